@@ -1,0 +1,1 @@
+"""Convert, port and lint the shell scripts that launch ML training."""

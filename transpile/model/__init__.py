@@ -1,0 +1,1 @@
+"""What a script does, worked out without running it."""

@@ -1,0 +1,1 @@
+"""Bytes to a lossless tree of bash syntax. Knows nothing about ML."""

@@ -1,0 +1,155 @@
+"""Commands that start another command: launchers, wrappers and interpreters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from transpile.packs.table import Table
+
+Role = Literal["launcher", "wrapper", "interpreter"]
+# How often something runs.
+Scope = Literal["job", "node", "rank"]
+# What follows the options: a whole command, a Python script, a shell script, or shell text.
+Target = Literal["command", "python", "shell", "text"]
+
+SPELLINGS = ("underscores", "prefixes", "one-dash", "clusters")
+CONCEPTS = (
+    "nodes",
+    "processes_per_node",
+    "world_size",
+    "node_rank",
+    "master_address",
+    "master_port",
+)
+# Options may also give several concepts at once, or name a file that holds them.
+OPTION_CONCEPTS = (*CONCEPTS, "endpoint", "hosts", "devices", "mapping", "host_file", "config_file")
+VARIABLE_CONCEPTS = (*CONCEPTS, "rank", "local_rank")
+
+
+@dataclass(frozen=True, slots=True)
+class OptionSpec:
+    name: str  # canonical
+    arity: int
+    attached: bool = False  # an optional value, which counts only in the same word
+
+
+@dataclass(frozen=True, eq=False)
+class CommandSpec:
+    """One entry of a pack. docs/inspect.md explains the keys."""
+
+    id: str
+    role: Role
+    pack: Path
+    commands: tuple[tuple[str, ...], ...]  # the name, then any subcommands
+    modules: tuple[str, ...]  # names after `python -m`
+    evidence: tuple[str, ...]  # options that tell it from another command of the same name
+    target: Target
+    target_options: Mapping[str, str]  # option -> "module", "command", "code" or "text"
+    operands: tuple[str, ...]  # names of the positionals ahead of the target
+    assignments: bool  # NAME=value words may precede the target
+    options: Mapping[str, OptionSpec]  # by every listed spelling
+    unlisted_arity: int
+    spelling: frozenset[str]
+    started: Scope  # how often the command itself must be run
+    starts: Scope  # how often it runs its target
+    started_per_node_with: tuple[str, ...]
+    topology: Mapping[str, tuple[str, ...]]  # concept -> options
+    defaults: Mapping[str, str]  # concept -> value
+    implied: Mapping[str, Mapping[str, str]]  # switch -> concept -> value, which beats options
+    option_variable_prefix: str  # PET_ for torchrun, whose PET_NNODES stands in for --nnodes
+    environment_options: tuple[str, ...]  # options that hand a variable to the target
+    variables: Mapping[str, str]  # concept -> the variable that holds it in the target
+    other_variables: tuple[str, ...]
+    directive: str  # "#SBATCH" where a batch script's header takes the same options
+
+    def option(self, spelling: str) -> OptionSpec | None:
+        """The listed option that the command would take this spelling for."""
+        if spelling in self.options:
+            return self.options[spelling]
+        if len(spelling) <= 2:
+            return None
+        if "one-dash" in self.spelling:
+            bare = spelling.lstrip("-")
+            spelling = f"-{bare}" if f"-{bare}" in self.options else f"--{bare}"
+        if "underscores" in self.spelling:
+            spelling = spelling.replace("_", "-")
+        if spelling in self.options:
+            return self.options[spelling]
+        if "prefixes" in self.spelling and spelling.startswith("--"):
+            found = {spec for name, spec in self.options.items() if name.startswith(spelling)}
+            if len(found) == 1:
+                return found.pop()
+        return None
+
+
+def read_command(role: Role, table: Table) -> CommandSpec:
+    options = _read_options(table)
+
+    def listed(owner: Table, key: str, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in options:
+                owner.fail(key, f"{name} is not listed among the options")
+        return tuple(options[name].name for name in names)
+
+    def named(owner: Table, key: str) -> tuple[str, ...]:
+        return listed(owner, key, owner.texts(key))
+
+    topology, implied, targets = map(table.table, ("topology", "implied", "target_options"))
+    spec = CommandSpec(
+        id=table.name,
+        role=role,
+        pack=table.path,
+        commands=tuple(tuple(command.split()) for command in table.texts("commands")),
+        modules=table.texts("modules"),
+        evidence=table.texts("evidence"),
+        target=table.choice("target", get_args(Target)),
+        target_options={
+            name: kind
+            for kind in ("module", "command", "code", "text")
+            for name in named(targets, kind)
+        },
+        operands=table.texts("operands"),
+        assignments=table.flag("assignments"),
+        options=options,
+        unlisted_arity=int(table.choice("unlisted", ("value", "switch")) == "value"),
+        spelling=table.choices("spelling", SPELLINGS),
+        started=table.choice("started", get_args(Scope)),
+        starts=table.choice("starts", ("rank", "node", "job") if role == "launcher" else ("job",)),
+        started_per_node_with=named(table, "started_per_node_with"),
+        topology={key: names for key in OPTION_CONCEPTS if (names := named(topology, key))},
+        defaults=read_concepts(table.table("defaults"), CONCEPTS),
+        implied={
+            listed(implied, name, (name,))[0]: read_concepts(implied.table(name), CONCEPTS)
+            for name in implied
+        },
+        option_variable_prefix=table.text("option_variable_prefix", ""),
+        environment_options=named(table, "environment_options"),
+        variables=read_concepts(table.table("variables"), VARIABLE_CONCEPTS),
+        other_variables=table.texts("other_variables"),
+        directive=table.text("directive", ""),
+    )
+    if not spec.commands and not spec.modules:
+        table.fail("commands", "is required, unless modules is given")
+    return spec
+
+
+def read_concepts(table: Table, concepts: tuple[str, ...]) -> dict[str, str]:
+    return {key: value for key in concepts if (value := table.text(key, ""))}
+
+
+def _read_options(table: Table) -> dict[str, OptionSpec]:
+    options: dict[str, OptionSpec] = {}
+    for key, arity in (("switches", 0), ("values", 1), ("pairs", 2), ("attached", 0)):
+        for entry in table.texts(key):
+            spellings = entry.split()
+            spec = OptionSpec(spellings[0], arity, attached=key == "attached")
+            for spelling in spellings:
+                if not spelling.startswith("-"):
+                    table.fail(key, f"{spelling} does not begin with a dash")
+                if spelling in options:
+                    table.fail(key, f"{spelling} is listed twice")
+                options[spelling] = spec
+    return options

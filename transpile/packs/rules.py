@@ -1,0 +1,79 @@
+"""All loaded packs, and the questions that they answer together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import translate
+from functools import cached_property
+from typing import TypeVar
+
+from transpile.packs.commands import CommandSpec
+from transpile.packs.environment import Environment, Platform
+
+Entry = TypeVar("Entry")
+
+
+class NameSet:
+    """Names and glob patterns, with a quick test for membership."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._names = frozenset(patterns)
+        globs = [name for name in self._names if "*" in name or "[" in name or "?" in name]
+        self._globs = re.compile("|".join(map(translate, globs)) or "(?!)")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names or self._globs.match(name) is not None
+
+
+class Rules:
+    def __init__(self, entries: Mapping[tuple[str, str], object]) -> None:
+        self.entries = entries  # by kind and id
+        self.commands = self.of_type(CommandSpec)
+        self.platforms = self.of_type(Platform)
+        self.environments = self.of_type(Environment)
+        self.launchers = {spec.id: spec for spec in self.commands if spec.role == "launcher"}
+        self.wrappers = {spec.id: spec for spec in self.commands if spec.role == "wrapper"}
+        self.launcher_names = _command_names(self.launchers.values())
+        self.wrapper_names = _command_names(self.wrappers.values())
+        self.packages = frozenset(name for pack in self.environments for name in pack.packages)
+
+    def of_type(self, kind: type[Entry]) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.entries.values() if isinstance(entry, kind))
+
+    def is_environment_step(self, words: Sequence[str]) -> bool:
+        """Whether a command reads and changes exported variables only. Unknown text is "*"."""
+        return any(pack.has_step(words) for pack in self.environments)
+
+    def is_known_variable(self, name: str) -> bool:
+        """Whether callers commonly export the name, so that assigning to it reaches programs."""
+        return name in self._known_variables
+
+    def commands_named(self, name: str) -> list[CommandSpec]:
+        """The entries for a program's base name, those of later packs first."""
+        if name not in self._command_names:
+            return []
+        return [spec for spec, names in self._names_by_command if name in names]
+
+    def command_for_module(self, module: str) -> CommandSpec | None:
+        return next((spec for spec in reversed(self.commands) if module in spec.modules), None)
+
+    @cached_property
+    def _command_names(self) -> NameSet:
+        return NameSet(_command_names(self.commands))
+
+    @cached_property
+    def _names_by_command(self) -> list[tuple[CommandSpec, NameSet]]:
+        return [(spec, NameSet(_command_names([spec]))) for spec in reversed(self.commands)]
+
+    @cached_property
+    def _known_variables(self) -> NameSet:
+        names = [name for pack in self.environments for name in pack.variables]
+        providers: list[CommandSpec | Platform] = [*self.commands, *self.platforms]
+        for provider in providers:
+            names += [*provider.variables.values(), *provider.other_variables]
+        return NameSet(names)
+
+
+def _command_names(specs: Iterable[CommandSpec]) -> frozenset[str]:
+    return frozenset(command[0] for spec in specs for command in spec.commands)

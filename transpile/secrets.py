@@ -1,0 +1,117 @@
+"""Hiding credentials in text that is shown to a user."""
+
+from __future__ import annotations
+
+import re
+
+MASK = "***"
+
+_NAME_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_SECRET_ENDINGS = (
+    *("secret", "secrets", "password", "passwd", "passphrase", "credential", "credentials"),
+    *("apikey", "accesskey", "secretkey", "authtoken", "accesstoken", "sshpass"),
+)
+# Secret after another word only: PWD and PASS alone mean other things.
+_SECRET_SUFFIXES = frozenset({"pwd", "pass", "pat", "auth", "ak", "sk"})
+# In ML a token is mostly a piece of text, and a key mostly names a field of a record.
+_PLAIN_BEFORE = frozenset(
+    """
+    bos eos eod eot pad unk sep cls mask start end stop special image img video audio vision per
+    max min num next first last new prefix suffix padding think by drop prompt response answer
+    input output text json jsonl label content data dataset reward fn question target source src
+    tgt column field sort metric cache query chat message messages system history instruction
+    chosen rejected caption meta model ckpt checkpoint state dict primary public pub template
+    forward backward single two one second multi use no
+    """.split()  # noqa: SIM905
+)
+_TRAILERS = frozenset({"value", "str", "string", "b64", "base"})
+
+_QUOTED = r"""\\"[^"\n]*?\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+_VALUE = rf"""(?P<value>{_QUOTED}|["']?(?:\$\{{[^}}\n]*\}}|\\[^\n"]|[^\s"'`;&|<>)\\])+)"""
+_GAP = r"(?:[ \t]|\\\n)+"
+# Finds only names and separators, so that a harmless value is searched in its turn.
+_NAME = re.compile(
+    rf"""(?<![\w.-])(?P<name>[\w.-]+)"""
+    rf"""(?P<separator>\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?[ \t]+==?[ \t]+|["']?,?{_GAP})"""
+)
+_VALUE_AT = re.compile(_VALUE)
+_REFERENCE = re.compile(r"\$\{?[\w@*]+(?::?[-=?]\}|\})?|\$\{\w+:?\?.*\}")
+_DEFAULTED = re.compile(r"(\$\{\w+:?[-=])(.+)(\})")
+_HARMLESS = frozenset({"", "true", "false", "none", "null", "0", "1"})
+_SHAPES = re.compile(
+    r"(?<![A-Za-z0-9])(?:hf_[A-Za-z0-9]{16,}|sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}"
+    r"|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}"
+    r"|wandb_v1_\w{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|nvapi-[\w-]{20,}"
+    r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+)
+_IN_CONTEXT = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"\b(?:wandb|swanlab){_GAP}login(?:{_GAP}(?:--host{_GAP}\S+|-[^\s]+))*{_GAP}(?!-){_VALUE}",
+        rf"\b(?:sshpass|docker{_GAP}login\b[^\n;|&]{{0,200}}?){_GAP}-p[ \t]*{_VALUE}",
+        rf"\bcurl\b[^\n;|&]{{0,200}}?\s(?:-u|--user)[ =]?[\"']?[^\s:]+:{_VALUE}",
+        r"(?i)\b(?:Bearer|Authorization:[ \t]*(?:Basic|token))[ \t]+(?P<value>[^\s\"'\\]+)",
+        r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@",
+        r"\bhttps?://(?P<value>[^\s/:@\"']{16,})@",
+    )
+)
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable, option or Hydra key is named like a credential."""
+    pieces = [piece.lower() for piece in _NAME_PIECE.findall(name)]
+    while pieces and (pieces[-1].isdigit() or pieces[-1] in _TRAILERS):
+        pieces.pop()
+    if not pieces:
+        return False
+    last, before = pieces[-1], pieces[-2] if len(pieces) > 1 else ""
+    if last.endswith(_SECRET_ENDINGS) or pieces[-3:] == ["access", "key", "id"]:
+        return True
+    if last in ("token", "key"):
+        return before not in _PLAIN_BEFORE
+    return last in _SECRET_SUFFIXES and bool(before) and before not in _PLAIN_BEFORE
+
+
+def mask(text: str) -> str:
+    """The text with credentials replaced. A mere reference such as `$HF_TOKEN` stays."""
+    for pattern in _IN_CONTEXT:
+        text = pattern.sub(_hide_match, text)
+    return _SHAPES.sub(MASK, _mask_named(text))
+
+
+def _mask_named(text: str) -> str:
+    pieces: list[str] = []
+    done = 0
+    for found in _NAME.finditer(text):
+        name, separator = found["name"], found["separator"]
+        if found.start() < done or not is_secret_name(name):
+            continue
+        spaced = "=" not in separator and ":" not in separator
+        # In prose, "the token is" and "unknown key: x" name no credential.
+        if spaced and not name.startswith("--") or separator[0] == ":" and name == "key":
+            continue
+        value = _VALUE_AT.match(text, found.end())
+        if value is None or spaced and value[0].lstrip("\"'").startswith("-"):
+            continue
+        end = value.end()
+        if separator in (":-", ":=") and "}" in value[0] and value[0][0] not in "\"'$":
+            end = value.start() + value[0].index("}")
+        pieces += [text[done : value.start()], _hide(text[value.start() : end])]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def _hide_match(found: re.Match[str]) -> str:
+    start, end = (offset - found.start() for offset in found.span("value"))
+    return found[0][:start] + _hide(found["value"]) + found[0][end:]
+
+
+def _hide(value: str) -> str:
+    quote = next((mark for mark in ('\\"', '"', "'") if value.startswith(mark)), "")
+    closing = quote if len(value) > len(quote) and value.endswith(quote) else ""
+    inner = value[len(quote) : len(value) - len(closing)]
+    if inner.lower() in _HARMLESS or inner.startswith("$(") or _REFERENCE.fullmatch(inner):
+        return value
+    if defaulted := _DEFAULTED.fullmatch(inner):
+        return f"{quote}{defaulted[1]}{_hide(defaulted[2])}}}{closing}"
+    return f"{quote}{MASK}{closing}"

@@ -32,7 +32,7 @@ _GAP = r"(?:[ \t]|\\\n)+"
 # Finds only names and separators, so that a harmless value is searched in its turn.
 _NAME = re.compile(
     rf"""(?<![\w.-])(?P<name>[\w.-]+)"""
-    rf"""(?P<separator>\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?[ \t]+==?[ \t]+|["']?,?{_GAP})"""
+    rf"""(?P<separator>\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?\]?[ \t]+==?[ \t]+|["']?,?{_GAP})"""
 )
 _VALUE_AT = re.compile(_VALUE)
 _REFERENCE = re.compile(r"\$\{?[\w@*]+(?::?[-=?]\}|\})?|\$\{\w+:?\?.*\}")
@@ -110,7 +110,8 @@ def _hide(value: str) -> str:
     quote = next((mark for mark in ('\\"', '"', "'") if value.startswith(mark)), "")
     closing = quote if len(value) > len(quote) and value.endswith(quote) else ""
     inner = value[len(quote) : len(value) - len(closing)]
-    if inner.lower() in _HARMLESS or inner.startswith("$(") or _REFERENCE.fullmatch(inner):
+    refers = quote != "'" and (inner.startswith("$(") or _REFERENCE.fullmatch(inner))
+    if refers or inner.lower() in _HARMLESS:
         return value
     if defaulted := _DEFAULTED.fullmatch(inner):
         return f"{quote}{defaulted[1]}{_hide(defaulted[2])}}}{closing}"

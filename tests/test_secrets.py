@@ -1,0 +1,112 @@
+import pytest
+
+from transpile.secrets import is_secret_name, mask
+
+SECRET = "Zq81madeUp0000value77"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "HF_TOKEN",
+        "WANDB_API_KEY",
+        "token",
+        "--hub_token",
+        "--use-wandb-key",
+        "+trainer.wandb.api_key",
+        "AWS_SECRET_ACCESS_KEY",
+        "PGPASSWORD",
+        "DB_PASS",
+        "apiKey",
+        "OPENAI_KEY_2",
+    ],
+)
+def test_secret_names(name):
+    assert is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "TOKENIZER_MODEL",
+        "--tokenizer-type",
+        "--max-tokens",
+        "--prompt-key",
+        "data.response_key",
+        "--json-keys",
+        "--eos-token",
+        "--pad_token_id",
+        "--moe-token-dispatcher-type",
+        "--calculate-per-token-loss",
+        "SSH_KEY_PATH",
+        "PWD",
+        "MONKEY",
+        "",
+    ],
+)
+def test_plain_names(name):
+    assert not is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "export HF_TOKEN=@",
+        'export HF_TOKEN="@" OTHER=1',
+        "PASSWORD='@' run",
+        "KEY=${WANDB_KEY:-@}",
+        'x="${HF_TOKEN:=@}/tail"',
+        "train --api-key @ --lr 1",
+        "train --api-key \\\n  @",
+        "train --hub_token=@",
+        'ARGS="--hub_token=@ --lr 1"',
+        'ARGS="--hub_token \\"@\\""',
+        "train +wandb.api_key=@",
+        "mpirun -x HF_TOKEN=@ prog",
+        '{"env_vars": {"WANDB_API_KEY": "@"}}',
+        "  api_key: @",
+        'env["HF_TOKEN"] = "@"',
+        'hf_token = "@"',
+        '["--api-key", "@"]',
+        "wandb login @",
+        "wandb login --relogin @",
+        "git clone https://me:@@example.invalid/x.git",
+        "git clone https://@@example.invalid/x.git",
+        'curl -H "Authorization: Bearer @"',
+        "curl -u me:@ url",
+        "sshpass -p @ ssh host",
+    ],
+)
+def test_only_the_secret_is_hidden(template):
+    masked = template.replace("@", "***", 1)
+    assert mask(template.replace("@", SECRET, 1)) == masked
+    assert mask(masked) == masked
+
+
+@pytest.mark.parametrize("prefix", ["hf_", "sk-", "ghp_"])
+def test_known_shapes_need_no_name(prefix):
+    assert mask(f"echo {prefix}{SECRET} done") == "echo *** done"
+
+
+def test_a_quoted_secret_may_hold_blanks_and_dollars():
+    assert mask("PASSWORD='two words' x") == "PASSWORD='***' x"
+    assert mask("PASSWORD='$ecret'") == "PASSWORD='***'"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "export HF_TOKEN=$HF_TOKEN",
+        'export HF_TOKEN="${HF_TOKEN:-}"',
+        "export HF_TOKEN=$(cat token.txt)",
+        'wandb login "$WANDB_API_KEY"',
+        "--tokenizer-model tok.model --max-tokens 4096 data.prompt_key=question",
+        "--use-auth-token --lr 1",
+        "--task-name task-specific-fine-tuning-2 --dist_url tcp://host:34567",
+        "syntax error near unexpected token `fi'",
+        "unexpected token 'fi'",
+        'for key in a b; do echo "$key"; done',
+    ],
+)
+def test_other_text_is_kept(text):
+    assert mask(text) == text

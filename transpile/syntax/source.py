@@ -17,6 +17,10 @@ class Source:
     name: str  # as shown in messages
     text: str
     path: Path | None = None  # where it was read, for finding the files beside it
+    # How the file was saved. None of this shows in the text.
+    encoding: str = "utf-8"
+    bom: bytes = b""
+    crlf_lines: frozenset[int] = frozenset()  # counted from 0
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -31,6 +35,24 @@ class Source:
         start = self._line_starts[line - 1]
         end = self.text.find("\n", start)
         return self.text[start:] if end < 0 else self.text[start:end]
+
+    def encode(self, text: str) -> bytes:
+        """This text or an edited one, saved as the file was."""
+        if self.crlf_lines:
+            text = self._with_line_ends(text)
+        errors = "surrogateescape" if self.encoding == "utf-8" else "surrogatepass"
+        return self.bom + text.encode(self.encoding, errors)
+
+    def _with_line_ends(self, text: str) -> str:
+        """A line that the file had keeps its own end; a new line gets the commoner one."""
+        old_lines = self.text.split("\n")[:-1]
+        usual = "\r\n" if 2 * len(self.crlf_lines) >= len(old_lines) else "\n"
+        ends: dict[str, list[str]] = {}
+        for index, line in reversed(list(enumerate(old_lines))):
+            ends.setdefault(line, []).append("\r\n" if index in self.crlf_lines else "\n")
+        *lines, rest = text.split("\n")
+        ended = [line + (ends[line].pop() if ends.get(line) else usual) for line in lines]
+        return "".join(ended) + rest
 
     def __repr__(self) -> str:
         return f"Source({self.name!r})"

@@ -1,0 +1,145 @@
+"""A position in shell text, and the state that the parts of the parser share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.syntax.nodes import Comment, Node, Redirect
+from transpile.syntax.source import Source, Span
+
+MAX_NESTING = 100
+MAX_CHAIN = 200  # operators in a row make a tree as deep as the row is long
+
+JOIN = r"(?:\\\n)*"  # bash drops line continuations even in the middle of a token
+WORD_END = rf"(?={JOIN}(?:[ \t\n;&|()]|[<>](?!\()|\\?\Z))"
+NAME = r"[A-Za-z_][A-Za-z0-9_]*(?:(?:\\\n)+[A-Za-z0-9_]+)*"
+
+_BLANKS = re.compile(r"(?:[ \t]+|\\\n|\\\Z)*(#[^\n]*)?")
+_TOKEN = re.compile(r";;&?|;&|&&|\|\||[;&|()<>]|[^ \t\n;&|()<>]{1,30}")
+
+
+def one_of(*tokens: str) -> str:
+    """A pattern for any of the tokens, the longest first."""
+    ordered = sorted(tokens, key=len, reverse=True)
+    return "(?:" + "|".join(JOIN.join(map(re.escape, token)) for token in ordered) + ")"
+
+
+def joined(text: str) -> str:
+    return text.replace("\\\n", "")
+
+
+def across(first: Node, last: Node) -> Span:
+    return Span(first.span.source, first.span.start, last.span.end)
+
+
+class LimitError(ScriptError):
+    """The script passes one of the parser's limits. Unlike a syntax error, it is never deferred."""
+
+
+@dataclass(slots=True)
+class Shared:
+    """What a scanner has in common with those of its backticks and here-documents."""
+
+    comments: list[Comment] = field(default_factory=list)
+    not_arithmetic: set[int] = field(default_factory=set)  # each "((" is tried only once
+    depth: int = 0
+    subscript_depth: int = 0
+
+
+class Scanner:
+    """Reads `text`, whose character i stands at `offsets[i]` in the source."""
+
+    __slots__ = ("source", "text", "offsets", "shared", "pos", "heredocs", "in_substitution")
+
+    def __init__(self, source: Source, text: str, offsets: Sequence[int], shared: Shared) -> None:
+        self.source = source
+        self.text = text
+        self.offsets = offsets
+        self.shared = shared
+        self.pos = 0
+        self.heredocs: list[Redirect] = []  # their lines begin after the next newline
+        self.in_substitution = False
+
+    def inner(self, text: str, offsets: Sequence[int]) -> Scanner:
+        return Scanner(self.source, text, offsets, self.shared)
+
+    def span(self, start: int, end: int | None = None) -> Span:
+        offsets = self.offsets
+        return Span(self.source, offsets[start], offsets[self.pos if end is None else end])
+
+    def peek(self) -> str:
+        return self.text[self.pos : self.pos + 1]
+
+    def take(self, token: str) -> bool:
+        found = self.text.startswith(token, self.pos)
+        if found:
+            self.pos += len(token)
+        return found
+
+    def look(self, pattern: re.Pattern[str]) -> str:
+        """The token that matches here, or nothing."""
+        match = pattern.match(self.text, self.pos)
+        return joined(match[0]) if match else ""
+
+    def read(self, pattern: re.Pattern[str]) -> str:
+        """Like `look`, and move past the token."""
+        match = pattern.match(self.text, self.pos)
+        if match is None:
+            return ""
+        self.pos = match.end()
+        return joined(match[0])
+
+    def skip_blanks(self) -> str:
+        """Move past blanks and a comment, and return the next character."""
+        match = _BLANKS.match(self.text, self.pos)
+        assert match is not None
+        end = self.pos = match.end()
+        if match.lastindex:
+            span = self.span(match.start(1))
+            self.shared.comments.append(Comment(span, span.text))
+        return self.text[end : end + 1]
+
+    def mark(self) -> tuple[int, int, list[Redirect], int]:
+        return self.pos, len(self.shared.comments), self.heredocs, len(self.heredocs)
+
+    def rewind(self, mark: tuple[int, int, list[Redirect], int]) -> None:
+        self.pos, comments, self.heredocs, heredocs = mark
+        del self.shared.comments[comments:]
+        del self.heredocs[heredocs:]
+
+    def descend(self) -> None:
+        self.shared.depth += 1
+        if self.shared.depth > MAX_NESTING:
+            raise self.limit(f"nested too deeply (the limit is {MAX_NESTING} levels)")
+
+    def ascend(self) -> None:
+        self.shared.depth -= 1
+
+    def check_chain(self, length: int) -> None:
+        if length > MAX_CHAIN:
+            raise self.limit(f"too many operators in one expression (the limit is {MAX_CHAIN})")
+
+    def limit(self, message: str) -> LimitError:
+        return LimitError(self.error(message).diagnostic)
+
+    def error(self, message: str, at: int | None = None) -> ScriptError:
+        at = self.pos if at is None else at
+        return ScriptError(Diagnostic.at("error", self.span(at, at), message))
+
+    def unclosed(self, opener: str, closer: str, at: int) -> ScriptError:
+        return self.error(f"this `{opener}` is never closed: `{closer}` is missing", at)
+
+    def unexpected(self, wanted: str = "") -> ScriptError:
+        token = self.look(_TOKEN)
+        found = f"`{token}`" if token else "end of line" if self.peek() else "end of file"
+        message = f"expected {wanted}, found {found}" if wanted else f"unexpected {found}"
+        return self.error(message, None if self.peek() else len(self.text.rstrip()))
+
+    def missing(self, closer: str, opener: str, at: int) -> ScriptError:
+        """The construct opened at `at` needs `closer` here."""
+        if not self.peek():
+            return self.unclosed(opener, closer, at)
+        return self.unexpected(f"`{closer}` for the `{opener}` on line {self.span(at, at).line}")

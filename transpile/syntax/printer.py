@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.syntax.nodes import Node, Script, Subscript
+from transpile.syntax.nodes import ArrayLiteral, Node, Script, Subscript
 from transpile.syntax.walk import children
 
 
@@ -17,7 +17,7 @@ def leaves(script: Script) -> list[Node]:
         below = [node.key] if isinstance(node, Subscript) else children(node)
         if below:
             stack += below
-        elif node.span.start < node.span.end:
+        elif node.span.start < node.span.end and not isinstance(node, ArrayLiteral):
             found.append(node)
     return sorted(found, key=lambda leaf: leaf.span.start)
 

@@ -1,0 +1,214 @@
+"""What the analysis found out about a script and the scripts that it sources or starts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from transpile.model.facts import Facts, Step, Truth
+from transpile.model.paths import MAX_PATHS, Decision, explore
+from transpile.model.values import ALWAYS, Condition, Field, Origin, Read, Value, Write, render
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Export:
+    """A variable that the script puts into a command's environment."""
+
+    value: Value
+    when: Condition = ALWAYS
+    writes: tuple[Write, ...] = ()  # empty for a bare `export NAME` of the caller's variable
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Redirection:
+    node: nodes.Redirect
+    target: Value  # the file or descriptor, or the text of a here-document or here-string
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Where a command stands. Calls inside a function or a group inherit it."""
+
+    background: bool = False
+    pipeline: nodes.Pipeline | None = None  # the nearest one with two or more commands
+    piped: bool = False  # a later command of that pipeline reads its output
+    tested: bool = False  # its status decides an if, while, && or ||, or is negated
+    loop: nodes.Node | None = None  # the nearest one
+    captured: bool = False  # inside $( ) or <( )
+    subshell: bool = False
+    trap: bool = False
+    functions: tuple[str, ...] = ()  # those that are running, the outermost first
+    redirections: tuple[Redirection, ...] = ()  # of enclosing commands, then its own
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Variant:
+    """A call on one path. Its values hold no choices."""
+
+    decisions: tuple[Decision, ...]  # what the path assumes
+    words: tuple[Field, ...]
+    exports: Mapping[str, Value]  # the script's exports, with prefix assignments over them
+    folder: Value
+    extra: tuple[Value, ...] = ()  # the values asked for with `also`
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """Such as `$1 is "dsw"`. Defaults that merely apply are not mentioned."""
+        return tuple(str(decision) for decision in self.decisions if decision.noteworthy)
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        return tuple(map(str, self.words))
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {name: render(value) for name, value in self.exports.items()}
+
+
+@dataclass(eq=False)
+class Call:
+    """One visit to a command that starts a program, or to a builtin other than a declaration.
+
+    A command in a function or an unrolled loop gives a call for each visit. A call of one of the
+    script's functions gives none, but the commands in its body do. `exec`, `command` and
+    `builtin` stay in the words of a program that they start.
+    """
+
+    node: nodes.Simple  # for text run by `eval` or `bash -c`, a node of that text's own tree
+    span: Span  # always in a file
+    words: tuple[Field, ...]  # of all paths; see Field.when
+    guard: Condition  # when it runs, the guards of its parents included
+    exports: Mapping[str, Export]  # what the script, or one that started it, has exported
+    prefix: Mapping[str, Export]  # assignments ahead of the command
+    folder: Value  # the working folder; `$PWD` is the one that the job starts in
+    options: Mapping[str, Truth]  # errexit, nounset, pipefail, xtrace, ...; absent means off
+    context: Context
+    parent: Call | None = None  # the eval, source, `bash -c` or started script that holds it
+    builtin: bool = False
+    step: Step | None = None
+
+    @property
+    def name(self) -> str | None:
+        """The first word, if it is the same on all paths."""
+        first = self.words[0] if self.words else None
+        return first.text if first and first.when is ALWAYS else None
+
+    def option(self, name: str) -> Truth:
+        return self.options.get(name, Truth.NO)
+
+    def variants(
+        self, limit: int = MAX_PATHS, *, environment: bool = True, also: tuple[Value, ...] = ()
+    ) -> list[Variant]:
+        """The distinct ways in which it can run; none if its guard contradicts itself.
+
+        Past `limit` paths, only those are added that show an alternative not yet seen. A default
+        (`${TP:-2}`) is taken to apply, unless a branch depends on it. With `environment` off,
+        exports are left out and cause no variants. Values in `also` are resolved on each path.
+        """
+        exports = {**self.exports, **self.prefix} if environment else {}
+        found: dict[object, Variant] = {}
+        for path in explore(self.guard, limit):
+            words = path.fields(self.words)
+            values = {
+                name: path.resolve(export.value)
+                for name, export in exports.items()
+                if path.holds(export.when)
+            }
+            folder, extra = path.resolve(self.folder), tuple(map(path.resolve, also))
+            variant = Variant(path.decisions, words, values, folder, extra)
+            shown = (variant.argv, *variant.environment.items(), *map(render, (folder, *extra)))
+            found.setdefault(shown, variant)
+        return list(found.values())
+
+    def ancestors(self) -> Iterator[Call]:
+        """Its parent, that call's parent, and so on."""
+        call = self.parent
+        while call is not None:
+            yield call
+            call = call.parent
+
+
+@dataclass(eq=False)
+class Input:
+    """An argument or a variable that the script reads from outside."""
+
+    origin: Origin  # ARGUMENT, ENVIRONMENT, or SOURCED if an unread file may supply it too
+    name: str  # "1", "2", ..., "@" for any or all arguments, "#", or the variable's name
+    span: Span  # the first read
+    default: Value | None = None
+    required: bool = False  # read with `${NAME:?}`
+    stored_in: str | None = None  # the first variable that is given just this value
+    tested_against: list[str] = field(default_factory=list)  # literal texts and numbers
+    patterns: list[str] = field(default_factory=list)  # shell patterns that it is matched with
+
+
+@dataclass(frozen=True, slots=True)
+class Directive:
+    """A comment that a scheduler reads."""
+
+    scheduler: str  # "slurm" or "pbs"
+    words: tuple[str, ...]  # after the marker, with quotes removed and without a closing comment
+    span: Span
+    effective: bool  # it precedes the first command
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reference:
+    """A script that is sourced or started."""
+
+    sourced: bool
+    target: Field
+    call: Call
+    path: Path | None = None  # the file, if it was found
+    script: nodes.Script | None = None  # its tree, if it was followed
+
+
+@dataclass(eq=False)
+class Job:
+    """Lists are in the order of execution, and cover the scripts that were followed too."""
+
+    script: nodes.Script
+    prove: Callable[[], Facts] = field(repr=False)
+    calls: list[Call] = field(default_factory=list)
+    # Those that constants rule out, that follow an exit, or whose function is never called.
+    dead_calls: list[Call] = field(default_factory=list)
+    inputs: list[Input] = field(default_factory=list)  # arguments by number, then variables
+    writes: list[Write] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
+    # For each Branch, CaseArm, and Block of an `else`: the guard of each visit to its body.
+    branches: list[tuple[nodes.Node, Condition]] = field(default_factory=list)
+    directives: list[Directive] = field(default_factory=list)  # of the main script
+    references: list[Reference] = field(default_factory=list)
+    complete: bool = True  # False if the analysis gave up part of the way, at its limit of work
+
+    @cached_property
+    def facts(self) -> Facts:
+        """What holds whatever the inputs, the sourced files and the script's own path are."""
+        return self.prove()
+
+    def writes_of(self, name: str) -> list[Write]:
+        return self._writes_by_name.get(name, [])
+
+    def reads_of(self, name: str) -> list[Read]:
+        return self._reads_by_name.get(name, [])
+
+    def children(self, parent: Call) -> list[Call]:
+        return [call for call in self.calls if call.parent is parent]
+
+    @cached_property
+    def _writes_by_name(self) -> dict[str, list[Write]]:
+        index: dict[str, list[Write]] = {}
+        for write in self.writes:
+            index.setdefault(write.name, []).append(write)
+        return index
+
+    @cached_property
+    def _reads_by_name(self) -> dict[str, list[Read]]:
+        index: dict[str, list[Read]] = {}
+        for read in self.reads:
+            index.setdefault(read.name, []).append(read)
+        return index

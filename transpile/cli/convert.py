@@ -1,0 +1,149 @@
+"""`transpile PATH...`: convert scripts."""
+
+import sys
+from collections import Counter
+from contextlib import closing
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from transpile import __version__
+from transpile.cli import terminal
+from transpile.convert.finding import Input, find_scripts
+from transpile.convert.results import Options, Result, Status
+from transpile.diagnostics import Diagnostic
+
+_INTERRUPTED = 130
+
+
+class Target(str, Enum):
+    PYTHON = "python"
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"transpile {__version__}")
+        raise typer.Exit
+
+
+def _check_interpreter(python: str | None) -> str | None:
+    if python is not None and not (python.strip() and python.isprintable()):
+        raise typer.BadParameter("give the path or name of an interpreter, on one line")
+    return python
+
+
+def convert_command(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="A script, a folder to search, or - for stdin."),
+    ],
+    to: Annotated[Target, typer.Option(help="The language to write.")] = Target.PYTHON,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            file_okay=False,
+            help="Write into DIR, mirroring a folder's layout, and not beside each script.",
+        ),
+    ] = None,
+    python: Annotated[
+        str | None,
+        typer.Option(
+            "--python",
+            metavar="PATH",
+            callback=_check_interpreter,
+            help="The interpreter to name in the shebang.",
+        ),
+    ] = None,
+    diff: Annotated[
+        bool, typer.Option("--diff", help="Write nothing; show how the outputs would change.")
+    ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; list the outputs that would change.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace generated files that were edited since.")
+    ] = False,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Convert the shell scripts that launch ML training to native Python.
+
+    run.sh becomes run.py, or run_launcher.py if that name is taken. No script is run or changed.
+
+    Exit status: 0 done; 1 a file could not be converted, or --check or --diff found a difference;
+    2 wrong usage.
+    """
+    from transpile.convert.batch import convert_all
+
+    options = Options(output, python, force, write=not (check or diff))
+    scripts, diagnostics = _gather(paths, options)
+    failed = bool(diagnostics)
+    counts: Counter[Status] = Counter()
+    try:
+        with (
+            terminal.progress("Converting", len(scripts)) as bar,
+            closing(convert_all(scripts, options)) as results,
+        ):
+            for result in results:
+                counts[result.status] += 1
+                diagnostics.extend(result.diagnostics)
+                bar.advance(_describe(result, diff))
+    except KeyboardInterrupt:
+        terminal.show_diagnostics(diagnostics)
+        terminal.show_message(f"Interrupted after {counts.total()} of {len(scripts)} scripts.")
+        raise typer.Exit(_INTERRUPTED) from None
+
+    terminal.show_diagnostics(diagnostics)
+    if tally := _tally(counts, diagnostics):
+        terminal.show_message(tally)
+    if failed or counts[Status.FAILED] or counts[Status.OUTDATED]:
+        raise typer.Exit(1)
+
+
+def _gather(paths: list[str], options: Options) -> tuple[list[Input], list[Diagnostic]]:
+    if "" in paths:  # an unset variable must not convert the whole current folder
+        raise typer.BadParameter("a path is empty", param_hint="PATH")
+    if "-" not in paths:
+        return find_scripts(map(Path, paths))
+    if len(paths) > 1:
+        raise typer.BadParameter("- cannot be mixed with other paths", param_hint="PATH")
+    if not options.write and options.folder is None:
+        message = "with -, --check and --diff need -o DIR to compare with"
+        raise typer.BadParameter(message, param_hint="PATH")
+    return [Input.from_stdin(sys.stdin.buffer.read() if sys.stdin else b"")], []
+
+
+def _describe(result: Result, diff: bool) -> str:
+    """What standard output gets for one script."""
+    if result.status is Status.RETURNED:
+        return result.code
+    if result.status is Status.OUTDATED and diff:
+        return terminal.format_diff(result.previous, result.code, str(result.output))
+    if result.status is Status.OUTDATED:
+        state = "missing" if result.previous is None else "out of date"
+        return terminal.printable(f"{result.output} is {state}") + "\n"
+    if result.status is Status.WRITTEN:
+        return terminal.printable(f"{result.script.name} -> {result.output}") + "\n"
+    return ""
+
+
+def _tally(counts: Counter[Status], diagnostics: list[Diagnostic]) -> str:
+    """The closing line. One script that failed or was printed has said all there is to say."""
+    if counts.total() <= 1 and counts.keys() <= {Status.FAILED, Status.RETURNED}:
+        return ""
+    warnings = sum(diagnostic.level == "warning" for diagnostic in diagnostics)
+    parts = {
+        "converted": counts[Status.WRITTEN],
+        "up to date": counts[Status.UNCHANGED],
+        "would change": counts[Status.OUTDATED],
+        "not converted": counts[Status.FAILED],
+        "warning" if warnings == 1 else "warnings": warnings,
+    }
+    return ", ".join(f"{count} {label}" for label, count in parts.items() if count) + "."

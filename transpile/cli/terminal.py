@@ -1,0 +1,164 @@
+"""Messages, diffs and progress: coloured on a terminal, plain elsewhere, with secrets masked."""
+
+from __future__ import annotations
+
+import os
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TextIO
+
+import typer
+
+from transpile.diagnostics import Diagnostic
+from transpile.secrets import mask
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_EXCERPT_REACH = 100  # characters shown on each side of the caret
+
+
+def printable(text: str) -> str:
+    """Spell out control characters and stray bytes, so that a script cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if _is_shown(char) else ascii(char)[1:-1] for char in text)
+
+
+def show_message(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    colour = _wants_colour(sys.stderr)
+    for diagnostic in dict.fromkeys(diagnostics):  # scripts may share a sourced file
+        show_message(format_diagnostic(diagnostic, colour))
+
+
+def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
+    """One line. An error adds its source line, and a caret."""
+    place = printable(diagnostic.path)
+    if diagnostic.line:
+        place += f":{diagnostic.line}:{diagnostic.column}"
+    level, caret = f"{diagnostic.level}:", "^"
+    if colour:
+        place = typer.style(place, bold=True)
+        level, caret = (
+            typer.style(text, fg=_LEVEL_COLOURS[diagnostic.level], bold=True)
+            for text in (level, caret)
+        )
+    text = f"{place}: {level} {printable(mask(diagnostic.message))}"
+    if diagnostic.level != "error" or not diagnostic.excerpt.strip():
+        return text
+    before, after = _split_masked(diagnostic.excerpt.rstrip("\r"), diagnostic.column - 1)
+    gutter = f"{diagnostic.line:>5}"
+    return f"{text}\n{gutter} | {before}{after}\n{'':{len(gutter)}} | {' ' * _width(before)}{caret}"
+
+
+def format_diff(old: str | None, new: str, name: str) -> str:
+    """A unified diff, for standard output. None stands for a file that does not exist."""
+    from difflib import SequenceMatcher
+
+    # Compared as written, so that a changed secret shows as a changed line. Masked whole, since
+    # a secret's name may lie outside the hunk.
+    matcher = SequenceMatcher(None, _lines(old or ""), _lines(new))
+    before, after = _lines(mask(old or "")), _lines(mask(new))
+    lines = [f"--- {os.devnull if old is None else name}", f"+++ {name}"]
+    for hunk in matcher.get_grouped_opcodes():
+        first, last = hunk[0], hunk[-1]
+        lines.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@")
+        for kind, old_start, old_end, new_start, new_end in hunk:
+            if kind != "equal":
+                lines += [f"-{line}" for line in before[old_start:old_end]]
+            lines += [(" " if kind == "equal" else "+") + line for line in after[new_start:new_end]]
+    shown = [printable(line) for line in lines]
+    if _wants_colour(sys.stdout):
+        shown = [typer.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in shown]
+    return "\n".join(shown) + "\n"
+
+
+class Bar:
+    """Counts finished items, and prints their results without tearing the bar."""
+
+    def __init__(self, display: Progress | None = None) -> None:
+        self._display = display
+
+    def advance(self, result: str) -> None:
+        if self._display and result and sys.stdout.isatty():
+            from rich.text import Text
+
+            self._display.console.print(Text.from_ansi(result.removesuffix("\n")), soft_wrap=True)
+        elif result:
+            sys.stdout.buffer.write(result.encode())  # code is UTF-8 in any locale
+            sys.stdout.buffer.flush()
+        if self._display:
+            self._display.update(self._display.task_ids[0], advance=1, refresh=True)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Bar]:
+    """A bar on standard error, if that is a terminal and there are several items."""
+    if total < 2 or not _is_terminal(sys.stderr):
+        yield Bar()
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    with Progress(
+        label,
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,  # no thread, because workers are forked meanwhile
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as display:
+        display.add_task(label, total=total)
+        yield Bar(display)
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _wants_colour(stream: TextIO) -> bool:
+    return _is_terminal(stream) and not os.environ.get("NO_COLOR")
+
+
+def _is_shown(char: str) -> bool:
+    return char.isprintable() or char == "\t" or unicodedata.category(char) == "Zs"
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _range(start: int, end: int) -> str:
+    return f"{start + (end > start)},{end - start}"
+
+
+def _split_masked(line: str, offset: int) -> tuple[str, str]:
+    """The line as shown, cut where `offset` lands once its secrets are masked."""
+    masked = mask(line)
+    same_start = len(os.path.commonprefix([line, masked]))
+    if offset > same_start:
+        offset = max(same_start, len(masked) - (len(line) - offset))
+    before, after = masked[:offset], masked[offset:]
+    if len(before) > _EXCERPT_REACH:
+        before = "..." + before[-_EXCERPT_REACH:]
+    if len(after) > _EXCERPT_REACH:
+        after = after[:_EXCERPT_REACH] + "..."
+    return printable(before.replace("\t", "    ")), printable(after.replace("\t", "    "))
+
+
+def _width(text: str) -> int:
+    return sum(
+        2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
+        for char in text
+    )

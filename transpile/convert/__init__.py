@@ -1,0 +1,1 @@
+"""From paths to converted files. Nothing here prints."""

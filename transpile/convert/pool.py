@@ -1,0 +1,77 @@
+"""Spread work over the cores, a few items at a time."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_LARGEST_CHUNK = 24  # enough to share a ruff process, few enough for steady progress
+_FEWEST_FOR_A_POOL = 4
+
+
+def map_in_chunks(
+    work: Callable[[Sequence[Item]], list[Outcome]],
+    items: Sequence[Item],
+    on_crash: Callable[[Item], Outcome],
+) -> Generator[Outcome, None, None]:
+    """One outcome for each item, in order. `on_crash` answers for an item that kills a worker.
+
+    Closing the generator ends the workers.
+    """
+    if len(items) < _FEWEST_FOR_A_POOL:
+        yield from work(items)
+        return
+    cores = _usable_cores()
+    size = max(1, min(_LARGEST_CHUNK, len(items) // (2 * cores)))
+    waiting = deque(items[start : start + size] for start in range(0, len(items), size))
+    while waiting:
+        yield from _until_a_crash(work, waiting, min(cores, len(waiting)))
+        if waiting:
+            # Any running chunk may be to blame. The first is tried item by item, the rest again.
+            for item in waiting.popleft():
+                alone: deque[Sequence[Item]] = deque([[item]])
+                yield from _until_a_crash(work, alone, 1)
+                if alone:
+                    yield on_crash(item)
+
+
+def _until_a_crash(
+    work: Callable[[Sequence[Item]], list[Outcome]], waiting: deque[Sequence[Item]], workers: int
+) -> Generator[Outcome, None, None]:
+    """Take each finished chunk off `waiting`."""
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import active_children
+
+    not_ours = set(active_children())
+    pool = ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent)
+    try:
+        futures = deque(pool.submit(work, chunk) for chunk in waiting)
+        while futures:
+            outcomes = futures.popleft().result()
+            waiting.popleft()
+            yield from outcomes
+    except BrokenProcessPool:
+        return
+    finally:
+        if waiting:
+            for worker in set(active_children()) - not_ours:
+                worker.terminate()
+        pool.shutdown()
+
+
+def _leave_signals_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _usable_cores() -> int:
+    # A scheduler may have given us fewer cores than the machine has.
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""Translate a job into a native Python launcher."""

@@ -17,6 +17,8 @@ from transpile.runtime.variables import env
 
 def integer(value: object) -> int:
     """A value as bash's arithmetic reads it: 8, 010, 0x8, 2*4 or a variable's name."""
+    if isinstance(value, int):
+        return int(value)
     try:
         text = re.sub(r"[\w#]+", lambda token: f"({_operand(token[0])})", str(value).strip())
         return _calculate(ast.parse(text, mode="eval").body)
@@ -29,7 +31,7 @@ def _operand(token: str) -> int:
     if token.isidentifier():
         return integer(env(token) or 0)
     base, _, digits = token.replace("_", "?").rpartition("#")
-    return int(digits, int(base) if base else 8 if re.fullmatch(r"0\d+", digits) else 0)
+    return int(digits, int(base or (16 if "x" in token.lower() else 8 if token[0] == "0" else 10)))
 
 
 def _calculate(node: ast.expr) -> int:

@@ -10,7 +10,7 @@ import signal
 from transpile.runtime.options import OPTIONS, checked, complain
 
 _LIMITS = {  # by option: the resource, the size of its unit, its description and its unit
-    "R": ("RTTIME", 1, "real-time non-blocking time ", "microseconds, "),
+    "R": ("RTTIME", 1, "real-time non-blocking time", "microseconds, "),
     "c": ("CORE", 1024, "core file size", "blocks, "),
     "d": ("DATA", 1024, "data seg size", "kbytes, "),
     "e": ("NICE", 1, "scheduling priority", ""),

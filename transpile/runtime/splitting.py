@@ -37,10 +37,10 @@ def flags(options: Mapping[str, object]) -> list[str]:
 
 def _split(text: str, ifs: str | None) -> Iterator[re.Match[str]]:
     """Each field, as group 1, with the separator that follows it."""
-    marks = "\0" + (" \t\n" if ifs is None else ifs)
-    blanks = re.sub(r"[^\0 \t\n]", "", marks)
-    field = "(?s)(?=.)([^{0}]*)[{1}]*[{0}]?[{1}]*".format(re.escape(marks), blanks)  # noqa: UP032
-    return re.compile(field).finditer(text, len(text) - len(text.lstrip(blanks)))
+    ifs = "\0" + (" \t\n" if ifs is None else ifs)  # with NUL, no [set] below is empty
+    marks, blanks = re.escape(ifs), re.sub(r"[^\0 \t\n]", "", ifs)
+    field = re.compile(f"(?s)(?=.)([^{marks}]*)[{blanks}]*[{marks}]?[{blanks}]*")
+    return field.finditer(text, len(text) - len(text.lstrip(blanks)))
 
 
 def _expand(pattern: str, text: str) -> list[str]:
@@ -88,6 +88,7 @@ def _expand_with_options(pattern: str, text: str) -> list[str]:
             below = [path for folder in found for path in _descendants(folder)]
             found += [f"{path}/" for path in below if os.path.isdir(path)] if slashes else below
         elif _has_wildcard(part):
+            part = part if _GLOBBING.get("extglob") else re.sub(r"\\?\(", r"\\(", part)
             found = [
                 folder + name + slashes[:1]
                 for folder in found
@@ -102,8 +103,7 @@ def _expand_with_options(pattern: str, text: str) -> list[str]:
 
 def _has_wildcard(pattern: str) -> bool:
     """Whether bash would look for files that match."""
-    wildcard = r"[*?]|\[.*]|[+@!]\(" if _GLOBBING.get("extglob") else r"[*?]|\[.*]"
-    return bool(re.search(wildcard, re.sub(r"\\.", "_", pattern)))
+    return bool(re.search(r"[*?]|\[.*]|[+@!]\(", re.sub(r"\\.", "_", pattern)))
 
 
 def _entries(folder: str, hidden: bool = False) -> list[str]:
@@ -160,7 +160,7 @@ def reparsed(command: Sequence[object]) -> list[str]:
     word = r"""(?:[^ \t\n'"\\$`|&;<>()]|\\.|'[^']*'|"(?:[^"\\$`]|\\[^$`\n])*")+"""
     bare = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "\0", text)
     if re.sub(word, "", text).strip(" \t") or re.search(
-        r"[*?]|\[\S*]|{\S*(,|\.\.)\S*}|(^|\s)#|(^|[\s=:])~|^\s*(\w+=\S*\s*)*\w+\+=", bare
+        r"[*?]|\[\S*]|{\S*(,|\.\.)\S*}|(^|\s)#|(^|[\s=:])~|^\s*(\w+=\S*\s+)*\w+\+=", bare
     ):
         return ["bash", "-c", text]
     assignments = len(re.findall(r"\S+", re.split(r"(?<!\S)(?![A-Za-z_]\w*=)\S", bare)[0]))

@@ -1,0 +1,33 @@
+import pytest
+
+from tests.runtime.bash_table import assert_like_bash, shell, shown
+from transpile.runtime.arrays import hash_order, item, items_from, set_item, shift
+from transpile.runtime.options import LaunchError
+
+
+def test_elements_and_slices():
+    cases = []
+    for index in range(-5, 6):
+        cases.append((f'printf %s "${{a[{index}]}}"', item([1, 2, 3], index)))
+        cases.append((f'show "${{a[@]: {index}}}"', shown(items_from([1, 2, 3], index))))
+        cases.append((f'show "${{a[@]: {index}:2}}"', shown(items_from([1, 2, 3], index, 2))))
+        argv = ["1", "2", "3"]
+        status = shift(argv, index)
+        cases.append((f'set -- 1 2 3; shift {index}; show $? "$@"', shown([status, *argv])))
+    assert_like_bash(cases, "a=(1 2 3)")
+
+
+def test_set_item_refuses_gaps():
+    items = ["a"]
+    set_item(items, 1, "b")
+    set_item(items, -2, "c")
+    assert items == ["c", "b"]
+    with pytest.raises(LaunchError, match="sparse"):
+        set_item(items, 3, "d")
+
+
+@pytest.mark.parametrize("count", [0, 300, 2100])
+def test_hash_order(count):
+    keys = ["small", "base", "large", "模型", *(f"node{index}" for index in range(count))]
+    code = f'declare -A a; for key in {shell(*keys)}; do a[$key]=1; done; show "${{!a[@]}}"'
+    assert_like_bash([(code, shown(hash_order(dict.fromkeys(keys))))])

@@ -1,0 +1,87 @@
+"""Traps."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from transpile.runtime import process
+from transpile.runtime.options import OPTIONS, complain
+
+TRAPS: dict[int, Any] = {}  # handlers by signal number; 0 is EXIT
+LAST_STATUS = [0]  # what a signal's handler is given
+
+
+def trap(handler: Any, *conditions: str | int) -> None:
+    """Call handler(status) on EXIT, ERR or a signal; None resets, and "" ignores."""
+    for condition in conditions:
+        name = str(condition).upper().replace("SIG", "", 1).replace("EXIT", "0")
+        number = int(name) if name.isdigit() else getattr(signal, f"SIG{name}", -1)
+        if name == "ERR":
+            OPTIONS.on_error = (lambda status: run_error_trap(handler, status)) if handler else None
+        elif number == 0:
+            TRAPS[0] = handler
+            signal.signal(signal.SIGPIPE, lambda *_: os._exit(run_exit_trap(141)))
+            if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+                signal.signal(signal.SIGHUP, process.pass_signal_on)
+        elif number not in signal.valid_signals():
+            complain(f"trap: {condition}: invalid signal specification")
+        elif number not in (signal.SIGKILL, signal.SIGSTOP):
+            trap_signal(handler, number)
+
+
+def trap_signal(handler: Any, number: int) -> None:
+    """Set one signal's trap, unless the launcher was started with that signal ignored."""
+    if number not in TRAPS and signal.getsignal(number) == signal.SIG_IGN:
+        return
+    TRAPS[number] = handler
+    if handler:
+        signal.signal(number, lambda *_: handler(LAST_STATUS[0]))
+    elif handler is None:
+        stops = number in (signal.SIGINT, signal.SIGTERM)
+        signal.signal(number, process.pass_signal_on if stops else signal.SIG_DFL)
+    else:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def run_error_trap(handler: Any, status: int) -> None:
+    """Run the ERR trap, which a failure inside it does not set off again."""
+    installed, OPTIONS.on_error = OPTIONS.on_error, None
+    handler(status)
+    OPTIONS.on_error = OPTIONS.on_error or installed
+
+
+def run_exit_trap(status: int) -> int:
+    """Run the EXIT trap, if there is one; an exit inside it replaces the status."""
+    handler = TRAPS.pop(0, None)
+    if not handler:
+        return status
+
+    def finish() -> None:
+        OPTIONS.in_condition = False  # with: checked
+        try:
+            handler(status)
+        finally:
+            TRAPS.pop(0, None)
+        sys.exit(status)
+
+    return process.exit_status(finish)
+
+
+def hold_traps() -> Iterable[int]:
+    """Put off trapped signals, as bash does while a program runs; return those held before."""
+    return signal.pthread_sigmask(signal.SIG_BLOCK, [n for n in TRAPS if n and TRAPS[n]])
+
+
+def release_traps(held: Iterable[int], statuses: list[int]) -> None:
+    """Run the traps that were put off."""
+    LAST_STATUS[:] = statuses[-1:] or LAST_STATUS
+    signal.pthread_sigmask(signal.SIG_SETMASK, held)
+
+
+def reset_traps() -> None:
+    """Forget the traps in a subshell; ignored signals stay ignored."""
+    trap(None, "ERR", *[number for number in TRAPS if TRAPS[number]])

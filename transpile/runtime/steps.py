@@ -1,0 +1,269 @@
+"""Steps that only bash can take, and the state that passes between them and the launcher."""
+
+from __future__ import annotations
+
+import os
+import re
+import resource
+import shlex
+import shutil
+import string
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from transpile.runtime import process, signals
+from transpile.runtime.dry_run import STARTUP, show_command
+from transpile.runtime.options import OPTIONS, attempt, checked, set_options
+from transpile.runtime.variables import (
+    EXPORT_LATER,
+    STEP_VARIABLES,
+    ShellVariable,
+    mapping,
+    put_env,
+)
+
+SHELL_OPTIONS = {
+    "errexit": "exit_on_error",
+    "nounset": "require_variables",
+    "pipefail": "pipefail",
+    "xtrace": "trace",
+}
+BASH_OWN_VARIABLES = (
+    r"BASH(?!_ENV$|_XTRACEFD$).*|EPOCH(SECONDS|REALTIME)|S?RANDOM|E?UID|PPID|GROUPS|DIRSTACK|_"
+    r"|FUNCNAME|HISTCMD|LINENO|SECONDS|SHELLOPTS|SHLVL|PIPESTATUS|COMP_WORDBREAKS|__step_.*"
+)
+HELPER_DATA = ""  # the names of the helpers' own constants; filled in when they are copied
+# Prints the shell's state as fields that end in NUL, in the order that adopt_state reads them.
+REPORT_STATE = r"""
+builtin printf '%s\0' "$__step_status" "$SHELLOPTS" "$#" "$@"
+builtin set +aeuvx +o posix
+builtin trap -p; builtin trap - EXIT ERR DEBUG; builtin printf '\0'
+builtin shopt -p; builtin printf '\0'
+builtin pwd -P; builtin printf '\0'
+builtin umask; builtin printf '\0%s\0' "$(</proc/$$/limits)"
+while IFS=' ' builtin read -r _ __step_flags __step_name; do
+    builtin printf '%s\0' "$__step_name" "$__step_flags"
+    builtin declare -f -- "$__step_name"; builtin printf '\0'
+done < <(builtin declare -F)
+builtin printf '\0'
+for __step_name in EVERY_NAME; do
+    case $__step_name in BASH_ENV) ;; BASH_[A-W]*|__step_*) continue;; esac
+    builtin printf '%s\0' "$__step_name"; builtin declare -p "$__step_name"
+    builtin eval '__step_keys=("${!'"$__step_name"'[@]}")'
+    builtin eval '__step_values=("${'"$__step_name"'[@]}")'
+    builtin printf '\0%s' "${#__step_keys[@]}" "${__step_keys[@]}" "${__step_values[@]}"
+    builtin printf '\0'
+done
+builtin printf '\0'
+"""
+
+
+class STEPS:
+    """What earlier bash steps left, apart from variables."""
+
+    functions: dict[str, str] = {}
+    own_functions: set[str] = set()  # those that the launcher has as Python too
+    definitions: list[str] = []  # for the next step to read
+    settings = ""
+    arguments: list[str] = []
+    share: dict[str, Any] | None = None
+
+
+def source(
+    path: Any, /, *args: object, share: dict[str, Any] | None = None, **variables: Any
+) -> int:
+    """Have bash read a file, and take on what it changes."""
+    return run_step(f"source {shlex.quote(str(path))}", args, share, variables)
+
+
+def bash(text: Any, /, *args: object, share: dict[str, Any] | None = None, **variables: Any) -> int:
+    """Have bash run shell text or a list of words, and take on what it changes."""
+    words = [] if isinstance(text, str) else [str(word) for word in text]
+    text = text if isinstance(text, str) else shlex.join(words)
+    loads = r"(source|\.|module|ml) |\w+ (env )?((de)?activate|(un)?load)\b|eval .*\b(hook|init)\b"
+    if OPTIONS.dry_run and not re.match(rf"\s*({loads}|(set|shopt) )", text):
+        return show_command(words or ["bash", "-c", text])
+    return run_step(text, args, share, variables)
+
+
+def login() -> int:
+    """Load the login environment, as `bash -l` does."""
+    return run_step(":", (), None, {}, "-lc")
+
+
+def define(text: str) -> None:
+    """Make shell functions known to later bash steps."""
+    STEPS.definitions.append(text)
+    STEPS.own_functions.update(re.findall(r"(?m)^(?:function +)?([\w:.-]+) *(?:\(\)|\{)", text))
+
+
+def export_function(name: str, text: str) -> None:
+    """Let the shells that the launcher starts call a function, as `export -f` does."""
+    body = re.sub(rf"^\s*(function\s+)?{re.escape(name)}\s*(\(\s*\))?", "", text)
+    os.environ[f"BASH_FUNC_{name}%%"] = f"() {{ {body}\n}}"
+    STEPS.own_functions.add(name)  # with: run_step
+
+
+def step_arguments() -> list[str]:
+    """The positional parameters that the last bash step left."""
+    return list(STEPS.arguments)
+
+
+def resolve_function(command: Any) -> Any:
+    """A call to bash if the command names a shell function; otherwise the command itself."""
+    name = "" if callable(command) or not command else str(command[0])
+    known = name in STEPS.functions or f"BASH_FUNC_{name}%%" in os.environ
+    if known and name not in STEPS.own_functions:
+        return partial(bash, command, share=STEPS.share)
+    return command
+
+
+def run_step(
+    text: str,
+    args: tuple[object, ...],
+    share: dict[str, Any] | None,
+    variables: dict[str, Any],
+    flags: str = "-c",
+) -> int:
+    """Run shell text between restoring the shell's state and reporting it."""
+    STEPS.share = share or STEPS.share
+    shared = shared_variables(share or {})
+    if OPTIONS.in_condition:
+        text = f"{{ {text}\n}} && :"
+    every_name = " ".join(f'"${{!{letter}@}}"' for letter in string.ascii_letters + "_")
+    program = shutil.which("bash", path=STARTUP.environment.get("PATH")) or "/bin/bash"
+    tempfile.tempdir = None  # TMPDIR may have changed
+    with tempfile.TemporaryDirectory() as folder:
+        before, after, state = (os.path.join(folder, name) for name in ("before", "after", "state"))
+        with open(before, "wb") as first, open(after, "wb") as last:
+            first.write(os.fsencode(restoring_text({**shared, **variables})))
+            last.write(os.fsencode(REPORT_STATE.replace("EVERY_NAME", every_name)))
+        script = (
+            f'eval "$(<{shlex.quote(before)})"; {text}\n\n{{ __step_status=$?; '
+            f'builtin eval "$(<{shlex.quote(after)})"; }} 2>/dev/null >{shlex.quote(state)}'
+        )
+
+        def start_bash() -> None:
+            os.environ.pop("BASH_ENV", None)  # a script reads it once, not at every step
+            os.execv(program, ["bash", flags, script, sys.argv[0], *map(str, args)])
+
+        [status] = process.foreground(lambda: process.fork(start_bash, process.JOB.pids))
+        if not os.path.exists(state):  # the step ended the shell
+            sys.exit(status)
+        with open(state, "rb") as report:
+            status = adopt_state(iter(os.fsdecode(report.read()).split("\0")))
+    if share:
+        share.update({name: shared_value(name, old) for name, old in shared.items()})
+    return checked(status)
+
+
+def shared_variables(namespace: dict[str, Any]) -> dict[str, Any]:
+    """The launcher's own module-level variables that bash can hold."""
+    shared = {}
+    for name, value in namespace.items():
+        items = value if isinstance(value, list) else [value]
+        items = list(value.values()) if isinstance(value, dict) else items
+        reserved = re.fullmatch(f"_.*|USAGE|SCRIPT_NAME|{HELPER_DATA}|{BASH_OWN_VARIABLES}", name)
+        if not reserved and all(type(item) in (str, int) for item in items):
+            shared[name] = value
+    return shared
+
+
+def shared_value(name: str, old: Any) -> Any:
+    """A shared variable's value after a step, of its old type where that fits."""
+    elements = mapping(name)
+    if isinstance(old, dict):
+        return old if elements == {str(k): str(v) for k, v in old.items()} else elements
+    values = list(elements.values())
+    if isinstance(old, list):
+        return old if values == [str(item) for item in old] else values
+    text = elements.get("0", "")
+    return int(text) if isinstance(old, int) and re.fullmatch(r"0|-?[1-9][0-9]*", text) else text
+
+
+def shell_assignment(name: str, value: Any) -> str:
+    """Shell text that gives a variable a value; None unsets it."""
+    if isinstance(value, dict):
+        pairs = (f"[{shlex.quote(str(k))}]={shlex.quote(str(v))}" for k, v in value.items())
+        return f"unset -v {name}; declare -A {name}=({' '.join(pairs)})"
+    if isinstance(value, (list, tuple)):
+        return f"{name}=({shlex.join(map(str, value))})"
+    return f"unset -v {name}" if value is None else f"{name}={shlex.quote(str(value))}"
+
+
+def restoring_text(variables: dict[str, Any]) -> str:
+    """Shell text that brings a new bash to where the script would be by now."""
+    lines = [
+        variable.declaration
+        for name, variable in STEP_VARIABLES.items()
+        if name not in os.environ and name not in variables
+    ]
+    lines += [shell_assignment(name, value) for name, value in variables.items()]
+    lines += [f"export {name}" for name in EXPORT_LATER]
+    if "BASH_ENV" in os.environ:
+        lines.append("export " + shell_assignment("BASH_ENV", os.environ["BASH_ENV"]))
+    if STEPS.functions:
+        lines += ["shopt -s extglob", *STEPS.functions.values()]
+    lines += [STEPS.settings, *STEPS.definitions]
+    options = [f"-o {name}" for name, ours in SHELL_OPTIONS.items() if getattr(OPTIONS, ours)]
+    return "\n".join([*lines, f"builtin set {' '.join(options)}" if options else ""])
+
+
+def adopt_state(fields: Iterator[str]) -> int:
+    """Take on the state that a step reported, and return the step's status."""
+    status, options = int(next(fields)), next(fields).split(":")
+    STEPS.arguments = list(islice(fields, int(next(fields))))
+    traps, shopts, folder, umask, limits = islice(fields, 5)
+    set_options(**{ours: name in options for name, ours in SHELL_OPTIONS.items()})
+    others = [f"builtin set -o {name}\n" for name in options if name not in SHELL_OPTIONS]
+    STEPS.settings = shopts + "".join(others)
+    with suppress(OSError):
+        os.chdir(folder[:-1])
+    os.umask(int(umask, 8))
+    for number, row in enumerate(limits.splitlines()[1:]):
+        soft, hard = (int(limit) for limit in row[26:].replace("unlimited", "-1").split()[:2])
+        resource.setrlimit(number, (soft, hard))
+    words = shlex.split(traps)  # trap -- TEXT CONDITION, for each
+    for position in range(2, len(words), 4):
+        text, condition = words[position : position + 2]
+        if condition not in ("DEBUG", "RETURN"):
+            signals.trap(text and partial(run_shell_trap, text), condition)
+    adopt_names(fields)
+    return status
+
+
+def adopt_names(fields: Iterator[str]) -> None:
+    """Take on the functions and variables that a step reported."""
+    ours = rf"BASH_FUNC_.*%%|(?!({BASH_OWN_VARIABLES})$)[A-Za-z_]\w*"
+    exported: dict[str, str | None] = {
+        name: None for name in os.environ if re.fullmatch(ours, name)
+    }
+    STEPS.functions, STEPS.definitions = {}, []
+    for name in iter(fields.__next__, ""):
+        flags, STEPS.functions[name] = islice(fields, 2)
+        if "x" in flags:
+            exported[f"BASH_FUNC_{name}%%"] = (
+                "() " + STEPS.functions[name].split("\n", 1)[1].strip()
+            )
+    STEP_VARIABLES.clear()
+    for name in iter(fields.__next__, ""):
+        declaration, count = next(fields), int(next(fields))
+        keys = list(islice(fields, count))
+        elements = {key: next(fields) for key in keys}
+        if re.fullmatch(BASH_OWN_VARIABLES, name):
+            continue
+        if re.match(r"declare -[^aA ]*x", declaration):
+            exported[name] = elements.get("0")
+        else:
+            STEP_VARIABLES[name] = ShellVariable(declaration, elements)
+    put_env(exported)
+
+
+def run_shell_trap(text: str, status: int) -> None:
+    """Run a trap that a bash step set."""
+    attempt(bash, f"(exit {status}); {text}", share=STEPS.share)

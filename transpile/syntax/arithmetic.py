@@ -6,10 +6,10 @@ import re
 
 from transpile.syntax import expansions, quoting
 from transpile.syntax.nodes import Arith, Literal, Subscript
-from transpile.syntax.precedence import Token, build_expression, word_of
+from transpile.syntax.precedence import Token, build_expression, checked_subscript, word_of
 from transpile.syntax.scanner import Scanner
 
-# A subscript is read both as a key and as a position, so each level doubles a walk of the tree.
+# `a[...]` is read again when no "=" follows, so each level can double the work.
 MAX_SUBSCRIPT_NESTING = 8
 
 _TOKEN = re.compile(
@@ -101,4 +101,4 @@ def read_subscript(s: Scanner, stops: str = "") -> Subscript | None:
     key = word_of(tokens, s.span(s.pos))
     position = None if key.span.text in ("@", "*") else build_expression(s, tokens)
     s.pos += 1
-    return Subscript(s.span(start), key, position)
+    return checked_subscript(s, Subscript(s.span(start), key, position))

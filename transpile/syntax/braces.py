@@ -94,6 +94,8 @@ _Factor = Part | _Sequence | _Alternatives
 
 def _cut(part: Part) -> list[Part]:
     """Give each brace and comma a Literal of its own."""
+    if isinstance(part, Tilde):  # after braces, only one that leads its word expands
+        return [Literal(part.span, "~" + part.user)]
     if not isinstance(part, Literal) or len(texts := _PIECE.findall(part.text)) == 1:
         return [part]
     source, start, end = part.span
@@ -127,10 +129,8 @@ class _Reader:
         index = fresh = start
         while index < end:
             # As in `find -exec {} ,`, a leading "{}" opens nothing.
-            opens = self.texts[index] == "{" and (index, index + 1) != (
-                fresh,
-                self.partner.get(index),
-            )
+            leading_pair = index == fresh and self.partner.get(index) == index + 1
+            opens = self.texts[index] == "{" and not leading_pair
             cuts = self.cuts(index, end) if opens else None
             if cuts is None:
                 found.append(self.pieces[index])
@@ -215,8 +215,9 @@ def _mend(pieces: tuple[Part, ...]) -> tuple[Part, ...]:
             if tail := _NAME_TAIL.match(text):
                 parts[-1] = Param(previous.span, previous.name + tail[0])
                 text = text[tail.end() :]
-        elif previous is None and (tilde := _TILDE.match(text)):
-            if tilde.end() < len(text) or len(run) == len(pieces):
+        elif previous is None and ("/" in text or len(run) == len(pieces)):
+            tilde = _TILDE.match(text)
+            if tilde:
                 parts.append(Tilde(span, tilde[1]))
                 text = text[tilde.end() :]
         if text:

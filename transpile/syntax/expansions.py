@@ -126,6 +126,7 @@ def _read_braced(s: Scanner, start: int, quoted: bool) -> Part:
     if head is None:
         return _read_bad(s, start)
     s.pos = head.end()
+    assigned = s.in_assignment and not quoted
     prefix, name = head[1] or "", joined(head[2])
     index = operand = replacement = offset = length = None
     if s.peek() == "[" and name.isidentifier():
@@ -142,7 +143,7 @@ def _read_braced(s: Scanner, start: int, quoted: bool) -> Part:
     elif quoted and operator.endswith(("-", "=", "+", "?")):
         operand = quoting.read_quoted_operand(s)
     elif operator and operator[0] != "@":
-        operand = quoting.read_word(s, quoting.OPERAND)
+        operand = quoting.read_word(s, quoting.OPERAND, assigned=assigned and operator[-1] in "-+")
     if not s.take("}"):
         return _read_bad(s, start)
     span = s.span(start)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from transpile.syntax.nodes import (
     Arith,
@@ -27,6 +27,9 @@ from transpile.syntax.nodes import (
 )
 from transpile.syntax.scanner import Scanner, across
 from transpile.syntax.source import Span
+from transpile.syntax.walk import walk
+
+MAX_SUBSCRIPT_NODES = 2000
 
 Token = Part  # a Literal holds one operator, one run of blanks or one run of letters and digits
 
@@ -68,6 +71,13 @@ def word_of(tokens: Sequence[Token], empty: Span) -> Word:
         else:
             parts += run
     return Word(across(parts[0], parts[-1]) if parts else empty, tuple(parts))
+
+
+def checked_subscript(s: Scanner, subscript: Subscript) -> Subscript:
+    """Key and position share their expansions, so each level of nesting doubles a walk."""
+    if next(islice(walk(subscript), MAX_SUBSCRIPT_NODES, None), None):
+        raise s.limit(f"this subscript is too complex (the limit is {MAX_SUBSCRIPT_NODES} parts)")
+    return subscript
 
 
 def number_value(text: str) -> int | None:
@@ -251,4 +261,4 @@ class _Builder:
         position = self.expression()
         self.expect("]")
         key = word_of(self.tokens[first + 1 : self.index - 1], position.span)
-        return Subscript(self.span(start), key, position)
+        return checked_subscript(self.scanner, Subscript(self.span(start), key, position))

@@ -120,6 +120,7 @@ def read_word(
         if not char:
             break
         if char in "$\"'\\`":
+            s.in_assignment = assigned
             read_special(s, parts)
         elif char == "~":
             expands = s.pos == value_start or not (parts.parts or parts.chunks)
@@ -201,7 +202,7 @@ def read_quoted_operand(s: Scanner) -> Word:
     parts = Parts(s)
     in_single_quotes = False
     while True:
-        _read_quoted_text(s, parts, _IN_QUOTED_OPERAND, '$`"\\}')
+        _read_quoted_text(s, parts, _IN_QUOTED_OPERAND, '$`"\\}', not in_single_quotes)
         char = s.peek()
         if not char or (char == "}" and not in_single_quotes):
             return make_word(s, parts.finish())
@@ -216,17 +217,23 @@ def read_quoted_operand(s: Scanner) -> Word:
 
 
 def _read_quoted_text(
-    s: Scanner, parts: Parts, plain: re.Pattern[str], escapable: str | None
+    s: Scanner,
+    parts: Parts,
+    plain: re.Pattern[str],
+    escapable: str | None,
+    dollar_quotes: bool = False,
 ) -> None:
-    """Read by the rules of double quotes. With `escapable` None, a backslash escapes anything."""
+    """Read by the rules of double quotes.
+
+    With `escapable` None, a backslash escapes anything. `dollar_quotes` allows $'...' and $"...".
+    """
     text = s.text
-    in_operand = plain is _IN_QUOTED_OPERAND
     while True:
         if match := plain.match(text, s.pos):
             parts.text(match[0], match.end() - s.pos)
         char, following = text[s.pos : s.pos + 1], text[s.pos + 1 : s.pos + 2]
         if char == "$":
-            if in_operand and following in ("'", '"') and parts.last_character() != "'":
+            if dollar_quotes and following in ("'", '"'):
                 read_special(s, parts)
             else:
                 parts.add(expansions.read_dollar(s, True))

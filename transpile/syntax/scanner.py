@@ -52,8 +52,6 @@ class Shared:
 class Scanner:
     """Reads `text`, whose character i stands at `offsets[i]` in the source."""
 
-    __slots__ = ("source", "text", "offsets", "shared", "pos", "heredocs", "in_substitution")
-
     def __init__(self, source: Source, text: str, offsets: Sequence[int], shared: Shared) -> None:
         self.source = source
         self.text = text
@@ -62,6 +60,7 @@ class Scanner:
         self.pos = 0
         self.heredocs: list[Redirect] = []  # their lines begin after the next newline
         self.in_substitution = False
+        self.in_assignment = False  # of the unquoted expansion that is about to be read
 
     def inner(self, text: str, offsets: Sequence[int]) -> Scanner:
         return Scanner(self.source, text, offsets, self.shared)

@@ -45,7 +45,7 @@ def has_glob(word: Word) -> bool:
     text = "".join(part.text if isinstance(part, Literal) else "_" for part in word.parts)
     if _WILDCARD.search(text):
         return True
-    return any("]" in component.partition("[")[2][1:] for component in text.split("/"))
+    return any("]" in component.partition("[")[2] for component in text.split("/"))
 
 
 def command_name(simple: Simple) -> str | None:

@@ -5,7 +5,7 @@ import pytest
 
 from tests.runtime.bash_table import assert_like_bash, shell
 from transpile.runtime.arithmetic import divide, integer, number, remainder, seq
-from transpile.runtime.options import LaunchError
+from transpile.runtime.options import OPTIONS, LaunchError
 from transpile.runtime.variables import env
 
 
@@ -34,6 +34,13 @@ def test_integer_names_arguments_and_variables(monkeypatch):
         integer(args.good) + integer(args.bad)
     with pytest.raises(LaunchError, match="with NOT_SET=''"):
         integer(env("GOOD")) + integer(env("NOT_SET"))
+
+
+def test_a_dry_run_carries_a_skipped_step_through_arithmetic(monkeypatch):
+    monkeypatch.setattr(OPTIONS, "dry_run", True)
+    nodes = integer("<output of nproc>")
+    assert f"{divide(64, integer(8 * nodes)) - 1}" == "<output of nproc>"
+    assert str(remainder(nodes, 2)) == "<output of nproc>"
 
 
 def test_division():

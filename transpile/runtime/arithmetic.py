@@ -11,19 +11,44 @@ import re
 import sys
 from collections.abc import Callable
 
-from transpile.runtime.options import LaunchError, complain
+from transpile.runtime.options import OPTIONS, LaunchError, complain
 from transpile.runtime.variables import env
 
 
 def integer(value: object) -> int:
     """A value as bash's arithmetic reads it: 8, 010, 0x8, 2*4 or a variable's name."""
     if isinstance(value, int):
-        return int(value)
+        return +value  # True counts as 1
+    if OPTIONS.dry_run and "<output of " in str(value):  # with: capture
+        return _Skipped(str(value))
     try:
         text = re.sub(r"[\w#]+", lambda token: f"({_operand(token[0])})", str(value).strip())
         return _calculate(ast.parse(text, mode="eval").body)
     except (ArithmeticError, LaunchError, LookupError, RecursionError, SyntaxError, ValueError):
         raise LaunchError(f"cannot do arithmetic with {_culprit(value)}") from None
+
+
+class _Skipped(int):
+    """A number that a dry run lacks: it counts as 1, and results print as the skipped step."""
+
+    text: str
+
+    def __new__(cls, text: str) -> _Skipped:
+        skipped = super().__new__(cls, 1)
+        skipped.text = text
+        return skipped
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __format__(self, spec: str) -> str:
+        return self.text
+
+    def _same(self, *others: object) -> _Skipped:
+        return self
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __pos__ = __neg__ = _same
+    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _same
 
 
 def _operand(token: str) -> int:

@@ -37,7 +37,7 @@ def _check_interpreter(python: str | None) -> str | None:
 def convert_command(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH...", help="A script, a folder to search, or - for stdin."),
+        typer.Argument(metavar="PATH", help="A script, a folder to search, or - for stdin."),
     ],
     to: Annotated[Target, typer.Option(help="The language to write.")] = Target.PYTHON,
     output: Annotated[

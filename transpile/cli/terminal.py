@@ -93,8 +93,7 @@ class Bar:
 
             self._display.console.print(Text.from_ansi(result.removesuffix("\n")), soft_wrap=True)
         elif result:
-            sys.stdout.buffer.write(result.encode())  # code is UTF-8 in any locale
-            sys.stdout.buffer.flush()
+            _write_result(result)
         if self._display:
             self._display.update(self._display.task_ids[0], advance=1, refresh=True)
 
@@ -121,6 +120,16 @@ def progress(label: str, total: int) -> Iterator[Bar]:
     ) as display:
         display.add_task(label, total=total)
         yield Bar(display)
+
+
+def _write_result(text: str) -> None:
+    try:
+        sys.stdout.buffer.write(text.encode())  # code is UTF-8 in any locale
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # `transpile scripts | head` must still convert every script.
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 def _is_terminal(stream: TextIO) -> bool:

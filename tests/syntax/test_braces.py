@@ -23,13 +23,14 @@ def expanded(text):
 
 
 def test_agrees_with_bash(bash_fields):
-    texts = r"""
+    table = r"""
         {a,b} x{a,b}y{1,2} {a,{b,c}d} {a} {} {,} {,a} ''{,} {a,b {a{b,c}} {a\,b} {a,'b,c'} {a}b,c}
         {1..5} {5..1} {1..9..3} {9..1..-4} {1..3..0} {08..11} {-2..2} {-02..2} {1..003} {0..2}
         {+1..3} {-0..1} {a..e} {e..a..2} {X..Z} {a..1} {1..$N} {1..'3'} {1...3} {1..2..} {1..3,a}
         ${N}{1,2} $N{1,2} {${N},a} {~,a} {~/a,b} ~/{a,b} a=~/{a,b} a={~,b} {},a} x{},a}
         {1..99999999999999999999}
-    """.split()
+    """
+    texts = table.split()
     assert [expanded(text) for text in texts] == bash_fields(texts, SETUP)
 
 

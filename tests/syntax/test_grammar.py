@@ -128,3 +128,9 @@ def test_nesting_has_a_limit(head, opener, core, closer, tail, check_tree):
 def test_trees_too_deep_to_visit_are_refused(text):
     with pytest.raises(ScriptError, match="the limit is"):
         parse_text(text)
+
+
+@pytest.mark.parametrize("text", ["echo ${a~~}", "a=([1]+=b)", "`echo ${a~}`"])
+def test_forms_without_a_node_are_refused(text):
+    with pytest.raises(ScriptError, match="not supported"):
+        parse_text(text)

@@ -43,11 +43,12 @@ def test_literal_text_is_what_bash_passes(bash_fields):
 
 
 def test_tildes_and_defaults(bash_fields):
-    texts = r"""
+    table = r"""
         ~ ~/a a~ ~'' \~ ''~ "~" ~"/a" ~:a a:~ a=~ a=~/b:~ a+=~ a=b=~ --a=~ a=b\:~ 'a'=~ a[1]=~
         ${x:-~} ${x:-~/a} ${x:-a:~} "${x:-~}" ${x:-'}'} "${x:-'}'}" "${x:-\}\a}" ${x:-\a}
         "${x:-"a\b"}" "${x:-'a'}" "${x:-'"'}" "${x:-$'\t'}" ${x:-{a}} ${x:-a;<b>} "${x:-'^a$'}"
-    """.split()
+    """
+    texts = table.split()
     assert [[value(word(text).parts)] for text in texts] == bash_fields(texts)
 
 

@@ -134,6 +134,8 @@ def _read_braced(s: Scanner, start: int, quoted: bool) -> Part:
         if index is None or not index.key.parts:
             return _read_bad(s, start)
     operator = "" if prefix == "#" else s.read(_OPERATOR)
+    if not operator and s.peek() == "~":
+        raise s.limit("`${name~}`, which swaps upper and lower case, is not supported")
     if operator == ":":
         offset, length = arithmetic.read_slice(s)
     elif operator.startswith("/"):

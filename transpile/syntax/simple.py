@@ -110,6 +110,6 @@ def _read_element_index(s: Scanner) -> Subscript | None:
     if s.take("="):
         return index
     if s.take("+="):
-        raise s.error("`[key]+=value` inside an array is not supported", start)
+        raise s.limit("`[key]+=value` inside an array is not supported")
     s.rewind(mark)
     return None

@@ -1,0 +1,242 @@
+import io
+import os
+import pty
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+import transpile
+from transpile.cli.app import main
+from transpile.convert import translation
+from transpile.convert.header import read_generated
+
+COMMAND = [sys.executable, "-m", "transpile"]
+
+
+@pytest.fixture(autouse=True)
+def inside(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(transpile.__file__).parent.parent))
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(arguments)
+        return (stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def make(name, text="echo hello\n"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text)
+
+
+def test_the_output_runs_and_a_second_run_changes_nothing(cli):
+    make("run.sh")
+    assert cli("run.sh") == (0, "run.sh -> run.py\n", "1 converted.\n")
+    assert subprocess.check_output(["./run.py"]) == b"hello\n"
+    assert cli("--to", "python", "run.sh") == (0, "", "1 up to date.\n")
+
+
+def test_converting_does_not_run_the_script(cli):
+    make("run.sh", "x=$(touch ran)\ntouch ran\n")
+    assert cli("run.sh")[0] == 0
+    assert sorted(os.listdir()) == ["run.py", "run.sh"]
+
+
+def test_the_trainer_beside_a_script_is_untouched(cli):
+    make("train.sh", "python train.py\n")
+    make("train.py", "print('mine')\n")
+    assert cli("train.sh", "--force")[:2] == (0, "train.sh -> train_launcher.py\n")
+    assert Path("train.py").read_text() == "print('mine')\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "torchrun --nproc_per_node 2 train.py",
+        'python "$ROOT"/train.py',
+        "NAME=train; python $NAME.py",
+        "python -m train.main",
+        'if [ -n "$1" ]; then STEP=train; else STEP=score; fi; python $STEP.py',
+        'CMD="python -u train.py --lr 1"; eval $CMD',
+        "site-launcher --entry=./train.py",
+    ],
+)
+def test_a_started_program_need_not_be_present(cli, text):
+    make("train.sh", text)
+    assert cli("train.sh")[:2] == (0, "train.sh -> train_launcher.py\n")
+
+
+def test_bad_files_do_not_stop_a_batch(cli):
+    make("t/a/good.sh")
+    make("t/binary.sh", "\x7fELF\0\0\1")
+    make("t/broken.sh", "echo one\necho )\n")
+    make("t/empty.sh", "")
+    status, out, err = cli("missing.sh", "t", "-o", "out")
+    assert (status, out) == (1, "t/a/good.sh -> out/a/good.py\n")
+    assert [line.split(" error: ")[0] for line in err.splitlines()] == [
+        "missing.sh:",
+        "t/binary.sh:",
+        "t/broken.sh:2:6:",
+        "    2 | echo )",
+        "      |      ^",
+        "t/empty.sh:",
+        "1 converted, 4 not converted.",
+    ]
+
+
+def test_an_internal_fault_costs_one_file(cli, monkeypatch):
+    parse = translation.parse
+    monkeypatch.setattr(translation, "parse", lambda s: {}[0] if s.name == "a.sh" else parse(s))
+    make("a.sh")
+    make("b.sh")
+    status, out, err = cli(".")
+    assert (status, out) == (1, "b.sh -> b.py\n")
+    assert err.startswith("a.sh: error: a fault in transpile, not in the script (KeyError at ")
+
+
+def test_an_output_that_cannot_be_written_costs_one_file(cli):
+    make("t/a/run.sh")
+    make("t/b/run.sh")
+    make("out/a", "in the way")
+    status, out, err = cli("t", "-o", "out")
+    assert (status, out) == (1, "t/b/run.sh -> out/b/run.py\n")
+    assert "cannot write out/a/run.py" in err
+
+
+def test_an_edited_output_needs_force(cli):
+    make("run.sh")
+    cli("run.sh")
+    generated = Path("run.py").read_text()
+    make("run.py", generated + "# mine\n")
+    status, _, err = cli("run.sh")
+    assert status == 1
+    assert "--force" in err
+    assert Path("run.py").read_text().endswith("# mine\n")
+    assert "\n-# mine\n" in cli("run.sh", "--diff")[1]
+    assert cli("run.sh", "--force")[0] == 0
+    assert Path("run.py").read_text() == generated
+
+
+def test_check_and_diff_write_nothing(cli):
+    make("run.sh")
+    assert cli("run.sh", "-o", "out", "--check")[:2] == (1, "out/run.py is missing\n")
+    assert not Path("out").exists()
+    cli("run.sh")
+    assert cli("run.sh", "--check")[:2] == (0, "")
+    make("run.sh", "export HF_TOKEN=madeUpValue0123456789\npython other.py\n")
+    status, out, _ = cli("run.sh", "--diff")
+    assert status == 1
+    assert "other.py" in out
+    assert "madeUpValue" not in out
+    assert cli("run.sh", "--check")[:2] == (1, "run.py is out of date\n")
+    assert cli("run.sh")[0] == 0
+    assert "madeUpValue0123456789" in Path("run.py").read_text()
+
+
+def test_standard_input_goes_to_standard_output(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"echo piped\n")))
+    status, out, err = cli("-", "--python", "/opt/py/bin/python")
+    assert (status, err, os.listdir()) == (0, "", [])
+    assert out.startswith("#!/opt/py/bin/python\n# Generated by transpile from stdin ")
+    assert subprocess.check_output([sys.executable, "-c", out]) == b"piped\n"
+
+
+@pytest.mark.parametrize(
+    "name", ['a"""b.sh', "a\nraise SystemExit(9)#.sh", "\\N{x}.sh", "训 练.sh"]
+)
+def test_a_file_name_never_becomes_code(cli, name):
+    make(name)
+    assert cli(name, "-o", "out")[0] == 0
+    (output,) = Path("out").iterdir()
+    assert subprocess.check_output([sys.executable, output]) == b"hello\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        [""],
+        ["run.sh", "--to", "perl"],
+        ["run.sh", "-o", "run.sh"],
+        ["run.sh", "--python", "python\nimport os"],
+        ["run.sh", "-"],
+        ["-", "--check"],
+    ],
+)
+def test_wrong_usage(cli, arguments):
+    make("run.sh")
+    status, out, err = cli(*arguments)
+    assert (status, out, os.listdir()) == (2, "", ["run.sh"])
+    assert "Usage: transpile" in err
+
+
+def test_version_and_help(cli):
+    assert cli("--version") == (0, f"transpile {transpile.__version__}\n", "")
+    assert "transpile inspect SCRIPT" in cli("--help")[1]
+    assert cli("inspect", "--help")[1].startswith("Usage: transpile inspect")
+
+
+def test_a_closed_pipe_does_not_stop_a_batch():
+    make("a.sh")
+    make("b.sh")
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "."], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"2 converted.\n")
+
+
+def test_start_up_is_light():
+    probe = "import sys, transpile.cli.app, transpile.cli.convert; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+    assert {"rich", "bashlex", "multiprocessing", "transpile.emit"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_a_bar_and_colour(no_color):
+    make("a.sh")
+    ours, theirs = pty.openpty()
+    env = {**os.environ, "TERM": "xterm", "NO_COLOR": no_color}
+    screen = b""
+    with subprocess.Popen([*COMMAND, "a.sh", "b.sh"], stdout=theirs, stderr=theirs, env=env):
+        os.close(theirs)
+        with suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+            while chunk := terminal.read(4096):
+                screen += chunk
+    assert b"Converting" in screen
+    assert b"a.sh -> a.py" in screen
+    assert (b"\x1b[31m" in screen) == (not no_color)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_batch_leaves_only_whole_files(number, tmp_path):
+    for index in range(48):
+        make(f"t/job{index}.sh")
+    os.mkfifo("stalls.sh")
+    writer = os.open("stalls.sh", os.O_RDWR)  # silent, so the batch cannot finish first
+    os.mkdir("scratch")
+    with subprocess.Popen(
+        [*COMMAND, "t", "stalls.sh", "-o", "out"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={**os.environ, "TMPDIR": str(tmp_path / "scratch")},
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdout.readline()
+        os.killpg(process.pid, number)
+        _, err = process.communicate(timeout=60)
+    os.close(writer)
+    assert process.returncode == 128 + number
+    assert b"Traceback" not in err
+    assert os.listdir("scratch") == []
+    assert {read_generated(path).edited for path in Path("out").iterdir()} == {False}

@@ -1,0 +1,46 @@
+from transpile.cli.terminal import format_diagnostic, format_diff
+from transpile.diagnostics import Diagnostic
+
+TOKEN = "madeUpValue0123456789"
+
+
+def shown(line, at):
+    diagnostic = Diagnostic("error", "unexpected", "a.sh", 7, line.index(at) + 1, line)
+    return format_diagnostic(diagnostic).split("\n")
+
+
+def test_an_error_shows_its_line_and_a_caret():
+    assert shown("echo )", ")") == [
+        "a.sh:7:6: error: unexpected",
+        "    7 | echo )",
+        "      |      ^",
+    ]
+
+
+def test_the_caret_allows_for_tabs_and_wide_characters():
+    assert shown("\t训练 )", ")")[1:] == ["    7 |     训练 )", "      |          ^"]
+
+
+def test_the_caret_allows_for_masking():
+    _, line, caret = shown(f"HF_TOKEN={TOKEN} run ) x", ")")
+    assert TOKEN not in line
+    assert caret.index("^") == line.index(")")
+
+
+def test_a_long_line_is_cut_around_the_caret():
+    _, line, caret = shown("a " * 5000 + ")" + " b" * 5000, ")")
+    assert len(line) < 250
+    assert caret.index("^") == line.index(")")
+
+
+def test_a_warning_is_one_masked_line_without_control_characters():
+    message = f"kept API_KEY={TOKEN} \x1b[2J"
+    text = format_diagnostic(Diagnostic("warning", message, "a\n\udcff.sh", 1, 1, "source"))
+    assert text == r"a\n\udcff.sh:1:1: warning: kept API_KEY=*** \x1b[2J"
+
+
+def test_a_diff_is_masked():
+    new = f'x = 1\nenv["HF_TOKEN"] = "{TOKEN}"\nargs = [\n    "--api-key",\n    "{TOKEN}",\n]\n'
+    text = format_diff("x = 1\n", new, "a.py")
+    assert text.startswith("--- a.py\n+++ a.py\n@@ -1,1 +1,6 @@\n x = 1\n+env[")
+    assert TOKEN not in text

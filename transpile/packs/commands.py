@@ -15,6 +15,7 @@ Scope = Literal["job", "node", "rank"]
 # What follows the options: a whole command, a Python script, a shell script, or shell text.
 Target = Literal["command", "python", "shell", "text"]
 
+TARGET_CHANGES = ("module", "command", "code", "text", "none")
 SPELLINGS = ("underscores", "prefixes", "one-dash", "clusters")
 CONCEPTS = (
     "nodes",
@@ -47,9 +48,10 @@ class CommandSpec:
     modules: tuple[str, ...]  # names after `python -m`
     evidence: tuple[str, ...]  # options that tell it from another command of the same name
     target: Target
-    target_options: Mapping[str, str]  # option -> "module", "command", "code" or "text"
+    target_options: Mapping[str, str]  # option -> one of TARGET_CHANGES
     operands: tuple[str, ...]  # names of the positionals ahead of the target
     assignments: bool  # NAME=value words may precede the target
+    separator: str  # a word that begins a further program with options of its own
     options: Mapping[str, OptionSpec]  # by every listed spelling
     unlisted_arity: int
     spelling: frozenset[str]
@@ -61,6 +63,7 @@ class CommandSpec:
     implied: Mapping[str, Mapping[str, str]]  # switch -> concept -> value, which beats options
     option_variable_prefix: str  # PET_ for torchrun, whose PET_NNODES stands in for --nnodes
     environment_options: tuple[str, ...]  # options that hand a variable to the target
+    environment_separator: str  # between several variables in one such option
     variables: Mapping[str, str]  # concept -> the variable that holds it in the target
     other_variables: tuple[str, ...]
     directive: str  # "#SBATCH" where a batch script's header takes the same options
@@ -106,13 +109,10 @@ def read_command(role: Role, table: Table) -> CommandSpec:
         modules=table.texts("modules"),
         evidence=table.texts("evidence"),
         target=table.choice("target", get_args(Target)),
-        target_options={
-            name: kind
-            for kind in ("module", "command", "code", "text")
-            for name in named(targets, kind)
-        },
+        target_options={name: kind for kind in TARGET_CHANGES for name in named(targets, kind)},
         operands=table.texts("operands"),
         assignments=table.flag("assignments"),
+        separator=table.text("separator", ""),
         options=options,
         unlisted_arity=int(table.choice("unlisted", ("value", "switch")) == "value"),
         spelling=table.choices("spelling", SPELLINGS),
@@ -127,6 +127,7 @@ def read_command(role: Role, table: Table) -> CommandSpec:
         },
         option_variable_prefix=table.text("option_variable_prefix", ""),
         environment_options=named(table, "environment_options"),
+        environment_separator=table.text("environment_separator", ""),
         variables=read_concepts(table.table("variables"), VARIABLE_CONCEPTS),
         other_variables=table.texts("other_variables"),
         directive=table.text("directive", ""),

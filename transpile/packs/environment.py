@@ -33,6 +33,8 @@ class Environment:
     sourced: tuple[str, ...]  # patterns for the ends of paths of such files
     variables: tuple[str, ...]  # patterns for names that callers commonly export
     packages: tuple[str, ...]
+    programs: tuple[str, ...]  # patterns for commands that are jobs even without a launcher
+    chores: tuple[str, ...]  # patterns for Python modules that are not
 
     def has_step(self, words: Sequence[str]) -> bool:
         if len(words) > 1 and words[0] in ("source", "."):
@@ -63,4 +65,6 @@ def read_environment(table: Table) -> Environment:
         sourced=table.texts("sourced"),
         variables=table.texts("variables"),
         packages=table.texts("packages"),
+        programs=table.texts("programs"),
+        chores=table.texts("chores"),
     )

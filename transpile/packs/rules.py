@@ -37,6 +37,8 @@ class Rules:
         self.launcher_names = _command_names(self.launchers.values())
         self.wrapper_names = _command_names(self.wrappers.values())
         self.packages = frozenset(name for pack in self.environments for name in pack.packages)
+        self.programs = NameSet(name for pack in self.environments for name in pack.programs)
+        self.chores = NameSet(name for pack in self.environments for name in pack.chores)
 
     def of_type(self, kind: type[Entry]) -> tuple[Entry, ...]:
         return tuple(entry for entry in self.entries.values() if isinstance(entry, kind))

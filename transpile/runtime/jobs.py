@@ -25,7 +25,7 @@ from transpile.runtime.streams import (
 from transpile.runtime.variables import put_env
 
 LAUNCHER_PID = os.getpid()
-CAPTURE_STATUS = [0]
+CAPTURE_STATUS = [0]  # of each command in the last capture
 
 
 def run_stage(command: Any, env: dict[str, Any] | None, streams: dict[str, Any]) -> int:
@@ -119,16 +119,15 @@ def capture(
         with open(read_end, "rb") as pipe:
             output.extend(pipe.read())
 
-    status = pipeline_status(process.foreground(start))
-    CAPTURE_STATUS[0] = status  # with: capture_status
+    CAPTURE_STATUS[:] = process.foreground(start)
     if check:  # with: set_options, trap
-        checked(status)
+        checked(capture_status())
     return os.fsdecode(bytes(output)).replace("\0", "").rstrip("\n")
 
 
 def capture_status() -> int:
     """The status of the last capture."""
-    return CAPTURE_STATUS[0]
+    return pipeline_status(CAPTURE_STATUS)
 
 
 class BACKGROUND:
@@ -190,8 +189,7 @@ def wait(*pids: str | int) -> int:
             complain(f"wait: pid {name} is not a child of this shell")
     wanted = [known[name] for name in names if name in known]
     if not names:
-        skipped = set(BACKGROUND.reported)
-        wanted = [job for job in BACKGROUND.pipelines if job not in skipped]
+        wanted = [job for job in BACKGROUND.pipelines if job not in BACKGROUND.reported]
     ended, interrupted = await_jobs(wanted, 1 if "-n" in pids else len(wanted))
     if interrupted:
         return checked(128 + interrupted)
@@ -199,6 +197,7 @@ def wait(*pids: str | int) -> int:
         ended = sorted(ended, key=list(BACKGROUND.statuses).index)[:1]
     BACKGROUND.reported.update(ended)
     if not pids:
+        BACKGROUND.pipelines.clear()
         return 0
     if not ended or (names and "-n" not in pids and names[-1] not in known):
         return checked(127)
@@ -211,12 +210,13 @@ def await_jobs(wanted: list[int], count: int) -> tuple[list[int], int]:
     """Wait until so many jobs have ended; return them, and any trapped signal that came first."""
     ended: list[int] = []
     trapped = [0]
+    children = {child for job in wanted for child in BACKGROUND.pipelines[job]}
 
     def watch() -> None:
         while True:
             running = set(running_pids())
             ended[:] = [job for job in wanted if running.isdisjoint(BACKGROUND.pipelines[job])]
-            process.JOB.pids[:] = running
+            process.JOB.pids[:] = running & children
             trapped.extend(signal.sigpending() & signals.TRAPS.keys())  # with: trap
             signals.LAST_STATUS[0] = trapped[-1] and 128 + trapped[-1]  # with: trap
             done = len(ended) >= min(count, len(wanted))

@@ -11,12 +11,12 @@ import os
 import shlex
 import shutil
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any, NoReturn
 
 from transpile.runtime import jobs, signals, steps
@@ -99,17 +99,15 @@ class JOB:
     """The job that the launcher is waiting for."""
 
     pids: list[int] = []
-    witness: subprocess.Popen[bytes] | None = None  # dies of a signal sent to the whole group
+    witness: Popen[bytes] | None = None  # if a signal kills it, the job got that signal too
     stopped_by = 0
 
 
 def foreground(start: Callable[[], object]) -> list[int]:
     """Start processes and return their statuses; exit afterwards if a signal came meanwhile."""
-    if not OPTIONS.dry_run:
-        JOB.witness = subprocess.Popen(
-            ["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={}
-        )
     held = signals.hold_traps()  # with: trap
+    if not OPTIONS.dry_run:
+        JOB.witness = Popen(["cat"], stdin=PIPE, stdout=DEVNULL, env={})
     start()
     statuses = []
     while JOB.pids:
@@ -131,8 +129,8 @@ def pass_signal_on(number: int, _frame: object) -> None:
         sys.exit(128 + number)
     JOB.stopped_by = number
     time.sleep(0.1)
-    if JOB.witness.poll() is None:
-        for child in JOB.pids:
+    for child in JOB.pids if JOB.witness.poll() != -number else []:
+        with suppress(OSError):
             os.kill(child, number)
 
 
@@ -151,7 +149,7 @@ def fork(function: Callable[[], Any], pids: list[int]) -> None:
     pids.append(os.fork())
     if pids[-1] == 0:
         try:
-            JOB.pids.clear()
+            JOB.pids, JOB.witness = [], None
             jobs.BACKGROUND.pipelines.clear()  # with: BACKGROUND
             signals.reset_traps()  # with: trap
             signal.pthread_sigmask(signal.SIG_SETMASK, [])

@@ -30,7 +30,7 @@ def trap(handler: Any, *conditions: str | int) -> None:
         elif number not in signal.valid_signals():
             complain(f"trap: {condition}: invalid signal specification")
         elif number not in (signal.SIGKILL, signal.SIGSTOP):
-            trap_signal(handler, number)
+            trap_signal(handler, int(number))
 
 
 def trap_signal(handler: Any, number: int) -> None:

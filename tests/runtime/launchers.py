@@ -1,0 +1,64 @@
+"""Build small launchers from bundled helpers, and run them beside bash."""
+
+import ast
+import os
+import subprocess
+import sys
+import textwrap
+
+from transpile.emit.python.bundle import bundle, helper_names
+
+# Set LAUNCHER_PYTHON to try the launchers on another interpreter, such as 3.8.
+PYTHON = os.environ.get("LAUNCHER_PYTHON", sys.executable)
+ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
+STREAMS = {"input", "stdin", "stdout", "stderr", "fd3", "fd4"}
+
+
+def write_launcher(folder, body, top=""):
+    """Write a launcher whose main has this body, and return the command that runs it."""
+    main = "def main(argv):\n" + textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
+    nodes = list(ast.walk(ast.parse(main)))
+    used = {node.id for node in nodes if isinstance(node, ast.Name)} & helper_names()
+    if any(isinstance(node, ast.keyword) and node.arg in STREAMS for node in nodes):
+        used.add("redirect")
+    helpers = bundle({"launch", *used})
+    end = "sys.exit(launch(main, 'usage: job'))\n"
+    folder.mkdir(exist_ok=True)
+    (folder / "job").write_text("\n".join([*helpers.imports, top, main, helpers.code, end]))
+    return [PYTHON, "job"]
+
+
+def finish(command, folder, *args, **variables):
+    return subprocess.run(
+        [*command, *args],
+        cwd=folder,
+        env={**ENVIRONMENT, **variables},
+        input="first\nsecond\n",
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        timeout=30,
+    )
+
+
+def assert_same(tmp_path, shell, python, files=None, top="", **variables):
+    """Both print the same, write the same files, complain as often and exit alike."""
+    results = []
+    for kind in "bash", "python":
+        folder = tmp_path / kind
+        command = write_launcher(folder, python, top)
+        if kind == "bash":
+            (folder / "job").write_text(shell)
+            command = ["bash", "job"]
+        for name, text in (files or {}).items():
+            (folder / name).write_text(text)
+            (folder / name).chmod(0o755)
+        done = finish(command, folder, "one", "two words", **variables)
+        assert "Traceback" not in done.stderr, done.stderr
+        written = {
+            path.name: path.read_text()
+            for path in folder.iterdir()
+            if path.is_file() and path.name != "job"
+        }
+        results.append((done.returncode, done.stdout, written, done.stderr.count("\n")))
+    assert results[1] == results[0], done.stderr

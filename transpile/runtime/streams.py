@@ -103,9 +103,12 @@ def call_redirected(function: Callable[[], Any], streams: dict[str, Any]) -> int
     try:
         return apply_streams(streams) or function() or 0
     finally:
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
+        for number, stream in (1, sys.stdout), (2, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:  # drop the text, or it would turn up in the restored stream
+                move_descriptor(os.open(os.devnull, os.O_WRONLY), number)
+                stream.flush()
         for number, copy in saved.items():
             os.closerange(number, number + 1)
             if copy is not None:

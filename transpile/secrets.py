@@ -50,6 +50,7 @@ _IN_CONTEXT = tuple(
         rf"\b(?:wandb|swanlab){_GAP}login(?:{_GAP}(?:--host{_GAP}\S+|-[^\s]+))*{_GAP}(?!-){_VALUE}",
         rf"\b(?:sshpass|docker{_GAP}login\b[^\n;|&]{{0,200}}?){_GAP}-p[ \t]*{_VALUE}",
         rf"\bcurl\b[^\n;|&]{{0,200}}?\s(?:-u|--user)[ =]?[\"']?[^\s:]+:{_VALUE}",
+        rf"-g?env{_GAP}\w*(?:TOKEN|KEY|SECRET|PASSWORD){_GAP}{_VALUE}",
         r"(?i)\b(?:Bearer|Authorization:[ \t]*(?:Basic|token))[ \t]+(?P<value>[^\s\"'\\]+)",
         r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@",
         r"\bhttps?://(?P<value>[^\s/:@\"']{16,})@",
@@ -70,6 +71,11 @@ def is_secret_name(name: str) -> bool:
     if last in ("token", "key"):
         return before not in _PLAIN_BEFORE
     return last in _SECRET_SUFFIXES and bool(before) and before not in _PLAIN_BEFORE
+
+
+def is_harmless(value: str) -> bool:
+    """Whether a value is no credential, whatever its name: a switch's setting, or nothing."""
+    return value.lower() in _HARMLESS
 
 
 def mask(text: str) -> str:
@@ -111,7 +117,7 @@ def _hide(value: str) -> str:
     closing = quote if len(value) > len(quote) and value.endswith(quote) else ""
     inner = value[len(quote) : len(value) - len(closing)]
     refers = quote != "'" and (inner.startswith("$(") or _REFERENCE.fullmatch(inner))
-    if refers or inner.lower() in _HARMLESS:
+    if refers or is_harmless(inner):
         return value
     if defaulted := _DEFAULTED.fullmatch(inner):
         return f"{quote}{defaulted[1]}{_hide(defaulted[2])}}}{closing}"

@@ -1,0 +1,135 @@
+import json
+import re
+
+import pytest
+
+from transpile.cli.app import main
+
+SCRIPT = """\
+#!/bin/bash
+SIZE=$1
+NODES=${NODES:-2}
+module load cuda
+export NCCL_DEBUG=WARN
+case $SIZE in
+    7B | 8B) LAYERS=32 ;;
+    13B) LAYERS=40; export BIG=1 ;;
+    *) exit 1 ;;
+esac
+LR=3e-4
+torchrun --nnodes $NODES --nproc_per_node 8 --node_rank $RANK train.py --layers $LAYERS --lr $LR
+"""
+
+
+@pytest.fixture
+def inspect(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+
+    def run(text, *options, status=0):
+        if text is not None:
+            (tmp_path / "run.sh").write_text(text)
+        with pytest.raises(SystemExit) as stop:
+            main(["inspect", "run.sh", *options])
+        out, err = capfd.readouterr()
+        assert stop.value.code == status, err
+        return err if status else out
+
+    return run
+
+
+def lines(text):
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def test_summary(inspect):
+    shown = lines(inspect(SCRIPT))
+    assert shown[0].startswith("run.sh runs once per node")
+    for line in (
+        "$1 SIZE tested against 7B, 8B, 13B",
+        "NODES default 2",
+        "module load cuda line 4",
+        "2 nodes x 8 processes = 16 ranks",
+        "NCCL_DEBUG=WARN",
+        'BIG=1 if $1 is "13B"',
+        '--layers 40 if $1 is "13B"',
+        'Only if $1 is "7B", "8B" or "13B"',
+        "--lr 3e-4 from LR (line 11)",
+    ):
+        assert line in shown
+
+
+def test_arguments_and_variables_settle_the_branches(inspect):
+    shown = inspect(SCRIPT, "--env", "NODES=4", "--env", "RANK=1", "--", "13B", "--other")
+    assert {"4 nodes x 8 processes = 32 ranks", "node rank: 1", "BIG=1"} <= set(lines(shown))
+    assert "--layers 32" not in shown
+
+
+def test_json(inspect):
+    data = json.loads(inspect(SCRIPT, "--format", "json", "--", "7B"))
+    assert data["schema_version"] == 1
+    (launch,) = data["launches"]
+    assert launch["launcher"] == "torchrun"
+    assert launch["topology"]["world_size"]["text"] == "16"
+    (stage,) = launch["stages"]
+    assert stage["argv"][-4:] == ["--layers", "32", "--lr", "3e-4"]
+    assert stage["program"]["options"][1]["values"] == [
+        {
+            "text": "3e-4",
+            "known": True,
+            "variables": ["LR"],
+            "set_at": [{"path": "run.sh", "line": 11, "column": 4}],
+        }
+    ]
+
+
+def test_rival_branches_are_one_launch_and_repeats_show_their_differences(inspect):
+    options = "--a 1 --b 2 --c 3 --d 4"
+    rivals = f'if [ "$1" = x ]; then python t.py {options} --x; else python t.py {options}; fi'
+    assert '--x if $1 is "x"' in lines(inspect(rivals))
+    shown = lines(inspect(f"for s in 1 2; do python t.py {options} --seed $s; done"))
+    assert shown[-3:] == ["Like launch 1, except", "- --seed 1", "+ --seed 2"]
+
+
+def test_many_independent_branches_each_get_their_own_condition(inspect):
+    branches = "".join(f'if [ "$V{n}" = y ]; then A="$A --f{n}"; fi\n' for n in range(12))
+    shown = lines(inspect(f"A=\n{branches}python t.py $A"))
+    for n in range(12):
+        assert f'--f{n} if $V{n} is "y"' in shown
+
+
+@pytest.mark.parametrize("output_format", ["text", "json"])
+def test_secrets_are_masked_wherever_they_end_up(inspect, output_format):
+    text = """\
+#SBATCH --export=ALL,API_KEY=madeup01
+export HF_TOKEN=madeup02
+PASSWORD=${1:-madeup03}
+export URL=https://me:madeup04@example.invalid
+LOGIN=madeup05
+wandb login $LOGIN
+PLAIN=madeup06
+export WANDB_API_KEY=$PLAIN
+[ "$MY_TOKEN" = madeup07 ] && export CHECKED=1
+mpiexec -genv A_TOKEN madeup08 python t.py --auth $HF_TOKEN --p=$PASSWORD --who $LOGIN $PLAIN \\
+    --api-key madeup09 --token md10 +wandb.api_key=madeup11 --given $GIVEN_TOKEN \\
+    --json '{"env": {"X_TOKEN": "madeup13"}}' --max-tokens 4096
+"""
+    shown = inspect(text, "--format", output_format, "--env", "GIVEN_TOKEN=madeup12")
+    assert re.findall(r"madeup\d+|md10", shown) == []
+    assert "4096" in shown
+
+
+def test_nothing_is_run(inspect, tmp_path):
+    assert "No launch found. It starts: touch." in inspect("touch a; x=$(touch b)")
+    assert [path.name for path in tmp_path.iterdir()] == ["run.sh"]
+
+
+def test_control_characters_are_spelled_out(inspect):
+    assert "\x1b" not in inspect("python t.py --title $'\\e[2J'")
+
+
+def test_errors(inspect, tmp_path):
+    assert inspect(None, status=1) == "run.sh: error: no such file\n"
+    assert re.match(r"run.sh:1:\d+: error", inspect("fi\n", status=1))
+    assert "NAME=VALUE" in inspect("true", "--env", "A", status=2)
+    (tmp_path / "site.toml").write_text("format = 2")
+    assert inspect("true", "--rules", ".", status=1).startswith("site.toml: error: format:")

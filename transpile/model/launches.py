@@ -1,0 +1,208 @@
+"""Launches: each way in which a job starts a program, with everything that stands around it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from transpile.model.job import Call, Job, Variant
+from transpile.model.layers import Layer, Program, peel
+from transpile.model.options import base_name, known_start, split_value, without_start
+from transpile.model.paths import MAX_PATHS, Path, explore
+from transpile.model.topology import BatchHeader, Topology, batch_header, launcher_topology
+from transpile.model.values import Field, Value, render
+from transpile.packs import Rules, load_rules
+from transpile.syntax.source import Span
+
+_SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
+_ASSIGNED = re.compile(r"([A-Za-z_]\w*)=")
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One call of a launch. The program of each but the last is a script or shell text."""
+
+    call: Call
+    words: tuple[Field, ...]
+    layers: tuple[Layer, ...]
+    program: Program | None
+
+
+@dataclass(frozen=True, eq=False)
+class Launch:
+    """One program on one path through the branches.
+
+    A launcher whose script was followed appears in the launch of each program that the script
+    starts. To visit a launcher's command once, go by `Layer.call`.
+    """
+
+    stages: tuple[Stage, ...]  # from the main script inwards
+    variant: Variant  # of the innermost call
+    paths: list[Path]  # all that lead to this variant, which has the decisions of the first
+    header: BatchHeader | None
+    rules: Rules
+
+    @property
+    def call(self) -> Call:
+        return self.stages[-1].call
+
+    @property
+    def span(self) -> Span:
+        return self.call.span
+
+    @property
+    def program(self) -> Program | None:
+        """None if the launcher is given nothing to start."""
+        return self.stages[-1].program
+
+    @cached_property
+    def layers(self) -> tuple[Layer, ...]:
+        return tuple(layer for stage in self.stages for layer in stage.layers)
+
+    @property
+    def launchers(self) -> tuple[Layer, ...]:
+        return tuple(layer for layer in self.layers if layer.spec.role == "launcher")
+
+    @property
+    def wrappers(self) -> tuple[Layer, ...]:
+        return tuple(layer for layer in self.layers if layer.spec.role == "wrapper")
+
+    @property
+    def launcher(self) -> Layer | None:
+        """The innermost one, which numbers the ranks: torchrun in `srun torchrun`."""
+        return self.launchers[-1] if self.launchers else None
+
+    @cached_property
+    def topology(self) -> Topology:
+        return self.topology_of(self.launcher) if self.launcher else Topology()
+
+    def topology_of(self, layer: Layer) -> Topology:
+        stage = next(stage for stage in self.stages if stage.call is layer.call)
+        several = any(word.text == layer.spec.separator for word in stage.words if word.text)
+        return launcher_topology(
+            layer, self.environment, self.header, self.rules, several_programs=several
+        )
+
+    @cached_property
+    def environment(self) -> Mapping[str, Value]:
+        """The script's exports, with what `env A=1`, `mpirun -x A=1` and the like add.
+
+        It does not say whether an export survives the way to another host or into a container.
+        """
+        values = dict(self.variant.exports)
+        for stage in self.stages:
+            for layer in stage.layers:
+                for name, value in _set_by(layer):
+                    # An inner script's own export comes later, and so it wins.
+                    if stage is self.stages[-1] or not self._exported_inside(name, stage):
+                        values[name] = value
+        return values
+
+    def _exported_inside(self, name: str, outer: Stage) -> bool:
+        inner = self.call.prefix.get(name) or self.call.exports.get(name)
+        before = outer.call.prefix.get(name) or outer.call.exports.get(name)
+        return inner is not None and (before is None or inner.writes != before.writes)
+
+
+def launches(
+    job: Job, rules: Rules | None = None, *, environment: bool = True, limit: int = MAX_PATHS
+) -> list[Launch]:
+    """Every launch in the order of execution, once for each variant of its call.
+
+    With `environment` off, exports are left out and cause no variants. `limit` is as in
+    `Call.variants`.
+    """
+    rules = rules or load_rules()
+    header = batch_header(job, rules)
+    by_call: dict[Call, list[Launch]] = {}
+    explained: set[Call] = set()  # calls whose script or text turned out to hold a launch
+    for call in reversed(job.calls):
+        if call in explained or not _may_launch(call, rules):
+            continue
+        found = list(filter(_is_launch, _candidates(call, header, rules, environment, limit)))
+        if found:
+            by_call[call] = found
+            explained.update(call.ancestors())
+    return [
+        launch for call in job.calls if call not in explained for launch in by_call.get(call, ())
+    ]
+
+
+def _may_launch(call: Call, rules: Rules) -> bool:
+    """A quick test, since working out variants costs time."""
+    if call.builtin or call.step or not call.words:
+        return False
+    name = call.name
+    return (
+        name is None
+        or "/" in name
+        or name.endswith((".py", ".sh"))
+        or name in rules.programs
+        or bool(rules.commands_named(name))
+    )
+
+
+def _candidates(
+    call: Call, header: BatchHeader | None, rules: Rules, environment: bool, limit: int
+) -> Iterable[Launch]:
+    """Like `Call.variants`, but with the calls around it resolved on the same path."""
+    # `eval` and `source` start nothing themselves.
+    around = [outer for outer in call.ancestors() if not outer.builtin and not outer.step]
+    chain = (*reversed(around), call)
+    exports = {**call.exports, **call.prefix} if environment else {}
+    found: dict[object, Launch] = {}
+    for path in explore(call.guard, limit):
+        groups = [path.fields(member.words) for member in chain]
+        values = {n: path.resolve(e.value) for n, e in exports.items() if path.holds(e.when)}
+        folder = path.resolve(call.folder)
+        variant = Variant(path.decisions, groups[-1], values, folder)
+        commands = (tuple(map(str, words)) for words in groups)
+        key = (*commands, *variant.environment.items(), render(folder))
+        if key not in found:
+            stages = tuple(
+                Stage(member, words, *peel(words, member, rules))
+                for member, words in zip(chain, groups, strict=True)
+            )
+            found[key] = Launch(stages, variant, [], header, rules)
+        found[key].paths.append(path)
+    return found.values()
+
+
+def _is_launch(launch: Launch) -> bool:
+    stage, program, rules = launch.stages[-1], launch.program, launch.rules
+    for layer in stage.layers:
+        if layer.spec.role == "launcher":
+            return not layer.option("--help", "-h", "--version", "-V")
+    if program is None or stage.call.context.captured:
+        return False
+    if program.kind == "module":
+        return program.name not in rules.chores
+    if program.kind != "command":
+        return program.kind in ("python", "shell") and program.name != "-"
+    if (base_name(program.word) or "") in rules.programs:
+        return True
+    if program.word.text is None:
+        return bool(launch.layers or program.arguments)
+    return "/" in program.name and not program.name.startswith(_SYSTEM_FOLDERS)
+
+
+def _set_by(layer: Layer) -> Iterator[tuple[str, Value]]:
+    for option in layer.options:
+        if option.kind == "assignment":
+            yield option.name, option.values[0].value
+        elif option.name not in layer.spec.environment_options or not option.values:
+            continue
+        elif len(option.values) == 2 and option.text:
+            yield option.text, option.values[1].value
+        elif layer.spec.environment_separator:
+            for part in split_value(option.values[0].value, layer.spec.environment_separator):
+                yield from _assignment(Field(part))
+        else:
+            yield from _assignment(option.values[0])
+
+
+def _assignment(word: Field) -> Iterator[tuple[str, Value]]:
+    if found := _ASSIGNED.match(known_start(word)):
+        yield found[1], without_start(word, found.end()).value

@@ -27,7 +27,7 @@ _PLAIN_BEFORE = frozenset(
 _TRAILERS = frozenset({"value", "str", "string", "b64", "base"})
 
 _QUOTED = r"""\\"[^"\n]*?\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
-_VALUE = rf"""(?P<value>{_QUOTED}|["']?(?:\$\{{[^}}\n]*\}}|\\[^\n"]|[^\s"'`;&|<>)\\])+)"""
+_VALUE = rf"""(?P<value>{_QUOTED}|["']?(?:\$\{{[^{{}}\n]*\}}|\\[^\n"]|[^\s"'`;&|<>)\\])+)"""
 _GAP = r"(?:[ \t]|\\\n)+"
 # Finds only names and separators, so that a harmless value is searched in its turn.
 _NAME = re.compile(
@@ -42,12 +42,12 @@ _SHAPES = re.compile(
     r"(?<![A-Za-z0-9])(?:hf_[A-Za-z0-9]{16,}|sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}"
     r"|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}"
     r"|wandb_v1_\w{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|nvapi-[\w-]{20,}"
-    r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+    r"|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
 )
 _IN_CONTEXT = tuple(
     re.compile(pattern)
     for pattern in (
-        rf"\b(?:wandb|swanlab){_GAP}login(?:{_GAP}(?:--host{_GAP}\S+|-[^\s]+))*{_GAP}(?!-){_VALUE}",
+        rf"\b(?:wandb|swanlab){_GAP}login(?:{_GAP}(?:--host{_GAP}|-)[^\s]+){{0,4}}{_GAP}(?!-){_VALUE}",
         rf"\b(?:sshpass|docker{_GAP}login\b[^\n;|&]{{0,200}}?){_GAP}-p[ \t]*{_VALUE}",
         rf"\bcurl\b[^\n;|&]{{0,200}}?\s(?:-u|--user)[ =]?[\"']?[^\s:]+:{_VALUE}",
         rf"-g?env{_GAP}\w*(?:TOKEN|KEY|SECRET|PASSWORD){_GAP}{_VALUE}",

@@ -253,5 +253,5 @@ def test_the_words_are_those_that_bash_passes(tmp_path, size):
     stub.chmod(0o755)
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     printed = subprocess.check_output(["bash", "-c", text, "run.sh", size], env=env, text=True)
-    (launch,) = launches(analyze(parse_text(text), arguments=[size]))
+    (launch,) = launches(analyze(parse_text(text), args=[size]))
     assert list(launch.variant.argv) == printed.splitlines()

@@ -81,7 +81,7 @@ def _report(
         source = decode(sys.stdin.buffer.read() if sys.stdin else b"", "<stdin>")
     else:
         source = read_source(Path(script))
-    job = analyze(parse(source), arguments=arguments, environment=environment, rules=rules)
+    job = analyze(parse(source), args=arguments, env=environment, rules=rules)
     summary = Summary(job, rules, environment)
     if output_format is Format.JSON:
         return json.dumps(as_data(summary), indent=2)

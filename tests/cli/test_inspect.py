@@ -90,6 +90,15 @@ def test_rival_branches_are_one_launch_and_repeats_show_their_differences(inspec
     assert shown[-3:] == ["Like launch 1, except", "- --seed 1", "+ --seed 2"]
 
 
+def test_a_condition_excludes_paths_that_never_asked_it(inspect):
+    text = "case $1 in a|b) N=1;; c) N=2;; *) N=3;; esac; python t.py --n $N"
+    assert lines(inspect(text))[-3:] == [
+        '--n 1 if $1 is "a" or "b"',
+        '--n 2 if $1 is "c"',
+        '--n 3 unless $1 is "a", "b" or "c"',
+    ]
+
+
 def test_many_independent_branches_each_get_their_own_condition(inspect):
     branches = "".join(f'if [ "$V{n}" = y ]; then A="$A --f{n}"; fi\n' for n in range(12))
     shown = lines(inspect(f"A=\n{branches}python t.py $A"))

@@ -2,8 +2,8 @@ import os
 import subprocess
 
 import pytest
-from transpile.model.analysis import analyze
 
+from transpile.model.analysis import analyze
 from transpile.model.launches import launches
 from transpile.model.options import places
 from transpile.model.scopes import call_scope, script_scope
@@ -68,7 +68,7 @@ def sizes(launch):
         ("docker run -it --rm -v a:b $IMAGE python t.py", "docker python", "python", "t.py"),
         ("apptainer exec --nv -B a x.sif python t.py", "singularity python", "python", "t.py"),
         (
-            "srun bash -c 'cd x; numactl -N0 python t.py'",
+            """srun bash -c 'cd x; numactl -N0 python t.py "$@"' _""",
             "srun shell numactl python",
             "python",
             "t.py",

@@ -14,6 +14,7 @@ from transpile.syntax.source import Span
 Kind = Literal["flag", "override", "positional", "assignment", "unknown"]
 
 _FLAG = re.compile(r"--?[A-Za-z_]|--\w")
+_OPTION_GROUP = re.compile(r"(?i)(?:args|opts?|options?|flags|params)\}?\Z")
 _OVERRIDE = re.compile(r"(?:\+\+?|~)?([A-Za-z_][\w.@/-]*)=|~([A-Za-z_][\w.@/-]*)\Z")
 
 
@@ -93,7 +94,10 @@ def _is_plain_key(override: re.Match[str]) -> bool:
 def _continues(flag: Option, word: Field) -> bool:
     if word.text == "--" or str(word).startswith(("$@", "${@")):
         return False
-    return not flag.values or not is_opaque(word)
+    if not is_opaque(word):
+        return True
+    # `--bf16 $EXTRA_ARGS` is a switch and more options, where `--load $DIR` is one option.
+    return not flag.values and not _OPTION_GROUP.search(str(word))
 
 
 def is_flag(word: Field) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from transpile.model.launches import Launch
+from transpile.model.operations import decide
 from transpile.model.paths import Decision, explore
 from transpile.model.summary.rows import Row, Rows
 from transpile.model.values import (
@@ -17,6 +18,7 @@ from transpile.model.values import (
     Value,
     all_of,
     any_of,
+    constant,
     negate,
     pieces,
     render,
@@ -25,7 +27,14 @@ from transpile.model.values import (
 
 _MAX_ALTERNATIVES = 8  # in one condition
 
-Answers = dict[str, Decision]  # the decisions of one path, by their wording
+
+@dataclass
+class Answers:
+    """One path's decisions by their wording, and the wordings that it proves or refutes."""
+
+    made: dict[str, Decision]
+    true: set[str] = field(default_factory=set)
+    false: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -74,7 +83,7 @@ def shared_condition(variants: Sequence[Launch]) -> str:
     if all(rest) and 0 < len(rest) <= _MAX_ALTERNATIVES:
         either = _either(rest)
         return f"{text} and ({either})" if text else either
-    return text or "some branches are taken"
+    return text or ("some branches are taken" if all(rest) else "")
 
 
 def merge(variants: Sequence[Launch], rows: Rows) -> list[Merged]:
@@ -92,10 +101,7 @@ def merge(variants: Sequence[Launch], rows: Rows) -> list[Merged]:
             previous = known[key]
             previous.launches.append(launch)
             previous.sources.add(row.source)
-    answers = {
-        launch: [{str(decision): decision for decision in path.decisions} for path in launch.paths]
-        for launch in variants
-    }
+    answers = _answers(variants) if len(variants) > 1 else {}
     guards = _tests([launch.call.guard for launch in variants], [])
     origins: dict[Launch, dict[Field, Field]] = {}
     for entry in merged:
@@ -167,7 +173,8 @@ def _condition(having: set[Launch], answers: dict[Launch, list[Answers]], causes
 
 
 def _size(alternatives: list[list[Decision]]) -> int:
-    return sum(map(len, alternatives))
+    """Denials are harder to read."""
+    return sum(2 if decision.holds else 3 for part in alternatives for decision in part)
 
 
 def _cover(
@@ -176,22 +183,55 @@ def _cover(
     """Few alternatives, each of few decisions, that hold on every path inside and none outside."""
     alternatives: list[list[Decision]] = []
     while inside:
-        needed = [t for t, d in inside[0].items() if causes is None or d.test in causes]
-        if len(alternatives) == _MAX_ALTERNATIVES or _holds_on_any(needed, outside):
+        made = inside[0].made
+        needed = [text for text, d in made.items() if causes is None or d.test in causes]
+        if len(alternatives) == _MAX_ALTERNATIVES or not _rules_out(needed, outside):
             return None
         # Drop first what holds on the fewest paths inside, and denials before assertions.
-        reach = {text: sum(text in path for path in inside) for text in needed}
-        for text in sorted(needed, key=lambda text: (reach[text], inside[0][text].holds)):
+        reach = {text: sum(text in path.true for path in inside) for text in needed}
+        for text in sorted(needed, key=lambda text: (reach[text], made[text].holds)):
             fewer = [other for other in needed if other != text]
-            if not _holds_on_any(fewer, outside):
+            if _rules_out(fewer, outside):
                 needed = fewer
-        alternatives.append([inside[0][text] for text in needed])
-        inside = [path for path in inside if not _holds_on_any(needed, [path])]
+        alternatives.append([made[text] for text in needed])
+        inside = [path for path in inside if not path.true.issuperset(needed)]
     return alternatives
 
 
-def _holds_on_any(texts: Sequence[str], paths: Iterable[Answers]) -> bool:
-    return any(all(text in path for text in texts) for path in paths)
+def _rules_out(texts: Sequence[str], paths: Iterable[Answers]) -> bool:
+    return not any(path.false.isdisjoint(texts) for path in paths)
+
+
+def _answers(variants: Sequence[Launch]) -> dict[Launch, list[Answers]]:
+    found = {
+        launch: [Answers({str(d): d for d in path.decisions}) for path in launch.paths]
+        for launch in variants
+    }
+    paths = [path for some in found.values() for path in some]
+    asked = {text: decision for path in paths for text, decision in path.made.items()}
+    denials = {text: str(replace(d, holds=not d.holds)) for text, d in asked.items()}
+    compared = {text: sides for text, d in asked.items() if (sides := _comparison(d))}
+    for path in paths:
+        path.true.update(path.made)
+        path.false.update(denials[text] for text in path.made)
+        # A path on which $1 is "a" never asks whether it is "b", yet it settles that.
+        bound = dict(
+            compared[text]
+            for text, d in path.made.items()
+            if text in compared and d.holds and d.operator in ("=", "-eq")
+        )
+        for text, (subject, other) in compared.items():
+            if subject in bound and text not in path.made:
+                outcome = decide(asked[text].operator, (bound[subject], other))
+                if outcome is not None:
+                    (path.true if outcome == asked[text].holds else path.false).add(text)
+    return found
+
+
+def _comparison(decision: Decision) -> tuple[str, str] | None:
+    """The subject and the known text that it is compared with."""
+    other = constant(decision.operands[1]) if len(decision.operands) == 2 else None
+    return None if other is None else (render(decision.operands[0]), other)
 
 
 def _either(alternatives: Sequence[Sequence[Decision]]) -> str:

@@ -143,6 +143,7 @@ def test_program_options():
         ("PET_NNODES=3 torchrun --nproc_per_node 2 t.py", ("3", "2", "6")),
         ("mpirun -np 16 -N 8 ./t", ("2", "8", "16")),
         ("mpirun -np 16 --map-by ppr:4:node ./t", ("4", "4", "16")),
+        ("mpiexec -n 24 --ppn 12 ./t", ("2", "12", "24")),
         ("mpirun -H a:8,b:8 ./t", ("2", "8", "16")),
         ("mpirun -np 4 -H a:8,b:8 ./t", (None, None, "4")),
         ("mpirun -np 1 ./a : -np 3 ./b", (None, None, None)),

@@ -134,7 +134,8 @@ def _identify(
         for spec, length in candidates:
             if spec.evidence:
                 options = _Reader(spec, words, at + length, rules).read()
-                if any(option.spelling in spec.evidence for option in options):
+                telling = {name.lstrip("-") for name in spec.evidence}
+                if any(option.spelling.lstrip("-") in telling for option in options):
                     return spec, length
         candidates.sort(key=lambda candidate: bool(candidate[0].evidence))
     return candidates[0] if candidates else None

@@ -29,7 +29,7 @@ def script_scope(job: Job, found: Sequence[Launch], rules: Rules) -> Cadence:
         if _is_remote(launch, layer):
             return Cadence("job", f"it starts {layer.spec.id} on other hosts", layer.call.span)
         nodes = launch.topology_of(layer).nodes
-        if layer.started == "node" and (nodes.number != 1 if nodes else _is_open(layer)):
+        if layer.started == "node" and (nodes is None or nodes.number != 1):
             reason = f"{layer.spec.id} starts the processes of one node only"
             return Cadence("node", reason, layer.call.span)
     if outermost:
@@ -73,10 +73,6 @@ def _scope_inside(calls: set[Call], found: Sequence[Launch]) -> Cadence | None:
 def _is_remote(launch: Launch, launcher: Layer) -> bool:
     before = launch.layers[: launch.layers.index(launcher)]
     return any(layer.spec.target == "text" for layer in before)
-
-
-def _is_open(layer: Layer) -> bool:
-    return layer.open_ended or bool(layer.option(*layer.spec.topology.get("node_rank", ())))
 
 
 def _read_of(job: Job, rules: Rules, *concepts: str) -> Input | None:

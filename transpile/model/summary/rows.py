@@ -33,7 +33,8 @@ def place(span: Span, main: Source) -> str:
 def quoted(shown: str, value: Value) -> str:
     """Quotes show where a word ends. Unknown pieces keep their look of `$NAME`."""
     literal = "".join(piece.text for piece in value if isinstance(piece, Text))
-    return f'"{shown}"' if not shown or _NEEDS_QUOTES.search(literal) else shown
+    mark = "'" if '"' in literal else '"'
+    return mark + shown + mark if not shown or _NEEDS_QUOTES.search(literal) else shown
 
 
 def counts(topology: Topology) -> str:

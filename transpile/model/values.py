@@ -51,6 +51,7 @@ class Symbol:
     command: tuple[Field, ...] = ()  # for an output: the words of the first command
     via: tuple[Read, ...] = ()
     split: bool = False  # it stands unquoted in a command, so it may be any number of words
+    each: Shape | None = None  # of each word, where it is known to be a list
 
 
 @dataclass(slots=True, eq=False)
@@ -92,7 +93,7 @@ class Test:
     """One question about the inputs or the machine.
 
     The operator is "=", "match" (a shell pattern), "=~", "<", ">", a numeric or file operator of
-    `test`, "-v" (the symbol is set), or "?" for a question that only its wording describes.
+    `test`, "unset", or "?" for a question that only its wording describes.
     """
 
     operator: str

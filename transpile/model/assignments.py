@@ -1,0 +1,206 @@
+"""Assignments, and the builtins that declare variables."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from transpile.model import fields, shapes, variables
+from transpile.model.expansion import arithmetic, fields_of, value_of
+from transpile.model.fields import Fields, any_words, unsplit
+from transpile.model.functions import assume_exported
+from transpile.model.operations import apply
+from transpile.model.shapes import cut, shape_of
+from transpile.model.shell import Shell
+from transpile.model.state import Variable, maybe
+from transpile.model.values import ALWAYS, NEVER, Field, Text, Value
+from transpile.syntax import nodes
+from transpile.syntax.words import literal_text
+
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=", re.ASCII)
+
+
+@dataclass(slots=True)
+class Prepared:
+    """An assignment whose words have been expanded."""
+
+    name: str
+    node: nodes.Node
+    value: Value | None = None  # None for an array, or for a name that is only declared
+    items: Fields | None = None
+    key: Value | None = None
+    append: bool = False
+
+
+def prepare(shell: Shell, node: nodes.Assignment, associative: bool = False) -> Prepared:
+    result = Prepared(node.name, node, append=node.append)
+    if isinstance(node.value, nodes.ArrayLiteral):
+        associative = associative or "A" in shell.state.get(node.name).attributes
+        result.items = _array(shell, node.name, node.value, associative)
+        return result
+    reads = len(shell.job.reads)
+    result.value = value_of(shell, node.value)
+    if any(read.name == node.name for read in shell.job.reads[reads:]):
+        result.value = _shared_with(shell.state.get(node.name).value, result.value)
+    if node.index is not None:
+        result.key = arithmetic(shell).key(node.index, node.name)
+    return result
+
+
+def _shared_with(old: Value, new: Value) -> Value:
+    """In `X="$X more"`, use the old pieces themselves, so that a merge sees what is unchanged."""
+
+    def same(a: object, b: object) -> bool:
+        fields_ = ("text", "span", "key", "condition", "operands")
+        return type(a) is type(b) and all(
+            getattr(a, f, 0) is getattr(b, f, 0) or f == "span" and not isinstance(a, Text)
+            for f in fields_
+        )
+
+    for start in range(len(new) - len(old) + 1 if old else 0):
+        if same(old[0], new[start]) and same(old[-1], new[start + len(old) - 1]):
+            return new[:start] + old + new[start + len(old) :]
+    return new
+
+
+def _array(shell: Shell, name: str, literal: nodes.ArrayLiteral, associative: bool) -> Fields:
+    items: Fields = ()
+    for element in literal.elements:
+        index = element.index
+        if index is None:
+            items += fields_of(shell, (element.value,))
+            continue
+        if associative or index.position is None:
+            key = value_of(shell, index.key)
+        else:
+            key = arithmetic(shell).value(index.position)
+        so_far = Variable(items=items, attributes=frozenset("A" if associative else ""))
+        items = variables.with_element(so_far, key, value_of(shell, element.value))
+    if associative and any(element.index is None for element in literal.elements):
+        return any_words(name, fields.each_shape(items))
+    return items
+
+
+def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = False) -> None:
+    name, node, value, items = todo.name, todo.node, todo.value or (), todo.items
+    old = variables.lookup(shell, name)
+    if todo.append and items is not None:
+        earlier = variables.elements(shell, old)
+        shape = fields.each_shape(earlier) if shell.cautious else None
+        variables.note_read(shell, name, node, old, (), old.unset, defaulted=True, shape=shape)
+        keys = {item.key for item in items} - {None}
+        items = (*(item for item in earlier if item.key not in keys), *items)
+        literal = node.value if isinstance(node, nodes.Assignment) else None
+        if isinstance(literal, nodes.ArrayLiteral) and "A" not in old.attributes:
+            if any(element.index for element in literal.elements):
+                items = any_words(name, fields.each_shape(items))
+    elif todo.append:
+        if todo.key is None:
+            before, unset = variables.scalar(shell, name, old)
+        else:
+            before, unset = variables.subscripted(shell, name, old, todo.key)
+        variables.note_read(shell, name, node, old, before, unset, defaulted=True)
+        value = apply("arith+", (before, value)) if "i" in old.attributes else before + value
+    elif "i" in old.attributes and items is None:
+        value = arithmetic(shell).number(value, node.span)
+    if todo.key is not None:
+        items = variables.with_element(old, todo.key, value)
+    variables.write(shell, name, node, value, items, kind=kind, export=export)
+    if todo.key is not None or (todo.append and todo.items is not None):
+        new = shell.state.get(name)  # the other elements are what they were
+        writes = {**old.writes, **new.writes} if todo.key is not None else new.writes
+        shell.state.put(name, replace(new, writes=writes, overridable=old.overridable))
+
+
+def declaration(shell: Shell, node: nodes.Declaration) -> None:
+    words = (literal_text(item) or "" for item in node.items if isinstance(item, nodes.Word))
+    associative = any(word.startswith("-") and "A" in word for word in words)
+    items: list[Prepared | Field] = []
+    for item in node.items:
+        if isinstance(item, nodes.Assignment):
+            items.append(prepare(shell, item, associative))
+        else:
+            items += fields_of(shell, (item,))
+    declare(shell, node.builtin, node, items)
+
+
+def declare(
+    shell: Shell, builtin: str, node: nodes.Node, items: Sequence[Prepared | Field]
+) -> None:
+    on, off = {"export": "x", "readonly": "r"}.get(builtin, ""), ""
+    for item in items:
+        text = item.text or "" if isinstance(item, Field) else ""
+        if text[:1] == "-":
+            on += text[1:]
+        elif text[:1] == "+":
+            off += text[1:]
+        elif "f" in on or "F" in on:
+            if "x" in on:
+                assume_exported(shell, text)
+        elif "p" not in on:
+            if builtin == "export" and "n" in on:
+                on, off = on.replace("x", "").replace("n", ""), "x"
+            local = builtin in ("local", "declare", "typeset") and "g" not in on
+            if isinstance(item, Prepared):
+                _declare_one(shell, item, on, off, local)
+            else:
+                _declare_word(shell, node, item, on, off, local)
+    asks = "p" in on or "f" in on or "F" in on
+    shell.state.status = maybe() if asks else ALWAYS
+
+
+def _declare_word(
+    shell: Shell, node: nodes.Node, word: Field, on: str, off: str, local: bool
+) -> None:
+    todo = _spelled_out(word, node)
+    if todo is None or (shell.cautious and not fields.is_single(word)):
+        shape = shape_of(word.value)
+        own = frozenset() if shape.written is None else shape.written - {"="}
+        adds = shapes.ANYTHING if shape.written is None else replace(shapes.OUTSIDE, written=own)
+        variables.allow_overrides(shell, exports="x" in on, adds=adds)
+    elif word.when is ALWAYS:
+        _declare_one(shell, todo, on, off, local)
+    else:
+        shell.only_if(word.when, lambda: _declare_one(shell, todo, on, off, local))
+
+
+def _spelled_out(word: Field, node: nodes.Node) -> Prepared | None:
+    """A name or an assignment that reaches the builtin as an ordinary word."""
+    if word.text is not None and word.text.isidentifier():
+        return Prepared(word.text, word.word or node)
+    value = unsplit(word.value)
+    head = ""
+    for index, piece in enumerate(value):
+        if not isinstance(piece, Text):
+            break
+        if found := _ASSIGNMENT.match(head + piece.text):
+            rest = cut(piece, found.end() - len(head), len(piece.text))
+            return Prepared(found[1], node, (rest, *value[index + 1 :]), append=bool(found[2]))
+        head += piece.text
+    return None
+
+
+def _declare_one(shell: Shell, todo: Prepared, on: str, off: str, local: bool) -> None:
+    name, state = todo.name, shell.state
+    given = todo.value is not None or todo.items is not None
+    local = local and any(frame.function for frame in shell.frames)
+    if local:
+        variables.make_local(shell, name)
+    elif "g" in on and any(name in frame.locals for frame in shell.frames):
+        return variables.forget_all(shell)
+    elif not given and "x" in on:
+        variables.read(shell, name, todo.node, defaulted=True)
+    old = state.get(name)
+    letters = set(on) & set("iAn") | ({"?", "l"} if set(on) & set("luc") else set())
+    if letters or off or "a" in on or not given:
+        new = replace(old, attributes=(old.attributes | letters) - set(off), untouched=False)
+        if ("a" in on or "A" in on) and old.items is None:
+            new.items = () if "A" in on and old.untouched else variables.elements(shell, old)
+        new.exported = NEVER if "x" in off else ALWAYS if "x" in on else old.exported
+        state.put(name, new)
+    if given and "n" not in on:
+        perform(shell, todo, "local" if local else "assign", export="x" in on)
+    if "r" in on:
+        new = state.get(name)
+        state.put(name, replace(new, attributes=new.attributes | {"r"}, untouched=False))

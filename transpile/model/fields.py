@@ -1,0 +1,289 @@
+"""Splits expanded words into fields, and works with lists of fields."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from transpile.model import shapes
+from transpile.model.facts import Shape
+from transpile.model.shapes import blurred, choose, copied, cut, join_all, shape_of, through
+from transpile.model.values import (
+    ALWAYS,
+    NEVER,
+    Choice,
+    Condition,
+    Field,
+    Origin,
+    Piece,
+    Symbol,
+    Text,
+    Value,
+    all_of,
+    any_of,
+    leaves,
+    negate,
+    pieces,
+)
+from transpile.syntax import nodes
+
+BLANKS = " \t\n"
+GLOB = re.compile(r"[*?]|\[.+]|[+@!]\(")
+_RUN = re.compile(r"[^ \t\n]+|[ \t\n]+")
+_SPECIAL = frozenset(BLANKS + "*?[(")
+
+Fields = tuple[Field, ...]
+
+
+@dataclass(slots=True)
+class Fork:
+    """A choice that decides where fields end."""
+
+    condition: Condition
+    then: Stream
+    otherwise: Stream
+
+
+# An expanded word before it is cut up. None ends a field; empty text keeps one from vanishing.
+Stream = list[Piece | Fork | None]
+
+
+def split(value: Value, ifs: str | None = BLANKS) -> Stream:
+    """The stream of an unquoted expansion. IFS is None if it is not known."""
+    if ifs != BLANKS:
+        return _split_at(value, ifs)
+    stream: Stream = []
+    for piece in value:
+        if isinstance(piece, Text):
+            for run in _RUN.finditer(piece.text):
+                whole = len(run[0]) == len(piece.text)
+                stream.append(
+                    None if run[0][0] in BLANKS else piece if whole else cut(piece, *run.span())
+                )
+        elif isinstance(piece, Choice):
+            then, otherwise = (
+                split(through(arm, piece.via)) for arm in (piece.then, piece.otherwise)
+            )
+            stream += fork(piece.condition, then, otherwise, piece.shape)
+        else:
+            stream.append(copied(piece, piece.via, split=True))
+    return stream
+
+
+def _split_at(value: Value, ifs: str | None) -> Stream:
+    shape = shape_of(value)
+    if ifs is None or not all(isinstance(piece, Text) for piece in value) or set(ifs) & set(BLANKS):
+        if ifs is not None and shape.constants and not set(ifs) & set("".join(shape.constants)):
+            return [piece for piece in value if not isinstance(piece, Text) or piece.text]
+        words = shapes.fresh("...", blurred(shape))
+        words.split, words.each = True, words.shape
+        return [words]
+    stream: Stream = []
+    for piece in value:
+        assert isinstance(piece, Text)
+        start = 0
+        for index, character in enumerate(piece.text):
+            if character in ifs:
+                stream += [cut(piece, start, index), None]
+                start = index + 1
+        if start < len(piece.text):
+            stream.append(cut(piece, start, len(piece.text)))
+    return stream
+
+
+def fork(
+    condition: Condition, then: Stream, otherwise: Stream, shape: Shape | None = None
+) -> Stream:
+    if condition is ALWAYS or condition is NEVER:
+        return then if condition is ALWAYS else otherwise
+    a, b = (
+        tuple(item for item in arm if item is not None and not isinstance(item, Fork))
+        for arm in (then, otherwise)
+    )
+    if len(a) == len(then) and len(b) == len(otherwise):
+        return list(choose(condition, a, b, shape))
+    return [Fork(condition, then, otherwise)]
+
+
+def cut_up(stream: Stream, word: nodes.Word | None, globs: bool = False) -> list[Field]:
+    """The fields of a stream. `globs` says that some of its unquoted text may be a pattern."""
+    cutter = _Cutter(word)
+    cutter.flush(cutter.walk(stream, ALWAYS, (), True), ALWAYS)
+    for field in cutter.fields if globs else ():
+        text = "".join(p.text if isinstance(p, Text) else "_" for p in leaves(field.value))
+        field.glob = GLOB.search(text) is not None
+    return cutter.fields
+
+
+class _Cutter:
+    def __init__(self, word: nodes.Word | None) -> None:
+        self.word = word
+        self.fields: list[Field] = []
+
+    def flush(self, value: Value, when: Condition) -> None:
+        while len(value) == 1 and isinstance(only := value[0], Choice):
+            if only.then and only.otherwise:
+                break
+            when = all_of((when, only.condition if only.then else negate(only.condition)))
+            value = through(only.then or only.otherwise, only.via)
+        if value:
+            self.fields.append(Field(value, when, self.word))
+
+    def walk(self, stream: Stream, when: Condition, pending: Value, closed: bool) -> Value:
+        """Returns the unfinished last field. `closed` says that a field ends after the stream."""
+        ends = _ends_before(stream, closed)
+        current = list(pending)
+        for index, item in enumerate(stream):
+            if ends[index] and current:
+                self.flush(tuple(current), when)
+                current = []
+            if isinstance(item, Fork):
+                arms = (item.then, item.condition), (item.otherwise, negate(item.condition))
+                tails = [
+                    self.walk(arm, all_of((when, condition)), tuple(current), ends[index + 1])
+                    for arm, condition in arms
+                ]
+                current = list(choose(item.condition, *tails[:2], None))
+            elif item is not None:
+                current.append(item)
+        if not closed:
+            return tuple(current)
+        self.flush(tuple(current), when)
+        return ()
+
+
+def _ends_before(stream: Stream, closed: bool) -> list[bool]:
+    """For each place in a stream: does a field end there on all paths?"""
+    ends = [closed]
+    for item in reversed(stream):
+        if isinstance(item, Fork):
+            ends.append(_opens(item.then, ends[-1]) and _opens(item.otherwise, ends[-1]))
+        else:
+            ends.append(item is None)
+    return ends[::-1]
+
+
+def _opens(stream: Stream, closed: bool) -> bool:
+    return (
+        _ends_before(stream, closed)[0]
+        if stream and isinstance(stream[0], Fork)
+        else (stream[0] is None if stream else closed)
+    )
+
+
+def unsplit(value: Value) -> Value:
+    """A field's value as a variable holds it."""
+    result: list[Piece] = []
+    for piece in value:
+        if isinstance(piece, Choice):
+            piece = replace(piece, then=unsplit(piece.then), otherwise=unsplit(piece.otherwise))
+        elif not isinstance(piece, Text) and piece.split:
+            piece = copied(piece, piece.via, split=False)
+        result.append(piece)
+    return tuple(result)
+
+
+def is_single(field: Field) -> bool:
+    """Is it exactly one word wherever it is present, whatever the inputs?"""
+    if field.many or field.glob:
+        return False
+    for piece in pieces(field.value):
+        if not isinstance(piece, Text | Choice) and piece.split:
+            shape = piece.shape
+            if shape.from_outside or shape.from_output or shape.written is None:
+                return False
+            if shape.written & _SPECIAL or piece.shape.may_be_empty:
+                return False
+    quoted = any(isinstance(piece, Text) for piece in field.value)
+    return quoted or not any(_may_vanish(piece) for piece in field.value)
+
+
+def _may_vanish(piece: Piece) -> bool:
+    if not isinstance(piece, Choice):
+        return False
+    return any(all(map(_may_vanish, arm)) for arm in (piece.then, piece.otherwise))
+
+
+def word_shape(field: Field) -> Shape:
+    """The shape of each word that a field stands for."""
+    shape = shape_of(field.value)
+    if is_single(field):
+        return shape
+    only = field.value[0] if len(field.value) == 1 else None
+    if isinstance(only, Symbol) and field.many:
+        return shape
+    if isinstance(only, Symbol) and only.each is not None:
+        shape = only.each
+        if shape.integer:
+            return shape
+        only = None
+    bare = only is not None and not isinstance(only, Text | Choice) and only.split
+    names_files = field.glob or shape.written is None or bool(shape.written & set("*?["))
+    shape = blurred(shape, may_be_empty=not bare and not (field.glob and len(field.value) == 1))
+    return replace(shape, from_outside=True) if names_files else shape
+
+
+def each_shape(fields: Sequence[Field]) -> Shape:
+    return join_all(map(word_shape, fields))
+
+
+def some_word(name: str, fields: Sequence[Field]) -> Symbol:
+    """A symbol for any one of the words."""
+    symbol = shapes.fresh(name, each_shape(fields))
+    only = fields[0].value if len(fields) == 1 else ()
+    if len(only) == 1 and isinstance(only[0], Symbol) and only[0].name == "@":
+        symbol.origin, symbol.name = only[0].origin, "@"
+    return symbol
+
+
+def any_words(name: str, shape: Shape) -> Fields:
+    """A list of unknown length."""
+    return (Field((shapes.fresh(name, shape),), many=True),)
+
+
+def argument(position: int) -> Symbol:
+    shape = replace(shapes.OUTSIDE, argument=position)
+    return Symbol(Origin.ARGUMENT, str(position), f"${position}", shape)
+
+
+def arguments_from(position: int) -> Fields:
+    rest = Symbol(Origin.ARGUMENT, "@", f"$@{position}", shapes.OUTSIDE, position=position)
+    return (Field((rest,), many=True),)
+
+
+def first_argument(field: Field) -> int:
+    """For a field that stands for the script's arguments: the number of the first. Otherwise 0."""
+    only = field.value[0] if field.many else None
+    return only.position if isinstance(only, Symbol) else 0
+
+
+def joined(fields: Sequence[Field], separator: str = " ") -> Value:
+    value: list[Piece] = []
+    earlier = NEVER
+    for field in fields:
+        word = unsplit(field.value)
+        if field.many and isinstance(rest := word[0], Symbol):
+            shape = blurred(shapes.join(rest.shape, shapes.text_shape(separator)))
+            shape = rest.shape if rest.origin is Origin.ARGUMENT else shape
+            word = (replace(rest, shape=shape),)
+        gap = choose(earlier, (Text(separator),), ())
+        value += choose(field.when, gap + word, ())
+        earlier = any_of((earlier, field.when))
+    return tuple(value)
+
+
+def merged(condition: Condition, then: Fields, otherwise: Fields) -> Fields:
+    """One list or the other."""
+    shared = min(len(then), len(otherwise))
+    head = tail = 0
+    while head < shared and then[head] is otherwise[head]:
+        head += 1
+    while head + tail < shared and then[-1 - tail] is otherwise[-1 - tail]:
+        tail += 1
+    middle = [
+        replace(field, when=all_of((side, field.when)))
+        for fields, side in ((then, condition), (otherwise, negate(condition)))
+        for field in fields[head : len(fields) - tail]
+    ]
+    return (*then[:head], *middle, *then[len(then) - tail :])

@@ -75,6 +75,9 @@ def shared_condition(variants: Sequence[Launch]) -> str:
     if next(explore(negate(guard)), None) is None:
         return ""
     paths = [[d for d in path.decisions if d.noteworthy] for path in explore(guard)]
+    # Each `$?` is another command's status, so their wordings would seem to contradict.
+    if any(sum(str(d).startswith("$? ") for d in path) > 1 for path in paths):
+        return "earlier commands end with certain statuses"
     common = (
         [d for d in paths[0] if all(str(d) in map(str, path) for path in paths)] if paths else []
     )

@@ -147,20 +147,25 @@ def absolute(path: object) -> str:
     return ""
 
 
-def dirname(path: object) -> str:
-    """The path without its last name."""
-    folder = os.path.dirname(str(path).rstrip("/")).rstrip("/")
-    return folder or ("/" if str(path).startswith("/") else ".")
+def dirname(*given: object) -> str:
+    """Each path without its last name, one a line."""
+    folders = [(os.path.dirname(path.rstrip("/")).rstrip("/"), path) for path in map(str, given)]
+    return "\n".join(folder or ("/" if path[:1] == "/" else ".") for folder, path in folders)
 
 
-def basename(path: object, suffix: object = "") -> str:
+def basename(path: object = "", suffix: object = "", *extra: object) -> str:
     """The last name of the path, without the suffix."""
+    if extra:
+        complain(f"basename: extra operand '{extra[0]}'")
+        return ""
     name, suffix = os.path.basename(str(path).rstrip("/")) or str(path)[:1], str(suffix)
     return name[: -len(suffix)] if suffix and name != suffix and name.endswith(suffix) else name
 
 
-def realpath(path: object) -> str:
+def realpath(path: object = "", *others: object) -> str:
     """The full path with its links resolved; only its last name may be missing."""
+    if others:
+        return "\n".join(filter(None, map(realpath, (path, *others))))
     resolved = os.path.realpath(str(path))
     folders = [os.path.dirname(resolved), dirname(path)]
     if path != "" and (all(map(os.path.isdir, folders)) or OPTIONS.dry_run):

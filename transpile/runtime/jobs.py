@@ -105,6 +105,16 @@ def capture(
         programs = [shlex.join(map(str, stage)) for stage in stages if not callable(stage)]
         if programs:
             return f"<output of {masked(' | '.join(programs))}>"
+    output = capture_all(commands, env, **streams)
+    if check:  # with: set_options, trap
+        checked(capture_status())
+    return output.rstrip("\n")
+
+
+def capture_all(
+    commands: tuple[Any, ...], env: dict[str, Any] | None = None, **streams: Any
+) -> str:
+    """All that a command or pipeline prints."""
     output = bytearray()
 
     def start() -> None:
@@ -120,9 +130,7 @@ def capture(
             output.extend(pipe.read())
 
     CAPTURE_STATUS[:] = process.foreground(start)
-    if check:  # with: set_options, trap
-        checked(capture_status())
-    return os.fsdecode(bytes(output)).replace("\0", "").rstrip("\n")
+    return os.fsdecode(bytes(output)).replace("\0", "")
 
 
 def capture_status() -> int:

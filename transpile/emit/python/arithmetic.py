@@ -1,0 +1,175 @@
+"""Shell arithmetic as Python integers."""
+
+from __future__ import annotations
+
+import re
+
+from transpile.emit.python import assignments, reads, texts
+from transpile.emit.python.code import (
+    Expr,
+    Level,
+    Type,
+    binary,
+    both,
+    call,
+    choice,
+    compare,
+    either,
+    is_decimal,
+    negate,
+    whole,
+)
+from transpile.emit.python.context import Translator, Unsupported
+from transpile.emit.python.embedded import flat_parts
+from transpile.syntax import nodes as n
+
+_LEVELS = {
+    "|": Level.BIT_OR,
+    "^": Level.BIT_XOR,
+    "&": Level.BIT_AND,
+    **dict.fromkeys(["<<", ">>"], Level.SHIFT),
+    **dict.fromkeys("+-", Level.SUM),
+    **dict.fromkeys(["*", "//", "%"], Level.PRODUCT),
+}
+_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+
+
+def value(t: Translator, node: n.Arith) -> Expr:
+    found = _translated(t, node)
+    return call("int", found, gives=Type.INT) if found.type is Type.BOOL else found
+
+
+def truth(t: Translator, node: n.Arith) -> Expr:
+    found = _translated(t, node)
+    return found if found.type is Type.BOOL else compare(found, "!=", whole(0))
+
+
+def perform(t: Translator, node: n.Arith) -> None:
+    """Evaluate an expression for its assignments."""
+    if isinstance(node, n.Binary) and node.operator == ",":
+        perform(t, node.left)
+        perform(t, node.right)
+    elif isinstance(node, n.ArithAssign | n.Increment):
+        _assign(t, node)
+    elif (found := value(t, node)).constant is None:
+        t.emit(found)
+
+
+def integer(text: Expr, empty_is_zero: bool) -> Expr:
+    if text.type is Type.INT:
+        return text
+    if text.constant is not None and is_decimal(text.constant):
+        return whole(int(text.constant))
+    return call("integer", either(text, whole(0)) if empty_is_zero else text, gives=Type.INT)
+
+
+def _translated(t: Translator, node: n.Arith) -> Expr:
+    match node:
+        case n.Number():
+            return whole(node.value)
+        case n.ArithName():
+            shape = t.facts.read(node)
+            if node in t.facts.reads and shape.written and any(map(str.isalpha, shape.written)):
+                _refuse_names(t, node, shape.constants)
+            return integer(reads.scalar(t, node, node.name), shape.may_be_empty)
+        case n.ArithWord():
+            return _expanded(t, node)
+        case n.ArithText():
+            if any(
+                isinstance(part, n.Literal) and re.search("[A-Za-z_]", part.text)
+                for part, _ in flat_parts(node.word)
+            ):
+                raise Unsupported(node, "arithmetic whose operators come from a variable")
+            return integer(texts.text(t, node.word), empty_is_zero=True)
+        case n.Unary(operator="!"):
+            return negate(truth(t, node.operand))
+        case n.Unary(operator=operator):
+            operand = value(t, node.operand)
+            if operator == "-" and operand.constant is not None:
+                return whole(-int(operand.constant))
+            return Expr(operator + operand.within(Level.ATOM), Type.INT, Level.SIGN)
+        case n.Ternary():
+            test = truth(t, node.condition)
+            with t.within(lazy=True):
+                return choice(value(t, node.then), test, value(t, node.otherwise))
+        case n.Binary(operator="&&" | "||"):
+            left = truth(t, node.left)
+            with t.within(lazy=True):
+                return (both if node.operator == "&&" else either)(left, truth(t, node.right))
+        case n.Binary(operator=","):
+            perform(t, node.left)
+            return value(t, node.right)
+        case n.Binary():
+            return _operation(t, node.operator, node.left, node.right)
+    assignments.require_first_use(t, node, node.target.name)
+    _assign(t, node)
+    stored = integer(reads.scalar(t, node.target, node.target.name), empty_is_zero=False)
+    if isinstance(node, n.Increment) and node.postfix:
+        return binary(stored, "-" if node.operator == "++" else "+", whole(1), Level.SUM, Type.INT)
+    return stored
+
+
+def _refuse_names(t: Translator, node: n.Node, constants: frozenset[str] | None) -> None:
+    """A value may name another variable, which Python cannot look up."""
+    names = {name for text in constants or () for name in re.findall(r"[A-Za-z_]\w*", text)}
+    if any(mention.writes for name in names for mention in t.usage.of(name)):
+        raise Unsupported(node, "arithmetic on a value that names another variable")
+
+
+def _expanded(t: Translator, node: n.ArithWord) -> Expr:
+    """Bash pastes the text in, so an empty value is fine only where the operand may be left out."""
+    parent = t.usage.parents.get(node)
+    may_be_empty = False
+    for part, _ in flat_parts(node.word):
+        if isinstance(part, n.Param | n.CommandSub):
+            shape = t.facts.result(part)
+            may_be_empty = shape.may_be_empty
+            _refuse_names(t, node, shape.constants)
+            pasted = shape.constants and any(
+                re.search(r"\d *[-+*/%] *\d", one) for one in shape.constants
+            )
+            if pasted and isinstance(parent, n.Binary | n.Unary):
+                raise Unsupported(node, "arithmetic on a value that holds operators")
+    optional = not isinstance(parent, n.Binary | n.Unary | n.Ternary | n.ArithAssign)
+    if isinstance(parent, n.Binary) and parent.operator in ("+", "-"):
+        outer = t.usage.parents.get(parent)
+        middle = isinstance(outer, n.Binary) and outer.left is parent and outer.operator in "+-"
+        optional = parent.left is node or (middle and parent.operator == "+")
+    return integer(texts.text(t, node.word), may_be_empty and optional)
+
+
+def _operation(t: Translator, operator: str, first: n.Arith, second: n.Arith) -> Expr:
+    left, right = value(t, first), value(t, second)
+    if operator in _COMPARISONS:
+        return compare(left, operator, right)
+    if operator == "**":
+        code = f"{left.within(Level.ATOM)} ** {right.within(Level.SIGN)}"
+        return Expr(code, Type.INT, Level.POWER)
+    if operator in ("/", "%"):
+        # Bash rounds toward zero and Python down.
+        if not (_non_negative(t, first) and _non_negative(t, second)):
+            return call("divide" if operator == "/" else "remainder", left, right, gives=Type.INT)
+        operator = "//" if operator == "/" else "%"
+    return binary(left, operator, right, _LEVELS[operator], Type.INT)
+
+
+def _non_negative(t: Translator, node: n.Arith) -> bool:
+    return isinstance(node, n.Number) or t.facts.result(node).non_negative
+
+
+def _assign(t: Translator, node: n.ArithAssign | n.Increment) -> None:
+    if isinstance(node, n.Increment):
+        result = _operation(t, node.operator[0], node.target, n.Number(node.span, 1))
+    elif node.operator == "=":
+        result = value(t, node.value)
+    else:
+        result = _operation(t, node.operator[:-1], node.target, node.value)
+    assignments.store(t, node, node.target.name, result, node.target.index)
+
+
+def is_plain_number(t: Translator, word: n.Word) -> bool:
+    """Does the word hold no names or operators of its own?"""
+    return all(
+        not isinstance(part, n.Literal | n.Quoted) or re.fullmatch(r"-?\d*", part.text)
+        for part, _ in flat_parts(word)
+    )

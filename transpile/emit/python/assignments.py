@@ -1,0 +1,431 @@
+"""Assignments and declarations, and keeping the environment in step with them."""
+
+from __future__ import annotations
+
+from transpile.emit.python import arguments, arithmetic, params, reads, texts
+from transpile.emit.python.code import (
+    EMPTY,
+    NONE,
+    PROVIDED,
+    Expr,
+    Type,
+    as_str,
+    call,
+    concat,
+    dictionary,
+    keywords,
+    listing,
+    method,
+    negate,
+    plain,
+    provided,
+    read_of,
+    string,
+    subscript,
+    whole,
+    write_to,
+)
+from transpile.emit.python.context import Deciding, Translator, Unsupported, Want
+from transpile.emit.python.option_tables import argument_list, option_table
+from transpile.emit.python.tokens import assigned_tokens, is_whole_value, lone_param
+from transpile.emit.python.tree import Clause, Line
+from transpile.emit.python.usage import NAME, declared_flags
+from transpile.emit.python.variables import Kind, Storage, Variable
+from transpile.model.facts import Truth
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
+from transpile.syntax.words import literal_text
+
+ENVIRON = provided("os.environ")
+_STEER_BASH = frozenset(
+    {"BASH_XTRACEFD", "GLOBIGNORE", "CDPATH", "POSIXLY_CORRECT", "BASH_COMPAT", "TIMEFORMAT"}
+)
+
+
+def store(
+    t: Translator, writer: n.Node, name: str, value: Expr, index: n.Subscript | None = None
+) -> None:
+    """Emit the assignment of one value."""
+    variable = t.variables.at(writer, name)
+    if name in ("SECONDS", "OPTIND"):
+        number = arithmetic.integer(value, empty_is_zero=True)
+        t.emit(
+            call("seconds", number)
+            if name == "SECONDS"
+            else f"{reads.GETOPTS.code}.index = {number.code}"
+        )
+    elif variable.kind is Kind.MAPPING:
+        key = as_str(texts.text(t, index.key)) if index else string("0")
+        t.emit(f"{subscript(read_of(variable.key), key.code).code} = {as_str(value).code}")
+    elif variable.kind is Kind.ARRAY:
+        place = arithmetic.value(t, index.position) if index and index.position else whole(0)
+        t.emit(call("set_item", read_of(variable.key), place, as_str(value)))
+    elif variable.storage is Storage.ENVIRONMENT:
+        t.emit(f"{subscript(ENVIRON, string(name).code).code} = {as_str(value).code}")
+    else:
+        if variable.kind is Kind.INT and (value := plain(value)).type is not Type.INT:
+            t.misfits.add(variable.key)
+        assign(t, writer, variable, value if variable.kind is Kind.INT else as_str(value))
+    if name in _STEER_BASH:
+        t.report("warning", writer, f"{name} steers bash itself, and has no effect on the launcher")
+
+
+def assign(t: Translator, writer: n.Node, variable: Variable, value: Expr) -> None:
+    own, target = read_of(variable.key).code, write_to(variable.key)
+    step = value.code.removeprefix(own)
+    if value.type is Type.INT and step[:3] in (" + ", " - ") and step[3:].isdigit():
+        t.emit(f"{updated(variable)} {step[1]}= {step[3:]}")
+    else:
+        t.emit(f"{target} = {value.code}", constant=PROVIDED not in value.code)
+    update_environment(t, writer, variable)
+
+
+def updated(variable: Variable) -> str:
+    """The target of `+=`, which is both read and written."""
+    return write_to(variable.key + "+")
+
+
+def update_environment(t: Translator, writer: n.Node, variable: Variable) -> None:
+    if variable.kind in (Kind.ARRAY, Kind.MAPPING, Kind.TABLE):
+        return
+    exported = t.variables.is_exported(variable, writer)
+    named = keywords([(variable.name, reads.whole_value(variable))])
+    if exported is Truth.YES:
+        t.emit(call("export", *named))
+    elif exported is Truth.MAYBE or variable.reexported:
+        t.emit(call("reexport", *named))
+
+
+def require_first_use(t: Translator, node: n.Node, name: str) -> None:
+    """An assignment inside a word moves ahead of its command, so nothing there may see it early."""
+    for mention in t.usage.inside(t.frame.command):
+        if mention.name == name and mention.node.span.end <= node.span.start:
+            holder = t.usage.enclosing(mention.node, n.Block)
+            if holder is t.usage.enclosing(node, n.Block) and isinstance(t.frame.command, n.Simple):
+                raise Unsupported(node, f"one command both reads and changes {name}")
+
+
+def default_assignment(t: Translator, param: n.Param) -> Expr:
+    """`${name:=default}`."""
+    holder = t.usage.enclosing(param, n.Assignment)
+    if holder and holder.name == param.name and isinstance(holder.value, n.Word):
+        if lone_param(holder.value) is param and not t.usage.is_prefix(holder):
+            return params.with_default(t, param)
+    variable = t.variables.at(param, param.name)
+    known = variable.exported or t.rules.is_known_variable(param.name)
+    if all(one.node is param for one in variable.mentions) and not (
+        known or t.variables.has_sources
+    ):
+        default = _quiet_default(t, param)
+        if default is not None and param.operator == ":=" and not t.usage.repeats(param):
+            return call("setting", string(param.name), default)
+    require_first_use(t, param, param.name)
+    if variable.storage is Storage.ENVIRONMENT or param.index:
+        with t.collecting() as body:
+            store(
+                t,
+                param,
+                param.name,
+                texts.text(t, param.operand) if param.operand else EMPTY,
+                param.index,
+            )
+        t.emit_compound(Clause(f"if {negate(params.has_value(t, param)).code}", body))
+        return reads.scalar(t, param, param.name, unset="empty")
+    if not _as_setting(t, param, param, variable):
+        store(t, param, param.name, params.with_default(t, param))
+    return read_of(variable.key, Type.STR)
+
+
+def _as_setting(t: Translator, writer: n.Node, param: n.Param | None, variable: Variable) -> bool:
+    """`X=${X:-default}`, where X can only come from the caller."""
+    if param is None or param.name != variable.name or param.operator not in (":-", ":="):
+        return False
+    if variable.kind is not Kind.STR or variable.storage is not Storage.PYTHON or param.index:
+        return False
+    default = _quiet_default(t, param)
+    if default is None or not t.variables.is_read_from_outside(variable, param):
+        return False
+    t.emit(f"{write_to(variable.key)} = {call('setting', string(param.name), default).code}")
+    if t.variables.is_exported(variable, writer) is not Truth.NO:
+        update_environment(t, writer, variable)
+    return True
+
+
+def _quiet_default(t: Translator, param: n.Param) -> Expr | None:
+    """The default, if working it out when it is not needed does no harm."""
+    inner = list(walk(param.operand)) if param.operand else []
+    for node in inner:
+        if isinstance(node, n.CommandSub | n.ArithSub) or (
+            isinstance(node, n.Param) and (node.operator or t.variables.must_be_set(node))
+        ):
+            return None
+    return as_str(texts.text(t, param.operand)) if param.operand else EMPTY
+
+
+def _names_argument(t: Translator, node: n.Assignment, variable: Variable) -> bool:
+    """`SIZE=$1` needs no statement: the argument gets that name."""
+    param = lone_param(node.value) if isinstance(node.value, n.Word) else None
+    if param is None or not param.name.isdigit() or not is_whole_value(param) or node.append:
+        return False
+    if t.frame.function is not None:
+        return reads.scalar(t, param, param.name) == read_of(variable.key, Type.STR)
+    alone = len(variable.writes) == 1 and variable.mentions[0].node is node
+    ordinary = variable.kind is Kind.STR and variable.storage is Storage.PYTHON
+    if (
+        not (alone and ordinary)
+        or variable.optional
+        or f"{variable.key} alias" in t.variables.plain
+    ):
+        return False
+    if t.usage.top_statement(node) is not t.usage.parents[node] or t.variables.must_be_set(param):
+        return False
+    number = reads.original_argument(t, param, int(param.name))
+    if not number or any(mention.function for mention in variable.mentions):
+        return False
+    variable.alias = reads.scalar(t, param, param.name)
+    if comment := t.comment_after(t.frame.command.span):
+        t.argument_comments.setdefault(number, []).append(comment)
+    update_environment(t, node, variable)
+    return True
+
+
+def assignment(t: Translator, node: n.Assignment) -> None:
+    variable = t.variables.at(node, node.name)
+    if _names_argument(t, node, variable):
+        return
+    if variable.kind is Kind.MAPPING and isinstance(node.value, n.ArrayLiteral):
+        _assign_mapping(t, node, node.value, variable)
+    elif variable.split or isinstance(node.value, n.ArrayLiteral):
+        _assign_list(t, node, variable)
+    elif node.append or not _as_setting(t, node, lone_param(node.value), variable):
+        value = texts.text(t, node.value)
+        if variable.arithmetic:
+            if not arithmetic.is_plain_number(t, node.value) or node.append:
+                raise Unsupported(node, "an assignment to a variable declared with -i")
+            value = arithmetic.integer(value, empty_is_zero=True)
+        if node.append and variable.kind is Kind.STR and variable.storage is Storage.PYTHON:
+            if not variable.optional:
+                t.emit(f"{updated(variable)} += {as_str(value).code}")
+                return update_environment(t, node, variable)
+        if node.append:
+            own = n.ArithName(node.span, node.name, node.index) if node.index else node
+            value = concat(reads.scalar(t, own, node.name, unset="empty"), value)
+        store(t, node, node.name, value, node.index)
+
+
+def _assign_mapping(
+    t: Translator, node: n.Assignment, literal: n.ArrayLiteral, variable: Variable
+) -> None:
+    entries = []
+    for element in literal.elements:
+        if element.index is None:
+            raise Unsupported(element, "an associative array given as a flat list")
+        key = as_str(texts.text(t, element.index.key))
+        entries = [entry for entry in entries if entry[0] != key]
+        entries.append((key, as_str(texts.text(t, element.value))))
+    if node.append:
+        t.emit(method(read_of(variable.key), "update", dictionary(entries)))
+    else:
+        assign(t, node, variable, dictionary(entries))
+
+
+def list_value(t: Translator, node: n.Assignment, variable: Variable, words: list[n.Word]) -> Expr:
+    found = arguments.arguments(t, words)
+    if variable.kind is Kind.TABLE:
+        if (table := option_table(t, found, node.span)) is not None:
+            return table
+        t.misfits.add(f"{variable.key} table")
+    value = argument_list(t, found, node.span, variable.name.lower())
+    shared = len(found) == 1 and found[0].many and value.code.endswith("\x04")
+    return listing([found[0].item]) if shared else value
+
+
+def assigned_words(node: n.Assignment, variable: Variable) -> list[n.Word]:
+    if variable.split or isinstance(node.value, n.Word):
+        return assigned_tokens(node)
+    for place, element in enumerate(node.value.elements):
+        if element.index and literal_text(element.index.key) != str(place):
+            raise Unsupported(element, "an array with gaps")
+    return [element.value for element in node.value.elements]
+
+
+def _assign_list(t: Translator, node: n.Assignment, variable: Variable) -> None:
+    words, extends = assigned_words(node, variable), node.append
+    first = lone_param(words[0]) if words and not extends else None
+    if first and variable.split and t.variables.at(first, first.name) is variable:
+        words, extends = words[1:], True
+    value = list_value(t, node, variable, words)
+    if extends:
+        t.emit(f"{updated(variable)} += {value.code}")
+        update_environment(t, node, variable)
+    else:
+        assign(t, node, variable, value)
+
+
+def assignments_only(t: Translator, command: n.Simple, want: Want) -> None:
+    """A command with no words; its status is that of its last command substitution."""
+    captures = [
+        node
+        for one in command.assignments
+        for node in walk(one)
+        if isinstance(node, n.CommandSub) and t.usage.enclosing(node, n.Simple) is command
+    ]
+    checks = t.may_exit_on_error and not t.frame.tolerant
+    if not captures or (want is Want.NOTHING and not checks):
+        for one in command.assignments:
+            assignment(t, one)
+        return t.finish(None, want)
+    last = captures[-1]
+    always = not any(
+        isinstance(one, n.Param) and command.span.contains(one.span)
+        for one in t.usage.ancestors(last)
+    )
+    deciding = Deciding(last, checks, exact=want is not Want.NOTHING and not checks)
+    with t.within(deciding=deciding):
+        if not always and want is not Want.NOTHING and not checks:
+            t.emit(call("capture", listing([])))  # status 0, if the default is not needed
+        for one in command.assignments:
+            assignment(t, one)
+    ran = deciding.started and not checks
+    t.finish(
+        call("capture_status", gives=Type.INT) if ran and want is not Want.NOTHING else None, want
+    )
+
+
+def declaration(t: Translator, command: n.Declaration, want: Want) -> None:
+    flags = declared_flags(command)
+    names = [item for item in command.items if isinstance(item, n.Word)]
+    names = [word for word in names if not (literal_text(word) or "").startswith("-")]
+    if "f" in flags and "x" in flags:
+        return _export_functions(t, names, want)
+    unexports = command.builtin == "export" and "n" in flags
+    odd = set(flags) - set("aAgirx") - ({"n"} if unexports else set())
+    if (
+        odd
+        or command.assignments
+        or len(names) == len(command.items) == 0
+        or flags
+        and len(command.items) == 1
+        and not names
+        and isinstance(command.items[0], n.Word)
+    ):
+        raise Unsupported(command, f"this form of {command.builtin}")
+    if command.builtin == "local" and t.frame.function is None:
+        t.emit(call("complain", string("local: can only be used in a function")))
+        return t.finish(t.checked(whole(1)), want)
+    _refuse_changed_constants(t, command, flags)
+    with t.within(overlay={**t.frame.overlay, **_earlier_values(t, command)}):
+        for item in command.items:
+            if isinstance(item, n.Assignment):
+                assignment(t, item)
+            elif item in names:
+                _declare_name(t, command, item, flags)
+            if unexports and (item in names or isinstance(item, n.Assignment)):
+                name = item.name if isinstance(item, n.Assignment) else literal_text(item) or ""
+                t.misfits.add(f"{name} python") if t.variables.at(
+                    item, name
+                ).storage is Storage.ENVIRONMENT else None
+                t.emit(call("unset", string(name)))
+    t.finish(None, want)
+
+
+def _refuse_changed_constants(t: Translator, command: n.Declaration, flags: str) -> None:
+    for item in command.items if command.builtin == "readonly" or "r" in flags else ():
+        if isinstance(item, n.Assignment):
+            writes = t.variables.at(item, item.name).writes
+            if later := [one for one in writes if one.position > item.span.end]:
+                message = (
+                    f"{item.name} is read-only: bash refuses this change, the launcher makes it"
+                )
+                t.report("warning", later[0].node, message)
+
+
+def _earlier_values(t: Translator, command: n.Declaration) -> dict[str, Expr]:
+    """In `export A=1 B=$A`, bash expands all the words before it assigns any."""
+    held: dict[str, Expr] = {}
+    for item in command.items[:-1]:
+        if isinstance(item, n.Assignment):
+            later = [
+                one.node
+                for one in t.usage.inside(command)
+                if one.name == item.name and not one.writes and one.position >= item.span.end
+            ]
+            if later and isinstance(later[0], n.Param | n.ArithName):
+                variable = t.variables.at(item, item.name)
+                old = EMPTY if variable.local_to else reads.scalar(t, later[0], item.name, "empty")
+                held[item.name] = t.hold(f"old_{item.name}", old)
+    return held
+
+
+def _declare_name(t: Translator, command: n.Declaration, word: n.Word, flags: str) -> None:
+    name = literal_text(word)
+    if name is None or "=" in name:
+        return _export_computed(t, command, word)
+    if not NAME.fullmatch(name):
+        raise Unsupported(word, f"{name} is not a variable's name")
+    if name == "OPTIND":
+        return store(t, word, name, whole(1))
+    variable = t.variables.at(word, name)
+    is_local = t.frame.function is not None and (variable.local_to or variable.shadowed_in)
+    is_local = is_local and command.builtin in ("local", "declare", "typeset")
+    if variable.kind in (Kind.ARRAY, Kind.MAPPING):
+        first = variable.mentions[0].node is word and not t.usage.repeats(command)
+        if is_local or first:
+            t.emit(f"{write_to(variable.key)} = {'[]' if variable.kind is Kind.ARRAY else '{}'}")
+    elif is_local:
+        t.emit(f"{write_to(variable.key)} = {(NONE if variable.optional else EMPTY).code}")
+    elif "x" in flags and variable.storage is Storage.ENVIRONMENT:
+        t.emit(call("export", *keywords([(name, NONE)])))
+    elif "x" in flags:
+        t.emit(call("export", *keywords([(name, reads.whole_value(variable))])))
+
+
+def _export_computed(t: Translator, command: n.Declaration, word: n.Word) -> None:
+    """`export "$name=$value"` is native where the name cannot be one that Python holds."""
+    text = texts.text(t, word)
+    head = (text.pieces or ("",))[0]
+    name, equals, rest = head.partition("=") if isinstance(head, str) else ("", "", "")
+    settled = equals and NAME.fullmatch(name) and not any(one.writes for one in t.usage.of(name))
+    if command.builtin != "export" or not settled or arguments.single(t, word) is None:
+        raise Unsupported(word, f"{command.builtin} of a name that is chosen at run time")
+    value = as_str(concat(rest, *(text.pieces or ())[1:]))
+    t.emit(f"{subscript(ENVIRON, string(name).code).code} = {value.code}")
+
+
+def _export_functions(t: Translator, names: list[n.Word], want: Want) -> None:
+    for word in names:
+        found = t.usage.functions.get(literal_text(word) or "", [])
+        if len(found) != 1:
+            raise Unsupported(word, "export of a function that is not defined once here")
+        t.emit(
+            call("export_function", string(found[0].name), concat(found[0].span.text, block=True))
+        )
+    t.finish(None, want)
+
+
+def unset(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> None:
+    names = []
+    for word in words:
+        text = literal_text(word) or word.span.text.strip("\"'")
+        name = text.split("[")[0]
+        variable = t.variables.at(command, name)
+        if not NAME.fullmatch(name) or (name != text and variable.kind is not Kind.MAPPING):
+            raise Unsupported(word, "unset of an element, or of a name that is chosen at run time")
+        if name != text:
+            key = texts.text(t, word)
+            key = (
+                subscript(key, f"{len(name) + 1}:-1")
+                if key.constant is None
+                else string(text[len(name) + 1 : -1])
+            )
+            t.emit(method(read_of(variable.key), "pop", key, NONE))
+            continue
+        if variable.storage is Storage.PYTHON:
+            empty = {Kind.ARRAY: "[]", Kind.MAPPING: "{}"}.get(variable.kind, '""')
+            empty = string(" \t\n").code if name == "IFS" else empty
+            t.frame.suite.append(
+                Line(f"{write_to(variable.key)} = {'None' if variable.optional else empty}")
+            )
+        names.append(string(name))
+    if names:
+        t.emit(call("unset", *names))

@@ -1,0 +1,333 @@
+"""Bash's builtins, and the few programs that Python does as well itself."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from transpile.emit.python import (
+    arguments,
+    arithmetic,
+    assignments,
+    evaluation,
+    printing,
+    programs,
+    reading,
+    reads,
+    redirects,
+    settings,
+    statements,
+    steps,
+    texts,
+)
+from transpile.emit.python.code import (
+    NONE,
+    Expr,
+    Level,
+    Type,
+    as_list,
+    as_str,
+    call,
+    keywords,
+    plain,
+    read_of,
+    string,
+    whole,
+    write_to,
+)
+from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
+from transpile.emit.python.embedded import early_variables
+from transpile.emit.python.tokens import lone_param
+from transpile.emit.python.tree import Clause, Compound
+from transpile.emit.python.usage import split_options
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name, literal_text
+
+Handler = Callable[[Translator, n.Simple, Want], None]
+# Those that no program of the same name can stand in for.
+ONLY_BUILTIN = frozenset(
+    """. : [ alias bg bind break builtin caller cd command compgen complete continue declare dirs
+    disown enable eval exec exit export fc fg getopts hash help history jobs kill let local logout
+    mapfile popd pushd read readarray readonly return set shift shopt source suspend test times trap
+    type typeset ulimit umask unalias unset wait""".split()
+)
+
+
+def refuse_hidden_builtin(t: Translator, command: n.Simple) -> None:
+    """A variable that stands as the command may name something that is no program."""
+    param = lone_param(command.words[0])
+    for text in (t.facts.result(param).constants or ()) if param else ():
+        first = next(iter(text.split()), "")
+        if first in ONLY_BUILTIN - {"test", "[", "kill"}:
+            raise Unsupported(command, f"a variable holds the builtin {first}")
+
+
+def _helper(name: str) -> Handler:
+    def handle(t: Translator, command: n.Simple, want: Want) -> None:
+        t.finish(t.invoke(name, *arguments.items(t, command.words[1:])), want)
+
+    return handle
+
+
+def _nothing(t: Translator, command: n.Simple, want: Want) -> None:
+    """`:` and `true`, whose words matter only for what expanding them does."""
+    for value in arguments.items(t, command.words[1:]):
+        if re.search(r"\x03(stop|capture|required)\x04", value.code):
+            t.emit(value.code.removeprefix("*"))
+    failed = command_name(command) == "false"
+    t.finish(t.checked(whole(1)) if failed else None, want)
+
+
+def _status_operand(t: Translator, command: n.Simple) -> Expr:
+    found = arguments.arguments(t, command.words[1:2])
+    if not found:
+        return t.status
+    value = plain(found[0].value)
+    if value.type is Type.INT:
+        return value if value.constant is None else whole(int(value.constant) % 256)
+    fallback = t.status if found[0].many else whole(0)
+    return call("exit_code", as_list([found[0].text_item]), fallback, gives=Type.INT)
+
+
+def _exit(t: Translator, command: n.Simple, want: Want) -> None:
+    status = _status_operand(t, command)
+    if t.frame.function is None and not t.frame.nested:
+        t.emit(f"return {status.code}")
+    else:
+        t.emit(f"raise SystemExit({status.code})")
+
+
+def _return(t: Translator, command: n.Simple, want: Want) -> None:
+    if t.frame.nested and not t.frame.forked:
+        raise Unsupported(command, "return from inside a redirected block")
+    if t.frame.function is None:
+        t.emit(call("complain", string("return: can only be used in a function")))
+        return t.finish(t.checked(whole(2)), want)
+    t.emit(f"return {_status_operand(t, command).code}")
+
+
+def _loop_control(t: Translator, command: n.Simple, want: Want) -> None:
+    name = command_name(command) or ""
+    if not t.frame.loops or [literal_text(word) for word in command.words[1:]] not in ([], ["1"]):
+        raise Unsupported(command, f"{name} that leaves more than its own loop")
+    if t.frame.loop_status:
+        t.finish(None, Want.STORE)
+    if name == "continue" and t.frame.before_continue is not None:
+        arithmetic.perform(t, t.frame.before_continue)
+    t.emit(name)
+
+
+def _cd(t: Translator, command: n.Simple, want: Want) -> None:
+    options, words = split_options(command.words[1:])
+    if set(options) - {"L"}:
+        raise Unsupported(command, "cd with options")
+    found = arguments.arguments(t, words)
+    if len(found) > 1 or any(one.many for one in found):
+        return t.finish(t.invoke("cd_to", as_list([one.text_item for one in found])), want)
+    t.finish(t.invoke("cd", *[one.text_item for one in found]), want)
+
+
+def _directory_stack(t: Translator, command: n.Simple, want: Want) -> None:
+    name, words = command_name(command) or "", command.words[1:]
+    if len(words) != (name == "pushd") or any(word.span.text[0] in "+-" for word in words):
+        raise Unsupported(command, f"this form of {name}")
+    t.finish(t.invoke(name, *[as_str(texts.text(t, word)) for word in words]), want)
+
+
+def _shift(t: Translator, command: n.Simple, want: Want) -> None:
+    counts = [arithmetic.integer(texts.text(t, word), True) for word in command.words[1:2]]
+    t.finish(t.invoke("shift", reads.ARGV, *counts), want)
+
+
+def _unset(t: Translator, command: n.Simple, want: Want) -> None:
+    options, words = split_options(command.words[1:])
+    if set(options) - {"v"} or any(literal_text(word) in t.usage.functions for word in words):
+        raise Unsupported(command, "unset of a function")
+    assignments.unset(t, command, words)
+    t.finish(None, want)
+
+
+def _exec(t: Translator, command: n.Simple, want: Want) -> None:
+    words = command.words[1:]
+    words = words[1:] if words and literal_text(words[0]) == "--" else words
+    if not words:
+        found = redirects.streams(t, command.redirects)
+        return t.finish(t.invoke("redirect", *keywords(found.items())), want)
+    if words[0].span.text.startswith("-"):
+        raise Unsupported(command, "exec with options")
+    t.emit(
+        f"return {call('replace_process', *programs.program_stage(t, command, words).arguments).code}"
+    )
+
+
+def _let(t: Translator, command: n.Simple, want: Want) -> None:
+    if command not in t.usage.embedded:
+        raise Unsupported(command, "let with text that is not plain arithmetic")
+    statements.block(t, t.usage.embedded[command], want)
+
+
+def _eval(t: Translator, command: n.Simple, want: Want) -> None:
+    if (built := evaluation.built_command(t, command)) is not None:
+        found = redirects.streams(t, command.redirects)
+        return programs.run(
+            t, programs.Stage(built, programs.prefix_environment(t, command), found), want
+        )
+    if (spelled := evaluation.spelled_out(t, command)) is not None:
+        return statements.command(t, spelled, want)
+    if command in t.usage.embedded and not (command.redirects or command.assignments):
+        return statements.block(t, t.usage.embedded[command], want)
+    raise Unsupported(command, "eval of text that is only known at run time")
+
+
+def _trap(t: Translator, command: n.Simple, want: Want) -> None:
+    words = command.words[1:]
+    words = words[1:] if words and literal_text(words[0]) == "--" else words
+    action = literal_text(words[0]) if words else "-p"
+    names = [(literal_text(word) or "").upper() for word in words[1:]]
+    if action in ("-p", "-l") or {"DEBUG", "RETURN"} & set(names):
+        raise Refusal(command, "this form of trap has no counterpart in Python")
+    if len(words) == 1 or action in ("-", ""):
+        handler = string("") if action == "" else NONE
+    else:
+        handler = _trap_handler(t, command, words[0])
+    t.emit(call("trap", handler, *arguments.items(t, words[1:] or words)))
+    t.finish(None, want)
+
+
+def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> Expr:
+    settled = all(
+        one.position < command.span.start and not t.usage.repeats(one.node)
+        for param in early_variables(action)
+        for one in t.usage.of(param.name)
+        if one.writes
+    ) and all(param.name.isidentifier() or param.name == "$" for param in early_variables(action))
+    if command not in t.usage.embedded or not settled:
+        t.report(
+            "warning", command, "the text of this trap is only known at run time; bash runs it"
+        )
+        text = t.hold("on_trap", as_str(texts.text(t, action)))
+        t.frame.definitions.extend(steps.definitions(t, None))
+        return Expr(
+            f"lambda _, text={text.code}: {call('bash', Expr('text')).code}", level=Level.LAMBDA
+        )
+    key = t.temporary("on_" + (literal_text(command.words[-1]) or "trap").lower())
+    changes = {"nested": True, "forked": False, "loops": 0, "tolerant": False}
+    with t.collecting(definitions=[], **changes) as body:
+        statements.block(t, t.usage.embedded[command], Want.NOTHING)
+    header = f"def {write_to(key)}({write_to('status#')}: int) -> None"
+    t.frame.definitions.append(Compound([Clause(header, body)], t.line))
+    return read_of(key)
+
+
+def _command(t: Translator, command: n.Simple, want: Want) -> None:
+    options, words = split_options(command.words[1:])
+    name = command_name(command)
+    if name == "command" and not options and words and literal_text(words[0]) not in ONLY_BUILTIN:
+        return programs.run(t, programs.program_stage(t, command, words), want)
+    found = looked_up(t, command)
+    if found is None or (name != "command" and not is_silenced(command)):
+        raise Unsupported(command, f"this form of {name}")
+    if is_silenced(command):
+        status = Expr(f"0 if {found.code} else 1", Type.INT, Level.CHOICE)
+        return t.finish(t.checked(status), want)
+    if command.redirects:
+        raise Unsupported(command, f"this form of {name}")
+    t.finish(t.invoke("show_path", found), want)
+
+
+def looked_up(t: Translator, command: n.Simple) -> Expr | None:
+    """The path that `command -v NAME`, `type NAME` or `hash NAME` finds."""
+    options, words = split_options(command.words[1:])
+    name = command_name(command)
+    forms = {"command": [["v"]], "type": [[], ["p"], ["P"]], "hash": [[]]}.get(name or "", [])
+    if list(options) not in forms or len(words) != 1:
+        return None
+    text = literal_text(words[0])
+    if text in ONLY_BUILTIN or text in t.usage.functions:
+        return string(text or "")
+    return call("find_command", as_str(texts.text(t, words[0])))
+
+
+def is_silenced(command: n.Simple) -> bool:
+    targets = [literal_text(one.target) for one in command.redirects]
+    outputs = [one for one in command.redirects if one.descriptor in ("", "1")]
+    return bool(outputs) and targets[0] == "/dev/null" and set(targets) <= {"/dev/null", "1"}
+
+
+def _mkdir(t: Translator, command: n.Simple, want: Want) -> None:
+    options, words = split_options(command.words[1:])
+    parents = [] if options else [Expr("parents=False")]
+    t.finish(t.invoke("mkdir", *arguments.items(t, words), *parents), want)
+
+
+def native_program(t: Translator, command: n.Simple) -> Handler | None:
+    name = command_name(command)
+    options, words = split_options(command.words[1:])
+    if command.redirects or command.assignments or not words:
+        return None
+    if any(word.span.text.lstrip("\"'").startswith("-") for word in words):
+        return None
+    if name == "mkdir" and set(options) <= {"p"}:
+        return _mkdir
+    return _helper(name) if name in ("sleep", "touch") and not options else None
+
+
+def _skipped(t: Translator, command: n.Simple, want: Want) -> None:
+    """Builtins that change nothing which a launcher could see."""
+    name = command_name(command)
+    if name == "alias" and "expand_aliases" in t.script.source.text:
+        raise Refusal(command, "aliases change how the rest of the script is read")
+    if name == "hash" and split_options(command.words[1:])[1]:
+        return _command(t, command, want)
+    if name == "disown" and t.usage.named("wait"):
+        t.report("warning", command, "after disown, the launcher's wait still waits for the job")
+    t.finish(None, want)
+
+
+def _jobs(t: Translator, command: n.Simple, want: Want) -> None:
+    if [literal_text(word) for word in command.words[1:]] not in (["-p"], ["-pr"], ["-rp"]):
+        raise Refusal(command, "only `jobs -p` can be asked of a launcher")
+    t.emit(call("print_jobs"))
+    t.finish(None, want)
+
+
+def _job_numbers(name: str) -> Handler:
+    def handle(t: Translator, command: n.Simple, want: Want) -> None:
+        if any(word.span.text.startswith("%") for word in command.words):
+            raise Refusal(command, "a launcher has no job numbers; keep $! instead")
+        _helper(name)(t, command, want)
+
+    return handle
+
+
+# These take care of their own redirections.
+REDIRECTING = frozenset({"exec", "eval", "command", "type", "hash", "read", "mapfile", "readarray"})
+
+
+def handler(name: str | None) -> Handler | None:
+    handlers: dict[str | None, Handler] = {
+        **dict.fromkeys([":", "true", "false"], _nothing),
+        **dict.fromkeys(["break", "continue"], _loop_control),
+        **dict.fromkeys(["pushd", "popd"], _directory_stack),
+        **dict.fromkeys(["command", "type"], _command),
+        **dict.fromkeys(["alias", "unalias", "disown", "hash"], _skipped),
+        **dict.fromkeys(["mapfile", "readarray"], reading.mapfile),
+        **{one: _helper(one) for one in ("ulimit", "umask")},
+        **{one: _job_numbers(one) for one in ("wait", "kill")},
+        "cd": _cd,
+        "eval": _eval,
+        "exec": _exec,
+        "exit": _exit,
+        "getopts": reading.getopts,
+        "jobs": _jobs,
+        "let": _let,
+        "printf": printing.printf_to_variable,
+        "read": reading.read,
+        "return": _return,
+        "set": settings.set_command,
+        "shift": _shift,
+        "shopt": settings.shopt,
+        "trap": _trap,
+        "unset": _unset,
+    }
+    return handlers.get(name)

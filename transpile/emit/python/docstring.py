@@ -1,0 +1,75 @@
+"""The launcher's docstring, which is also what `--help` prints."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+
+from transpile.model.job import Job
+from transpile.model.launches import launches
+from transpile.model.values import Origin
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
+
+_PLAIN_NAME = re.compile(r"[\w.+*-]+", re.ASCII)
+_UNKNOWN = re.compile(r"\$\(\(.*?\)\)|\$\(.*?\)|\$\{.*?\}|\$\w+")
+_EVERYONE_HAS = frozenset({"HOME", "PATH", "PWD", "USER", "HOSTNAME"})
+_WIDTH = 96
+
+
+def handles_help(job: Job) -> bool:
+    """Does the script look for `--help` itself, or leave its options to getopts?"""
+    tests = (n.CaseArm, n.Conditional, n.Simple)
+    if "help" not in job.script.source.text and "getopt" not in job.script.source.text:
+        return False
+    for node in walk(job.script):
+        if isinstance(node, tests):
+            text = (
+                " ".join(one.span.text for one in node.patterns)
+                if isinstance(node, n.CaseArm)
+                else node.span.text
+            )
+            is_test = not isinstance(node, n.Simple) or text.startswith(("[", "test"))
+            if (is_test and "help" in text) or text.startswith("getopt"):
+                return True
+    return False
+
+
+def _purpose(job: Job) -> str:
+    found = launches(job, environment=False, limit=1)
+    own = [one for one in found if one.stages[0].call.span.source is job.script.source]
+    chosen = [one for one in own if one.launcher] or own
+    for launch in reversed(chosen):
+        program = launch.program
+        name = _UNKNOWN.sub("*", program.name).rsplit("/", 1)[-1] if program else ""
+        if _PLAIN_NAME.fullmatch(name) and name != "*":
+            means = f" with {launch.launchers[0].spec.id}" if launch.launchers else ""
+            return f"Launch {name}{means}."
+    return (
+        f"Launch a job with {chosen[-1].launchers[0].spec.id}."
+        if chosen and chosen[-1].launchers
+        else "Run the job."
+    )
+
+
+def _listed(title: str, names: list[str]) -> list[str]:
+    text = f"{title}: {' '.join(names)}"
+    return textwrap.wrap(text, _WIDTH, subsequent_indent="    ") if names else []
+
+
+def docstring(job: Job, argument_names: dict[int, str], unread: set[str]) -> str:
+    inputs = [one for one in job.inputs if one.span.source is job.script.source]
+    given = [one for one in inputs if one.origin is Origin.ARGUMENT]
+    names = {
+        int(one.name): one.stored_in or f"arg{one.name}" for one in given if one.name.isdigit()
+    }
+    names |= argument_names
+    arguments = [
+        names.get(place, "unused").upper() for place in range(1, min(max(names, default=0), 40) + 1)
+    ]
+    arguments += ["[ARG...]"] * any(one.name == "@" for one in given)
+    variables = [
+        one.name for one in inputs if one not in given and one.name not in _EVERYONE_HAS | unread
+    ]
+    details = [*_listed("Arguments", arguments), *_listed("Environment", variables)]
+    return '"""' + "\n".join([_purpose(job), *([""] + details + [""] if details else [])]) + '"""'

@@ -1,0 +1,321 @@
+"""Command substitutions that Python can work out itself: dirname, date, `| head -n 1`, ..."""
+
+from __future__ import annotations
+
+import re
+
+from transpile.emit.python import (
+    arguments,
+    functions,
+    line_filters,
+    own_path,
+    printing,
+    programs,
+    redirects,
+    texts,
+)
+from transpile.emit.python.code import (
+    Expr,
+    Type,
+    as_str,
+    call,
+    concat,
+    joined,
+    method,
+    plain,
+    string,
+    whole,
+)
+from transpile.emit.python.context import Deciding, Translator
+from transpile.emit.python.embedded import flat_parts
+from transpile.emit.python.line_filters import Output
+from transpile.emit.python.tokens import written_text
+from transpile.emit.python.variables import DEFAULTING
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name, literal_text
+
+# A filter that stops reading early would end a program that prints without end.
+_FINITE = frozenset({"scontrol", "nvidia-smi", "hostname", "ls", "ip", "grep", "getent", "lscpu"})
+
+
+def _plain_name(t: Translator, command: n.Command, quiet: bool = False) -> str | None:
+    """The program's name, if nothing else shapes the call. `quiet` allows /dev/null."""
+    if not isinstance(command, n.Simple) or command.assignments or functions.is_call(t, command):
+        return None
+    silenced = all(literal_text(one.target) in ("/dev/null", "1") for one in command.redirects)
+    return command_name(command) if not command.redirects or (quiet and silenced) else None
+
+
+def _operands(words: tuple[n.Word, ...]) -> tuple[n.Word, ...] | None:
+    if words and literal_text(words[0]) == "--":
+        return words[1:]
+    return None if any(written_text(word).startswith("-") for word in words) else words
+
+
+def _is_own_place(t: Translator, word: n.Word) -> bool:
+    """Is it the script's path or folder, perhaps followed by `/..`?"""
+    parts = [part for part, _ in flat_parts(word)]
+    while parts and isinstance(parts[-1], n.Literal) and re.fullmatch(r"[./]*", parts[-1].text):
+        parts.pop()
+    match parts:
+        case [n.Param(name="0" | "BASH_SOURCE", operator="" | "%")]:
+            return True
+        case [n.Param(operator="", prefix="", index=None) as param]:
+            writers = [one.node for one in t.variables.at(param, param.name).writes]
+            value = (
+                writers[0].value
+                if len(writers) == 1 and isinstance(writers[0], n.Assignment)
+                else None
+            )
+            settled = not t.facts.read(param).inherited and not t.facts.read(param).overridable
+            return (
+                settled
+                and isinstance(value, n.Word)
+                and value.span.end < word.span.start
+                and _is_own_place(t, value)
+            )
+        case [n.CommandSub(body=n.Block(commands=(n.Simple() as inner,)))]:
+            names_path = command_name(inner) in ("dirname", "realpath", "readlink")
+            return names_path and _is_own_place(t, inner.words[-1])
+        case [
+            n.CommandSub(
+                body=n.Block(commands=(n.AndOr(commands=(n.Simple() as move, n.Simple() as last)),))
+            )
+        ]:
+            names = command_name(move), command_name(last)
+            return names == ("cd", "pwd") and _is_own_place(t, move.words[-1])
+    return False
+
+
+def _paths(t: Translator, words: tuple[n.Word, ...]) -> list[Expr]:
+    own = [as_str(texts.text(t, word)) for word in words if _is_own_place(t, word)]
+    return own if len(own) == len(words) == 1 else arguments.items(t, words)
+
+
+def native_output(t: Translator, node: n.CommandSub, deciding: Deciding | None) -> Expr | None:
+    if any(mention.writes for mention in t.usage.inside(node)):
+        return None
+    must_succeed = deciding is not None and (deciding.checks or deciding.exact)
+    commands = node.body.commands
+    if len(commands) == 1 and isinstance(commands[0], n.AndOr):
+        both = set(commands[0].operators) == {"&&"}
+        return _folder(t, commands[0].commands, not must_succeed) if both else None
+    if len(commands) > 1:
+        return _folder(t, commands, may_fail=False)
+    if isinstance(commands[0], n.Simple) and (found := _single(t, commands[0], must_succeed)):
+        return found
+    return _filtered(t, node, deciding)
+
+
+def _folder(t: Translator, commands: tuple[n.Command, ...], may_fail: bool) -> Expr | None:
+    """`cd A && pwd`, with any number of `cd ..` between."""
+    *moves, last = commands
+    if _plain_name(t, last) != "pwd" or not isinstance(last, n.Simple) or last.words[1:]:
+        return None
+    targets: list[n.Word] = []
+    for move in moves:
+        words = _operands(move.words[1:]) if isinstance(move, n.Simple) else None
+        if _plain_name(t, move, quiet=True) != "cd" or words is None or len(words) != 1:
+            return None
+        targets += words
+    upward = [re.fullmatch(r"\.[./]*", literal_text(word) or "") for word in targets]
+    if not all(upward[1:]) or not (may_fail or upward[0] or _is_own_place(t, targets[0])):
+        return None
+    [start] = _paths(t, (targets[0],))[:1] or [None]
+    if start is None or start.code.startswith("*"):
+        return None
+    return call("absolute", concat(start, *[f"/{literal_text(word)}" for word in targets[1:]]))
+
+
+def _single(t: Translator, command: n.Simple, must_succeed: bool) -> Expr | None:
+    name, given = _plain_name(t, command), command.words[1:]
+    words, texts_ = _operands(given), [literal_text(word) for word in given]
+    if name == "readlink" and texts_[:1] == ["-f"]:
+        name, words = "realpath", _operands(given[1:])
+    if name in ("dirname", "basename", "realpath") and words:
+        paths = _paths(t, words)
+        certain = len(paths) <= (1 + (name == "basename")) and not any(
+            one.code.startswith("*") for one in paths
+        )
+        certain &= name != "realpath" or _is_own_place(t, words[0])
+        if name == "basename" and paths == [own_path.OLD_PATH]:
+            return own_path.OLD_NAME.typed(Type.STR)
+        return call(name, *paths) if certain or not must_succeed else None
+    if name == "pwd" and not given:
+        return call("pwd")
+    if name == "hostname" and not given:
+        return call("platform.node")
+    if (
+        name == "date"
+        and len(given) < 2
+        and None not in texts_
+        and all((one or "")[:1] == "+" for one in texts_)
+    ):
+        return call("date", *[string((one or "")[1:]) for one in texts_])
+    if name == "shuf" and (
+        bounds := re.fullmatch(
+            r"(?:-n ?1 -i ?(\d+)-(\d+)|-i ?(\d+)-(\d+) -n ?1)", " ".join(map(str, texts_))
+        )
+    ):
+        low, high = (int(one) for one in bounds.groups() if one)
+        return (
+            call("random.randint", whole(low), whole(high), gives=Type.INT) if low <= high else None
+        )
+    if name == "seq" and not must_succeed and (numbers := _sequence(t, command)):
+        return joined(numbers, string("\n"))
+    if name == "echo" and (line := printing.echo_line(t, given)) is not None:
+        text = printing.line_text(line[0])
+        return (
+            method(text, "rstrip", string("\n"))
+            if _may_hold_lines(t, command, at_end=True)
+            else text
+        )
+    if name == "printf" and not must_succeed and (printed := printing.printed_text(t, command)):
+        ends_line = "\\n" in command.span.text or _may_hold_lines(t, command, at_end=True)
+        return method(printed, "rstrip", string("\n")) if ends_line else printed
+    return None
+
+
+def _may_hold_lines(t: Translator, command: n.Simple, at_end: bool = False) -> bool:
+    for word in command.words[1:]:
+        if (
+            "\n" in written_text(word)
+            or "\\" in written_text(word)
+            and literal_text(command.words[1]) == "-e"
+        ):
+            return True
+        for part, quoted in flat_parts(word):
+            shape = t.facts.result(part)
+            if quoted and isinstance(part, n.Param | n.CommandSub):
+                if arguments.writes_any(shape, "\n") or (shape.from_output and not at_end):
+                    return True
+    return False
+
+
+def _sequence(t: Translator, command: n.Simple) -> Expr | None:
+    words = command.words[1:]
+    if not 0 < len(words) < 4 or any(re.match(r"-[^\d]", written_text(word)) for word in words):
+        return None
+    return call("seq", *[plain(one) for one in arguments.items(t, words)], gives=Type.LIST)
+
+
+def native_words(t: Translator, node: n.CommandSub) -> Expr | None:
+    command = node.body.commands[0] if len(node.body.commands) == 1 else None
+    if isinstance(command, n.Simple) and _plain_name(t, command) == "seq":
+        return _sequence(t, command)
+    return None
+
+
+def _filtered(t: Translator, node: n.CommandSub, deciding: Deciding | None) -> Expr | None:
+    """A source of text, then filters that all have a Python form."""
+    first = node.body.commands[0]
+    if isinstance(first, n.Pipeline) and (first.negated or first.timed or "|&" in first.operators):
+        return None
+    commands = list(first.commands) if isinstance(first, n.Pipeline) else [first]
+    pipefail = "pipefail" in t.script.source.text or t.variables.has_sources
+    watched = deciding is not None and (deciding.checks or deciding.exact)
+    if deciding is not None and deciding.exact:
+        return None
+    filters: list[line_filters.Filter] = []
+    file: n.Word | None = None
+    while commands and file is None and (found := _filter(t, commands[-1], len(commands) == 1)):
+        filters.insert(0, found[0])
+        file = found[1]
+        commands.pop()
+    if not filters or (
+        watched and any(one.can_fail for one in (filters if pipefail else filters[-1:]))
+    ):
+        return None
+    with t.within(deciding=None):
+        source = _source(t, node, commands, file, filters, watched and pipefail)
+    return source and line_filters.apply(source, filters)
+
+
+def _filter(
+    t: Translator, command: n.Command, is_first: bool
+) -> tuple[line_filters.Filter, n.Word | None] | None:
+    """A filter, and the file that it reads in place of a pipe."""
+    if not isinstance(command, n.Simple) or command.assignments or functions.is_call(t, command):
+        return None
+    words, file = command.words, None
+    if is_first and [(one.descriptor, one.operator) for one in command.redirects] == [("", "<")]:
+        file = command.redirects[0].target
+    elif command.redirects:
+        return None
+    elif (
+        is_first
+        and len(words) > 1
+        and command_name(command) in ("cat", "head", "tail", "awk", "cut", "sed", "sort")
+    ):
+        words, file = words[:-1], words[-1]
+    texts_ = [literal_text(word) for word in words]
+    if None in texts_ or (is_first and file is None):
+        return None
+    found = line_filters.parse([text or "" for text in texts_] or ["cat"])
+    return (found, file) if found else None
+
+
+def _source(
+    t: Translator,
+    node: n.CommandSub,
+    commands: list[n.Command],
+    file: n.Word | None,
+    filters: list[line_filters.Filter],
+    must_succeed: bool,
+) -> Output | None:
+    if file is not None:
+        text = written_text(file)
+        if re.search(r"[*?[]|^-|^/dev/", text) or not _is_required_input(t, node):
+            return None
+        path = redirects.target(t, file)
+        return None if "only_path" in path.code else Output(call("read_file", path), "file")
+    first = commands[0]
+    if len(commands) == 1 and isinstance(first, n.Simple):
+        name = _plain_name(t, first)
+        if name == "echo" and not _may_hold_lines(t, first):
+            line = printing.echo_line(t, first.words[1:])
+            return Output(printing.line_text(line[0]), "line") if line and line[1] else None
+        if (
+            name == "basename"
+            and (found := _single(t, first, must_succeed))
+            and "*" not in found.code
+        ):
+            return Output(found, "line")
+    counts = len(filters) == 1 and filters[0].name == "count"
+    finite = isinstance(first, n.Simple) and command_name(first) in _FINITE
+    if must_succeed or not all(programs.is_program(t, one) for one in commands):
+        return None
+    if not counts and not (finite and all(one.ignores_closing_lines for one in filters)):
+        return None
+    given = programs.stage_arguments([programs.stage(t, one) for one in commands])
+    if counts:
+        return Output(call("count_lines", *given, gives=Type.INT), "count")
+    return Output(call("capture", *given), "file")
+
+
+def _is_required_input(t: Translator, node: n.CommandSub) -> bool:
+    """If the file is missing, would bash hand garbage to a program, with no test on the way?"""
+    holder = t.usage.enclosing(node, n.Assignment)
+    if holder is None or t.frame.tolerant or t.frame.nested:
+        return False
+    pending, seen, reaches = [t.variables.at(holder, holder.name)], set(), False
+    while pending:
+        variable = pending.pop()
+        seen.add(variable)
+        reaches |= variable.exported
+        for read in variable.reads:
+            if isinstance(read.node, n.Param) and read.node.operator in DEFAULTING:
+                return False
+            user = next(
+                one
+                for one in t.usage.ancestors(read.node)
+                if isinstance(one, n.Command | n.Assignment)
+            )
+            if isinstance(user, n.Assignment):
+                pending += {t.variables.at(user, user.name)} - seen
+            elif not isinstance(user, n.Simple) or command_name(user) in ("[", "test"):
+                if len(seen) == 1 and not isinstance(user, n.For):
+                    return False
+            else:
+                reaches |= command_name(user) not in ("echo", "printf")
+    return reaches

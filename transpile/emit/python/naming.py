@@ -1,0 +1,51 @@
+"""Python names for shell names."""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections.abc import Container
+from functools import cache
+from keyword import iskeyword
+
+from transpile.emit.python.bundle import helper_names, imported_names
+
+# Comprehensions and lambdas in generated code bind these.
+_OWN = frozenset({"main", "one", "key", "index", "number", "line", "text", "annotations", "_"})
+MODULES = frozenset({"os", "platform", "random", "re", "shlex", "sys", "time"})
+
+
+def snake_case(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+    return re.sub(r"[^a-z0-9]+", "_", spaced.lower()).strip("_")
+
+
+def identifier(name: str) -> str:
+    return name if name[:1].isalpha() else f"value_{name}".rstrip("_")
+
+
+def unique(name: str, taken: Container[str]) -> str:
+    if iskeyword(name) or name in taken:
+        name += "_"
+    count, candidate = 1, name
+    while candidate in taken:
+        count += 1
+        candidate = f"{name}{count}"
+    return candidate
+
+
+def field_name(name: str, taken: set[str]) -> str:
+    return unique(identifier(snake_case(name)), taken | {"count", "index"})
+
+
+@cache
+def reserved_names() -> frozenset[str]:
+    """Those that no launcher may use for something else."""
+    return frozenset({*dir(builtins), "main", "annotations", "_"}) - {"exit", "quit", "license"}
+
+
+def is_free_name(name: str) -> bool:
+    """Can a variable keep its shell name, whichever helpers the launcher has?"""
+    others = (reserved_names(), helper_names(), imported_names(), MODULES, _OWN)
+    special = name in ("argv", "args", "status", "USAGE", "SCRIPT_NAME", "NamedTuple", "Args")
+    return not (iskeyword(name) or special or any(name in names for names in others))

@@ -1,0 +1,183 @@
+"""Find the strings and arrays that can be held as lists of words, or as tables of options."""
+
+from __future__ import annotations
+
+from transpile.emit.python.embedded import flat_parts
+from transpile.emit.python.tokens import (
+    BLANKS,
+    assigned_tokens,
+    is_whole_value,
+    lone_param,
+    written_text,
+)
+from transpile.emit.python.variables import Kind, Storage, Variable, Variables
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name, has_glob, literal_text
+
+
+def choose_word_lists(variables: Variables) -> None:
+    usage = variables.usage
+    changes_splitting = any(mention.writes for mention in usage.of("IFS")) or any(
+        "noglob" in word.span.text or word.span.text[:1] == "-" and "f" in word.span.text
+        for command in usage.named("set")
+        for word in command.words[1:3]
+    )
+    if changes_splitting:
+        return
+    tokens = {
+        variable: [token for one in _assignments(variable) for token in assigned_tokens(one)]
+        for variable in variables.by_key.values()
+        if _can_be_split_early(variables, variable)
+    }
+    alone = {param for found in tokens.values() for one in found if (param := lone_param(one))}
+    chosen = set(tokens)
+    while rejected := {
+        variable
+        for variable in chosen
+        if not all(_splits(variables, variable, one.node, chosen, alone) for one in variable.reads)
+        or not _holds_arguments(variables, variable, tokens[variable], chosen)
+    }:
+        chosen -= rejected
+    for variable in chosen:
+        variable.kind, variable.split, variable.storage = Kind.WORDS, True, Storage.PYTHON
+    for variable in variables.by_key.values():
+        if _can_be_table(variables, variable):
+            variable.kind = Kind.TABLE
+
+
+def _assignments(variable: Variable) -> list[n.Assignment]:
+    nodes = dict.fromkeys(mention.node for mention in variable.writes)
+    return [node for node in nodes if isinstance(node, n.Assignment)]
+
+
+def _words(assignment: n.Assignment) -> list[n.Word]:
+    value = assignment.value
+    return [value] if isinstance(value, n.Word) else [one.value for one in value.elements]
+
+
+def _can_be_split_early(variables: Variables, variable: Variable) -> bool:
+    if variable.kind not in (Kind.STR, Kind.ARRAY) or variable.optional or variable.shadowed_in:
+        return False
+    writers = {mention.node for mention in variable.writes}
+    assignments = _assignments(variable)
+    if not assignments or len(writers) > len(assignments) or variable.key in variables.plain:
+        return False
+    if variable.reexported and not variable.exported and variable.kind is Kind.STR:
+        if variables.rules.is_known_variable(variable.name):
+            return False
+    texts = [written_text(word) for one in assignments for word in _words(one)]
+    if any("*" in text or "?" in text for text in texts):
+        return False  # the wildcard must meet the files as they are when it is used
+    if variable.exported and any(char in text for text in texts for char in "\n'\""):
+        return False  # whoever reads it may care about its blanks
+    if variable.kind is Kind.ARRAY:
+        return not any("{" in text for text in texts) and all(
+            isinstance(one.value, n.ArrayLiteral)
+            and not any(element.index for element in one.value.elements)
+            for one in assignments
+        )
+    closed = all(text[-1:] in BLANKS for text in texts)
+    return closed or all(
+        written_text(word)[:1] in BLANKS
+        for one in assignments
+        if one.append
+        for word in _words(one)
+    )
+
+
+def _splits(
+    variables: Variables,
+    variable: Variable,
+    node: n.Node,
+    chosen: set[Variable],
+    alone: set[n.Param],
+) -> bool:
+    """Does this read see the words alone, and not the blanks between them?"""
+    usage = variables.usage
+    if isinstance(node, n.Assignment | n.Word):
+        return isinstance(node, n.Assignment) or isinstance(usage.parents[node], n.Declaration)
+    if not isinstance(node, n.Param) or not is_whole_value(node):
+        return False
+    word, quoted = usage.word_of(node)
+    if word is None or (variable.kind is Kind.ARRAY and node.index is None):
+        return False
+    holder = usage.parents.get(word)
+    owner = usage.enclosing(holder, n.Assignment) if isinstance(holder, n.Element) else holder
+    if isinstance(owner, n.Assignment) and variables.at(owner, owner.name) in chosen:
+        return node in alone
+    if isinstance(holder, n.Simple) and command_name(holder) in ("echo", "eval"):
+        written = variables.facts.read(node).written
+        bare = written is not None and written.isdisjoint("\n'\"\\")
+        if command_name(holder) == "eval":
+            return lone_param(word) is node and (bare or not quoted)
+        shown = not holder.redirects and not usage.enclosing(holder, n.CommandSub)
+        if shown and (bare or not quoted) and not isinstance(usage.parents[holder], n.Pipeline):
+            return True
+    if isinstance(holder, n.Simple) and command_name(holder) in ("let", "trap"):
+        return False
+    return not quoted and len(word.parts) == 1 and isinstance(holder, n.Simple | n.For | n.Element)
+
+
+def _holds_arguments(
+    variables: Variables, variable: Variable, tokens: list[n.Word], chosen: set[Variable]
+) -> bool:
+    """Is it meant as several words? A path with a blank in it is not."""
+    for token in tokens:
+        text, param = written_text(token), lone_param(token)
+        if text.startswith("-") and not text[1:2].isdigit():
+            return True
+        if param and variables.at(param, param.name) in chosen - {variable}:
+            return True
+    if variable.kind is Kind.ARRAY:
+        return bool(tokens)
+    usage = variables.usage
+    for read in variable.reads if len(tokens) > len(variable.writes) else ():
+        word, _ = usage.word_of(read.node)
+        holder = usage.parents.get(word) if word else None
+        if isinstance(holder, n.For):
+            return True
+        if isinstance(holder, n.Simple) and (holder.words[0] is word or len(tokens) > 4):
+            return command_name(holder) != "echo"
+    return False
+
+
+def _can_be_table(variables: Variables, variable: Variable) -> bool:
+    """A first sieve. Whether the names are unique shows when the assignments are translated."""
+    if variable.kind not in (Kind.WORDS, Kind.ARRAY) or f"{variable.key} table" in variables.plain:
+        return False
+    assignments = _assignments(variable)
+    if variable.exported or variable.reexported or variable.key in variables.plain:
+        return False
+    if len({mention.node for mention in variable.writes}) > len(assignments):
+        return False
+    lists = [assigned_tokens(one) if variable.split else _words(one) for one in assignments]
+    if any(one.append or one.index for one in assignments) or variable.shadowed_in:
+        return False
+    if not variable.split and any(has_glob(word) for words in lists for word in words):
+        return False
+    if any(words and not written_text(words[0]).startswith("-") for words in lists):
+        return False
+    names = [[word for word in words if written_text(word).startswith("-")] for words in lists]
+    apart = any(literal_text(word) and "=" not in word.span.text for one in names for word in one)
+    pairs = any(
+        len(one) >= 2 and len(all_) > len(one) for one, all_ in zip(names, lists, strict=True)
+    )
+    return (
+        apart
+        and pairs
+        and (variable.split or all(_is_spread(variables, one.node) for one in variable.reads))
+    )
+
+
+def _is_spread(variables: Variables, node: n.Node) -> bool:
+    """Is this read `"${array[@]}"` on its own?"""
+    word, quoted = variables.usage.word_of(node)
+    return (
+        isinstance(node, n.Param)
+        and is_whole_value(node)
+        and node.index is not None
+        and literal_text(node.index.key) == "@"
+        and quoted
+        and word is not None
+        and len(flat_parts(word)) == 1
+    )

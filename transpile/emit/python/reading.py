@@ -1,0 +1,117 @@
+"""read, mapfile and getopts."""
+
+from __future__ import annotations
+
+from transpile.emit.python import arguments, assignments, reads, redirects, texts
+from transpile.emit.python.code import (
+    NONE,
+    Expr,
+    Level,
+    Type,
+    as_list,
+    as_str,
+    call,
+    keywords,
+    method,
+    read_of,
+    string,
+    subscript,
+    whole,
+    write_to,
+)
+from transpile.emit.python.context import Translator, Unsupported, Want
+from transpile.emit.python.tree import Clause
+from transpile.emit.python.usage import NAME, split_options
+from transpile.emit.python.variables import Kind, Storage
+from transpile.syntax import nodes as n
+from transpile.syntax.words import literal_text
+
+
+def _names(words: tuple[n.Word, ...], default: str) -> list[str]:
+    names = [literal_text(word) or "" for word in words] or [default]
+    for name, word in zip(names, words, strict=False):
+        if not NAME.fullmatch(name):
+            raise Unsupported(word, "reading into a variable that is chosen at run time")
+    return names
+
+
+def _separators(t: Translator, command: n.Simple) -> list[Expr]:
+    found = reads.field_separators(t, command)
+    for one in command.assignments:
+        if one.name != "IFS" or not isinstance(one.value, n.Word):
+            raise Unsupported(one, "this assignment ahead of read")
+        found = as_str(texts.text(t, one.value))
+    return keywords([("ifs", found)]) if found else []
+
+
+def _from_input(t: Translator, command: n.Simple, statement: str) -> None:
+    found = redirects.streams(t, command.redirects)
+    found.pop("stderr", None)
+    if not found:
+        return t.emit(statement)
+    with t.collecting() as body:
+        t.emit(statement)
+    t.emit_compound(Clause(f"with {call('input_from', *keywords(found.items())).code}", body))
+
+
+def read(t: Translator, command: n.Simple, want: Want) -> None:
+    options, words = split_options(command.words[1:], "adinNptu")
+    if options.keys() - set("adprue"):
+        raise Unsupported(command, "this form of read")
+    array = options.get("a")
+    names = _names((array,) if array else words, "REPLY")
+    count = NONE if array else whole(len(words))
+    raw = [Expr("raw=True")] if "r" in options else []
+    status: Expr | None = None
+    given = command.redirects
+    if len(given) == 1 and given[0].operator == "<<<" and not options.keys() & set("du"):
+        text = as_str(texts.text(t, given[0].target))
+        values = call("read_fields", text, count, *_separators(t, command), *raw)
+    else:
+        named = {"d": "delimiter", "p": "prompt", "u": "descriptor"}
+        extra = []
+        for letter, name in named.items():
+            if (word := options.get(letter)) is not None:
+                value = as_str(texts.text(t, word))
+                value = string("\0") if letter == "d" and value.constant == "" else value
+                extra += keywords([(name, call("int", value) if letter == "u" else value)])
+        line, ended = t.temporary("line"), t.temporary("at_end")
+        reader = call("read_line", *extra, *raw).code
+        _from_input(t, command, f"{write_to(line)}, {write_to(ended)} = {reader}")
+        values = call("split_line", read_of(line), count, *_separators(t, command), *raw)
+        status = t.checked(read_of(ended, Type.INT))
+    variables = [t.variables.at(command, name) for name in names]
+    if array:
+        assignments.assign(t, command, variables[0], values)
+    elif all(one.kind is Kind.STR and one.storage is Storage.PYTHON for one in variables):
+        targets = ", ".join(write_to(one.key) for one in variables)
+        t.emit(f"{targets if len(variables) > 1 else f'[{targets}]'} = {values.code}")
+        for variable in variables:
+            assignments.update_environment(t, command, variable)
+    else:
+        held = t.hold("fields", values)
+        for place, name in enumerate(names):
+            assignments.store(t, command, name, subscript(held, str(place)))
+    t.finish(None if want is Want.NOTHING and status and "(" not in status.code else status, want)
+
+
+def mapfile(t: Translator, command: n.Simple, want: Want) -> None:
+    options, words = split_options(command.words[1:], "dnOsuCc")
+    if options.keys() - {"t"}:
+        raise Unsupported(command, "this form of mapfile")
+    variable = t.variables.at(command, _names(words[:1], "MAPFILE")[0])
+    lines = call("read_lines", *([] if options else [Expr("keep_ends=True")]))
+    _from_input(t, command, f"{write_to(variable.key)} = {lines.code}")
+    t.finish(None, want)
+
+
+def getopts(t: Translator, command: n.Simple, want: Want) -> None:
+    if len(command.words) < 3:
+        raise Unsupported(command, "getopts without a variable")
+    name = _names(command.words[2:3], "")[0]
+    given = as_list(arguments.items(t, command.words[3:])) if command.words[3:] else reads.ARGV
+    found = t.hold("found", method(reads.GETOPTS, "next", texts.text(t, command.words[1]), given))
+    assignments.store(t, command, name, Expr(f"{reads.GETOPTS.code}.option"))
+    assignments.store(t, command, "OPTARG", Expr(f"{reads.GETOPTS.code}.argument"))
+    status = t.checked(Expr(f"0 if {found.code} else 1", Type.INT, Level.CHOICE))
+    t.finish(None if want is Want.NOTHING and "(" not in status.code else status, want)

@@ -1,0 +1,91 @@
+"""Redirections as keyword arguments, which the helpers apply in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from transpile.emit.python import arguments, texts
+from transpile.emit.python.code import (
+    NONE,
+    Expr,
+    Type,
+    as_list,
+    as_str,
+    call,
+    concat,
+    provided,
+    whole,
+)
+from transpile.emit.python.context import Translator, Unsupported
+from transpile.emit.python.tokens import BLANKS
+from transpile.syntax import nodes as n
+from transpile.syntax.words import literal_text
+
+Streams = dict[str, Expr]
+STDOUT, STDERR = provided("STDOUT"), provided("STDERR")
+NULL = provided("os.devnull", Type.STR)
+_NAMES = {"0": "stdin", "1": "stdout", "2": "stderr"}
+
+
+def target(t: Translator, word: n.Word) -> Expr:
+    """The file that a word names. As an outside value joined to text does, it stays whole."""
+    found = arguments.arguments(t, [word])
+    if len(found) == 1 and not found[0].many:
+        return NULL if found[0].value.constant == "/dev/null" else as_str(found[0].value)
+    if len(found) == 1 and found[0].splittable and not any(char in word.span.text for char in "*?"):
+        shapes = [t.facts.result(part) for part in word.parts if isinstance(part, n.Param)]
+        if not any(one.written and not one.written.isdisjoint(BLANKS + "*?") for one in shapes):
+            return as_str(found[0].splittable)
+    return call("only_path", as_list([one.text_item for one in found]))
+
+
+def input_text(t: Translator, redirect: n.Redirect) -> Expr:
+    if redirect.heredoc is None:
+        return concat(texts.text(t, redirect.target), "\n")
+    lines = redirect.heredoc.span.text.count("\n")
+    return as_str(texts.parts_text(t, redirect.heredoc.parts, block=lines > 1))
+
+
+def streams(t: Translator, redirects: Iterable[n.Redirect]) -> Streams:
+    found: Streams = {}
+    for redirect in redirects:
+        for name, value in _streams_of(t, redirect):
+            if name in found or {name, *found} >= {"input", "stdin"}:
+                if name == "stderr" and value == found[name] == STDOUT and list(found)[-1] == name:
+                    continue
+                raise Unsupported(redirect, "one stream is redirected twice")
+            found[name] = value
+    t.features |= {"redirect"} if found else set()
+    return found
+
+
+def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, Expr]]:
+    operator, number = redirect.operator, redirect.descriptor
+    if number.startswith("{") or (operator.startswith("<<") and number not in ("", "0")):
+        raise Unsupported(redirect, f"the redirection {number}{operator}")
+    if operator.startswith("<<"):
+        return [("input", input_text(t, redirect))]
+    number = number or ("0" if operator.startswith("<") else "1")
+    name = _NAMES.get(number, f"fd{number}")
+    text = literal_text(redirect.target)
+    if operator in (">&", "<&"):
+        if text == "-":
+            return [(name, NONE)]
+        if text is not None and text.isdigit():
+            return [(name, {"1": STDOUT, "2": STDERR}.get(text) or whole(int(text)))]
+        named_file = any(char in redirect.target.span.text for char in "./") or text
+        if operator == "<&" or redirect.descriptor or not named_file:
+            raise Unsupported(redirect, "a descriptor that is chosen at run time")
+        operator = "&>"
+    if text and text.startswith(("/dev/tcp/", "/dev/udp/")) or "/dev/tcp/" in redirect.span.text:
+        raise Unsupported(redirect, "/dev/tcp exists only in bash")
+    path = target(t, redirect.target)
+    if operator.endswith(">>"):
+        path = call("append", path)
+    elif operator == "<>":
+        path = call("read_write", path)
+    elif operator == "<" and name != "stdin":
+        path = call("reading", path)
+    elif operator != "<" and name == "stdin":
+        raise Unsupported(redirect, "standard input is opened for writing")
+    return [(name, path), ("stderr", STDOUT)] if operator.startswith("&") else [(name, path)]

@@ -1,0 +1,233 @@
+"""Give each variable a first value, a scope and a name, once all the code is there."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from transpile.emit.python.code import MARK, PROVIDED, READ, WRITE, Expr, read_of, write_to
+from transpile.emit.python.naming import identifier, snake_case, unique
+from transpile.emit.python.tree import (
+    Compound,
+    Line,
+    Suite,
+    leaves,
+    pieces_of_code,
+)
+
+STATUS = "status#"
+PER_FUNCTION = frozenset({STATUS, "argv#", "given#"})
+
+
+def marks(code: str) -> Iterator[tuple[str, str]]:
+    """Each variable that the code reads or writes. `+=` does both."""
+    for sign, key in MARK.findall(code):
+        if key.endswith("+"):
+            yield READ, key[:-1]
+        if sign != PROVIDED:
+            yield sign, key.rstrip("+")
+
+
+def keys_in(suite: Suite, sign: str | None = None) -> set[str]:
+    return {
+        key for code in pieces_of_code(suite) for found, key in marks(code) if sign in (None, found)
+    }
+
+
+def name_of(definition: Compound) -> str:
+    return next(marks(definition.clauses[0].header))[1]
+
+
+class Flow:
+    """Finds the variables that code may read before it has assigned them."""
+
+    def __init__(self, functions: list[Compound]) -> None:
+        self._functions = {name_of(one): one for one in functions}
+        self._exposed: dict[str, set[str]] = {}
+        self._mentioned: dict[str, set[str]] = {}
+
+    def exposed_by(self, function: str) -> set[str]:
+        if function not in self._exposed:
+            self._exposed[function] = set()
+            self._exposed[function] = self.exposed([self._functions[function]])
+        return self._exposed[function]
+
+    def exposed(self, suite: Suite) -> set[str]:
+        found: set[str] = set()
+        self._follow(suite, set(), found)
+        return found
+
+    def mentioned(self, suite: Suite) -> set[str]:
+        """What the code mentions, itself or through the functions that it calls."""
+        found, pending = set(), keys_in(suite)
+        while pending:
+            key = pending.pop()
+            found.add(key)
+            if key in self._functions:
+                if key not in self._mentioned:
+                    self._mentioned[key] = keys_in([self._functions[key]])
+                pending |= self._mentioned[key] - found
+        return found
+
+    def _step(self, code: str, assigned: set[str], found: set[str]) -> set[str]:
+        """Note the code's reads, and return its writes."""
+        written = set()
+        for sign, key in marks(code):
+            if sign == WRITE:
+                written.add(key)
+            elif key in self._functions:
+                found |= {one for one in self.exposed_by(key) - assigned if "@" not in one}
+            elif key not in assigned:
+                found.add(key)
+        return written
+
+    def _follow(self, suite: Suite, assigned: set[str], found: set[str]) -> set[str]:
+        """Extend `assigned` by what is sure to be assigned at the end, and return the additions."""
+        added: set[str] = set()
+        for statement in suite:
+            if isinstance(statement, Line):
+                new = self._step(statement.code, assigned, found)
+            else:
+                new = self._branches(statement, assigned, found)
+            added |= new - assigned
+            assigned |= new
+        return added
+
+    def _branches(self, statement: Compound, assigned: set[str], found: set[str]) -> set[str]:
+        outcomes = []
+        for clause in statement.clauses:
+            bound = self._step(clause.header, assigned, found) - assigned
+            assigned |= bound
+            added = self._follow(clause.body, assigned, found)
+            assigned -= added | bound
+            if not leaves(clause.body):
+                outcomes.append(added)
+        if statement.keyword == "def":
+            return {name_of(statement)}
+        if statement.keyword in ("with", "try"):
+            return set().union(*outcomes)
+        complete = statement.keyword == "if" and statement.clauses[-1].header == "else"
+        return set.intersection(*outcomes) if complete and outcomes else set()
+
+
+def initialise(body: Suite, keys: set[str], flow: Flow, value_of: Callable[[str], Expr]) -> None:
+    """Assign each variable ahead of the first statement that has to do with it."""
+    result: Suite = []
+    pending = set(keys)
+    for statement in body:
+        due = pending & flow.mentioned([statement]) if pending else set()
+        order = (
+            [key for code in pieces_of_code([statement]) for _, key in marks(code)] if due else []
+        )
+        place = len(result)
+        while (
+            due
+            and place
+            and isinstance(above := result[place - 1], Line)
+            and above.comment
+            and not above.code
+        ):
+            place -= 1
+        ordered = sorted(
+            due, key=lambda key: (order.index(key) if key in order else len(order), key)
+        )
+        result[place:place] = [Line(f"{write_to(key)} = {value_of(key).code}") for key in ordered]
+        pending -= due
+        result.append(statement)
+    body[:] = result
+
+
+def _own_code(suite: Suite) -> Iterator[str | Compound]:
+    """The code of one Python scope, and the functions that are defined in it."""
+    for statement in suite:
+        if isinstance(statement, Line):
+            yield statement.code
+        elif statement.keyword == "def":
+            yield statement
+        else:
+            for clause in statement.clauses:
+                yield clause.header
+                yield from _own_code(clause.body)
+
+
+def declare(definition: Compound, module_level: set[str], outer: set[str]) -> None:
+    """Add `global` and `nonlocal`, and mark the locals that nothing reads."""
+    clause = definition.clauses[0]
+    parameters = {key for _, key in list(marks(clause.header))[1:]}
+    own = list(_own_code(clause.body))
+    written = {
+        key for code in own if isinstance(code, str) for sign, key in marks(code) if sign == WRITE
+    }
+    written -= parameters
+    inherited = written & outer
+    if STATUS not in Flow([]).exposed(clause.body):
+        inherited.discard(STATUS)
+    local = written - module_level - inherited
+    for nested in own:
+        if isinstance(nested, Compound):
+            declare(nested, module_level, outer | local | parameters)
+    unused = local - keys_in(clause.body, READ)
+    if unused:
+        _rewrite(
+            clause.body,
+            lambda code: MARK.sub(
+                lambda found: write_to(found[2] + "~") if found[2] in unused else found[0], code
+            ),
+        )
+    for word, keys in (("nonlocal", inherited - module_level), ("global", written & module_level)):
+        ordered = sorted(keys)
+        for start in reversed(range(0, len(ordered), 4)):
+            listed = ", ".join(read_of(key).code for key in ordered[start : start + 4])
+            clause.body.insert(0, Line(f"{word} {listed}"))
+
+
+def _rewrite(suite: Suite, change: Callable[[str], str]) -> None:
+    for statement in suite:
+        if isinstance(statement, Line):
+            statement.code = change(statement.code)
+        else:
+            for clause in statement.clauses:
+                clause.header = change(clause.header)
+                _rewrite(clause.body, change)
+
+
+def spell_names(
+    module: Suite, fixed: dict[str, str], upper: set[str], module_level: set[str], taken: set[str]
+) -> None:
+    """Replace the marks with names. Variables of the script choose theirs first."""
+    first: dict[str, int] = {}
+    last: dict[str, int] = {}
+    uses: Counter[str] = Counter()
+    for place, code in enumerate(pieces_of_code(module)):
+        for _, key in marks(code):
+            first.setdefault(key.rstrip("~"), place)
+            last[key.rstrip("~")] = place
+            uses[key] += 1
+    names = dict(fixed)
+    taken = taken | set(fixed.values())
+    reusable: dict[str, int] = {}  # a name for short-lived values, and where its last one ends
+    for key in sorted(
+        first.keys() - names.keys(),
+        key=lambda key: ("#" in key and "#function" not in key, "@" in key, -uses[key], first[key]),
+    ):
+        base = key.split("#")[0].split("@")[0]
+        is_title = (
+            "#" in key and key in module_level and "#function" not in key and base[:1].isupper()
+        )
+        name = base if is_title else identifier(snake_case(base))
+        name = name.upper() if key in upper else name
+        short_lived = ("#" in key or "@" in key) and key not in module_level
+        if short_lived:
+            free = {one for one, end in reusable.items() if end < first[key]}
+            names[key] = unique(name, taken - free)
+            reusable[names[key]] = last[key]
+        else:
+            names[key] = unique(name, taken)
+        taken.add(names[key])
+
+    def spelled(sign: str, key: str) -> str:
+        if sign == PROVIDED:
+            return key
+        return "_" * key.endswith("~") + names[key.rstrip("+~")]
+
+    _rewrite(module, lambda code: MARK.sub(lambda found: spelled(found[1], found[2]), code))

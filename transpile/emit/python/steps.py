@@ -1,0 +1,324 @@
+"""What goes to bash: `source`, environment modules, and statements with no native form."""
+
+from __future__ import annotations
+
+from transpile.emit.python import (
+    arguments,
+    functions,
+    programs,
+    reads,
+    redirects,
+)
+from transpile.emit.python.code import (
+    EMPTY,
+    Expr,
+    Level,
+    call,
+    comment_text,
+    concat,
+    joined,
+    keywords,
+    listing,
+    read_of,
+    spread,
+    string,
+    write_to,
+)
+from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
+from transpile.emit.python.naming import is_free_name
+from transpile.emit.python.tree import Line, Suite
+from transpile.emit.python.usage import LOOPS, Mention
+from transpile.emit.python.variables import Kind, Storage, Variable
+from transpile.model.facts import Step
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name, literal_text
+
+_MOST_LISTED = 5
+_WITHOUT_STATE = frozenset({"exec", "wait", "jobs", "trap", "local", "return", "getopts"})
+
+
+def is_step(command: n.Simple) -> bool:
+    return command_name(command) in ("source", ".")
+
+
+def _in_scope(t: Translator) -> list[Variable]:
+    found = [one for one in t.variables.by_key.values() if one.storage is Storage.PYTHON]
+    local = {one.name for one in found if one.local_to and one.local_to is t.frame.function}
+    return [
+        one
+        for one in found
+        if one.name not in ("SECONDS", "OPTIND")
+        and (one.local_to is t.frame.function if one.local_to else one.name not in local)
+    ]
+
+
+def _reach(t: Translator, node: n.Node) -> tuple[int, int]:
+    """The part of the text that can run on either side of the node."""
+    span = t.span_of(node)
+    if (
+        t.frame.function
+        or t.usage.repeats(node)
+        and not any(isinstance(one, LOOPS) for one in t.usage.ancestors(node))
+    ):
+        return 0, t.script.span.end
+    loops = [one.span for one in t.usage.ancestors(node) if isinstance(one, LOOPS)]
+    return (loops[-1].start, loops[-1].end) if loops else (span.end, span.start)
+
+
+def _exchanged(
+    t: Translator, node: n.Node, variables: list[Variable]
+) -> tuple[list[Variable], list[Variable]]:
+    """Those that have a value to give to the step, and those that are used after it."""
+    after, before = _reach(t, node)
+    top = t.span_of(t.usage.top_statement(node))
+
+    def earlier(mention: Mention) -> bool:
+        return mention.position <= before or mention.function not in (None, t.frame.function)
+
+    given = [one for one in variables if any(earlier(mention) for mention in one.writes)]
+    taken = [
+        one
+        for one in variables
+        if any(seen.position >= after or seen.function for seen in one.reads)
+        and (
+            one in given
+            or t.frame.function
+            or one.mentions[0].position <= top.end
+            or any(seen.function for seen in one.mentions)
+        )
+    ]
+    return given, taken
+
+
+def _given_value(variable: Variable) -> Expr:
+    value = reads.whole_value(variable)
+    is_array = any(mention.array for mention in variable.writes)
+    return joined(value) if variable.split and not is_array else value
+
+
+def _take_back(t: Translator, variable: Variable) -> None:
+    name = string(variable.name)
+    if variable.alias is not None:
+        t.misfits.add(f"{variable.key} alias")
+    if variable.kind is Kind.TABLE:
+        t.misfits.add(f"{variable.key} table")
+    text = call("lookup", name) if variable.optional else call("env", name, EMPTY)
+    if variable.kind is Kind.INT:
+        text = call("number_left", name)
+    elif variable.kind is Kind.MAPPING:
+        text = call("mapping", name)
+    elif variable.split:
+        text = call("words", joined(call("array", name)))
+    elif variable.kind is not Kind.STR:
+        text = call("array", name)
+    t.emit(f"{write_to(variable.key)} = {text.code}")
+
+
+def _step(
+    t: Translator,
+    helper: str,
+    first: list[Expr],
+    exchanged: tuple[list[Variable], list[Variable]],
+    want: Want,
+    around: programs.Stage | None = None,
+) -> None:
+    given, taken = exchanged
+    for variable in taken:
+        if (
+            variable.kind is Kind.INT
+            and any(
+                isinstance(one.node, n.Assignment) and literal_text(one.node.value) is not None  # type: ignore[arg-type]
+                for one in variable.writes
+            )
+            and any(
+                isinstance(one.node, n.ArithName)
+                or isinstance(
+                    t.usage.parents.get(t.usage.word_of(one.node)[0] or one.node), n.ArithWord
+                )
+                for one in variable.reads
+            )
+        ):
+            t.misfits.add(variable.key)
+    by_name = [
+        one
+        for one in dict.fromkeys(given + taken)
+        if one.kind in (Kind.STR, Kind.INT, Kind.ARRAY, Kind.MAPPING)
+        and not (one.local_to or one.optional or one.alias or one.name.startswith("_"))
+        and is_free_name(one.name)
+        and (one in given or one.key in t.shared_globals)
+    ]
+    shares = len(by_name) > _MOST_LISTED
+    named = [(one.name, _given_value(one)) for one in given if not (shares and one in by_name)]
+    if shares:
+        t.shared_globals.update(one.key for one in by_name)
+        named.insert(0, ("share", Expr("globals()")))
+    if any(name in ("share", "check") for name, _ in named[shares:]):
+        raise Refusal(
+            t.frame.command, "a variable named `share` or `check` cannot be given to bash"
+        )
+    status = t.invoke(helper, *first, *keywords(named))
+    if around is not None and (around.env or around.streams):
+        around.command = Expr(f"lambda: {status.code}", level=Level.LAMBDA)
+        status = t.invoke("run", *around.arguments)
+    taken = [one for one in taken if not (shares and one in by_name)]
+    t.finish(status, Want.STORE if taken and want is Want.RETURN else want)
+    for variable in taken:
+        _take_back(t, variable)
+    if taken and want is Want.RETURN:
+        t.finish(t.status, want)
+
+
+def _uses_arguments_later(t: Translator, node: n.Node) -> bool:
+    after, _ = _reach(t, node)
+    return any(
+        mention.position >= after and mention.function is t.frame.function
+        for name, mentions in t.usage.mentions.items()
+        if name in ("@", "*", "#") or (name.isdigit() and name != "0")
+        for mention in mentions
+    )
+
+
+def step(t: Translator, command: n.Simple, want: Want) -> None:
+    variables = _in_scope(t)
+    if t.facts.steps.get(command) is Step.ENVIRONMENT:
+        exported = [one for one in variables if one.exported or one.reexported]
+        given, taken = _exchanged(t, command, exported)
+        exchanged = [one for one in given if one in taken], taken
+    else:
+        exchanged = _exchanged(t, command, variables)
+        t.frame.suite.extend(definitions(t, None, before=command))
+    around = programs.Stage(
+        EMPTY, programs.prefix_environment(t, command), redirects.streams(t, command.redirects)
+    )
+    if not is_step(command):
+        return _step(
+            t, "bash", [listing(arguments.items(t, command.words))], exchanged, want, around
+        )
+    if len(command.words) < 2:
+        raise Unsupported(command, "source without a file")
+    path = redirects.target(t, command.words[1])
+    first = [path, *arguments.items(t, command.words[2:])]
+    shares_arguments = len(command.words) == 2
+    if shares_arguments:
+        functions.needs_argument_list(t)
+        first.append(spread(reads.ARGV))
+    moves = shares_arguments and t.facts.steps.get(command) is not Step.ENVIRONMENT
+    moves = moves and _uses_arguments_later(t, command) and want is not Want.RETURN
+    _step(t, "source", first, exchanged, want, around)
+    if moves:
+        t.emit(f"{reads.ARGV.code}[:] = {call('step_arguments').code}")
+
+
+def definitions(t: Translator, used: set[n.Function] | None, before: n.Node | None = None) -> Suite:
+    """Tell bash of the script's own functions: those used, or else all that are defined by now."""
+    found = [one for group in t.usage.functions.values() for one in group]
+    if used is not None:
+        found = [one for one in found if one in used]
+    elif before is not None and not t.frame.function:
+        found = [one for one in found if one.span.start < t.span_of(before).start]
+    if not found:
+        return []
+    text = "\n".join(_source_text(one) for one in sorted(found, key=lambda one: one.span.start))
+    key = t.shell_functions.get(text)
+    if key is None:
+        key = t.shell_functions[text] = t.temporary("SHELL_FUNCTIONS")
+    return [Line(call("define", read_of(key)).code)]
+
+
+def _source_text(node: n.Node) -> str:
+    """A statement's text, with the here-documents that lie past its end."""
+    bodies = [
+        one.heredoc.span.text
+        for one in walk(node)
+        if isinstance(one, n.Redirect) and one.heredoc and one.heredoc.span.end > node.span.end
+    ]
+    return "\n".join([node.span.text, *bodies])
+
+
+def can_stand_alone(t: Translator, command: n.Command) -> bool:
+    """Would bash run it the same way, without the script around it?"""
+    for node in walk(command):
+        inner = []
+        for holder in (node, *t.usage.ancestors(node)):
+            inner.append(holder)
+            if holder is command:
+                break
+        name = node.builtin if isinstance(node, n.Declaration) else None
+        name = command_name(node) if isinstance(node, n.Simple) else name
+        own_process = any(isinstance(one, n.Subshell | n.CommandSub | n.Function) for one in inner)
+        if name in _WITHOUT_STATE and not own_process and (name != "trap" or node is not command):
+            return False
+        if name in ("break", "continue") and isinstance(node, n.Simple):
+            depth = literal_text(node.words[1]) if node.words[1:] else "1"
+            if sum(isinstance(one, LOOPS) for one in inner) < int(
+                depth if depth and depth.isdigit() else 9
+            ):
+                return False
+        if isinstance(node, n.Background | n.Coproc) and not own_process and t.usage.named("wait"):
+            return False
+        if isinstance(node, n.Param) and node.name in ("!", "PIPESTATUS", "BASH_REMATCH"):
+            return False
+    return True
+
+
+def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Want) -> None:
+    """The last resort."""
+    if any(node in t.frame.holes for node in walk(command)):
+        t.misfits.add("binding tables")
+    callees = t.usage.callees(command)
+    holders = [command, *callees]
+    open_ended = any(_can_name_anything(node) for one in holders for node in walk(one))
+    mentions = [mention for one in holders for mention in t.usage.inside(one)]
+    names = {mention.name for mention in mentions}
+    written = {mention.name for mention in mentions if mention.writes}
+    variables = [one for one in _in_scope(t) if open_ended or one.name in names]
+    given, taken = _exchanged(t, command, variables)
+    taken = [one for one in taken if open_ended or one.name in written]
+    for variable in variables:
+        if variable.name in written and variable.kind in (Kind.INT, Kind.WORDS, Kind.TABLE):
+            t.misfits.add(variable.key)
+    if open_ended:
+        t.misfits.add("every value")
+    text = _source_text(command)
+    if command.span.source is t.script.source:
+        t.take_comments(command.span, command.span.start, command.span.end)
+    script = concat(text + "\n", block=True) if "\n" in text else string(text)
+    if "?" in names:
+        script = concat("(exit ", t.status, ") && :\n", text)
+    positional = any(name in ("@", "*", "#") or name.isdigit() for name in names) or open_ended
+    if positional:
+        functions.needs_argument_list(t)
+    t.report("warning", fault.node, f"handed to bash: {fault.reason}")
+    t.frame.suite.append(Line(comment=comment_text(f"# Left to bash: {fault.reason}.")))
+    t.frame.suite.extend(definitions(t, None if open_ended else callees, before=command))
+    moves = "@" in written
+    stored = Want.STORE if moves and want is Want.RETURN else want
+    _step(t, "bash", [script, *([spread(reads.ARGV)] * positional)], (given, taken), stored)
+    if moves:
+        t.emit(f"{reads.ARGV.code}[:] = {call('step_arguments').code}")
+        t.finish(t.status, want) if stored is not want else None
+
+
+def _can_name_anything(node: n.Node) -> bool:
+    if isinstance(node, n.Declaration):
+        return (
+            any(isinstance(one, n.Word) and literal_text(one) is None for one in node.items)
+            or any(isinstance(one, n.Word) and one.span.text in ("-n", "-p") for one in node.items)
+            or not node.items
+        )
+    if isinstance(node, n.Simple) and node.words:
+        name = command_name(node)
+        return name in (None, "eval", "source", ".", "let", "set", "compgen") or (
+            name in ("read", "unset", "printf", "mapfile")
+            and any(literal_text(one) is None for one in node.words[:3])
+        )
+    return (
+        isinstance(node, n.NamesWithPrefix | n.ArithText | n.ArithName | n.ArithWord)
+        and not isinstance(node, n.ArithName | n.ArithWord)
+        or (
+            isinstance(node, n.Param)
+            and node.prefix == "!"
+            and not (node.index and node.index.every)
+        )
+    )

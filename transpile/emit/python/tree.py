@@ -1,0 +1,85 @@
+"""Python statements, and their text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+
+@dataclass(eq=False)
+class Line:
+    """A simple statement, a comment, or (with neither) a blank line."""
+
+    code: str = ""
+    comment: str = ""
+    origin: int = 0  # the script's line
+    constant: bool = False  # an assignment that depends on other variables at most
+
+    @property
+    def leaves(self) -> bool:
+        head = self.code.split(" ", 1)[0]
+        return head in ("return", "break", "continue", "raise")
+
+
+@dataclass(eq=False)
+class Clause:
+    header: str  # without the colon
+    body: list[Statement]
+    comment: str = ""
+
+
+@dataclass(eq=False)
+class Compound:
+    clauses: list[Clause] = field(default_factory=list)
+    origin: int = 0
+
+    @property
+    def keyword(self) -> str:
+        return self.clauses[0].header.split(" ", 1)[0]
+
+
+Statement = Line | Compound
+Suite = list[Statement]
+
+
+def has_code(suite: Suite) -> bool:
+    return any(isinstance(one, Compound) or one.code for one in suite)
+
+
+def leaves(suite: Suite) -> bool:
+    """Does control never reach the end of this suite?"""
+    for statement in suite:
+        if isinstance(statement, Line):
+            if statement.leaves:
+                return True
+        elif statement.keyword == "if" and statement.clauses[-1].header == "else":
+            if all(leaves(clause.body) for clause in statement.clauses):
+                return True
+        elif statement.keyword in ("try", "with") and leaves(statement.clauses[0].body):
+            return True
+    return False
+
+
+def pieces_of_code(suite: Suite) -> Iterator[str]:
+    for statement in suite:
+        if isinstance(statement, Line):
+            yield statement.code
+        else:
+            for clause in statement.clauses:
+                yield clause.header
+                yield from pieces_of_code(clause.body)
+
+
+def render(suite: Suite, depth: int = 0) -> Iterator[str]:
+    """Lines of text. Only a statement's first line is indented: the rest may be in a string."""
+    indent = "    " * depth
+    for statement in suite:
+        if isinstance(statement, Line):
+            text = "  ".join(filter(None, [statement.code, statement.comment]))
+            yield indent + text if text else ""
+            continue
+        for clause in statement.clauses:
+            yield f"{indent}{clause.header}:" + (f"  {clause.comment}" if clause.comment else "")
+            yield from render(clause.body, depth + 1)
+            if not has_code(clause.body):
+                yield f"{indent}    pass"

@@ -1,0 +1,288 @@
+"""Decide what each shell variable becomes in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+
+from transpile.emit.python.code import Expr, Type, is_decimal
+from transpile.emit.python.embedded import flat_parts
+from transpile.emit.python.usage import NAME, Mention, Usage, declared_flags
+from transpile.model.facts import Facts, Step, Truth
+from transpile.packs import Rules
+from transpile.syntax import nodes as n
+from transpile.syntax.braces import brace_range
+from transpile.syntax.words import command_name, literal_text
+
+# Every caller has these exported.
+_ALWAYS_EXPORTED = frozenset({"PATH", "HOME"})
+UNSET_AWARE = frozenset({"-", "=", "+", "?"})
+DEFAULTING = UNSET_AWARE | {":-", ":=", ":+", ":?"}
+
+
+class Kind(Enum):
+    STR = "str"
+    INT = "int"
+    ARRAY = "array"
+    MAPPING = "mapping"
+    WORDS = "words"  # a string that is only ever split, held as the list of its words
+    TABLE = "table"  # such words, or an array, held as a table of options
+
+
+class Storage(Enum):
+    PYTHON = "python"
+    ENVIRONMENT = "environment"  # never assigned, or exported whenever it is
+
+
+@dataclass(eq=False)
+class Variable:
+    name: str
+    key: str  # the name, and for a local also its function
+    mentions: list[Mention] = field(default_factory=list)
+    kind: Kind = Kind.STR
+    storage: Storage = Storage.PYTHON
+    split: bool = False  # its assignments are cut into words
+    optional: bool = False  # None stands for unset
+    starts_empty: bool = False
+    exported: bool = False  # somewhere in the script
+    reexported: bool = False  # an assignment updates the caller's export, if there is one
+    arithmetic: bool = False  # declare -i
+    local_to: n.Function | None = None
+    shadowed_in: list[n.Function] = field(default_factory=list)  # local there, seen by callees
+    alias: Expr | None = None  # what reads use, where it needs no variable of its own
+
+    @property
+    def writes(self) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.writes]
+
+    @property
+    def reads(self) -> list[Mention]:
+        return [mention for mention in self.mentions if not mention.writes]
+
+    @property
+    def type(self) -> Type:
+        types = {Kind.STR: Type.STR, Kind.INT: Type.INT, Kind.ARRAY: Type.LIST}
+        return Type.LIST if self.kind is Kind.WORDS else types.get(self.kind, Type.OTHER)
+
+
+class Variables:
+    """`plain` holds the keys for which an earlier attempt showed that an idiom does not fit."""
+
+    def __init__(self, usage: Usage, facts: Facts, rules: Rules, plain: set[str]) -> None:
+        self.usage, self.facts, self.rules, self.plain = usage, facts, rules, plain
+        self.by_key: dict[str, Variable] = {}
+        self._by_node: dict[tuple[n.Node, str], Variable] = {}
+        self._locals: dict[tuple[n.Function, str], int] = {}
+        self.has_sources = Step.SOURCE in facts.steps.values() or "every value" in plain
+        self.exports_all = any(
+            text == "allexport" or (text[:1] == "-" and "a" in text)
+            for command in usage.named("set")
+            for text in [literal_text(word) or "" for word in command.words[1:3]]
+            if not text.startswith("--")
+        )
+        self._bind()
+        for variable in self.by_key.values():
+            self._classify(variable)
+        self._find_integers()
+
+    def at(self, node: n.Node, name: str) -> Variable:
+        return self._by_node.get((self.usage.originals.get(node, node), name)) or self.named(name)
+
+    def named(self, name: str) -> Variable:
+        if name not in self.by_key:
+            self.by_key[name] = Variable(name, name, storage=Storage.ENVIRONMENT)
+        return self.by_key[name]
+
+    def _declarations(self) -> Iterator[tuple[n.Declaration, str, str]]:
+        for command in self.usage.declarations:
+            flags = declared_flags(command)
+            for item in command.items if "f" not in flags else ():
+                name = item.name if isinstance(item, n.Assignment) else literal_text(item) or ""
+                if NAME.fullmatch(name):
+                    yield command, name, flags
+
+    def _bind(self) -> None:
+        shadowed: dict[str, list[n.Function]] = {}
+        for command, name, flags in self._declarations():
+            function = self.usage.enclosing(command, n.Function)
+            if function and command.builtin in ("local", "declare", "typeset") and "g" not in flags:
+                written = [one for one in self.usage.inside(command) if one.name == name]
+                start = min((one.position for one in written if one.writes), default=0)
+                self._locals.setdefault((function, name), start or command.span.start)
+        for (function, name), start in list(self._locals.items()):
+            if self._seen_elsewhere(function, name, start):
+                shadowed.setdefault(name, []).append(function)
+        for name, functions in shadowed.items():
+            for function in functions:
+                del self._locals[function, name]
+        for name, mentions in self.usage.mentions.items():
+            for mention in mentions if NAME.fullmatch(name) else ():
+                start = self._locals.get((mention.function, name), -1) if mention.function else -1
+                owner = mention.function if 0 <= start <= mention.position else None
+                key = f"{name}@{owner.span.start}" if owner else name
+                variable = self.by_key.setdefault(key, Variable(name, key, local_to=owner))
+                variable.mentions.append(mention)
+                variable.shadowed_in = [] if owner else shadowed.get(name, [])
+                self._by_node[mention.node, name] = variable
+
+    def _seen_elsewhere(self, function: n.Function, name: str, start: int) -> bool:
+        """Does a local's scope differ from that of a Python local?"""
+        callees = self.usage.callees(function)
+        mentions = self.usage.of(name)
+        for one in mentions:
+            own_start = self._locals.get((one.function, name)) if one.function else None
+            if one.function in callees and (own_start is None or one.position < own_start):
+                return True
+        own = [one for one in mentions if one.function is function and one.position >= start]
+        block = self.usage.enclosing(own[0].node, n.Block) if own else None
+        return any(block not in self.usage.ancestors(one.node) for one in own)
+
+    def _classify(self, variable: Variable) -> None:
+        name, writes, reads = variable.name, variable.writes, variable.reads
+        flags = ""
+        for mention in variable.mentions:
+            if isinstance(parent := self.usage.parents.get(mention.node), n.Declaration):
+                flags += declared_flags(parent)
+        variable.exported = "x" in flags or self.exports_all or name in _ALWAYS_EXPORTED
+        variable.arithmetic = "i" in flags
+        if "A" in flags:
+            variable.kind = Kind.MAPPING
+        elif any(mention.array for mention in writes):
+            variable.kind = Kind.ARRAY
+        assigned = [mention for mention in writes if not _unsets(mention)]
+        defaulted = any(
+            isinstance(one.node, n.Param) and one.node.operator in DEFAULTING for one in reads
+        )
+        read_first = bool(reads) and not variable.mentions[0].writes and not reads[0].function
+        known = self.rules.is_known_variable(name)
+        variable.reexported = known or (not variable.local_to and (defaulted or read_first))
+        variable.starts_empty = bool(variable.local_to) or (
+            name.islower() and not (defaulted or known or self.has_sources or variable.exported)
+        )
+        variable.reexported &= known or not variable.starts_empty
+        scoped = variable.local_to or variable.shadowed_in
+        if (
+            variable.kind is Kind.STR
+            and not scoped
+            and name != "IFS"
+            and f"{name} python" not in self.plain
+        ):
+            if all(self.is_exported(variable, one.node) is Truth.YES for one in assigned):
+                variable.storage = Storage.ENVIRONMENT
+        if variable.kind is Kind.STR and variable.storage is Storage.PYTHON and name != "IFS":
+            variable.optional = any(self._tells_unset(variable, mention) for mention in reads)
+
+    def is_exported(self, variable: Variable, writer: n.Node) -> Truth:
+        if variable.name in _ALWAYS_EXPORTED:
+            return Truth.YES
+        if not variable.exported:
+            return Truth.NO
+        parent = self.usage.parents.get(writer)
+        if isinstance(parent, n.Declaration) and "x" in declared_flags(parent):
+            return Truth.YES
+        return self.facts.exported(writer, variable.name)
+
+    def is_read_from_outside(self, variable: Variable, node: n.Node) -> bool:
+        """Does this read come ahead of every assignment?"""
+        if variable.kind is not Kind.STR or variable.local_to or variable.name == "IFS":
+            return False
+        for mention in variable.mentions:
+            if mention.writes:
+                break
+            if mention.node is node:
+                in_function = any(one.function for one in variable.writes)
+                return not in_function and not self.usage.repeats(node)
+        return False
+
+    def _tells_unset(self, variable: Variable, mention: Mention) -> bool:
+        node = mention.node
+        if not self.facts.read(node).may_be_unset or self.is_read_from_outside(variable, node):
+            return False
+        if isinstance(node, n.Word):
+            return not isinstance(self.usage.parents.get(node), n.BinaryTest)
+        if isinstance(node, n.Param) and node.operator in DEFAULTING:
+            return node.operator in UNSET_AWARE
+        return not isinstance(node, n.Assignment) and self.must_be_set(node)
+
+    def must_be_set(self, node: n.Node) -> bool:
+        """Can `set -u` be on where this is read?"""
+        holders = (one for one in self.usage.ancestors(node) if one in self.facts.settings)
+        holder = next(holders, None)
+        if holder is not None and self.facts.before(holder).nounset is not Truth.MAYBE:
+            return self.facts.before(holder).nounset is Truth.YES
+        return any(
+            text == "nounset" or (text[:1] == "-" and "u" in text)
+            for command in self.usage.named("set")
+            for text in [literal_text(word) or "" for word in command.words[1:]]
+        ) or any(one.nounset is Truth.YES for one in self.facts.settings.values())
+
+    def _find_integers(self) -> None:
+        chosen = {
+            variable
+            for variable in self.by_key.values()
+            if variable.kind is Kind.STR
+            and variable.storage is Storage.PYTHON
+            and not (variable.optional or variable.shadowed_in or variable.key in self.plain)
+            and not any(self._may_be_text(mention) for mention in variable.reads)
+        }
+        while rejected := {
+            variable
+            for variable in chosen
+            if not all(self._gives_integer(variable, one.node, chosen) for one in variable.writes)
+        }:
+            chosen -= rejected
+        for variable in chosen:
+            variable.kind = Kind.INT
+
+    def _may_be_text(self, read: Mention) -> bool:
+        if isinstance(read.node, n.Param) and read.node.operator in DEFAULTING:
+            return True  # 0 is false in Python
+        shape = self.facts.reads.get(read.node)
+        return shape is not None and (
+            shape.may_be_unset or shape.inherited and not shape.overridable
+        )
+
+    def _gives_integer(self, variable: Variable, writer: n.Node, chosen: set[Variable]) -> bool:
+        match writer:
+            case n.ArithAssign() | n.Increment():
+                return True
+            case n.Assignment() if variable.arithmetic:
+                return True
+            case n.Assignment(value=n.Word() as word, append=False):
+                return self._is_integer(word, chosen)
+            case n.For(words=(word,)) if counted_by(word):
+                counts = counted_by(word)
+                return all(self._is_integer(one, chosen) for one in counts)
+            case n.For(words=(word,)) if (found := brace_range(word)) is not None:
+                return found[1] <= 1
+            case n.For(words=words) if words:
+                return all(self._is_integer(word, chosen) for word in words)
+        return False
+
+    def _is_integer(self, word: n.Word, chosen: set[Variable]) -> bool:
+        if (text := literal_text(word)) is not None:
+            return is_decimal(text)
+        match [part for part, _ in flat_parts(word)]:
+            case [n.ArithSub()] | [n.Param(prefix="#")] | [n.Param(name="#" | "?")]:
+                return True
+            case [n.Param(operator="", index=None, prefix="") as param]:
+                return self.at(param, param.name) in chosen
+            case [n.CommandSub(body=n.Block(commands=(command,)))]:
+                last = command.commands[-1] if isinstance(command, n.Pipeline) else command
+                return isinstance(last, n.Simple) and command_name(last) in ("wc", "shuf")
+        return False
+
+
+def counted_by(word: n.Word) -> tuple[n.Word, ...]:
+    """The operands, if the word is `$(seq FIRST LAST)` or `$(seq LAST)`."""
+    match word.parts:
+        case (n.CommandSub(body=n.Block(commands=(n.Simple() as command,))),):
+            plain = not (command.assignments or command.redirects)
+            if plain and command_name(command) == "seq" and len(command.words) <= 3:
+                return command.words[1:]
+    return ()
+
+
+def _unsets(mention: Mention) -> bool:
+    return isinstance(mention.node, n.Simple) and command_name(mention.node) == "unset"

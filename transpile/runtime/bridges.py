@@ -1,0 +1,151 @@
+"""Small pieces of shell behaviour that Python has no word for."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from transpile.runtime import jobs, steps
+from transpile.runtime.arithmetic import integer, number
+from transpile.runtime.conditions import test
+from transpile.runtime.files import cd, which
+from transpile.runtime.options import LaunchError, checked, complain
+from transpile.runtime.streams import apply_streams, close_substitutions, move_descriptor
+from transpile.runtime.variables import env, lookup, put_env
+
+CLOCK_START = [int(time.time())]
+
+
+def setting(name: str, default: str) -> str:
+    """A value that the caller may override; an empty export takes on the default."""
+    if os.environ.get(name) == "":
+        os.environ[name] = default
+    return str(env(name, default))
+
+
+def stop(message: str) -> str:
+    """End the launcher with one line."""
+    raise LaunchError(message)
+
+
+def inherited(name: str) -> list[str]:
+    """A variable from outside, read as an array."""
+    return [os.environ[name]] if name in os.environ else []
+
+
+def element(items: Sequence[str], index: int) -> str | None:
+    """An element, or None if there is none at that place."""
+    return items[index] if -len(items) <= index < len(items) else None
+
+
+def numeric(value: object) -> float:
+    """A number for [[ ]]; any comparison with one that is malformed is false."""
+    try:
+        return integer(value or 0)
+    except LaunchError:
+        return number(value)
+
+
+def number_left(name: str) -> Any:
+    """A variable after a bash step: a number, if it still is one."""
+    text = env(name, "")
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]*", text) else text
+
+
+def old_path(name: str) -> str:
+    """The path under which the shell script would have been started."""
+    return sys.argv[0][: sys.argv[0].rfind("/") + 1] + name
+
+
+def seconds(start_at: int | None = None) -> int:
+    """The seconds since the launcher started, or since they were set."""
+    if start_at is not None:
+        CLOCK_START[0] = int(time.time()) - start_at
+    return int(time.time()) - CLOCK_START[0]
+
+
+def exit_code(given: list[str], otherwise: int) -> int:
+    """The status that `exit` or `return` makes of its words."""
+    if given and not re.fullmatch(r"\s*[-+]?[0-9]+\s*", given[0]):
+        complain(f"{given[0]}: numeric argument required")
+        return 2
+    return int(given[0]) % 256 if given else otherwise
+
+
+def cd_to(given: list[str]) -> int:
+    """Change folder; with no name, to the home folder."""
+    if len(given) > 1:
+        complain("cd: too many arguments")
+        return checked(1)
+    return cd(*given)
+
+
+def only_path(given: list[str]) -> str:
+    """The one file that a redirection names; otherwise a name that cannot be opened."""
+    return given[0] if len(given) == 1 else ""
+
+
+def bracket(*args: str) -> int:
+    """The `[` command, with its closing bracket."""
+    if args[-1:] != ("]",):
+        complain("[: missing `]'")
+        return 2
+    return test(*args[:-1])
+
+
+def find_command(name: str) -> str:
+    """What `command -v` prints."""
+    if name in steps.STEPS.functions:  # with: run_step
+        return name
+    return name if f"BASH_FUNC_{name}%%" in os.environ else which(name)
+
+
+def show_path(path: str) -> int:
+    """Print a path that was looked for; fail if there is none."""
+    if path:
+        print(path)
+    return checked(int(not path))
+
+
+def print_jobs() -> None:
+    """Print the pid of each running background job."""
+    running = jobs.running_pids()
+    for pids in jobs.BACKGROUND.pipelines.values():
+        if pids[-1] in running:
+            print(pids[0])
+
+
+def function_or_program(command: list[str], functions: dict[str, Callable[..., Any]]) -> Any:
+    """A call of one of the launcher's functions, if the first word names one."""
+    found = functions.get(command[0]) if command else None
+    return partial(found, *command[1:]) if found else command
+
+
+@contextmanager
+def input_from(**streams: Any) -> Iterator[None]:
+    """Take standard input from elsewhere; a file that cannot be read counts as empty."""
+    saved = os.dup(0)
+    if apply_streams(streams):
+        checked(1)
+        apply_streams({"stdin": os.devnull})
+    close_substitutions(streams)  # with: start_substitution
+    try:
+        yield
+    finally:
+        move_descriptor(saved, 0)
+
+
+@contextmanager
+def restoring(*names: str) -> Iterator[None]:
+    """Give these environment variables their old values back at the end."""
+    saved = {name: lookup(name) if name in os.environ else None for name in names}
+    try:
+        yield
+    finally:
+        put_env(saved)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 MASK = "***"
 
@@ -28,13 +30,23 @@ _TRAILERS = frozenset({"value", "str", "string", "b64", "base"})
 
 _QUOTED = r"""\\"[^"\n]*?\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
 _VALUE = rf"""(?P<value>{_QUOTED}|["']?(?:\$\{{[^{{}}\n]*\}}|\\[^\n"]|[^\s"'`;&|<>)\\])+)"""
-_GAP = r"(?:[ \t]|\\\n)+"
+# Between two arguments: blanks in shell, a comma in a Python list.
+_GAP = r"""(?:(?:[ \t]|\\\n)+|"\)?,\s+(?:\*\()?)"""
+_NEXT = rf'{_GAP}"?'
+_SAME_COMMAND = r"(?:[^\n;|&]|(?<=[,\\])\n){0,200}?"
 # Finds only names and separators, so that a harmless value is searched in its turn.
 _NAME = re.compile(
     rf"""(?<![\w.-])(?P<name>[\w.-]+)"""
-    rf"""(?P<separator>\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?\]?[ \t]+==?[ \t]+|["']?,?{_GAP})"""
+    rf"""(?P<separator>=":[ \t]*|\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?\]?[ \t]+==?[ \t]+"""
+    rf"""|{_GAP}|["']?,?[ \t]+)"""
 )
 _VALUE_AT = re.compile(_VALUE)
+_EXPRESSION = re.compile(r"""\*?[\w.]+\(|[(\[]\s*f?["']|f["']|[\w.]+ or """)
+_EXPRESSION_PART = re.compile(
+    rf"""(?P<lookup>\(\s*"[A-Z_][A-Z0-9_]*")|(?P<text>{_QUOTED})|[][(){{}},\n]"""
+)
+_LONGEST_EXPRESSION = 8192
+_MOST_EXPRESSION_PARTS = 48
 _REFERENCE = re.compile(r"\$\{?[\w@*]+(?::?[-=?]\}|\})?|\$\{\w+:?\?.*\}")
 _DEFAULTED = re.compile(r"(\$\{\w+:?[-=])(.+)(\})")
 _HARMLESS = frozenset({"", "true", "false", "none", "null", "0", "1"})
@@ -47,10 +59,11 @@ _SHAPES = re.compile(
 _IN_CONTEXT = tuple(
     re.compile(pattern)
     for pattern in (
-        rf"\b(?:wandb|swanlab){_GAP}login(?:{_GAP}(?:--host{_GAP}|-)[^\s]+){{0,4}}{_GAP}(?!-){_VALUE}",
-        rf"\b(?:sshpass|docker{_GAP}login\b[^\n;|&]{{0,200}}?){_GAP}-p[ \t]*{_VALUE}",
-        rf"\bcurl\b[^\n;|&]{{0,200}}?\s(?:-u|--user)[ =]?[\"']?[^\s:]+:{_VALUE}",
-        rf"-g?env{_GAP}\w*(?:TOKEN|KEY|SECRET|PASSWORD){_GAP}{_VALUE}",
+        rf"\b(?:wandb|swanlab){_NEXT}login"
+        rf'(?:{_NEXT}(?:--host{_NEXT}|-)(?:"?[^\s"]+)){{0,4}}{_GAP}(?!"?-){_VALUE}',
+        rf"\b(?:sshpass|docker{_NEXT}login\b{_SAME_COMMAND}){_NEXT}-p{_GAP}?{_VALUE}",
+        rf"\bcurl\b{_SAME_COMMAND}[\s\"](?:-u|--user)(?:=|{_GAP})?[\"']?[^\s:]+:{_VALUE}",
+        rf"-g?env{_NEXT}\w*(?:TOKEN|KEY|SECRET|PASSWORD){_GAP}{_VALUE}",
         r"(?i)\b(?:Bearer|Authorization:[ \t]*(?:Basic|token))[ \t]+(?P<value>[^\s\"'\\]+)",
         r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@",
         r"\bhttps?://(?P<value>[^\s/:@\"']{16,})@",
@@ -94,7 +107,15 @@ def _mask_named(text: str) -> str:
             continue
         spaced = "=" not in separator and ":" not in separator
         # In prose, "the token is" and "unknown key: x" name no credential.
-        if spaced and not name.startswith("--") or separator[0] == ":" and name == "key":
+        looked_up = name.isupper() and text.endswith('("', 0, found.start())
+        if spaced and not (looked_up or name.startswith("--")):
+            continue
+        if separator[0] == ":" and name == "key":
+            continue
+        if _EXPRESSION.match(text, found.end()):
+            for start, end in _strings_in_expression(text, found.end()):
+                pieces += [text[done:start], _hide(text[start:end])]
+                done = end
             continue
         value = _VALUE_AT.match(text, found.end())
         if value is None or spaced and value[0].lstrip("\"'").startswith("-"):
@@ -105,6 +126,21 @@ def _mask_named(text: str) -> str:
         pieces += [text[done : value.start()], _hide(text[value.start() : end])]
         done = end
     return "".join(pieces) + text[done:]
+
+
+def _strings_in_expression(text: str, start: int) -> Iterator[tuple[int, int]]:
+    """Where the strings of a Python expression lie, apart from the names that it looks up."""
+    depth = 0
+    parts = _EXPRESSION_PART.finditer(text, start, start + _LONGEST_EXPRESSION)
+    for part in islice(parts, _MOST_EXPRESSION_PARTS):
+        if part["text"]:
+            yield part.span()
+        elif part[0][0] in "([{":
+            depth += 1
+        elif depth == 0:
+            return
+        elif part[0] in ")]}":
+            depth -= 1
 
 
 def _hide_match(found: re.Match[str]) -> str:

@@ -70,6 +70,18 @@ def seconds(start_at: int | None = None) -> int:
     return int(time.time()) - CLOCK_START[0]
 
 
+def brace_sequence(text: str) -> list[str]:
+    """The words of `{first..last}`; any other text stays as it is."""
+    found = re.fullmatch(r"\{(-?[0-9]+|[A-Za-z])\.\.(-?[0-9]+|[A-Za-z])\}", text)
+    if not found or found[1].isalpha() != found[2].isalpha():
+        return text.split()
+    first, last = (ord(end) if end.isalpha() else int(end) for end in found.groups())
+    padded = any(re.match(r"-?0.", end) for end in found.groups())
+    form = "c" if found[1].isalpha() else f"0{max(map(len, found.groups())) * padded}d"
+    step = 1 if first <= last else -1
+    return [format(one, form) for one in range(first, last + step, step)]
+
+
 def exit_code(given: list[str], otherwise: int) -> int:
     """The status that `exit` or `return` makes of its words."""
     if given and not re.fullmatch(r"\s*[-+]?[0-9]+\s*", given[0]):

@@ -157,6 +157,8 @@ def fields(*pieces: object, ifs: str | None = None) -> list[str]:
 def reparsed(command: Sequence[object]) -> list[str]:
     """The command as `eval` reads it: joined with blanks, and split again."""
     text = " ".join(map(str, command))
+    if re.fullmatch(r"(?!\w+\+?=|(time|exec|command) )[\w \t*?=:,./+@%-]*", text.lstrip()):
+        return words(text)
     word = r"""(?:[^ \t\n'"\\$`|&;<>()]|\\.|'[^']*'|"(?:[^"\\$`]|\\[^$`\n])*")+"""
     bare = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "\0", text)
     if re.sub(word, "", text).strip(" \t") or re.search(

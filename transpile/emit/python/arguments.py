@@ -44,8 +44,20 @@ def arguments(t: Translator, words: Iterable[n.Word]) -> list[Argument]:
         expanded = expand_braces(word)
         if expanded is None:
             raise Unsupported(word, "a brace expansion with more than 1000 words")
-        found += [_argument(t, one) for one in expanded if not _is_comment(one)]
+        given = [_argument(t, one) for one in expanded if not _is_comment(one)]
+        found += [_unquoted(t, one) for one in given] if word in t.read_again else given
     return found
+
+
+def _unquoted(t: Translator, argument: Argument) -> Argument:
+    """An argument as `eval` reads it, where its variables may hold quotes."""
+    shapes = [t.facts.result(part) for part in argument.word.parts if isinstance(part, n.Param)]
+    if not any(writes_any(one, "'\"\\") or argument.many and one.from_outside for one in shapes):
+        return argument
+    if any(quoted for _, quoted in flat_parts(argument.word)):
+        raise Unsupported(argument.word, "eval of quotes that are joined to a variable's quotes")
+    found = call("shlex.split", joined(as_list([argument.text_item])), gives=Type.LIST)
+    return Argument(argument.word, found, many=True)
 
 
 def items(t: Translator, words: Iterable[n.Word]) -> list[Expr]:

@@ -13,6 +13,7 @@ from transpile.emit.python.code import (
     call,
     concat,
     dictionary,
+    either,
     keywords,
     listing,
     method,
@@ -108,9 +109,9 @@ def require_first_use(t: Translator, node: n.Node, name: str) -> None:
 def default_assignment(t: Translator, param: n.Param) -> Expr:
     """`${name:=default}`."""
     holder = t.usage.enclosing(param, n.Assignment)
-    if holder and holder.name == param.name and isinstance(holder.value, n.Word):
-        if lone_param(holder.value) is param and not t.usage.is_prefix(holder):
-            return params.with_default(t, param)
+    same = holder and holder.name == param.name and not t.usage.is_prefix(holder)
+    if same and holder and isinstance(holder.value, n.Word) and lone_param(holder.value) is param:
+        return params.with_default(t, param)
     variable = t.variables.at(param, param.name)
     known = variable.exported or t.rules.is_known_variable(param.name)
     if all(one.node is param for one in variable.mentions) and not (
@@ -120,7 +121,8 @@ def default_assignment(t: Translator, param: n.Param) -> Expr:
         if default is not None and param.operator == ":=" and not t.usage.repeats(param):
             return call("setting", string(param.name), default)
     require_first_use(t, param, param.name)
-    if variable.storage is Storage.ENVIRONMENT or param.index:
+    nested = param.operand is not None and any(one.writes for one in t.usage.inside(param.operand))
+    if variable.storage is Storage.ENVIRONMENT or param.index or nested:
         with t.collecting() as body:
             store(
                 t,
@@ -130,6 +132,12 @@ def default_assignment(t: Translator, param: n.Param) -> Expr:
                 param.index,
             )
         t.emit_compound(Clause(f"if {negate(params.has_value(t, param)).code}", body))
+        if variable.storage is Storage.PYTHON and not param.index:
+            return (
+                either(read_of(variable.key), EMPTY, Type.STR)
+                if variable.optional
+                else read_of(variable.key, Type.STR)
+            )
         return reads.scalar(t, param, param.name, unset="empty")
     if not _as_setting(t, param, param, variable):
         store(t, param, param.name, params.with_default(t, param))
@@ -191,7 +199,7 @@ def _names_argument(t: Translator, node: n.Assignment, variable: Variable) -> bo
 
 def assignment(t: Translator, node: n.Assignment) -> None:
     variable = t.variables.at(node, node.name)
-    if _names_argument(t, node, variable):
+    if f"{variable.key} inline" in t.variables.plain or _names_argument(t, node, variable):
         return
     if variable.kind is Kind.MAPPING and isinstance(node.value, n.ArrayLiteral):
         _assign_mapping(t, node, node.value, variable)
@@ -216,7 +224,7 @@ def assignment(t: Translator, node: n.Assignment) -> None:
 def _assign_mapping(
     t: Translator, node: n.Assignment, literal: n.ArrayLiteral, variable: Variable
 ) -> None:
-    entries = []
+    entries: list[tuple[Expr, Expr]] = []
     for element in literal.elements:
         if element.index is None:
             raise Unsupported(element, "an associative array given as a flat list")
@@ -366,8 +374,8 @@ def _declare_name(t: Translator, command: n.Declaration, word: n.Word, flags: st
     if name == "OPTIND":
         return store(t, word, name, whole(1))
     variable = t.variables.at(word, name)
-    is_local = t.frame.function is not None and (variable.local_to or variable.shadowed_in)
-    is_local = is_local and command.builtin in ("local", "declare", "typeset")
+    scoped = t.frame.function is not None and bool(variable.local_to or variable.shadowed_in)
+    is_local = scoped and command.builtin in ("local", "declare", "typeset")
     if variable.kind in (Kind.ARRAY, Kind.MAPPING):
         first = variable.mentions[0].node is word and not t.usage.repeats(command)
         if is_local or first:

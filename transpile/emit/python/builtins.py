@@ -155,9 +155,8 @@ def _exec(t: Translator, command: n.Simple, want: Want) -> None:
         return t.finish(t.invoke("redirect", *keywords(found.items())), want)
     if words[0].span.text.startswith("-"):
         raise Unsupported(command, "exec with options")
-    t.emit(
-        f"return {call('replace_process', *programs.program_stage(t, command, words).arguments).code}"
-    )
+    stage = programs.program_stage(t, command, words)
+    t.emit(f"return {call('replace_process', *stage.arguments).code}")
 
 
 def _let(t: Translator, command: n.Simple, want: Want) -> None:
@@ -173,10 +172,12 @@ def _eval(t: Translator, command: n.Simple, want: Want) -> None:
             t, programs.Stage(built, programs.prefix_environment(t, command), found), want
         )
     if (spelled := evaluation.spelled_out(t, command)) is not None:
-        return statements.command(t, spelled, want)
+        return statements.block(t, spelled, want)
     if command in t.usage.embedded and not (command.redirects or command.assignments):
         return statements.block(t, t.usage.embedded[command], want)
-    raise Unsupported(command, "eval of text that is only known at run time")
+    if not steps.loads_shell_hook(t, command):
+        raise Unsupported(command, "eval of text that is only known at run time")
+    steps.environment_text(t, command, want)
 
 
 def _trap(t: Translator, command: n.Simple, want: Want) -> None:
@@ -239,8 +240,8 @@ def looked_up(t: Translator, command: n.Simple) -> Expr | None:
     """The path that `command -v NAME`, `type NAME` or `hash NAME` finds."""
     options, words = split_options(command.words[1:])
     name = command_name(command)
-    forms = {"command": [["v"]], "type": [[], ["p"], ["P"]], "hash": [[]]}.get(name or "", [])
-    if list(options) not in forms or len(words) != 1:
+    forms = {"command": ("v",), "type": ("", "p", "P"), "hash": ("",)}.get(name or "", ())
+    if "".join(options) not in forms or len(words) != 1:
         return None
     text = literal_text(words[0])
     if text in ONLY_BUILTIN or text in t.usage.functions:

@@ -100,6 +100,7 @@ class Translator:
         self.function_comments: dict[n.Function, Suite] = {}
         self.shell_functions: dict[str, str] = {}  # keys, by the text that bash is given
         self.echoed: dict[n.Node, Expr] = {}  # arguments that were built for the echo before
+        self.read_again: set[n.Word] = set()  # by eval, which takes the quotes in their values
         self.features: set[str] = set()
         self.claimed: dict[n.Comment, None] = {}
         self._comment_starts = [comment.span.start for comment in self.script.comments]

@@ -403,7 +403,7 @@ def _counting_header(t: Translator, node: n.ArithFor) -> tuple[Suite, str]:
 
 
 def _as_range(t: Translator, node: n.ArithFor) -> str | None:
-    """`for ((i = a; i < b; i++))`, where the body leaves i and b alone and nothing reads i later."""
+    """`for ((i = a; i < b; i++))`, if the body leaves i and b alone and nothing reads i later."""
     start, test, step = node.start, node.condition, node.step
     if not (
         isinstance(start, n.ArithAssign)

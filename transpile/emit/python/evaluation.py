@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from typing import Any
 
+from transpile.diagnostics import ScriptError
 from transpile.emit.python import arguments, builtins
 from transpile.emit.python.code import Expr, Type, as_list, call
 from transpile.emit.python.context import Translator
@@ -12,11 +15,16 @@ from transpile.emit.python.embedded import flat_parts
 from transpile.emit.python.tokens import assigned_tokens, lone_param, split_tokens, written_text
 from transpile.emit.python.variables import Variable
 from transpile.syntax import nodes as n
+from transpile.syntax.parser import parse_text
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name
 
 _NEEDS_THE_SHELL = "$`;&|<>()"
-_REDIRECTION = re.compile(r"(\d?)(&>>|&>|>>|>&|>|<)(.*)", re.DOTALL)
+_QUOTED_TEXT = re.compile(r"""\\[^\n]|'[^']*'|"[^"$`\\]*\"""")
+_FIRST_SLOT = 0xF0000  # private-use characters stand for the expansions in a text
+_SLOT = re.compile("([\U000f0000-\U000ffffd])")
+_SAFE_BUILTINS = frozenset({"cd", "pwd", "echo", "true", ":", "wait"})
 
 
 def built_command(t: Translator, command: n.Simple) -> Expr | None:
@@ -24,20 +32,41 @@ def built_command(t: Translator, command: n.Simple) -> Expr | None:
     words = command.words[1:]
     if not words or command in t.usage.embedded or not _starts_program(t, words[0], set()):
         return None
-    if not all(_is_plain(t, word) for word in words):
+    if not all(_is_plain(t, word, set(), top=True) for word in words):
         return None
     return call("reparsed", as_list(arguments.items(t, words)), gives=Type.LIST)
 
 
-def _is_plain(t: Translator, word: n.Word) -> bool:
+def _is_plain(t: Translator, word: n.Word, seen: set[Variable], top: bool = False) -> bool:
+    """Does the script's text in it hold nothing but words and quotes?"""
+    if re.search(f"[{_NEEDS_THE_SHELL}]", _QUOTED_TEXT.sub("", written_text(word))):
+        return False
     for part, quoted in flat_parts(word):
         if isinstance(part, n.Literal | n.Quoted):
-            written: frozenset[str] | None = frozenset(part.text)
-        else:
-            written = t.facts.result(part).written
-        if written is None or not written.isdisjoint(_NEEDS_THE_SHELL + "\n" * quoted):
+            if top and "\n" in part.text:
+                return False
+            continue
+        shape = t.facts.result(part)
+        if top and quoted and arguments.writes_any(shape, "\n"):
+            return False
+        if arguments.writes_any(shape, _NEEDS_THE_SHELL) and not _assigned_plain(t, part, seen):
             return False
     return True
+
+
+def _assigned_plain(t: Translator, part: n.Part, seen: set[Variable]) -> bool:
+    if not isinstance(part, n.Param) or part.operator or part.prefix:
+        return False
+    variable = t.variables.at(part, part.name)
+    writers = [mention.node for mention in variable.writes]
+    return variable in seen or (
+        bool(writers)
+        and all(
+            isinstance(one, n.Assignment)
+            and _is_plain(t, _joined(one, assigned_tokens(one)), seen | {variable})
+            for one in writers
+        )
+    )
 
 
 def _starts_program(t: Translator, word: n.Word, seen: set[Variable]) -> bool:
@@ -70,44 +99,43 @@ def _joined(node: n.Node, tokens: list[n.Word]) -> n.Word:
     return n.Word(node.span, tuple(part for one in tokens for part in (*one.parts, blank)))
 
 
-def spelled_out(t: Translator, command: n.Simple) -> n.Command | None:
-    """The command behind `eval $cmd`, where its redirections, pipes and `&` stand in one place."""
+def spelled_out(t: Translator, command: n.Simple) -> n.Block | None:
+    """The commands behind `eval $text`, where one assignment holds all of their operators."""
     param = lone_param(command.words[1]) if len(command.words) == 2 else None
     if param is None or command.assignments or command.redirects or param.operator:
         return None
-    writes = t.variables.at(param, param.name).writes
-    writer = writes[-1].node if len(writes) == 1 else None
-    if not isinstance(writer, n.Assignment) or not _still_holds(t, writer, command):
+    variable = t.variables.at(param, param.name)
+    writer = variable.writes[0].node if len(variable.writes) == 1 else None
+    if not isinstance(writer, n.Assignment) or not isinstance(writer.value, n.Word):
         return None
-    tokens = assigned_tokens(writer)
-    if "\n" in written_text(_joined(writer, tokens)) or not _starts_program(
-        t, command.words[1], set()
-    ):
+    only_use = len(variable.reads) == 1 and not (variable.exported or variable.reexported)
+    moves = only_use and _directly_follows(t, writer, command)
+    if not moves and not _still_holds(t, writer, command):
         return None
     quoted = flat_parts(command.words[1])[0][1]
-    if quoted and arguments.writes_any(t.facts.result(param), "\n"):
-        return None
-    in_background = written_text(tokens[-1]) == "&"
-    parts: list[list[n.Word]] = [[]]
-    for token in tokens[:-1] if in_background else tokens:
-        if written_text(token) == "|":
-            parts.append([])
-        else:
-            parts[-1].append(token)
-    simple = [_simple(t, command, part) for part in parts]
-    commands = tuple(one for one in simple if one is not None)
-    if len(commands) < len(parts):
-        return None
-    whole: n.Command = commands[0]
-    if len(commands) > 1:
-        whole = n.Pipeline(command.span, commands, ("|",) * (len(commands) - 1))
-    return n.Background(command.span, whole) if in_background else whole
+    word = writer.value if quoted else _joined(writer, assigned_tokens(writer))
+    body = _parsed(t, command, word, quoted)
+    if body is not None and moves:
+        t.misfits.add(f"{variable.key} inline")
+    return body
+
+
+def _directly_follows(t: Translator, writer: n.Assignment, command: n.Simple) -> bool:
+    block, holder = t.usage.parents[command], t.usage.parents[writer]
+    if not isinstance(block, n.Block) or not isinstance(holder, n.Simple):
+        return False
+    place = block.commands.index(command)
+    return place > 0 and block.commands[place - 1] is holder and len(holder.assignments) == 1
 
 
 def _still_holds(t: Translator, writer: n.Assignment, command: n.Simple) -> bool:
     """Would the text come out the same, if it were built where it is run?"""
     block = t.usage.enclosing(writer, n.Block)
-    if block not in t.usage.ancestors(command) or writer.span.end > command.span.start:
+    if (
+        block is None
+        or block not in t.usage.ancestors(command)
+        or writer.span.end > command.span.start
+    ):
         return False
     if t.usage.repeats(command) and t.usage.enclosing(command, n.Block) is not block:
         return False
@@ -128,24 +156,81 @@ def _still_holds(t: Translator, writer: n.Assignment, command: n.Simple) -> bool
     )
 
 
-def _simple(t: Translator, command: n.Simple, tokens: list[n.Word]) -> n.Simple | None:
-    """`eval WORDS REDIRECTIONS`, with the redirections taken out of the text."""
-    words: list[n.Word] = []
-    found: list[n.Redirect] = []
-    rest = iter(tokens)
-    for token in rest:
-        first = token.parts[0]
-        match = _REDIRECTION.match(first.text) if isinstance(first, n.Quoted) else None
-        if match is None or not isinstance(first, n.Quoted):
-            words.append(token)
+def _parsed(t: Translator, command: n.Simple, word: n.Word, quoted: bool) -> n.Block | None:
+    slots: list[n.Part] = []
+    text = ""
+    for part, _ in flat_parts(word):
+        if isinstance(part, n.Literal | n.Quoted):
+            text += part.text
             continue
-        attached = ((replace(first, text=match[3]),) if match[3] else ()) + token.parts[1:]
-        target = n.Word(token.span, attached) if attached else next(rest, None)
-        if target is None or not _is_plain(t, target) or re.search("['\"]", written_text(target)):
+        if not _is_plain(t, n.Word(part.span, (part,)), set()):
             return None
-        found.append(n.Redirect(token.span, match[2], target, match[1]))
-    if not words or not all(_is_plain(t, word) for word in words):
+        if quoted and arguments.writes_any(t.facts.result(part), "\n"):
+            return None
+        text += chr(_FIRST_SLOT + len(slots))
+        slots.append(part)
+    try:
+        body = parse_text(text).body
+    except ScriptError:
         return None
-    simple = n.Simple(command.span, (), (command.words[0], *words), tuple(found))
-    t.usage.parents[simple] = command
-    return simple if _starts_program(t, _joined(command, words), set()) else None
+    if _SLOT.search(written_text(word)) or not all(_fits(t, node, slots) for node in walk(body)):
+        return None
+    filled: n.Block = _filled(t, body, slots, command)
+    return filled
+
+
+def _fits(t: Translator, node: n.Node, slots: list[n.Part]) -> bool:
+    """Can it be translated without the index of variables, which does not cover it?"""
+    match node:
+        case n.Simple():
+            name = command_name(node) or ""
+            runs_here = name in builtins.ONLY_BUILTIN or name in t.usage.functions
+            return bool(node.words) and (name in _SAFE_BUILTINS or not runs_here)
+        case n.Declaration():
+            names = [one.name if isinstance(one, n.Assignment) else "" for one in node.items]
+            free = all(name and t.variables.is_environment_only(name) for name in names)
+            return node.builtin == "export" and free
+        case n.Quoted() | n.DoubleQuoted() | n.Assignment():
+            found = [slots[ord(one) - _FIRST_SLOT] for one in _SLOT.findall(node.span.text)]
+            special = "'\"\\" + " \t\n" * isinstance(node, n.Assignment)
+            return not any(arguments.writes_any(t.facts.result(one), special) for one in found)
+        case n.Redirect():
+            return node.heredoc is None
+    return isinstance(node, n.Block | n.AndOr | n.Pipeline | n.Background | n.Word | n.Literal)
+
+
+def _filled(t: Translator, node: Any, slots: list[n.Part], evaluated: n.Simple) -> Any:
+    """A copy of the tree with the expansions back in their slots."""
+    changes: dict[str, Any] = {}
+    for one in fields(node):
+        value = getattr(node, one.name)
+        if one.name == "parts":
+            changes["parts"] = tuple(_filled_parts(value, slots))
+        elif isinstance(value, n.Node):
+            changes[one.name] = _filled(t, value, slots, evaluated)
+        elif type(value) is tuple and value and isinstance(value[0], n.Node):
+            changes[one.name] = tuple(_filled(t, item, slots, evaluated) for item in value)
+    copy = replace(node, **changes)
+    t.usage.parents[copy] = evaluated
+    if isinstance(copy, n.Word) and any(part in slots for part in copy.parts):
+        t.read_again.add(copy)
+    return copy
+
+
+def _filled_parts(parts: tuple[n.Part, ...], slots: list[n.Part]) -> Iterator[n.Part]:
+    for part in parts:
+        if isinstance(part, n.DoubleQuoted):
+            yield replace(part, parts=tuple(_filled_parts(part.parts, slots)))
+        elif isinstance(part, n.Literal | n.Quoted) and _SLOT.search(part.text):
+            pieces = [
+                slots[ord(piece) - _FIRST_SLOT] if place % 2 else n.Literal(part.span, piece)
+                for place, piece in enumerate(_SLOT.split(part.text))
+                if piece
+            ]
+            yield from (
+                pieces
+                if isinstance(part, n.Literal)
+                else [n.DoubleQuoted(part.span, tuple(pieces))]
+            )
+        else:
+            yield part

@@ -121,8 +121,8 @@ def _folder(t: Translator, commands: tuple[n.Command, ...], may_fail: bool) -> E
     upward = [re.fullmatch(r"\.[./]*", literal_text(word) or "") for word in targets]
     if not all(upward[1:]) or not (may_fail or upward[0] or _is_own_place(t, targets[0])):
         return None
-    [start] = _paths(t, (targets[0],))[:1] or [None]
-    if start is None or start.code.startswith("*"):
+    start, *others = _paths(t, (targets[0],))
+    if others or start.code.startswith("*"):
         return None
     return call("absolute", concat(start, *[f"/{literal_text(word)}" for word in targets[1:]]))
 
@@ -203,7 +203,18 @@ def native_words(t: Translator, node: n.CommandSub) -> Expr | None:
     command = node.body.commands[0] if len(node.body.commands) == 1 else None
     if isinstance(command, n.Simple) and _plain_name(t, command) == "seq":
         return _sequence(t, command)
+    if isinstance(command, n.Simple) and _plain_name(t, command) == "eval":
+        return _brace_sequence(t, command.words[1:])
     return None
+
+
+def _brace_sequence(t: Translator, words: tuple[n.Word, ...]) -> Expr | None:
+    """`eval echo {$first..$last}`."""
+    if len(words) != 2 or literal_text(words[0]) != "echo":
+        return None
+    if not re.fullmatch(r"\{(\0|\d+)\.\.(\0|\d+)\}", written_text(words[1])):
+        return None
+    return call("brace_sequence", as_str(texts.text(t, words[1])), gives=Type.LIST)
 
 
 def _filtered(t: Translator, node: n.CommandSub, deciding: Deciding | None) -> Expr | None:
@@ -211,7 +222,7 @@ def _filtered(t: Translator, node: n.CommandSub, deciding: Deciding | None) -> E
     first = node.body.commands[0]
     if isinstance(first, n.Pipeline) and (first.negated or first.timed or "|&" in first.operators):
         return None
-    commands = list(first.commands) if isinstance(first, n.Pipeline) else [first]
+    commands: list[n.Command] = list(first.commands) if isinstance(first, n.Pipeline) else [first]
     pipefail = "pipefail" in t.script.source.text or t.variables.has_sources
     watched = deciding is not None and (deciding.checks or deciding.exact)
     if deciding is not None and deciding.exact:
@@ -228,7 +239,7 @@ def _filtered(t: Translator, node: n.CommandSub, deciding: Deciding | None) -> E
         return None
     with t.within(deciding=None):
         source = _source(t, node, commands, file, filters, watched and pipefail)
-    return source and line_filters.apply(source, filters)
+    return line_filters.apply(source, filters) if source else None
 
 
 def _filter(
@@ -267,6 +278,8 @@ def _source(
         text = written_text(file)
         if re.search(r"[*?[]|^-|^/dev/", text) or not _is_required_input(t, node):
             return None
+        if any("" in (t.facts.result(part).constants or ()) for part in file.parts):
+            return None  # with no operand the program reads standard input
         path = redirects.target(t, file)
         return None if "only_path" in path.code else Output(call("read_file", path), "file")
     first = commands[0]

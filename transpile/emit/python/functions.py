@@ -143,7 +143,8 @@ def definition(t: Translator, function: n.Function) -> Suite:
                 for one in calls
             )
         _with_locals_restored(t, function, Want.RETURN if wanted else Want.NOTHING)
-    header = f"def {write_to(key_of(function))}({', '.join(parameters)}) -> {'int' if wanted else 'None'}"
+    signature = f"{write_to(key_of(function))}({', '.join(parameters)})"
+    header = f"def {signature} -> {'int' if wanted else 'None'}"
     return [
         *t.function_comments.get(function, []),
         Compound([Clause(header, body)], function.span.line),

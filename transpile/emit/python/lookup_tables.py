@@ -238,9 +238,8 @@ def _value_table(
                 want,
             )
     with t.collecting() as body:
-        t.emit(
-            f"{', '.join(write_to(one.key) for one in variables)} = {subscript(table, subject.code).code}"
-        )
+        targets = ", ".join(write_to(one.key) for one in variables)
+        t.emit(f"{targets} = {subscript(table, subject.code).code}")
         for one in variables:
             assignments.update_environment(t, rows[0][one], one)
         t.finish(None, inner)

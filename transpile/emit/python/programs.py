@@ -170,7 +170,7 @@ def is_program(t: Translator, command: n.Command) -> bool:
     name = command_name(command)
     if name is None:
         builtins.refuse_hidden_builtin(t, command)
-    return name not in builtins.ONLY_BUILTIN and not (name in ("echo", "printf", "pwd"))
+    return name not in builtins.ONLY_BUILTIN | {"echo", "printf", "pwd"}
 
 
 def stage(t: Translator, command: n.Command) -> Stage:

@@ -171,7 +171,7 @@ def command(t: Translator, node: n.Command, want: Want) -> None:
         case n.ArithCommand() if want is Want.NOTHING and not _checks(t):
             arithmetic.perform(t, node.expression)
         case n.ArithCommand() | n.Conditional():
-            failed = call("int", negate(condition(t, node)), gives=Type.INT)
+            failed = call("int", negate(_evaluated(t, node)), gives=Type.INT)
             t.finish(t.checked(failed), want)
         case n.Function():
             if len(t.usage.functions[node.name]) > 1:
@@ -290,12 +290,16 @@ def condition(t: Translator, node: n.Command | n.Block) -> Expr:
     return {"0": TRUE, "1": FALSE}.get(status.code) or compare(status, "==", whole(0))
 
 
+def _evaluated(t: Translator, node: n.Conditional | n.ArithCommand) -> Expr:
+    if isinstance(node, n.Conditional):
+        return conditions.conditional(t, node.test)
+    return arithmetic.truth(t, node.expression)
+
+
 def _as_test(t: Translator, node: n.Command | n.Block) -> Expr | None:
     match node:
-        case n.Conditional():
-            return conditions.conditional(t, node.test)
-        case n.ArithCommand():
-            return arithmetic.truth(t, node.expression)
+        case n.Conditional() | n.ArithCommand():
+            return _evaluated(t, node)
         case n.Simple() if command_name(node) in ("[", "test") and not node.redirects:
             return conditions.bracket_test(t, node)
         case n.Pipeline(negated=True, timed=False):

@@ -210,6 +210,27 @@ def step(t: Translator, command: n.Simple, want: Want) -> None:
         t.emit(f"{reads.ARGV.code}[:] = {call('step_arguments').code}")
 
 
+def loads_shell_hook(t: Translator, command: n.Simple) -> bool:
+    """`eval "$(conda shell.bash hook)"` and its kin."""
+    if t.facts.steps.get(command) is Step.ENVIRONMENT:
+        return not t.usage.inside(command)
+    printers = [one for one in walk(command) if isinstance(one, n.Simple) and one is not command]
+    hooks = [one for one in printers if "hook" in map(literal_text, one.words)]
+    return len(command.words) == 2 and bool(hooks) and not t.usage.inside(command)
+
+
+def environment_text(t: Translator, command: n.Simple, want: Want) -> None:
+    exported = [one for one in _in_scope(t) if one.exported or one.reexported]
+    given, taken = _exchanged(t, command, exported)
+    _step(
+        t,
+        "bash",
+        [string(command.span.text)],
+        ([one for one in given if one in taken], taken),
+        want,
+    )
+
+
 def definitions(t: Translator, used: set[n.Function] | None, before: n.Node | None = None) -> Suite:
     """Tell bash of the script's own functions: those used, or else all that are defined by now."""
     found = [one for group in t.usage.functions.values() for one in group]

@@ -244,9 +244,12 @@ def _by_builtin(node: n.Simple) -> Iterator[tuple[str, n.Node, bool, bool]]:
     elif name in ("[", "test"):
         pairs = zip(node.words, node.words[1:], strict=False)
         yield from _named([word for flag, word in pairs if literal_text(flag) == "-v"], False)
-    elif name == "shift" or (name == "set" and split_options(node.words[1:], "o")[1]):
-        yield "@", node, True, False
-    elif name == "set" and literal_text(node.words[-1]) == "--":
+    elif (
+        name == "shift"
+        or (name == "set" and split_options(node.words[1:], "o")[1])
+        or name == "set"
+        and literal_text(node.words[-1]) == "--"
+    ):
         yield "@", node, True, False
     for target, fills in targets:
         if NAME.fullmatch(target):

@@ -136,7 +136,7 @@ class Variables:
                 return True
         own = [one for one in mentions if one.function is function and one.position >= start]
         block = self.usage.enclosing(own[0].node, n.Block) if own else None
-        return any(block not in self.usage.ancestors(one.node) for one in own)
+        return block is not None and any(block not in self.usage.ancestors(one.node) for one in own)
 
     def _classify(self, variable: Variable) -> None:
         name, writes, reads = variable.name, variable.writes, variable.reads
@@ -167,11 +167,13 @@ class Variables:
             and not scoped
             and name != "IFS"
             and f"{name} python" not in self.plain
-        ):
-            if all(self.is_exported(variable, one.node) is Truth.YES for one in assigned):
-                variable.storage = Storage.ENVIRONMENT
+        ) and all(self.is_exported(variable, one.node) is Truth.YES for one in assigned):
+            variable.storage = Storage.ENVIRONMENT
         if variable.kind is Kind.STR and variable.storage is Storage.PYTHON and name != "IFS":
             variable.optional = any(self._tells_unset(variable, mention) for mention in reads)
+
+    def is_environment_only(self, name: str) -> bool:
+        return self.named(name).storage is Storage.ENVIRONMENT
 
     def is_exported(self, variable: Variable, writer: n.Node) -> Truth:
         if variable.name in _ALWAYS_EXPORTED:

@@ -133,6 +133,11 @@ def print_jobs() -> None:
             print(pids[0])
 
 
+def or_its_status(command: list[str]) -> Any:
+    """A command that was printed by another; if it is empty, that one's status counts."""
+    return command or jobs.capture_status
+
+
 def function_or_program(command: list[str], functions: dict[str, Callable[..., Any]]) -> Any:
     """A call of one of the launcher's functions, if the first word names one."""
     found = functions.get(command[0]) if command else None

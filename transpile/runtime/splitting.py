@@ -22,7 +22,7 @@ def words(value: object, ifs: str | None = None) -> list[str]:
     return [path for field in _split(str(value), ifs) for path in _expand(field[1], field[1])]
 
 
-def flags(options: Mapping[str, object]) -> list[str]:
+def flags(options: Mapping[str, object], split: bool = True) -> list[str]:
     """An option table as arguments: True is a switch, and a list is never split."""
     arguments = []
     for name, value in options.items():
@@ -30,8 +30,10 @@ def flags(options: Mapping[str, object]) -> list[str]:
             arguments += [name] if value else []
         elif name.endswith("="):
             arguments.append(f"{name}{value}")
+        elif isinstance(value, list):
+            arguments += [name, *map(str, value)]
         else:
-            arguments += [name, *(map(str, value) if isinstance(value, list) else words(value))]
+            arguments += [name, *(words(value) if split else [str(value)])]
     return arguments
 
 

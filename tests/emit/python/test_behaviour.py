@@ -30,6 +30,8 @@ NATIVE = {
         for ((j=0; j<3; j++)); do train $j; done; for k in $(seq 2 3) {08..10}; do train $k; done
         n=0; while ((n<2)); do n=$((n+1)); done; until [ $n -eq 0 ]; do n=$((n-1)); done; train $n""",
     "ranges by eval": "a=08; for i in $(eval echo {$a..${GIVEN:-10}}); do train $i; done",
+    "printed command": "if $(train fail >&2); then train a; fi; $(echo train b)",
+    "quoted options": 'A=(--a "$2" --b "$1" --c 1); train "${A[@]}"',
     "loop status": "for i in ok fail; do train $i; done",
     "option loop": """while [ $# -gt 0 ]; do case $1 in 7B) size=$2; shift 2;; *) rest+=("$1"); shift;;
         esac; done; train "$size" "${rest[@]}\"""",

@@ -116,7 +116,11 @@ def _argument(t: Translator, word: n.Word) -> Argument:
     )
     vanishes = not own_text and not fixed and all(shape.may_be_empty for shape in loose)
     if separators is None and not (breaks or vanishes or globbed):
-        whole_word = inert and (own_text or loose) and not any(char in own_text for char in "*?")
+        whole_word = (
+            inert
+            and (own_text or loose or text.constant != "")
+            and not any(char in own_text for char in "*?")
+        )
         return Argument(word, text, splittable=text if whole_word else None)
     if separators is not None and len(parts) == 1:
         return Argument(word, call("words", text, separators, gives=Type.LIST), many=True)

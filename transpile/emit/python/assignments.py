@@ -240,8 +240,10 @@ def _assign_mapping(
 def list_value(t: Translator, node: n.Assignment, variable: Variable, words: list[n.Word]) -> Expr:
     found = arguments.arguments(t, words)
     if variable.kind is Kind.TABLE:
-        if (table := option_table(t, found, node.span)) is not None:
-            return table
+        once = len({one.node for one in variable.writes}) == 1 and variable.mentions[0].node is node
+        if (table := option_table(t, found, node.span, once and not t.frame.function)) is not None:
+            variable.splits_values = table[1]
+            return table[0]
         t.misfits.add(f"{variable.key} table")
     value = argument_list(t, found, node.span, variable.name.lower())
     shared = len(found) == 1 and found[0].many and value.code.endswith("\x04")

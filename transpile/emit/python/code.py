@@ -161,12 +161,13 @@ def _f_string(pieces: Sequence[str | Expr], block: bool = False) -> str:
     if not formatted and not block:
         return quote("".join(map(str, pieces)))
     body = ""
-    for piece in pieces:
+    for place, piece in enumerate(pieces, 1):
         if isinstance(piece, Expr):
             body += "{" + piece.within(Level.CHOICE).replace('"', "'") + "}"
             continue
         text = _escape(piece, keep="\n" if block else "")
-        text = re.sub(r'"(?="|\Z)' if block else '"', r'\\"', text)
+        closing = '"(?="|\\Z)' if place == len(pieces) else '"(?=")'
+        text = re.sub(closing if block else '"', r'\\"', text)
         if block:  # editors strip blanks at the end of a line
             text = text.replace(" \n", "\\x20\n")
         body += text.replace("{", "{{").replace("}", "}}") if formatted else text

@@ -191,7 +191,14 @@ def _value_table(
         [variable] = variables
         cells = [_cell(t, variable, row[variable], numbers=False) for row in rows]
         label = snake_case(variable.name)
-        table = _table(t, node, f"{label}_by_{_label(t, found)}", found, cells)
+        chooser = _label(t, found)
+        table = _table(
+            t,
+            node,
+            label if chooser in label.split("_")[:-1] else f"{label}_by_{chooser}",
+            found,
+            cells,
+        )
         if found.otherwise is None:
             misfit = variable.kind is Kind.INT or (
                 variable.kind is Kind.TABLE and not variable.starts_empty

@@ -30,6 +30,7 @@ from transpile.emit.python.usage import Usage
 from transpile.emit.python.variables import Kind
 from transpile.model.job import Job
 from transpile.packs import load_rules
+from transpile.syntax.words import command_name
 
 _DIRECTIVE = re.compile(r"#(SBATCH|PBS|BSUB|COBALT)\b|#\$ ")
 _OWN_NAMES = {
@@ -96,6 +97,8 @@ def _head(t: Translator) -> tuple[list[str], int]:
         or one.span.start == 0
         and one.text.startswith("#!")
     ]
+    if commands and isinstance(commands[0], n.Simple) and command_name(commands[0]) == "set":
+        apart = opening
     end = max((one.span.end for one in (*directives, *apart)), default=0)
     if t.script.source.text.startswith("#!"):
         t.take_comments(script.span, 0, 1)

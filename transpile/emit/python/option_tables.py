@@ -49,9 +49,9 @@ class Argument:
         return spread(self.value) if self.many else as_str(self.value)
 
 
-def _table_value(values: list[Argument]) -> Expr:
+def _table_value(values: list[Argument], split: bool) -> Expr:
     """What follows an option's name, as the value of a table."""
-    if all(value.splittable for value in values):
+    if split and all(value.splittable for value in values):
         texts = [value.splittable for value in values if value.splittable]
         spaced = [piece for text in texts for piece in (" ", text)][1:]
         return plain(texts[0] if len(texts) == 1 else concat(*spaced))
@@ -68,9 +68,14 @@ class Entry:
     comment: str = ""
 
     @property
-    def value(self) -> Expr:
+    def needs_splitting(self) -> bool:
+        return any(one.many for one in self.arguments)
+
+    def value(self, split: bool) -> Expr:
+        if len(self.arguments) == 2 and not split:
+            return plain(self.arguments[1].value)
         if not self.name.endswith("="):
-            return _table_value(self.arguments[1:]) if self.arguments[1:] else TRUE
+            return _table_value(self.arguments[1:], split) if self.arguments[1:] else TRUE
         first, *rest = self.arguments[0].value.pieces or ()
         return plain(concat(str(first)[len(self.name) :], *rest))
 
@@ -141,9 +146,19 @@ def _rows(brackets: str, rows: list[tuple[str, Entry | None]], tail: list[str]) 
     return "\n".join([brackets[0], *lines, *tail, brackets[1]])
 
 
-def _table(entries: list[Entry], tail: list[str]) -> Expr:
+def _keeps_values(entries: list[Entry]) -> bool:
+    """Are there quoted values, and none to split? Then the table is read with `split=False`."""
+    quoted = any(not one.splittable for entry in entries for one in entry.arguments[1:])
+    return quoted and not any(entry.needs_splitting for entry in entries)
+
+
+def flags_of(table: Expr, split: bool) -> Expr:
+    return call("flags", table, *[Expr("split=False")] * (not split), gives=Type.LIST)
+
+
+def _table(entries: list[Entry], tail: list[str], split: bool) -> Expr:
     rows: list[tuple[str, Entry | None]]
-    rows = [(f"{quote(entry.name)}: {entry.value.code}", entry) for entry in entries]
+    rows = [(f"{quote(entry.name)}: {entry.value(split).code}", entry) for entry in entries]
     if len(entries) < 2 and not tail and not any(one.comments or one.comment for one in entries):
         return Expr("{" + "".join(code for code, _ in rows) + "}", Type.OTHER)
     return Expr(_rows("{}", rows, tail), Type.OTHER)
@@ -154,10 +169,15 @@ def _unique(entries: list[Entry]) -> bool:
     return all(names) and len(set(names)) == len(names)
 
 
-def option_table(t: Translator, arguments: list[Argument], span: Span) -> Expr | None:
-    """The arguments as one table, if they are all options and no name comes twice."""
+def option_table(
+    t: Translator, arguments: list[Argument], span: Span, may_keep_values: bool
+) -> tuple[Expr, bool] | None:
+    """The arguments as one table, if no name comes twice; and whether its values are split."""
     entries = _entries(t, arguments, span, whole=True)
-    return _table(entries, _add_comments(t, entries, span)) if _unique(entries) else None
+    if not _unique(entries):
+        return None
+    split = not (may_keep_values and _keeps_values(entries))
+    return _table(entries, _add_comments(t, entries, span), split), split
 
 
 def argument_list(
@@ -175,18 +195,24 @@ def argument_list(
     commented = tail or any(entry.comments or entry.comment for entry in entries)
     if not commented and (width(flat.code) <= _ROOM or len(arguments) == 1):
         return flat
-    runs = [list(run) for _, run in groupby(entries, lambda entry: bool(entry.name))]
+    runs = [list(run) for _, run in groupby(entries, lambda entry: entry.name not in ("", "-m"))]
     rows: list[tuple[str, Entry | None]] = []
     owner = name
     # A table is built ahead of the list, which would reorder the programs that they run.
     movable = not t.frame.lazy and flat.code.count("capture") < 2
     for run in runs:
-        if len(run) > 1 and _unique(run) and any(entry.is_pair for entry in run):
+        if (
+            len(run) > 1
+            and run[0].name != "-m"
+            and _unique(run)
+            and any(entry.is_pair for entry in run)
+        ):
+            split = not _keeps_values(run)
             if len(runs) == 1:
-                return call("flags", _table(run, tail), gives=Type.LIST)
-            table = _table(run, [])
+                return flags_of(_table(run, tail, split), split)
+            table = _table(run, [], split)
             held = t.hold(f"{owner}_options".lstrip("_"), table) if movable else table
-            rows.append((spread(call("flags", held)).code, None))
+            rows.append((spread(flags_of(held, split)).code, None))
             continue
         for entry in run:
             if entry.name == "-m" and entry.is_pair:

@@ -120,6 +120,8 @@ def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Expr:
 def program_stage(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Stage:
     _keep_alive(t, words)
     found = t.echoed.pop(command, None) or argv(t, command, words)
+    if all(isinstance(part, n.CommandSub) for word in words for part in word.parts):
+        found = call("or_its_status", found) if "capture" in found.code else found
     return Stage(found, prefix_environment(t, command), redirects.streams(t, command.redirects))
 
 

@@ -26,6 +26,7 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.context import Translator, Unsupported
 from transpile.emit.python.naming import field_name
+from transpile.emit.python.option_tables import flags_of
 from transpile.emit.python.tokens import lone_param, split_tokens, written_text
 from transpile.emit.python.usage import NAME
 from transpile.emit.python.variables import Kind, Storage, Variable
@@ -87,7 +88,7 @@ def initial_value(t: Translator, variable: Variable) -> Expr:
 def whole_value(variable: Variable) -> Expr:
     """A Python-held variable as it is; a table as its words."""
     value = variable.alias or read_of(variable.key, variable.type)
-    return call("flags", value, gives=Type.LIST) if variable.kind is Kind.TABLE else value
+    return flags_of(value, variable.splits_values) if variable.kind is Kind.TABLE else value
 
 
 def is_outside(t: Translator, node: n.Node, name: str) -> bool:

@@ -43,6 +43,7 @@ class Variable:
     kind: Kind = Kind.STR
     storage: Storage = Storage.PYTHON
     split: bool = False  # its assignments are cut into words
+    splits_values: bool = True  # how a table is read
     optional: bool = False  # None stands for unset
     starts_empty: bool = False
     exported: bool = False  # somewhere in the script

@@ -30,6 +30,7 @@ from transpile.emit.python.usage import Usage
 from transpile.emit.python.variables import Kind
 from transpile.model.job import Job
 from transpile.packs import load_rules
+from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
 _DIRECTIVE = re.compile(r"#(SBATCH|PBS|BSUB|COBALT)\b|#\$ ")

@@ -86,11 +86,13 @@ def _culprit(value: object) -> str:
     return f"{value!r} (line {caller.f_lineno})"
 
 
-def divide(a: int, b: int) -> int:
-    """Divide, rounding towards zero as bash does."""
-    if b == 0:
-        raise LaunchError(f"cannot divide {a} by 0")
-    return a // b if (a < 0) == (b < 0) else -(-a // b)
+def divide(a: int, *divisors: int) -> int:
+    """Divide by each in turn, rounding towards zero as bash does."""
+    for b in divisors:
+        if b == 0:
+            raise LaunchError(f"cannot divide {a} by 0")
+        a = a // b if (a < 0) == (b < 0) else -(-a // b)
+    return a
 
 
 def remainder(a: int, b: int) -> int:

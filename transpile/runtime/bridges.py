@@ -14,7 +14,7 @@ from typing import Any
 from transpile.runtime import jobs, steps
 from transpile.runtime.arithmetic import integer, number
 from transpile.runtime.conditions import test
-from transpile.runtime.files import cd, which
+from transpile.runtime.files import which
 from transpile.runtime.options import LaunchError, checked, complain
 from transpile.runtime.streams import apply_streams, close_substitutions, move_descriptor
 from transpile.runtime.variables import env, lookup, put_env
@@ -88,14 +88,6 @@ def exit_code(given: list[str], otherwise: int) -> int:
         complain(f"{given[0]}: numeric argument required")
         return 2
     return int(given[0]) % 256 if given else otherwise
-
-
-def cd_to(given: list[str]) -> int:
-    """Change folder; with no name, to the home folder."""
-    if len(given) > 1:
-        complain("cd: too many arguments")
-        return checked(1)
-    return cd(*given)
 
 
 def only_path(given: list[str]) -> str:

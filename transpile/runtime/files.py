@@ -82,8 +82,11 @@ def _destination(path: str) -> str:
     return os.path.realpath(full) if os.path.isdir(full) else full
 
 
-def cd(path: object = None) -> int:
+def cd(path: object = None, *extra: object) -> int:
     """Change the folder; None is home, and "-" the previous one."""
+    if extra:
+        complain("cd: too many arguments")
+        return checked(1)
     variable = {None: "HOME", "-": "OLDPWD"}.get(None if path is None else str(path))
     if variable and variable not in os.environ:
         complain(f"cd: {variable} not set")

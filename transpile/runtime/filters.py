@@ -6,8 +6,8 @@ import re
 from typing import Any
 
 from transpile.runtime.arithmetic import integer
-from transpile.runtime.jobs import capture, capture_all
-from transpile.runtime.options import OPTIONS
+from transpile.runtime.jobs import capture, capture_all, capture_status
+from transpile.runtime.options import OPTIONS, checked
 
 
 def lines(text: str) -> list[str]:
@@ -28,8 +28,21 @@ def column(line: str, number: int) -> str:
     return "".join(re.findall(r"[^ \t]+", line)[number - 1 : number])
 
 
-def count_lines(*commands: Any, **settings: Any) -> int:
-    """How many lines a command or pipeline prints."""
+def text_of(given: list[str]) -> str:
+    """Lines as one text, with no line end after the last."""
+    return "\n".join(given).rstrip("\n")
+
+
+def piped_text(*commands: Any, check: bool = False, **settings: Any) -> str:
+    """What a pipeline prints, for Python to filter; its failure counts under pipefail."""
     if OPTIONS.dry_run:
-        return integer(capture(*commands, ["wc", "-l"]))
-    return capture_all(commands, **settings).count("\n")
+        return capture(*commands)
+    text = capture_all(commands, **settings)
+    if check and OPTIONS.pipefail:  # with: set_options, trap
+        checked(capture_status())
+    return text
+
+
+def count_lines(text: str) -> int:
+    """How many line ends a text has."""
+    return integer(text) if text.startswith("<output of ") else text.count("\n")

@@ -148,6 +148,9 @@ def _operation(t: Translator, operator: str, first: n.Arith, second: n.Arith) ->
     if operator in ("/", "%"):
         # Bash rounds toward zero and Python down.
         if not (_non_negative(t, first) and _non_negative(t, second)):
+            if operator == "/" and isinstance(first, n.Binary) and first.operator == "/":
+                if left.level is Level.ATOM:  # a call of divide
+                    return Expr(f"{left.code[:-1]}, {right.code})", Type.INT)
             return call("divide" if operator == "/" else "remainder", left, right, gives=Type.INT)
         operator = "//" if operator == "/" else "%"
     return binary(left, operator, right, _LEVELS[operator], Type.INT)

@@ -121,10 +121,7 @@ def _cd(t: Translator, command: n.Simple, want: Want) -> None:
     options, words = split_options(command.words[1:])
     if set(options) - {"L"}:
         raise Unsupported(command, "cd with options")
-    found = arguments.arguments(t, words)
-    if len(found) > 1 or any(one.many for one in found):
-        return t.finish(t.invoke("cd_to", as_list([one.text_item for one in found])), want)
-    t.finish(t.invoke("cd", *[one.text_item for one in found]), want)
+    t.finish(t.invoke("cd", *arguments.items(t, words)), want)
 
 
 def _directory_stack(t: Translator, command: n.Simple, want: Want) -> None:

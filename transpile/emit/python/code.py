@@ -86,7 +86,7 @@ def provided(name: str, type: Type = Type.OTHER) -> Expr:
 
 def width(code: str) -> int:
     """About how many columns the code takes once its names are spelled out."""
-    return len(code) - 2 * code.count(END)
+    return len(MARK.sub(lambda found: found[2].split("#")[0].split("@")[0], code))
 
 
 def _escape(text: str, keep: str = "") -> str:

@@ -237,9 +237,16 @@ def _filtered(t: Translator, node: n.CommandSub, deciding: Deciding | None) -> E
         watched and any(one.can_fail for one in (filters if pipefail else filters[-1:]))
     ):
         return None
+    if not line_filters.apply(Output(string(""), "line" if _echoes(commands) else "file"), filters):
+        return None
     with t.within(deciding=None):
         source = _source(t, node, commands, file, filters, watched and pipefail)
     return line_filters.apply(source, filters) if source else None
+
+
+def _echoes(commands: list[n.Command]) -> bool:
+    only = commands[0] if len(commands) == 1 else None
+    return isinstance(only, n.Simple) and command_name(only) in ("echo", "basename")
 
 
 def _filter(
@@ -294,16 +301,16 @@ def _source(
             and "*" not in found.code
         ):
             return Output(found, "line")
-    counts = len(filters) == 1 and filters[0].name == "count"
+    stops_early = any(one.name in ("line", "head") for one in filters)
     finite = isinstance(first, n.Simple) and command_name(first) in _FINITE
-    if must_succeed or not all(programs.is_program(t, one) for one in commands):
-        return None
-    if not counts and not (finite and all(one.ignores_closing_lines for one in filters)):
+    if (
+        _echoes(commands)
+        or (stops_early and not finite)
+        or not all(programs.is_program(t, one) for one in commands)
+    ):
         return None
     given = programs.stage_arguments([programs.stage(t, one) for one in commands])
-    if counts:
-        return Output(call("count_lines", *given, gives=Type.INT), "count")
-    return Output(call("capture", *given), "file")
+    return Output(call("piped_text", *given, *[Expr("check=True")] * must_succeed), "file")
 
 
 def _is_required_input(t: Translator, node: n.CommandSub) -> bool:

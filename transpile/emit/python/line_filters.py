@@ -11,7 +11,6 @@ from transpile.emit.python.code import (
     Type,
     call,
     each,
-    joined,
     method,
     string,
     subscript,
@@ -39,11 +38,6 @@ class Filter:
     edit: Callable[[Expr], Expr] | None = None  # what it does to each line
     number: int = 0
     can_fail: bool = False
-
-    @property
-    def ignores_closing_lines(self) -> bool:
-        """Does it give the same text if empty lines at the end are missing?"""
-        return self.name in ("pick", "line", "head")
 
 
 def parse(words: list[str]) -> Filter | None:
@@ -116,10 +110,8 @@ def _substitution(words: list[str]) -> Filter | None:
 
 def apply(output: Output, filters: list[Filter]) -> Expr | None:
     names = [one.name for one in filters if one.name != "cat"]
-    if output.form == "count":
-        return output.value
     if output.form == "file" and names == ["count"]:
-        return method(output.value, "count", string("\n"), gives=Type.INT)
+        return call("count_lines", output.value, gives=Type.INT)
     if output.form == "file" and not names:
         return method(output.value, "rstrip", string("\n"))
     if output.form == "file":
@@ -144,7 +136,7 @@ def apply(output: Output, filters: list[Filter]) -> Expr | None:
             else None
         )
     if output.form == "lines":
-        return method(joined(output.value, string("\n")), "rstrip", string("\n"))
+        return call("text_of", output.value)
     return output.value
 
 
@@ -162,4 +154,4 @@ def _through(output: Output, one: Filter) -> Output | None:
     if one.name in ("head", "tail"):
         cut = f":{one.number}" if one.name == "head" else f"-{one.number}:"
         return Output(subscript(value, cut, Type.LIST), "lines")
-    return Output(call("len", value, gives=Type.INT), "count") if one.name == "count" else None
+    return None

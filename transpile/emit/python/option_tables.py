@@ -29,6 +29,7 @@ from transpile.syntax.source import Span
 
 _OPTION = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
 _PROGRAM = re.compile(r".*\.(py|sh)\Z|python[\d.]*\Z|bash\Z|torchrun\Z", re.DOTALL)
+_LONGEST_OWNER = 20
 _ROOM = LINE_WIDTH - 22
 
 
@@ -197,7 +198,7 @@ def argument_list(
         return flat
     runs = [list(run) for _, run in groupby(entries, lambda entry: entry.name not in ("", "-m"))]
     rows: list[tuple[str, Entry | None]] = []
-    owner = name
+    owner = re.sub(r"_(args|opts|options|flags)\Z", "", name)
     # A table is built ahead of the list, which would reorder the programs that they run.
     movable = not t.frame.lazy and flat.code.count("capture") < 2
     for run in runs:
@@ -208,10 +209,10 @@ def argument_list(
             and any(entry.is_pair for entry in run)
         ):
             split = not _keeps_values(run)
-            if len(runs) == 1:
-                return flags_of(_table(run, tail, split), split)
-            table = _table(run, [], split)
+            table = _table(run, tail if len(runs) == 1 else [], split)
             held = t.hold(f"{owner}_options".lstrip("_"), table) if movable else table
+            if len(runs) == 1:
+                return flags_of(held, split)
             rows.append((spread(flags_of(held, split)).code, None))
             continue
         for entry in run:
@@ -221,5 +222,9 @@ def argument_list(
             text = written_text(entry.arguments[0].word)
             if not entry.name and (entry is entries[0] or _PROGRAM.match(text)):
                 stem = re.sub(r"\.\w+\Z", "", text.rsplit("/", 1)[-1])
-                owner = stem if re.fullmatch(r"[A-Za-z][\w-]{0,15}", stem) else name or "program"
+                stem = stem if len(stem) <= _LONGEST_OWNER else re.split("[_-]", stem)[0]
+                owner = stem if re.fullmatch(r"[A-Za-z][\w-]*", stem) else name or "program"
+    line = f"[{', '.join(code for code, _ in rows)}]"
+    if not commented and width(line) <= _ROOM + 4 and "*(" not in line and "\n" not in line:
+        return Expr(line, Type.LIST)
     return Expr(_rows("[]", rows, tail), Type.LIST)

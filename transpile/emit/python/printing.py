@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import groupby
 
-from transpile.emit.python import arguments, assignments, functions, redirects
+from transpile.emit.python import arguments, assignments, functions, redirects, texts
 from transpile.emit.python.code import (
     EMPTY,
     TRUE,
@@ -20,6 +20,7 @@ from transpile.emit.python.code import (
     string,
 )
 from transpile.emit.python.context import Translator, Unsupported, Want
+from transpile.emit.python.embedded import flat_parts
 from transpile.emit.python.option_tables import Argument
 from transpile.emit.python.usage import split_options
 from transpile.runtime.printing import unescape
@@ -50,6 +51,14 @@ def _merged(found: list[Argument]) -> list[Expr]:
     return items
 
 
+def _echoed(t: Translator, word: n.Word) -> list[Argument]:
+    """In `"a ${list[@]}"` the elements come out with blanks between, as if they were joined."""
+    parts = flat_parts(word)
+    if len(parts) > 1 and all(quoted for _, quoted in parts):
+        return [Argument(word, texts.text(t, word))]
+    return arguments.arguments(t, [word])
+
+
 def echo_line(t: Translator, words: tuple[n.Word, ...]) -> tuple[list[Expr], str] | None:
     """What to print with blanks between, and what ends it; None if only the run can tell."""
     options, words = _echo_options(words)
@@ -58,7 +67,7 @@ def echo_line(t: Translator, words: tuple[n.Word, ...]) -> tuple[list[Expr], str
             re.match(r"\s*-[neE]+(\s|$)", text) for text in t.facts.result(part).constants or ()
         ):
             return None
-    items = _merged(arguments.arguments(t, words))
+    items = _merged([one for word in words for one in _echoed(t, word)])
     if "e" in options:
         if any("\\c" in word.span.text for word in words):
             return None

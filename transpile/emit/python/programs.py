@@ -112,7 +112,8 @@ def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Expr:
         else:
             found += arguments.arguments(t, [word])
     value = argument_list(t, found, command.span, numbers=True)
-    long = "\n" in value.code or width(value.code) > LINE_WIDTH - 16
+    room = LINE_WIDTH - (40 if command.redirects or command.assignments else 20)
+    long = "\n" in value.code or width(value.code) > room
     movable = not t.frame.lazy
     return t.hold("command", value) if long and movable and value.code[0] == "[" else value
 

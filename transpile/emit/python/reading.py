@@ -64,6 +64,13 @@ def read(t: Translator, command: n.Simple, want: Want) -> None:
     raw = [Expr("raw=True")] if "r" in options else []
     status: Expr | None = None
     given = command.redirects
+    delimiter = options.get("d")
+    to_the_end = delimiter is not None and literal_text(delimiter) == "" and raw and len(words) == 1
+    if to_the_end and len(given) == 1 and given[0].heredoc and not _separators(t, command):
+        text = method(redirects.input_text(t, given[0]), "strip")
+        assignments.store(t, command, names[0], text)
+        ended_early = t.checked(whole(1))  # it meets no delimiter
+        return t.finish(ended_early, want)
     if len(given) == 1 and given[0].operator == "<<<" and not options.keys() & set("du"):
         text = as_str(texts.text(t, given[0].target))
         values = call("read_fields", text, count, *_separators(t, command), *raw)

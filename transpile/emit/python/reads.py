@@ -245,6 +245,10 @@ def _name_hint(t: Translator, node: n.Node) -> tuple[int, str] | None:
         return None
     if isinstance(holder, n.Assignment) and lone_param(word):
         return 0, holder.name
+    if isinstance(holder, n.Case | n.BinaryTest) or (
+        isinstance(holder, n.Simple) and holder.words[0].span.text == "["
+    ):
+        return 3, "mode"
     words = holder.words if isinstance(holder, n.Simple) else split_tokens(word)
     for before, token in zip([None, *words], words, strict=False):
         if token.span.contains(node.span):
@@ -267,6 +271,8 @@ def is_set(t: Translator, node: n.Node, name: str) -> Expr:
 
 def value_or(t: Translator, node: n.Node, name: str, default: Expr) -> Expr:
     """`${name-default}`."""
+    if name.isdigit() and name != "0":
+        return choice(subscript(ARGV, str(int(name) - 1)), is_set(t, node, name), default)
     return choice(scalar(t, node, name, unset="none"), is_set(t, node, name), default)
 
 

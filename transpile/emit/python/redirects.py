@@ -43,6 +43,9 @@ def input_text(t: Translator, redirect: n.Redirect) -> Expr:
     if redirect.heredoc is None:
         return concat(texts.text(t, redirect.target), "\n")
     lines = redirect.heredoc.span.text.count("\n")
+    if not redirect.heredoc.quoted and "\\\n" in redirect.heredoc.span.text:
+        body = n.DoubleQuoted(redirect.heredoc.span, redirect.heredoc.parts)
+        return as_str(texts.text(t, n.Word(body.span, (body,))))
     return as_str(texts.parts_text(t, redirect.heredoc.parts, block=lines > 1))
 
 

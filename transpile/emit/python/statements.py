@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from transpile.emit.python import (
+    appends,
     arithmetic,
     assignments,
     builtins,
@@ -17,6 +18,7 @@ from transpile.emit.python import (
 )
 from transpile.emit.python.code import (
     FALSE,
+    LINE_WIDTH,
     TRUE,
     Expr,
     Level,
@@ -29,6 +31,7 @@ from transpile.emit.python.code import (
     negate,
     read_of,
     whole,
+    width,
     write_to,
 )
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
@@ -88,7 +91,8 @@ def block(t: Translator, node: n.Block, want: Want, within: tuple[int, int] | No
     """`within` is the stretch of text whose comments belong to the block."""
     position, end = within or (node.span.start, node.span.end)
     suite = t.frame.suite
-    for one, following in zip(node.commands, (*node.commands[1:], None), strict=False):
+    commands = appends.merged(t, node.commands)
+    for one, following in zip(commands, (*commands[1:], None), strict=False):
         leading = comment_lines(t, node.span, position, one.span.start)
         if isinstance(one, n.Function):
             cut = max(
@@ -125,7 +129,8 @@ def _add_comments(t: Translator, node: n.Command, suite: Suite, start: int) -> N
     after = t.comment_after(node.span)
     lines = [one for one in suite[start:] if isinstance(one, Line) and one.code]
     if after and len(lines) == len(suite[start:]) > 0 and "\n" not in lines[0].code:
-        lines[0].comment, after = after, ""
+        if width(lines[0].code) + len(after) < LINE_WIDTH - 6 or len(after) < 12:
+            lines[0].comment, after = after, ""
     texts = [comment_text(one.text) for one in strays] + [after] * bool(after)
     suite[start:start] = [Line(comment=text) for text in texts]
 

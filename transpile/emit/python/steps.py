@@ -84,7 +84,10 @@ def _exchanged(
         and (
             one in given
             or t.frame.function
-            or one.mentions[0].position <= top.end
+            or any(
+                seen.position <= top.end and not t.variables.is_read_from_outside(one, seen.node)
+                for seen in one.mentions
+            )
             or any(seen.function for seen in one.mentions)
         )
     ]

@@ -12,7 +12,8 @@ _REEXPORT = f"{PROVIDED}reexport{END}("
 _ITEM = re.compile(rf"(\w+)=({READ}[^{END}]*{END}(?:\.\w+)?)\)\Z")
 # Helpers that neither start a program nor end the launcher in a way that a trap could see.
 _QUIET = frozenset(
-    """absolute basename column cut date dirname divide env flags integer is_word item lines matches
+    """element lookup
+    absolute basename column cut date dirname divide env flags integer is_word item lines matches
     number numeric os platform pwd random re remainder setting substitute substring sys test
     trim_end trim_start words""".split()
 )
@@ -184,6 +185,15 @@ def _constant_start(paragraph: Suite, allowed: set[str], hoisted: set[str]) -> i
     return count
 
 
+def _flatten_else(statement: Compound) -> None:
+    while (last := statement.clauses[-1]).header == "else" and not last.comment:
+        inner = last.body[0] if len(last.body) == 1 else None
+        if statement.keyword != "if" or not isinstance(inner, Compound) or inner.keyword != "if":
+            return
+        inner.clauses[0].header = "el" + inner.clauses[0].header
+        statement.clauses[-1:] = inner.clauses
+
+
 def trim_blank_lines(suite: Suite) -> None:
     def is_blank(statement: Statement) -> bool:
         return isinstance(statement, Line) and not (statement.code or statement.comment)
@@ -193,5 +203,7 @@ def trim_blank_lines(suite: Suite) -> None:
     if suite and is_blank(suite[-1]):
         suite.pop()
     for statement in suite:
+        if isinstance(statement, Compound):
+            _flatten_else(statement)
         for clause in statement.clauses if isinstance(statement, Compound) else ():
             trim_blank_lines(clause.body)

@@ -147,10 +147,10 @@ class Usage:
                 elif array:
                     yield item.name, item, True, True
 
-    def stand_in(self, node: n.Node, variant: _N) -> _N:
+    def stand_in(self, node: n.Node, variant: _N, *others: n.Node) -> _N:
         """Register a node that was made from another, such as a command less its redirections."""
         self.parents[variant] = node
-        found = self.inside(node)
+        found = [mention for one in (*others, node) for mention in self.inside(one)]
         self._inside[variant] = [one for one in found if variant.span.contains(one.node.span)]
         self.originals[variant] = self.originals.get(node, node)
         return variant

@@ -181,6 +181,7 @@ class Variables:
             return Truth.YES
         if not variable.exported:
             return Truth.NO
+        writer = self.usage.originals.get(writer, writer)
         parent = self.usage.parents.get(writer)
         if isinstance(parent, n.Declaration) and "x" in declared_flags(parent):
             return Truth.YES

@@ -148,7 +148,7 @@ class Arithmetic:
                 arms = shell.branch(
                     condition, lambda: self.value(node.then), lambda: self.value(node.otherwise)
                 )
-                return choose(condition, *arms[:2], None)
+                return choose(condition, *arms)
             case nodes.ArithAssign():
                 key = self._key_of(node.target)
                 old = self._read(node.target, key) if node.operator != "=" else ()

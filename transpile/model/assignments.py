@@ -14,7 +14,7 @@ from transpile.model.operations import apply
 from transpile.model.shapes import cut, shape_of
 from transpile.model.shell import Shell
 from transpile.model.state import Variable, maybe
-from transpile.model.values import ALWAYS, NEVER, Field, Text, Value
+from transpile.model.values import ALWAYS, NEVER, Field, Piece, Text, Value
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text
 
@@ -42,24 +42,28 @@ def prepare(shell: Shell, node: nodes.Assignment, associative: bool = False) -> 
     reads = len(shell.job.reads)
     result.value = value_of(shell, node.value)
     if any(read.name == node.name for read in shell.job.reads[reads:]):
-        result.value = _shared_with(shell.state.get(node.name).value, result.value)
+        result.value = _shared_with(node.name, shell.state.get(node.name).value, result.value)
     if node.index is not None:
         result.key = arithmetic(shell).key(node.index, node.name)
     return result
 
 
-def _shared_with(old: Value, new: Value) -> Value:
+def _came_from(name: str, piece: Piece) -> bool:
+    return bool(piece.via) and piece.via[-1].name == name
+
+
+def _shared_with(name: str, old: Value, new: Value) -> Value:
     """In `X="$X more"`, use the old pieces themselves, so that a merge sees what is unchanged."""
 
-    def same(a: object, b: object) -> bool:
-        fields_ = ("text", "span", "key", "condition", "operands")
-        return type(a) is type(b) and all(
-            getattr(a, f, 0) is getattr(b, f, 0) or f == "span" and not isinstance(a, Text)
-            for f in fields_
-        )
+    def same(a: Piece, b: Piece) -> bool:
+        if isinstance(a, Text):
+            return isinstance(b, Text) and a.text is b.text and a.span is b.span
+        return not isinstance(b, Text) and type(a) is type(b) and a.shape is b.shape
 
     for start in range(len(new) - len(old) + 1 if old else 0):
-        if same(old[0], new[start]) and same(old[-1], new[start + len(old) - 1]):
+        if same(old[0], new[start]) and all(
+            _came_from(name, p) for p in new[start : start + len(old)]
+        ):
             return new[:start] + old + new[start + len(old) :]
     return new
 
@@ -92,9 +96,9 @@ def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = F
         keys = {item.key for item in items} - {None}
         items = (*(item for item in earlier if item.key not in keys), *items)
         literal = node.value if isinstance(node, nodes.Assignment) else None
-        if isinstance(literal, nodes.ArrayLiteral) and "A" not in old.attributes:
-            if any(element.index for element in literal.elements):
-                items = any_words(name, fields.each_shape(items))
+        given = literal.elements if isinstance(literal, nodes.ArrayLiteral) else ()
+        if "A" not in old.attributes and any(element.index for element in given):
+            items = any_words(name, fields.each_shape(items))
     elif todo.append:
         if todo.key is None:
             before, unset = variables.scalar(shell, name, old)

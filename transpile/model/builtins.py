@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from transpile.model import fields, operations, outputs, shapes, variables
 from transpile.model.assignments import declare
 from transpile.model.conditions import bracket_test
-from transpile.model.expansion import arithmetic, dropped
+from transpile.model.expansion import arithmetic
 from transpile.model.facts import Shape, Truth
 from transpile.model.fields import Fields, any_words, unsplit
 from transpile.model.job import Call
@@ -95,7 +94,7 @@ def _shift(shell: Shell, call: Call, words: Fields) -> None:
     old = shell.state.get("@")
     items = old.elements
     count = operations.decimal(words[0].text or "") if words else 1
-    if count is not None and count >= 0 and (rest := dropped(items, count)) is not None:
+    if count is not None and count >= 0 and (rest := fields.dropped(items, count)) is not None:
         if count > len(items) and not any(item.many for item in items):
             shell.state.status = NEVER
             return
@@ -113,16 +112,17 @@ def _shift(shell: Shell, call: Call, words: Fields) -> None:
 
 def _unset(shell: Shell, call: Call, words: Fields) -> None:
     state = shell.state
-    flags = "".join(text for word in words if (text := word.text or "").startswith("-"))
+    flags = "".join(str(word) for word in words if (word.text or "").startswith("-"))
     for word in words:
         text = word.text
-        name = re.match(r"\w*", render(word.value), re.ASCII)[0]  # type: ignore[index]
+        array, bracket, _ = render(word.value).partition("[")
         if text is not None and text.startswith("-"):
             continue
         if (
             "v" not in flags
+            and text is not None
             and text in state.functions
-            and ("f" in flags or state.get(name).unset is not NEVER)
+            and ("f" in flags or state.get(text).unset is not NEVER)
         ):
             left = replace(state.functions[text], certain=False)
             state.functions = {**state.functions, text: left}
@@ -132,12 +132,12 @@ def _unset(shell: Shell, call: Call, words: Fields) -> None:
                 }
         if "f" in flags:
             continue
-        if name and render(word.value).startswith(f"{name}["):
-            old = state.get(name)
+        if bracket and array.isidentifier():
+            old = state.get(array)
             if old.items is None:
-                variables.forget(shell, (name,))
+                variables.forget(shell, (array,))
             else:
-                state.put(name, old.summed_up(name, old.shape))
+                state.put(array, old.summed_up(array, old.shape))
         elif text is None:
             variables.forget_all(shell)
         elif word.when is ALWAYS:

@@ -253,11 +253,12 @@ def _exports(shell: Shell, state: State, outer: dict[str, Variable | None]) -> d
         return shell.exported[1]
     found = {}
     for name, variable in ({**state.variables, **outer} if outer else state.variables).items():
-        if variable and variable.exported is not NEVER and variable.unset is not ALWAYS:
-            if variable.items is None and ":" not in name:
-                found[name] = shell.exports.get(variable) or shell.exports.setdefault(
-                    variable, _export(variable)
-                )
+        if variable is None or variable.exported is NEVER or variable.unset is ALWAYS:
+            continue
+        if variable.items is None and ":" not in name:
+            if variable not in shell.exports:
+                shell.exports[variable] = _export(variable)
+            found[name] = shell.exports[variable]
     shell.exported = None if outer or state.changes is None else (state.changes, found)
     return found
 

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 
 from transpile.model import fields, operations, outputs, shapes, variables
 from transpile.model.arithmetic import Arithmetic
+from transpile.model.facts import Shape
 from transpile.model.fields import BLANKS, Fields, Stream, any_words, cut_up, joined, split
+from transpile.model.literals import escaped, literal_value
 from transpile.model.operations import apply
 from transpile.model.shapes import blurred, choose, copied, fresh, shape_of, through
 from transpile.model.shell import Shell
@@ -16,7 +18,6 @@ from transpile.model.state import Variable, maybe
 from transpile.model.values import (
     ALWAYS,
     NEVER,
-    Choice,
     Condition,
     Field,
     Origin,
@@ -26,13 +27,11 @@ from transpile.model.values import (
     Text,
     Value,
     constant,
-    leaves,
     negate,
+    outer_leaves,
 )
-from transpile.runtime.patterns import literal
 from transpile.syntax import nodes
 from transpile.syntax.braces import brace_range, expand_braces
-from transpile.syntax.source import Span
 
 _MAX_BRACE_WORDS = 256
 _KEEP = Text("")
@@ -70,7 +69,7 @@ def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> Value:
     value: list[Piece] = []
     for part in parts:
         if isinstance(part, nodes.Literal | nodes.Quoted):
-            value += _literal(shell, part)
+            value += literal_value(shell, part)
         elif isinstance(part, nodes.DoubleQuoted):
             value += text_of(shell, part.parts)
         else:
@@ -86,24 +85,8 @@ def pattern_of(shell: Shell, word: nodes.Word, *, regex: bool = False) -> Value:
     for part in word.parts:
         text = text_of(shell, (part,))
         quoted = isinstance(part, nodes.Quoted | nodes.DoubleQuoted)
-        value += _escaped(text, regex) if quoted else text
+        value += escaped(text, regex) if quoted else text
     return tuple(value)
-
-
-def _escaped(value: Value, regex: bool) -> Value:
-    escape = (lambda text: re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", text)) if regex else literal
-    result: list[Piece] = []
-    for piece in value:
-        if isinstance(piece, Text):
-            result.append(Text(escape(piece.text), piece.span, piece.via))
-        elif isinstance(piece, Choice):
-            arms = _escaped(piece.then, regex), _escaped(piece.otherwise, regex)
-            result += choose(piece.condition, *arms[:2], None)
-        elif any(escape(text) != text for text in piece.shape.constants or ()):
-            result.append(fresh("...", blurred(piece.shape)))
-        else:
-            result.append(piece)
-    return tuple(result)
 
 
 def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
@@ -148,14 +131,14 @@ def _stream(
                 return inner
             stream += _glued(inner) if isinstance(inner, _List) else inner
         elif isinstance(part, nodes.Literal) and not quoted:
-            value = _literal(shell, part)
+            value = literal_value(shell, part)
             if operand or part.span.source in shell.built:
                 stream += _unquoted(shell, value, globs)
             else:
                 stream += value
                 globs += [True] if _WILD.search(part.text) else []
         elif isinstance(part, nodes.Literal | nodes.Quoted):
-            value = _literal(shell, part)
+            value = literal_value(shell, part)
             stream += value if value and isinstance(value[0], Text) else (_KEEP, *value)
         else:
             safe = quoted or isinstance(part, nodes.Tilde | nodes.ProcessSub)
@@ -181,7 +164,7 @@ def _streamed(
 
 
 def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
-    if any(isinstance(piece, Text) and _WILD.search(piece.text) for piece in leaves(value)):
+    if any(isinstance(piece, Text) and _WILD.search(piece.text) for piece in outer_leaves(value)):
         globs.append(True)
     return split(value, shell.ifs())
 
@@ -204,7 +187,8 @@ def _glued(result: _List) -> Stream:
     """A list in the middle of a word."""
     items = result.items
     if all(item.when is ALWAYS and not item.many for item in items):
-        return [piece for item in items for piece in (None, *item.value)][1:]
+        stream: Stream = [piece for item in items for piece in (None, *item.value)]
+        return stream[1:]
     words = fresh("...", blurred(fields.each_shape(items)))
     if len(items) == 1 and isinstance(rest := items[0].value[0], Symbol):
         words = replace(rest, shape=words.shape)
@@ -220,40 +204,6 @@ def _flat(shell: Shell, result: Value | _List) -> Value:
         shape = shapes.join(fields.each_shape(result.items), shapes.text_shape((ifs or "")[:1]))
         return (fresh("...", shapes.ANYTHING if ifs is None else blurred(shape)),)
     return joined(result.items, ifs[:1])
-
-
-def _literal(shell: Shell, part: nodes.Literal | nodes.Quoted) -> Value:
-    if shell.cautious and not shell.built:
-        return (Text(part.text),)
-    value = shell.literals.get(part)
-    if value is None:
-        value = _aligned(part.text, part.span, isinstance(part, nodes.Quoted))
-        if built := shell.built.get(part.span.source):
-            value = tuple(
-                piece for text in value if isinstance(text, Text) for piece in built.value(text)
-            )
-        shell.literals[part] = value
-    return value
-
-
-def _aligned(text: str, span: Span, quoted: bool) -> Value:
-    """Text as runs that stand just so in the source, between its quotes and escapes."""
-    if span.end - span.start == len(text):
-        return (Text(text, span),)
-    raw = span.text
-    if quoted and raw[1:-1] == text:
-        return (Text(text, Span(span.source, span.start + 1, span.end - 1)),)
-    runs: list[Piece] = []
-    done = 0
-    for run in re.finditer(r'(?s)\\\n|\\(?=[$`"\\])(?P<escaped>.)|\\?[^\\]+|\\', raw):
-        start = run.start() + (run["escaped"] is not None)
-        chunk = raw[start : run.end()] if run[0] != "\\\n" else ""
-        if not text.startswith(chunk, done):
-            break
-        if chunk:
-            runs.append(Text(chunk, Span(span.source, span.start + start, span.start + run.end())))
-            done += len(chunk)
-    return tuple(runs) if done == len(text) and runs else (Text(text, span),)
 
 
 def _expansion(
@@ -322,7 +272,7 @@ def _parameter(
     return result
 
 
-def _list_shape(shell: Shell, result: _List, by_element: bool) -> shapes.Shape:
+def _list_shape(shell: Shell, result: _List, by_element: bool) -> Shape:
     if not by_element:
         return shape_of(_flat(shell, result))
     return fields.each_shape(result.items)
@@ -345,25 +295,9 @@ def _slice(shell: Shell, node: nodes.Param, items: Fields, bounds: list[Value]) 
     if start is not None and length is not None and length >= 0:
         if all(item.when is ALWAYS and fields.is_single(item) for item in items):
             return items[start:][:length] if -start <= len(items) else ()
-        if start >= 0 and len(numbers) == 1 and (rest := dropped(items, start)) is not None:
+        if start >= 0 and len(numbers) == 1 and (rest := fields.dropped(items, start)) is not None:
             return rest
     return any_words(node.span.text[2:-1], fields.each_shape(items))
-
-
-def dropped(items: Fields, count: int) -> Fields | None:
-    """A list without its first elements; None if it is not known where they end."""
-    for index, item in enumerate(items):
-        if index == count:
-            return items[index:]
-        if (
-            index == len(items) - 1
-            and item.when is ALWAYS
-            and (first := fields.first_argument(item))
-        ):
-            return fields.arguments_from(first + count - index)
-        if item.when is not ALWAYS or not fields.is_single(item):
-            return None
-    return ()
 
 
 def _fetch(shell: Shell, node: nodes.Param) -> tuple[Value | _List, Condition, Variable]:

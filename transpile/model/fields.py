@@ -22,8 +22,8 @@ from transpile.model.values import (
     Value,
     all_of,
     any_of,
-    leaves,
     negate,
+    outer_leaves,
     pieces,
 )
 from transpile.syntax import nodes
@@ -111,7 +111,7 @@ def cut_up(stream: Stream, word: nodes.Word | None, globs: bool = False) -> list
     cutter = _Cutter(word)
     cutter.flush(cutter.walk(stream, ALWAYS, (), True), ALWAYS)
     for field in cutter.fields if globs else ():
-        text = "".join(p.text if isinstance(p, Text) else "_" for p in leaves(field.value))
+        text = "".join(p.text if isinstance(p, Text) else "_" for p in outer_leaves(field.value))
         field.glob = GLOB.search(text) is not None
     return cutter.fields
 
@@ -144,7 +144,7 @@ class _Cutter:
                     self.walk(arm, all_of((when, condition)), tuple(current), ends[index + 1])
                     for arm, condition in arms
                 ]
-                current = list(choose(item.condition, *tails[:2], None))
+                current = list(choose(item.condition, tails[0], tails[1]))
             elif item is not None:
                 current.append(item)
         if not closed:
@@ -287,3 +287,15 @@ def merged(condition: Condition, then: Fields, otherwise: Fields) -> Fields:
         for field in fields[head : len(fields) - tail]
     ]
     return (*then[:head], *middle, *then[len(then) - tail :])
+
+
+def dropped(items: Fields, count: int) -> Fields | None:
+    """A list without its first elements; None if it is not known where they end."""
+    for index, item in enumerate(items):
+        if index == count:
+            return items[index:]
+        if index == len(items) - 1 and item.when is ALWAYS and (first := first_argument(item)):
+            return arguments_from(first + count - index)
+        if item.when is not ALWAYS or not is_single(item):
+            return None
+    return ()

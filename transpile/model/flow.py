@@ -157,14 +157,9 @@ def _declaration(shell: Shell, node: nodes.Declaration) -> None:
     commands.redirections(shell, node.redirects)
     assignments.declaration(shell, node)
     variables.forget(shell, (assignment.name for assignment in node.assignments))
-    if shell.state.output is not None and not any(
-        isinstance(item, nodes.Assignment) for item in node.items
-    ):
-        if (
-            all(item.span.text.startswith("-") for item in node.items)
-            or shell.state.status is not ALWAYS
-        ):
-            shell.state.output = outputs.UNKNOWN
+    lists = all(item.span.text.startswith("-") for item in node.items)
+    if shell.state.output is not None and (lists or shell.state.status is not ALWAYS):
+        shell.state.output = outputs.UNKNOWN
 
 
 def _arithmetic(shell: Shell, node: nodes.ArithCommand) -> None:

@@ -69,7 +69,7 @@ class Variant:
         return {name: render(value) for name, value in self.exports.items()}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Call:
     """One visit to a command that starts a program, or to a builtin other than a declaration.
 
@@ -96,6 +96,9 @@ class Call:
         """The first word, if it is the same on all paths."""
         first = self.words[0] if self.words else None
         return first.text if first and first.when is ALWAYS else None
+
+    def __repr__(self) -> str:
+        return f"Call({' '.join(map(str, self.words))!r}, line {self.span.line})"
 
     def option(self, name: str) -> Truth:
         return self.options.get(name, Truth.NO)
@@ -167,12 +170,12 @@ class Reference:
     script: nodes.Script | None = None  # its tree, if it was followed
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Job:
     """Lists are in the order of execution, and cover the scripts that were followed too."""
 
     script: nodes.Script
-    prove: Callable[[], Facts] = field(repr=False)
+    prove: Callable[[], Facts]
     calls: list[Call] = field(default_factory=list)
     # Those that constants rule out, that follow an exit, or whose function is never called.
     dead_calls: list[Call] = field(default_factory=list)

@@ -134,8 +134,11 @@ def run_text(shell: Shell, text: Value, place: Span, forks: int = _MAX_FORKS) ->
 def _is_syntax(choice: Choice, before: Value) -> bool:
     """Can the alternatives be parsed in different ways?"""
     written = choice.shape.written or frozenset()
-    leading = all(word.count("=") for word in re.split(r"[;&|\n]", render(before))[-1].split())
-    return bool(written & _SYNTAX) or (leading and "=" in written)
+    if written & _SYNTAX or "=" not in written:
+        return bool(written & _SYNTAX)
+    # Ahead of a command's name, `A=1` is an assignment.
+    text = "".join(piece.text if isinstance(piece, Text) else "" for piece in before)
+    return all("=" in word for word in re.split(r"[;&|\n]", text)[-1].split())
 
 
 def _is_clear(text: Value, script: nodes.Script) -> bool:

@@ -160,9 +160,10 @@ def apply(operator: str, operands: tuple[Value, ...], span: Span | None = None) 
     else:
         shape = _result_shape(operator, inputs)
     size = sum(map(size_of, operands)) + 1
-    if size > shapes.MAX_SIZE:
+    depth = max(map(shapes.depth_of, operands)) + 2  # resolving one takes twice the stack
+    if size > shapes.MAX_SIZE or depth > shapes.MAX_DEPTH:
         return (shapes.fresh("...", shape, span),)
-    return (Operation(operator, operands, shape, span, size),)
+    return (Operation(operator, operands, shape, span, size, depth=depth),)
 
 
 def _result_shape(operator: str, inputs: list[Shape]) -> Shape:
@@ -216,7 +217,7 @@ def ask(
     if answers == {True}:
         return ALWAYS
     never_empty = operator == "=" and not inputs[0].may_be_empty
-    if answers == {False} or (never_empty and inputs[1].constants == {""}):
+    if answers == {False} or (never_empty and inputs[1] == shapes.EMPTY):
         return NEVER
     return Test(operator, operands, span, default)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -277,11 +278,13 @@ def explore(guard: Condition, limit: int = MAX_PATHS) -> Iterator[Path]:
     only paths come that give some test an answer that it has not had.
     """
     seen: set[tuple[_Key, bool]] = set()
-    untried: list[tuple[list[_Step], int]] = [([], -1)]  # a path, and the step to answer otherwise
+    # Each is a path, and the step at which to answer otherwise.
+    untried: deque[tuple[list[_Step], int]] = deque([([], -1)])
     found = tried = 0
     while untried and tried < limit + _MAX_EXTRA_PATHS:
-        steps, turn = untried.pop()
         capped = found >= limit or tried >= 4 * limit
+        # The earliest turn leaves the most later tests free to get a new answer too.
+        steps, turn = untried.popleft() if capped else untried.pop()
         if capped and steps and (steps[turn].key, not steps[turn].decision.holds) in seen:
             continue
         preset = {step.key: step.decision.holds for step in steps[: turn + 1]}

@@ -26,6 +26,7 @@ from transpile.syntax.source import Span
 
 MAX_CONSTANTS = 64
 MAX_SIZE = 4000  # pieces in a value's tree; a larger value is known by its shape alone
+MAX_DEPTH = 220  # of that tree, which is walked recursively
 MAX_TEXT = 200_000
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -154,6 +155,10 @@ def size_of(value: Value) -> int:
     return sum(piece.size if isinstance(piece, Choice | Operation) else 1 for piece in value)
 
 
+def depth_of(value: Value) -> int:
+    return max((p.depth for p in value if isinstance(p, Choice | Operation)), default=0)
+
+
 def bounded(name: str, value: Value) -> Value:
     """The value, or a symbol for it if it has grown too large to carry around."""
     length = sum(len(piece.text) for piece in value if isinstance(piece, Text))
@@ -182,7 +187,9 @@ def choose(
         return then
     shape = shape or join(shape_of(a), shape_of(b))
     size = size_of(a) + size_of(b) + 1
-    piece = Choice(condition, a, b, shape, size) if size <= MAX_SIZE else fresh("...", shape)
+    depth = depth_of(a + b) + 1
+    small = size <= MAX_SIZE and depth <= MAX_DEPTH
+    piece = Choice(condition, a, b, shape, size, depth=depth) if small else fresh("...", shape)
     return (*then[:head], piece, *then[len(then) - tail :])
 
 
@@ -191,11 +198,20 @@ def copied(piece: Piece, via: tuple[Read, ...], split: bool | None = None) -> Pi
     if isinstance(piece, Text):
         return Text(piece.text, piece.span, via)
     if isinstance(piece, Choice):
-        return Choice(piece.condition, piece.then, piece.otherwise, piece.shape, piece.size, via)
+        return Choice(
+            piece.condition, piece.then, piece.otherwise, piece.shape, piece.size, via, piece.depth
+        )
     split = piece.split if split is None else split
     if isinstance(piece, Operation):
         return Operation(
-            piece.operator, piece.operands, piece.shape, piece.span, piece.size, via, split
+            piece.operator,
+            piece.operands,
+            piece.shape,
+            piece.span,
+            piece.size,
+            via,
+            split,
+            piece.depth,
         )
     span = piece.span or (via[0].span if via else None)
     return Symbol(

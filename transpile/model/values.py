@@ -1,13 +1,14 @@
 """Values as the analysis knows them, and the conditions that choose between them.
 
 A value is a tuple of pieces, read from left to right. Nothing here is changed once it is built;
-the classes are not frozen only because the analysis makes a great many of them.
+the classes are not frozen only because the analysis makes a great many of them. Values share their
+parts, so a full repr would be exponential in size: those that lead far afield have none.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 from transpile.model.facts import Shape
@@ -30,7 +31,7 @@ class Text:
 
     text: str
     span: Span | None = None
-    via: tuple[Read, ...] = ()  # the variables that it came through, the earliest first
+    via: tuple[Read, ...] = field(default=(), repr=False)  # its variables, the earliest first
 
     @property
     def verbatim(self) -> bool:
@@ -49,7 +50,7 @@ class Symbol:
     span: Span | None = None
     position: int = 0  # for "@": the number of the first argument that it stands for, if known
     command: tuple[Field, ...] = ()  # for an output: the words of the first command
-    via: tuple[Read, ...] = ()
+    via: tuple[Read, ...] = field(default=(), repr=False)
     split: bool = False  # it stands unquoted in a command, so it may be any number of words
     each: Shape | None = None  # of each word, where it is known to be a list
 
@@ -68,11 +69,12 @@ class Operation:
     shape: Shape
     span: Span | None = None
     size: int = 1  # of the whole tree
-    via: tuple[Read, ...] = ()
+    via: tuple[Read, ...] = field(default=(), repr=False)
     split: bool = False
+    depth: int = 1
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Choice:
     """One of two values."""
 
@@ -81,14 +83,15 @@ class Choice:
     otherwise: Value
     shape: Shape
     size: int = 1
-    via: tuple[Read, ...] = ()  # follows the `via` of each piece inside
+    via: tuple[Read, ...] = field(default=(), repr=False)  # follows that of each piece inside
+    depth: int = 1
 
 
 Piece = Text | Symbol | Operation | Choice
 Value = tuple[Piece, ...]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Test:
     """One question about the inputs or the machine.
 
@@ -108,12 +111,12 @@ class Not:
     operand: Condition
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class AllOf:
     operands: tuple[Condition, ...]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class AnyOf:
     operands: tuple[Condition, ...]
 
@@ -156,7 +159,7 @@ class Field:
         return render(self.value)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Write:
     """One visit to something that sets a variable."""
 
@@ -170,7 +173,7 @@ class Write:
     dead: bool = False  # constants, or an earlier exit, keep it from running
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Read:
     """One visit to something that reads a variable or an argument."""
 
@@ -212,6 +215,17 @@ def pieces(value: Value) -> Iterator[Piece]:
 
 def leaves(value: Value) -> Iterator[Text | Symbol]:
     return (piece for piece in pieces(value) if isinstance(piece, Text | Symbol))
+
+
+def outer_leaves(value: Value) -> Iterator[Text | Symbol | Operation]:
+    """The pieces that can stand in the result: those of choices, but not operands."""
+    pending = list(reversed(value))
+    while pending:
+        piece = pending.pop()
+        if isinstance(piece, Choice):
+            pending += reversed(piece.then + piece.otherwise)
+        else:
+            yield piece
 
 
 def render(value: Value) -> str:

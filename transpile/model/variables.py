@@ -104,6 +104,7 @@ def element(shell: Shell, name: str, items: Fields, position: int) -> tuple[Valu
 
     @cache
     def find(start: int, left: int) -> tuple[Value, Condition]:
+        found: tuple[Value, Condition]
         for index in range(start, len(items)):
             item = items[index]
             if first := first_argument(item):

@@ -1,0 +1,106 @@
+"""What a verification found. Plain data, which can cross processes; secrets are not masked."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Literal
+
+
+class SandboxUnavailable(Exception):
+    """There is no working sandbox. The message says how to get one."""
+
+
+class Verdict(Enum):
+    SAME = "same"
+    DIFFERS = "differs"
+    NOT_VERIFIED = "not verified"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The inputs of one run."""
+
+    name: str
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict)
+    sourced: dict[str, str] = field(default_factory=dict)  # set by stand-ins for sourced files
+    status: int = 0  # with which every recorded program ends
+    output: str = "2"  # what every recorded program prints
+    paths: tuple[tuple[str, str], ...] = ()  # a path, and "file", "folder" or "absent"
+    from_parent: bool = False  # started from the folder above the script's
+    slow: bool = False  # programs last long enough to show which run side by side
+
+    @property
+    def inputs(self) -> str:
+        """As typed in a shell, with SCRIPT for the script."""
+        variables = [f"{name}={shlex.quote(value)}" for name, value in self.env.items()]
+        return " ".join([*variables, "SCRIPT", *map(shlex.quote, self.args)])
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One start of a program."""
+
+    argv: tuple[str, ...]
+    environment: dict[str, str | None]  # changes since the script began; None for a removal
+    folder: str
+    stdin: str
+    descriptors: dict[str, str]  # where each inherited one leads
+    limits: dict[str, str]
+    umask: str
+
+
+Aspect = Literal[
+    "launch",  # only one side starts the program
+    "argv",
+    "environment",
+    "folder",
+    "stdin",
+    "descriptor",
+    "limit",
+    "umask",
+    "order",
+    "concurrency",
+    "stdout",
+    "file",
+    "status",
+    "directives",
+]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One thing that differs. Each side is a list of words or lines, or None if it is absent."""
+
+    scenario: Scenario
+    aspect: Aspect
+    name: str  # of the variable, descriptor, limit or file
+    original: tuple[str, ...] | None
+    converted: tuple[str, ...] | None
+    launches: tuple[Launch | None, Launch | None] = (None, None)  # the original's, the other's
+    errors: str = ""  # the end of the conversion's error stream
+
+
+@dataclass(frozen=True, order=True)
+class Branch:
+    """An arm of an `if` or a `case` in the original."""
+
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    original: str
+    converted: str
+    verdict: Verdict
+    reason: str = ""  # why it is not verified
+    differences: tuple[Difference, ...] = ()
+    scenarios: tuple[Scenario, ...] = ()  # those that were compared
+    skipped: tuple[tuple[Scenario, str], ...] = ()  # the others, each with the reason
+    launches: int = 0  # compared, over all scenarios
+    reached: tuple[Branch, ...] = ()
+    not_reached: tuple[Branch, ...] = ()
+    stand_ins: tuple[str, ...] = ()  # files and folders that were missing

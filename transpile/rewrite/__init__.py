@@ -1,0 +1,1 @@
+"""Changes to shell source, and the one engine that applies them."""

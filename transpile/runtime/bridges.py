@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,12 @@ from transpile.runtime.arithmetic import integer, number
 from transpile.runtime.conditions import test
 from transpile.runtime.files import which
 from transpile.runtime.options import LaunchError, checked, complain
-from transpile.runtime.streams import apply_streams, close_substitutions, move_descriptor
+from transpile.runtime.streams import (
+    apply_streams,
+    close_substitutions,
+    descriptor_of,
+    move_descriptor,
+)
 from transpile.runtime.variables import env, lookup, put_env
 
 CLOCK_START = [int(time.time())]
@@ -137,17 +143,29 @@ def function_or_program(command: list[str], functions: dict[str, Callable[..., A
 
 
 @contextmanager
-def input_from(**streams: Any) -> Iterator[None]:
-    """Take standard input from elsewhere; a file that cannot be read counts as empty."""
-    saved = os.dup(0)
-    if apply_streams(streams):
-        checked(1)
-        apply_streams({"stdin": os.devnull})
+def redirection(**streams: Any) -> Iterator[bool]:
+    """Redirect the launcher's own streams for a while; gives False if a file cannot be opened."""
+    saved: dict[int, int | None] = dict.fromkeys(map(descriptor_of, streams))
+    for stream in saved:
+        with suppress(OSError):
+            saved[stream] = fcntl.fcntl(stream, fcntl.F_DUPFD_CLOEXEC, 100)
+    failed = checked(apply_streams(streams))
     close_substitutions(streams)  # with: start_substitution
+    yield not failed  # an exit leaves them in place, as in bash
+    sys.stdout.flush()
+    for stream, copy in saved.items():
+        os.closerange(stream, stream + 1)
+        if copy is not None:
+            move_descriptor(copy, stream)
+
+
+@contextmanager
+def carrying_on() -> Iterator[None]:
+    """Arithmetic that no program depends on: if it fails, say so and go on."""
     try:
         yield
-    finally:
-        move_descriptor(saved, 0)
+    except (LaunchError, ArithmeticError) as error:
+        complain(error)
 
 
 @contextmanager

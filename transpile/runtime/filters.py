@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 from typing import Any
 
 from transpile.runtime.arithmetic import integer
+from transpile.runtime.files import read_file
 from transpile.runtime.jobs import capture, capture_all, capture_status
 from transpile.runtime.options import OPTIONS, checked
+
+
+def read_input(path: str) -> str:
+    """The text of a file; with no name, as for `cat`, that of standard input."""
+    return read_file(path) if path or os.isatty(0) else os.fsdecode(sys.stdin.buffer.read())
 
 
 def lines(text: str) -> list[str]:

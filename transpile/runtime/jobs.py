@@ -270,6 +270,7 @@ def input_to(*commands: Any) -> str:
 def timed(function: Callable[[], Any]) -> int:
     """Call a function and report the time it took, as `time` does."""
     before = os.times()
+    trapped = OPTIONS.errors_trapped  # with: trap
     status = function() or 0
     user, system, child_user, child_system, real = (os.times()[n] - before[n] for n in range(5))
     print(file=sys.stderr)
@@ -279,6 +280,8 @@ def timed(function: Callable[[], Any]) -> int:
         ("sys", system + child_system),
     ):
         print(f"{name}\t{int(seconds // 60)}m{seconds % 60:.3f}s", file=sys.stderr)
+    if OPTIONS.errors_trapped != trapped:  # with: trap
+        return status
     return checked(status)
 
 

@@ -28,6 +28,8 @@ class OPTIONS:
     in_condition = False  # with: checked
     capturing = False  # with: capture
     on_error: Callable[[int], object] | None = None  # with: trap
+    inherit_error_trap = False  # with: trap
+    errors_trapped = 0  # with: trap
 
 
 class LaunchError(Exception):

@@ -50,7 +50,9 @@ def run(command: Any, env: dict[str, Any] | None = None, check: bool = True, **s
         command = command if check else partial(attempt, command)  # with: checked
         outer = {name: os.environ.get(name) for name in env or {}}
         put_env(env or {})
+        trapped = OPTIONS.errors_trapped  # with: trap
         status = command() or 0
+        check = check and OPTIONS.errors_trapped == trapped  # with: trap
         put_env(outer)
     else:
         [status] = foreground(lambda: fork(lambda: execute(command, env, streams), JOB.pids))
@@ -129,7 +131,9 @@ def pass_signal_on(number: int, _frame: object) -> None:
         sys.exit(128 + number)
     JOB.stopped_by = number
     time.sleep(0.1)
-    for child in JOB.pids if JOB.witness.poll() != -number else []:
+    missed = JOB.pids if JOB.witness.poll() != -number else []
+    missed = steps.with_step_processes(missed)  # with: run_step
+    for child in missed:
         with suppress(OSError):
             os.kill(child, number)
 

@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Iterable
+from functools import partial
+from types import FrameType
 from typing import Any
 
 from transpile.runtime import process
@@ -21,7 +24,8 @@ def trap(handler: Any, *conditions: str | int) -> None:
         name = str(condition).upper().replace("SIG", "", 1).replace("EXIT", "0")
         number = int(name) if name.isdigit() else getattr(signal, f"SIG{name}", -1)
         if name == "ERR":
-            OPTIONS.on_error = (lambda status: run_error_trap(handler, status)) if handler else None
+            on_error = partial(run_error_trap, handler, running_functions())
+            OPTIONS.on_error = on_error if handler else None
         elif number == 0:
             TRAPS[0] = handler
             signal.signal(signal.SIGPIPE, lambda *_: os._exit(run_exit_trap(141)))
@@ -47,8 +51,23 @@ def trap_signal(handler: Any, number: int) -> None:
         signal.signal(number, signal.SIG_IGN)
 
 
-def run_error_trap(handler: Any, status: int) -> None:
-    """Run the ERR trap, which a failure inside it does not set off again."""
+def running_functions() -> set[FrameType]:
+    """The calls of the script's own functions that are under way."""
+    return {
+        frame
+        for frame, line in traceback.walk_stack(sys._getframe())
+        if frame.f_globals.get("__name__") == "__main__"
+        and (frame.f_globals is not globals() or line < complain.__code__.co_firstlineno)
+        and frame.f_code.co_name != "main"
+        and frame.f_code is getattr(frame.f_globals.get(frame.f_code.co_name), "__code__", None)
+    }
+
+
+def run_error_trap(handler: Any, set_in: set[FrameType], status: int) -> None:
+    """Run the ERR trap, but not for a failure in itself or in a function that lacks it."""
+    if running_functions() - set_in and not OPTIONS.inherit_error_trap:
+        return
+    OPTIONS.errors_trapped += 1
     installed, OPTIONS.on_error = OPTIONS.on_error, None
     handler(status)
     OPTIONS.on_error = OPTIONS.on_error or installed
@@ -84,4 +103,5 @@ def release_traps(held: Iterable[int], statuses: list[int]) -> None:
 
 def reset_traps() -> None:
     """Forget the traps in a subshell; ignored signals stay ignored."""
-    trap(None, "ERR", *[number for number in TRAPS if TRAPS[number]])
+    trap(None, *[number for number in TRAPS if TRAPS[number]])
+    OPTIONS.on_error = OPTIONS.on_error if OPTIONS.inherit_error_trap else None

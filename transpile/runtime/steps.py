@@ -10,15 +10,18 @@ import shutil
 import string
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from transpile.runtime import process, signals
 from transpile.runtime.dry_run import STARTUP, show_command
-from transpile.runtime.options import OPTIONS, attempt, checked, set_options
+from transpile.runtime.options import OPTIONS, attempt, checked, complain, set_options
+from transpile.runtime.streams import move_descriptor
 from transpile.runtime.variables import (
     EXPORT_LATER,
     STEP_VARIABLES,
@@ -38,14 +41,22 @@ BASH_OWN_VARIABLES = (
     r"|FUNCNAME|HISTCMD|LINENO|SECONDS|SHELLOPTS|SHLVL|PIPESTATUS|COMP_WORDBREAKS|__step_.*"
 )
 HELPER_DATA = ""  # the names of the helpers' own constants; filled in when they are copied
+# Runs after a step, in its subshell: notes where `exec` has sent output and errors.
+END_STEP = r"""
+{ __step_status=$? __step_options=$SHELLOPTS __step_1= __step_2=; builtin set +aevx; } 2>/dev/null
+for __step_name in /proc/$BASHPID/fd/{1,2}; do
+    [[ ! -e $__step_name || $__step_name -ef /proc/$$/fd/${__step_name##*/} ]] ||
+        builtin printf -v "__step_${__step_name##*/}" %s "$(command -p readlink "$__step_name")"
+done
+"""
 # Prints the shell's state as fields that end in NUL, in the order that adopt_state reads them.
 REPORT_STATE = r"""
-builtin printf '%s\0' "$__step_status" "$SHELLOPTS" "$#" "$@"
+builtin printf '%s\0' "$__step_status" "$__step_options" "$__step_1" "$__step_2" "$#" "$@"
 builtin set +aeuvx +o posix
 builtin trap -p; builtin trap - EXIT ERR DEBUG; builtin printf '\0'
 builtin shopt -p; builtin printf '\0'
 builtin pwd -P; builtin printf '\0'
-builtin umask; builtin printf '\0%s\0' "$(</proc/$$/limits)"
+builtin umask; builtin printf '\0%s\0' "$(</proc/self/limits)"
 while IFS=' ' builtin read -r _ __step_flags __step_name; do
     builtin printf '%s\0' "$__step_name" "$__step_flags"
     builtin declare -f -- "$__step_name"; builtin printf '\0'
@@ -72,6 +83,8 @@ class STEPS:
     settings = ""
     arguments: list[str] = []
     share: dict[str, Any] | None = None
+    running: list[int] = []  # the bash of the step under way
+    signalled: list[int] = []  # the processes below it that were handed a signal
 
 
 def source(
@@ -144,15 +157,26 @@ def run_step(
             first.write(os.fsencode(restoring_text({**shared, **variables})))
             last.write(os.fsencode(REPORT_STATE.replace("EVERY_NAME", every_name)))
         script = (
-            f'eval "$(<{shlex.quote(before)})"; {text}\n\n{{ __step_status=$?; '
-            f'builtin eval "$(<{shlex.quote(after)})"; }} 2>/dev/null >{shlex.quote(state)}'
+            f'eval "$(<{shlex.quote(before)})"; {text}\n{END_STEP}'
+            f'builtin eval "$(<{shlex.quote(after)})" 2>/dev/null >{shlex.quote(state)}'
         )
+        if flags == "-c":  # in a subshell a fatal expansion gives 1, as in a script, and not 127
+            script = f"(eval {shlex.quote(script)}); exit"
 
         def start_bash() -> None:
             os.environ.pop("BASH_ENV", None)  # a script reads it once, not at every step
             os.execv(program, ["bash", flags, script, sys.argv[0], *map(str, args)])
 
-        [status] = process.foreground(lambda: process.fork(start_bash, process.JOB.pids))
+        def start() -> None:
+            process.fork(start_bash, process.JOB.pids)
+            STEPS.running = list(process.JOB.pids)
+
+        try:
+            [status] = process.foreground(start)
+        finally:
+            while any(re.search(r"(?m)^State:\s[^Z]", about(n, "status")) for n in STEPS.signalled):
+                time.sleep(0.05)
+            STEPS.running, STEPS.signalled = [], []
         if not os.path.exists(state):  # the step ended the shell
             sys.exit(status)
         with open(state, "rb") as report:
@@ -160,6 +184,29 @@ def run_step(
     if share:
         share.update({name: shared_value(name, old) for name, old in shared.items()})
     return checked(status)
+
+
+def about(process_id: object, entry: str) -> str:
+    """One of a process's files under /proc; empty once it is gone."""
+    with suppress(OSError):
+        return os.fsdecode(Path(f"/proc/{process_id}/{entry}").read_bytes())
+    return ""
+
+
+def with_step_processes(pids: list[int]) -> list[int]:
+    """Add what a step's shells have started, since bash hands no signal on."""
+    found, shells = list(pids), [n for n in pids if n in STEPS.running]
+    for shell in shells:
+        for child in map(int, filter(str.isdigit, os.listdir("/proc"))):
+            status = about(child, "status")
+            if f"\nPPid:\t{shell}\n" in status:
+                found.append(child)
+                if about(child, "cmdline") == about(shell, "cmdline"):
+                    shells.append(child)
+                ignored = re.search(r"SigIgn:\s(\w+)", status)
+                if not (ignored and int(ignored[1], 16) >> process.JOB.stopped_by - 1 & 1):
+                    STEPS.signalled.append(child)
+    return found
 
 
 def shared_variables(namespace: dict[str, Any]) -> dict[str, Any]:
@@ -217,6 +264,11 @@ def restoring_text(variables: dict[str, Any]) -> str:
 def adopt_state(fields: Iterator[str]) -> int:
     """Take on the state that a step reported, and return the step's status."""
     status, options = int(next(fields)), next(fields).split(":")
+    for number, target in enumerate(islice(fields, 2), 1):
+        if os.path.exists(target):
+            move_descriptor(os.open(target, os.O_WRONLY | os.O_APPEND), number)
+        elif target:
+            complain(f"descriptor {number} was sent to a pipe in bash; that ends with the step")
     STEPS.arguments = list(islice(fields, int(next(fields))))
     traps, shopts, folder, umask, limits = islice(fields, 5)
     set_options(**{ours: name in options for name, ours in SHELL_OPTIONS.items()})

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,14 @@ INPUTS = (
 )
 
 
+@dataclass
+class Outcome:
+    output: str
+    status: int
+    files: dict
+    errors: str = field(compare=False)
+
+
 @pytest.fixture
 def convert():
     return lambda text: emit_python(analyze(parse_text(text, "job.sh")), PythonOptions())
@@ -41,7 +50,12 @@ def outcome(folder: Path, name: str, text: str, args, env):
     (folder / name).write_text(text)
     base = {"PATH": f"{folder}/bin:{os.defpath}", "HOME": "/home/x", "TOP": str(folder)}
     done = subprocess.run(
-        ["bash" if name.endswith(".sh") else sys.executable, name, *args],
+        [
+            "bash" if name.endswith(".sh") else sys.executable,
+            *["-S"] * name.endswith(".py"),
+            name,
+            *args,
+        ],
         cwd=folder,
         env={**base, **env},
         input="first line\nsecond\n",
@@ -53,19 +67,27 @@ def outcome(folder: Path, name: str, text: str, args, env):
     files = {
         str(path.relative_to(folder)): path.read_text() if path.is_file() else None
         for path in folder.rglob("*")
-        if path.name != name
+        if path.name != name and "bin" not in path.parts
     }
-    return done.stdout.replace(str(folder), ""), done.returncode, files
+    return Outcome(done.stdout.replace(str(folder), ""), done.returncode, files, done.stderr)
 
 
 @pytest.fixture
-def assert_same(convert, tmp_path):
+def compare(tmp_path):
+    def outcomes(script, code):
+        for place, (args, env) in enumerate(INPUTS):
+            expected = outcome(tmp_path / f"bash{place}", "job.sh", script, args, env)
+            yield expected, outcome(tmp_path / f"python{place}", "job.py", code, args, env)
+
+    return outcomes
+
+
+@pytest.fixture
+def assert_same(convert, compare):
     def check(text, native=True):
         emitted = convert(text)
         assert native == (not emitted.diagnostics), emitted.diagnostics
-        for place, (args, env) in enumerate(INPUTS):
-            expected = outcome(tmp_path / f"bash{place}", "job.sh", text, args, env)
-            found = outcome(tmp_path / f"python{place}", "job.py", emitted.code, args, env)
+        for expected, found in compare(text, emitted.code):
             assert found == expected, emitted.code.split("# Helpers")[0]
 
     return check

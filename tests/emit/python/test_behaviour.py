@@ -34,6 +34,8 @@ NATIVE = {
     "quoted options": 'A=(--a "$2" --b "$1" --c 1); train "${A[@]}"',
     "runs of appends": 'O=""\nO+=" --a $2"\nO="$O --b 1"\nO+=" --c --d=$1"\ntrain $O $((99/2/-3))',
     "read to the end": 'read -r -d \'\' C <<EOF\n a \\\n  --b $1\nEOF\ntrain $? "$C" ${2-x}; echo "a $@ b"',
+    "unused arithmetic": "N=1:4\nW=$((N*8))\necho $((N/2))\ntrain $N",
+    "redirected blocks": "f() { { train; return 2; } > a; }; f; { train; } > no/b; train $?; read v < no; train $?",
     "loop status": "for i in ok fail; do train $i; done",
     "option loop": """while [ $# -gt 0 ]; do case $1 in 7B) size=$2; shift 2;; *) rest+=("$1"); shift;;
         esac; done; train "$size" "${rest[@]}\"""",

@@ -290,16 +290,15 @@ def assignments_only(t: Translator, command: n.Simple, want: Want) -> None:
         isinstance(one, n.Param) and command.span.contains(one.span)
         for one in t.usage.ancestors(last)
     )
-    deciding = Deciding(last, checks, exact=want is not Want.NOTHING and not checks)
+    exits = checks and t.facts.before(command).errexit is Truth.YES and t.frame.function is None
+    exact = want is not Want.NOTHING and not (exits and not t.frame.nested and not t.frame.loops)
+    deciding = Deciding(last, checks, exact)
     with t.within(deciding=deciding):
-        if not always and want is not Want.NOTHING and not checks:
+        if exact and not always:
             t.emit(call("capture", listing([])))  # status 0, if the default is not needed
         for one in command.assignments:
             assignment(t, one)
-    ran = deciding.started and not checks
-    t.finish(
-        call("capture_status", gives=Type.INT) if ran and want is not Want.NOTHING else None, want
-    )
+    t.finish(call("capture_status", gives=Type.INT) if exact and deciding.started else None, want)
 
 
 def declaration(t: Translator, command: n.Declaration, want: Want) -> None:
@@ -384,7 +383,7 @@ def _declare_name(t: Translator, command: n.Declaration, word: n.Word, flags: st
             t.emit(f"{write_to(variable.key)} = {'[]' if variable.kind is Kind.ARRAY else '{}'}")
     elif is_local:
         t.emit(f"{write_to(variable.key)} = {(NONE if variable.optional else EMPTY).code}")
-    elif "x" in flags and variable.storage is Storage.ENVIRONMENT:
+    elif "x" in flags and reads.is_outside(t, word, name):
         t.emit(call("export", *keywords([(name, NONE)])))
     elif "x" in flags:
         t.emit(call("export", *keywords([(name, reads.whole_value(variable))])))

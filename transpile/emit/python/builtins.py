@@ -91,7 +91,8 @@ def _status_operand(t: Translator, command: n.Simple) -> Expr:
 
 def _exit(t: Translator, command: n.Simple, want: Want) -> None:
     status = _status_operand(t, command)
-    if t.frame.function is None and not t.frame.nested:
+    trapped = t.usage.named("trap") and t.usage.enclosing(command, n.Redirected)
+    if t.frame.function is None and not (t.frame.nested or trapped):
         t.emit(f"return {status.code}")
     else:
         t.emit(f"raise SystemExit({status.code})")
@@ -99,7 +100,7 @@ def _exit(t: Translator, command: n.Simple, want: Want) -> None:
 
 def _return(t: Translator, command: n.Simple, want: Want) -> None:
     if t.frame.nested and not t.frame.forked:
-        raise Unsupported(command, "return from inside a redirected block")
+        raise Unsupported(command, "return from a trap or a timed command")
     if t.frame.function is None:
         t.emit(call("complain", string("return: can only be used in a function")))
         return t.finish(t.checked(whole(2)), want)

@@ -88,6 +88,13 @@ def bundle(used: Iterable[str]) -> Bundle:
     return _bundle(frozenset(used))
 
 
+def whole_runtime() -> str:
+    """Every helper, as a module that launchers import."""
+    helpers = bundle(helper_names())
+    opening = ["#!/usr/bin/env python3", '"""Helpers for the launchers in this folder."""', ""]
+    return "\n".join([*opening, *helpers.imports, "", "", helpers.code])
+
+
 @cache
 def _bundle(used: frozenset[str]) -> Bundle:
     index = _index()

@@ -39,7 +39,7 @@ def _purpose(job: Job) -> str:
     found = launches(job, environment=False, limit=1)
     own = [one for one in found if one.stages[0].call.span.source is job.script.source]
     chosen = [one for one in own if one.launcher] or own
-    for launch in reversed(chosen):
+    for launch in sorted(reversed(chosen), key=lambda one: -len(one.variant.words)):
         program = launch.program
         name = _UNKNOWN.sub("*", program.name).rsplit("/", 1)[-1] if program else ""
         if _PLAIN_NAME.fullmatch(name) and name != "*":

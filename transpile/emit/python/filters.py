@@ -6,6 +6,7 @@ import re
 
 from transpile.emit.python import (
     arguments,
+    flows,
     functions,
     line_filters,
     own_path,
@@ -30,7 +31,6 @@ from transpile.emit.python.context import Deciding, Translator
 from transpile.emit.python.embedded import flat_parts
 from transpile.emit.python.line_filters import Output
 from transpile.emit.python.tokens import written_text
-from transpile.emit.python.variables import DEFAULTING
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
@@ -93,7 +93,7 @@ def _paths(t: Translator, words: tuple[n.Word, ...]) -> list[Expr]:
 
 
 def native_output(t: Translator, node: n.CommandSub, deciding: Deciding | None) -> Expr | None:
-    if any(mention.writes for mention in t.usage.inside(node)):
+    if not all(programs.can_expand_ahead(t, one) for one in node.body.commands):
         return None
     must_succeed = deciding is not None and (deciding.checks or deciding.exact)
     commands = node.body.commands
@@ -285,10 +285,14 @@ def _source(
         text = written_text(file)
         if re.search(r"[*?[]|^-|^/dev/", text) or not _is_required_input(t, node):
             return None
-        if any("" in (t.facts.result(part).constants or ()) for part in file.parts):
-            return None  # with no operand the program reads standard input
         path = redirects.target(t, file)
-        return None if "only_path" in path.code else Output(call("read_file", path), "file")
+        vanishes = all(
+            t.facts.result(part).may_be_empty for part in file.parts if part in t.facts.results
+        )
+        operand = isinstance(t.usage.parents[file], n.Simple)
+        bare = all(isinstance(part, n.Param) for part in file.parts)
+        reader = "read_input" if operand and bare and vanishes else "read_file"
+        return None if "only_path" in path.code else Output(call(reader, path), "file")
     first = commands[0]
     if len(commands) == 1 and isinstance(first, n.Simple):
         name = _plain_name(t, first)
@@ -318,24 +322,5 @@ def _is_required_input(t: Translator, node: n.CommandSub) -> bool:
     holder = t.usage.enclosing(node, n.Assignment)
     if holder is None or t.frame.tolerant or t.frame.nested:
         return False
-    pending, seen, reaches = [t.variables.at(holder, holder.name)], set(), False
-    while pending:
-        variable = pending.pop()
-        seen.add(variable)
-        reaches |= variable.exported
-        for read in variable.reads:
-            if isinstance(read.node, n.Param) and read.node.operator in DEFAULTING:
-                return False
-            user = next(
-                one
-                for one in t.usage.ancestors(read.node)
-                if isinstance(one, n.Command | n.Assignment)
-            )
-            if isinstance(user, n.Assignment):
-                pending += {t.variables.at(user, user.name)} - seen
-            elif not isinstance(user, n.Simple) or command_name(user) in ("[", "test"):
-                if len(seen) == 1 and not isinstance(user, n.For):
-                    return False
-            else:
-                reaches |= command_name(user) not in ("echo", "printf")
-    return reaches
+    variable = t.variables.at(holder, holder.name)
+    return flows.reaches_program(t, variable) and not flows.is_tested(t, variable)

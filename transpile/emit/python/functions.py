@@ -90,7 +90,12 @@ def _numbered(t: Translator, function: n.Function) -> dict[int, list[n.Node]] | 
 def _received_by(t: Translator, function: n.Function, uses: list[n.Node]) -> Variable | None:
     """The local that does nothing but name an argument: `local size=$1`."""
     holder = t.usage.enclosing(uses[0], n.Assignment) if len(uses) == 1 else None
-    if holder is None or not isinstance(holder.value, n.Word) or holder.append:
+    if (
+        holder is None
+        or not isinstance(holder.value, n.Word)
+        or holder.append
+        or t.usage.is_prefix(holder)
+    ):
         return None
     param, variable = lone_param(holder.value), t.variables.at(holder, holder.name)
     plain = param is uses[0] and param is not None and not param.operator and not param.prefix

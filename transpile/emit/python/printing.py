@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import groupby
 
-from transpile.emit.python import arguments, assignments, functions, redirects, texts
+from transpile.emit.python import arguments, assignments, functions, programs, redirects, texts
 from transpile.emit.python.code import (
     EMPTY,
     TRUE,
@@ -136,7 +136,7 @@ def printed_text(t: Translator, command: n.Command) -> Expr | None:
     """All that a command prints, if it does nothing else."""
     if not prints_text(t, command) or not isinstance(command, n.Simple) or other_redirects(command):
         return None
-    if any(mention.writes for mention in t.usage.inside(command)):
+    if not programs.can_expand_ahead(t, command):
         return None
     return _text_of(t, command)
 

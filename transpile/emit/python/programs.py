@@ -18,6 +18,7 @@ from transpile.emit.python import (
 )
 from transpile.emit.python.code import (
     LINE_WIDTH,
+    PROVIDED,
     READ,
     WRITE,
     Expr,
@@ -27,8 +28,10 @@ from transpile.emit.python.code import (
     call,
     dictionary,
     keywords,
+    read_of,
     stacked,
     string,
+    whole,
     width,
     write_to,
 )
@@ -36,7 +39,9 @@ from transpile.emit.python.context import Translator, Unsupported, Want
 from transpile.emit.python.option_tables import Argument, argument_list
 from transpile.emit.python.own_path import OLD_NAME
 from transpile.emit.python.tokens import written_text
-from transpile.emit.python.tree import Clause, Compound, Line
+from transpile.emit.python.tree import Clause, Compound, Line, Suite
+from transpile.emit.python.variables import DEFAULTING
+from transpile.model.facts import Truth
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
@@ -176,10 +181,32 @@ def is_program(t: Translator, command: n.Command) -> bool:
     return name not in builtins.ONLY_BUILTIN | {"echo", "printf", "pwd"}
 
 
+def can_expand_ahead(t: Translator, command: n.Node) -> bool:
+    """Can the launcher expand the words that bash would expand in a process of their own?"""
+    mentions = t.usage.inside(command)
+    if any(mention.writes for mention in mentions):
+        return False
+    hidden = isinstance(t.usage.parents.get(command), n.Pipeline)
+    if t.facts.before(command).errexit is Truth.YES and (
+        not hidden or "pipefail" in t.script.source.text
+    ):
+        return True  # an unset variable ends the script there too
+    return not any(
+        isinstance(node := mention.node, n.Param)
+        and t.facts.read(node).may_be_unset
+        and mention.name not in ("@", "*", "#", "?", "0", "HOME", "PATH", "BASH_SOURCE")
+        and (
+            "?" in node.operator
+            or node.operator not in DEFAULTING
+            and t.variables.must_be_set(node)
+        )
+        for mention in mentions
+    )
+
+
 def stage(t: Translator, command: n.Command) -> Stage:
     """A command that runs in a process of its own."""
-    assigns = any(mention.writes for mention in t.usage.inside(command))
-    if isinstance(command, n.Simple) and not assigns:
+    if isinstance(command, n.Simple) and can_expand_ahead(t, command):
         if (
             command_name(command) == "eval"
             and (built := evaluation.built_command(t, command)) is not None
@@ -252,14 +279,27 @@ def redirected(
 ) -> None:
     """A command that the launcher runs itself, with its streams sent elsewhere meanwhile."""
     found = redirects.streams(t, given)
-    if list(found) in (["input"], ["stdin"]) and not isinstance(command, n.Simple):
-        with t.collecting() as body:
-            statements.placed(t, command, want)
-        return t.emit_compound(
-            Clause(f"with {call('input_from', *keywords(found.items())).code}", body)
-        )
-    function = as_function(t, command, "redirected", forked=False)
-    run(t, Stage(function, streams=found), want)
+    with t.collecting() as body:
+        statements.placed(t, command, want)
+    with_streams(t, found, body, want)
+
+
+def with_streams(t: Translator, found: redirects.Streams, body: Suite, want: Want) -> None:
+    header = f"with {call('redirection', *keywords(found.items())).code}"
+    certain = (redirects.NULL, redirects.STDOUT, redirects.STDERR)
+    piped = (f"{PROVIDED}output_of", f"{PROVIDED}input_to")
+    if all(
+        name == "input" or one in certain or one.code.startswith(piped)
+        for name, one in found.items()
+    ):
+        return t.emit_compound(Clause(header, body))
+    opened = t.temporary("opened")
+    clauses = [Clause(f"if {read_of(opened).code}", body)]
+    if want is not Want.NOTHING:
+        with t.collecting() as failed:
+            t.finish(whole(1), want)
+        clauses.append(Clause("else", failed))
+    t.emit_compound(Clause(f"{header} as {write_to(opened)}", [Compound(clauses, t.line)]))
 
 
 def echo_ahead(t: Translator, echo: n.Command, command: n.Command | None) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from transpile.emit.python import arguments, assignments, reads, redirects, texts
+from transpile.emit.python import arguments, assignments, programs, reads, redirects, texts
 from transpile.emit.python.code import (
     NONE,
     Expr,
@@ -20,7 +20,6 @@ from transpile.emit.python.code import (
     write_to,
 )
 from transpile.emit.python.context import Translator, Unsupported, Want
-from transpile.emit.python.tree import Clause
 from transpile.emit.python.usage import NAME, split_options
 from transpile.emit.python.variables import Kind, Storage
 from transpile.syntax import nodes as n
@@ -44,14 +43,16 @@ def _separators(t: Translator, command: n.Simple) -> list[Expr]:
     return keywords([("ifs", found)]) if found else []
 
 
-def _from_input(t: Translator, command: n.Simple, statement: str) -> None:
+def _from_input(t: Translator, command: n.Simple, statement: str, failed: str = "") -> None:
+    """Emit a statement that reads; `failed` stands in for it if the input cannot be opened."""
     found = redirects.streams(t, command.redirects)
-    found.pop("stderr", None)
     if not found:
         return t.emit(statement)
+    if failed and "stdin" in found:
+        t.emit(failed)
     with t.collecting() as body:
         t.emit(statement)
-    t.emit_compound(Clause(f"with {call('input_from', *keywords(found.items())).code}", body))
+    programs.with_streams(t, found, body, Want.NOTHING)
 
 
 def read(t: Translator, command: n.Simple, want: Want) -> None:
@@ -84,7 +85,12 @@ def read(t: Translator, command: n.Simple, want: Want) -> None:
                 extra += keywords([(name, call("int", value) if letter == "u" else value)])
         line, ended = t.temporary("line"), t.temporary("at_end")
         reader = call("read_line", *extra, *raw).code
-        _from_input(t, command, f"{write_to(line)}, {write_to(ended)} = {reader}")
+        _from_input(
+            t,
+            command,
+            f"{write_to(line)}, {write_to(ended)} = {reader}",
+            f'{write_to(line)}, {write_to(ended)} = "", 1',
+        )
         values = call("split_line", read_of(line), count, *_separators(t, command), *raw)
         status = t.checked(read_of(ended, Type.INT))
     variables = [t.variables.at(command, name) for name in names]

@@ -245,9 +245,8 @@ def _name_hint(t: Translator, node: n.Node) -> tuple[int, str] | None:
         return None
     if isinstance(holder, n.Assignment) and lone_param(word):
         return 0, holder.name
-    if isinstance(holder, n.Case | n.BinaryTest) or (
-        isinstance(holder, n.Simple) and holder.words[0].span.text == "["
-    ):
+    compared = isinstance(holder, n.Simple | n.BinaryTest) and " =" in holder.span.text
+    if node.span.text.strip("${}") == "1" and (compared or isinstance(holder, n.Case)):
         return 3, "mode"
     words = holder.words if isinstance(holder, n.Simple) else split_tokens(word)
     for before, token in zip([None, *words], words, strict=False):

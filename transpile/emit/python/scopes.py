@@ -101,10 +101,13 @@ class Flow:
             added = self._follow(clause.body, assigned, found)
             assigned -= added | bound
             if not leaves(clause.body):
-                outcomes.append(added)
+                outcomes.append(added | bound if statement.keyword == "with" else added)
         if statement.keyword == "def":
             return {name_of(statement)}
-        if statement.keyword in ("with", "try"):
+        if (
+            statement.keyword in ("with", "try")
+            and "carrying_on" not in statement.clauses[0].header
+        ):
             return set().union(*outcomes)
         complete = statement.keyword == "if" and statement.clauses[-1].header == "else"
         return set.intersection(*outcomes) if complete and outcomes else set()
@@ -228,6 +231,7 @@ def spell_names(
     def spelled(sign: str, key: str) -> str:
         if sign == PROVIDED:
             return key
-        return "_" * key.endswith("~") + names[key.rstrip("+~")]
+        name = names[key.rstrip("+~")]
+        return "_" + name.rstrip("_") if key.endswith("~") else name
 
     _rewrite(module, lambda code: MARK.sub(lambda found: spelled(found[1], found[2]), code))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from transpile.emit.python import (
@@ -11,14 +12,17 @@ from transpile.emit.python import (
     builtins,
     conditions,
     control,
+    flows,
     functions,
     printing,
     programs,
     steps,
 )
 from transpile.emit.python.code import (
+    END,
     FALSE,
     LINE_WIDTH,
+    PROVIDED,
     TRUE,
     Expr,
     Level,
@@ -35,10 +39,20 @@ from transpile.emit.python.code import (
     write_to,
 )
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
-from transpile.emit.python.tree import Line, Suite, has_code, leaves
+from transpile.emit.python.tree import (
+    Clause,
+    Compound,
+    Line,
+    Suite,
+    has_code,
+    leaves,
+    pieces_of_code,
+)
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
+
+_FALLIBLE = re.compile(f"{PROVIDED}(integer|divide|remainder){END}")
 
 
 def reads_status(t: Translator, node: n.Node | None, depth: int = 0) -> bool:
@@ -146,7 +160,24 @@ def placed(t: Translator, node: n.Command, want: Want) -> None:
             if not steps.can_stand_alone(t, node):
                 raise
             steps.hand_to_bash(t, node, fault, want)
+        _carry_on(t, node, want, start)
         suite[start:start] = t.frame.definitions
+
+
+def _carry_on(t: Translator, node: n.Command, want: Want, start: int) -> None:
+    """Bash goes on after failed arithmetic, and so does a launcher if no program gets it."""
+    suite = t.frame.suite
+    fallible = any(_FALLIBLE.search(code) for code in pieces_of_code(suite[start:]))
+    if not fallible or want is Want.STORE or t.variables.must_be_set(node):
+        return
+    if flows.may_fail_harmlessly(t, node):
+        last = suite[-1]
+        ends = [suite.pop()] if isinstance(last, Line) and last.leaves else []
+        body = suite[start:]
+        suite[start:] = [
+            Compound([Clause(f"with {call('carrying_on').code}", body)], t.line),
+            *ends,
+        ]
 
 
 def command(t: Translator, node: n.Command, want: Want) -> None:

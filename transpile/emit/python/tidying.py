@@ -12,7 +12,7 @@ _REEXPORT = f"{PROVIDED}reexport{END}("
 _ITEM = re.compile(rf"(\w+)=({READ}[^{END}]*{END}(?:\.\w+)?)\)\Z")
 # Helpers that neither start a program nor end the launcher in a way that a trap could see.
 _QUIET = frozenset(
-    """element lookup
+    """element lookup carrying_on
     absolute basename column cut date dirname divide env flags integer is_word item lines matches
     number numeric os platform pwd random re remainder setting substitute substring sys test
     trim_end trim_start words""".split()

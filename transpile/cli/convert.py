@@ -11,6 +11,7 @@ import typer
 
 from transpile import __version__
 from transpile.cli import terminal
+from transpile.cli.summary import show_summary
 from transpile.convert.finding import Input, find_scripts
 from transpile.convert.results import Options, Result, Status
 from transpile.diagnostics import Diagnostic
@@ -20,6 +21,11 @@ _INTERRUPTED = 130
 
 class Target(str, Enum):
     PYTHON = "python"
+
+
+class Runtime(str, Enum):
+    INLINE = "inline"
+    SHARED = "shared"
 
 
 def _show_version(wanted: bool) -> None:
@@ -59,6 +65,20 @@ def convert_command(
             help="The interpreter to name in the shebang.",
         ),
     ] = None,
+    runtime: Annotated[
+        Runtime, typer.Option(help="Put the helpers in each launcher, or in one file per folder.")
+    ] = Runtime.INLINE,
+    relink: Annotated[
+        bool,
+        typer.Option("--relink", help="Point calls of converted scripts at their conversions."),
+    ] = False,
+    verify: Annotated[
+        bool,
+        typer.Option("--verify", help="Run each script and its launcher in a sandbox; compare."),
+    ] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="List what the summary would only count.")
+    ] = False,
     diff: Annotated[
         bool, typer.Option("--diff", help="Write nothing; show how the outputs would change.")
     ] = False,
@@ -75,36 +95,67 @@ def convert_command(
 ) -> None:
     """Convert the shell scripts that launch ML training to native Python.
 
-    run.sh becomes run.py, or run_launcher.py if that name is taken. No script is run or changed.
+    run.sh becomes run.py, or run_launcher.py if that name is taken. No script is changed.
 
-    Exit status: 0 done; 1 a file could not be converted, or --check or --diff found a difference;
+    Exit status: 0 done; 1 a file could not be converted, or --check, --diff or --verify found a
+    difference;
     2 wrong usage.
     """
     from transpile.convert.batch import convert_all
 
-    options = Options(output, python, force, write=not (check or diff))
+    shared = runtime is Runtime.SHARED
+    options = Options(output, python, force, not (check or diff), shared, relink)
+    if verify and "-" in paths:
+        raise typer.BadParameter("needs files, not standard input", param_hint="--verify")
+    if verify and not options.write and (shared or relink):
+        message = "with --runtime shared or --relink, the outputs must be written"
+        raise typer.BadParameter(message, param_hint="--verify")
     scripts, diagnostics = _gather(paths, options)
     failed = bool(diagnostics)
-    counts: Counter[Status] = Counter()
+    done: list[Result] = []
     try:
         with (
             terminal.progress("Converting", len(scripts)) as bar,
             closing(convert_all(scripts, options)) as results,
         ):
             for result in results:
-                counts[result.status] += 1
+                done.append(result)
                 diagnostics.extend(result.diagnostics)
                 bar.advance(_describe(result, diff))
     except KeyboardInterrupt:
         terminal.show_diagnostics(diagnostics)
-        terminal.show_message(f"Interrupted after {counts.total()} of {len(scripts)} scripts.")
+        terminal.show_message(f"Interrupted after {len(done)} of {len(scripts)} scripts.")
         raise typer.Exit(_INTERRUPTED) from None
 
-    terminal.show_diagnostics(diagnostics)
-    if tally := _tally(counts, diagnostics):
-        terminal.show_message(tally)
-    if failed or counts[Status.FAILED] or counts[Status.OUTDATED]:
+    show_summary(done, diagnostics, verbose)
+    failed |= any(result.status in (Status.FAILED, Status.OUTDATED) for result in done)
+    if (verify and not _verified(done)) or failed:
         raise typer.Exit(1)
+
+
+def _verified(results: list[Result]) -> bool:
+    """Verify the launchers. Returns whether that ran, and found no difference."""
+    from transpile.cli.verify import show_verification
+    from transpile.convert.checking import pairs_to_verify, verify_all
+    from transpile.verify.results import Verdict
+
+    pairs = pairs_to_verify(results)
+    outcomes = []
+    with terminal.progress("Verifying", len(pairs)) as bar, closing(verify_all(pairs)) as running:
+        for outcome in running:
+            outcomes.append(outcome)
+            bar.advance("")
+    errors = [outcome for outcome in outcomes if isinstance(outcome, Diagnostic)]
+    counts: Counter[Verdict] = Counter()
+    for outcome in outcomes:
+        if not isinstance(outcome, Diagnostic):
+            counts[outcome.verdict] += 1
+            show_verification(outcome)
+    terminal.show_diagnostics(errors)
+    if counts.total() > 1:
+        parts = [f"{counts[verdict]} {verdict.value}" for verdict in Verdict if counts[verdict]]
+        terminal.show_message(", ".join(parts) + ".")
+    return not (errors or counts[Verdict.DIFFERS])
 
 
 def _gather(paths: list[str], options: Options) -> tuple[list[Input], list[Diagnostic]]:
@@ -124,6 +175,8 @@ def _describe(result: Result, diff: bool) -> str:
     """What standard output gets for one script."""
     if result.status is Status.RETURNED:
         return result.code
+    if result.status is Status.OUTDATED and result.previous == result.code:
+        return terminal.printable(f"{result.output} lacks its helper file") + "\n"
     if result.status is Status.OUTDATED and diff:
         return terminal.format_diff(result.previous, result.code, str(result.output))
     if result.status is Status.OUTDATED:
@@ -132,18 +185,3 @@ def _describe(result: Result, diff: bool) -> str:
     if result.status is Status.WRITTEN:
         return terminal.printable(f"{result.script.name} -> {result.output}") + "\n"
     return ""
-
-
-def _tally(counts: Counter[Status], diagnostics: list[Diagnostic]) -> str:
-    """The closing line. One script that failed or was printed has said all there is to say."""
-    if counts.total() <= 1 and counts.keys() <= {Status.FAILED, Status.RETURNED}:
-        return ""
-    warnings = sum(diagnostic.level == "warning" for diagnostic in diagnostics)
-    parts = {
-        "converted": counts[Status.WRITTEN],
-        "up to date": counts[Status.UNCHANGED],
-        "would change": counts[Status.OUTDATED],
-        "not converted": counts[Status.FAILED],
-        "warning" if warnings == 1 else "warnings": warnings,
-    }
-    return ", ".join(f"{count} {label}" for label, count in parts.items() if count) + "."

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from transpile.convert.family import Role
 from transpile.convert.finding import Input
 from transpile.convert.header import read_generated
 from transpile.convert.naming import Namer
 from transpile.convert.pool import map_in_chunks
+from transpile.convert.relink import Relink, Target
 from transpile.convert.results import Options, Result, Status
+from transpile.convert.shared_runtime import HelperFileError, provide_helpers
 from transpile.convert.translation import Translation, translate
 from transpile.convert.writing import launcher_mode, write_atomically
 from transpile.diagnostics import Diagnostic, ScriptError
@@ -21,35 +24,88 @@ from transpile.packs import load_rules
 
 
 def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result, None, None]:
-    """One result for each script, in order, as soon as its file is written."""
+    """One result for each script, as soon as its file is written.
+
+    They come in order, but for those that depend on the rest of the batch: a file that may be a
+    library, and under `relink` one that starts a script.
+    """
     namer = Namer(options.folder, load_rules().packages)
+    sourced: set[Path] = set()
+    started: set[Path] = set()
+    undecided: list[Translation] = []
+    callers: dict[Input, Path] = {}  # with their outputs
+    targets: dict[Path, Target] = {}
+
+    def settle(translation: Translation) -> Iterator[Result]:
+        script, ties = translation.script, translation.ties
+        output = _name(translation, namer, options)
+        if isinstance(output, Result):
+            yield output
+            return
+        waits = options.relink and bool(ties.started)
+        result = None if waits else _deliver(translation, output, options)
+        if script.path and not (result and result.status is Status.FAILED):
+            place = script.path.parent.resolve() / script.path.name
+            targets[place] = Target(output.resolve(), ties.shebang_options, translation.standalone)
+        if result is None:
+            callers[script] = output
+        else:
+            yield result
+
     # Ours to remove, since a worker that is interrupted cannot tidy up.
     with tempfile.TemporaryDirectory(prefix="transpile-", ignore_cleanup_errors=True) as scratch:
         work = partial(translate, options=options, scratch=Path(scratch))
         with closing(map_in_chunks(work, scripts, _crashed)) as translations:
             for translation in translations:
-                yield _deliver(translation, namer, options)
+                sourced |= translation.ties.sourced
+                started |= translation.ties.started
+                if translation.ties.role is Role.JOB or translation.script.path is None:
+                    yield from settle(translation)
+                else:
+                    undecided.append(translation)
+        for translation in undecided:
+            path = Path(translation.script.name).resolve()
+            if path not in started and (path in sourced or translation.ties.role is Role.LIBRARY):
+                yield Result(translation.script, Status.KEPT)
+            else:
+                yield from settle(translation)
+        links = {script: Relink(output.resolve(), targets) for script, output in callers.items()}
+        with closing(map_in_chunks(partial(work, links=links), [*callers], _crashed)) as relinked:
+            for translation in relinked:
+                yield _deliver(translation, callers[translation.script], options)
 
 
 def _crashed(script: Input) -> Translation:
     return Translation.failed(script, "the process that was converting this script died")
 
 
-def _deliver(translation: Translation, namer: Namer, options: Options) -> Result:
+def _name(translation: Translation, namer: Namer, options: Options) -> Path | Result:
+    """The output's path, or the result of a script that gets no file."""
     script, code, diagnostics = translation.script, translation.code, translation.diagnostics
     if code is None:
         return Result(script, Status.FAILED, diagnostics)
     if script.path is None and options.folder is None:
         return Result(script, Status.RETURNED, diagnostics, code=code)
     try:
-        output = namer.choose(script, translation.programs)
+        return namer.choose(script, translation.programs)
     except ScriptError as error:
         return Result(script, Status.FAILED, (error.diagnostic,))
 
+
+def _deliver(translation: Translation, output: Path, options: Options) -> Result:
+    script, code, diagnostics = translation.script, translation.code, translation.diagnostics
+    if code is None:
+        return Result(script, Status.FAILED, diagnostics)
     earlier = read_generated(output)
     previous = earlier.text if earlier else None
-    result = Result(script, Status.WRITTEN, diagnostics, output, code, previous)
-    if previous == code:
+    result = Result(script, Status.WRITTEN, diagnostics, output, code, previous, translation.ties)
+    try:
+        has_helpers = translation.standalone or provide_helpers(output.parent, options)
+    except HelperFileError as error:
+        return _failed(result, str(error))
+    except OSError as error:
+        return _failed(result, f"cannot write the helpers in {output.parent}: {error.strerror}")
+    if previous == code and has_helpers:
         return replace(result, status=Status.UNCHANGED)
     if not options.write:
         return replace(result, status=Status.OUTDATED)

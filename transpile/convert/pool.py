@@ -19,6 +19,7 @@ def map_in_chunks(
     work: Callable[[Sequence[Item]], list[Outcome]],
     items: Sequence[Item],
     on_crash: Callable[[Item], Outcome],
+    largest: int = _LARGEST_CHUNK,
 ) -> Generator[Outcome, None, None]:
     """One outcome for each item, in order. `on_crash` answers for an item that kills a worker.
 
@@ -28,7 +29,7 @@ def map_in_chunks(
         yield from work(items)
         return
     cores = _usable_cores()
-    size = max(1, min(_LARGEST_CHUNK, len(items) // (2 * cores)))
+    size = max(1, min(largest, len(items) // (2 * cores)))
     waiting = deque(items[start : start + size] for start in range(0, len(items), size))
     while waiting:
         yield from _until_a_crash(work, waiting, min(cores, len(waiting)))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
+from transpile.convert.family import Ties
 from transpile.convert.finding import Input
 from transpile.diagnostics import Diagnostic
 
@@ -16,6 +17,8 @@ class Options:
     python: str | None = None  # the interpreter in the shebang
     force: bool = False  # replace generated files that were edited
     write: bool = True
+    shared_runtime: bool = False  # launchers import their helpers from one file in their folder
+    relink: bool = False  # calls of converted scripts start the conversions
 
 
 class Status(Enum):
@@ -23,6 +26,7 @@ class Status(Enum):
     UNCHANGED = "unchanged"  # the output was up to date
     OUTDATED = "outdated"  # the output is missing or differs, and writing was not asked for
     RETURNED = "returned"  # standard input without an output folder: the code has no file
+    KEPT = "kept"  # the file is only there to be sourced, so it stays shell
     FAILED = "failed"
 
 
@@ -34,3 +38,4 @@ class Result:
     output: Path | None = None
     code: str = ""
     previous: str | None = None  # what the output held before
+    ties: Ties = field(default_factory=Ties)

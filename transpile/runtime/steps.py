@@ -10,7 +10,6 @@ import shutil
 import string
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -41,6 +40,8 @@ BASH_OWN_VARIABLES = (
     r"|FUNCNAME|HISTCMD|LINENO|SECONDS|SHELLOPTS|SHLVL|PIPESTATUS|COMP_WORDBREAKS|__step_.*"
 )
 HELPER_DATA = ""  # the names of the helpers' own constants; filled in when they are copied
+# With these traps, a step that is told to stop first waits for its program.
+BEGIN_STEP = "trap 'exit 130 # __step' INT; trap 'exit 143 # __step' TERM"
 # Runs after a step, in its subshell: notes where `exec` has sent output and errors.
 END_STEP = r"""
 { __step_status=$? __step_options=$SHELLOPTS __step_1= __step_2=; builtin set +aevx; } 2>/dev/null
@@ -84,7 +85,6 @@ class STEPS:
     arguments: list[str] = []
     share: dict[str, Any] | None = None
     running: list[int] = []  # the bash of the step under way
-    signalled: list[int] = []  # the processes below it that were handed a signal
 
 
 def source(
@@ -157,11 +157,11 @@ def run_step(
             first.write(os.fsencode(restoring_text({**shared, **variables})))
             last.write(os.fsencode(REPORT_STATE.replace("EVERY_NAME", every_name)))
         script = (
-            f'eval "$(<{shlex.quote(before)})"; {text}\n{END_STEP}'
+            f'{BEGIN_STEP}; eval "$(<{shlex.quote(before)})"; {text}\n{END_STEP}'
             f'builtin eval "$(<{shlex.quote(after)})" 2>/dev/null >{shlex.quote(state)}'
         )
         if flags == "-c":  # in a subshell a fatal expansion gives 1, as in a script, and not 127
-            script = f"(eval {shlex.quote(script)}); exit"
+            script = f"{BEGIN_STEP}; (eval {shlex.quote(script)}); exit"
 
         def start_bash() -> None:
             os.environ.pop("BASH_ENV", None)  # a script reads it once, not at every step
@@ -171,12 +171,8 @@ def run_step(
             process.fork(start_bash, process.JOB.pids)
             STEPS.running = list(process.JOB.pids)
 
-        try:
-            [status] = process.foreground(start)
-        finally:
-            while any(re.search(r"(?m)^State:\s[^Z]", about(n, "status")) for n in STEPS.signalled):
-                time.sleep(0.05)
-            STEPS.running, STEPS.signalled = [], []
+        [status] = process.foreground(start)
+        STEPS.running = []
         if not os.path.exists(state):  # the step ended the shell
             sys.exit(status)
         with open(state, "rb") as report:
@@ -198,14 +194,10 @@ def with_step_processes(pids: list[int]) -> list[int]:
     found, shells = list(pids), [n for n in pids if n in STEPS.running]
     for shell in shells:
         for child in map(int, filter(str.isdigit, os.listdir("/proc"))):
-            status = about(child, "status")
-            if f"\nPPid:\t{shell}\n" in status:
+            if f"\nPPid:\t{shell}\n" in about(child, "status"):
                 found.append(child)
                 if about(child, "cmdline") == about(shell, "cmdline"):
                     shells.append(child)
-                ignored = re.search(r"SigIgn:\s(\w+)", status)
-                if not (ignored and int(ignored[1], 16) >> process.JOB.stopped_by - 1 & 1):
-                    STEPS.signalled.append(child)
     return found
 
 
@@ -283,7 +275,7 @@ def adopt_state(fields: Iterator[str]) -> int:
     words = shlex.split(traps)  # trap -- TEXT CONDITION, for each
     for position in range(2, len(words), 4):
         text, condition = words[position : position + 2]
-        if condition not in ("DEBUG", "RETURN"):
+        if condition not in ("DEBUG", "RETURN") and not text.endswith("# __step"):
             signals.trap(text and partial(run_shell_trap, text), condition)
     adopt_names(fields)
     return status

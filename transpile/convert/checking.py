@@ -1,0 +1,48 @@
+"""Verify the launchers that a conversion made."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+from transpile.convert.pool import map_in_chunks
+from transpile.convert.results import Result, Status
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.verify.results import SandboxUnavailable, Verification
+from transpile.verify.verification import verify
+
+Outcome = Verification | Diagnostic
+_Pair = tuple[Path, Path, str | None]  # original, output, and its text if that is not on disk
+
+
+def pairs_to_verify(results: Sequence[Result]) -> list[_Pair]:
+    return [
+        (one.script.path, one.output, one.code if one.status is Status.OUTDATED else None)
+        for one in results
+        if one.script.path and one.output and one.status is not Status.FAILED
+    ]
+
+
+def verify_all(pairs: Sequence[_Pair]) -> Generator[Outcome, None, None]:
+    """One outcome for each pair, in order."""
+    return map_in_chunks(_verify_some, pairs, _crashed, largest=1)
+
+
+def _verify_some(pairs: Sequence[_Pair]) -> list[Outcome]:
+    return [_verify_one(*pair) for pair in pairs]
+
+
+def _verify_one(original: Path, output: Path, text: str | None) -> Outcome:
+    try:
+        return verify(original, output, converted_text=text)
+    except SandboxUnavailable as error:
+        return Diagnostic("error", str(error), "--verify")  # the same for all, so shown once
+    except ScriptError as error:
+        return error.diagnostic
+    except Exception as error:
+        message = f"not verified: a fault in transpile ({type(error).__name__}: {error})"
+        return Diagnostic("error", message, str(original))
+
+
+def _crashed(pair: _Pair) -> Outcome:
+    return Diagnostic("error", "the process that was verifying this script died", str(pair[0]))

@@ -1,0 +1,48 @@
+"""The helper file of `--runtime shared`.
+
+Its name holds a hash of the helpers, so another version of them never replaces the file that
+earlier launchers import.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+
+from transpile.convert.header import add_header, read_generated
+from transpile.convert.results import Options
+from transpile.convert.writing import write_atomically
+from transpile.emit.python.bundle import whole_runtime
+
+_LABEL = "its runtime"
+
+
+class HelperFileError(Exception):
+    """The helper file's place is taken by something that is not ours to replace."""
+
+
+@cache
+def module_name() -> str:
+    return f"launch_helpers_{hashlib.sha256(whole_runtime().encode()).hexdigest()[:8]}"
+
+
+@cache
+def _text() -> str:
+    return add_header(whole_runtime(), _LABEL)
+
+
+def provide_helpers(folder: Path, options: Options) -> bool:
+    """Write the folder's helper file, if writing is asked for. Returns whether it was in place."""
+    path = folder / f"{module_name()}.py"
+    earlier = read_generated(path)
+    if earlier and earlier.text == _text():
+        return True
+    if os.path.lexists(path) and not (earlier and earlier.came_from(_LABEL)):
+        raise HelperFileError(f"{path} was not written by transpile; move it away")
+    if options.write:
+        if earlier and not options.force:
+            raise HelperFileError(f"{path} was edited after it was generated; --force replaces it")
+        write_atomically(path, _text().encode(), 0o666)
+    return False

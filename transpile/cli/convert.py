@@ -107,8 +107,8 @@ def convert_command(
     options = Options(output, python, force, not (check or diff), shared, relink)
     if verify and "-" in paths:
         raise typer.BadParameter("needs files, not standard input", param_hint="--verify")
-    if verify and not options.write and (shared or relink):
-        message = "with --runtime shared or --relink, the outputs must be written"
+    if verify and not options.write and shared:
+        message = "with --runtime shared, the outputs must be written"
         raise typer.BadParameter(message, param_hint="--verify")
     scripts, diagnostics = _gather(paths, options)
     failed = bool(diagnostics)
@@ -152,6 +152,8 @@ def _verified(results: list[Result]) -> bool:
             counts[outcome.verdict] += 1
             show_verification(outcome)
     terminal.show_diagnostics(errors)
+    if counts and any(result.before_relinking for result in results):
+        terminal.show_message("Launchers with relinked calls were verified with those calls kept.")
     if counts.total() > 1:
         parts = [f"{counts[verdict]} {verdict.value}" for verdict in Verdict if counts[verdict]]
         terminal.show_message(", ".join(parts) + ".")

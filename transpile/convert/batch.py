@@ -33,7 +33,7 @@ def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result,
     sourced: set[Path] = set()
     started: set[Path] = set()
     undecided: list[Translation] = []
-    callers: dict[Input, Path] = {}  # with their outputs
+    callers: dict[Input, tuple[Path, str | None]] = {}  # with their outputs and first code
     targets: dict[Path, Target] = {}
 
     def settle(translation: Translation) -> Iterator[Result]:
@@ -48,7 +48,7 @@ def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result,
             place = script.path.parent.resolve() / script.path.name
             targets[place] = Target(output.resolve(), ties.shebang_options, translation.standalone)
         if result is None:
-            callers[script] = output
+            callers[script] = output, translation.code
         else:
             yield result
 
@@ -69,10 +69,12 @@ def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result,
                 yield Result(translation.script, Status.KEPT)
             else:
                 yield from settle(translation)
-        links = {script: Relink(output.resolve(), targets) for script, output in callers.items()}
+        links = {one: Relink(output.resolve(), targets) for one, (output, _) in callers.items()}
         with closing(map_in_chunks(partial(work, links=links), [*callers], _crashed)) as relinked:
             for translation in relinked:
-                yield _deliver(translation, callers[translation.script], options)
+                output, first = callers[translation.script]
+                result = _deliver(translation, output, options)
+                yield replace(result, before_relinking=None if first == result.code else first)
 
 
 def _crashed(script: Input) -> Translation:

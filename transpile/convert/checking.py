@@ -17,10 +17,15 @@ _Pair = tuple[Path, Path, str | None]  # original, output, and its text if that 
 
 def pairs_to_verify(results: Sequence[Result]) -> list[_Pair]:
     return [
-        (one.script.path, one.output, one.code if one.status is Status.OUTDATED else None)
+        (one.script.path, one.output, _text_to_verify(one))
         for one in results
         if one.script.path and one.output and one.status is not Status.FAILED
     ]
+
+
+def _text_to_verify(result: Result) -> str | None:
+    # A relinked call differs on purpose, and its target is verified by itself.
+    return result.before_relinking or (result.code if result.status is Status.OUTDATED else None)
 
 
 def verify_all(pairs: Sequence[_Pair]) -> Generator[Outcome, None, None]:

@@ -39,3 +39,4 @@ class Result:
     code: str = ""
     previous: str | None = None  # what the output held before
     ties: Ties = field(default_factory=Ties)
+    before_relinking: str | None = None  # the code with its calls kept, if any were relinked

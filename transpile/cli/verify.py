@@ -1,7 +1,78 @@
 """`transpile verify ORIGINAL CONVERTED`: run both in a sandbox and compare."""
 
-from transpile.verify.results import Verification
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from transpile.cli import terminal
+from transpile.cli.inspect import _split_variable
+from transpile.verify.results import SandboxUnavailable, Verdict, Verification
+from transpile.verify.wording import describe
+
+
+def verify_command(
+    original: Annotated[
+        Path, typer.Argument(metavar="ORIGINAL", help="A shell script, or a folder of them.")
+    ],
+    converted: Annotated[
+        Path, typer.Argument(metavar="CONVERTED", help="Its conversion, or a folder of them.")
+    ],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- ARGS]", help="Arguments to try as well."),
+    ] = None,
+    env: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A variable to try as well. Repeatable."),
+    ] = None,
+) -> None:
+    """Run a script and its conversion in a sandbox, and compare what they start.
+
+    Programs are recorded, not run. Needs bubblewrap. Secrets are masked.
+
+    Exit status: 0 all the same; 1 a difference, or something not verified; 2 wrong usage.
+    """
+    from transpile.convert.finding import find_scripts
+    from transpile.verify import sandbox
+    from transpile.verify.pairing import find_conversion, verify_pairs
+
+    environment = dict(map(_split_variable, env or ()))
+    if original.is_dir() and not converted.is_dir():
+        raise typer.BadParameter("must be a folder, as ORIGINAL is", param_hint="CONVERTED")
+    scripts, errors = find_scripts([original])
+    terminal.show_diagnostics(errors)
+    pairs = [
+        (
+            Path(script.name),
+            find_conversion(Path(script.name), converted / script.relative.parent)
+            if converted.is_dir()
+            else converted,
+        )
+        for script in scripts
+    ]
+    tally: Counter[Verdict] = Counter()
+    try:
+        sandbox.require()
+        results = verify_pairs(pairs, arguments or None, environment)
+        with terminal.progress("Verifying", len(pairs)) as bar, closing(results):
+            for result in results:
+                tally[result.verdict] += 1
+                bar.advance(format_verification(result))
+    except SandboxUnavailable as error:
+        terminal.show_message(f"error: cannot verify: {terminal.printable(str(error))}")
+        raise typer.Exit(1) from None
+    if len(pairs) > 1:
+        terminal.show_message(", ".join(f"{kind.value}: {tally[kind]}" for kind in Verdict))
+    if errors or tally[Verdict.SAME] < len(pairs):
+        raise typer.Exit(1)
+
+
+def format_verification(result: Verification) -> str:
+    return "".join(f"{terminal.printable(line)}\n" for line in describe(result))
 
 
 def show_verification(result: Verification) -> None:
-    print(f"{result.verdict.value}: {result.original}")
+    terminal.Bar().advance(format_verification(result))

@@ -28,7 +28,7 @@ class Scenario:
     sourced: dict[str, str] = field(default_factory=dict)  # set by stand-ins for sourced files
     status: int = 0  # with which every recorded program ends
     output: str = "2"  # what every recorded program prints
-    paths: tuple[tuple[str, str], ...] = ()  # a path, and "file", "folder" or "absent"
+    files_exist: bool = False  # whatever the script tests for or writes is there already
     from_parent: bool = False  # started from the folder above the script's
     slow: bool = False  # programs last long enough to show which run side by side
 
@@ -47,6 +47,7 @@ class Launch:
     environment: dict[str, str | None]  # changes since the script began; None for a removal
     folder: str
     stdin: str
+    files: dict[str, str]  # those among its arguments that the script wrote, as they were then
     descriptors: dict[str, str]  # where each inherited one leads
     limits: dict[str, str]
     umask: str

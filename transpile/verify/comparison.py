@@ -1,0 +1,194 @@
+"""Compares two runs, leaving out only the differences that a conversion is allowed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import takewhile, zip_longest
+
+from transpile.verify.machine import Program
+from transpile.verify.recording import FOLDER, REMOVED, Run
+from transpile.verify.results import Aspect, Difference, Launch, Scenario
+
+_Side = tuple[str, ...] | None
+_Found = tuple[Aspect, str, _Side, _Side]
+_TAKES_SHELL_TEXT = re.compile(r"-[a-z]*c|--wrap")
+
+
+@dataclass(frozen=True)
+class Comparer:
+    original: Program
+    converted: Program
+    concurrent: bool  # the script runs things side by side, so order is a matter of chance
+    uses_pids: bool
+
+    def directives(self) -> list[Difference]:
+        old, new = _directives(self.original), _directives(self.converted)
+        return [] if old == new else [Difference(Scenario("any run"), "directives", "", old, new)]
+
+    def compare(self, scenario: Scenario, first: Run, second: Run) -> list[Difference]:
+        errors = "\n".join(second.stderr.replace("(error stream)\n", "").splitlines()[-3:])
+        old, new = self.launches(first), self.launches(second)
+        found = [
+            Difference(scenario, *what, launches=pair, errors=errors)
+            for pair in _pairs(old, new)
+            for what in _between_launches(*pair)
+        ]
+        whole = list(self._between_runs(first, second))
+        if not found and not self.concurrent and old != new:
+            order = [tuple(" ".join(launch.argv) for launch in side) for side in (old, new)]
+            whole.insert(0, ("order", "", order[0], order[1]))
+        return found + [Difference(scenario, *what, errors=errors) for what in whole]
+
+    def launches(self, run: Run) -> list[Launch]:
+        return [self._plain_launch(launch, run) for launch in run.launches]
+
+    def _between_runs(self, first: Run, second: Run) -> Iterator[_Found]:
+        if first.status != second.status:
+            status = "does not end" if second.status is None else str(second.status)
+            yield "status", "", (str(first.status),), (status,)
+        if first.at_once != second.at_once:
+            peaks = [min(run.at_once, 2 if len(run.launches) > 4 else 4) for run in (first, second)]
+            if peaks[0] != peaks[1]:
+                yield "concurrency", "", (str(first.at_once),), (str(second.at_once),)
+        old, new = self._lines(first.stdout, first), self._lines(second.stdout, second)
+        if self._words(old) != self._words(new):
+            yield "stdout", "", old, new
+        ours, theirs = self._files(first), self._files(second)
+        named = " ".join(word for launch in first.launches for word in launch.argv)
+        for path in sorted({*ours, *theirs}):
+            was, now = ours.get(path), theirs.get(path)
+            # To a program that is given the file, its line ends may matter.
+            by_line = os.path.basename(path) in named and not self.concurrent
+            if was != now and (
+                was is None or now is None or by_line or self._words(was) != self._words(now)
+            ):
+                yield "file", path, was, now
+
+    def _files(self, run: Run) -> dict[str, tuple[str, ...]]:
+        files = {}
+        for path, text in run.written.items():
+            lines = self._lines(text, run)
+            if text != REMOVED and not self._is_own(text):
+                usual = "drwxr-xr-x" if text == FOLDER else "-rw-r--r--"
+                lines += () if run.modes[path] == usual else (f"<mode {run.modes[path]}>",)
+            files[self._plain(path, run)] = lines
+        return files
+
+    def _is_own(self, text: str) -> bool:
+        return text.encode(errors="surrogateescape") in (
+            self.original.content,
+            self.converted.content,
+        )
+
+    def _plain(self, text: str, run: Run) -> str:
+        """With the names that must differ made equal."""
+        for number, name in enumerate(run.temporary, 1):
+            text = text.replace(name, f"<temporary {number}>") if name else text
+        if self.converted.name in text:
+            own = rf"(?<![\w.-]){re.escape(self.converted.name)}(?!\w)"
+            text = re.sub(own, lambda _: self.original.name, text)
+        return re.sub(r"/dev/fd/\d\d+|/dev/fd/[3-9]", "/dev/fd/N", text)
+
+    def _lines(self, text: str, run: Run) -> tuple[str, ...]:
+        """Without traces and the script's own error messages, which `2>&1` mixes in."""
+        if self._is_own(text):
+            return ("<the script itself>",)
+        noise = re.compile(r"\++ |\S+: (\S+: )?line \d+: ")
+        lines = self._plain(text, run).split("\n")
+        return tuple(line.rstrip() for line in lines if line.strip() and not noise.match(line))
+
+    def _words(self, lines: tuple[str, ...]) -> list[str]:
+        words = self._without_pids("\n".join(lines)).replace("\\\n", " ").split()
+        return sorted(words) if self.concurrent else words
+
+    def _without_pids(self, text: str) -> str:
+        """Any number might be one, as pids start from 1 in the sandbox."""
+        return re.sub(r"\b\d{1,4}\b", "N", text) if self.uses_pids else text
+
+    def _plain_launch(self, launch: Launch, run: Run) -> Launch:
+        argv = [self._plain(word, run) for word in launch.argv]
+        for index in range(1, len(argv)):
+            if _TAKES_SHELL_TEXT.fullmatch(argv[index - 1]):
+                text = re.sub(r"(\\|(?<=[&|]))[ \t]*\n", " ", argv[index])
+                argv[index] = "\n".join(filter(None, map(_collapsed, text.split("\n"))))
+            elif argv[0] in ("ps", "kill", "pkill", "pgrep", "renice", "taskset"):
+                argv[index] = self._without_pids(argv[index])
+        return replace(
+            launch,
+            argv=tuple(argv),
+            environment={
+                name: value and _collapsed(self._plain(value, run))
+                for name, value in launch.environment.items()
+            },
+            folder=self._plain(launch.folder, run),
+            stdin=self._plain(launch.stdin, run),
+            files={
+                self._plain(name, run): "\n".join(self._lines(text, run))
+                for name, text in launch.files.items()
+                if not self.concurrent and not name.endswith(".log")  # it may be half written
+            },
+        )
+
+
+def _collapsed(text: str) -> str:
+    return " ".join(text.replace("\\\n", " ").split())
+
+
+def _directives(program: Program) -> tuple[str, ...]:
+    lines = program.content.decode("utf-8-sig", errors="replace").splitlines()
+    head = takewhile(lambda line: line.lstrip()[:1] in ("", "#"), lines)
+    return tuple(line.rstrip() for line in head if line.startswith(("#SBATCH", "#PBS")))
+
+
+def _pairs(old: list[Launch], new: list[Launch]) -> Iterator[tuple[Launch | None, Launch | None]]:
+    """The launches that have no equal on the other side, each with its likely counterpart."""
+    ours, theirs = [], list(new)
+    for launch in old:
+        if launch in theirs:
+            theirs.remove(launch)
+        else:
+            ours.append(launch)
+    programs = [[launch.argv[0] for launch in side] for side in (ours, theirs)]
+    for _, start, end, low, high in SequenceMatcher(None, programs[0], programs[1]).get_opcodes():
+        yield from zip_longest(ours[start:end], theirs[low:high])
+
+
+def _between_launches(old: Launch | None, new: Launch | None) -> Iterator[_Found]:
+    if old is None or new is None:
+        yield "launch", "", old.argv if old else None, new.argv if new else None
+        return
+    if old.argv != new.argv:
+        yield "argv", "", old.argv, new.argv
+    for name in sorted({*old.environment, *new.environment}):
+        was, now = (_variable(side.environment, name) for side in (old, new))
+        if was != now:
+            yield "environment", name, was, now
+    if old.folder != new.folder:
+        yield "folder", "", (old.folder,), (new.folder,)
+    if old.stdin != new.stdin:
+        yield "stdin", "", tuple(old.stdin.split("\n")), tuple(new.stdin.split("\n"))
+    if old.umask != new.umask:
+        yield "umask", "", (old.umask,), (new.umask,)
+    yield from _between_tables("file", old.files, new.files)
+    yield from _between_tables("descriptor", old.descriptors, new.descriptors)
+    yield from _between_tables("limit", old.limits, new.limits)
+
+
+def _variable(changes: Mapping[str, str | None], name: str) -> _Side:
+    if name not in changes:
+        return None
+    value = changes[name]
+    return (REMOVED if value is None else value,)
+
+
+def _between_tables(
+    aspect: Aspect, old: Mapping[str, str], new: Mapping[str, str]
+) -> Iterator[_Found]:
+    for name in sorted({*old, *new}):
+        was, now = (tuple(side[name].split("\n")) if name in side else None for side in (old, new))
+        if was != now:
+            yield aspect, name, was, now

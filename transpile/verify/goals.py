@@ -1,0 +1,122 @@
+"""Finds inputs that lead down each path of the job model."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from transpile.model import operations
+from transpile.model.job import Job
+from transpile.model.paths import Decision, explore
+from transpile.model.values import Condition, Operation, Origin, Symbol, Text, Value
+
+# By name: a variable, an argument's number, "#" for their count, or OUTPUT. None leaves it unset.
+Goal = dict[str, str | None]
+OUTPUT = "<output>"
+_MOST_CALLS = 200
+_FROM_OUTSIDE = (Origin.ARGUMENT, Origin.ENVIRONMENT, Origin.SOURCED)
+_KEEP_THE_VALUE = ("arith", ",,", "^^")
+
+
+def goal_for(guard: Condition, usual: Mapping[str, str]) -> Goal:
+    """Inputs under which the guard holds, as far as they can be worked out."""
+    for path in islice(explore(guard, 4), 4):
+        if (goal := _solve(path.decisions, usual)) is not None:
+            return goal
+    return {}
+
+
+def goals(job: Job, usual: Mapping[str, str]) -> Iterator[Goal]:
+    """For each branch, each command with a condition of its own, and each value tested for."""
+    calls = job.calls[:_MOST_CALLS]
+    guards = [guard for _, guard in job.branches]
+    guards += [item.guard for item in calls] + [item.guard for item in job.writes]
+    for guard in dict.fromkeys(guards):
+        yield goal_for(guard, usual)
+    for given in job.inputs:
+        for text in [*given.tested_against, *map(instance, given.patterns)]:
+            if given.name.isidentifier() or given.name.isdigit():
+                yield {given.name: text}
+    # Rows of associative arrays are choices in a value, not branches.
+    for call in [call for call in calls if not call.builtin][-3:]:
+        for variant in call.variants(4):
+            noteworthy = [decision for decision in variant.decisions if decision.noteworthy]
+            yield _solve(noteworthy, usual) or {}
+
+
+def instance(pattern: str) -> str:
+    """Some text that a shell pattern is likely to match."""
+    pattern = re.sub(r"[@+*?]\(([^|)]*)[^)]*\)", r"\1", pattern)
+    pattern = re.sub(r"\[([^]])[^]]*\]", r"\1", pattern)
+    return pattern.replace("*", "").replace("?", "1").replace("\\", "")
+
+
+def _regex_instance(regex: str) -> str:
+    regex = re.sub(r"\(([^|)]*)[^)]*\)", r"\1", regex).split("|")[0]
+    return instance(re.sub(r"\.\*|[\^$+?*]|\{.*?\}", "", regex))
+
+
+def _input_name(value: Value) -> str | None:
+    kept = [piece for piece in value if not isinstance(piece, Text) or piece.text]
+    piece = kept[0] if len(kept) == 1 else None
+    if isinstance(piece, Operation) and piece.operator in _KEEP_THE_VALUE:
+        return _input_name(piece.operands[0])
+    if not isinstance(piece, Symbol):
+        return None
+    if piece.origin is Origin.OUTPUT:
+        return OUTPUT
+    return piece.name if piece.origin in _FROM_OUTSIDE and piece.name not in "@*" else None
+
+
+def _text(value: Value, known: Mapping[str, str | None]) -> str | None:
+    text = ""
+    for piece in value:
+        if isinstance(piece, Text):
+            text += piece.text
+        elif (name := _input_name((piece,))) in known:
+            text += known[name or ""] or ""
+        else:
+            return None
+    return text
+
+
+def _solve(decisions: Sequence[Decision], usual: Mapping[str, str]) -> Goal | None:
+    """Tries the values that each input is compared with, and their neighbours."""
+    about: dict[str, list[Decision]] = defaultdict(list)
+    for decision in decisions:
+        if decision.operands and (name := _input_name(decision.operands[0])):
+            about[name].append(decision)
+    goal: Goal = {}
+    for name, own in about.items():
+        others = [_text(decision.operands[-1], {**usual, **goal}) for decision in own]
+        candidates: list[str | None] = [usual.get(name)]
+        for decision, other in zip(own, others, strict=True):
+            if other is not None and len(decision.operands) == 2:
+                candidates += [other, instance(other), _regex_instance(other)]
+                if (number := operations.decimal(other)) is not None:
+                    candidates += [str(number + 1), str(number - 1)]
+        for candidate in [*candidates, "7", None, "other", ""]:
+            if all(_allows(d, candidate, other) for d, other in zip(own, others, strict=True)):
+                goal[name] = candidate
+                break
+        else:
+            return None
+    return goal
+
+
+def _allows(decision: Decision, candidate: str | None, other: str | None) -> bool:
+    if decision.operator == "unset":
+        return (candidate is None) == decision.holds
+    if other is None or len(decision.operands) != 2:
+        return True
+    if (
+        decision.operator in operations.NUMERIC_TESTS
+        and not (candidate or "").lstrip("-").isdigit()
+    ):
+        return False
+    answer = operations.decide(decision.operator, (candidate or "", other))
+    if answer is None and decision.operator == "=~":
+        answer = candidate == _regex_instance(other)
+    return answer in (None, decision.holds)

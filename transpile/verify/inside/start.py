@@ -1,0 +1,64 @@
+"""Starts a Python launcher inside the sandbox, with the clock and random numbers pinned."""
+
+import marshal
+import os
+import random
+import shutil
+import sys
+import time
+from typing import Any
+
+MOMENT = 1770091506
+DRAW = 12345
+
+
+def pin() -> None:
+    localtime, gmtime, strftime, sleep = time.localtime, time.gmtime, time.strftime, time.sleep
+    vars(time).update(
+        time=lambda: float(MOMENT),
+        time_ns=lambda: MOMENT * 10**9,
+        localtime=lambda at=None: localtime(MOMENT if at is None else at),
+        gmtime=lambda at=None: gmtime(MOMENT if at is None else at),
+        strftime=lambda layout, at=None: strftime(layout, at or localtime(MOMENT)),
+        sleep=lambda seconds: sleep(min(seconds, 0.003)),
+    )
+    random.seed(DRAW)
+    vars(random).update(randint=lambda low, high: low + DRAW % (high - low + 1))
+
+
+def report_missing_programs() -> None:
+    """A program that only the conversion starts needs a recorder too."""
+    which = shutil.which
+
+    def note(name: Any) -> None:
+        with open("/.verify/trace/wanted", "ab") as wanted:
+            wanted.write(os.fsencode(name) + b"\n")
+
+    def noting_which(name: Any, *args: Any, **options: Any) -> Any:
+        note(name)
+        return which(name, *args, **options)
+
+    def audit(event: str, details: tuple[Any, ...]) -> None:
+        if event in ("subprocess.Popen", "os.exec"):
+            note(details[0])
+
+    vars(shutil).update(which=noting_which)
+    sys.addaudithook(audit)
+
+
+def start() -> None:
+    del sys.argv[0]
+    path = os.path.join(os.getcwd(), sys.argv[0])
+    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    main = type(sys)("__main__")
+    main.__file__ = path
+    sys.modules["starter"], sys.modules["__main__"] = sys.modules["__main__"], main
+    with open("/.verify/code", "rb") as compiled:
+        code = marshal.load(compiled)
+    exec(compile(code, path, "exec") if isinstance(code, bytes) else code, vars(main))
+
+
+if __name__ == "__main__":
+    pin()
+    report_missing_programs()
+    start()

@@ -1,0 +1,164 @@
+"""Reads what a run left behind. The script could change all of it, so no link is followed."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from transpile.verify.results import Launch
+from transpile.verify.sandbox import HOME, Outcome
+
+FOLDER, REMOVED = "<a folder>", "<removed>"
+_READ_LIMIT = 4 << 20
+_KEPT_BY_SHELLS = re.compile(r"(_|SHLVL|PWD|OLDPWD|BASH_FUNC_.*)$")
+_PROGRAM_FOLDERS = ("/usr/bin", "/bin", f"{HOME}/kit/programs")
+
+Survey = dict[str, tuple[int, int, int]]  # by path: mode, size and time of change
+
+
+class Traced(NamedTuple):
+    """A command that bash ran, after expansion."""
+
+    file: str
+    line: int
+    folder: str
+    text: str
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return _words(self.text)
+
+
+@dataclass(frozen=True)
+class Run:
+    status: int | None  # None if it did not end
+    stdout: str
+    stderr: str
+    launches: list[Launch]
+    written: dict[str, str]
+    modes: dict[str, str]  # of the written paths
+    present: frozenset[str]  # every path that was there at the start or at the end
+    commands: list[Traced]  # of a shell script
+    wanted: list[str]  # programs that a Python launcher looked for
+    temporary: list[str]  # names that mktemp made up
+    at_once: int  # the most programs that ran together, if they were slow
+
+
+def survey(root: str) -> Survey:
+    found: Survey = {}
+    pending = [root]
+    while pending:
+        with suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                path = entry.path[len(root) :]
+                if path in (HOME, "/proc", "/dev", "/usr/bin"):
+                    continue
+                facts = entry.stat(follow_symlinks=False)
+                if stat.S_ISDIR(facts.st_mode):
+                    pending.append(entry.path)
+                    found[path] = (facts.st_mode, 0, 0)
+                else:
+                    found[path] = (facts.st_mode, facts.st_size, facts.st_mtime_ns)
+    return found
+
+
+def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[str, str]) -> Run:
+    folder = f"{root}{HOME}/trace"
+    intact = not os.path.islink(root + HOME) and not os.path.islink(folder)
+
+    def trace(name: str) -> str:
+        return _read(f"{folder}/{name}") if intact else ""
+
+    def numbers(name: str) -> list[int]:
+        return [int(word) for word in re.findall(r"-?[0-9]{1,9}", trace(name))]
+
+    launches = []
+    for pid in numbers("order"):
+        with suppress(ValueError):
+            launches.append(_launch(trace(str(pid)), trace(f"{pid}.stdin"), environment))
+    after = survey(root)
+    written, modes = dict.fromkeys(before.keys() - after.keys(), REMOVED), {}
+    for path, facts in after.items():
+        if before.get(path) != facts:
+            written[path] = _content(root + path, facts[0])
+            modes[path] = stat.filemode(facts[0])
+    return Run(
+        status=next(iter(numbers("status")), None) if outcome.ended else None,
+        stdout=outcome.stdout.decode(errors="surrogateescape"),
+        stderr=outcome.stderr.decode(errors="surrogateescape"),
+        launches=launches,
+        written=written,
+        modes=modes,
+        present=frozenset(before.keys() | after.keys()),
+        commands=[
+            Traced(file, int(line), where, text.rstrip("+").removesuffix("\n"))
+            for file, line, where, text in re.findall(
+                "\036([^\036\037]*)\037([0-9]{1,9})\037([^\036\037]*)\037([^\036]*)",
+                trace("commands"),
+            )
+        ],
+        wanted=trace("wanted").splitlines(),
+        temporary=trace("temporary").splitlines(),
+        at_once=max(accumulate(numbers("running")), default=0),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> tuple[str, ...]:
+    if "'" not in text and "\\" not in text:
+        return tuple(text.split())
+    try:
+        return tuple(shlex.split(text))
+    except ValueError:
+        return ()
+
+
+def _content(path: str, mode: int) -> str:
+    if stat.S_ISLNK(mode):
+        return f"<a link to {os.readlink(path)}>"
+    return FOLDER if stat.S_ISDIR(mode) else _read(path)
+
+
+def _read(path: str) -> str:
+    with suppress(OSError):
+        if stat.S_ISREG(os.lstat(path).st_mode):
+            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                return file.read(_READ_LIMIT).decode(errors="surrogateescape")
+    return ""
+
+
+def _launch(record: str, stdin: str, initial: Mapping[str, str]) -> Launch:
+    count, program, *fields = record.split("\0")
+    arguments, (streams, umask, folder, *rest) = fields[: int(count)], fields[int(count) :]
+    files = {}
+    while rest and rest[0]:
+        name, text, *rest = rest
+        files[name] = text
+    _, limits, *pairs = rest
+    now = dict(pair.split("=", 1) for pair in pairs if "=" in pair)
+    if os.path.dirname(program) in _PROGRAM_FOLDERS:
+        program = os.path.basename(program)
+    return Launch(
+        argv=(program, *arguments),
+        environment={
+            name: now.get(name)
+            for name in sorted({*now, *initial})
+            if now.get(name) != initial.get(name) and not _KEPT_BY_SHELLS.match(name)
+        },
+        folder=folder.removesuffix("\n"),
+        stdin=stdin,
+        files=files,
+        descriptors=dict(pair.split("=") for pair in streams.split()),
+        limits={
+            line[4:26].strip(): " ".join(line[26:].split()[:2]) for line in limits.splitlines()[1:]
+        },
+        umask=umask,
+    )

@@ -1,0 +1,137 @@
+"""Chooses the runs. Later choices depend on which earlier ones started a program."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from transpile.model.job import Job
+from transpile.syntax import nodes
+from transpile.syntax.walk import walk
+from transpile.verify.examples import parsed_options, usage_examples
+from transpile.verify.goals import OUTPUT, Goal, goal_for, goals, instance
+from transpile.verify.machine import ENVIRONMENT
+from transpile.verify.results import Scenario
+
+_MOST_ARGUMENTS = 40
+_MOST_GOAL_RUNS = 64
+# Made-up values would break the tools themselves.
+_LEFT_ALONE = re.compile(r"BASH\w*|LD_PRELOAD|LC_\w+|TZ|TMPDIR|IFS|PWD|HOSTNAME|LAUNCH_DRY_RUN")
+
+
+class Planner:
+    """`attempt` runs a scenario, and returns how many programs the original started."""
+
+    def __init__(self, job: Job, name: str, attempt: Callable[[Scenario], int]) -> None:
+        self._job, self._name, self._attempt = job, name, attempt
+        inputs = [given for given in job.inputs if self._can_be_set(given.name)]
+        inputs = [given for given in inputs if given.name != "#"]
+        # Each input gets a number of its own, so that a mix-up shows.
+        self._every = {given.name: str(3 + index) for index, given in enumerate(inputs)}
+        self._usual: dict[str, str] = {}
+        for given in inputs:
+            tested = [*given.tested_against, *map(instance, given.patterns)]
+            tested = [text for text in tested if text and not re.match(r"-|help$", text)]
+            if given.default is None:
+                self._usual[given.name] = (tested or [self._every[given.name]])[0]
+            if tested:
+                self._every[given.name] = tested[-1]
+
+    def run(self, args: Sequence[str] | None, env: Mapping[str, str]) -> None:
+        job, attempt = self._job, self._attempt
+        given = Scenario("your inputs", tuple(args or ()), dict(env))
+        if args is not None or env:
+            attempt(given)
+        attempt(Scenario("no input"))
+        for example in list(usage_examples(job.script, self._name))[:8]:
+            attempt(example)
+
+        self._usual |= {str(place): word for place, word in enumerate(given.args, 1)} | given.env
+        base, launches = self._way_to_a_launch()
+        usual = _scenario("inputs given", base)
+        self._reach_branches(base, launches)
+        options = parsed_options(job.script)
+        if options:
+            every = replace(usual, name="its options", args=sum(options, ()))
+            for option in [] if attempt(every) else options[:_MOST_GOAL_RUNS]:
+                attempt(replace(usual, name=f"its option {option[0]}", args=option))
+
+        overridden = _scenario("defaults overridden", {**self._every, **_set_only(base)})
+        extra = ("key=1", "two words") if any(g.name in "@*" for g in job.inputs) else ()
+        attempt(replace(overridden, args=overridden.args + extra, from_parent=True))
+        attempt(replace(usual, name="programs fail", status=3))
+        attempt(replace(usual, name="files exist", files_exist=True))
+        if usual.env and any(found.sourced and not found.script for found in job.references):
+            attempt(replace(usual, name="inputs from sourced files", env={}, sourced=usual.env))
+        if any(isinstance(node, nodes.Background) for node in walk(job.script)):
+            attempt(replace(usual, name="slow programs", slow=True))
+
+    def _way_to_a_launch(self) -> tuple[Goal, int]:
+        calls = [call for call in self._job.calls if not call.builtin]
+        guards = list(dict.fromkeys(call.guard for call in reversed(calls)))[:4]
+        ways: list[Goal] = [
+            {**self._usual, **self._settable(goal_for(guard, self._usual))} for guard in guards
+        ]
+        for way in [*ways, {**self._usual}, {**self._every}]:
+            if launches := self._attempt(_scenario("inputs given", way)):
+                return way, launches
+        return (ways or [{**self._usual}])[0], 0
+
+    def _reach_branches(self, base: Goal, launches: int) -> None:
+        """Goals about different inputs share a run, unless that run starts fewer programs."""
+        groups: list[list[Goal]] = []
+        merged: list[Goal] = []
+        for found in goals(self._job, _set_only(base)):
+            goal = self._settable(found)
+            if all(base.get(name) == text for name, text in goal.items()):
+                continue
+            if any(goal.items() <= together.items() for together in merged):
+                continue
+            for group, together in zip(groups, merged, strict=True):
+                if all(together.get(name, text) == text for name, text in goal.items()):
+                    group.append(goal)
+                    together.update(goal)
+                    break
+            else:
+                groups.append([goal])
+                merged.append(dict(goal))
+        for _ in range(_MOST_GOAL_RUNS):
+            if not groups:
+                break
+            group = groups.pop(0)
+            inputs = base | {name: text for goal in group for name, text in goal.items()}
+            if self._attempt(_scenario("a branch", inputs)) < max(launches, 1) and len(group) > 1:
+                groups += [group[: len(group) // 2], group[len(group) // 2 :]]
+
+    def _settable(self, goal: Goal) -> Goal:
+        return {name: text for name, text in goal.items() if self._can_be_set(name)}
+
+    def _can_be_set(self, name: str) -> bool:
+        if not name.isidentifier():
+            return 0 < int(name) <= _MOST_ARGUMENTS if name.isdigit() else name in ("#", OUTPUT)
+        if name in ENVIRONMENT or _LEFT_ALONE.fullmatch(name):
+            return False
+        # A variable that the script assigns is its own, unless it is first read from outside.
+        reads = self._job.reads_of(name)
+        if not self._job.writes_of(name):
+            return True
+        return any(not read.writes and (read.defaulted or not name.islower()) for read in reads)
+
+
+def _set_only(goal: Goal) -> dict[str, str]:
+    return {name: text for name, text in goal.items() if text is not None}
+
+
+def _scenario(name: str, goal: Goal) -> Scenario:
+    values = _set_only(goal)
+    count = max((int(key) for key in values if key.isdigit()), default=0)
+    if values.get("#", "").isdigit():
+        count = min(int(values["#"]), _MOST_ARGUMENTS)
+    filler = "7" if "#" in values else ""
+    return Scenario(
+        name,
+        args=tuple(values.get(str(place), filler) for place in range(1, count + 1)),
+        env={key: text for key, text in values.items() if key.isidentifier()},
+        output=values.get(OUTPUT, Scenario.output),
+    )

@@ -1,0 +1,201 @@
+"""The files that a script finds: copies of its real neighbours, and stand-ins for the rest."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from transpile.verify.machine import RECORDER, Files, is_provided
+from transpile.verify.recording import Run, Traced
+from transpile.verify.sandbox import is_reserved
+
+_MOST_NEIGHBOURS = 150
+_LARGEST_COPY = 256 << 10
+_HOSTS = b"node0 slots=8\nnode1 slots=8\nnode2 slots=8\n"
+_BUILTINS = frozenset(
+    """. : [[ (( alias bg break builtin caller case cd command continue declare dirs disown enable
+    eval exec exit export fg for getopts hash jobs kill let local mapfile popd pushd read readarray
+    readonly return select set shift shopt source times trap type typeset ulimit umask unalias unset
+    wait""".split()
+)
+_RUNS_ANOTHER = "exec command builtin env nohup timeout stdbuf nice setsid xargs".split()
+_LOOKS_UP = ("which", "type", "hash")
+_READS_ALL = "cat head tail wc sort uniq cut tac nl paste".split()
+_READS_AFTER_A_PROGRAM = "grep egrep awk sed".split()
+_COMMAND_NAME = re.compile(r"[A-Za-z0-9_][\w.+-]*")
+_NO_FILE = re.compile(r"(?m)^(.*): line (\d+): (.+): No such file or directory$")
+
+
+def recorders(names: Iterable[str]) -> Files:
+    return {
+        f"/usr/bin/{name}": RECORDER
+        for name in names
+        if _COMMAND_NAME.fullmatch(name) and name not in _BUILTINS and not is_provided(name)
+    }
+
+
+class Supplies:
+    """Grows as runs show what is missing. `real` says whether the user's files are used."""
+
+    def __init__(self, script: Path, folder: str, *, real: bool) -> None:
+        self.files: Files = {}
+        self.stand_ins: set[str] = set()
+        self._home = os.path.dirname(os.path.abspath(script))
+        self._real = real and folder == self._home
+        if real:
+            self._copy_neighbours(folder)
+
+    def _copy_neighbours(self, folder: str) -> None:
+        pending = deque([self._home])
+        while pending and len(self.files) < _MOST_NEIGHBOURS:
+            with suppress(OSError), os.scandir(pending.popleft()) as entries:
+                for entry, _ in zip(entries, range(_MOST_NEIGHBOURS), strict=False):
+                    place = os.path.join(folder, os.path.relpath(entry.path, self._home))
+                    if is_reserved(place) or entry.name in (".git", "__pycache__"):
+                        continue
+                    if entry.is_dir():
+                        self.files[place] = None
+                        pending += [] if entry.name.startswith(".") else [entry.path]
+                    elif (content := _copy(entry.path)) is not None:
+                        self.files[place] = content
+
+    def _in_project(self, path: str) -> bool:
+        """Within the script's repository or, without one, two folders up; never a whole home."""
+        above = [Path(self._home), *Path(self._home).parents]
+        above = above[:1] + [p for p in above[1:] if len(p.parts) > 2 and p != Path.home()]
+        top = next((p for p in above if os.path.exists(p / ".git")), above[:3][-1])
+        return self._real and Path(path).is_relative_to(top)
+
+    def add_missing(self, run: Run, *, programs_only: bool = False) -> bool:
+        """Supply what a run lacked. Returns whether there was anything."""
+        count = len(self.files)
+        needs = [("program", name, "/") for name in run.wanted]
+        needs += [
+            (kind, name, command.folder)
+            for command in dict.fromkeys(run.commands)
+            for kind, name in _needs(command)
+        ]
+        needs += _failed_redirections(run)
+        said = "\n".join([run.stderr, run.stdout, *run.written.values()])
+        needs += [
+            ("program", name, "/") for name in re.findall(r": (\S+): command not found", said)
+        ]
+        for kind, name, folder in needs:
+            if kind == "program" and "/" not in name:
+                self.files = recorders([name]) | self.files
+            elif kind == "program" or not programs_only:
+                self._supply(kind, name, folder, run, self.files)
+        return len(self.files) > count
+
+    def tested(self, run: Run, *, last_only: bool) -> Files:
+        """Stand-ins for the paths that a run tested for in vain."""
+        tests = [
+            ({"-d": "folder", "-x": "program"}.get(flag, "file"), name, command.folder)
+            for command in run.commands
+            if command.text.startswith(("'[' ", "[[ ", "test "))
+            for flag, name in zip(command.words, command.words[1:], strict=False)
+            if flag in ("-d", "-e", "-f", "-r", "-s", "-x") and name not in ("]", "]]")
+        ]
+        found: Files = {}
+        for kind, name, folder in reversed(tests):
+            if kind == "file" and name.endswith((".sh", ".env", "activate", "rc")):
+                kind = "sourced"
+            self._supply(kind, name, folder, run, found)
+            if found and last_only:
+                break
+        return found
+
+    def _supply(self, kind: str, name: str, folder: str, run: Run, files: Files) -> None:
+        path = os.path.normpath("/" + os.path.join(folder, name).lstrip("/"))
+        path = "/usr" + path if path.startswith("/bin/") else path
+        if not name or len(path) > 1000 or is_reserved(path) or path in ("/", "/usr/bin"):
+            return
+        if ".." in name.split("/"):  # the folders on the way have to exist as well
+            self._supply("folder", name[: name.rindex("..")], folder, run, files)
+        if path in run.present or path in self.files or path in files:
+            return
+        if os.path.dirname(path) == "/usr/bin":
+            files.update(recorders([os.path.basename(path)]))
+        elif kind in ("file", "sourced") and self._in_project(path) and (real := _copy(path)):
+            files[path] = real
+        else:
+            files[path] = _stand_in(kind, path)
+            self.stand_ins.add(path)
+
+
+def _stand_in(kind: str, path: str) -> bytes | str | None:
+    if kind == "sourced":
+        # It leaves marks, so that later launches show that it was read, and when.
+        mark = shlex.quote(f"[source {path}]")
+        lines = [
+            f"#!{RECORDER}",
+            f'export VERIFY_LOADED="${{VERIFY_LOADED-}}"{mark} PATH="$PATH:/sourced"',
+            ". /.verify/sourced\n",
+        ]
+        return os.fsencode("\n".join(lines))
+    return {"program": RECORDER, "file": _HOSTS, "folder": None}[kind]
+
+
+def _copy(path: str) -> bytes | None:
+    """Large files come empty, and a compiled program as a recorder."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                start = file.read(4)
+                if start == b"\x7fELF":
+                    return f"#!{RECORDER}\n".encode()
+                return start + file.read() if os.path.getsize(path) <= _LARGEST_COPY else b""
+    return None
+
+
+def _needs(command: Traced) -> Iterator[tuple[str, str]]:
+    """What must exist for a command to work, as kind and name."""
+    if re.match(r"\w+(\[.*\])?\+?=|(echo|export|printf|eval) ", command.text):
+        return
+    words = list(command.words)
+    while words and words[0] in _RUNS_ANOTHER:
+        del words[0]
+        while words and re.fullmatch(r"-.*|\w+=.*|[\d.]+[smhd]?|\{\}", words[0], re.S):
+            del words[0]
+    if not words:
+        return
+    name = words[0]
+    operands = [word for word in words[1:] if not word.startswith("-")]
+    yield "program", name
+    if name in _LOOKS_UP:
+        yield from (("program", word) for word in operands)
+    elif name in ("source", "."):
+        yield from (("sourced", word) for word in operands[:1])
+    elif name in ("cd", "pushd"):
+        yield from (("folder", word) for word in operands[:1])
+    elif name in ("tee", "touch"):
+        yield from (("folder", os.path.dirname(word)) for word in operands)
+    elif name in _READS_ALL or name in _READS_AFTER_A_PROGRAM:
+        for before, word in zip(words, words[1:], strict=False):
+            if name in _READS_AFTER_A_PROGRAM and word in operands[:1]:
+                continue
+            is_value = re.fullmatch(r"-[ndFvktemABC]", before) and name not in (
+                "cat",
+                "sort",
+                "sed",
+            )
+            if word in operands and not is_value and re.fullmatch(r"[\w./+@-]+", word):
+                yield "file", word
+
+
+def _failed_redirections(run: Run) -> Iterator[tuple[str, str, str]]:
+    for file, line, name in _NO_FILE.findall(run.stderr):
+        if name.startswith(("cd: ", "pushd: ")):
+            continue
+        earlier = [c.folder for c in run.commands if c.file == file and c.line <= int(line)]
+        folder = (earlier or [c.folder for c in run.commands[:1]] or ["/"])[-1]
+        parent = os.path.normpath(os.path.join(folder, os.path.dirname(name)))
+        if parent == "/" or parent in run.present:  # then it was an input
+            yield "file", name, folder
+        else:
+            yield "folder", parent, folder

@@ -1,0 +1,135 @@
+"""A verification as lines for people to read, with secrets masked."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from transpile.secrets import mask
+from transpile.verify.results import Difference, Scenario, Verdict, Verification
+
+_MOST_DIFFERENCES = 6
+_MOST_LINES = 10
+_MOST_BRANCHES = 5
+_WIDEST = 200
+_TITLES = {
+    "launch": "a program that only one starts",
+    "argv": "arguments",
+    "stdin": "standard input",
+    "stdout": "standard output",
+    "status": "exit status",
+    "order": "order of programs",
+    "concurrency": "programs running at once",
+    "directives": "scheduler lines",
+}
+
+
+def describe(result: Verification) -> list[str]:
+    """In a diff, `-` is the original and `+` the conversion."""
+    return [_cut(mask(line)) for line in _describe(result)]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= 3 * _WIDEST else line[: 3 * _WIDEST] + "..."
+
+
+def _describe(result: Verification) -> Iterator[str]:
+    head = f"{result.verdict.value}: {result.original}"
+    if result.verdict is Verdict.NOT_VERIFIED:
+        yield f"{head} ({result.reason})"
+        return
+    figures = [counted(len(result.scenarios), "scenario"), counted(result.launches, "launch")]
+    if total := len(result.reached) + len(result.not_reached):
+        figures.append(f"{len(result.reached)} of {counted(total, 'branch')}")
+    yield f"{head} ({', '.join(figures)})"
+
+    distinct: dict[tuple[str, str], Difference] = {}
+    for difference in result.differences:
+        distinct.setdefault((difference.aspect, difference.name), difference)
+    scenario = None
+    for difference in list(distinct.values())[:_MOST_DIFFERENCES]:
+        if difference.scenario != scenario:
+            scenario = difference.scenario
+            yield f"  with {describe_scenario(scenario)}"
+        yield f"    {_title(difference)}"
+        yield from (f"      {line}" for line in diff_lines(difference)[:_MOST_LINES])
+        if difference.aspect == "status":
+            yield from (f"      ! {line}" for line in mask(difference.errors).splitlines())
+    if len(distinct) > _MOST_DIFFERENCES:
+        yield f"  and {counted(len(distinct) - _MOST_DIFFERENCES, 'more difference')}"
+    for branch in result.not_reached[:_MOST_BRANCHES]:
+        yield f"  not reached: line {branch.line}: {branch.text}"
+    if rest := result.not_reached[_MOST_BRANCHES:]:
+        yield f"  not reached either: line {', '.join(str(branch.line) for branch in rest)}"
+    reasons: dict[str, list[str]] = {}
+    for skipped, reason in result.skipped:
+        reasons.setdefault(reason, []).append(skipped.name)
+    for reason, names in reasons.items():
+        yield f"  not compared ({', '.join(dict.fromkeys(names))}): {reason}"
+
+
+def describe_scenario(scenario: Scenario) -> str:
+    text = scenario.name + (f": {scenario.inputs}" if scenario.args or scenario.env else "")
+    if scenario.sourced:
+        text += f", which set {Scenario('', env=scenario.sourced).inputs.removesuffix(' SCRIPT')}"
+    if scenario.output != Scenario.output:
+        text += f", programs printing {scenario.output!r}"
+    return mask(text + ", from the folder above" * scenario.from_parent)
+
+
+def _title(difference: Difference) -> str:
+    title = f"{_TITLES.get(difference.aspect, difference.aspect)} {difference.name}".rstrip()
+    old, new = difference.launches
+    return f"{title} of {old.argv[0]}" if old and new else title
+
+
+def diff_lines(difference: Difference) -> list[str]:
+    """Compared as written and masked afterwards, so that a changed secret still shows as a line."""
+    old, new = _shown(difference, difference.original), _shown(difference, difference.converted)
+    if old is None or new is None:
+        present = old if new is None else new
+        lines = [mask(line) for line in (present or ["(empty)"])[: _MOST_LINES - 1]]
+        if old is None:
+            return ["- (none)", *(f"+ {line}" for line in lines)]
+        return [*(f"- {line}" for line in lines), "+ (none)"]
+    lines = []
+    for kind, start, end, low, high in SequenceMatcher(None, old, new, False).get_opcodes():
+        if kind != "equal":
+            half = _MOST_LINES // 2
+            lines += [f"- {line}" for line in _masked(old)[start:end][:half]]
+            lines += [f"+ {line}" for line in _masked(new)[low:high][:half]]
+        if len(lines) >= _MOST_LINES:
+            break
+    return lines
+
+
+def _masked(lines: list[str]) -> list[str]:
+    """Each after the one before it, which may be what marks it as a secret (`login KEY`)."""
+    shown = []
+    for before, line in zip(["", *lines], lines, strict=False):
+        start, both = mask(before) + " ", mask(f"{before} {line}")
+        shown.append(mask(both[len(start) :] if both.startswith(start) else line))
+    return shown
+
+
+def _shown(difference: Difference, side: tuple[str, ...] | None) -> list[str] | None:
+    if side is None:
+        return None
+    if difference.aspect == "environment":
+        return [f"{difference.name}={shlex.quote(side[0])}"]
+    if difference.aspect == "launch":
+        return [mask(shlex.join(side))[:_WIDEST]]
+    if difference.aspect != "argv":
+        return list(side)
+    lines: list[str] = []  # an option and its value share one
+    for before, word in zip(("", *side), side, strict=False):
+        if before.startswith("-") and "=" not in before and not word.startswith("-"):
+            lines[-1] += f" {shlex.quote(word)}"
+        else:
+            lines.append(shlex.quote(word))
+    return lines

@@ -36,6 +36,8 @@ NATIVE = {
     "read to the end": 'read -r -d \'\' C <<EOF\n a \\\n  --b $1\nEOF\ntrain $? "$C" ${2-x}; echo "a $@ b"',
     "unused arithmetic": "N=1:4\nW=$((N*8))\necho $((N/2))\ntrain $N",
     "redirected blocks": "f() { { train; return 2; } > a; }; f; { train; } > no/b; train $?; read v < no; train $?",
+    "status of a test": "[[ -z $1 ]]; train $?; ! [[ $2 ]]; train $?; declare -i n=3; n+=2; train $n",
+    "local hides an export": "export X_A=1; f() { local X_A=2; train; }; f; train",
     "loop status": "for i in ok fail; do train $i; done",
     "option loop": """while [ $# -gt 0 ]; do case $1 in 7B) size=$2; shift 2;; *) rest+=("$1"); shift;;
         esac; done; train "$size" "${rest[@]}\"""",

@@ -84,7 +84,12 @@ class Grammar:
             *(f"[ {operand} = <constant> ]", f"[ {operand} != <constant> ]", f"[ -z {operand} ]"),
             *(f"[ -n {operand} ]", f"[ ! -z {operand} ]", f"[ {operand} -gt 1 ]", f"[ {operand} ]"),
             *(f"[ ! {operand} -eq 1 ]", f"[ ! -f {operand} ]", f"[[ {operand} == a* ]]"),
-            *(f"[[ -z {operand} || $<count> -lt 2 ]]", "[[ -v <name> ]]", "(( <number> ))"),
+            *(
+                f"[[ -z {operand} || $<count> -lt 2 ]]",
+                "[[ -v <name> ]]",
+                f"[[ {operand} ]]",
+                "(( <number> ))",
+            ),
             *(f'[ {operand} = a -o "$<name>" = b ]', "train fail", "train <word>", "! train fail"),
             *("true", "false", "<name>=$(train fail)", "<call>"),
         )

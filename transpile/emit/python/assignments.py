@@ -8,8 +8,10 @@ from transpile.emit.python.code import (
     NONE,
     PROVIDED,
     Expr,
+    Level,
     Type,
     as_str,
+    binary,
     call,
     concat,
     dictionary,
@@ -26,7 +28,7 @@ from transpile.emit.python.code import (
     whole,
     write_to,
 )
-from transpile.emit.python.context import Deciding, Translator, Unsupported, Want
+from transpile.emit.python.context import Deciding, Refusal, Translator, Unsupported, Want
 from transpile.emit.python.option_tables import argument_list, option_table
 from transpile.emit.python.tokens import assigned_tokens, is_whole_value, lone_param
 from transpile.emit.python.tree import Clause, Line
@@ -208,9 +210,13 @@ def assignment(t: Translator, node: n.Assignment) -> None:
     elif node.append or not _as_setting(t, node, lone_param(node.value), variable):
         value = texts.text(t, node.value)
         if variable.arithmetic:
-            if not arithmetic.is_plain_number(t, node.value) or node.append:
-                raise Unsupported(node, "an assignment to a variable declared with -i")
+            if not arithmetic.is_plain_number(t, node.value):
+                raise Refusal(node, "write this assignment to a `declare -i` variable with $(( ))")
             value = arithmetic.integer(value, empty_is_zero=True)
+            if node.append:
+                old = arithmetic.integer(reads.scalar(t, node, node.name), empty_is_zero=True)
+                value = binary(old, "+", value, Level.SUM, Type.INT)
+            return store(t, node, node.name, value, node.index)
         if node.append and variable.kind is Kind.STR and variable.storage is Storage.PYTHON:
             if not variable.optional:
                 t.emit(f"{updated(variable)} += {as_str(value).code}")
@@ -307,6 +313,8 @@ def declaration(t: Translator, command: n.Declaration, want: Want) -> None:
     names = [word for word in names if not (literal_text(word) or "").startswith("-")]
     if "f" in flags and "x" in flags:
         return _export_functions(t, names, want)
+    if command.builtin != "export" and set(flags) & set("nlu"):
+        raise Refusal(command, "a name reference or a case attribute changes later assignments")
     unexports = command.builtin == "export" and "n" in flags
     odd = set(flags) - set("aAgirx") - ({"n"} if unexports else set())
     if (
@@ -342,7 +350,9 @@ def _refuse_changed_constants(t: Translator, command: n.Declaration, flags: str)
     for item in command.items if command.builtin == "readonly" or "r" in flags else ():
         if isinstance(item, n.Assignment):
             writes = t.variables.at(item, item.name).writes
-            if later := [one for one in writes if one.position > item.span.end]:
+            block = t.usage.parents.get(command)
+            later = [one for one in writes if one.position > item.span.end]
+            if later := [one for one in later if block in list(t.usage.ancestors(one.node))]:
                 message = (
                     f"{item.name} is read-only: bash refuses this change, the launcher makes it"
                 )

@@ -31,6 +31,7 @@ from transpile.emit.python.code import (
     keywords,
     plain,
     read_of,
+    status_of,
     string,
     whole,
     write_to,
@@ -224,10 +225,11 @@ def _command(t: Translator, command: n.Simple, want: Want) -> None:
     if name == "command" and not options and words and literal_text(words[0]) not in ONLY_BUILTIN:
         return programs.run(t, programs.program_stage(t, command, words), want)
     found = looked_up(t, command)
-    if found is None or (name != "command" and not is_silenced(command)):
+    silent = is_silenced(command) or name == "hash"
+    if found is None or (name != "command" and not silent):
         raise Unsupported(command, f"this form of {name}")
-    if is_silenced(command):
-        status = Expr(f"0 if {found.code} else 1", Type.INT, Level.CHOICE)
+    if silent:
+        status = status_of(found)
         return t.finish(t.checked(status), want)
     if command.redirects:
         raise Unsupported(command, f"this form of {name}")

@@ -294,6 +294,11 @@ def choice(then: Expr, test: Expr, otherwise: Expr) -> Expr:
     return Expr(code, then.type, Level.CHOICE)
 
 
+def status_of(test: Expr) -> Expr:
+    """0 if the test holds, else 1."""
+    return choice(whole(0), test, whole(1))
+
+
 def each(item: str, result: Expr, items: Expr, test: Expr | None = None) -> Expr:
     """A comprehension over the local name `item`."""
     only = f" if {test.within(Level.OR)}" if test else ""

@@ -18,6 +18,7 @@ from transpile.emit.python.code import (
     method,
     negate,
     plain,
+    status_of,
     string,
     whole,
 )
@@ -74,7 +75,7 @@ def bracket_status(t: Translator, command: n.Simple) -> Expr:
     if any(literal_text(word) == "-v" for word in words[:-1]):
         if (test := _bracket(t, words, False)) is None:
             raise Unsupported(command, "-v inside a longer test")
-        return call("int", negate(test), gives=Type.INT)
+        return status_of(test)
     return call("test", *arguments.items(t, words), gives=Type.INT)
 
 

@@ -6,7 +6,6 @@ from transpile.emit.python import arguments, assignments, programs, reads, redir
 from transpile.emit.python.code import (
     NONE,
     Expr,
-    Level,
     Type,
     as_list,
     as_str,
@@ -14,6 +13,7 @@ from transpile.emit.python.code import (
     keywords,
     method,
     read_of,
+    status_of,
     string,
     subscript,
     whole,
@@ -126,5 +126,5 @@ def getopts(t: Translator, command: n.Simple, want: Want) -> None:
     found = t.hold("found", method(reads.GETOPTS, "next", texts.text(t, command.words[1]), given))
     assignments.store(t, command, name, Expr(f"{reads.GETOPTS.code}.option"))
     assignments.store(t, command, "OPTARG", Expr(f"{reads.GETOPTS.code}.argument"))
-    status = t.checked(Expr(f"0 if {found.code} else 1", Type.INT, Level.CHOICE))
+    status = t.checked(status_of(found))
     t.finish(None if want is Want.NOTHING and "(" not in status.code else status, want)

@@ -99,6 +99,10 @@ def _shebang_options(t: Translator) -> dict[str, bool]:
 
 def shebang(t: Translator) -> None:
     found = _shebang_options(t)
+    if other := re.match(r"#!.*\b(zsh|t?csh|ksh|fish)\b", t.script.source.line_text(1)):
+        t.report(
+            "warning", t.script, f"written for {other[1]}, and converted as bash would read it"
+        )
     if found.pop("l", False):
         t.emit(call("login"))
     _emit_options(t, t.script, found)

@@ -34,6 +34,7 @@ from transpile.emit.python.code import (
     either,
     negate,
     read_of,
+    status_of,
     whole,
     width,
     write_to,
@@ -207,7 +208,7 @@ def command(t: Translator, node: n.Command, want: Want) -> None:
         case n.ArithCommand() if want is Want.NOTHING and not _checks(t):
             arithmetic.perform(t, node.expression)
         case n.ArithCommand() | n.Conditional():
-            failed = call("int", negate(_evaluated(t, node)), gives=Type.INT)
+            failed = status_of(_evaluated(t, node))
             t.finish(t.checked(failed), want)
         case n.Function():
             if len(t.usage.functions[node.name]) > 1:
@@ -265,12 +266,9 @@ def _pipeline(t: Translator, node: n.Pipeline, want: Want) -> None:
         return programs.pipeline(t, node, want)
     inner = _plain_pipeline(t, node)
     if node.negated:
-        failed = call(
-            "int",
-            condition(t, replace(node, negated=False) if node.timed else inner),
-            gives=Type.INT,
-        )
-        if "(" in failed.code[4:] or want is not Want.NOTHING:
+        timed = t.usage.stand_in(node, replace(node, negated=False))
+        failed = status_of(negate(condition(t, timed if node.timed else inner)))
+        if "(" in failed.code or want is not Want.NOTHING:
             t.finish(failed, want)
     else:
         t.finish(
@@ -322,7 +320,9 @@ def condition(t: Translator, node: n.Command | n.Block) -> Expr:
         raise Unsupported(node, "a command inside a conditional expansion")
     t.frame.suite.extend(suite)
     if status.code.startswith("0 if ") and status.code.endswith(" else 1"):
-        return Expr(status.code[5:-7], Type.BOOL)
+        return Expr(
+            status.code[5:-7], Type.BOOL, Level.OR if " " in status.code[5:-7] else Level.ATOM
+        )
     return {"0": TRUE, "1": FALSE}.get(status.code) or compare(status, "==", whole(0))
 
 

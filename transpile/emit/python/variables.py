@@ -82,6 +82,9 @@ class Variables:
             for text in [literal_text(word) or "" for word in command.words[1:3]]
             if not text.startswith("--")
         )
+        # A local is exported if the variable that it hides is.
+        self._exported = {name for _, name, flags in self._declarations() if "x" in flags}
+        self._exported |= _ALWAYS_EXPORTED
         self._bind()
         for variable in self.by_key.values():
             self._classify(variable)
@@ -145,7 +148,7 @@ class Variables:
         for mention in variable.mentions:
             if isinstance(parent := self.usage.parents.get(mention.node), n.Declaration):
                 flags += declared_flags(parent)
-        variable.exported = "x" in flags or self.exports_all or name in _ALWAYS_EXPORTED
+        variable.exported = self.exports_all or name in self._exported
         variable.arithmetic = "i" in flags
         if "A" in flags:
             variable.kind = Kind.MAPPING

@@ -129,7 +129,8 @@ class Comparer:
             files={
                 self._plain(name, run): "\n".join(self._lines(text, run))
                 for name, text in launch.files.items()
-                if not self.concurrent and not name.endswith(".log")  # it may be half written
+                # Others may be half written: tee and background jobs race with the program.
+                if text and not self.concurrent and not name.endswith(".log")
             },
         )
 

@@ -73,10 +73,11 @@ class Planner:
         ways: list[Goal] = [
             {**self._usual, **self._settable(goal_for(guard, self._usual))} for guard in guards
         ]
-        for way in [*ways, {**self._usual}, {**self._every}]:
+        ways += [{**self._usual}, {**self._every}]
+        for way in ways:
             if launches := self._attempt(_scenario("inputs given", way)):
                 return way, launches
-        return (ways or [{**self._usual}])[0], 0
+        return ways[0], 0
 
     def _reach_branches(self, base: Goal, launches: int) -> None:
         """Goals about different inputs share a run, unless that run starts fewer programs."""

@@ -83,9 +83,10 @@ def assemble(job: Job, draft: Draft, options: PythonOptions) -> str:
         taken - {"from", "import", "collections", "abc", "typing"} | reserved_names(),
     )
     usage = "" if handles_help(job) else ", __doc__"
-    below = ["\n\n# Helpers\n\n", helpers.code]
+    imports, others = _own_and_other_imports(imports, used | {"sys"})
+    below = ["\n\n# Helpers\n", *others, "\n", helpers.code]
     if options.helpers_from:
-        imports, below = _shared_imports(options.helpers_from, imports, used), []
+        imports, below = [*imports, *_shared_import(options.helpers_from, used)], []
     lines = [
         f"#!{options.python or '/usr/bin/env python3'}",
         *[description + "\n" if line == "\0" else line for line in draft.head],
@@ -101,18 +102,20 @@ def assemble(job: Job, draft: Draft, options: PythonOptions) -> str:
     return "\n".join(lines)
 
 
-def _shared_imports(module: str, inline: list[str], used: set[str]) -> list[str]:
-    """Of the imports that a whole launcher has, those that its own code needs; then the helpers."""
-    future, *lines = inline
-    kept = []
-    for line in lines:
-        start, _, names = line.partition("import ")
-        if needed := [name for name in names.split(", ") if name in used | {"sys"}]:
-            kept.append(f"{start}import {', '.join(needed)}")
+def _own_and_other_imports(imports: list[str], used: set[str]) -> tuple[list[str], list[str]]:
+    """Those that the script's own code needs go on top; the helpers keep theirs with them."""
+    own, others = imports[:1], []
+    for line in imports[1:]:
+        start, _, listed = line.partition("import ")
+        for group, wanted in ((own, True), (others, False)):
+            if names := [name for name in listed.split(", ") if (name in used) == wanted]:
+                group.append(f"{start}import {', '.join(names)}")
+    return own, ["# ruff: noqa: E402", *others]
+
+
+def _shared_import(module: str, used: set[str]) -> list[str]:
     helpers = ", ".join(sorted((used | {"launch"}) & helper_names()))
     return [
-        future,
-        *kept,
         "",
         "sys.dont_write_bytecode = True  # leave no __pycache__ beside the launcher",
         f"from {module} import {helpers}  # noqa: E402",

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from transpile.emit.python import (
     arguments,
     arithmetic,
-    assignments,
+    declarations,
     evaluation,
     printing,
     programs,
@@ -142,7 +142,7 @@ def _unset(t: Translator, command: n.Simple, want: Want) -> None:
     options, words = split_options(command.words[1:])
     if set(options) - {"v"} or any(literal_text(word) in t.usage.functions for word in words):
         raise Unsupported(command, "unset of a function")
-    assignments.unset(t, command, words)
+    declarations.unset(t, command, words)
     t.finish(None, want)
 
 

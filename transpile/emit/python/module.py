@@ -8,8 +8,6 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.python import functions, reads, settings, statements
 from transpile.emit.python.assembly import PythonOptions, assemble
 from transpile.emit.python.code import (
-    Expr,
-    call,
     provided,
     read_of,
     write_to,
@@ -21,7 +19,6 @@ from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.usage import Usage
 from transpile.model.job import Job
 from transpile.packs import load_rules
-from transpile.syntax.words import literal_text
 
 __all__ = ["Emitted", "PythonOptions", "emit_python"]
 
@@ -51,7 +48,6 @@ def _translate(t: Translator) -> Draft:
     head, start = heading(t)
     with t.collecting() as body:
         settings.shebang(t)
-        _inherit_error_trap(t)
         statements.block(t, t.script.body, Want.RETURN, (start, t.script.span.end))
     defined = {one: functions.definition(t, one) for one in functions.in_calling_order(t)}
     above = [
@@ -80,14 +76,3 @@ def _name_arguments(t: Translator, body: Suite) -> None:
     body.insert(
         0, Line(f"{write_to('args#')} = {read_of('Args#').code}(*{reads.ARGV.code}[:{count}])")
     )
-
-
-def _inherit_error_trap(t: Translator) -> None:
-    """Under `set -E`, an ERR trap also fires in functions and subshells."""
-    lines = [[literal_text(word) for word in one.words[1:]] for one in t.usage.named("set")]
-    first = t.script.source.line_text(1)
-    if first.startswith("#!"):
-        lines += [[word] for word in first.split()]
-    traps = [word.span.text for one in t.usage.named("trap") for word in one.words]
-    if "ERR" in traps and any(settings.changes(line)[0].get("errtrace") for line in lines):
-        t.emit(call("set_options", Expr("inherit_error_trap=True")))

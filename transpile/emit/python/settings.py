@@ -106,3 +106,15 @@ def shebang(t: Translator) -> None:
     if found.pop("l", False):
         t.emit(call("login"))
     _emit_options(t, t.script, found)
+    _inherit_error_trap(t)
+
+
+def _inherit_error_trap(t: Translator) -> None:
+    """Under `set -E`, an ERR trap also fires in functions and subshells."""
+    lines = [[literal_text(word) for word in one.words[1:]] for one in t.usage.named("set")]
+    first = t.script.source.line_text(1)
+    if first.startswith("#!"):
+        lines += [[word] for word in first.split()]
+    traps = [word.span.text for one in t.usage.named("trap") for word in one.words]
+    if "ERR" in traps and any(changes(line)[0].get("errtrace") for line in lines):
+        t.emit(call("set_options", Expr("inherit_error_trap=True")))

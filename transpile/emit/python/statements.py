@@ -12,8 +12,10 @@ from transpile.emit.python import (
     builtins,
     conditions,
     control,
+    declarations,
     flows,
     functions,
+    loops,
     printing,
     programs,
     steps,
@@ -188,7 +190,7 @@ def command(t: Translator, node: n.Command, want: Want) -> None:
         case n.Declaration() if node.redirects:
             programs.redirected(t, _without_redirects(t, node), node.redirects, want)
         case n.Declaration():
-            assignments.declaration(t, node, want)
+            declarations.declaration(t, node, want)
         case n.Pipeline():
             _pipeline(t, node, want)
         case n.AndOr():
@@ -204,7 +206,7 @@ def command(t: Translator, node: n.Command, want: Want) -> None:
         case n.Case():
             control.case_statement(t, node, want)
         case n.For() | n.ArithFor() | n.While():
-            control.loop(t, node, want)
+            loops.loop(t, node, want)
         case n.ArithCommand() if want is Want.NOTHING and not _checks(t):
             arithmetic.perform(t, node.expression)
         case n.ArithCommand() | n.Conditional():

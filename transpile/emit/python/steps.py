@@ -118,6 +118,17 @@ def _take_back(t: Translator, variable: Variable) -> None:
     t.emit(f"{write_to(variable.key)} = {text.code}")
 
 
+def _may_come_back_as_text(t: Translator, variable: Variable) -> bool:
+    """Is it a number that a sourced file may well replace, and that arithmetic then reads?"""
+    values = [one.node.value for one in variable.writes if isinstance(one.node, n.Assignment)]
+    is_setting = any(isinstance(value, n.Word) and literal_text(value) for value in values)
+    calculated = any(
+        isinstance(one.node, n.ArithName) or t.usage.enclosing(one.node, n.ArithWord)
+        for one in variable.reads
+    )
+    return variable.kind is Kind.INT and is_setting and calculated
+
+
 def _step(
     t: Translator,
     helper: str,
@@ -127,22 +138,7 @@ def _step(
     around: programs.Stage | None = None,
 ) -> None:
     given, taken = exchanged
-    for variable in taken:
-        if (
-            variable.kind is Kind.INT
-            and any(
-                isinstance(one.node, n.Assignment) and literal_text(one.node.value) is not None  # type: ignore[arg-type]
-                for one in variable.writes
-            )
-            and any(
-                isinstance(one.node, n.ArithName)
-                or isinstance(
-                    t.usage.parents.get(t.usage.word_of(one.node)[0] or one.node), n.ArithWord
-                )
-                for one in variable.reads
-            )
-        ):
-            t.misfits.add(variable.key)
+    t.misfits.update(one.key for one in taken if _may_come_back_as_text(t, one))
     by_name = [
         one
         for one in dict.fromkeys(given + taken)
@@ -325,24 +321,16 @@ def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Wa
 
 
 def _can_name_anything(node: n.Node) -> bool:
-    if isinstance(node, n.Declaration):
-        return (
-            any(isinstance(one, n.Word) and literal_text(one) is None for one in node.items)
-            or any(isinstance(one, n.Word) and one.span.text in ("-n", "-p") for one in node.items)
-            or not node.items
-        )
-    if isinstance(node, n.Simple) and node.words:
-        name = command_name(node)
-        return name in (None, "eval", "source", ".", "let", "set", "compgen") or (
-            name in ("read", "unset", "printf", "mapfile")
-            and any(literal_text(one) is None for one in node.words[:3])
-        )
-    return (
-        isinstance(node, n.NamesWithPrefix | n.ArithText | n.ArithName | n.ArithWord)
-        and not isinstance(node, n.ArithName | n.ArithWord)
-        or (
-            isinstance(node, n.Param)
-            and node.prefix == "!"
-            and not (node.index and node.index.every)
-        )
-    )
+    """Can it reach variables that its text does not name?"""
+    match node:
+        case n.Declaration():
+            texts = [literal_text(one) for one in node.items if isinstance(one, n.Word)]
+            return not node.items or None in texts or "-p" in texts
+        case n.Simple() if node.words:
+            name = command_name(node)
+            if name in ("read", "unset", "printf", "mapfile"):
+                return any(literal_text(word) is None for word in node.words[:3])
+            return name in (None, "eval", "source", ".", "let", "set", "compgen")
+        case n.Param():
+            return node.prefix == "!" and not (node.index and node.index.every)
+    return isinstance(node, n.NamesWithPrefix | n.ArithText)

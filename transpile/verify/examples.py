@@ -13,6 +13,7 @@ from transpile.verify.goals import instance
 from transpile.verify.results import Scenario
 
 _VARIABLE = re.compile(r"([A-Za-z_]\w*)=(.*)")
+_READS_A_VALUE = re.compile(r"\$\{?(2|OPTARG)|shift 2|shift\s[^$]*\$\{?1")
 
 
 def usage_examples(script: nodes.Script, name: str) -> Iterator[Scenario]:
@@ -39,24 +40,34 @@ def usage_examples(script: nodes.Script, name: str) -> Iterator[Scenario]:
 
 
 def parsed_options(script: nodes.Script) -> list[tuple[str, ...]]:
-    """One use of each option that a `case` in a loop handles."""
-    found: list[tuple[str, ...]] = []
+    """One use of each option that a `case` or an `if` in a loop handles."""
+    found: dict[str, tuple[str, ...]] = {}
     for loop in walk(script):
         if not isinstance(loop, nodes.While | nodes.For):
             continue
         getopts = isinstance(loop, nodes.While) and "getopts" in loop.condition.span.text
         for arm in walk(loop.body):
-            if not isinstance(arm, nodes.CaseArm):
-                continue
-            value = str(11 + len(found))
-            takes_value = re.search(r"\$\{?(2|OPTARG)|shift 2|shift\s[^$]*\$\{?1", arm.span.text)
-            for pattern in arm.patterns:
-                option = instance(re.sub("[\"']", "", pattern.span.text))
+            for pattern in _patterns(arm):
+                option, value = instance(pattern), str(11 + len(found))
                 option = f"-{option}" if getopts and option.isalpha() else option
                 if not re.match(r"--?\w", option) or option in ("-h", "--help"):
                     continue
-                if option.endswith("="):
-                    found.append((option + value,))
+                if pattern.endswith("*"):
+                    found.setdefault(option, (f"{option.removesuffix('=')}={value}",))
                 else:
-                    found.append((option, value) if takes_value else (option,))
-    return list(dict.fromkeys(found))
+                    takes_value = _READS_A_VALUE.search(arm.span.text)
+                    found.setdefault(option, (option, value) if takes_value else (option,))
+    return list(found.values())
+
+
+def _patterns(arm: nodes.Node) -> list[str]:
+    words: list[nodes.Word] = []
+    if isinstance(arm, nodes.CaseArm):
+        words += arm.patterns
+    for test in walk(arm.condition) if isinstance(arm, nodes.Branch) else ():
+        if isinstance(test, nodes.BinaryTest):
+            words.append(test.right)
+        elif isinstance(test, nodes.Simple):
+            pairs = zip(test.words, test.words[1:], strict=False)
+            words += [word for before, word in pairs if before.span.text in ("=", "==")]
+    return [re.sub("[\"']", "", word.span.text) for word in words]

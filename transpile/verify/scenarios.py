@@ -54,7 +54,9 @@ class Planner:
         options = parsed_options(job.script)
         if options:
             every = replace(usual, name="its options", args=sum(options, ()))
-            for option in [] if attempt(every) else options[:_MOST_GOAL_RUNS]:
+            started = attempt(every)
+            usual = every if started and not launches else usual  # some option is required
+            for option in [] if started else options[:_MOST_GOAL_RUNS]:
                 attempt(replace(usual, name=f"its option {option[0]}", args=option))
 
         overridden = _scenario("defaults overridden", {**self._every, **_set_only(base)})

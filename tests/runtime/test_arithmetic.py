@@ -23,7 +23,7 @@ def test_integer(monkeypatch):
 def test_integer_names_the_bad_input(value, monkeypatch):
     monkeypatch.setenv("LOOP", "LOOP")
     gpus, nnodes = "8", value
-    with pytest.raises(LaunchError, match=r"^cannot do arithmetic with nnodes=.* \(line \d+\)$"):
+    with pytest.raises(LaunchError, match=r"^cannot do arithmetic with nnodes="):
         integer(gpus) * integer(nnodes)
 
 

@@ -27,19 +27,23 @@ def _texts(job: Job) -> Iterator[str]:
     for node in walk(job.script):
         if isinstance(node, nodes.Literal | nodes.Quoted):
             yield node.text
+    known: dict[Choice, list[str]] = {}
     for call in job.calls + job.dead_calls:
-        words = [_spellings(word.value) for word in call.words]
+        words = [_spellings(word.value, known) for word in call.words]
         for before, spellings in pairwise([[], *words]):
             option = "-m " if "-m" in before or "--module" in before else ""
             yield from (option + spelling for spelling in spellings)
 
 
-def _spellings(value: Value) -> list[str]:
+def _spellings(value: Value, known: dict[Choice, list[str]]) -> list[str]:
     """Texts that a value can have, with a slash for each part that is not known."""
     found = [""]
     for piece in value:
         if isinstance(piece, Choice):
-            endings = list(dict.fromkeys(_spellings(piece.then) + _spellings(piece.otherwise)))
+            if piece not in known:  # values share their choices
+                arms = _spellings(piece.then, known) + _spellings(piece.otherwise, known)
+                known[piece] = list(dict.fromkeys(arms))
+            endings = known[piece]
         else:
             endings = [piece.text if isinstance(piece, Text) else "/"]
         found = [start + ending for start in found for ending in endings][:_MOST_SPELLINGS]

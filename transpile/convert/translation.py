@@ -64,11 +64,6 @@ def _guarded_draft(script: Input, options: Options, relink: Relink | None) -> Tr
 
 def _draft(script: Input, options: Options, relink: Relink | None) -> Translation:
     source = decode(script.data, script.name) if script.path is None else read_source(script.path)
-    if "\r" in source.text.rstrip() and "\n" not in source.text.rstrip():
-        # To bash this is one line, and after a shebang one comment.
-        return Translation.failed(
-            script, "the lines end in CR alone; save the file with LF or CRLF"
-        )
     tree = parse(source)
 
     from transpile.emit.python.module import PythonOptions, emit_python

@@ -10,6 +10,7 @@ from transpile.model import operations
 from transpile.model.fields import cut_up, split
 from transpile.model.shapes import through
 from transpile.model.values import (
+    ALWAYS,
     AllOf,
     Choice,
     Condition,
@@ -210,7 +211,10 @@ class Path:
         bound = len(self._bound)
         words: list[Field] = []
         for field in fields:
-            if not self.holds(field.when):
+            if field.when is not ALWAYS and not self.holds(field.when):
+                continue
+            if len(field.value) == 1 and type(field.value[0]) is Text and field.when is ALWAYS:
+                words.append(field)  # most words are plain text, the same on every path
                 continue
             resolved = self._resolve(field.value)
             stream = [

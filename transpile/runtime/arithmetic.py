@@ -82,15 +82,18 @@ def _culprit(value: object) -> str:
         name = re.sub(r'^env\("(\w+)".*', r"\1", source)
         owner, _, attribute = name.partition(".")
         if getattr(known.get(owner), attribute, known.get(name, value)) == value:
-            return f"{name}={value!r} (line {caller.f_lineno})"
-    return f"{value!r} (line {caller.f_lineno})"
+            return f"{name}={value!r}"
+    return repr(value)
 
 
 def divide(a: int, *divisors: int) -> int:
     """Divide by each in turn, rounding towards zero as bash does."""
     for b in divisors:
         if b == 0:
-            raise LaunchError(f"cannot divide {a} by 0")
+            caller = sys._getframe(1)
+            line = linecache.getline(caller.f_code.co_filename, caller.f_lineno)
+            names = ", ".join(dict.fromkeys(re.findall(r'integer\((?:env\(")?([\w.]+)', line)))
+            raise LaunchError(f"cannot divide {a} by 0" + f"; check {names}" * bool(names))
         a = a // b if (a < 0) == (b < 0) else -(-a // b)
     return a
 

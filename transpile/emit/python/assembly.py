@@ -104,7 +104,7 @@ def assemble(job: Job, draft: Draft, options: PythonOptions) -> str:
 
 def _own_and_other_imports(imports: list[str], used: set[str]) -> tuple[list[str], list[str]]:
     """Those that the script's own code needs go on top; the helpers keep theirs with them."""
-    own, others = imports[:1], []
+    own, others = imports[:1], list[str]()
     for line in imports[1:]:
         start, _, listed = line.partition("import ")
         for group, wanted in ((own, True), (others, False)):

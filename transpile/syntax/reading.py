@@ -64,7 +64,7 @@ def decode(data: bytes, name: str, path: Path | None = None) -> Source:
         raise _refusal(name, "the file is binary, not a shell script")
     if not text.strip():
         raise _refusal(name, "the file is empty")
-    if "\r" in text.rstrip() and "\n" not in text.rstrip():
+    if "\r" in text.rstrip() and "\n" not in text:
         # To bash this is one line, and after a shebang one comment.
         raise _refusal(name, "the lines end in CR alone; save the file with LF or CRLF")
     crlf_lines: frozenset[int] = frozenset()

@@ -46,7 +46,7 @@ ENVIRONMENT = {
     **{f"BASH_FUNC_{name}%%": _LOADER for name in _LOADERS},
 }
 _LONG_AGO = 1_700_000_000  # the age of supplied files, which tells them from written ones
-_FILE_SIZE_LIMIT = 65536  # blocks of 512 bytes
+_FILE_SIZE_LIMIT = 16384  # blocks of 512 bytes
 
 # As process 1 it cannot be killed from inside. It gives background jobs two seconds to end.
 _ENTRY = """ulimit -f {file_size}; umask 022; cd {folder}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import signal
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
@@ -90,8 +91,11 @@ def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[s
         if before.get(path) != facts:
             written[path] = _content(root + path, facts[0])
             modes[path] = stat.filemode(facts[0])
+    # An endless loop fills the trace, and the limit on file size then ends the shell.
+    status = next(iter(numbers("status")), None)
+    ended = outcome.ended and status != 128 + signal.SIGXFSZ
     return Run(
-        status=next(iter(numbers("status")), None) if outcome.ended else None,
+        status=status if ended else None,
         stdout=outcome.stdout.decode(errors="surrogateescape"),
         stderr=outcome.stderr.decode(errors="surrogateescape"),
         launches=launches,
@@ -102,7 +106,7 @@ def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[s
             Traced(file, int(line), where, text.rstrip("+").removesuffix("\n"))
             for file, line, where, text in re.findall(
                 "\036([^\036\037]*)\037([0-9]{1,9})\037([^\036\037]*)\037([^\036]*)",
-                trace("commands"),
+                trace("commands") if ended else "",
             )
         ],
         wanted=trace("wanted").splitlines(),

@@ -25,6 +25,7 @@ class Planner:
 
     def __init__(self, job: Job, name: str, attempt: Callable[[Scenario], int]) -> None:
         self._job, self._name, self._attempt = job, name, attempt
+        self._options = parsed_options(job.script)
         inputs = [given for given in job.inputs if self._can_be_set(given.name)]
         inputs = [given for given in inputs if given.name != "#"]
         # Each input gets a number of its own, so that a mix-up shows.
@@ -51,17 +52,18 @@ class Planner:
         base, launches = self._way_to_a_launch()
         usual = _scenario("inputs given", base)
         self._reach_branches(base, launches)
-        options = parsed_options(job.script)
-        if options:
-            every = replace(usual, name="its options", args=sum(options, ()))
-            started = attempt(every)
-            usual = every if started and not launches else usual  # some option is required
-            for option in [] if started else options[:_MOST_GOAL_RUNS]:
-                attempt(replace(usual, name=f"its option {option[0]}", args=option))
-
         overridden = _scenario("defaults overridden", {**self._every, **_set_only(base)})
-        extra = ("key=1", "two words") if any(g.name in "@*" for g in job.inputs) else ()
-        attempt(replace(overridden, args=overridden.args + extra, from_parent=True))
+        if any(found.name in "@*" for found in job.inputs):
+            overridden = replace(overridden, args=(*overridden.args, "key=1", "two words"))
+        if self._options:
+            every = replace(usual, name="its options", args=sum(self._options, ()))
+            if not attempt(every):
+                for option in self._options[:_MOST_GOAL_RUNS]:
+                    attempt(replace(usual, name=f"its option {option[0]}", args=option))
+            elif not launches:  # some option is required
+                usual, overridden = every, replace(overridden, args=every.args)
+
+        attempt(replace(overridden, from_parent=True))
         attempt(replace(usual, name="programs fail", status=3))
         attempt(replace(usual, name="files exist", files_exist=True))
         if usual.env and any(found.sourced and not found.script for found in job.references):
@@ -108,7 +110,13 @@ class Planner:
                 groups += [group[: len(group) // 2], group[len(group) // 2 :]]
 
     def _settable(self, goal: Goal) -> Goal:
-        return {name: text for name, text in goal.items() if self._can_be_set(name)}
+        # Options have runs of their own. Without its value, one can make the script loop for ever.
+        flags = {option[0] for option in self._options if len(option) > 1}
+        return {
+            name: text
+            for name, text in goal.items()
+            if self._can_be_set(name) and not (name.isdigit() and text in flags)
+        }
 
     def _can_be_set(self, name: str) -> bool:
         if not name.isidentifier():

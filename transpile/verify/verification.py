@@ -137,12 +137,13 @@ class _Session:
         run = self._run(self._original, scenario, extra)
         stale = scenario.files_exist
         for _ in range(_MOST_ROUNDS):
+            if run.status is None:
+                break
             if not self._supplies.add_missing(run):
                 more: Files = {}
-                if scenario.files_exist or not run.launches or run.status != scenario.status:
-                    gave_up = not run.launches or run.status != 0
-                    if scenario.files_exist or gave_up:
-                        more = self._supplies.tested(run, last_only=not scenario.files_exist)
+                gave_up = not run.launches or run.status not in (0, scenario.status)
+                if scenario.files_exist or gave_up:
+                    more = self._supplies.tested(run, last_only=not scenario.files_exist)
                 if stale:
                     stale = False
                     for path, text in run.written.items():

@@ -79,3 +79,12 @@ def test_without_bubblewrap_it_refuses(capfd, monkeypatch, tmp_path):
     status, out, err = command(capfd, FIXTURES / "scripts", FIXTURES / "expected/python")
     assert (status, out) == (1, "")
     assert "apt install bubblewrap" in err
+
+
+def test_the_pid_of_a_background_job_may_differ(check):
+    assert check("monitor &\nwait\nreport $!\n").verdict is Verdict.SAME
+
+
+def test_a_started_script_is_recorded_whatever_its_options(check):
+    script = "bash other.sh -c config.yaml\n"
+    assert check(script, script, name="job.sh").launches

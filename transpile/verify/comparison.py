@@ -32,10 +32,13 @@ class Comparer:
     def compare(self, scenario: Scenario, first: Run, second: Run) -> list[Difference]:
         errors = "\n".join(second.stderr.replace("(error stream)\n", "").splitlines()[-3:])
         old, new = self.launches(first), self.launches(second)
+        if self.concurrent:
+            old, new = (sorted(side, key=lambda launch: launch.argv) for side in (old, new))
         found = [
             Difference(scenario, *what, launches=pair, errors=errors)
             for pair in _pairs(old, new)
             for what in _between_launches(*pair)
+            if not (self.uses_pids and _only_pids_differ(what, first, second))
         ]
         whole = list(self._between_runs(first, second))
         if not found and not self.concurrent and old != new:
@@ -133,6 +136,14 @@ class Comparer:
                 if text and not self.concurrent and not name.endswith(".log")
             },
         )
+
+
+def _only_pids_differ(found: _Found, first: Run, second: Run) -> bool:
+    aspect, _, old, new = found
+    if aspect not in ("argv", "environment") or not old or not new or len(old) != len(new):
+        return False
+    pairs = zip(old, new, strict=True)
+    return all(was == now or (was in first.pids and now in second.pids) for was, now in pairs)
 
 
 def _collapsed(text: str) -> str:

@@ -44,6 +44,7 @@ class Run:
     stdout: str
     stderr: str
     launches: list[Launch]
+    pids: frozenset[str]  # of the launches
     written: dict[str, str]
     modes: dict[str, str]  # of the written paths
     present: frozenset[str]  # every path that was there at the start or at the end
@@ -99,6 +100,7 @@ def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[s
         stdout=outcome.stdout.decode(errors="surrogateescape"),
         stderr=outcome.stderr.decode(errors="surrogateescape"),
         launches=launches,
+        pids=frozenset(trace("order").split()),
         written=written,
         modes=modes,
         present=frozenset(before.keys() | after.keys()),

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -18,10 +17,8 @@ from transpile.runtime.conditions import test
 from transpile.runtime.files import which
 from transpile.runtime.options import LaunchError, checked, complain
 from transpile.runtime.streams import (
-    apply_streams,
     close_substitutions,
-    descriptor_of,
-    move_descriptor,
+    redirected_streams,
 )
 from transpile.runtime.variables import env, lookup, put_env
 
@@ -145,18 +142,9 @@ def function_or_program(command: list[str], functions: dict[str, Callable[..., A
 @contextmanager
 def redirection(**streams: Any) -> Iterator[bool]:
     """Redirect the launcher's own streams for a while; gives False if a file cannot be opened."""
-    saved: dict[int, int | None] = dict.fromkeys(map(descriptor_of, streams))
-    for stream in saved:
-        with suppress(OSError):
-            saved[stream] = fcntl.fcntl(stream, fcntl.F_DUPFD_CLOEXEC, 100)
-    failed = checked(apply_streams(streams))
-    close_substitutions(streams)  # with: start_substitution
-    yield not failed  # an exit leaves them in place, as in bash
-    sys.stdout.flush()
-    for stream, copy in saved.items():
-        os.closerange(stream, stream + 1)
-        if copy is not None:
-            move_descriptor(copy, stream)
+    with redirected_streams(streams) as failed:
+        close_substitutions(streams)  # with: start_substitution
+        yield not checked(failed)
 
 
 @contextmanager

@@ -7,8 +7,8 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from transpile.runtime.options import OPTIONS, checked, complain
@@ -94,25 +94,34 @@ def redirect(**streams: Any) -> int:
     return checked(status)
 
 
-def call_redirected(function: Callable[[], Any], streams: dict[str, Any]) -> int:
-    """Call a function with redirections, then undo them."""
+@contextmanager
+def redirected_streams(streams: dict[str, Any]) -> Iterator[int]:
+    """Apply redirections and give their status, then undo them. An exit leaves them in place."""
     saved: dict[int, int | None] = dict.fromkeys(map(descriptor_of, streams))
     for number in saved:
         with suppress(OSError):
             saved[number] = fcntl.fcntl(number, fcntl.F_DUPFD_CLOEXEC, 100)
-    try:
-        return apply_streams(streams) or function() or 0
-    finally:
-        for number, stream in (1, sys.stdout), (2, sys.stderr):
-            try:
-                stream.flush()
-            except OSError:  # drop the text, or it would turn up in the restored stream
-                move_descriptor(os.open(os.devnull, os.O_WRONLY), number)
-                stream.flush()
-        for number, copy in saved.items():
-            os.closerange(number, number + 1)
-            if copy is not None:
-                move_descriptor(copy, number)
+    yield apply_streams(streams)
+    for number, stream in (1, sys.stdout), (2, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # drop the text, or it would turn up in the restored stream
+            move_descriptor(os.open(os.devnull, os.O_WRONLY), number)
+            stream.flush()
+    for number, copy in saved.items():
+        os.closerange(number, number + 1)
+        if copy is not None:
+            move_descriptor(copy, number)
+
+
+def call_redirected(function: Callable[[], Any], streams: dict[str, Any]) -> int:
+    """Call a function with redirections."""
+    with redirected_streams(streams) as failed:
+        try:
+            return failed or function() or 0
+        except OSError as error:  # such as a full disk behind the redirection
+            complain(error)
+            return 1
 
 
 def close_substitutions(*used: object) -> None:

@@ -35,9 +35,11 @@ def test_without_a_launch_nothing_is_verified(check):
 
 def test_branches_are_accounted_for(check):
     script = 'if [ "$1" = a ]; then train a; fi\nif [ $(uname) = Plan9 ]; then train b; fi\n'
+    script += "n=1\nif [ $n = 2 ]; then train c; fi\n"
     result = check(script, script, name="job.sh")
     assert [branch.line for branch in result.reached] == [1]
     assert [branch.line for branch in result.not_reached] == [2]
+    assert [branch.line for branch in result.ruled_out] == [4]
 
 
 def test_examples_and_given_inputs_are_tried(check):

@@ -8,7 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from transpile.model.job import Job
 from transpile.syntax import nodes
+from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 from transpile.verify.recording import Run
 from transpile.verify.results import Branch
@@ -16,6 +18,7 @@ from transpile.verify.results import Branch
 
 @dataclass(frozen=True)
 class _Arm:
+    node: nodes.Node
     branch: Branch
     lines: range  # those that belong to its body alone
     first: range  # the lines of its first command
@@ -23,14 +26,20 @@ class _Arm:
 
 
 class Coverage:
-    def __init__(self, script: nodes.Script, name: str) -> None:
+    def __init__(self, job: Job, name: str) -> None:
         self._name = name
-        self._arms = list(_arms(script))
+        self._arms = list(_arms(job.script))
+        live = {node for node, _ in job.branches}
+        self._dead = {arm.branch for arm in self._arms if job.complete and arm.node not in live}
         self.reached: set[Branch] = set()
 
     @property
     def not_reached(self) -> set[Branch]:
-        return {arm.branch for arm in self._arms} - self.reached
+        return {arm.branch for arm in self._arms} - self.reached - self._dead
+
+    @property
+    def ruled_out(self) -> set[Branch]:
+        return self._dead - self.reached
 
     def add(self, run: Run) -> None:
         by_line = defaultdict(list)
@@ -46,16 +55,17 @@ class Coverage:
 
 def _arms(script: nodes.Script) -> Iterator[_Arm]:
     for node in walk(script):
+        heads: list[tuple[nodes.Node, Span, nodes.Block]]
         if isinstance(node, nodes.If):
-            heads = [(branch.span, branch.body) for branch in node.branches]
+            heads = [(branch, branch.span, branch.body) for branch in node.branches]
             if node.otherwise and node.else_keyword:
-                heads.append((node.else_keyword, node.otherwise))
+                heads.append((node.otherwise, node.else_keyword, node.otherwise))
         elif isinstance(node, nodes.Case):
-            heads = [(arm.span, arm.body) for arm in node.arms]
+            heads = [(arm, arm.span, arm.body) for arm in node.arms]
         else:
             continue
-        starts = [head.line for head, _ in heads[1:]] + [node.span.last_line]
-        for (head, body), following in zip(heads, starts, strict=False):
+        starts = [head.line for _, head, _ in heads[1:]] + [node.span.last_line]
+        for (owner, head, body), following in zip(heads, starts, strict=False):
             if not body.commands:
                 continue
             first, last = body.commands[0].span, body.commands[-1].span
@@ -64,6 +74,7 @@ def _arms(script: nodes.Script) -> Iterator[_Arm]:
             above = node.span.line if isinstance(node, nodes.Case) else head.line
             lead = re.match(r"[\w =./+-]*", re.sub("[\"']", "", first.text))
             yield _Arm(
+                owner,
                 Branch(head.line, " ".join(title.split())),
                 range(max(first.line, above + 1), min(last.last_line + 1, following)),
                 range(first.line, first.last_line + 1),

@@ -104,4 +104,5 @@ class Verification:
     launches: int = 0  # compared, over all scenarios
     reached: tuple[Branch, ...] = ()
     not_reached: tuple[Branch, ...] = ()
+    ruled_out: tuple[Branch, ...] = ()  # by the script's own constants; not among the two above
     stand_ins: tuple[str, ...] = ()  # files and folders that were missing

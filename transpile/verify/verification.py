@@ -95,7 +95,7 @@ class _Session:
             concurrent=any(isinstance(n, nodes.Background | nodes.ProcessSub) for n in tree),
             uses_pids=any(isinstance(n, nodes.Param) and n.name in ("!", "BASHPID") for n in tree),
         )
-        self._coverage = Coverage(job.script, original.name)
+        self._coverage = Coverage(job, original.name)
         self._differences = self._comparer.directives()
         self._tried: dict[str, int] = {}
         self._compared: list[Scenario] = []
@@ -126,6 +126,7 @@ class _Session:
             launches=self._launches,
             reached=tuple(sorted(self._coverage.reached)),
             not_reached=tuple(sorted(self._coverage.not_reached)),
+            ruled_out=tuple(sorted(self._coverage.ruled_out)),
             stand_ins=tuple(sorted(self._supplies.stand_ins)),
         )
 

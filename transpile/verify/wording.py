@@ -46,6 +46,8 @@ def _describe(result: Verification) -> Iterator[str]:
     figures = [counted(len(result.scenarios), "scenario"), counted(result.launches, "launch")]
     if total := len(result.reached) + len(result.not_reached):
         figures.append(f"{len(result.reached)} of {counted(total, 'branch')}")
+    if result.ruled_out:
+        figures.append(f"{len(result.ruled_out)} ruled out by constants")
     yield f"{head} ({', '.join(figures)})"
 
     distinct: dict[tuple[str, str], Difference] = {}

@@ -93,12 +93,22 @@ NATIVE = {
     "printing": """echo -n a; echo -e "b\\tc"; printf '%03d %s\\n' 7 "$1"; printf -v p '%s-' 1 2; echo $p""",
     "folders": "mkdir -p a/b; cd a; train; pushd b >/dev/null; train; popd >/dev/null; cd no || train",
     "missing program": "nothing-here; train $?; command -v train >/dev/null && train found",
+    "shift past the end": 'A=$1; shift 4 || true; C=${1:-c}; train "$A" "$C" "$@"',
+    "shift by nothing": 'shift $GIVEN; train "$@"',
+    "exported arrays": "export X_A=(0 1); X_B=(2 3); export X_B; train ${X_A[@]} ${X_B[@]}",
+    "local read in its own declaration": """f() { local a=$1 b=$a; train $a $b; }
+        g() { local a=8; f 2; }; a=9; f 1; g; train $a""",
+    "override of a sourced export": "echo 'export X_A=1' > c.sh; . ./c.sh; X_A=2; X_B=3; train",
     "python names": "lambda=1; print=2; env=3; LR=4; lr=5; os=6; train $lambda $print $env $LR $lr $os",
 }
 THROUGH_BASH = {
     "indirection": 'A=1; n=A; B=${!n}; train "$B"',
     "computed name": 'A=1; k=A; declare $k="$2"; train "$A"',
     "eval of an assignment": 'n=A; A=0; eval "$n=5"; train $A',
+    "builtin through a wrapper": """r() { echo "+ $*"; "$@"; }; mkdir d; r cd d; r export X_B=1
+        r train""",
+    "builtin after an empty prefix": "DRY=${DRY:-}; mkdir d; $DRY cd d; $DRY export X_A=1; train",
+    "eval built before a job": 'C="train x$! | cat"; true & wait; eval $C',
     "break out of two loops": "for a in 1 2; do for b in 1 2; do train $a; break 2; done; done; train $a",
 }
 

@@ -39,7 +39,7 @@ from transpile.syntax.words import literal_text
 
 ENVIRON = provided("os.environ")
 _STEER_BASH = frozenset(
-    {"BASH_XTRACEFD", "GLOBIGNORE", "CDPATH", "POSIXLY_CORRECT", "BASH_COMPAT", "TIMEFORMAT"}
+    "BASH_COMPAT BASH_XTRACEFD CDPATH GLOBIGNORE POSIXLY_CORRECT RANDOM TIMEFORMAT".split()
 )
 
 
@@ -87,7 +87,7 @@ def updated(variable: Variable) -> str:
 
 
 def update_environment(t: Translator, writer: n.Node, variable: Variable) -> None:
-    if variable.kind in (Kind.ARRAY, Kind.MAPPING, Kind.TABLE):
+    if variable.kind in (Kind.ARRAY, Kind.MAPPING, Kind.TABLE) or variable.is_array:
         return
     exported = t.variables.is_exported(variable, writer)
     named = keywords([(variable.name, reads.whole_value(variable))])

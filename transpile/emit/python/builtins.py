@@ -28,6 +28,7 @@ from transpile.emit.python.code import (
     as_list,
     as_str,
     call,
+    either,
     keywords,
     plain,
     read_of,
@@ -61,6 +62,10 @@ def refuse_hidden_builtin(t: Translator, command: n.Simple) -> None:
         first = next(iter(text.split()), "")
         if first in ONLY_BUILTIN - {"test", "[", "kill"}:
             raise Unsupported(command, f"a variable holds the builtin {first}")
+    second = literal_text(command.words[1]) if len(command.words) > 1 else None
+    if param and second in ("cd", "export", "source", "pushd", "popd", "ulimit", "umask", "unset"):
+        if t.facts.result(param).may_be_empty:  # a prefix such as $DRY_RUN
+            raise Unsupported(command, f"the builtin {second} runs if ${param.name} is empty")
 
 
 def _helper(name: str) -> Handler:
@@ -134,7 +139,12 @@ def _directory_stack(t: Translator, command: n.Simple, want: Want) -> None:
 
 
 def _shift(t: Translator, command: n.Simple, want: Want) -> None:
-    counts = [arithmetic.integer(texts.text(t, word), True) for word in command.words[1:2]]
+    counts = []
+    for word in command.words[1:2]:
+        count, param = texts.text(t, word), lone_param(word)
+        if param and count.type is not Type.INT and t.facts.result(param).may_be_empty:
+            count = either(as_str(count), string("1"), Type.STR)  # an empty count vanishes
+        counts.append(arithmetic.integer(count, True))
     t.finish(t.invoke("shift", reads.ARGV, *counts), want)
 
 

@@ -109,7 +109,7 @@ def _declare_name(t: Translator, command: n.Declaration, word: n.Word, flags: st
         t.emit(f"{write_to(variable.key)} = {(NONE if variable.optional else EMPTY).code}")
     elif "x" in flags and reads.is_outside(t, word, name):
         t.emit(call("export", *keywords([(name, NONE)])))
-    elif "x" in flags:
+    elif "x" in flags and not variable.is_array:
         t.emit(call("export", *keywords([(name, reads.whole_value(variable))])))
 
 

@@ -146,7 +146,7 @@ def _still_holds(t: Translator, writer: n.Assignment, command: n.Simple) -> bool
     if any(between.contains(one.span) for one in t.facts.steps):
         return False
     names = {one.name for one in inner if isinstance(one, n.Param | n.ArithName)}
-    if names & {"RANDOM", "?", "SECONDS", "PWD"}:
+    if names & {"RANDOM", "?", "!", "SECONDS", "EPOCHSECONDS", "PWD", "OLDPWD", "PIPESTATUS"}:
         return False
     return not any(
         one.writes and (one.function or between.start < one.position <= between.end)

@@ -20,7 +20,11 @@ from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import Kind, Storage, Variable
 from transpile.model.facts import Truth
 from transpile.syntax import nodes as n
-from transpile.syntax.words import command_name
+from transpile.syntax.words import command_name, literal_text
+
+_CHANGE_THE_SHELL = frozenset(
+    ". cd eval exec exit export module popd pushd source ulimit umask unset wait".split()
+)
 
 
 def key_of(function: n.Function) -> str:
@@ -44,6 +48,7 @@ def is_call(t: Translator, command: n.Simple) -> bool:
 
 def call_function(t: Translator, command: n.Simple, want: Want) -> None:
     name = command_name(command)
+    _refuse_wrapped_builtin(t, command)
     found = redirects.streams(t, command.redirects)
     callees = t.usage.callees(command) if command.assignments else set()
     for one in command.assignments:
@@ -65,6 +70,22 @@ def call_function(t: Translator, command: n.Simple, want: Want) -> None:
     if t.frame.tolerant and t.may_exit_on_error or t.frame.tolerant and _sets_errexit(t):
         return t.finish(call("attempt", function, *given, gives=Type.INT), want)
     t.finish(t.checked(call(function, *given, gives=Type.INT)), want)
+
+
+def _refuse_wrapped_builtin(t: Translator, command: n.Simple) -> None:
+    """`run cd x`, where `run` starts its arguments: no program can do that for the shell."""
+    words = [literal_text(word) or "" for word in command.words[1:3]]
+    if not words or not (words[0] in _CHANGE_THE_SHELL or words == ["conda", "activate"]):
+        return
+    callees = t.usage.callees(command)
+    for one in t.usage.commands.get(None, []):
+        param = lone_param(one.words[0]) if one.words else None
+        if (
+            param
+            and param.name in ("@", "*", "1")
+            and t.usage.enclosing(one, n.Function) in callees
+        ):
+            raise Unsupported(command, f"a function is handed the builtin {words[0]} to run")
 
 
 def _sets_errexit(t: Translator) -> bool:

@@ -30,7 +30,9 @@ from transpile.emit.python.option_tables import flags_of
 from transpile.emit.python.tokens import lone_param, split_tokens, written_text
 from transpile.emit.python.usage import NAME
 from transpile.emit.python.variables import Kind, Storage, Variable
+from transpile.model.facts import Truth
 from transpile.syntax import nodes as n
+from transpile.syntax.words import literal_text
 
 ARGV = read_of("argv#", Type.LIST)
 GETOPTS = read_of("parser#")
@@ -224,7 +226,20 @@ def original_argument(t: Translator, node: n.Node, number: int) -> int | None:
         mention.writes and not mention.function for mention in t.usage.of("@")
     )
     found = t.facts.read(node).argument if moved else number
+    if moved and any(_may_shift_nothing(t, one, node) for one in t.usage.named("shift")):
+        return None
     return found if found and found <= _MOST_NAMED_ARGUMENTS else None
+
+
+def _may_shift_nothing(t: Translator, shift: n.Simple, read: n.Node) -> bool:
+    """Given too few arguments, `shift 2` leaves them all for a later read."""
+    if len(shift.words) < 2 or literal_text(shift.words[1]) == "1":
+        return False
+    if shift.span.end > t.span_of(read).start or t.usage.enclosing(shift, n.Function):
+        return False
+    return (
+        t.facts.before(shift).errexit is not Truth.YES or t.usage.top_statement(shift) is not shift
+    )
 
 
 def _argument_name(t: Translator, node: n.Node, number: int) -> str:

@@ -62,6 +62,11 @@ class Variable:
         return [mention for mention in self.mentions if not mention.writes]
 
     @property
+    def is_array(self) -> bool:
+        """To bash, which never exports one; Python may hold it as any kind of list."""
+        return any(mention.array for mention in self.writes)
+
+    @property
     def type(self) -> Type:
         types = {Kind.STR: Type.STR, Kind.INT: Type.INT, Kind.ARRAY: Type.LIST}
         return Type.LIST if self.kind is Kind.WORDS else types.get(self.kind, Type.OTHER)
@@ -134,6 +139,10 @@ class Variables:
         """Does a local's scope differ from that of a Python local?"""
         callees = self.usage.callees(function)
         mentions = self.usage.of(name)
+        if any(map(self._reads_outer_value, mentions)) and any(
+            one.writes and one.function is not function for one in mentions
+        ):
+            return True
         for one in mentions:
             own_start = self._locals.get((one.function, name)) if one.function else None
             if one.function in callees and (own_start is None or one.position < own_start):
@@ -141,6 +150,16 @@ class Variables:
         own = [one for one in mentions if one.function is function and one.position >= start]
         block = self.usage.enclosing(own[0].node, n.Block) if own else None
         return block is not None and any(block not in self.usage.ancestors(one.node) for one in own)
+
+    def _reads_outer_value(self, mention: Mention) -> bool:
+        """In `local a=1 b=$a`, the read sees the variable that the local is about to hide."""
+        command = None if mention.writes else self.usage.enclosing(mention.node, n.Declaration)
+        return command is not None and any(
+            isinstance(item, n.Assignment)
+            and item.name == mention.name
+            and item.span.end <= mention.position
+            for item in command.items
+        )
 
     def _classify(self, variable: Variable) -> None:
         name, writes, reads = variable.name, variable.writes, variable.reads
@@ -161,6 +180,10 @@ class Variables:
         read_first = bool(reads) and not variable.mentions[0].writes and not reads[0].function
         known = self.rules.is_known_variable(name)
         variable.reexported = known or (not variable.local_to and (defaulted or read_first))
+        # Assigned and never read: it can only be meant to override a sourced file's export.
+        variable.reexported |= self.has_sources and not (
+            reads or variable.local_to or name.islower()
+        )
         variable.starts_empty = bool(variable.local_to) or (
             name.islower() and not (defaulted or known or self.has_sources or variable.exported)
         )

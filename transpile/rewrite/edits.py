@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Literal
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.analysis import analyze
@@ -43,6 +44,7 @@ class Fix:
     reason: str
     safe: bool = True  # it keeps the script's behaviour
     at: Span | None = None  # the place to name in messages, if not that of the first edit
+    effect: Literal["changed", "dropped", "needs a person"] = "changed"  # in a port's account
 
     @property
     def span(self) -> Span:

@@ -21,6 +21,7 @@ class Subcommand(NamedTuple):
 SUBCOMMANDS = {
     "inspect": Subcommand("SCRIPT", "show the job that a script starts, without running it"),
     "verify": Subcommand("ORIGINAL CONVERTED", "run both in a sandbox, and compare what they do"),
+    "rules": Subcommand("[ID]", "list the rules and rule packs, or explain one"),
 }
 
 

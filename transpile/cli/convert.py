@@ -21,6 +21,13 @@ _INTERRUPTED = 130
 
 class Target(str, Enum):
     PYTHON = "python"
+    SHELL = "shell"
+
+
+class Launcher(str, Enum):
+    TORCHRUN = "torchrun"
+    MPIRUN = "mpirun"
+    SRUN = "srun"
 
 
 class Runtime(str, Enum):
@@ -56,6 +63,27 @@ def convert_command(
             help="Write into DIR, mirroring a folder's layout, and not beside each script.",
         ),
     ] = None,
+    accelerator: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Port to cuda, rocm, dtk, ascend, or a pack's."),
+    ] = None,
+    origin: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="NAME", help="The accelerator to port from, if not detected."
+        ),
+    ] = None,
+    launcher: Annotated[Launcher | None, typer.Option(help="Port to this launcher.")] = None,
+    rules: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
+    ] = None,
+    in_place: Annotated[
+        bool, typer.Option("--in-place", help="With --to shell: change the scripts themselves.")
+    ] = False,
+    no_clean: Annotated[
+        bool, typer.Option("--no-clean", help="With --to shell: make only the edits of a port.")
+    ] = False,
     python: Annotated[
         str | None,
         typer.Option(
@@ -86,16 +114,17 @@ def convert_command(
         bool, typer.Option("--check", help="Write nothing; list the outputs that would change.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace generated files that were edited since.")
+        bool, typer.Option("--force", help="Replace outputs that exist or were edited.")
     ] = False,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Convert the shell scripts that launch ML training to native Python.
+    """Convert the shell scripts that launch ML training to native Python or clean shell.
 
-    run.sh becomes run.py, or run_launcher.py if that name is taken. No script is changed.
+    run.sh becomes run.py, or run_launcher.py if that name is taken. Only --in-place changes a
+    script.
 
     Exit status: 0 done; 1 a file could not be converted, or --check, --diff or --verify found a
     difference;
@@ -104,14 +133,25 @@ def convert_command(
     from transpile.convert.batch import convert_all
 
     shared = runtime is Runtime.SHARED
-    options = Options(output, python, force, not (check or diff), shared, relink)
-    if verify and "-" in paths:
-        raise typer.BadParameter("needs files, not standard input", param_hint="--verify")
-    if verify and not options.write and shared:
-        message = "with --runtime shared, the outputs must be written"
-        raise typer.BadParameter(message, param_hint="--verify")
+    options = Options(
+        output,
+        python,
+        force,
+        not (check or diff),
+        shared,
+        relink,
+        shell=to is Target.SHELL,
+        clean=not no_clean,
+        in_place=in_place,
+        accelerator=accelerator,
+        origin=origin,
+        launcher=launcher.value if launcher else None,
+        packs=tuple(rules or ()),
+    )
+    _check_options(options, verify, "-" in paths)
     scripts, diagnostics = _gather(paths, options)
     failed = bool(diagnostics)
+    several = len(scripts) > 1
     done: list[Result] = []
     try:
         with (
@@ -121,7 +161,7 @@ def convert_command(
             for result in results:
                 done.append(result)
                 diagnostics.extend(result.diagnostics)
-                bar.advance(_describe(result, diff))
+                bar.advance(_describe(result, diff, several))
     except KeyboardInterrupt:
         terminal.show_diagnostics(diagnostics)
         terminal.show_message(f"Interrupted after {len(done)} of {len(scripts)} scripts.")
@@ -131,6 +171,34 @@ def convert_command(
     failed |= any(result.status in (Status.FAILED, Status.OUTDATED) for result in done)
     if (verify and not _verified(done)) or failed:
         raise typer.Exit(1)
+
+
+def _check_options(options: Options, verify: bool, from_stdin: bool) -> None:
+    for_python = bool(options.python or options.relink or options.shared_runtime)
+    conflicts = {
+        "--verify needs files, not standard input": verify and from_stdin,
+        "--verify with --runtime shared needs the outputs written": verify
+        and options.shared_runtime
+        and not options.write,
+        "--verify needs the originals, which --in-place replaces; try it with --diff first": verify
+        and options.in_place
+        and options.write,
+        "--in-place and --no-clean go with --to shell": (options.in_place or not options.clean)
+        and not options.shell,
+        "--in-place excludes -o and standard input": options.in_place
+        and bool(options.folder or from_stdin),
+        "--python, --runtime and --relink go with --to python": for_python and options.shell,
+        "--from goes with --accelerator": bool(options.origin) and not options.accelerator,
+    }
+    for message, found in conflicts.items():
+        if found:
+            raise typer.BadParameter(message)
+    if options.packs or options.accelerator:
+        rules = terminal.rules_or_exit(options.packs)
+        known = [name for kind, name in rules.entries if kind == "accelerator"]
+        for flag, name in (("--accelerator", options.accelerator), ("--from", options.origin)):
+            if name and name not in known:
+                raise typer.BadParameter(f"choose from {', '.join(known)}", param_hint=flag)
 
 
 def _verified(results: list[Result]) -> bool:
@@ -167,16 +235,25 @@ def _gather(paths: list[str], options: Options) -> tuple[list[Input], list[Diagn
         return find_scripts(map(Path, paths))
     if len(paths) > 1:
         raise typer.BadParameter("- cannot be mixed with other paths", param_hint="PATH")
-    if not options.write and options.folder is None:
+    if not (options.write or options.shell) and options.folder is None:
         message = "with -, --check and --diff need -o DIR to compare with"
         raise typer.BadParameter(message, param_hint="PATH")
     return [Input.from_stdin(sys.stdin.buffer.read() if sys.stdin else b"")], []
 
 
-def _describe(result: Result, diff: bool) -> str:
+def _describe(result: Result, diff: bool, several: bool) -> str | bytes:
     """What standard output gets for one script."""
-    if result.status is Status.RETURNED:
-        return result.code
+    if result.status is Status.RETURNED and not several:
+        return result.code if result.data is None else result.data
+    name = str(result.output or result.script.name)
+    if result.data is not None and result.status in (Status.RETURNED, Status.OUTDATED):
+        if result.previous == result.code:
+            return ""
+        if diff or result.status is Status.RETURNED:
+            return terminal.format_diff(result.previous, result.code, name)
+        return terminal.printable(f"{name} would change") + "\n"
+    if result.status is Status.WRITTEN and name == result.script.name:
+        return terminal.printable(f"{name} changed") + "\n"
     if result.status is Status.OUTDATED and result.previous == result.code:
         return terminal.printable(f"{result.output} lacks its helper file") + "\n"
     if result.status is Status.OUTDATED and diff:

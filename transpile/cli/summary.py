@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -18,18 +19,52 @@ _MOST_NAMES = 12
 
 
 def show_summary(results: Sequence[Result], diagnostics: list[Diagnostic], verbose: bool) -> None:
+    for result in results:
+        if result.status is not Status.FAILED:
+            _show_account(result, verbose)
     terminal.show_diagnostics(diagnostics if verbose else _folded(diagnostics))
     kept = {Path(one.script.name).resolve() for one in results if one.status is Status.KEPT}
-    ties = [one.ties for one in results if one.status not in (Status.KEPT, Status.FAILED)]
+    launchers = [one for one in results if one.data is None]
+    ties = [one.ties for one in launchers if one.status not in (Status.KEPT, Status.FAILED)]
     needed = {path for one in ties for path in one.sourced | one.started}
     _show_files("Left as shell, being only there to be sourced:", kept)
     _show_files("Still needed by the launchers:", needed)
+    ported = {Path(one.script.name).resolve() for one in launchers if one.account.entries}
+    _show_files(
+        "Called in their old form, as only their Python is ported (see --relink):", ported & needed
+    )
     if names := sorted({name for one in ties for name in one.not_found}):
         if len(names) > _MOST_NAMES and not verbose:
             names[_MOST_NAMES:] = [f"and {len(names) - _MOST_NAMES} more (-v lists them)"]
         _show("Also needed, from paths that were not found: " + ", ".join(names))
-    if tally := _tally(Counter(one.status for one in results), diagnostics):
+    if tally := _tally(results, diagnostics):
         terminal.show_message(tally)
+
+
+def _show_account(result: Result, verbose: bool) -> None:
+    entries = [*result.account.entries, *(result.cleanups if verbose else ())]
+    lines = [
+        f"{result.script.name}:{entry.line}: {entry.effect}: {entry.reason} [{entry.rule}]"
+        for entry in sorted(entries, key=lambda entry: entry.line)
+    ]
+    if start := result.account.start:
+        if result.data is None and result.output:
+            start = start_in_python(start, result.script.relative.name, result.output.name)
+        lines += [
+            f"{result.script.name}: start it so:",
+            *(f"    {line}" for line in start.split("\n")),
+        ]
+    for line in dict.fromkeys(lines):
+        terminal.show_message(terminal.printable(mask(line)))
+
+
+def start_in_python(command: str, script: str, launcher: str) -> str:
+    """A port's start command, for the Python that takes the script's place."""
+    path = rf"(\S*/)?{re.escape(script)}(?!\S)"
+    command = re.sub(
+        rf"\b(?:ba)?sh {path}", lambda found: f"python3 {found[1] or ''}{launcher}", command
+    )
+    return re.sub(rf"(?<!\S){path}", lambda found: (found[1] or "") + launcher, command)
 
 
 def _folded(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
@@ -66,8 +101,9 @@ def _show(text: str) -> None:
     )
 
 
-def _tally(counts: Counter[Status], diagnostics: list[Diagnostic]) -> str:
+def _tally(results: Sequence[Result], diagnostics: list[Diagnostic]) -> str:
     """The closing line. One script that failed or was printed has said all there is to say."""
+    counts = Counter(one.status for one in results)
     if counts.total() <= 1 and counts.keys() <= {Status.FAILED, Status.RETURNED}:
         return ""
     warnings = sum(diagnostic.level == "warning" for diagnostic in diagnostics)
@@ -75,6 +111,10 @@ def _tally(counts: Counter[Status], diagnostics: list[Diagnostic]) -> str:
         "converted": counts[Status.WRITTEN],
         "up to date": counts[Status.UNCHANGED],
         "would change": counts[Status.OUTDATED],
+        "shown": counts[Status.RETURNED],
+        "for a person to finish": sum(
+            one.account.needs_a_person for one in results if one.status is not Status.FAILED
+        ),
         "left as shell": counts[Status.KEPT],
         "not converted": counts[Status.FAILED],
         "warning" if warnings == 1 else "warnings": warnings,

@@ -5,17 +5,20 @@ from __future__ import annotations
 import os
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import typer
 
-from transpile.diagnostics import Diagnostic
+from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.secrets import mask
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from transpile.packs import Rules
 
 _LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -37,6 +40,17 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     colour = _wants_colour(sys.stderr)
     for diagnostic in dict.fromkeys(diagnostics):  # scripts may share a sourced file
         show_message(format_diagnostic(diagnostic, colour))
+
+
+def rules_or_exit(packs: Sequence[Path]) -> Rules:
+    """The rule packs; a faulty one is wrong usage."""
+    from transpile.packs import load_rules
+
+    try:
+        return load_rules(packs)
+    except ScriptError as error:
+        show_diagnostics([error.diagnostic])
+        raise typer.Exit(2) from None
 
 
 def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
@@ -87,8 +101,8 @@ class Bar:
     def __init__(self, display: Progress | None = None) -> None:
         self._display = display
 
-    def advance(self, result: str) -> None:
-        if self._display and result and sys.stdout.isatty():
+    def advance(self, result: str | bytes) -> None:
+        if self._display and result and isinstance(result, str) and sys.stdout.isatty():
             from rich.text import Text
 
             self._display.console.print(Text.from_ansi(result.removesuffix("\n")), soft_wrap=True)
@@ -122,9 +136,9 @@ def progress(label: str, total: int) -> Iterator[Bar]:
         yield Bar(display)
 
 
-def _write_result(text: str) -> None:
+def _write_result(text: str | bytes) -> None:
     try:
-        sys.stdout.buffer.write(text.encode())  # code is UTF-8 in any locale
+        sys.stdout.buffer.write(text if isinstance(text, bytes) else text.encode())  # any locale
         sys.stdout.buffer.flush()
     except BrokenPipeError:
         # `transpile scripts | head` must still convert every script.

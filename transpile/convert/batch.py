@@ -14,12 +14,14 @@ from transpile.convert.finding import Input
 from transpile.convert.header import read_generated
 from transpile.convert.naming import Namer
 from transpile.convert.pool import map_in_chunks
+from transpile.convert.porting import unported_warning
 from transpile.convert.relink import Relink, Target
 from transpile.convert.results import Options, Result, Status
 from transpile.convert.shared_runtime import HelperFileError, provide_helpers
+from transpile.convert.shell_files import deliver_shell
 from transpile.convert.translation import Translation, translate
 from transpile.convert.writing import launcher_mode, write_atomically
-from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.diagnostics import ScriptError
 from transpile.packs import load_rules
 
 
@@ -29,7 +31,17 @@ def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result,
     They come in order, but for those that depend on the rest of the batch: a file that may be a
     library, and under `relink` one that starts a script.
     """
-    namer = Namer(options.folder, load_rules().packages)
+    if options.launcher:
+        options = replace(options, given=tuple(one.path.resolve() for one in scripts if one.path))
+    if options.shell:
+        with closing(map_in_chunks(partial(translate, options=options), scripts, _crashed)) as done:
+            yield from (deliver_shell(translation, options) for translation in done)
+    else:
+        yield from _to_python(scripts, options)
+
+
+def _to_python(scripts: Sequence[Input], options: Options) -> Generator[Result, None, None]:
+    namer = Namer(options.folder, load_rules(options.packs).packages)
     sourced: set[Path] = set()
     started: set[Path] = set()
     undecided: list[Translation] = []
@@ -66,7 +78,7 @@ def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result,
         for translation in undecided:
             path = Path(translation.script.name).resolve()
             if path not in started and (path in sourced or translation.ties.role is Role.LIBRARY):
-                yield Result(translation.script, Status.KEPT)
+                yield _kept(translation, options)
             else:
                 yield from settle(translation)
         links = {one: Relink(output.resolve(), targets) for one, (output, _) in callers.items()}
@@ -75,6 +87,15 @@ def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result,
                 output, first = callers[translation.script]
                 result = _deliver(translation, output, options)
                 yield replace(result, before_relinking=None if first == result.code else first)
+
+
+def _kept(translation: Translation, options: Options) -> Result:
+    """A library stays shell, but a port has to reach it all the same."""
+    if not translation.account.entries:
+        return Result(translation.script, Status.KEPT)
+    if options.folder is not None:
+        return deliver_shell(translation, options)
+    return Result(translation.script, Status.KEPT, (unported_warning(translation.script.name),))
 
 
 def _crashed(script: Input) -> Translation:
@@ -87,7 +108,7 @@ def _name(translation: Translation, namer: Namer, options: Options) -> Path | Re
     if code is None:
         return Result(script, Status.FAILED, diagnostics)
     if script.path is None and options.folder is None:
-        return Result(script, Status.RETURNED, diagnostics, code=code)
+        return replace(translation.result(Status.RETURNED), code=code)
     try:
         return namer.choose(script, translation.programs)
     except ScriptError as error:
@@ -100,27 +121,24 @@ def _deliver(translation: Translation, output: Path, options: Options) -> Result
         return Result(script, Status.FAILED, diagnostics)
     earlier = read_generated(output)
     previous = earlier.text if earlier else None
-    result = Result(script, Status.WRITTEN, diagnostics, output, code, previous, translation.ties)
+    result = replace(
+        translation.result(Status.WRITTEN), output=output, code=code, previous=previous
+    )
     try:
         has_helpers = translation.standalone or provide_helpers(output.parent, options)
     except HelperFileError as error:
-        return _failed(result, str(error))
+        return result.failed(str(error))
     except OSError as error:
-        return _failed(result, f"cannot write the helpers in {output.parent}: {error.strerror}")
+        return result.failed(f"cannot write the helpers in {output.parent}: {error.strerror}")
     if previous == code and has_helpers:
         return replace(result, status=Status.UNCHANGED)
     if not options.write:
         return replace(result, status=Status.OUTDATED)
     if earlier and earlier.edited and not options.force:
         advice = "--diff shows what would be lost, and --force replaces it"
-        return _failed(result, f"{output} was edited after it was generated; {advice}")
+        return result.failed(f"{output} was edited after it was generated; {advice}")
     try:
         write_atomically(output, code.encode(), launcher_mode(script.path))
     except OSError as error:
-        return _failed(result, f"cannot write {output}: {error.strerror}")
+        return result.failed(f"cannot write {output}: {error.strerror}")
     return result
-
-
-def _failed(result: Result, message: str) -> Result:
-    error = Diagnostic("error", message, result.script.name)
-    return replace(result, status=Status.FAILED, diagnostics=(error,))

@@ -6,24 +6,39 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from transpile.convert.pool import map_in_chunks
-from transpile.convert.results import Result, Status
+from transpile.convert.results import Account, Result, Status
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.verify.ports import Listed
 from transpile.verify.results import SandboxUnavailable, Verification
 from transpile.verify.verification import verify
 
 Outcome = Verification | Diagnostic
-_Pair = tuple[Path, Path, str | None]  # original, output, and its text if that is not on disk
+# The original, the output, its text if that is not on disk, and what a port may have changed.
+_Pair = tuple[Path, Path, str | None, Listed | None]
 
 
 def pairs_to_verify(results: Sequence[Result]) -> list[_Pair]:
     return [
-        (one.script.path, one.output, _text_to_verify(one))
+        (one.script.path, one.output, _text_to_verify(one), _listed(one.account))
         for one in results
         if one.script.path and one.output and one.status is not Status.FAILED
     ]
 
 
+def _listed(account: Account) -> Listed | None:
+    if not account.entries:
+        return None
+    return Listed(
+        "\n".join(entry.text for entry in account.entries),
+        any(entry.rule.startswith("launcher/") for entry in account.entries),
+        account.renamed_inputs,
+        account.new_inputs,
+    )
+
+
 def _text_to_verify(result: Result) -> str | None:
+    if result.data is not None:
+        return result.code
     # A relinked call differs on purpose, and its target is verified by itself.
     return result.before_relinking or (result.code if result.status is Status.OUTDATED else None)
 
@@ -37,9 +52,9 @@ def _verify_some(pairs: Sequence[_Pair]) -> list[Outcome]:
     return [_verify_one(*pair) for pair in pairs]
 
 
-def _verify_one(original: Path, output: Path, text: str | None) -> Outcome:
+def _verify_one(original: Path, output: Path, text: str | None, listed: Listed | None) -> Outcome:
     try:
-        return verify(original, output, converted_text=text)
+        return verify(original, output, converted_text=text, listed=listed)
     except SandboxUnavailable as error:
         return Diagnostic("error", str(error), "--verify")  # the same for all, so shown once
     except ScriptError as error:

@@ -1,4 +1,4 @@
-"""Scripts to finished Python text: the part of a conversion that runs in the workers."""
+"""Scripts to finished text: the part of a conversion that runs in the workers."""
 
 from __future__ import annotations
 
@@ -7,29 +7,51 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from transpile.convert import shared_runtime
+from transpile.convert import porting, shared_runtime
 from transpile.convert.family import Ties, is_batch_script, notes_on, ties_of
 from transpile.convert.finding import Input
 from transpile.convert.header import add_header
 from transpile.convert.programs import python_modules
 from transpile.convert.relink import Relink
-from transpile.convert.results import Options
+from transpile.convert.results import Account, Entry, Options, Result, Status
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.python.layout import LayoutFailure, lay_out
 from transpile.model.analysis import analyze
-from transpile.rewrite.edits import rewrite
+from transpile.model.job import Job
+from transpile.packs import load_rules
+from transpile.rewrite.edits import Rewritten
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
 
 
 @dataclass(frozen=True)
+class Shell:
+    text: str
+    data: bytes  # saved as the original was
+    before: str
+
+
+@dataclass(frozen=True)
 class Translation:
     script: Input
-    code: str | None  # None if it failed; the diagnostics then hold an error
+    code: str | None  # the Python; None if it failed or was not asked for
     diagnostics: tuple[Diagnostic, ...] = ()
     programs: frozenset[str] = frozenset()  # modules whose names the output must not take
     ties: Ties = field(default_factory=Ties)
     standalone: bool = True  # it carries its own helpers
+    account: Account = field(default_factory=Account)
+    cleanups: tuple[Entry, ...] = ()
+    shell: Shell | None = None  # the script after its ports
+
+    def result(self, status: Status) -> Result:
+        return Result(
+            self.script,
+            status,
+            self.diagnostics,
+            ties=self.ties,
+            account=self.account,
+            cleanups=self.cleanups,
+        )
 
     @classmethod
     def failed(cls, script: Input, message: str) -> Translation:
@@ -64,26 +86,37 @@ def _guarded_draft(script: Input, options: Options, relink: Relink | None) -> Tr
 
 def _draft(script: Input, options: Options, relink: Relink | None) -> Translation:
     source = decode(script.data, script.name) if script.path is None else read_source(script.path)
-    tree = parse(source)
+    job = analyze(parse(source), rules=load_rules(options.packs))
+    work = porting.ported(job, options)
+    cleanups = porting.clean(work) if options.shell and options.clean else ()
+    text = work.state.source.text
+    shell = Shell(text, source.encode(text), source.text)
+    draft = Translation(script, None, account=work.account, cleanups=cleanups, shell=shell)
+    if options.shell:
+        return replace(draft, diagnostics=work.state.diagnostics, ties=ties_of(work.state.job))
+    if relink:
+        work.apply([relink])
+    return _with_python(draft, job, work.state, options)
 
+
+def _with_python(draft: Translation, job: Job, state: Rewritten, options: Options) -> Translation:
     from transpile.emit.python.module import PythonOptions, emit_python
 
-    job = analyze(tree)
-    rewritten = rewrite(job, [relink] if relink else [])
+    script = draft.script
     in_a_folder = script.path is not None or options.folder is not None
-    standalone = not (options.shared_runtime and in_a_folder) or is_batch_script(job)
+    standalone = not (options.shared_runtime and in_a_folder) or is_batch_script(state.job)
     helpers = None if standalone else shared_runtime.module_name()
-    ties = ties_of(rewritten.job)
+    draft = replace(draft, ties=ties_of(state.job), standalone=standalone)
     try:
-        emitted = emit_python(rewritten.job, PythonOptions(options.python, helpers))
+        emitted = emit_python(state.job, PythonOptions(options.python, helpers, options.packs))
     except ScriptError as error:
-        return Translation(script, None, (rewritten.relocated(error.diagnostic),), ties=ties)
+        return replace(draft, diagnostics=(state.relocated(error.diagnostic),))
     diagnostics = (
-        *rewritten.diagnostics,
-        *map(rewritten.relocated, emitted.diagnostics),
+        *state.diagnostics,
+        *map(state.relocated, emitted.diagnostics),
         *notes_on(job, moved=_is_moved(script, options), python_named=bool(options.python)),
     )
-    return Translation(script, emitted.code, diagnostics, python_modules(job), ties, standalone)
+    return replace(draft, code=emitted.code, diagnostics=diagnostics, programs=python_modules(job))
 
 
 def _is_moved(script: Input, options: Options) -> bool:

@@ -175,7 +175,8 @@ def background(*commands: Any, env: dict[str, Any] | None = None, **streams: Any
     def prepare() -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGQUIT, signal.SIG_IGN)
-        move_descriptor(os.open(os.devnull, os.O_RDONLY), 0)
+        if len(commands) == 1:  # bash lets a pipeline keep its input
+            move_descriptor(os.open(os.devnull, os.O_RDONLY), 0)
 
     pids: list[int] = []
     start_stages(commands, pids, prepare, env, **streams)

@@ -37,7 +37,7 @@ class Comparer:
         found = [
             Difference(scenario, *what, launches=pair, errors=errors)
             for pair in _pairs(old, new)
-            for what in _between_launches(*pair)
+            for what in between_launches(*pair)
             if not (self.uses_pids and _only_pids_differ(what, first, second))
         ]
         whole = list(self._between_runs(first, second))
@@ -169,7 +169,7 @@ def _pairs(old: list[Launch], new: list[Launch]) -> Iterator[tuple[Launch | None
         yield from zip_longest(ours[start:end], theirs[low:high])
 
 
-def _between_launches(old: Launch | None, new: Launch | None) -> Iterator[_Found]:
+def between_launches(old: Launch | None, new: Launch | None) -> Iterator[_Found]:
     if old is None or new is None:
         yield "launch", "", old.argv if old else None, new.argv if new else None
         return

@@ -19,6 +19,7 @@ from transpile.verify import sandbox
 from transpile.verify.comparison import Comparer
 from transpile.verify.coverage import Coverage
 from transpile.verify.machine import Files, Machine, Program, machine
+from transpile.verify.ports import Listed, PortComparer
 from transpile.verify.recording import FOLDER, REMOVED, Run
 from transpile.verify.results import Difference, SandboxUnavailable, Scenario, Verdict, Verification
 from transpile.verify.scenarios import Planner
@@ -43,10 +44,12 @@ def verify(
     args: Sequence[str] | None = None,
     env: Mapping[str, str] | None = None,
     converted_text: str | None = None,
+    listed: Listed | None = None,
 ) -> Verification:
     """Compare a shell script with its conversion to Python or shell.
 
     `args` and `env` add a scenario. With `converted_text`, the file `converted` need not exist.
+    For a port, `listed` says what may differ.
     A file that cannot be read is "not verified". Raises SandboxUnavailable.
     """
     sandbox.require()
@@ -57,6 +60,8 @@ def verify(
         with machine() as pretended:
             for real_files in (True, False):
                 session = _Session(pretended, job, original, converted, text, real_files)
+                if listed:
+                    session.allow(listed)
                 Planner(job, original.name, session.attempt).run(args, env or {})
                 result = session.result(unverified)
                 # A real sourced file may stop the script on a machine that is not the cluster.
@@ -101,12 +106,23 @@ class _Session:
         self._compared: list[Scenario] = []
         self._skipped: list[tuple[Scenario, str]] = []
         self._launches = self._endless = 0
+        self._listed: Listed | None = None
+
+    def allow(self, listed: Listed) -> None:
+        plain = self._comparer
+        self._listed = listed
+        self._comparer = PortComparer(
+            plain.original, plain.converted, plain.concurrent, plain.uses_pids, listed
+        )
+        self._differences = self._comparer.directives()
 
     def attempt(self, scenario: Scenario) -> int:
         """Compare one scenario; returns how many programs the original started."""
         key = repr(replace(scenario, name=""))
         if key not in self._tried and self._endless < _MOST_ENDLESS:
-            self._tried[key] = self._compare(scenario)
+            self._tried[key] = self._compare(
+                self._listed.supplied(scenario) if self._listed else scenario
+            )
         return self._tried.get(key, 0)
 
     def result(self, blank: Verification) -> Verification:

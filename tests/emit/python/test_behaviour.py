@@ -38,6 +38,8 @@ NATIVE = {
     "redirected blocks": "f() { { train; return 2; } > a; }; f; { train; } > no/b; train $?; read v < no; train $?",
     "status of a test": "[[ -z $1 ]]; train $?; ! [[ $2 ]]; train $?; declare -i n=3; n+=2; train $n",
     "local hides an export": "export X_A=1; f() { local X_A=2; train; }; f; train",
+    "array from outside": 'if [ -z "$GIVEN" ]; then GIVEN=(--tp 1); fi; train ${GIVEN[@]}',
+    "background pipeline reads": "cat | cat & wait",
     "loop status": "for i in ok fail; do train $i; done",
     "option loop": """while [ $# -gt 0 ]; do case $1 in 7B) size=$2; shift 2;; *) rest+=("$1"); shift;;
         esac; done; train "$size" "${rest[@]}\"""",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from transpile.emit.python import scopes, tidying
 from transpile.emit.python.bundle import bundle, helper_names
@@ -36,6 +36,7 @@ _OWN_NAMES = {
 class PythonOptions:
     python: str | None = None  # the interpreter for the #! line
     helpers_from: str | None = None  # the module to import the helpers from, or else copy them in
+    packs: tuple[Path, ...] = ()  # further rule packs
 
 
 def assemble(job: Job, draft: Draft, options: PythonOptions) -> str:

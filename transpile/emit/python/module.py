@@ -33,7 +33,7 @@ def emit_python(job: Job, options: PythonOptions) -> Emitted:
     """Raises ScriptError if the script cannot be converted faithfully."""
     usage, plain = Usage(job.script), set[str]()
     while True:  # an idiom that turns out not to fit is ruled out, and the work is done again
-        t = Translator(usage, job.facts, load_rules(), plain)
+        t = Translator(usage, job.facts, load_rules(options.packs), plain)
         try:
             draft = _translate(t)
         except (Refusal, Unsupported) as fault:

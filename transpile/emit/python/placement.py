@@ -53,7 +53,11 @@ def place_variables(t: Translator, head: list[str], above: Suite, main: Compound
         if (
             variable.kind is Kind.TABLE
             and not variable.starts_empty
-            and (t.variables.has_sources or not any(one.array for one in variable.writes))
+            and (
+                t.variables.has_sources
+                or variable.reexported
+                or not any(one.array for one in variable.writes)
+            )
         ):
             t.misfits.add(f"{key} table")
         return reads.initial_value(t, variable)

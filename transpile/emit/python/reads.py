@@ -75,6 +75,8 @@ def initial_value(t: Translator, variable: Variable) -> Expr:
     if variable.kind in (Kind.ARRAY, Kind.MAPPING) or any(one.array for one in variable.writes):
         if t.variables.has_sources and not variable.starts_empty:
             return call("mapping" if variable.kind is Kind.MAPPING else "array", name)
+        if variable.reexported and variable.kind in (Kind.ARRAY, Kind.WORDS):
+            return call("words", outside) if variable.split else call("inherited", name)
         return Expr("{}" if variable.kind in (Kind.MAPPING, Kind.TABLE) else "[]")
     if variable.name in _UNLESS_ASSIGNED:
         return _UNLESS_ASSIGNED[variable.name]

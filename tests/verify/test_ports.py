@@ -1,0 +1,30 @@
+"""A port may differ in what its account lists, and in nothing else."""
+
+import pytest
+
+from transpile.verify.ports import Listed
+from transpile.verify.results import Verdict
+from transpile.verify.verification import verify
+
+ORIGINAL = "export A_OLD=1 SEED=1\ntorchrun --nproc_per_node 2 train.py --lr 1 --steps 9\n"
+PORTED = "export A_NEW=1 SEED=1\nmpirun -np 2 python -u train.py --lr 1 --steps 9\n"
+LISTED = Listed("A_OLD A_NEW torchrun mpirun", changes_launcher=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("", "", Verdict.SAME),
+        ("SEED=1", "SEED=2", Verdict.DIFFERS),
+        (" --steps 9", "", Verdict.DIFFERS),
+        ("train.py", "other.py", Verdict.DIFFERS),
+        ("--steps 9", "--steps 9 || true", Verdict.DIFFERS),
+    ],
+)
+def test_only_listed_changes_pass(tmp_path, old, new, verdict):
+    (tmp_path / "job.sh").write_text(ORIGINAL)
+    ported = PORTED.replace(old, new)
+    found = verify(
+        tmp_path / "job.sh", tmp_path / "out/job.sh", converted_text=ported, listed=LISTED
+    )
+    assert found.verdict is verdict

@@ -1,0 +1,72 @@
+"""`transpile rules [ID]`: list the rules and the entries of the rule packs, or explain one."""
+
+import inspect
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from transpile.cli import terminal
+
+_CATALOGS = (
+    "transpile.rewrite.clean.catalog",
+    "transpile.rewrite.accelerators.catalog",
+    "transpile.rewrite.launchers.catalog",
+)
+
+
+def rules_command(
+    rule: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="A rule, or a pack's entry such as launcher.srun."),
+    ] = None,
+    rules: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
+    ] = None,
+) -> None:
+    """List the rules and what the rule packs describe, or explain one of them."""
+    packs = terminal.rules_or_exit(rules or [])
+    docs: dict[str, str] = {}
+    for catalog in _CATALOGS:
+        docs |= import_module(catalog).RULE_DOCS
+    entries = {f"{kind}.{name}": entry for (kind, name), entry in packs.entries.items()}
+    if rule is None:
+        width = max(map(len, docs))
+        lines = [f"{name:{width}}  {text.strip().splitlines()[0]}" for name, text in docs.items()]
+        lines += ["", "In the rule packs:"]
+        for kind in dict.fromkeys(kind for kind, _ in packs.entries):
+            lines.append(
+                f"  {kind}: {', '.join(name for one, name in packs.entries if one == kind)}"
+            )
+    elif rule in docs:
+        lines = [rule, "", *inspect.cleandoc(docs[rule]).split("\n")]
+    elif rule in entries:
+        lines = [rule, "", *_described(entries[rule])]
+    else:
+        from difflib import get_close_matches
+
+        near = get_close_matches(rule, [*docs, *entries], 3)
+        advice = f"did you mean {' or '.join(near)}?" if near else "`transpile rules` lists them"
+        raise typer.BadParameter(f"no such rule; {advice}", param_hint="ID")
+    terminal.Bar().advance("".join(terminal.printable(line) + "\n" for line in lines))
+
+
+def _described(entry: object) -> list[str]:
+    """The fields of a pack's entry that are set."""
+    from dataclasses import fields, is_dataclass
+
+    names = [field.name for field in fields(entry)] if is_dataclass(entry) else []
+    return [f"{name}: {_shown(value)}" for name in names if (value := getattr(entry, name))]
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        simple = all(isinstance(one, str | tuple) for one in value.values())
+        return ", ".join(
+            f"{key} = {_shown(one)}" if simple else str(key) for key, one in value.items()
+        )
+    if isinstance(value, tuple | list | frozenset):
+        return " ".join(map(_shown, sorted(value) if isinstance(value, frozenset) else value))
+    return str(value)

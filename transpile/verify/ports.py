@@ -1,0 +1,134 @@
+"""Comparing a port with its original: what its account lists may differ, and nothing else."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from transpile.verify.comparison import Comparer, between_launches
+from transpile.verify.recording import Run
+from transpile.verify.results import Difference, Launch, Scenario
+
+_NAME = re.compile(r"[A-Za-z_][\w-]*|\d+")
+_PROGRAM = re.compile(r".*\.(py|sh)|\./.*")
+_SOME_VALUE = "2"
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What a port says that it changed."""
+
+    text: str  # the edited lines, before and after
+    changes_launcher: bool = False
+    renamed_inputs: Mapping[str, str] = field(default_factory=dict)
+    new_inputs: frozenset[str] = frozenset()  # variables that the new launcher or site supplies
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(_NAME.findall(self.text))
+
+    def supplied(self, scenario: Scenario) -> Scenario:
+        """The scenario with the inputs that the port reads in place of the original's."""
+        given = scenario.env
+        renamed = {new: given[old] for old, new in self.renamed_inputs.items() if old in given}
+        others = self.new_inputs - set(self.renamed_inputs.values())
+        added = {name: _SOME_VALUE for name in sorted(others) if name.isidentifier()}
+        return replace(scenario, env={**added, **given, **renamed})
+
+
+def _flat(words: Iterable[str]) -> list[str]:
+    """With shell text opened up, since a port may move a command into or out of it."""
+    return [word for text in words for word in re.sub(r"""['"\\]""", "", text).split()]
+
+
+def _program_part(launch: Launch) -> list[str]:
+    """The program that a launcher starts, and its arguments."""
+    words = _flat(launch.argv)
+    for place, word in enumerate(words[1:], 1):
+        module = words[place - 1] in ("-m", "--module") and "torch.distributed" not in word
+        sourced = words[place - 1] in ("source", ".")
+        if (module or _PROGRAM.fullmatch(word)) and not sourced and not word.startswith("-"):
+            return words[place:]
+    return words[-1:]
+
+
+def _changed_words(old: Iterable[str], new: Iterable[str]) -> Iterator[list[str]]:
+    before, after = _flat(old), _flat(new)
+    for kind, start, end, low, high in SequenceMatcher(None, before, after, False).get_opcodes():
+        if kind != "equal":
+            yield before[start:end] + after[low:high]
+
+
+@dataclass(frozen=True)
+class PortComparer(Comparer):
+    listed: Listed
+
+    def directives(self) -> list[Difference]:
+        return [] if re.search("#(SBATCH|PBS)", self.listed.text) else super().directives()
+
+    def compare(self, scenario: Scenario, first: Run, second: Run) -> list[Difference]:
+        found = super().compare(scenario, first, second)
+        old, new = (
+            [one for place, one in enumerate(side) if one and one not in side[:place]]
+            for side in ([one.launches[index] for one in found] for index in (0, 1))
+        )
+        said = " ".join(
+            word for one in old + new for word in (*one.argv, *map(str, one.environment.values()))
+        )
+        known = self.listed.names | set(_NAME.findall(f"{said} {scenario.output}"))
+        whole = [one for one in found if not any(one.launches) and not self._explained(one, known)]
+        return [*self._between(scenario, old, new), *whole]
+
+    def _between(
+        self, scenario: Scenario, old: list[Launch], new: list[Launch]
+    ) -> Iterator[Difference]:
+        for was in old:
+            now = self._counterpart(was, new)
+            new = [one for one in new if one is not now]
+            for what in between_launches(was, now):
+                difference = Difference(scenario, *what, launches=(was, now))
+                if not self._explained(difference, self.listed.names):
+                    yield difference
+        for now in new:
+            if not self._mentions(now.argv[:1], self.listed.names):
+                yield Difference(scenario, "launch", "", None, now.argv, (None, now))
+
+    def _counterpart(self, was: Launch, others: list[Launch]) -> Launch | None:
+        program = _program_part(was)[0]
+        same_job = [one for one in others if program in _flat(one.argv)]
+        same_name = [one for one in others if one.argv[0] == was.argv[0]]
+        return next(
+            iter([one for one in same_job if one in same_name] or same_job or same_name), None
+        )
+
+    def _mentions(self, words: Iterable[str], names: frozenset[str]) -> bool:
+        return not names.isdisjoint(_NAME.findall(" ".join(words)))
+
+    def _explained(self, found: Difference, names: frozenset[str]) -> bool:
+        old, new = found.original or (), found.converted or ()
+        was, now = found.launches
+        if found.aspect == "launch":
+            return self._mentions((old or new)[:1], names) and not (was and self._is_job(was))
+        if found.aspect == "environment":
+            return found.name in names or self._follows_a_load(found.name)
+        if found.aspect == "argv" and was and now and self.listed.changes_launcher:
+            old = tuple(_program_part(was))
+            words = _flat(now.argv)
+            new = tuple(words[words.index(old[0]) :]) if old[0] in words else new
+        if found.aspect in ("argv", "stdout", "file"):
+            return all(self._mentions(words, names) for words in _changed_words(old, new))
+        return found.aspect == "order" and self.listed.changes_launcher
+
+    def _is_job(self, launch: Launch) -> bool:
+        return any(word.endswith(".py") for word in _flat(launch.argv))
+
+    def _follows_a_load(self, name: str) -> bool:
+        """Is it left by the stand-in for a script or module that the port swaps?"""
+        loads = (
+            not self.listed.names.isdisjoint({"source", "module", "ml"})
+            or ". /" in self.listed.text
+        )
+        return loads and name in ("PATH", "VERIFY_LOADED")

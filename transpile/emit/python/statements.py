@@ -67,6 +67,10 @@ def reads_status(t: Translator, node: n.Node | None, depth: int = 0) -> bool:
             return bool(node.commands) and reads_status(t, node.commands[0], depth)
         case n.Group() | n.Subshell():
             return reads_status(t, node.body, depth)
+        case n.Redirected() if not any(
+            one.name == "?" for part in node.redirects for one in t.usage.inside(part)
+        ):
+            return reads_status(t, node.command, depth)
         case n.If():
             return reads_status(t, node.branches[0].condition, depth)
         case n.While():

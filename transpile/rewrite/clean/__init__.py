@@ -1,0 +1,1 @@
+"""Clean-ups that keep a script's behaviour: the rules behind `--to shell`."""

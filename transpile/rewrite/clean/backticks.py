@@ -1,0 +1,54 @@
+"""Turns backticks into `$( )`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.diagnostics import ScriptError
+from transpile.model.job import Job
+from transpile.rewrite.edits import Edit, Fix
+from transpile.syntax import nodes
+from transpile.syntax.parser import parse_text
+from transpile.syntax.walk import children, walk
+
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+
+
+def replace_backticks(job: Job) -> Iterator[Fix]:
+    if "`" not in job.script.source.text:
+        return
+    pending: list[nodes.Node] = [job.script]
+    while pending:
+        parent = pending.pop()
+        for node in children(parent):
+            if not (isinstance(node, nodes.CommandSub) and node.backticks):
+                pending.append(node)
+            elif text := _with_parentheses(node, isinstance(parent, nodes.DoubleQuoted)):
+                # Backticks inside these lose their escapes now, and follow in the next pass.
+                yield Fix("clean/backticks", (Edit(node.span, text),), "`$( )` nests and quotes.")
+
+
+def _with_parentheses(old: nodes.CommandSub, quoted: bool) -> str | None:
+    """None where the new form would be read differently, as when it ends in a comment."""
+    span = old.span
+    if span.source.text.endswith("$", 0, span.start):
+        return None
+    escapable = '$`\\"' if quoted else "$`\\"
+    body = _ESCAPE.sub(lambda found: found[1 if found[1] in escapable else 0], span.text[1:-1])
+    text = f"$( {body} )" if body.startswith("(") else f"$({body})"
+    try:
+        script = parse_text(text)
+    except ScriptError:
+        return None
+    new = next((node for node in walk(script) if isinstance(node, nodes.CommandSub)), None)
+    if new is None or new.span.text != text or _reading(new) != _reading(old):
+        return None
+    return None if any(isinstance(node, nodes.Heredoc) for node in walk(old)) else text
+
+
+def _reading(substitution: nodes.CommandSub) -> list[object]:
+    return [
+        node.text if isinstance(node, nodes.Literal | nodes.Quoted) else type(node)
+        for node in walk(substitution)
+    ]

@@ -1,0 +1,85 @@
+"""Quotes the values that splitting and file name patterns provably leave alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.model.facts import Facts
+from transpile.model.job import Job
+from transpile.rewrite.edits import Edit, Fix
+from transpile.syntax import nodes
+from transpile.syntax.walk import children
+from transpile.syntax.words import command_name
+
+_SPECIAL = frozenset(" \t\n*?[(\\")
+_FILE_OPERATORS = frozenset({"<", ">", ">>", ">|", "<>", "&>", "&>>"})
+_LISTS_AND_COUNTS = frozenset("@*#?$!-")
+_PLAIN = re.compile(r"[\w@%+=:,./-]+")
+_LABEL = re.compile(r"[\w+.-]+=")
+# These read their arguments as shell text or as names, which quotes make no safer.
+_LEFT_ALONE = frozenset({"eval", "trap", "alias", "let", "unset"})
+
+
+def quote_values(job: Job) -> Iterator[Fix]:
+    for command, word in _split_words(job.script):
+        if any(isinstance(part, nodes.Param | nodes.CommandSub) for part in word.parts):
+            if job.facts.before(command).default_ifs and (edits := _quotes(word, job.facts)):
+                yield Fix("clean/quote", edits, "The value is one word.", at=word.span)
+
+
+def _split_words(script: nodes.Script) -> Iterator[tuple[nodes.Node, nodes.Word]]:
+    """Arguments, array elements and file names, each with its command."""
+    pending: list[tuple[nodes.Node, nodes.Node]] = [(script, script)]
+    while pending:
+        command, node = pending.pop()
+        if isinstance(node, nodes.Command):
+            command = node
+        match node:
+            case nodes.Heredoc() | nodes.CommandSub(backticks=True) | nodes.Param():
+                continue
+            case nodes.Simple() if command_name(node) not in _LEFT_ALONE:
+                yield from ((command, word) for word in node.words)
+            case nodes.Element(index=None):
+                yield command, node.value
+            case nodes.Redirect() if node.operator in _FILE_OPERATORS:
+                yield command, node.target
+        pending += [(command, child) for child in reversed(children(node))]
+
+
+def _quotes(word: nodes.Word, facts: Facts) -> tuple[Edit, ...]:
+    literals = [part for part in word.parts if isinstance(part, nodes.Literal)]
+    if any(isinstance(part, nodes.Quoted | nodes.DoubleQuoted) for part in word.parts):
+        return ()  # more quotes would only make a patchwork
+    if any(set(part.text) & set("{[($") for part in literals):
+        return ()  # the value may be a part of a brace list or of a pattern's range
+    safe = [part for part in word.parts if _stays_whole(part, facts, joined=bool(literals))]
+    if not literals and all(facts.result(part).may_be_empty for part in safe):
+        return ()  # an empty word vanishes, and a quoted one does not
+    plain = [part for part in literals if _PLAIN.fullmatch(part.span.text)]
+    spans = [part.span for part in safe]
+    if safe and len(safe) + len(plain) == len(word.parts):
+        first = word.parts[0]
+        label = _LABEL.match(first.text) if isinstance(first, nodes.Literal) else None
+        spans = [word.span._replace(start=word.span.start + (label.end() if label else 0))]
+    # Where two values meet, one pair of quotes serves both.
+    places = sorted({span.start for span in spans} ^ {span.end for span in spans})
+    return tuple(Edit(word.span._replace(start=at, end=at), '"') for at in places)
+
+
+def _stays_whole(part: nodes.Part, facts: Facts, joined: bool) -> bool:
+    match part:
+        case nodes.Param():
+            every = part.index is not None and part.index.every
+            if every or part.prefix or part.name in _LISTS_AND_COUNTS:
+                return False
+            if set(part.span.text) & set("'\"\\~`"):  # these read differently inside quotes
+                return False
+        case nodes.CommandSub(backticks=False):
+            pass
+        case _:
+            return False
+    shape = facts.result(part)
+    if shape.written is None or shape.written & _SPECIAL or shape.from_output:
+        return False
+    return joined or not shape.from_outside

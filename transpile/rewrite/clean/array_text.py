@@ -1,0 +1,137 @@
+"""Spells the words of an option string as the elements of an array."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from transpile.model.facts import Facts, Shape
+from transpile.model.tokens import BLANKS, lone_param, written_text
+from transpile.syntax import nodes as n
+
+_OPTION = re.compile(r"--?[A-Za-z]|--[\0\w]")
+_BARE = re.compile(r"[\w@%+=:./-]*")
+_WILDCARD = re.compile(r"[*?]|\[.*\]")
+_SCRIPT = re.compile(r"\.(py|sh)$")
+
+
+def is_option(token: n.Word) -> bool:
+    return _OPTION.match(written_text(token)) is not None
+
+
+def double_quoted(text: str) -> str:
+    """Text as it is written between double quotes."""
+    return re.sub(r'([$`"\\])', r"\\\1", text)
+
+
+def can_be_element(token: n.Word, facts: Facts) -> bool:
+    """Does it give the same words in an array as it did where the string was used?"""
+    if _WILDCARD.search(written_text(token)):
+        return False  # a wildcard must meet the files as they are when it is used
+    for part in _expansions(token):
+        if not isinstance(part, n.Param | n.ArithSub | n.CommandSub):
+            return False
+        if not (facts.result(part).written or frozenset()).isdisjoint("*?["):
+            return False
+        if isinstance(part, n.CommandSub):
+            if not _is_one_word(token, facts) or (part.backticks and "\\" in part.span.text):
+                return False
+        elif isinstance(part, n.Param) and re.search(
+            r"""['\\~]|"(?![\w./-]*"\})(?!\})""", part.span.text
+        ):
+            return False  # an operand reads differently once the quotes around it change
+    return True
+
+
+def array_literal(
+    tokens: list[n.Word], lists: Mapping[n.Node, str], facts: Facts, indent: str
+) -> str:
+    """One option a line. `lists` has the new text for each read of another such array."""
+    lines: list[list[str]] = []
+    previous, after_list, in_option = None, False, False
+    for token in tokens:
+        spread = lists.get(token.parts[0]) if lone_param(token) else None
+        if previous is None or spread or after_list or _starts_line(token, previous, in_option):
+            lines.append([])
+            in_option = is_option(token)
+        lines[-1].append(spread or _element(token, facts))
+        previous, after_list = token, spread is not None
+    if len(lines) <= 1:
+        return f"({' '.join(lines[0] if lines else ())})"
+    return "(\n" + "".join(f"{indent}  {' '.join(line)}\n" for line in lines) + f"{indent})"
+
+
+def _starts_line(token: n.Word, previous: n.Word, in_option: bool) -> bool:
+    text = written_text(token)
+    if is_option(token):
+        return in_option or text.startswith("--") or _line_between(previous, token)
+    if is_option(previous) and "=" not in written_text(previous) and not _SCRIPT.search(text):
+        return False
+    return _line_between(previous, token) or (in_option and _SCRIPT.search(text) is not None)
+
+
+def _line_between(first: n.Word, second: n.Word) -> bool:
+    return first.span.last_line < second.span.line
+
+
+def _expansions(token: n.Word) -> list[n.Part]:
+    return [part for part in token.parts if not isinstance(part, n.Quoted)]
+
+
+def _is_one_word(token: n.Word, facts: Facts) -> bool:
+    """May it be quoted? An input that is joined to other text counts as one word."""
+    joined = any(isinstance(part, n.Quoted) for part in token.parts)
+    for part in _expansions(token):
+        if isinstance(part, n.ArithSub):
+            continue
+        if isinstance(part, n.Param) and (part.name in "@*" or (part.index and part.index.every)):
+            return False
+        shape = facts.result(part)
+        if _may_hold_blanks(shape) or (not joined and (shape.from_outside or shape.may_be_empty)):
+            return False
+    return True
+
+
+def _may_hold_blanks(shape: Shape) -> bool:
+    if shape.integer:
+        return False
+    return shape.from_output or shape.written is None or not shape.written.isdisjoint(BLANKS)
+
+
+def _element(token: n.Word, facts: Facts) -> str:
+    if not _is_one_word(token, facts):
+        return "".join(
+            _literal(part.text) if isinstance(part, n.Quoted) else _expansion(token, place)
+            for place, part in enumerate(token.parts)
+        )
+    pieces = [
+        double_quoted(part.text) if isinstance(part, n.Quoted) else _expansion(token, place)
+        for place, part in enumerate(token.parts)
+    ]
+    if not _expansions(token):
+        return _literal(written_text(token))
+    text = "".join(pieces)
+    if name := re.match(r"--?[\w.-]+=", text):
+        return f'{name[0]}"{text[name.end() :]}"'
+    return f'"{text}"'
+
+
+def _literal(text: str) -> str:
+    if _BARE.fullmatch(text) and (text.startswith("-") or "=" not in text):
+        return text
+    if text.startswith("~"):
+        return "\\~" + _literal(text[1:])
+    return (
+        f"'{text}'"
+        if '"' in text and not re.search(r"['$`\\]", text)
+        else f'"{double_quoted(text)}"'
+    )
+
+
+def _expansion(token: n.Word, place: int) -> str:
+    """Its text, with braces if a quote was all that ended its name."""
+    part, rest = token.parts[place], token.parts[place + 1 :]
+    if isinstance(part, n.Param) and not part.braced and rest and isinstance(rest[0], n.Quoted):
+        if re.match(r"[\w\[]", rest[0].text):
+            return f"${{{part.name}}}"
+    return part.span.text

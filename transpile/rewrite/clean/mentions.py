@@ -1,0 +1,130 @@
+"""Where a script sets and reads its variables, for rules that change what a variable holds."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from transpile.model.facts import Settings, Step
+from transpile.model.job import Job
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import children, walk
+from transpile.syntax.words import command_name, literal_text
+
+_DEFERRED_READ = re.compile(r"\$\{?[#!]?(\w+)")
+_CHANGE_PATTERNS = frozenset({"noglob", "nullglob", "failglob", "extglob", "expand_aliases"})
+
+
+class Mentions:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.parents: dict[n.Node, n.Node] = {}
+        self.assignments: dict[str, list[n.Assignment]] = defaultdict(list)
+        self.reads: dict[str, list[n.Param]] = defaultdict(list)
+        self.commands: dict[str | None, list[n.Simple]] = defaultdict(list)
+        # Names that are also reached in other ways: by `read`, in a trap, in another file, ...
+        self.elusive: set[str] = set()
+        self.indirect = False  # any name may be
+        for node in walk(job.script):
+            self.parents.update(dict.fromkeys(children(node), node))
+            self._note(node)
+        sourced = {one.script.source for one in job.references if one.sourced and one.script}
+        self.elusive.update(one.name for one in job.reads if one.span.source in sourced)
+        self.elusive.update(one.name for one in job.writes if one.span.source in sourced)
+
+    def _note(self, node: n.Node) -> None:
+        match node:
+            case n.Assignment():
+                self.assignments[node.name].append(node)
+            case n.Param():
+                self.reads[node.name].append(node)
+                self.indirect |= node.prefix == "!" and node.index is None
+            case n.NamesWithPrefix():
+                self.indirect = True
+            case n.ArithName() | n.For():
+                self.elusive.add(node.name)
+            case n.Simple():
+                self.commands[command_name(node)].append(node)
+            case n.Literal() | n.Quoted():
+                self.elusive.update(_DEFERRED_READ.findall(node.text))
+            case n.Word() if text := literal_text(node):
+                holder = self.parents[node]
+                if not (isinstance(holder, n.Simple) and command_name(holder) == "echo"):
+                    self.elusive.add(text.partition("=")[0].rstrip("+"))
+
+    def ancestors(self, node: n.Node) -> Iterator[n.Node]:
+        while (parent := self.parents.get(node)) is not None:
+            yield parent
+            node = parent
+
+    def word_of(self, part: n.Node) -> tuple[n.Word | None, bool]:
+        """The word that a part lies in directly, and whether the part is quoted there."""
+        parent = self.parents[part]
+        quoted = isinstance(parent, n.DoubleQuoted)
+        parent = self.parents[parent] if quoted else parent
+        return (parent if isinstance(parent, n.Word) else None), quoted
+
+    def settings_at(self, node: n.Node) -> Settings:
+        known = self.job.facts.settings
+        return next(
+            (known[one] for one in (node, *self.ancestors(node)) if one in known), Settings()
+        )
+
+    def splits_as_usual(self, node: n.Node) -> bool:
+        """Do words split at blanks here, and wildcards work as they do by default?"""
+        for command in (*self.commands["set"], *self.commands["shopt"]):
+            for word in command.words[1:]:
+                text = literal_text(word) or ""
+                if text in _CHANGE_PATTERNS or re.fullmatch(r"-\w*f\w*", text):
+                    return False
+        return not self.assignments.get("IFS") or self.settings_at(node).default_ifs
+
+    def is_prefix(self, assignment: n.Assignment) -> bool:
+        """Does it hold for one command only?"""
+        holder = self.parents[assignment]
+        if isinstance(holder, n.Declaration):
+            return assignment in holder.assignments
+        return isinstance(holder, n.Simple) and bool(holder.words)
+
+    def in_backticks(self, node: n.Node) -> bool:
+        return any(isinstance(one, n.CommandSub) and one.backticks for one in self.ancestors(node))
+
+    def may_run_after(self, later: n.Node, earlier: n.Node) -> bool:
+        if later.span.start > earlier.span.start:
+            return True
+        around = set(self.ancestors(earlier))
+        return any(isinstance(one, n.Function) for one in around) or any(
+            isinstance(one, n.Function)
+            or (isinstance(one, n.For | n.ArithFor | n.While) and one in around)
+            for one in self.ancestors(later)
+        )
+
+    def is_seen_by_sourced_file(self, assignment: n.Assignment) -> bool:
+        return any(
+            step is Step.SOURCE and self.may_run_after(command, assignment)
+            for command, step in self.job.facts.steps.items()
+        )
+
+    def is_only_shown(self, command: n.Node) -> bool:
+        """Is it an `echo` for people, whose output nothing reads?"""
+        if not isinstance(command, n.Simple) or command_name(command) != "echo":
+            return False
+        if any(one.operator != ">&" for one in command.redirects):
+            return False
+        takers = n.Pipeline | n.CommandSub | n.ProcessSub | n.Redirected
+        for holder in self.ancestors(command):
+            if isinstance(holder, takers):
+                return False
+            if isinstance(holder, n.Function) and any(
+                call.redirects or any(isinstance(one, takers) for one in self.ancestors(call))
+                for call in self.commands[holder.name]
+            ):
+                return False
+        return True
+
+
+@lru_cache(maxsize=1)
+def mentions_of(job: Job) -> Mentions:
+    return Mentions(job)

@@ -1,0 +1,228 @@
+"""Turns strings of options into arrays."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from transpile.model.facts import Truth
+from transpile.model.job import Job
+from transpile.model.tokens import (
+    BLANKS,
+    assigned_tokens,
+    flat_parts,
+    lone_param,
+    written_text,
+)
+from transpile.packs import load_rules
+from transpile.rewrite.clean.array_text import array_literal, can_be_element, is_option
+from transpile.rewrite.clean.mentions import Mentions, mentions_of
+from transpile.rewrite.edits import Edit, Fix
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name
+
+RULE = "clean/option-array"
+_TAKE_NO_LIST = frozenset({"eval", "let", "trap", "[", "test"})
+
+
+class Use(Enum):
+    ARGUMENTS = auto()  # unquoted and alone, so that it splits
+    PRINTED = auto()  # the same, for `echo`
+    EMBEDDED = auto()  # between blanks in another string that becomes an array
+    TEXT = auto()  # in a message or an exported string, where runs of blanks may collapse
+
+
+def option_arrays(job: Job) -> Iterator[Fix]:
+    """A string of options becomes an array, with one option a line.
+
+    `ARGS="--lr $LR --out $DIR/x"` becomes `ARGS=(--lr $LR --out "$DIR/x")`, and `$ARGS` becomes
+    `"${ARGS[@]}"`. A value that stands alone stays unquoted if it may be empty or hold several
+    words. Strings that are built from one another change together.
+
+    A string stays if it is exported, holds a wildcard, is tested, trimmed or passed on as one
+    argument, goes through `eval`, or can be seen by a sourced file, and in a script for `sh`.
+    Bash cannot export an array: if the caller exports a variable of the same name, programs no
+    longer see it once the script has set it.
+    """
+    if not _has_arrays(job.script):
+        return
+    index = mentions_of(job)
+    if index.indirect:
+        return
+    uses = _choose(index)
+    for group in _groups(index, uses):
+        if any(Use.ARGUMENTS in uses[name].values() for name in group):
+            yield _fix(index, {name: uses[name] for name in group})
+
+
+def _has_arrays(script: n.Script) -> bool:
+    first = script.comments[0] if script.comments else None
+    if first is None or first.span.start or not first.text.startswith("#!"):
+        return True
+    return re.search(r"\bbash\b", first.text) is not None
+
+
+def _tokens(index: Mentions, name: str) -> list[n.Word]:
+    return [token for one in index.assignments[name] for token in assigned_tokens(one)]
+
+
+def _choose(index: Mentions) -> dict[str, dict[n.Param, Use]]:
+    """The variables that can change, each with the way in which every read uses it."""
+    chosen = [name for name in _meant_as_words(index) if _can_be_array(index, name)]
+    while True:
+        uses: dict[str, dict[n.Param, Use]] = {}
+        for name in chosen:
+            found = {one: use for one in index.reads[name] if (use := _use(index, one, chosen))}
+            if len(found) == len(index.reads[name]):
+                uses[name] = found
+        if len(uses) == len(chosen):
+            return uses
+        chosen = list(uses)
+
+
+def _meant_as_words(index: Mentions) -> list[str]:
+    """Strings that hold options or a command, and those built from them. A path is neither."""
+    tokens = {
+        name: _tokens(index, name)
+        for name, found in index.assignments.items()
+        if all(isinstance(one.value, n.Word) for one in found)
+    }
+    names = {
+        name
+        for name, found in tokens.items()
+        if any(map(is_option, found))
+        or (
+            len(found) > len(index.assignments[name])
+            and any(_is_command(index, read) for read in index.reads[name])
+        )
+    }
+    while more := {
+        name
+        for name in tokens.keys() - names
+        if any((param := lone_param(one)) and param.name in names for one in tokens[name])
+    }:
+        names |= more
+    return [name for name in tokens if name in names]
+
+
+def _is_command(index: Mentions, read: n.Param) -> bool:
+    word, _ = index.word_of(read)
+    holder = index.parents[word] if word else None
+    return isinstance(holder, n.Simple) and holder.words[0] is word
+
+
+def _can_be_array(index: Mentions, name: str) -> bool:
+    facts, assignments = index.job.facts, index.assignments[name]
+    if name in index.elusive or not index.reads[name] or load_rules().is_known_variable(name):
+        return False
+    texts = [written_text(one.value) for one in assignments if isinstance(one.value, n.Word)]
+    closed = all(text[-1:] in BLANKS for text in texts)
+    for one, text in zip(assignments, texts, strict=True):
+        holder = index.parents[one]
+        if isinstance(holder, n.Declaration) and (
+            holder.builtin != "local" or any(isinstance(item, n.Word) for item in holder.items)
+        ):
+            return False
+        if one.index or index.is_prefix(one) or index.in_backticks(one):
+            return False
+        if _is_exported(index, one) or index.is_seen_by_sourced_file(one):
+            return False
+        if one.append and (facts.read(one).inherited or not (closed or text[:1] in BLANKS)):
+            return False
+        if not index.splits_as_usual(one):
+            return False
+    return all(can_be_element(token, facts) for token in _tokens(index, name))
+
+
+def _is_exported(index: Mentions, assignment: n.Assignment) -> bool:
+    return index.job.facts.exported(assignment, assignment.name) is not Truth.NO
+
+
+def _use(index: Mentions, read: n.Param, chosen: list[str]) -> Use | None:
+    """None if this read could tell the array from the string."""
+    word, quoted = index.word_of(read)
+    if word is None or read.operator or read.prefix or read.index:
+        return None
+    shape = index.job.facts.read(read)
+    if shape.may_be_unset and index.settings_at(read).nounset is not Truth.NO:
+        return None  # an unset array is no error
+    if not index.splits_as_usual(read):
+        return None
+    holder = index.parents[word]
+    if isinstance(holder, n.Assignment):
+        if not _stands_apart(word, read) or (holder.name == read.name and shape.inherited):
+            return None
+        if holder.name in chosen:
+            return Use.EMBEDDED
+        bare = shape.written is not None and shape.written.isdisjoint("\n'\"\\")
+        exported = index.job.facts.exported(holder, holder.name) is Truth.YES
+        return Use.TEXT if bare and exported and quoted else None
+    if quoted:
+        return Use.TEXT if index.is_only_shown(holder) and _stands_apart(word, read) else None
+    if len(word.parts) > 1 or not isinstance(holder, n.Simple | n.For | n.Element):
+        return None
+    if isinstance(holder, n.Element):
+        return None if holder.index else Use.ARGUMENTS
+    name = command_name(holder) if isinstance(holder, n.Simple) else None
+    if name in _TAKE_NO_LIST or shape.inherited:
+        return None
+    return Use.PRINTED if name == "echo" else Use.ARGUMENTS
+
+
+def _stands_apart(word: n.Word, read: n.Param) -> bool:
+    """Is there a blank, or the end of the text, on each side?"""
+    parts = [part for part, _ in flat_parts(word) if getattr(part, "text", True)]
+    texts = [
+        " ",
+        *(one.text if isinstance(one, n.Literal | n.Quoted) else "\0" for one in parts),
+        " ",
+    ]
+    place = parts.index(read) + 1
+    return texts[place - 1][-1] in BLANKS and texts[place + 1][0] in BLANKS
+
+
+def _groups(index: Mentions, uses: dict[str, dict[n.Param, Use]]) -> list[list[str]]:
+    groups = {name: {name} for name in uses}
+    for name in uses:
+        for token in _tokens(index, name):
+            if (param := lone_param(token)) and param.name in uses:
+                joined = groups[name] | groups[param.name]
+                groups.update(dict.fromkeys(joined, joined))
+    distinct = dict.fromkeys(frozenset(group) for group in groups.values())
+    return [[name for name in uses if name in group] for group in distinct]
+
+
+def _fix(index: Mentions, uses: dict[str, dict[n.Param, Use]]) -> Fix:
+    facts = index.job.facts
+    lists: dict[n.Node, str] = {}
+    edits = []
+    for name, found in uses.items():
+        for read, use in found.items():
+            # The caller's value is a string, which must still split.
+            spread = f"${{{name}[@]}}" if facts.read(read).inherited else f'"${{{name}[@]}}"'
+            if use is Use.EMBEDDED:
+                lists[read] = spread
+            else:
+                edits.append(Edit(read.span, f"${{{name}[*]}}" if use is Use.TEXT else spread))
+    assignments = [one for name in uses for one in index.assignments[name]]
+    for one in assignments:
+        tokens, append = assigned_tokens(one), one.append
+        if not append and len(tokens) > 1 and _extends_itself(index, one, tokens[0]):
+            tokens, append = tokens[1:], True
+        literal = array_literal(tokens, lists, facts, _indent(one))
+        edits.append(Edit(one.span, f"{one.name}{'+=' if append else '='}{literal}"))
+    verb = "becomes an array" if len(uses) == 1 else "become arrays"
+    return Fix(RULE, tuple(edits), f"{', '.join(uses)} {verb}.", at=assignments[0].span)
+
+
+def _extends_itself(index: Mentions, assignment: n.Assignment, first: n.Word) -> bool:
+    param = lone_param(first)
+    plain = isinstance(index.parents[assignment], n.Simple)
+    return plain and param is not None and param.name == assignment.name
+
+
+def _indent(node: n.Node) -> str:
+    text, start = node.span.source.text, node.span.start
+    line = text[text.rfind("\n", 0, start) + 1 : start]
+    return line[: len(line) - len(line.lstrip(" \t"))]

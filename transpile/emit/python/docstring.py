@@ -63,11 +63,12 @@ def docstring(job: Job, argument_names: dict[int, str], unread: set[str]) -> str
     names = {
         int(one.name): one.stored_in or f"arg{one.name}" for one in given if one.name.isdigit()
     }
-    names |= argument_names
+    in_loop = any(call.name == "shift" and call.context.loop for call in job.calls)
+    names = argument_names if in_loop else names | argument_names
     arguments = [
         names.get(place, "unused").upper() for place in range(1, min(max(names, default=0), 40) + 1)
     ]
-    arguments += ["[ARG...]"] * any(one.name == "@" for one in given)
+    arguments += ["[ARG...]"] * (in_loop or any(one.name == "@" for one in given))
     variables = [
         one.name for one in inputs if one not in given and one.name not in _EVERYONE_HAS | unread
     ]

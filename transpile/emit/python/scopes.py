@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+import re
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from transpile.emit.python.code import MARK, PROVIDED, READ, WRITE, Expr, read_of, write_to
 from transpile.emit.python.naming import identifier, snake_case, unique
@@ -194,44 +196,52 @@ def _rewrite(suite: Suite, change: Callable[[str], str]) -> None:
                 _rewrite(clause.body, change)
 
 
-def spell_names(
-    module: Suite, fixed: dict[str, str], upper: set[str], module_level: set[str], taken: set[str]
-) -> None:
-    """Replace the marks with names. Variables of the script choose theirs first."""
+def _choose_names(code: Suite, keys: set[str], upper: set[str], taken: set[str]) -> dict[str, str]:
+    """The script's own variables choose first. Short-lived values share names where they can."""
     first: dict[str, int] = {}
     last: dict[str, int] = {}
     uses: Counter[str] = Counter()
-    for place, code in enumerate(pieces_of_code(module)):
-        for _, key in marks(code):
-            first.setdefault(key.rstrip("~"), place)
-            last[key.rstrip("~")] = place
-            uses[key] += 1
-    names = dict(fixed)
-    taken = taken | set(fixed.values())
-    reusable: dict[str, int] = {}  # a name for short-lived values, and where its last one ends
-    for key in sorted(
-        first.keys() - names.keys(),
-        key=lambda key: ("#" in key and "#function" not in key, "@" in key, -uses[key], first[key]),
-    ):
+    for place, piece in enumerate(pieces_of_code(code)):
+        for key in (key.rstrip("~") for _, key in marks(piece)):
+            if key in keys:
+                first.setdefault(key, place)
+                last[key] = place
+                uses[key] += 1
+    names: dict[str, str] = {}
+    ends: dict[str, int] = {}  # a name for short-lived values, and where its last one ends
+    taken = set(taken)
+    made = {key for key in first if "#" in key and "#function" not in key}
+    for key in sorted(first, key=lambda key: (0, -uses[key]) if key not in made else (1, 0)):
         base = key.split("#")[0].split("@")[0]
-        is_title = (
-            "#" in key and key in module_level and "#function" not in key and base[:1].isupper()
-        )
+        is_title = key in made and key in upper
         name = base if is_title else identifier(snake_case(base))
-        name = name.upper() if key in upper else name
-        short_lived = ("#" in key or "@" in key) and key not in module_level
-        if short_lived:
-            free = {one for one, end in reusable.items() if end < first[key]}
-            names[key] = unique(name, taken - free)
-            reusable[names[key]] = last[key]
-        else:
-            names[key] = unique(name, taken)
+        name = name.upper() if key in upper and not is_title else name
+        names[key] = unique(name, taken - {one for one, end in ends.items() if end < first[key]})
+        if key in made and not is_title:
+            ends[names[key]] = last[key]
         taken.add(names[key])
+    return names
 
-    def spelled(sign: str, key: str) -> str:
-        if sign == PROVIDED:
-            return key
-        name = names[key.rstrip("+~")]
-        return "_" + name.rstrip("_") if key.endswith("~") else name
 
-    _rewrite(module, lambda code: MARK.sub(lambda found: spelled(found[1], found[2]), code))
+def spell_names(
+    module: Suite, fixed: dict[str, str], upper: set[str], module_level: set[str], taken: set[str]
+) -> None:
+    """Replace the marks with names."""
+    taken = taken | set(fixed.values())
+    titles = {
+        key for key in module_level if "#" in key and "#function" not in key and key[0].isupper()
+    }
+    shared = fixed | _choose_names(module, module_level - fixed.keys(), upper | titles, taken)
+    taken |= set(shared.values())
+    for statement in module:
+        own = {key.rstrip("~") for key in keys_in([statement])} - shared.keys()
+        names = ChainMap(_choose_names([statement], own, set(), taken) if own else {}, shared)
+        _rewrite([statement], partial(MARK.sub, partial(_spelled, names)))
+
+
+def _spelled(names: Mapping[str, str], mark: re.Match[str]) -> str:
+    sign, key = mark.groups()
+    if sign == PROVIDED:
+        return key
+    name = names[key.rstrip("+~")]
+    return "_" + name.rstrip("_") if key.endswith("~") else name

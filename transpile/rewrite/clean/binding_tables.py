@@ -95,10 +95,12 @@ class _Folding:
         # Any word of the script may be a name that some `eval` or sourced file goes on to use.
         sources = [job.script, *(one.script for one in job.references if one.script)]
         self.taken = {name for one in sources for name in _NAME.findall(one.source.text)}
-        self.tables = {
-            column: self._fresh(column.name.upper() + ("" if column.name.endswith("s") else "S"))
-            for column in found.columns
-        }
+        self.tables = {column: self._table_name(column) for column in found.columns}
+
+    def _table_name(self, column: Column) -> str:
+        name = column.name.upper()
+        plural = name if name.endswith("S") or name[-1].isdigit() else f"{name}S"
+        return self._fresh(f"{name}_BY_{self.subject.upper()}" if plural in self.taken else plural)
 
     def _fresh(self, wanted: str) -> str:
         name, count = wanted, 1

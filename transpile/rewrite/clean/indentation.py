@@ -112,6 +112,8 @@ class _Layout:
             return int(len(self.old[holder.arms[0].span.line]) > len(self.old[holder.span.line]))
         if isinstance(holder, _COMPOUND | _BRACKETED):
             return int(is_comment or start in self.items)
+        if isinstance(holder, n.Simple) and holder.words and start <= holder.words[0].span.start:
+            return 0  # variables ahead of a program line up with it
         return 1
 
     def _usual_step(self, code: list[int]) -> str:
@@ -121,6 +123,8 @@ class _Layout:
             holder = self.holder.get(line)
             if holder and self._depth(line):
                 step = self.old[line].removeprefix(self.old[holder.span.line])
+                if len(step) > 2:
+                    step = "\t" if "\t" in step else "    "
                 if step in _STEPS:
                     votes = in_blocks if isinstance(holder, _COMPOUND | n.CaseArm) else in_commands
                     votes[step] += 1

@@ -38,6 +38,8 @@ def _split_words(script: nodes.Script) -> Iterator[tuple[nodes.Node, nodes.Word]
         match node:
             case nodes.Heredoc() | nodes.CommandSub(backticks=True) | nodes.Param():
                 continue
+            case nodes.Simple(words=(_, _)) if command_name(node) == "cat":
+                pass  # with quotes, ShellCheck starts to call it a useless cat
             case nodes.Simple() if command_name(node) not in _LEFT_ALONE:
                 yield from ((command, word) for word in node.words)
             case nodes.Element(index=None):

@@ -1,0 +1,24 @@
+"""The golden files of `--to shell`. `scripts/refresh-expected` renews them."""
+
+from pathlib import Path
+
+import pytest
+
+from transpile.convert.batch import convert_all
+from transpile.convert.finding import find_scripts
+from transpile.convert.results import Options
+
+SCRIPTS = Path(__file__).parent.parent / "fixtures" / "scripts"
+EXPECTED = SCRIPTS.parent / "expected" / "shell"
+
+
+@pytest.mark.parametrize("folder", [SCRIPTS, EXPECTED], ids=["first run", "second run"])
+def test_clean_shell_is_as_expected(folder, tmp_path):
+    found, _ = find_scripts([folder])
+    results = list(convert_all(found, Options(folder=tmp_path, shell=True)))
+    assert [str(one) for done in results for one in done.diagnostics if one.level != "note"] == []
+    assert contents(tmp_path) == contents(EXPECTED) != {}
+
+
+def contents(folder):
+    return {path.name: path.read_text(encoding="utf-8") for path in folder.iterdir()}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from transpile.model.facts import Truth
 from transpile.model.job import Job
-from transpile.model.tokens import assigned_tokens, lone_param, split_tokens, written_text
+from transpile.model.tokens import BLANKS, assigned_tokens, lone_param, split_tokens, written_text
 from transpile.rewrite.clean.array_text import double_quoted, is_option
 from transpile.rewrite.clean.mentions import Mentions, mentions_of
 from transpile.rewrite.edits import Edit, Fix
@@ -15,11 +15,12 @@ from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 
 RULE = "clean/eval-call"
-_SYNTAX = frozenset("$`;&|<>()'\"\\{}#~*?[")
+_SYNTAX = frozenset("$`;&|<>()'\"\\{}#~")
+_WILDCARDS = frozenset("*?[")
 _PREFIX = re.compile(r"[A-Za-z_]\w*=")
 _OPERATOR = re.compile(r"\d?>>?|&>>?|<|\||&|\d?>&\d")
 _NO_PROGRAM = frozenset(
-    """! [[ case coproc declare eval export for function if local readonly select time typeset
+    """-- ! [[ case coproc declare eval export for function if local readonly select time typeset
     until while source . command builtin""".split()
 )
 
@@ -31,16 +32,22 @@ def built_commands(job: Job) -> Iterator[Fix]:
     of the program, and redirections or a pipe behind it, move from the string to the call; an
     `echo` of the string still shows them.
 
-    `eval` stays if the script puts quotes, `$`, wildcards or other shell syntax into the text, or
-    if the program or whole options come from outside, as with `$@`. The value of an option that
-    comes from outside is no longer read as shell text: quotes, `$` or `;` in it reach the program
-    as they are.
+    `eval` stays if the script puts quotes, `$`, a list of commands or other shell syntax into the
+    text, or if the program or whole options come from outside, as with `$@`. The value of an option
+    that comes from outside is no longer read as shell text: quotes, `$` or `;` in it reach the
+    program as they are.
     """
     index = mentions_of(job)
     for command in index.commands["eval"]:
-        if len(command.words) > 1 and not command.assignments and index.splits_as_usual(command):
-            if edits := _plain_call(index, command) or _call_with_operators(index, command):
-                yield _fix(index, command, edits)
+        if edits := call_edits(index, command):
+            yield _fix(index, command, edits)
+
+
+def call_edits(index: Mentions, command: n.Simple) -> list[Edit] | None:
+    """What makes a call of this `eval`. None if it must stay."""
+    if len(command.words) < 2 or command.assignments or not index.splits_as_usual(command):
+        return None
+    return _plain_call(index, command) or _call_with_operators(index, command)
 
 
 def _fix(index: Mentions, command: n.Simple, edits: list[Edit]) -> Fix:
@@ -58,9 +65,7 @@ def _plain_call(index: Mentions, command: n.Simple) -> list[Edit] | None:
         return None
     keyword = command.words[0].span
     edits = [Edit(keyword._replace(end=words[0].span.start), "")]
-    if keyword.end < max((one.span.start for one in command.redirects), default=0) and any(
-        keyword.end <= one.span.start < words[0].span.start for one in command.redirects
-    ):
+    if any(edits[0].span.contains(one.span) for one in command.redirects):
         return None
     for word in words:
         if all(isinstance(part, n.Literal | n.Param) for part in word.parts):
@@ -98,8 +103,12 @@ def _holds_no_outside_options(
     index: Mentions, part: n.Part, follows_option: bool, seen: tuple[str, ...]
 ) -> bool:
     """Whoever passes whole options to `eval` has had to quote for it, and relies on it."""
-    if not isinstance(part, n.Param) or part.operator or not index.assignments.get(part.name):
+    if not isinstance(part, n.Param) or part.operator:
         return follows_option
+    if not index.assignments.get(part.name):
+        # A lower-case name that nothing sets is a leftover, not an input.
+        unused = part.name.islower() and not index.settings_at(part).after_source
+        return follows_option or (unused and part.name not in index.elusive)
     if part.name in seen:
         return True
     lists = [assigned_tokens(one) for one in index.assignments[part.name]]
@@ -137,7 +146,7 @@ def _call_with_operators(index: Mentions, command: n.Simple) -> list[Edit] | Non
     start = next((at for at, text in enumerate(texts) if not _PREFIX.match(text)), len(texts))
     end = next((at for at, text in enumerate(texts) if _OPERATOR.match(text)), len(texts))
     head, body, tail = tokens[:start], tokens[start:end], tokens[end:]
-    if not body or not (head or tail) or (head and len(index.assignments[param.name]) > 1):
+    if not body or not (head or tail):
         return None
     first = lone_param(body[0])
     if first and first.name == param.name:
@@ -150,6 +159,8 @@ def _call_with_operators(index: Mentions, command: n.Simple) -> list[Edit] | Non
     inner = assignment.value.span
     if not (inner.text.startswith('"') and _is_one_quoted_text(assignment)):
         return None
+    if not (body[0].parts[0].span.text and body[-1].parts[-1].span.text):
+        return None  # a continued line cuts the word, so its place is not known
     edits = [Edit(command.span, " ".join(filter(None, (code[0], param.span.text, code[1]))))]
     if head:
         edits.append(Edit(inner._replace(start=inner.start + 1, end=body[0].span.start), ""))
@@ -200,7 +211,7 @@ def _can_move(index: Mentions, token: n.Word, assignment: n.Assignment, command:
         if not isinstance(part, n.Param) or part.operator or part.prefix or part.index:
             return False
         shape = index.job.facts.result(part)
-        if shape.written is None or not shape.written.isdisjoint({*_SYNTAX, *" \t\n"}):
+        if shape.written is None or not shape.written.isdisjoint({*_SYNTAX, *_WILDCARDS, *BLANKS}):
             return False
         if not part.name.isidentifier() or part.name in ("RANDOM", "SECONDS", "PWD", "OLDPWD", "_"):
             return False
@@ -228,7 +239,7 @@ def _as_code(index: Mentions, head: list[n.Word], tail: list[n.Word]) -> tuple[s
             continue
         lead = _PREFIX.match(text) or re.match(r"\d?>>?|&>>?|", text)
         cut = lead.end() if lead else 0
-        if not _SYNTAX.isdisjoint(written_text(token)[cut:]):
+        if not (_SYNTAX | _WILDCARDS).isdisjoint(written_text(token)[cut:]):
             return None
         spelled.append(f'{text[:cut]}"{text[cut:]}"' if "$" in text else text)
     return " ".join(spelled[: len(head)]), " ".join(spelled[len(head) :])

@@ -17,6 +17,7 @@ from transpile.model.tokens import (
 )
 from transpile.packs import load_rules
 from transpile.rewrite.clean.array_text import array_literal, can_be_element, is_option
+from transpile.rewrite.clean.built_commands import call_edits
 from transpile.rewrite.clean.mentions import Mentions, mentions_of
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes as n
@@ -30,6 +31,7 @@ class Use(Enum):
     ARGUMENTS = auto()  # unquoted and alone, so that it splits
     PRINTED = auto()  # the same, for `echo`
     EMBEDDED = auto()  # between blanks in another string that becomes an array
+    RESPLIT = auto()  # in a string that stays one, and is only ever split again
     TEXT = auto()  # in a message or an exported string, where runs of blanks may collapse
 
 
@@ -38,7 +40,8 @@ def option_arrays(job: Job) -> Iterator[Fix]:
 
     `ARGS="--lr $LR --out $DIR/x"` becomes `ARGS=(--lr $LR --out "$DIR/x")`, and `$ARGS` becomes
     `"${ARGS[@]}"`. A value that stands alone stays unquoted if it may be empty or hold several
-    words. Strings that are built from one another change together.
+    words. Strings that are built from one another change together; where the outer one must stay a
+    string, and its spacing does not matter, it takes `${ARGS[*]}`.
 
     A string stays if it is exported, holds a wildcard, is tested, trimmed or passed on as one
     argument, goes through `eval`, or can be seen by a sourced file, and in a script for `sh`.
@@ -52,7 +55,7 @@ def option_arrays(job: Job) -> Iterator[Fix]:
         return
     uses = _choose(index)
     for group in _groups(index, uses):
-        if any(Use.ARGUMENTS in uses[name].values() for name in group):
+        if {use for name in group for use in uses[name].values()} & {Use.ARGUMENTS, Use.RESPLIT}:
             yield _fix(index, {name: uses[name] for name in group})
 
 
@@ -151,13 +154,19 @@ def _use(index: Mentions, read: n.Param, chosen: list[str]) -> Use | None:
         return None
     holder = index.parents[word]
     if isinstance(holder, n.Assignment):
-        if not _stands_apart(word, read) or (holder.name == read.name and shape.inherited):
+        local = isinstance(index.parents[holder], n.Declaration)
+        if not _stands_apart(word, read):
+            return None
+        if holder.name == read.name and (shape.inherited or local):
             return None
         if holder.name in chosen:
             return Use.EMBEDDED
-        bare = shape.written is not None and shape.written.isdisjoint("\n'\"\\")
+        if shape.written is None or not shape.written.isdisjoint("'\"\\"):
+            return None
+        if _is_only_split(index, holder.name):
+            return Use.RESPLIT
         exported = index.job.facts.exported(holder, holder.name) is Truth.YES
-        return Use.TEXT if bare and exported and quoted else None
+        return Use.TEXT if exported and quoted and "\n" not in shape.written else None
     if quoted:
         return Use.TEXT if index.is_only_shown(holder) and _stands_apart(word, read) else None
     if len(word.parts) > 1 or not isinstance(holder, n.Simple | n.For | n.Element):
@@ -168,6 +177,36 @@ def _use(index: Mentions, read: n.Param, chosen: list[str]) -> Use | None:
     if name in _TAKE_NO_LIST or shape.inherited:
         return None
     return Use.PRINTED if name == "echo" else Use.ARGUMENTS
+
+
+def _is_only_split(index: Mentions, name: str, seen: tuple[str, ...] = ()) -> bool:
+    """Is the string used, and only in ways that take no notice of how its words are spaced?"""
+    if name in index.elusive or not index.reads.get(name):
+        return False
+    for one in index.assignments[name]:
+        if one.append or one.index or index.is_prefix(one) or _is_exported(index, one):
+            return False
+        if index.is_seen_by_sourced_file(one):
+            return False
+    for read in index.reads[name]:
+        word, quoted = index.word_of(read)
+        if word is None or read.operator or read.prefix or not _stands_apart(word, read):
+            return False
+        holder = index.parents[word]
+        if isinstance(holder, n.Assignment):
+            known = (*seen, name)
+            if holder.name not in known and not _is_only_split(index, holder.name, known):
+                return False
+        elif (
+            not isinstance(holder, n.Simple)
+            or not index.splits_as_usual(read)
+            or quoted
+            and not index.is_only_shown(holder)
+        ):
+            return False
+        elif command_name(holder) == "eval" and call_edits(index, holder):
+            return False  # once it is a call, the string itself can become an array
+    return True
 
 
 def _stands_apart(word: n.Word, read: n.Param) -> bool:
@@ -204,7 +243,8 @@ def _fix(index: Mentions, uses: dict[str, dict[n.Param, Use]]) -> Fix:
             if use is Use.EMBEDDED:
                 lists[read] = spread
             else:
-                edits.append(Edit(read.span, f"${{{name}[*]}}" if use is Use.TEXT else spread))
+                joined = use in (Use.TEXT, Use.RESPLIT)
+                edits.append(Edit(read.span, f"${{{name}[*]}}" if joined else spread))
     assignments = [one for name in uses for one in index.assignments[name]]
     for one in assignments:
         tokens, append = assigned_tokens(one), one.append

@@ -1,0 +1,284 @@
+"""mpirun or srun to torchrun, or to one another."""
+
+from __future__ import annotations
+
+import re
+
+from transpile.model.options import known_start
+from transpile.model.values import render
+from transpile.rewrite.edits import Edit
+from transpile.rewrite.launchers import checks, fan_out, starts, variables
+from transpile.rewrite.launchers.draft import Amount, Editor, exactly
+from transpile.rewrite.launchers.fan_out import Request
+from transpile.rewrite.launchers.written import locate, refusal
+
+_SPENT = ("--", "--kill-on-bad-exit", "--pernode")
+_HARMLESS = (
+    "--allow-run-as-root", "--oversubscribe", "--use-hwthread-cpus", "--tag-output", "--mca",
+    "--gmca", "--prtemca", "--pmixmca", "--report-bindings", "--display-map", "--quiet",
+    "--display-allocation", "--timestamp-output", "--verbose", "--prefix", "--noprefix",
+    "--label", "--unbuffered", "--wait", "--jobid", "--job-name", "--mpi", "--overlap",
+    "-genvall", "-envall", "-prepend-rank", "-verbose", "-launcher", "--byslot",
+)  # fmt: skip
+_UNPORTABLE = (
+    "--multi-prog", "--pty", "--app", "-configfile", "--rankfile", "--nodelist", "--relative",
+    "-r", "--wdir", "-wdir", "--chdir", "--npersocket",
+)  # fmt: skip
+_USES_MPI = re.compile(r"horovod|hvd|mpi4py|backend[ =]mpi\b", re.IGNORECASE)
+
+
+def port(editor: Editor, *, per_node: bool) -> None:
+    """With `per_node`, the launcher starts torchrun on each node, and not the ranks."""
+    draft, source = editor.draft, editor.layer.spec.id
+    _check(editor)
+    reads = variables.reads_in_text(draft, source)
+    variables.rename(draft, reads, source, per_node=per_node)
+    request = _request(editor, per_node=per_node)
+    keeps_names = _needs_old_names(editor, per_node=per_node)
+    setup = variables.exports(draft, source) if keeps_names else []
+    if keeps_names and source == "srun":
+        setup.append("export SLURM_NODEID=$((SLURM_PROCID / SLURM_NTASKS_PER_NODE))")
+    if draft.target == "torchrun" and per_node:
+        _remove(editor, request, setup)
+    elif draft.target == "torchrun":
+        _torchrun(editor, request, setup)
+    else:
+        if draft.target == "srun" and request.each is None:
+            setup = [line.partition(" OMPI_COMM_WORLD_LOCAL_SIZE=")[0] for line in setup]
+        fan_out.replace(editor, request)
+        if setup:
+            editor.put_before(editor.site.started[0], editor.shim(setup))
+        if draft.target == "srun" and not per_node:
+            text = "a program that calls MPI also needs your site's --mpi= option for srun"
+            draft.notes.append((editor.span, text))
+            if editor.stated("host_file") or editor.stated("hosts"):
+                text = "Slurm now chooses the hosts: any address of rank 0 must be its first node."
+                draft.mark(editor.span, "topology", text)
+    checks.report_dropped(editor, _SPENT, _HARMLESS)
+    what = "torchrun on each node" if per_node else "the ranks"
+    reason = f"{draft.target} starts {what} in place of {source}"
+    if per_node and draft.target == "torchrun":
+        reason = f"the script starts torchrun on its own node, without {source}"
+    editor.finish(reason)
+
+
+def _check(editor: Editor) -> None:
+    site, target = editor.site, editor.draft.target
+    for option in editor.options:
+        if option.name in _UNPORTABLE or option.name.startswith("--container"):
+            raise refusal(editor.span, f"{option.spelling} does not carry over to {target}")
+    if any(word.text == site.layer.spec.separator for word in site.started):
+        raise refusal(editor.span, "it starts several programs, separated by a colon")
+    if site.call.context.captured:
+        raise refusal(editor.span, f"{site.layer.spec.id} asks the nodes a question here")
+    if target == "torchrun" and (found := _USES_MPI.search(" ".join(map(str, site.started)))):
+        raise refusal(
+            editor.span, f"the program seems to call MPI ({found[0]}), which needs mpirun"
+        )
+
+
+def _request(editor: Editor, *, per_node: bool) -> Request:
+    draft, site = editor.draft, editor.site
+    nodes, each, total = map(editor.amount, ("nodes", "processes_per_node", "world_size"))
+    listed = editor.stated("host_file") or editor.stated("hosts")
+    if site.family == "srun":
+        if not total and not each and (site.header or per_node or nodes):
+            each = exactly(1)
+        if not nodes and not total and site.header:
+            nodes = exactly(1)
+        if not nodes and total and total.number == 1:
+            nodes = total
+    elif not listed and not nodes:
+        asked = site.header.topology.nodes if site.header else None
+        if asked and asked.number:
+            nodes = exactly(asked.number)
+        elif not draft.job.directives and not each:
+            nodes = exactly(1)
+    if nodes and total and nodes.number and total.number and total.number % nodes.number:
+        raise refusal(editor.span, f"{total.number} ranks do not divide among {nodes.number} nodes")
+    if nodes and each and not total:
+        total = nodes * each
+    elif total and nodes and not each:
+        each = total / nodes
+    elif total and each and not nodes:
+        nodes = total / each
+    if not total and site.family == "srun" and draft.target == "mpirun":
+        total = nodes or Amount("${SLURM_NNODES:?}") if per_node else Amount("${SLURM_NTASKS:?}")
+    if not total and not each and site.family == "mpirun" and not site.header:
+        raise refusal(editor.span, "mpirun starts one rank for each slot; state a count with -np")
+    settings = []
+    for option in checks.settings_of(editor):
+        if draft.target == "mpirun":
+            settings += [one for one in editor.value(option).split(",") if "=" in one]
+        elif draft.target == "srun":
+            settings.append(editor.value(option) if len(option.values) == 1 else "")
+    return Request(nodes, each, total, settings)
+
+
+def _needs_old_names(editor: Editor, *, per_node: bool) -> bool:
+    """Whether something that this port does not change may read the old rank variables."""
+    draft, site = editor.draft, editor.site
+    source = site.layer.spec.id
+    inside = [site.call, *checks.calls_inside(draft, site.call)]
+    scripts = [one for one in draft.job.references if one.call in inside and not one.sourced]
+    unseen = [one for one in scripts if one.script is None and not checks.is_given(draft, one)]
+    old = variables.outside_reads(draft, variables.concepts_of(draft, source))
+    stays = any(
+        not draft.is_own(read.span) and (path is None or path.resolve() not in draft.given)
+        for read in old
+        for path in [read.span.source.path]
+    )
+    program = site.program
+    hidden = program is not None and program.kind == "shell" and not scripts
+    if unseen or stays or hidden:
+        text = f"The script that this starts was not ported, so it is given {source}'s variables."
+        draft.mark(editor.span, "not-ported", text)
+        return True
+    if old or per_node:
+        return False
+    if draft.target != "torchrun":
+        return True
+    if program and program.kind == "command" and site.family == "mpirun":
+        raise refusal(editor.span, f"{program.name} is no Python program, and may call MPI")
+    old_way = "MPI or OMPI_* variables" if site.family == "mpirun" else "SLURM_* variables"
+    text = f"The program must take its rank from RANK and LOCAL_RANK, and not from {old_way}."
+    draft.mark(editor.span, "program", text)
+    return False
+
+
+def _remove(editor: Editor, request: Request, setup: list[str]) -> None:
+    """`srun torchrun` becomes torchrun, which the user starts on each node."""
+    draft = editor.draft
+    if setup:
+        raise refusal(editor.span, "the node script that it starts must be given too")
+    editor.edits += [editor.written(option).removal() for option in editor.options]
+    name = editor.command.span
+    if settings := checks.moved_settings(editor):
+        editor.edits.append(Edit(name, " ".join(settings)))
+    else:
+        blank = not editor.options and name.source.text[name.end : name.end + 1] == " "
+        editor.edits.append(Edit(name._replace(end=name.end + blank), ""))
+    if request.nodes is None or request.nodes.number != 1:
+        names = variables.new_names(draft, editor.layer.spec.id, per_node=True)
+        own = editor.layer.spec.variables
+        count = f"{names[own['world_size']]}={starts.shown(request.nodes, 'NODES')}"
+        run = starts.invocation(draft)
+        draft.start = f"{count} {names[own['rank']]}=K {run}  # on each node, K from 0"
+        _leave_the_cluster(editor)
+
+
+def _leave_the_cluster(editor: Editor) -> None:
+    checks.now_runs_on_each_node(editor)
+    inner = variables.reads_in_text(editor.draft, "srun")
+    outer = {r.name for r in editor.draft.job.reads if r not in inner}
+    variables.mark_slurm_reads(editor.draft, {read.name for read in inner} - outer)
+
+
+def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
+    draft, site, quote = editor.draft, editor.site, editor.place.quote
+    nodes, each = request.nodes, request.each
+    single = nodes is not None and nodes.number == 1
+    inputs, lines = [], []
+    address, number = _meeting_place(editor)
+    host_file = editor.stated("host_file")
+    if host_file and not single:
+        hosts = draft.free_name("NODE_NAMES")
+        file = editor.value(host_file)
+        file = file if '"' in file else f'"{file}"'
+        names = "NF && $1 !~ /^#/ && !seen[$1]++ {print $1}"
+        separator = "-F '[ :]' " if editor.layer.spec.id == "mpich" else ""
+        lines.append(f"{hosts}=($(awk {separator}'{names}' {file}))")
+        editor.prepare(lines, host_file)
+        nodes = nodes or Amount(f"${{#{hosts}[@]}}")
+        address = address or f"${{{hosts}[0]}}"
+    if nodes is None:
+        name = draft.free_name("NNODES")
+        nodes = Amount(f"${{{name}:?}}")
+        inputs.append(f"{name}=NODES")
+    if each is None and request.total:
+        each = request.total / nodes
+        text = "torchrun gives every node the same number of ranks: check that the hosts did too."
+        draft.mark(editor.span, "topology", text)
+    if each is None:
+        name = draft.free_name("NPROC_PER_NODE")
+        each = Amount(f"${{{name}:?}}")
+        inputs.append(f"{name}=PER_NODE")
+    options = [f"--nproc_per_node {quote(each.text)}"]
+    if single:
+        options.insert(0, "--nnodes 1" if number else "--standalone")
+    else:
+        rank = draft.free_name("NODE_RANK")
+        inputs.append(f"{rank}=K")
+        if not address:
+            name = draft.free_name("MASTER_ADDR")
+            address = f"${{{name}:?}}"
+            inputs.append(f"{name}=HOST_OF_NODE_0")
+        options[:0] = [f"--nnodes {quote(nodes.text)}", "--node_rank " + quote(f"${{{rank}:?}}")]
+        number = number or "${MASTER_PORT:-29500}"
+        order = "in the host file's order" if host_file else "on each node"
+        where = f"on each node, K from 0 {order}" if host_file else f"{order}, K from 0"
+        draft.start = f"{' '.join(inputs)} {starts.invocation(draft)}  # {where}"
+        _leave_the_cluster(editor)
+    if number:
+        options += [f"--master_addr {quote(address)}"] if address else []
+        options.append(f"--master_port {quote(number)}")
+    editor.replace(" ".join([*checks.moved_settings(editor), "torchrun"]), options)
+    _start_program(editor, setup)
+    if "OMP_NUM_THREADS" not in (*site.call.exports, *site.call.prefix):
+        text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
+        draft.notes.append((editor.span, text))
+
+
+def _meeting_place(editor: Editor) -> tuple[str, str]:
+    """The address and port that the ranks already use, if the script shows them."""
+    draft, call = editor.draft, editor.site.call
+    found = {name: f"${name}" for name in ("MASTER_ADDR", "MASTER_PORT") if name in call.exports}
+    for name, export in call.prefix.items():
+        found[name] = render(export.value)
+    for option in checks.settings_of(editor):
+        for part in editor.value(option).split(","):
+            name, _, value = part.partition("=")
+            found[name] = value
+    address, number = found.get("MASTER_ADDR", ""), found.get("MASTER_PORT", "")
+    inside = checks.calls_inside(draft, call)
+    late = [c.exports["MASTER_PORT"] for c in inside if "MASTER_PORT" in c.exports and not number]
+    url = variables.tcp_address([call, *inside])
+    if url or late:
+        number = url[1] if url else render(late[0].value)
+        if not number.isdecimal():
+            number = "${MASTER_PORT:?}"
+            text = "Set MASTER_PORT to the port that the program connects to."
+            draft.mark(editor.span, "topology", text)
+    elif any(one.call in (call, *inside) and one.script is None for one in draft.job.references):
+        text = "a program that connects to tcp://HOST:PORT needs torchrun's own address and port"
+        draft.notes.append((editor.span, text))
+    return address, number
+
+
+def _start_program(editor: Editor, setup: list[str]) -> None:
+    site = editor.site
+    flags = [known_start(word).partition("=")[0] for word in site.started]
+    own = editor.draft.rules.launchers["torchrun"].options
+    spellings = {*own, *("--" + name[2:].replace("-", "_") for name in own)}
+    # torchrun stops at a flag of the program that could be short for several of its own.
+    unclear = any(
+        flag.startswith("--") and sum(name.startswith(flag) for name in spellings) > 1
+        for flag in flags
+    )
+    python = site.after[0] if site.after else None
+    if python and python.command[0].text in ("python", "python3") and not setup and not unclear:
+        count = 2 if python.options and python.options[0].spelling == "-u" else 1
+        written = locate(editor.draft.script, python.command[0], count)
+        simple = [one.spelling for one in python.options] in ([], ["-u"], ["-m"], ["-u", "-m"])
+        if simple and written and site.started[0].word is not None and _is_inline(editor):
+            end = written.span.end + (written.span.source.text[written.span.end] == " ")
+            editor.edits.append(Edit(written.span._replace(end=end), ""))
+            return
+    words = ["--no_python", *(["--"] if unclear else []), *([editor.shim(setup)] if setup else [])]
+    editor.put_before(site.started[0], " ".join(words))
+
+
+def _is_inline(editor: Editor) -> bool:
+    """Whether `python` stands in the command itself, and so serves no other."""
+    written = locate(editor.draft.script, editor.site.started[0])
+    return written is not None and written.holder is editor.command.holder

@@ -1,0 +1,119 @@
+"""torchrun to mpirun or srun, and torch.distributed.launch to torchrun."""
+
+from __future__ import annotations
+
+from transpile.model.options import Option
+from transpile.rewrite.edits import Edit
+from transpile.rewrite.launchers import checks, fan_out, variables
+from transpile.rewrite.launchers.draft import Editor, exactly
+from transpile.rewrite.launchers.written import refusal
+
+_FIRST_NODE = '$(scontrol show hostnames "$SLURM_STEP_NODELIST" | head -n 1)'
+# They serve torchrun's own rendezvous and supervision, or are spelled out in the new command.
+_SPENT = (
+    "--", "--standalone", "--module", "--no-python", "--use-env", "--rdzv-backend", "--rdzv-id",
+)  # fmt: skip
+_HARMLESS = ("--rdzv-conf", "--monitor-interval", "--start-method", "--role", "--local-addr")
+
+
+def modernise(editor: Editor) -> None:
+    """`python -m torch.distributed.launch` becomes torchrun, in the same interpreter."""
+    site = editor.site
+    python = site.before[-1]
+    plain = python.command[0].text in ("python", "python3")
+    if plain and all(one.name in ("-m", "-u") for one in python.options):
+        editor.edits.append(Edit(editor.command.span, "torchrun"))
+    else:
+        module = editor.command.words[-1]
+        editor.edits.append(Edit(module, module.text.replace(".launch", ".run")))
+    for option in editor.options:
+        if option.name == "--use-env":
+            editor.edits.append(editor.written(option).removal())
+    _check_local_rank(editor)
+    editor.finish("torchrun replaces the deprecated torch.distributed.launch")
+
+
+def _check_local_rank(editor: Editor) -> None:
+    if editor.layer.spec.id != "torchrun" and not editor.layer.option("--use-env"):
+        text = "The program no longer gets --local-rank: make sure that it reads $LOCAL_RANK."
+        editor.draft.mark(editor.span, "program", text)
+
+
+def port(editor: Editor) -> None:
+    draft, site = editor.draft, editor.site
+    _check(editor)
+    nodes = editor.amount("nodes") or exactly(1)
+    each = editor.amount("processes_per_node") or exactly(1)
+    if editor.layer.option("--standalone"):
+        nodes = exactly(1)
+    address, number = _meeting_place(editor)
+    setup = variables.torchrun_exports(draft)
+    settings = [f"MASTER_PORT={number}"]
+    if draft.target == "srun" and nodes.number != 1:
+        setup.append(f"export MASTER_ADDR={_FIRST_NODE}")  # Slurm chooses the nodes
+    else:
+        settings.insert(0, f"MASTER_ADDR={address}")
+    if each.number != 1:
+        setup.append("export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}")
+    fan_out.replace(editor, fan_out.Request(nodes, each, nodes * each, settings))
+
+    python = "python -u -m" if editor.layer.option("--module") else "python -u"
+    if editor.layer.command[0].text in editor.layer.spec.modules:
+        python = python.replace("python", editor.command.words[0].text, 1)
+    elif "/" in (written := editor.command.span.text):
+        python = written.replace("/torchrun", "/python") + python.removeprefix("python")
+    words = editor.shim(setup) + ("" if editor.layer.option("--no-python") else f" {python}")
+    editor.put_before(site.started[0], words)
+    checks.report_dropped(editor, _SPENT, _HARMLESS)
+    _check_local_rank(editor)
+    if nodes.number != 1:
+        checks.now_runs_once(editor)
+    editor.finish(f"{draft.target} starts each rank, with the variables that torchrun set")
+
+
+def _check(editor: Editor) -> None:
+    call = editor.site.call
+    for name in (*call.exports, *call.prefix):
+        if name.startswith("PET_") or name == "PYTHON_EXEC":
+            raise refusal(editor.span, f"torchrun takes a setting from ${name}; use an option")
+    if option := editor.layer.option("--run-path", "--virtual-local-rank"):
+        raise refusal(editor.span, f"{editor.draft.target} has nothing like {option.spelling}")
+    for word in editor.site.started:
+        text = "".join(getattr(piece, "text", "") for piece in word.value)
+        if "$local_rank" in text or "${local_rank}" in text:
+            raise refusal(editor.span, "only torchrun fills in $local_rank in an argument")
+
+
+def _meeting_place(editor: Editor) -> tuple[str, str]:
+    def given(option: Option | None, default: str) -> str:
+        return editor.value(option) if option else default
+
+    address = given(editor.stated("master_address"), "127.0.0.1")
+    number = given(editor.stated("master_port"), "29500")
+    endpoint = editor.stated("endpoint")
+    if editor.layer.option("--standalone"):
+        address = "127.0.0.1"
+    elif endpoint:
+        address, number = _split_endpoint(editor, endpoint)
+    unstated = number == "0" or not (endpoint or editor.stated("master_port"))
+    if unstated:
+        text = "the ranks meet on port 29500; set MASTER_PORT where jobs share a host"
+        editor.draft.notes.append((editor.span, text))
+    return address, "${MASTER_PORT:-29500}" if unstated else number
+
+
+def _split_endpoint(editor: Editor, endpoint: Option) -> tuple[str, str]:
+    text, depth = editor.value(endpoint), 0
+    for index, char in reversed(list(enumerate(text))):
+        depth += (char in "})]") - (char in "{([")
+        if char == ":" and not depth:
+            return text[:index], text[index + 1 :]
+    if editor.site.topology.master_port is None and endpoint.text:
+        return text, "29400"
+    if not text.replace("$", "").strip("{}").isidentifier():
+        raise refusal(editor.span, f"{endpoint.spelling} does not show its host and its port")
+    name = text.strip("${}")
+    if editor.site.topology.master_port is None:
+        note = f"${name} is taken to be HOST:PORT."
+        editor.draft.mark(editor.span, "topology", note)
+    return f"${{{name}%:*}}", f"${{{name}##*:}}"

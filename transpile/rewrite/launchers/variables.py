@@ -1,0 +1,190 @@
+"""Rank variables: in shell text that a launcher runs, and in rank and node scripts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+
+from transpile.model.job import Call
+from transpile.model.values import ALWAYS, Read, Symbol, leaves, render
+from transpile.rewrite.edits import Edit
+from transpile.rewrite.launchers import starts
+from transpile.rewrite.launchers.draft import Draft
+from transpile.rewrite.launchers.sites import FAMILIES
+from transpile.rewrite.launchers.written import refusal
+from transpile.syntax import nodes
+from transpile.syntax.walk import walk
+
+PER_RANK = ("rank", "local_rank", "world_size", "processes_per_node")
+_IDENTITY = ("rank", "local_rank", "node_rank")
+# Other names for a concept. Open MPI's NODE_RANK counts the processes within a node.
+_ALIASES = {
+    "mpirun": {"OMPI_COMM_WORLD_NODE_RANK": "local_rank"},
+    "srun": {"SLURM_NPROCS": "world_size", "SLURM_JOB_NUM_NODES": "nodes"},
+}
+_TCP = re.compile(r"tcp://(.+):([^:/]+)\Z")
+
+
+def concepts_of(draft: Draft, launcher: str) -> dict[str, str]:
+    """Variable to concept."""
+    named = draft.rules.launchers[launcher].variables
+    return {name: concept for concept, name in named.items()} | _ALIASES.get(launcher, {})
+
+
+def exports(draft: Draft, wanted: str) -> list[str]:
+    """Statements that give the variables of `wanted` the values of the target's."""
+    old, new = (draft.rules.launchers[one].variables for one in (wanted, draft.target))
+    pairs = [f"{old[concept]}=${new[concept]}" for concept in PER_RANK]
+    return [f"export {' '.join(pairs[:2])}", f"export {' '.join(pairs[2:])}"]
+
+
+def outside_reads(draft: Draft, names: Iterable[str]) -> list[Read]:
+    """Reads that may see what a launcher set."""
+    reads = [read for name in names for read in draft.job.reads_of(name)]
+    return [read for read in reads if read.assigned is not ALWAYS]
+
+
+def tcp_address(calls: Iterable[Call]) -> tuple[str, str] | None:
+    """The host and port of a tcp:// argument, at which torchrun's own store has to listen."""
+    found = (_TCP.search(render(word.value)) for call in calls for word in call.words)
+    return next(((one[1], one[2]) for one in found if one), None)
+
+
+def new_names(draft: Draft, launcher: str, *, per_node: bool) -> dict[str, str | None]:
+    """None where the target has no such variable. With `per_node`, each task is a node."""
+    new = dict(draft.rules.launchers[draft.target].variables)
+    if per_node and draft.target == "torchrun":
+        new = {"rank": draft.free_name("NODE_RANK"), "world_size": draft.free_name("NNODES")}
+        if not _differs(draft, "NODE_RANK", launcher, ("rank", "node_rank")):
+            new["rank"] = "NODE_RANK"
+        if not _differs(draft, "NNODES", launcher, ("world_size", "nodes")):
+            new["world_size"] = "NNODES"
+    if per_node:
+        new |= {"node_rank": new["rank"], "nodes": new["world_size"]}
+    return {name: new.get(concept) for name, concept in concepts_of(draft, launcher).items()}
+
+
+def _differs(draft: Draft, name: str, launcher: str, concepts: tuple[str, ...]) -> bool:
+    """Whether the script sets a variable to anything but one of these concepts."""
+    known = concepts_of(draft, launcher)
+    for write in draft.job.writes_of(name):
+        sources = [leaf.name for leaf in leaves(write.value) if isinstance(leaf, Symbol)]
+        if not any(one == name or known.get(one) in concepts for one in sources):
+            return True
+    return False
+
+
+def rename(draft: Draft, reads: Iterable[Read], launcher: str, *, per_node: bool) -> None:
+    names, concepts = new_names(draft, launcher, per_node=per_node), concepts_of(draft, launcher)
+    for span, old in dict.fromkeys((read.span, read.name) for read in reads):
+        new = names[old]
+        if new is None:
+            raise refusal(span, f"{draft.target} has no variable for ${old}")
+        if not per_node and _overwritten(draft, new, launcher, concepts[old], span.start):
+            raise refusal(span, f"${old} becomes ${new}, which the script sets to something else")
+        found = list(re.finditer(rf"(?<!\w){old}(?!\w)", span.text))
+        if not found:
+            raise refusal(span, f"${old} is read by a name that is put together")
+        places = [
+            span._replace(start=span.start + f.start(), end=span.start + f.end()) for f in found
+        ]
+        reason = f"${old} is ${new} under {draft.target}"
+        draft.renames.append((span, reason, [Edit(place, new) for place in places]))
+        draft.renamed_inputs[old] = new
+
+
+def _overwritten(draft: Draft, name: str, launcher: str, concept: str, offset: int) -> bool:
+    early = [w for w in draft.job.writes_of(name) if w.span.end <= offset and w.kind != "prefix"]
+    return bool(early) and _differs(draft, name, launcher, (concept,))
+
+
+def reads_in_text(draft: Draft, launcher: str) -> list[Read]:
+    """Those in this file that the launched shell expands, and not the script itself."""
+    own = set(walk(draft.script))
+    reads = outside_reads(draft, concepts_of(draft, launcher))
+    return [read for read in reads if draft.is_own(read.span) and read.node not in own]
+
+
+def starter_of(draft: Draft) -> str | None:
+    """The MPI or Slurm launcher whose ranks the script reads, the target's family first."""
+    if any(directive.effective for directive in draft.job.directives):
+        return None
+    found = [
+        launcher
+        for launcher in ("mpirun", "mpich", "srun")
+        for name, concept in concepts_of(draft, launcher).items()
+        if concept in _IDENTITY and outside_reads(draft, [name])
+    ]
+    return min(found, key=lambda one: FAMILIES[one] != draft.target, default=None)
+
+
+def port_started_script(draft: Draft, launcher: str, *, per_node: bool) -> None:
+    """A script that mpirun or srun runs for each rank, or on each node."""
+    concepts = concepts_of(draft, launcher)
+    reads = [read for read in outside_reads(draft, concepts) if draft.is_own(read.span)]
+    if not reads:
+        return
+    own = draft.rules.launchers[draft.target].variables
+    fallbacks = outside_reads(draft, [own["local_rank"]])
+    if not per_node and any(read.defaulted for read in fallbacks):
+        draft.notes.append((fallbacks[0].span, f"it already allows for {draft.target}"))
+        return
+    rename(draft, reads, launcher, per_node=per_node)
+    address = tcp_address(draft.job.calls)
+    port = address[1] if address else "29500"
+    if not address and (writes := draft.job.writes_of("MASTER_PORT")):
+        port = render(writes[-1].value)
+    if draft.target == "torchrun" and not per_node:
+        _check_for_torchrun(draft, launcher, port)
+    if launcher == "srun":
+        mark_slurm_reads(draft, set(concepts))
+    port = port if port.isdecimal() else "PORT"
+    draft.start = starts.of_rank_script(draft, port, per_node=per_node, meets=False)
+
+
+def _check_for_torchrun(draft: Draft, launcher: str, port: str) -> None:
+    for name, concept in concepts_of(draft, "torchrun").items():
+        writes = [write for write in draft.job.writes_of(name) if draft.is_own(write.span)]
+        if concept in PER_RANK and writes and _differs(draft, name, launcher, (concept,)):
+            text = f"torchrun exports {name}, so this now changes what the program sees."
+            draft.mark(writes[0].span, "environment", text)
+    masks = [w for w in draft.job.writes if w.name.endswith("_VISIBLE_DEVICES")]
+    masks = [w for w in masks if draft.is_own(w.span) and "," not in render(w.value)]
+    if masks and not draft.job.writes_of("LOCAL_RANK"):
+        text = "Each rank sees one device: the program must not pick it by torchrun's LOCAL_RANK."
+        draft.mark(masks[0].span, "program", text)
+    if tcp_address(draft.job.calls) or draft.job.writes_of("MASTER_PORT"):
+        text = f"torchrun's --master_addr and --master_port must be those used here (port {port})"
+        draft.notes.append((draft.script.body.commands[0].span, text))
+
+
+def port_torchrun_rank_script(draft: Draft) -> None:
+    """The program needs torchrun's variables as much as the script does, so they are set."""
+    reads = [read for read in outside_reads(draft, ["LOCAL_RANK"]) if draft.is_own(read.span)]
+    if not reads or any(directive.effective for directive in draft.job.directives):
+        return
+    lines = ["# The variables that torchrun would set.", *torchrun_exports(draft), ""]
+    first: nodes.Node = draft.script.body.commands[0]
+    edit = Edit.before(first.span, "\n".join(lines) + "\n")
+    reason = f"torchrun's rank variables are set from those of {draft.target}"
+    draft.renames.append((reads[0].span, reason, [edit]))
+    draft.start = starts.of_rank_script(draft, "29500", per_node=False, meets=True)
+
+
+def torchrun_exports(draft: Draft) -> list[str]:
+    nodes = "GROUP_RANK=$((RANK / LOCAL_WORLD_SIZE))"
+    count = "GROUP_WORLD_SIZE=$((WORLD_SIZE / LOCAL_WORLD_SIZE))"
+    return [*exports(draft, "torchrun"), f"export {nodes} {count}"]
+
+
+def mark_slurm_reads(draft: Draft, handled: set[str] | Mapping[str, object]) -> None:
+    """The script no longer runs as a Slurm job."""
+    reads = [
+        read
+        for read in draft.job.reads
+        if read.name.startswith("SLURM") and read.name not in handled and not read.defaulted
+        if read.assigned is not ALWAYS and draft.is_own(read.span)
+    ]
+    if reads:
+        names = ", ".join(dict.fromkeys(read.name for read in reads))
+        draft.mark(reads[0].span, "environment", f"Outside a Slurm job, supply {names}.")

@@ -39,7 +39,7 @@ class OptionSpec:
 
 @dataclass(frozen=True, eq=False)
 class CommandSpec:
-    """One entry of a pack. docs/inspect.md explains the keys."""
+    """One entry of a pack. docs/rule-packs.md explains the keys."""
 
     id: str
     role: Role

@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
+from transpile.packs.accelerators import read_accelerator
 from transpile.packs.commands import read_command
 from transpile.packs.environment import read_environment, read_platform
 from transpile.packs.rules import Rules
@@ -27,6 +28,8 @@ READERS: dict[str, Callable[[Table], object]] = {
     "interpreter": partial(read_command, "interpreter"),
     "platform": read_platform,
     "environment": read_environment,
+    "stack": partial(read_accelerator, is_stack=True),
+    "accelerator": read_accelerator,
 }
 
 

@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from fnmatch import translate
 from functools import cached_property
 from typing import TypeVar
 
+from transpile.packs.accelerators import Accelerator, Accelerators
 from transpile.packs.commands import CommandSpec
 from transpile.packs.environment import Environment, Platform
+from transpile.packs.names import NameSet
 
 Entry = TypeVar("Entry")
-
-
-class NameSet:
-    """Names and glob patterns, with a quick test for membership."""
-
-    def __init__(self, patterns: Iterable[str]) -> None:
-        self._names = frozenset(patterns)
-        globs = [name for name in self._names if "*" in name or "[" in name or "?" in name]
-        self._globs = re.compile("|".join(map(translate, globs)) or "(?!)")
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._names or self._globs.match(name) is not None
 
 
 class Rules:
@@ -32,6 +20,7 @@ class Rules:
         self.commands = self.of_type(CommandSpec)
         self.platforms = self.of_type(Platform)
         self.environments = self.of_type(Environment)
+        self.accelerators = Accelerators(self.of_type(Accelerator))
         self.launchers = {spec.id: spec for spec in self.commands if spec.role == "launcher"}
         self.wrappers = {spec.id: spec for spec in self.commands if spec.role == "wrapper"}
         self.launcher_names = _command_names(self.launchers.values())

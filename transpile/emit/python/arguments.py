@@ -20,11 +20,10 @@ from transpile.emit.python.code import (
     whole,
 )
 from transpile.emit.python.context import Translator, Unsupported
-from transpile.emit.python.embedded import flat_parts
 from transpile.emit.python.option_tables import Argument
-from transpile.emit.python.tokens import BLANKS, split_tokens, written_text
 from transpile.emit.python.variables import Kind
 from transpile.model.facts import Shape
+from transpile.model.tokens import BLANKS, flat_parts, split_tokens, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range, expand_braces
 from transpile.syntax.words import has_glob

@@ -20,7 +20,7 @@ from transpile.emit.python.code import (
     whole,
 )
 from transpile.emit.python.context import Translator, Unsupported
-from transpile.emit.python.embedded import flat_parts
+from transpile.model.tokens import flat_parts
 from transpile.syntax import nodes as n
 
 _LEVELS = {

@@ -39,9 +39,9 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.embedded import early_variables
-from transpile.emit.python.tokens import lone_param
 from transpile.emit.python.tree import Clause, Compound
 from transpile.emit.python.usage import split_options
+from transpile.model.tokens import lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

@@ -23,10 +23,9 @@ from transpile.emit.python.code import (
     whole,
 )
 from transpile.emit.python.context import Translator, Unsupported
-from transpile.emit.python.embedded import flat_parts
-from transpile.emit.python.tokens import BLANKS, written_text
 from transpile.emit.python.usage import NAME, NUMERIC_TESTS
 from transpile.emit.python.variables import Kind
+from transpile.model.tokens import BLANKS, flat_parts, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

@@ -3,21 +3,11 @@
 from __future__ import annotations
 
 from transpile.diagnostics import ScriptError
+from transpile.model.tokens import flat_parts
 from transpile.syntax import nodes as n
 from transpile.syntax.parser import parse_text
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, has_glob, literal_text
-
-
-def flat_parts(word: n.Word) -> list[tuple[n.Part, bool]]:
-    """A word's parts with the double quotes opened, each with whether it is quoted."""
-    found: list[tuple[n.Part, bool]] = []
-    for part in word.parts:
-        if isinstance(part, n.DoubleQuoted):
-            found += [(inner, True) for inner in part.parts] or [(n.Literal(part.span, ""), True)]
-        else:
-            found.append((part, isinstance(part, n.Quoted | n.Tilde)))
-    return found
 
 
 def early_variables(word: n.Word) -> list[n.Param]:

@@ -11,9 +11,14 @@ from transpile.diagnostics import ScriptError
 from transpile.emit.python import arguments, builtins
 from transpile.emit.python.code import Expr, Type, as_list, call
 from transpile.emit.python.context import Translator
-from transpile.emit.python.embedded import flat_parts
-from transpile.emit.python.tokens import assigned_tokens, lone_param, split_tokens, written_text
 from transpile.emit.python.variables import Variable
+from transpile.model.tokens import (
+    assigned_tokens,
+    flat_parts,
+    lone_param,
+    split_tokens,
+    written_text,
+)
 from transpile.syntax import nodes as n
 from transpile.syntax.parser import parse_text
 from transpile.syntax.source import Span

@@ -28,9 +28,8 @@ from transpile.emit.python.code import (
     whole,
 )
 from transpile.emit.python.context import Deciding, Translator
-from transpile.emit.python.embedded import flat_parts
 from transpile.emit.python.line_filters import Output
-from transpile.emit.python.tokens import written_text
+from transpile.model.tokens import flat_parts, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

@@ -15,10 +15,10 @@ from transpile.emit.python.code import (
     write_to,
 )
 from transpile.emit.python.context import Translator, Unsupported, Want
-from transpile.emit.python.tokens import lone_param
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import Kind, Storage, Variable
 from transpile.model.facts import Truth
+from transpile.model.tokens import lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

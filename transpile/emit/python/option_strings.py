@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from transpile.emit.python.embedded import flat_parts
-from transpile.emit.python.tokens import (
+from transpile.emit.python.variables import Kind, Storage, Variable, Variables
+from transpile.model.tokens import (
     BLANKS,
     assigned_tokens,
+    flat_parts,
     is_whole_value,
     lone_param,
     written_text,
 )
-from transpile.emit.python.variables import Kind, Storage, Variable, Variables
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, has_glob, literal_text
 

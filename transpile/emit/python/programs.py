@@ -38,10 +38,10 @@ from transpile.emit.python.code import (
 from transpile.emit.python.context import Translator, Unsupported, Want
 from transpile.emit.python.option_tables import Argument, argument_list
 from transpile.emit.python.own_path import OLD_NAME
-from transpile.emit.python.tokens import written_text
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import DEFAULTING
 from transpile.model.facts import Truth
+from transpile.model.tokens import written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text

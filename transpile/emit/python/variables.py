@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from transpile.emit.python.code import Expr, Type, is_decimal
-from transpile.emit.python.embedded import flat_parts
 from transpile.emit.python.usage import NAME, Mention, Usage, declared_flags
 from transpile.model.facts import Facts, Step, Truth
+from transpile.model.tokens import flat_parts
 from transpile.packs import Rules
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range

@@ -210,3 +210,9 @@ def test_comments_of_folded_branches_stay(clean):
 )
 def test_branches_that_stay(script):
     assert "=(" not in cleaned(script)
+
+
+@pytest.mark.parametrize("line", ['cp "$0" logs/', "sed -n 2,3p ${BASH_SOURCE[0]}", "cat < $0"])
+def test_a_script_that_reads_itself_stays(line):
+    text = f"{line}\necho `date`\n"
+    assert cleaned(text) == text

@@ -56,6 +56,8 @@ def _quotes(word: nodes.Word, facts: Facts) -> tuple[Edit, ...]:
     if any(set(part.text) & set("{[($") for part in literals):
         return ()  # the value may be a part of a brace list or of a pattern's range
     safe = [part for part in word.parts if _stays_whole(part, facts, joined=bool(literals))]
+    if any(not isinstance(part, nodes.Literal | nodes.Tilde) for part in {*word.parts} - {*safe}):
+        return ()  # it may split anyway
     if not literals and all(facts.result(part).may_be_empty for part in safe):
         return ()  # an empty word vanishes, and a quoted one does not
     plain = [part for part in literals if _PLAIN.fullmatch(part.span.text)]

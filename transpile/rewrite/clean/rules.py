@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from transpile.model.job import Job
 from transpile.rewrite.clean.backticks import replace_backticks
 from transpile.rewrite.clean.binding_tables import fold_branches
 from transpile.rewrite.clean.built_commands import built_commands
 from transpile.rewrite.clean.indentation import indent
 from transpile.rewrite.clean.option_arrays import option_arrays
+from transpile.rewrite.clean.own_text import own_text_note
 from transpile.rewrite.clean.quoting import quote_values
 from transpile.rewrite.clean.shebang import add_shebang
-from transpile.rewrite.edits import Rule
+from transpile.rewrite.edits import Fix, Rule
 
-CLEAN_RULES: tuple[Rule, ...] = (
+_IN_ORDER: tuple[Rule, ...] = (
     add_shebang,
     fold_branches,
     replace_backticks,
@@ -20,3 +24,12 @@ CLEAN_RULES: tuple[Rule, ...] = (
     quote_values,
     indent,
 )
+
+
+def _tidy(job: Job) -> Iterator[Fix]:
+    if own_text_note(job) is None:
+        for rule in _IN_ORDER:
+            yield from rule(job)
+
+
+CLEAN_RULES: tuple[Rule, ...] = (_tidy,)

@@ -1,0 +1,29 @@
+"""Finds scripts that use their own text as data, for which any edit changes the result."""
+
+from __future__ import annotations
+
+from pathlib import PurePosixPath
+
+from transpile.diagnostics import Diagnostic
+from transpile.model.job import Job
+from transpile.model.values import render
+
+_READERS = frozenset(
+    "awk cat cp cut egrep grep head install md5sum rsync sed sha256sum tail tar tee".split()
+)
+
+
+def own_text_note(job: Job) -> Diagnostic | None:
+    """Why the script is not tidied, if it prints, copies or unpacks itself."""
+    path = job.script.source.path
+    itself = {"$0", str(path.absolute())} if path else {"$0"}
+    for call in job.calls:
+        if (
+            call.span.source is job.script.source
+            and PurePosixPath(call.name or "").name in _READERS
+        ):
+            inputs = [one.target for one in call.context.redirections if one.node.operator == "<"]
+            if itself & set(map(render, [*inputs, *(word.value for word in call.words[1:])])):
+                message = f"not tidied: {call.name} reads the script's own text"
+                return Diagnostic.at("note", call.span, message)
+    return None

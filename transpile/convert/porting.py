@@ -84,9 +84,16 @@ def ported(job: Job, options: Options) -> Rewriting:
 
 
 def clean(work: Rewriting) -> tuple[Entry, ...]:
+    from transpile.rewrite.clean.own_text import own_text_note
     from transpile.rewrite.clean.rules import CLEAN_RULES
 
+    untouched = own_text_note(work.state.job)
+    notes = [work.state.relocated(untouched)] if untouched else []
     changes = work.apply(CLEAN_RULES)
+    notes += [
+        Diagnostic.at("warning", one.span, one.fix.reason) for one in changes if not one.fix.safe
+    ]
+    work.state = replace(work.state, diagnostics=(*work.state.diagnostics, *notes))
     return tuple(Entry(one.span.line, one.fix.rule, "changed", one.fix.reason) for one in changes)
 
 

@@ -50,7 +50,7 @@ def detect(job: Job, rules: Rules) -> Detection:
         if not any(choice.contains(token.span) for choice in choices):
             first.setdefault(token.text, token)
     for line in job.directives:
-        text = "=".join(line.words)
+        text = "=".join(line.words)  # `--gres dcu:4` reads as `--gres=dcu:4`
         first.setdefault(text, Token(text, line.span))
 
     def matching(patterns: Iterable[str]) -> list[Token]:

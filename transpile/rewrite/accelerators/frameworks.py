@@ -57,5 +57,5 @@ def marks(scene: Scene) -> Iterator[Mark]:
     if target.arrival:
         for launch in scene.launches:
             calls = (launch.call, *launch.call.ancestors())
-            if span := next((one.span for one in calls if scene.is_open(one.span)), None):
-                yield Mark(_RULE, span, target.arrival)
+            if call := next((one for one in calls if scene.is_open(one.span)), None):
+                yield Mark(_RULE, call.span, target.arrival)

@@ -55,10 +55,7 @@ def _verdict(detection: Detection) -> str:
     names = " or ".join(one.id for one in detection.candidates)
     if not detection.evidence:
         return f"taken to be written for {names}, as nothing points elsewhere"
-    shown = [
-        f"{token.text if len(token.text) <= 50 else '...' + token.text[-47:]} (line {token.span.line})"
-        for token in detection.evidence[:_EVIDENCE_SHOWN]
-    ]
+    shown = [f"{one.text} (line {one.span.line})" for one in detection.evidence[:_EVIDENCE_SHOWN]]
     doubt = " (--from settles it)" if len(detection.candidates) > 1 else ""
     return f"written for {names}{doubt}, going by {', '.join(shown)}"
 

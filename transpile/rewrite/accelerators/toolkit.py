@@ -91,13 +91,16 @@ def _is_posix(scene: Scene) -> bool:
 
 
 def _with_comments(statement: Span) -> Span:
-    """From the start of its line, and of any marks above it."""
-    source, start = statement.source, statement.start - statement.column + 1
-    for line in range(statement.line - 1, 0, -1):
-        if not source.line_text(line).lstrip().startswith(MARK):
-            break
-        start -= len(source.line_text(line)) + 1
-    return statement._replace(start=start)
+    """From the start of its line, or of the comments above that are its own and no header."""
+    source, line = statement.source, statement.line
+    while line > 1 and source.line_text(line - 1).startswith(MARK):
+        line -= 1
+    top = line
+    while top > 1 and source.line_text(top - 1).startswith("# "):
+        top -= 1
+    if top > 2 and not source.line_text(top - 1).strip():
+        line = top
+    return statement._replace(start=sum(len(source.line_text(one)) + 1 for one in range(1, line)))
 
 
 def _roots(scene: Scene) -> list[str]:

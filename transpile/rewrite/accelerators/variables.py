@@ -43,11 +43,7 @@ def _shared(scene: Scene, name: str) -> bool:
 
 def counterpart(scene: Scene, name: str) -> VariableSpec | None:
     for spec in scene.rules.accelerators.specs(name):
-        if any(one.only_under for one in scene.target.variables.values()):
-            found = scene.target.variable_for(spec.concept, scene.launchers)
-        else:
-            found = scene.target.variable_for(spec.concept)
-        if found:
+        if found := scene.target.variable_for(spec.concept, scene.launchers):
             return found
     return None
 
@@ -193,6 +189,10 @@ def _drop(scene: Scene, mention: Mention, reason: str) -> Drop | None:
         return Drop(rule, mention.span._replace(start=start - len(option[0]), end=end), reason)
     if ahead.endswith("export ") and _END_OF_COMMAND.match(source.text, end):
         return Drop(rule, mention.span._replace(start=start - len("export "), end=end), reason, ":")
+    writes = scene.job.writes_of(mention.name)
+    run_as_prefix = any(one.kind == "prefix" and one.node not in scene.parents for one in writes)
+    if run_as_prefix and mention.assigns and end < node.span.end and source.text[end] == " ":
+        return Drop(rule, mention.span._replace(end=end + 1), reason)
     return None
 
 

@@ -14,6 +14,7 @@ from transpile.verify.results import Difference, Launch, Scenario
 
 _NAME = re.compile(r"[A-Za-z_][\w-]*|\d+")
 _PROGRAM = re.compile(r".*\.(py|sh)|\./.*")
+_LOADED = ("PATH", "VERIFY_LOADED")  # what the stand-ins for scripts and modules change
 _SOME_VALUE = "2"
 
 
@@ -30,8 +31,14 @@ class Listed:
     def names(self) -> frozenset[str]:
         return frozenset(_NAME.findall(self.text))
 
+    @property
+    def swaps_a_load(self) -> bool:
+        return not self.names.isdisjoint({"source", "module", "ml"}) or ". /" in self.text
+
     def supplied(self, scenario: Scenario) -> Scenario:
         """The scenario with the inputs that the port reads in place of the original's."""
+        if self.swaps_a_load:  # a toolkit's script supplies no inputs, whatever its stand-in does
+            scenario = replace(scenario, env={**scenario.sourced, **scenario.env}, sourced={})
         given = scenario.env
         renamed = {new: given[old] for old, new in self.renamed_inputs.items() if old in given}
         others = self.new_inputs - set(self.renamed_inputs.values())
@@ -113,7 +120,7 @@ class PortComparer(Comparer):
         if found.aspect == "launch":
             return self._mentions((old or new)[:1], names) and not (was and self._is_job(was))
         if found.aspect == "environment":
-            return found.name in names or self._follows_a_load(found.name)
+            return found.name in names or (self.listed.swaps_a_load and found.name in _LOADED)
         if found.aspect == "argv" and was and now and self.listed.changes_launcher:
             old = tuple(_program_part(was))
             words = _flat(now.argv)
@@ -124,11 +131,3 @@ class PortComparer(Comparer):
 
     def _is_job(self, launch: Launch) -> bool:
         return any(word.endswith(".py") for word in _flat(launch.argv))
-
-    def _follows_a_load(self, name: str) -> bool:
-        """Is it left by the stand-in for a script or module that the port swaps?"""
-        loads = (
-            not self.listed.names.isdisjoint({"source", "module", "ml"})
-            or ". /" in self.listed.text
-        )
-        return loads and name in ("PATH", "VERIFY_LOADED")

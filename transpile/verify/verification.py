@@ -200,6 +200,8 @@ class _Session:
     def _stopped_on_bad_input(self, first: Run, second: Run) -> str:
         """A launcher may stop where bash reports an error and goes on with garbage."""
         error = _BAD_INPUT.search("\n".join([first.stderr, first.stdout, *first.written.values()]))
+        if error and "syntax error" in error[0] and self._only_gains_empty_words(first, second):
+            return f"a number is missing, where bash reports `{error[0].strip()}`"
         if not error or not second.status or "Traceback (most recent" in second.stderr:
             return ""
         old, new = self._comparer.launches(first), self._comparer.launches(second)
@@ -207,6 +209,17 @@ class _Session:
         if self._converted.is_python and stopped and new == old[: len(new)]:
             return f"the conversion stops where bash reports `{error[0].strip()}`"
         return ""
+
+    def _only_gains_empty_words(self, first: Run, second: Run) -> bool:
+        """Clean shell quotes the results of arithmetic, which are empty if it failed."""
+        old, new = (
+            [
+                replace(one, argv=tuple(filter(None, one.argv)))
+                for one in self._comparer.launches(run)
+            ]
+            for run in (first, second)
+        )
+        return not self._converted.is_python and old == new and first.status == second.status
 
     def _repeated(
         self, scenario: Scenario, extra: Files, first: Run, second: Run, found: list[Difference]

@@ -62,7 +62,7 @@ def detect(job: Job, rules: Rules) -> Detection:
     for one in accelerators.all.values():
         strong, weak = matching(one.strong), matching(one.weak)
         hints = matching(one.hints) if strong or weak else []
-        evidence[one] = (*strong, *weak, *hints)
+        evidence[one] = (*strong, *weak, *hints[:1])
         # Scripts for other vendors are full of the default one's names, but not the reverse.
         scores[one] = (bool(strong) and not one.default, len(strong), len(weak) + len(hints))
     for one in accelerators.all.values():

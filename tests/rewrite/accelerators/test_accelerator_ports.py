@@ -119,7 +119,7 @@ def test_values_are_converted(source, old, target, new, run):
         "bash -c 'export NCCL_DEBUG=INFO; python t.py'",
         "bash -c 'NCCL_DEBUG=INFO python t.py'",
         'CMD="NCCL_DEBUG=INFO python t.py"\neval $CMD',
-        "case a in\n  a)\n    export NCCL_DEBUG=INFO\n    ;;\n  b) export NCCL_ALGO=x ;;\nesac\npython t.py",
+        "case a in\na)\n export NCCL_DEBUG=INFO\n ;;\nb) export NCCL_ALGO=x ;;\nesac\npython t.py",
     ],
 )
 def test_dropping_leaves_a_script_that_runs(text, run):

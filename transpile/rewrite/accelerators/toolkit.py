@@ -22,6 +22,7 @@ from transpile.syntax.words import command_name
 
 _RULE = "accelerator/toolkit"
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PYTHONPATH")
+_JOINT = re.compile(r" *(?:&&|;)(?:\s|\\\n)*")
 _PROFILES = (".bashrc", ".bash_profile", ".profile", "profile", "bashrc", ".zshrc")
 
 
@@ -113,7 +114,12 @@ def drops(scene: Scene) -> Iterator[Drop]:
         if call.node in scene.parents:
             yield Drop(_RULE, (call.node,), reason)
         elif span := _in_shell_text(call):
-            yield Drop(_RULE, span, reason, ":")
+            opens = span.source.text[: span.start].rstrip().endswith(("'", '"'))
+            if opens and (joint := _JOINT.match(span.source.text, span.end)):
+                yield Drop(_RULE, span._replace(end=joint.end()), reason)
+            else:
+                yield Drop(_RULE, span, reason, ":")
+    yield from _unused_paths(scene)
     roots = "|".join(map(re.escape, _roots(scene))) or "(?!)"
     entries = rf"(?:{roots})[\w./+-]*(?::(?:{roots})[\w./+-]*)*"
     stale = re.compile(rf"""(?<=[=":]){entries}:|:{entries}(?=["\s;]|\Z)""")
@@ -126,6 +132,18 @@ def drops(scene: Scene) -> Iterator[Drop]:
                     reason = "; ".join(filter(None, (reason, scene.target.library_advice)))
                     if not source.text.endswith("${" + name, 0, found.start()):
                         yield Drop(_RULE, Span(source, *found.span()), reason)
+
+
+def _unused_paths(scene: Scene) -> Iterator[Drop]:
+    """Plain variables that held the path of an old activation which is no longer sourced."""
+    for name, (mention, *others) in scene.mentions.items():
+        path = mention.value.text if mention.value and mention.kind == "set" else ""
+        if others or name in scene.in_choices or _activates(path, scene.target):
+            continue
+        unexported = all(one.exported is NEVER for one in scene.job.writes_of(name))
+        old = any(_activates(path, one) for one in scene.others)
+        if old and unexported and not scene.job.reads_of(name):
+            yield Drop(_RULE, (mention.node,), f"{name} names another accelerator's toolkit")
 
 
 def _in_shell_text(call: Call) -> Span | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 from transpile.model.job import Call, Reference
-from transpile.model.options import Option, known_start
-from transpile.model.values import render
+from transpile.model.layers import peel
+from transpile.model.options import Option, base_name, known_start
+from transpile.model.values import Field, Origin, Symbol, Text, outer_leaves, render
 from transpile.rewrite.launchers.draft import Draft, Editor
 from transpile.rewrite.launchers.written import refusal
 
@@ -19,7 +19,7 @@ def report_dropped(editor: Editor, spent: Sequence[str], harmless: Sequence[str]
     """Keep in a comment the options that the new command does not express."""
     spec, target = editor.layer.spec, editor.draft.target
     carried = {*spent, *spec.environment_options, *(n for v in spec.topology.values() for n in v)}
-    lost = [one for one in editor.options if one.name not in carried and one not in editor.kept]
+    lost = [one for one in editor.options if one.name not in carried]
     mapping = editor.stated("mapping")
     if mapping and not (mapping.text in ("slot", "core") or _is_per_node(mapping)):
         lost.append(mapping)
@@ -76,7 +76,7 @@ def unread_setup(editor: Editor) -> str:
         if call is editor.site.call:
             break
         if call.step:
-            return f"line {call.span.line}" if editor.draft.is_own(call.span) else "a sourced file"
+            return f"`{call.span.text.splitlines()[0].strip()}`"
     return ""
 
 
@@ -85,7 +85,33 @@ def calls_inside(draft: Draft, outer: Call) -> list[Call]:
 
 
 def is_given(draft: Draft, reference: Reference) -> bool:
-    return reference.path is not None and Path(reference.path).resolve() in draft.given
+    if reference.path is None:
+        return _is_given_by_name(draft, reference.target)
+    return reference.path.resolve() in draft.given
+
+
+def unread_scripts(draft: Draft, calls: Iterable[Call]) -> list[tuple[Call, str]]:
+    """The scripts that these calls start, and that were neither found nor given."""
+    known = {r.call for r in draft.job.references if r.script or is_given(draft, r)}
+    found = []
+    for call in calls:
+        if call in known or call.builtin or call.step:
+            continue
+        for variant in call.variants(1, environment=False)[:1]:
+            program = peel(variant.words, call, draft.rules)[1]
+            if program and program.kind == "shell" and not _is_given_by_name(draft, program.word):
+                found.append((call, _short(program.word)))
+    return found
+
+
+def _is_given_by_name(draft: Draft, word: Field) -> bool:
+    return any(path.name == base_name(word) for path in draft.given)
+
+
+def _short(word: Field) -> str:
+    """A script's name, with a star for each part that is computed."""
+    shown = "".join(piece.text if isinstance(piece, Text) else "*" for piece in word.value)
+    return shown.rpartition("/")[2] if shown.strip("*") else str(word)
 
 
 def _own_calls(draft: Draft) -> list[Call]:
@@ -96,29 +122,30 @@ def _own_calls(draft: Draft) -> list[Call]:
 
 def now_runs_once(editor: Editor) -> None:
     draft = editor.draft
-    concerns = [
-        f"{c.name} (line {c.span.line})" for c in _own_calls(draft) if c.name in _NODE_CHORES
-    ]
+    concerns = [call.name for call in _own_calls(draft) if call.name in _NODE_CHORES]
     if option := editor.stated("node_rank"):
-        for name in {read.name for read in draft.reads_in(editor.written(option).span)}:
-            others = [read for read in draft.job.reads_of(name) if draft.is_own(read.span)]
-            lines = {editor.written(option).span.line}
-            lines |= {s.line for w in draft.job.writes_of(name) for s in (w.span,)}
-            lines |= {c.span.line for c in draft.job.calls if c.name in ("echo", "printf")}
-            lines |= {
-                one.span.line
-                for site in draft.sites
-                if (one := site.topology.node_rank) and one.span
-            }
-            options = [o for s in draft.sites for o in s.layer.options if o.name == option.name]
-            lines |= {one.span.line for one in options if one.span}
-            concerns += [
-                f"${name} (line {r.span.line})" for r in others if r.span.line not in lines
-            ]
+        # Passing the node's rank on, or printing it, is harmless; deciding by it is not.
+        harmless = [write.span for write in draft.job.writes if write.name.endswith("RANK")]
+        harmless += [call.span for call in draft.job.calls if call.name in ("echo", "printf")]
+        lines = {o.span.line for s in draft.sites for o in s.layer.options if o.span}
+        for own in draft.reads_in(editor.written(option).span):
+            for read in draft.job.reads_of(own.name):
+                used = draft.is_own(read.span) and read.span.line not in lines
+                if used and not any(span.contains(read.span) for span in harmless):
+                    concerns.append(f"${read.name}")
     if concerns:
-        names = ", ".join(dict.fromkeys(one.partition(" (")[0] for one in concerns))
+        names = ", ".join(dict.fromkeys(filter(None, concerns)))
         text = f"The script now runs once, on the first node only: check its use of {names}."
         draft.mark(editor.span, "cadence", text)
+
+
+def ask_for_inputs(editor: Editor, concept: str, placeholder: str) -> None:
+    """What a platform or the caller gave to each node now belongs in the one start command."""
+    option = editor.stated(concept)
+    for read in editor.draft.reads_in(editor.written(option).span) if option else ():
+        for leaf in outer_leaves(read.value):
+            if isinstance(leaf, Symbol) and leaf.origin in (Origin.ENVIRONMENT, Origin.SOURCED):
+                editor.draft.start_inputs.setdefault(leaf.name, placeholder)
 
 
 def now_runs_on_each_node(editor: Editor) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from transpile.model.job import Job
 from transpile.model.options import Option
-from transpile.model.values import Field, Read, constant
+from transpile.model.values import Field, Read, Text, constant
 from transpile.packs import Rules
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers.sites import Site
@@ -51,6 +51,7 @@ class Draft:
     shims: dict[str, tuple[str, Span]] = field(default_factory=dict)  # by text: name, first use
     renamed_inputs: dict[str, str] = field(default_factory=dict)
     start: str = ""
+    start_inputs: dict[str, str] = field(default_factory=dict)  # to set ahead of that command
 
     @property
     def script(self) -> nodes.Script:
@@ -80,16 +81,18 @@ class Amount:
     number: int | None = None
 
     def __mul__(self, other: Amount) -> Amount:
-        if self.number == 1 or other.number == 1:
-            return other if self.number == 1 else self
+        if "1" in (self.text, other.text):
+            return other if self.text == "1" else self
         if self.text.isdecimal() and other.text.isdecimal():
             return exactly(int(self.text) * int(other.text))
         number = self.number * other.number if self.number and other.number else None
         return Amount(f"$(({operand(self.text)} * {operand(other.text)}))", number)
 
     def __truediv__(self, other: Amount) -> Amount:
-        if other.number == 1:
+        if other.text == "1":
             return self
+        if self.text == other.text:
+            return exactly(1)
         if self.text.isdecimal() and other.text.isdecimal() and other.number:
             return exactly(int(self.text) // other.number)
         number = self.number // other.number if self.number and other.number else None
@@ -107,30 +110,40 @@ class Editor:
         self.draft, self.site, self.layer = draft, site, site.layer
         self.span = site.call.span
         self.edits: list[Edit] = []
-        self.command = self._command()
+        self.name = self._name()
+        self.command = self._command() or self.name
+        self.exported: list[str] = []  # by the port, for the ranks
         self.options = [one for one in site.layer.options if one.kind == "flag"]
         counts = (site.topology.processes_per_node, site.topology.world_size, site.topology.nodes)
         stated = [one.option for one in counts if one and one.option in self.options]
         self.anchor: Option | None = stated[0] if stated else None
         self.place = self.written(self.anchor) if self.anchor else self.command
-        self.kept: set[Option] = set()
 
-    def _command(self) -> Written:
-        """The launcher's name, with any folder or `python -m` ahead of it."""
-        by_module = self.layer.command[0].text in self.layer.spec.modules
-        first = self.site.before[-1].command[0] if by_module else self.layer.command[0]
-        name = self.layer.command[0].value[-1].span
-        script = self.draft.script
-        found = words_at(script, name.start) if name and self.draft.is_own(name) else None
-        if found and by_module:
-            count = 1 + sum(len(one.words) for one in self.site.before[-1].options)
-            starts = [first.span, first.word.span if first.word else None]
-            tried = [words_at(script, s.start, count) for s in starts if s and self.draft.is_own(s)]
-            end = found.span.end
-            found = next((one for one in tried if one and one.span.end == end), None)
+    def _name(self) -> Written:
+        last = self.layer.command[0].value[-1]
+        span = last.span if isinstance(last, Text) else None
+        found = (
+            words_at(self.draft.script, span.start) if span and self.draft.is_own(span) else None
+        )
         if found is None:
-            raise refusal(self.span, f"the name {self.layer.spec.id} is not written in one place")
+            raise refusal(self.span, f"the name {self.layer.spec.id} is not written in this file")
         return found
+
+    @property
+    def by_module(self) -> bool:
+        return self.layer.command[0].text in self.layer.spec.modules
+
+    def _command(self) -> Written | None:
+        """The name with the `python -m` ahead of it, if they stand together."""
+        if not self.by_module:
+            return None
+        python = self.site.before[-1]
+        first, count = python.command[0], 1 + sum(len(one.words) for one in python.options)
+        starts = [s for s in (first.span, first.word and first.word.span) if s]
+        tried = [
+            words_at(self.draft.script, s.start, count) for s in starts if self.draft.is_own(s)
+        ]
+        return next((one for one in tried if one and one.span.end == self.name.span.end), None)
 
     def written(self, option: Option) -> Written:
         found = locate(self.draft.script, option.words[0], len(option.words))
@@ -183,16 +196,20 @@ class Editor:
             values.setdefault(read.name, set()).add(constant(read.value))
         return all(len(seen) == 1 and None not in seen for seen in values.values())
 
-    def replace(self, name: str, options: Sequence[str], extra: Sequence[str] = ()) -> None:
-        """Put in the new launcher. `extra` are options that belong to this command alone."""
-        head = [name, *extra] if self.anchor else [name, *options, *extra]
-        self.edits.append(Edit(self.command.span, self._lines(head, self.command)))
+    def replace(self, name: Sequence[str], options: Sequence[str], own: Sequence[str] = ()) -> None:
+        """Put in the new launcher. `own` are options that no other command may come to share."""
+        if self.place.holder is self.command.holder:
+            options, own = [*options, *own], ()
+        gap = self.place.gap
+        if self.anchor and self.place.holder is self.command.holder and gap == " ":
+            self.anchor = None  # on the command's own line, it reads best straight after the name
+        first = [*name, *own] if self.anchor else [*name, *options]
+        self.edits.append(Edit(self.command.span, self._lines(first, self.command)))
         for option in self.options:
             if option is self.anchor:
-                gap = self.place.gap
                 text = self._lines(options, self.place) if gap == " " else gap.join(options)
                 self.edits.append(Edit(self.place.span, text))
-            elif option not in self.kept:
+            else:
                 self.edits.append(self.written(option).removal())
 
     def _lines(self, options: Sequence[str], place: Written) -> str:
@@ -205,24 +222,29 @@ class Editor:
             return " ".join(lines)
         return f" \\\n{_indent(place.holder.span)}    ".join(lines)
 
-    def put_before(self, word: Field, text: str) -> None:
-        """Insert words ahead of one of the command's. Double quotes in them must stay quotes."""
-        script, words = self.draft.script, self.site.words
-        previous = words[words.index(word) - 1]
-        direct = word.word is not None and self.draft.is_own(word.word.span)
-        if word.word and direct and previous.word is not word.word:
+    @property
+    def is_split(self) -> bool:
+        """Whether the program comes out of the same plain string as the word ahead of it."""
+        first, words = self.site.started[0], self.site.words
+        return words[words.index(first) - 1].word is first.word
+
+    def put_before_program(self, text: str) -> None:
+        """Insert words so that the launcher gets them as a shell would read them."""
+        word = self.site.started[0]
+        place: Written | None
+        if word.word and self.draft.is_own(word.word.span) and not self.is_split:
             place = Written((word.word.span,), self.site.call.node)
         else:
-            found = locate(script, word) if previous.word is word.word else self._in_text(word)
-            if found is None or ('"' in text and previous.word is word.word):
-                reason = "the command is split from a plain string; make that string an array"
-                raise refusal(self.span, reason)
-            place = found
-            if not isinstance(place.holder, nodes.Quoted):
+            place = locate(self.draft.script, word) if self.is_split else self._in_text(word)
+            if place is None or (self.is_split and '"' in text):
+                raise refusal(self.span, "it is not clear where the program's name is written")
+            if isinstance(place.holder, nodes.ArrayLiteral) and self.is_split:
+                text = text.replace("$", "\\$")
+            elif not isinstance(place.holder, nodes.Quoted):
                 text = re.sub(r'(["$])', r"\\\1", text)
-        gap = place.gap
-        if gap == " " and not place.in_string and place.span.column + len(text) > _WIDTH:
-            text = f"\\\n{_indent(self.span)}    {text}"
+        continues = isinstance(place.holder, nodes.Simple | nodes.DoubleQuoted)
+        if continues and place.gap == " " and (" " in text or place.span.column > _WIDTH):
+            text = f"\\\n{_indent(place.holder.span)}    {text}"
         self.edits.append(Edit.before(place.span, text + " "))
 
     def _in_text(self, word: Field) -> Written | None:
@@ -248,10 +270,17 @@ class Editor:
     def shim(self, lines: Sequence[str]) -> str:
         """The words that run the rest of the command with more variables."""
         text = "".join(f"\n    {line}" for line in (*lines, 'exec "$@"'))
+        if self.is_split:  # no word can hold a blank, so each rank takes the text from a variable
+            text = "eval" + "".join(f"\n    {line};" for line in lines) + '\n    exec "$@"'
         shims = self.draft.shims
         name = self.draft.free_name("RANK_SETUP") + (f"_{len(shims) + 1}" if shims else "")
         name, first = shims.get(text, (name, self.command.span))
-        shims[text] = name, min(first, self.command.span, key=lambda span: span.start)
+        uses = (first, self.command.span, self.site.started[0].span if self.is_split else None)
+        own = [span for span in uses if span and self.draft.is_own(span)]
+        shims[text] = name, min(own, key=lambda span: span.start)
+        if self.is_split:
+            self.exported.append(name)
+            return f"bash -c ${name} rank"
         return f'bash -c "${name}" rank'
 
     def finish(self, reason: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from transpile.rewrite.launchers import checks, starts
+from transpile.rewrite.launchers import checks, starts, variables
 from transpile.rewrite.launchers.draft import Amount, Editor
 
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH")
@@ -19,6 +19,10 @@ class Request:
     total: Amount | None
     settings: Sequence[str] = ()  # NAME=value, for the ranks
 
+    @property
+    def is_local(self) -> bool:
+        return self.nodes is not None and self.nodes.number == 1
+
 
 def replace(editor: Editor, request: Request) -> None:
     (_mpirun if editor.draft.target == "mpirun" else _srun)(editor, request)
@@ -28,11 +32,11 @@ def _mpirun(editor: Editor, request: Request) -> None:
     draft, quote = editor.draft, editor.place.quote
     options = [f"-np {quote(request.total.text)}"] if request.total else []
     extra: list[str] = []
-    if request.nodes and request.nodes.number == 1:
+    if request.nodes and request.nodes.text == "1":
         options.append("--oversubscribe")  # or it would refuse more ranks than cores
     else:
         hosts = draft.free_name("HOSTFILE")
-        if request.nodes and request.nodes.number and not editor.site.header:
+        if request.nodes and (request.nodes.number or 0) > 1 and not editor.site.header:
             options.append("--hostfile " + quote(f"${{{hosts}:?}}"))
         else:
             options.append(f"${{{hosts}:+--hostfile {quote(f'${hosts}')}}}")
@@ -40,28 +44,37 @@ def _mpirun(editor: Editor, request: Request) -> None:
             options.append("--map-by " + quote(f"ppr:{request.each.text}:node"))
         options.append("--oversubscribe")
         extra = [f"-x {name}" for name in _forwarded(editor, request)]
-        draft.start = (
-            f"{hosts}=FILE {starts.invocation(draft)}"
-            "  # once, on the first host of FILE, which lists one host per line"
-        )
-        if editor.site.header:
-            draft.start += "; or with sbatch as before"
+        if not request.is_local:
+            _start_mpirun(editor, hosts)
     options += ["--bind-to none", *(f"-x {quote(one)}" for one in request.settings)]
-    editor.replace("mpirun", options, extra)
+    editor.replace(["mpirun"], options, extra)
+
+
+def _start_mpirun(editor: Editor, hosts: str) -> None:
+    draft = editor.draft
+    if editor.site.header and variables.slurm_reads(draft):
+        draft.notes.append((editor.span, "it still reads Slurm's variables: submit it as before"))
+        return
+    where = "once, on the first host of FILE, which lists one host per line"
+    draft.start = f"{hosts}=FILE {starts.invocation(draft)}  # {where}"
+    if editor.site.header:
+        draft.start += "; or with sbatch as before"
 
 
 def _forwarded(editor: Editor, request: Request) -> list[str]:
     """Ranks on other hosts get no variable but these."""
     call = editor.site.call
-    names = ["PATH", *call.exports, *call.prefix]
+    names = ["PATH", *call.exports, *call.prefix, *editor.exported]
     for layer in editor.site.before:
         names += [one.name for one in layer.options if one.kind == "assignment"]
     if unread := checks.unread_setup(editor):
         names += _SEARCH_PATHS
-        text = f"Other hosts get only the variables named with -x: add those that {unread} sets."
+    if unread and not request.is_local:
+        text = f"Other hosts get only the variables named with -x: add those of {unread}."
         editor.draft.mark(editor.span, "environment", text)
-    text = "to pass a variable of your own shell to other hosts, add it to mpirun with -x"
-    editor.draft.notes.append((editor.span, text))
+    elif not request.is_local:
+        text = "to pass a variable of your own shell to other hosts, add it to mpirun with -x"
+        editor.draft.notes.append((editor.span, text))
     stated = {setting.partition("=")[0] for setting in request.settings}
     return [name for name in dict.fromkeys(names) if name not in (*stated, *_PER_HOST)]
 
@@ -78,7 +91,12 @@ def _srun(editor: Editor, request: Request) -> None:
     else:
         options.append("--export=ALL")
         extra = checks.moved_settings(editor)
-    editor.replace(" ".join([*extra, "srun"]), options)
+    editor.replace([*extra, "srun"], options)
+    if other := next((d for d in editor.draft.job.directives if d.scheduler != "slurm"), None):
+        text = (
+            f"srun needs a Slurm job: carry over what the {other.scheduler.upper()} lines ask for."
+        )
+        editor.draft.mark(editor.span, "topology", text)
     if header := editor.site.header:
         asked = header.topology.processes_per_node
         if not (asked and request.each and asked.number == request.each.number):

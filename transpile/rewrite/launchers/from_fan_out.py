@@ -10,7 +10,8 @@ from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers import checks, fan_out, starts, variables
 from transpile.rewrite.launchers.draft import Amount, Editor, exactly
 from transpile.rewrite.launchers.fan_out import Request
-from transpile.rewrite.launchers.written import locate, refusal
+from transpile.rewrite.launchers.written import locate, refusal, words_at
+from transpile.syntax.walk import walk
 
 _SPENT = ("--", "--kill-on-bad-exit", "--pernode")
 _HARMLESS = (
@@ -24,6 +25,7 @@ _UNPORTABLE = (
     "--multi-prog", "--pty", "--app", "-configfile", "--rankfile", "--nodelist", "--relative",
     "-r", "--wdir", "-wdir", "--chdir", "--npersocket",
 )  # fmt: skip
+_PLAIN_HOST = re.compile(r"[\w.-]+")
 _USES_MPI = re.compile(r"horovod|hvd|mpi4py|backend[ =]mpi\b", re.IGNORECASE)
 
 
@@ -31,6 +33,10 @@ def port(editor: Editor, *, per_node: bool) -> None:
     """With `per_node`, the launcher starts torchrun on each node, and not the ranks."""
     draft, source = editor.draft, editor.layer.spec.id
     _check(editor)
+    if per_node and variables.reads_concept(draft, source, "local_rank"):
+        if draft.target == "torchrun":
+            raise refusal(editor.span, "it starts ranks on some branches, and torchrun on others")
+        per_node = False
     reads = variables.reads_in_text(draft, source)
     variables.rename(draft, reads, source, per_node=per_node)
     request = _request(editor, per_node=per_node)
@@ -43,17 +49,12 @@ def port(editor: Editor, *, per_node: bool) -> None:
     elif draft.target == "torchrun":
         _torchrun(editor, request, setup)
     else:
-        if draft.target == "srun" and request.each is None:
-            setup = [line.partition(" OMPI_COMM_WORLD_LOCAL_SIZE=")[0] for line in setup]
+        shim = editor.shim(setup) if setup else ""
         fan_out.replace(editor, request)
-        if setup:
-            editor.put_before(editor.site.started[0], editor.shim(setup))
+        if shim:
+            editor.put_before_program(shim)
         if draft.target == "srun" and not per_node:
-            text = "a program that calls MPI also needs your site's --mpi= option for srun"
-            draft.notes.append((editor.span, text))
-            if editor.stated("host_file") or editor.stated("hosts"):
-                text = "Slurm now chooses the hosts: any address of rank 0 must be its first node."
-                draft.mark(editor.span, "topology", text)
+            _check_for_srun(editor)
     checks.report_dropped(editor, _SPENT, _HARMLESS)
     what = "torchrun on each node" if per_node else "the ranks"
     reason = f"{draft.target} starts {what} in place of {source}"
@@ -69,12 +70,32 @@ def _check(editor: Editor) -> None:
             raise refusal(editor.span, f"{option.spelling} does not carry over to {target}")
     if any(word.text == site.layer.spec.separator for word in site.started):
         raise refusal(editor.span, "it starts several programs, separated by a colon")
-    if site.call.context.captured:
-        raise refusal(editor.span, f"{site.layer.spec.id} asks the nodes a question here")
-    if target == "torchrun" and (found := _USES_MPI.search(" ".join(map(str, site.started)))):
+    if site.call.context.captured and site.family == "srun":
+        raise refusal(editor.span, "srun asks the nodes a question here")
+    if target == "torchrun" and site.program and _calls_mpi(editor):
         raise refusal(
-            editor.span, f"the program seems to call MPI ({found[0]}), which needs mpirun"
+            editor.span, f"{site.program.name} may call MPI, which torchrun does not serve"
         )
+
+
+def _check_for_srun(editor: Editor) -> None:
+    if _calls_mpi(editor):
+        text = "If the program calls MPI, give srun your site's --mpi= option."
+        editor.draft.mark(editor.span, "program", text)
+    else:
+        text = "a program that calls MPI also needs your site's --mpi= option for srun"
+        editor.draft.notes.append((editor.span, text))
+    if editor.stated("host_file") or editor.stated("hosts"):
+        text = "Slurm now chooses the hosts: any address of rank 0 must be its first node."
+        editor.draft.mark(editor.span, "topology", text)
+
+
+def _calls_mpi(editor: Editor) -> bool:
+    """Going by its name and arguments. A compiled program under mpirun most likely does."""
+    site = editor.site
+    compiled = site.program is not None and site.program.kind == "command"
+    named = _USES_MPI.search(" ".join(map(str, site.started))) is not None
+    return named or (compiled and site.family == "mpirun")
 
 
 def _request(editor: Editor, *, per_node: bool) -> Request:
@@ -88,6 +109,8 @@ def _request(editor: Editor, *, per_node: bool) -> Request:
             nodes = exactly(1)
         if not nodes and total and total.number == 1:
             nodes = total
+    elif per_node and not each and not nodes and listed:
+        each = exactly(1)
     elif not listed and not nodes:
         asked = site.header.topology.nodes if site.header else None
         if asked and asked.number:
@@ -120,26 +143,19 @@ def _needs_old_names(editor: Editor, *, per_node: bool) -> bool:
     draft, site = editor.draft, editor.site
     source = site.layer.spec.id
     inside = [site.call, *checks.calls_inside(draft, site.call)]
-    scripts = [one for one in draft.job.references if one.call in inside and not one.sourced]
-    unseen = [one for one in scripts if one.script is None and not checks.is_given(draft, one)]
     old = variables.outside_reads(draft, variables.concepts_of(draft, source))
-    stays = any(
-        not draft.is_own(read.span) and (path is None or path.resolve() not in draft.given)
-        for read in old
-        for path in [read.span.source.path]
-    )
-    program = site.program
-    hidden = program is not None and program.kind == "shell" and not scripts
-    if unseen or stays or hidden:
-        text = f"The script that this starts was not ported, so it is given {source}'s variables."
+    files = [read.span.source.path for read in old if not draft.is_own(read.span)]
+    names = [name for _, name in checks.unread_scripts(draft, inside)]
+    names += [path.name for path in files if path and path.resolve() not in draft.given]
+    if names:
+        listed = ", ".join(dict.fromkeys(names))
+        text = f"{listed} was not ported along, so it still gets the variables of {source}."
         draft.mark(editor.span, "not-ported", text)
         return True
     if old or per_node:
         return False
     if draft.target != "torchrun":
-        return True
-    if program and program.kind == "command" and site.family == "mpirun":
-        raise refusal(editor.span, f"{program.name} is no Python program, and may call MPI")
+        return not _calls_mpi(editor)
     old_way = "MPI or OMPI_* variables" if site.family == "mpirun" else "SLURM_* variables"
     text = f"The program must take its rank from RANK and LOCAL_RANK, and not from {old_way}."
     draft.mark(editor.span, "program", text)
@@ -151,27 +167,38 @@ def _remove(editor: Editor, request: Request, setup: list[str]) -> None:
     draft = editor.draft
     if setup:
         raise refusal(editor.span, "the node script that it starts must be given too")
-    editor.edits += [editor.written(option).removal() for option in editor.options]
     name = editor.command.span
-    if settings := checks.moved_settings(editor):
-        editor.edits.append(Edit(name, " ".join(settings)))
+    written = [editor.written(option) for option in editor.options]
+    beside = [one.span.end for one in written if one.holder is editor.command.holder]
+    following = words_at(
+        draft.script,
+        name.start,
+        2 + sum(len(one.words) for one in written if one.holder is editor.command.holder),
+    )
+    settings = " ".join([*checks.moved_settings(editor), ""]).lstrip()
+    if following and following.words[-2].end == max(beside, default=name.end):
+        editor.edits.append(Edit(name._replace(end=following.words[-1].start), settings))
+        written = [one for one in written if one.holder is not editor.command.holder]
     else:
-        blank = not editor.options and name.source.text[name.end : name.end + 1] == " "
-        editor.edits.append(Edit(name._replace(end=name.end + blank), ""))
-    if request.nodes is None or request.nodes.number != 1:
-        names = variables.new_names(draft, editor.layer.spec.id, per_node=True)
-        own = editor.layer.spec.variables
-        count = f"{names[own['world_size']]}={starts.shown(request.nodes, 'NODES')}"
-        run = starts.invocation(draft)
-        draft.start = f"{count} {names[own['rank']]}=K {run}  # on each node, K from 0"
+        editor.edits.append(Edit(name, settings.rstrip()))
+    editor.edits += [one.removal() for one in written]
+    if not request.is_local:
+        source = editor.layer.spec.id
+        concepts = variables.concepts_of(draft, source)
+        names = variables.new_names(draft, source, per_node=True)
+        own = set(walk(draft.script))
+        for read in variables.outside_reads(draft, concepts):
+            if read.node not in own and (new := names[read.name]):
+                is_rank = concepts[read.name] in ("rank", "node_rank")
+                draft.start_inputs[new] = "K" if is_rank else starts.shown(request.nodes, "NODES")
+        counted = ", K from 0" if "K" in draft.start_inputs.values() else ""
+        draft.start = f"{starts.invocation(draft)}  # on each node{counted}"
         _leave_the_cluster(editor)
 
 
 def _leave_the_cluster(editor: Editor) -> None:
     checks.now_runs_on_each_node(editor)
-    inner = variables.reads_in_text(editor.draft, "srun")
-    outer = {r.name for r in editor.draft.job.reads if r not in inner}
-    variables.mark_slurm_reads(editor.draft, {read.name for read in inner} - outer)
+    variables.mark_slurm_reads(editor.draft, variables.slurm_reads(editor.draft))
 
 
 def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
@@ -222,7 +249,7 @@ def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
     if number:
         options += [f"--master_addr {quote(address)}"] if address else []
         options.append(f"--master_port {quote(number)}")
-    editor.replace(" ".join([*checks.moved_settings(editor), "torchrun"]), options)
+    editor.replace([*checks.moved_settings(editor), "torchrun"], options)
     _start_program(editor, setup)
     if "OMP_NUM_THREADS" not in (*site.call.exports, *site.call.prefix):
         text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
@@ -241,17 +268,22 @@ def _meeting_place(editor: Editor) -> tuple[str, str]:
             found[name] = value
     address, number = found.get("MASTER_ADDR", ""), found.get("MASTER_PORT", "")
     inside = checks.calls_inside(draft, call)
-    late = [c.exports["MASTER_PORT"] for c in inside if "MASTER_PORT" in c.exports and not number]
+    late = {name: render(one.value) for c in inside for name, one in c.exports.items()}
     url = variables.tcp_address([call, *inside])
-    if url or late:
-        number = url[1] if url else render(late[0].value)
+    if url or ("MASTER_PORT" in late and not number):
+        host, number = url or (late.get("MASTER_ADDR", ""), late["MASTER_PORT"])
+        address = host if _PLAIN_HOST.fullmatch(host) else address
         if not number.isdecimal():
             number = "${MASTER_PORT:?}"
+            draft.start_inputs["MASTER_PORT"] = "PORT"
             text = "Set MASTER_PORT to the port that the program connects to."
             draft.mark(editor.span, "topology", text)
-    elif any(one.call in (call, *inside) and one.script is None for one in draft.job.references):
-        text = "a program that connects to tcp://HOST:PORT needs torchrun's own address and port"
-        draft.notes.append((editor.span, text))
+    elif checks.unread_scripts(draft, [call, *inside]):
+        reads = [read for word in editor.site.started for read in word.via]
+        ports = [r.name for r in reads if r.name.upper().endswith("PORT") and r.writes]
+        number = number or (f"${ports[-1]}" if ports else "")
+        text = "If the program connects to tcp://HOST:PORT, torchrun must use that host and port."
+        draft.mark(editor.span, "topology", text)
     return address, number
 
 
@@ -275,7 +307,7 @@ def _start_program(editor: Editor, setup: list[str]) -> None:
             editor.edits.append(Edit(written.span._replace(end=end), ""))
             return
     words = ["--no_python", *(["--"] if unclear else []), *([editor.shim(setup)] if setup else [])]
-    editor.put_before(site.started[0], " ".join(words))
+    editor.put_before_program(" ".join(words))
 
 
 def _is_inline(editor: Editor) -> bool:

@@ -16,15 +16,18 @@ _SPENT = (
 _HARMLESS = ("--rdzv-conf", "--monitor-interval", "--start-method", "--role", "--local-addr")
 
 
+_TRANSPARENT = ("env", "nohup", "time", "timeout", "exec", "command", "setsid", "stdbuf")
+
+
 def modernise(editor: Editor) -> None:
     """`python -m torch.distributed.launch` becomes torchrun, in the same interpreter."""
     site = editor.site
     python = site.before[-1]
-    plain = python.command[0].text in ("python", "python3")
+    plain = python.command[0].text in ("python", "python3") and editor.command is not editor.name
     if plain and all(one.name in ("-m", "-u") for one in python.options):
         editor.edits.append(Edit(editor.command.span, "torchrun"))
     else:
-        module = editor.command.words[-1]
+        module = editor.name.span
         editor.edits.append(Edit(module, module.text.replace(".launch", ".run")))
     for option in editor.options:
         if option.name == "--use-env":
@@ -40,7 +43,7 @@ def _check_local_rank(editor: Editor) -> None:
 
 
 def port(editor: Editor) -> None:
-    draft, site = editor.draft, editor.site
+    draft = editor.draft
     _check(editor)
     nodes = editor.amount("nodes") or exactly(1)
     each = editor.amount("processes_per_node") or exactly(1)
@@ -49,30 +52,43 @@ def port(editor: Editor) -> None:
     address, number = _meeting_place(editor)
     setup = variables.torchrun_exports(draft)
     settings = [f"MASTER_PORT={number}"]
-    if draft.target == "srun" and nodes.number != 1:
+    if draft.target == "srun" and nodes.text != "1":
         setup.append(f"export MASTER_ADDR={_FIRST_NODE}")  # Slurm chooses the nodes
     else:
         settings.insert(0, f"MASTER_ADDR={address}")
     if each.number != 1:
         setup.append("export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}")
+    shim = editor.shim(setup)
     fan_out.replace(editor, fan_out.Request(nodes, each, nodes * each, settings))
 
     python = "python -u -m" if editor.layer.option("--module") else "python -u"
-    if editor.layer.command[0].text in editor.layer.spec.modules:
+    if editor.by_module:
         python = python.replace("python", editor.command.words[0].text, 1)
     elif "/" in (written := editor.command.span.text):
         python = written.replace("/torchrun", "/python") + python.removeprefix("python")
-    words = editor.shim(setup) + ("" if editor.layer.option("--no-python") else f" {python}")
-    editor.put_before(site.started[0], words)
+    words = shim + ("" if editor.layer.option("--no-python") else f" {python}")
+    editor.put_before_program(words)
     checks.report_dropped(editor, _SPENT, _HARMLESS)
     _check_local_rank(editor)
     if nodes.number != 1:
         checks.now_runs_once(editor)
+        checks.ask_for_inputs(editor, "nodes", "NODES")
+        if draft.target == "mpirun":
+            checks.ask_for_inputs(editor, "master_address", "FIRST_HOST")
+            checks.ask_for_inputs(editor, "master_port", "PORT")
+    if draft.start:
+        checks.ask_for_inputs(editor, "processes_per_node", "PER_NODE")
+    for layer in editor.site.before:
+        if layer.spec.role == "wrapper" and layer.spec.id not in _TRANSPARENT:
+            text = f"{layer.spec.id} now wraps {draft.target}, which may not be the ranks' parent."
+            draft.mark(editor.span, "cadence", text)
     editor.finish(f"{draft.target} starts each rank, with the variables that torchrun set")
 
 
 def _check(editor: Editor) -> None:
     call = editor.site.call
+    if editor.by_module and editor.command is editor.name:
+        raise refusal(editor.span, "python and its -m option are written apart; join them")
     for name in (*call.exports, *call.prefix):
         if name.startswith("PET_") or name == "PYTHON_EXEC":
             raise refusal(editor.span, f"torchrun takes a setting from ${name}; use an option")
@@ -96,7 +112,10 @@ def _meeting_place(editor: Editor) -> tuple[str, str]:
     elif endpoint:
         address, number = _split_endpoint(editor, endpoint)
     unstated = number == "0" or not (endpoint or editor.stated("master_port"))
-    if unstated:
+    if unstated and editor.site.call.context.background:
+        text = "Jobs that run side by side each need a MASTER_PORT of their own."
+        editor.draft.mark(editor.span, "topology", text)
+    elif unstated:
         text = "the ranks meet on port 29500; set MASTER_PORT where jobs share a host"
         editor.draft.notes.append((editor.span, text))
     return address, "${MASTER_PORT:-29500}" if unstated else number

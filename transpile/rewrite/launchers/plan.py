@@ -38,7 +38,9 @@ def plan_launcher_port(job: Job, target: str, given: tuple[Path, ...], rules: Ru
         message = f"nothing to port: it needs no change for {target}"
         return Port(notes=(*dict.fromkeys(notes), Diagnostic("note", message, name)))
     rule = partial(_fixes, target=target, given=given, rules=rules)
-    return Port((rule,), tuple(dict.fromkeys(notes)), draft.start, draft.renamed_inputs)
+    inputs = "".join(f"{name}={value} " for name, value in draft.start_inputs.items())
+    start = draft.start and inputs + draft.start
+    return Port((rule,), tuple(dict.fromkeys(notes)), start, draft.renamed_inputs)
 
 
 def _fixes(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> list[Fix]:
@@ -62,7 +64,7 @@ def _draft(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Draf
         for site in foreign:
             draft.mark(site.call.span, "not-ported", f"{site.layer.spec.id} is left as it is.")
     if starter and FAMILIES[starter] != target:
-        variables.port_started_script(draft, starter, per_node=bool(sites))
+        variables.port_started_script(draft, starter)
     elif not sites and not starter and target != "torchrun":
         variables.port_torchrun_rank_script(draft)
     for site in outermost:
@@ -150,7 +152,9 @@ def _shim_definitions(draft: Draft) -> Iterator[Edit]:
     for text, (name, use) in draft.shims.items():
         statement = next(one for one in draft.script.body.commands if one.span.contains(use))
         comment = "# Runs in each rank, ahead of the program."
-        yield Edit.before(_above_comments(draft, statement.span), f"{comment}\n{name}='{text}'\n\n")
+        export = "export " if text.startswith("eval") else ""
+        definition = f"{comment}\n{export}{name}='{text}'\n\n"
+        yield Edit.before(_above_comments(draft, statement.span), definition)
 
 
 def _above_comments(draft: Draft, span: Span) -> Span:
@@ -174,8 +178,14 @@ def _comments(draft: Draft) -> Iterator[Fix]:
 
 
 def _missing_scripts(draft: Draft) -> Iterator[Diagnostic]:
-    for reference in draft.job.references:
-        if draft.is_own(reference.call.span) and not checks.is_given(draft, reference):
-            verb = "sourced" if reference.sourced else "started"
-            message = f"{reference.target} is {verb} here, but was not given and is not ported"
-            yield Diagnostic.at("note", reference.call.span, message)
+    references = [one for one in draft.job.references if draft.is_own(one.call.span)]
+    missing = [
+        (one.call, f"{one.target} is {'sourced' if one.sourced else 'started'}")
+        for one in references
+        if not checks.is_given(draft, one)
+    ]
+    named = {one.call for one in references}
+    others = [call for call in draft.job.calls if draft.is_own(call.span) and call not in named]
+    missing += [(call, f"{name} is started") for call, name in checks.unread_scripts(draft, others)]
+    for call, text in missing:
+        yield Diagnostic.at("note", call.span, f"{text} here, but was not given and is not ported")

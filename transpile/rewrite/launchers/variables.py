@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from transpile.model.job import Call
-from transpile.model.values import ALWAYS, Read, Symbol, leaves, render
+from transpile.model.values import ALWAYS, Read, Symbol, Text, leaves, render
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers import starts
 from transpile.rewrite.launchers.draft import Draft
 from transpile.rewrite.launchers.sites import FAMILIES
 from transpile.rewrite.launchers.written import refusal
 from transpile.syntax import nodes
+from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 
 PER_RANK = ("rank", "local_rank", "world_size", "processes_per_node")
@@ -82,15 +83,30 @@ def rename(draft: Draft, reads: Iterable[Read], launcher: str, *, per_node: bool
             raise refusal(span, f"{draft.target} has no variable for ${old}")
         if not per_node and _overwritten(draft, new, launcher, concepts[old], span.start):
             raise refusal(span, f"${old} becomes ${new}, which the script sets to something else")
-        found = list(re.finditer(rf"(?<!\w){old}(?!\w)", span.text))
-        if not found:
+        places = _occurrences(span, old) or _in_launched_text(draft, old)
+        if not places:
             raise refusal(span, f"${old} is read by a name that is put together")
-        places = [
-            span._replace(start=span.start + f.start(), end=span.start + f.end()) for f in found
-        ]
         reason = f"${old} is ${new} under {draft.target}"
         draft.renames.append((span, reason, [Edit(place, new) for place in places]))
         draft.renamed_inputs[old] = new
+
+
+def _occurrences(span: Span, name: str) -> list[Span]:
+    found = re.finditer(rf"(?<!\w){name}(?!\w)", span.text)
+    return [span._replace(start=span.start + f.start(), end=span.start + f.end()) for f in found]
+
+
+def _in_launched_text(draft: Draft, name: str) -> list[Span]:
+    """Where an escaped `\\$NAME` stands, of which the model knows only the command."""
+    texts = (leaf for site in draft.sites for word in site.started for leaf in leaves(word.value))
+    spans = [leaf.span for leaf in texts if isinstance(leaf, Text) and name in leaf.text]
+    own = [span for span in spans if span and draft.is_own(span)]
+    return list(dict.fromkeys(place for span in own for place in _occurrences(span, name)))
+
+
+def reads_concept(draft: Draft, launcher: str, concept: str) -> bool:
+    names = [name for name, one in concepts_of(draft, launcher).items() if one == concept]
+    return bool(outside_reads(draft, names))
 
 
 def _overwritten(draft: Draft, name: str, launcher: str, concept: str, offset: int) -> bool:
@@ -118,12 +134,15 @@ def starter_of(draft: Draft) -> str | None:
     return min(found, key=lambda one: FAMILIES[one] != draft.target, default=None)
 
 
-def port_started_script(draft: Draft, launcher: str, *, per_node: bool) -> None:
+def port_started_script(draft: Draft, launcher: str) -> None:
     """A script that mpirun or srun runs for each rank, or on each node."""
     concepts = concepts_of(draft, launcher)
     reads = [read for read in outside_reads(draft, concepts) if draft.is_own(read.span)]
     if not reads:
         return
+    ranked = reads_concept(draft, launcher, "rank")
+    local = reads_concept(draft, launcher, "local_rank")
+    per_node = not local and (bool(draft.sites) or not ranked)
     own = draft.rules.launchers[draft.target].variables
     fallbacks = outside_reads(draft, [own["local_rank"]])
     if not per_node and any(read.defaulted for read in fallbacks):
@@ -137,12 +156,20 @@ def port_started_script(draft: Draft, launcher: str, *, per_node: bool) -> None:
     if draft.target == "torchrun" and not per_node:
         _check_for_torchrun(draft, launcher, port)
     if launcher == "srun":
-        mark_slurm_reads(draft, set(concepts))
+        others = slurm_reads(draft)
+        mark_slurm_reads(draft, [read for read in others if read.name not in concepts])
+    if local and not ranked:
+        text = f"The program must learn its global rank from {draft.target}, and not {launcher}."
+        draft.mark(reads[0].span, "program", text)
     port = port if port.isdecimal() else "PORT"
     draft.start = starts.of_rank_script(draft, port, per_node=per_node, meets=False)
 
 
 def _check_for_torchrun(draft: Draft, launcher: str, port: str) -> None:
+    for site in draft.sites:
+        if draft.is_own(site.call.span):
+            text = "This branch starts torchrun itself: it is not for a start of each rank."
+            draft.mark(site.call.span, "cadence", text)
     for name, concept in concepts_of(draft, "torchrun").items():
         writes = [write for write in draft.job.writes_of(name) if draft.is_own(write.span)]
         if concept in PER_RANK and writes and _differs(draft, name, launcher, (concept,)):
@@ -177,14 +204,18 @@ def torchrun_exports(draft: Draft) -> list[str]:
     return [*exports(draft, "torchrun"), f"export {nodes} {count}"]
 
 
-def mark_slurm_reads(draft: Draft, handled: set[str] | Mapping[str, object]) -> None:
+def slurm_reads(draft: Draft) -> list[Read]:
+    """Those that need a Slurm job around the script, whatever the launcher is."""
+    renamed = reads_in_text(draft, "srun")
+    reads = outside_reads(draft, {r.name for r in draft.job.reads if r.name.startswith("SLURM")})
+    reads = [r for r in reads if draft.is_own(r.span) and not r.defaulted and r not in renamed]
+    return sorted(reads, key=lambda read: read.span.start)
+
+
+def mark_slurm_reads(draft: Draft, reads: list[Read]) -> None:
     """The script no longer runs as a Slurm job."""
-    reads = [
-        read
-        for read in draft.job.reads
-        if read.name.startswith("SLURM") and read.name not in handled and not read.defaulted
-        if read.assigned is not ALWAYS and draft.is_own(read.span)
-    ]
     if reads:
-        names = ", ".join(dict.fromkeys(read.name for read in reads))
-        draft.mark(reads[0].span, "environment", f"Outside a Slurm job, supply {names}.")
+        names = dict.fromkeys((read.name for read in reads), "VALUE")
+        text = f"Outside a Slurm job, supply {', '.join(names)}."
+        draft.mark(reads[0].span, "environment", text)
+        draft.start_inputs |= names

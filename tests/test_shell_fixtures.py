@@ -16,7 +16,8 @@ EXPECTED = SCRIPTS.parent / "expected" / "shell"
 def test_clean_shell_is_as_expected(folder, tmp_path):
     found, _ = find_scripts([folder])
     results = list(convert_all(found, Options(folder=tmp_path, shell=True)))
-    assert [str(one) for done in results for one in done.diagnostics if one.level != "note"] == []
+    warned = [Path(one.path).name for done in results for one in done.diagnostics]
+    assert warned == (["finetune_by_size.sh"] if folder is SCRIPTS else [])  # it loses an eval
     assert contents(tmp_path) == contents(EXPECTED) != {}
 
 

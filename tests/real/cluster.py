@@ -6,6 +6,7 @@ end of a veth pair, so a job that takes `localhost` for its master fails as it w
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -51,7 +52,8 @@ MessageTimeout=60
 ReturnToService=2
 KillWait=2
 MailProg=/bin/true
-NodeName=node[1-2] CPUs=4
+GresTypes=gpu
+NodeName=node[1-2] CPUs=4 Gres=gpu:2
 PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
@@ -68,7 +70,6 @@ class Cluster:
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
             "OMPI_MCA_plm_rsh_agent": str(home / "ssh"),
-            "OMPI_MCA_rmaps_base_oversubscribe": "1",  # the machine may have a single core
         }
 
     def start(self):
@@ -97,6 +98,18 @@ class Cluster:
 
     def clear_queue(self):
         self.call("scancel", "--partition=main")
+        self._wait_for_empty_queue()
+
+    def batch_status(self):
+        """The exit status of the newest job. `sbatch --wait` would poll ever more slowly."""
+        self._wait_for_empty_queue()
+        jobs = re.findall(
+            r"JobId=(\d+).* ExitCode=(\d+):(\d+)", self.call("scontrol", "-o", "show", "job")
+        )
+        _, status, killed_by = max(tuple(map(int, job)) for job in jobs)
+        return 128 + killed_by if killed_by else status
+
+    def _wait_for_empty_queue(self):
         self._wait_for("an empty queue", lambda: not self.call("squeue", "--noheader"))
 
     def _start_hosts(self):
@@ -125,6 +138,8 @@ class Cluster:
     def _start_slurm(self):
         home = self.home
         (home / "slurm.conf").write_text(SLURM_CONF.format(home=home))
+        # Ports ask Slurm for GPUs, and any device file will do for one.
+        (home / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
         self.call("mungekey", "--create", f"--keyfile={home}/munge.key")
         files = [f"--{kind}-file={home}/munge.{kind}" for kind in ("key", "pid", "seed")]
         self._daemon("munged", ["munged", "--foreground", f"--socket={home}/munge.sock", *files])

@@ -6,7 +6,7 @@ TWO_BY_TWO = ["node1", "node1", "node2", "node2"]
 ORIGINALS = {
     "torchrun_two_hosts.sh": {"node1": "bash", "node2": "NODE_RANK=1 bash"},
     "mpirun_two_hosts.sh": {"node1": "bash"},
-    "srun_two_hosts.sh": {"node1": "sbatch --wait"},
+    "srun_two_hosts.sh": {"node1": "sbatch"},
 }
 
 

@@ -1,26 +1,51 @@
 """A folder that both hosts share, in which a test ports a job, starts it and reads its results."""
 
 import json
+import re
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
-from tests.real.cluster import PATIENCE, end
+from tests.real.cluster import HOSTS, PATIENCE, end
 
 JOBS = Path(__file__).parent / "jobs"
 CHECKOUT = Path(__file__).parents[2]
+# What a user would put for the words in capitals of a start command.
+FILLED_IN = {"NODES": "2", "PER_NODE": "2", "HOST": "node1", "FILE": "hosts", "HOSTFILE": "slots"}
 
 
 class Workspace:
     def __init__(self, cluster, folder):
         self.cluster = cluster
         self.folder = folder
-        for name in ("train.py", "hostfile"):
-            shutil.copy(JOBS / name, folder)
+        self.copy("train.py")
+        (folder / "hosts").write_text("".join(f"{host}\n" for host in HOSTS))
+        (folder / "slots").write_text("".join(f"{host} slots=2\n" for host in HOSTS))
 
     def copy(self, name):
         shutil.copy(JOBS / name, self.folder)
+
+    def convert(self, job, form, *options):
+        """Convert a job into this folder, and return the start command that the port gives."""
+        command = [sys.executable, "-m", "transpile", JOBS / job, "--to", form, "-o", self.folder]
+        done = subprocess.run([*command, *options], cwd=CHECKOUT, capture_output=True, text=True)
+        said = done.stdout + done.stderr
+        assert done.returncode == 0, said
+        output = self.folder / Path(job).with_suffix(".py" if form == "python" else ".sh")
+        print(said, output.read_text(), sep="\n")
+        if given := re.search(r"start it so:\n +(.+)", said):
+            return given[1]
+        return f"./{output.name}" if form == "python" else f"bash {output.name}"
+
+    def start(self, command, **environment):
+        """Follow a port's start command, and return the status on each host that it names."""
+        for word, value in FILLED_IN.items():
+            command = re.sub(rf"\b{word}\b(?!=)", value, command)
+        hosts = HOSTS if "# on each node" in command else HOSTS[:1]
+        commands = {host: re.sub(r"\bK\b", str(k), command) for k, host in enumerate(hosts)}
+        return self.run(commands, **environment)
 
     def run(self, commands, **environment):
         """Run each host's shell command, all at once, and return their statuses."""
@@ -40,7 +65,9 @@ class Workspace:
             ]
         deadline = time.monotonic() + PATIENCE
         try:
-            return [process.wait(deadline - time.monotonic()) for process in started]
+            statuses = [process.wait(deadline - time.monotonic()) for process in started]
+            submitted = statuses == [0] and "Submitted batch job" in log.read_text()
+            return [self.cluster.batch_status()] if submitted else statuses
         finally:
             for process in started:
                 end(process)

@@ -16,8 +16,8 @@ parser.add_argument("--world-size", type=int, default=os.environ.get("WORLD_SIZE
 parser.add_argument("--local-rank", "--local_rank", type=int, default=os.environ.get("LOCAL_RANK"))
 options = parser.parse_args()
 
-if failing := os.environ.get("FAILING_RANK"):
-    if options.rank == int(failing):
+if Path("please-fail").exists():
+    if options.local_rank == 1:
         Path("failed").touch()
         sys.exit(7)
     time.sleep(3600)  # as if in a collective: only the launcher can end this
@@ -36,7 +36,8 @@ report = {
     "total": total.item(),
     "note": options.note,
     "exported": os.environ.get("RUN_NAME"),
-    "environment": dict(os.environ),
+    "device": os.environ.get("DEVICE"),
+    "arguments": sys.argv[1:],
 }
 Path(f"report-{os.getpid()}.json").write_text(json.dumps(report))
 dist.barrier()  # rank 0 may hold the store, so it must not leave first

@@ -1,7 +1,7 @@
 #!/bin/bash
-# Started once for each rank: mpirun -np 2 bash rank.sh
+# Started once for each rank, by mpirun.
 export RUN_NAME="first run"
-export MASTER_ADDR=localhost
+export MASTER_ADDR=node1
 export MASTER_PORT=6003
 lrank=$OMPI_COMM_WORLD_LOCAL_RANK
 APP="python train.py --rank $OMPI_COMM_WORLD_RANK --world-size $OMPI_COMM_WORLD_SIZE"

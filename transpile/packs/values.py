@@ -23,7 +23,7 @@ def value_problem(value: str, spec: VariableSpec, accelerator: Accelerator) -> s
         return _allocator_problem(allocator_items(value), accelerator)
     if spec.grammar != "text":
         return _device_problem(value, spec)
-    if spec.values and value.lower() not in map(str.lower, spec.values):
+    if value and spec.values and value.lower() not in map(str.lower, spec.values):
         return f"must be one of {', '.join(spec.values)}"
     if spec.range:
         low, high = spec.range

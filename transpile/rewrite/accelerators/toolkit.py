@@ -193,6 +193,10 @@ def _other_files(scene: Scene) -> Iterator[Mark]:
         span = next((one.span for one in calls if one.span.source is scene.script.source), None)
         path = str(reference.target)
         name = PurePath(path).name
+        if reference.path:
+            name = reference.path.name
+        elif "{" in name and reference.target.word:  # one of several
+            name = reference.target.word.span.text
         if span is None or not scene.is_open(span) or any(_activates(path, a) for a in everyone):
             continue
         if reference.script and reference.script.source in foreign:

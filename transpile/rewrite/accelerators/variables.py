@@ -118,8 +118,9 @@ def marks(scene: Scene) -> Iterator[Mark]:
 
 def _foreign_settings(scene: Scene) -> Iterator[tuple[str, list[Mention]]]:
     """The foreign names that pass between the script and its caller or its programs."""
+    functions = {node.name for node in scene.parents if isinstance(node, nodes.Function)}
     for name, every in scene.mentions.items():
-        if not is_foreign(scene, name):
+        if name in functions or not is_foreign(scene, name):
             continue
         mentions = [one for one in every if one.kind == "read" or not scene.is_message(one.node)]
         mentions = [one for one in mentions if not _unsets(scene, one)]

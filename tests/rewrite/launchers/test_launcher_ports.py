@@ -29,6 +29,9 @@ TORCHRUN_FORMS = {
     "eval": f'ARGS="{OPTIONS}"\nCMD="torchrun $ARGS t.py x"\neval $CMD',
     "eval of words": f"eval torchrun {OPTIONS} t.py x",
     "eval, program apart": f'P="t.py x"\neval "torchrun {OPTIONS} $P"',
+    "eval of single quotes": f"eval 'torchrun {OPTIONS} t.py x'",
+    "split, named program": f'P=t\nCMD="torchrun {OPTIONS} ${{1:-$P}}.py x"\n$CMD',
+    "split, appended": f'P=t.py\nCMD="torchrun {OPTIONS}"\nCMD+=" $P x"\n$CMD',
     "split": f'CMD="torchrun {OPTIONS} t.py x"\n$CMD',
     "launcher apart": f'RUN="torchrun {OPTIONS}"\n$RUN t.py x',
     "module": f"python -m torch.distributed.run {OPTIONS} t.py x",
@@ -174,3 +177,11 @@ def test_refusals_name_line_and_reason(port, line, target, reason):
         port(f"#!/bin/bash\n{line}\n", target)
     assert caught.value.diagnostic.line == 2
     assert reason in caught.value.diagnostic.message
+
+
+def test_each_command_answers_for_its_own_variables(port):
+    text = "srun -N1 -n2 bash -c 'python a.py $SLURM_PROCID'\nsrun -N1 -n2 python b.py\n"
+    first, second = port(text, "mpirun").text.split("a.py")
+    assert second.startswith(" $OMPI_COMM_WORLD_RANK")
+    assert "RANK_SETUP" not in first
+    assert '"$RANK_SETUP" rank python b.py' in second

@@ -7,7 +7,17 @@ from collections.abc import Iterable, Sequence
 from transpile.model.job import Call, Reference
 from transpile.model.layers import peel
 from transpile.model.options import Option, base_name, known_start
-from transpile.model.values import Field, Origin, Symbol, Text, outer_leaves, render
+from transpile.model.values import (
+    ALWAYS,
+    Field,
+    Origin,
+    Read,
+    Symbol,
+    Text,
+    constant,
+    outer_leaves,
+    render,
+)
 from transpile.rewrite.launchers.draft import Draft, Editor
 from transpile.rewrite.launchers.written import refusal
 
@@ -144,8 +154,16 @@ def ask_for_inputs(editor: Editor, concept: str, placeholder: str) -> None:
     option = editor.stated(concept)
     for read in editor.draft.reads_in(editor.written(option).span) if option else ():
         for leaf in outer_leaves(read.value):
-            if isinstance(leaf, Symbol) and leaf.origin in (Origin.ENVIRONMENT, Origin.SOURCED):
+            if not isinstance(leaf, Symbol) or (leaf.name == read.name and _on_some_paths(read)):
+                continue
+            if leaf.origin in (Origin.ENVIRONMENT, Origin.SOURCED):
                 editor.draft.start_inputs.setdefault(leaf.name, placeholder)
+
+
+def _on_some_paths(read: Read) -> bool:
+    """Whether the script sets it itself, but for a path such as an unknown first argument."""
+    own = [write for write in read.writes.values() if constant(write.value) is not None]
+    return bool(own) and read.assigned is not ALWAYS
 
 
 def now_runs_on_each_node(editor: Editor) -> None:

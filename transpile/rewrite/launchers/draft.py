@@ -228,34 +228,46 @@ class Editor:
         first, words = self.site.started[0], self.site.words
         return words[words.index(first) - 1].word is first.word
 
+    @property
+    def is_direct(self) -> bool:
+        """Whether the program begins a word of a command that the script runs as it stands."""
+        word = self.site.started[0].word
+        return word is not None and self.draft.is_own(word.span) and not self.is_split
+
     def put_before_program(self, text: str) -> None:
         """Insert words so that the launcher gets them as a shell would read them."""
         word = self.site.started[0]
         place: Written | None
-        if word.word and self.draft.is_own(word.word.span) and not self.is_split:
+        if word.word and self.is_direct:
             place = Written((word.word.span,), self.site.call.node)
         else:
-            place = locate(self.draft.script, word) if self.is_split else self._in_text(word)
-            if place is None or (self.is_split and '"' in text):
+            place = self._in_text(word)
+            if place is None:
                 raise refusal(self.span, "it is not clear where the program's name is written")
-            if isinstance(place.holder, nodes.ArrayLiteral) and self.is_split:
-                text = text.replace("$", "\\$")
-            elif not isinstance(place.holder, nodes.Quoted):
-                text = re.sub(r'(["$])', r"\\\1", text)
+            text = _escaped(text, place.holder, read_again=not self.is_split)
         continues = isinstance(place.holder, nodes.Simple | nodes.DoubleQuoted)
         if continues and place.gap == " " and (" " in text or place.span.column > _WIDTH):
             text = f"\\\n{_indent(place.holder.span)}    {text}"
         self.edits.append(Edit.before(place.span, text + " "))
 
     def _in_text(self, word: Field) -> Written | None:
-        """In text that a shell reads again: the place after the last option, or of the word."""
-        script = self.draft.script
-        ends = [self.command, *map(self.written, self.options)]
-        own = word.value[0].via if word.value else ()
-        spans = [word.span, *(read.span for read in own)]
-        places = [words_at(script, s.start) for s in spans if s and self.draft.is_own(s)]
-        holders = [one.holder for one in ends]
-        return next((one for one in places if one and one.holder in holders), None)
+        """Where the word joins the text of the command, and not where its variables were set."""
+        draft = self.draft
+        holders = [self.command.holder, *(self.written(one).holder for one in self.options)]
+        built = [read.name for read in self.layer.command[0].value[-1].via]
+        writes = [
+            w.span for name in built for w in draft.job.writes_of(name) if draft.is_own(w.span)
+        ]
+        through = word.value[0].via if word.value else ()
+        for span in (word.span, *(read.span for read in through)):
+            if span is None or not draft.is_own(span):
+                continue
+            place = words_at(draft.script, span.start, whole=True)
+            if place is None or isinstance(place.holder, nodes.Assignment):
+                continue
+            if place.holder in holders or any(one.contains(place.span) for one in writes):
+                return place
+        return None
 
     def prepare(self, lines: Sequence[str], needs: Option | None = None) -> None:
         """Add statements ahead of the one that holds the new options."""
@@ -270,7 +282,7 @@ class Editor:
     def shim(self, lines: Sequence[str]) -> str:
         """The words that run the rest of the command with more variables."""
         text = "".join(f"\n    {line}" for line in (*lines, 'exec "$@"'))
-        if self.is_split:  # no word can hold a blank, so each rank takes the text from a variable
+        if not self.is_direct:  # quotes would not last, so each rank takes the text from a variable
             text = "eval" + "".join(f"\n    {line};" for line in lines) + '\n    exec "$@"'
         shims = self.draft.shims
         name = self.draft.free_name("RANK_SETUP") + (f"_{len(shims) + 1}" if shims else "")
@@ -278,13 +290,24 @@ class Editor:
         uses = (first, self.command.span, self.site.started[0].span if self.is_split else None)
         own = [span for span in uses if span and self.draft.is_own(span)]
         shims[text] = name, min(own, key=lambda span: span.start)
-        if self.is_split:
+        if not self.is_direct:
             self.exported.append(name)
             return f"bash -c ${name} rank"
         return f'bash -c "${name}" rank'
 
     def finish(self, reason: str) -> None:
         self.draft.commands.append((self.span, reason, self.edits))
+
+
+def _escaped(text: str, holder: nodes.Node, *, read_again: bool) -> str:
+    """Keeps the shim's variable from being expanded before the rank starts."""
+    if isinstance(holder, nodes.Quoted):
+        form = r"\\\1" if read_again else r"\1"
+    elif isinstance(holder, nodes.DoubleQuoted):
+        form = r"'\\\1'" if read_again else r"\\\1"
+    else:
+        form = r"\\''\1'\\'" if read_again else r"'\1'"
+    return re.sub(r"(?<=bash -c )(\$\w+)", form, text)
 
 
 def _indent(span: Span) -> str:

@@ -37,7 +37,7 @@ def port(editor: Editor, *, per_node: bool) -> None:
         if draft.target == "torchrun":
             raise refusal(editor.span, "it starts ranks on some branches, and torchrun on others")
         per_node = False
-    reads = variables.reads_in_text(draft, source)
+    reads = variables.reads_under(draft, editor.site, variables.reads_in_text(draft, source))
     variables.rename(draft, reads, source, per_node=per_node)
     request = _request(editor, per_node=per_node)
     keeps_names = _needs_old_names(editor, per_node=per_node)
@@ -143,7 +143,9 @@ def _needs_old_names(editor: Editor, *, per_node: bool) -> bool:
     draft, site = editor.draft, editor.site
     source = site.layer.spec.id
     inside = [site.call, *checks.calls_inside(draft, site.call)]
-    old = variables.outside_reads(draft, variables.concepts_of(draft, source))
+    every = variables.outside_reads(draft, variables.concepts_of(draft, source))
+    own = set(walk(draft.script))  # the script's own reads say nothing about the program
+    old = variables.reads_under(draft, site, [read for read in every if read.node not in own])
     files = [read.span.source.path for read in old if not draft.is_own(read.span)]
     names = [name for _, name in checks.unread_scripts(draft, inside)]
     names += [path.name for path in files if path and path.resolve() not in draft.given]

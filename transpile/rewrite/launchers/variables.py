@@ -10,7 +10,7 @@ from transpile.model.values import ALWAYS, Read, Symbol, Text, leaves, render
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers import starts
 from transpile.rewrite.launchers.draft import Draft
-from transpile.rewrite.launchers.sites import FAMILIES
+from transpile.rewrite.launchers.sites import FAMILIES, Site
 from transpile.rewrite.launchers.written import refusal
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -119,6 +119,18 @@ def reads_in_text(draft: Draft, launcher: str) -> list[Read]:
     own = set(walk(draft.script))
     reads = outside_reads(draft, concepts_of(draft, launcher))
     return [read for read in reads if draft.is_own(read.span) and read.node not in own]
+
+
+def reads_under(draft: Draft, site: Site, reads: Iterable[Read]) -> list[Read]:
+    """Without those that belong to another launcher command of the script."""
+
+    def holds(one: Site, read: Read) -> bool:
+        texts = [leaf.span for word in one.started for leaf in leaves(word.value)]
+        spans = [span for span in (one.call.span, *texts) if span and draft.is_own(span)]
+        return draft.is_own(read.span) and any(span.contains(read.span) for span in spans)
+
+    others = [s for s in draft.sites if s.family == site.family and s.call.span != site.call.span]
+    return [r for r in reads if holds(site, r) or not any(holds(one, r) for one in others)]
 
 
 def starter_of(draft: Draft) -> str | None:

@@ -79,7 +79,10 @@ def locate(script: nodes.Script, word: Field, count: int = 1) -> Written | None:
     return words_at(script, span.start, count)
 
 
-def words_at(script: nodes.Script, offset: int, count: int = 1) -> Written | None:
+def words_at(
+    script: nodes.Script, offset: int, count: int = 1, *, whole: bool = False
+) -> Written | None:
+    """With `whole`, a place inside `${NAME:-default}` stands for the word around it."""
     path: list[nodes.Node] = [script]
     while inner := [n for n in children(path[-1]) if n.span.start <= offset < n.span.end]:
         path.append(inner[0])
@@ -95,7 +98,7 @@ def words_at(script: nodes.Script, offset: int, count: int = 1) -> Written | Non
             words = [element.span for element in node.elements]
         elif isinstance(node, nodes.Simple):
             words = [one.span for one in node.words]
-        elif isinstance(node, nodes.Param | nodes.Redirect) and node is not path[-1]:
+        elif isinstance(node, nodes.Param | nodes.Redirect) and node is not path[-1] and not whole:
             return None
         else:
             continue

@@ -46,7 +46,12 @@ def _begins_line(span: Span) -> bool:
 
 
 def _comment(text: str, indent: str) -> str:
-    lines = textwrap.wrap(text, max(40, _WIDTH - len(indent) - len(MARK)), break_long_words=False)
+    lines = textwrap.wrap(
+        text,
+        max(40, _WIDTH - len(indent) - len(MARK)),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
     return "".join(f"{MARK} {line}\n{indent}" for line in lines)
 
 

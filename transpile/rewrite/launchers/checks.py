@@ -154,7 +154,8 @@ def ask_for_inputs(editor: Editor, concept: str, placeholder: str) -> None:
     option = editor.stated(concept)
     for read in editor.draft.reads_in(editor.written(option).span) if option else ():
         for leaf in outer_leaves(read.value):
-            if not isinstance(leaf, Symbol) or (leaf.name == read.name and _on_some_paths(read)):
+            counted = not concept.startswith("master") and _on_some_paths(read)
+            if not isinstance(leaf, Symbol) or (leaf.name == read.name and counted):
                 continue
             if leaf.origin in (Origin.ENVIRONMENT, Origin.SOURCED):
                 editor.draft.start_inputs.setdefault(leaf.name, placeholder)

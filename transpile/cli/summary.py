@@ -60,7 +60,7 @@ def _show_account(result: Result, verbose: bool) -> None:
 
 def start_in_python(command: str, script: str, launcher: str) -> str:
     """A port's start command, for the Python that takes the script's place."""
-    path = rf"(\S*/)?{re.escape(script)}(?!\S)"
+    path = rf"([^\s']*/)?{re.escape(script)}(?![^\s'])"
     command = re.sub(
         rf"\b(?:ba)?sh {path}", lambda found: f"python3 {found[1] or ''}{launcher}", command
     )

@@ -104,6 +104,7 @@ NATIVE = {
     "python names": "lambda=1; print=2; env=3; LR=4; lr=5; os=6; train $lambda $print $env $LR $lr $os",
 }
 THROUGH_BASH = {
+    "read inside eval text": 'O="--a\n  --b"; c="train \\"\\$O\\""; eval $c',
     "indirection": 'A=1; n=A; B=${!n}; train "$B"',
     "computed name": 'A=1; k=A; declare $k="$2"; train "$A"',
     "eval of an assignment": 'n=A; A=0; eval "$n=5"; train $A',

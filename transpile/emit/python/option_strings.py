@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from transpile.emit.python.variables import Kind, Storage, Variable, Variables
 from transpile.model.tokens import (
     BLANKS,
@@ -24,10 +26,13 @@ def choose_word_lists(variables: Variables) -> None:
     )
     if changes_splitting:
         return
+    # An escaped `\$NAME` in text for eval is a read that the index does not have.
+    texts = [one.text for one in usage.parents if isinstance(one, n.Literal | n.Quoted)]
+    read_later = set(re.findall(r"\$\{?(\w+)", "".join(texts))) if usage.named("eval") else set()
     tokens = {
         variable: [token for one in _assignments(variable) for token in assigned_tokens(one)]
         for variable in variables.by_key.values()
-        if _can_be_split_early(variables, variable)
+        if variable.name not in read_later and _can_be_split_early(variables, variable)
     }
     alone = {param for found in tokens.values() for one in found if (param := lone_param(one))}
     chosen = set(tokens)

@@ -15,9 +15,7 @@ each_form = pytest.mark.parametrize("form", ["shell", "python"])
 
 def port_and_start(workspace, source, target, form):
     command = workspace.convert(f"{source}_two_hosts.sh", form, "--launcher", target)
-    # The batch script takes its master from the node list, which a person has to supply.
-    supplied = {"SLURM_JOB_NODELIST": "node[1-2]"} if source == "srun" else {}
-    return workspace.start(command, **supplied)
+    return workspace.start(command)
 
 
 @each_form

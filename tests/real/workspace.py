@@ -39,15 +39,18 @@ class Workspace:
             return given[1]
         return f"./{output.name}" if form == "python" else f"bash {output.name}"
 
-    def start(self, command, **environment):
+    def start(self, command):
         """Follow a port's start command, and return the status on each host that it names."""
         for word, value in FILLED_IN.items():
             command = re.sub(rf"\b{word}\b(?!=)", value, command)
+        command = command.replace("SLURM_JOB_NODELIST=VALUE", "SLURM_JOB_NODELIST='node[1-2]'")
+        left = re.findall(r"[= ]([A-Z_]{2,})\b(?!=)", command.partition("#")[0])
+        assert not left, f"nothing to fill in for {left} in: {command}"  # the job would hang
         hosts = HOSTS if "# on each node" in command else HOSTS[:1]
         commands = {host: re.sub(r"\bK\b", str(k), command) for k, host in enumerate(hosts)}
-        return self.run(commands, **environment)
+        return self.run(commands)
 
-    def run(self, commands, **environment):
+    def run(self, commands):
         """Run each host's shell command, all at once, and return their statuses."""
         log = self.folder / "output.out"
         with log.open("a") as output:
@@ -55,7 +58,7 @@ class Workspace:
                 subprocess.Popen(
                     self.cluster.on(host, "bash", "-c", command),
                     cwd=self.folder,
-                    env=self.cluster.environment | environment,
+                    env=self.cluster.environment,
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,

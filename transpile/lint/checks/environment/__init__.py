@@ -1,0 +1,1 @@
+"""Variables of accelerators and their libraries."""

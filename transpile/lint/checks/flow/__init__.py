@@ -1,0 +1,1 @@
+"""Variables, branches, exit statuses and secrets."""

@@ -1,0 +1,1 @@
+"""What training frameworks check as they start."""

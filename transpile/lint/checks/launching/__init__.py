@@ -1,0 +1,1 @@
+"""Launchers, their options and the job's topology."""

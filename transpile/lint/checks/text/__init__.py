@@ -1,0 +1,1 @@
+"""Text that bash reads otherwise than its author did."""

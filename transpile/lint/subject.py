@@ -1,0 +1,58 @@
+"""One script under lint, with what several checks need worked out once."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TypeVar, cast
+
+from transpile.model.job import Job
+from transpile.model.launches import Launch, launches
+from transpile.model.scopes import Cadence, script_scope
+from transpile.packs import Rules
+from transpile.syntax import nodes
+from transpile.syntax.source import Source
+from transpile.syntax.walk import children
+
+_Node = TypeVar("_Node", bound=nodes.Node)
+_MOST_PATHS = 8  # past these, each alternative is still seen once
+
+
+class Subject:
+    def __init__(self, job: Job, rules: Rules) -> None:
+        self.job, self.rules = job, rules
+        self.script = job.script
+        self.source: Source = job.script.source
+
+    @cached_property
+    def _tree(self) -> tuple[dict[type, list[nodes.Node]], dict[nodes.Node, nodes.Node]]:
+        by_type: dict[type, list[nodes.Node]] = defaultdict(list)
+        parents: dict[nodes.Node, nodes.Node] = {}
+        pending: list[nodes.Node] = [self.script]
+        while pending:
+            node = pending.pop()
+            by_type[type(node)].append(node)
+            for child in reversed(list(children(node))):
+                if child not in parents:
+                    parents[child] = node
+                    pending.append(child)
+        return by_type, parents
+
+    def nodes_of(self, kind: type[_Node]) -> Sequence[_Node]:
+        """The script's nodes of one class, in order."""
+        return cast(Sequence[_Node], self._tree[0].get(kind, ()))
+
+    @property
+    def parents(self) -> dict[nodes.Node, nodes.Node]:
+        return self._tree[1]
+
+    @cached_property
+    def launches(self) -> list[Launch]:
+        """Each launch on each path, with its environment."""
+        return launches(self.job, self.rules, limit=_MOST_PATHS)
+
+    @cached_property
+    def cadence(self) -> Cadence:
+        """Whether the script runs once per job, node or rank."""
+        return script_scope(self.job, self.launches, self.rules)

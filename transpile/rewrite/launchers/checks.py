@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from transpile.model.job import Call, Reference
 from transpile.model.layers import peel
 from transpile.model.options import Option, base_name, known_start
+from transpile.model.tokens import written_text
 from transpile.model.values import (
     ALWAYS,
     Field,
@@ -20,6 +21,8 @@ from transpile.model.values import (
 )
 from transpile.rewrite.launchers.draft import Draft, Editor
 from transpile.rewrite.launchers.written import refusal
+from transpile.syntax import nodes
+from transpile.syntax.walk import walk
 
 _SHARED_EFFECTS = ("rm", "mv", "cp", "ssh", "scp", "rsync", "pdsh", "sbatch", "shuf", "tee")
 _NODE_CHORES = ("pkill", "killall", "ulimit", "hostname", "ifconfig", "ip", "sysctl")
@@ -87,6 +90,13 @@ def unread_setup(editor: Editor) -> str:
             break
         if call.step:
             return f"`{call.span.text.splitlines()[0].strip()}`"
+    for node in walk(job.script):
+        if isinstance(node, nodes.Declaration) and node.builtin == "export":
+            words = [one for one in node.items if isinstance(one, nodes.Word)]
+            computed = any("\0" in written_text(one).partition("=")[0] for one in words)
+            named = any(node.span.contains(write.span) for write in job.writes)
+            if computed and not named and node.span.start < editor.span.start:
+                return f"`{node.span.text.splitlines()[0].strip()}`"
     return ""
 
 
@@ -133,20 +143,71 @@ def _own_calls(draft: Draft) -> list[Call]:
 def now_runs_once(editor: Editor) -> None:
     draft = editor.draft
     concerns = [call.name for call in _own_calls(draft) if call.name in _NODE_CHORES]
-    if option := editor.stated("node_rank"):
-        # Passing the node's rank on, or printing it, is harmless; deciding by it is not.
-        harmless = [write.span for write in draft.job.writes if write.name.endswith("RANK")]
-        harmless += [call.span for call in draft.job.calls if call.name in ("echo", "printf")]
-        lines = {o.span.line for s in draft.sites for o in s.layer.options if o.span}
-        for own in draft.reads_in(editor.written(option).span):
-            for read in draft.job.reads_of(own.name):
-                used = draft.is_own(read.span) and read.span.line not in lines
-                if used and not any(span.contains(read.span) for span in harmless):
-                    concerns.append(f"${read.name}")
+    option = editor.stated("node_rank")
+    ranks = [read.name for read in draft.reads_in(editor.written(option).span)] if option else []
+    # Passing the node's rank on, or printing it, is harmless; deciding by it is not.
+    harmless = [write.span for write in draft.job.writes if write.name.endswith("RANK")]
+    harmless += [call.span for call in draft.job.calls if call.name in ("echo", "printf")]
+    own = [word for site in draft.sites for one in site.layer.options for word in one.words]
+    harmless += [read.span for word in own for piece in word.value for read in piece.via]
+    lines = {o.span.line for s in draft.sites for o in s.layer.options if o.span}
+    passed = {
+        read.span for word in editor.site.started for piece in word.value for read in piece.via
+    }
+    for name in dict.fromkeys([*ranks, "NODE_RANK"]):
+        for read in draft.job.reads_of(name):
+            used = draft.is_own(read.span) and (read.span.line not in lines or read.span in passed)
+            if used and not any(span.contains(read.span) for span in harmless):
+                concerns.append(f"${name}")
     if concerns:
         names = ", ".join(dict.fromkeys(filter(None, concerns)))
         text = f"The script now runs once, on the first node only: check its use of {names}."
         draft.mark(editor.span, "cadence", text)
+
+
+def check_input_of_loop(editor: Editor) -> None:
+    """mpirun and srun read all of their input, which torchrun left to the loop."""
+    draft, call = editor.draft, editor.site.call
+    if any(
+        one.node.operator.startswith("<")
+        for one in call.context.redirections
+        if editor.span.contains(one.node.span)
+    ):
+        return
+    reads = [one.span for one in draft.job.calls if one.name == "read" and draft.is_own(one.span)]
+    for loop in walk(draft.script):
+        if isinstance(loop, nodes.While) and loop.span.contains(editor.span):
+            if any(loop.condition.span.contains(span) for span in reads):
+                text = f"{draft.target} uses up the loop's input: give it its own, as < /dev/null."
+                draft.mark(editor.span, "cadence", text)
+
+
+def check_step_on_one_node(editor: Editor) -> None:
+    """A step such as `srun -N1 prepare.py`, in a script that will be started on every node."""
+    draft = editor.draft
+    others = [one for one in draft.sites if one.family == editor.site.family]
+    counts = [one.topology.nodes for one in others if one.call.span != editor.span]
+    if any(count and count.number != 1 for count in counts):
+        text = "This ran on one node, and now runs on each node on which the script is started."
+        draft.mark(editor.span, "cadence", text)
+
+
+def check_further_options(editor: Editor) -> None:
+    """Variables among the options that are empty now, but are there to hold more of them."""
+    draft, program = editor.draft, editor.program_place
+    if program is None or program.holder is not editor.command.holder:
+        return
+    between = program.span._replace(start=editor.command.span.end, end=program.span.start)
+    own = [editor.written(option).span for option in editor.options]
+    for read in draft.reads_in(between):
+        if any(span.contains(read.span) for span in own):
+            continue
+        writes = [one for one in draft.job.writes_of(read.name) if draft.is_own(one.span)]
+        holds_ported = any(write.span.contains(span) for write in writes for span in own)
+        if not holds_ported:
+            old = editor.layer.spec.id
+            text = f"Whatever ${read.name} holds now goes to {draft.target}, and not to {old}."
+            draft.mark(editor.span, "not-ported", text)
 
 
 def ask_for_inputs(editor: Editor, concept: str, placeholder: str) -> None:

@@ -234,18 +234,22 @@ class Editor:
         word = self.site.started[0].word
         return word is not None and self.draft.is_own(word.span) and not self.is_split
 
+    @property
+    def program_place(self) -> Written | None:
+        word = self.site.started[0]
+        if word.word and self.is_direct:
+            return Written((word.word.span,), self.site.call.node)
+        return self._in_text(word)
+
     def put_before_program(self, text: str) -> None:
         """Insert words so that the launcher gets them as a shell would read them."""
-        word = self.site.started[0]
-        place: Written | None
-        if word.word and self.is_direct:
-            place = Written((word.word.span,), self.site.call.node)
-        else:
-            place = self._in_text(word)
-            if place is None:
-                raise refusal(self.span, "it is not clear where the program's name is written")
+        place = self.program_place
+        if place is None:
+            raise refusal(self.span, "it is not clear where the program's name is written")
+        if not self.is_direct:
             text = _escaped(text, place.holder, read_again=not self.is_split)
         continues = isinstance(place.holder, nodes.Simple | nodes.DoubleQuoted)
+        continues = continues and place.span.column > 1
         if continues and place.gap == " " and (" " in text or place.span.column > _WIDTH):
             text = f"\\\n{_indent(place.holder.span)}    {text}"
         self.edits.append(Edit.before(place.span, text + " "))

@@ -55,6 +55,8 @@ def port(editor: Editor, *, per_node: bool) -> None:
             editor.put_before_program(shim)
         if draft.target == "srun" and not per_node:
             _check_for_srun(editor)
+        elif source == "srun" and not editor.site.header:
+            _check_without_slurm(editor, request, per_node=per_node)
     checks.report_dropped(editor, _SPENT, _HARMLESS)
     what = "torchrun on each node" if per_node else "the ranks"
     reason = f"{draft.target} starts {what} in place of {source}"
@@ -90,6 +92,19 @@ def _check_for_srun(editor: Editor) -> None:
         editor.draft.mark(editor.span, "topology", text)
 
 
+def _check_without_slurm(editor: Editor, request: Request, *, per_node: bool) -> None:
+    draft, call = editor.draft, editor.site.call
+    variables.mark_slurm_reads(draft, variables.slurm_reads(draft))
+    given = [*call.exports, *call.prefix, *(one.partition("=")[0] for one in request.settings)]
+    asks_slurm = any("slurm" in str(word).lower() for word in editor.site.started[1:])
+    if not per_node and (asks_slurm or "MASTER_ADDR" not in given):
+        text = (
+            "The program gets Slurm's rank variables, but no node list or job id: "
+            "see that it can find rank 0, as with -x MASTER_ADDR=HOST."
+        )
+        draft.mark(editor.span, "program", text)
+
+
 def _calls_mpi(editor: Editor) -> bool:
     """Going by its name and arguments. A compiled program under mpirun most likely does."""
     site = editor.site
@@ -117,6 +132,13 @@ def _request(editor: Editor, *, per_node: bool) -> Request:
             nodes = exactly(asked.number)
         elif not draft.job.directives and not each:
             nodes = exactly(1)
+    slots = site.topology.processes_per_node
+    if total and nodes and listed and slots and slots.option is listed:
+        if nodes.number == 1 or total.number is None:
+            each = None  # slots are only a limit, and -np decides
+        if nodes.number != 1 and total.number is None:
+            text = f"mpirun filled one host after another; {draft.target} spreads the ranks evenly."
+            draft.mark(editor.span, "topology", text)
     if nodes and total and nodes.number and total.number and total.number % nodes.number:
         raise refusal(editor.span, f"{total.number} ranks do not divide among {nodes.number} nodes")
     if nodes and each and not total:
@@ -154,14 +176,17 @@ def _needs_old_names(editor: Editor, *, per_node: bool) -> bool:
         text = f"{listed} was not ported along, so it still gets the variables of {source}."
         draft.mark(editor.span, "not-ported", text)
         return True
+    # A profiler fills in %q{NAME} from the rank's environment.
+    filled_in = re.findall(r"%q\{(\w+)\}", " ".join(map(str, site.started)))
+    named = not variables.concepts_of(draft, source).keys().isdisjoint(filled_in)
     if old or per_node:
-        return False
+        return named and not per_node
     if draft.target != "torchrun":
-        return not _calls_mpi(editor)
+        return named or not _calls_mpi(editor)
     old_way = "MPI or OMPI_* variables" if site.family == "mpirun" else "SLURM_* variables"
     text = f"The program must take its rank from RANK and LOCAL_RANK, and not from {old_way}."
     draft.mark(editor.span, "program", text)
-    return False
+    return named
 
 
 def _remove(editor: Editor, request: Request, setup: list[str]) -> None:
@@ -235,6 +260,7 @@ def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
     options = [f"--nproc_per_node {quote(each.text)}"]
     if single:
         options.insert(0, "--nnodes 1" if number else "--standalone")
+        checks.check_step_on_one_node(editor)
     else:
         rank = draft.free_name("NODE_RANK")
         inputs.append(f"{rank}=K")

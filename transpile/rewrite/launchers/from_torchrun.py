@@ -70,8 +70,13 @@ def port(editor: Editor) -> None:
     editor.put_before_program(words)
     checks.report_dropped(editor, _SPENT, _HARMLESS)
     _check_local_rank(editor)
+    checks.check_input_of_loop(editor)
     if nodes.number != 1:
         checks.now_runs_once(editor)
+        backend = editor.layer.option("--rdzv-backend")
+        if draft.target == "mpirun" and backend and backend.text != "static":
+            text = f"The ranks now meet at rank 0, so {address} must be the first host."
+            draft.mark(editor.span, "topology", text)
         checks.ask_for_inputs(editor, "nodes", "NODES")
         if draft.target == "mpirun":
             checks.ask_for_inputs(editor, "master_address", "FIRST_HOST")

@@ -95,6 +95,7 @@ def _port_command(draft: Draft, site: Site) -> None:
         from_torchrun.port(editor)
     else:
         from_fan_out.port(editor, per_node=bool(inner))
+    checks.check_further_options(editor)
     for option in editor.options:
         for read in option.words[0].via:
             for write in draft.job.writes_of(read.name):

@@ -77,6 +77,7 @@ def _differs(draft: Draft, name: str, launcher: str, concepts: tuple[str, ...]) 
 
 def rename(draft: Draft, reads: Iterable[Read], launcher: str, *, per_node: bool) -> None:
     names, concepts = new_names(draft, launcher, per_node=per_node), concepts_of(draft, launcher)
+    copies: dict[str, Span] = {}
     for span, old in dict.fromkeys((read.span, read.name) for read in reads):
         new = names[old]
         if new is None:
@@ -86,9 +87,28 @@ def rename(draft: Draft, reads: Iterable[Read], launcher: str, *, per_node: bool
         places = _occurrences(span, old) or _in_launched_text(draft, old)
         if not places:
             raise refusal(span, f"${old} is read by a name that is put together")
+        draft.renamed_inputs[old] = new
+        if not per_node and new not in copies and (line := _copying_line(draft, span, new)):
+            copies[new] = line
+            continue
         reason = f"${old} is ${new} under {draft.target}"
         draft.renames.append((span, reason, [Edit(place, new) for place in places]))
-        draft.renamed_inputs[old] = new
+    if copies:
+        reason = f"{draft.target} itself exports {', '.join(copies)}"
+        edits = [Edit(line, "") for line in copies.values()]
+        draft.renames.append((edits[0].span, reason, edits))
+
+
+def _copying_line(draft: Draft, read: Span, name: str) -> Span | None:
+    """The line around a read, if a rename would leave no more of it than `RANK=$RANK`."""
+    statement = next((s.span for s in draft.script.body.commands if s.span.contains(read)), None)
+    if statement is None or len(draft.job.writes_of(name)) > 1:
+        return None
+    line = read.source.line_text(statement.line)
+    copy = re.fullmatch(rf'(export )?{name}=("?)\$(\w+|\{{\w+\}})\2', line)
+    ended = read.source.text[statement.end : statement.end + 1] == "\n"
+    whole = copy and ended and statement.text == line
+    return statement._replace(end=statement.end + 1) if whole else None
 
 
 def _occurrences(span: Span, name: str) -> list[Span]:

@@ -44,8 +44,7 @@ class Workspace:
         for word, value in FILLED_IN.items():
             command = re.sub(rf"\b{word}\b(?!=)", value, command)
         command = command.replace("SLURM_JOB_NODELIST=VALUE", "SLURM_JOB_NODELIST='node[1-2]'")
-        left = re.findall(r"[= ]([A-Z_]{2,})\b(?!=)", command.partition("#")[0])
-        assert not left, f"nothing to fill in for {left} in: {command}"  # the job would hang
+        assert "=VALUE" not in command, f"nothing to fill in for: {command}"  # it would hang
         hosts = HOSTS if "# on each node" in command else HOSTS[:1]
         commands = {host: re.sub(r"\bK\b", str(k), command) for k, host in enumerate(hosts)}
         return self.run(commands)

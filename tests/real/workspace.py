@@ -37,6 +37,8 @@ class Workspace:
         print(said, output.read_text(), sep="\n")
         if given := re.search(r"start it so:\n +(.+)", said):
             return given[1]
+        if "#SBATCH" in (JOBS / job).read_text():  # no new command: it starts as before
+            return f"sbatch {output.name}"
         return f"./{output.name}" if form == "python" else f"bash {output.name}"
 
     def start(self, command):

@@ -1,0 +1,82 @@
+"""The variables that a script hands to its programs, and the accelerator that reads them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from transpile.lint.finding import Repair
+from transpile.lint.subject import Subject
+from transpile.model.accelerator import Detection, detect
+from transpile.model.values import NEVER, Choice, Text, Value, Write
+from transpile.packs.accelerators import Accelerator, VariableSpec
+from transpile.rewrite.edits import Edit
+
+Reader = tuple[Accelerator, VariableSpec]
+_MOST_TEXTS = 16
+_detections: WeakKeyDictionary[Subject, Detection] = WeakKeyDictionary()
+
+
+def own_writes(subject: Subject) -> Iterator[Write]:
+    return (one for one in subject.job.writes if one.span.source is subject.source and not one.dead)
+
+
+def is_exported(subject: Subject, name: str) -> bool:
+    """Does any program get the script's value?"""
+    return any(name in call.exports or name in call.prefix for call in subject.job.calls) or any(
+        one.exported is not NEVER for one in subject.job.writes_of(name)
+    )
+
+
+def is_read(subject: Subject, name: str) -> bool:
+    """Does the script use it, other than to build its own next value or to print it?"""
+    writes = subject.job.writes_of(name)
+    shown = [call.span for call in subject.job.calls if call.name == "echo"]
+    return any(
+        not any(span.contains(read.span) for span in (*(one.span for one in writes), *shown))
+        for read in subject.job.reads_of(name)
+    )
+
+
+def texts(value: Value) -> list[str]:
+    """The texts that a value is known to have on some path."""
+    found = [""]
+    for piece in value:
+        if isinstance(piece, Choice):
+            endings = texts(piece.then) + texts(piece.otherwise) if piece.size < _MOST_TEXTS else []
+        else:
+            endings = [piece.text] if isinstance(piece, Text) else []
+        found = [start + ending for start in found for ending in endings][:_MOST_TEXTS]
+    return list(dict.fromkeys(found))
+
+
+def detection(subject: Subject) -> Detection:
+    if subject not in _detections:
+        _detections[subject] = detect(subject.job, subject.rules)
+    return _detections[subject]
+
+
+def described(subject: Subject, *grammars: str) -> Iterator[tuple[Write, str, list[Reader]]]:
+    """Each known value of an exported variable that a pack describes, with who may read it."""
+    everyone = subject.rules.accelerators.all.values()
+    for write in own_writes(subject):
+        specs = [
+            (one, one.variables[write.name]) for one in everyone if write.name in one.variables
+        ]
+        readers = [(one, spec) for one, spec in specs if spec.grammar in grammars]
+        if readers and is_exported(subject, write.name):
+            yield from ((write, text, readers) for text in texts(write.value))
+
+
+def likely(subject: Subject, readers: list[Reader]) -> list[Reader]:
+    """Those that the script is written for; all of them, if it shows no sign."""
+    found = detection(subject)
+    chosen = [reader for reader in readers if reader[0] in found.candidates and found.evidence]
+    return chosen or readers
+
+
+def renamed(subject: Subject, write: Write, name: str) -> Repair | None:
+    """Give the variable another name, where this is its only mention."""
+    alone = subject.source.text.count(write.name) == 1 and write.span.text.startswith(write.name)
+    span = write.span._replace(end=write.span.start + len(write.name))
+    return Repair.of(Edit(span, name)) if alone and not subject.job.writes_of(name) else None

@@ -1,0 +1,72 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from transpile.lint.checks.environment._settings import is_exported, is_read, own_writes, renamed
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.packs import Rules
+from transpile.packs.environment import Environment
+
+_SHORTEST = 10
+_ROOM_FOR_TWO_SLIPS = 18
+
+
+@rule("env-name-typo", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """An exported variable is a near miss of a well-known name.
+
+    Nothing reads `CUDA_VISIBEL_DEVICES`, so the setting is ignored without a word. Correct the
+    name, or ignore this rule if your own code reads it.
+    """
+    known = _known_names(subject.rules)
+    for write in own_writes(subject):
+        name = write.name
+        if name in known or len(name) < _SHORTEST or not is_exported(subject, name):
+            continue
+        meant = next((one for one in known if _is_slip(name, one)), None)
+        if meant and not subject.job.writes_of(meant) and not is_read(subject, name):
+            message = f"{name} looks like a misspelling of {meant}, and would be ignored"
+            yield Finding(
+                write.span, message, f"write {meant}", repair=renamed(subject, write, meant)
+            )
+
+
+@cache
+def _known_names(rules: Rules) -> dict[str, None]:
+    listed = [name for pack in rules.of_type(Environment) for name in pack.variables]
+    return dict.fromkeys(
+        sorted({*rules.accelerators.known_names, *filter(str.isidentifier, listed)})
+    )
+
+
+def _is_slip(name: str, known: str) -> bool:
+    if abs(len(name) - len(known)) > 2 or len(known) < _SHORTEST:
+        return False
+    if name.upper() == known.upper():
+        return known.isupper() and "PROXY" not in known and "_" in known
+    ours, theirs = name.split("_")[0], known.split("_")[0]
+    # NCCL, HCCL and MCCL differ by a letter, and are different vendors.
+    if len(ours) == len(theirs) <= 4 and sorted(ours) != sorted(theirs) or name[0] != known[0]:
+        return False
+    allowed = 1 + (len(known) >= _ROOM_FOR_TWO_SLIPS and ours == theirs)
+    return _slips(name, known, allowed) and not _differs_in_a_short_word(name, known)
+
+
+def _differs_in_a_short_word(name: str, known: str) -> bool:
+    """Such as MIN and MAX, or NPU and HIP."""
+    pairs = zip(name.split("_"), known.split("_"), strict=False)
+    return any(len(a) == len(b) <= 3 and sorted(a) != sorted(b) for a, b in pairs)
+
+
+def _slips(first: str, second: str, allowed: int) -> bool:
+    """Do that many added, dropped, changed or swapped letters make one of the other?"""
+    while first and first[0] == second[:1]:
+        first, second = first[1:], second[1:]
+    if first == second or not allowed:
+        return first == second
+    rests = [(first[1:], second), (first, second[1:]), (first[1:], second[1:])]
+    rests += [(first[2:], second[2:])] * (first[:2] == second[1::-1])
+    return any(_slips(a, b, allowed - 1) for a, b in rests)

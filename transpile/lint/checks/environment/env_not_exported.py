@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.checks.environment._settings import is_exported, is_read, own_writes
+from transpile.lint.finding import Finding, Label, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.facts import Step
+from transpile.model.values import outer_leaves
+from transpile.packs.environment import Environment
+from transpile.rewrite.edits import Edit
+from transpile.syntax import nodes
+
+
+@rule("env-not-exported", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A variable that only programs read is set but not exported.
+
+    `CUDA_VISIBLE_DEVICES=4,5` on a line of its own stays inside the shell, unless the caller
+    happens to export that name. Add `export`, or assign it on the command's line.
+    """
+    accelerators, seen = subject.rules.accelerators, set()
+    pack = subject.rules.entries["environment", "for-programs"]
+    listed = pack.variables if isinstance(pack, Environment) else ()
+    for write in own_writes(subject):
+        name = write.name
+        if name in seen or write.kind != "assign":
+            continue
+        seen.add(name)
+        for_programs = name in listed or name in accelerators.known_names
+        if not for_programs and not any(one.is_owner(name) for one in accelerators.all.values()):
+            continue
+        if is_exported(subject, name) or _is_used(subject, name):
+            continue
+        later = [one for one in subject.launches if one.stages[0].call.span.start > write.span.end]
+        if later and not any(
+            one.sourced and not one.script and one.call.step is not Step.ENVIRONMENT
+            for one in subject.job.references
+        ):
+            statement = subject.parents.get(write.node)
+            alone = isinstance(statement, nodes.Simple) and len(statement.assignments) == 1
+            yield Finding(
+                write.span,
+                f"{name} is not exported, so the job sees it only if the caller exports that name",
+                f"write `export {name}=...`",
+                (Label(later[0].stages[0].call.node.words[0].span, "started without it"),),
+                repair=Repair.of(Edit.before(write.span, "export ")) if alone else None,
+            )
+
+
+def _is_used(subject: Subject, name: str) -> bool:
+    """Does its value go to a program another way, as in `mpirun -x NAME=$NAME`?
+
+    Counting the devices in the list is no such use.
+    """
+    if not is_read(subject, name):
+        return False
+    calls = [call for call in subject.job.calls if not (call.builtin or call.context.captured)]
+    values = [word.value for call in calls for word in call.words]
+    values += [one.value for call in calls for one in {**call.exports, **call.prefix}.values()]
+    return any(
+        read.name == name for value in values for piece in outer_leaves(value) for read in piece.via
+    )

@@ -1,0 +1,46 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from transpile.lint.checks.environment._settings import Reader, described, likely
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.packs.values import allocator_items, value_problem
+
+_SWITCHES = ("expandable_segments", "release_lock_on", "pinned_use_", "throw_on_")
+
+
+@rule("malformed-allocator-settings", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """PyTorch's allocator settings do not follow `key:value,key:value`.
+
+    An unknown key, `=` in place of `:`, or `true` in place of `True` ends the job at its first
+    allocation, as does a combination that the accelerator forbids.
+    """
+    for write, text, readers in described(subject, "allocator"):
+        if text.strip() and (fault := _fault(text, likely(subject, readers))):
+            yield Finding(write.span, f"{write.name} {fault}", "write key:value,key:value")
+
+
+def _fault(text: str, readers: list[Reader]) -> str | None:
+    items = allocator_items(text)
+    for key, value in items.items():
+        if not value or "=" in key or not re.fullmatch(r"\[.*\]|[\w.]+", value):
+            return f"has `{f'{key}:{value}'.rstrip(':')}`, which is not of the form key:value"
+        if key.startswith(_SWITCHES) and value not in ("True", "False"):
+            return f"needs True or False for {key}, not {value}"
+        if key.endswith("_mb") and not value.isdigit():
+            return f"needs a plain number of megabytes for {key}, not {value}"
+        if key == "garbage_collection_threshold" and not re.fullmatch(r"0?\.0*[1-9]\d*", value):
+            return f"needs {key} between 0 and 1, not {value}"
+        known = [
+            name for one, _ in readers for name in (*one.allocator_keys, *one.allocator_recent)
+        ]
+        if known and key not in known:
+            near = get_close_matches(key, known, 1, 0.8)
+            return f"has no key {key}" + (f"; did you mean {near[0]}?" if near else "")
+    problems = [value_problem(text, spec, one) or "" for one, spec in readers]
+    return problems[0] if all(problem.startswith("must not") for problem in problems) else None

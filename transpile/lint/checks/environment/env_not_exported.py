@@ -29,8 +29,9 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         seen.add(name)
         for_programs = name in listed or name in accelerators.known_names
-        if not for_programs and not any(one.is_owner(name) for one in accelerators.all.values()):
-            continue
+        owned = any(one.is_owner(name) for one in accelerators.all.values())
+        if not for_programs and (not owned or subject.job.reads_of(name)):
+            continue  # a script may coin names with a vendor's prefix
         if is_exported(subject, name) or _is_used(subject, name):
             continue
         later = [one for one in subject.launches if one.stages[0].call.span.start > write.span.end]

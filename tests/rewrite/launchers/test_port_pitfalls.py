@@ -55,6 +55,7 @@ def test_marked_for_a_person(port, text, target, wanted):
     "text",
     [
         "while read lr; do\n  torchrun t.py $lr < /dev/null\ndone < rates",
+        'X=""\n[ -n "$1" ] && X="--rdzv_id 1"\ntorchrun $X --nproc_per_node 2 t.py',
         f"export A=$(cat a)\n{TWO_NODES}",
         'A="--nnodes 2 --node_rank $NODE_RANK"\nB="$A --master_addr a"\ntorchrun $B t.py',
     ],
@@ -80,3 +81,16 @@ def test_no_variable_is_copied_to_itself(port):
 
 def test_no_line_holds_a_backslash_alone(port):
     assert "\\" not in port("torchrun --nproc_per_node 2 \\\nt.py\n", "srun").text.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [
+        ("python t.py > log$OMPI_COMM_WORLD_RANK", True),
+        ("echo $OMPI_COMM_WORLD_RANK\npython t.py", True),
+        ("r=$OMPI_COMM_WORLD_RANK\npython t.py --rank $r", False),
+        ("export RANK=$OMPI_COMM_WORLD_RANK\npython t.py", False),
+    ],
+)
+def test_a_program_that_finds_its_own_rank(port, text, marked):
+    assert ("its global rank" in port(text + "\n", "srun").todo) is marked

@@ -199,11 +199,22 @@ def check_further_options(editor: Editor) -> None:
         return
     between = program.span._replace(start=editor.command.span.end, end=program.span.start)
     own = [editor.written(option).span for option in editor.options]
+    on_any_path = [
+        one.span
+        for site in draft.sites
+        for one in site.layer.options
+        if one.span and one.kind == "flag"
+    ]
     for read in draft.reads_in(between):
         if any(span.contains(read.span) for span in own):
             continue
         writes = [one for one in draft.job.writes_of(read.name) if draft.is_own(one.span)]
-        holds_ported = any(write.span.contains(span) for write in writes for span in own)
+        holds_ported = any(
+            write.span.contains(span)
+            for write in writes
+            for span in on_any_path
+            if draft.is_own(span)
+        )
         if not holds_ported:
             old = editor.layer.spec.id
             text = f"Whatever ${read.name} holds now goes to {draft.target}, and not to {old}."

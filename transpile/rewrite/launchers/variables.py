@@ -190,11 +190,24 @@ def port_started_script(draft: Draft, launcher: str) -> None:
     if launcher == "srun":
         others = slurm_reads(draft)
         mark_slurm_reads(draft, [read for read in others if read.name not in concepts])
-    if local and not ranked:
+    if not per_node and not _hands_on_rank(draft, concepts):
         text = f"The program must learn its global rank from {draft.target}, and not {launcher}."
         draft.mark(reads[0].span, "program", text)
     port = port if port.isdecimal() else "PORT"
     draft.start = starts.of_rank_script(draft, port, per_node=per_node, meets=False)
+
+
+def _hands_on_rank(draft: Draft, concepts: dict[str, str]) -> bool:
+    """Whether a program is told its global rank, in an argument or a variable."""
+    for call in draft.job.calls:
+        if call.builtin:
+            continue
+        told = [word.value for word in call.words]
+        told += [one.value for one in (*call.exports.values(), *call.prefix.values())]
+        sources = [leaf for value in told for leaf in leaves(value) if isinstance(leaf, Symbol)]
+        if call.name != "tee" and any(concepts.get(leaf.name) == "rank" for leaf in sources):
+            return True
+    return False
 
 
 def _check_for_torchrun(draft: Draft, launcher: str, port: str) -> None:

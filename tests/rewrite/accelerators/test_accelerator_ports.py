@@ -214,3 +214,9 @@ def test_the_documented_new_accelerator(tmp_path):
     rules = load_rules([tmp_path])
     assert port(before, "acme", None, rules).source.text == after
     assert "export ASCEND_RT_VISIBLE_DEVICES=0,1" in port(after, "ascend", None, rules).source.text
+
+
+def test_a_value_in_a_list_of_settings_ends_at_the_next_one():
+    done = port("srun --export=ALL,NCCL_IB_TIMEOUT=23,SEED=1 python t.py\n", "ascend")
+    assert "--export=ALL,HCCL_RDMA_TIMEOUT=20,SEED=1 " in code(done)
+    assert "must be a number" not in todo(done)

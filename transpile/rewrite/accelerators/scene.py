@@ -20,6 +20,7 @@ from transpile.syntax.words import command_name, literal_text
 
 _NAME = re.compile(r"(?<![\w./-])[A-Z]\w*_\w+(?![\w/])", re.ASCII)
 _VALUE = re.compile(r"""=(?:\\?["'])?([\w.,:^=/+@-]*)(?=\\?["']|[\s;&|)]|\Z)""")
+_VALUE_IN_LIST = re.compile(r"=([\w.:^/+@-]*)(?=,[A-Z_]\w*=)")  # as in --export=A=1,B=2
 
 
 class Mark(NamedTuple):
@@ -124,7 +125,9 @@ def _mentions(node: nodes.Node) -> Iterator[Mention]:
         for found in _NAME.finditer(node.span.text):
             span = Span(source, start + found.start(), start + found.end())
             value = None
-            if (given := _VALUE.match(source.text, span.end)) and given[1]:
+            listed = source.text.endswith((",", "--export="), 0, span.start)
+            given = _VALUE_IN_LIST.match(source.text, span.end) if listed else None
+            if (given := given or _VALUE.match(source.text, span.end)) and given[1]:
                 value = Span(source, *given.span(1))
             reads = source.text.endswith(("$", "${"), 0, span.start)
             yield Mention(found[0], span, node, "read" if reads else "text", value)

@@ -28,3 +28,14 @@ def test_only_listed_changes_pass(tmp_path, old, new, verdict):
         tmp_path / "job.sh", tmp_path / "out/job.sh", converted_text=ported, listed=LISTED
     )
     assert found.verdict is verdict
+
+
+@pytest.mark.parametrize(("old", "new"), [(" --steps 9", ""), ("--lr 1", "--lr 2")])
+def test_arguments_on_the_edited_line_may_not_differ(tmp_path, old, new):
+    (tmp_path / "job.sh").write_text(ORIGINAL)
+    listed = Listed(ORIGINAL + PORTED, changes_launcher=True)
+    ported = PORTED.replace(old, new)
+    found = verify(
+        tmp_path / "job.sh", tmp_path / "out/job.sh", converted_text=ported, listed=listed
+    )
+    assert found.verdict is Verdict.DIFFERS

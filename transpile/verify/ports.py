@@ -14,6 +14,7 @@ from transpile.verify.results import Difference, Launch, Scenario
 
 _NAME = re.compile(r"[A-Za-z_][\w-]*|\d+")
 _PROGRAM = re.compile(r".*\.(py|sh)|\./.*")
+_SETTING = re.compile(r"\A[\w.+]+=|[A-Z]\w*_[A-Z]|\$\{?[A-Z]|\.sh\Z")
 _LOADED = ("PATH", "VERIFY_LOADED")  # what the stand-ins for scripts and modules change
 _SOME_VALUE = "2"
 
@@ -124,10 +125,24 @@ class PortComparer(Comparer):
         if found.aspect == "argv" and was and now and self.listed.changes_launcher:
             old = tuple(_program_part(was))
             words = _flat(now.argv)
-            new = tuple(words[words.index(old[0]) :]) if old[0] in words else new
+            if old[0] in words:
+                return self._keeps_arguments(old, words[words.index(old[0]) :], names)
         if found.aspect in ("argv", "stdout", "file"):
             return all(self._mentions(words, names) for words in _changed_words(old, new))
         return found.aspect == "order" and self.listed.changes_launcher
+
+    def _keeps_arguments(
+        self, old: Iterable[str], new: Iterable[str], names: frozenset[str]
+    ) -> bool:
+        """They often share the launcher's edited line, so being on it explains nothing.
+
+        What a port does change behind the program is a variable's name, a KEY=value setting
+        or a toolkit's script.
+        """
+        return all(
+            any(self._mentions([word], names) and _SETTING.search(word) for word in words)
+            for words in _changed_words(old, new)
+        )
 
     def _is_job(self, launch: Launch) -> bool:
         return any(word.endswith(".py") for word in _flat(launch.argv))

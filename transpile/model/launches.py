@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from transpile.model.job import Call, Job, Variant
 from transpile.model.layers import Layer, Program, peel
@@ -17,6 +19,7 @@ from transpile.packs import Rules, load_rules
 from transpile.syntax.source import Span
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
+_MOST_VISITS_IN_FULL = 16  # of one command in nested loops; each later turn shows one path
 _ASSIGNED = re.compile(r"([A-Za-z_]\w*)=")
 
 
@@ -118,10 +121,15 @@ def launches(
     header = batch_header(job, rules)
     by_call: dict[Call, list[Launch]] = {}
     explained: set[Call] = set()  # calls whose script or text turned out to hold a launch
+    visits = Counter(call.node for call in job.calls)
     for call in reversed(job.calls):
+        visits[call.node] -= 1
         if call in explained or not _may_launch(call, rules):
             continue
-        found = list(filter(_is_launch, _candidates(call, header, rules, environment, limit)))
+        paths = explore(call.guard, limit)
+        if visits[call.node] >= _MOST_VISITS_IN_FULL:
+            paths = islice(paths, 1)
+        found = list(filter(_is_launch, _candidates(call, paths, header, rules, environment)))
         if found:
             by_call[call] = found
             explained.update(call.ancestors())
@@ -145,7 +153,7 @@ def _may_launch(call: Call, rules: Rules) -> bool:
 
 
 def _candidates(
-    call: Call, header: BatchHeader | None, rules: Rules, environment: bool, limit: int
+    call: Call, paths: Iterable[Path], header: BatchHeader | None, rules: Rules, environment: bool
 ) -> Iterable[Launch]:
     """Like `Call.variants`, but with the calls around it resolved on the same path."""
     # `eval` and `source` start nothing themselves.
@@ -153,7 +161,7 @@ def _candidates(
     chain = (*reversed(around), call)
     exports = {**call.exports, **call.prefix} if environment else {}
     found: dict[object, Launch] = {}
-    for path in explore(call.guard, limit):
+    for path in paths:
         groups = [path.fields(member.words) for member in chain]
         values = {n: path.resolve(e.value) for n, e in exports.items() if path.holds(e.when)}
         folder = path.resolve(call.folder)

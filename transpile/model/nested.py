@@ -304,8 +304,10 @@ def follow_started(shell: Shell, call: Call) -> None:
     if posixpath.basename(call.name or "") in _HANDLES_FILES:
         return
     for index, word in enumerate(words):
-        last = word.value[-1] if len(word.value) == 1 else None
-        text = last.text if isinstance(last, Text) else render(word.value)
+        last = word.value[-1] if word.value else None
+        if index and not (isinstance(last, Text) and _may_end_name(last.text)):
+            continue  # spelling out every word would cost more than the rest of the analysis
+        text = render(word.value)
         if text.rpartition("/")[2] in _SHELLS and _follow_shell(shell, call, words[index + 1 :]):
             return
         named = (
@@ -316,6 +318,11 @@ def follow_started(shell: Shell, call: Call) -> None:
         if named or (index == 0 and "/" in text and _has_shebang(shell, word)):
             _start_script(shell, call, words[index:], ())
             return
+
+
+def _may_end_name(text: str) -> bool:
+    """Can it be the end of a shell's or a script's name?"""
+    return text.endswith(("sh", *_SCRIPT_SUFFIXES))
 
 
 def _has_shebang(shell: Shell, word: Field) -> bool:

@@ -210,13 +210,22 @@ class Path:
         """The words that are there on this path."""
         bound = len(self._bound)
         words: list[Field] = []
+        answers = self._answers
         for field in fields:
-            if field.when is not ALWAYS and not self.holds(field.when):
+            when = field.when
+            if when is not ALWAYS:
+                known = answers.get(when)
+                if not (self.holds(when) if known is None else known):
+                    continue
+            value = field.value
+            if value and all([type(piece) is Text and piece.text for piece in value]):
+                # Most words are plain text, the same on every path.
+                words.append(field if when is ALWAYS else _with(field, value, ALWAYS))
                 continue
-            if len(field.value) == 1 and type(field.value[0]) is Text and field.when is ALWAYS:
-                words.append(field)  # most words are plain text, the same on every path
+            resolved = self._resolve(value)
+            if len(resolved) == 1 and not resolved[0][1]:
+                words.append(_with(field, (resolved[0][0],), ALWAYS))
                 continue
-            resolved = self._resolve(field.value)
             stream = [
                 item
                 for piece, unsplit in resolved
@@ -224,9 +233,13 @@ class Path:
             ]
             for word in cut_up(stream, field.word):
                 value = tuple(p for p in word.value if not isinstance(p, Text) or p.text)
-                words.append(replace(field, value=value or word.value[:1], when=word.when))
+                words.append(_with(field, value or word.value[:1], word.when))
         # An earlier word may hold a symbol whose text a later word's choice has settled.
         return tuple(words) if len(self._bound) == bound else self.fields(fields)
+
+
+def _with(field: Field, value: Value, when: Condition) -> Field:
+    return Field(value, when, field.word, field.many, field.glob, field.key)
 
 
 def _key(value: Value) -> object:

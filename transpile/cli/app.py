@@ -19,6 +19,7 @@ class Subcommand(NamedTuple):
 
 
 SUBCOMMANDS = {
+    "lint": Subcommand("PATH...", "find the faults that waste a queued job"),
     "inspect": Subcommand("SCRIPT", "show the job that a script starts, without running it"),
     "verify": Subcommand("ORIGINAL CONVERTED", "run both in a sandbox, and compare what they do"),
     "rules": Subcommand("[ID]", "list the rules and rule packs, or explain one"),

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from transpile.cli import terminal
+from transpile.lint.catalog import catalog
 
 _CATALOGS = (
     "transpile.rewrite.clean.catalog",
@@ -29,28 +30,47 @@ def rules_command(
     """List the rules and what the rule packs describe, or explain one of them."""
     packs = terminal.rules_or_exit(rules or [])
     docs: dict[str, str] = {}
-    for catalog in _CATALOGS:
-        docs |= import_module(catalog).RULE_DOCS
+    for module in _CATALOGS:
+        docs |= import_module(module).RULE_DOCS
+    checks = catalog()
     entries = {f"{kind}.{name}": entry for (kind, name), entry in packs.entries.items()}
     if rule is None:
         width = max(map(len, docs))
-        lines = [f"{name:{width}}  {text.strip().splitlines()[0]}" for name, text in docs.items()]
+        lines = [*_lint_rules(), "Clean-ups and ports:"]
+        lines += [f"{name:{width}}  {text.strip().splitlines()[0]}" for name, text in docs.items()]
         lines += ["", "In the rule packs:"]
         for kind in dict.fromkeys(kind for kind, _ in packs.entries):
             lines.append(
                 f"  {kind}: {', '.join(name for one, name in packs.entries if one == kind)}"
             )
-    elif rule in docs:
-        lines = [rule, "", *inspect.cleandoc(docs[rule]).split("\n")]
+    elif rule in checks or rule in docs:
+        lines = []
+        if check := checks.get(rule):
+            heading = f"{rule} (lint {check.severity}, group {check.group})"
+            lines += [heading, "", *check.documentation.split("\n")]
+        if rule in docs:  # a clean-up may share its id with the lint rule for the same fault
+            lines += [""] * bool(lines) + [rule, "", *inspect.cleandoc(docs[rule]).split("\n")]
     elif rule in entries:
         lines = [rule, "", *_described(entries[rule])]
     else:
         from difflib import get_close_matches
 
-        near = get_close_matches(rule, [*docs, *entries], 3)
+        near = get_close_matches(rule, {*checks, *docs, *entries}, 3)
         advice = f"did you mean {' or '.join(near)}?" if near else "`transpile rules` lists them"
         raise typer.BadParameter(f"no such rule; {advice}", param_hint="ID")
     terminal.Bar().advance("".join(terminal.printable(line) + "\n" for line in lines))
+
+
+def _lint_rules() -> list[str]:
+    checks = catalog().values()
+    width = max(len(check.id) for check in checks)
+    lines = []
+    for group in sorted({check.group for check in checks}):
+        members = [check for check in checks if check.group == group]
+        lines.append(f"Lint rules, group {group}:")
+        lines += [f"{one.id:{width}}  {one.severity:7}  {one.summary}" for one in members]
+        lines.append("")
+    return lines
 
 
 def _described(entry: object) -> list[str]:

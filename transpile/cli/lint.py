@@ -1,0 +1,249 @@
+"""`transpile lint PATH...`: find the faults that waste a queued job."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from enum import Enum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from transpile.cli import terminal
+from transpile.cli.lint_text import format_report
+from transpile.convert.finding import Input, find_scripts
+from transpile.diagnostics import ScriptError
+from transpile.lint.baseline import Baseline
+from transpile.lint.catalog import ALWAYS_SELECTED, UNREADABLE_FILE
+from transpile.lint.checking import SAVED_WITH_LF
+from transpile.lint.engine import Task, lint_all, unreadable
+from transpile.lint.repairing import save
+from transpile.lint.results import Linted, Repaired, Report, Safety
+from transpile.lint.selection import UnknownRule, expand
+from transpile.lint.settings import Choices, Configuration
+from transpile.packs import load_rules
+
+
+class Format(str, Enum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
+
+
+_RENDERERS = {Format.JSON: "data", Format.SARIF: "sarif", Format.GITHUB: "github"}
+
+
+def lint_command(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH", help="A script, a folder to search, or - for stdin."),
+    ],
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Make the repairs that keep behaviour, in place.")
+    ] = False,
+    unsafe_fixes: Annotated[
+        bool, typer.Option("--unsafe-fixes", help="Also make the repairs that change behaviour.")
+    ] = False,
+    diff: Annotated[
+        bool, typer.Option("--diff", help="Show the repairs as a diff, and write nothing.")
+    ] = False,
+    select: Annotated[
+        list[str] | None,
+        typer.Option(metavar="IDS", help="Run only these: ids, groups, `default` or `all`."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="IDS", help="Leave out these ids or groups.")
+    ] = None,
+    rules: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
+    ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Report only findings that FILE lacks.")
+    ] = None,
+    write_baseline: Annotated[
+        bool, typer.Option("--write-baseline", help="Record the findings in the baseline file.")
+    ] = False,
+    output_format: Annotated[
+        Format, typer.Option("--format", help="Text to read, or data for a program.")
+    ] = Format.TEXT,
+) -> None:
+    """Find the faults that waste a queued job. Nothing is run, and secrets are masked.
+
+    IDS are separated by commas; `transpile rules` lists them. Flags override the nearest
+    transpile.toml, or [tool.transpile] in pyproject.toml.
+
+    Exit status: 0 clean; 1 findings, or a diff; 2 wrong usage.
+    """
+    level: Safety | None = "unsafe" if unsafe_fixes else "safe" if fix or diff else None
+    prints_script = "-" in paths and level is not None and not diff
+    conflicts = {
+        "- cannot be mixed with other paths": "-" in paths and len(paths) > 1,
+        "a path is empty": "" in paths,
+        "--diff excludes --format and --write-baseline": diff
+        and (write_baseline or output_format is not Format.TEXT),
+        "with -, repairs print the script, which excludes --format": prints_script
+        and output_format is not Format.TEXT,
+    }
+    for message, found in conflicts.items():
+        if found:
+            raise typer.BadParameter(message)
+    flags = Choices(
+        _ids(select, "--select"), _ids(ignore, "--ignore"), tuple(rules or ()), baseline
+    )
+    if flags.select == ():
+        raise typer.BadParameter("it names no rule", param_hint="--select")
+    run = _Run(output_format, diff, write_baseline, prints_script)
+    try:
+        run.prepare(paths, Configuration(flags), level)
+    except ScriptError as error:
+        terminal.show_diagnostics([error.diagnostic])
+        raise typer.Exit(2) from None
+    run.check()
+    run.finish()
+    if run.failed or (run.repairs if diff else run.reports):
+        raise typer.Exit(1)
+
+
+def _ids(values: list[str] | None, flag: str) -> tuple[str, ...] | None:
+    if not values:
+        return None
+    names = tuple(",".join(values).replace(",", " ").split())
+    try:
+        expand(names)
+    except UnknownRule as error:
+        raise typer.BadParameter(terminal.printable(str(error)), param_hint=flag) from None
+    return names
+
+
+@dataclass
+class _Run:
+    output_format: Format
+    diff: bool
+    writes_baseline: bool
+    prints_script: bool  # standard output carries the repaired script, so findings go to stderr
+    tasks: list[Task] = field(default_factory=list)
+    baselines: dict[Path, Baseline] = field(default_factory=dict)
+    reports: dict[Report, None] = field(default_factory=dict)  # scripts may share a sourced file
+    repairs: int = 0
+    known: int = 0  # findings in a baseline
+    failed: bool = False
+
+    def prepare(self, paths: list[str], configuration: Configuration, fix: Safety | None) -> None:
+        """Everything that can be wrong usage comes before the first result."""
+        if paths == ["-"]:
+            scripts, errors = [Input.from_stdin(sys.stdin.buffer.read() if sys.stdin else b"")], []
+        else:
+            scripts, errors = find_scripts(map(Path, paths))
+        for script in scripts:
+            if (settings := configuration.settings_for(script.path)) is None:
+                continue
+            load_rules(settings.packs)
+            if settings.baseline is None and self.writes_baseline:
+                raise typer.BadParameter("--write-baseline needs --baseline FILE")
+            if settings.baseline and settings.baseline not in self.baselines:
+                self.baselines[settings.baseline] = Baseline(
+                    settings.baseline, self.writes_baseline
+                )
+            self.tasks.append(Task(script, settings, fix))
+        for error in errors:
+            settings = configuration.settings_for(Path(error.path, "*"))
+            if settings and UNREADABLE_FILE.id in settings.selection.rules:
+                terminal.Bar().advance(self._add([unreadable(error)]))
+
+    def check(self) -> None:
+        with (
+            closing(lint_all(self.tasks)) as results,
+            terminal.progress("Linting", len(self.tasks)) as bar,
+        ):
+            for task, linted in zip(self.tasks, results, strict=True):
+                bar.advance(self._take(task, linted))
+
+    def finish(self) -> None:
+        for baseline in self.baselines.values() if self.writes_baseline else ():
+            try:
+                baseline.save()
+            except ScriptError as error:
+                terminal.show_diagnostics([error.diagnostic])
+                self.failed = True
+        if self.output_format in _RENDERERS:
+            module = import_module(f"transpile.lint.formats.{_RENDERERS[self.output_format]}")
+            terminal.Bar().advance(module.render(list(self.reports)))
+        if self.output_format is Format.TEXT or self.repairs or self.writes_baseline:
+            terminal.show_message(self._summary())
+
+    def _take(self, task: Task, linted: Linted) -> str | bytes:
+        """Deliver one script's repairs, and give what standard output gets."""
+        terminal.show_diagnostics(linted.notes)
+        script, repaired = linted.script, linted.repaired
+        if self.diff:
+            unchecked = [one for one in linted.reports if one.rule in ALWAYS_SELECTED]
+            self.failed |= bool(unchecked)
+            self.repairs += len(repaired.rules) if repaired else 0
+            return self._add(unchecked) + (_diff(script.name, repaired) if repaired else "")
+        reports: Sequence[Report] = linted.reports
+        if repaired:
+            try:
+                if script.path:
+                    save(script.path, repaired)
+                reports = repaired.remaining
+                self.repairs += len(repaired.rules)
+            except ScriptError as error:
+                terminal.show_diagnostics([error.diagnostic])
+                self.failed = True
+        if task.settings.baseline:
+            baseline = self.baselines[task.settings.baseline]
+            if self.writes_baseline:
+                baseline.record(script.name, reports, task.settings.selection.rules)
+            new = baseline.new_among(script.name, reports)
+            self.known += len(reports) - len(new)
+            reports = new
+        text = self._add(reports)
+        return (repaired.data if repaired else script.data) if self.prints_script else text
+
+    def _add(self, reports: Sequence[Report]) -> str:
+        new = [report for report in reports if report not in self.reports]
+        self.reports.update(dict.fromkeys(new))
+        if self.output_format is not Format.TEXT:
+            return ""
+        aside = self.prints_script or self.diff
+        text = "".join(format_report(report, aside) for report in new)
+        if aside and text:
+            terminal.show_message(text.removesuffix("\n"))
+        return "" if aside else text
+
+    def _summary(self) -> str:
+        checked = f"Checked {_counted(len(self.tasks), 'script')}"
+        if self.diff:
+            return f"{checked}: {_counted(self.repairs, 'repair')} to make."
+        severities = Counter(report.severity for report in self.reports)
+        parts = [_counted(n, name) for name, n in sorted(severities.items(), key=_rank)]
+        parts = parts or ["no new findings" if self.known else "no findings"]
+        if self.repairs:
+            parts.append(f"{self.repairs} repaired")
+        if self.known:
+            parts.append(f"{self.known} {'recorded ' * self.writes_baseline}in the baseline")
+        fixes = Counter(report.fix for report in self.reports)
+        offers = {"--fix": fixes["safe"], "--unsafe-fixes": fixes["unsafe"]}
+        advice = "".join(f" {flag} repairs {count}." for flag, count in offers.items() if count)
+        return f"{checked}: {', '.join(parts)}.{advice}"
+
+
+def _diff(name: str, repaired: Repaired) -> str:
+    changed = repaired.before != repaired.after
+    text = terminal.format_diff(repaired.before, repaired.after, name) if changed else ""
+    if SAVED_WITH_LF in repaired.rules:
+        text += f"{terminal.printable(name)}: line ends change from CRLF to LF\n"
+    return text
+
+
+def _rank(counted: tuple[str, int]) -> int:
+    return ("error", "warning", "hint").index(counted[0])
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

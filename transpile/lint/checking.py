@@ -1,0 +1,102 @@
+"""Run the selected rules on one job."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from transpile.diagnostics import ScriptError
+from transpile.lint.catalog import INTERNAL_ERROR, UNUSED_IGNORE
+from transpile.lint.finding import Finding, Severity
+from transpile.lint.registry import all_rules
+from transpile.lint.reporting import Reporter
+from transpile.lint.results import Report, Safety
+from transpile.lint.selection import Selection
+from transpile.lint.subject import Subject
+from transpile.lint.suppression import Suppressions
+from transpile.syntax import nodes
+from transpile.syntax.parser import parse
+from transpile.syntax.source import Source, Span
+
+# Its repair has no edits, since the reader has already taken the CRs out of the text.
+SAVED_WITH_LF = "crlf-line-endings"
+
+
+@dataclass(frozen=True)
+class Found:
+    rule: str
+    severity: Severity
+    finding: Finding
+
+    @property
+    def fix(self) -> Safety | None:
+        repair = self.finding.repair
+        if self.rule == SAVED_WITH_LF:
+            return "unsafe"
+        if repair is None or not repair.edits:
+            return None
+        return "safe" if repair.safe else "unsafe"
+
+
+def check(subject: Subject, selection: Selection) -> list[Found]:
+    """What the rules find, less what comments silence. A rule that crashes becomes a finding."""
+    own = Suppressions(subject.script)
+    by_source: dict[Source, Suppressions | None] = {subject.source: own}
+    found: list[Found] = []
+    checked = set()
+
+    def keep(rule: str, severity: Severity, finding: Finding) -> None:
+        source = finding.span.source
+        if source not in by_source:
+            by_source[source] = _suppressions_in(source)
+        comments = by_source[source]
+        if comments and comments.silences(rule, finding.span):
+            return
+        if rule in selection.rules and (severity != "hint" or rule in selection.with_hints):
+            found.append(Found(rule, severity, finding))
+
+    for rule in all_rules().values():
+        if rule.id not in selection.rules:
+            continue
+        try:
+            for finding in rule.check(subject):
+                keep(rule.id, finding.severity or rule.severity, finding)
+            checked.add(rule.id)
+        except Exception as error:
+            crash = Finding(Span(subject.source, 0, 0), crash_message(f"rule `{rule.id}`", error))
+            keep(INTERNAL_ERROR.id, INTERNAL_ERROR.severity, crash)
+    for finding in own.faults(checked):
+        keep(UNUSED_IGNORE.id, UNUSED_IGNORE.severity, finding)
+    return found
+
+
+def reports_of(subject: Subject, found: list[Found]) -> tuple[Report, ...]:
+    """In order of place. Findings that say the same of the same place are merged."""
+    if not found:
+        return ()
+    reporter = Reporter([(one.name, one.span) for one in subject.nodes_of(nodes.Assignment)])
+    merged: dict[tuple[bool, str, int, str, str], Found] = {}
+    for one in found:
+        span = one.finding.span
+        elsewhere = span.source is not subject.source
+        key = elsewhere, span.source.name, span.start, one.rule, one.finding.message
+        if key not in merged or (one.severity == "error" != merged[key].severity):
+            merged[key] = one
+    ordered = (merged[key] for key in sorted(merged))
+    return tuple(reporter.report(one.rule, one.severity, one.finding, one.fix) for one in ordered)
+
+
+def crash_message(what: str, error: Exception) -> str:
+    """Says where, and not the exception's text, which may quote any value of the script."""
+    trace, where = error.__traceback__, ""
+    while trace:
+        where = f" in {trace.tb_frame.f_globals.get('__name__')}, line {trace.tb_lineno}"
+        trace = trace.tb_next
+    return f"{what} failed on this script ({type(error).__name__}{where})"
+
+
+def _suppressions_in(source: Source) -> Suppressions | None:
+    if "transpile:" in source.text:
+        with suppress(ScriptError):
+            return Suppressions(parse(source))
+    return None

@@ -1,0 +1,1 @@
+"""Reports as text for programs: JSON, SARIF and GitHub annotations."""

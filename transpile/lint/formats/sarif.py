@@ -1,0 +1,84 @@
+"""SARIF 2.1.0, for code scanning services and editors."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from transpile import __version__
+from transpile.lint.catalog import Entry, catalog
+from transpile.lint.formats.prose import full_message, readable
+from transpile.lint.results import Place, Report
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_LEVELS = {"error": "error", "warning": "warning", "hint": "note"}
+
+
+def render(reports: Sequence[Report]) -> str:
+    ids = sorted({report.rule for report in reports})
+    seen: Counter[tuple[str, str]] = Counter()
+    results = []
+    for report in reports:
+        key = report.place.path, report.fingerprint
+        seen[key] += 1
+        related = [
+            {"id": index, **_location(label), "message": _message(label.label)}
+            for index, label in enumerate(report.labels)
+        ]
+        results.append(
+            {
+                "ruleId": report.rule,
+                "ruleIndex": ids.index(report.rule),
+                "level": _LEVELS[report.severity],
+                "message": _message(full_message(report)),
+                "locations": [_location(report.place)],
+                "relatedLocations": related,
+                "partialFingerprints": {"transpile/v1": f"{key[1]}:{seen[key]}"},
+            }
+        )
+    rules = [_descriptor(catalog()[rule]) for rule in ids]
+    run = {
+        "tool": {"driver": {"name": "transpile", "version": __version__, "rules": rules}},
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _message(text: str) -> dict[str, str]:
+    return {"text": readable(text)}
+
+
+def _descriptor(entry: Entry) -> dict[str, object]:
+    return {
+        "id": entry.id,
+        "shortDescription": {"text": entry.summary},
+        "fullDescription": {"text": " ".join(entry.documentation.split())},
+        "help": {"text": entry.documentation, "markdown": entry.documentation},
+        "defaultConfiguration": {"level": _LEVELS[entry.severity]},
+        "properties": {"tags": [entry.group]},
+    }
+
+
+def _location(place: Place) -> dict[str, object]:
+    region = {
+        "startLine": place.line,
+        "startColumn": place.column,
+        "endLine": place.end_line,
+        "endColumn": place.end_column,
+    }
+    return {"physicalLocation": {"artifactLocation": {"uri": _uri(place.path)}, "region": region}}
+
+
+def _uri(name: str) -> str:
+    """Relative where possible: services match it against the repository's files."""
+    path = Path(os.path.abspath(name))
+    if path.is_relative_to(Path.cwd()):
+        return quote(os.fsencode(path.relative_to(Path.cwd())))
+    return path.as_uri()

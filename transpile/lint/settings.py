@@ -1,0 +1,147 @@
+"""The settings for one script: the nearest configuration file, and flags on top of it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.lint.selection import Selection, UnknownRule, expand
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+_LISTS = ("select", "ignore", "exclude", "rules")
+_KEYS = (*_LISTS, "baseline")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a file or the command line says. None leaves the matter open."""
+
+    select: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] | None = None
+    packs: tuple[Path, ...] | None = None
+    baseline: Path | None = None
+    exclude: tuple[str, ...] = ()
+    root: Path | None = None  # the folder that `exclude` starts from
+
+
+@dataclass(frozen=True)
+class Settings:
+    selection: Selection = field(default_factory=Selection.of)
+    packs: tuple[Path, ...] = ()
+    baseline: Path | None = None
+
+
+class Configuration:
+    """Reads each file once. A faulty one raises ScriptError."""
+
+    def __init__(self, flags: Choices) -> None:
+        self._flags = flags
+        self._by_folder: dict[Path, Choices] = {}
+        self._merged: dict[Choices, Settings] = {}
+
+    def settings_for(self, script: Path | None) -> Settings | None:
+        """None if the script is excluded. Standard input goes by the current folder."""
+        path = Path(os.path.abspath(script or "-"))
+        choices = self._nearest(path.parent)
+        if script is not None and _is_excluded(path, choices):
+            return None
+        if choices not in self._merged:
+            self._merged[choices] = _merged(choices, self._flags)
+        return self._merged[choices]
+
+    def _nearest(self, folder: Path) -> Choices:
+        if folder not in self._by_folder:
+            found = _read(folder / "transpile.toml") or _read(folder / "pyproject.toml")
+            if found is None:
+                found = Choices() if folder == folder.parent else self._nearest(folder.parent)
+            self._by_folder[folder] = found
+        return self._by_folder[folder]
+
+
+def _merged(file: Choices, flags: Choices) -> Settings:
+    ignore = flags.ignore
+    if ignore is None:
+        ignore = tuple(expand(file.ignore or ()) - set(flags.select or ()))
+    return Settings(
+        Selection.of(file.select if flags.select is None else flags.select, ignore),
+        flags.packs or file.packs or (),
+        flags.baseline or file.baseline,
+    )
+
+
+def _is_excluded(path: Path, choices: Choices) -> bool:
+    if choices.root is None or not choices.exclude:
+        return False
+    relative = path.relative_to(choices.root)
+    places = [one.as_posix() for one in (relative, *relative.parents[:-1])]
+    for pattern in choices.exclude:
+        anchored = "/" in pattern.rstrip("/")
+        pattern = pattern.removeprefix("./").strip("/")
+        if any(fnmatchcase(one, pattern) for one in (places if anchored else relative.parts)):
+            return True
+    return False
+
+
+def _read(path: Path) -> Choices | None:
+    if not os.path.isfile(path):
+        return None
+    shared = path.name == "pyproject.toml"
+    try:
+        data = path.read_bytes()
+        if shared and b"transpile" not in data:
+            return None  # its faults are another tool's business
+        table: Any = tomllib.loads(data.decode("utf-8-sig"))
+    except OSError as error:
+        raise _fault(path, f"cannot read the settings: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise _fault(path, f"not valid TOML: {error}") from None
+    tools = table.get("tool")
+    if isinstance(tools, dict) and "transpile" in tools and (shared or len(table) == 1):
+        table = tools["transpile"]
+    elif shared:
+        return None
+    _check(path, table)
+    lists = {key: tuple(table[key]) for key in _LISTS if key in table}
+    return Choices(
+        lists.get("select"),
+        lists.get("ignore"),
+        tuple(path.parent / name for name in lists.get("rules", ())),
+        path.parent / table["baseline"] if "baseline" in table else None,
+        lists.get("exclude", ()),
+        path.parent,
+    )
+
+
+def _check(path: Path, table: object) -> None:
+    if not isinstance(table, dict):
+        raise _fault(path, "`tool.transpile` must be a table")
+    for key, value in table.items():
+        if key not in _KEYS:
+            raise _fault(path, f"unknown setting `{key}`; the settings are {', '.join(_KEYS)}")
+        if key == "baseline":
+            if not _is_name(value):
+                raise _fault(path, "`baseline` must be a file name")
+        elif not (isinstance(value, list) and all(map(_is_name, value))):
+            raise _fault(path, f"`{key}` must be a list of strings")
+        elif key in ("select", "ignore"):
+            try:
+                expand(value)
+            except UnknownRule as error:
+                raise _fault(path, f"in `{key}`, {error}") from None
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and value != "" and "\0" not in value
+
+
+def _fault(path: Path, message: str) -> ScriptError:
+    return ScriptError(Diagnostic("error", message, str(path)))

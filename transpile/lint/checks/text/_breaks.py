@@ -1,0 +1,87 @@
+"""Places where a command ends although its author meant it to go on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from transpile.lint.subject import Subject
+from transpile.model.options import known_start
+from transpile.model.tokens import written_text
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+from transpile.syntax.words import command_name
+
+_ARGUMENT = re.compile(r"--?[A-Za-z]|\+\+?[A-Za-z_][\w.@/-]*=|[A-Za-z_]\w*[./][\w./@-]*=")
+_TAIL = re.compile(r'"?\$\{?(@|\*|\w*(?i:args|opts|options|flags))|\S*\.py\b')
+_BLANKS = " \t\u00a0\u3000"
+
+
+class Break(NamedTuple):
+    before: nodes.Simple
+    after: nodes.Simple  # what should have been more arguments
+    gap: Span
+
+
+def is_stray_argument(text: str) -> bool:
+    """Whether a command's name is in truth an option or a Hydra override."""
+    return _ARGUMENT.match(text) is not None
+
+
+def escaped_blanks(subject: Subject) -> Iterator[tuple[nodes.Quoted, str]]:
+    """Each backslash ahead of a blank or a `#`, with the rest of its line."""
+    text = subject.source.text
+    for node in subject.nodes_of(nodes.Quoted):
+        if node.style == "\\" and node.text in _BLANKS + "#":
+            yield node, text[node.span.start + 1 :].partition("\n")[0]
+
+
+def breaks(subject: Subject) -> Iterator[Break]:
+    """Neighbouring commands that are one command; of several such pieces, the first pair."""
+    expanded = {
+        call.node
+        for call in subject.job.calls
+        if call.words
+        and call.words[0].word in call.node.words[:1]
+        and is_stray_argument(known_start(call.words[0]))
+    }
+    for block in subject.nodes_of(nodes.Block):
+        stray = False
+        for first, second in pairwise(block.commands):
+            before, after = _edge(first, -1), _edge(second, 0)
+            if before is None or after is None or command_name(before) == "exit":
+                continue
+            gap = Span(subject.source, before.span.end, after.span.start)
+            was_stray = stray
+            stray = "\n" in gap.text and (after in expanded or _goes_on(before, after, gap.text))
+            if stray and not was_stray:
+                yield Break(before, after, gap)
+
+
+def _edge(command: nodes.Command, end: int) -> nodes.Simple | None:
+    while not isinstance(command, nodes.Simple):
+        if isinstance(command, nodes.Pipeline | nodes.AndOr) and command.commands:
+            command = command.commands[end]
+        elif isinstance(command, nodes.Background) and end == 0:
+            command = command.command
+        else:
+            return None
+    return command
+
+
+def _goes_on(before: nodes.Simple, after: nodes.Simple, gap: str) -> bool:
+    if after.words and is_stray_argument(written_text(after.words[0])):
+        return True
+    if not before.words:  # assignments that were to be a prefix
+        return bool(after.words and re.fullmatch(r"\s*\\\n(\s*#.*\\\n)+[ \t]*", gap))
+    if "\\\n" not in before.span.text and "\\" not in gap:
+        return False
+    if after.words and not _TAIL.match(after.words[0].span.text):
+        return False
+    if any(one.name.isupper() for one in after.assignments):
+        return False
+    line = before.span.source.line_text(before.span.line)
+    indented = after.span.column - 1 > len(line) - len(line.lstrip())
+    return indented and not re.search(r"\n\s*\n", gap)

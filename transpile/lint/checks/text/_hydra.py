@@ -1,0 +1,64 @@
+"""Launches of programs that read Hydra overrides."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from transpile.lint.checks.text._places import place_of
+from transpile.lint.finding import Finding
+from transpile.lint.subject import Subject
+from transpile.model.launches import Launch
+from transpile.model.options import Option
+from transpile.model.values import Field, Text
+
+_OWN_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd", "--multirun")
+_SHARED_FLAGS = ("-m", "--cfg", "--resolve", "--info")
+_PROGRAM = re.compile(r"hydra|^(verl|recipe)\.")
+_PROTECTED = re.compile(r"""\\.|'[^']*'|"[^"]*"|\$\{[^}]*\}+""")
+
+
+class HydraRun(NamedTuple):
+    options: tuple[Option, ...]
+    certain: bool  # otherwise it may be another parser of `key=value` words
+    launch: Launch
+
+    @property
+    def overrides(self) -> list[Option]:
+        return [one for one in self.options if one.kind == "override" and one.values]
+
+    def finding(self, subject: Subject, word: Field, message: str, advice: str) -> Finding:
+        return Finding(
+            place_of(subject, word) or self.launch.stages[0].call.span,
+            message if self.certain else f"if this program uses Hydra, {message}",
+            advice,
+            severity=None if self.certain else "warning",
+        )
+
+
+def hydra_runs(subject: Subject) -> Iterator[HydraRun]:
+    seen = set()
+    for launch in subject.launches:
+        program = launch.program
+        if program is None or program.kind in ("shell", "text", "code"):
+            continue
+        keys = [one.spelling for one in program.options if one.kind == "override"]
+        if not keys or (words := tuple(map(str, program.arguments))) in seen:
+            continue
+        seen.add(words)
+        if any(str(layer.command[0]) == "ray" for layer in launch.layers):
+            continue  # it quotes the words anew, for another shell
+        flags = {one.name for one in program.options if one.kind == "flag"}
+        only_own = flags <= {*_OWN_FLAGS, *_SHARED_FLAGS}
+        certain = bool(_PROGRAM.search(program.name)) or (
+            only_own and (bool(flags) or any(key.startswith(("+", "hydra.")) for key in keys))
+        )
+        if certain or (only_own and program.options[0].kind != "positional"):
+            yield HydraRun(program.options, certain, launch)
+
+
+def bare_text(value: Field) -> str:
+    """A value less what Hydra's quotes and interpolations protect, and what is not known."""
+    text = "".join(piece.text if isinstance(piece, Text) else "_" for piece in value.value)
+    return _PROTECTED.sub("_", text)

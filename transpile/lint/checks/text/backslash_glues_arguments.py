@@ -1,0 +1,57 @@
+"""A continuation with no blank on either side."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.text._places import command_of, is_message
+from transpile.lint.finding import Finding, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.rewrite.edits import Edit
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+
+_TIGHT = re.compile(r"(?<=[^\s\\,:=])\\\n(?=\S)")
+_NEW_ARGUMENT = re.compile(
+    r"""["']?(--[A-Za-z]|-[A-Za-z]\s|\+*[A-Za-z_][\w.]*=|\$\{?(@|\w*(?i:args|opts|options)\b))"""
+)
+_WHOLE_ARGUMENT = re.compile(r"\s(--[\w-]*\w|\S+\.py|torchrun|python3?)\Z")
+
+
+@rule("backslash-glues-arguments", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A backslash joins two arguments into one word.
+
+    Bash removes a backslash and its newline without leaving a blank. With none before the
+    backslash and no indent after it, `out\\` and `--epochs` become `out--epochs`. Put a blank
+    before the backslash.
+    """
+    text = subject.source.text
+    for found in _TIGHT.finditer(text):
+        start, end = found.span()
+        ahead = text[max(0, start - 80) : start]
+        if not _NEW_ARGUMENT.match(text, end) and not _WHOLE_ARGUMENT.search(ahead):
+            continue
+        words = [w for w in subject.nodes_of(nodes.Word) if w.span.start < start < end < w.span.end]
+        if not words or is_message(command_of(subject, words[-1])):
+            continue
+        if any(_keeps_apart(part, start) for part in words[-1].parts):
+            continue
+        span = Span(subject.source, start, start + 1)
+        yield Finding(
+            span,
+            "this backslash joins the word ahead of it to the first word of the next line",
+            "put a blank before the backslash",
+            repair=Repair.of(Edit.before(span, " ")),
+        )
+
+
+def _keeps_apart(part: nodes.Part, offset: int) -> bool:
+    if not part.span.start <= offset < part.span.end:
+        return False
+    if isinstance(part, nodes.DoubleQuoted):
+        inner = any(_keeps_apart(one, offset) for one in part.parts)
+        return inner or offset == part.span.start + 1
+    return isinstance(part, nodes.Quoted | nodes.CommandSub | nodes.ArithSub | nodes.ProcessSub)

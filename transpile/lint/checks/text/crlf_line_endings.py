@@ -1,0 +1,38 @@
+"""A script saved with Windows line endings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.syntax.source import Span
+
+
+@rule("crlf-line-endings", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """Lines end in a carriage return.
+
+    Bash takes it for a part of the line's last word, which breaks the shebang, values and every
+    continuation; sbatch refuses the file. Convert it with `dos2unix`, and keep it so with
+    `*.sh text eol=lf` in .gitattributes.
+    """
+    source = subject.source
+    if not source.crlf_lines:
+        return
+    commented = {
+        comment.span.line - 1
+        for comment in subject.script.comments
+        if not comment.text.startswith(("#!", "#SBATCH"))
+    }
+    if not (harmful := source.crlf_lines - commented):
+        return
+    lines, first, count = source.text.split("\n"), min(harmful), len(source.crlf_lines)
+    start = sum(len(line) + 1 for line in lines[:first])
+    which = "this line ends" if count == 1 else f"{count} lines end"
+    yield Finding(
+        Span(source, start, start + len(lines[first])),
+        f"{which} in a carriage return, which bash takes for a part of the last word",
+        "save the file with LF line endings, for example with `dos2unix`",
+    )

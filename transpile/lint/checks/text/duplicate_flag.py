@@ -1,0 +1,85 @@
+"""One option given twice."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from transpile.lint.checks.text._places import place_of
+from transpile.lint.finding import Finding, Label
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.options import Option
+from transpile.secrets import is_secret_name, mask
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+
+# Options that programs commonly collect.
+_REPEATABLE = re.compile(
+    r"(?:^|[-_])(?:env|genv|export|set|overrides?|opts?|options?|include|exclude|ignore|tags?|"
+    r"labels?|mount|volume|bind|hosts?|define|plugin|header|mca|config|cfg|gin|param|bindings?|"
+    r"arg|filter|callbacks|input|metric|task)(?:[-_]file)?\Z"
+)
+
+
+@rule("duplicate-flag", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """An option is given twice with different values.
+
+    The last one wins, so an edit to the first does nothing. Keep one. A repeat with the same
+    value is a hint, and so is one that a branch adds to override a default.
+    """
+    seen: set[tuple[Span, Span]] = set()
+    for launch in subject.launches:
+        groups = [layer.options for layer in launch.launchers if not layer.spec.separator]
+        if launch.program and launch.program.kind != "shell":
+            groups.append(launch.program.options)
+        for first, last in (pair for options in groups for pair in _repeats(options)):
+            early, late = place_of(subject, first.words[0]), place_of(subject, last.words[0])
+            if early is None or late is None or early == late or (early, late) in seen:
+                continue
+            seen.add((early, late))
+            same = _value(first) == _value(last)
+            message = f"`{last.spelling}` is given twice"
+            if same:
+                message += " with the same value"
+            elif not is_secret_name(last.name):
+                message += mask(f": `{_value(last)}` silently replaces `{_value(first)}`")
+            intended = _branch(subject, late) not in (None, _branch(subject, early))
+            yield Finding(
+                late,
+                message,
+                "keep one of the two",
+                (Label(early, "first given here"),),
+                severity="hint" if same or intended else None,
+            )
+
+
+def _repeats(options: Sequence[Option]) -> Iterator[tuple[Option, Option]]:
+    by_name: dict[str, list[Option]] = {}
+    for option in options:
+        if option.name == "--" and not option.listed:
+            break
+        if option.name.startswith("--") or (option.kind == "override" and option.values):
+            by_name.setdefault(option.name, []).append(option)
+    for name, given in by_name.items():
+        # More than two, or values like `key=value`, are the marks of an option that collects.
+        if len(given) != 2 or _REPEATABLE.search(name) or "=" in _value(given[0]):
+            continue
+        if bool(given[0].values) == bool(given[1].values):
+            yield given[0], given[1]
+
+
+def _value(option: Option) -> str:
+    return " ".join(map(str, option.values))
+
+
+def _branch(subject: Subject, span: Span) -> nodes.Node | None:
+    """The innermost conditional part of the script that holds a place."""
+    around = [
+        node
+        for kind in (nodes.If, nodes.CaseArm, nodes.AndOr)
+        for node in subject.nodes_of(kind)
+        if node.span.contains(span)
+    ]
+    return max(around, key=lambda node: node.span.start, default=None)

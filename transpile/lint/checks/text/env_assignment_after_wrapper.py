@@ -1,0 +1,56 @@
+"""An assignment in a place where the shell no longer reads it as one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.layers import Layer, peel
+from transpile.model.options import known_start
+
+_ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|[a-z]+_proxy)=")
+# These hand their command to a shell or to an image's entry point, which may accept it.
+_LENIENT = ("ssh", "pdsh", "ray", "conda", "docker", "singularity", "apptainer", "horovodrun")
+
+
+@rule("env-assignment-after-wrapper", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """`NAME=value` stands where a program is expected.
+
+    Bash reads an assignment only at the very start of a command, and only if it is spelled out
+    there. Behind `nohup`, `srun` or `timeout`, or out of a variable, it is taken for the name of
+    the program. Move it to the front, or put `env` before it.
+    """
+    for call in subject.job.calls:
+        if call.span.source is not subject.source or (call.builtin and call.name != "exec"):
+            continue
+        if not any(_ASSIGNMENT.match(known_start(word)) for word in call.words):
+            continue
+        for variant in call.variants(4, environment=False):
+            layers, program = peel(variant.words, call, subject.rules)
+            if program is None or program.kind not in ("command", "python", "shell"):
+                continue
+            found = _ASSIGNMENT.match(known_start(program.word))
+            if found is None or (layers and _may_accept(layers[-1])):
+                continue
+            reader = f"`{layers[-1].command[0]}`" if layers else "bash"
+            direct = program.kind == "command" and not layers
+            yield Finding(
+                program.word.word.span
+                if program.word.word and program.word.word.span.source is subject.source
+                else call.span,
+                f"{reader} takes `{found[0]}...` for the program to start, and does not find it",
+                "put `env` before it" if direct else "move the assignment to the front",
+                when=variant.conditions,
+            )
+            break
+
+
+def _may_accept(layer: Layer) -> bool:
+    if str(layer.command[0]).rpartition("/")[2] in _LENIENT or layer.open_ended:
+        return True
+    last = layer.options[-1] if layer.options else None
+    return bool(last and last.kind == "flag" and not last.listed and not last.values)

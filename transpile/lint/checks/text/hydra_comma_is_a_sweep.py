@@ -1,0 +1,36 @@
+"""A comma in a Hydra value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.text._hydra import bare_text, hydra_runs
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+
+
+@rule("hydra-comma-is-a-sweep", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A Hydra value holds a comma, and there is no `--multirun`.
+
+    Hydra reads `key=a,b` as a sweep over two values and refuses it in a single run. The shell's
+    quotes do not help. Write `key=[a,b]` for a list, or `"key='a,b'"` for a string.
+    """
+    for run in hydra_runs(subject):
+        if any(
+            one.name in ("-m", "--multirun", "hydra.mode") or one.kind == "unknown"
+            for one in run.options
+            if not str(one).startswith(("$@", "${@"))
+        ):
+            continue
+        for option in run.overrides:
+            text = bare_text(option.values[0])
+            if "," in text and not re.search(r"[\[{('\"]", text):
+                yield run.finding(
+                    subject,
+                    option.words[0],
+                    f"the comma makes `{option.name}` a sweep, an error without `--multirun`",
+                    "write `[a,b]` for a list, or add quotes that reach Hydra for a string",
+                )

@@ -1,0 +1,51 @@
+"""Words that Hydra's command line has no place for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.text._hydra import hydra_runs
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.options import Option
+from transpile.model.values import Field
+
+_NAMING_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd")
+
+
+@rule("hydra-stray-argument", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A Hydra program gets a word that is no override, or overrides in two groups.
+
+    Hydra rejects an empty word, a key without `=`, and `--key=value`. It also takes only one run
+    of overrides, so its own flags such as `--config-name` must not stand among them.
+    """
+    for run in hydra_runs(subject):
+        if not run.certain:
+            continue
+        overrides = run.overrides
+        for index, option in enumerate(run.options):
+            word = option.words[0]
+            if option.kind == "flag" and "." in option.name:
+                fault, advice = f"Hydra has no option `{option.name}`", "drop the dashes"
+            elif option.kind == "positional" and word.text == "":
+                fault, advice = "Hydra rejects this empty word", "pass it only if it is not empty"
+            elif option.kind == "positional" and _is_bare_key(word, run.options[:index]):
+                fault, advice = "Hydra rejects a key without `=`", "write `key=value` in one word"
+            elif option.name in _NAMING_FLAGS and all(
+                any(one in overrides for one in side)
+                for side in (run.options[:index], run.options[index:])
+            ):
+                fault = f"Hydra rejects the overrides after `{option.name}`, as others precede it"
+                advice = f"put `{option.name}` ahead of all overrides"
+            else:
+                continue
+            yield run.finding(subject, word, fault, advice)
+            break
+
+
+def _is_bare_key(word: Field, earlier: tuple[Option, ...]) -> bool:
+    dotted = re.fullmatch(r"\+*[a-z_]\w*(\.[a-z_]\w*)+", word.text or "")
+    return bool(dotted and earlier and not word.via)

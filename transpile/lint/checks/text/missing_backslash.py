@@ -1,0 +1,66 @@
+"""A continued command with a line that does not continue."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.text._breaks import breaks, escaped_blanks, is_stray_argument
+from transpile.lint.checks.text._places import place_of
+from transpile.lint.finding import Finding, Label, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.options import known_start
+from transpile.rewrite.edits import Edit
+
+
+@rule("missing-backslash", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """Options stand on a line that the command above does not reach.
+
+    The program runs with its defaults for all that follows, and only afterwards does the rest
+    fail as an unknown command. End each line but the last with a backslash, and leave no empty
+    line between them.
+    """
+    for before, after, gap in breaks(subject):
+        if re.match(r"(?:[ \t]*\\\n)+[ \t]*#", gap.text) or any(
+            node.span.line == before.span.last_line and rest.strip()[:1] in ("", "#")
+            for node, rest in escaped_blanks(subject)
+        ):
+            continue  # other rules name these causes
+        last = (before.words or (before,))[-1].span
+        plain = re.fullmatch(r"[ \t]*\n[ \t]*", gap.text) and before.words
+        if gap.text.lstrip().startswith("\\"):
+            advice = "delete the empty line after the backslash"
+        elif "#" in gap.text:
+            advice = "move the comment above the command, and end this line with a backslash"
+        else:
+            advice = "end this line with a backslash"
+        yield Finding(
+            last._replace(start=gap.start - 1, end=gap.start)
+            if last.line != before.span.last_line
+            else last,
+            f"the command ends here, and loses the arguments from line {after.span.line} on",
+            advice,
+            (Label((after.words or (after,))[0].span, "this runs as a command of its own"),),
+            repair=Repair.of(Edit.before(gap, " \\")) if plain and gap.text[0] == "\n" else None,
+        )
+    yield from _in_built_commands(subject)
+
+
+def _in_built_commands(subject: Subject) -> Iterator[Finding]:
+    reported = set()
+    for call in subject.job.calls:
+        if call.node.span.source is call.span.source or call.span.source is not subject.source:
+            continue
+        if call.parent in reported or not call.words:
+            continue
+        if is_stray_argument(known_start(call.words[0])):
+            reported.add(call.parent)
+            name = known_start(call.words[0]).partition("=")[0]
+            yield Finding(
+                place_of(subject, call.words[0]) or call.span,
+                f"the shell reads this text again, and runs `{name}` as a command of its own",
+                "end the line ahead of it with a backslash, or build the command in an array",
+                (Label(call.span, "the text is run here"),),
+            )

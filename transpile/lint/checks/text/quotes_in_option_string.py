@@ -1,0 +1,48 @@
+"""Quotes inside an option string, which bash does not read again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.checks.text._places import place_of
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.options import known_start
+from transpile.syntax import nodes
+
+
+@rule("quotes-in-option-string", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """Quotes inside an option string reach the program.
+
+    Bash splits an unquoted variable at blanks, and does not read the quotes in it. They stay in
+    the value and hold nothing together. Keep the options in an array.
+    """
+    seen = set()
+    for launch in subject.launches:
+        if launch.program is None or any(str(one.command[0]) == "ray" for one in launch.layers):
+            continue
+        for option in launch.program.options:
+            value = option.value
+            if option.kind != "flag" or value is None or value.word is None:
+                continue
+            quote = known_start(value)[:1]
+            if quote not in ("'", '"') or not isinstance(value.word.parts[0], nodes.Param):
+                continue
+            if not option.words[0].via or option.name in seen:
+                continue
+            if span := place_of(subject, value):
+                seen.add(option.name)
+                split = str(value).count(quote) == 1
+                yield Finding(
+                    span,
+                    f"the value of `{option.name}` keeps its quotes"
+                    + (
+                        ", and is split at its blanks"
+                        if split
+                        else ", unless the program strips them"
+                    ),
+                    "keep the options in an array" if split else "drop the quotes, or use an array",
+                    severity="error" if split else None,
+                )

@@ -1,0 +1,39 @@
+"""Curly quotes in code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.text._places import literal_at
+from transpile.lint.checks.text._typography import lookalikes
+from transpile.lint.finding import Finding, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.rewrite.edits import Edit
+from transpile.syntax import nodes
+
+_CURLY = re.compile("[\u201c-\u201e\u2018]|\u2019(?![a-z])")
+
+
+@rule("smart-quotes", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """Curly quotes stand where shell quotes were meant.
+
+    They are ordinary characters to bash: they stay in the value, and do not hold its words
+    together. Retype them as `"` or `'`.
+    """
+    for spans in lookalikes(subject, _CURLY):
+        parts = [literal_at(subject, span.start) for span in spans]
+        unquoted = all(
+            isinstance(part, nodes.Literal) and isinstance(subject.parents[part], nodes.Word)
+            for part in parts
+        )
+        edits = [Edit(span, "'" if span.text in "\u2018\u2019" else '"') for span in spans]
+        paired = len(edits) % 2 == 0 and len({edit.text for edit in edits}) == 1
+        yield Finding(
+            spans[0],
+            "curly quotes do not quote; they stay in the value",
+            "write straight ASCII quotes" if unquoted else "delete them, or write ASCII quotes",
+            repair=Repair.of(*edits) if unquoted and paired else None,
+        )

@@ -1,0 +1,68 @@
+"""Template text that nobody replaced."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.text._places import command_of, is_message, literal_at, span_of
+from transpile.lint.finding import Finding, Severity
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.syntax import nodes
+from transpile.syntax.words import command_name
+
+_ANGLED = re.compile(r"(?<!<)<[A-Za-z](?:[\w /.,'-]*\w)?>")
+_DESCRIBES = re.compile(r"(?i)path|dir|folder|your|specify|file|name|url|addr|[-_ ](key|token|ip)")
+_WORDED = re.compile(r"(?i)\bpath[/_ -]to[/_ -]|(?<![a-z])your[ _-][a-z]")
+
+
+@rule("unfilled-placeholder", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A placeholder such as `<path>`, `path/to/data` or "your data path" is still in place.
+
+    The job fails on it unless it is filled in first. Unquoted, `<path>` is a pair of redirections,
+    which is an error. A script gets one finding. A default that the caller can override is a hint.
+    """
+    text = subject.source.text
+    redirected, values, defaults = [], [], []
+    angled = list(_ANGLED.finditer(text))
+    lower = text.lower()
+    worded = _WORDED.finditer(text) if "your" in lower or re.search("path.to", lower) else ()
+    for found in sorted((*angled, *worded), key=lambda one: one.start()):
+        span = span_of(subject, found)
+        if any(one.span.start == span.start for one in subject.nodes_of(nodes.Redirect)):
+            if not text[span.end : span.end + 1].isalnum():
+                redirected.append(span)
+            continue
+        part = literal_at(subject, span.start)
+        command = command_of(subject, part) if part else None
+        if part is None or command is None or is_message(command) or not _counts(subject, command):
+            continue
+        if found in angled and not _DESCRIBES.search(found[0]):
+            continue  # a token such as <image>
+        if found not in angled and re.search(r"\w+ \w+ \w+ \w+ \w+ \w+", part.text):
+            continue  # a prompt
+        is_default = re.search(r"\$\{\w+:?[-=?][^}\n]*\Z", text[command.span.start : span.start])
+        (defaults if is_default else values).append(span)
+    lines = {span.line: span for span in reversed(redirected + values or defaults)}
+    if not lines:
+        return
+    first = (redirected or values or defaults)[0]
+    others = sorted(line for line in lines if line != first.line)
+    message = "the job fails unless this placeholder is filled in"
+    severity: Severity | None = None if values else "hint"
+    if redirected:
+        message, severity = "bash reads this placeholder as two redirections", "error"
+    if others:
+        message += f" (more on line{'s' * (len(others) > 1)} {', '.join(map(str, others))})"
+    yield Finding(first, message, "put the real value in its place", severity=severity)
+
+
+def _counts(subject: Subject, command: nodes.Simple | nodes.Declaration) -> bool:
+    """False for a test that looks for the placeholder, and for a variable that nothing reads."""
+    if isinstance(command, nodes.Declaration):
+        return True
+    if command.words:
+        return command_name(command) not in ("[", "test")
+    return any(subject.job.reads_of(one.name) for one in command.assignments)

@@ -1,0 +1,42 @@
+"""Typographic dashes in options."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.text._typography import lookalikes
+from transpile.lint.finding import Finding, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.rewrite.edits import Edit
+
+_DASH = "\u2010-\u2015\u2212"
+_RUN = re.compile(f"-*[{_DASH}][-{_DASH}]*(?=[A-Za-z0-9])")
+_INSIDE = re.compile(f"(?:[\\s\"'][-{_DASH}]+[\\w{_DASH}-]+|[\\s=\"'][\\d.]+[eE]|=)\\Z")
+
+
+@rule("unicode-dash", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A typographic dash stands where a hyphen was meant.
+
+    Word processors and web pages turn `--` into one long dash. The program then sees no option,
+    or no number. Retype it with ASCII hyphens.
+    """
+    text = subject.source.text
+    for spans in lookalikes(subject, _RUN):
+        for span in spans:
+            ahead = " " + text[max(0, span.start - 80) : span.start]
+            if ahead[-1] in " \t\n\"'(":
+                long = re.match(r"[A-Za-z][\w-]", text[span.end : span.end + 2])
+                meant = "--" if long or len(span.text) > 1 else "-"
+            elif _INSIDE.search(ahead):
+                meant = "-"
+            else:
+                continue
+            yield Finding(
+                span,
+                "this is a typographic dash, which no program takes for a hyphen",
+                f"write `{meant}` with ASCII hyphens",
+                repair=Repair.of(Edit(span, meant)),
+            )

@@ -1,0 +1,73 @@
+"""A script's arguments, handed on without quotes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.finding import Finding, Label, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.tokens import written_text
+from transpile.rewrite.edits import Edit
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+from transpile.syntax.words import command_name
+
+_ALL_ARGUMENTS = re.compile(r"\$(?:[@*]|\{[@*](?::[^}]*)?\})")
+
+
+@rule("unquoted-forwarded-args", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """The script's arguments are split again on their way to the program.
+
+    Unquoted `$@` and `$*` cut an argument such as `--prefix "sum up: "` into pieces, and so does
+    a string that was filled from them. Write `"$@"`, and store arguments in an array.
+    """
+    if not _ALL_ARGUMENTS.search(subject.source.text):
+        return
+    words = dict.fromkeys(
+        word for one in subject.launches for stage in one.stages for word in stage.call.node.words
+    )
+    for word in words:
+        part = word.parts[0] if len(word.parts) == 1 else None
+        if not isinstance(part, nodes.Param) or word.span.source is not subject.source:
+            continue
+        message = "an argument that holds a blank is split in two on its way to the program"
+        if _ALL_ARGUMENTS.fullmatch(word.span.text):
+            quoted = '"' + word.span.text.replace("*", "@", 1) + '"'
+            if _carries_option_string(subject, part):
+                continue
+            repair = Repair.of(Edit(word.span, quoted))
+            yield Finding(word.span, message, f"write `{quoted}`", repair=repair)
+            return
+        if stored := _stored_arguments(subject, part.name):
+            yield Finding(
+                word.span,
+                message,
+                f'write `{part.name}=("$@")` and `"${{{part.name}[@]}}"`',
+                (Label(stored, "the arguments are stored here"),),
+            )
+            return
+
+
+def _carries_option_string(subject: Subject, node: nodes.Node) -> bool:
+    """Whether it is in a function that some caller gives several options in one word."""
+    while not isinstance(node, nodes.Function | nodes.Script):
+        node = subject.parents[node]
+    return isinstance(node, nodes.Function) and any(
+        re.match(r"-\S+ ", written_text(word))
+        for call in subject.nodes_of(nodes.Simple)
+        if command_name(call) == node.name
+        for word in call.words
+    )
+
+
+def _stored_arguments(subject: Subject, name: str) -> Span | None:
+    for write in subject.job.writes_of(name):
+        node = write.node
+        if isinstance(node, nodes.Assignment) and _ALL_ARGUMENTS.fullmatch(
+            node.value.span.text.strip('()"')
+        ):
+            return write.span
+    return None

@@ -135,10 +135,9 @@ class _Run:
 
     def prepare(self, paths: list[str], configuration: Configuration, fix: Safety | None) -> None:
         """Everything that can be wrong usage comes before the first result."""
-        if paths == ["-"]:
-            scripts, errors = [Input.from_stdin(sys.stdin.buffer.read() if sys.stdin else b"")], []
-        else:
-            scripts, errors = find_scripts(map(Path, paths))
+        scripts, errors = find_scripts(Path(path) for path in paths if path != "-")
+        if "-" in paths:
+            scripts.append(Input.from_stdin(sys.stdin.buffer.read() if sys.stdin else b""))
         for script in scripts:
             if (settings := configuration.settings_for(script.path)) is None:
                 continue

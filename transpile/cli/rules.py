@@ -43,13 +43,11 @@ def rules_command(
             lines.append(
                 f"  {kind}: {', '.join(name for one, name in packs.entries if one == kind)}"
             )
-    elif rule in checks or rule in docs:
-        lines = []
-        if check := checks.get(rule):
-            heading = f"{rule} (lint {check.severity}, group {check.group})"
-            lines += [heading, "", *check.documentation.split("\n")]
-        if rule in docs:  # a clean-up may share its id with the lint rule for the same fault
-            lines += [""] * bool(lines) + [rule, "", *inspect.cleandoc(docs[rule]).split("\n")]
+    elif check := checks.get(rule):
+        heading = f"{rule} (lint {check.severity}, group {check.group})"
+        lines = [heading, "", *check.documentation.split("\n")]
+    elif rule in docs:
+        lines = [rule, "", *inspect.cleandoc(docs[rule]).split("\n")]
     elif rule in entries:
         lines = [rule, "", *_described(entries[rule])]
     else:

@@ -15,7 +15,7 @@ from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
 
 _ARGUMENT = re.compile(r"--?[A-Za-z]|\+\+?[A-Za-z_][\w.@/-]*=|[A-Za-z_]\w*[./][\w./@-]*=")
-_TAIL = re.compile(r'"?\$\{?(@|\*|\w*(?i:args|opts|options|flags))|\S*\.py\b')
+_TAIL = re.compile(r'"?\$\{?(@|\*|\w+\[@\]|\w*(?i:args|opts|options|flags))|\S*\.py\b')
 _BLANKS = " \t\u00a0\u3000"
 
 
@@ -74,14 +74,17 @@ def _edge(command: nodes.Command, end: int) -> nodes.Simple | None:
 def _goes_on(before: nodes.Simple, after: nodes.Simple, gap: str) -> bool:
     if after.words and is_stray_argument(written_text(after.words[0])):
         return True
+    commented_out = re.fullmatch(r"\s*\\\n([ \t]*#.*\\\n)+[ \t]*", gap) is not None
     if not before.words:  # assignments that were to be a prefix
-        return bool(after.words and re.fullmatch(r"\s*\\\n(\s*#.*\\\n)+[ \t]*", gap))
+        return commented_out and bool(after.words)
+    line = before.span.source.line_text(before.span.line)
+    if after.span.column - 1 <= len(line) - len(line.lstrip()) or re.search(r"\n\s*\n", gap):
+        return False  # it is not laid out as a continuation
+    name = after.words[0].span.text if after.words else ""
+    if commented_out or re.fullmatch(r"[\w-]+\.py", name):
+        return True
     if "\\\n" not in before.span.text and "\\" not in gap:
-        return False
-    if after.words and not _TAIL.match(after.words[0].span.text):
         return False
     if any(one.name.isupper() for one in after.assignments):
         return False
-    line = before.span.source.line_text(before.span.line)
-    indented = after.span.column - 1 > len(line) - len(line.lstrip())
-    return indented and not re.search(r"\n\s*\n", gap)
+    return not name or _TAIL.match(name) is not None

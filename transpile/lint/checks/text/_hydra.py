@@ -47,8 +47,6 @@ def hydra_runs(subject: Subject) -> Iterator[HydraRun]:
         if not keys or (words := tuple(map(str, program.arguments))) in seen:
             continue
         seen.add(words)
-        if any(str(layer.command[0]) == "ray" for layer in launch.layers):
-            continue  # it quotes the words anew, for another shell
         flags = {one.name for one in program.options if one.kind == "flag"}
         only_own = flags <= {*_OWN_FLAGS, *_SHARED_FLAGS}
         certain = bool(_PROGRAM.search(program.name)) or (

@@ -50,7 +50,8 @@ def _in_code(subject: Subject, span: Span) -> bool:
     if isinstance(holder, nodes.Param) and not holder.operator.endswith(("-", "=", "+")):
         return False  # a pattern, or the message of `${NAME:?}`
     if isinstance(part, nodes.Literal) and isinstance(parent, nodes.Word):
-        return span.text.isspace() or not _FOREIGN_LETTER.search(part.text)
+        quoting = span.text in "\u201c\u2018" and part.span.start == span.start
+        return quoting or span.text.isspace() or not _FOREIGN_LETTER.search(part.text)
     text = parent.span.text if isinstance(parent, nodes.DoubleQuoted) else part.text
     if _FOREIGN_LETTER.search(text) or not re.search(r"[A-Za-z0-9]", text):
         return False

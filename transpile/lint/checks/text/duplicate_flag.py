@@ -61,7 +61,8 @@ def _repeats(options: Sequence[Option]) -> Iterator[tuple[Option, Option]]:
         if option.name == "--" and not option.listed:
             break
         if option.name.startswith("--") or (option.kind == "override" and option.values):
-            by_name.setdefault(option.name, []).append(option)
+            name = option.name.replace("_", "-") if option.kind == "flag" else option.name
+            by_name.setdefault(name, []).append(option)
     for name, given in by_name.items():
         # More than two, or values like `key=value`, are the marks of an option that collects.
         if len(given) != 2 or _REPEATABLE.search(name) or "=" in _value(given[0]):

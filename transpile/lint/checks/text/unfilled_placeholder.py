@@ -10,6 +10,7 @@ from transpile.lint.finding import Finding, Severity
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.syntax import nodes
+from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
 
 _ANGLED = re.compile(r"(?<!<)<[A-Za-z](?:[\w /.,'-]*\w)?>")
@@ -25,7 +26,9 @@ def check(subject: Subject) -> Iterator[Finding]:
     which is an error. A script gets one finding. A default that the caller can override is a hint.
     """
     text = subject.source.text
-    redirected, values, defaults = [], [], []
+    redirected: list[Span] = []
+    values: list[Span] = []
+    defaults: list[Span] = []
     angled = list(_ANGLED.finditer(text))
     lower = text.lower()
     worded = _WORDED.finditer(text) if "your" in lower or re.search("path.to", lower) else ()

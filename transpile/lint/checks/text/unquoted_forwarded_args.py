@@ -30,6 +30,15 @@ def check(subject: Subject) -> Iterator[Finding]:
         word for one in subject.launches for stage in one.stages for word in stage.call.node.words
     )
     for word in words:
+        if (
+            word.span.text == '"$*"'
+            and word.span.source is subject.source
+            and _joins(subject, word)
+        ):
+            message = "two or more arguments reach the program as one word"
+            repair = Repair.of(Edit(word.span, '"$@"'))
+            yield Finding(word.span, message, 'write `"$@"`', repair=repair)
+            return
         part = word.parts[0] if len(word.parts) == 1 else None
         if not isinstance(part, nodes.Param) or word.span.source is not subject.source:
             continue
@@ -49,6 +58,17 @@ def check(subject: Subject) -> Iterator[Finding]:
                 (Label(stored, "the arguments are stored here"),),
             )
             return
+
+
+def _joins(subject: Subject, word: nodes.Word) -> bool:
+    """Whether it stands for arguments, and not for one value as in `--prompt "$*"`."""
+    return any(
+        option.kind != "flag" or len(option.values) > 1
+        for launch in subject.launches
+        if launch.program and launch.program.kind in ("python", "module")
+        for option in launch.program.options
+        if option.words[-1].word is word
+    )
 
 
 def _carries_option_string(subject: Subject, node: nodes.Node) -> bool:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from transpile.diagnostics import ScriptError
 from transpile.lint.catalog import INTERNAL_ERROR, UNUSED_IGNORE
-from transpile.lint.finding import Finding, Severity
+from transpile.lint.finding import Finding, Label, Severity
 from transpile.lint.registry import all_rules
 from transpile.lint.reporting import Reporter
 from transpile.lint.results import Report, Safety
@@ -46,6 +46,7 @@ def check(subject: Subject, selection: Selection) -> list[Found]:
     checked = set()
 
     def keep(rule: str, severity: Severity, finding: Finding) -> None:
+        finding = _placed(finding, subject.source)
         source = finding.span.source
         if source not in by_source:
             by_source[source] = _suppressions_in(source)
@@ -74,7 +75,8 @@ def reports_of(subject: Subject, found: list[Found]) -> tuple[Report, ...]:
     """In order of place. Findings that say the same of the same place are merged."""
     if not found:
         return ()
-    reporter = Reporter([(one.name, one.span) for one in subject.nodes_of(nodes.Assignment)])
+    written = [(one.name, one.span) for one in subject.nodes_of(nodes.Assignment)]
+    reporter = Reporter(written + [(one.name, one.node.span) for one in subject.job.writes])
     merged: dict[tuple[bool, str, int, str, str], Found] = {}
     for one in found:
         span = one.finding.span
@@ -93,6 +95,20 @@ def crash_message(what: str, error: Exception) -> str:
         where = f" in {trace.tb_frame.f_globals.get('__name__')}, line {trace.tb_lineno}"
         trace = trace.tb_next
     return f"{what} failed on this script ({type(error).__name__}{where})"
+
+
+def _placed(finding: Finding, script: Source) -> Finding:
+    """Text built for `eval` has lines of its own, which would pass for the file's."""
+
+    def in_a_file(span: Span) -> Span | None:
+        if span.source is script or span.source.path is not None:
+            return span
+        start = script.text.find(span.text)
+        return Span(script, start, start + len(span.text)) if start >= 0 else None
+
+    labels = (Label(span, one.text) for one in finding.labels if (span := in_a_file(one.span)))
+    place = in_a_file(finding.span) or Span(script, 0, 0)
+    return replace(finding, span=place, labels=tuple(labels))
 
 
 def _suppressions_in(source: Source) -> Suppressions | None:

@@ -65,7 +65,7 @@ class Reporter:
     @cached_property
     def _secrets(self) -> list[str]:
         found = set()
-        for name, span in self._assignments:
+        for name, span in dict.fromkeys(self._assignments):
             if is_secret_name(name):
                 written, shown = span.text, mask(span.text)
                 start, tail = _same_ends(written, shown)

@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from transpile.lint.checks.launching._spellings import readings, spellings
+from transpile.lint.checks.launching._uses import PYTHON_LAUNCHERS, TORCH, Use, judge, uses
+from transpile.lint.finding import Finding, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.options import known_start
+from transpile.rewrite.edits import Edit
+
+_FLAG = re.compile(r"--?[A-Za-z][A-Za-z0-9_-]*")
+
+
+@rule("launcher-flag-typo", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """The launcher has no option of this spelling.
+
+    It prints its usage and starts nothing. torchrun and accelerate take a name with all dashes
+    or all underscores, but not a mix; deepspeed takes underscores only. An abbreviation must
+    match a single spelling. Correct the name, or move a program's option behind the script.
+    """
+    return judge(uses(subject), _inspect)
+
+
+def _inspect(use: Use) -> Iterator[Finding]:
+    spec = use.layer.spec
+    for option in use.layer.options:
+        word = option.words[0]
+        flag, equals, _ = known_start(word).partition("=")
+        if option.kind != "flag" or not (equals or word.text) or not _FLAG.fullmatch(flag):
+            continue
+        if use.name not in PYTHON_LAUNCHERS and option.listed:
+            continue
+        matches = readings(spec, flag)
+        if len(matches) == 1 or (option.listed and option.spelling != flag and len(flag) < 5):
+            continue
+        if use.name in TORCH and flag.replace("_", "-") == "--use-env":
+            continue  # torchrun-use-env explains this one
+        span = use.at(option.span)
+        if matches and use.name in TORCH:
+            message = f"{flag} is ambiguous to {use.name} 2.0 and later: {', '.join(matches)}"
+            yield Finding(span, message, "write the option's whole name", severity="warning")
+        elif not matches and (meant := _meant(use, flag)):
+            written = span._replace(end=span.start + len(flag))
+            repair = Repair.of(Edit(written, meant)) if written.text == flag else None
+            yield Finding(span, f"{use.name} has no option {flag}", f"write {meant}", repair=repair)
+        elif use.name in TORCH and not use.layer.open_ended and use.program:
+            advice = "remove it, or move it behind the script if it is meant for the program"
+            yield Finding(span, f"{use.name} has no option {flag}", advice)
+            return  # its arity is unknown, so the words after it may be misread
+
+
+def _meant(use: Use, flag: str) -> str | None:
+    names = spellings(use.layer.spec)
+    same = (name for name in names if _letters(name) == _letters(flag))
+    # Only torchrun's options are all listed. Elsewhere a similar name may be a real option.
+    cutoff = 0.8 if use.name in TORCH else 0.87 if use.name in PYTHON_LAUNCHERS else 0.93
+    return next(same, None) or next(iter(get_close_matches(flag, names, 1, cutoff)), None)
+
+
+def _letters(flag: str) -> list[str]:
+    return sorted(filter(str.isalnum, flag.lower()))

@@ -1,0 +1,77 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.launching._uses import TORCH, Use, error_if, judge, label, uses
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.options import last_option
+from transpile.model.topology import Setting
+
+_COUNT = re.compile(r"(?:gpu:)?(?:[A-Za-z][\w.-]*:)?([0-9]{1,9})")
+
+
+@rule("nproc-exceeds-visible-devices", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """More processes start on a node than it has visible devices.
+
+    The worker whose local rank has no device fails with an invalid device ordinal, and takes
+    the job down. Start one process for each device in the mask or in the Slurm allocation.
+    """
+    # deepspeed replaces the mask, and ranks under MPI or srun often share devices on purpose.
+    return judge(uses(subject, (*TORCH, "accelerate", "horovodrun")), _inspect)
+
+
+def _inspect(use: Use) -> Iterator[Finding]:
+    each = use.topology.processes_per_node or _total_on_one_node(use)
+    if each is None or not each.number or use.layer.option("--cpu"):
+        return
+    count, devices = _masked(use) or _allocated(use) or (0, None)
+    if devices is None or not 0 < count < each.number:
+        return
+    total = use.topology.world_size
+    finding = Finding(
+        use.at(each.span, total.span if total else None),
+        f"{use.name} starts {each} processes on a node, but {devices.given_by}={devices} "
+        f"leaves {count} device{'s' * (count > 1)}",
+        f"start {count}, or make {each} devices visible",
+        label(devices, f"{count} visible"),
+        severity=error_if(use.topology.config_file is None),
+    )
+    yield use.unless_overridden(finding, each.value, devices.value)
+
+
+def _total_on_one_node(use: Use) -> Setting | None:
+    topology = use.topology
+    spread = topology.nodes or topology.node_rank or topology.host_file or topology.master_address
+    return None if spread or use.layer.open_ended else topology.world_size
+
+
+def _masked(use: Use) -> tuple[int, Setting] | None:
+    """The widest mask, since a script may set one for each kind of device."""
+    masks = [
+        Setting(value, name)
+        for name, value in use.launch.environment.items()
+        if name.endswith("_VISIBLE_DEVICES") and "NOSET" not in name
+    ]
+    if (ids := use.layer.option("--gpu-ids")) and ids.value:
+        masks = [Setting(ids.value.value, ids.spelling, ids)]
+    if not all(re.fullmatch(r"\d+(, ?\d+)*,?", mask.text or "") for mask in masks):
+        return 0, masks[0]
+    counted = ((len(re.findall(r"\d+", str(mask))), mask) for mask in masks)
+    return max(counted, key=lambda pair: pair[0], default=None)
+
+
+def _allocated(use: Use) -> tuple[int, Setting] | None:
+    header = use.launch.header
+    if header is None or last_option(header.options, "--exclusive"):
+        return None
+    steps = [option for layer in use.launch.launchers for option in layer.options]
+    option = last_option((*header.options, *steps), "--gres", "--gpus-per-node")
+    if option is None or option.value is None or not (found := _COUNT.fullmatch(option.text or "")):
+        return None
+    if option.name == "--gres" and not found[0].startswith("gpu:"):
+        return None
+    return int(found[1]), Setting(option.value.value, option.spelling, option)

@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.checks.launching._uses import Use, error_if, judge, uses
+from transpile.lint.finding import Finding, Label
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.options import variables_in
+from transpile.model.values import Symbol, Value, leaves
+
+_RANKS = ("SLURM_NODEID", "SLURM_PROCID", "SLURM_LOCALID")
+_READ_BY_PROGRAMS = ("RANK", "LOCAL_RANK", "NODE_RANK")
+
+
+@rule("slurm-rank-expanded-before-srun", "error")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A task's rank is expanded before srun starts the tasks.
+
+    The batch script runs once, with SLURM_NODEID and SLURM_PROCID at 0, so every task is told
+    that it is rank 0. Let the tasks expand it: `srun bash -c '... $SLURM_NODEID'`, or a script.
+    """
+    if not any(map(subject.job.reads_of, _RANKS)):
+        return iter(())
+    return judge(uses(subject, ("srun",)), _inspect)
+
+
+def _inspect(use: Use) -> Iterator[Finding]:
+    total, call = use.topology.world_size, use.layer.call
+    if total and total.number == 1:
+        return
+    inner = Use(use.subject, use.launch, use.launch.launchers[-1])
+    rank = inner.topology.node_rank
+    if rank and inner.backend != "static":
+        return  # the rendezvous numbers the nodes itself
+    early = [symbol for word in call.words for symbol in _ranks_in(use, word.value)]
+    passed = {name for word in use.launch.variant.words for name in variables_in(word.value)}
+    if inner.layer is use.layer and use.launch.program and use.launch.program.kind != "shell":
+        passed.update(_READ_BY_PROGRAMS)
+    for name, export in {**call.exports, **call.prefix}.items():
+        kept = use.launch.call.exports.get(name, export).writes == export.writes
+        if kept and (name in passed or name == "PET_NODE_RANK"):
+            early += _ranks_in(use, export.value)
+    for symbol in early[:1]:
+        yield Finding(
+            use.at(symbol.span),
+            f"${symbol.name} is expanded once, before srun, so every task gets 0",
+            f"let each task expand it: srun bash -c '... ${symbol.name} ...'",
+            (Label(use.at(), "the tasks start here"),),
+            severity=error_if(rank is not None and inner.needs_several_nodes),
+        )
+
+
+def _ranks_in(use: Use, value: Value) -> Iterator[Symbol]:
+    """Those that would have differed between the tasks."""
+    counts = (use.topology.nodes, use.topology.world_size, use.topology.processes_per_node)
+    single = {
+        name for name, count in zip(_RANKS, counts, strict=True) if count and count.number == 1
+    }
+    for leaf in leaves(value):
+        if isinstance(leaf, Symbol) and leaf.name in _RANKS and leaf.name not in single:
+            yield leaf

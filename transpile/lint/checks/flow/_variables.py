@@ -1,0 +1,52 @@
+"""Tells the variables that a script means to take from outside from those that it forgot."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.subject import Subject
+from transpile.model.values import NEVER, Origin, Read, Symbol, Value
+
+
+def outside_symbol(value: Value) -> Symbol | None:
+    """The symbol, if the value is just what the caller's environment holds."""
+    only = value[0] if len(value) == 1 else None
+    return only if isinstance(only, Symbol) and only.origin is Origin.ENVIRONMENT else None
+
+
+def is_expected_from_outside(subject: Subject, name: str) -> bool:
+    """Whether a platform supplies the variable, or the script allows for its absence."""
+    if subject.rules.is_known_variable(name) or name.startswith(("BASH", "OPT", "REPLY")):
+        return True
+    if any(read.defaulted for read in subject.job.reads_of(name)):
+        return True
+    reference = rf"""["']?x?\$\{{?{name}\b\}}?x?["']?"""
+    tested = rf"""-[zn]\s+{reference}|\[\s+(?:!\s+)?{reference}\s+(?:\]|[!=]?=\s*(?:""|''|"?x\b))"""
+    return re.search(tested, subject.source.text) is not None
+
+
+def unset_reads(subject: Subject) -> Iterator[Read]:
+    """The first read of each variable that nothing in sight has set by then."""
+    if not subject.job.complete:
+        return
+    seen: set[str] = set()
+    for read in subject.job.reads:
+        if read.assigned is not NEVER or read.dead or read.name in seen:
+            continue
+        if read.span.source is not subject.source or not read.name.isidentifier():
+            continue
+        seen.add(read.name)
+        if _only_caller_can_supply(subject, read) and not is_expected_from_outside(
+            subject, read.name
+        ):
+            yield read
+
+
+def _only_caller_can_supply(subject: Subject, read: Read) -> bool:
+    symbol = read.value[0] if len(read.value) == 1 else None
+    if not isinstance(symbol, Symbol) or symbol.origin is not Origin.SOURCED:
+        return outside_symbol(read.value) is not None
+    # Activating a Python environment sets only names that the packs know.
+    loads = (c for c in subject.job.calls if c.step or c.name in ("source", ".", "eval"))
+    return all(re.search(r"conda|mamba|activate", call.span.text) for call in loads)

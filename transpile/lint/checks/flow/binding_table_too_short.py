@@ -1,0 +1,78 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.flow._rank_tables import is_local, rank_names, rank_tables
+from transpile.lint.finding import Finding, Label
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.values import (
+    render,
+)
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+from transpile.syntax.walk import walk
+
+_COUNT = re.compile(r"(?i)(?:n?(?:gpu|npu|dcu|proc|device)s?|ranks)_per_node\Z")
+
+
+@rule("binding-table-too-short", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A node runs more ranks than the table that binds them has rows.
+
+    The table is a `case` or an `if` chain on the local rank, or an array that it indexes, here or
+    in a script that is started. The ranks past its end get no device or cores, or run nothing.
+    Add rows, or lower the count.
+    """
+    for table, rows in _tables(subject):
+        for place, count, given_by in _counts(subject, table):
+            if count <= rows or subject.source not in (place.source, table.source):
+                continue
+            here = place.source is subject.source
+            yield Finding(
+                place if here else table,
+                f"{given_by} gives a node {count} ranks, but the binding table has no row for "
+                f"local rank {rows}",
+                f"give the table a row for each of the ranks 0 to {count - 1}, or lower the count",
+                (Label(table, "the table") if here else Label(place, "the count"),),
+            )
+            return
+
+
+def _tables(subject: Subject) -> Iterator[tuple[Span, int]]:
+    job = subject.job
+    if not any(is_local([read.name]) for read in job.reads):
+        return
+    candidates: list[nodes.Node] = [*subject.nodes_of(nodes.Case), *subject.nodes_of(nodes.If)]
+    for script in dict.fromkeys(one.script for one in job.references if one.script):
+        candidates += walk(script)
+    for table in rank_tables(job, candidates):
+        if table.local:
+            yield table.head, table.first_missing
+    for read in job.reads:
+        index = read.node.index if isinstance(read.node, nodes.Param) else None
+        if index is None or read.defaulted or len(read.writes) != 1:
+            continue
+        (array,) = read.writes
+        if not isinstance(array, nodes.Assignment) or array.append:
+            continue
+        if not isinstance(array.value, nodes.ArrayLiteral) or re.search(r"[$`{*]", array.span.text):
+            continue
+        if re.fullmatch(r"[\w${}\"]+", index.key.span.text) and is_local(
+            rank_names(job, index.key.span)
+        ):
+            yield array.span, len(array.value.elements)
+
+
+def _counts(subject: Subject, table: Span) -> Iterator[tuple[Span, int, str]]:
+    for launch in subject.launches:
+        if launch.span.source is table.source and launch.launcher:
+            each = launch.topology.processes_per_node
+            if each and each.number and each.span:
+                yield each.span, each.number, f"`{each.given_by}`"
+    for write in subject.job.writes:
+        if write.dead or write.span.source is not table.source:
+            continue
+        if _COUNT.search(write.name) and re.fullmatch(r"[0-9]{1,4}", text := render(write.value)):
+            yield write.span, int(text), write.name

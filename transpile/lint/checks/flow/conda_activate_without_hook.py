@@ -1,0 +1,61 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.flow._calls import shell_of
+from transpile.lint.finding import Finding, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.job import Call
+from transpile.rewrite.edits import Edit
+
+_MANAGERS = ("conda", "mamba", "micromamba")
+_READS_PROFILE = re.compile(r"\s(?:-[a-z]*[il][a-z]*|--login)\b")
+
+
+@rule("conda-activate-without-hook", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """`conda activate` runs in a shell that has not loaded conda's hook.
+
+    Activation is a shell function, and a script does not inherit it from the terminal. The command
+    fails with a request to run `conda init`; without `set -e`, the job then runs in the wrong
+    environment. Run `eval "$(conda shell.bash hook)"` first, or source `conda.sh`.
+    """
+    text = subject.source.text
+    if "activate" not in text or (
+        text.startswith("#!") and _READS_PROFILE.search(text.split("\n")[0])
+    ):
+        return
+    hooked: set[Call | None] = set()
+    for call in subject.job.calls:
+        manager = (call.name or "").rpartition("/")[2]
+        shell = shell_of(call)
+        if manager not in _MANAGERS or [word.text for word in call.words[1:2]] != ["activate"]:
+            if _may_load_hook(call):
+                hooked.add(shell)
+            continue
+        if shell in hooked or call.span.source is not subject.source:
+            continue
+        if shell and any(_READS_PROFILE.fullmatch(f" {word}") for word in shell.words):
+            continue
+        hook = "shell.bash hook" if manager == "conda" else "shell hook --shell bash"
+        line = f'eval "$({manager} {hook})"'
+        alone = call.span.column == 1 and call.parent is None and not call.context.tested
+        yield Finding(
+            call.span,
+            f"`{manager} activate` fails unless this script is sourced: "
+            f"its shell has not loaded {manager}'s hook",
+            f"run `{line}` first, in the same shell",
+            repair=Repair.of(Edit.before(call.span, f"{line}\n")) if alone else None,
+        )
+        return
+
+
+def _may_load_hook(call: Call) -> bool:
+    if call.name not in ("source", ".", "eval", "module", "ml", "spack"):
+        return False
+    text = " ".join(map(str, call.words))
+    if call.name == "eval":
+        return "$" in text
+    return not call.step or re.search(r"(?i)conda|mamba|forge|python|activate|\$", text) is not None

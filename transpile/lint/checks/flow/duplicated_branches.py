@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.finding import Finding, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.tables import selection, template
+from transpile.syntax import nodes
+
+_FEWEST_ROWS = 3
+
+
+@rule("duplicated-branches", "hint")
+def check(subject: Subject) -> Iterator[Finding]:
+    """Branches repeat the same commands, and differ only in constants.
+
+    A change has to be made in every copy, and one is easily missed. Keep the constants in an array,
+    and write the commands once.
+    """
+    candidates: list[nodes.Case | nodes.If] = [
+        *subject.nodes_of(nodes.Case),
+        *subject.nodes_of(nodes.If),
+    ]
+    for node in candidates:
+        chosen = selection(node)
+        if chosen is None or len(chosen.rows) < _FEWEST_ROWS:
+            continue
+        commands = chosen.rows[0].body.commands
+        # Branches that only assign settings are a readable table as they stand.
+        if not any(isinstance(one, nodes.Simple) and one.words for one in commands):
+            continue
+        if found := template(chosen.rows):
+            count = len(found.columns)
+            yield Finding(
+                chosen.subject.span,
+                f"{len(chosen.rows)} branches differ only in {count} constant{'s' * (count > 1)}",
+                "look the constants up in an array, and write the commands once",
+                repair=_folded(subject, node),
+            )
+
+
+def _folded(subject: Subject, node: nodes.Node) -> Repair | None:
+    from transpile.rewrite.clean.binding_tables import fold_branches  # slow to load, rarely needed
+    from transpile.rewrite.clean.own_text import own_text_note
+
+    fix = next(fold_branches(subject.job), None)
+    if fix is None or fix.span != node.span or own_text_note(subject.job) is not None:
+        return None
+    return Repair(fix.edits, safe=True)

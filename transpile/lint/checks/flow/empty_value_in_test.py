@@ -1,0 +1,68 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.flow._variables import (
+    outside_symbol,
+)
+from transpile.lint.finding import Finding, Repair
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.values import (
+    Read,
+    constant,
+    render,
+    tests_in,
+)
+from transpile.rewrite.edits import Edit
+from transpile.syntax import nodes
+from transpile.syntax.words import command_name, literal_text
+
+_NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+
+
+@rule("empty-value-in-test", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A `[ ]` test gives the wrong answer when its unquoted variable is empty.
+
+    The empty value vanishes. `[ -n $X ]` is then true, and `[ $X != none ]` prints an error and is
+    false, so the wrong branch runs. Quote the variable, and give a number a default. Tests whose
+    error leads to the right branch anyway, such as `[ $X = yes ]`, are not reported.
+    """
+    for command in subject.nodes_of(nodes.Simple):
+        if not 3 <= len(command.words) <= 5 or command_name(command) not in ("[", "test"):
+            continue
+        words = [word for word in command.words[1:] if word.span.text != "]"]
+        texts = [literal_text(word) for word in words]
+        if len(words) == 2 and texts[0] == "-n":
+            word, effect = words[1], "is true all the same"
+        elif len(words) == 3 and texts[1] in ("!=", *_NUMERIC) and texts[2]:
+            word, effect = words[0], "prints an error and is false"
+        else:
+            continue
+        param = word.parts[0] if len(word.parts) == 1 else None
+        if not isinstance(param, nodes.Param) or param.operator or param.prefix or param.index:
+            continue
+        reads = [r for r in subject.job.reads_of(param.name) if r.node is param and not r.dead]
+        if not any(_may_be_empty(read, texts[0] or texts[1] or "") for read in reads):
+            continue
+        numeric = texts[1] in _NUMERIC
+        mended = f'"${{{param.name}:-0}}"' if numeric else f'"{word.span.text}"'
+        yield Finding(
+            word.span,
+            f"when ${param.name} is empty it vanishes, and the test {effect}",
+            f"write {mended}",
+            repair=None if numeric else Repair.of(Edit(word.span, mended)),
+        )
+
+
+def _may_be_empty(read: Read, operator: str) -> bool:
+    if constant(read.value) == "":
+        return True
+    if operator == "-n":  # the test itself says that it may be
+        return constant(read.value) is None
+    optional = not read.nounset and outside_symbol(read.value) is not None
+    if operator != "!=" or any(test.operands[:1] for test in tests_in(read.guard)):
+        return False
+    return optional or re.fullmatch(r"\$\{\w+:-\}", render(read.value)) is not None

@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.flow._credentials import MENTION, names_credential
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.values import (
+    Text,
+    outer_leaves,
+)
+from transpile.secrets import MASK, mask
+from transpile.syntax.source import Span
+
+_RELEVANT = re.compile(
+    rf"{MENTION.pattern}|login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-"
+)
+_PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
+_OPAQUE = re.compile(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
+_FILE = re.compile(r"\.[a-z]{2,5}\Z")
+
+
+@rule("hardcoded-token", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A key, token or password is written into the script.
+
+    Anyone who can read the script or its history can use it. Revoke it, and take the new one from
+    the environment: `export HF_TOKEN="${HF_TOKEN:?}"`.
+    """
+    if not _RELEVANT.search(subject.source.text.lower()):
+        return
+    found: dict[int, tuple[Span, str]] = {}
+    for span, what in (*_assigned(subject), *_written(subject)):
+        found.setdefault(span.line, (span, what))
+    for span, what in found.values():
+        yield Finding(
+            span,
+            f"{what} is written into the script, where every reader can use it",
+            "revoke it, and take the new one from the environment",
+        )
+
+
+def _looks_real(text: str, *, named: bool) -> bool:
+    """`named` says that the variable's name leaves no doubt about what it holds."""
+    if not _OPAQUE.fullmatch(text) or _PLACEHOLDER.search(text) or _FILE.search(text):
+        return False
+    mixed = any(map(str.isdigit, text)) or text != text.lower()
+    return (mixed or len(text) >= 20) if named else (mixed and len(text) >= 16 and "/" not in text)
+
+
+def _assigned(subject: Subject) -> Iterator[tuple[Span, str]]:
+    """Text that reaches a credential's variable, perhaps through others or as a default."""
+    for write in subject.job.writes:
+        if not MENTION.search(write.name.lower()) or not names_credential(write.name):
+            continue
+        for leaf in outer_leaves(write.value):
+            if isinstance(leaf, Text) and _looks_real(leaf.text, named=True):
+                span = leaf.span or write.span
+                if span.source is subject.source:
+                    yield span, f"the value of {write.name}"
+
+
+def _written(subject: Subject) -> Iterator[tuple[Span, str]]:
+    """What masking would hide: options, logins, URLs and the known shapes of tokens."""
+    end = -1
+    for line in subject.source.text.split("\n"):
+        start, end = end + 1, end + 1 + len(line)
+        if not _RELEVANT.search(line.lower()) or MASK in line:
+            continue
+        before, hidden, after = mask(line).partition(MASK)
+        if not hidden or not line.startswith(before):
+            continue
+        rest, following = line[len(before) :], after.partition(MASK)[0]
+        text = rest.partition(following)[0] if following else rest
+        name = re.search(r"([\w.-]*)\W*\Z", before[-80:])
+        if _looks_real(text, named=bool(name and names_credential(name[1]))):
+            at = start + len(before)
+            yield Span(subject.source, at, at + len(text)), "a credential"

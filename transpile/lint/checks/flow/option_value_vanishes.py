@@ -1,0 +1,70 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.flow._calls import options_of
+from transpile.lint.finding import Finding, Label
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.values import (
+    constant,
+    render,
+)
+from transpile.syntax.source import Span
+
+_UNQUOTED_AFTER = re.compile(r"[ \t]+(\$\{?(\w+)(?::?-)?\}?)(?=[\s\"]|\Z)")
+_OPTION_GROUP = re.compile(r"(?i)(?:args?|opts?|options?|flags?|params|config|cmd)\Z")
+
+
+@rule("option-value-vanishes", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """An option's unquoted value is empty, so it vanishes.
+
+    With an empty `DATA`, `--data $DATA --lr 1` reaches the program as `--data --lr 1`. The
+    program rejects that, or takes the next option for the value. Fill in the value, or pass the
+    option only when there is one: `${DATA:+--data "$DATA"}`.
+    """
+    for launch in subject.launches:
+        for option in options_of(launch):
+            if option.kind != "flag" or option.values or (flag := option.span) is None:
+                continue
+            after = _UNQUOTED_AFTER.match(flag.source.text, flag.end)
+            if not after or flag.source is not subject.source:
+                continue
+            name, span = after[2], Span(flag.source, *after.span(1))
+            if not _is_value_for(option.spelling, name) or _can_hold_options(subject, name):
+                continue
+            reads = [read for read in subject.job.reads_of(name) if read.span.start == span.start]
+            words = (word for stage in launch.stages for word in stage.words)
+            if not reads or any(read in reads for word in words for read in word.via):
+                continue
+            empty = [one for one in reads[0].writes.values() if constant(one.value) == ""]
+            always = constant(reads[0].value) == ""
+            yield Finding(
+                span,
+                f"{name} {'is' if always else 'can be'} empty, and then `{option.spelling}` is "
+                "left without a value or swallows the next argument",
+                f'give {name} a value, or write `${{{name}:+{option.spelling} "${name}"}}`',
+                tuple(Label(write.span, "set to nothing here") for write in empty[:1]),
+                _conditions(launch, reads[0]),
+            )
+            return
+
+
+def _conditions(launch: Launch, read: Read) -> tuple[str, ...]:
+    """The decisions of this path that choose the variable's value."""
+    choices = (piece for piece in pieces(read.value) if isinstance(piece, Choice))
+    tests = {test for choice in choices for test in tests_in(choice.condition)}
+    decisions = launch.variant.decisions
+    return tuple(str(one) for one in decisions if one.test in tests and one.noteworthy)
+
+
+def _is_value_for(flag: str, name: str) -> bool:
+    """A switch may be followed by an unrelated variable, so their names must share a word."""
+    flag_words, name_words = (re.findall(r"[a-z]+", text.lower()) for text in (flag, name))
+    return not _OPTION_GROUP.search(name) and not set(flag_words).isdisjoint(name_words)
+
+
+def _can_hold_options(subject: Subject, name: str) -> bool:
+    return any("--" in render(write.value) for write in subject.job.writes_of(name))

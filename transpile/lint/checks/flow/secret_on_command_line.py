@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.checks.flow._calls import options_of
+from transpile.lint.checks.flow._credentials import MENTION, credential_in, names_credential
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.options import Option
+from transpile.secrets import is_harmless
+
+
+@rule("secret-on-command-line", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A credential is passed to a job as an argument.
+
+    Every user of the node can read it with `ps`, and experiment trackers publish the command line
+    on the run's page. Export the variable and drop the option: the libraries read `HF_TOKEN` and
+    `WANDB_API_KEY` themselves, and `mpirun -x NAME` or `docker run -e NAME` need no value.
+    """
+    if not MENTION.search(subject.source.text.lower()):
+        return
+    for launch in subject.launches:
+        for option in options_of(launch):
+            # `env NAME=value` replaces itself with the program at once.
+            if option.kind == "assignment" or not (what := _credential(option)):
+                continue
+            span = option.span if option.spelling else None
+            if span is None or span.source is not subject.source:
+                span = launch.stages[0].call.span
+            if span.source is subject.source:
+                yield Finding(
+                    span,
+                    f"{what} becomes part of the command line, which `ps` and experiment "
+                    "trackers show",
+                    "drop the argument, and let the program read it from the environment",
+                )
+                return
+
+
+def _credential(option: Option) -> str | None:
+    for word in option.values:
+        text = str(word)
+        if is_harmless(text) or text == "EMPTY" or text.startswith(("/", "./", "~")):
+            continue
+        if name := credential_in(word.value):
+            return name
+        if MENTION.search(option.name.lower()) and names_credential(option.name):
+            return f"the value of `{option.spelling}`"
+    return None

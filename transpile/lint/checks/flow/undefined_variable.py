@@ -1,0 +1,81 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from transpile.lint.checks.flow._calls import options_of
+from transpile.lint.checks.flow._variables import (
+    unset_reads,
+)
+from transpile.lint.finding import Finding, Label
+from transpile.lint.registry import rule
+from transpile.lint.subject import Subject
+from transpile.model.values import (
+    Read,
+    Symbol,
+    leaves,
+)
+from transpile.syntax import nodes
+
+_MOST_FORGOTTEN = 2  # a script that reads more than these takes its settings from its caller
+
+
+@rule("undefined-variable", "warning")
+def check(subject: Subject) -> Iterator[Finding]:
+    """A variable is read, but nothing sets it.
+
+    Unless the caller exports it, the script stops under `set -u`; otherwise the value is empty,
+    and 0 in arithmetic. Correct the name or set the variable. If it is an input, say so with
+    `${NAME:?}` or `${NAME:-default}`. Variables that a platform, a launcher or a sourced file may
+    supply are not reported, nor are those that a comment mentions.
+    """
+    job = subject.job
+    reads = [read for read in unset_reads(subject) if not job.writes_of(read.name)]
+    if not reads:
+        return
+    prose = "\n".join(one.text for one in subject.script.comments)
+    assigned = sorted({write.name for write in job.writes})
+    unused = [name for name in assigned if not job.reads_of(name)]
+    for read in reads:
+        name = read.name
+        if re.search(rf"(?<![${{])\b{name}\b", prose):
+            continue
+        meant = [one for one in assigned if _plain(one) == _plain(name)]
+        meant = meant or get_close_matches(name, unused, 1, 0.88)
+        if not meant and len(reads) > _MOST_FORGOTTEN:
+            continue
+        if effect := _effect(subject, read) or (meant and "it is empty"):
+            meant = meant or get_close_matches(name, assigned, 1, 0.8)
+            yield Finding(
+                read.span,
+                f"{name} is never set: unless the caller exports it, {effect}",
+                f"did you mean {meant[0]}?"
+                if meant
+                else f"set it, or mark it as an input with `${{{name}:?}}`",
+                tuple(Label(job.writes_of(one)[0].span, f"{one} is set here") for one in meant),
+            )
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _effect(subject: Subject, read: Read) -> str | None:
+    if read.nounset:
+        return "`set -u` stops the script here"
+    parent = subject.parents.get(subject.parents.get(read.node, read.node))
+    if isinstance(read.node, nodes.ArithName):
+        return "it counts as 0"
+    if isinstance(parent, nodes.ArithWord):
+        return "the arithmetic lacks an operand"
+    if subject.source.text.startswith("/", read.span.end):
+        return None  # sites commonly export the roots of their folders
+    for launch in subject.launches:
+        for option in options_of(launch):
+            if option.kind not in ("flag", "override") or option.value is None:
+                continue
+            found = leaves(option.value.value)
+            if any(isinstance(leaf, Symbol) and leaf.name == read.name for leaf in found):
+                return f"it is missing from `{option.spelling}`"
+    return None

@@ -44,10 +44,12 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def _looks_real(text: str, *, named: bool) -> bool:
     """`named` says that the variable's name leaves no doubt about what it holds."""
-    if not _OPAQUE.fullmatch(text) or _PLACEHOLDER.search(text) or _FILE.search(text):
+    if not _OPAQUE.fullmatch(text) or _FILE.search(text):
+        return False
+    if _PLACEHOLDER.search(text) and sum(map(str.isdigit, text)) < 4:
         return False
     mixed = any(map(str.isdigit, text)) or text != text.lower()
-    return (mixed or len(text) >= 20) if named else (mixed and len(text) >= 16 and "/" not in text)
+    return (mixed or len(text) >= 12) if named else (mixed and len(text) >= 16 and "/" not in text)
 
 
 def _assigned(subject: Subject) -> Iterator[tuple[Span, str]]:

@@ -7,7 +7,8 @@ from transpile.lint.checks.flow._calls import options_of
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import (
+from transpile.model.launches import Launch
+from transpile.model.values import Choice, Read, pieces, tests_in, (
     constant,
     render,
 )
@@ -39,6 +40,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             words = (word for stage in launch.stages for word in stage.words)
             if not reads or any(read in reads for word in words for read in word.via):
                 continue
+            if not _can_be_empty(subject, reads[0]):
+                continue
             empty = [one for one in reads[0].writes.values() if constant(one.value) == ""]
             always = constant(reads[0].value) == ""
             yield Finding(
@@ -50,6 +53,14 @@ def check(subject: Subject) -> Iterator[Finding]:
                 _conditions(launch, reads[0]),
             )
             return
+
+
+def _can_be_empty(subject: Subject, read: Read) -> bool:
+    if f"${{{read.name}:?" in subject.source.text:
+        return False
+    choices = [piece for piece in pieces(read.value) if isinstance(piece, Choice)]
+    arms = [arm for choice in choices for arm in (choice.then, choice.otherwise)]
+    return any(constant(value) == "" for value in (read.value, *arms))
 
 
 def _conditions(launch: Launch, read: Read) -> tuple[str, ...]:

@@ -7,9 +7,7 @@ from transpile.lint.checks.flow._rank_tables import is_local, rank_names, rank_t
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import (
-    render,
-)
+from transpile.model.values import render
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk

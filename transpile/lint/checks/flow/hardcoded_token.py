@@ -7,10 +7,7 @@ from transpile.lint.checks.flow._credentials import MENTION, names_credential
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import (
-    Text,
-    outer_leaves,
-)
+from transpile.model.values import Text, outer_leaves
 from transpile.secrets import MASK, mask
 from transpile.syntax.source import Span
 

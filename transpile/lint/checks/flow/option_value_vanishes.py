@@ -8,10 +8,7 @@ from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.launches import Launch
-from transpile.model.values import Choice, Read, pieces, tests_in, (
-    constant,
-    render,
-)
+from transpile.model.values import Choice, Read, constant, pieces, render, tests_in
 from transpile.syntax.source import Span
 
 _UNQUOTED_AFTER = re.compile(r"[ \t]+(\$\{?(\w+)(?::?-)?\}?)(?=[\s\"]|\Z)")

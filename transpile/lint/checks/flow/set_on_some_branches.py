@@ -4,22 +4,12 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.flow._calls import options_of
-from transpile.lint.checks.flow._variables import (
-    is_expected_from_outside,
-)
+from transpile.lint.checks.flow._variables import is_expected_from_outside
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.launches import Launch
-from transpile.model.values import (
-    ALWAYS,
-    NEVER,
-    Read,
-    Symbol,
-    leaves,
-    render,
-    tests_in,
-)
+from transpile.model.values import ALWAYS, NEVER, Read, Symbol, leaves, render, tests_in
 
 
 @rule("set-on-some-branches", "warning")

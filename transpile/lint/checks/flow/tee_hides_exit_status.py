@@ -9,9 +9,7 @@ from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.facts import Truth
 from transpile.model.job import Call
-from transpile.model.values import (
-    ALWAYS,
-)
+from transpile.model.values import ALWAYS
 from transpile.rewrite.edits import Edit
 
 

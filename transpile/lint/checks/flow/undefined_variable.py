@@ -5,17 +5,11 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from transpile.lint.checks.flow._calls import options_of
-from transpile.lint.checks.flow._variables import (
-    unset_reads,
-)
+from transpile.lint.checks.flow._variables import unset_reads
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import (
-    Read,
-    Symbol,
-    leaves,
-)
+from transpile.model.values import Read, Symbol, leaves
 from transpile.syntax import nodes
 
 _MOST_FORGOTTEN = 2  # a script that reads more than these takes its settings from its caller

@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import (
-    NEVER,
-    Text,
-    render,
-)
+from transpile.model.values import NEVER, Text, render
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 

@@ -7,11 +7,7 @@ from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.facts import Truth
-from transpile.model.values import (
-    Read,
-    Write,
-    render,
-)
+from transpile.model.values import Read, Write, render
 from transpile.secrets import is_harmless
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

@@ -12,6 +12,7 @@ from transpile.model.values import Choice, Read, constant, pieces, render, tests
 from transpile.syntax.source import Span
 
 _UNQUOTED_AFTER = re.compile(r"[ \t]+(\$\{?(\w+)(?::?-)?\}?)(?=[\s\"]|\Z)")
+_SOMETHING_EMPTY = re.compile(r"""=(?:""|'')?(?:[\s;]|\Z)|-(?:""|'')?\}|unset """)
 _OPTION_GROUP = re.compile(r"(?i)(?:args?|opts?|options?|flags?|params|config|cmd)\Z")
 
 
@@ -23,6 +24,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     program rejects that, or takes the next option for the value. Fill in the value, or pass the
     option only when there is one: `${DATA:+--data "$DATA"}`.
     """
+    if not _SOMETHING_EMPTY.search(subject.source.text):
+        return
     for launch in subject.launches:
         for option in options_of(launch):
             if option.kind != "flag" or option.values or (flag := option.span) is None:

@@ -41,7 +41,7 @@ def inspect_command(
 
     Exit status: 0 shown; 1 the script or a rule pack cannot be read; 2 wrong usage.
     """
-    environment = dict(map(_split_variable, env or ()))
+    environment = dict(map(split_variable, env or ()))
     try:
         report = _report(script, arguments or None, environment, rules or [], output_format)
     except ScriptError as error:
@@ -53,7 +53,7 @@ def inspect_command(
     typer.echo(report.encode())  # UTF-8 in any locale
 
 
-def _split_variable(entry: str) -> tuple[str, str]:
+def split_variable(entry: str) -> tuple[str, str]:
     name, equals, value = entry.partition("=")
     if not (equals and name.isascii() and name.isidentifier()):
         # The entry is not echoed: it may be a secret without its name.

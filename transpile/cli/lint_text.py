@@ -7,7 +7,7 @@ from itertools import groupby
 
 import typer
 
-from transpile.cli.terminal import _wants_colour, _width, printable
+from transpile.cli.terminal import display_width, printable, wants_colour
 from transpile.lint.results import Place, Report
 
 _COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
@@ -16,7 +16,7 @@ _FIX_FLAGS = {"safe": "--fix", "unsafe": "--unsafe-fixes"}
 
 
 def format_report(report: Report, to_stderr: bool = False) -> str:
-    colour = _wants_colour(sys.stderr if to_stderr else sys.stdout)
+    colour = wants_colour(sys.stderr if to_stderr else sys.stdout)
 
     def paint(text: str, shade: str | None = None) -> str:
         return typer.style(text, fg=shade, bold=True) if colour else text
@@ -52,8 +52,8 @@ def format_report(report: Report, to_stderr: bool = False) -> str:
             if place is main and any(one.label and _same_text(one, main) for one in marks):
                 continue  # that label carries the carets
             mark, tint = ("^", shade) if _same_text(place, main) else ("-", _FRAME)
-            underline = f"{mark * max(1, _width(within))} {printable(place.label)}".rstrip()
-            lines.append(f"{bar} {' ' * _width(before)}{paint(underline, tint)}")
+            underline = f"{mark * max(1, display_width(within))} {printable(place.label)}".rstrip()
+            lines.append(f"{bar} {' ' * display_width(before)}{paint(underline, tint)}")
     notes = {
         "when": " and ".join(report.when),
         "help": report.advice,

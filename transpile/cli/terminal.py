@@ -37,7 +37,7 @@ def show_message(text: str) -> None:
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
-    colour = _wants_colour(sys.stderr)
+    colour = wants_colour(sys.stderr)
     for diagnostic in dict.fromkeys(diagnostics):  # scripts may share a sourced file
         show_message(format_diagnostic(diagnostic, colour))
 
@@ -70,7 +70,7 @@ def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
         return text
     before, after = _split_masked(diagnostic.excerpt.rstrip("\r"), diagnostic.column - 1)
     gutter = f"{diagnostic.line:>5}"
-    return f"{text}\n{gutter} | {before}{after}\n{'':{len(gutter)}} | {' ' * _width(before)}{caret}"
+    return f"{text}\n{gutter} | {before}{after}\n{'':{len(gutter)}} | {' ' * display_width(before)}{caret}"
 
 
 def format_diff(old: str | None, new: str, name: str) -> str:
@@ -90,7 +90,7 @@ def format_diff(old: str | None, new: str, name: str) -> str:
                 lines += [f"-{line}" for line in before[old_start:old_end]]
             lines += [(" " if kind == "equal" else "+") + line for line in after[new_start:new_end]]
     shown = [printable(line) for line in lines]
-    if _wants_colour(sys.stdout):
+    if wants_colour(sys.stdout):
         shown = [typer.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in shown]
     return "\n".join(shown) + "\n"
 
@@ -150,7 +150,7 @@ def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def _wants_colour(stream: TextIO) -> bool:
+def wants_colour(stream: TextIO) -> bool:
     return _is_terminal(stream) and not os.environ.get("NO_COLOR")
 
 
@@ -180,7 +180,7 @@ def _split_masked(line: str, offset: int) -> tuple[str, str]:
     return printable(before.replace("\t", "    ")), printable(after.replace("\t", "    "))
 
 
-def _width(text: str) -> int:
+def display_width(text: str) -> int:
     return sum(
         2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
         for char in text

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from transpile.cli import terminal
-from transpile.cli.inspect import _split_variable
+from transpile.cli.inspect import split_variable
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
 from transpile.verify.wording import describe
 
@@ -39,7 +39,7 @@ def verify_command(
     from transpile.verify import sandbox
     from transpile.verify.pairing import find_conversion, verify_pairs
 
-    environment = dict(map(_split_variable, env or ()))
+    environment = dict(map(split_variable, env or ()))
     if original.is_dir() and not converted.is_dir():
         raise typer.BadParameter("must be a folder, as ORIGINAL is", param_hint="CONVERTED")
     scripts, errors = find_scripts([original])

@@ -12,7 +12,7 @@ from transpile.model.values import Choice, Read, constant, pieces, render, tests
 from transpile.syntax.source import Span
 
 _UNQUOTED_AFTER = re.compile(r"[ \t]+(\$\{?(\w+)(?::?-)?\}?)(?=[\s\"]|\Z)")
-_SOMETHING_EMPTY = re.compile(r"""=(?:""|'')?(?:[\s;]|\Z)|-(?:""|'')?\}|unset """)
+_FLAG_AND_NAME = re.compile(r"-([\w.-]{1,80})[ \t]+\$\{?(\w+)")
 _OPTION_GROUP = re.compile(r"(?i)(?:args?|opts?|options?|flags?|params|config|cmd)\Z")
 
 
@@ -24,7 +24,9 @@ def check(subject: Subject) -> Iterator[Finding]:
     program rejects that, or takes the next option for the value. Fill in the value, or pass the
     option only when there is one: `${DATA:+--data "$DATA"}`.
     """
-    if not _SOMETHING_EMPTY.search(subject.source.text):
+    pairs = set(_FLAG_AND_NAME.findall(subject.source.text))
+    names = {name for flag, name in pairs if _is_value_for(flag, name)}
+    if not any(_can_be_empty(subject, r) for name in names for r in subject.job.reads_of(name)):
         return
     for launch in subject.launches:
         for option in options_of(launch):
@@ -56,11 +58,10 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 
 def _can_be_empty(subject: Subject, read: Read) -> bool:
-    if f"${{{read.name}:?" in subject.source.text:
-        return False
     choices = [piece for piece in pieces(read.value) if isinstance(piece, Choice)]
     arms = [arm for choice in choices for arm in (choice.then, choice.otherwise)]
-    return any(constant(value) == "" for value in (read.value, *arms))
+    empty = any(constant(value) == "" for value in (read.value, *arms))
+    return empty and f"${{{read.name}:?" not in subject.source.text
 
 
 def _conditions(launch: Launch, read: Read) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from transpile.diagnostics import Diagnostic
 from transpile.packs.accelerators import read_accelerator
 from transpile.packs.commands import read_command
 from transpile.packs.environment import read_environment, read_platform
+from transpile.packs.frameworks import Framework, read_framework
 from transpile.packs.rules import Rules
 from transpile.packs.table import RuleError, Table
 
@@ -30,6 +31,7 @@ READERS: dict[str, Callable[[Table], object]] = {
     "environment": read_environment,
     "stack": partial(read_accelerator, is_stack=True),
     "accelerator": read_accelerator,
+    "framework": read_framework,
 }
 
 
@@ -48,7 +50,10 @@ def builtin_folder() -> Path:
 def _load(extra: tuple[Path, ...]) -> Rules:
     entries = dict(_load(extra[:-1]).entries) if extra else {}
     for path in _pack_files(extra[-1] if extra else builtin_folder()):
-        entries.update(_read_pack(path))
+        for key, entry in _read_pack(path):
+            entries[key] = entry
+            if extra and isinstance(entry, Framework):
+                _ = entry.compiled  # a user's mistake shows at once, and not at some later script
     return Rules(entries)
 
 

@@ -70,7 +70,8 @@ def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
         return text
     before, after = _split_masked(diagnostic.excerpt.rstrip("\r"), diagnostic.column - 1)
     gutter = f"{diagnostic.line:>5}"
-    return f"{text}\n{gutter} | {before}{after}\n{'':{len(gutter)}} | {' ' * display_width(before)}{caret}"
+    lead = " " * display_width(before)
+    return f"{text}\n{gutter} | {before}{after}\n{'':{len(gutter)}} | {lead}{caret}"
 
 
 def format_diff(old: str | None, new: str, name: str) -> str:

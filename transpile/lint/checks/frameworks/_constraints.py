@@ -43,7 +43,7 @@ def _evaluate(subject: Subject) -> dict[str, list[Finding]]:
     said: set[object] = set()
     for (check, call), failed in failures.items():
         finding, launch = failed[0]
-        alike = {one for other, one in failed if other.message == finding.message}
+        alike = {one for other, one in failed if other.labels == finding.labels}
         if others := [one for one in variants[call] if one not in alike]:
             finding = replace(finding, when=_telling_conditions(launch, alike, others))
         if len(failed) < len(variants[call]) and finding.severity == "error":

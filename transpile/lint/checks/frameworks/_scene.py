@@ -37,6 +37,7 @@ from transpile.syntax.source import Span
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _REAL = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _DEFAULT_OF = re.compile(r"""\$\{(\w+):?[-=]["']?\Z""")
+_WILDCARD = re.compile(r"[*?]|\[.*\]")
 _WORDS = {"true": True, "false": False, "null": None, "": UNKNOWN}
 
 

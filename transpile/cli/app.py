@@ -6,9 +6,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NamedTuple
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
-import typer
+from transpile import __version__
+
+if TYPE_CHECKING:
+    import typer
 
 
 class Subcommand(NamedTuple):
@@ -23,30 +27,39 @@ SUBCOMMANDS = {
     "inspect": Subcommand("SCRIPT", "show the job that a script starts, without running it"),
     "verify": Subcommand("ORIGINAL CONVERTED", "run both in a sandbox, and compare what they do"),
     "rules": Subcommand("[ID]", "list the rules and rule packs, or explain one"),
+    "completion": Subcommand("SHELL", "print the completion script for bash, zsh or fish"),
 }
+DEFAULT_COMMAND = "convert"
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run a command and exit. Without a subcommand's name in front, the command is to convert."""
     arguments = list(sys.argv[1:] if argv is None else argv)
-    if arguments and arguments[0] in SUBCOMMANDS:
-        name = arguments.pop(0)
-        program, epilog = f"transpile {name}", None
-    else:
-        name, program, epilog = "convert", "transpile", _other_commands()
-
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    command = getattr(import_module(f"transpile.cli.{name}"), f"{name}_command")
-    app.command(epilog=epilog, context_settings={"help_option_names": ["-h", "--help"]})(command)
+    name = arguments.pop(0) if arguments and arguments[0] in SUBCOMMANDS else DEFAULT_COMMAND
+    if "--version" in takewhile(lambda word: word != "--", arguments):
+        print(f"transpile {__version__}")
+        sys.exit(0)
 
     # Leave by an exception, as on Ctrl-C, so that workers and draft files are cleared away.
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(arguments, prog_name=program)
+        program = "transpile" if name == DEFAULT_COMMAND else f"transpile {name}"
+        build(name)(arguments, prog_name=program)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     finally:
         signal.signal(signal.SIGTERM, usual)
+
+
+def build(name: str) -> typer.Typer:
+    import typer  # here, so that a Ctrl-C during the imports is caught too
+
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.command(
+        epilog=_other_commands() if name == DEFAULT_COMMAND else None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )(getattr(import_module(f"transpile.cli.{name}"), f"{name}_command"))
+    return app
 
 
 def _other_commands() -> str:

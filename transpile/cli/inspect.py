@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from transpile import api
 from transpile.cli import terminal
 from transpile.diagnostics import Diagnostic, ScriptError
 
@@ -42,8 +43,15 @@ def inspect_command(
     Exit status: 0 shown; 1 the script or a rule pack cannot be read; 2 wrong usage.
     """
     environment = dict(map(split_variable, env or ()))
+    if not script:
+        raise typer.BadParameter("the path is empty", param_hint="SCRIPT")
+    source = (sys.stdin.buffer.read() if sys.stdin else b"") if script == "-" else script
     try:
-        report = _report(script, arguments or None, environment, rules or [], output_format)
+        job = api.parse(source, args=arguments or None, env=environment, packs=rules or ())
+        if output_format is Format.JSON:
+            report = json.dumps(job.as_data(), indent=2)
+        else:
+            report = "\n".join(map(terminal.printable, job.as_lines()))
     except ScriptError as error:
         terminal.show_diagnostics([error.diagnostic])
         raise typer.Exit(1) from None
@@ -59,30 +67,3 @@ def split_variable(entry: str) -> tuple[str, str]:
         # The entry is not echoed: it may be a secret without its name.
         raise typer.BadParameter("expected NAME=VALUE", param_hint="--env")
     return name, value
-
-
-def _report(
-    script: str,
-    arguments: list[str] | None,
-    environment: dict[str, str],
-    packs: list[Path],
-    output_format: Format,
-) -> str:
-    from transpile.model.analysis import analyze
-    from transpile.model.summary.content import Summary
-    from transpile.model.summary.data import as_data
-    from transpile.model.summary.text import as_lines
-    from transpile.packs import load_rules
-    from transpile.syntax.parser import parse
-    from transpile.syntax.reading import decode, read_source
-
-    rules = load_rules(packs)
-    if script == "-":
-        source = decode(sys.stdin.buffer.read() if sys.stdin else b"", "<stdin>")
-    else:
-        source = read_source(Path(script))
-    job = analyze(parse(source), args=arguments, env=environment, rules=rules)
-    summary = Summary(job, rules, environment)
-    if output_format is Format.JSON:
-        return json.dumps(as_data(summary), indent=2)
-    return "\n".join(map(terminal.printable, as_lines(summary)))

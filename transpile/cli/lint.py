@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from enum import Enum
 from importlib import import_module
@@ -12,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from transpile import api
 from transpile.cli import terminal
 from transpile.cli.lint_text import format_report
 from transpile.convert.finding import Input, find_scripts
@@ -19,11 +19,11 @@ from transpile.diagnostics import ScriptError
 from transpile.lint.baseline import Baseline
 from transpile.lint.catalog import ALWAYS_SELECTED, UNREADABLE_FILE
 from transpile.lint.checking import SAVED_WITH_LF
-from transpile.lint.engine import Task, lint_all, unreadable
+from transpile.lint.engine import unreadable
 from transpile.lint.repairing import save
 from transpile.lint.results import Linted, Repaired, Report, Safety
 from transpile.lint.selection import UnknownRule, expand
-from transpile.lint.settings import Choices, Configuration
+from transpile.lint.settings import Choices, Configuration, Settings
 from transpile.packs import load_rules
 
 
@@ -99,11 +99,11 @@ def lint_command(
         raise typer.BadParameter("it names no rule", param_hint="--select")
     run = _Run(output_format, diff, write_baseline, prints_script)
     try:
-        run.prepare(paths, Configuration(flags), level)
+        run.prepare(paths, Configuration(flags))
     except ScriptError as error:
         terminal.show_diagnostics([error.diagnostic])
         raise typer.Exit(2) from None
-    run.check()
+    run.check(flags, level)
     run.finish()
     if run.failed or (run.repairs if diff else run.reports):
         raise typer.Exit(1)
@@ -126,14 +126,14 @@ class _Run:
     diff: bool
     writes_baseline: bool
     prints_script: bool  # standard output carries the repaired script, so findings go to stderr
-    tasks: list[Task] = field(default_factory=list)
+    scripts: dict[Input, Settings] = field(default_factory=dict)
     baselines: dict[Path, Baseline] = field(default_factory=dict)
     reports: dict[Report, None] = field(default_factory=dict)  # scripts may share a sourced file
     repairs: int = 0
     known: int = 0  # findings in a baseline
     failed: bool = False
 
-    def prepare(self, paths: list[str], configuration: Configuration, fix: Safety | None) -> None:
+    def prepare(self, paths: list[str], configuration: Configuration) -> None:
         """Everything that can be wrong usage comes before the first result."""
         scripts, errors = find_scripts(Path(path) for path in paths if path != "-")
         if "-" in paths:
@@ -148,19 +148,22 @@ class _Run:
                 self.baselines[settings.baseline] = Baseline(
                     settings.baseline, self.writes_baseline
                 )
-            self.tasks.append(Task(script, settings, fix))
+            self.scripts[script] = settings
         for error in errors:
             settings = configuration.settings_for(Path(error.path, "*"))
             if settings and UNREADABLE_FILE.id in settings.selection.rules:
                 terminal.Bar().advance(self._add([unreadable(error)]))
 
-    def check(self) -> None:
-        with (
-            closing(lint_all(self.tasks)) as results,
-            terminal.progress("Linting", len(self.tasks)) as bar,
-        ):
-            for task, linted in zip(self.tasks, results, strict=True):
-                bar.advance(self._take(task, linted))
+    def check(self, flags: Choices, fix: Safety | None) -> None:
+        with terminal.progress("Linting", len(self.scripts)) as bar:
+            api.lint(
+                self.scripts,
+                select=flags.select,
+                ignore=flags.ignore,
+                packs=flags.packs or (),
+                fix=fix,
+                on_result=lambda linted: bar.advance(self._take(linted)),
+            )
 
     def finish(self) -> None:
         for baseline in self.baselines.values() if self.writes_baseline else ():
@@ -175,10 +178,11 @@ class _Run:
         if self.output_format is Format.TEXT or self.repairs or self.writes_baseline:
             terminal.show_message(self._summary())
 
-    def _take(self, task: Task, linted: Linted) -> str | bytes:
+    def _take(self, linted: Linted) -> str | bytes:
         """Deliver one script's repairs, and give what standard output gets."""
         terminal.show_diagnostics(linted.notes)
         script, repaired = linted.script, linted.repaired
+        settings = self.scripts[script]
         if self.diff:
             unchecked = [one for one in linted.reports if one.rule in ALWAYS_SELECTED]
             self.failed |= bool(unchecked)
@@ -194,10 +198,10 @@ class _Run:
             except ScriptError as error:
                 terminal.show_diagnostics([error.diagnostic])
                 self.failed = True
-        if task.settings.baseline:
-            baseline = self.baselines[task.settings.baseline]
+        if settings.baseline:
+            baseline = self.baselines[settings.baseline]
             if self.writes_baseline:
-                baseline.record(script.name, reports, task.settings.selection.rules)
+                baseline.record(script.name, reports, settings.selection.rules)
             new = baseline.new_among(script.name, reports)
             self.known += len(reports) - len(new)
             reports = new
@@ -216,7 +220,7 @@ class _Run:
         return "" if aside else text
 
     def _summary(self) -> str:
-        checked = f"Checked {_counted(len(self.tasks), 'script')}"
+        checked = f"Checked {_counted(len(self.scripts), 'script')}"
         if self.diff:
             return f"{checked}: {_counted(self.repairs, 'repair')} to make."
         severities = Counter(report.severity for report in self.reports)

@@ -1,12 +1,12 @@
 """`transpile verify ORIGINAL CONVERTED`: run both in a sandbox and compare."""
 
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from transpile import api
 from transpile.cli import terminal
 from transpile.cli.inspect import split_variable
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
@@ -36,37 +36,28 @@ def verify_command(
     Exit status: 0 all the same; 1 a difference, or something not verified; 2 wrong usage.
     """
     from transpile.convert.finding import find_scripts
-    from transpile.verify import sandbox
-    from transpile.verify.pairing import find_conversion, verify_pairs
 
     environment = dict(map(split_variable, env or ()))
     if original.is_dir() and not converted.is_dir():
         raise typer.BadParameter("must be a folder, as ORIGINAL is", param_hint="CONVERTED")
     scripts, errors = find_scripts([original])
     terminal.show_diagnostics(errors)
-    pairs = [
-        (
-            Path(script.name),
-            find_conversion(Path(script.name), converted / script.relative.parent)
-            if converted.is_dir()
-            else converted,
-        )
-        for script in scripts
-    ]
-    tally: Counter[Verdict] = Counter()
     try:
-        sandbox.require()
-        results = verify_pairs(pairs, arguments or None, environment)
-        with terminal.progress("Verifying", len(pairs)) as bar, closing(results):
-            for result in results:
-                tally[result.verdict] += 1
-                bar.advance(format_verification(result))
+        with terminal.progress("Verifying", len(scripts)) as bar:
+            results = api.verify(
+                scripts,
+                converted,
+                args=arguments or None,
+                env=environment,
+                on_result=lambda result: bar.advance(format_verification(result)),
+            )
     except SandboxUnavailable as error:
         terminal.show_message(f"error: cannot verify: {terminal.printable(str(error))}")
         raise typer.Exit(1) from None
-    if len(pairs) > 1:
+    tally = Counter(result.verdict for result in results)
+    if len(results) > 1:
         terminal.show_message(", ".join(f"{kind.value}: {tally[kind]}" for kind in Verdict))
-    if errors or tally[Verdict.SAME] < len(pairs):
+    if errors or tally[Verdict.SAME] < len(results):
         raise typer.Exit(1)
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import islice
 
 MASK = "***"
@@ -71,6 +72,22 @@ _IN_CONTEXT = tuple(
 )
 
 
+# Without one of these, a text names no credential.
+_HINT = re.compile(
+    r"(?:token|key|secrets?|pass|pwd|passw(?:or)?d|passphrase|credentials?|auth|login|[_.-]pat"
+    r"|[_.-][as]k|bearer|curl)(?![a-z])|://\S*@"
+)
+_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)(?::?[-=?].*)?\}?")
+_PYTHON_VARIABLE = re.compile(r"\{?([A-Za-z_]\w*)[]},]*")
+_PASSED_VARIABLE = re.compile(r"\*?\w+\((\w+)\)")
+_PYTHON_ASSIGNMENT = re.compile(r"^[ \t]*(\w+) = ", re.MULTILINE)
+_PLAIN_WORD = re.compile(r"[-/.~<].*|.*[$\s*].*|[a-z_.-]{,11}|[A-Z_]+")
+_SHORTEST_FOLLOWED = 6  # shorter text would match all over
+_MOST_FOLLOWED = 256
+_LONGEST_CHAIN = 4  # of variables that hand a secret on
+
+
+@lru_cache(4096)
 def is_secret_name(name: str) -> bool:
     """Whether a variable, option or Hydra key is named like a credential."""
     pieces = [piece.lower() for piece in _NAME_PIECE.findall(name)]
@@ -91,19 +108,60 @@ def is_harmless(value: str) -> bool:
     return value.lower() in _HARMLESS
 
 
-def mask(text: str) -> str:
-    """The text with credentials replaced. A mere reference such as `$HF_TOKEN` stays."""
+def mask(text: str, known: Iterable[str] = ()) -> str:
+    """The text with credentials replaced. A mere reference such as `$HF_TOKEN` stays.
+
+    A value that is hidden once is hidden throughout, and so are those in `known`.
+    """
+    shown, secrets = _follow(text)
+    for secret in sorted({*secrets, *known}, key=len, reverse=True):
+        shown = shown.replace(secret, MASK)
+    return _SHAPES.sub(MASK, shown)
+
+
+def secrets_in(text: str) -> tuple[str, ...]:
+    """A script's credentials, for masking text in which they lack their names."""
+    return _follow(text)[1] if _HINT.search(text.lower()) else ()
+
+
+def _follow(text: str) -> tuple[str, tuple[str, ...]]:
+    """The masked text and its secrets, with those of `A=...` where `TOKEN=$A` follows."""
+    holders: set[str] = set()
+    met: list[str] = []
     for pattern in _IN_CONTEXT:
-        text = pattern.sub(_hide_match, text)
-    return _SHAPES.sub(MASK, _mask_named(text))
+        text = pattern.sub(partial(_hide_match, met=met), text)
+    for _ in range(_LONGEST_CHAIN):
+        shown = _mask_named(text, holders, met)
+        if not met:
+            return shown, ()
+        assigned = set(_PYTHON_ASSIGNMENT.findall(text))
+        names = {value: _variable_in(value, assigned) for value in met}
+        new = {name for name in names.values() if name and not is_secret_name(name)} - holders
+        if not new:
+            break
+        holders |= new
+    secrets = [
+        value
+        for value, name in names.items()
+        if not name and len(value) >= _SHORTEST_FOLLOWED and not _PLAIN_WORD.fullmatch(value)
+    ]
+    return shown, tuple(secrets[:_MOST_FOLLOWED])
 
 
-def _mask_named(text: str) -> str:
+def _variable_in(value: str, python_names: set[str]) -> str | None:
+    """The name of the variable, if that is all that a value is."""
+    if found := _VARIABLE.fullmatch(value):
+        return found[1]
+    found = _PYTHON_VARIABLE.fullmatch(value)
+    return found[1] if found and found[1] in python_names else None
+
+
+def _mask_named(text: str, holders: set[str], met: list[str]) -> str:
     pieces: list[str] = []
     done = 0
     for found in _NAME.finditer(text):
         name, separator = found["name"], found["separator"]
-        if found.start() < done or not is_secret_name(name):
+        if found.start() < done or not (is_secret_name(name) or name in holders):
             continue
         spaced = "=" not in separator and ":" not in separator
         # In prose, "the token is" and "unknown key: x" name no credential.
@@ -113,8 +171,10 @@ def _mask_named(text: str) -> str:
         if separator[0] == ":" and name == "key":
             continue
         if _EXPRESSION.match(text, found.end()):
+            if passed := _PASSED_VARIABLE.match(text, found.end()):
+                met.append(f"${passed[1]}")
             for start, end in _strings_in_expression(text, found.end()):
-                pieces += [text[done:start], _hide(text[start:end])]
+                pieces += [text[done:start], _hide(text[start:end], met)]
                 done = end
             continue
         value = _VALUE_AT.match(text, found.end())
@@ -123,7 +183,7 @@ def _mask_named(text: str) -> str:
         end = value.end()
         if separator in (":-", ":=") and "}" in value[0] and value[0][0] not in "\"'$":
             end = value.start() + value[0].index("}")
-        pieces += [text[done : value.start()], _hide(text[value.start() : end])]
+        pieces += [text[done : value.start()], _hide(text[value.start() : end], met)]
         done = end
     return "".join(pieces) + text[done:]
 
@@ -143,18 +203,20 @@ def _strings_in_expression(text: str, start: int) -> Iterator[tuple[int, int]]:
             depth -= 1
 
 
-def _hide_match(found: re.Match[str]) -> str:
+def _hide_match(found: re.Match[str], met: list[str]) -> str:
     start, end = (offset - found.start() for offset in found.span("value"))
-    return found[0][:start] + _hide(found["value"]) + found[0][end:]
+    return found[0][:start] + _hide(found["value"], met) + found[0][end:]
 
 
-def _hide(value: str) -> str:
+def _hide(value: str, met: list[str]) -> str:
+    """The value as shown. `met` gains it, without its quotes."""
     quote = next((mark for mark in ('\\"', '"', "'") if value.startswith(mark)), "")
     closing = quote if len(value) > len(quote) and value.endswith(quote) else ""
     inner = value[len(quote) : len(value) - len(closing)]
+    met.append(inner)
     refers = quote != "'" and (inner.startswith("$(") or _REFERENCE.fullmatch(inner))
     if refers or is_harmless(inner):
         return value
     if defaulted := _DEFAULTED.fullmatch(inner):
-        return f"{quote}{defaulted[1]}{_hide(defaulted[2])}}}{closing}"
+        return f"{quote}{defaulted[1]}{_hide(defaulted[2], met)}}}{closing}"
     return f"{quote}{MASK}{closing}"

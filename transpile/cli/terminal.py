@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TextIO
 import typer
 
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.secrets import mask
+from transpile.secrets import mask, secrets_in
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -81,7 +81,8 @@ def format_diff(old: str | None, new: str, name: str) -> str:
     # Compared as written, so that a changed secret shows as a changed line. Masked whole, since
     # a secret's name may lie outside the hunk.
     matcher = SequenceMatcher(None, _lines(old or ""), _lines(new))
-    before, after = _lines(mask(old or "")), _lines(mask(new))
+    known = (*secrets_in(old or ""), *secrets_in(new))
+    before, after = _lines(mask(old or "", known)), _lines(mask(new, known))
     lines = [f"--- {os.devnull if old is None else name}", f"+++ {name}"]
     for hunk in matcher.get_grouped_opcodes():
         first, last = hunk[0], hunk[-1]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import chain
 from os.path import commonprefix
 
 from transpile.lint.finding import Finding, Severity
 from transpile.lint.results import Place, Report, Safety
-from transpile.secrets import MASK, is_secret_name, mask
+from transpile.secrets import MASK, is_secret_name, mask, secrets_in
 from transpile.syntax.source import Source, Span
 
 _SHORTEST_SECRET = 6  # shorter values also occur as ordinary words
@@ -18,14 +19,16 @@ _REACH = 100  # characters kept before, within and after the marked text
 class Reporter:
     def __init__(self, assignments: list[tuple[str, Span]]) -> None:
         self._assignments = assignments
+        self._in_files: dict[str, tuple[str, ...]] = {}
 
     def report(self, rule: str, severity: Severity, finding: Finding, fix: Safety | None) -> Report:
-        labels = (self.place(label.span, label.text) for label in finding.labels)
+        place = self.place(finding.span)  # first, to learn the secrets of its file
+        labels = [self.place(label.span, label.text) for label in finding.labels]
         return Report(
             rule,
             severity,
             self.masked(finding.message),
-            self.place(finding.span),
+            place,
             self.masked(finding.advice),
             tuple(dict.fromkeys(labels)),
             tuple(map(self.masked, finding.when)),
@@ -34,13 +37,15 @@ class Reporter:
 
     def masked(self, text: str) -> str:
         """Also hides a secret variable's value where it turns up without its name."""
-        text = mask(text) if text else ""
+        text = mask(text, chain(*self._in_files.values())) if text else ""
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         return text
 
     def place(self, span: Span, label: str = "") -> Place:
         source = span.source
+        if source.name not in self._in_files:
+            self._in_files[source.name] = secrets_in(source.text)
         line, column = source.position(span.start)
         end_line, end_column = source.position(max(span.start, span.end))
         written, shown = source.line_text(line), self._masked_line(source, line)

@@ -82,6 +82,7 @@ class Difference:
     converted: tuple[str, ...] | None
     launches: tuple[Launch | None, Launch | None] = (None, None)  # the original's, the other's
     errors: str = ""  # the end of the conversion's error stream
+    secrets: tuple[str, ...] = field(default=(), repr=False)  # to mask wherever they turn up
 
 
 @dataclass(frozen=True, order=True)

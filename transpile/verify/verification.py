@@ -11,6 +11,7 @@ from pathlib import Path
 from transpile.diagnostics import ScriptError
 from transpile.model.analysis import analyze
 from transpile.model.job import Job
+from transpile.secrets import secrets_in
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import read_source
@@ -69,13 +70,25 @@ def verify(
                     found.sourced and found.path for found in job.references
                 ):
                     break
-            return result
+            return _with_secrets(result, job, os.fsdecode(text))
     except ScriptError as error:
         return replace(unverified, reason=str(error.diagnostic))
     except OSError as error:
         return replace(unverified, reason=f"{error.filename or original}: {error.strerror}")
     except RecursionError:
         return replace(unverified, reason="the script is too deeply nested")
+
+
+def _with_secrets(result: Verification, job: Job, converted: str) -> Verification:
+    """A recorded run holds values without the names that mark them as secret."""
+    if not result.differences:
+        return result
+    scripts = [job.script, *(found.script for found in job.references if found.script)]
+    texts = [*(script.source.text for script in scripts), converted]
+    texts += {difference.scenario.inputs for difference in result.differences}
+    secrets = secrets_in("\n".join(texts))
+    differences = tuple(replace(one, secrets=secrets) for one in result.differences)
+    return replace(result, differences=differences)
 
 
 class _Session:

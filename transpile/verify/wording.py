@@ -61,7 +61,8 @@ def _describe(result: Verification) -> Iterator[str]:
         yield f"    {_title(difference)}"
         yield from (f"      {line}" for line in diff_lines(difference)[:_MOST_LINES])
         if difference.aspect == "status":
-            yield from (f"      ! {line}" for line in mask(difference.errors).splitlines())
+            errors = mask(difference.errors, difference.secrets)
+            yield from (f"      ! {line}" for line in errors.splitlines())
     if len(distinct) > _MOST_DIFFERENCES:
         yield f"  and {counted(len(distinct) - _MOST_DIFFERENCES, 'more difference')}"
     for branch in result.not_reached[:_MOST_BRANCHES]:
@@ -95,7 +96,7 @@ def diff_lines(difference: Difference) -> list[str]:
     old, new = _shown(difference, difference.original), _shown(difference, difference.converted)
     if old is None or new is None:
         present = old if new is None else new
-        lines = [mask(line) for line in (present or ["(empty)"])[: _MOST_LINES - 1]]
+        lines = _masked((present or ["(empty)"])[: _MOST_LINES - 1], difference.secrets)
         if old is None:
             return ["- (none)", *(f"+ {line}" for line in lines)]
         return [*(f"- {line}" for line in lines), "+ (none)"]
@@ -103,19 +104,19 @@ def diff_lines(difference: Difference) -> list[str]:
     for kind, start, end, low, high in SequenceMatcher(None, old, new, False).get_opcodes():
         if kind != "equal":
             half = _MOST_LINES // 2
-            lines += [f"- {line}" for line in _masked(old)[start:end][:half]]
-            lines += [f"+ {line}" for line in _masked(new)[low:high][:half]]
+            lines += [f"- {line}" for line in _masked(old, difference.secrets)[start:end][:half]]
+            lines += [f"+ {line}" for line in _masked(new, difference.secrets)[low:high][:half]]
         if len(lines) >= _MOST_LINES:
             break
     return lines
 
 
-def _masked(lines: list[str]) -> list[str]:
+def _masked(lines: list[str], secrets: tuple[str, ...]) -> list[str]:
     """Each after the one before it, which may be what marks it as a secret (`login KEY`)."""
     shown = []
     for before, line in zip(["", *lines], lines, strict=False):
         start, both = mask(before) + " ", mask(f"{before} {line}")
-        shown.append(mask(both[len(start) :] if both.startswith(start) else line))
+        shown.append(mask(both[len(start) :] if both.startswith(start) else line, secrets))
     return shown
 
 
@@ -125,7 +126,7 @@ def _shown(difference: Difference, side: tuple[str, ...] | None) -> list[str] | 
     if difference.aspect == "environment":
         return [f"{difference.name}={shlex.quote(side[0])}"]
     if difference.aspect == "launch":
-        return [mask(shlex.join(side))[:_WIDEST]]
+        return [mask(shlex.join(side), difference.secrets)[:_WIDEST]]
     if difference.aspect != "argv":
         return list(side)
     lines: list[str] = []  # an option and its value share one

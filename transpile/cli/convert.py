@@ -5,16 +5,20 @@ from collections import Counter
 from contextlib import closing
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from transpile import __version__
 from transpile.cli import terminal
-from transpile.cli.summary import show_summary
+from transpile.cli.summary import show_summary, start_in_python
 from transpile.convert.finding import Input, find_scripts
 from transpile.convert.results import Options, Result, Status
-from transpile.diagnostics import Diagnostic
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.report.destination import objection
+
+if TYPE_CHECKING:
+    from transpile.convert.checking import Outcome
 
 _INTERRUPTED = 130
 
@@ -104,6 +108,10 @@ def convert_command(
         bool,
         typer.Option("--verify", help="Run each script and its launcher in a sandbox; compare."),
     ] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Also write one page for reviewing the results."),
+    ] = None,
     verbose: Annotated[
         bool, typer.Option("--verbose", "-v", help="List what the summary would only count.")
     ] = False,
@@ -147,9 +155,13 @@ def convert_command(
         origin=origin,
         launcher=launcher.value if launcher else None,
         packs=tuple(rules or ()),
+        report=report is not None,
     )
     _check_options(options, verify, "-" in paths)
+    if report and (reason := objection(report, force)):
+        raise typer.BadParameter(terminal.printable(reason), param_hint="--report")
     scripts, diagnostics = _gather(paths, options)
+    not_found = tuple(diagnostics)
     failed = bool(diagnostics)
     several = len(scripts) > 1
     done: list[Result] = []
@@ -169,7 +181,13 @@ def convert_command(
 
     show_summary(done, diagnostics, verbose)
     failed |= any(result.status in (Status.FAILED, Status.OUTDATED) for result in done)
-    if (verify and not _verified(done)) or failed:
+    outcomes: dict[Path, Outcome] = {}
+    if verify:
+        outcomes, passed = _verified(done)
+        failed |= not passed
+    if report:
+        failed |= not _reported(report, done, outcomes, not_found, options)
+    if failed:
         raise typer.Exit(1)
 
 
@@ -201,8 +219,8 @@ def _check_options(options: Options, verify: bool, from_stdin: bool) -> None:
                 raise typer.BadParameter(f"choose from {', '.join(known)}", param_hint=flag)
 
 
-def _verified(results: list[Result]) -> bool:
-    """Verify the launchers. Returns whether that ran, and found no difference."""
+def _verified(results: list[Result]) -> tuple[dict[Path, "Outcome"], bool]:
+    """The outcome for each script, and whether verifying ran and found no difference."""
     from transpile.cli.verify import show_verification
     from transpile.convert.checking import pairs_to_verify, verify_all
     from transpile.verify.results import Verdict
@@ -225,7 +243,34 @@ def _verified(results: list[Result]) -> bool:
     if counts.total() > 1:
         parts = [f"{counts[verdict]} {verdict.value}" for verdict in Verdict if counts[verdict]]
         terminal.show_message(", ".join(parts) + ".")
-    return not (errors or counts[Verdict.DIFFERS])
+    by_script = {pair[0]: outcome for pair, outcome in zip(pairs, outcomes, strict=True)}
+    return by_script, not (errors or counts[Verdict.DIFFERS])
+
+
+def _reported(
+    path: Path,
+    results: list[Result],
+    outcomes: dict[Path, "Outcome"],
+    not_found: tuple[Diagnostic, ...],
+    options: Options,
+) -> bool:
+    from transpile.report.page import render_page, write_page
+
+    starts = {one.script: _start(one) for one in results}
+    try:
+        write_page(path, render_page(results, outcomes, not_found, starts, options), options.force)
+    except ScriptError as error:
+        terminal.show_diagnostics([error.diagnostic])
+        return False
+    terminal.show_message(terminal.printable(f"Report: {path}"))
+    return True
+
+
+def _start(result: Result) -> str:
+    if result.data is None and result.output:
+        names = result.script.relative.name, result.output.name
+        return start_in_python(result.account.start, *names)
+    return result.account.start
 
 
 def _gather(paths: list[str], options: Options) -> tuple[list[Input], list[Diagnostic]]:

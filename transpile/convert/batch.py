@@ -91,11 +91,12 @@ def _to_python(scripts: Sequence[Input], options: Options) -> Generator[Result, 
 
 def _kept(translation: Translation, options: Options) -> Result:
     """A library stays shell, but a port has to reach it all the same."""
+    kept = Result(translation.script, Status.KEPT, sheet=translation.sheet)
     if not translation.account.entries:
-        return Result(translation.script, Status.KEPT)
+        return kept
     if options.folder is not None:
         return deliver_shell(translation, options)
-    return Result(translation.script, Status.KEPT, (unported_warning(translation.script.name),))
+    return replace(kept, diagnostics=(unported_warning(translation.script.name),))
 
 
 def _crashed(script: Input) -> Translation:
@@ -106,19 +107,19 @@ def _name(translation: Translation, namer: Namer, options: Options) -> Path | Re
     """The output's path, or the result of a script that gets no file."""
     script, code, diagnostics = translation.script, translation.code, translation.diagnostics
     if code is None:
-        return Result(script, Status.FAILED, diagnostics)
+        return Result(script, Status.FAILED, diagnostics, sheet=translation.sheet)
     if script.path is None and options.folder is None:
         return replace(translation.result(Status.RETURNED), code=code)
     try:
         return namer.choose(script, translation.programs)
     except ScriptError as error:
-        return Result(script, Status.FAILED, (error.diagnostic,))
+        return Result(script, Status.FAILED, (error.diagnostic,), sheet=translation.sheet)
 
 
 def _deliver(translation: Translation, output: Path, options: Options) -> Result:
     script, code, diagnostics = translation.script, translation.code, translation.diagnostics
     if code is None:
-        return Result(script, Status.FAILED, diagnostics)
+        return Result(script, Status.FAILED, diagnostics, sheet=translation.sheet)
     earlier = read_generated(output)
     previous = earlier.text if earlier else None
     result = replace(

@@ -6,10 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from transpile.convert.family import Ties
 from transpile.convert.finding import Input
 from transpile.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from transpile.report.sheet import Sheet
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Options:
     launcher: str | None = None
     packs: tuple[Path, ...] = ()  # further rule packs
     given: tuple[Path, ...] = ()  # every script of the batch, resolved; a launcher port needs them
+    report: bool = False  # give each result a sheet
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ class Result:
     account: Account = field(default_factory=Account)
     cleanups: tuple[Entry, ...] = ()
     data: bytes | None = None  # shell output, in the script's encoding and line ends
+    sheet: Sheet | None = field(default=None, repr=False)  # what a report shows of the script
 
     def failed(self, message: str) -> Result:
         error = Diagnostic("error", message, self.script.name)

@@ -16,9 +16,11 @@ from transpile.convert.relink import Relink
 from transpile.convert.results import Account, Entry, Options, Result, Status
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.python.layout import LayoutFailure, lay_out
+from transpile.emit.python.tree import take_origins
 from transpile.model.analysis import analyze
 from transpile.model.job import Job
 from transpile.packs import load_rules
+from transpile.report.sheet import Sheet, Trace
 from transpile.rewrite.edits import Rewritten
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
@@ -42,6 +44,7 @@ class Translation:
     account: Account = field(default_factory=Account)
     cleanups: tuple[Entry, ...] = ()
     shell: Shell | None = None  # the script after its ports
+    sheet: Sheet | None = None
 
     def result(self, status: Status) -> Result:
         return Result(
@@ -51,6 +54,7 @@ class Translation:
             ties=self.ties,
             account=self.account,
             cleanups=self.cleanups,
+            sheet=self.sheet,
         )
 
     @classmethod
@@ -65,14 +69,27 @@ def translate(
     links: Mapping[Input, Relink] | None = None,
 ) -> list[Translation]:
     """One translation for each script. They share a ruff process, and none can stop another."""
-    drafts = [_guarded_draft(script, options, (links or {}).get(script)) for script in scripts]
+    # Without a report, each trace is dropped at once, and the job model with it.
+    traces = {script: Trace() for script in scripts if options.report}
+    drafts = [
+        _guarded_draft(script, options, (links or {}).get(script), traces.get(script, Trace()))
+        for script in scripts
+    ]
     layouts = iter(lay_out([draft.code for draft in drafts if draft.code is not None], scratch))
-    return [draft if draft.code is None else _finished(draft, next(layouts)) for draft in drafts]
+    done = [draft if draft.code is None else _finished(draft, next(layouts)) for draft in drafts]
+    if not options.report:
+        return done
+    from transpile.report.gathering import gather
+
+    rules = load_rules(options.packs)
+    return [replace(one, sheet=gather(traces[one.script], one.code, rules)) for one in done]
 
 
-def _guarded_draft(script: Input, options: Options, relink: Relink | None) -> Translation:
+def _guarded_draft(
+    script: Input, options: Options, relink: Relink | None, trace: Trace
+) -> Translation:
     try:
-        return _draft(script, options, relink)
+        return _draft(script, options, relink, trace)
     except ScriptError as error:
         return Translation(script, None, (error.diagnostic,))
     except RecursionError:
@@ -84,11 +101,14 @@ def _guarded_draft(script: Input, options: Options, relink: Relink | None) -> Tr
         return Translation.failed(script, f"a fault in transpile, not in the script ({detail})")
 
 
-def _draft(script: Input, options: Options, relink: Relink | None) -> Translation:
+def _draft(script: Input, options: Options, relink: Relink | None, trace: Trace) -> Translation:
     source = decode(script.data, script.name) if script.path is None else read_source(script.path)
-    job = analyze(parse(source), rules=load_rules(options.packs))
+    trace.source = source
+    trace.job = job = analyze(parse(source), rules=load_rules(options.packs))
     work = porting.ported(job, options)
     cleanups = porting.clean(work) if options.shell and options.clean else ()
+    if options.shell or work.account.entries:
+        trace.shell = work.state
     text = work.state.source.text
     shell = Shell(text, source.encode(text), source.text)
     draft = Translation(script, None, account=work.account, cleanups=cleanups, shell=shell)
@@ -96,10 +116,12 @@ def _draft(script: Input, options: Options, relink: Relink | None) -> Translatio
         return replace(draft, diagnostics=work.state.diagnostics, ties=ties_of(work.state.job))
     if relink:
         work.apply([relink])
-    return _with_python(draft, job, work.state, options)
+    return _with_python(draft, job, work.state, options, trace)
 
 
-def _with_python(draft: Translation, job: Job, state: Rewritten, options: Options) -> Translation:
+def _with_python(
+    draft: Translation, job: Job, state: Rewritten, options: Options, trace: Trace
+) -> Translation:
     from transpile.emit.python.module import PythonOptions, emit_python
 
     script = draft.script
@@ -107,8 +129,9 @@ def _with_python(draft: Translation, job: Job, state: Rewritten, options: Option
     standalone = not (options.shared_runtime and in_a_folder) or is_batch_script(state.job)
     helpers = None if standalone else shared_runtime.module_name()
     draft = replace(draft, ties=ties_of(state.job), standalone=standalone)
+    wanted = PythonOptions(options.python, helpers, options.packs, traced=options.report)
     try:
-        emitted = emit_python(state.job, PythonOptions(options.python, helpers, options.packs))
+        emitted = emit_python(state.job, wanted)
     except ScriptError as error:
         return replace(draft, diagnostics=(state.relocated(error.diagnostic),))
     diagnostics = (
@@ -116,7 +139,9 @@ def _with_python(draft: Translation, job: Job, state: Rewritten, options: Option
         *map(state.relocated, emitted.diagnostics),
         *notes_on(job, moved=_is_moved(script, options), python_named=bool(options.python)),
     )
-    return replace(draft, code=emitted.code, diagnostics=diagnostics, programs=python_modules(job))
+    code, trace.origins = take_origins(emitted.code) if options.report else (emitted.code, {})
+    trace.translated, trace.draft = state, code
+    return replace(draft, code=code, diagnostics=diagnostics, programs=python_modules(job))
 
 
 def _is_moved(script: Input, options: Options) -> bool:

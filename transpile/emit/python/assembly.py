@@ -37,6 +37,7 @@ class PythonOptions:
     python: str | None = None  # the interpreter for the #! line
     helpers_from: str | None = None  # the module to import the helpers from, or else copy them in
     packs: tuple[Path, ...] = ()  # further rule packs
+    traced: bool = False  # mark statements with their origins, for `tree.take_origins`
 
 
 def assemble(job: Job, draft: Draft, options: PythonOptions) -> str:
@@ -96,7 +97,7 @@ def assemble(job: Job, draft: Draft, options: PythonOptions) -> str:
         "",
         *imports[1:],
         "",
-        *render(module),
+        *render(module, traced=options.traced),
         *below,
         f'\n\nif __name__ == "__main__":\n    sys.exit(launch(main{usage}))\n',
     ]

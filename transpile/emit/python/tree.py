@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+_ORIGIN = re.compile(r"\0(\d+)\0")
 
 
 @dataclass(eq=False)
@@ -70,16 +73,29 @@ def pieces_of_code(suite: Suite) -> Iterator[str]:
                 yield from pieces_of_code(clause.body)
 
 
-def render(suite: Suite, depth: int = 0) -> Iterator[str]:
-    """Lines of text. Only a statement's first line is indented: the rest may be in a string."""
+def render(suite: Suite, depth: int = 0, traced: bool = False) -> Iterator[str]:
+    """Lines of text. Only a statement's first line is indented: the rest may be in a string.
+
+    With `traced`, statements begin with a mark that `take_origins` removes.
+    """
     indent = "    " * depth
     for statement in suite:
+        start = f"\0{statement.origin}\0{indent}" if traced and statement.origin else indent
         if isinstance(statement, Line):
             text = "  ".join(filter(None, [statement.code, statement.comment]))
-            yield indent + text if text else ""
+            yield start + text if text else ""
             continue
         for clause in statement.clauses:
-            yield f"{indent}{clause.header}:" + (f"  {clause.comment}" if clause.comment else "")
-            yield from render(clause.body, depth + 1)
+            yield f"{start}{clause.header}:" + (f"  {clause.comment}" if clause.comment else "")
+            yield from render(clause.body, depth + 1, traced)
             if not has_code(clause.body):
                 yield f"{indent}    pass"
+
+
+def take_origins(traced: str) -> tuple[str, dict[int, int]]:
+    """The plain text, and the script's line for each of its lines that begins a statement."""
+    lines, origins = traced.split("\n"), {}
+    for index, line in enumerate(lines):
+        if mark := _ORIGIN.match(line):
+            lines[index], origins[index + 1] = line[mark.end() :], int(mark[1])
+    return "\n".join(lines), origins

@@ -1,0 +1,1 @@
+"""The HTML report. Workers gather a sheet for each script, and `page` joins them."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from transpile import __version__
+from transpile import __version__, api
 from transpile.cli import terminal
 from transpile.cli.summary import show_summary, start_in_python
 from transpile.convert.finding import Input, find_scripts
@@ -138,8 +138,6 @@ def convert_command(
     difference;
     2 wrong usage.
     """
-    from transpile.convert.batch import convert_all
-
     shared = runtime is Runtime.SHARED
     options = Options(
         output,
@@ -165,15 +163,15 @@ def convert_command(
     failed = bool(diagnostics)
     several = len(scripts) > 1
     done: list[Result] = []
+
+    def take(result: Result) -> None:
+        done.append(result)
+        diagnostics.extend(result.diagnostics)
+        bar.advance(_describe(result, diff, several))
+
     try:
-        with (
-            terminal.progress("Converting", len(scripts)) as bar,
-            closing(convert_all(scripts, options)) as results,
-        ):
-            for result in results:
-                done.append(result)
-                diagnostics.extend(result.diagnostics)
-                bar.advance(_describe(result, diff, several))
+        with terminal.progress("Converting", len(scripts)) as bar:
+            api.convert(scripts, options, on_result=take)
     except KeyboardInterrupt:
         terminal.show_diagnostics(diagnostics)
         terminal.show_message(f"Interrupted after {len(done)} of {len(scripts)} scripts.")

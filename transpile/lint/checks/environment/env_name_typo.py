@@ -1,22 +1,26 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
 from transpile.lint.checks.environment._settings import is_exported, is_read, own_writes, renamed
-from transpile.lint.finding import Finding
+from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
+from transpile.model.options import known_start
 from transpile.packs import Rules
 from transpile.packs.environment import Environment
+from transpile.syntax.source import Span
 
+_ASSIGNMENT = re.compile(r"([A-Z][A-Z0-9_]+)=")
 _SHORTEST = 10
 _ROOM_FOR_TWO_SLIPS = 18
 
 
 @rule("env-name-typo", "warning")
 def check(subject: Subject) -> Iterator[Finding]:
-    """An exported variable is a near miss of a well-known name.
+    """A variable meant for a program is a near miss of a well-known name.
 
     Nothing reads `CUDA_VISIBEL_DEVICES`, so the setting is ignored without a word. Correct the
     name, or ignore this rule if your own code reads it.
@@ -24,14 +28,35 @@ def check(subject: Subject) -> Iterator[Finding]:
     known = _known_names(subject.rules)
     for write in own_writes(subject):
         name = write.name
-        if name in known or len(name) < _SHORTEST or not is_exported(subject, name):
+        if name in known or len(name) < _SHORTEST:
+            continue
+        if not is_exported(subject, name) and (subject.job.reads_of(name) or not name.isupper()):
             continue
         meant = next((one for one in known if _is_slip(name, one)), None)
         if meant and not subject.job.writes_of(meant) and not is_read(subject, name):
-            message = f"{name} looks like a misspelling of {meant}, and would be ignored"
-            yield Finding(
-                write.span, message, f"write {meant}", repair=renamed(subject, write, meant)
-            )
+            yield _finding(write.span, name, meant, renamed(subject, write, meant))
+    for span, name in _handed_on(subject).items():
+        if name not in known and not subject.job.writes_of(name):
+            if meant := next((one for one in known if _is_slip(name, one)), None):
+                yield _finding(span, name, meant, None)
+
+
+def _finding(span: Span, name: str, meant: str, repair: Repair | None) -> Finding:
+    message = f"{name} looks like a misspelling of {meant}, and would be ignored"
+    return Finding(span, message, f"write {meant}", repair=repair)
+
+
+def _handed_on(subject: Subject) -> dict[Span, str]:
+    """The names that a wrapper sets, as in `env NAME=1` and `mpirun -x NAME=1`."""
+    stages = (stage for launch in subject.launches for stage in launch.stages)
+    options = (option for stage in stages for layer in stage.layers for option in layer.options)
+    return {
+        word.span: found[1]
+        for option in options
+        for word in option.words
+        if (found := _ASSIGNMENT.match(known_start(word)))
+        if word.span and word.span.source is subject.source
+    }
 
 
 @cache
@@ -47,9 +72,13 @@ def _is_slip(name: str, known: str) -> bool:
         return False
     if name.upper() == known.upper():
         return known.isupper() and "PROXY" not in known and "_" in known
+    if name[0] != known[0]:
+        return False
+    if len(name) == len(known) and sorted(name.split("_")) == sorted(known.split("_")):
+        return True
     ours, theirs = name.split("_")[0], known.split("_")[0]
     # NCCL, HCCL and MCCL differ by a letter, and are different vendors.
-    if len(ours) == len(theirs) <= 4 and sorted(ours) != sorted(theirs) or name[0] != known[0]:
+    if len(ours) == len(theirs) <= 4 and sorted(ours) != sorted(theirs):
         return False
     allowed = 1 + (len(known) >= _ROOM_FOR_TWO_SLIPS and ours == theirs)
     return _slips(name, known, allowed) and not _differs_in_a_short_word(name, known)

@@ -7,10 +7,14 @@ from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.facts import Step
-from transpile.model.values import outer_leaves
+from transpile.model.launches import Launch
+from transpile.model.values import Write, outer_leaves
 from transpile.packs.environment import Environment
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
+from transpile.syntax.words import command_name
+
+_RENDEZVOUS = ("MASTER_ADDR", "MASTER_PORT")
 
 
 @rule("env-not-exported", "warning")
@@ -25,16 +29,19 @@ def check(subject: Subject) -> Iterator[Finding]:
     listed = pack.variables if isinstance(pack, Environment) else ()
     for write in own_writes(subject):
         name = write.name
-        if name in seen or write.kind != "assign":
+        if name in seen or write.kind not in ("assign", "local", "default"):
             continue
         seen.add(name)
         for_programs = name in listed or name in accelerators.known_names
         owned = any(one.is_owner(name) for one in accelerators.all.values())
+        owned = owned or name in _RENDEZVOUS
         if not for_programs and (not owned or subject.job.reads_of(name)):
-            continue  # a script may coin names with a vendor's prefix
+            continue  # a script may have its own use for such a name
         if is_exported(subject, name) or _is_used(subject, name):
             continue
-        later = [one for one in subject.launches if one.stages[0].call.span.start > write.span.end]
+        later = [one for one in subject.launches if _follows(subject, one, write)]
+        if name in _RENDEZVOUS:  # a launcher of its own sets these for the workers
+            later = [one for one in later if one.launcher and one.launcher.spec.id == "srun"]
         if later and not any(
             one.sourced and not one.script and one.call.step is not Step.ENVIRONMENT
             for one in subject.job.references
@@ -48,6 +55,20 @@ def check(subject: Subject) -> Iterator[Finding]:
                 (Label(later[0].stages[0].call.node.words[0].span, "started without it"),),
                 repair=Repair.of(Edit.before(write.span, "export ")) if alone else None,
             )
+
+
+def _follows(subject: Subject, launch: Launch, write: Write) -> bool:
+    """A function's body runs where it is called, which may be below the assignment."""
+    start = launch.stages[0].call.span
+    return start.start > write.span.end or any(
+        function.span.contains(start)
+        and not function.span.contains(write.span)
+        and any(
+            command.span.start > write.span.end and command_name(command) == function.name
+            for command in subject.nodes_of(nodes.Simple)
+        )
+        for function in subject.nodes_of(nodes.Function)
+    )
 
 
 def _is_used(subject: Subject, name: str) -> bool:

@@ -61,7 +61,7 @@ def rank_tables(job: Job, candidates: Iterable[nodes.Node]) -> Iterator[RankTabl
             bodies = tuple(branch.body for branch in node.branches)
         else:
             continue
-        if len(bodies) > 1 and ranks and (names := rank_names(job, head)):
+        if len(ranks) > 1 and (names := rank_names(job, head)):
             yield RankTable(node, head, names[0], is_local(names), frozenset(ranks), bodies)
 
 

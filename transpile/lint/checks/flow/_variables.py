@@ -49,4 +49,7 @@ def _only_caller_can_supply(subject: Subject, read: Read) -> bool:
         return outside_symbol(read.value) is not None
     # Activating a Python environment sets only names that the packs know.
     loads = (c for c in subject.job.calls if c.step or c.name in ("source", ".", "eval"))
-    return all(re.search(r"conda|mamba|activate", call.span.text) for call in loads)
+    # A vendor's toolkit adds the places of its parts.
+    place = re.search(r"HOME|PATH|ROOT|DIR|ATB_|ASDOPS_|LCCL_", read.name)
+    known = "conda|mamba|activate" + ("" if place else r"|/dtk[^/]*/env\.sh|Ascend/.*set_env\.sh")
+    return all(re.search(known, call.span.text) for call in loads)

@@ -39,6 +39,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         if shell and any(_READS_PROFILE.fullmatch(f" {word}") for word in shell.words):
             continue
+        if re.search(r"\|\|.*activate", subject.source.line_text(call.span.line)):
+            continue  # it tries another way next
         hook = "shell.bash hook" if manager == "conda" else "shell hook --shell bash"
         line = f'eval "$({manager} {hook})"'
         alone = call.span.column == 1 and call.parent is None and not call.context.tested

@@ -19,13 +19,15 @@ def check(subject: Subject) -> Iterator[Finding]:
 
     A pipeline returns the status of its last command. After a crash, `set -e` does not stop, later
     steps go ahead, and the scheduler records a success. Add `set -o pipefail`, or read
-    `${PIPESTATUS[0]}`. It is a hint where the script shows no interest in the status: it has no
-    `set -e`, tests nothing, starts no later job and is no batch script.
+    `${PIPESTATUS[0]}`.
     """
     if "PIPESTATUS" in subject.source.text:
         return
     jobs = job_calls(subject)
-    hidden = [call for call in jobs if _is_hidden(call)]
+    awaited = any(call.name == "wait" and len(call.words) > 1 for call in subject.job.calls)
+    hidden = [
+        call for call in jobs if _is_hidden(call) and (awaited or not call.context.background)
+    ]
     if not hidden:
         return
     harmed = ((call, harm) for call in hidden if (harm := _harm(subject, call, jobs)))
@@ -40,13 +42,12 @@ def check(subject: Subject) -> Iterator[Finding]:
         f"{harm or 'the script still reports success'}",
         "add `set -o pipefail` before it, in the same shell",
         repair=_add_pipefail(subject, call),
-        severity=None if harm else "hint",
     )
 
 
 def _is_hidden(call: Call) -> bool:
     context = call.context
-    if not context.piped or context.pipeline is None or context.captured or context.background:
+    if not context.piped or context.pipeline is None or context.captured:
         return False
     # The status of `grep` is a question of its own.
     asks = context.tested and "grep" in context.pipeline.commands[-1].span.text

@@ -13,6 +13,8 @@ from transpile.model.values import Read, Symbol, leaves
 from transpile.syntax import nodes
 
 _MOST_FORGOTTEN = 2  # a script that reads more than these takes its settings from its caller
+_SITE_ROOT = re.compile(r"SCRATCH|WORK|STORE|PROJECT|HOME|TMP|TEMP|PREFIX|CCFR|^EBROOT")
+_OPTIONAL = re.compile(r"(?i)extra|arg|opt|flag|param|override")  # words that a caller may add
 
 
 @rule("undefined-variable", "warning")
@@ -33,11 +35,13 @@ def check(subject: Subject) -> Iterator[Finding]:
     unused = [name for name in assigned if not job.reads_of(name)]
     for read in reads:
         name = read.name
+        if name not in read.span.text:
+            continue  # a script that walks a list of names is checking its inputs
         if re.search(rf"(?<![${{])\b{name}\b", prose):
             continue
         meant = [one for one in assigned if _plain(one) == _plain(name)]
         meant = meant or get_close_matches(name, unused, 1, 0.88)
-        if not meant and len(reads) > _MOST_FORGOTTEN:
+        if not meant and len(reads) > _MOST_FORGOTTEN and not (read.nounset and read is reads[0]):
             continue
         if effect := _effect(subject, read) or (meant and "it is empty"):
             meant = meant or get_close_matches(name, assigned, 1, 0.8)
@@ -63,13 +67,15 @@ def _effect(subject: Subject, read: Read) -> str | None:
         return "it counts as 0"
     if isinstance(parent, nodes.ArithWord):
         return "the arithmetic lacks an operand"
-    if subject.source.text.startswith("/", read.span.end):
+    if subject.source.text.startswith("/", read.span.end) and _SITE_ROOT.search(read.name):
         return None  # sites commonly export the roots of their folders
     for launch in subject.launches:
         for option in options_of(launch):
-            if option.kind not in ("flag", "override") or option.value is None:
+            found = (leaf for word in option.words for leaf in leaves(word.value))
+            if not any(isinstance(leaf, Symbol) and leaf.name == read.name for leaf in found):
                 continue
-            found = leaves(option.value.value)
-            if any(isinstance(leaf, Symbol) and leaf.name == read.name for leaf in found):
+            if option.kind in ("flag", "override") and option.value is not None:
                 return f"it is missing from `{option.spelling}`"
+            if option.kind in ("positional", "unknown") and not _OPTIONAL.search(read.name):
+                return "it is missing from the job's arguments"
     return None

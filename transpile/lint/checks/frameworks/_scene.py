@@ -14,7 +14,7 @@ from transpile.lint.finding import Label
 from transpile.lint.subject import Subject
 from transpile.model.facts import Step
 from transpile.model.launches import Launch
-from transpile.model.layers import Program
+from transpile.model.layers import Layer, Program
 from transpile.model.options import Option, base_name, known_end, known_start, places
 from transpile.model.values import (
     Choice,
@@ -186,6 +186,8 @@ class Scene:
         counted_by_hosts = launcher.started == "job" and "world_size" not in launcher.spec.topology
         if counted_by_hosts and not (topology.nodes or topology.host_file or launcher.open_ended):
             total, doubts = topology.processes_per_node, ["unless a default host file adds nodes"]
+            if total is None and (masked := self._masked_devices(launcher, doubts)):
+                return masked
         if total is None or not total.number:
             return Reading(UNKNOWN)
         if launcher.open_ended:
@@ -202,6 +204,16 @@ class Scene:
         doubts += [doubt for part in parts for doubt in part.doubts]
         labels = tuple(label for part in parts for label in part.labels)
         return Reading(total.number, None, labels, tuple(doubts))
+
+    def _masked_devices(self, launcher: Layer, doubts: list[str]) -> Reading | None:
+        """Told nothing else, deepspeed starts a process for each visible device."""
+        mask = self.launch.environment.get("CUDA_VISIBLE_DEVICES", ())
+        if launcher.spec.id != "deepspeed" or launcher.option("--include", "--exclude"):
+            return None
+        if not re.fullmatch(r"\d+(,\d+)*", text := constant(mask) or ""):
+            return None
+        given = _reading("the device list", mask, None)
+        return Reading(text.count(",") + 1, None, given.labels, (*doubts, *given.doubts))
 
 
 def option_span(option: Option) -> Span | None:

@@ -19,9 +19,10 @@ def check(subject: Subject) -> Iterator[Finding]:
 
     The worker whose local rank has no device fails with an invalid device ordinal, and takes
     the job down. Start one process for each device in the mask or in the Slurm allocation.
+    Under mpirun it is a warning, as ranks may share a device on purpose.
     """
-    # deepspeed replaces the mask, and ranks under MPI or srun often share devices on purpose.
-    return judge(uses(subject, (*TORCH, "accelerate", "horovodrun")), _inspect)
+    # deepspeed replaces the mask, and srun gives each task a mask of its own.
+    return judge(uses(subject, (*TORCH, "accelerate", "horovodrun", "mpirun")), _inspect)
 
 
 def _inspect(use: Use) -> Iterator[Finding]:
@@ -31,14 +32,19 @@ def _inspect(use: Use) -> Iterator[Finding]:
     count, devices = _masked(use) or _allocated(use) or (0, None)
     if devices is None or not 0 < count < each.number:
         return
+    may_share = use.name == "mpirun"
+    program = use.launch.stages[0].program
+    if may_share and (use.launch.header or program is None or program.kind == "shell"):
+        return  # the allocation may span nodes, and a rank's script may choose its device
     total = use.topology.world_size
     finding = Finding(
         use.at(each.span, total.span if total else None),
         f"{use.name} starts {each} processes on a node, but {devices.given_by}={devices} "
-        f"leaves {count} device{'s' * (count > 1)}",
+        f"leaves {count} device{'s' * (count > 1)}"
+        f"{', which fails unless ranks share devices' if may_share else ''}",
         f"start {count}, or make {each} devices visible",
         label(devices, f"{count} visible"),
-        severity=error_if(use.topology.config_file is None),
+        severity=error_if(use.topology.config_file is None and not may_share),
     )
     yield use.unless_overridden(finding, each.value, devices.value)
 

@@ -38,7 +38,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         folder = normpath(option.text.rpartition("/")[0])
         for call in subject.job.calls if folder != "." else ():
-            if call.name == "mkdir" and folder in _made_by(call):
+            makes = call.name == "mkdir" or (call.name == "install" and " -d" in call.span.text)
+            if makes and folder in _made_by(call):
                 yield Finding(
                     option.span,
                     f"Slurm opens the log before the script makes {folder}, "

@@ -16,6 +16,8 @@ from transpile.syntax.words import command_name
 
 _ARGUMENT = re.compile(r"--?[A-Za-z]|\+\+?[A-Za-z_][\w.@/-]*=|[A-Za-z_]\w*[./][\w./@-]*=")
 _TAIL = re.compile(r'"?\$\{?(@|\*|\w+\[@\]|\w*(?i:args|opts|options|flags))|\S*\.py\b')
+_STARTERS = ("srun", "mpirun", "mpiexec", "horovodrun", "numactl")
+_VALUE = re.compile(r"[\d.e-]+|\S+\.(?:ya?ml|jsonl?|parquet|txt|pt|ckpt)")
 _BLANKS = " \t\u00a0\u3000"
 
 
@@ -71,6 +73,10 @@ def _edge(command: nodes.Command, end: int) -> nodes.Simple | None:
     return command
 
 
+def _starts_python(command: nodes.Simple) -> bool:
+    return any(word.span.text.endswith(".py") for word in command.words[1:])
+
+
 def _goes_on(before: nodes.Simple, after: nodes.Simple, gap: str) -> bool:
     if after.words and is_stray_argument(written_text(after.words[0])):
         return True
@@ -83,6 +89,14 @@ def _goes_on(before: nodes.Simple, after: nodes.Simple, gap: str) -> bool:
     name = after.words[0].span.text if after.words else ""
     if commented_out or re.fullmatch(r"[\w-]+\.py", name):
         return True
+    if command_name(before) in _STARTERS and re.fullmatch(r"python[\d.]*|torchrun", name):
+        return True
+    flag = re.fullmatch(r"--[\w-]+", before.words[-1].span.text)
+    if flag and len(after.words) == 1 and _VALUE.fullmatch(name) and _starts_python(before):
+        return True
+    keys = [] if name else [one.name for one in after.assignments]
+    if keys and _starts_python(before) and not any(map(str.isupper, keys)):
+        return True  # overrides with plain keys
     if "\\\n" not in before.span.text and "\\" not in gap:
         return False
     if any(one.name.isupper() for one in after.assignments):

@@ -15,8 +15,9 @@ from transpile.syntax.source import Span
 
 _TIGHT = re.compile(r"(?<=[^\s\\,:=])\\\n(?=\S)")
 _NEW_ARGUMENT = re.compile(
-    r"""["']?(--[A-Za-z]|-[A-Za-z]\s|\+*[A-Za-z_][\w.]*=|\$\{?(@|\w*(?i:args|opts|options)\b))"""
+    r"""["']?(--[A-Za-z]|-[A-Za-z]{1,3}\s|\+*[A-Za-z_][\w.]*=|\$\{?(@|\w*(?i:args|opts|options)\b))"""
 )
+_PROGRAM_AFTER_NUMBER = re.compile(r"[\s=]\d+\\\n[\w./-]+\.py\b")
 _WHOLE_ARGUMENT = re.compile(r"\s(--[\w-]*\w|\S+\.py|torchrun|python3?)\Z")
 
 
@@ -32,7 +33,11 @@ def check(subject: Subject) -> Iterator[Finding]:
     for found in _TIGHT.finditer(text):
         start, end = found.span()
         ahead = text[max(0, start - 80) : start]
-        if not _NEW_ARGUMENT.match(text, end) and not _WHOLE_ARGUMENT.search(ahead):
+        if not (
+            _NEW_ARGUMENT.match(text, end)
+            or _WHOLE_ARGUMENT.search(ahead)
+            or _PROGRAM_AFTER_NUMBER.search(ahead[-8:] + found[0] + text[end : end + 80].split()[0])
+        ):
             continue
         words = [w for w in subject.nodes_of(nodes.Word) if w.span.start < start < end < w.span.end]
         if not words or is_message(command_of(subject, words[-1])):

@@ -60,15 +60,22 @@ def _repeats(options: Sequence[Option]) -> Iterator[tuple[Option, Option]]:
     for option in options:
         if option.name == "--" and not option.listed:
             break
-        if option.name.startswith("--") or (option.kind == "override" and option.values):
+        valued = option.values if option.kind == "override" else _is_number(option)
+        if option.name.startswith("--") or (option.name and valued):
             name = option.name.replace("_", "-") if option.kind == "flag" else option.name
             by_name.setdefault(name, []).append(option)
     for name, given in by_name.items():
-        # More than two, or values like `key=value`, are the marks of an option that collects.
-        if len(given) != 2 or _REPEATABLE.search(name) or "=" in _value(given[0]):
+        # Values like `key=value`, or more than two words, mark an option that collects.
+        if len(given) < 2 or _REPEATABLE.search(name) or "=" in _value(given[0]):
             continue
-        if bool(given[0].values) == bool(given[1].values):
-            yield given[0], given[1]
+        if len(given) > 2 and not (given[0].kind == "override" or all(map(_is_number, given))):
+            continue
+        if bool(given[0].values) == bool(given[-1].values):
+            yield given[0], given[-1]
+
+
+def _is_number(option: Option) -> bool:
+    return re.fullmatch(r"[\d.]+(?:[eE]-?\d+)?", option.text or "") is not None
 
 
 def _value(option: Option) -> str:

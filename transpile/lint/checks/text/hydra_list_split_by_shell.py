@@ -6,12 +6,16 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._hydra import bare_text, hydra_runs
+from transpile.lint.checks.text._places import place_of
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
+from transpile.model.job import Call
+from transpile.model.options import known_start
 from transpile.syntax import nodes
 
 _BRACES = re.compile(r"=.*\{[^{}]*:[^{}]*,.*\}")
+_KEY = re.compile(r"\+*([A-Za-z_][\w.]*)=")
 
 
 @rule("hydra-list-split-by-shell", "error")
@@ -21,17 +25,41 @@ def check(subject: Subject) -> Iterator[Finding]:
     `key=[a, b]` is cut at the blank, and brace expansion turns `key={a:1,b:2}` into `key=a:1
     key=b:2`. Quote the whole override.
     """
-    for run in hydra_runs(subject):
+    runs = list(hydra_runs(subject))
+    yield from _in_other_programs(subject, {run.launch.stages[-1].call for run in runs})
+    for run in runs:
         for option in run.overrides:
             text, word = bare_text(option.values[0]), option.words[0].word
             parts = word.parts if word else ()
             unquoted = "".join(p.text if isinstance(p, nodes.Literal) else "_" for p in parts)
-            if text.startswith(("[", "{")) and sum(map(text.count, "[{")) > sum(
-                map(text.count, "]}")
-            ):
+            if _is_cut(text):
                 fault = f"the value of `{option.name}` is cut at a blank, and Hydra rejects it"
             elif _BRACES.search(unquoted):
                 fault = f"brace expansion turns the dictionary `{option.name}` into several values"
             else:
                 continue
             yield run.finding(subject, option.words[0], fault, "quote the whole override")
+
+
+def _is_cut(text: str) -> bool:
+    opened, closed = sum(map(text.count, "[{")), sum(map(text.count, "]}"))
+    return text.startswith(("[", "{")) and opened > closed
+
+
+def _in_other_programs(subject: Subject, hydra: set[Call]) -> Iterator[Finding]:
+    """Half a list is as wrong for OmegaConf or MMEngine, which take overrides beside flags."""
+    if "=[" not in subject.source.text and '"[' not in subject.source.text:
+        return
+    for launch in subject.launches:
+        if launch.program is None or launch.stages[-1].call in hydra:
+            continue
+        for word in launch.program.arguments if launch.program.kind in ("python", "module") else ():
+            found = _KEY.match(known_start(word))
+            if found and _is_cut(bare_text(word)[found.end() :]):
+                yield Finding(
+                    place_of(subject, word) or launch.stages[0].call.span,
+                    f"the value of `{found[1]}` is cut at a blank, and fails unless the program "
+                    "joins the halves",
+                    "quote the whole override",
+                    severity="warning",
+                )

@@ -13,7 +13,7 @@ from transpile.rewrite.edits import Edit
 
 _DASH = "\u2010-\u2015\u2212"
 _RUN = re.compile(f"-*[{_DASH}][-{_DASH}]*(?=[A-Za-z0-9])")
-_INSIDE = re.compile(f"(?:[\\s\"'][-{_DASH}]+[\\w{_DASH}-]+|[\\s=\"'][\\d.]+[eE]|=)\\Z")
+_INSIDE = re.compile(f"(?:[\\s\"'(][-{_DASH}]+[\\w{_DASH}-]+|[\\s=\"'][\\d.]+[eE]|=)\\Z")
 
 
 @rule("unicode-dash", "error")

@@ -12,6 +12,7 @@ from transpile.model.tokens import written_text
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
+from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 
 _ALL_ARGUMENTS = re.compile(r"\$(?:[@*]|\{[@*](?::[^}]*)?\})")
@@ -40,6 +41,13 @@ def check(subject: Subject) -> Iterator[Finding]:
             yield Finding(word.span, message, 'write `"$@"`', repair=repair)
             return
         part = word.parts[0] if len(word.parts) == 1 else None
+        if isinstance(part, nodes.DoubleQuoted) and (split := _split_into_array(subject, word)):
+            message = "an argument that holds a blank is split in two as it enters the array"
+            quoted = '"' + split.text.replace("*", "@", 1) + '"'
+            yield Finding(
+                split, message, f"write `{quoted}`", repair=Repair.of(Edit(split, quoted))
+            )
+            return
         if not isinstance(part, nodes.Param) or word.span.source is not subject.source:
             continue
         message = "an argument that holds a blank is split in two on its way to the program"
@@ -58,6 +66,20 @@ def check(subject: Subject) -> Iterator[Finding]:
                 (Label(stored, "the arguments are stored here"),),
             )
             return
+
+
+def _split_into_array(subject: Subject, word: nodes.Word) -> Span | None:
+    """An unquoted `$@` among the elements of the array that a word expands."""
+    array = re.fullmatch(r'"\$\{(\w+)\[@\]\}"', word.span.text)
+    writes = subject.job.writes_of(array[1]) if array else ()
+    elements = (
+        node.span
+        for write in writes
+        if write.span.source is subject.source and "=(" in write.span.text
+        for node in walk(write.node)
+        if isinstance(node, nodes.Word)
+    )
+    return next((span for span in elements if _ALL_ARGUMENTS.fullmatch(span.text)), None)
 
 
 def _joins(subject: Subject, word: nodes.Word) -> bool:

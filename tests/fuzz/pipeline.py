@@ -1,0 +1,72 @@
+"""Everything that reads a script, on any bytes. Only ScriptError may come out. Nothing is run."""
+
+import warnings
+import zlib
+from contextlib import suppress
+
+from transpile.diagnostics import ScriptError
+from transpile.emit.python.module import PythonOptions, emit_python
+from transpile.lint.registry import all_rules
+from transpile.lint.subject import Subject
+from transpile.model.analysis import analyze
+from transpile.model.summary.content import Summary
+from transpile.model.summary.data import as_data
+from transpile.model.summary.text import as_lines
+from transpile.packs import load_rules
+from transpile.rewrite.accelerators.plan import plan_accelerator_port
+from transpile.rewrite.clean.rules import CLEAN_RULES
+from transpile.rewrite.edits import rewrite
+from transpile.rewrite.launchers.plan import plan_launcher_port
+from transpile.secrets import mask
+from transpile.syntax.parser import parse
+from transpile.syntax.printer import unparse
+from transpile.syntax.reading import decode
+
+ACCELERATORS = ("cuda", "rocm", "dtk", "ascend")
+LAUNCHERS = ("torchrun", "mpirun", "srun")
+
+
+def to_python(job, rules, turn):
+    code = emit_python(job, PythonOptions()).code
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        compile(code.split("\n# Helpers\n")[0].encode(errors="replace"), "job.py", "exec")
+
+
+def to_shell(job, rules, turn):
+    rewrite(job, CLEAN_RULES)
+
+
+def port_accelerator(job, rules, turn):
+    rewrite(job, plan_accelerator_port(job, ACCELERATORS[turn % 4], None, rules).rules)
+
+
+def port_launcher(job, rules, turn):
+    rewrite(job, plan_launcher_port(job, LAUNCHERS[turn % 3], (), rules).rules)
+
+
+def lint(job, rules, turn):
+    subject = Subject(job, rules)
+    for rule in all_rules().values():
+        for finding in rule.check(subject):
+            mask(finding.message)
+
+
+def inspect(job, rules, turn):
+    summary = Summary(job, rules, {})
+    as_data(summary)
+    list(as_lines(summary))
+
+
+def exercise(data):
+    try:
+        source = decode(data, "job.sh")
+        script = parse(source)
+    except ScriptError:
+        return
+    assert unparse(script) == source.text
+    rules = load_rules()
+    job = analyze(script, rules=rules)
+    for step in (to_python, to_shell, port_accelerator, port_launcher, lint, inspect):
+        with suppress(ScriptError):
+            step(job, rules, zlib.crc32(data))

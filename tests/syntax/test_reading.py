@@ -31,7 +31,7 @@ def test_saved_forms_give_the_clean_text_and_come_back(data):
     assert to_bytes(parse(source)) == data
 
 
-@pytest.mark.parametrize("data", [CLEAN.encode("gbk"), b"# caf\xe9\nrun", b"a\rb\r\r\n"])
+@pytest.mark.parametrize("data", [CLEAN.encode("gbk"), b"# caf\xe9\nrun", b"a\rb\r\r\nc\n"])
 def test_stray_bytes_survive(data):
     assert to_bytes(parse(decode(data, "job.sh"))) == data
 

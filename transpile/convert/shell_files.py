@@ -36,6 +36,8 @@ def deliver_shell(translation: Translation, options: Options) -> Result:
             return result.failed(f"{output} is the script itself; --in-place changes it")
         if existing is not None and not (is_input or options.force):
             return result.failed(f"{output} exists; --diff compares, and --force replaces it")
+        if is_input and output.stat().st_nlink > 1:
+            return result.failed("not changed: replacing it would part it from its hard links")
         mode = script.path.stat().st_mode & 0o777 if script.path else 0o777
         # A link stays a link: the file behind it changes.
         write_atomically(Path(os.path.realpath(output)) if is_input else output, shell.data, mode)

@@ -9,13 +9,17 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes, new_mode: int) -> None:
-    """A file that exists keeps its mode. A new one gets `new_mode`, less the umask."""
+    """A file that exists keeps its mode and owner. A new one gets `new_mode`, less the umask."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".transpile-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, new_mode)) as file:
             with suppress(FileNotFoundError):
-                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+                old = path.stat()
+                with suppress(OSError):  # only root may give a file away
+                    os.fchown(file.fileno(), -1, old.st_gid)
+                    os.fchown(file.fileno(), old.st_uid, -1)
+                os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
             file.write(data)
         os.replace(draft, path)
     except BaseException:

@@ -4,16 +4,32 @@ from __future__ import annotations
 
 import gc
 
+from transpile.diagnostics import ScriptError
 from transpile.syntax.commands import read_program
+from transpile.syntax.double_bytes import misread, second_bytes
 from transpile.syntax.nodes import Script
 from transpile.syntax.scanner import Scanner, Shared
-from transpile.syntax.source import Source, Span
+from transpile.syntax.source import Source
+from transpile.syntax.walk import walk
 
 
 def parse(source: Source) -> Script:
     """The tree of a script. Raises ScriptError, with the place, if it is malformed."""
-    size = len(source.text)
-    scanner = Scanner(source, source.text, range(size + 1), Shared())
+    scanner = Scanner(source, source.text, range(len(source.text) + 1), Shared())
+    doubtful = second_bytes(source)
+    try:
+        script = _read_script(scanner)
+    except ScriptError:
+        passed = [at for at in doubtful if at <= scanner.pos]
+        if cause := misread(source, passed, scanner.shared.comments):
+            raise ScriptError(cause) from None
+        raise
+    if doubtful and (cause := misread(source, doubtful, [*script.comments, *walk(script)])):
+        raise ScriptError(cause)
+    return script
+
+
+def _read_script(scanner: Scanner) -> Script:
     collecting = gc.isenabled()
     gc.disable()  # the tree has no cycles, and collecting as it grows costs more than parsing
     try:
@@ -23,7 +39,7 @@ def parse(source: Source) -> Script:
     finally:
         if collecting:
             gc.enable()
-    return Script(Span(source, 0, size), body, tuple(scanner.shared.comments))
+    return Script(scanner.span(0, len(scanner.text)), body, tuple(scanner.shared.comments))
 
 
 def parse_text(text: str, name: str = "<text>") -> Script:

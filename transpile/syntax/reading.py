@@ -67,18 +67,25 @@ def decode(data: bytes, name: str, path: Path | None = None) -> Source:
     if "\r" in text.rstrip() and "\n" not in text:
         # To bash this is one line, and after a shebang one comment.
         raise _refusal(name, "the lines end in CR alone; save the file with LF or CRLF")
+    if 2 * text.count("\r\r\n") > text.count("\n"):
+        raise _refusal(name, "lines end in two CRs and an LF; save the file with LF or CRLF")
+    if text.startswith("\ufeff"):
+        raise _refusal(name, "the file begins with two byte order marks; save it without them")
     crlf_lines: frozenset[int] = frozenset()
     if "\r\n" in text:
         lines = text.split("\n")[:-1]
         crlf_lines = frozenset(index for index, line in enumerate(lines) if line.endswith("\r"))
-    return Source(name, text.replace("\r\n", "\n"), path, encoding, bom, crlf_lines)
+    last_cr = bool(crlf_lines) and text.endswith("\r") and not text.endswith("\n\r")
+    text = (text[:-1] if last_cr else text).replace("\r\n", "\n")
+    return Source(name, text, path, encoding, bom, crlf_lines, last_cr)
 
 
 def _unmarked(data: bytes) -> str:
     """UTF-16 without a mark shows as ASCII characters that alternate with NULs."""
-    if re.match(rb"(?:[\t\n\r -~]\0){4}", data):
-        return "utf-16-le"
-    return "utf-16-be" if re.match(rb"(?:\0[\t\n\r -~]){4}", data) else "utf-8"
+    found = re.search(rb"(?:[\t\n\r -~]\0){4}", data[:4096])
+    if found is None:
+        return "utf-8"
+    return "utf-16-be" if found.start() % 2 else "utf-16-le"
 
 
 def _refusal(name: str, cause: str) -> ScriptError:

@@ -21,6 +21,7 @@ class Source:
     encoding: str = "utf-8"
     bom: bytes = b""
     crlf_lines: frozenset[int] = frozenset()  # counted from 0
+    last_cr: bool = False  # a CRLF file ends in the CR of a line that had no newline
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -31,6 +32,9 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
+    def line_start(self, line: int) -> int:
+        return self._line_starts[line - 1]
+
     def line_text(self, line: int) -> str:
         start = self._line_starts[line - 1]
         end = self.text.find("\n", start)
@@ -39,7 +43,7 @@ class Source:
     def encode(self, text: str) -> bytes:
         """This text or an edited one, saved as the file was."""
         if self.crlf_lines:
-            text = self._with_line_ends(text)
+            text = self._with_line_ends(text) + "\r" * (self.last_cr and not text.endswith("\n"))
         errors = "surrogateescape" if self.encoding == "utf-8" else "surrogatepass"
         return self.bom + text.encode(self.encoding, errors)
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import sys
+import traceback
 
 from transpile.runtime.options import OPTIONS
 
@@ -18,11 +20,14 @@ class STARTUP:
 
 def masked(text: str) -> str:
     """Text with whatever looks like a secret starred out."""
-    name = r"(?:token|secret|passw(?:or)?d|key|credentials?)"
-    for variable, value in os.environ.items():
-        if len(value) > 5 and re.search(rf"(?i){name}(_|$)", variable):
-            text = text.replace(value, "***")
-    after_name = rf"(?i)({name}=|-\w*{name} |login )(?!-)('[^']*'|\S+)"
+    name = r"(?:token|secret|passw(?:or)?d|_pass|key|credentials?)"
+    frames = traceback.walk_stack(sys._getframe())  # the launcher's own variables count too
+    scopes = [dict(os.environ), *(frame.f_locals for frame, _ in frames)]
+    for variable, value in [pair for scope in scopes for pair in scope.items()]:
+        if re.search(rf"(?i){name}(_|$)", variable) and variable != "key" and type(value) is str:
+            text = text.replace(value, "***") if len(value) > 5 else text
+    marks = r"login (?:--relogin )?|bearer |sshpass -p |(?:-u|--user) [^\s:]+:"
+    after_name = rf"(?i)({name}=|-\w*{name} |{marks})(?!-)('[^']*'|\S+)"
     return re.sub(after_name + r"|(?<=://)[^/\s]+(?=@)|\b(hf_|sk-|ghp_)[\w-]{16,}", r"\1***", text)
 
 

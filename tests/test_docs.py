@@ -1,0 +1,140 @@
+"""The manual's commands run, its examples are real, and its links lead somewhere."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from transpile.cli.app import DEFAULT_COMMAND, SUBCOMMANDS, main
+from transpile.verify import sandbox
+from transpile.verify.results import SandboxUnavailable
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# A fenced block, with the paragraph ahead of it.
+BLOCK = re.compile(r"(?P<lead>(?:.+\n)*)\n```(?P<kind>\w*)\n(?P<body>(?s:.*?))```")
+PLACEHOLDER = re.compile(r"\[|\.\.\.|\w\|\w|(?<![\w=])[A-Z]{2,}(?![\w=])")
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", read(page), flags=re.S)
+
+
+def commands(page):
+    """Those in blocks, then those in running text."""
+    blocks = [
+        one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] in ("sh", "text", "")
+    ]
+    lines = re.sub(r"\\\n|\n +(?=\[|--to )", " ", "".join(blocks)).splitlines()
+    lines += re.findall(r"`([^`]+)`", prose(page))
+    parts = [part for line in lines for part in re.split(r" && | \\?\| ", line)]
+    return list(dict.fromkeys(part.strip().removeprefix(".venv/bin/") for part in parts))
+
+
+def run(capfd, words):
+    with pytest.raises(SystemExit) as stopped:
+        main(words)
+    return stopped.value.code, *capfd.readouterr()
+
+
+def has_sandbox():
+    try:
+        sandbox.require()
+    except SandboxUnavailable:
+        return False
+    return True
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch, page):
+    """The fixtures, the names that examples use for a reader's files, and the page's own files."""
+    monkeypatch.chdir(tmp_path)
+    for folder in ("fixtures/scripts", "fixtures/expected/python"):
+        shutil.copytree(ROOT / folder, folder)
+    for name in ("job.sh", "train.sh", "jobs/a.sh", "jobs/b.sh", "scripts/a.sh", "scripts/b.sh"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("#!/bin/bash\ntorchrun --nproc_per_node 2 pretrain.py --day `date`\n")
+    for block in BLOCK.finditer(read(page)):
+        if named := re.search(r"`([\w/]+\.(?:sh|toml))`:$", block["lead"]):
+            Path(named[1]).parent.mkdir(exist_ok=True)
+            Path(named[1]).write_text(block["body"])
+
+
+@each_page
+def test_commands_run(page, scratch, capfd):
+    for command in commands(page):
+        if not command.startswith("transpile "):
+            continue
+        words = shlex.split(command, comments=True)[1:]
+        name = words[:1] if words[0] in SUBCOMMANDS else []
+        only_named = len(words) == 1 and (name or words[0].startswith("-"))
+        if only_named or PLACEHOLDER.search(" ".join(words)):
+            known = re.findall(r"--[\w-]+", run(capfd, [*name, "--help"])[1])
+            assert set(re.findall(r"--\w[\w-]*", command)) <= set(known), command
+        elif "verify" not in command or has_sandbox():
+            status, out, errors = run(capfd, words)
+            may_differ = name == ["lint"] or {"--diff", "--check"} & set(words)
+            assert status in ((0, 1) if may_differ else (0,)), f"{command}\n{out}{errors}"
+            assert "error:" not in errors and "unreadable-file" not in out, command
+
+
+@each_page
+def test_set_up_commands_exist(page):
+    for name in re.findall(r"(?:^|`|&& )((?:scripts|benchmarks)/[a-z-]+)[` \n]", read(page), re.M):
+        assert os.access(ROOT / name, os.X_OK), name
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md"])
+def test_the_first_screen_shows_real_output(page, scratch, capfd):
+    assert run(capfd, ["train.sh"])[0] == 0
+    shown = next(one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] == "python")
+    assert shown in Path("train.py").read_text()
+
+
+@pytest.mark.parametrize("page", [ROOT / "docs/inspect.md"])
+def test_the_summary_shown_is_real(page, scratch, capfd):
+    shown = next(one for one in BLOCK.finditer(read(page)) if one["lead"].endswith("prints:\n"))
+    assert run(capfd, ["inspect", "run.sh"])[1] == shown["body"]
+
+
+@pytest.mark.parametrize("page", [ROOT / "docs/api.md"])
+def test_the_api_examples_run(page, scratch):
+    blocks = [one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] == "python"]
+    code = "\n".join(one for one in blocks if "api.verify" not in one or has_sandbox())
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    assert b"written" in subprocess.check_output([sys.executable, "-c", code], env=environment)
+
+
+@pytest.mark.parametrize("command", [DEFAULT_COMMAND, *SUBCOMMANDS])
+def test_every_flag_is_documented(command, capfd):
+    manual = "".join(map(read, PAGES))
+    usage = run(capfd, [command, "--help"])[1]
+    assert [
+        flag for flag in re.findall(r"--\w[\w-]*\w(?=\s\s| [A-Z<])", usage) if flag not in manual
+    ] == []
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        name, _, anchor = target.partition("#")
+        path = page.parent / name if name else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", prose(path), re.M)
+            slugs = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert anchor in slugs, target
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read(PAGES[0])] == []

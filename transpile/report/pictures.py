@@ -14,7 +14,7 @@ from transpile.model.values import constant, render
 from transpile.report.sheet import Picture
 from transpile.syntax.source import Span
 
-_RANK = re.compile(r"(?i)(?<!node_)(?<!group_)rank|localid|procid")
+_LOCAL_RANK = re.compile(r"(?i)local_?(?:rank|id)|(?:rank|procid).*%")
 _NUMBER = re.compile(r"\[?([0-9]{1,4})\]?")
 _VARIABLES = (
     (re.compile(r"_VISIBLE_DEVICES\Z"), "device"),
@@ -116,10 +116,10 @@ def _bindings(launch: Launch) -> Iterator[tuple[str, str]]:
 
 
 def _ranks(launch: Launch) -> Iterator[int]:
-    """The ranks for which a script's branches choose this launch."""
+    """The local ranks for which a script's branches choose this launch."""
     for decision in (one for path in launch.paths for one in path.decisions):
         if decision.holds and decision.operator in ("=", "-eq", "match"):
             subject, other = decision.operands
             number = _NUMBER.fullmatch(constant(other) or "")
-            if number and _RANK.search(render(subject)):
+            if number and _LOCAL_RANK.search(render(subject)):
                 yield int(number[1])

@@ -55,7 +55,7 @@ class Picture:
     total: int | None
     numbered: bool  # ranks are known to run on from one node to the next
     shared: dict[str, str]  # bindings that are the same for all ranks
-    ranks: dict[int, dict[str, str]]  # the others, by the rank that selects them
+    ranks: dict[int, dict[str, str]]  # the others, by the local rank that selects them
 
 
 @dataclass(frozen=True)

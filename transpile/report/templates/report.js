@@ -261,7 +261,7 @@ function drawScript(script) {
     "div.card",
     verification,
     section("Start it so", script.start && make("pre", script.start)),
-    section("Changes and messages", remarks.length ? remarks : make("p.quiet", "None.")),
+    section("Changes and messages", remarks.length ? remarks : make("p.quiet", "Nothing to report.")),
   );
   const job = make(
     "div.card",

@@ -7,9 +7,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from transpile import __version__
+from transpile.convert.pool import collect_garbage_seldom
 
 if TYPE_CHECKING:
     import typer
@@ -43,12 +44,31 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Leave by an exception, as on Ctrl-C, so that workers and draft files are cleared away.
     usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        if argv is None:
+            collect_garbage_seldom()
+        if name == "lint" and arguments and all(word[:1] not in ("", "-") for word in arguments):
+            _lint_without_options(arguments)
         program = "transpile" if name == DEFAULT_COMMAND else f"transpile {name}"
         build(name)(arguments, prog_name=program)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     finally:
         signal.signal(signal.SIGTERM, usual)
+        if argv is None:
+            collect_garbage_seldom()  # which spares the interpreter a last collection
+
+
+def _lint_without_options(paths: list[str]) -> NoReturn:
+    """As an editor or a commit hook calls it. Typer's parser takes longer to load than the lint."""
+    import typer
+
+    from transpile.cli.lint import lint_command
+
+    try:
+        lint_command(paths)
+    except typer.Exit as stop:
+        sys.exit(stop.exit_code)
+    sys.exit(0)
 
 
 def build(name: str) -> typer.Typer:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 from collections import deque
@@ -13,6 +14,7 @@ Outcome = TypeVar("Outcome")
 
 _LARGEST_CHUNK = 24  # enough to share a ruff process, few enough for steady progress
 _FEWEST_FOR_A_POOL = 4
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def map_in_chunks(
@@ -50,7 +52,7 @@ def _until_a_crash(
     from multiprocessing import active_children
 
     not_ours = set(active_children())
-    pool = ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent)
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     try:
         futures = deque(pool.submit(work, chunk) for chunk in waiting)
         while futures:
@@ -66,7 +68,15 @@ def _until_a_crash(
         pool.shutdown()
 
 
-def _leave_signals_to_parent() -> None:
+def collect_garbage_seldom() -> None:
+    """For a process of our own. A job is a great many small objects that live until its end."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 5, 5)
+
+
+def _start_worker() -> None:
+    collect_garbage_seldom()
+    # Signals are left to the parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

@@ -22,6 +22,8 @@ from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
 from transpile.syntax.source import Source, Span
 
+_LARGEST_CHUNK = 6  # so that no core waits long for the last one
+
 
 @dataclass(frozen=True)
 class Task:
@@ -32,7 +34,7 @@ class Task:
 
 def lint_all(tasks: Sequence[Task]) -> Generator[Linted, None, None]:
     """One result for each task, in order. Closing the generator ends the workers."""
-    return map_in_chunks(_lint_chunk, tasks, _worker_died)
+    return map_in_chunks(_lint_chunk, tasks, _worker_died, _LARGEST_CHUNK)
 
 
 def lint(task: Task) -> Linted:

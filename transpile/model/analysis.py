@@ -71,6 +71,8 @@ def _follow(shell: Shell) -> bool:
         _visit_uncalled(shell)
     except (TooMuchWork, RecursionError):
         return False
+    finally:
+        shapes.forget_stretches()
     return True
 
 

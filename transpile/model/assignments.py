@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from transpile.model import fields, shapes, variables
-from transpile.model.expansion import arithmetic, fields_of, value_of
+from transpile.model.expansion import arithmetic, fields_of, text_of, value_of
 from transpile.model.fields import Fields, any_words, unsplit
 from transpile.model.functions import assume_exported
 from transpile.model.operations import apply
@@ -15,10 +15,13 @@ from transpile.model.shapes import cut, shape_of
 from transpile.model.shell import Shell
 from transpile.model.state import Variable, maybe
 from transpile.model.values import ALWAYS, NEVER, Field, Piece, Text, Value
+from transpile.model.writes import united
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=", re.ASCII)
+
+_FEWEST_PIECES_TO_EXTEND = 16
 
 
 @dataclass(slots=True)
@@ -39,13 +42,37 @@ def prepare(shell: Shell, node: nodes.Assignment, associative: bool = False) -> 
         associative = associative or "A" in shell.state.get(node.name).attributes
         result.items = _array(shell, node.name, node.value, associative)
         return result
-    reads = len(shell.job.reads)
-    result.value = value_of(shell, node.value)
-    if any(read.name == node.name for read in shell.job.reads[reads:]):
-        result.value = _shared_with(node.name, shell.state.get(node.name).value, result.value)
+    result.value = _extended(shell, node.name, node.value)
+    if result.value is None:
+        reads = len(shell.job.reads)
+        result.value = value_of(shell, node.value)
+        if any(read.name == node.name for read in shell.job.reads[reads:]):
+            result.value = _shared_with(node.name, shell.state.get(node.name).value, result.value)
     if node.index is not None:
         result.key = arithmetic(shell).key(node.index, node.name)
     return result
+
+
+def _extended(shell: Shell, name: str, word: nodes.Word) -> Value | None:
+    """The value of `X="$X more"` where X is long, without first copying each of its pieces."""
+    old = shell.state.variables.get(name)
+    if shell.cautious or old is None or len(old.value) < _FEWEST_PIECES_TO_EXTEND:
+        return None
+    parts = [
+        part
+        for outer in word.parts
+        for part in (outer.parts if isinstance(outer, nodes.DoubleQuoted) else (outer,))
+    ]
+    mention = re.compile(rf"\b{name}\b")
+    own = [p for p in parts if not isinstance(p, nodes.Literal) and mention.search(p.span.text)]
+    if len(own) != 1 or own[0].span.text not in (f"${name}", f"${{{name}}}"):
+        return None
+    if old.items is not None or variables.lookup(shell, name) is not old:
+        return None
+    at = parts.index(own[0])
+    before = text_of(shell, parts[:at])
+    variables.note_read(shell, name, own[0], old, old.value, old.unset)
+    return before + old.value + text_of(shell, parts[at + 1 :])
 
 
 def _came_from(name: str, piece: Piece) -> bool:
@@ -113,7 +140,7 @@ def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = F
     variables.write(shell, name, node, value, items, kind=kind, export=export)
     if todo.key is not None or (todo.append and todo.items is not None):
         new = shell.state.get(name)  # the other elements are what they were
-        writes = {**old.writes, **new.writes} if todo.key is not None else new.writes
+        writes = united(old.writes, new.writes) if todo.key is not None else new.writes
         shell.state.put(name, replace(new, writes=writes, overridable=old.overridable))
 
 

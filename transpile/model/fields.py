@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from transpile.model import shapes
 from transpile.model.facts import Shape
@@ -56,15 +57,17 @@ def split(value: Value, ifs: str | None = BLANKS) -> Stream:
     stream: Stream = []
     for piece in value:
         if isinstance(piece, Text):
-            for run in _RUN.finditer(piece.text):
-                whole = len(run[0]) == len(piece.text)
-                stream.append(
-                    None if run[0][0] in BLANKS else piece if whole else cut(piece, *run.span())
-                )
+            runs = _RUN.findall(piece.text)
+            if len(runs) == 1:
+                stream.append(None if runs[0][0] in BLANKS else piece)
+                continue
+            end = 0
+            for run in runs:
+                start, end = end, end + len(run)
+                stream.append(None if run[0] in BLANKS else cut(piece, start, end))
         elif isinstance(piece, Choice):
-            then, otherwise = (
-                split(through(arm, piece.via)) for arm in (piece.then, piece.otherwise)
-            )
+            then = split(through(piece.then, piece.via))
+            otherwise = split(through(piece.otherwise, piece.via))
             stream += fork(piece.condition, then, otherwise, piece.shape)
         else:
             stream.append(copied(piece, piece.via, split=True))
@@ -97,13 +100,10 @@ def fork(
 ) -> Stream:
     if condition is ALWAYS or condition is NEVER:
         return then if condition is ALWAYS else otherwise
-    a, b = (
-        tuple(item for item in arm if item is not None and not isinstance(item, Fork))
-        for arm in (then, otherwise)
-    )
-    if len(a) == len(then) and len(b) == len(otherwise):
-        return list(choose(condition, a, b, shape))
-    return [Fork(condition, then, otherwise)]
+    for item in then + otherwise:
+        if item is None or isinstance(item, Fork):
+            return [Fork(condition, then, otherwise)]
+    return list(choose(condition, cast(Value, tuple(then)), cast(Value, tuple(otherwise)), shape))
 
 
 def cut_up(stream: Stream, word: nodes.Word | None, globs: bool = False) -> list[Field]:
@@ -132,6 +132,8 @@ class _Cutter:
 
     def walk(self, stream: Stream, when: Condition, pending: Value, closed: bool) -> Value:
         """Returns the unfinished last field. `closed` says that a field ends after the stream."""
+        if not stream and not closed:
+            return pending
         ends = _ends_before(stream, closed)
         current = list(pending)
         for index, item in enumerate(stream):
@@ -139,12 +141,10 @@ class _Cutter:
                 self.flush(tuple(current), when)
                 current = []
             if isinstance(item, Fork):
-                arms = (item.then, item.condition), (item.otherwise, negate(item.condition))
-                tails = [
-                    self.walk(arm, all_of((when, condition)), tuple(current), ends[index + 1])
-                    for arm, condition in arms
-                ]
-                current = list(choose(item.condition, tails[0], tails[1]))
+                start, closes, holds = tuple(current), ends[index + 1], item.condition
+                then = self.walk(item.then, all_of((when, holds)), start, closes)
+                otherwise = self.walk(item.otherwise, all_of((when, negate(holds))), start, closes)
+                current = list(choose(holds, then, otherwise))
             elif item is not None:
                 current.append(item)
         if not closed:
@@ -275,12 +275,7 @@ def joined(fields: Sequence[Field], separator: str = " ") -> Value:
 
 def merged(condition: Condition, then: Fields, otherwise: Fields) -> Fields:
     """One list or the other."""
-    shared = min(len(then), len(otherwise))
-    head = tail = 0
-    while head < shared and then[head] is otherwise[head]:
-        head += 1
-    while head + tail < shared and then[-1 - tail] is otherwise[-1 - tail]:
-        tail += 1
+    head, tail = shapes.shared_ends(then, otherwise)
     middle = [
         replace(field, when=all_of((side, field.when)))
         for fields, side in ((then, condition), (otherwise, negate(condition)))

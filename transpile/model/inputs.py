@@ -7,19 +7,28 @@ import shlex
 
 from transpile.model.job import Directive, Input
 from transpile.model.shell import Shell
-from transpile.model.values import Choice, Operation, Origin, Symbol, Text, Value, constant
+from transpile.model.values import Choice, Operation, Origin, Piece, Symbol, Text, Value, constant
 from transpile.syntax import nodes
 
 _FROM_OUTSIDE = (Origin.ARGUMENT, Origin.ENVIRONMENT, Origin.SOURCED)
 _DIRECTIVE = re.compile(r"#(SBATCH|PBS)\b(.*)")
 
 
+def _only_piece(value: Value) -> Piece | None:
+    only = None
+    for piece in value:
+        if not isinstance(piece, Text) or piece.text:
+            if only is not None:
+                return None
+            only = piece
+    return only
+
+
 def _plain_inputs(value: Value) -> list[Symbol]:
     """The inputs that a value can be, just as they are."""
     found, pending = [], [value]
     while pending:
-        kept = [piece for piece in pending.pop() if not isinstance(piece, Text) or piece.text]
-        only = kept[0] if len(kept) == 1 else None
+        only = _only_piece(pending.pop())
         if isinstance(only, Symbol) and only.origin in _FROM_OUTSIDE:
             found.append(only)
         elif isinstance(only, Choice):

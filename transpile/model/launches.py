@@ -12,7 +12,7 @@ from itertools import islice
 from transpile.model.job import Call, Job, Variant
 from transpile.model.layers import Layer, Program, peel
 from transpile.model.options import base_name, known_start, split_value, without_start
-from transpile.model.paths import MAX_PATHS, Path, explore
+from transpile.model.paths import MAX_PATHS, Path, Shared, explore
 from transpile.model.topology import BatchHeader, Topology, batch_header, launcher_topology
 from transpile.model.values import Field, Value, render
 from transpile.packs import Rules, load_rules
@@ -64,7 +64,7 @@ class Launch:
     def layers(self) -> tuple[Layer, ...]:
         return tuple(layer for stage in self.stages for layer in stage.layers)
 
-    @property
+    @cached_property
     def launchers(self) -> tuple[Layer, ...]:
         return tuple(layer for layer in self.layers if layer.spec.role == "launcher")
 
@@ -82,11 +82,18 @@ class Launch:
         return self.topology_of(self.launcher) if self.launcher else Topology()
 
     def topology_of(self, layer: Layer) -> Topology:
-        stage = next(stage for stage in self.stages if stage.call is layer.call)
-        several = any(word.text == layer.spec.separator for word in stage.words if word.text)
-        return launcher_topology(
-            layer, self.environment, self.header, self.rules, several_programs=several
-        )
+        if layer not in self._topologies:
+            stage = next(stage for stage in self.stages if stage.call is layer.call)
+            separator = layer.spec.separator
+            several = bool(separator) and any(word.text == separator for word in stage.words)
+            self._topologies[layer] = launcher_topology(
+                layer, self.environment, self.header, self.rules, several_programs=several
+            )
+        return self._topologies[layer]
+
+    @cached_property
+    def _topologies(self) -> dict[Layer, Topology]:
+        return {}
 
     @cached_property
     def environment(self) -> Mapping[str, Value]:
@@ -121,12 +128,13 @@ def launches(
     header = batch_header(job, rules)
     by_call: dict[Call, list[Launch]] = {}
     explained: set[Call] = set()  # calls whose script or text turned out to hold a launch
+    shared = Shared()
     visits = Counter(call.node for call in job.calls)
     for call in reversed(job.calls):
         visits[call.node] -= 1
         if call in explained or not _may_launch(call, rules):
             continue
-        paths = explore(call.guard, limit)
+        paths = explore(call.guard, limit, shared)
         if visits[call.node] >= _MOST_VISITS_IN_FULL:
             paths = islice(paths, 1)
         found = list(filter(_is_launch, _candidates(call, paths, header, rules, environment)))
@@ -165,10 +173,10 @@ def _candidates(
         groups = [path.fields(member.words) for member in chain]
         values = {n: path.resolve(e.value) for n, e in exports.items() if path.holds(e.when)}
         folder = path.resolve(call.folder)
-        variant = Variant(path.decisions, groups[-1], values, folder)
         commands = (tuple(map(str, words)) for words in groups)
-        key = (*commands, *variant.environment.items(), render(folder))
+        key = (*commands, tuple(values), *map(render, values.values()), render(folder))
         if key not in found:
+            variant = Variant(path.decisions, groups[-1], values, folder)
             stages = tuple(
                 Stage(member, words, *peel(words, member, rules))
                 for member, words in zip(chain, groups, strict=True)

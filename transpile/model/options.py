@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from transpile.model.values import Field, Text, Value, leaves, pieces
@@ -18,8 +18,10 @@ _OPTION_GROUP = re.compile(r"(?i)(?:args|opts?|options?|flags|params)\}?\Z")
 _OVERRIDE = re.compile(r"(?:\+\+?|~)?([A-Za-z_][\w.@/-]*)=|~([A-Za-z_][\w.@/-]*)\Z")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Option:
+    """Never changed once it is handed out; not frozen only because a great many are made."""
+
     kind: Kind
     name: str  # a pack's canonical name, a Hydra key without + or ~, or else the spelling
     spelling: str  # as written, without its value; empty for a positional
@@ -61,11 +63,7 @@ def program_options(words: Sequence[Field]) -> tuple[Option, ...]:
     is_open = False
     for word in words:
         head = known_start(word)
-        override = _OVERRIDE.match(head)
-        # `--arg a=b` is a flag's value, but `--multirun model.size=7` is a switch and an override.
-        if override and is_open and not options[-1].values and _is_plain_key(override):
-            override = None
-        if is_flag(word):
+        if _FLAG.match(head):
             spelling, equals, _ = head.partition("=")
             if not equals:
                 spelling = str(word)
@@ -73,13 +71,18 @@ def program_options(words: Sequence[Field]) -> tuple[Option, ...]:
             options.append(Option("flag", spelling, spelling, values, (word,)))
             is_open = not equals
             continue
+        override = _OVERRIDE.match(head) if "=" in head or "~" in head else None
+        # `--arg a=b` is a flag's value, but `--multirun model.size=7` is a switch and an override.
+        if override and is_open and not options[-1].values and _is_plain_key(override):
+            override = None
         if override:
             values = (without_start(word, override.end()),) if override[1] else ()
             name = override[1] or override[2]
             options.append(Option("override", name, override[0].rstrip("="), values, (word,)))
         elif is_open and _continues(options[-1], word):
             last = options[-1]
-            options[-1] = replace(last, values=(*last.values, word), words=(*last.words, word))
+            last.values += (word,)
+            last.words += (word,)
             continue
         else:
             options.append(loose_word("unknown" if is_opaque(word) else "positional", word))
@@ -92,12 +95,13 @@ def _is_plain_key(override: re.Match[str]) -> bool:
 
 
 def _continues(flag: Option, word: Field) -> bool:
-    if word.text == "--" or str(word).startswith(("$@", "${@")):
+    shown = str(word)
+    if shown == "--" or shown.startswith(("$@", "${@")):
         return False
     if not is_opaque(word):
         return True
     # `--bf16 $EXTRA_ARGS` is a switch and more options, where `--load $DIR` is one option.
-    return not flag.values and not _OPTION_GROUP.search(str(word))
+    return not flag.values and not _OPTION_GROUP.search(shown)
 
 
 def is_flag(word: Field) -> bool:
@@ -147,7 +151,7 @@ def without_start(word: Field, count: int) -> Field:
             break
         count -= len(first.text)
         del value[0]
-    return replace(word, value=tuple(value))
+    return Field(tuple(value), word.when, word.word, word.many, word.glob, word.key)
 
 
 def split_value(value: Value, separator: str) -> list[Value]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from transpile.model import operations
-from transpile.model.fields import cut_up, split
-from transpile.model.shapes import through
+from transpile.model import operations, resolving
+from transpile.model.resolving import Memo, identity
 from transpile.model.values import (
     ALWAYS,
     AllOf,
@@ -16,7 +15,6 @@ from transpile.model.values import (
     Condition,
     Field,
     Not,
-    Operation,
     Piece,
     Symbol,
     Test,
@@ -75,6 +73,44 @@ class Decision:
         return f"{subject} {_WORDING[self.operator][not self.holds]} {other}".rstrip()
 
 
+class _Question:
+    """A test with the operands that it has on some path."""
+
+    __slots__ = ("decisions", "flipped", "key", "known", "operator", "other", "subject")
+
+    def __init__(self, asked: tuple[Test, tuple[Value, ...]], decide: bool = True) -> None:
+        test, operands = asked
+        self.operator = operator = _OPPOSITES.get(test.operator, test.operator)
+        self.flipped = operator != test.operator
+        if operator in ("=", "-eq") and constant(operands[0]) is not None:
+            operands = operands[::-1]
+        texts = [text for operand in operands if (text := constant(operand)) is not None]
+        self.known: bool | None = None
+        if decide and operands and len(texts) == len(operands):
+            self.known = operations.decide(test.operator, texts)
+            if operator == "unset" and self.known is None:  # empty, but is it unset?
+                self.known = True
+        self.key: _Key = (operator, *map(identity, operands)) if operands else (test,)
+        self.subject = self.key[1] if operands else None
+        self.other = constant(operands[1]) if len(operands) == 2 else None
+        self.decisions = (
+            Decision(test, operator, operands, False),
+            Decision(test, operator, operands, True),
+        )
+
+
+class Shared:
+    """What one path has worked out for the others. It may serve all calls of a job."""
+
+    def __init__(self) -> None:
+        self.questions = Memo(_Question)
+        self.arms = Memo(resolving.arm)
+        self.applied = Memo(resolving.applied)
+        self.known_as = Memo(resolving.known_as)
+        self.plain_words = Memo(resolving.plain_words)
+        self.words = Memo(resolving.words)
+
+
 @dataclass(slots=True)
 class _Step:
     key: _Key
@@ -85,12 +121,19 @@ class _Step:
 class Path:
     """Answers each test as it comes up, in keeping with the answers given so far."""
 
-    def __init__(self, preset: dict[_Key, bool], seen: set[tuple[_Key, bool]] | None) -> None:
+    def __init__(
+        self,
+        preset: dict[_Key, bool],
+        seen: set[tuple[_Key, bool]] | None,
+        shared: Shared | None = None,
+    ) -> None:
         self.steps: dict[_Key, _Step] = {}
         self._preset = preset
         self._seen = seen  # if given, answers that are not in it are preferred
+        self._shared = shared or Shared()
         self._bound: dict[object, str] = {}  # by subject, where it has been found equal to text
-        self._about: dict[object, list[Decision]] = {}
+        self._about: dict[object, list[tuple[Decision, str]]] = {}  # comparisons with known text
+        self._defaults: dict[object, list[_Step]] = {}  # by subject
         self._answers: dict[Condition, bool] = {}
         self._assumed: set[Condition] = set()  # defaults that were answered outside any test
         self._in_test = 0
@@ -99,11 +142,11 @@ class Path:
     def decisions(self) -> tuple[Decision, ...]:
         found = []
         for step in self.steps.values():
-            decision = step.decision
-            settles = decision.holds and decision.operator in ("=", "-eq")
-            if not settles and decision.operands and _key(decision.operands[0]) in self._bound:
-                decision = replace(decision, implied=True)
-            found.append(decision)
+            one = step.decision
+            settles = one.holds and one.operator in ("=", "-eq")
+            if not settles and one.operands and step.key[1] in self._bound:
+                one = Decision(one.test, one.operator, one.operands, one.holds, True)
+            found.append(one)
         return tuple(found)
 
     def holds(self, condition: Condition, want: bool = True, must: bool = False) -> bool:
@@ -128,147 +171,105 @@ class Path:
 
     def _test(self, test: Test, want: bool, must: bool) -> bool:
         assumed = test.default and not self._in_test
-        (self._assumed.add if assumed else self._assumed.discard)(test)
-        self._in_test += not assumed
-        operands = tuple([self.resolve(operand) for operand in test.operands])
-        self._in_test -= not assumed
-        operator = _OPPOSITES.get(test.operator, test.operator)
-        flipped = operator != test.operator
-        if operator in ("=", "-eq") and constant(operands[0]) is not None:
-            operands = operands[::-1]
-        texts = [text for operand in operands if (text := constant(operand)) is not None]
-        if operands and len(texts) == len(operands):
-            if test.operator == "unset":
-                return not texts[0] and self._answer(test, operator, test.operands, want, True)
-            known = operations.decide(test.operator, texts)
-            if known is not None:
-                return known
-        want = True if test.default and not must else want != flipped
-        return self._answer(test, operator, operands, want, not assumed and not must) != flipped
+        if assumed:
+            self._assumed.add(test)
+            operands = tuple(map(self.resolve, test.operands))
+        else:
+            self._assumed.discard(test)
+            self._in_test += 1
+            operands = tuple(map(self.resolve, test.operands))
+            self._in_test -= 1
+        question = self._shared.questions[test, operands]
+        if question.known and question.operator == "unset":
+            return self._answer(_Question((test, test.operands), decide=False), want, True)
+        if question.known is not None:
+            return question.known
+        want = True if test.default and not must else want != question.flipped
+        return self._answer(question, want, not assumed and not must) != question.flipped
 
-    def _answer(
-        self, test: Test, operator: str, operands: tuple[Value, ...], want: bool, is_open: bool
-    ) -> bool:
-        key: _Key = (operator, *map(_key, operands)) if operands else (test,)
+    def _answer(self, question: _Question, want: bool, is_open: bool) -> bool:
+        key = question.key
         if step := self.steps.get(key):
             return step.decision.holds
-        subject = key[1] if operands else None
-        other = constant(operands[1]) if len(operands) == 2 else None
-        earlier = self._about.setdefault(subject, [])
-        if other is not None and (entailed := _entailed(earlier, operator, other)) is not None:
-            return entailed
+        operator, subject, other = question.operator, question.subject, question.other
+        earlier = self._about.get(subject)
+        if earlier and other is not None:
+            if (entailed := _entailed(earlier, operator, other)) is not None:
+                return entailed
         if is_open and self._seen is not None and (key, want) in self._seen:
             want = want if (key, not want) in self._seen else not want
-        decision = Decision(test, operator, operands, self._preset.get(key, want))
-        self.steps[key] = _Step(key, decision, is_open)
-        if operands:
-            earlier.append(decision)
-        if decision.holds and operator == "unset":
+        holds = self._preset.get(key, want)
+        decision = question.decisions[holds]
+        step = self.steps[key] = _Step(key, decision, is_open)
+        if other is not None:
+            self._about.setdefault(subject, []).append((decision, other))
+        if decision.test.default and (operator == "unset" or (operator == "=" and other == "")):
+            self._defaults.setdefault(subject, []).append(step)
+        if holds and operator == "unset":
             self._bound[subject] = ""
-        elif decision.holds and other is not None and operator in ("=", "-eq"):
+        elif holds and other is not None and operator in ("=", "-eq"):
             self._bound[subject] = other
-        return decision.holds
+        return holds
 
     def resolve(self, value: Value) -> Value:
         """The value on this path: it has no choices, and operations are folded if they can be."""
-        return tuple(piece for piece, _ in self._resolve(value))
+        for piece in value:
+            if type(piece) is not Text:
+                result: list[Piece] = []
+                self._resolve(value, result, [])
+                return tuple(result)
+        return value
 
-    def _resolve(self, value: Value) -> list[tuple[Piece, bool]]:
-        """Each piece, and whether it is text that still has to be split."""
-        result: list[tuple[Piece, bool]] = []
-        pending = list(reversed(value))
+    def _resolve(self, value: Value, result: list[Piece], unsplit: list[int]) -> None:
+        """Add the pieces to `result`; `unsplit` gains the places of text yet to be split."""
+        pending = list(value[::-1])
         while pending:
             piece = pending.pop()
             if isinstance(piece, Text):
-                result.append((piece, False))
-            elif isinstance(piece, Choice):
-                arm = piece.then if self.holds(piece.condition) else piece.otherwise
-                pending += reversed(through(arm, piece.via))
+                result.append(piece)
+                continue
+            if isinstance(piece, Choice):
+                pending += self._shared.arms[piece, self.holds(piece.condition)][::-1]
+                continue
+            settled: Piece = piece
+            if isinstance(piece, Symbol):
+                key: object = ((piece.key,),)
             else:
-                settled = self._settle(piece)
-                result.append((settled, piece.split and isinstance(settled, Text)))
-        return result
-
-    def _settle(self, piece: Symbol | Operation) -> Piece:
-        if isinstance(piece, Operation):
-            operands = tuple([self.resolve(operand) for operand in piece.operands])
-            (result,) = through(operations.apply(piece.operator, operands, piece.span), piece.via)
-            if not isinstance(result, Operation):
-                return result
-            result.split = piece.split
-            piece = result
-        key = _key((piece,))
-        if self._in_test:
-            # A branch depends on it, so its default may no longer be taken for granted.
-            for question in (("=", key, ""), ("unset", key)):
-                if (step := self.steps.get(question)) and step.decision.test.default:
-                    step.open = True
-        text = self._bound.get(key)
-        return piece if text is None else Text(text, None, piece.via)
+                settled, key = self._shared.applied[piece, tuple(map(self.resolve, piece.operands))]
+            if key is not None:
+                if self._in_test:
+                    # A branch depends on it, so its default may no longer be taken for granted.
+                    for step in self._defaults.get(key, ()):
+                        step.open = True
+                if (text := self._bound.get(key)) is not None:
+                    settled = self._shared.known_as[settled, text]
+            if piece.split and isinstance(settled, Text):
+                unsplit.append(len(result))
+            result.append(settled)
 
     def fields(self, fields: Sequence[Field]) -> tuple[Field, ...]:
         """The words that are there on this path."""
         bound = len(self._bound)
         words: list[Field] = []
-        answers = self._answers
-        for field in fields:
-            when = field.when
+        answers, shared = self._answers, self._shared
+        for when, item in shared.plain_words[tuple(fields)]:
             if when is not ALWAYS:
                 known = answers.get(when)
                 if not (self.holds(when) if known is None else known):
                     continue
-            value = field.value
-            if value and all([type(piece) is Text and piece.text for piece in value]):
-                # Most words are plain text, the same on every path.
-                words.append(field if when is ALWAYS else _with(field, value, ALWAYS))
+            if isinstance(item, list):
+                words += item
                 continue
-            resolved = self._resolve(value)
-            if len(resolved) == 1 and not resolved[0][1]:
-                words.append(_with(field, (resolved[0][0],), ALWAYS))
-                continue
-            stream = [
-                item
-                for piece, unsplit in resolved
-                for item in (split((piece,)) if unsplit else (piece,))
-            ]
-            for word in cut_up(stream, field.word):
-                value = tuple(p for p in word.value if not isinstance(p, Text) or p.text)
-                words.append(_with(field, value or word.value[:1], word.when))
+            resolved: list[Piece] = []
+            unsplit: list[int] = []
+            self._resolve(item.value, resolved, unsplit)
+            words += shared.words[item, tuple(resolved), tuple(unsplit)]
         # An earlier word may hold a symbol whose text a later word's choice has settled.
         return tuple(words) if len(self._bound) == bound else self.fields(fields)
 
 
-def _with(field: Field, value: Value, when: Condition) -> Field:
-    return Field(value, when, field.word, field.many, field.glob, field.key)
-
-
-def _key(value: Value) -> object:
-    """Equal for values that must be equal."""
-    text = constant(value)
-    if text is not None:
-        return text
-    parts: list[object] = []
-    for piece in value:
-        if isinstance(piece, Symbol):
-            parts.append((piece.key,))
-        elif isinstance(piece, Operation):
-            same = piece.operator == "arith"
-            keys = tuple(map(_key, piece.operands))
-            parts += keys[0] if same and isinstance(keys[0], tuple) else [(piece.operator, keys)]
-        elif isinstance(piece, Choice):
-            parts.append(piece)
-        elif piece.text:
-            parts.append(piece.text)
-    return tuple(parts)
-
-
-def _entailed(earlier: list[Decision], operator: str, other: str) -> bool | None:
+def _entailed(known: list[tuple[Decision, str]], operator: str, other: str) -> bool | None:
     """The answer to a test, if earlier decisions about its subject leave only one."""
-    known = [
-        (decision, text)
-        for decision in earlier
-        if len(decision.operands) == 2 and (text := constant(decision.operands[1])) is not None
-    ]
 
     def possible(candidate: str) -> bool:
         return all(
@@ -287,13 +288,16 @@ def _entailed(earlier: list[Decision], operator: str, other: str) -> bool | None
     return answers.pop() if len(answers) == 1 else None
 
 
-def explore(guard: Condition, limit: int = MAX_PATHS) -> Iterator[Path]:
+def explore(
+    guard: Condition, limit: int = MAX_PATHS, shared: Shared | None = None
+) -> Iterator[Path]:
     """Paths on which the guard holds.
 
     The caller asks each path about what it cares for before it takes the next, and those questions
     decide which others there are. Up to `limit`, every combination of answers comes. After that
     only paths come that give some test an answer that it has not had.
     """
+    shared = shared or Shared()
     seen: set[tuple[_Key, bool]] = set()
     # Each is a path, and the step at which to answer otherwise.
     untried: deque[tuple[list[_Step], int]] = deque([([], -1)])
@@ -307,16 +311,18 @@ def explore(guard: Condition, limit: int = MAX_PATHS) -> Iterator[Path]:
         preset = {step.key: step.decision.holds for step in steps[: turn + 1]}
         if steps:
             preset[steps[turn].key] ^= True
-        path = Path(preset, seen if capped else None)
+        path = Path(preset, seen if capped else None, shared)
         tried += 1
         if path.holds(guard, must=True):
             found += 1
             yield path
-            seen.update((step.key, step.decision.holds) for step in path.steps.values())
+            seen.update([(step.key, step.decision.holds) for step in path.steps.values()])
         taken = list(path.steps.values())
         # A step within the preset is new if it was an assumed default that now matters.
         assumed = {step.key for step in steps[:turn] if not step.open}
         for index, step in enumerate(taken):
-            newly_open = step.key in assumed and step.decision.test.default and step.decision.holds
-            if step.open and (step.key not in preset or newly_open):
+            if step.open and (
+                step.key not in preset
+                or (step.decision.test.default and step.decision.holds and step.key in assumed)
+            ):
                 untried.append((taken, index))

@@ -28,6 +28,8 @@ MAX_CONSTANTS = 64
 MAX_SIZE = 4000  # pieces in a value's tree; a larger value is known by its shape alone
 MAX_DEPTH = 220  # of that tree, which is walked recursively
 MAX_TEXT = 200_000
+# A value that a script keeps adding to is summed up a stretch at a time, and those are remembered.
+STRETCH = 64
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _serial = count()
@@ -98,7 +100,19 @@ def blurred(shape: Shape, *, may_be_empty: bool = True) -> Shape:
 
 
 def shape_of(value: Value) -> Shape:
-    shapes: list[Shape] = []
+    if len(value) == 1:
+        return text_shape(only.text) if isinstance(only := value[0], Text) else only.shape
+    if len(value) <= 2 * STRETCH:
+        return _shape_after(None, value)
+    return reduce(_remembered_shape, _stretches(value), EMPTY)
+
+
+def _stretches(value: Value) -> list[Value]:
+    return [value[start : start + STRETCH] for start in range(0, len(value), STRETCH)]
+
+
+def _shape_after(before: Shape | None, value: Value) -> Shape:
+    shapes: list[Shape] = [before] if before else []
     text = ""
     for piece in value:
         if isinstance(piece, Text):
@@ -111,6 +125,9 @@ def shape_of(value: Value) -> Shape:
     if text or not shapes:
         shapes.append(text_shape(text))
     return shapes[0] if len(shapes) == 1 else _concatenated(shapes)
+
+
+_remembered_shape = lru_cache(maxsize=256)(_shape_after)
 
 
 def _concatenated(shapes: list[Shape]) -> Shape:
@@ -152,20 +169,58 @@ def fresh(
 
 
 def size_of(value: Value) -> int:
-    return sum(piece.size if isinstance(piece, Choice | Operation) else 1 for piece in value)
+    size = 0
+    for piece in value:
+        size += piece.size if isinstance(piece, (Choice, Operation)) else 1
+    return size
 
 
 def depth_of(value: Value) -> int:
-    return max((p.depth for p in value if isinstance(p, Choice | Operation)), default=0)
+    depth = 0
+    for piece in value:
+        if isinstance(piece, (Choice, Operation)) and piece.depth > depth:
+            depth = piece.depth
+    return depth
+
+
+def _extent(value: Value) -> tuple[int, int]:
+    return sum([len(piece.text) for piece in value if isinstance(piece, Text)]), size_of(value)
+
+
+_remembered_extent = lru_cache(maxsize=256)(_extent)
+
+
+def forget_stretches() -> None:
+    """Let go of remembered pieces, which keep their whole job alive."""
+    _remembered_shape.cache_clear()
+    _remembered_extent.cache_clear()
 
 
 def bounded(name: str, value: Value) -> Value:
     """The value, or a symbol for it if it has grown too large to carry around."""
-    length = sum(len(piece.text) for piece in value if isinstance(piece, Text))
-    if length <= MAX_TEXT and size_of(value) <= MAX_SIZE:
+    if len(value) <= 2 * STRETCH:
+        length, size = _extent(value)
+    else:
+        length, size = map(sum, zip(*map(_remembered_extent, _stretches(value)), strict=True))
+    if length <= MAX_TEXT and size <= MAX_SIZE:
         return value
     shape = shape_of(value)
     return (fresh(name, replace(shape, constants=None)),)
+
+
+def shared_ends(one: tuple[object, ...], other: tuple[object, ...]) -> tuple[int, int]:
+    """How many items both have at their start, and then at their end. Items compare by identity."""
+    shared = min(len(one), len(other))
+    if one[:shared] == other[:shared]:
+        return shared, 0
+    head = tail = 0
+    while one[head] is other[head]:
+        head += 1
+    if one[head - shared :] == other[head - shared :]:
+        return head, shared - head
+    while one[-1 - tail] is other[-1 - tail]:
+        tail += 1
+    return head, tail
 
 
 def choose(
@@ -176,12 +231,7 @@ def choose(
         return then
     if condition is NEVER:
         return otherwise
-    shared = min(len(then), len(otherwise)) if shape is None else 0
-    head = tail = 0
-    while head < shared and then[head] is otherwise[head]:
-        head += 1
-    while head + tail < shared and then[-1 - tail] is otherwise[-1 - tail]:
-        tail += 1
+    head, tail = shared_ends(then, otherwise) if shape is None else (0, 0)
     a, b = then[head : len(then) - tail], otherwise[head : len(otherwise) - tail]
     if not a and not b:
         return then

@@ -27,6 +27,7 @@ from transpile.model.values import (
     negate,
     opposite,
 )
+from transpile.model.writes import united
 from transpile.syntax import nodes
 
 # Kept among the options, because they merge in the same way.
@@ -92,7 +93,7 @@ def merge_variables(condition: Condition, a: Variable, b: Variable) -> Variable:
         either(condition, a.unset, b.unset),
         either(condition, a.exported, b.exported),
         either(condition, a.assigned, b.assigned),
-        a.writes if a.writes is b.writes else {**b.writes, **a.writes},
+        united(b.writes, a.writes),
         a.inherited or b.inherited,
         a.overridable or b.overridable,
         a.attributes if a.attributes == b.attributes else a.attributes | b.attributes | {"?"},

@@ -136,15 +136,21 @@ class Field:
     many: bool = False  # it stands for any number of words, as "$@" does
     glob: bool = False  # it holds an unquoted pattern, which file names may replace
     key: str | None = None  # its subscript, where the script gave a known one
+    _shown: str | None = field(default=None, init=False, repr=False)
 
     @property
     def text(self) -> str | None:
         """The word, if it is all known."""
-        return constant(self.value)
+        value = self.value
+        if len(value) == 1:
+            return value[0].text if isinstance(value[0], Text) else None
+        return constant(value)
 
     @property
     def span(self) -> Span | None:
         """Where it begins as the user wrote it, which may be inside an option string."""
+        if self.value and isinstance(first := self.value[0], Text) and first.span is not None:
+            return first.span
         for piece in leaves(self.value):
             if piece.span is not None:
                 return piece.span
@@ -156,7 +162,9 @@ class Field:
         return tuple(dict.fromkeys(read for piece in pieces(self.value) for read in piece.via))
 
     def __str__(self) -> str:
-        return render(self.value)
+        if self._shown is None:
+            self._shown = render(self.value)
+        return self._shown
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -214,7 +222,7 @@ def pieces(value: Value) -> Iterator[Piece]:
 
 
 def leaves(value: Value) -> Iterator[Text | Symbol]:
-    return (piece for piece in pieces(value) if isinstance(piece, Text | Symbol))
+    return (piece for piece in pieces(value) if isinstance(piece, (Text, Symbol)))
 
 
 def outer_leaves(value: Value) -> Iterator[Text | Symbol | Operation]:
@@ -302,14 +310,14 @@ def opposite(left: Condition, right: Condition) -> bool:
 
 
 def all_of(conditions: Iterable[Condition]) -> Condition:
-    kept = tuple(condition for condition in conditions if condition is not ALWAYS)
+    kept = tuple([condition for condition in conditions if condition is not ALWAYS])
     if NEVER in kept or (len(kept) == 2 and opposite(*kept)):
         return NEVER
     return ALWAYS if not kept else kept[0] if len(kept) == 1 else AllOf(kept)
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
-    kept = tuple(condition for condition in conditions if condition is not NEVER)
+    kept = tuple([condition for condition in conditions if condition is not NEVER])
     if ALWAYS in kept or (len(kept) == 2 and opposite(*kept)):
         return ALWAYS
     return NEVER if not kept else kept[0] if len(kept) == 1 else AnyOf(kept)

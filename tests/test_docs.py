@@ -33,7 +33,9 @@ def prose(page):
 def commands(page):
     """Those in blocks, then those in running text."""
     blocks = [
-        one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] in ("sh", "text", "")
+        one["body"]
+        for one in BLOCK.finditer(read(page))
+        if one["kind"] in ("sh", "bash", "text", "")
     ]
     lines = re.sub(r"\\\n|\n +(?=\[|--to )", " ", "".join(blocks)).splitlines()
     lines += re.findall(r"`([^`]+)`", prose(page))

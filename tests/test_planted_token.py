@@ -120,6 +120,11 @@ def test_a_report_does_not_hold_it(say, tmp_path, flags):
     assert leaks(page) == []
 
 
+def test_a_verified_report_does_not_hold_it(say, tmp_path, sandboxed):
+    assert "same" in say("job.sh --verify --report report.html")
+    assert leaks((tmp_path / "report.html").read_text()) == []
+
+
 def test_the_output_keeps_it_and_its_dry_run_hides_it(say, tmp_path):
     say("job.sh")
     tokens = re.findall(rf"{TOKEN}\d+", planted(SCRIPT))

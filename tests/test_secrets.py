@@ -1,6 +1,6 @@
 import pytest
 
-from transpile.secrets import is_secret_name, mask
+from transpile.secrets import is_secret_name, mask, secrets_in
 
 SECRET = "Zq81madeUp0000value77"
 
@@ -126,3 +126,22 @@ def test_a_quoted_secret_may_hold_blanks_and_dollars():
 )
 def test_other_text_is_kept(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "HF_TOKEN=@\necho x-@",
+        "A=@\nB=$A\nrun --api-key ${B}",
+        "A=${A:-@}\nwandb login $A",
+        'mine = "@"\nrun(["--api-key", *words(mine)])',
+    ],
+)
+def test_a_secret_is_followed_to_where_it_has_no_name(template):
+    text = template.replace("@", SECRET)
+    assert SECRET not in mask(text)
+    assert secrets_in(text) == (SECRET,)
+
+
+def test_paths_and_plain_words_are_not_followed():
+    assert secrets_in("SSH_KEY=/home/me/id\nkey=learning\nHF_TOKEN=$OTHER") == ()

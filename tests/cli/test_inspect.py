@@ -141,4 +141,4 @@ def test_errors(inspect, tmp_path):
     assert re.match(r"run.sh:1:\d+: error", inspect("fi\n", status=1))
     assert "NAME=VALUE" in inspect("true", "--env", "A", status=2)
     (tmp_path / "site.toml").write_text("format = 2")
-    assert inspect("true", "--rules", ".", status=1).startswith("site.toml: error: format:")
+    assert inspect("true", "--rules", ".", status=2).startswith("site.toml: error: format:")

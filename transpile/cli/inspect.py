@@ -40,11 +40,12 @@ def inspect_command(
 
     Arguments and --env settle the branches that depend on them. Secrets are masked.
 
-    Exit status: 0 shown; 1 the script or a rule pack cannot be read; 2 wrong usage.
+    Exit status: 0 shown; 1 the script cannot be read; 2 wrong usage.
     """
     environment = dict(map(split_variable, env or ()))
     if not script:
         raise typer.BadParameter("the path is empty", param_hint="SCRIPT")
+    terminal.rules_or_exit(rules or [])
     source = (sys.stdin.buffer.read() if sys.stdin else b"") if script == "-" else script
     try:
         job = api.parse(source, args=arguments or None, env=environment, packs=rules or ())

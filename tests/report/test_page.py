@@ -40,6 +40,17 @@ def test_python_lines_lead_to_the_lines_that_the_user_wrote(project, port):
     assert counterparts(script, "# Two hosts.") == "# Two hosts."
 
 
+def test_arguments_later_branches_and_here_documents_are_linked(project):
+    project.write(
+        job='SIZE=$1\nif [ -d "$SIZE" ]; then\n  one\nelif [ -f other.txt ]; then\n  two\nfi\n'
+        'cat > a.json <<END\n{"x": "$SIZE"}\nEND\npython train.py "$SIZE"\n'
+    )
+    script = project.scripts("job.sh")["job.sh"]
+    assert counterparts(script, "size: str") == "SIZE=$1"
+    assert counterparts(script, "other.txt") == "elif [ -f other.txt ]; then"
+    assert '{"x": "$SIZE"}' in counterparts(script, '"x"')
+
+
 def test_the_output_is_the_same_with_a_report_and_is_shown_without_helpers(project):
     scripts = project.scripts(str(FIXTURES), "-o", "out")
     plain = [sys.executable, "-m", "transpile", FIXTURES, "-o", project.folder / "out", "--check"]

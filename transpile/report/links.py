@@ -19,6 +19,7 @@ from transpile.syntax.walk import walk
 _HELPERS = re.compile(r"\n+# Helpers\n+# ruff: noqa: E402\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WORD = re.compile(r"[\w.-]+")
+_NAMED_ARGUMENT = re.compile(r"""\s*(\w+)="?\$\{?[0-9]+\}?"?\s*(?:#|$)""")
 _FIRST_STRING = re.compile(r"""\s*\*?\(?f?["'][+~]*([\w.-]+)""")
 
 
@@ -50,9 +51,10 @@ def python_links(state: Rewritten, draft: str, origins: Mapping[int, int], code:
         if old.lineno in origins
     ]
     script, lines = state.source.text.split("\n"), code.split("\n")
-    links = list(_statement_links(state.job.script, traced))
+    links = list(_statement_links(state.job.script, _by_branch(state.job.script, traced, lines)))
     links += [inner for link in links for inner in _option_links(link, script, lines)]
     links += _table_links(state.job.script, after, traced)
+    links += _argument_links(script, after)
     links += _comment_links(script, lines)
     moved = {link.output_first: link for link in shell_links(state)}
     return [
@@ -69,11 +71,38 @@ def _statements(code: str) -> list[ast.stmt]:
     return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
 
 
+def _by_branch(
+    script: nodes.Script, traced: list[tuple[ast.stmt, int]], code: list[str]
+) -> list[tuple[ast.stmt, int]]:
+    """Every `elif` carries the line of its `if` or `case`. Where they pair off, give its own."""
+    later = {
+        node.span.line: [one.span.line for one in node.branches[1:]]
+        if isinstance(node, nodes.If)
+        else [one.span.line for one in node.arms[1:] if one.patterns[-1].span.text != "*"]
+        for node in walk(script)
+        if isinstance(node, nodes.If | nodes.Case)
+    }
+    clauses = defaultdict(list)
+    for statement, origin in traced:
+        if code[statement.lineno - 1].lstrip().startswith("elif "):
+            clauses[origin].append(statement)
+    moved = {
+        statement: line
+        for origin, some in clauses.items()
+        if len(some) == len(later.get(origin, ()))
+        for statement, line in zip(some, later[origin], strict=True)
+    }
+    return [(statement, moved.get(statement, origin)) for statement, origin in traced]
+
+
 def _statement_links(script: nodes.Script, traced: list[tuple[ast.stmt, int]]) -> Iterator[Link]:
     ends: dict[int, int] = {}
     for node in walk(script):
         if isinstance(node, nodes.Simple | nodes.Declaration | nodes.Pipeline):
             ends[node.span.line] = max(ends.get(node.span.line, 0), node.span.last_line)
+            if "<<" in node.span.text:  # the text of a here-document lies below its command
+                texts = (one.span.last_line for one in walk(node) if isinstance(one, nodes.Heredoc))
+                ends[node.span.line] = max([ends[node.span.line], *texts])
     for statement, origin in traced:
         last = statement.end_lineno or statement.lineno
         if body := getattr(statement, "body", None):  # the header alone
@@ -121,6 +150,20 @@ def _table_links(
             for key, value in zip(table.keys, table.values, strict=True):
                 if isinstance(key, ast.Constant) and (span := rows.get(str(key.value))):
                     yield Link(span.line, span.last_line, key.lineno, value.end_lineno or 0)
+
+
+def _argument_links(script: list[str], statements: list[ast.stmt]) -> Iterator[Link]:
+    """`SIZE=$2` becomes the field `size` of `Args`."""
+    fields = {
+        ast.unparse(field.target): field.lineno
+        for one in statements
+        if isinstance(one, ast.ClassDef) and one.name == "Args"
+        for field in one.body
+        if isinstance(field, ast.AnnAssign)
+    }
+    for number, line in enumerate(script, 1):
+        if (found := _NAMED_ARGUMENT.match(line)) and (field := fields.get(found[1].lower())):
+            yield Link(number, number, field, field)
 
 
 def _comment_links(script: list[str], code: list[str]) -> Iterator[Link]:

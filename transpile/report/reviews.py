@@ -114,6 +114,8 @@ def _review(result: Result, outcome: Verification | Diagnostic | None, start: st
         review.verdict = outcome.verdict.value
         head, *rest = describe(outcome)
         head = head.replace(f": {outcome.original}", "", 1)
+        if result.account.entries and outcome.verdict is Verdict.SAME:
+            head += ", apart from the changes listed here"
         review.verification = [shown(line, sheet.secrets) for line in (head, *rest)]
     elif outcome:
         review.verdict = Verdict.NOT_VERIFIED.value

@@ -33,7 +33,7 @@ class Subject:
         while pending:
             node = pending.pop()
             by_type[type(node)].append(node)
-            for child in reversed(list(children(node))):
+            for child in reversed(children(node)):
                 if child not in parents:
                     parents[child] = node
                     pending.append(child)

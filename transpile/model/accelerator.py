@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from transpile.model.job import Job
@@ -34,9 +35,9 @@ class Detection:
 def tokens(root: nodes.Node) -> Iterator[Token]:
     """Those below a node, including the ones in strings that a shell may run later."""
     for node in walk(root):
-        if isinstance(node, nodes.Assignment | nodes.Param):
+        if isinstance(node, (nodes.Assignment, nodes.Param)):
             yield Token(node.name, node.span)
-        elif isinstance(node, nodes.Literal | nodes.Quoted):
+        elif isinstance(node, (nodes.Literal, nodes.Quoted)):
             source, start, _ = node.span
             for found in _TOKEN.finditer(node.span.text):
                 yield Token(found[0], Span(source, start + found.start(), start + found.end()))
@@ -47,11 +48,14 @@ def detect(job: Job, rules: Rules) -> Detection:
     choices = vendor_branches(job.script, rules)
     first: dict[str, Token] = {}
     for token in tokens(job.script):
-        if not any(choice.contains(token.span) for choice in choices):
-            first.setdefault(token.text, token)
+        if token.text not in first and not any(one.contains(token.span) for one in choices):
+            first[token.text] = token
     for line in job.directives:
         text = "=".join(line.words)  # `--gres dcu:4` reads as `--gres=dcu:4`
         first.setdefault(text, Token(text, line.span))
+
+    telling = _telling_names(rules)
+    first = {text: token for text, token in first.items() if text in telling}
 
     def matching(patterns: Iterable[str]) -> list[Token]:
         wanted = NameSet(patterns)
@@ -75,6 +79,12 @@ def detect(job: Job, rules: Rules) -> Detection:
         one for one, score in scores.items() if score == best and (any(best) or one.default)
     )
     return Detection(candidates, evidence[candidates[0]] if candidates else ())
+
+
+@lru_cache(maxsize=4)
+def _telling_names(rules: Rules) -> NameSet:
+    everyone = (*rules.accelerators.all.values(), *rules.accelerators.declared.values())
+    return NameSet(name for one in everyone for name in (*one.strong, *one.weak, *one.hints))
 
 
 def vendor_branches(script: nodes.Script, rules: Rules) -> list[Span]:

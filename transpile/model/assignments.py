@@ -22,6 +22,7 @@ from transpile.syntax.words import literal_text
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=", re.ASCII)
 
 _FEWEST_PIECES_TO_EXTEND = 16
+_NAME = re.compile(r"\w+")
 
 
 @dataclass(slots=True)
@@ -63,8 +64,8 @@ def _extended(shell: Shell, name: str, word: nodes.Word) -> Value | None:
         for outer in word.parts
         for part in (outer.parts if isinstance(outer, nodes.DoubleQuoted) else (outer,))
     ]
-    mention = re.compile(rf"\b{name}\b")
-    own = [p for p in parts if not isinstance(p, nodes.Literal) and mention.search(p.span.text)]
+    expansions = (part for part in parts if not isinstance(part, nodes.Literal))
+    own = [part for part in expansions if name in _NAME.findall(part.span.text)]
     if len(own) != 1 or own[0].span.text not in (f"${name}", f"${{{name}}}"):
         return None
     if old.items is not None or variables.lookup(shell, name) is not old:

@@ -68,7 +68,7 @@ def value_of(shell: Shell, word: nodes.Word) -> Value:
 def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> Value:
     value: list[Piece] = []
     for part in parts:
-        if isinstance(part, nodes.Literal | nodes.Quoted):
+        if isinstance(part, (nodes.Literal, nodes.Quoted)):
             value += literal_value(shell, part)
         elif isinstance(part, nodes.DoubleQuoted):
             value += text_of(shell, part.parts)
@@ -104,7 +104,7 @@ def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
             globs: list[bool] = []
             stream = _stream(shell, variant.parts, False, globs)
             if isinstance(stream, _List):
-                result += (replace(item, word=word, key=None) for item in stream.items)
+                result += [Field(f.value, f.when, word, f.many, f.glob) for f in stream.items]
             elif len(stream) == 1 and isinstance(only := stream[0], Text) and not globs:
                 result.append(Field((only,), ALWAYS, word))
             else:
@@ -137,7 +137,7 @@ def _stream(
             else:
                 stream += value
                 globs += [True] if _WILD.search(part.text) else []
-        elif isinstance(part, nodes.Literal | nodes.Quoted):
+        elif isinstance(part, (nodes.Literal, nodes.Quoted)):
             value = literal_value(shell, part)
             stream += value if value and isinstance(value[0], Text) else (_KEEP, *value)
         else:
@@ -164,7 +164,7 @@ def _streamed(
 
 
 def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
-    if any(isinstance(piece, Text) and _WILD.search(piece.text) for piece in outer_leaves(value)):
+    if _WILD.search("".join([p.text for p in outer_leaves(value) if isinstance(p, Text)])):
         globs.append(True)
     return split(value, shell.ifs())
 
@@ -320,7 +320,7 @@ def _fetch(shell: Shell, node: nodes.Param) -> tuple[Value | _List, Condition, V
         elif shell.cautious and "A" in variable.attributes:  # its order is not known
             items = any_words(name, fields.each_shape(items))
         elif via:
-            items = tuple(replace(item, value=through(item.value, via)) for item in items)
+            items = tuple([item.with_value(through(item.value, via)) for item in items])
         return (
             _List(items, name == "*" or (index is not None and index.key.span.text == "*")),
             unset,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import cast
 
 from transpile.model import shapes
@@ -108,6 +109,9 @@ def fork(
 
 def cut_up(stream: Stream, word: nodes.Word | None, globs: bool = False) -> list[Field]:
     """The fields of a stream. `globs` says that some of its unquoted text may be a pattern."""
+    if not globs and not any([isinstance(item, (Fork, Choice)) for item in stream]):
+        runs = groupby(stream, bool)  # pieces are true, and the ends between them false
+        return [Field(cast(Value, tuple(run)), ALWAYS, word) for filled, run in runs if filled]
     cutter = _Cutter(word)
     cutter.flush(cutter.walk(stream, ALWAYS, (), True), ALWAYS)
     for field in cutter.fields if globs else ():
@@ -177,7 +181,8 @@ def unsplit(value: Value) -> Value:
     result: list[Piece] = []
     for piece in value:
         if isinstance(piece, Choice):
-            piece = replace(piece, then=unsplit(piece.then), otherwise=unsplit(piece.otherwise))
+            arms = unsplit(piece.then), unsplit(piece.otherwise)
+            piece = Choice(piece.condition, *arms, piece.shape, piece.size, piece.via, piece.depth)
         elif not isinstance(piece, Text) and piece.split:
             piece = copied(piece, piece.via, split=False)
         result.append(piece)
@@ -268,6 +273,9 @@ def joined(fields: Sequence[Field], separator: str = " ") -> Value:
             shape = rest.shape if rest.origin is Origin.ARGUMENT else shape
             word = (replace(rest, shape=shape),)
         gap = choose(earlier, (Text(separator),), ())
+        if earlier is ALWAYS and field.when is ALWAYS:
+            value += gap + word
+            continue
         value += choose(field.when, gap + word, ())
         earlier = any_of((earlier, field.when))
     return tuple(value)
@@ -277,7 +285,7 @@ def merged(condition: Condition, then: Fields, otherwise: Fields) -> Fields:
     """One list or the other."""
     head, tail = shapes.shared_ends(then, otherwise)
     middle = [
-        replace(field, when=all_of((side, field.when)))
+        field.with_value(field.value, all_of((side, field.when)))
         for fields, side in ((then, condition), (otherwise, negate(condition)))
         for field in fields[head : len(fields) - tail]
     ]

@@ -116,6 +116,8 @@ def is_opaque(word: Field) -> bool:
 
 
 def known_start(word: Field) -> str:
+    if len(word.value) == 1:
+        return only.text if isinstance(only := word.value[0], Text) else ""
     text = ""
     for piece in word.value:
         if not isinstance(piece, Text):
@@ -151,7 +153,7 @@ def without_start(word: Field, count: int) -> Field:
             break
         count -= len(first.text)
         del value[0]
-    return Field(tuple(value), word.when, word.word, word.many, word.glob, word.key)
+    return word.with_value(tuple(value))
 
 
 def split_value(value: Value, separator: str) -> list[Value]:

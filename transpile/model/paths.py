@@ -159,11 +159,14 @@ class Path:
         elif isinstance(condition, Not):
             answer = not self.holds(condition.operand, not want, must)
         else:
-            every = isinstance(condition, AllOf)
-            answer, last = every, condition.operands[-1:]
-            for operand in condition.operands:
-                needed = must and (want == every or operand in last)
-                if self.holds(operand, want, needed) != every:
+            answer = every = type(condition) is AllOf
+            answers, operands = self._answers, condition.operands
+            for operand in operands:
+                known = answers.get(operand)
+                if known is None or self._in_test:
+                    needed = must and (want == every or operand is operands[-1])
+                    known = self.holds(operand, want, needed)
+                if known != every:
                     answer = not every
                     break
         self._answers[condition] = answer

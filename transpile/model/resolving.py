@@ -88,7 +88,7 @@ def plain_words(fields: tuple[Field, ...]) -> list[tuple[Condition, Field | list
         if not value or not all([type(piece) is Text and piece.text for piece in value]):
             runs.append((when, field))
             continue
-        word = field if when is ALWAYS else _with(field, value, ALWAYS)
+        word = field if when is ALWAYS else field.with_value(value, ALWAYS)
         if runs and runs[-1][0] is when and isinstance(run := runs[-1][1], list):
             run.append(word)
         else:
@@ -100,7 +100,7 @@ def words(resolved: tuple[Field, Value, tuple[int, ...]]) -> list[Field]:
     """What a field gives with a resolved value, whose pieces at some places are yet to be split."""
     field, value, unsplit = resolved
     if len(value) == 1 and not unsplit:
-        return [_with(field, value, ALWAYS)]
+        return [field.with_value(value, ALWAYS)]
     stream = [
         item
         for index, piece in enumerate(value)
@@ -109,9 +109,5 @@ def words(resolved: tuple[Field, Value, tuple[int, ...]]) -> list[Field]:
     found = []
     for word in cut_up(stream, field.word):
         kept = tuple([piece for piece in word.value if not isinstance(piece, Text) or piece.text])
-        found.append(_with(field, kept or word.value[:1], word.when))
+        found.append(field.with_value(kept or word.value[:1], word.when))
     return found
-
-
-def _with(field: Field, value: Value, when: Condition) -> Field:
-    return Field(value, when, field.word, field.many, field.glob, field.key)

@@ -280,7 +280,16 @@ def copied(piece: Piece, via: tuple[Read, ...], split: bool | None = None) -> Pi
 
 def through(value: Value, via: tuple[Read, ...]) -> Value:
     """The value once it has come through more variables."""
-    return tuple([copied(piece, piece.via[-16:] + via) for piece in value]) if via else value
+    if not via:
+        return value
+    return tuple(
+        [
+            Text(piece.text, piece.span, piece.via[-16:] + via)
+            if isinstance(piece, Text)
+            else copied(piece, piece.via[-16:] + via)
+            for piece in value
+        ]
+    )
 
 
 def cut(piece: Text, start: int, end: int) -> Text:

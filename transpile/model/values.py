@@ -161,6 +161,10 @@ class Field:
         """Every variable that some part of it came through."""
         return tuple(dict.fromkeys(read for piece in pieces(self.value) for read in piece.via))
 
+    def with_value(self, value: Value, when: Condition | None = None) -> Field:
+        """A copy with another value, and with another condition if one is given."""
+        return Field(value, when or self.when, self.word, self.many, self.glob, self.key)
+
     def __str__(self) -> str:
         if self._shown is None:
             self._shown = render(self.value)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
 
 from transpile.model import fields, operations, shapes
 from transpile.model.facts import Shape, Truth
@@ -101,21 +100,25 @@ def elements(shell: Shell, variable: Variable) -> Fields:
 
 def element(shell: Shell, name: str, items: Fields, position: int) -> tuple[Value, Condition]:
     """An element by its position from 0, and when it is unset."""
+    cautious = shell.cautious  # `find` is in a cycle with itself, and must not keep the shell alive
+    known: dict[tuple[int, int], tuple[Value, Condition]] = {}
 
-    @cache
     def find(start: int, left: int) -> tuple[Value, Condition]:
+        if (start, left) not in known:
+            known[start, left] = search(start, left)
+        return known[start, left]
+
+    def search(start: int, left: int) -> tuple[Value, Condition]:
         found: tuple[Value, Condition]
         for index in range(start, len(items)):
             item = items[index]
             if first := first_argument(item):
                 value: Value = (fields.argument(first + left),)
-                if index + 1 < len(items) and shell.cautious:
+                if index + 1 < len(items) and cautious:
                     return _some_element(name, items[index:], left)
                 found = value, Test("unset", (value,))
             elif (
-                item.many
-                or (shell.cautious and not is_single(item))
-                or index > _MAX_UNCERTAIN + position
+                item.many or (cautious and not is_single(item)) or index > _MAX_UNCERTAIN + position
             ):
                 return _some_element(name, items[index:], left)
             elif item.when is ALWAYS and left:

@@ -126,8 +126,7 @@ class Rewritten:
         """A message about the final text, moved to the line that the user wrote."""
         if not (self.maps and diagnostic.line and diagnostic.path == self.source.name):
             return diagnostic
-        above = self.source.text.split("\n")[: diagnostic.line - 1]
-        offset = sum(len(line) + 1 for line in above) + diagnostic.column - 1
+        offset = self.source.line_start(diagnostic.line) + diagnostic.column - 1
         span = self.original_span(Span(self.source, offset, offset))
         return Diagnostic.at(diagnostic.level, span, diagnostic.message)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from transpile.diagnostics import Diagnostic
@@ -32,11 +33,23 @@ def statement_at(script: nodes.Script, span: Span) -> nodes.Node | None:
     found: nodes.Node | None = None
     node: nodes.Node | None = script
     while node is not None and not isinstance(node, nodes.Word | nodes.Heredoc):
-        inner = next((one for one in children(node) if one.span.contains(span)), None)
+        inner = next((one for one in _near(node, span) if one.span.contains(span)), None)
         if isinstance(node, nodes.Block) and inner and _begins_line(inner.span):
             found = inner
         node = inner
     return found
+
+
+def _near(node: nodes.Node, span: Span) -> Sequence[nodes.Node]:
+    """The children that may hold the span."""
+    if not isinstance(node, nodes.Block):
+        return children(node)
+    after = bisect_right(node.commands, span.start, key=_start)
+    return node.commands[max(0, after - 2) : after]
+
+
+def _start(node: nodes.Node) -> int:
+    return node.span.start
 
 
 def _begins_line(span: Span) -> bool:
@@ -61,9 +74,10 @@ def remark(script: nodes.Script, span: Span, text: str) -> Edit | None:
     source = script.source
     line = (holder.span if holder else span).line
     if holder is None:  # such as a scheduler line or a here-document
-        starts = [one.span for one in script.body.commands if _begins_line(one.span)]
-        earlier = [one.line for one in starts if one.start <= span.start]
-        line = line if span.text.startswith("#") or not earlier else earlier[-1]
+        commands = script.body.commands
+        before = reversed(range(bisect_right(commands, span.start, key=_start)))
+        earlier = (commands[at].span.line for at in before if _begins_line(commands[at].span))
+        line = line if span.text.startswith("#") else next(earlier, line)
     above: list[str] = []
     while len(above) + 1 < line:
         previous = source.line_text(line - len(above) - 1).strip()
@@ -74,7 +88,7 @@ def remark(script: nodes.Script, span: Span, text: str) -> Edit | None:
         return None
     own = source.line_text(line)
     indent = own[: len(own) - len(own.lstrip())]
-    start = sum(len(source.line_text(one)) + 1 for one in range(1, line)) + len(indent)
+    start = source.line_start(line) + len(indent)
     return Edit(Span(source, start, start), _comment(text, indent))
 
 

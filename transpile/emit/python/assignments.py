@@ -228,13 +228,14 @@ def assignment(t: Translator, node: n.Assignment) -> None:
 def _assign_mapping(
     t: Translator, node: n.Assignment, literal: n.ArrayLiteral, variable: Variable
 ) -> None:
-    entries: list[tuple[Expr, Expr]] = []
+    by_key: dict[str, tuple[Expr, Expr]] = {}
     for element in literal.elements:
         if element.index is None:
             raise Unsupported(element, "an associative array given as a flat list")
         key = as_str(texts.text(t, element.index.key))
-        entries = [entry for entry in entries if entry[0] != key]
-        entries.append((key, as_str(texts.text(t, element.value))))
+        by_key.pop(key.code, None)
+        by_key[key.code] = key, as_str(texts.text(t, element.value))
+    entries = list(by_key.values())
     if node.append:
         t.emit(method(read_of(variable.key), "update", dictionary(entries)))
     else:
@@ -244,7 +245,7 @@ def _assign_mapping(
 def list_value(t: Translator, node: n.Assignment, variable: Variable, words: list[n.Word]) -> Expr:
     found = arguments.arguments(t, words)
     if variable.kind is Kind.TABLE:
-        once = len({one.node for one in variable.writes}) == 1 and variable.mentions[0].node is node
+        once = len(variable.writers) == 1 and variable.mentions[0].node is node
         if (table := option_table(t, found, node.span, once and not t.frame.function)) is not None:
             variable.splits_values = table[1]
             return table[0]

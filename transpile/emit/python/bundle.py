@@ -67,11 +67,13 @@ class _Helper:
         return "\n".join(kept).rstrip()
 
 
+@cache
 def helper_names() -> frozenset[str]:
     """Every top-level name of the runtime."""
     return frozenset(_index())
 
 
+@cache
 def imported_names() -> frozenset[str]:
     """Every name that a bundle's imports may bind, which a launcher must not rebind."""
     return frozenset(name for helper in _index().values() for name in helper.imports)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from transpile.diagnostics import Diagnostic, Level
@@ -101,6 +102,7 @@ class Translator:
         self.shell_functions: dict[str, str] = {}  # keys, by the text that bash is given
         self.echoed: dict[n.Node, Expr] = {}  # arguments that were built for the echo before
         self.read_again: set[n.Word] = set()  # by eval, which takes the quotes in their values
+        self.around_steps = {holder for one in facts.steps for holder in usage.ancestors(one)}
         self.features: set[str] = set()
         self.claimed: dict[n.Comment, None] = {}
         self._comment_starts = [comment.span.start for comment in self.script.comments]
@@ -173,14 +175,22 @@ class Translator:
         elif status is not None and status.constant is None and status != self.status:
             self.emit(code)
 
+    @cached_property
+    def _traps_errors(self) -> bool:
+        return bool(self.usage.named("trap")) and "ERR" in self.script.source.text
+
+    @cached_property
+    def _ever_errexit(self) -> bool:
+        return any(one.errexit is not Truth.NO for one in self.facts.settings.values())
+
     @property
     def may_exit_on_error(self) -> bool:
         holders = (self.frame.command, *self.usage.ancestors(self.frame.command))
         known = next((one for one in holders if one in self.facts.settings), None)
-        if self.usage.named("trap") and "ERR" in self.script.source.text:
+        if self._traps_errors:
             return True
         if known is None or known is not self.frame.command and self.usage.named("trap"):
-            return any(one.errexit is not Truth.NO for one in self.facts.settings.values())
+            return self._ever_errexit
         settings = self.facts.before(known)
         return settings.errexit is not Truth.NO or (
             settings.after_source and self.variables.has_sources
@@ -215,8 +225,7 @@ class Translator:
 
     def report(self, level: Level, node: n.Node, message: str) -> None:
         found = Diagnostic.at(level, self.span_of(node), message)
-        if found not in self.diagnostics:
-            self.diagnostics.append(found)
+        self.diagnostics.append(found)
 
     def take_comments(self, where: Span, start: int, end: int) -> list[n.Comment]:
         """The comments in a range that have not been placed yet."""

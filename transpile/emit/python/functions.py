@@ -104,7 +104,7 @@ def _numbered(t: Translator, function: n.Function) -> dict[int, list[n.Node]] | 
             if strict or node.operator in ("-", "+", "?") or int(mention.name) > 9:
                 return None
             found.setdefault(int(mention.name), []).append(node)
-    holds_step = any(function in t.usage.ancestors(one) for one in t.facts.steps)
+    holds_step = function in t.around_steps
     return None if holds_step or f"{key_of(function)} list" in t.variables.plain else found
 
 
@@ -150,9 +150,7 @@ def needs_argument_list(t: Translator) -> None:
 
 def definition(t: Translator, function: n.Function) -> Suite:
     numbered = _numbered(t, function)
-    wanted = function in t.status_wanted or any(
-        function in t.usage.ancestors(one) for one in t.usage.named("return")
-    )
+    wanted = function in t.status_wanted or t.usage.holds(function, "return")
     with t.collecting(function=function, command=function, definitions=[]) as body:
         if numbered is None:
             parameters = [f"*{write_to('given#')}: str"]
@@ -179,8 +177,8 @@ def definition(t: Translator, function: n.Function) -> Suite:
 
 def _with_locals_restored(t: Translator, function: n.Function, want: Want) -> None:
     """A local that callees see is a global that gets its old value back."""
-    variables = list(t.variables.by_key.values())
-    shadowed = [one for one in variables if function in one.shadowed_in]
+    variables = t.variables.declared_in(function)
+    shadowed = [one for one in variables if one.local_to is None]
     scoped = shadowed + [one for one in variables if one.local_to is function]
     exported = [string(one.name) for one in scoped if one.exported or one.reexported]
     saved = [(one, t.hold(f"outer_{one.name}", read_of(one.key))) for one in shadowed]

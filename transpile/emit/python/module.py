@@ -40,7 +40,7 @@ def emit_python(job: Job, options: PythonOptions) -> Emitted:
             message = f"cannot be converted: {fault.reason}"
             raise ScriptError(Diagnostic.at("error", t.span_of(fault.node), message)) from None
         if t.misfits <= plain:
-            return Emitted(assemble(job, draft, options), tuple(t.diagnostics))
+            return Emitted(assemble(job, draft, options), tuple(dict.fromkeys(t.diagnostics)))
         plain |= t.misfits
 
 

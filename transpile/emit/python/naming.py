@@ -34,6 +34,27 @@ def unique(name: str, taken: Container[str]) -> str:
     return candidate
 
 
+class NamePool:
+    """Hands out unique names. One that is taken until some place is free again after it."""
+
+    def __init__(self, reserved: Container[str]) -> None:
+        self._reserved = reserved
+        self._ends: dict[str, int | None] = {}
+        self._place = 0
+
+    def __contains__(self, name: object) -> bool:
+        if isinstance(name, str) and name in self._ends:
+            end = self._ends[name]
+            return end is None or end >= self._place
+        return name in self._reserved
+
+    def take(self, wanted: str, start: int, end: int | None) -> str:
+        self._place = start
+        name = unique(wanted, self)
+        self._ends[name] = self._ends.get(name) if end is None else end
+        return name
+
+
 def field_name(name: str, taken: set[str]) -> str:
     return unique(identifier(snake_case(name)), taken | {"count", "index"})
 

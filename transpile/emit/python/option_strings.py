@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 from transpile.emit.python.variables import Kind, Storage, Variable, Variables
 from transpile.model.tokens import (
@@ -36,18 +38,36 @@ def choose_word_lists(variables: Variables) -> None:
     }
     alone = {param for found in tokens.values() for one in found if (param := lone_param(one))}
     chosen = set(tokens)
+    neighbours = _neighbours(variables, tokens)
+    doubtful = chosen
     while rejected := {
         variable
-        for variable in chosen
+        for variable in doubtful
         if not all(_splits(variables, variable, one.node, chosen, alone) for one in variable.reads)
         or not _holds_arguments(variables, variable, tokens[variable], chosen)
     }:
         chosen -= rejected
+        doubtful = {other for one in rejected for other in neighbours[one]} & chosen
     for variable in chosen:
         variable.kind, variable.split, variable.storage = Kind.WORDS, True, Storage.PYTHON
     for variable in variables.by_key.values():
         if _can_be_table(variables, variable):
             variable.kind = Kind.TABLE
+
+
+def _neighbours(
+    variables: Variables, candidates: Iterable[Variable]
+) -> dict[Variable, set[Variable]]:
+    """For each variable, those that it is built from and those that are built from it."""
+    found: dict[Variable, set[Variable]] = defaultdict(set)
+    for variable in candidates:
+        for read in variable.reads:
+            if owner := variables.usage.enclosing(read.node, n.Assignment):
+                other = variables.find(owner, owner.name)
+                if other is not None:
+                    found[variable].add(other)
+                    found[other].add(variable)
+    return found
 
 
 def _assignments(variable: Variable) -> list[n.Assignment]:
@@ -131,7 +151,8 @@ def _holds_arguments(
         text, param = written_text(token), lone_param(token)
         if text.startswith("-") and not text[1:2].isdigit():
             return True
-        if param and variables.at(param, param.name) in chosen - {variable}:
+        other = variables.at(param, param.name) if param else variable
+        if other is not variable and other in chosen:
             return True
     if variable.kind is Kind.ARRAY:
         return bool(tokens)

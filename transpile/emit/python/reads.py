@@ -32,7 +32,6 @@ from transpile.emit.python.variables import Kind, Storage, Variable
 from transpile.model.facts import Truth
 from transpile.model.tokens import lone_param, split_tokens, written_text
 from transpile.syntax import nodes as n
-from transpile.syntax.words import literal_text
 
 ARGV = read_of("argv#", Type.LIST)
 GETOPTS = read_of("parser#")
@@ -224,19 +223,17 @@ def _argument(t: Translator, node: n.Node, number: int, unset: str) -> Expr:
 
 def original_argument(t: Translator, node: n.Node, number: int) -> int | None:
     """Which of the script's arguments a read is sure to see."""
-    moved = t.variables.has_sources or any(
-        mention.writes and not mention.function for mention in t.usage.of("@")
-    )
+    moved = t.variables.has_sources or t.usage.shifts_arguments
     found = t.facts.read(node).argument if moved else number
-    if moved and any(_may_shift_nothing(t, one, node) for one in t.usage.named("shift")):
+    if not found or found > _MOST_NAMED_ARGUMENTS:
         return None
-    return found if found and found <= _MOST_NAMED_ARGUMENTS else None
+    if moved and any(_may_shift_nothing(t, one, node) for one in t.usage.long_shifts):
+        return None
+    return found
 
 
 def _may_shift_nothing(t: Translator, shift: n.Simple, read: n.Node) -> bool:
     """Given too few arguments, `shift 2` leaves them all for a later read."""
-    if len(shift.words) < 2 or literal_text(shift.words[1]) == "1":
-        return False
     if shift.span.end > t.span_of(read).start or t.usage.enclosing(shift, n.Function):
         return False
     return (

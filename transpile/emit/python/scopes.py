@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from transpile.emit.python.code import MARK, PROVIDED, READ, WRITE, Expr, read_of, write_to
-from transpile.emit.python.naming import identifier, snake_case, unique
+from transpile.emit.python.naming import NamePool, identifier, snake_case
 from transpile.emit.python.tree import (
     Compound,
     Line,
@@ -121,9 +121,10 @@ def initialise(body: Suite, keys: set[str], flow: Flow, value_of: Callable[[str]
     pending = set(keys)
     for statement in body:
         due = pending & flow.mentioned([statement]) if pending else set()
-        order = (
-            [key for code in pieces_of_code([statement]) for _, key in marks(code)] if due else []
-        )
+        order: dict[str, int] = {}
+        for code in pieces_of_code([statement]) if due else ():
+            for _, key in marks(code):
+                order.setdefault(key, len(order))
         place = len(result)
         while (
             due
@@ -133,9 +134,7 @@ def initialise(body: Suite, keys: set[str], flow: Flow, value_of: Callable[[str]
             and not above.code
         ):
             place -= 1
-        ordered = sorted(
-            due, key=lambda key: (order.index(key) if key in order else len(order), key)
-        )
+        ordered = sorted(due, key=lambda key: (order.get(key, len(order)), key))
         result[place:place] = [Line(f"{write_to(key)} = {value_of(key).code}") for key in ordered]
         pending -= due
         result.append(statement)
@@ -208,18 +207,16 @@ def _choose_names(code: Suite, keys: set[str], upper: set[str], taken: set[str])
                 last[key] = place
                 uses[key] += 1
     names: dict[str, str] = {}
-    ends: dict[str, int] = {}  # a name for short-lived values, and where its last one ends
-    taken = set(taken)
+    pool = NamePool(taken)
     made = {key for key in first if "#" in key and "#function" not in key}
     for key in sorted(first, key=lambda key: (0, -uses[key]) if key not in made else (1, 0)):
         base = key.split("#")[0].split("@")[0]
         is_title = key in made and key in upper
         name = base if is_title else identifier(snake_case(base))
         name = name.upper() if key in upper and not is_title else name
-        names[key] = unique(name, taken - {one for one, end in ends.items() if end < first[key]})
-        if key in made and not is_title:
-            ends[names[key]] = last[key]
-        taken.add(names[key])
+        names[key] = pool.take(
+            name, first[key], last[key] if key in made and not is_title else None
+        )
     return names
 
 
@@ -234,7 +231,7 @@ def spell_names(
     shared = fixed | _choose_names(module, module_level - fixed.keys(), upper | titles, taken)
     taken |= set(shared.values())
     for statement in module:
-        own = {key.rstrip("~") for key in keys_in([statement])} - shared.keys()
+        own = {key.rstrip("~") for key in keys_in([statement])}.difference(shared)
         names = ChainMap(_choose_names([statement], own, set(), taken) if own else {}, shared)
         _rewrite([statement], partial(MARK.sub, partial(_spelled, names)))
 

@@ -77,12 +77,13 @@ def _exchanged(
         return mention.position <= before or mention.function not in (None, t.frame.function)
 
     given = [one for one in variables if any(earlier(mention) for mention in one.writes)]
+    has_value = set(given)
     taken = [
         one
         for one in variables
         if any(seen.position >= after or seen.function for seen in one.reads)
         and (
-            one in given
+            one in has_value
             or t.frame.function
             or any(
                 seen.position <= top.end and not t.variables.is_read_from_outside(one, seen.node)
@@ -139,14 +140,15 @@ def _step(
 ) -> None:
     given, taken = exchanged
     t.misfits.update(one.key for one in taken if _may_come_back_as_text(t, one))
-    by_name = [
+    has_value = set(given)
+    by_name = {
         one
-        for one in dict.fromkeys(given + taken)
+        for one in given + taken
         if one.kind in (Kind.STR, Kind.INT, Kind.ARRAY, Kind.MAPPING)
         and not (one.local_to or one.optional or one.alias or one.name.startswith("_"))
         and is_free_name(one.name)
-        and (one in given or one.key in t.shared_globals)
-    ]
+        and (one in has_value or one.key in t.shared_globals)
+    }
     shares = len(by_name) > _MOST_LISTED
     named = [(one.name, _given_value(one)) for one in given if not (shares and one in by_name)]
     if shares:

@@ -12,11 +12,12 @@ _REEXPORT = f"{PROVIDED}reexport{END}("
 _ITEM = re.compile(rf"(\w+)=({READ}[^{END}]*{END}(?:\.\w+)?)\)\Z")
 # Helpers that neither start a program nor end the launcher in a way that a trap could see.
 _QUIET = frozenset(
-    """element lookup carrying_on
+    """element lookup carrying_on reexport
     absolute basename column cut date dirname divide env flags integer is_word item lines matches
     number numeric os platform pwd random re remainder setting substitute substring sys test
     trim_end trim_start words""".split()
 )
+_QUOTED_NAME = re.compile(r"""(["'])(\w+)(?=\1)""")
 _MOST_MOVED_COMMENTS = 3
 
 
@@ -37,14 +38,9 @@ def _is_quiet(statement: Statement, pending: dict[str, str]) -> bool:
         if re.match(r"(return|break|continue|raise|def|for|while)\b", code) or "globals()" in code:
             return False
         for sign, key in MARK.findall(code):
-            if (
-                sign == PROVIDED
-                and key not in _QUIET | {"reexport"}
-                or "#function" in key
-                or "#current" in key
-            ):
+            if sign == PROVIDED and key not in _QUIET or "#function" in key or "#current" in key:
                 return False
-        if any(f'"{name}"' in code or f"'{name}'" in code for name in pending):
+        if any(name in pending for _, name in _QUOTED_NAME.findall(code)):
             return False
     return True
 
@@ -57,17 +53,26 @@ def gather_reexports(suite: Suite, settled: set[str]) -> None:
     """
     result: Suite = []
     pending: dict[str, str] = {}
+    values: Counter[str] = Counter()  # of `pending`
     place = 0
+
+    def postpone(name: str, value: str) -> None:
+        if name in pending:
+            values[pending[name]] -= 1
+        pending[name] = value
+        values[value] += 1
 
     def flush() -> None:
         if pending:
             items = ", ".join(f"{name}={value}" for name, value in pending.items())
             result.insert(place, Line(f"{_REEXPORT}{items})"))
             pending.clear()
+            values.clear()
 
     for statement in suite:
         if found := _reexported(statement):
-            pending[found[0]], place = found[1], len(result)
+            postpone(*found)
+            place = len(result)
             continue
         quiet = _is_quiet(statement, pending)
         if not quiet:
@@ -75,7 +80,8 @@ def gather_reexports(suite: Suite, settled: set[str]) -> None:
         result.append(statement)
         if isinstance(statement, Compound):
             if quiet and statement.keyword == "if" and (lifted := _lift(statement, settled)):
-                pending.update(lifted)
+                for name, value in lifted.items():
+                    postpone(name, value)
                 place = len(result)
             for clause in statement.clauses:
                 gather_reexports(clause.body, settled)
@@ -85,7 +91,7 @@ def gather_reexports(suite: Suite, settled: set[str]) -> None:
             for sign, key in MARK.findall(code)
             if sign == WRITE
         }
-        if written & set(pending.values()):
+        if any(values[one] for one in written):
             place = len(result)
     flush()
     suite[:] = result
@@ -124,6 +130,7 @@ def hoist_constants(main: Suite, allowed: set[str]) -> tuple[Suite, set[str]]:
     keys: set[str] = set()
     kept: Suite = []
     shares = False
+    ahead, searched = True, 0  # no comment stays above this paragraph
     for paragraph in _paragraphs(main):
         shares = shares or any("globals()" in code for code in pieces_of_code(paragraph))
         count = 0 if shares else _constant_start(paragraph, allowed, keys)
@@ -135,7 +142,10 @@ def hoist_constants(main: Suite, allowed: set[str]) -> tuple[Suite, set[str]]:
             if not _is_update(one)
         )
         remarks = sum(isinstance(one, Line) and bool(one.comment) and not one.code for one in moved)
-        ahead = not any(isinstance(one, Line) and one.comment and not one.code for one in kept)
+        ahead &= not any(
+            isinstance(one, Line) and one.comment and not one.code for one in kept[searched:]
+        )
+        searched = len(kept)
         if (
             not constants
             or (not whole and len(constants) < 2)
@@ -169,18 +179,17 @@ def _paragraphs(suite: Suite) -> list[Suite]:
 
 def _constant_start(paragraph: Suite, allowed: set[str], hoisted: set[str]) -> int:
     """How many statements at the start of a paragraph are constants and their comments."""
-    known, count = set(hoisted), 0
+    own, count = set[str](), 0
     for place, statement in enumerate(paragraph):
         if isinstance(statement, Compound):
             break
         if not statement.code or _is_update(statement):
             continue
         marks = MARK.findall(statement.code)
-        if not statement.constant or marks[0][1] not in allowed or marks[0][1] in known:
+        known = [key in own or key in hoisted for _, key in marks]
+        if not statement.constant or marks[0][1] not in allowed or known[0] or not all(known[1:]):
             break
-        if any(key not in known for _, key in marks[1:]):
-            break
-        known.add(marks[0][1])
+        own.add(marks[0][1])
         count = place + 1
     return count
 

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from transpile.emit.python.embedded import embedded_code
@@ -67,6 +68,7 @@ class Usage:
         self.embedded: dict[n.Node, n.Block] = {}  # the code in the text of let, trap and eval
         self.originals: dict[n.Node, n.Node] = {}
         self._inside: dict[n.Node, list[Mention]] = defaultdict(list)
+        self._holders: dict[str, set[n.Node]] = {}
         self._index(script.body, None, None)
         for found in self.mentions.values():
             found.sort(key=lambda mention: mention.position)
@@ -204,14 +206,43 @@ class Usage:
         """The script's functions that can run while the node does."""
         found: set[n.Function] = set()
         pending = [node]
-        while pending and self.functions:
-            holder = pending.pop()
-            for name, definitions in self.functions.items():
-                calls = [*self.named(name), *self.commands.get(None, [])]
-                if any(call is holder or holder in self.ancestors(call) for call in calls):
-                    pending += [one for one in definitions if one not in found]
-                    found.update(definitions)
+        while pending:
+            names = self._called_inside.get(pending.pop(), set())
+            if None in names:
+                return {one for group in self.functions.values() for one in group}
+            new = {one for name in names if name for one in self.functions[name]} - found
+            pending += new
+            found |= new
         return found
+
+    @cached_property
+    def _called_inside(self) -> dict[n.Node, set[str | None]]:
+        """The functions that a node's own text calls. None stands for a computed name."""
+        called: dict[n.Node, set[str | None]] = defaultdict(set)
+        for name in (None, *self.functions):
+            for call in self.commands.get(name, []):
+                for holder in (call, *self.ancestors(call)):
+                    called[holder].add(name)
+        return called
+
+    @cached_property
+    def shifts_arguments(self) -> bool:
+        """Does the script change its own arguments, outside functions?"""
+        return any(mention.writes and not mention.function for mention in self.of("@"))
+
+    @cached_property
+    def long_shifts(self) -> list[n.Simple]:
+        """Those that may take more than one argument."""
+        counted = (one for one in self.named("shift") if len(one.words) > 1)
+        return [one for one in counted if literal_text(one.words[1]) != "1"]
+
+    def holds(self, node: n.Node, command: str) -> bool:
+        """Does a command of this name stand somewhere below the node?"""
+        if command not in self._holders:
+            self._holders[command] = {
+                holder for one in self.named(command) for holder in self.ancestors(one)
+            }
+        return node in self._holders[command]
 
 
 def _named(

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
+from itertools import takewhile
 
 from transpile.emit.python.code import Expr, Type, is_decimal
 from transpile.emit.python.usage import NAME, Mention, Usage, declared_flags
@@ -53,15 +56,28 @@ class Variable:
     shadowed_in: list[n.Function] = field(default_factory=list)  # local there, seen by callees
     alias: Expr | None = None  # what reads use, where it needs no variable of its own
 
-    @property
+    # The mentions are complete before anything asks for these.
+
+    @cached_property
     def writes(self) -> list[Mention]:
         return [mention for mention in self.mentions if mention.writes]
 
-    @property
+    @cached_property
     def reads(self) -> list[Mention]:
         return [mention for mention in self.mentions if not mention.writes]
 
-    @property
+    @cached_property
+    def writers(self) -> set[n.Node]:
+        return {mention.node for mention in self.writes}
+
+    @cached_property
+    def early_reads(self) -> set[n.Node]:
+        """Those ahead of every assignment, unless a function holds one."""
+        if any(one.function for one in self.writes):
+            return set()
+        return {one.node for one in takewhile(lambda one: not one.writes, self.mentions)}
+
+    @cached_property
     def is_array(self) -> bool:
         """To bash, which never exports one; Python may hold it as any kind of list."""
         return any(mention.array for mention in self.writes)
@@ -95,8 +111,24 @@ class Variables:
             self._classify(variable)
         self._find_integers()
 
+    @cached_property
+    def _by_scope(self) -> dict[n.Function, list[Variable]]:
+        found = defaultdict(list)
+        for variable in self.by_key.values():
+            for function in [variable.local_to] if variable.local_to else variable.shadowed_in:
+                found[function].append(variable)
+        return found
+
+    def declared_in(self, function: n.Function) -> list[Variable]:
+        """Its locals, whether Python holds them as locals or not."""
+        return self._by_scope.get(function, [])
+
     def at(self, node: n.Node, name: str) -> Variable:
         return self._by_node.get((self.usage.originals.get(node, node), name)) or self.named(name)
+
+    def find(self, node: n.Node, name: str) -> Variable | None:
+        """Like `at`, but it makes no new variable."""
+        return self._by_node.get((node, name)) or self.by_key.get(name)
 
     def named(self, name: str) -> Variable:
         if name not in self.by_key:
@@ -119,8 +151,17 @@ class Variables:
                 written = [one for one in self.usage.inside(command) if one.name == name]
                 start = min((one.position for one in written if one.writes), default=0)
                 self._locals.setdefault((function, name), start or command.span.start)
-        for (function, name), start in list(self._locals.items()):
-            if self._seen_elsewhere(function, name, start):
+        by_function: dict[tuple[n.Function | None, str], list[Mention]] = defaultdict(list)
+        leaking: dict[str, set[n.Function | None]] = {}
+        for name in {name for _, name in self._locals}:
+            mentions = self.usage.of(name)
+            for one in mentions:
+                by_function[one.function, name].append(one)
+            if any(map(self._reads_outer_value, mentions)):
+                leaking[name] = {one.function for one in mentions if one.writes}
+        for (function, name), start in self._locals.items():
+            written_elsewhere = any(one is not function for one in leaking.get(name, ()))
+            if written_elsewhere or self._seen_elsewhere(function, name, start, by_function):
                 shadowed.setdefault(name, []).append(function)
         for name, functions in shadowed.items():
             for function in functions:
@@ -135,19 +176,20 @@ class Variables:
                 variable.shadowed_in = [] if owner else shadowed.get(name, [])
                 self._by_node[mention.node, name] = variable
 
-    def _seen_elsewhere(self, function: n.Function, name: str, start: int) -> bool:
+    def _seen_elsewhere(
+        self,
+        function: n.Function,
+        name: str,
+        start: int,
+        by_function: dict[tuple[n.Function | None, str], list[Mention]],
+    ) -> bool:
         """Does a local's scope differ from that of a Python local?"""
-        callees = self.usage.callees(function)
-        mentions = self.usage.of(name)
-        if any(map(self._reads_outer_value, mentions)) and any(
-            one.writes and one.function is not function for one in mentions
-        ):
-            return True
-        for one in mentions:
-            own_start = self._locals.get((one.function, name)) if one.function else None
-            if one.function in callees and (own_start is None or one.position < own_start):
-                return True
-        own = [one for one in mentions if one.function is function and one.position >= start]
+        for callee in self.usage.callees(function):
+            own_start = self._locals.get((callee, name))
+            for one in by_function.get((callee, name), ())[:1]:
+                if own_start is None or one.position < own_start:
+                    return True
+        own = [one for one in by_function[function, name] if one.position >= start]
         block = self.usage.enclosing(own[0].node, n.Block) if own else None
         return block is not None and any(block not in self.usage.ancestors(one.node) for one in own)
 
@@ -217,13 +259,7 @@ class Variables:
         """Does this read come ahead of every assignment?"""
         if variable.kind is not Kind.STR or variable.local_to or variable.name == "IFS":
             return False
-        for mention in variable.mentions:
-            if mention.writes:
-                break
-            if mention.node is node:
-                in_function = any(one.function for one in variable.writes)
-                return not in_function and not self.usage.repeats(node)
-        return False
+        return node in variable.early_reads and not self.usage.repeats(node)
 
     def _tells_unset(self, variable: Variable, mention: Mention) -> bool:
         node = mention.node
@@ -241,6 +277,10 @@ class Variables:
         holder = next(holders, None)
         if holder is not None and self.facts.before(holder).nounset is not Truth.MAYBE:
             return self.facts.before(holder).nounset is Truth.YES
+        return self._ever_nounset
+
+    @cached_property
+    def _ever_nounset(self) -> bool:
         return any(
             text == "nounset" or (text[:1] == "-" and "u" in text)
             for command in self.usage.named("set")
@@ -256,12 +296,18 @@ class Variables:
             and not (variable.optional or variable.shadowed_in or variable.key in self.plain)
             and not any(self._may_be_text(mention) for mention in variable.reads)
         }
-        while rejected := {
-            variable
-            for variable in chosen
-            if not all(self._gives_integer(variable, one.node, chosen) for one in variable.writes)
-        }:
-            chosen -= rejected
+        users: dict[str, set[Variable]] = defaultdict(set)
+        for variable in chosen:
+            for writer in variable.writers:
+                for mention in self.usage.inside(writer):
+                    read = self._by_node.get((mention.node, mention.name))
+                    users[read.key if read else ""].add(variable)
+        doubtful = set(chosen)
+        while doubtful:
+            variable = doubtful.pop()
+            if not all(self._gives_integer(variable, one, chosen) for one in variable.writers):
+                chosen.remove(variable)
+                doubtful |= users[variable.key] & chosen
         for variable in chosen:
             variable.kind = Kind.INT
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from transpile.model.facts import Settings, Step
 from transpile.model.job import Job
@@ -27,6 +27,7 @@ class Mentions:
         # Names that are also reached in other ways: by `read`, in a trap, in another file, ...
         self.elusive: set[str] = set()
         self.indirect = False  # any name may be
+        self.only_split: dict[str, bool] = {}  # answers so far: does its spacing not matter?
         for node in walk(job.script):
             self.parents.update(dict.fromkeys(children(node), node))
             self._note(node)
@@ -74,12 +75,17 @@ class Mentions:
 
     def splits_as_usual(self, node: n.Node) -> bool:
         """Do words split at blanks here, and wildcards work as they do by default?"""
-        for command in (*self.commands["set"], *self.commands["shopt"]):
-            for word in command.words[1:]:
-                text = literal_text(word) or ""
-                if text in _CHANGE_PATTERNS or re.fullmatch(r"-\w*f\w*", text):
-                    return False
+        if self._changes_patterns:
+            return False
         return not self.assignments.get("IFS") or self.settings_at(node).default_ifs
+
+    @cached_property
+    def _changes_patterns(self) -> bool:
+        return any(
+            text in _CHANGE_PATTERNS or re.fullmatch(r"-\w*f\w*", text)
+            for command in (*self.commands["set"], *self.commands["shopt"])
+            for text in [literal_text(word) or "" for word in command.words[1:]]
+        )
 
     def is_prefix(self, assignment: n.Assignment) -> bool:
         """Does it hold for one command only?"""

@@ -21,6 +21,7 @@ from transpile.rewrite.clean.built_commands import call_edits
 from transpile.rewrite.clean.mentions import Mentions, mentions_of
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 
 RULE = "clean/option-array"
@@ -72,16 +73,24 @@ def _tokens(index: Mentions, name: str) -> list[n.Word]:
 
 def _choose(index: Mentions) -> dict[str, dict[n.Param, Use]]:
     """The variables that can change, each with the way in which every read uses it."""
-    chosen = [name for name in _meant_as_words(index) if _can_be_array(index, name)]
-    while True:
-        uses: dict[str, dict[n.Param, Use]] = {}
-        for name in chosen:
-            found = {one: use for one in index.reads[name] if (use := _use(index, one, chosen))}
-            if len(found) == len(index.reads[name]):
-                uses[name] = found
-        if len(uses) == len(chosen):
-            return uses
-        chosen = list(uses)
+    candidates = [name for name in _meant_as_words(index) if _can_be_array(index, name)]
+    chosen, doubtful = set(candidates), set(candidates)
+    uses: dict[str, dict[n.Param, Use]] = {}
+    while doubtful:
+        for name in doubtful:
+            uses[name] = {
+                one: use for one in index.reads[name] if (use := _use(index, one, chosen))
+            }
+        rejected = {name for name in doubtful if len(uses[name]) < len(index.reads[name])}
+        chosen -= rejected
+        doubtful = chosen & {
+            node.name
+            for name in rejected
+            for assignment in index.assignments[name]
+            for node in walk(assignment)
+            if isinstance(node, n.Param)
+        }
+    return {name: uses[name] for name in candidates if name in chosen}
 
 
 def _meant_as_words(index: Mentions) -> list[str]:
@@ -100,12 +109,15 @@ def _meant_as_words(index: Mentions) -> list[str]:
             and any(_is_command(index, read) for read in index.reads[name])
         )
     }
-    while more := {
-        name
-        for name in tokens.keys() - names
-        if any((param := lone_param(one)) and param.name in names for one in tokens[name])
-    }:
+    built_from: dict[str, set[str]] = {}
+    for name, found in tokens.items():
+        for param in filter(None, map(lone_param, found)):
+            built_from.setdefault(param.name, set()).add(name)
+    pending = list(names)
+    while pending:
+        more = built_from.get(pending.pop(), set()) - names
         names |= more
+        pending += more
     return [name for name in tokens if name in names]
 
 
@@ -142,7 +154,7 @@ def _is_exported(index: Mentions, assignment: n.Assignment) -> bool:
     return index.job.facts.exported(assignment, assignment.name) is not Truth.NO
 
 
-def _use(index: Mentions, read: n.Param, chosen: list[str]) -> Use | None:
+def _use(index: Mentions, read: n.Param, chosen: set[str]) -> Use | None:
     """None if this read could tell the array from the string."""
     word, quoted = index.word_of(read)
     if word is None or read.operator or read.prefix or read.index:
@@ -179,34 +191,51 @@ def _use(index: Mentions, read: n.Param, chosen: list[str]) -> Use | None:
     return Use.PRINTED if name == "echo" else Use.ARGUMENTS
 
 
-def _is_only_split(index: Mentions, name: str, seen: tuple[str, ...] = ()) -> bool:
+def _is_only_split(index: Mentions, name: str) -> bool:
     """Is the string used, and only in ways that take no notice of how its words are spaced?"""
+    known = index.only_split
+    pending, seen = [name], {name}
+    while pending:
+        current = pending.pop()
+        if known.get(current):
+            continue
+        takers = None if current in known else _strings_built_from(index, current)
+        if takers is None:
+            known[name] = False
+            return False
+        pending += takers - seen
+        seen |= takers
+    known.update(dict.fromkeys(seen, True))
+    return True
+
+
+def _strings_built_from(index: Mentions, name: str) -> set[str] | None:
+    """None if the string is unused, or if a use of its own depends on its spacing."""
     if name in index.elusive or not index.reads.get(name):
-        return False
+        return None
     for one in index.assignments[name]:
         if one.append or one.index or index.is_prefix(one) or _is_exported(index, one):
-            return False
+            return None
         if index.is_seen_by_sourced_file(one):
-            return False
+            return None
+    takers = set()
     for read in index.reads[name]:
         word, quoted = index.word_of(read)
         if word is None or read.operator or read.prefix or not _stands_apart(word, read):
-            return False
+            return None
         holder = index.parents[word]
         if isinstance(holder, n.Assignment):
-            known = (*seen, name)
-            if holder.name not in known and not _is_only_split(index, holder.name, known):
-                return False
+            takers.add(holder.name)
         elif (
             not isinstance(holder, n.Simple)
             or not index.splits_as_usual(read)
             or quoted
             and not index.is_only_shown(holder)
         ):
-            return False
+            return None
         elif command_name(holder) == "eval" and call_edits(index, holder):
-            return False  # once it is a call, the string itself can become an array
-    return True
+            return None  # once it is a call, the string itself can become an array
+    return takers
 
 
 def _stands_apart(word: n.Word, read: n.Param) -> bool:
@@ -226,10 +255,14 @@ def _groups(index: Mentions, uses: dict[str, dict[n.Param, Use]]) -> list[list[s
     for name in uses:
         for token in _tokens(index, name):
             if (param := lone_param(token)) and param.name in uses:
-                joined = groups[name] | groups[param.name]
-                groups.update(dict.fromkeys(joined, joined))
-    distinct = dict.fromkeys(frozenset(group) for group in groups.values())
-    return [[name for name in uses if name in group] for group in distinct]
+                small, large = sorted((groups[name], groups[param.name]), key=len)
+                if small is not large:
+                    large |= small
+                    groups.update(dict.fromkeys(small, large))
+    ordered: dict[int, list[str]] = {}
+    for name in uses:
+        ordered.setdefault(id(groups[name]), []).append(name)
+    return list(ordered.values())
 
 
 def _fix(index: Mentions, uses: dict[str, dict[n.Param, Use]]) -> Fix:

@@ -175,7 +175,7 @@ def check_input_of_loop(editor: Editor) -> None:
     ):
         return
     reads = [one.span for one in draft.job.calls if one.name == "read" and draft.is_own(one.span)]
-    for loop in walk(draft.script):
+    for loop in walk(draft.script) if reads else ():
         if isinstance(loop, nodes.While) and loop.span.contains(editor.span):
             if any(loop.condition.span.contains(span) for span in reads):
                 text = f"{draft.target} uses up the loop's input: give it its own, as < /dev/null."

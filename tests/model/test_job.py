@@ -118,3 +118,8 @@ def test_runaway_work_ends_with_no_claims():
     text = "".join(f"f{i}() {{ f{i + 1}; f{i + 1}; }}\n" for i in range(20))
     job = job_of(f"X=1\n{text}f0; run $X")
     assert not job.complete and not job.facts.reads
+
+
+def test_the_length_of_a_printed_list_is_unknown():
+    job = analyze(parse_text('A=($(cat hosts)); train "${#A[@]}"'))
+    assert job.calls[-1].words[1].text is None

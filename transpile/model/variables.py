@@ -188,13 +188,22 @@ def scalar(shell: Shell, name: str, variable: Variable) -> tuple[Value, Conditio
 
 def count(shell: Shell, name: str, items: Fields) -> Value:
     """How many elements there are."""
-    certain = is_single if shell.cautious else lambda item: not item.many and not item.glob
+    certain = is_single if shell.cautious else _is_likely_single
     if all(item.when is ALWAYS and certain(item) for item in items):
         return (Text(str(len(items))),)
     if len(items) == 1 and (first := first_argument(items[0])) and not shell.cautious:
         total: Value = (Symbol(Origin.ARGUMENT, "#", "$#", shapes.COUNT),)
         return total if first == 1 else operations.apply("arith-", (total, (Text(str(first - 1)),)))
     return (fresh("#" if name == "@" else f"#{name}[@]", shapes.COUNT),)
+
+
+def _is_likely_single(item: Field) -> bool:
+    """An input is taken to be one word. What a command prints may be any number."""
+    printed = any(
+        isinstance(piece, Symbol) and piece.split and piece.shape.from_output
+        for piece in item.value
+    )
+    return not (item.many or item.glob or printed)
 
 
 def note_read(

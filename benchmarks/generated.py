@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-_LAUNCH = "torchrun --nproc_per_node 8 train.py $ARGS\n"
+_LAUNCH = 'torchrun --nproc_per_node 8 train.py $ARGS "${MORE[@]}"\n'
 _BLOCKS = {
     "ifs that add to one string": """\
 if [ "$USE_@" = true ]; then
     ARGS="$ARGS --option-@ @"
+fi
+""",
+    "ifs that add to one array": """\
+if [ "$USE_@" = true ]; then
+    MORE+=(--option-@ @)
 fi
 """,
     "settings and launches": """\
@@ -30,7 +35,7 @@ stage_@ data/part-@
 def scripts(blocks: int) -> dict[str, str]:
     """The text of each shape, by its description."""
     return {
-        name: '#!/bin/bash\nARGS="--bf16"\n'
+        name: '#!/bin/bash\nARGS="--bf16"\nMORE=()\n'
         + "".join(block.replace("@", str(number)) for number in range(1, blocks + 1))
         + _LAUNCH
         for name, block in _BLOCKS.items()

@@ -73,6 +73,7 @@ def _follow(shell: Shell) -> bool:
         return False
     finally:
         shapes.forget_stretches()
+        fields.forget_stretches()
     return True
 
 

@@ -122,7 +122,7 @@ def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = F
         shape = fields.each_shape(earlier) if shell.cautious else None
         variables.note_read(shell, name, node, old, (), old.unset, defaulted=True, shape=shape)
         keys = {item.key for item in items} - {None}
-        items = (*(item for item in earlier if item.key not in keys), *items)
+        items = (tuple(one for one in earlier if one.key not in keys) if keys else earlier) + items
         literal = node.value if isinstance(node, nodes.Assignment) else None
         given = literal.elements if isinstance(literal, nodes.ArrayLiteral) else ()
         if "A" not in old.attributes and any(element.index for element in given):

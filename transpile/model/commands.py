@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 
 from transpile.model import assignments, functions, nested, outputs, shapes, variables
 from transpile.model.builtins import BUILTINS, DECLARING, SILENT, Builtin, outcome
@@ -13,7 +14,7 @@ from transpile.model.fields import Fields, cut_up, is_single, word_shape
 from transpile.model.job import Call, Export, Redirection
 from transpile.model.operations import unknown
 from transpile.model.shell import Shell
-from transpile.model.state import Definitions, State, Variable, maybe
+from transpile.model.state import Definitions, State, Variable, maybe, written_since
 from transpile.model.values import ALWAYS, NEVER, Choice, Field, Text, all_of, leaves, negate
 from transpile.syntax import nodes
 
@@ -24,6 +25,7 @@ _NESTING: dict[str, Builtin] = {
     "trap": nested.trap,
 }
 _MAX_FORKS = 16  # readings of one command whose first word depends on the path
+_MOST_CHANGES = 32  # to variables between two commands, past which all are looked at again
 
 
 def redirections(shell: Shell, redirects: Iterable[nodes.Redirect]) -> tuple[Redirection, ...]:
@@ -247,18 +249,51 @@ def _export(variable: Variable) -> Export:
     return Export(variable.value, when, tuple(variable.writes.values()))
 
 
+def _is_passed(name: str, variable: Variable) -> bool:
+    exported = variable.exported is not NEVER and variable.unset is not ALWAYS
+    return exported and variable.items is None and ":" not in name
+
+
+def _shared_export(shell: Shell, variable: Variable) -> Export:
+    if variable not in shell.exports:
+        shell.exports[variable] = _export(variable)
+    return shell.exports[variable]
+
+
+def _exports_brought_up_to_date(shell: Shell, state: State) -> dict[str, Export] | None:
+    """From those of the last command, so that not every command looks at every variable."""
+    if shell.exported is None:
+        return None
+    mark, earlier = shell.exported
+    names = written_since(state, mark, _MOST_CHANGES)
+    if names is None:
+        return None
+    written = {name: state.variables.get(name) for name in names}
+    passed = {name: one for name, one in written.items() if one and _is_passed(name, one)}
+    if not passed and earlier.keys().isdisjoint(written):
+        return earlier
+    # Exports keep the order of the variables, whose end alone is quick to look at.
+    newest = list(takewhile(written.__contains__, reversed(state.variables)))[::-1]
+    if not passed.keys() <= set(newest):
+        return None
+    found = earlier.copy()
+    for name in written:
+        found.pop(name, None)
+    found.update((name, _shared_export(shell, passed[name])) for name in newest if name in passed)
+    return found
+
+
 def _exports(shell: Shell, state: State, outer: dict[str, Variable | None]) -> dict[str, Export]:
     """What was exported before the command's own assignments."""
-    if not outer and shell.exported is not None and shell.exported[0] is state.changes:
-        return shell.exported[1]
-    found = {}
-    for name, variable in ({**state.variables, **outer} if outer else state.variables).items():
-        if variable is None or variable.exported is NEVER or variable.unset is ALWAYS:
-            continue
-        if variable.items is None and ":" not in name:
-            if variable not in shell.exports:
-                shell.exports[variable] = _export(variable)
-            found[name] = shell.exports[variable]
+    found = None if outer else _exports_brought_up_to_date(shell, state)
+    if found is None:
+        found = {
+            name: _shared_export(shell, variable)
+            for name, variable in (
+                {**state.variables, **outer} if outer else state.variables
+            ).items()
+            if variable is not None and _is_passed(name, variable)
+        }
     shell.exported = None if outer or state.changes is None else (state.changes, found)
     return found
 

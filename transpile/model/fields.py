@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 from typing import cast
 
@@ -34,6 +35,7 @@ BLANKS = " \t\n"
 GLOB = re.compile(r"[*?]|\[.+]|[+@!]\(")
 _RUN = re.compile(r"[^ \t\n]+|[ \t\n]+")
 _SPECIAL = frozenset(BLANKS + "*?[(")
+_JOINED_AT_ONCE = 16  # the last, unfinished stretch of a growing array is made anew each time
 
 Fields = tuple[Field, ...]
 
@@ -230,7 +232,12 @@ def word_shape(field: Field) -> Shape:
 
 
 def each_shape(fields: Sequence[Field]) -> Shape:
+    if len(fields) > 2 * shapes.STRETCH:
+        return join_all(map(_remembered_shape, shapes.stretches(tuple(fields))))
     return join_all(map(word_shape, fields))
+
+
+_remembered_shape = lru_cache(maxsize=256)(each_shape)
 
 
 def some_word(name: str, fields: Sequence[Field]) -> Symbol:
@@ -264,8 +271,21 @@ def first_argument(field: Field) -> int:
 
 
 def joined(fields: Sequence[Field], separator: str = " ") -> Value:
+    if len(fields) <= 2 * shapes.STRETCH:
+        return _joined_after(NEVER, fields, separator)[0]
     value: list[Piece] = []
     earlier = NEVER
+    for stretch in shapes.stretches(tuple(fields), _JOINED_AT_ONCE):
+        more, earlier = _remembered_joined(earlier, stretch, separator)
+        value += more
+    return tuple(value)
+
+
+def _joined_after(
+    earlier: Condition, fields: Sequence[Field], separator: str
+) -> tuple[Value, Condition]:
+    """`earlier` says when a word stands ahead of these. It is returned too, for the next."""
+    value: list[Piece] = []
     for field in fields:
         word = unsplit(field.value)
         if field.many and isinstance(rest := word[0], Symbol):
@@ -278,7 +298,15 @@ def joined(fields: Sequence[Field], separator: str = " ") -> Value:
             continue
         value += choose(field.when, gap + word, ())
         earlier = any_of((earlier, field.when))
-    return tuple(value)
+    return tuple(value), earlier
+
+
+_remembered_joined = lru_cache(maxsize=1024)(_joined_after)
+
+
+def forget_stretches() -> None:
+    _remembered_shape.cache_clear()
+    _remembered_joined.cache_clear()
 
 
 def merged(condition: Condition, then: Fields, otherwise: Fields) -> Fields:

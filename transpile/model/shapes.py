@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, reduce
 from itertools import count
+from typing import TypeVar
 
 from transpile.model.facts import Shape
 from transpile.model.values import (
@@ -23,6 +24,8 @@ from transpile.model.values import (
     Value,
 )
 from transpile.syntax.source import Span
+
+Item = TypeVar("Item")
 
 MAX_CONSTANTS = 64
 MAX_SIZE = 4000  # pieces in a value's tree; a larger value is known by its shape alone
@@ -104,11 +107,11 @@ def shape_of(value: Value) -> Shape:
         return text_shape(only.text) if isinstance(only := value[0], Text) else only.shape
     if len(value) <= 2 * STRETCH:
         return _shape_after(None, value)
-    return reduce(_remembered_shape, _stretches(value), EMPTY)
+    return reduce(_remembered_shape, stretches(value), EMPTY)
 
 
-def _stretches(value: Value) -> list[Value]:
-    return [value[start : start + STRETCH] for start in range(0, len(value), STRETCH)]
+def stretches(items: tuple[Item, ...], size: int = STRETCH) -> list[tuple[Item, ...]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _shape_after(before: Shape | None, value: Value) -> Shape:
@@ -201,7 +204,7 @@ def bounded(name: str, value: Value) -> Value:
     if len(value) <= 2 * STRETCH:
         length, size = _extent(value)
     else:
-        length, size = map(sum, zip(*map(_remembered_extent, _stretches(value)), strict=True))
+        length, size = map(sum, zip(*map(_remembered_extent, stretches(value)), strict=True))
     if length <= MAX_TEXT and size <= MAX_SIZE:
         return value
     shape = shape_of(value)

@@ -184,6 +184,16 @@ class State:
         return Variable(value, None, unset, exported, NEVER, inherited=True, untouched=True)
 
 
+def written_since(state: State, mark: object, most: int) -> list[str] | None:
+    """The variables written since `state.changes` was `mark`, if that was at most so long ago."""
+    names: list[str] = []
+    change = state.changes
+    while change is not None and change is not mark and len(names) < most:
+        names.append(change.name)
+        change = change.previous
+    return names if change is mark else None
+
+
 def changed_names(a: State, b: State) -> list[str]:
     """The variables that either state has written since the two parted."""
     names: dict[str, None] = {}

@@ -12,7 +12,7 @@ from transpile.model.summary.masking import Masker
 from transpile.model.topology import batch_header
 from transpile.model.values import Text
 from transpile.packs import Rules
-from transpile.packs.rules import NameSet
+from transpile.packs.names import NameSet
 from transpile.secrets import is_secret_name
 
 

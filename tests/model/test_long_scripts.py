@@ -1,0 +1,74 @@
+"""Long values take short cuts through the analysis, and must come out as they do in bash."""
+
+import random
+import subprocess
+
+import pytest
+
+from transpile.model.analysis import analyze
+from transpile.model.launches import launches
+from transpile.model.shapes import shared_ends
+from transpile.model.writes import united
+from transpile.syntax.parser import parse
+from transpile.syntax.reading import decode
+
+COUNT = 300
+
+
+def job_of(text, **given):
+    return analyze(parse(decode(text.encode(), "long.sh")), **given)
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "use"),
+    [
+        ("ARGS=--bf16", 'ARGS="$ARGS --o{0} {0}"', "$ARGS"),
+        ("ARGS=--bf16", 'ARGS="--o{0} ${{ARGS}}"', "$ARGS"),
+        ("ARGS=--bf16", 'ARGS+=" --o{0}"', "$ARGS"),
+        ("ARGS=(--bf16)", 'ARGS+=(--o{0} "{0} x")', '"${ARGS[@]}"'),
+        ("ARGS=(--bf16)", "ARGS+=(--o{0})", '"${ARGS[*]}"'),
+    ],
+)
+def test_options_added_by_many_branches(start, step, use):
+    steps = (f'if [ "$USE_{n % 3}" = 1 ]; then {step.format(n)}; fi\n' for n in range(COUNT))
+    text = f"{start}\n{''.join(steps)}python train.py {use}\n"
+    recorder = 'python() { printf "%s\\n" python "$@"; }\n'
+
+    def in_bash(bits):
+        settings = "".join(f"USE_{n}={bits >> n & 1}\n" for n in range(3))
+        script = settings + recorder + text
+        return tuple(subprocess.check_output(["bash", "-c", script], text=True).splitlines())
+
+    assert {one.variant.argv for one in launches(job_of(text))} == set(map(in_bash, range(8)))
+
+
+def test_every_write_reaches_the_last_read():
+    steps = (f'if [ "$USE_{n}" ]; then X={n}; fi\n' for n in range(100))
+    job = job_of(f"X=start\n{''.join(steps)}python train.py $X\n")
+    assert list(job.reads_of("X")[-1].writes.values()) == job.writes_of("X")
+
+
+def test_exports_follow_each_change():
+    job = job_of("A=1\nexport B=2\na\nexport C=3\nb\nexport A\nc\nunset B\nd\nC=(1)\ne\nD=4\nf\n")
+    assert ["".join(call.exports) for call in job.calls if not call.builtin] == [
+        *("B", "BC", "ABC", "AC", "A", "A")
+    ]
+
+
+def test_united_writes_are_those_of_merged_dicts():
+    chance = random.Random(1)
+    pairs = [(one, one) for one in ({chance.randrange(60): n} for n in range(80))]
+    for _ in range(600):
+        (a, plain_a), (b, plain_b) = chance.choices(pairs, k=2)
+        pairs.append((united(a, b), {**plain_a, **plain_b}))
+    chance.shuffle(pairs)
+    for lazy, plain in pairs:
+        assert list(lazy.items()) == list(plain.items())
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "ends"),
+    [("ab", "abc", (2, 0)), ("bc", "abc", (0, 2)), ("axc", "ayc", (1, 1)), ("aa", "aba", (1, 1))],
+)
+def test_shared_ends(one, other, ends):
+    assert shared_ends(tuple(one), tuple(other)) == ends

@@ -32,33 +32,32 @@ class Detection:
     evidence: tuple[Token, ...]  # empty for a verdict by elimination
 
 
-def tokens(root: nodes.Node) -> Iterator[Token]:
+def tokens(root: nodes.Node, among: NameSet | None = None) -> Iterator[Token]:
     """Those below a node, including the ones in strings that a shell may run later."""
     for node in walk(root):
         if isinstance(node, (nodes.Assignment, nodes.Param)):
-            yield Token(node.name, node.span)
+            if among is None or node.name in among:
+                yield Token(node.name, node.span)
         elif isinstance(node, (nodes.Literal, nodes.Quoted)):
             source, start, _ = node.span
             for found in _TOKEN.finditer(node.span.text):
-                yield Token(found[0], Span(source, start + found.start(), start + found.end()))
+                if among is None or found[0] in among:
+                    yield Token(found[0], Span(source, start + found.start(), start + found.end()))
 
 
 def detect(job: Job, rules: Rules) -> Detection:
     """Comments and branches that choose between vendors are no evidence."""
     choices = vendor_branches(job.script, rules)
     first: dict[str, Token] = {}
-    for token in tokens(job.script):
+    for token in tokens(job.script, _telling_names(rules)):
         if token.text not in first and not any(one.contains(token.span) for one in choices):
             first[token.text] = token
     for line in job.directives:
         text = "=".join(line.words)  # `--gres dcu:4` reads as `--gres=dcu:4`
         first.setdefault(text, Token(text, line.span))
 
-    telling = _telling_names(rules)
-    first = {text: token for text, token in first.items() if text in telling}
-
     def matching(patterns: Iterable[str]) -> list[Token]:
-        wanted = NameSet(patterns)
+        wanted = _name_set(tuple(patterns))
         return [token for text, token in first.items() if text in wanted]
 
     accelerators = rules.accelerators
@@ -79,6 +78,9 @@ def detect(job: Job, rules: Rules) -> Detection:
         one for one, score in scores.items() if score == best and (any(best) or one.default)
     )
     return Detection(candidates, evidence[candidates[0]] if candidates else ())
+
+
+_name_set = lru_cache(maxsize=256)(NameSet)
 
 
 @lru_cache(maxsize=4)

@@ -36,6 +36,7 @@ from transpile.syntax.braces import brace_range, expand_braces
 _MAX_BRACE_WORDS = 256
 _KEEP = Text("")
 _WILD = re.compile(r"[*?[(]")
+_SPECIAL = re.compile(r"[*?[({]")
 _DEFAULTS = frozenset((":-", "-", ":=", "=", ":+", "+", ":?", "?"))
 
 
@@ -93,6 +94,12 @@ def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
     """Words as a command receives them."""
     result: list[Field] = []
     for word in words:
+        if len(word.parts) == 1 and isinstance(part := word.parts[0], nodes.Literal):
+            if not _SPECIAL.search(part.text) and part.span.source not in shell.built:
+                value = literal_value(shell, part)
+                if len(value) == 1 and isinstance(value[0], Text):  # as most words are
+                    result.append(Field(value, ALWAYS, word))
+                    continue
         variants = expand_braces(word, _MAX_BRACE_WORDS)
         if variants is None:
             value_of(shell, word)

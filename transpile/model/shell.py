@@ -97,7 +97,7 @@ class Shell:
 
     def locate(self, span: Span) -> Span:
         """The place in a file that stands for a span, which may be in text built for `eval`."""
-        built = self.built.get(span.source)
+        built = self.built.get(span.source) if self.built else None
         return built.locate(span) if built else span
 
     def ask(self, operator: str, operands: tuple[Value, ...], span: Span) -> Condition:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from transpile.lint.subject import Subject
 from transpile.model.values import NEVER, Origin, Read, Symbol, Value
@@ -21,9 +22,15 @@ def is_expected_from_outside(subject: Subject, name: str) -> bool:
         return True
     if any(read.defaulted for read in subject.job.reads_of(name)):
         return True
-    reference = rf"""["']?x?\$\{{?{name}\b\}}?x?["']?"""
+    return name in _tested_names(subject.source.text)
+
+
+@lru_cache(maxsize=1)
+def _tested_names(text: str) -> frozenset[str]:
+    """Those that the script tests for being empty."""
+    reference = r"""["']?x?\$\{?(\w+)\b\}?x?["']?"""
     tested = rf"""-[zn]\s+{reference}|\[\s+(?:!\s+)?{reference}\s+(?:\]|[!=]?=\s*(?:""|''|"?x\b))"""
-    return re.search(tested, subject.source.text) is not None
+    return frozenset(one or other for one, other in re.findall(tested, text))
 
 
 def unset_reads(subject: Subject) -> Iterator[Read]:

@@ -31,16 +31,19 @@ def check(subject: Subject) -> Iterator[Finding]:
     if not reads:
         return
     prose = "\n".join(one.text for one in subject.script.comments)
+    mentioned = set(re.findall(r"(?<![${])\b\w+", prose))
     assigned = sorted({write.name for write in job.writes})
     unused = [name for name in assigned if not job.reads_of(name)]
+    alike: dict[str, list[str]] = {}
+    for name in assigned:
+        alike.setdefault(_plain(name), []).append(name)
     for read in reads:
         name = read.name
         if name not in read.span.text:
             continue  # a script that walks a list of names is checking its inputs
-        if re.search(rf"(?<![${{])\b{name}\b", prose):
+        if name in mentioned:
             continue
-        meant = [one for one in assigned if _plain(one) == _plain(name)]
-        meant = meant or get_close_matches(name, unused, 1, 0.88)
+        meant = alike.get(_plain(name)) or get_close_matches(name, unused, 1, 0.88)
         if not meant and len(reads) > _MOST_FORGOTTEN and not (read.nounset and read is reads[0]):
             continue
         if effect := _effect(subject, read) or (meant and "it is empty"):

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
@@ -24,6 +25,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     if not job.complete or "${!" in text or re.search(r"(?:declare|local) -n", text):
         return
     unused: dict[str, tuple[Span, str]] = {}
+    is_read = cache(partial(_is_read_elsewhere, subject))
     for write in job.writes:
         if write.dead or write.exported is not NEVER or write.span.source is not subject.source:
             continue
@@ -32,8 +34,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         if write.name in unused or first.text.lstrip(" \t\n\\")[:2] not in ("", "--"):
             continue
-        found = _OPTIONS.match(render(write.value))
-        if found and not _is_used(subject, write.name, write.span):
+        found = None if is_read(write.name) else _OPTIONS.match(render(write.value))
+        if found and not _may_be_used(subject, write.name, write.span):
             unused[write.name] = write.span, found[1]
     if not unused or not subject.launches:
         return
@@ -49,12 +51,20 @@ def check(subject: Subject) -> Iterator[Finding]:
     )
 
 
-def _is_used(subject: Subject, name: str, written: Span) -> bool:
-    job = subject.job
-    own = [write.span for write in job.writes_of(name)]
-    for read in job.reads_of(name):
-        if not any(span.contains(read.span) for span in own):
+def _is_read_elsewhere(subject: Subject, name: str) -> bool:
+    """Whether more than the variable's own assignments read it."""
+    own = {write.span for write in subject.job.writes_of(name)}
+    for read in reversed(subject.job.reads_of(name)):
+        node: nodes.Node | None = read.node
+        while node is not None and node.span not in own:
+            node = subject.parents.get(node)
+        if node is None and not any(span.contains(read.span) for span in own):
             return True
+    return False
+
+
+def _may_be_used(subject: Subject, name: str, written: Span) -> bool:
+    job = subject.job
     # A file that is sourced later can read it.
     return any(
         one.sourced and not one.script and one.call.span.start > written.start

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import filter as matching
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from transpile.lint.checks.frameworks._config import HOLE, Config, read_config
 from transpile.lint.finding import Label
@@ -232,6 +232,7 @@ def _typed(text: str | None) -> object:
     return float(text) if _REAL.fullmatch(text) else _WORDS.get(text.lower(), text)
 
 
+@lru_cache(maxsize=64)  # the paths of a launch share most of their words
 def _reading(title: str, value: Value, span: Span | None) -> Reading:
     typed = _typed(constant(value))
     doubts = tuple(f"unless the caller sets {name}" for name in _defaulted(value))

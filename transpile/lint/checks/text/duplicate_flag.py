@@ -60,8 +60,9 @@ def _repeats(options: Sequence[Option]) -> Iterator[tuple[Option, Option]]:
     for option in options:
         if option.name == "--" and not option.listed:
             break
-        valued = option.values if option.kind == "override" else _is_number(option)
-        if option.name.startswith("--") or (option.name and valued):
+        if option.name.startswith("--") or (
+            option.name and (option.values if option.kind == "override" else _is_number(option))
+        ):
             name = option.name.replace("_", "-") if option.kind == "flag" else option.name
             by_name.setdefault(name, []).append(option)
     for name, given in by_name.items():

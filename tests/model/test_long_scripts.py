@@ -72,3 +72,13 @@ def test_united_writes_are_those_of_merged_dicts():
 )
 def test_shared_ends(one, other, ends):
     assert shared_ends(tuple(one), tuple(other)) == ends
+
+
+def test_values_that_grow_in_deep_loops_end_the_analysis():
+    text = "while [ $A ]; do X=$X$A; A=$X\n" * 15 + "train $X\n" + "done\n" * 15
+    assert not job_of(text).complete
+
+
+def test_a_deep_sweep_is_followed_to_the_end():
+    heads = "".join(f"for v{level} in $V{level}; do\n" for level in range(7))
+    assert job_of(heads + "train $v0 $v6\n" + "done\n" * 7).complete

@@ -34,6 +34,8 @@ from transpile.syntax import nodes
 from transpile.syntax.braces import brace_range, expand_braces
 
 _MAX_BRACE_WORDS = 256
+_DEEP_LOOPS = 4
+_LARGE_VALUE = 64
 _KEEP = Text("")
 _WILD = re.compile(r"[*?[(]")
 _SPECIAL = re.compile(r"[*?[({]")
@@ -171,6 +173,9 @@ def _streamed(
 
 
 def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
+    # Each level of loops doubles the passes, so down here a large value counts as much work.
+    if len(shell.loops) > _DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
+        shell.spend(size)
     if _WILD.search("".join([p.text for p in outer_leaves(value) if isinstance(p, Text)])):
         globs.append(True)
     return split(value, shell.ifs())

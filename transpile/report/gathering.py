@@ -13,7 +13,7 @@ from transpile.model.launches import launches
 from transpile.model.summary.masking import Masker
 from transpile.model.values import render
 from transpile.packs import Rules
-from transpile.report.hiding import secrets_in, shown, shown_lines
+from transpile.report.hiding import masked_pieces, shown, shown_lines
 from transpile.report.links import python_links, shell_links, without_helpers
 from transpile.report.pictures import pictures
 from transpile.report.sheet import Listing, Picture, Sheet, Tie, Trace
@@ -34,12 +34,12 @@ def _gather(trace: Trace, code: str | None, rules: Rules) -> Sheet:
     if source is None:
         return Sheet()
     if job is None:
-        secrets = secrets_in([source.text], mask)
+        secrets = masked_pieces([source.text], mask)
         return Sheet(shown_lines(source.text, secrets, mask), secrets=secrets)
     found = launches(job, rules)
     masking = Masker(job, found, {}).text
     followed = {one.script.source.text for one in job.references if one.script}
-    secrets = secrets_in([source.text, *followed], masking)
+    secrets = masked_pieces([source.text, *followed], masking)
     lines_of = partial(shown_lines, secrets=secrets, masking=masking)
 
     def show(text: str) -> str:

@@ -13,7 +13,7 @@ from transpile.secrets import MASK, mask
 _PIECES = (re.compile(r"""[^\s"'=]{6,}"""), re.compile(r"[\w+/.-]{6,}"))
 
 
-def secrets_in(texts: Iterable[str], masking: Callable[[str], str]) -> tuple[str, ...]:
+def masked_pieces(texts: Iterable[str], masking: Callable[[str], str]) -> tuple[str, ...]:
     """What masking takes out of the texts, so that it can be hidden where no name marks it."""
     found: set[str] = set()
     for text in texts:

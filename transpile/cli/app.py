@@ -60,15 +60,10 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _lint_without_options(paths: list[str]) -> NoReturn:
     """As an editor or a commit hook calls it. Typer's parser takes longer to load than the lint."""
-    import typer
+    from transpile.cli.lint_run import LintRun
+    from transpile.lint.settings import Choices
 
-    from transpile.cli.lint import lint_command
-
-    try:
-        lint_command(paths)
-    except typer.Exit as stop:
-        sys.exit(stop.exit_code)
-    sys.exit(0)
+    sys.exit(LintRun().carry_out(paths, Choices()))
 
 
 def build(name: str) -> typer.Typer:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import sys
 from itertools import groupby
 
-import typer
-
-from transpile.cli.terminal import display_width, printable, wants_colour
+from transpile.cli.terminal import display_width, printable, styled, wants_colour
 from transpile.lint.results import Place, Report
 
 _COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
@@ -19,7 +17,7 @@ def format_report(report: Report, to_stderr: bool = False) -> str:
     colour = wants_colour(sys.stderr if to_stderr else sys.stdout)
 
     def paint(text: str, shade: str | None = None) -> str:
-        return typer.style(text, fg=shade, bold=True) if colour else text
+        return styled(text, fg=shade, bold=True) if colour else text
 
     main, shade = report.place, _COLOURS[report.severity]
     places = sorted(

@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-import typer
-
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.secrets import mask, secrets_in
 
@@ -32,6 +30,12 @@ def printable(text: str) -> str:
     return "".join(char if _is_shown(char) else ascii(char)[1:-1] for char in text)
 
 
+def styled(text: str, fg: str | None = None, bold: bool | None = None) -> str:
+    import typer  # slow to load, and plain output does without it
+
+    return typer.style(text, fg=fg, bold=bold)
+
+
 def show_message(text: str) -> None:
     print(text, file=sys.stderr)
 
@@ -50,7 +54,7 @@ def rules_or_exit(packs: Sequence[Path]) -> Rules:
         return load_rules(packs)
     except ScriptError as error:
         show_diagnostics([error.diagnostic])
-        raise typer.Exit(2) from None
+        sys.exit(2)
 
 
 def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
@@ -60,10 +64,9 @@ def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
         place += f":{diagnostic.line}:{diagnostic.column}"
     level, caret = f"{diagnostic.level}:", "^"
     if colour:
-        place = typer.style(place, bold=True)
+        place = styled(place, bold=True)
         level, caret = (
-            typer.style(text, fg=_LEVEL_COLOURS[diagnostic.level], bold=True)
-            for text in (level, caret)
+            styled(text, fg=_LEVEL_COLOURS[diagnostic.level], bold=True) for text in (level, caret)
         )
     text = f"{place}: {level} {printable(mask(diagnostic.message))}"
     if diagnostic.level != "error" or not diagnostic.excerpt.strip():
@@ -93,7 +96,7 @@ def format_diff(old: str | None, new: str, name: str) -> str:
             lines += [(" " if kind == "equal" else "+") + line for line in after[new_start:new_end]]
     shown = [printable(line) for line in lines]
     if wants_colour(sys.stdout):
-        shown = [typer.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in shown]
+        shown = [styled(line, fg=_DIFF_COLOURS.get(line[:1])) for line in shown]
     return "\n".join(shown) + "\n"
 
 

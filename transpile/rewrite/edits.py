@@ -263,7 +263,8 @@ def _bashlex_words(text: str) -> list[str] | None:
 
     text = text.replace("\\\n", "")  # it miscounts positions after a continued line
     try:
-        trees = bashlex.parse(text)
+        # -1 keeps it out of the words: there it loops for ever on a quoted `${` with no `}`.
+        trees = bashlex.parse(text, expansionlimit=-1)
     except Exception:  # it fails in many ways on what it does not support
         return None
     if len(trees) != 1 or trees[0].kind != "command":

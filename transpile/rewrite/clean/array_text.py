@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from transpile.model.facts import Facts, Shape
 from transpile.model.tokens import BLANKS, lone_param, written_text
 from transpile.syntax import nodes as n
+from transpile.syntax.source import Span
 
 _OPTION = re.compile(r"--?[A-Za-z]|--[\0\w]")
 _BARE = re.compile(r"[\w@%+=:./-]*")
@@ -17,6 +18,19 @@ _SCRIPT = re.compile(r"\.(py|sh)$")
 
 def is_option(token: n.Word) -> bool:
     return _OPTION.match(written_text(token)) is not None
+
+
+def is_list(part: n.Part) -> bool:
+    if not isinstance(part, n.Param):
+        return False
+    return part.name in "@*" or bool(part.index and part.index.every)
+
+
+def margin(span: Span) -> str:
+    """The indentation of the line on which it starts."""
+    text = span.source.text
+    line = text[text.rfind("\n", 0, span.start) + 1 : span.start]
+    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def double_quoted(text: str) -> str:
@@ -34,7 +48,7 @@ def can_be_element(token: n.Word, facts: Facts) -> bool:
         if not (facts.result(part).written or frozenset()).isdisjoint("*?["):
             return False
         if isinstance(part, n.CommandSub):
-            if not _is_one_word(token, facts) or (part.backticks and "\\" in part.span.text):
+            if not is_one_word(token, facts) or (part.backticks and "\\" in part.span.text):
                 return False
         elif isinstance(part, n.Param) and re.search(
             r"""['\\~]|"(?![\w./-]*"\})(?!\})""", part.span.text
@@ -44,17 +58,20 @@ def can_be_element(token: n.Word, facts: Facts) -> bool:
 
 
 def array_literal(
-    tokens: list[n.Word], lists: Mapping[n.Node, str], facts: Facts, indent: str
+    tokens: list[n.Word], ready: Mapping[n.Node, str], facts: Facts, indent: str
 ) -> str:
-    """One option a line. `lists` has the new text for each read of another such array."""
+    """One option a line.
+
+    `ready` has the new text for each read of another such array, and for tokens that have quotes.
+    """
     lines: list[list[str]] = []
     previous, after_list, in_option = None, False, False
     for token in tokens:
-        spread = lists.get(token.parts[0]) if lone_param(token) else None
+        spread = ready.get(token.parts[0]) if lone_param(token) else None
         if previous is None or spread or after_list or _starts_line(token, previous, in_option):
             lines.append([])
             in_option = is_option(token)
-        lines[-1].append(spread or _element(token, facts))
+        lines[-1].append(spread or ready.get(token) or _element(token, facts))
         previous, after_list = token, spread is not None
     if len(lines) <= 1:
         return f"({' '.join(lines[0] if lines else ())})"
@@ -78,13 +95,13 @@ def _expansions(token: n.Word) -> list[n.Part]:
     return [part for part in token.parts if not isinstance(part, n.Quoted)]
 
 
-def _is_one_word(token: n.Word, facts: Facts) -> bool:
+def is_one_word(token: n.Word, facts: Facts) -> bool:
     """May it be quoted? An input that is joined to other text counts as one word."""
     joined = any(isinstance(part, n.Quoted) for part in token.parts)
     for part in _expansions(token):
         if isinstance(part, n.ArithSub):
             continue
-        if isinstance(part, n.Param) and (part.name in "@*" or (part.index and part.index.every)):
+        if is_list(part):
             return False
         shape = facts.result(part)
         if _may_hold_blanks(shape) or (not joined and (shape.from_outside or shape.may_be_empty)):
@@ -99,7 +116,7 @@ def _may_hold_blanks(shape: Shape) -> bool:
 
 
 def _element(token: n.Word, facts: Facts) -> str:
-    if not _is_one_word(token, facts):
+    if not is_one_word(token, facts):
         return "".join(
             _literal(part.text) if isinstance(part, n.Quoted) else _expansion(token, place)
             for place, part in enumerate(token.parts)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
@@ -13,10 +12,14 @@ from transpile.model.tokens import (
     assigned_tokens,
     flat_parts,
     lone_param,
-    written_text,
 )
-from transpile.packs import load_rules
-from transpile.rewrite.clean.array_text import array_literal, can_be_element, is_option
+from transpile.rewrite.clean.array_text import can_be_element, is_option
+from transpile.rewrite.clean.array_variables import (
+    array_assignment,
+    can_hold_array,
+    has_arrays,
+    is_exported,
+)
 from transpile.rewrite.clean.built_commands import call_edits
 from transpile.rewrite.clean.mentions import Mentions, mentions_of
 from transpile.rewrite.edits import Edit, Fix
@@ -49,7 +52,7 @@ def option_arrays(job: Job) -> Iterator[Fix]:
     Bash cannot export an array: if the caller exports a variable of the same name, programs no
     longer see it once the script has set it.
     """
-    if not _has_arrays(job.script):
+    if not has_arrays(job.script):
         return
     index = mentions_of(job)
     if index.indirect:
@@ -58,13 +61,6 @@ def option_arrays(job: Job) -> Iterator[Fix]:
     for group in _groups(index, uses):
         if {use for name in group for use in uses[name].values()} & {Use.ARGUMENTS, Use.RESPLIT}:
             yield _fix(index, {name: uses[name] for name in group})
-
-
-def _has_arrays(script: n.Script) -> bool:
-    first = script.comments[0] if script.comments else None
-    if first is None or first.span.start or not first.text.startswith("#!"):
-        return True
-    return re.search(r"\bbash\b", first.text) is not None
 
 
 def _tokens(index: Mentions, name: str) -> list[n.Word]:
@@ -128,30 +124,9 @@ def _is_command(index: Mentions, read: n.Param) -> bool:
 
 
 def _can_be_array(index: Mentions, name: str) -> bool:
-    facts, assignments = index.job.facts, index.assignments[name]
-    if name in index.elusive or not index.reads[name] or load_rules().is_known_variable(name):
-        return False
-    texts = [written_text(one.value) for one in assignments if isinstance(one.value, n.Word)]
-    closed = all(text[-1:] in BLANKS for text in texts)
-    for one, text in zip(assignments, texts, strict=True):
-        holder = index.parents[one]
-        if isinstance(holder, n.Declaration) and (
-            holder.builtin != "local" or any(isinstance(item, n.Word) for item in holder.items)
-        ):
-            return False
-        if one.index or index.is_prefix(one) or index.in_backticks(one):
-            return False
-        if _is_exported(index, one) or index.is_seen_by_sourced_file(one):
-            return False
-        if one.append and (facts.read(one).inherited or not (closed or text[:1] in BLANKS)):
-            return False
-        if not index.splits_as_usual(one):
-            return False
-    return all(can_be_element(token, facts) for token in _tokens(index, name))
-
-
-def _is_exported(index: Mentions, assignment: n.Assignment) -> bool:
-    return index.job.facts.exported(assignment, assignment.name) is not Truth.NO
+    return can_hold_array(index, name) and all(
+        can_be_element(token, index.job.facts) for token in _tokens(index, name)
+    )
 
 
 def _use(index: Mentions, read: n.Param, chosen: set[str]) -> Use | None:
@@ -214,7 +189,7 @@ def _strings_built_from(index: Mentions, name: str) -> set[str] | None:
     if name in index.elusive or not index.reads.get(name):
         return None
     for one in index.assignments[name]:
-        if one.append or one.index or index.is_prefix(one) or _is_exported(index, one):
+        if one.append or one.index or index.is_prefix(one) or is_exported(index, one):
             return None
         if index.is_seen_by_sourced_file(one):
             return None
@@ -280,22 +255,6 @@ def _fix(index: Mentions, uses: dict[str, dict[n.Param, Use]]) -> Fix:
                 edits.append(Edit(read.span, f"${{{name}[*]}}" if joined else spread))
     assignments = [one for name in uses for one in index.assignments[name]]
     for one in assignments:
-        tokens, append = assigned_tokens(one), one.append
-        if not append and len(tokens) > 1 and _extends_itself(index, one, tokens[0]):
-            tokens, append = tokens[1:], True
-        literal = array_literal(tokens, lists, facts, _indent(one))
-        edits.append(Edit(one.span, f"{one.name}{'+=' if append else '='}{literal}"))
+        edits.append(Edit(one.span, array_assignment(index, one, assigned_tokens(one), lists)))
     verb = "becomes an array" if len(uses) == 1 else "become arrays"
     return Fix(RULE, tuple(edits), f"{', '.join(uses)} {verb}.", at=assignments[0].span)
-
-
-def _extends_itself(index: Mentions, assignment: n.Assignment, first: n.Word) -> bool:
-    param = lone_param(first)
-    plain = isinstance(index.parents[assignment], n.Simple)
-    return plain and param is not None and param.name == assignment.name
-
-
-def _indent(node: n.Node) -> str:
-    text, start = node.span.source.text, node.span.start
-    line = text[text.rfind("\n", 0, start) + 1 : start]
-    return line[: len(line) - len(line.lstrip(" \t"))]

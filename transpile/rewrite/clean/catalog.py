@@ -20,8 +20,9 @@ A string that is only there to be split into arguments becomes an array with one
 and is passed on as `"${NAME[@]}"`. Values that were split before still are.""",
     "clean/eval-call": """Call a built command without `eval`.
 
-Where the script builds a command and `eval` would find the same words in it, it is called
-directly.""",
+Where the script builds a command and the words that `eval` would find in it are known, it is called
+directly. Quoted words become array elements; redirections, pipes and other commands move from the
+string to the call. Shell syntax in an input is no longer read, and a warning says so.""",
     "clean/quote": """Quote values where that changes nothing.
 
 A value is quoted if on every path it is one word with no pattern in it, or if it comes from

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import count
 
 from transpile.model.facts import Settings, Step
 from transpile.model.job import Job
@@ -87,12 +88,25 @@ class Mentions:
             for text in [literal_text(word) or "" for word in command.words[1:]]
         )
 
+    def unused_name(self, owner: str, role: str) -> str:
+        """A name for a variable's new companion. Not even a sourced file may have it."""
+        wanted = f"{owner}_{role.upper() if owner.isupper() else role}"
+        scripts = [self.job.script, *(one.script for one in self.job.references if one.script)]
+        names = (f"{wanted}_{number}" if number > 1 else wanted for number in count(1))
+        return next(one for one in names if all(one not in s.source.text for s in scripts))
+
     def is_prefix(self, assignment: n.Assignment) -> bool:
         """Does it hold for one command only?"""
         holder = self.parents[assignment]
         if isinstance(holder, n.Declaration):
             return assignment in holder.assignments
         return isinstance(holder, n.Simple) and bool(holder.words)
+
+    def is_statement(self, assignment: n.Assignment) -> bool:
+        """Is it a whole command of a block, so that others can be put beside it?"""
+        holder = self.parents[assignment]
+        alone = isinstance(holder, n.Simple) and holder.span == assignment.span
+        return alone and isinstance(self.parents[holder], n.Block)
 
     def in_backticks(self, node: n.Node) -> bool:
         return any(isinstance(one, n.CommandSub) and one.backticks for one in self.ancestors(node))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from transpile.convert.finding import Input
 from transpile.convert.pool import map_in_chunks
@@ -17,6 +17,7 @@ from transpile.lint.settings import Settings
 from transpile.lint.subject import Subject
 from transpile.model.analysis import analyze
 from transpile.packs import load_rules
+from transpile.records import record
 from transpile.secrets import mask
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
@@ -25,7 +26,7 @@ from transpile.syntax.source import Source, Span
 _LARGEST_CHUNK = 6  # so that no core waits long for the last one
 
 
-@dataclass(frozen=True)
+@record()
 class Task:
     script: Input
     settings: Settings = field(default_factory=Settings)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.selection import Selection, UnknownRule, expand
+from transpile.records import record
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -21,7 +22,7 @@ _LISTS = ("select", "ignore", "exclude", "rules")
 _KEYS = (*_LISTS, "baseline")
 
 
-@dataclass(frozen=True)
+@record()
 class Choices:
     """What a file or the command line says. None leaves the matter open."""
 
@@ -33,7 +34,7 @@ class Choices:
     root: Path | None = None  # the folder that `exclude` starts from
 
 
-@dataclass(frozen=True)
+@record()
 class Settings:
     selection: Selection = field(default_factory=Selection.of)
     packs: tuple[Path, ...] = ()

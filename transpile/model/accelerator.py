@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from transpile.model.job import Job
 from transpile.packs import Rules
 from transpile.packs.accelerators import Accelerator
 from transpile.packs.names import NameSet
+from transpile.records import record
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
@@ -26,7 +26,7 @@ class Token(NamedTuple):
     span: Span
 
 
-@dataclass(frozen=True)
+@record()
 class Detection:
     candidates: tuple[Accelerator, ...]  # several if the evidence fits them equally
     evidence: tuple[Token, ...]  # empty for a verdict by elimination

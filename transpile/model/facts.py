@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum
 
+from transpile.records import record
 from transpile.syntax import nodes
 
 
@@ -18,7 +19,7 @@ class Truth(Enum):
     YES = "yes"
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Shape:
     """A value. For a whole array, the fields about text hold for each element."""
 
@@ -40,7 +41,7 @@ class Shape:
     argument: int | None = None  # it is exactly this argument of the script
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Settings:
     """The shell's options as the script itself sets them, ahead of one command."""
 

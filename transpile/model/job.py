@@ -10,11 +10,12 @@ from pathlib import Path
 from transpile.model.facts import Facts, Step, Truth
 from transpile.model.paths import MAX_PATHS, Decision, explore
 from transpile.model.values import ALWAYS, Condition, Field, Origin, Read, Value, Write, render
+from transpile.records import record
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(slots=True, eq=False)
 class Export:
     """A variable that the script puts into a command's environment."""
 
@@ -23,13 +24,13 @@ class Export:
     writes: tuple[Write, ...] = ()  # empty for a bare `export NAME` of the caller's variable
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(slots=True, eq=False)
 class Redirection:
     node: nodes.Redirect
     target: Value  # the file or descriptor, or the text of a here-document or here-string
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Context:
     """Where a command stands. Calls inside a function or a group inherit it."""
 
@@ -45,7 +46,7 @@ class Context:
     redirections: tuple[Redirection, ...] = ()  # of enclosing commands, then its own
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(slots=True, eq=False)
 class Variant:
     """A call on one path. Its values hold no choices."""
 
@@ -149,7 +150,7 @@ class Input:
     patterns: list[str] = field(default_factory=list)  # shell patterns that it is matched with
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Directive:
     """A comment that a scheduler reads."""
 
@@ -159,7 +160,7 @@ class Directive:
     effective: bool  # it precedes the first command
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(slots=True, eq=False)
 class Reference:
     """A script that is sourced or started."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
@@ -16,6 +15,7 @@ from transpile.model.paths import MAX_PATHS, Path, Shared, explore
 from transpile.model.topology import BatchHeader, Topology, batch_header, launcher_topology
 from transpile.model.values import Field, Value, render
 from transpile.packs import Rules, load_rules
+from transpile.records import record
 from transpile.syntax.source import Span
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
@@ -23,7 +23,7 @@ _MOST_VISITS_IN_FULL = 16  # of one command in nested loops; each later turn sho
 _ASSIGNED = re.compile(r"([A-Za-z_]\w*)=")
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Stage:
     """One call of a launch. The program of each but the last is a script or shell text."""
 
@@ -33,7 +33,7 @@ class Stage:
     program: Program | None
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Launch:
     """One program on one path through the branches.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal
@@ -24,6 +24,7 @@ from transpile.model.options import (
 )
 from transpile.model.values import Field
 from transpile.packs import CommandSpec, OptionSpec, Rules, Scope
+from transpile.records import record
 
 # "code" is Python source after -c, and "text" is shell source.
 ProgramKind = Literal["python", "module", "code", "shell", "text", "command"]
@@ -34,7 +35,7 @@ _KINDS: dict[str, ProgramKind] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Layer:
     """One command that starts the next."""
 
@@ -58,7 +59,7 @@ class Layer:
         return any(option.kind == "unknown" for option in self.options)
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Program:
     """What the innermost layer of a call starts."""
 

@@ -23,6 +23,7 @@ from transpile.model.values import (
     constant,
     render,
 )
+from transpile.records import record
 
 MAX_PATHS = 32
 _MAX_EXTRA_PATHS = 400
@@ -46,7 +47,7 @@ _OPPOSITES = {"-ne": "-eq", "-ge": "-lt", "-le": "-gt"}
 _Key = tuple[object, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Decision:
     """What a path assumes. Of the numeric operators, only -eq, -lt and -gt occur."""
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from transpile.model.job import Call, Input, Job
 from transpile.model.launches import Launch
 from transpile.model.layers import Layer
 from transpile.model.values import Origin
 from transpile.packs import Rules, Scope
+from transpile.records import record
 from transpile.syntax.source import Span
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Cadence:
     scope: Scope
     reason: str

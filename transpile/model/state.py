@@ -28,6 +28,7 @@ from transpile.model.values import (
     opposite,
 )
 from transpile.model.writes import united
+from transpile.records import record
 from transpile.syntax import nodes
 
 # Kept among the options, because they merge in the same way.
@@ -101,7 +102,7 @@ def merge_variables(condition: Condition, a: Variable, b: Variable) -> Variable:
     )
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Definitions:
     """The functions that a name may stand for."""
 

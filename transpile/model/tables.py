@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
+from transpile.records import record
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, has_glob, literal_text
@@ -18,14 +19,14 @@ _COLUMN_NAMES = (
 )
 
 
-@dataclass(frozen=True)
+@record()
 class Row:
     keys: tuple[str, ...]
     body: n.Block
     node: n.Branch | n.CaseArm
 
 
-@dataclass(frozen=True)
+@record()
 class Selection:
     """An `if` or `case` that compares one variable with distinct constants."""
 
@@ -34,13 +35,13 @@ class Selection:
     otherwise: n.Block | None
 
 
-@dataclass(frozen=True)
+@record()
 class Column:
     name: str
     cells: tuple[str, ...]  # one for each row
 
 
-@dataclass(frozen=True)
+@record()
 class Template:
     """The first row's body, with the places where the other rows differ."""
 

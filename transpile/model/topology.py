@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 from transpile.model.facts import Shape
 from transpile.model.job import Directive, Job
@@ -12,6 +12,7 @@ from transpile.model.layers import Layer, read_options
 from transpile.model.options import Option, known_end, last_option, places, split_value
 from transpile.model.values import Field, Operation, Origin, Symbol, Text, Value, constant, render
 from transpile.packs import CommandSpec, Rules
+from transpile.records import record
 from transpile.syntax.source import Span
 
 _COUNTS = ("nodes", "processes_per_node", "world_size")
@@ -19,7 +20,7 @@ _COUNTS = ("nodes", "processes_per_node", "world_size")
 _RENDEZVOUS_VARIABLES = {"master_address": "MASTER_ADDR", "master_port": "MASTER_PORT"}
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(slots=True, eq=False)
 class Setting:
     value: Value
     given_by: str  # an option as it was spelled, a variable, "default" or "derived"
@@ -43,7 +44,7 @@ class Setting:
         return render(self.value)
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Topology:
     """None stands for what the script leaves to a host file, a configuration or the machine."""
 
@@ -60,7 +61,7 @@ class Topology:
         return {f.name: setting for f in fields(self) if (setting := getattr(self, f.name))}
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class BatchHeader:
     """The scheduler lines that take effect."""
 

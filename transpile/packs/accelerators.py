@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args
 from transpile.diagnostics import Diagnostic
 from transpile.packs.names import NameSet
 from transpile.packs.table import RuleError, Table
+from transpile.records import record
 
 Grammar = Literal["text", "devices", "ascending-devices", "allocator"]
 
@@ -28,7 +29,7 @@ _LISTS = (
 _TABLES = ("settings", "leaving", "arriving", "allocator_spellings", "deprecated")
 
 
-@dataclass(frozen=True)
+@record()
 class VariableSpec:
     name: str
     concept: str  # variables with one concept stand for each other
@@ -43,7 +44,7 @@ class VariableSpec:
     site: str  # why its value belongs to one site
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Accelerator:
     """An [accelerator] entry, or a [stack]: a library that several of them share."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from transpile.packs.table import Table
+from transpile.records import record
 
 Role = Literal["launcher", "wrapper", "interpreter"]
 # How often something runs.
@@ -30,14 +30,14 @@ OPTION_CONCEPTS = (*CONCEPTS, "endpoint", "hosts", "devices", "mapping", "host_f
 VARIABLE_CONCEPTS = (*CONCEPTS, "rank", "local_rank")
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class OptionSpec:
     name: str  # canonical
     arity: int
     attached: bool = False  # an optional value, which counts only in the same word
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class CommandSpec:
     """One entry of a pack. docs/rule-packs.md explains the keys."""
 

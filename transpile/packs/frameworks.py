@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -12,6 +11,7 @@ from transpile.diagnostics import Diagnostic
 from transpile.packs.expressions import Expression, Scene, compile_expression, compile_template
 from transpile.packs.names import NameSet
 from transpile.packs.table import RuleError, Table
+from transpile.records import record
 
 WORLD = "world"  # the quantity that the launcher supplies
 GENERAL_RULE = "framework-constraint"
@@ -20,7 +20,7 @@ _SEVERITIES: tuple[Literal["error", "warning", "hint"], ...] = ("error", "warnin
 _Compiled = TypeVar("_Compiled")
 
 
-@dataclass(frozen=True)
+@record()
 class Quantity:
     title: str
     options: tuple[str, ...]
@@ -30,7 +30,7 @@ class Quantity:
     default: str  # an expression
 
 
-@dataclass(frozen=True)
+@record()
 class Constraint:
     rule: str
     severity: Literal["error", "warning", "hint"]
@@ -41,7 +41,7 @@ class Constraint:
     advice: str
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Check:
     """A constraint that is ready to evaluate."""
 
@@ -52,13 +52,13 @@ class Check:
     advice: Callable[[Scene], str]
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Compiled:
     computed: Mapping[str, Expression]  # each quantity's formula or default
     checks: tuple[Check, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Framework:
     id: str
     pack: Path

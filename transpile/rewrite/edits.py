@@ -11,6 +11,7 @@ from typing import Literal
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.analysis import analyze
 from transpile.model.job import Job
+from transpile.records import record
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source, Span
@@ -19,7 +20,7 @@ from transpile.syntax.walk import children, walk
 MAX_PASSES = 10
 
 
-@dataclass(frozen=True)
+@record()
 class Edit:
     """Put text in place of a span. An empty span inserts, and empty text deletes."""
 
@@ -35,7 +36,7 @@ class Edit:
         return cls(span._replace(start=span.end), text)
 
 
-@dataclass(frozen=True)
+@record()
 class Fix:
     """Edits that are made together or not at all. Insertions at one place keep their order."""
 
@@ -84,7 +85,7 @@ class OffsetMap:
         return index < len(self.starts) and self.starts[index] <= span.end
 
 
-@dataclass(frozen=True)
+@record()
 class Pass:
     """One round of fixes."""
 
@@ -101,7 +102,7 @@ class Change:
     span: Span  # in the text that the user wrote
 
 
-@dataclass(frozen=True)
+@record()
 class Rewritten:
     original: Source
     job: Job  # of the final text

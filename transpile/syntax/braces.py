@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain, groupby, product
 from math import prod
 
+from transpile.records import record
 from transpile.syntax.nodes import Literal, Param, Part, Quoted, Tilde, Word
 from transpile.syntax.scanner import MAX_NESTING, across
 from transpile.syntax.source import Span
@@ -70,7 +70,7 @@ def _numbers(text: str) -> tuple[range, int] | None:
     return _inclusive(int(ends[0]), int(ends[1]), match[3]), max(map(len, ends)) if padded else 0
 
 
-@dataclass(frozen=True)
+@record()
 class _Sequence:
     span: Span
     values: range
@@ -84,7 +84,7 @@ class _Sequence:
         return Literal(self.span, chr(value))
 
 
-@dataclass(frozen=True)
+@record()
 class _Alternatives:
     options: list[list[_Factor]]
 

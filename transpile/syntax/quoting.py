@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
-from transpile.syntax import expansions
+from transpile.records import record
+from transpile.syntax import expansions, usual
 from transpile.syntax.escapes import ansi_c_value
 from transpile.syntax.nodes import DoubleQuoted, Literal, Part, Quoted, Tilde, Word
-from transpile.syntax.scanner import JOIN, NAME, Scanner
-from transpile.syntax.source import Span
+from transpile.syntax.scanner import JOIN, NAME, Scanner, across
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Context:
     """Where unquoted text stands, which decides what ends it."""
 
@@ -34,7 +33,6 @@ OPERAND = _context("}")
 SEARCH_PATTERN = _context("}/")
 
 _IN_GROUP = re.compile(r"[^()\\'\"$`]+")
-_SIMPLE_WORD = re.compile(r"[^ \t\n;&|()<>\\'\"$`~]+(?=[ \t\n;&|)]|\Z)")
 _ASSIGNMENT_SHAPE = re.compile(rf"{NAME}(?:\[[^]\s]*\])?\+?=")
 _ANSI_C = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
 _IN_QUOTES = re.compile(r'[^"\\$`]+')
@@ -85,7 +83,7 @@ class Parts:
 def make_word(s: Scanner, parts: tuple[Part, ...]) -> Word:
     if not parts:
         return Word(s.span(s.pos), ())
-    return Word(Span(s.source, parts[0].span.start, parts[-1].span.end), parts)
+    return Word(across(parts[0], parts[-1]), parts)
 
 
 def require_word(s: Scanner, wanted: str, context: Context = ARGUMENT) -> Word:
@@ -104,10 +102,8 @@ def read_word(
     `assigned` marks an assignment's value and `element` an array's; tildes differ in both.
     """
     text, start = s.text, s.pos
-    if context is ARGUMENT and (match := _SIMPLE_WORD.match(text, start)):
-        s.pos = match.end()
-        span = s.span(start)
-        return Word(span, (Literal(span, match[0]),))
+    if context is ARGUMENT and (word := usual.read_word(s)):
+        return word
 
     parts = Parts(s)
     groups: list[int] = []
@@ -183,6 +179,8 @@ def _read_ansi_c(s: Scanner) -> Quoted:
 
 def read_double_quoted(s: Scanner, escapable: str | None = '$`"\\') -> DoubleQuoted:
     start = s.pos
+    if quoted := usual.read_double_quoted(s):
+        return quoted
     s.pos += 2 if s.text[start] == "$" else 1
     parts = Parts(s)
     _read_quoted_text(s, parts, _IN_QUOTES, escapable)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.syntax.nodes import Comment, Node, Redirect
-from transpile.syntax.source import Source, Span
+from transpile.syntax.source import Source, Span, new_span
 
 MAX_NESTING = 100
 MAX_CHAIN = 200  # operators in a row make a tree as deep as the row is long
@@ -32,7 +32,7 @@ def joined(text: str) -> str:
 
 
 def across(first: Node, last: Node) -> Span:
-    return Span(first.span.source, first.span.start, last.span.end)
+    return new_span((first.span.source, first.span.start, last.span.end))
 
 
 class LimitError(ScriptError):
@@ -67,7 +67,7 @@ class Scanner:
 
     def span(self, start: int, end: int | None = None) -> Span:
         offsets = self.offsets
-        return Span(self.source, offsets[start], offsets[self.pos if end is None else end])
+        return new_span((self.source, offsets[start], offsets[self.pos if end is None else end]))
 
     def peek(self) -> str:
         return self.text[self.pos : self.pos + 1]
@@ -93,6 +93,9 @@ class Scanner:
 
     def skip_blanks(self) -> str:
         """Move past blanks and a comment, and return the next character."""
+        char = self.text[self.pos : self.pos + 1]
+        if char not in " \t\\#":
+            return char
         match = _BLANKS.match(self.text, self.pos)
         assert match is not None
         end = self.pos = match.end()

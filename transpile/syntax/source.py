@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from transpile.records import record
 
-@dataclass(frozen=True, eq=False)
+
+@record(eq=False)
 class Source:
     """Decoded text. Bytes that are not valid in the encoding are kept as lone surrogates."""
 
@@ -87,3 +89,7 @@ class Span(NamedTuple):
 
     def contains(self, other: Span) -> bool:
         return self.source is other.source and self.start <= other.start and other.end <= self.end
+
+
+# For the busiest places: unlike a NamedTuple's own constructor, this runs no Python.
+new_span: Callable[[tuple[Source, int, int]], Span] = partial(tuple.__new__, Span)

@@ -5,11 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
+from operator import attrgetter
 
-from transpile.syntax.nodes import Assignment, Declaration, Element, Node, Script, Simple
+from transpile.syntax.nodes import (
+    Assignment,
+    Declaration,
+    Element,
+    Literal,
+    Node,
+    Script,
+    Simple,
+    Word,
+)
 
 _NOT_NODES = frozenset({"str", "int", "bool", "Span", "Span | None", "tuple[str, ...]"})
-_FIELDS_OUT_OF_ORDER = (Simple, Declaration, Assignment, Element)
+_FIELDS_OUT_OF_ORDER = frozenset({Simple, Declaration, Assignment, Element})
+_START = attrgetter("span.start")
 
 
 @cache
@@ -25,6 +36,8 @@ def children(node: Node) -> list[Node]:
     A here-document is the last child of its Redirect. A Subscript gives its key, then its
     position; the two readings share their expansions, so `walk` meets those twice.
     """
+    if type(node) is Word:
+        return [*node.parts]
     found: list[Node] = []
     kind: type = type(node)
     for name in _child_fields(kind):
@@ -33,8 +46,8 @@ def children(node: Node) -> list[Node]:
             found += value
         elif value is not None:
             found.append(value)
-    if kind in _FIELDS_OUT_OF_ORDER:
-        found.sort(key=lambda child: child.span.start)
+    if kind in _FIELDS_OUT_OF_ORDER and len(found) > 1:
+        found.sort(key=_START)
     return found
 
 
@@ -44,4 +57,5 @@ def walk(node: Node) -> Iterator[Node]:
     while stack:
         node = stack.pop()
         yield node
-        stack += reversed(children(node))
+        if type(node) is not Literal:
+            stack += reversed(children(node))

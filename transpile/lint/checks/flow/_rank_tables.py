@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from fnmatch import filter as matching
 
 from transpile.model.job import Job
 from transpile.model.values import Symbol, constant, leaves, render
+from transpile.records import record
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
@@ -22,7 +22,7 @@ _COMPARISON = re.compile(
 _CANDIDATES = [str(rank) for rank in range(128)]
 
 
-@dataclass(frozen=True)
+@record()
 class RankTable:
     """A `case` or an `if` chain with no branch for the remaining ranks."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import filter as matching
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -32,6 +31,7 @@ from transpile.model.values import (
 )
 from transpile.packs.expressions import UNKNOWN, shown
 from transpile.packs.frameworks import WORLD, Framework, Quantity
+from transpile.records import record
 from transpile.syntax.source import Span
 
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
@@ -41,7 +41,7 @@ _WILDCARD = re.compile(r"[*?]|\[.*\]")
 _WORDS = {"true": True, "false": False, "null": None, "": UNKNOWN}
 
 
-@dataclass(frozen=True, slots=True)
+@record(slots=True)
 class Reading:
     value: object
     span: Span | None = None  # where the program is given it

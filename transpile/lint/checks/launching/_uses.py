@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from transpile.lint.finding import Finding, Label, Severity
@@ -14,13 +14,14 @@ from transpile.model.layers import Layer, Program
 from transpile.model.options import places
 from transpile.model.topology import Setting, Topology
 from transpile.model.values import Value, render
+from transpile.records import record
 from transpile.syntax.source import Span
 
 TORCH = ("torchrun", "torch.distributed.launch")
 PYTHON_LAUNCHERS = (*TORCH, "deepspeed", "accelerate")
 
 
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Use:
     subject: Subject
     launch: Launch

@@ -37,7 +37,7 @@ _NEXT = rf'{_GAP}"?'
 _SAME_COMMAND = r"(?:[^\n;|&]|(?<=[,\\])\n){0,200}?"
 # Finds only names and separators, so that a harmless value is searched in its turn.
 _NAME = re.compile(
-    rf"""(?<![\w.-])(?P<name>[\w.-]+)"""
+    rf"""(?<![\w.-])(?P<name>[\w.-]+)(?![\w.-])"""
     rf"""(?P<separator>=":[ \t]*|\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?\]?[ \t]+==?[ \t]+"""
     rf"""|{_GAP}|["']?,?[ \t]+)"""
 )
@@ -57,20 +57,22 @@ _SHAPES = re.compile(
     r"|wandb_v1_\w{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|nvapi-[\w-]{20,}"
     r"|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
 )
-_IN_CONTEXT = tuple(
-    re.compile(pattern)
-    for pattern in (
+# Each pattern with a piece of text, in lower case, without which it cannot match.
+_IN_CONTEXT = (
+    (
+        "login",
         rf"\b(?:wandb|swanlab){_NEXT}login"
         rf'(?:{_NEXT}(?:--host{_NEXT}|-)(?:"?[^\s"]+)){{0,4}}{_GAP}(?!"?-){_VALUE}',
-        rf"\b(?:sshpass|docker{_NEXT}login\b{_SAME_COMMAND}){_NEXT}-p{_GAP}?{_VALUE}",
-        rf"\bcurl\b{_SAME_COMMAND}[\s\"](?:-u|--user)(?:=|{_GAP})?[\"']?[^\s:]+:{_VALUE}",
-        rf"-g?env{_NEXT}\w*(?:TOKEN|KEY|SECRET|PASSWORD){_GAP}{_VALUE}",
-        r"(?i)\b(?:Bearer|Authorization:[ \t]*(?:Basic|token))[ \t]+(?P<value>[^\s\"'\\]+)",
-        r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@",
-        r"\bhttps?://(?P<value>[^\s/:@\"']{16,})@",
-    )
+    ),
+    ("login", rf"\bdocker{_NEXT}login\b{_SAME_COMMAND}{_NEXT}-p{_GAP}?{_VALUE}"),
+    ("sshpass", rf"\bsshpass{_NEXT}-p{_GAP}?{_VALUE}"),
+    ("curl", rf"\bcurl\b{_SAME_COMMAND}[\s\"](?:-u|--user)(?:=|{_GAP})?[\"']?[^\s:]+:{_VALUE}"),
+    ("env", rf"-g?env{_NEXT}\w*(?:TOKEN|KEY|SECRET|PASSWORD){_GAP}{_VALUE}"),
+    ("bearer", r"(?i)\bBearer[ \t]+(?P<value>[^\s\"'\\]+)"),
+    ("authorization:", r"(?i)\bAuthorization:[ \t]*(?:Basic|token)[ \t]+(?P<value>[^\s\"'\\]+)"),
+    ("://", r"://[^\s/:@\"']*:(?P<value>[^\s/\"']+)@"),
+    ("@", r"\bhttps?://(?P<value>[^\s/:@\"']{16,})@"),
 )
-
 
 # Without one of these, a text names no credential.
 _HINT = re.compile(
@@ -128,8 +130,10 @@ def _follow(text: str) -> tuple[str, tuple[str, ...]]:
     """The masked text and its secrets, with those of `A=...` where `TOKEN=$A` follows."""
     holders: set[str] = set()
     met: list[str] = []
-    for pattern in _IN_CONTEXT:
-        text = pattern.sub(partial(_hide_match, met=met), text)
+    lower = text.lower()
+    for clue, pattern in _IN_CONTEXT:
+        if clue in lower:
+            text = re.sub(pattern, partial(_hide_match, met=met), text)
     for _ in range(_LONGEST_CHAIN):
         shown = _mask_named(text, holders, met)
         if not met:
@@ -160,8 +164,8 @@ def _mask_named(text: str, holders: set[str], met: list[str]) -> str:
     pieces: list[str] = []
     done = 0
     for found in _NAME.finditer(text):
-        name, separator = found["name"], found["separator"]
-        if found.start() < done or not (is_secret_name(name) or name in holders):
+        name, separator = found.groups()
+        if not (is_secret_name(name) or name in holders) or found.start() < done:
             continue
         spaced = "=" not in separator and ":" not in separator
         # In prose, "the token is" and "unknown key: x" name no credential.

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TypeVar, cast
 
 from transpile.model.job import Job
 from transpile.model.launches import Launch, launches
+from transpile.model.options import Option
 from transpile.model.scopes import Cadence, script_scope
 from transpile.packs import Rules
 from transpile.syntax import nodes
@@ -33,6 +35,8 @@ class Subject:
         while pending:
             node = pending.pop()
             by_type[type(node)].append(node)
+            if type(node) is nodes.Literal:
+                continue
             for child in reversed(children(node)):
                 if child not in parents:
                     parents[child] = node
@@ -50,7 +54,18 @@ class Subject:
     @cached_property
     def launches(self) -> list[Launch]:
         """Each launch on each path, with its environment."""
-        return launches(self.job, self.rules, limit=_MOST_PATHS)
+        return launches(self.job, self.rules, limit=_MOST_PATHS, every_path=False)
+
+    @cached_property
+    def options(self) -> list[Option]:
+        """Of every launcher, wrapper and program, each once: paths share most of them."""
+        return list(dict.fromkeys(chain.from_iterable(one.options for one in self.launches)))
+
+    def options_where(self, wanted: Callable[[Option], object]) -> Iterator[tuple[Launch, Option]]:
+        """Those that pass a test, with each launch that has them."""
+        passed = set(filter(wanted, self.options))
+        for launch in self.launches if passed else ():
+            yield from ((launch, one) for one in launch.options if one in passed)
 
     @cached_property
     def cadence(self) -> Cadence:

@@ -94,6 +94,9 @@ def vendor_branches(script: nodes.Script, rules: Rules) -> list[Span]:
     everyone = rules.accelerators.all.values()
     aliases = {alias for one in everyone if not one.default for alias in one.aliases}
     tools = {tool for one in everyone for tool in one.tools}
+    text = script.source.text.lower()
+    if not any(word in text for word in (*aliases, *tools)):
+        return []
     found = []
     for node in walk(script):
         tests: list[nodes.Node]

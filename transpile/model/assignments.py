@@ -98,6 +98,8 @@ def _shared_with(name: str, old: Value, new: Value) -> Value:
 
 def _array(shell: Shell, name: str, literal: nodes.ArrayLiteral, associative: bool) -> Fields:
     items: Fields = ()
+    if not associative and not any([element.index for element in literal.elements]):
+        return fields_of(shell, [element.value for element in literal.elements])
     for element in literal.elements:
         index = element.index
         if index is None:

@@ -75,7 +75,7 @@ def simple(shell: Shell, node: nodes.Simple) -> None:
         assignments.perform(shell, assignments.prepare(shell, assignment), "prefix", export=True)
     output, context = shell.state.output, shell.context
     if own:
-        shell.context = replace(context, redirections=context.redirections + own)
+        shell.context = context._replace(redirections=context.redirections + own)
     _dispatch(shell, node, words, outer, _MAX_FORKS)
     shell.context = context
     if own and output is not None and (diverted := diverts_output(node.redirects)) is not False:

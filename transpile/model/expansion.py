@@ -18,6 +18,7 @@ from transpile.model.state import Variable, maybe
 from transpile.model.values import (
     ALWAYS,
     NEVER,
+    Choice,
     Condition,
     Field,
     Origin,
@@ -28,7 +29,6 @@ from transpile.model.values import (
     Value,
     constant,
     negate,
-    outer_leaves,
 )
 from transpile.syntax import nodes
 from transpile.syntax.braces import brace_range, expand_braces
@@ -38,6 +38,7 @@ _DEEP_LOOPS = 4
 _LARGE_VALUE = 64
 _KEEP = Text("")
 _WILD = re.compile(r"[*?[(]")
+_ACTIVE = re.compile(r"[*?[( \t\n]")
 _SPECIAL = re.compile(r"[*?[({]")
 _DEFAULTS = frozenset((":-", "-", ":=", "=", ":+", "+", ":?", "?"))
 
@@ -176,15 +177,37 @@ def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
     # Each level of loops doubles the passes, so down here a large value counts as much work.
     if len(shell.loops) > _DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
         shell.spend(size)
-    if _WILD.search("".join([p.text for p in outer_leaves(value) if isinstance(p, Text)])):
+    if _holds_wildcard(value):
         globs.append(True)
     return split(value, shell.ifs())
 
 
+def _holds_wildcard(value: Value) -> bool:
+    text = ""
+    for piece in value:
+        if isinstance(piece, Text):
+            text += piece.text
+        elif isinstance(piece, Choice):
+            written = piece.shape.written
+            if written is None or not written.isdisjoint("*?[("):
+                if _holds_wildcard(piece.then + piece.otherwise):
+                    return True
+    return _WILD.search(text) is not None
+
+
 def _resplit(shell: Shell, items: Fields) -> Fields:
     result: list[Field] = []
+    splits_at_blanks = shell.ifs() == BLANKS
     for item in items:
-        if item.many and isinstance(rest := item.value[0], Symbol):
+        if (
+            item.text
+            and splits_at_blanks
+            and item.when is ALWAYS
+            and not item.glob
+            and _is_inert(item)
+        ):
+            result.append(item if item.key is None else Field(item.value, ALWAYS, item.word))
+        elif item.many and isinstance(rest := item.value[0], Symbol):
             if shell.cautious:  # the words are no longer the arguments one by one
                 rest = fresh(rest.name, blurred(shapes.join(rest.shape, shapes.OUTSIDE)))
             result.append(replace(item, value=(copied(rest, rest.via, split=True),)))
@@ -193,6 +216,11 @@ def _resplit(shell: Shell, items: Fields) -> Fields:
             stream = fields.fork(item.when, _unquoted(shell, item.value, globs), [])
             result += cut_up(stream, item.word, bool(globs))
     return tuple(result)
+
+
+def _is_inert(item: Field) -> bool:
+    """Is it one piece of text that splitting and matching leave alone?"""
+    return len(item.value) == 1 and not _ACTIVE.search(item.known_start)
 
 
 def _glued(result: _List) -> Stream:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
+from operator import not_
 from typing import cast
 
 from transpile.model import shapes
@@ -15,6 +16,7 @@ from transpile.model.shapes import blurred, choose, copied, cut, join_all, shape
 from transpile.model.values import (
     ALWAYS,
     NEVER,
+    AnyOf,
     Choice,
     Condition,
     Field,
@@ -25,6 +27,7 @@ from transpile.model.values import (
     Value,
     all_of,
     any_of,
+    constant,
     negate,
     outer_leaves,
     pieces,
@@ -33,6 +36,7 @@ from transpile.syntax import nodes
 
 BLANKS = " \t\n"
 GLOB = re.compile(r"[*?]|\[.+]|[+@!]\(")
+_BLANK = re.compile(r"[ \t\n]")
 _RUN = re.compile(r"[^ \t\n]+|[ \t\n]+")
 _SPECIAL = frozenset(BLANKS + "*?[(")
 _JOINED_AT_ONCE = 16  # the last, unfinished stretch of a growing array is made anew each time
@@ -51,6 +55,7 @@ class Fork:
 
 # An expanded word before it is cut up. None ends a field; empty text keeps one from vanishing.
 Stream = list[Piece | Fork | None]
+_BRANCHING = frozenset((Fork, Choice))
 
 
 def split(value: Value, ifs: str | None = BLANKS) -> Stream:
@@ -58,23 +63,80 @@ def split(value: Value, ifs: str | None = BLANKS) -> Stream:
     if ifs != BLANKS:
         return _split_at(value, ifs)
     stream: Stream = []
-    for piece in value:
-        if isinstance(piece, Text):
-            runs = _RUN.findall(piece.text)
-            if len(runs) == 1:
-                stream.append(None if runs[0][0] in BLANKS else piece)
-                continue
-            end = 0
-            for run in runs:
-                start, end = end, end + len(run)
-                stream.append(None if run[0] in BLANKS else cut(piece, start, end))
-        elif isinstance(piece, Choice):
+    for piece in _with_certain_gaps(value) if len(value) > 2 else value:
+        if type(piece) is Text:
+            text = piece.text
+            if text == " ":
+                stream.append(None)
+            elif " " in text or "\n" in text or "\t" in text:
+                end = 0
+                for run in _RUN.findall(text):
+                    start, end = end, end + len(run)
+                    stream.append(None if run[0] in BLANKS else cut(piece, start, end))
+            elif text:
+                stream.append(piece)
+        elif not isinstance(piece, Choice):
+            stream.append(copied(piece, piece.via, split=True))
+        elif (arms := _unbroken(piece.then, piece.otherwise)) and any(arms):
+            stream.append(_with_arms(piece, *arms))
+        else:
             then = split(through(piece.then, piece.via))
             otherwise = split(through(piece.otherwise, piece.via))
             stream += fork(piece.condition, then, otherwise, piece.shape)
-        else:
-            stream.append(copied(piece, piece.via, split=True))
     return stream
+
+
+@lru_cache(maxsize=4096)  # a setting is chosen once, and expanded in many places
+def _unbroken(then: Value, otherwise: Value) -> tuple[Value, Value] | None:
+    """The arms of a choice as they stand in a stream, if no field ends inside them."""
+    arms: tuple[list[Piece], list[Piece]] = [], []
+    for arm, kept in zip((then, otherwise), arms, strict=True):
+        for piece in arm:
+            if isinstance(piece, Text) and _BLANK.search(piece.text):
+                return None
+            if isinstance(piece, Choice) and _unbroken(piece.then, piece.otherwise) is None:
+                return None
+        kept += cast(Value, split(arm))
+    return tuple(arms[0]), tuple(arms[1])
+
+
+def _with_arms(old: Choice, then: Value, otherwise: Value) -> Choice:
+    return Choice(old.condition, then, otherwise, old.shape, old.size, old.via, old.depth)
+
+
+def _with_certain_gaps(value: Value) -> Value:
+    """`joined` puts a blank ahead of a word only where another word precedes it.
+
+    Behind a blank, one more would not change the fields. With it, each word is seen to begin one.
+    """
+    if Choice not in map(type, value):
+        return value
+    result = list(value)
+    # Since the last blank, there is text where one of these holds.
+    before: tuple[Condition, ...] | None = None
+    for index, piece in enumerate(value):
+        if isinstance(piece, Text):
+            before = before if not piece.text else () if piece.text[-1] in BLANKS else None
+        elif before is None or not isinstance(piece, Choice) or piece.otherwise:
+            before = None
+        elif _is_gap(piece, before):
+            result[index], before = piece.then[0], ()
+        elif piece.then and isinstance(gap := piece.then[0], Choice) and _is_gap(gap, before):
+            result[index] = _with_arms(piece, (gap.then[0], *piece.then[1:]), ())
+            before = gap.condition, piece.condition
+        else:
+            before = None if before else (piece.condition,)
+    return tuple(result)
+
+
+def _is_gap(choice: Choice, before: tuple[Condition, ...]) -> bool:
+    condition = choice.condition
+    covers = before == (condition,) or (
+        isinstance(condition, AnyOf) and before == condition.operands
+    )
+    return (
+        covers and not choice.otherwise and constant(choice.then) == " " and len(choice.then) == 1
+    )
 
 
 def _split_at(value: Value, ifs: str | None) -> Stream:
@@ -111,7 +173,7 @@ def fork(
 
 def cut_up(stream: Stream, word: nodes.Word | None, globs: bool = False) -> list[Field]:
     """The fields of a stream. `globs` says that some of its unquoted text may be a pattern."""
-    if not globs and not any([isinstance(item, (Fork, Choice)) for item in stream]):
+    if not globs and _BRANCHING.isdisjoint(map(type, stream)):
         runs = groupby(stream, bool)  # pieces are true, and the ends between them false
         return [Field(cast(Value, tuple(run)), ALWAYS, word) for filled, run in runs if filled]
     cutter = _Cutter(word)
@@ -161,6 +223,8 @@ class _Cutter:
 
 def _ends_before(stream: Stream, closed: bool) -> list[bool]:
     """For each place in a stream: does a field end there on all paths?"""
+    if Fork not in map(type, stream):
+        return [*map(not_, stream), closed]  # pieces are true
     ends = [closed]
     for item in reversed(stream):
         if isinstance(item, Fork):
@@ -183,18 +247,24 @@ def unsplit(value: Value) -> Value:
     result: list[Piece] = []
     for piece in value:
         if isinstance(piece, Choice):
-            arms = unsplit(piece.then), unsplit(piece.otherwise)
-            piece = Choice(piece.condition, *arms, piece.shape, piece.size, piece.via, piece.depth)
+            piece = _with_arms(piece, *_unsplit_arms(piece.then, piece.otherwise))
         elif not isinstance(piece, Text) and piece.split:
             piece = copied(piece, piece.via, split=False)
         result.append(piece)
     return tuple(result)
 
 
+@lru_cache(maxsize=4096)
+def _unsplit_arms(then: Value, otherwise: Value) -> tuple[Value, Value]:
+    return unsplit(then), unsplit(otherwise)
+
+
 def is_single(field: Field) -> bool:
     """Is it exactly one word wherever it is present, whatever the inputs?"""
     if field.many or field.glob:
         return False
+    if field.text is not None:
+        return True
     for piece in pieces(field.value):
         if not isinstance(piece, Text | Choice) and piece.split:
             shape = piece.shape
@@ -287,6 +357,9 @@ def _joined_after(
     """`earlier` says when a word stands ahead of these. It is returned too, for the next."""
     value: list[Piece] = []
     for field in fields:
+        if field.text is not None and earlier is ALWAYS and field.when is ALWAYS:
+            value += (Text(separator), *field.value)
+            continue
         word = unsplit(field.value)
         if field.many and isinstance(rest := word[0], Symbol):
             shape = blurred(shapes.join(rest.shape, shapes.text_shape(separator)))
@@ -305,6 +378,8 @@ _remembered_joined = lru_cache(maxsize=1024)(_joined_after)
 
 
 def forget_stretches() -> None:
+    _unbroken.cache_clear()
+    _unsplit_arms.cache_clear()
     _remembered_shape.cache_clear()
     _remembered_joined.cache_clear()
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from transpile.model.facts import Facts, Step, Truth
 from transpile.model.paths import MAX_PATHS, Decision, explore
@@ -30,8 +31,7 @@ class Redirection:
     target: Value  # the file or descriptor, or the text of a here-document or here-string
 
 
-@record(slots=True)
-class Context:
+class Context(NamedTuple):
     """Where a command stands. Calls inside a function or a group inherit it."""
 
     background: bool = False

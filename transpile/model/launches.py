@@ -10,10 +10,12 @@ from itertools import islice
 
 from transpile.model.job import Call, Job, Variant
 from transpile.model.layers import Layer, Program, peel
-from transpile.model.options import base_name, known_start, split_value, without_start
+from transpile.model.options import Groupings, Option, base_name, split_value, without_start
 from transpile.model.paths import MAX_PATHS, Path, Shared, explore
+from transpile.model.relevance import idle_tests
+from transpile.model.resolving import Memo
 from transpile.model.topology import BatchHeader, Topology, batch_header, launcher_topology
-from transpile.model.values import Field, Value, render
+from transpile.model.values import ALWAYS, Condition, Field, Piece, Test, Value, render
 from transpile.packs import Rules, load_rules
 from transpile.records import record
 from transpile.syntax.source import Span
@@ -69,6 +71,17 @@ class Launch:
         return tuple(layer for layer in self.layers if layer.spec.role == "launcher")
 
     @property
+    def options(self) -> list[Option]:
+        """Those of every launcher, wrapper and program on the way."""
+        found: list[Option] = []
+        for stage in self.stages:
+            for layer in stage.layers:
+                found += layer.options
+            if stage.program:
+                found += stage.program.options
+        return found
+
+    @property
     def wrappers(self) -> tuple[Layer, ...]:
         return tuple(layer for layer in self.layers if layer.spec.role == "wrapper")
 
@@ -117,27 +130,34 @@ class Launch:
 
 
 def launches(
-    job: Job, rules: Rules | None = None, *, environment: bool = True, limit: int = MAX_PATHS
+    job: Job,
+    rules: Rules | None = None,
+    *,
+    environment: bool = True,
+    limit: int = MAX_PATHS,
+    every_path: bool = True,
 ) -> list[Launch]:
     """Every launch in the order of execution, once for each variant of its call.
 
     With `environment` off, exports are left out and cause no variants. `limit` is as in
-    `Call.variants`.
+    `Call.variants`. With `every_path` off, `Launch.paths` may lack those that differ only in how
+    the call is reached.
     """
     rules = rules or load_rules()
     header = batch_header(job, rules)
     by_call: dict[Call, list[Launch]] = {}
     explained: set[Call] = set()  # calls whose script or text turned out to hold a launch
-    shared = Shared()
+    shared, finder = Shared(), _Finder(header, rules, environment)
     visits = Counter(call.node for call in job.calls)
     for call in reversed(job.calls):
         visits[call.node] -= 1
         if call in explained or not _may_launch(call, rules):
             continue
-        paths = explore(call.guard, limit, shared)
+        idle = () if every_path or call.guard is ALWAYS else _idle_tests(call)
+        paths = explore(call.guard, limit, shared, idle)
         if visits[call.node] >= _MOST_VISITS_IN_FULL:
             paths = islice(paths, 1)
-        found = list(filter(_is_launch, _candidates(call, paths, header, rules, environment)))
+        found = list(filter(_is_launch, finder.candidates(call, paths)))
         if found:
             by_call[call] = found
             explained.update(call.ancestors())
@@ -160,30 +180,49 @@ def _may_launch(call: Call, rules: Rules) -> bool:
     )
 
 
-def _candidates(
-    call: Call, paths: Iterable[Path], header: BatchHeader | None, rules: Rules, environment: bool
-) -> Iterable[Launch]:
-    """Like `Call.variants`, but with the calls around it resolved on the same path."""
-    # `eval` and `source` start nothing themselves.
-    around = [outer for outer in call.ancestors() if not outer.builtin and not outer.step]
-    chain = (*reversed(around), call)
-    exports = {**call.exports, **call.prefix} if environment else {}
-    found: dict[object, Launch] = {}
-    for path in paths:
-        groups = [path.fields(member.words) for member in chain]
-        values = {n: path.resolve(e.value) for n, e in exports.items() if path.holds(e.when)}
-        folder = path.resolve(call.folder)
-        commands = (tuple(map(str, words)) for words in groups)
-        key = (*commands, tuple(values), *map(render, values.values()), render(folder))
-        if key not in found:
-            variant = Variant(path.decisions, groups[-1], values, folder)
-            stages = tuple(
-                Stage(member, words, *peel(words, member, rules))
-                for member, words in zip(chain, groups, strict=True)
-            )
-            found[key] = Launch(stages, variant, [], header, rules)
-        found[key].paths.append(path)
-    return found.values()
+def _idle_tests(call: Call) -> set[Test]:
+    received: list[Piece | Condition] = [*call.folder]
+    for export in (*call.exports.values(), *call.prefix.values()):
+        received += (export.when, *export.value)
+    for member in (call, *call.ancestors()):
+        received += {word.when for word in member.words}
+        received += [piece for word in member.words if word.text is None for piece in word.value]
+    return idle_tests(call.guard, received)
+
+
+class _Finder:
+    def __init__(self, header: BatchHeader | None, rules: Rules, environment: bool) -> None:
+        self._header, self._rules, self._environment = header, rules, environment
+        self._groupings: Groupings = {}
+        self._shown = Memo(render)
+
+    def candidates(self, call: Call, paths: Iterable[Path]) -> Iterable[Launch]:
+        """Like `Call.variants`, but with the calls around it resolved on the same path."""
+        # `eval` and `source` start nothing themselves.
+        around = [outer for outer in call.ancestors() if not outer.builtin and not outer.step]
+        chain = (*reversed(around), call)
+        exports = {**call.exports, **call.prefix} if self._environment else {}
+        found: dict[object, Launch] = {}
+        for path in paths:
+            groups = [path.fields(member.words) for member in chain]
+            values = {
+                name: path.resolve(export.value)
+                for name, export in exports.items()
+                if export.when is ALWAYS or path.holds(export.when)
+            }
+            folder = path.resolve(call.folder)
+            commands = [tuple([word.text or str(word) for word in words]) for words in groups]
+            shown = map(self._shown.__getitem__, (*values.values(), folder))
+            key = (*commands, tuple(values), *shown)
+            if (launch := found.get(key)) is None:
+                variant = Variant(path.decisions, groups[-1], values, folder)
+                stages = tuple(
+                    Stage(member, words, *peel(words, member, self._rules, self._groupings))
+                    for member, words in zip(chain, groups, strict=True)
+                )
+                launch = found[key] = Launch(stages, variant, [], self._header, self._rules)
+            launch.paths.append(path)
+        return found.values()
 
 
 def _is_launch(launch: Launch) -> bool:
@@ -220,5 +259,5 @@ def _set_by(layer: Layer) -> Iterator[tuple[str, Value]]:
 
 
 def _assignment(word: Field) -> Iterator[tuple[str, Value]]:
-    if found := _ASSIGNED.match(known_start(word)):
+    if found := _ASSIGNED.match(word.known_start):
         yield found[1], without_start(word, found.end()).value

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal
 
 from transpile.model.job import Call
 from transpile.model.options import (
+    Groupings,
     Option,
     base_name,
     is_flag,
     is_opaque,
     known_end,
-    known_start,
     last_option,
     loose_word,
     program_options,
@@ -67,6 +67,7 @@ class Program:
     word: Field
     arguments: tuple[Field, ...]
     call: Call
+    groupings: Groupings | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
@@ -74,7 +75,7 @@ class Program:
 
     @cached_property
     def options(self) -> tuple[Option, ...]:
-        return program_options(self.arguments)
+        return program_options(self.arguments, self.groupings)
 
     def option(self, *names: str) -> Option | None:
         """The last flag (`--lr`) or override (`optim.lr`) with any of these names."""
@@ -82,7 +83,7 @@ class Program:
 
 
 def peel(
-    words: Sequence[Field], call: Call, rules: Rules
+    words: Sequence[Field], call: Call, rules: Rules, groupings: Groupings | None = None
 ) -> tuple[tuple[Layer, ...], Program | None]:
     """The layers of one call from the outside in, and their program if they have one."""
     layers: list[Layer] = []
@@ -94,7 +95,8 @@ def peel(
             word = words[at]
             if kind == "command":
                 kind = _kind_by_suffix(word)
-            return tuple(layers), Program(_KINDS[kind], word, tuple(words[at + 1 :]), call)
+            arguments = tuple(words[at + 1 :])
+            return tuple(layers), Program(_KINDS[kind], word, arguments, call, groupings)
         spec, length = found
         reader = _Reader(spec, words, at + length, rules)
         layers.append(Layer(spec, call, tuple(words[at : at + length]), reader.read()))
@@ -178,7 +180,7 @@ class _Reader:
                 self.at += 1
                 self.options.append(Option("flag", "--", "--", (), (word,)))
                 break
-            if len(known_start(word)) > 1 and known_start(word)[0] == "-":
+            if len(word.known_start) > 1 and word.known_start[0] == "-":
                 self.at += 1
                 self._read_flag(word)
             elif is_opaque(word) and self._target_lies_ahead():
@@ -190,7 +192,7 @@ class _Reader:
             self.options += [Option("positional", name, "", (w,), (w,)) for w in self._take(1)]
         while self.spec.assignments and self.at < len(self.words):
             word = self.words[self.at]
-            if not (found := _ASSIGNMENT.match(known_start(word))):
+            if not (found := _ASSIGNMENT.match(word.known_start)):
                 break
             self.at += 1
             name, value = found[0][:-1], without_start(word, found.end())
@@ -198,7 +200,7 @@ class _Reader:
         return tuple(self.options)
 
     def _read_flag(self, word: Field) -> None:
-        head = known_start(word)
+        head = word.known_start
         spelling, equals, _ = head.partition("=")
         known = self.spec.option(spelling) if equals or word.text else None
         clusters = "clusters" in self.spec.spelling and head[1] != "-"
@@ -246,10 +248,10 @@ class _Reader:
         """Up to `count` values. An empty variable leaves an option without one: `--nnodes --x`."""
         taken: list[Field] = []
         for word in self.words[self.at : self.at + count]:
-            if is_flag(word) and self.spec.option(known_start(word).partition("=")[0]):
+            if is_flag(word) and self.spec.option(word.known_start.partition("=")[0]):
                 break
             taken.append(word)
-            if len(taken) == 1 and count == 2 and _ASSIGNMENT.match(known_start(word)):
+            if len(taken) == 1 and count == 2 and _ASSIGNMENT.match(word.known_start):
                 break  # -genv NAME=VALUE
         self.at += len(taken)
         return tuple(taken)
@@ -276,7 +278,7 @@ class _Reader:
             return False
         word = self.words[at]
         if is_flag(word):
-            known = self.spec.option(known_start(word).partition("=")[0])
+            known = self.spec.option(word.known_start.partition("=")[0])
             if known is not None and known.name in self.spec.target_options:
                 return True
             # A program may share an option's name, but then no second program follows.

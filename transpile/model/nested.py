@@ -32,6 +32,7 @@ _MAX_FORKS = 16  # readings of one built text
 _SYNTAX = frozenset("\"'\\$`;&|<>()#\n{}")
 _SHELLS = frozenset(("bash", "sh", "dash", "zsh", "ksh"))
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch", ".sub", ".pbs")
+_NAME_ENDINGS = ("sh", *_SCRIPT_SUFFIXES)  # of a shell or a script
 _SHEBANG = re.compile(r"#!\s*\S*?(?:/env\s+(?:-S\s+)?|/)(?:ba|da|z|k)?sh\b(.*)")
 # Programs that take a script's name without running it.
 _HANDLES_FILES = frozenset(
@@ -203,7 +204,10 @@ def run_handlers(shell: Shell) -> None:
 
 def step_words(words: Fields) -> list[str]:
     """Words as rule packs match them, with a star for what is not known."""
-    return ["".join(p.text if isinstance(p, Text) else "*" for p in word.value) for word in words]
+    return [
+        word.text or "".join(p.text if isinstance(p, Text) else "*" for p in word.value)
+        for word in words
+    ]
 
 
 def take_step(shell: Shell, call: Call, step: Step) -> None:
@@ -305,7 +309,7 @@ def follow_started(shell: Shell, call: Call) -> None:
         return
     for index, word in enumerate(words):
         last = word.value[-1] if word.value else None
-        if index and not (isinstance(last, Text) and _may_end_name(last.text)):
+        if index and not (isinstance(last, Text) and last.text.endswith(_NAME_ENDINGS)):
             continue  # spelling out every word would cost more than the rest of the analysis
         text = render(word.value)
         if text.rpartition("/")[2] in _SHELLS and _follow_shell(shell, call, words[index + 1 :]):
@@ -318,11 +322,6 @@ def follow_started(shell: Shell, call: Call) -> None:
         if named or (index == 0 and "/" in text and _has_shebang(shell, word)):
             _start_script(shell, call, words[index:], ())
             return
-
-
-def _may_end_name(text: str) -> bool:
-    """Can it be the end of a shell's or a script's name?"""
-    return text.endswith(("sh", *_SCRIPT_SUFFIXES))
 
 
 def _has_shebang(shell: Shell, word: Field) -> bool:

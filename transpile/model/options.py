@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from transpile.model.values import Field, Text, Value, leaves, pieces
-from transpile.syntax.source import Span
+from transpile.syntax.source import Span, new_span
 
 # "unknown" is a word that only the running script knows, and that may hold further options.
 Kind = Literal["flag", "override", "positional", "assignment", "unknown"]
@@ -56,38 +56,55 @@ def loose_word(kind: Kind, word: Field) -> Option:
     return Option(kind, "", "", (word,), (word,))
 
 
-def program_options(words: Sequence[Field]) -> tuple[Option, ...]:
+# An option; whether it replaces the one ahead; and the option again if it can take more words.
+_Grouped = tuple[Option, bool, Option | None]
+# By the flag that is open, and the next word. The paths of a job share most of their options.
+Groupings = dict[tuple[Option | None, Field], _Grouped]
+
+
+def program_options(words: Sequence[Field], known: Groupings | None = None) -> tuple[Option, ...]:
     """Group a program's arguments. Its parser is not known, so a flag takes the plain words up to
     the next flag or override."""
+    known = {} if known is None else known
     options: list[Option] = []
-    is_open = False
+    flag = None
     for word in words:
-        head = known_start(word)
-        if _FLAG.match(head):
-            spelling, equals, _ = head.partition("=")
-            if not equals:
-                spelling = str(word)
-            values = (without_start(word, len(spelling) + 1),) if equals else ()
-            options.append(Option("flag", spelling, spelling, values, (word,)))
-            is_open = not equals
-            continue
-        override = _OVERRIDE.match(head) if "=" in head or "~" in head else None
-        # `--arg a=b` is a flag's value, but `--multirun model.size=7` is a switch and an override.
-        if override and is_open and not options[-1].values and _is_plain_key(override):
-            override = None
-        if override:
-            values = (without_start(word, override.end()),) if override[1] else ()
-            name = override[1] or override[2]
-            options.append(Option("override", name, override[0].rstrip("="), values, (word,)))
-        elif is_open and _continues(options[-1], word):
-            last = options[-1]
-            last.values += (word,)
-            last.words += (word,)
-            continue
+        found = known.get((flag, word))
+        if found is None:
+            found = known[flag, word] = _group(flag, word, known)
+        option, extends, flag = found
+        if extends:
+            options[-1] = option
         else:
-            options.append(loose_word("unknown" if is_opaque(word) else "positional", word))
-        is_open = False
+            options.append(option)
     return tuple(options)
+
+
+def _group(flag: Option | None, word: Field, known: Groupings) -> _Grouped:
+    if flag and _continues(flag, word):
+        more = (word,)
+        longer = Option("flag", flag.name, flag.spelling, flag.values + more, flag.words + more)
+        return longer, True, longer
+    if (None, word) not in known:
+        option = _begun_by(word)
+        is_open = option.kind == "flag" and not option.values
+        known[None, word] = option, False, option if is_open else None
+    return known[None, word]
+
+
+def _begun_by(word: Field) -> Option:
+    head = word.known_start
+    if _FLAG.match(head):
+        spelling, equals, _ = head.partition("=")
+        if not equals:
+            spelling = str(word)
+        values = (without_start(word, len(spelling) + 1),) if equals else ()
+        return Option("flag", spelling, spelling, values, (word,))
+    if override := _OVERRIDE.match(head):
+        values = (without_start(word, override.end()),) if override[1] else ()
+        name = override[1] or override[2]
+        return Option("override", name, override[0].rstrip("="), values, (word,))
+    return loose_word("unknown" if is_opaque(word) else "positional", word)
 
 
 def _is_plain_key(override: re.Match[str]) -> bool:
@@ -95,6 +112,13 @@ def _is_plain_key(override: re.Match[str]) -> bool:
 
 
 def _continues(flag: Option, word: Field) -> bool:
+    head = word.known_start
+    if _FLAG.match(head):
+        return False
+    override = _OVERRIDE.match(head) if "=" in head or "~" in head else None
+    # `--arg a=b` is a flag's value, but `--multirun model.size=7` is a switch and an override.
+    if override and (flag.values or not _is_plain_key(override)):
+        return False
     shown = str(word)
     if shown == "--" or shown.startswith(("$@", "${@")):
         return False
@@ -105,7 +129,7 @@ def _continues(flag: Option, word: Field) -> bool:
 
 
 def is_flag(word: Field) -> bool:
-    return _FLAG.match(known_start(word)) is not None
+    return _FLAG.match(word.known_start) is not None
 
 
 def is_opaque(word: Field) -> bool:
@@ -113,17 +137,6 @@ def is_opaque(word: Field) -> bool:
     if word.many:
         return True
     return len(word.value) == 1 and getattr(word.value[0], "split", False)
-
-
-def known_start(word: Field) -> str:
-    if len(word.value) == 1:
-        return only.text if isinstance(only := word.value[0], Text) else ""
-    text = ""
-    for piece in word.value:
-        if not isinstance(piece, Text):
-            break
-        text += piece.text
-    return text
 
 
 def known_end(word: Field) -> str:
@@ -148,7 +161,7 @@ def without_start(word: Field, count: int) -> Field:
         if len(first.text) > count:
             span = first.span
             if span and first.verbatim:
-                span = span._replace(start=span.start + count)
+                span = new_span((span.source, span.start + count, span.end))
             value[0] = Text(first.text[count:], span, first.via)
             break
         count -= len(first.text)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from transpile.model import operations, resolving
@@ -155,9 +155,9 @@ class Path:
         answer = self._answers.get(condition)
         if answer is not None and not (self._in_test and condition in self._assumed):
             return answer
-        if isinstance(condition, Test):
+        if type(condition) is Test:
             answer = self._test(condition, want, must)
-        elif isinstance(condition, Not):
+        elif type(condition) is Not:
             answer = not self.holds(condition.operand, not want, must)
         else:
             answer = every = type(condition) is AllOf
@@ -177,12 +177,14 @@ class Path:
         assumed = test.default and not self._in_test
         if assumed:
             self._assumed.add(test)
-            operands = tuple(map(self.resolve, test.operands))
-        else:
+            operands = tuple([self.resolve(operand) for operand in test.operands])
+        elif operands := test.operands:
             self._assumed.discard(test)
             self._in_test += 1
-            operands = tuple(map(self.resolve, test.operands))
+            operands = tuple([self.resolve(operand) for operand in operands])
             self._in_test -= 1
+        else:
+            self._assumed.discard(test)
         question = self._shared.questions[test, operands]
         if question.known and question.operator == "unset":
             return self._answer(_Question((test, test.operands), decide=False), want, True)
@@ -226,17 +228,20 @@ class Path:
 
     def _resolve(self, value: Value, result: list[Piece], unsplit: list[int]) -> None:
         """Add the pieces to `result`; `unsplit` gains the places of text yet to be split."""
-        pending = list(value[::-1])
+        pending = [*reversed(value)]
         while pending:
             piece = pending.pop()
-            if isinstance(piece, Text):
+            if type(piece) is Text:
                 result.append(piece)
                 continue
-            if isinstance(piece, Choice):
-                pending += self._shared.arms[piece, self.holds(piece.condition)][::-1]
+            if type(piece) is Choice:
+                answer = None if self._in_test else self._answers.get(piece.condition)
+                if answer is None:
+                    answer = self.holds(piece.condition)
+                pending += self._shared.arms[piece, answer]
                 continue
             settled: Piece = piece
-            if isinstance(piece, Symbol):
+            if type(piece) is Symbol:
                 key: object = ((piece.key,),)
             else:
                 settled, key = self._shared.applied[piece, tuple(map(self.resolve, piece.operands))]
@@ -247,7 +252,7 @@ class Path:
                         step.open = True
                 if (text := self._bound.get(key)) is not None:
                     settled = self._shared.known_as[settled, text]
-            if piece.split and isinstance(settled, Text):
+            if piece.split and type(settled) is Text:
                 unsplit.append(len(result))
             result.append(settled)
 
@@ -293,13 +298,17 @@ def _entailed(known: list[tuple[Decision, str]], operator: str, other: str) -> b
 
 
 def explore(
-    guard: Condition, limit: int = MAX_PATHS, shared: Shared | None = None
+    guard: Condition,
+    limit: int = MAX_PATHS,
+    shared: Shared | None = None,
+    idle: Collection[Test] = (),
 ) -> Iterator[Path]:
     """Paths on which the guard holds.
 
     The caller asks each path about what it cares for before it takes the next, and those questions
     decide which others there are. Up to `limit`, every combination of answers comes. After that
-    only paths come that give some test an answer that it has not had.
+    only paths come that give some test an answer that it has not had. An `idle` test
+    gets another answer only while the guard does not hold.
     """
     shared = shared or Shared()
     seen: set[tuple[_Key, bool]] = set()
@@ -317,16 +326,21 @@ def explore(
             preset[steps[turn].key] ^= True
         path = Path(preset, seen if capped else None, shared)
         tried += 1
-        if path.holds(guard, must=True):
+        if reached := path.holds(guard, must=True):
             found += 1
             yield path
             seen.update([(step.key, step.decision.holds) for step in path.steps.values()])
         taken = list(path.steps.values())
+        settled = idle if reached else ()
         # A step within the preset is new if it was an assumed default that now matters.
         assumed = {step.key for step in steps[:turn] if not step.open}
         for index, step in enumerate(taken):
-            if step.open and (
-                step.key not in preset
-                or (step.decision.test.default and step.decision.holds and step.key in assumed)
+            if (
+                step.open
+                and step.decision.test not in settled
+                and (
+                    step.key not in preset
+                    or (step.decision.test.default and step.decision.holds and step.key in assumed)
+                )
             ):
                 untried.append((taken, index))

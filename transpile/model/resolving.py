@@ -61,8 +61,9 @@ def identity(value: Value) -> object:
 
 
 def arm(taken: tuple[Choice, bool]) -> Value:
+    """Last piece first, as a stack takes them."""
     choice, holds = taken
-    return through(choice.then if holds else choice.otherwise, choice.via)
+    return through(choice.then if holds else choice.otherwise, choice.via)[::-1]
 
 
 def applied(resolved: tuple[Operation, tuple[Value, ...]]) -> tuple[Piece, object]:
@@ -85,7 +86,7 @@ def plain_words(fields: tuple[Field, ...]) -> list[tuple[Condition, Field | list
     runs: list[tuple[Condition, Field | list[Field]]] = []
     for field in fields:
         value, when = field.value, field.when
-        if not value or not all([type(piece) is Text and piece.text for piece in value]):
+        if not field.text or (len(value) > 1 and not all([constant((one,)) for one in value])):
             runs.append((when, field))
             continue
         word = field if when is ALWAYS else field.with_value(value, ALWAYS)

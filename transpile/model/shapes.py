@@ -23,7 +23,7 @@ from transpile.model.values import (
     Text,
     Value,
 )
-from transpile.syntax.source import Span
+from transpile.syntax.source import Span, new_span
 
 Item = TypeVar("Item")
 
@@ -187,7 +187,13 @@ def depth_of(value: Value) -> int:
 
 
 def _extent(value: Value) -> tuple[int, int]:
-    return sum([len(piece.text) for piece in value if isinstance(piece, Text)]), size_of(value)
+    length, size = 0, len(value)
+    for piece in value:
+        if isinstance(piece, Text):
+            length += len(piece.text)
+        elif not isinstance(piece, Symbol):
+            size += piece.size - 1
+    return length, size
 
 
 _remembered_extent = lru_cache(maxsize=256)(_extent)
@@ -239,8 +245,11 @@ def choose(
     if not a and not b:
         return then
     shape = shape or join(shape_of(a), shape_of(b))
-    size = size_of(a) + size_of(b) + 1
-    depth = depth_of(a + b) + 1
+    size, depth = len(a) + len(b) + 1, 1
+    for inner in a + b:
+        if isinstance(inner, (Choice, Operation)):
+            size += inner.size - 1
+            depth = max(depth, inner.depth + 1)
     small = size <= MAX_SIZE and depth <= MAX_DEPTH
     piece = Choice(condition, a, b, shape, size, depth=depth) if small else fresh("...", shape)
     return (*then[:head], piece, *then[len(then) - tail :])
@@ -299,5 +308,5 @@ def cut(piece: Text, start: int, end: int) -> Text:
     """A part of some text, with the span of just that part where the source shows it as it is."""
     span = piece.span
     if span is not None and span.end - span.start == len(piece.text):
-        span = Span(span.source, span.start + start, span.start + end)
+        span = new_span((span.source, span.start + start, span.start + end))
     return Text(piece.text[start:end], span, piece.via)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -108,10 +108,13 @@ class Shell:
 
     def ifs(self) -> str | None:
         variable = self.state.variables.get("IFS")
-        if variable is None or variable.items is not None or self.volatile & {"IFS", "*"}:
+        if variable is None or variable.items is not None:
             return None
-        text = constant(variable.value)
-        options = {text} if text is not None else variable.shape.constants or set()
+        if "IFS" in self.volatile or "*" in self.volatile:
+            return None
+        if (text := constant(variable.value)) is not None:
+            return text
+        options = variable.shape.constants or frozenset()
         return next(iter(options)) if len(options) == 1 else None
 
     # Paths
@@ -151,7 +154,7 @@ class Shell:
     def within(self, **changes: Any) -> Iterator[None]:
         outer = self.context
         self.context = (
-            outer if self.cautious and "captured" not in changes else replace(outer, **changes)
+            outer if self.cautious and "captured" not in changes else outer._replace(**changes)
         )
         try:
             yield

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import final
 
 from transpile.model.facts import Shape
 from transpile.syntax import nodes
@@ -25,6 +26,7 @@ class Origin(Enum):
     UNKNOWN = "unknown"  # read from input, changed by a loop, or beyond the analysis
 
 
+@final
 @dataclass(slots=True, eq=False)
 class Text:
     """Known text. It has no span if it was computed, or given to the analysis from outside."""
@@ -39,6 +41,7 @@ class Text:
         return self.span is not None and self.span.text == self.text
 
 
+@final
 @dataclass(slots=True, eq=False)
 class Symbol:
     """Text that is known only when the script runs."""
@@ -55,6 +58,7 @@ class Symbol:
     each: Shape | None = None  # of each word, where it is known to be a list
 
 
+@final
 @dataclass(slots=True, eq=False)
 class Operation:
     """A computation that waits for its operands.
@@ -74,6 +78,7 @@ class Operation:
     depth: int = 1
 
 
+@final
 @dataclass(slots=True, eq=False, repr=False)
 class Choice:
     """One of two values."""
@@ -91,6 +96,7 @@ Piece = Text | Symbol | Operation | Choice
 Value = tuple[Piece, ...]
 
 
+@final
 @dataclass(slots=True, eq=False, repr=False)
 class Test:
     """One question about the inputs or the machine.
@@ -106,16 +112,19 @@ class Test:
     wording: tuple[str, str] = ("", "")  # for "?": when it holds, and when it does not
 
 
+@final
 @dataclass(slots=True, eq=False)
 class Not:
     operand: Condition
 
 
+@final
 @dataclass(slots=True, eq=False, repr=False)
 class AllOf:
     operands: tuple[Condition, ...]
 
 
+@final
 @dataclass(slots=True, eq=False, repr=False)
 class AnyOf:
     operands: tuple[Condition, ...]
@@ -126,25 +135,44 @@ ALWAYS: Condition = AllOf(())
 NEVER: Condition = AnyOf(())
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, init=False)
 class Field:
     """One word of a command after splitting, or one element of an array."""
 
     value: Value
-    when: Condition = ALWAYS  # it is there only under this condition
-    word: nodes.Word | None = None  # the word of the command that gave it
-    many: bool = False  # it stands for any number of words, as "$@" does
-    glob: bool = False  # it holds an unquoted pattern, which file names may replace
-    key: str | None = None  # its subscript, where the script gave a known one
-    _shown: str | None = field(default=None, init=False, repr=False)
+    when: Condition  # it is there only under this condition
+    word: nodes.Word | None  # the word of the command that gave it
+    many: bool  # it stands for any number of words, as "$@" does
+    glob: bool  # it holds an unquoted pattern, which file names may replace
+    key: str | None  # its subscript, where the script gave a known one
+    text: str | None = field(init=False, repr=False)  # the word, if it is all known
+    known_start: str = field(init=False, repr=False)  # up to the first piece that is not
+    _shown: str | None = field(init=False, repr=False)
 
-    @property
-    def text(self) -> str | None:
-        """The word, if it is all known."""
-        value = self.value
-        if len(value) == 1:
-            return value[0].text if isinstance(value[0], Text) else None
-        return constant(value)
+    def __init__(
+        self,
+        value: Value,
+        when: Condition = ALWAYS,
+        word: nodes.Word | None = None,
+        many: bool = False,
+        glob: bool = False,
+        key: str | None = None,
+    ) -> None:
+        self.value = value
+        self.when = when
+        self.word = word
+        self.many = many
+        self.glob = glob
+        self.key = key
+        known = ""
+        for piece in value:
+            if type(piece) is not Text:
+                self.text = self._shown = None
+                break
+            known += piece.text
+        else:
+            self.text = self._shown = known
+        self.known_start = known
 
     @property
     def span(self) -> Span | None:
@@ -314,14 +342,18 @@ def opposite(left: Condition, right: Condition) -> bool:
 
 
 def all_of(conditions: Iterable[Condition]) -> Condition:
-    kept = tuple([condition for condition in conditions if condition is not ALWAYS])
+    kept = tuple(conditions)
+    if ALWAYS in kept:
+        kept = tuple([condition for condition in kept if condition is not ALWAYS])
     if NEVER in kept or (len(kept) == 2 and opposite(*kept)):
         return NEVER
     return ALWAYS if not kept else kept[0] if len(kept) == 1 else AllOf(kept)
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
-    kept = tuple([condition for condition in conditions if condition is not NEVER])
+    kept = tuple(conditions)
+    if NEVER in kept:
+        kept = tuple([condition for condition in kept if condition is not NEVER])
     if ALWAYS in kept or (len(kept) == 2 and opposite(*kept)):
         return ALWAYS
     return NEVER if not kept else kept[0] if len(kept) == 1 else AnyOf(kept)

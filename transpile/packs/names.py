@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from fnmatch import translate
 from functools import cached_property
 
+_WILDCARDS = re.compile(r"\[.*\]|[*?[]", re.DOTALL)
 _PREFIX = re.compile(r"[^*?[]*\*")
 
 
@@ -21,10 +22,16 @@ class NameSet:
         self._others = [glob for glob in globs if not _PREFIX.fullmatch(glob)]
 
     @cached_property
+    def _clues(self) -> re.Pattern[str]:
+        """The longest plain part of each other pattern, which is much quicker to look for."""
+        parts = (max(_WILDCARDS.split(glob), key=len) for glob in self._others)
+        return re.compile("|".join(map(re.escape, parts)))
+
+    @cached_property
     def _pattern(self) -> re.Pattern[str]:
         return re.compile("|".join(map(translate, self._others)))
 
     def __contains__(self, name: str) -> bool:
         if name in self._names or name.startswith(self._prefixes):
             return True
-        return bool(self._others) and self._pattern.match(name) is not None
+        return bool(self._others and self._clues.search(name) and self._pattern.match(name))

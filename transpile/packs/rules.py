@@ -35,6 +35,8 @@ class Rules:
 
     def is_environment_step(self, words: Sequence[str]) -> bool:
         """Whether a command reads and changes exported variables only. Unknown text is "*"."""
+        if words and words[0] not in self._step_names:
+            return False
         return any(pack.has_step(words) for pack in self.environments)
 
     def is_known_variable(self, name: str) -> bool:
@@ -51,6 +53,11 @@ class Rules:
 
     def command_for_module(self, module: str) -> CommandSpec | None:
         return next((spec for spec in reversed(self.commands) if module in spec.modules), None)
+
+    @cached_property
+    def _step_names(self) -> NameSet:
+        commands = (command for pack in self.environments for command in pack.commands)
+        return NameSet(("source", ".", *(command[0] if command else "*" for command in commands)))
 
     @cached_property
     def _command_names(self) -> NameSet:

@@ -42,7 +42,10 @@ def expand_braces(word: Word, limit: int = 1000) -> list[Word] | None:
     Each has the span of the original and shares its parts, except for text that was cut and for
     `$a{1,2}`, which names the variables a1 and a2. Words left with no parts are dropped.
     """
-    if not any(isinstance(part, Literal) and "{" in part.text for part in word.parts):
+    for part in word.parts:
+        if isinstance(part, Literal) and "{" in part.text:
+            break
+    else:
         return [word]
     pieces = [piece for part in word.parts for piece in _cut(part)]
     try:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from transpile.model.job import Call, Reference
 from transpile.model.layers import peel
-from transpile.model.options import Option, base_name, known_start
+from transpile.model.options import Option, base_name
 from transpile.model.tokens import written_text
 from transpile.model.values import (
     ALWAYS,
@@ -60,7 +60,7 @@ def settings_of(editor: Editor) -> list[Option]:
     """The options that give a variable a value, as `-x A=1` does."""
     options = [one for one in editor.options if one.name in editor.layer.spec.environment_options]
     for option in options:
-        if option.value is None or not known_start(option.value):
+        if option.value is None or not option.value.known_start:
             raise refusal(editor.span, f"{option.spelling} names a variable that is not known")
     return [one for one in options if len(one.values) == 2 or "=" in str(one.value)]
 

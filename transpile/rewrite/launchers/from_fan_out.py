@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from transpile.model.options import known_start
 from transpile.model.values import render
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers import checks, fan_out, starts, variables
@@ -317,7 +316,7 @@ def _meeting_place(editor: Editor) -> tuple[str, str]:
 
 def _start_program(editor: Editor, setup: list[str]) -> None:
     site = editor.site
-    flags = [known_start(word).partition("=")[0] for word in site.started]
+    flags = [word.known_start.partition("=")[0] for word in site.started]
     own = editor.draft.rules.launchers["torchrun"].options
     spellings = {*own, *("--" + name[2:].replace("-", "_") for name in own)}
     # torchrun stops at a flag of the program that could be short for several of its own.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.model.options import Option, known_start
+from transpile.model.options import Option
 from transpile.model.values import Field, Text
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
@@ -147,7 +147,7 @@ def value_text(option: Option, written: Written) -> str:
 
 def spells(written: Written, word: Field) -> bool:
     """Whether the text there does begin with this word."""
-    start = known_start(word).partition("=")[0][:2]
+    start = word.known_start.partition("=")[0][:2]
     return written.words[0].text.lstrip("\\\"'").startswith(start)
 
 

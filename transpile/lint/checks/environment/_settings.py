@@ -17,14 +17,14 @@ _MOST_TEXTS = 16
 _detections: WeakKeyDictionary[Subject, Detection] = WeakKeyDictionary()
 
 
-def own_writes(subject: Subject) -> Iterator[Write]:
-    return (one for one in subject.job.writes if one.span.source is subject.source and not one.dead)
+def own_writes(subject: Subject) -> list[Write]:
+    return [one for one in subject.job.writes if one.span.source is subject.source and not one.dead]
 
 
 def is_exported(subject: Subject, name: str) -> bool:
     """Does any program get the script's value?"""
-    return any(name in call.exports or name in call.prefix for call in subject.job.calls) or any(
-        one.exported is not NEVER for one in subject.job.writes_of(name)
+    return any(one.exported is not NEVER for one in subject.job.writes_of(name)) or any(
+        name in call.exports or name in call.prefix for call in subject.job.calls
     )
 
 
@@ -60,6 +60,8 @@ def described(subject: Subject, *grammars: str) -> Iterator[tuple[Write, str, li
     """Each known value of an exported variable that a pack describes, with who may read it."""
     everyone = subject.rules.accelerators.all.values()
     for write in own_writes(subject):
+        if write.name not in subject.rules.accelerators.known_names:
+            continue
         specs = [
             (one, one.variables[write.name]) for one in everyone if write.name in one.variables
         ]

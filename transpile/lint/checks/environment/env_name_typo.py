@@ -2,13 +2,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from transpile.lint.checks.environment._settings import is_exported, is_read, own_writes, renamed
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import known_start
 from transpile.packs import Rules
 from transpile.packs.environment import Environment
 from transpile.syntax.source import Span
@@ -30,14 +29,15 @@ def check(subject: Subject) -> Iterator[Finding]:
         name = write.name
         if name in known or len(name) < _SHORTEST:
             continue
+        if (meant := _meant(subject.rules, name)) is None:
+            continue
         if not is_exported(subject, name) and (subject.job.reads_of(name) or not name.isupper()):
             continue
-        meant = next((one for one in known if _is_slip(name, one)), None)
-        if meant and not subject.job.writes_of(meant) and not is_read(subject, name):
+        if not subject.job.writes_of(meant) and not is_read(subject, name):
             yield _finding(write.span, name, meant, renamed(subject, write, meant))
     for span, name in _handed_on(subject).items():
         if name not in known and not subject.job.writes_of(name):
-            if meant := next((one for one in known if _is_slip(name, one)), None):
+            if meant := _meant(subject.rules, name):
                 yield _finding(span, name, meant, None)
 
 
@@ -54,7 +54,7 @@ def _handed_on(subject: Subject) -> dict[Span, str]:
         word.span: found[1]
         for option in options
         for word in option.words
-        if (found := _ASSIGNMENT.match(known_start(word)))
+        if (found := _ASSIGNMENT.match(word.known_start))
         if word.span and word.span.source is subject.source
     }
 
@@ -65,6 +65,20 @@ def _known_names(rules: Rules) -> dict[str, None]:
     return dict.fromkeys(
         sorted({*rules.accelerators.known_names, *filter(str.isidentifier, listed)})
     )
+
+
+@lru_cache(maxsize=4096)
+def _meant(rules: Rules, name: str) -> str | None:
+    alike = _by_initial(rules).get(name[0].upper(), ())
+    return next((one for one in alike if _is_slip(name, one)), None)
+
+
+@cache
+def _by_initial(rules: Rules) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in _known_names(rules):
+        found.setdefault(name[0].upper(), []).append(name)
+    return found
 
 
 def _is_slip(name: str, known: str) -> bool:

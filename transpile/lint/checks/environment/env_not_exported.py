@@ -33,9 +33,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         seen.add(name)
         for_programs = name in listed or name in accelerators.known_names
-        owned = any(one.is_owner(name) for one in accelerators.all.values())
-        owned = owned or name in _RENDEZVOUS
-        if not for_programs and (not owned or subject.job.reads_of(name)):
+        if not for_programs and (subject.job.reads_of(name) or not _is_owned(subject, name)):
             continue  # a script may have its own use for such a name
         if is_exported(subject, name) or _is_used(subject, name):
             continue
@@ -55,6 +53,11 @@ def check(subject: Subject) -> Iterator[Finding]:
                 (Label(later[0].stages[0].call.node.words[0].span, "started without it"),),
                 repair=Repair.of(Edit.before(write.span, "export ")) if alone else None,
             )
+
+
+def _is_owned(subject: Subject, name: str) -> bool:
+    everyone = subject.rules.accelerators.all.values()
+    return name in _RENDEZVOUS or any(one.is_owner(name) for one in everyone)
 
 
 def _follows(subject: Subject, launch: Launch, write: Write) -> bool:

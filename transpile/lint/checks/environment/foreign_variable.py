@@ -27,6 +27,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     """
     accelerators = subject.rules.accelerators
     for write in own_writes(subject):
+        if write.name not in accelerators.known_names:
+            continue
         concepts = [one.concept for one in accelerators.specs(write.name)]
         concept = next((one for one in concepts if one in _DECIDE_THE_RUN), None)
         if concept is None or not is_exported(subject, write.name) or is_read(subject, write.name):

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from transpile.lint.subject import Subject
 from transpile.model.job import Call
-from transpile.model.launches import Launch
-from transpile.model.options import Option
 
 
 def shell_of(call: Call) -> Call | None:
@@ -24,12 +20,3 @@ def job_calls(subject: Subject) -> list[Call]:
 def title(call: Call) -> str:
     """What to call a command in a message. Its arguments may hold secrets."""
     return f"`{call.name.rpartition('/')[2]}`" if call.name else "the job"
-
-
-def options_of(launch: Launch) -> Iterator[Option]:
-    """The options of every launcher, wrapper and program on the way."""
-    for stage in launch.stages:
-        for layer in stage.layers:
-            yield from layer.options
-        if stage.program:
-            yield from stage.program.options

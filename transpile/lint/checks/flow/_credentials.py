@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from transpile.model.values import Symbol, Value, pieces
 from transpile.secrets import is_secret_name
@@ -20,13 +21,18 @@ def names_credential(name: str) -> bool:
     return is_secret_name(name) and bool(not _AMBIGUOUS.search(name) or _SERVICE.search(name))
 
 
+@lru_cache(maxsize=4096)
+def is_credential(name: str) -> bool:
+    """Whether a variable or an option is sure to hold one."""
+    return MENTION.search(name.lower()) is not None and names_credential(name)
+
+
 def credential_in(value: Value) -> str | None:
     """The name of a credential's variable that some of the value came through."""
     for piece in pieces(value):
-        names = [read.name for read in piece.via]
-        if isinstance(piece, Symbol) and piece.name.isidentifier():
-            names.append(piece.name)
-        for name in names:
-            if MENTION.search(name.lower()) and names_credential(name):
-                return name
+        for read in piece.via:
+            if is_credential(read.name):
+                return read.name
+        if isinstance(piece, Symbol) and piece.name.isidentifier() and is_credential(piece.name):
+            return piece.name
     return None

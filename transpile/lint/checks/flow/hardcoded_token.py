@@ -3,13 +3,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._credentials import MENTION, names_credential
+from transpile.lint.checks.flow._credentials import MENTION, is_credential, names_credential
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.values import Text, outer_leaves
 from transpile.secrets import MASK, mask
-from transpile.syntax.source import Span
+from transpile.syntax.source import Source, Span
 
 _RELEVANT = re.compile(
     rf"{MENTION.pattern}|login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-"
@@ -26,10 +26,11 @@ def check(subject: Subject) -> Iterator[Finding]:
     Anyone who can read the script or its history can use it. Revoke it, and take the new one from
     the environment: `export HF_TOKEN="${HF_TOKEN:?}"`.
     """
-    if not _RELEVANT.search(subject.source.text.lower()):
+    relevant = _relevant_lines(subject.source)
+    if not relevant:
         return
     found: dict[int, tuple[Span, str]] = {}
-    for span, what in (*_assigned(subject), *_written(subject)):
+    for span, what in (*_assigned(subject), *_written(subject.source, relevant)):
         found.setdefault(span.line, (span, what))
     for span, what in found.values():
         yield Finding(
@@ -37,6 +38,12 @@ def check(subject: Subject) -> Iterator[Finding]:
             f"{what} is written into the script, where every reader can use it",
             "revoke it, and take the new one from the environment",
         )
+
+
+def _relevant_lines(source: Source) -> list[int]:
+    lower = Source(source.name, source.text.lower())  # its offsets may differ, but not its lines
+    starts = (found.start() for found in _RELEVANT.finditer(lower.text))
+    return list(dict.fromkeys(lower.position(start)[0] for start in starts))
 
 
 def _looks_real(text: str, *, named: bool) -> bool:
@@ -52,7 +59,7 @@ def _looks_real(text: str, *, named: bool) -> bool:
 def _assigned(subject: Subject) -> Iterator[tuple[Span, str]]:
     """Text that reaches a credential's variable, perhaps through others or as a default."""
     for write in subject.job.writes:
-        if not MENTION.search(write.name.lower()) or not names_credential(write.name):
+        if not is_credential(write.name):
             continue
         for leaf in outer_leaves(write.value):
             if isinstance(leaf, Text) and _looks_real(leaf.text, named=True):
@@ -61,12 +68,11 @@ def _assigned(subject: Subject) -> Iterator[tuple[Span, str]]:
                     yield span, f"the value of {write.name}"
 
 
-def _written(subject: Subject) -> Iterator[tuple[Span, str]]:
+def _written(source: Source, lines: list[int]) -> Iterator[tuple[Span, str]]:
     """What masking would hide: options, logins, URLs and the known shapes of tokens."""
-    end = -1
-    for line in subject.source.text.split("\n"):
-        start, end = end + 1, end + 1 + len(line)
-        if not _RELEVANT.search(line.lower()) or MASK in line:
+    for number in lines:
+        start, line = source.line_start(number), source.line_text(number)
+        if MASK in line:
             continue
         before, hidden, after = mask(line).partition(MASK)
         if not hidden or not line.startswith(before):
@@ -76,4 +82,4 @@ def _written(subject: Subject) -> Iterator[tuple[Span, str]]:
         name = re.search(r"([\w.-]*)\W*\Z", before[-80:])
         if _looks_real(text, named=bool(name and names_credential(name[1]))):
             at = start + len(before)
-            yield Span(subject.source, at, at + len(text)), "a credential"
+            yield Span(source, at, at + len(text)), "a credential"

@@ -3,16 +3,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._calls import options_of
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.launches import Launch
+from transpile.model.options import Option
 from transpile.model.values import Choice, Read, constant, pieces, render, tests_in
 from transpile.syntax.source import Span
 
 _UNQUOTED_AFTER = re.compile(r"[ \t]+(\$\{?(\w+)(?::?-)?\}?)(?=[\s\"]|\Z)")
-_FLAG_AND_NAME = re.compile(r"-([\w.-]{1,80})[ \t]+\$\{?(\w+)")
 _OPTION_GROUP = re.compile(r"(?i)(?:args?|opts?|options?|flags?|params|config|cmd)\Z")
 
 
@@ -24,37 +23,37 @@ def check(subject: Subject) -> Iterator[Finding]:
     program rejects that, or takes the next option for the value. Fill in the value, or pass the
     option only when there is one: `${DATA:+--data "$DATA"}`.
     """
-    pairs = set(_FLAG_AND_NAME.findall(subject.source.text))
-    names = {name for flag, name in pairs if _is_value_for(flag, name)}
-    if not any(_can_be_empty(subject, r) for name in names for r in subject.job.reads_of(name)):
+    for launch, option in subject.options_where(_precedes_a_variable):
+        flag, after = option.span, _precedes_a_variable(option)
+        if not flag or not after or flag.source is not subject.source:
+            continue
+        name, span = after[2], Span(flag.source, *after.span(1))
+        if not _is_value_for(option.spelling, name) or _can_hold_options(subject, name):
+            continue
+        reads = [read for read in subject.job.reads_of(name) if read.span.start == span.start]
+        if not reads or not _can_be_empty(subject, reads[0]):
+            continue
+        words = (word for stage in launch.stages for word in stage.words)
+        if any(read in reads for word in words for read in word.via):
+            continue
+        empty = [one for one in reads[0].writes.values() if constant(one.value) == ""]
+        always = constant(reads[0].value) == ""
+        yield Finding(
+            span,
+            f"{name} {'is' if always else 'can be'} empty, and then `{option.spelling}` is "
+            "left without a value or swallows the next argument",
+            f'give {name} a value, or write `${{{name}:+{option.spelling} "${name}"}}`',
+            tuple(Label(write.span, "set to nothing here") for write in empty[:1]),
+            _conditions(launch, reads[0]),
+        )
         return
-    for launch in subject.launches:
-        for option in options_of(launch):
-            if option.kind != "flag" or option.values or (flag := option.span) is None:
-                continue
-            after = _UNQUOTED_AFTER.match(flag.source.text, flag.end)
-            if not after or flag.source is not subject.source:
-                continue
-            name, span = after[2], Span(flag.source, *after.span(1))
-            if not _is_value_for(option.spelling, name) or _can_hold_options(subject, name):
-                continue
-            reads = [read for read in subject.job.reads_of(name) if read.span.start == span.start]
-            words = (word for stage in launch.stages for word in stage.words)
-            if not reads or any(read in reads for word in words for read in word.via):
-                continue
-            if not _can_be_empty(subject, reads[0]):
-                continue
-            empty = [one for one in reads[0].writes.values() if constant(one.value) == ""]
-            always = constant(reads[0].value) == ""
-            yield Finding(
-                span,
-                f"{name} {'is' if always else 'can be'} empty, and then `{option.spelling}` is "
-                "left without a value or swallows the next argument",
-                f'give {name} a value, or write `${{{name}:+{option.spelling} "${name}"}}`',
-                tuple(Label(write.span, "set to nothing here") for write in empty[:1]),
-                _conditions(launch, reads[0]),
-            )
-            return
+
+
+def _precedes_a_variable(option: Option) -> re.Match[str] | None:
+    """For a flag that is left with no value: the variable written behind it."""
+    if option.kind != "flag" or option.values or (flag := option.span) is None:
+        return None
+    return _UNQUOTED_AFTER.match(flag.source.text, flag.end)
 
 
 def _can_be_empty(subject: Subject, read: Read) -> bool:

@@ -2,8 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._calls import options_of
-from transpile.lint.checks.flow._credentials import MENTION, credential_in, names_credential
+from transpile.lint.checks.flow._credentials import MENTION, credential_in, is_credential
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
@@ -21,31 +20,28 @@ def check(subject: Subject) -> Iterator[Finding]:
     """
     if not MENTION.search(subject.source.text.lower()):
         return
-    for launch in subject.launches:
-        for option in options_of(launch):
-            # `env NAME=value` replaces itself with the program at once.
-            if option.kind == "assignment" or not (what := _credential(option)):
-                continue
-            span = option.span if option.spelling else None
-            if span is None or span.source is not subject.source:
-                span = launch.stages[0].call.span
-            if span.source is subject.source:
-                yield Finding(
-                    span,
-                    f"{what} becomes part of the command line, which `ps` and experiment "
-                    "trackers show",
-                    "drop the argument, and let the program read it from the environment",
-                )
-                return
+    for launch, option in subject.options_where(_credential):
+        span = option.span if option.spelling else None
+        if span is None or span.source is not subject.source:
+            span = launch.stages[0].call.span
+        if span.source is subject.source:
+            yield Finding(
+                span,
+                f"{_credential(option)} becomes part of the command line, which `ps` and "
+                "experiment trackers show",
+                "drop the argument, and let the program read it from the environment",
+            )
+            return
 
 
 def _credential(option: Option) -> str | None:
+    if option.kind == "assignment":  # `env NAME=value` replaces itself with the program at once
+        return None
     for word in option.values:
-        text = str(word)
-        if is_harmless(text) or text == "EMPTY" or text.startswith(("/", "./", "~")):
-            continue
-        if name := credential_in(word.value):
-            return name
-        if MENTION.search(option.name.lower()) and names_credential(option.name):
-            return f"the value of `{option.spelling}`"
+        what = credential_in(word.value)
+        if what is None and is_credential(option.name):
+            what = f"the value of `{option.spelling}`"
+        if what and not (is_harmless(text := str(word)) or text == "EMPTY"):
+            if not text.startswith(("/", "./", "~")):
+                return what
     return None

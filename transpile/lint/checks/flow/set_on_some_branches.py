@@ -3,12 +3,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._calls import options_of
 from transpile.lint.checks.flow._variables import is_expected_from_outside
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.launches import Launch
+from transpile.model.options import Option
 from transpile.model.values import ALWAYS, NEVER, Read, Symbol, leaves, render, tests_in
 
 
@@ -27,26 +27,32 @@ def check(subject: Subject) -> Iterator[Finding]:
         if read.assigned not in (ALWAYS, NEVER) and read.writes and not read.after_source
     }
     partial = {name for name in partial if not is_expected_from_outside(subject, name)}
-    for launch in subject.launches if partial and job.complete else ():
-        for option in options_of(launch):
-            if option.kind not in ("flag", "override") or option.value is None:
+    if not partial or not job.complete:
+        return
+
+    def lacking(option: Option) -> list[Read]:
+        value = option.value
+        if option.kind not in ("flag", "override") or value is None or value.text is not None:
+            return []
+        symbols = (one for one in leaves(value.value) if isinstance(one, Symbol))
+        reads = (one.via[0] for one in symbols if one.name in partial and one.via)
+        own = (one for one in reads if one.span.source is subject.source)
+        return [one for one in own if not _holds_options(one)]
+
+    for launch, option in subject.options_where(lacking):
+        for read in lacking(option):
+            when = _conditions(launch, read)
+            if not when:
                 continue
-            for leaf in leaves(option.value.value):
-                if not isinstance(leaf, Symbol) or leaf.name not in partial or not leaf.via:
-                    continue
-                read = leaf.via[0]
-                when = _conditions(launch, read)
-                if not when or read.span.source is not subject.source or _holds_options(read):
-                    continue
-                yield Finding(
-                    read.span,
-                    f"{read.name} is set on some branches only; on the others "
-                    f"`{option.spelling}` goes without it",
-                    "give it a default, or add a last branch that stops with a message",
-                    tuple(Label(write.span, "set here") for write in read.writes.values())[:3],
-                    when,
-                )
-                return
+            yield Finding(
+                read.span,
+                f"{read.name} is set on some branches only; on the others "
+                f"`{option.spelling}` goes without it",
+                "give it a default, or add a last branch that stops with a message",
+                tuple(Label(write.span, "set here") for write in read.writes.values())[:3],
+                when,
+            )
+            return
 
 
 def _holds_options(read: Read) -> bool:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from transpile.lint.checks.flow._calls import options_of
 from transpile.lint.checks.flow._variables import unset_reads
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
@@ -72,13 +71,12 @@ def _effect(subject: Subject, read: Read) -> str | None:
         return "the arithmetic lacks an operand"
     if subject.source.text.startswith("/", read.span.end) and _SITE_ROOT.search(read.name):
         return None  # sites commonly export the roots of their folders
-    for launch in subject.launches:
-        for option in options_of(launch):
-            found = (leaf for word in option.words for leaf in leaves(word.value))
-            if not any(isinstance(leaf, Symbol) and leaf.name == read.name for leaf in found):
-                continue
-            if option.kind in ("flag", "override") and option.value is not None:
-                return f"it is missing from `{option.spelling}`"
-            if option.kind in ("positional", "unknown") and not _OPTIONAL.search(read.name):
-                return "it is missing from the job's arguments"
+    for option in subject.options:
+        found = (leaf for word in option.words if word.text is None for leaf in leaves(word.value))
+        if not any(isinstance(leaf, Symbol) and leaf.name == read.name for leaf in found):
+            continue
+        if option.kind in ("flag", "override") and option.value is not None:
+            return f"it is missing from `{option.spelling}`"
+        if option.kind in ("positional", "unknown") and not _OPTIONAL.search(read.name):
+            return "it is missing from the job's arguments"
     return None

@@ -98,6 +98,7 @@ def _fails(check: Check, scene: Scene) -> bool:
 
 def _finding(check: Check, scene: Scene) -> Finding | None:
     used: list[Reading] = []
+    scene.explain()
     scene.used = used
     check.require(scene)
     scene.proving = False

@@ -14,7 +14,7 @@ from transpile.lint.subject import Subject
 from transpile.model.facts import Step
 from transpile.model.launches import Launch
 from transpile.model.layers import Layer, Program
-from transpile.model.options import Option, base_name, known_end, known_start, places
+from transpile.model.options import Option, base_name, known_end, places
 from transpile.model.values import (
     Choice,
     Field,
@@ -37,7 +37,6 @@ from transpile.syntax.source import Span
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _REAL = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _DEFAULT_OF = re.compile(r"""\$\{(\w+):?[-=]["']?\Z""")
-_WILDCARD = re.compile(r"[*?]|\[.*\]")
 _WORDS = {"true": True, "false": False, "null": None, "": UNKNOWN}
 
 
@@ -69,13 +68,21 @@ class Scene:
         self.defaults_apply = all(map(_from_caller, self.unseen)) and not any(
             name in options for name in framework.elsewhere
         )
+        self._hides_options = bool(self.unseen) or not self.defaults_apply
         self.proving = False  # whether an option must be seen to be absent, or may be assumed so
         self.used: list[Reading] | None = None  # if a list, it gathers what is read
         self._names = " ".join(options)
         self._readings: dict[str, Reading] = {}
+        self._explains = False  # whether readings have places and doubts, which take most time
+
+    def explain(self) -> None:
+        """From now on, readings say where their values come from."""
+        if not self._explains:
+            self._explains = True
+            self._readings.clear()
 
     def quantity(self, name: str) -> object:
-        reading = self.reading(name)
+        reading = self._readings.get(name) or self.reading(name)
         if self.used is not None:
             self.used.append(reading)
         return reading.value
@@ -86,7 +93,9 @@ class Scene:
         return self._readings[name]
 
     def ask(self, question: str, patterns: tuple[str, ...]) -> object:
-        if question in ("given", "on"):
+        if question == "given" or question == "on":
+            if self.options.keys().isdisjoint(patterns) and "*" not in "".join(patterns):
+                return UNKNOWN if self.proving and self._hides_options else False
             return self._has(patterns, question == "on")
         if question == "mentions":
             sources = {stage.call.span.source for stage in self.launch.stages}
@@ -98,10 +107,10 @@ class Scene:
             names = [option.name for layer in launchers for option in layer.options]
         else:
             names = [one.spec.id for one in (launchers if question == "under" else launchers[-1:])]
-        return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+        return _matches(tuple(names), patterns)
 
     def _has(self, patterns: tuple[str, ...], switched_on: bool) -> object:
-        answer = UNKNOWN if self.proving and (self.unseen or not self.defaults_apply) else False
+        answer = UNKNOWN if self.proving and self._hides_options else False
         for pattern in patterns:
             for name in self._matching(pattern) if "*" in pattern else (pattern,):
                 if (option := self.options.get(name)) is None:
@@ -130,7 +139,9 @@ class Scene:
             if given := self._configured(quantity):
                 return given
         elif options := [self.options[one] for one in quantity.options if one in self.options]:
-            option = max(options, key=self.program.options.index)
+            option = max(options, key=self.program.options.index) if options[1:] else options[0]
+            if not self._explains:
+                return Reading(_typed(option.text if option.values else ""))
             value = option.value.value if option.value else ()
             return _reading(quantity.title, value, option_span(option))
         elif quantity.options and not self.defaults_apply:
@@ -139,9 +150,12 @@ class Scene:
         if compute is None:
             return Reading(UNKNOWN if quantity.options and self.unseen else None)
         used: list[Reading] = []
-        outer, self.used, self.proving = (self.used, self.proving), used, False
+        outer = self.used, self.proving
+        self.used, self.proving = used if self._explains else None, False
         result = compute(self)
         self.used, self.proving = outer
+        if not used:
+            return Reading(result)
         span = next((one.span for one in used if one.span), None)
         labels = tuple(label for one in used for label in one.labels)
         return Reading(result, span, labels, tuple(doubt for one in used for doubt in one.doubts))
@@ -190,6 +204,8 @@ class Scene:
                 return masked
         if total is None or not total.number:
             return Reading(UNKNOWN)
+        if not self._explains:
+            return Reading(total.number)
         if launcher.open_ended:
             doubts.append(f"unless further options reach {launcher.spec.id}")
         parts = [
@@ -216,6 +232,11 @@ class Scene:
         return Reading(text.count(",") + 1, None, given.labels, (*doubts, *given.doubts))
 
 
+@lru_cache(maxsize=256)
+def _matches(names: tuple[str, ...], patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+
 def option_span(option: Option) -> Span | None:
     """With its value, where the two are written side by side in the command."""
     span, first, last = option.span, option.words[0].word, option.words[:2][-1].word
@@ -224,6 +245,7 @@ def option_span(option: Option) -> Span | None:
     return span
 
 
+@lru_cache(maxsize=1024)
 def _typed(text: str | None) -> object:
     if text is None:
         return UNKNOWN
@@ -263,9 +285,11 @@ def _unseen_words(options: Sequence[Option]) -> list[Field]:
     words: list[Field] = []
     for option in options:
         first = option.words[0]
+        if option.name[:2] == "--" and len(option.words) < 3 and not option.words[-1].many:
+            continue  # as most are
         if option.name in ("", "-u") and known_end(option.words[-1]).endswith(".py"):
             words.clear()  # they were for a wrapper that no pack describes
-        elif option.kind == "unknown" or (option.kind == "positional" and not known_start(first)):
+        elif option.kind == "unknown" or (option.kind == "positional" and not first.known_start):
             # What is cut out of an argument, as by `${arg#*=}`, is a value.
             if first.many or not all(isinstance(piece, Operation) for piece in first.value):
                 words.append(first)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from transpile.lint.finding import Finding, Label, Severity
 from transpile.lint.subject import Subject
@@ -21,7 +20,7 @@ TORCH = ("torchrun", "torch.distributed.launch")
 PYTHON_LAUNCHERS = (*TORCH, "deepspeed", "accelerate")
 
 
-@record(eq=False)
+@record(slots=True, eq=False)
 class Use:
     subject: Subject
     launch: Launch
@@ -31,7 +30,7 @@ class Use:
     def name(self) -> str:
         return self.layer.spec.id
 
-    @cached_property
+    @property
     def topology(self) -> Topology:
         return self.launch.topology_of(self.layer)
 

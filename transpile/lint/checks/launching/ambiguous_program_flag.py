@@ -23,7 +23,7 @@ def _inspect(use: Use) -> Iterator[Finding]:
     if use.program is None or use.layer.option("--"):
         return
     for option in use.program.options:
-        if str(option) == "--":
+        if option.words[0].text == "--" and len(option.words) == 1:
             return
         matches = readings(use.layer.spec, option.spelling) if option.kind == "flag" else ()
         if len(matches) > 1:

@@ -28,8 +28,9 @@ def _inspect(use: Use) -> Iterator[Finding]:
     if program is None or use.layer.open_ended:
         return
     concepts = {name: concept for concept, names in spec.topology.items() for name in names}
-    for option in program.options:
-        known = spec.option(option.spelling) if option.spelling in spellings(spec) else None
+    own = frozenset(spellings(spec))
+    for option in [one for one in program.options if one.spelling in own]:
+        known = spec.option(option.spelling)
         if known is None or use.layer.option(known.name):
             continue
         if known.name not in concepts and known.name not in _ALSO:

@@ -3,13 +3,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 
 from transpile.lint.checks.launching._spellings import readings, spellings
 from transpile.lint.checks.launching._uses import PYTHON_LAUNCHERS, TORCH, Use, judge, uses
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import known_start
+from transpile.packs import CommandSpec
 from transpile.rewrite.edits import Edit
 
 _FLAG = re.compile(r"--?[A-Za-z][A-Za-z0-9_-]*")
@@ -30,7 +31,7 @@ def _inspect(use: Use) -> Iterator[Finding]:
     spec = use.layer.spec
     for option in use.layer.options:
         word = option.words[0]
-        flag, equals, _ = known_start(word).partition("=")
+        flag, equals, _ = word.known_start.partition("=")
         if option.kind != "flag" or not (equals or word.text) or not _FLAG.fullmatch(flag):
             continue
         if use.name not in PYTHON_LAUNCHERS and option.listed:
@@ -44,7 +45,7 @@ def _inspect(use: Use) -> Iterator[Finding]:
         if matches and use.name in TORCH:
             message = f"{flag} is ambiguous to {use.name} 2.0 and later: {', '.join(matches)}"
             yield Finding(span, message, "write the option's whole name", severity="warning")
-        elif not matches and (meant := _meant(use, flag)):
+        elif not matches and (meant := _meant(spec, flag)):
             written = span._replace(end=span.start + len(flag))
             repair = Repair.of(Edit(written, meant)) if written.text == flag else None
             yield Finding(span, f"{use.name} has no option {flag}", f"write {meant}", repair=repair)
@@ -54,11 +55,13 @@ def _inspect(use: Use) -> Iterator[Finding]:
             return  # its arity is unknown, so the words after it may be misread
 
 
-def _meant(use: Use, flag: str) -> str | None:
-    names = spellings(use.layer.spec)
-    same = (name for name in names if _letters(name) == _letters(flag))
+@lru_cache(maxsize=256)
+def _meant(spec: CommandSpec, flag: str) -> str | None:
+    names = spellings(spec)
+    letters = _letters(flag)
+    same = (name for name in names if _letters(name) == letters)
     # Only torchrun's options are all listed. Elsewhere a similar name may be a real option.
-    cutoff = 0.8 if use.name in TORCH else 0.87 if use.name in PYTHON_LAUNCHERS else 0.93
+    cutoff = 0.8 if spec.id in TORCH else 0.87 if spec.id in PYTHON_LAUNCHERS else 0.93
     return next(same, None) or next(iter(get_close_matches(flag, names, 1, cutoff)), None)
 
 

@@ -9,7 +9,7 @@ from transpile.lint.checks.launching._uses import Use, judge, uses
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import known_start, variables_in
+from transpile.model.options import variables_in
 from transpile.packs.names import NameSet
 
 _READ_BY_RANKS = NameSet(
@@ -38,7 +38,7 @@ def _inspect(use: Use) -> Iterator[Finding]:
     layer, call = use.layer, use.layer.call
     if not _leaves_this_host(use) or layer.open_ended or layer.option("-am", "-tune"):
         return
-    given = [known_start(o.value) for o in layer.options if o.name == "-x" and o.value]
+    given = [o.value.known_start for o in layer.options if o.name == "-x" and o.value]
     exports = {**call.exports, **call.prefix}
     # The rest of the command may hand a value on in its own way.
     command = " ".join(str(word) for stage in use.launch.stages for word in stage.words)

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from transpile.lint.subject import Subject
-from transpile.model.options import known_start
 from transpile.model.tokens import written_text
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -18,6 +17,7 @@ _ARGUMENT = re.compile(r"--?[A-Za-z]|\+\+?[A-Za-z_][\w.@/-]*=|[A-Za-z_]\w*[./][\
 _TAIL = re.compile(r'"?\$\{?(@|\*|\w+\[@\]|\w*(?i:args|opts|options|flags))|\S*\.py\b')
 _STARTERS = ("srun", "mpirun", "mpiexec", "horovodrun", "numactl")
 _VALUE = re.compile(r"[\d.e-]+|\S+\.(?:ya?ml|jsonl?|parquet|txt|pt|ckpt)")
+_COMMENTED_OUT = re.compile(r"\s*\\\n([ \t]*#.*\\\n)+[ \t]*")
 _BLANKS = " \t\u00a0\u3000"
 
 
@@ -47,7 +47,7 @@ def breaks(subject: Subject) -> Iterator[Break]:
         for call in subject.job.calls
         if call.words
         and call.words[0].word in call.node.words[:1]
-        and is_stray_argument(known_start(call.words[0]))
+        and is_stray_argument(call.words[0].known_start)
     }
     for block in subject.nodes_of(nodes.Block):
         stray = False
@@ -55,11 +55,11 @@ def breaks(subject: Subject) -> Iterator[Break]:
             before, after = _edge(first, -1), _edge(second, 0)
             if before is None or after is None or command_name(before) == "exit":
                 continue
-            gap = Span(subject.source, before.span.end, after.span.start)
+            gap = subject.source.text[before.span.end : after.span.start]
             was_stray = stray
-            stray = "\n" in gap.text and (after in expanded or _goes_on(before, after, gap.text))
+            stray = "\n" in gap and (after in expanded or _goes_on(before, after, gap))
             if stray and not was_stray:
-                yield Break(before, after, gap)
+                yield Break(before, after, Span(subject.source, before.span.end, after.span.start))
 
 
 def _edge(command: nodes.Command, end: int) -> nodes.Simple | None:
@@ -80,7 +80,7 @@ def _starts_python(command: nodes.Simple) -> bool:
 def _goes_on(before: nodes.Simple, after: nodes.Simple, gap: str) -> bool:
     if after.words and is_stray_argument(written_text(after.words[0])):
         return True
-    commented_out = re.fullmatch(r"\s*\\\n([ \t]*#.*\\\n)+[ \t]*", gap) is not None
+    commented_out = "#" in gap and _COMMENTED_OUT.fullmatch(gap) is not None
     if not before.words:  # assignments that were to be a prefix
         return commented_out and bool(after.words)
     line = before.span.source.line_text(before.span.line)

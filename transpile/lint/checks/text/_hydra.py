@@ -38,6 +38,8 @@ class HydraRun(NamedTuple):
 
 
 def hydra_runs(subject: Subject) -> Iterator[HydraRun]:
+    if not any([option.kind == "override" for option in subject.options]):
+        return
     seen = set()
     for launch in subject.launches:
         program = launch.program

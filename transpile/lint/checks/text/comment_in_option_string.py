@@ -9,7 +9,6 @@ from transpile.lint.checks.text._places import place_of
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import known_start
 from transpile.syntax import nodes
 
 
@@ -25,8 +24,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     evaluated = [call.words for call in subject.job.calls if call.name == "eval"]
     seen = set()
     for words in commands + evaluated:
-        for word in words:
-            if not known_start(word).startswith("#") or not word.via or not word.word:
+        for word in [word for word in words if "#" in word.known_start]:
+            if not word.known_start.startswith("#") or not word.via or not word.word:
                 continue
             if not isinstance(word.word.parts[0], nodes.Param) or word.via[0].name in seen:
                 continue

@@ -9,7 +9,6 @@ from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.layers import Layer, peel
-from transpile.model.options import known_start
 
 _ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|[a-z]+_proxy)=")
 # These hand their command to a shell or to an image's entry point, which may accept it.
@@ -27,13 +26,14 @@ def check(subject: Subject) -> Iterator[Finding]:
     for call in subject.job.calls:
         if call.span.source is not subject.source or (call.builtin and call.name != "exec"):
             continue
-        if not any(_ASSIGNMENT.match(known_start(word)) for word in call.words):
+        starts = [word.known_start for word in call.words if "=" in word.known_start]
+        if not any(map(_ASSIGNMENT.match, starts)):
             continue
         for variant in call.variants(4, environment=False):
             layers, program = peel(variant.words, call, subject.rules)
             if program is None or program.kind not in ("command", "python", "shell"):
                 continue
-            found = _ASSIGNMENT.match(known_start(program.word))
+            found = _ASSIGNMENT.match(program.word.known_start)
             if found is None or (layers and _may_accept(layers[-1])):
                 continue
             reader = f"`{layers[-1].command[0]}`" if layers else "bash"

@@ -11,7 +11,6 @@ from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.job import Call
-from transpile.model.options import known_start
 from transpile.syntax import nodes
 
 _BRACES = re.compile(r"=.*\{[^{}]*:[^{}]*,.*\}")
@@ -54,7 +53,7 @@ def _in_other_programs(subject: Subject, hydra: set[Call]) -> Iterator[Finding]:
         if launch.program is None or launch.stages[-1].call in hydra:
             continue
         for word in launch.program.arguments if launch.program.kind in ("python", "module") else ():
-            found = _KEY.match(known_start(word))
+            found = _KEY.match(word.known_start)
             if found and _is_cut(bare_text(word)[found.end() :]):
                 yield Finding(
                     place_of(subject, word) or launch.stages[0].call.span,

@@ -10,7 +10,6 @@ from transpile.lint.checks.text._places import place_of
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import known_start
 from transpile.rewrite.edits import Edit
 
 
@@ -55,9 +54,9 @@ def _in_built_commands(subject: Subject) -> Iterator[Finding]:
             continue
         if call.parent in reported or not call.words:
             continue
-        if is_stray_argument(known_start(call.words[0])):
+        if is_stray_argument(call.words[0].known_start):
             reported.add(call.parent)
-            name = known_start(call.words[0]).partition("=")[0]
+            name = call.words[0].known_start.partition("=")[0]
             yield Finding(
                 place_of(subject, call.words[0]) or call.span,
                 f"the shell reads this text again, and runs `{name}` as a command of its own",

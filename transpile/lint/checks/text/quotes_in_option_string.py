@@ -8,7 +8,6 @@ from transpile.lint.checks.text._places import place_of
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import known_start
 from transpile.syntax import nodes
 
 
@@ -20,14 +19,15 @@ def check(subject: Subject) -> Iterator[Finding]:
     the value and hold nothing together. Keep the options in an array.
     """
     seen = set()
-    for launch in subject.launches:
+    quoted = (one.values[0].known_start[:1] in ("'", '"') for one in subject.options if one.values)
+    for launch in subject.launches if any(quoted) else ():
         if launch.program is None or any(str(one.command[0]) == "ray" for one in launch.layers):
             continue
         for option in launch.program.options:
             value = option.value
             if option.kind != "flag" or value is None or value.word is None:
                 continue
-            quote = known_start(value)[:1]
+            quote = value.known_start[:1]
             if quote not in ("'", '"') or not isinstance(value.word.parts[0], nodes.Param):
                 continue
             if not option.words[0].via or option.name in seen:

@@ -18,7 +18,7 @@ from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
-_SLIP = re.compile(r"(?<!\\)\\[ \t\u00a0\u3000]+(?=\n)")
+_SLIP = re.compile(r"\\(?<!\\\\)[ \t\u00a0\u3000]+(?=\n)")
 
 
 @rule("space-after-backslash", "error")

@@ -13,7 +13,7 @@ from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
 
-_ANGLED = re.compile(r"(?<!<)<[A-Za-z](?:[\w /.,'-]*\w)?>")
+_ANGLED = re.compile(r"<(?<!<<)[A-Za-z](?:[\w /.,'-]*\w)?>")
 _DESCRIBES = re.compile(r"(?i)path|dir|folder|your|specify|file|name|url|addr|[-_ ](key|token|ip)")
 _WORDED = re.compile(r"(?i)\bpath[/_ -]to[/_ -]|(?<![a-z])your[ _-][a-z]")
 

@@ -186,6 +186,8 @@ def _split_masked(line: str, offset: int) -> tuple[str, str]:
 
 
 def display_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return sum(
         2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
         for char in text

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
@@ -43,8 +44,9 @@ def find_scripts(paths: Iterable[Path]) -> tuple[list[Input], list[Diagnostic]]:
 
     A path that is no folder counts as a script, so that reading it reports what is wrong.
     """
-    found: dict[Path, Input] = {}
+    found: dict[str, Input] = {}
     errors: list[Diagnostic] = []
+    real_folder = cache(os.path.realpath)
     for given in paths:
         if os.path.isdir(given):
             known_errors = len(errors)
@@ -54,8 +56,8 @@ def find_scripts(paths: Iterable[Path]) -> tuple[list[Input], list[Diagnostic]]:
         else:
             scripts = [Input(given, Path(given.name))]
         for script in scripts:
-            path = Path(script.name)
-            found.setdefault(Path(os.path.realpath(path.parent), path.name), script)
+            folder, name = os.path.split(script.name)
+            found.setdefault(os.path.join(real_folder(folder), name), script)
     return _kept_apart(found), errors
 
 
@@ -79,20 +81,20 @@ def _search(folder: Path, errors: list[Diagnostic]) -> Iterator[Path]:
         errors.append(Diagnostic("error", message, str(Path(error.filename))))
 
     for parent, folders, files in os.walk(folder, onerror=report):
-        folders[:] = sorted(name for name in folders if not _is_skipped(Path(parent, name)))
+        folders[:] = sorted(name for name in folders if not _is_skipped(parent, name))
         yield from filter(is_script, (Path(parent, name) for name in sorted(files)))
 
 
-def _is_skipped(folder: Path) -> bool:
-    return folder.name in _SKIPPED_FOLDERS or any(
-        os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS
+def _is_skipped(parent: str, name: str) -> bool:
+    return name in _SKIPPED_FOLDERS or any(
+        os.path.exists(f"{parent}/{name}/{marker}") for marker in _ENVIRONMENT_MARKERS
     )
 
 
-def _kept_apart(found: dict[Path, Input]) -> list[Input]:
+def _kept_apart(found: dict[str, Input]) -> list[Input]:
     """Where two scripts would share a place (a/run.sh, b/run.sh), mirror their common folder."""
     scripts = list(found.values())
     if len({script.relative for script in scripts}) == len(scripts):
         return scripts
-    root = os.path.commonpath([path.parent for path in found])
-    return [replace(script, relative=path.relative_to(root)) for path, script in found.items()]
+    root = os.path.commonpath([os.path.dirname(path) for path in found])
+    return [replace(one, relative=Path(path).relative_to(root)) for path, one in found.items()]

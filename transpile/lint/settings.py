@@ -46,24 +46,25 @@ class Configuration:
 
     def __init__(self, flags: Choices) -> None:
         self._flags = flags
-        self._by_folder: dict[Path, Choices] = {}
+        self._by_folder: dict[str, Choices] = {}
         self._merged: dict[Choices, Settings] = {}
 
     def settings_for(self, script: Path | None) -> Settings | None:
         """None if the script is excluded. Standard input goes by the current folder."""
-        path = Path(os.path.abspath(script or "-"))
-        choices = self._nearest(path.parent)
+        path = os.path.abspath(script or "-")
+        choices = self._nearest(os.path.dirname(path))
         if script is not None and _is_excluded(path, choices):
             return None
         if choices not in self._merged:
             self._merged[choices] = _merged(choices, self._flags)
         return self._merged[choices]
 
-    def _nearest(self, folder: Path) -> Choices:
+    def _nearest(self, folder: str) -> Choices:
         if folder not in self._by_folder:
-            found = _read(folder / "transpile.toml") or _read(folder / "pyproject.toml")
+            found = _read(folder, "transpile.toml") or _read(folder, "pyproject.toml")
             if found is None:
-                found = Choices() if folder == folder.parent else self._nearest(folder.parent)
+                parent = os.path.dirname(folder)
+                found = Choices() if parent == folder else self._nearest(parent)
             self._by_folder[folder] = found
         return self._by_folder[folder]
 
@@ -79,10 +80,10 @@ def _merged(file: Choices, flags: Choices) -> Settings:
     )
 
 
-def _is_excluded(path: Path, choices: Choices) -> bool:
+def _is_excluded(path: str, choices: Choices) -> bool:
     if choices.root is None or not choices.exclude:
         return False
-    relative = path.relative_to(choices.root)
+    relative = Path(path).relative_to(choices.root)
     places = [one.as_posix() for one in (relative, *relative.parents[:-1])]
     for pattern in choices.exclude:
         anchored = "/" in pattern.rstrip("/")
@@ -92,10 +93,10 @@ def _is_excluded(path: Path, choices: Choices) -> bool:
     return False
 
 
-def _read(path: Path) -> Choices | None:
-    if not os.path.isfile(path):
+def _read(folder: str, name: str) -> Choices | None:
+    if not os.path.isfile(f"{folder}/{name}"):
         return None
-    shared = path.name == "pyproject.toml"
+    path, shared = Path(folder, name), name == "pyproject.toml"
     try:
         data = path.read_bytes()
         if shared and b"transpile" not in data:

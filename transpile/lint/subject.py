@@ -37,6 +37,11 @@ class Subject:
             by_type[type(node)].append(node)
             if type(node) is nodes.Literal:
                 continue
+            if type(node) is nodes.Word and len(node.parts) == 1:  # as most are
+                if (only := node.parts[0]) not in parents:
+                    parents[only] = node
+                    pending.append(only)
+                continue
             for child in reversed(children(node)):
                 if child not in parents:
                     parents[child] = node

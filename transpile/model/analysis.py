@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from transpile.model import fields, flow, functions, nested, shapes
 from transpile.model.facts import Facts
@@ -39,7 +40,7 @@ def analyze(
         shell.given[name] = Variable((Text(text),), assigned=NEVER, inherited=True)
     shell.state.variables.update(shell.given)
     job.complete = _follow(shell)
-    job.inputs = gather_inputs(shell)
+    job.gather_inputs = partial(gather_inputs, shell.defaults, shell.tests)
     return job
 
 

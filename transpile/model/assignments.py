@@ -47,7 +47,7 @@ def prepare(shell: Shell, node: nodes.Assignment, associative: bool = False) -> 
     if result.value is None:
         reads = len(shell.job.reads)
         result.value = value_of(shell, node.value)
-        if any(read.name == node.name for read in shell.job.reads[reads:]):
+        if node.name in [read.name for read in shell.job.reads[reads:]]:
             result.value = _shared_with(node.name, shell.state.get(node.name).value, result.value)
     if node.index is not None:
         result.key = arithmetic(shell).key(node.index, node.name)
@@ -118,6 +118,8 @@ def _array(shell: Shell, name: str, literal: nodes.ArrayLiteral, associative: bo
 
 def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = False) -> None:
     name, node, value, items = todo.name, todo.node, todo.value or (), todo.items
+    if not todo.append and todo.key is None and name not in shell.state.variables:
+        return variables.write(shell, name, node, value, items, kind=kind, export=export)
     old = variables.lookup(shell, name)
     if todo.append and items is not None:
         earlier = variables.elements(shell, old)

@@ -58,15 +58,19 @@ def diverts_output(redirects: Iterable[nodes.Redirect]) -> bool | None:
 
 def simple(shell: Shell, node: nodes.Simple) -> None:
     shell.state.status = ALWAYS
-    words = fields_of(shell, node.words)
+    words = fields_of(shell, node.words) if node.words else ()
     if not words:
         for assignment in node.assignments:
             assignments.perform(shell, assignments.prepare(shell, assignment))
-        if redirections(shell, node.redirects) and shell.state.output is not None:
+        if (
+            node.redirects
+            and redirections(shell, node.redirects)
+            and shell.state.output is not None
+        ):
             shell.state.output = outputs.UNKNOWN  # as in $(< file)
         shell.note_function(node, Truth.NO)
         return
-    own = redirections(shell, node.redirects)
+    own = redirections(shell, node.redirects) if node.redirects else ()
     outer = {
         assignment.name: shell.state.variables.get(assignment.name)
         for assignment in node.assignments

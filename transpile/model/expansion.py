@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import cast
 
 from transpile.model import fields, operations, outputs, shapes, variables
 from transpile.model.arithmetic import Arithmetic
@@ -21,6 +22,7 @@ from transpile.model.values import (
     Choice,
     Condition,
     Field,
+    Operation,
     Origin,
     Piece,
     Symbol,
@@ -36,7 +38,9 @@ from transpile.syntax.braces import brace_range, expand_braces
 _MAX_BRACE_WORDS = 256
 _DEEP_LOOPS = 4
 _LARGE_VALUE = 64
+_PIECES = frozenset((Text, Symbol, Operation))  # which end no field
 _KEEP = Text("")
+_TEXTS = nodes.Literal, nodes.Quoted
 _WILD = re.compile(r"[*?[(]")
 _ACTIVE = re.compile(r"[*?[( \t\n]")
 _SPECIAL = re.compile(r"[*?[({]")
@@ -72,7 +76,7 @@ def value_of(shell: Shell, word: nodes.Word) -> Value:
 def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> Value:
     value: list[Piece] = []
     for part in parts:
-        if isinstance(part, (nodes.Literal, nodes.Quoted)):
+        if isinstance(part, _TEXTS):
             value += literal_value(shell, part)
         elif isinstance(part, nodes.DoubleQuoted):
             value += text_of(shell, part.parts)
@@ -115,8 +119,8 @@ def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
             stream = _stream(shell, variant.parts, False, globs)
             if isinstance(stream, _List):
                 result += [Field(f.value, f.when, word, f.many, f.glob) for f in stream.items]
-            elif len(stream) == 1 and isinstance(only := stream[0], Text) and not globs:
-                result.append(Field((only,), ALWAYS, word))
+            elif not globs and stream and _PIECES.issuperset(map(type, stream)):
+                result.append(Field(cast(Value, tuple(stream)), ALWAYS, word))
             else:
                 result += cut_up(stream, word, bool(globs))
     shell.spend(len(result) // 32)
@@ -170,13 +174,16 @@ def _streamed(
     value = _flat(shell, result)
     if not quoted:
         return _unquoted(shell, value, globs)
-    return list(value) if any(isinstance(p, Text) for p in value) else [*value, _KEEP]
+    return [*value] if Text in map(type, value) else [*value, _KEEP]
 
 
 def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
     # Each level of loops doubles the passes, so down here a large value counts as much work.
     if len(shell.loops) > _DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
         shell.spend(size)
+    if len(value) == 1 and type(only := value[0]) is Text and only.text:
+        if not _ACTIVE.search(only.text) and shell.ifs() == BLANKS:
+            return [only]
     if _holds_wildcard(value):
         globs.append(True)
     return split(value, shell.ifs())
@@ -250,11 +257,11 @@ def _expansion(
     shell: Shell, part: nodes.Part, splitting: tuple[bool, list[bool]] | None
 ) -> Value | _List | _Either:
     """`splitting` is None in a word that is not split; else it says whether the part is quoted."""
+    if isinstance(part, nodes.Param):
+        return _parameter(shell, part, splitting)
     span = shell.locate(part.span)
     value: Value
     match part:
-        case nodes.Param():
-            return _parameter(shell, part, splitting)
         case nodes.CommandSub():
             value = outputs.captured(shell, part)
         case nodes.ArithSub():
@@ -283,6 +290,8 @@ def _parameter(
     result, unset, variable = _fetch(shell, node)
     if node.operator in _DEFAULTS:
         return _default(shell, node, result, unset, variable, splitting)
+    if not (node.operator or node.prefix or shell.cautious):
+        return result
     span = shell.locate(node.span)
     if node.prefix == "#":
         if isinstance(result, _List):

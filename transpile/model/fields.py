@@ -37,7 +37,7 @@ from transpile.syntax import nodes
 BLANKS = " \t\n"
 GLOB = re.compile(r"[*?]|\[.+]|[+@!]\(")
 _BLANK = re.compile(r"[ \t\n]")
-_RUN = re.compile(r"[^ \t\n]+|[ \t\n]+")
+_WORD = re.compile(r"[^ \t\n]+")
 _SPECIAL = frozenset(BLANKS + "*?[(")
 _JOINED_AT_ONCE = 16  # the last, unfinished stretch of a growing array is made anew each time
 
@@ -69,10 +69,7 @@ def split(value: Value, ifs: str | None = BLANKS) -> Stream:
             if text == " ":
                 stream.append(None)
             elif " " in text or "\n" in text or "\t" in text:
-                end = 0
-                for run in _RUN.findall(text):
-                    start, end = end, end + len(run)
-                    stream.append(None if run[0] in BLANKS else cut(piece, start, end))
+                stream += _words_of(piece)
             elif text:
                 stream.append(piece)
         elif not isinstance(piece, Choice):
@@ -84,6 +81,15 @@ def split(value: Value, ifs: str | None = BLANKS) -> Stream:
             otherwise = split(through(piece.otherwise, piece.via))
             stream += fork(piece.condition, then, otherwise, piece.shape)
     return stream
+
+
+def _words_of(piece: Text) -> Stream:
+    """The stream of text that holds blanks."""
+    text = piece.text
+    stream: Stream = [None] if text[0] in BLANKS else []
+    for found in _WORD.finditer(text):
+        stream += (cut(piece, *found.span()), None)
+    return stream if text[-1] in BLANKS else stream[:-1]
 
 
 @lru_cache(maxsize=4096)  # a setting is chosen once, and expanded in many places
@@ -205,7 +211,7 @@ class _Cutter:
         ends = _ends_before(stream, closed)
         current = list(pending)
         for index, item in enumerate(stream):
-            if ends[index] and current:
+            if current and ends[index]:
                 self.flush(tuple(current), when)
                 current = []
             if isinstance(item, Fork):

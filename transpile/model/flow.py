@@ -25,7 +25,8 @@ def execute(shell: Shell, node: nodes.Node) -> None:
         return  # code that cannot run is looked at once
     shell.visited.add(node)
     shell.spend()
-    shell.note_settings(node)
+    if shell.cautious:
+        shell.note_settings(node)
     _RUNNERS[type(node)](shell, node)
 
 

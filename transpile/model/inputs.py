@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 
-from transpile.model.job import Directive, Input
-from transpile.model.shell import Shell
+from transpile.model.job import Directive, Input, Job
 from transpile.model.values import Choice, Operation, Origin, Piece, Symbol, Text, Value, constant
 from transpile.syntax import nodes
 
@@ -38,9 +37,11 @@ def _plain_inputs(value: Value) -> list[Symbol]:
     return found
 
 
-def gather_inputs(shell: Shell) -> list[Input]:
+def gather_inputs(
+    defaults: list[tuple[Value, Value | None]], tests: list[tuple[str, tuple[Value, ...]]], job: Job
+) -> list[Input]:
     inputs: dict[str, Input] = {}
-    for read in shell.job.reads:
+    for read in job.reads:
         for symbol in _plain_inputs(read.value):
             if symbol.name not in inputs and not symbol.via:
                 inputs[symbol.name] = Input(symbol.origin, symbol.name, read.span)
@@ -48,14 +49,14 @@ def gather_inputs(shell: Shell) -> list[Input]:
     def named(value: Value) -> list[Input]:
         return [inputs[symbol.name] for symbol in _plain_inputs(value) if symbol.name in inputs]
 
-    for write in shell.job.writes:
+    for write in job.writes:
         for found in named(write.value) if write.kind != "prefix" else ():
             found.stored_in = found.stored_in or write.name
-    for value, default in shell.defaults:
+    for value, default in defaults:
         for found in named(value):
             found.required = found.required or default is None
             found.default = default if found.default is None else found.default
-    for operator, operands in shell.tests:
+    for operator, operands in tests:
         for subject, other in (operands, operands[::-1]) if len(operands) == 2 else ():
             text = constant(other)
             for found in named(subject) if text is not None and operator != "=~" else ():

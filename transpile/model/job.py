@@ -180,7 +180,7 @@ class Job:
     calls: list[Call] = field(default_factory=list)
     # Those that constants rule out, that follow an exit, or whose function is never called.
     dead_calls: list[Call] = field(default_factory=list)
-    inputs: list[Input] = field(default_factory=list)  # arguments by number, then variables
+    gather_inputs: Callable[[Job], list[Input]] = field(default=lambda job: [])
     writes: list[Write] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
     # For each Branch, CaseArm, and Block of an `else`: the guard of each visit to its body.
@@ -188,6 +188,11 @@ class Job:
     directives: list[Directive] = field(default_factory=list)  # of the main script
     references: list[Reference] = field(default_factory=list)
     complete: bool = True  # False if the analysis gave up part of the way, at its limit of work
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        """Arguments by number, then variables."""
+        return self.gather_inputs(self)
 
     @cached_property
     def facts(self) -> Facts:

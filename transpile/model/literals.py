@@ -9,7 +9,9 @@ from transpile.model.shell import Shell
 from transpile.model.values import Choice, Piece, Text, Value
 from transpile.runtime.patterns import literal
 from transpile.syntax import nodes
-from transpile.syntax.source import Span
+from transpile.syntax.source import Span, new_span
+
+_RUN = re.compile(r'(?s)\\\n|\\(?=[$`"\\])(?P<escaped>.)|\\?[^\\]+|\\')
 
 
 def literal_value(shell: Shell, part: nodes.Literal | nodes.Quoted) -> Value:
@@ -17,10 +19,14 @@ def literal_value(shell: Shell, part: nodes.Literal | nodes.Quoted) -> Value:
         return (Text(part.text),)
     value = shell.literals.get(part)
     if value is None:
-        value = _aligned(part.text, part.span, isinstance(part, nodes.Quoted))
-        if built := shell.built.get(part.span.source):
+        text, span = part.text, part.span
+        if span.end - span.start == len(text):
+            value = (Text(text, span),)
+        else:
+            value = _aligned(text, span, isinstance(part, nodes.Quoted))
+        if shell.built and (built := shell.built.get(span.source)):
             value = tuple(
-                piece for text in value if isinstance(text, Text) for piece in built.value(text)
+                piece for run in value if isinstance(run, Text) for piece in built.value(run)
             )
         shell.literals[part] = value
     return value
@@ -28,20 +34,20 @@ def literal_value(shell: Shell, part: nodes.Literal | nodes.Quoted) -> Value:
 
 def _aligned(text: str, span: Span, quoted: bool) -> Value:
     """Text as runs that stand just so in the source, between its quotes and escapes."""
-    if span.end - span.start == len(text):
-        return (Text(text, span),)
     raw = span.text
     if quoted and raw[1:-1] == text:
         return (Text(text, Span(span.source, span.start + 1, span.end - 1)),)
     runs: list[Piece] = []
     done = 0
-    for run in re.finditer(r'(?s)\\\n|\\(?=[$`"\\])(?P<escaped>.)|\\?[^\\]+|\\', raw):
+    for run in _RUN.finditer(raw):
         start = run.start() + (run["escaped"] is not None)
         chunk = raw[start : run.end()] if run[0] != "\\\n" else ""
         if not text.startswith(chunk, done):
             break
         if chunk:
-            runs.append(Text(chunk, Span(span.source, span.start + start, span.start + run.end())))
+            runs.append(
+                Text(chunk, new_span((span.source, span.start + start, span.start + run.end())))
+            )
             done += len(chunk)
     return tuple(runs) if done == len(text) and runs else (Text(text, span),)
 

@@ -45,6 +45,7 @@ _WORDING = {
 _OPPOSITES = {"-ne": "-eq", "-ge": "-lt", "-le": "-gt"}
 
 _Key = tuple[object, ...]
+_Comparisons = tuple[tuple[str, str, bool], ...]  # of one subject: operator, known text, answer
 
 
 @record(slots=True)
@@ -105,6 +106,7 @@ class Shared:
 
     def __init__(self) -> None:
         self.questions = Memo(_Question)
+        self.entailed = Memo(_entailed)
         self.arms = Memo(resolving.arm)
         self.applied = Memo(resolving.applied)
         self.known_as = Memo(resolving.known_as)
@@ -133,7 +135,7 @@ class Path:
         self._seen = seen  # if given, answers that are not in it are preferred
         self._shared = shared or Shared()
         self._bound: dict[object, str] = {}  # by subject, where it has been found equal to text
-        self._about: dict[object, list[tuple[Decision, str]]] = {}  # comparisons with known text
+        self._about: dict[object, _Comparisons] = {}
         self._defaults: dict[object, list[_Step]] = {}  # by subject
         self._answers: dict[Condition, bool] = {}
         self._assumed: set[Condition] = set()  # defaults that were answered outside any test
@@ -158,7 +160,8 @@ class Path:
         if type(condition) is Test:
             answer = self._test(condition, want, must)
         elif type(condition) is Not:
-            answer = not self.holds(condition.operand, not want, must)
+            known = None if self._in_test else self._answers.get(condition.operand)
+            answer = not (self.holds(condition.operand, not want, must) if known is None else known)
         else:
             answer = every = type(condition) is AllOf
             answers, operands = self._answers, condition.operands
@@ -200,7 +203,7 @@ class Path:
         operator, subject, other = question.operator, question.subject, question.other
         earlier = self._about.get(subject)
         if earlier and other is not None:
-            if (entailed := _entailed(earlier, operator, other)) is not None:
+            if (entailed := self._shared.entailed[earlier, operator, other]) is not None:
                 return entailed
         if is_open and self._seen is not None and (key, want) in self._seen:
             want = want if (key, not want) in self._seen else not want
@@ -208,7 +211,7 @@ class Path:
         decision = question.decisions[holds]
         step = self.steps[key] = _Step(key, decision, is_open)
         if other is not None:
-            self._about.setdefault(subject, []).append((decision, other))
+            self._about[subject] = (*(earlier or ()), (operator, other, holds))
         if decision.test.default and (operator == "unset" or (operator == "=" and other == "")):
             self._defaults.setdefault(subject, []).append(step)
         if holds and operator == "unset":
@@ -220,6 +223,10 @@ class Path:
     def resolve(self, value: Value) -> Value:
         """The value on this path: it has no choices, and operations are folded if they can be."""
         for piece in value:
+            if type(piece) is Symbol:
+                key = ((piece.key,),)
+                if key not in self._bound and key not in self._defaults:
+                    continue
             if type(piece) is not Text:
                 result: list[Piece] = []
                 self._resolve(value, result, [])
@@ -277,20 +284,21 @@ class Path:
         return tuple(words) if len(self._bound) == bound else self.fields(fields)
 
 
-def _entailed(known: list[tuple[Decision, str]], operator: str, other: str) -> bool | None:
+def _entailed(asked: tuple[_Comparisons, str, str]) -> bool | None:
     """The answer to a test, if earlier decisions about its subject leave only one."""
+    known, operator, other = asked
 
     def possible(candidate: str) -> bool:
         return all(
-            operations.decide(decision.operator, (candidate, text)) in (None, decision.holds)
-            for decision, text in known
+            operations.decide(sign, (candidate, text)) in (None, holds)
+            for sign, text, holds in known
         )
 
     if operator in ("=", "-eq"):
         return None if possible(other) else False
-    if operator not in ("-lt", "-gt") or any(d.operator in ("match", "=~") for d, _ in known):
+    if operator not in ("-lt", "-gt") or any(sign in ("match", "=~") for sign, _, _ in known):
         return None
-    texts = [other, *(text for _, text in known)]
+    texts = [other, *(text for _, text, _ in known)]
     limits = [limit for text in texts if (limit := operations.decimal(text)) is not None]
     near = {str(limit + step) for limit in limits for step in (-1, 0, 1)}
     answers = {operations.decide(operator, (text, other)) for text in near if possible(text)}

@@ -294,6 +294,8 @@ def through(value: Value, via: tuple[Read, ...]) -> Value:
     """The value once it has come through more variables."""
     if not via:
         return value
+    if len(value) == 1 and type(only := value[0]) is Text:
+        return (Text(only.text, only.span, only.via[-16:] + via),)
     return tuple(
         [
             Text(piece.text, piece.span, piece.via[-16:] + via)

@@ -60,6 +60,7 @@ _SHELL_TEXTS = frozenset(
 _SHELL_ARRAYS = frozenset(
     ["BASH_REMATCH", "PIPESTATUS", "FUNCNAME", "BASH_LINENO", "BASH_VERSINFO"]
 )
+_NEW = Variable()  # all that matters of a name that is written for the first time
 _MAX_UNCERTAIN = 60  # elements to look through for the one at some position
 
 
@@ -266,7 +267,9 @@ def write(
 ) -> None:
     """Give a variable a value, or all its elements."""
     state = shell.state
-    old = state.get(name)
+    old = state.variables.get(name)
+    if old is None:
+        old = state.get(name) if STRAY_EXPORTS in state.options or BLANK in state.options else _NEW
     if "n" in old.attributes:
         return forget_all(shell)
     if items is None and old.items is not None:
@@ -274,10 +277,10 @@ def write(
     elif items is not None and len(items) > shapes.MAX_SIZE:
         items = any_words(name, fields.each_shape(items))
     exported = old.exported
-    if export or state.option("allexport") is Truth.YES:
+    if export:
         exported = ALWAYS
-    elif exported is not ALWAYS and state.option("allexport") is Truth.MAYBE:
-        exported = maybe()
+    elif exported is not ALWAYS and (exports_all := state.option("allexport")) is not Truth.NO:
+        exported = ALWAYS if exports_all is Truth.YES else maybe()
     value = shapes.bounded(name, value) if items is None else ()
     new = Variable(value, items, NEVER, exported, attributes=old.attributes)
     if "r" in old.attributes:  # the assignment may fail
@@ -293,9 +296,9 @@ def write(
     )
     new.writes = {node: record}
     shell.job.writes.append(record)
-    shell.note_export(
-        node, name, Truth.MAYBE if name in shell.volatile and not export else truth(exported)
-    )
+    if shell.cautious:
+        unsure = name in shell.volatile and not export
+        shell.note_export(node, name, Truth.MAYBE if unsure else truth(exported))
     state.put(name, new)
 
 

@@ -50,6 +50,23 @@ def compile_expression(text: str, names: Collection[str]) -> Expression:
     return _compile(tree.body, names)
 
 
+def options_needed(text: str, holds: bool = True) -> list[frozenset[str]]:
+    """For a valid expression to come out so, one option of each set has to be given."""
+    return _needed(ast.parse(f"({text.strip()})", mode="eval").body, holds)
+
+
+def _needed(node: ast.expr, holds: bool) -> list[frozenset[str]]:
+    match node:
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            return _needed(operand, not holds)
+        case ast.BoolOp(op=op, values=values) if isinstance(op, ast.And) == holds:
+            return [names for value in values for names in _needed(value, holds)]
+        case ast.Call(func=ast.Name(id="given" | "on"), args=args) if holds:
+            names = frozenset(str(one.value) for one in args if isinstance(one, ast.Constant))
+            return [] if "*" in "".join(names) else [names]
+    return []
+
+
 def compile_template(text: str, names: Collection[str]) -> Callable[[Scene], str]:
     """Text with expressions in braces."""
     parts = [

@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from transpile.diagnostics import Diagnostic
-from transpile.packs.expressions import Expression, Scene, compile_expression, compile_template
+from transpile.packs.expressions import (
+    Expression,
+    Scene,
+    compile_expression,
+    compile_template,
+    options_needed,
+)
 from transpile.packs.names import NameSet
 from transpile.packs.table import RuleError, Table
 from transpile.records import record
@@ -50,6 +56,7 @@ class Check:
     require: Expression
     message: Callable[[Scene], str]
     advice: Callable[[Scene], str]
+    needs: tuple[frozenset[str], ...]  # it can fail only if one option of each set is given
 
 
 @record(eq=False)
@@ -93,6 +100,7 @@ class Framework:
                 self._compile(compile_expression, one.require, names, f"{key}.require"),
                 self._compile(compile_template, one.message, names, f"{key}.message"),
                 self._compile(compile_template, one.advice, names, f"{key}.advice"),
+                (*options_needed(one.when), *options_needed(one.require, holds=False)),
             )
             checks.append(check)
         return Compiled(computed, tuple(checks))

@@ -11,6 +11,11 @@ _WILDCARDS = re.compile(r"\[.*\]|[*?[]", re.DOTALL)
 _PREFIX = re.compile(r"[^*?[]*\*")
 
 
+def _clue(pattern: str) -> str:
+    """Its longest plain part, which is much quicker to look for."""
+    return max(_WILDCARDS.split(pattern), key=len)
+
+
 class NameSet:
     """Names and glob patterns, with a quick test for membership."""
 
@@ -23,13 +28,19 @@ class NameSet:
 
     @cached_property
     def _clues(self) -> re.Pattern[str]:
-        """The longest plain part of each other pattern, which is much quicker to look for."""
-        parts = (max(_WILDCARDS.split(glob), key=len) for glob in self._others)
-        return re.compile("|".join(map(re.escape, parts)))
+        return re.compile("|".join(re.escape(_clue(glob)) for glob in self._others))
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
         return re.compile("|".join(map(translate, self._others)))
+
+    def may_occur_in(self, text: str) -> bool:
+        """False only if no part of the text is one of these."""
+        return any([clue in text for clue in self._all_clues])
+
+    @cached_property
+    def _all_clues(self) -> frozenset[str]:
+        return frozenset(map(_clue, self._names))
 
     def __contains__(self, name: str) -> bool:
         if name in self._names or name.startswith(self._prefixes):

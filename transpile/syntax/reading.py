@@ -82,7 +82,8 @@ def decode(data: bytes, name: str, path: Path | None = None) -> Source:
 
 def _unmarked(data: bytes) -> str:
     """UTF-16 without a mark shows as ASCII characters that alternate with NULs."""
-    found = re.search(rb"(?:[\t\n\r -~]\0){4}", data[:4096])
+    start = data[:4096]
+    found = re.search(rb"(?:[\t\n\r -~]\0){4}", start) if b"\0" in start else None
     if found is None:
         return "utf-8"
     return "utf-16-be" if found.start() % 2 else "utf-16-le"

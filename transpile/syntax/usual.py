@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from transpile.syntax.nodes import DoubleQuoted, Literal, Param, Part, Word
+from transpile.syntax.nodes import Assignment, DoubleQuoted, Literal, Param, Part, Simple, Word
 from transpile.syntax.scanner import Scanner
 from transpile.syntax.source import new_span
 
@@ -15,13 +15,15 @@ _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _VARIABLE = rf"\$(?:\{{{_NAME}\}}|{_NAME}(?![A-Za-z0-9_\\]))"
 _PLAIN = r"[^ \t\n;&|()<>\\'\"$`~]"
 _END = r"(?=[ \t\n;&|)]|\Z)"
-# The first group is a word with no variable.
-_WORD = rf"(?:({_PLAIN}+){_END}|((?:{_PLAIN}*{_VARIABLE})+{_PLAIN}*){_END})"
+_IN_QUOTES = rf'"[^"\\$`]*(?:{_VARIABLE}[^"\\$`]*)*"'
+# The groups: text alone, text with variables, and either in quotes.
+_WORD = rf"(?:({_PLAIN}+)|((?:{_PLAIN}*{_VARIABLE})+{_PLAIN}*)|({_IN_QUOTES})){_END}"
 
 _ONE_WORD = re.compile(_WORD)
 _NEXT_WORD = re.compile(rf"[ \t]+(?:\\\n[ \t]*)*(?![#\[]){_WORD}")
 _NEXT_ELEMENT = re.compile(rf"[ \t\n]+(?![#\[]){_WORD}")
-_QUOTED = re.compile(rf'"[^"\\$`]*(?:{_VARIABLE}[^"\\$`]*)*"')
+_QUOTED = re.compile(_IN_QUOTES)
+_SETTING = re.compile(rf"[ \t\n]*({_NAME})=")
 _ONE_VARIABLE = re.compile(_VARIABLE)
 
 
@@ -37,6 +39,19 @@ def read_words(s: Scanner, *, elements: bool = False) -> list[Word]:
     while found := match(s.text, s.pos):
         words.append(_word(s, found))
     return words
+
+
+def read_settings(s: Scanner) -> list[Simple]:
+    """Lines that each assign to one variable, up to the end of the last."""
+    lines = []
+    while not s.heredocs and (found := _SETTING.match(s.text, s.pos)):
+        word = _ONE_WORD.match(s.text, found.end())
+        if word is None or not s.text.startswith("\n", word.end()):
+            break
+        value = _word(s, word)
+        span = s.span(found.start(1))
+        lines.append(Simple(span, (Assignment(span, found[1], value),), ()))
+    return lines
 
 
 def read_double_quoted(s: Scanner) -> DoubleQuoted | None:
@@ -56,11 +71,15 @@ def read_variable(s: Scanner) -> Param | None:
 
 
 def _word(s: Scanner, found: re.Match[str]) -> Word:
-    text = found[1]
-    start, end = found.span(1 if text else 2)
+    kind = found.lastindex or 0
+    start, end = found.span(kind)
     s.pos = end
     span = new_span((s.source, s.offsets[start], s.offsets[end]))
-    return Word(span, (Literal(span, text),) if text else _parts(s, start, end))
+    if kind == 1:
+        return Word(span, (Literal(span, found[1]),))
+    if kind == 2:
+        return Word(span, _parts(s, start, end))
+    return Word(span, (DoubleQuoted(span, _parts(s, start + 1, end - 1)),))
 
 
 def _parts(s: Scanner, start: int, end: int) -> tuple[Part, ...]:

@@ -13,6 +13,7 @@ from transpile.syntax.nodes import (
     Element,
     Literal,
     Node,
+    Param,
     Script,
     Simple,
     Word,
@@ -38,6 +39,8 @@ def children(node: Node) -> list[Node]:
     """
     if type(node) is Word:
         return [*node.parts]
+    if type(node) is Param and not (node.index or node.operator):
+        return []
     found: list[Node] = []
     kind: type = type(node)
     for name in _child_fields(kind):

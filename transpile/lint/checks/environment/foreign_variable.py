@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from transpile.lint.checks.environment._settings import (
     detection,
@@ -13,6 +14,8 @@ from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.accelerator import vendor_branches
+from transpile.packs import Rules
+from transpile.packs.names import NameSet
 
 _DECIDE_THE_RUN = ("visible-devices", "allocator", "blocking-launch")
 
@@ -33,6 +36,9 @@ def check(subject: Subject) -> Iterator[Finding]:
         concept = next((one for one in concepts if one in _DECIDE_THE_RUN), None)
         if concept is None or not is_exported(subject, write.name) or is_read(subject, write.name):
             continue
+        if not subject.job.directives:
+            if not _signs_against(subject.rules, write.name).may_occur_in(subject.source.text):
+                continue
         found = detection(subject)
         if not found.evidence or any(
             one.reads(write.name) or one.detect_only for one in found.candidates
@@ -53,3 +59,10 @@ def check(subject: Subject) -> Iterator[Finding]:
                 (Label(sign.span, f"this points to {vendor.id}"),),
                 repair=renamed(subject, write, own.name),
             )
+
+
+@cache
+def _signs_against(rules: Rules, name: str) -> NameSet:
+    """What points to an accelerator that does not read the variable."""
+    others = [one for one in rules.accelerators.all.values() if not one.reads(name)]
+    return NameSet(sign for one in others for sign in (*one.strong, *one.weak))

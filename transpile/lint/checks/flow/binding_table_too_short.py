@@ -40,7 +40,7 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def _tables(subject: Subject) -> Iterator[tuple[Span, int]]:
     job = subject.job
-    if not any(is_local([read.name]) for read in job.reads):
+    if not is_local({read.name for read in job.reads}):
         return
     candidates: list[nodes.Node] = [*subject.nodes_of(nodes.Case), *subject.nodes_of(nodes.If)]
     for script in dict.fromkeys(one.script for one in job.references if one.script):

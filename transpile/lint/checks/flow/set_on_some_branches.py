@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from transpile.lint.checks.flow._variables import is_expected_from_outside
 from transpile.lint.finding import Finding, Label
@@ -9,7 +10,7 @@ from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.launches import Launch
 from transpile.model.options import Option
-from transpile.model.values import ALWAYS, NEVER, Read, Symbol, leaves, render, tests_in
+from transpile.model.values import ALWAYS, NEVER, Read, Symbol, Test, leaves, render, tests_in
 
 
 @rule("set-on-some-branches", "warning")
@@ -30,6 +31,9 @@ def check(subject: Subject) -> Iterator[Finding]:
     if not partial or not job.complete:
         return
 
+    holds_options, deciding = cache(_holds_options), cache(_deciding_tests)
+
+    @cache
     def lacking(option: Option) -> list[Read]:
         value = option.value
         if option.kind not in ("flag", "override") or value is None or value.text is not None:
@@ -37,11 +41,11 @@ def check(subject: Subject) -> Iterator[Finding]:
         symbols = (one for one in leaves(value.value) if isinstance(one, Symbol))
         reads = (one.via[0] for one in symbols if one.name in partial and one.via)
         own = (one for one in reads if one.span.source is subject.source)
-        return [one for one in own if not _holds_options(one)]
+        return [one for one in own if not holds_options(one)]
 
     for launch, option in subject.options_where(lacking):
         for read in lacking(option):
-            when = _conditions(launch, read)
+            when = _conditions(launch, deciding(read))
             if not when:
                 continue
             yield Finding(
@@ -61,10 +65,12 @@ def _holds_options(read: Read) -> bool:
     return any(not text or re.match(r"--?[A-Za-z]|[_-]", text) for text in texts)
 
 
-def _conditions(launch: Launch, read: Read) -> tuple[str, ...]:
-    """Why the variable is unset on this path; nothing if the analysis cannot say."""
+def _deciding_tests(read: Read) -> set[Test]:
+    """Those that decide whether the variable is set; none if the analysis cannot say."""
     tests = set(tests_in(read.assigned))
-    if any(test.operator == "?" for test in tests):
-        return ()
+    return set() if any(test.operator == "?" for test in tests) else tests
+
+
+def _conditions(launch: Launch, tests: set[Test]) -> tuple[str, ...]:
     decisions = launch.variant.decisions
     return tuple(str(one) for one in decisions if one.test in tests and one.noteworthy)

@@ -33,7 +33,10 @@ def findings(subject: Subject, rule: str) -> Iterator[Finding]:
 def _evaluate(subject: Subject) -> dict[str, list[Finding]]:
     failures: dict[tuple[Check, Call], list[tuple[Finding, Launch]]] = {}
     for scene in _scenes(subject):
+        absent = scene.options.keys().isdisjoint
         for check in scene.framework.compiled.checks:
+            if any(map(absent, check.needs)):
+                continue
             if _fails(check, scene) and (finding := _finding(check, scene)):
                 failures.setdefault((check, scene.launch.call), []).append((finding, scene.launch))
     variants: dict[Call, list[Launch]] = {}

@@ -41,11 +41,11 @@ def _inspect(use: Use) -> Iterator[Finding]:
     given = [o.value.known_start for o in layer.options if o.name == "-x" and o.value]
     exports = {**call.exports, **call.prefix}
     # The rest of the command may hand a value on in its own way.
-    command = " ".join(str(word) for stage in use.launch.stages for word in stage.words)
+    command = " ".join([w.text or str(w) for stage in use.launch.stages for w in stage.words])
     if "" in given or "mca_base_env_list" in command + " ".join(exports):
         return
     mentioned = {name for word in call.words for name in variables_in(word.value)}
-    mentioned.update(re.findall(r"(\w+)=", command))
+    mentioned.update(re.findall(r"\b(\w+)=", command))
     inner = use.launch.call.exports
     missing = {
         name: export.writes[-1].span

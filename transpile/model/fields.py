@@ -28,6 +28,7 @@ from transpile.model.values import (
     all_of,
     any_of,
     constant,
+    either,
     negate,
     outer_leaves,
     pieces,
@@ -393,12 +394,32 @@ def forget_stretches() -> None:
 def merged(condition: Condition, then: Fields, otherwise: Fields) -> Fields:
     """One list or the other."""
     head, tail = shapes.shared_ends(then, otherwise)
-    middle = [
-        field.with_value(field.value, all_of((side, field.when)))
-        for fields, side in ((then, condition), (otherwise, negate(condition)))
-        for field in fields[head : len(fields) - tail]
-    ]
+    ours, theirs = then[head : len(then) - tail], otherwise[head : len(otherwise) - tail]
+    # A word that both lists have stays one field, or each `elif` would copy the list.
+    places = {_origin(field): index for index, field in enumerate(theirs)}
+    opposite = negate(condition)
+    middle: list[Field] = []
+    done = 0
+    for field in ours:
+        index = places.get(_origin(field), -1)
+        if index < done:
+            middle.append(_only_when(condition, field))
+            continue
+        middle += [_only_when(opposite, other) for other in theirs[done:index]]
+        when = either(condition, field.when, theirs[index].when)
+        middle.append(field.with_value(field.value, when))
+        done = index + 1
+    middle += [_only_when(opposite, other) for other in theirs[done:]]
     return (*then[:head], *middle, *then[len(then) - tail :])
+
+
+def _origin(field: Field) -> object:
+    """The same for a field and its copies under other conditions."""
+    return field.value, field.word, field.many, field.glob, field.key
+
+
+def _only_when(condition: Condition, field: Field) -> Field:
+    return field.with_value(field.value, all_of((condition, field.when)))
 
 
 def dropped(items: Fields, count: int) -> Fields | None:

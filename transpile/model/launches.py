@@ -15,7 +15,7 @@ from transpile.model.paths import MAX_PATHS, Path, Shared, explore
 from transpile.model.relevance import idle_tests
 from transpile.model.resolving import Memo
 from transpile.model.topology import BatchHeader, Topology, batch_header, launcher_topology
-from transpile.model.values import ALWAYS, Condition, Field, Piece, Test, Value, render
+from transpile.model.values import ALWAYS, Condition, Field, Piece, Value, render
 from transpile.packs import Rules, load_rules
 from transpile.records import record
 from transpile.syntax.source import Span
@@ -153,7 +153,7 @@ def launches(
         visits[call.node] -= 1
         if call in explained or not _may_launch(call, rules):
             continue
-        idle = () if every_path or call.guard is ALWAYS else _idle_tests(call)
+        idle = () if every_path else idle_tests(call.guard, _received(call))
         paths = explore(call.guard, limit, shared, idle)
         if visits[call.node] >= _MOST_VISITS_IN_FULL:
             paths = islice(paths, 1)
@@ -180,14 +180,13 @@ def _may_launch(call: Call, rules: Rules) -> bool:
     )
 
 
-def _idle_tests(call: Call) -> set[Test]:
-    received: list[Piece | Condition] = [*call.folder]
+def _received(call: Call) -> Iterator[Piece | Condition]:
+    yield from call.folder
     for export in (*call.exports.values(), *call.prefix.values()):
-        received += (export.when, *export.value)
+        yield from (export.when, *export.value)
     for member in (call, *call.ancestors()):
-        received += {word.when for word in member.words}
-        received += [piece for word in member.words if word.text is None for piece in word.value]
-    return idle_tests(call.guard, received)
+        yield from {word.when for word in member.words}
+        yield from [piece for word in member.words if word.text is None for piece in word.value]
 
 
 class _Finder:

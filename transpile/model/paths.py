@@ -139,6 +139,7 @@ class Path:
         self._defaults: dict[object, list[_Step]] = {}  # by subject
         self._answers: dict[Condition, bool] = {}
         self._assumed: set[Condition] = set()  # defaults that were answered outside any test
+        self._left_open: set[object] = set()  # the subjects that the last words hold unbound
         self._in_test = 0
 
     @property
@@ -225,7 +226,7 @@ class Path:
         for piece in value:
             if type(piece) is Symbol:
                 key = ((piece.key,),)
-                if key not in self._bound and key not in self._defaults:
+                if self._in_test and key not in self._bound and key not in self._defaults:
                     continue
             if type(piece) is not Text:
                 result: list[Piece] = []
@@ -259,13 +260,15 @@ class Path:
                         step.open = True
                 if (text := self._bound.get(key)) is not None:
                     settled = self._shared.known_as[settled, text]
+                elif not self._in_test:
+                    self._left_open.add(key)
             if piece.split and type(settled) is Text:
                 unsplit.append(len(result))
             result.append(settled)
 
     def fields(self, fields: Sequence[Field]) -> tuple[Field, ...]:
         """The words that are there on this path."""
-        bound = len(self._bound)
+        self._left_open.clear()
         words: list[Field] = []
         answers, shared = self._answers, self._shared
         for when, item in shared.plain_words[tuple(fields)]:
@@ -281,7 +284,7 @@ class Path:
             self._resolve(item.value, resolved, unsplit)
             words += shared.words[item, tuple(resolved), tuple(unsplit)]
         # An earlier word may hold a symbol whose text a later word's choice has settled.
-        return tuple(words) if len(self._bound) == bound else self.fields(fields)
+        return tuple(words) if self._left_open.isdisjoint(self._bound) else self.fields(fields)
 
 
 def _entailed(asked: tuple[_Comparisons, str, str]) -> bool | None:

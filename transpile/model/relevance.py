@@ -22,6 +22,7 @@ from transpile.model.values import (
 
 # Any other test may be put to known text, and is then the same question wherever it stands.
 _COMPARISONS = frozenset(("=", "unset", "?", *NUMERIC_TESTS))
+_FEWEST_PARTS = 3  # with fewer, trying each way costs less than this search
 
 
 def idle_tests(guard: Condition, received: Iterable[Piece | Condition]) -> set[Test]:
@@ -29,8 +30,11 @@ def idle_tests(guard: Condition, received: Iterable[Piece | Condition]) -> set[T
 
     Such a part has to hold, but the way in which it does makes no difference.
     """
+    parts = _conjuncts(guard)
+    if len(parts) < _FEWEST_PARTS:
+        return set()
     bearing = _unknowns(received)
-    apart = [_unknowns([part]) for part in _conjuncts(guard)]
+    apart = [_unknowns([part]) for part in parts]
     while linked := [one for one in apart if not bearing.isdisjoint(one)]:
         apart = [one for one in apart if bearing.isdisjoint(one)]
         bearing.update(*linked)

@@ -34,6 +34,7 @@ MAX_TEXT = 200_000
 # A value that a script keeps adding to is summed up a stretch at a time, and those are remembered.
 STRETCH = 64
 
+_LEAST_WORTH_SHARING = 32  # pieces
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _serial = count()
 
@@ -232,6 +233,22 @@ def shared_ends(one: tuple[object, ...], other: tuple[object, ...]) -> tuple[int
     return head, tail
 
 
+def _shared_middle(one: Value, other: Value) -> tuple[int, int, int] | None:
+    """Where a large part that one value begins with stands in each, and its length.
+
+    It comes from `cmd="nsys profile $cmd --steps 5"`, on one branch only.
+    """
+    if one and one[0] in other:
+        starts = 0, other.index(one[0])
+    elif other and other[0] in one:
+        starts = one.index(other[0]), 0
+    else:
+        return None
+    length = shared_ends(one[starts[0] :], other[starts[1] :])[0]
+    shared = one[starts[0] : starts[0] + length]
+    return (*starts, length) if size_of(shared) >= _LEAST_WORTH_SHARING else None
+
+
 def choose(
     condition: Condition, then: Value, otherwise: Value, shape: Shape | None = None
 ) -> Value:
@@ -244,6 +261,11 @@ def choose(
     a, b = then[head : len(then) - tail], otherwise[head : len(otherwise) - tail]
     if not a and not b:
         return then
+    if shape is None and (middle := _shared_middle(a, b)):
+        at_a, at_b, length = middle
+        before = choose(condition, a[:at_a], b[:at_b])
+        after = choose(condition, a[at_a + length :], b[at_b + length :])
+        return then[:head] + before + a[at_a : at_a + length] + after + then[len(then) - tail :]
     shape = shape or join(shape_of(a), shape_of(b))
     size, depth = len(a) + len(b) + 1, 1
     for inner in a + b:

@@ -60,5 +60,5 @@ def hydra_runs(subject: Subject) -> Iterator[HydraRun]:
 
 def bare_text(value: Field) -> str:
     """A value less what Hydra's quotes and interpolations protect, and what is not known."""
-    text = "".join(piece.text if isinstance(piece, Text) else "_" for piece in value.value)
+    text = value.text or "".join(one.text if isinstance(one, Text) else "_" for one in value.value)
     return _PROTECTED.sub("_", text)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -29,9 +30,18 @@ def record(*, slots: bool = False, eq: bool = True) -> Callable[[_Class], _Class
         cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` works out a signature for it
         if "__repr__" not in vars(cls):
             cls.__repr__ = _repr
-        return dataclass(cls, slots=slots, eq=eq, unsafe_hash=eq, repr=False)
+        defined = dataclass(cls, slots=slots, eq=False, repr=False)
+        if eq:
+            _compare_by_fields(defined)
+        return defined
 
     return define
+
+
+def _compare_by_fields(cls: Any) -> None:
+    values = attrgetter(*(one.name for one in fields(cls)))
+    cls.__eq__ = lambda one, other: type(one) is type(other) and values(one) == values(other)
+    cls.__hash__ = lambda one: hash(values(one))
 
 
 def _repr(self: Any) -> str:

@@ -7,15 +7,18 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
 
+from transpile.regexes import regex
+
 MASK = "***"
 
-_NAME_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_NAME_PIECE = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _SECRET_ENDINGS = (
     *("secret", "secrets", "password", "passwd", "passphrase", "credential", "credentials"),
     *("apikey", "accesskey", "secretkey", "authtoken", "accesstoken", "sshpass"),
 )
 # Secret after another word only: PWD and PASS alone mean other things.
 _SECRET_SUFFIXES = frozenset({"pwd", "pass", "pat", "auth", "ak", "sk"})
+_CLUE = regex("|".join((*_SECRET_ENDINGS, *sorted(_SECRET_SUFFIXES), "token", "key")))
 # In ML a token is mostly a piece of text, and a key mostly names a field of a record.
 _PLAIN_BEFORE = frozenset(
     """
@@ -36,22 +39,23 @@ _GAP = r"""(?:(?:[ \t]|\\\n)+|"\)?,\s+(?:\*\()?)"""
 _NEXT = rf'{_GAP}"?'
 _SAME_COMMAND = r"(?:[^\n;|&]|(?<=[,\\])\n){0,200}?"
 # Finds only names and separators, so that a harmless value is searched in its turn.
-_NAME = re.compile(
+_NAME = regex(
     rf"""(?<![\w.-])(?P<name>[\w.-]+)(?![\w.-])"""
     rf"""(?P<separator>=":[ \t]*|\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?\]?[ \t]+==?[ \t]+"""
     rf"""|{_GAP}|["']?,?[ \t]+)"""
 )
-_VALUE_AT = re.compile(_VALUE)
-_EXPRESSION = re.compile(r"""\*?[\w.]+\(|[(\[]\s*f?["']|f["']|[\w.]+ or """)
-_EXPRESSION_PART = re.compile(
+_ANY_NAME = regex(r"[\w.-]+")
+_VALUE_AT = regex(_VALUE)
+_EXPRESSION = regex(r"""\*?[\w.]+\(|[(\[]\s*f?["']|f["']|[\w.]+ or """)
+_EXPRESSION_PART = regex(
     rf"""(?P<lookup>\(\s*"[A-Z_][A-Z0-9_]*")|(?P<text>{_QUOTED})|[][(){{}},\n]"""
 )
 _LONGEST_EXPRESSION = 8192
 _MOST_EXPRESSION_PARTS = 48
-_REFERENCE = re.compile(r"\$\{?[\w@*]+(?::?[-=?]\}|\})?|\$\{\w+:?\?.*\}")
-_DEFAULTED = re.compile(r"(\$\{\w+:?[-=])(.+)(\})")
+_REFERENCE = regex(r"\$\{?[\w@*]+(?::?[-=?]\}|\})?|\$\{\w+:?\?.*\}")
+_DEFAULTED = regex(r"(\$\{\w+:?[-=])(.+)(\})")
 _HARMLESS = frozenset({"", "true", "false", "none", "null", "0", "1"})
-_SHAPES = re.compile(
+_SHAPES = regex(
     r"(?<![A-Za-z0-9])(?:hf_[A-Za-z0-9]{16,}|sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}"
     r"|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}"
     r"|wandb_v1_\w{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|nvapi-[\w-]{20,}"
@@ -75,15 +79,15 @@ _IN_CONTEXT = (
 )
 
 # Without one of these, a text names no credential.
-_HINT = re.compile(
+_HINT = regex(
     r"(?:token|key|secrets?|pass|pwd|passw(?:or)?d|passphrase|credentials?|auth|login|[_.-]pat"
     r"|[_.-][as]k|bearer|curl)(?![a-z])|://\S*@"
 )
-_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)(?::?[-=?].*)?\}?")
-_PYTHON_VARIABLE = re.compile(r"\{?([A-Za-z_]\w*)[]},]*")
-_PASSED_VARIABLE = re.compile(r"\*?\w+\((\w+)\)")
+_VARIABLE = regex(r"\$\{?([A-Za-z_]\w*)(?::?[-=?].*)?\}?")
+_PYTHON_VARIABLE = regex(r"\{?([A-Za-z_]\w*)[]},]*")
+_PASSED_VARIABLE = regex(r"\*?\w+\((\w+)\)")
 _PYTHON_ASSIGNMENT = re.compile(r"^[ \t]*(\w+) = ", re.MULTILINE)
-_PLAIN_WORD = re.compile(r"[-/.~<].*|.*[$\s*].*|[a-z_.-]{,11}|[A-Z_]+")
+_PLAIN_WORD = regex(r"[-/.~<].*|.*[$\s*].*|[a-z_.-]{,11}|[A-Z_]+")
 _SHORTEST_FOLLOWED = 6  # shorter text would match all over
 _MOST_FOLLOWED = 256
 _LONGEST_CHAIN = 4  # of variables that hand a secret on
@@ -92,6 +96,8 @@ _LONGEST_CHAIN = 4  # of variables that hand a secret on
 @lru_cache(4096)
 def is_secret_name(name: str) -> bool:
     """Whether a variable, option or Hydra key is named like a credential."""
+    if not _CLUE.search(name.lower()):
+        return False
     pieces = [piece.lower() for piece in _NAME_PIECE.findall(name)]
     while pieces and (pieces[-1].isdigit() or pieces[-1] in _TRAILERS):
         pieces.pop()
@@ -163,9 +169,9 @@ def _variable_in(value: str, python_names: set[str]) -> str | None:
 def _mask_named(text: str, holders: set[str], met: list[str]) -> str:
     pieces: list[str] = []
     done = 0
-    for found in _NAME.finditer(text):
+    for found in _named(text, holders):
         name, separator = found.groups()
-        if not (is_secret_name(name) or name in holders) or found.start() < done:
+        if found.start() < done:
             continue
         spaced = "=" not in separator and ":" not in separator
         # In prose, "the token is" and "unknown key: x" name no credential.
@@ -190,6 +196,12 @@ def _mask_named(text: str, holders: set[str], met: list[str]) -> str:
         pieces += [text[done : value.start()], _hide(text[value.start() : end], met)]
         done = end
     return "".join(pieces) + text[done:]
+
+
+def _named(text: str, holders: set[str]) -> list[re.Match[str]]:
+    """Each name of a credential or a holder, with the separator behind it."""
+    names = {one for one in set(_ANY_NAME.findall(text)) if one in holders or is_secret_name(one)}
+    return [found for found in _NAME.finditer(text) if found[1] in names] if names else []
 
 
 def _strings_in_expression(text: str, start: int) -> Iterator[tuple[int, int]]:

@@ -12,6 +12,7 @@ from transpile.model.job import Job
 from transpile.model.launches import Launch, launches
 from transpile.model.options import Option
 from transpile.model.scopes import Cadence, script_scope
+from transpile.model.values import Write
 from transpile.packs import Rules
 from transpile.syntax import nodes
 from transpile.syntax.source import Source
@@ -55,6 +56,11 @@ class Subject:
     @property
     def parents(self) -> dict[nodes.Node, nodes.Node]:
         return self._tree[1]
+
+    @cached_property
+    def own_writes(self) -> list[Write]:
+        """Those in the linted file that can run."""
+        return [one for one in self.job.writes if one.span.source is self.source and not one.dead]
 
     @cached_property
     def launches(self) -> list[Launch]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,11 +11,12 @@ from transpile.packs import Rules
 from transpile.packs.accelerators import Accelerator
 from transpile.packs.names import NameSet
 from transpile.records import record
+from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 
-_TOKEN = re.compile(r"""[^\s"'`;|&(){},\\$<>]+""")
+_TOKEN = regex(r"""[^\s"'`;|&(){},\\$<>]+""")
 
 
 class Token(NamedTuple):

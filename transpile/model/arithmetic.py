@@ -23,6 +23,7 @@ from transpile.model.values import (
     negate,
     render,
 )
+from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Span
@@ -31,8 +32,8 @@ Expand = Callable[[Shell, nodes.Word], Value]
 
 _ZERO: Value = (Text("0"),)
 _ONE: Value = (Text("1"),)
-_ASSIGNS = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
-_OPERATOR = re.compile(r"[-+*/%<>=&|^?,]")
+_ASSIGNS = regex(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
+_OPERATOR = regex(r"[-+*/%<>=&|^?,]")
 _MAX_DEPTH = 8  # of variables whose text is itself an expression
 
 

@@ -16,13 +16,14 @@ from transpile.model.shell import Shell
 from transpile.model.state import Variable, maybe
 from transpile.model.values import ALWAYS, NEVER, Field, Piece, Text, Value
 from transpile.model.writes import united
+from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=", re.ASCII)
 
 _FEWEST_PIECES_TO_EXTEND = 16
-_NAME = re.compile(r"\w+")
+_NAME = regex(r"\w+")
 
 
 @dataclass(slots=True)

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 
 from transpile.model.shapes import cut
 from transpile.model.values import Piece, Text, Value
+from transpile.regexes import regex
 from transpile.syntax.source import Source, Span
 
 _FIRST_HOLE = 0xF0000  # a private-use plane
-HOLE = re.compile("[\U000f0000-\U000ffffd]")
+HOLE = regex("[\U000f0000-\U000ffffd]")
 
 
 class BuiltText:

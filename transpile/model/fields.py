@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -33,12 +32,13 @@ from transpile.model.values import (
     outer_leaves,
     pieces,
 )
+from transpile.regexes import regex
 from transpile.syntax import nodes
 
 BLANKS = " \t\n"
-GLOB = re.compile(r"[*?]|\[.+]|[+@!]\(")
-_BLANK = re.compile(r"[ \t\n]")
-_WORD = re.compile(r"[^ \t\n]+")
+GLOB = regex(r"[*?]|\[.+]|[+@!]\(")
+_BLANK = regex(r"[ \t\n]")
+_WORD = regex(r"[^ \t\n]+")
 _SPECIAL = frozenset(BLANKS + "*?[(")
 _JOINED_AT_ONCE = 16  # the last, unfinished stretch of a growing array is made anew each time
 

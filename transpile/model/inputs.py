@@ -7,10 +7,11 @@ import shlex
 
 from transpile.model.job import Directive, Input, Job
 from transpile.model.values import Choice, Operation, Origin, Piece, Symbol, Text, Value, constant
+from transpile.regexes import regex
 from transpile.syntax import nodes
 
 _FROM_OUTSIDE = (Origin.ARGUMENT, Origin.ENVIRONMENT, Origin.SOURCED)
-_DIRECTIVE = re.compile(r"#(SBATCH|PBS)\b(.*)")
+_DIRECTIVE = regex(r"#(SBATCH|PBS)\b(.*)")
 
 
 def _only_piece(value: Value) -> Piece | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -18,11 +17,12 @@ from transpile.model.topology import BatchHeader, Topology, batch_header, launch
 from transpile.model.values import ALWAYS, Condition, Field, Piece, Value, render
 from transpile.packs import Rules, load_rules
 from transpile.records import record
+from transpile.regexes import regex
 from transpile.syntax.source import Span
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 _MOST_VISITS_IN_FULL = 16  # of one command in nested loops; each later turn shows one path
-_ASSIGNED = re.compile(r"([A-Za-z_]\w*)=")
+_ASSIGNED = regex(r"([A-Za-z_]\w*)=")
 
 
 @record(eq=False)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import field, replace
 from fnmatch import fnmatchcase
@@ -25,11 +24,12 @@ from transpile.model.options import (
 from transpile.model.values import Field
 from transpile.packs import CommandSpec, OptionSpec, Rules, Scope
 from transpile.records import record
+from transpile.regexes import regex
 
 # "code" is Python source after -c, and "text" is shell source.
 ProgramKind = Literal["python", "module", "code", "shell", "text", "command"]
 
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_ASSIGNMENT = regex(r"[A-Za-z_]\w*=")
 _KINDS: dict[str, ProgramKind] = {
     kind: kind for kind in ("python", "module", "code", "shell", "text", "command")
 }

@@ -21,6 +21,7 @@ from transpile.model.shapes import shape_of, through
 from transpile.model.shell import Frame, Shell
 from transpile.model.state import SOURCED, START_FOLDER, State, Variable, maybe
 from transpile.model.values import ALWAYS, NEVER, Choice, Field, Symbol, Text, Value, render
+from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import read_source
@@ -33,7 +34,7 @@ _SYNTAX = frozenset("\"'\\$`;&|<>()#\n{}")
 _SHELLS = frozenset(("bash", "sh", "dash", "zsh", "ksh"))
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch", ".sub", ".pbs")
 _NAME_ENDINGS = ("sh", *_SCRIPT_SUFFIXES)  # of a shell or a script
-_SHEBANG = re.compile(r"#!\s*\S*?(?:/env\s+(?:-S\s+)?|/)(?:ba|da|z|k)?sh\b(.*)")
+_SHEBANG = regex(r"#!\s*\S*?(?:/env\s+(?:-S\s+)?|/)(?:ba|da|z|k)?sh\b(.*)")
 # Programs that take a script's name without running it.
 _HANDLES_FILES = frozenset(
     [

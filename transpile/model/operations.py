@@ -24,6 +24,7 @@ from transpile.model.values import (
     constant,
     pieces,
 )
+from transpile.regexes import regex
 from transpile.runtime import patterns
 from transpile.syntax.source import Span
 
@@ -48,8 +49,8 @@ _WRAPPING: dict[str, Callable[[int, int], int]] = {
     "&&": lambda a, b: int(bool(a and b)),
     "||": lambda a, b: int(bool(a or b)),
 }
-_NUMBER = re.compile(r"\s*([-+]?)(?:10#([0-9]+)|0[xX]([0-9a-fA-F]+)|(0[0-7]*)|([1-9][0-9]*))\s*")
-_DECIMAL = re.compile(r"\s*[-+]?[0-9]{1,18}\s*")
+_NUMBER = regex(r"\s*([-+]?)(?:10#([0-9]+)|0[xX]([0-9a-fA-F]+)|(0[0-7]*)|([1-9][0-9]*))\s*")
+_DECIMAL = regex(r"\s*[-+]?[0-9]{1,18}\s*")
 _MAX_SUBJECT = 4096  # longer text is not matched against patterns
 _MAX_WILDCARDS = 4  # matching takes time that is exponential in their number
 

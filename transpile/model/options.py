@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from transpile.model.values import Field, Text, Value, leaves, pieces
+from transpile.regexes import regex
 from transpile.syntax.source import Span, new_span
 
 # "unknown" is a word that only the running script knows, and that may hold further options.
 Kind = Literal["flag", "override", "positional", "assignment", "unknown"]
 
-_FLAG = re.compile(r"--?[A-Za-z_]|--\w")
-_OPTION_GROUP = re.compile(r"(?i)(?:args|opts?|options?|flags|params)\}?\Z")
-_OVERRIDE = re.compile(r"(?:\+\+?|~)?([A-Za-z_][\w.@/-]*)=|~([A-Za-z_][\w.@/-]*)\Z")
+_FLAG = regex(r"--?[A-Za-z_]|--\w")
+_OPTION_GROUP = regex(r"(?i)(?:args|opts?|options?|flags|params)\}?\Z")
+_OVERRIDE = regex(r"(?:\+\+?|~)?([A-Za-z_][\w.@/-]*)=|~([A-Za-z_][\w.@/-]*)\Z")
 
 
 @dataclass(slots=True, eq=False)

@@ -23,6 +23,7 @@ from transpile.model.values import (
     leaves,
     render,
 )
+from transpile.regexes import regex
 from transpile.syntax import nodes
 
 UNKNOWN: Value = (Symbol(Origin.OUTPUT, "...", "(output)", shapes.OUTPUT),)
@@ -30,7 +31,7 @@ UNKNOWN: Value = (Symbol(Origin.OUTPUT, "...", "(output)", shapes.OUTPUT),)
 _NEWLINE: Value = (Text("\n"),)
 _MAX_SEQUENCE = 256
 _NAMES_OUTSIDE = frozenset(("realpath", "readlink", "mktemp", "whoami"))
-_DATE_NUMBERS = re.compile(r"%[-0]?[YmdHMSsyjFTNDRIzuwUWVGgC]")
+_DATE_NUMBERS = regex(r"%[-0]?[YmdHMSsyjFTNDRIzuwUWVGgC]")
 
 
 def captured(shell: Shell, node: nodes.CommandSub) -> Value:

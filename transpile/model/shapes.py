@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache, reduce
@@ -23,6 +22,7 @@ from transpile.model.values import (
     Text,
     Value,
 )
+from transpile.regexes import regex
 from transpile.syntax.source import Span, new_span
 
 Item = TypeVar("Item")
@@ -35,7 +35,7 @@ MAX_TEXT = 200_000
 STRETCH = 64
 
 _LEAST_WORTH_SHARING = 32  # pieces
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_INTEGER = regex(r"0|-?[1-9][0-9]{0,17}")
 _serial = count()
 
 ANYTHING = Shape(may_be_unset=False, inherited=False)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
+from transpile.regexes import regex
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 
 BLANKS = " \t\n"
-_RUNS = re.compile(r"[ \t\n]+|[^ \t\n]+")
+_RUNS = regex(r"[ \t\n]+|[^ \t\n]+")
 
 
 def flat_parts(word: n.Word) -> list[tuple[n.Part, bool]]:

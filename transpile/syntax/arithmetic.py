@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from transpile.regexes import regex
 from transpile.syntax import expansions, quoting
 from transpile.syntax.nodes import Arith, Literal, Subscript
 from transpile.syntax.precedence import Token, build_expression, checked_subscript, word_of
@@ -12,7 +11,7 @@ from transpile.syntax.scanner import Scanner
 # `a[...]` is read again when no "=" follows, so each level can double the work.
 MAX_SUBSCRIPT_NESTING = 8
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"[A-Za-z0-9_#@]+|[ \t\n]+|<<=?|>>=?|\*\*|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|[^$`\"'\\]"
 )
 

@@ -8,17 +8,18 @@ from itertools import chain, groupby, product
 from math import prod
 
 from transpile.records import record
+from transpile.regexes import regex
 from transpile.syntax.nodes import Literal, Param, Part, Quoted, Tilde, Word
 from transpile.syntax.scanner import MAX_NESTING, across
 from transpile.syntax.source import Span
 from transpile.syntax.words import plain_text
 
 _STEP = r"(?:\.\.([-+]?[0-9]{1,19}))?"
-_NUMBERS = re.compile(rf"([-+]?[0-9]{{1,64}})\.\.([-+]?[0-9]{{1,64}}){_STEP}")
-_LETTERS = re.compile(rf"([A-Za-z])\.\.([A-Za-z]){_STEP}")
-_PIECE = re.compile(r"[{},]|[^{},]+")
-_NAME_TAIL = re.compile(r"[A-Za-z0-9_]+")
-_TILDE = re.compile(r"~([\w.@+-]*)(?=/|\Z)")
+_NUMBERS = regex(rf"([-+]?[0-9]{{1,64}})\.\.([-+]?[0-9]{{1,64}}){_STEP}")
+_LETTERS = regex(rf"([A-Za-z])\.\.([A-Za-z]){_STEP}")
+_PIECE = regex(r"[{},]|[^{},]+")
+_NAME_TAIL = regex(r"[A-Za-z0-9_]+")
+_TILDE = regex(r"~([\w.@+-]*)(?=/|\Z)")
 
 _Choices = list[tuple[Part, ...]]
 

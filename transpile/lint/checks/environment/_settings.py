@@ -17,10 +17,6 @@ _MOST_TEXTS = 16
 _detections: WeakKeyDictionary[Subject, Detection] = WeakKeyDictionary()
 
 
-def own_writes(subject: Subject) -> list[Write]:
-    return [one for one in subject.job.writes if one.span.source is subject.source and not one.dead]
-
-
 def is_exported(subject: Subject, name: str) -> bool:
     """Does any program get the script's value?"""
     return any(one.exported is not NEVER for one in subject.job.writes_of(name)) or any(
@@ -59,7 +55,7 @@ def detection(subject: Subject) -> Detection:
 def described(subject: Subject, *grammars: str) -> Iterator[tuple[Write, str, list[Reader]]]:
     """Each known value of an exported variable that a pack describes, with who may read it."""
     everyone = subject.rules.accelerators.all.values()
-    for write in own_writes(subject):
+    for write in subject.own_writes:
         if write.name not in subject.rules.accelerators.known_names:
             continue
         specs = [

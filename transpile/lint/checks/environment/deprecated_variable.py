@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.environment._settings import is_exported, own_writes, renamed
+from transpile.lint.checks.environment._settings import is_exported, renamed
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
@@ -16,7 +16,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     releases must keep working.
     """
     deprecated = subject.rules.accelerators.deprecated
-    for write in {one.name: one for one in own_writes(subject)}.values():
+    for write in {one.name: one for one in subject.own_writes}.values():
         new = deprecated.get(write.name)
         if new is None or not is_exported(subject, write.name) or subject.job.writes_of(new):
             continue

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.environment._settings import own_writes
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
@@ -21,7 +20,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     """
     if not any(subject.job.writes_of(name) for name in (_LOWER, _UPPER[0])):
         return
-    places = {write.name: write.span for write in own_writes(subject)}
+    places = {write.name: write.span for write in subject.own_writes}
     for launch in subject.launches:
         lists = {
             name: launch.environment[name]

@@ -1,18 +1,18 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from transpile.lint.checks.environment._settings import is_exported, is_read, own_writes, renamed
+from transpile.lint.checks.environment._settings import is_exported, is_read, renamed
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.packs import Rules
 from transpile.packs.environment import Environment
+from transpile.regexes import regex
 from transpile.syntax.source import Span
 
-_ASSIGNMENT = re.compile(r"([A-Z][A-Z0-9_]+)=")
+_ASSIGNMENT = regex(r"([A-Z][A-Z0-9_]+)=")
 _SHORTEST = 10
 _ROOM_FOR_TWO_SLIPS = 18
 
@@ -25,7 +25,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     name, or ignore this rule if your own code reads it.
     """
     known = _known_names(subject.rules)
-    for write in own_writes(subject):
+    for write in subject.own_writes:
         name = write.name
         if name in known or len(name) < _SHORTEST:
             continue

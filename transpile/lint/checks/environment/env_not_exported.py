@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.environment._settings import is_exported, is_read, own_writes
+from transpile.lint.checks.environment._settings import is_exported, is_read
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
@@ -27,7 +27,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     accelerators, seen = subject.rules.accelerators, set()
     pack = subject.rules.entries["environment", "for-programs"]
     listed = pack.variables if isinstance(pack, Environment) else ()
-    for write in own_writes(subject):
+    for write in subject.own_writes:
         name = write.name
         if name in seen or write.kind not in ("assign", "local", "default"):
             continue

@@ -7,7 +7,6 @@ from transpile.lint.checks.environment._settings import (
     detection,
     is_exported,
     is_read,
-    own_writes,
     renamed,
 )
 from transpile.lint.finding import Finding, Label
@@ -29,7 +28,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     `transpile --accelerator` ports them all.
     """
     accelerators = subject.rules.accelerators
-    for write in own_writes(subject):
+    for write in subject.own_writes:
         if write.name not in accelerators.known_names:
             continue
         concepts = [one.concept for one in accelerators.specs(write.name)]

@@ -9,13 +9,14 @@ from fnmatch import filter as matching
 from transpile.model.job import Job
 from transpile.model.values import Symbol, constant, leaves, render
 from transpile.records import record
+from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
 
-_RANK = re.compile(r"(?i)(?<!lora_)rank(?:_?id)?\Z|LOCALID\Z|PROCID\Z")
-_LOCAL = re.compile(r"(?i)local|\Al_?rank")
-_COMPARISON = re.compile(
+_RANK = regex(r"(?i)(?<!lora_)rank(?:_?id)?\Z|LOCALID\Z|PROCID\Z")
+_LOCAL = regex(r"(?i)local|\Al_?rank")
+_COMPARISON = regex(
     r"""(?:\[\[?|\(\(|test)\s*"?\$?\{?(\w+)\}?"?\s*(?:==?|-eq)\s*["']?(\d{1,4})["']?"""
     r"\s*(?:\]\]?|\)\))?\s*;?\s*"
 )

@@ -3,20 +3,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._credentials import MENTION, is_credential, names_credential
+from transpile.lint.checks.flow._credentials import MENTIONS, is_credential, names_credential
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.values import Text, outer_leaves
+from transpile.regexes import regex
 from transpile.secrets import MASK, mask
 from transpile.syntax.source import Source, Span
 
-_RELEVANT = re.compile(
-    rf"{MENTION.pattern}|login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-"
-)
-_PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
-_OPAQUE = re.compile(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
-_FILE = re.compile(r"\.[a-z]{2,5}\Z")
+# Searched one by one, which is several times quicker than all in one pattern.
+_RELEVANT = [
+    *map(regex, MENTIONS),
+    *map(regex, r"login bearer sshpass ://\S*@ hf_ sk- gh[pousr]_ glpat- akia xox nvapi-".split()),
+]
+_PLACEHOLDER = regex(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
+_OPAQUE = regex(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
+_FILE = regex(r"\.[a-z]{2,5}\Z")
 
 
 @rule("hardcoded-token", "warning")
@@ -42,8 +45,8 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def _relevant_lines(source: Source) -> list[int]:
     lower = Source(source.name, source.text.lower())  # its offsets may differ, but not its lines
-    starts = (found.start() for found in _RELEVANT.finditer(lower.text))
-    return list(dict.fromkeys(lower.position(start)[0] for start in starts))
+    starts = [found.start() for one in _RELEVANT for found in one.finditer(lower.text)]
+    return sorted({lower.position(start)[0] for start in starts})
 
 
 def _looks_real(text: str, *, named: bool) -> bool:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from transpile.lint.finding import Finding, Repair
@@ -9,9 +8,10 @@ from transpile.lint.subject import Subject
 from transpile.model.facts import Truth
 from transpile.model.job import Call
 from transpile.model.options import known_end
+from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 
-_VENDOR_FILE = re.compile(
+_VENDOR_FILE = regex(
     r"(?i)(?:\A/opt/|\A/usr/local/|dtk|ascend|cann|rocm|hyhal|oneapi).*/(?:set_?)?env\.(?:ba)?sh\Z"
 )
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cache, partial
 
@@ -8,10 +7,11 @@ from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.values import NEVER, Text, render
+from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_OPTIONS = re.compile(r"[\s\\]*(--[A-Za-z][\w.-]*)")
+_OPTIONS = regex(r"[\s\\]*(--[A-Za-z][\w.-]*)")
 
 
 @rule("unused-option-group", "warning")
@@ -22,7 +22,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     the command, or delete it.
     """
     job, text = subject.job, subject.source.text
-    if not job.complete or "${!" in text or re.search(r"(?:declare|local) -n", text):
+    if not job.complete or "${!" in text or "declare -n" in text or "local -n" in text:
         return
     unused: dict[str, tuple[Span, str]] = {}
     is_read = cache(partial(_is_read_elsewhere, subject))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from weakref import WeakKeyDictionary
@@ -14,8 +13,9 @@ from transpile.model.job import Call
 from transpile.model.launches import Launch
 from transpile.packs.expressions import UNKNOWN
 from transpile.packs.frameworks import Check, Framework
+from transpile.regexes import regex
 
-_PLAIN_EXPANSION = re.compile(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # so it shows no value
+_PLAIN_EXPANSION = regex(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # so it shows no value
 _BY_SUBJECT: WeakKeyDictionary[Subject, dict[str, list[Finding]]] = WeakKeyDictionary()
 
 

@@ -32,11 +32,12 @@ from transpile.model.values import (
 from transpile.packs.expressions import UNKNOWN, shown
 from transpile.packs.frameworks import WORLD, Framework, Quantity
 from transpile.records import record
+from transpile.regexes import regex
 from transpile.syntax.source import Span
 
-_INTEGER = re.compile(r"-?[0-9]{1,18}")
-_REAL = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_DEFAULT_OF = re.compile(r"""\$\{(\w+):?[-=]["']?\Z""")
+_INTEGER = regex(r"-?[0-9]{1,18}")
+_REAL = regex(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_DEFAULT_OF = regex(r"""\$\{(\w+):?[-=]["']?\Z""")
 _WORDS = {"true": True, "false": False, "null": None, "": UNKNOWN}
 
 
@@ -126,9 +127,8 @@ class Scene:
         return answer
 
     def _matching(self, pattern: str) -> list[str]:
-        possible = (
-            max(pattern.split("*"), key=len) in self._names or "[" in pattern or "?" in pattern
-        )
+        plain = pattern.split("*") if "[" not in pattern and "?" not in pattern else ()
+        possible = all([part in self._names for part in plain])
         return matching(self.options, pattern) if possible else []
 
     def _read(self, name: str) -> Reading:

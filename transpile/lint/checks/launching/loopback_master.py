@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.launching._uses import TORCH, Use, error_if, judge, label, uses
@@ -8,8 +7,9 @@ from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.topology import Setting
+from transpile.regexes import regex
 
-_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
+_LOOPBACK = regex(r"localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
 @rule("loopback-master-multinode", "error")

@@ -9,10 +9,11 @@ from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.options import places
 from transpile.model.values import Operation, Symbol, Value, constant
+from transpile.regexes import regex
 from transpile.syntax.source import Span
 
 _HIGHEST = 65535
-_SHUF = re.compile(r"shuf .*-i ?\d+-(\d{1,18})\b")
+_SHUF = regex(r"shuf .*-i ?\d+-(\d{1,18})\b")
 
 
 @rule("port-out-of-range", "error")

@@ -9,8 +9,9 @@ from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.options import last_option
 from transpile.model.topology import Setting
+from transpile.regexes import regex
 
-_COUNT = re.compile(r"(?:gpu:)?(?:[A-Za-z][\w.-]*:)?([0-9]{1,9})")
+_COUNT = regex(r"(?:gpu:)?(?:[A-Za-z][\w.-]*:)?([0-9]{1,9})")
 
 
 @rule("nproc-exceeds-visible-devices", "error")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,11 +11,12 @@ from transpile.lint.subject import Subject
 from transpile.model.launches import Launch
 from transpile.model.options import Option
 from transpile.model.values import Field, Text
+from transpile.regexes import regex
 
 _OWN_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd", "--multirun")
 _SHARED_FLAGS = ("-m", "--cfg", "--resolve", "--info")
-_PROGRAM = re.compile(r"hydra|^(verl|recipe)\.")
-_PROTECTED = re.compile(r"""\\.|'[^']*'|"[^"]*"|\$\{[^}]*\}+""")
+_PROGRAM = regex(r"hydra|^(verl|recipe)\.")
+_PROTECTED = regex(r"""\\.|'[^']*'|"[^"]*"|\$\{[^}]*\}+""")
 
 
 class HydraRun(NamedTuple):

@@ -9,13 +9,14 @@ from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.tokens import written_text
+from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 
-_ALL_ARGUMENTS = re.compile(r"\$(?:[@*]|\{[@*](?::[^}]*)?\})")
+_ALL_ARGUMENTS = regex(r"\$(?:[@*]|\{[@*](?::[^}]*)?\})")
 
 
 @rule("unquoted-forwarded-args", "warning")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from transpile.model.job import Job
 from transpile.model.launches import Launch, launches
@@ -19,6 +19,7 @@ from transpile.syntax.source import Source
 from transpile.syntax.walk import children
 
 _Node = TypeVar("_Node", bound=nodes.Node)
+_Result = TypeVar("_Result")
 _MOST_PATHS = 8  # past these, each alternative is still seen once
 
 
@@ -27,6 +28,14 @@ class Subject:
         self.job, self.rules = job, rules
         self.script = job.script
         self.source: Source = job.script.source
+        self._results: dict[object, Any] = {}
+
+    def once(self, work: Callable[[Subject], _Result]) -> _Result:
+        """The result of work that several checks share."""
+        if work not in self._results:
+            self._results[work] = work(self)
+        result: _Result = self._results[work]
+        return result
 
     @cached_property
     def _tree(self) -> tuple[dict[type, list[nodes.Node]], dict[nodes.Node, nodes.Node]]:
@@ -51,7 +60,7 @@ class Subject:
 
     def nodes_of(self, kind: type[_Node]) -> Sequence[_Node]:
         """The script's nodes of one class, in order."""
-        return cast(Sequence[_Node], self._tree[0].get(kind, ()))
+        return cast("Sequence[_Node]", self._tree[0].get(kind, ()))
 
     @property
     def parents(self) -> dict[nodes.Node, nodes.Node]:

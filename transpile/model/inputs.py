@@ -11,6 +11,7 @@ from transpile.regexes import regex
 from transpile.syntax import nodes
 
 _FROM_OUTSIDE = (Origin.ARGUMENT, Origin.ENVIRONMENT, Origin.SOURCED)
+_PLAIN = regex(r"[ !#-&(-\[\]-~]*")  # printable, with no quote or backslash
 _DIRECTIVE = regex(r"#(SBATCH|PBS)\b(.*)")
 
 
@@ -81,8 +82,9 @@ def gather_directives(script: nodes.Script) -> list[Directive]:
         directive = _DIRECTIVE.match(comment.text)
         if directive is None or comment.span.column != 1:
             continue
+        text = re.sub(r"\s#.*", "", directive[2])
         try:
-            words = shlex.split(re.sub(r"\s#.*", "", directive[2]))
+            words = text.split() if _PLAIN.fullmatch(text) else shlex.split(text)
         except ValueError:
             words = directive[2].split()
         scheduler = "slurm" if directive[1] == "SBATCH" else "pbs"

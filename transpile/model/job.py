@@ -91,12 +91,11 @@ class Call:
     parent: Call | None = None  # the eval, source, `bash -c` or started script that holds it
     builtin: bool = False
     step: Step | None = None
+    name: str | None = field(init=False)  # the first word, if it is the same on all paths
 
-    @property
-    def name(self) -> str | None:
-        """The first word, if it is the same on all paths."""
+    def __post_init__(self) -> None:
         first = self.words[0] if self.words else None
-        return first.text if first and first.when is ALWAYS else None
+        self.name = first.text if first and first.when is ALWAYS else None
 
     def __repr__(self) -> str:
         return f"Call({' '.join(map(str, self.words))!r}, line {self.span.line})"

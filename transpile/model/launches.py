@@ -14,7 +14,7 @@ from transpile.model.paths import MAX_PATHS, Path, Shared, explore
 from transpile.model.relevance import idle_tests
 from transpile.model.resolving import Memo
 from transpile.model.topology import BatchHeader, Topology, batch_header, launcher_topology
-from transpile.model.values import ALWAYS, Condition, Field, Piece, Value, render
+from transpile.model.values import ALWAYS, Condition, Field, Piece, Value, constant, render
 from transpile.packs import Rules, load_rules
 from transpile.records import record
 from transpile.regexes import regex
@@ -201,12 +201,18 @@ class _Finder:
         around = [outer for outer in call.ancestors() if not outer.builtin and not outer.step]
         chain = (*reversed(around), call)
         exports = {**call.exports, **call.prefix} if self._environment else {}
+        fixed = {name: one.value for name, one in exports.items()}
+        varying = {
+            name: one
+            for name, one in exports.items()
+            if one.when is not ALWAYS or constant(one.value) is None
+        }
         found: dict[object, Launch] = {}
         for path in paths:
             groups = [path.fields(member.words) for member in chain]
             values = {
                 name: path.resolve(export.value)
-                for name, export in exports.items()
+                for name, export in varying.items()
                 if export.when is ALWAYS or path.holds(export.when)
             }
             folder = path.resolve(call.folder)
@@ -214,7 +220,10 @@ class _Finder:
             shown = map(self._shown.__getitem__, (*values.values(), folder))
             key = (*commands, tuple(values), *shown)
             if (launch := found.get(key)) is None:
-                variant = Variant(path.decisions, groups[-1], values, folder)
+                given = fixed | values
+                for name in varying.keys() - values.keys():
+                    del given[name]
+                variant = Variant(path.decisions, groups[-1], given, folder)
                 stages = tuple(
                     Stage(member, words, *peel(words, member, self._rules, self._groupings))
                     for member, words in zip(chain, groups, strict=True)

@@ -50,7 +50,10 @@ class Option:
 
 def last_option(options: Sequence[Option], *names: str) -> Option | None:
     """The one that counts, where a repeated option overrides the earlier ones."""
-    return next((option for option in reversed(options) if option.name in names), None)
+    for option in reversed(options):
+        if option.name in names:
+            return option
+    return None
 
 
 def loose_word(kind: Kind, word: Field) -> Option:
@@ -114,6 +117,8 @@ def _is_plain_key(override: re.Match[str]) -> bool:
 
 def _continues(flag: Option, word: Field) -> bool:
     head = word.known_start
+    if word.text and head[0] != "-" and "=" not in head and head[0] not in "~$" and not word.many:
+        return True  # as most values are
     if _FLAG.match(head):
         return False
     override = _OVERRIDE.match(head) if "=" in head or "~" in head else None
@@ -141,6 +146,8 @@ def is_opaque(word: Field) -> bool:
 
 
 def known_end(word: Field) -> str:
+    if word.text is not None:
+        return word.text
     text = ""
     for piece in reversed(word.value):
         if not isinstance(piece, Text):

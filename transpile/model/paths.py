@@ -161,14 +161,16 @@ class Path:
         if type(condition) is Test:
             answer = self._test(condition, want, must)
         elif type(condition) is Not:
-            known = None if self._in_test else self._answers.get(condition.operand)
-            answer = not (self.holds(condition.operand, not want, must) if known is None else known)
+            known = self._answers.get(operand := condition.operand)
+            if known is None or (self._in_test and operand in self._assumed):
+                known = self.holds(operand, not want, must)
+            answer = not known
         else:
             answer = every = type(condition) is AllOf
             answers, operands = self._answers, condition.operands
             for operand in operands:
                 known = answers.get(operand)
-                if known is None or self._in_test:
+                if known is None or (self._in_test and operand in self._assumed):
                     needed = must and (want == every or operand is operands[-1])
                     known = self.holds(operand, want, needed)
                 if known != every:
@@ -181,14 +183,15 @@ class Path:
         assumed = test.default and not self._in_test
         if assumed:
             self._assumed.add(test)
-            operands = tuple([self.resolve(operand) for operand in test.operands])
-        elif operands := test.operands:
+        elif test.default:
             self._assumed.discard(test)
-            self._in_test += 1
-            operands = tuple([self.resolve(operand) for operand in operands])
-            self._in_test -= 1
+        self._in_test += not assumed
+        operands = test.operands
+        if len(operands) == 2 and not operands[1]:  # as in every `${NAME:-default}`
+            operands = self.resolve(operands[0]), ()
         else:
-            self._assumed.discard(test)
+            operands = (*map(self.resolve, operands),)
+        self._in_test -= not assumed
         question = self._shared.questions[test, operands]
         if question.known and question.operator == "unset":
             return self._answer(_Question((test, test.operands), decide=False), want, True)
@@ -243,8 +246,8 @@ class Path:
                 result.append(piece)
                 continue
             if type(piece) is Choice:
-                answer = None if self._in_test else self._answers.get(piece.condition)
-                if answer is None:
+                answer = self._answers.get(piece.condition)
+                if answer is None or (self._in_test and piece.condition in self._assumed):
                     answer = self.holds(piece.condition)
                 pending += self._shared.arms[piece, answer]
                 continue

@@ -63,9 +63,9 @@ def read_block(s: Scanner) -> Block:
         if settings := usual.read_settings(s):
             commands += settings
             continue
-        if s.look(_KEYWORD) in _CLOSERS:
+        if (keyword := s.look(_KEYWORD)) in _CLOSERS:
             break
-        command = _read_and_or(s)
+        command = _read_and_or(s, keyword)
         char = s.peek()
         if char == "&":
             s.pos += 1
@@ -81,8 +81,16 @@ def read_block(s: Scanner) -> Block:
     return Block(span, tuple(commands))
 
 
-def _read_and_or(s: Scanner) -> Command:
-    commands = [_read_pipeline(s)]
+def _read_and_or(s: Scanner, keyword: str) -> Command:
+    if keyword in ("time", "!"):
+        first = _read_pipeline(s)
+    else:
+        start = s.pos
+        first = _read_command(s, keyword)
+        if s.skip_blanks() in ("\n", ";"):  # as after most
+            return first
+        first = _read_piped(s, first, start)
+    commands = [first]
     operators: list[str] = []
     while operator := s.read(_AND_OR):
         operators.append(operator)
@@ -103,13 +111,21 @@ def _read_pipeline(s: Scanner) -> Command:
         negated, timed, end = negated or keyword == "!", timed or keyword == "time", s.pos
         if s.skip_blanks() in ("", "\n", ";") and not s.look(_ARM_END):
             return Pipeline(s.span(start, end), (), (), negated, timed)
-    operators: list[str] = []
     if keyword == "!":
         s.descend()
-        commands = [_read_pipeline(s)]
+        first = _read_pipeline(s)
         s.ascend()
     else:
-        commands = [_read_command(s, keyword)]
+        first = _read_command(s, keyword)
+    return _read_piped(s, first, start, negated, timed)
+
+
+def _read_piped(
+    s: Scanner, first: Command, start: int, negated: bool = False, timed: bool = False
+) -> Command:
+    """The rest of a pipeline."""
+    commands = [first]
+    operators: list[str] = []
     while s.skip_blanks() == "|" and (operator := s.read(_PIPE)):
         operators.append(operator)
         redirects.skip_lines(s)

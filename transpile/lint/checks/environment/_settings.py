@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
 from transpile.lint.finding import Repair
 from transpile.lint.subject import Subject
@@ -14,7 +13,6 @@ from transpile.rewrite.edits import Edit
 
 Reader = tuple[Accelerator, VariableSpec]
 _MOST_TEXTS = 16
-_detections: WeakKeyDictionary[Subject, Detection] = WeakKeyDictionary()
 
 
 def is_exported(subject: Subject, name: str) -> bool:
@@ -47,9 +45,11 @@ def texts(value: Value) -> list[str]:
 
 
 def detection(subject: Subject) -> Detection:
-    if subject not in _detections:
-        _detections[subject] = detect(subject.job, subject.rules)
-    return _detections[subject]
+    return subject.once(_detect)
+
+
+def _detect(subject: Subject) -> Detection:
+    return detect(subject.job, subject.rules)
 
 
 def described(subject: Subject, *grammars: str) -> Iterator[tuple[Write, str, list[Reader]]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from transpile.model.values import Symbol, Value, pieces
+from transpile.model.values import Symbol, Text, Value, pieces
 from transpile.regexes import regex
 from transpile.secrets import is_secret_name
 
@@ -30,7 +30,7 @@ def is_credential(name: str) -> bool:
 
 def credential_in(value: Value) -> str | None:
     """The name of a credential's variable that some of the value came through."""
-    for piece in pieces(value):
+    for piece in value if len(value) == 1 and isinstance(value[0], Text) else pieces(value):
         for read in piece.via:
             if is_credential(read.name):
                 return read.name

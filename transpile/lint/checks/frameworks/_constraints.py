@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 from transpile.lint.checks.frameworks._scene import Reading, Scene, option_span, program_name
 from transpile.lint.finding import Finding
@@ -16,14 +15,11 @@ from transpile.packs.frameworks import Check, Framework
 from transpile.regexes import regex
 
 _PLAIN_EXPANSION = regex(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # so it shows no value
-_BY_SUBJECT: WeakKeyDictionary[Subject, dict[str, list[Finding]]] = WeakKeyDictionary()
 
 
 def broken(subject: Subject) -> dict[str, list[Finding]]:
     """The findings by rule id."""
-    if subject not in _BY_SUBJECT:
-        _BY_SUBJECT[subject] = _evaluate(subject)
-    return _BY_SUBJECT[subject]
+    return subject.once(_evaluate)
 
 
 def findings(subject: Subject, rule: str) -> Iterator[Finding]:

@@ -163,12 +163,12 @@ class Scene:
     def _variable(self, name: str) -> Reading:
         if (value := self.launch.environment.get(name)) is not None:
             return _reading(name, value, next(iter(places(value)), None))
-        words = (word for stage in self.launch.stages for word in stage.words)
+        words = [word.text or str(word) for stage in self.launch.stages for word in stage.words]
         unread = any(
             one.sourced and one.script is None and one.call.step is not Step.ENVIRONMENT
             for one in self.subject.job.references
         )
-        if unread or any(name in str(word) for word in words):
+        if unread or name in "\0".join(words):
             return Reading(UNKNOWN)
         return Reading(None, doubts=(f"unless the caller exports {name}",))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from transpile.lint.checks.text._places import place_of
@@ -37,16 +36,22 @@ class HydraRun(NamedTuple):
         )
 
 
-def hydra_runs(subject: Subject) -> Iterator[HydraRun]:
-    if not any([option.kind == "override" for option in subject.options]):
-        return
+def hydra_runs(subject: Subject) -> list[HydraRun]:
+    return subject.once(_find_runs)
+
+
+def _find_runs(subject: Subject) -> list[HydraRun]:
+    runs: list[HydraRun] = []
     seen = set()
     for launch in subject.launches:
         program = launch.program
         if program is None or program.kind in ("shell", "text", "code"):
             continue
         keys = [one.spelling for one in program.options if one.kind == "override"]
-        if not keys or (words := tuple(map(str, program.arguments))) in seen:
+        if (
+            not keys
+            or (words := tuple([one.text or str(one) for one in program.arguments])) in seen
+        ):
             continue
         seen.add(words)
         flags = {one.name for one in program.options if one.kind == "flag"}
@@ -55,7 +60,8 @@ def hydra_runs(subject: Subject) -> Iterator[HydraRun]:
             only_own and (bool(flags) or any(key.startswith(("+", "hydra.")) for key in keys))
         )
         if certain or (only_own and program.options[0].kind != "positional"):
-            yield HydraRun(program.options, certain, launch)
+            runs.append(HydraRun(program.options, certain, launch))
+    return runs
 
 
 def bare_text(value: Field) -> str:

@@ -24,7 +24,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     `key=[a, b]` is cut at the blank, and brace expansion turns `key={a:1,b:2}` into `key=a:1
     key=b:2`. Quote the whole override.
     """
-    runs = list(hydra_runs(subject))
+    runs = hydra_runs(subject)
     yield from _in_other_programs(subject, {run.launch.stages[-1].call for run in runs})
     for run in runs:
         for option in run.overrides:

@@ -19,7 +19,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     the value and hold nothing together. Keep the options in an array.
     """
     seen = set()
-    quoted = (one.values[0].known_start[:1] in ("'", '"') for one in subject.options if one.values)
+    quoted = [one.values[0].known_start[:1] in ("'", '"') for one in subject.options if one.values]
     for launch in subject.launches if any(quoted) else ():
         if launch.program is None or any(str(one.command[0]) == "ray" for one in launch.layers):
             continue

@@ -71,10 +71,9 @@ def simple(shell: Shell, node: nodes.Simple) -> None:
         shell.note_function(node, Truth.NO)
         return
     own = redirections(shell, node.redirects) if node.redirects else ()
-    outer = {
-        assignment.name: shell.state.variables.get(assignment.name)
-        for assignment in node.assignments
-    }
+    outer: dict[str, Variable | None] = {}
+    for assignment in node.assignments:
+        outer.setdefault(assignment.name, shell.state.variables.get(assignment.name))
     for assignment in node.assignments:
         assignments.perform(shell, assignments.prepare(shell, assignment), "prefix", export=True)
     output, context = shell.state.output, shell.context
@@ -270,8 +269,8 @@ def _exports_brought_up_to_date(shell: Shell, state: State) -> dict[str, Export]
         return None
     mark, earlier = shell.exported
     names = written_since(state, mark, _MOST_CHANGES)
-    if names is None:
-        return None
+    if not names:
+        return None if names is None else earlier
     written = {name: state.variables.get(name) for name in names}
     passed = {name: one for name, one in written.items() if one and _is_passed(name, one)}
     if not passed and earlier.keys().isdisjoint(written):
@@ -314,7 +313,7 @@ def _record(
     state, span = shell.state, shell.locate(node.span)
     if shell.cautious:
         return Call(node, span, words, ALWAYS, {}, {}, (), {}, shell.context)
-    prefix = {name: _export(state.get(name)) for name in outer}
+    prefix = {name: _export(state.get(name)) for name in outer} if outer else {}
     options = {name: setting for name, setting in state.options.items() if name[0] != "("}
     exports = _exports(shell, state, outer)
     call = Call(

@@ -101,7 +101,7 @@ def bracket_test(shell: Shell, words: Fields, span: Span) -> Condition:
                 _unary(shell, "-v", words[index + 1], span)
         return maybe()
     optional = [index for index, word in enumerate(words) if _presence(word, span) is not ALWAYS]
-    if any(word.many for word in words):
+    if any([word.many for word in words]):
         return _opaque(shell, span)
     if not optional or len(optional) > _MAX_OPTIONAL_WORDS:
         return _by_count(shell, words, span)
@@ -124,10 +124,7 @@ def bracket_test(shell: Shell, words: Fields, span: Span) -> Condition:
 
 def _presence(word: Field, span: Span) -> Condition:
     """When an unquoted word does not vanish."""
-    if (
-        any(isinstance(piece, Text) for piece in word.value)
-        or not shape_of(word.value).may_be_empty
-    ):
+    if Text in map(type, word.value) or not shape_of(word.value).may_be_empty:
         return word.when
     return all_of((word.when, negate(operations.ask("=", (unsplit(word.value), ()), span))))
 

@@ -45,7 +45,7 @@ _JOINED_AT_ONCE = 16  # the last, unfinished stretch of a growing array is made 
 Fields = tuple[Field, ...]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Fork:
     """A choice that decides where fields end."""
 
@@ -172,17 +172,13 @@ def fork(
 ) -> Stream:
     if condition is ALWAYS or condition is NEVER:
         return then if condition is ALWAYS else otherwise
-    for item in then + otherwise:
-        if item is None or isinstance(item, Fork):
-            return [Fork(condition, then, otherwise)]
+    if None in then or None in otherwise or Fork in map(type, then + otherwise):
+        return [Fork(condition, then, otherwise)]
     return list(choose(condition, cast(Value, tuple(then)), cast(Value, tuple(otherwise)), shape))
 
 
 def cut_up(stream: Stream, word: nodes.Word | None, globs: bool = False) -> list[Field]:
     """The fields of a stream. `globs` says that some of its unquoted text may be a pattern."""
-    if not globs and _BRANCHING.isdisjoint(map(type, stream)):
-        runs = groupby(stream, bool)  # pieces are true, and the ends between them false
-        return [Field(cast(Value, tuple(run)), ALWAYS, word) for filled, run in runs if filled]
     cutter = _Cutter(word)
     cutter.flush(cutter.walk(stream, ALWAYS, (), True), ALWAYS)
     for field in cutter.fields if globs else ():
@@ -207,8 +203,11 @@ class _Cutter:
 
     def walk(self, stream: Stream, when: Condition, pending: Value, closed: bool) -> Value:
         """Returns the unfinished last field. `closed` says that a field ends after the stream."""
-        if not stream and not closed:
-            return pending
+        if closed and not pending and _BRANCHING.isdisjoint(map(type, stream)):
+            runs = groupby(stream, bool)  # pieces are true, and the ends between them false
+            values = cast("list[Value]", [tuple(run) for filled, run in runs if filled])
+            self.fields += [Field(value, when, self.word) for value in values]
+            return ()
         ends = _ends_before(stream, closed)
         current = list(pending)
         for index, item in enumerate(stream):
@@ -217,8 +216,12 @@ class _Cutter:
                 current = []
             if isinstance(item, Fork):
                 start, closes, holds = tuple(current), ends[index + 1], item.condition
-                then = self.walk(item.then, all_of((when, holds)), start, closes)
-                otherwise = self.walk(item.otherwise, all_of((when, negate(holds))), start, closes)
+                then = otherwise = start
+                if item.then or (start and closes):
+                    then = self.walk(item.then, all_of((when, holds)), start, closes)
+                if item.otherwise or (start and closes):
+                    fails = all_of((when, negate(holds)))
+                    otherwise = self.walk(item.otherwise, fails, start, closes)
                 current = list(choose(holds, then, otherwise))
             elif item is not None:
                 current.append(item)
@@ -251,6 +254,8 @@ def _opens(stream: Stream, closed: bool) -> bool:
 
 def unsplit(value: Value) -> Value:
     """A field's value as a variable holds it."""
+    if len(value) == 1 and type(value[0]) is Text:
+        return value
     result: list[Piece] = []
     for piece in value:
         if isinstance(piece, Choice):
@@ -363,9 +368,10 @@ def _joined_after(
 ) -> tuple[Value, Condition]:
     """`earlier` says when a word stands ahead of these. It is returned too, for the next."""
     value: list[Piece] = []
+    blank = Text(separator)
     for field in fields:
         if field.text is not None and earlier is ALWAYS and field.when is ALWAYS:
-            value += (Text(separator), *field.value)
+            value += (blank, *field.value)
             continue
         word = unsplit(field.value)
         if field.many and isinstance(rest := word[0], Symbol):

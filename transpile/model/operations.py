@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 from math import prod
 
@@ -143,10 +144,12 @@ def _fold_pattern(operator: str, text: str, operands: Sequence[str]) -> str | No
 
 
 def _combinations(operands: Sequence[Shape]) -> list[tuple[str, ...]] | None:
-    sets = [shape.constants for shape in operands if shape.constants is not None]
-    if len(sets) < len(operands) or prod(map(len, sets)) > shapes.MAX_CONSTANTS:
-        return None
-    return list(product(*sets))
+    sets = []
+    for shape in operands:
+        if shape.constants is None:
+            return None
+        sets.append(shape.constants)
+    return list(product(*sets)) if prod(map(len, sets)) <= shapes.MAX_CONSTANTS else None
 
 
 def apply(operator: str, operands: tuple[Value, ...], span: Span | None = None) -> Value:
@@ -228,6 +231,7 @@ def unknown(holds: str, fails: str, span: Span | None, default: bool = False) ->
     return Test("?", (), span, default, (holds, fails))
 
 
+@lru_cache(maxsize=1024)
 def pattern_text(pattern: str) -> str | None:
     """The one text that a pattern matches, if there is just one."""
     pattern = re.sub(r"(?<!\\)\[(\w)]", r"\1", pattern)

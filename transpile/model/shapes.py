@@ -261,12 +261,12 @@ def choose(
     a, b = then[head : len(then) - tail], otherwise[head : len(otherwise) - tail]
     if not a and not b:
         return then
-    if shape is None and (middle := _shared_middle(a, b)):
+    if shape is None and len(a) + len(b) > 2 and (middle := _shared_middle(a, b)):
         at_a, at_b, length = middle
         before = choose(condition, a[:at_a], b[:at_b])
         after = choose(condition, a[at_a + length :], b[at_b + length :])
         return then[:head] + before + a[at_a : at_a + length] + after + then[len(then) - tail :]
-    shape = shape or join(shape_of(a), shape_of(b))
+    shape = shape or join(shape_of(a) if a else EMPTY, shape_of(b) if b else EMPTY)
     size, depth = len(a) + len(b) + 1, 1
     for inner in a + b:
         if isinstance(inner, (Choice, Operation)):

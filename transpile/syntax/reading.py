@@ -33,13 +33,16 @@ _CONTROL = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 def read_source(path: Path, name: str | None = None) -> Source:
     name = str(path) if name is None else name
     try:
-        mode = path.stat().st_mode
-        if stat.S_ISDIR(mode):
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
             raise _refusal(name, "this is a folder, not a script")
         # Opening a named pipe that nobody writes to would wait for ever.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             os.set_blocking(file.fileno(), True)
-            data = file.read(MAX_BYTES + 1)
+            # A buffer for the largest file takes longer to make than a usual one to read.
+            data = file.read(min(status.st_size, MAX_BYTES) + 1)
+            if len(data) > status.st_size:
+                data += file.read(MAX_BYTES + 1 - len(data))
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0, f"cannot read the file: {error.strerror}")
         if error.errno == errno.ENOENT and os.path.islink(path):

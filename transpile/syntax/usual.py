@@ -1,4 +1,4 @@
-"""Short cuts for the words that most of a script is made of: plain text, `$NAME` and `${NAME}`.
+"""Short cuts for what most of a script is made of: plain text, `$NAME` and `${NAME:-text}`.
 
 Each gives the tree that the general parser would, or else nothing, and then does not move.
 """
@@ -12,7 +12,8 @@ from transpile.syntax.scanner import Scanner
 from transpile.syntax.source import new_span
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_VARIABLE = rf"\$(?:\{{{_NAME}\}}|{_NAME}(?![A-Za-z0-9_\\]))"
+_DEFAULT = r":-[\w./=,+-]+"
+_VARIABLE = rf"\$(?:\{{{_NAME}(?:{_DEFAULT})?\}}|{_NAME}(?![A-Za-z0-9_\\]))"
 _PLAIN = r"[^ \t\n;&|()<>\\'\"$`~]"
 _END = r"(?=[ \t\n;&|)]|\Z)"
 _IN_QUOTES = rf'"[^"\\$`]*(?:{_VARIABLE}[^"\\$`]*)*"'
@@ -96,4 +97,10 @@ def _parts(s: Scanner, start: int, end: int) -> tuple[Part, ...]:
 
 def _variable(s: Scanner, found: re.Match[str]) -> Param:
     text, span = found[0], s.span(*found.span())
-    return Param(span, text[2:-1], True) if text[1] == "{" else Param(span, text[1:])
+    if text[1] != "{":
+        return Param(span, text[1:])
+    name, operator, default = text[2:-1].partition(":-")
+    if not default:
+        return Param(span, name, True)
+    place = s.span(found.end() - 1 - len(default), found.end() - 1)
+    return Param(span, name, True, None, "", operator, Word(place, (Literal(place, default),)))

@@ -138,7 +138,8 @@ class Scene:
         if quantity.key:
             if given := self._configured(quantity):
                 return given
-        elif options := [self.options[one] for one in quantity.options if one in self.options]:
+        elif not self.options.keys().isdisjoint(quantity.options):
+            options = [self.options[one] for one in quantity.options if one in self.options]
             option = max(options, key=self.program.options.index) if options[1:] else options[0]
             if not self._explains:
                 return Reading(_typed(option.text if option.values else ""))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cache
 
 from transpile.packs import CommandSpec
@@ -23,3 +24,10 @@ def readings(spec: CommandSpec, flag: str) -> tuple[str, ...]:
     if "prefixes" not in spec.spelling or not flag.startswith("--") or flag == "--":
         return ()
     return tuple(name for name in spellings(spec) if name.startswith(flag))
+
+
+@cache
+def ambiguous_starts(spec: CommandSpec) -> frozenset[str]:
+    """What several long options begin with."""
+    starts = Counter(name[:end] for name in spellings(spec) for end in range(3, len(name) + 1))
+    return frozenset(start for start, count in starts.items() if count > 1)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.launching._spellings import readings
+from transpile.lint.checks.launching._spellings import ambiguous_starts, readings
 from transpile.lint.checks.launching._uses import TORCH, Use, judge, uses
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
@@ -22,7 +22,8 @@ def check(subject: Subject) -> Iterator[Finding]:
 def _inspect(use: Use) -> Iterator[Finding]:
     if use.program is None or use.layer.option("--"):
         return
-    for option in use.program.options:
+    doubtful = ambiguous_starts(use.layer.spec)
+    for option in [one for one in use.program.options if one.spelling in doubtful or not one.name]:
         if option.words[0].text == "--" and len(option.words) == 1:
             return
         matches = readings(use.layer.spec, option.spelling) if option.kind == "flag" else ()

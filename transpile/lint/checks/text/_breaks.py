@@ -56,6 +56,9 @@ def breaks(subject: Subject) -> Iterator[Break]:
             before, after = _edge(first, -1), _edge(second, 0)
             if before is None or after is None or command_name(before) == "exit":
                 continue
+            if not (before.words or after.words):  # two settings, as most neighbours are
+                stray = False
+                continue
             gap = subject.source.text[before.span.end : after.span.start]
             was_stray = stray
             stray = "\n" in gap and (after in expanded or _goes_on(before, after, gap))

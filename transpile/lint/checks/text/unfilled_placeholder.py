@@ -16,7 +16,7 @@ from transpile.syntax.words import command_name
 
 _ANGLED = regex(r"<(?<!<<)[A-Za-z](?:[\w /.,'-]*\w)?>")
 _DESCRIBES = regex(r"(?i)path|dir|folder|your|specify|file|name|url|addr|[-_ ](key|token|ip)")
-_WORDED = regex(r"(?i)\bpath[/_ -]to[/_ -]|(?<![a-z])your[ _-][a-z]")
+_WORDED = regex(r"[pPyY](?i:(?<=\bp)ath[/_ -]to[/_ -]|(?<=y)(?<![a-z]y)our[ _-][a-z])")
 
 
 @rule("unfilled-placeholder", "warning")

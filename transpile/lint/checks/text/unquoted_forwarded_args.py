@@ -28,10 +28,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     """
     if not _ALL_ARGUMENTS.search(subject.source.text):
         return
-    words = dict.fromkeys(
-        word for one in subject.launches for stage in one.stages for word in stage.call.node.words
-    )
-    for word in words:
+    commands = dict.fromkeys(stage.call.node for one in subject.launches for stage in one.stages)
+    for word in (word for command in commands for word in command.words):
         if (
             word.span.text == '"$*"'
             and word.span.source is subject.source

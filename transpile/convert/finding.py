@@ -18,7 +18,7 @@ _SHELL_SHEBANG = re.compile(
     rb"(?:\S*/)?(?:ba|da)?sh(?:\s|$)"
 )
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def find_scripts(paths: Iterable[Path]) -> tuple[list[Input], list[Diagnostic]]:
     for given in paths:
         if os.path.isdir(given):
             known_errors = len(errors)
-            scripts = [Input(path, path.relative_to(given)) for path in _search(given, errors)]
+            start = len(given.parts)
+            scripts = [Input(path, Path(*path.parts[start:])) for path in _search(given, errors)]
             if not scripts and len(errors) == known_errors:
                 errors.append(Diagnostic("error", "no shell scripts in this folder", str(given)))
         else:
@@ -81,14 +82,11 @@ def _search(folder: Path, errors: list[Diagnostic]) -> Iterator[Path]:
         errors.append(Diagnostic("error", message, str(Path(error.filename))))
 
     for parent, folders, files in os.walk(folder, onerror=report):
-        folders[:] = sorted(name for name in folders if not _is_skipped(parent, name))
+        if parent != str(folder) and not _ENVIRONMENT_MARKERS.isdisjoint((*folders, *files)):
+            folders.clear()
+            continue
+        folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)
         yield from filter(is_script, (Path(parent, name) for name in sorted(files)))
-
-
-def _is_skipped(parent: str, name: str) -> bool:
-    return name in _SKIPPED_FOLDERS or any(
-        os.path.exists(f"{parent}/{name}/{marker}") for marker in _ENVIRONMENT_MARKERS
-    )
 
 
 def _kept_apart(found: dict[str, Input]) -> list[Input]:

@@ -110,7 +110,7 @@ class Shared:
         self.arms = Memo(resolving.arm)
         self.applied = Memo(resolving.applied)
         self.known_as = Memo(resolving.known_as)
-        self.plain_words = Memo(resolving.plain_words)
+        self.runs = Memo(resolving.runs)
         self.words = Memo(resolving.words)
 
 
@@ -274,18 +274,23 @@ class Path:
         self._left_open.clear()
         words: list[Field] = []
         answers, shared = self._answers, self._shared
-        for when, item in shared.plain_words[tuple(fields)]:
-            if when is not ALWAYS:
-                known = answers.get(when)
-                if not (self.holds(when) if known is None else known):
+        for run in shared.runs[tuple(fields)]:
+            if run.when is not ALWAYS:
+                known = answers.get(run.when)
+                if not (self.holds(run.when) if known is None else known):
                     continue
-            if isinstance(item, list):
-                words += item
+            if run.words is not None and self._bound.keys().isdisjoint(run.symbols):
+                words += run.words
+                self._left_open |= run.symbols
                 continue
-            resolved: list[Piece] = []
-            unsplit: list[int] = []
-            self._resolve(item.value, resolved, unsplit)
-            words += shared.words[item, tuple(resolved), tuple(unsplit)]
+            for field in run.fields:
+                if field.text and field.when is ALWAYS and len(field.value) == 1:
+                    words.append(field)
+                    continue
+                resolved: list[Piece] = []
+                unsplit: list[int] = []
+                self._resolve(field.value, resolved, unsplit)
+                words += shared.words[field, tuple(resolved), tuple(unsplit)]
         # An earlier word may hold a symbol whose text a later word's choice has settled.
         return tuple(words) if self._left_open.isdisjoint(self._bound) else self.fields(fields)
 

@@ -7,6 +7,7 @@ that agree about a word end up sharing it, and the later steps find it again by 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from transpile.model import operations
@@ -27,6 +28,8 @@ from transpile.model.values import (
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
+
+_SETTLED = frozenset((Text, Symbol))
 
 
 class Memo(dict[Key, Result]):
@@ -81,34 +84,50 @@ def known_as(bound: tuple[Piece, str]) -> Text:
     return Text(text, None, piece.via)
 
 
-def plain_words(fields: tuple[Field, ...]) -> list[tuple[Condition, Field | list[Field]]]:
-    """The fields, with each run of plain text under one condition as a list of finished words."""
-    runs: list[tuple[Condition, Field | list[Field]]] = []
+@dataclass(slots=True, eq=False)
+class Run:
+    """Neighbouring fields that are there under one condition."""
+
+    when: Condition
+    fields: list[Field]
+    words: list[Field] | None  # what they give while no symbol's text is known; None: it depends
+    symbols: set[object]
+
+
+def runs(fields: tuple[Field, ...]) -> list[Run]:
+    """A field with a choice or an operation in it is a run by itself."""
+    found: list[Run] = []
     for field in fields:
         value, when = field.value, field.when
-        if not field.text or (len(value) > 1 and not all([constant((one,)) for one in value])):
-            runs.append((when, field))
+        if field.text is None and not _SETTLED.issuperset(map(type, value)):
+            found.append(Run(when, [field], None, set()))
             continue
-        word = field if when is ALWAYS else field.with_value(value, ALWAYS)
-        if runs and runs[-1][0] is when and isinstance(run := runs[-1][1], list):
-            run.append(word)
+        if not found or found[-1].when is not when or (finished := found[-1].words) is None:
+            found.append(Run(when, [], finished := [], set()))
+        found[-1].fields.append(field)
+        if field.text and len(value) == 1:
+            finished.append(field if when is ALWAYS else field.with_value(value, ALWAYS))
         else:
-            runs.append((when, [word]))
-    return runs
+            finished += words((field, value, ()))
+            found[-1].symbols.update([((one.key,),) for one in value if isinstance(one, Symbol)])
+    return found
 
 
 def words(resolved: tuple[Field, Value, tuple[int, ...]]) -> list[Field]:
     """What a field gives with a resolved value, whose pieces at some places are yet to be split."""
     field, value, unsplit = resolved
-    if len(value) == 1 and not unsplit:
-        return [field.with_value(value, ALWAYS)]
+    if value and not unsplit:
+        return [_without_empty_text(field, value, ALWAYS)]
     stream = [
         item
         for index, piece in enumerate(value)
         for item in (split((piece,)) if index in unsplit else (piece,))
     ]
-    found = []
-    for word in cut_up(stream, field.word):
-        kept = tuple([piece for piece in word.value if not isinstance(piece, Text) or piece.text])
-        found.append(field.with_value(kept or word.value[:1], word.when))
-    return found
+    return [_without_empty_text(field, one.value, one.when) for one in cut_up(stream, field.word)]
+
+
+def _without_empty_text(field: Field, value: Value, when: Condition) -> Field:
+    kept = tuple([piece for piece in value if not isinstance(piece, Text) or piece.text])
+    if when is field.when and len(kept) == len(value) and value == field.value:
+        return field
+    return field.with_value(kept or value[:1], when)

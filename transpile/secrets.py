@@ -200,7 +200,8 @@ def _mask_named(text: str, holders: set[str], met: list[str]) -> str:
 
 def _named(text: str, holders: set[str]) -> list[re.Match[str]]:
     """Each name of a credential or a holder, with the separator behind it."""
-    names = {one for one in set(_ANY_NAME.findall(text)) if one in holders or is_secret_name(one)}
+    names = set(_ANY_NAME.findall(text))
+    names = {*filter(is_secret_name, names), *(names & holders)}
     return [found for found in _NAME.finditer(text) if found[1] in names] if names else []
 
 

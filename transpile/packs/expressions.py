@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from string import Formatter
 from typing import Any, Protocol
 
@@ -42,7 +43,7 @@ Expression = Callable[[Scene], object]
 def compile_expression(text: str, names: Collection[str]) -> Expression:
     """Raises ValueError, with a message for the pack's author."""
     try:
-        tree = ast.parse(f"({text.strip()})", mode="eval")
+        tree = _parsed(text)
     except (SyntaxError, RecursionError, MemoryError) as error:
         raise ValueError(f"not an expression: {text.strip()!r}") from error
     if len(text) > _MOST_NODES and sum(1 for _ in ast.walk(tree)) > _MOST_NODES:
@@ -52,7 +53,12 @@ def compile_expression(text: str, names: Collection[str]) -> Expression:
 
 def options_needed(text: str, holds: bool = True) -> list[frozenset[str]]:
     """For a valid expression to come out so, one option of each set has to be given."""
-    return _needed(ast.parse(f"({text.strip()})", mode="eval").body, holds)
+    return _needed(_parsed(text).body, holds)
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str) -> ast.Expression:
+    return ast.parse(f"({text.strip()})", mode="eval")
 
 
 def _needed(node: ast.expr, holds: bool) -> list[frozenset[str]]:

@@ -45,9 +45,9 @@ class Rules:
 
     def commands_named(self, name: str) -> list[CommandSpec]:
         """The entries for a program's base name, those of later packs first."""
-        if name not in self._command_names:
-            return []
         if name not in self._named:
+            if name not in self._command_names:
+                return []
             self._named[name] = [spec for spec, names in self._names_by_command if name in names]
         return list(self._named[name])
 

@@ -52,7 +52,7 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def _precedes_a_variable(option: Option) -> re.Match[str] | None:
     """For a flag that is left with no value: the variable written behind it."""
-    if option.kind != "flag" or option.values or (flag := option.span) is None:
+    if option.values or option.kind != "flag" or (flag := option.span) is None:
         return None
     return _UNQUOTED_AFTER.match(flag.source.text, flag.end)
 

@@ -18,7 +18,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     on the run's page. Export the variable and drop the option: the libraries read `HF_TOKEN` and
     `WANDB_API_KEY` themselves, and `mpirun -x NAME` or `docker run -e NAME` need no value.
     """
-    if not MENTION.search(subject.source.text.lower()):
+    names = {read.name for read in subject.job.reads} | {one.name for one in subject.options}
+    if not any(map(is_credential, names)) or not MENTION.search(subject.source.text.lower()):
         return
     for launch, option in subject.options_where(_credential):
         span = option.span if option.spelling else None

@@ -8,6 +8,7 @@ from transpile.lint.checks.flow._variables import unset_reads
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
+from transpile.model.options import Option
 from transpile.model.values import Read, Symbol, leaves
 from transpile.regexes import regex
 from transpile.syntax import nodes
@@ -58,6 +59,16 @@ def check(subject: Subject) -> Iterator[Finding]:
             )
 
 
+def _options_by_symbol(subject: Subject) -> dict[str, list[Option]]:
+    found: dict[str, list[Option]] = {}
+    for option in subject.options:
+        for word in option.words:
+            for leaf in leaves(word.value) if word.text is None else ():
+                if isinstance(leaf, Symbol):
+                    found.setdefault(leaf.name, []).append(option)
+    return found
+
+
 def _plain(name: str) -> str:
     return name.lower().replace("_", "")
 
@@ -72,10 +83,7 @@ def _effect(subject: Subject, read: Read) -> str | None:
         return "the arithmetic lacks an operand"
     if subject.source.text.startswith("/", read.span.end) and _SITE_ROOT.search(read.name):
         return None  # sites commonly export the roots of their folders
-    for option in subject.options:
-        found = (leaf for word in option.words if word.text is None for leaf in leaves(word.value))
-        if not any(isinstance(leaf, Symbol) and leaf.name == read.name for leaf in found):
-            continue
+    for option in subject.once(_options_by_symbol).get(read.name, ()):
         if option.kind in ("flag", "override") and option.value is not None:
             return f"it is missing from `{option.spelling}`"
         if option.kind in ("positional", "unknown") and not _OPTIONAL.search(read.name):

@@ -34,7 +34,10 @@ CALLS = [
     ('c="run -a"\nc+=" 2>&1 | tee log"\necho $c\neval $c', '\n"${c[@]}" 2>&1 | tee log'),
     ('c="run -a"\necho $c\nc="A=1 $c -b > log"\neval $c', 'A=1 "${c[@]}" > log'),
     ('for i in 1 2; do\nc="run $i"\nc="$c >> log"\neval $c\ndone', '"${c[@]}" >> log'),
+    ("""c="run 'a b'"\nc+=" >> log"\neval $c""", 'c=(run "a b")\n"${c[@]}" >> log'),
     # Pipes and lists
+    ('c="run x | grep -v -e y"; eval $c', '"${c[@]}" | grep -v -e y'),
+    ('c="printf a | run x"; eval $c', 'printf a | "${c[@]}"'),
     ('c="run -a | tee $(date +%Y).log"; echo "$c"; eval $c', 'c_log="$(date +%Y).log"'),
     ('c="run -a > ${1:-b}.log"; shift; eval $c', '> "$c_log"'),
     ('set -o pipefail; c="run -a | cat"; eval $c; echo $?', '"${c[@]}" | cat;'),
@@ -96,6 +99,8 @@ STAY = [
     'c="source ./site.sh && run -a"; eval $c',
     'c="conda activate x && run -a"; eval $c',
     'c="! run -a | cat"; eval $c',
+    # It would be harder to read.
+    """c="run -c 'go $LIST \\"a b\\" now'"; eval $c""",
     # ShellCheck would have more to say.
     'c="cd sub; run -a"; eval $c',
 ]
@@ -160,6 +165,24 @@ def test_keeps_its_eval(body):
 def test_an_input_in_an_array_gives_the_warning():
     changes = rewritten(parse_text(BASH + 'c=(run "$1"); eval "${c[@]}"')).changes
     assert (changes[0].fix.rule, changes[0].fix.safe) == ("clean/eval-call", False)
+
+
+@pytest.mark.parametrize(
+    ("body", "safe"),
+    [
+        ("set -eo pipefail; eval $c | cat", False),
+        ("set -e; true | eval $c", False),
+        ("set -e; eval $c & wait $!", False),
+        ("set -e; eval $c | cat", True),
+        ("set -o pipefail; eval $c | cat", True),
+    ],
+)
+def test_a_status_that_eval_hid_gives_a_warning(body, safe, tmp_path):
+    body = f'c="run -a"; {body}'
+    call = rewritten(parse_text(BASH + body)).changes[0].fix
+    assert (call.rule, call.safe) == ("clean/eval-call", safe)
+    old, new = (behaviour(tmp_path, one, [], {"STATUS": "3"}) for one in (body, cleaned(body)))
+    assert old == new if safe else (new[0], new[1:]) == (3, old[1:])
 
 
 def test_sh_gets_no_array():

@@ -25,7 +25,7 @@ from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 
-_HELPERS = frozenset({"cd", "echo", "mkdir", "pwd", "tee"})
+_HELPERS = frozenset({"cat", "cd", "echo", "mkdir", "printf", "pwd", "tee", "yes"})
 
 
 def list_edits(index: Mentions, command: n.Simple, read: n.Param, split: bool) -> list[Edit] | None:
@@ -50,6 +50,8 @@ def list_edits(index: Mentions, command: n.Simple, read: n.Param, split: bool) -
     else:
         code = around.code(spread(read.name))
         edits = array_edits(index, read, split, (text, words))
+        if edits and not words and (removal := _without_statement(index, around)):
+            edits = [*(one for one in edits if one.span != text.assignment.span), *removal]
     echoes = _echo_edits(index, around, read)
     if code is None or edits is None or echoes is None:
         return None
@@ -95,17 +97,21 @@ def _runs_in(index: Mentions, node: n.Node, span: Span) -> bool:
 
 
 def _main_command(index: Mentions, text: EvalText) -> n.Simple | None:
-    """The command that the variable's earlier text is part of, or else the longest."""
+    """The command that the variable's earlier text is part of, or else the longest job."""
     assignment = text.assignment
     commands = [one for one in walk(text.body) if isinstance(one, n.Simple) and one.words]
     if assignment.append:
         return commands[0] if holds_program(index, assignment) else None
 
-    def weight(command: n.Simple) -> tuple[bool, bool, int]:
+    pipelines = [one for one in walk(text.body) if isinstance(one, n.Pipeline)]
+    readers = [command for one in pipelines for command in one.commands[1:]]
+
+    def weight(command: n.Simple) -> tuple[bool, bool, bool, int]:
         holes = text.expansions(command.span.text)
         own = any(isinstance(one, n.Param) and one.name == assignment.name for one in holes)
         lists = sum(not lacks(index, one, frozenset(BLANKS)) for one in holes)
-        return own, command_name(command) not in _HELPERS, len(command.words) + 10 * lists
+        is_job = command_name(command) not in _HELPERS
+        return own, is_job, command not in readers, len(command.words) + 10 * lists
 
     main = max(commands, key=weight, default=None)
     if main is None or has_quotes(main.words[0]):

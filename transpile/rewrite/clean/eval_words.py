@@ -56,6 +56,8 @@ def joined_word(index: Mentions, text: EvalText, word: n.Word, name: str) -> tup
     ):
         return None
     inside = word.span._replace(start=word.span.start + 1, end=word.span.end - 1)
+    if any(run.text.count(quote) % 2 for run in _runs(inside) for quote in "'\""):
+        return None  # nobody could read a quoted phrase that is spread over elements
     tokens = [text.token(run.text, run) for run in _runs(inside)]
     facts = index.job.facts
     if not HOLE.sub("", value).strip() or not all(can_be_element(one, facts) for one in tokens):

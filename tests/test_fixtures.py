@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from ruff.__main__ import find_ruff_bin
 
+from transpile.batches.finding import find_scripts
 from transpile.convert.batch import convert_all
-from transpile.convert.finding import find_scripts
 from transpile.convert.results import Options
 
 SCRIPTS = Path(__file__).parent.parent / "fixtures" / "scripts"

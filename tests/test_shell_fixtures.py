@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from transpile.batches.finding import find_scripts
 from transpile.convert.batch import convert_all
-from transpile.convert.finding import find_scripts
 from transpile.convert.results import Options
 
 SCRIPTS = Path(__file__).parent.parent / "fixtures" / "scripts"

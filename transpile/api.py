@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from transpile.convert.finding import Input, find_scripts
+from transpile.batches.finding import Input, find_scripts
 from transpile.diagnostics import Diagnostic, ScriptError
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-from transpile.convert.finding import Input
+from transpile.batches.finding import Input
 from transpile.convert.results import Options
 from transpile.convert.translation import translate
 

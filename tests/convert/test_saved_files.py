@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from transpile.convert import writing
+from transpile.batches import writing
 
 SCRIPT = """#!/bin/bash
 # 训练脚本 乗

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from transpile.convert.finding import Input
+from transpile.batches.finding import Input
 from transpile.lint import engine
 from transpile.lint.reference import reference
 

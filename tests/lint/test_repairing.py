@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from transpile.convert.finding import Input
+from transpile.batches.finding import Input
 from transpile.diagnostics import ScriptError
 from transpile.lint import engine
 from transpile.lint.repairing import save

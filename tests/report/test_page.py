@@ -164,7 +164,7 @@ def test_a_conversion_without_a_report_gathers_nothing():
         "import sys, transpile.cli.convert\n"
         "from transpile.convert.batch import Input, Options, convert_all\n"
         "(result,) = convert_all([Input.from_stdin(b'python a.py')], Options())\n"
-        "print(result.sheet, {'jinja2', 'transpile.report.gathering'} & set(sys.modules))"
+        "print(result.sheet, {'jinja2', 'transpile.sheets.gathering'} & set(sys.modules))"
     )
     shown = subprocess.check_output([sys.executable, "-c", probe], cwd=ROOT, text=True)
     assert shown == "None set()\n"

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from transpile import __version__
-from transpile.convert.pool import collect_garbage_seldom
+from transpile.batches.pool import collect_garbage_seldom
 
 if TYPE_CHECKING:
     import typer

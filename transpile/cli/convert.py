@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from transpile import __version__, api
+from transpile.batches.finding import Input, find_scripts
 from transpile.cli import terminal
 from transpile.cli.summary import show_summary, start_in_python
-from transpile.convert.finding import Input, find_scripts
 from transpile.convert.results import Options, Result, Status
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.report.destination import objection

@@ -9,18 +9,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from transpile.batches.finding import Input
+from transpile.batches.header import read_generated
+from transpile.batches.naming import Namer
+from transpile.batches.pool import map_in_chunks
+from transpile.batches.writing import launcher_mode, write_atomically
 from transpile.convert.family import Role
-from transpile.convert.finding import Input
-from transpile.convert.header import read_generated
-from transpile.convert.naming import Namer
-from transpile.convert.pool import map_in_chunks
 from transpile.convert.porting import unported_warning
 from transpile.convert.relink import Relink, Target
 from transpile.convert.results import Options, Result, Status
 from transpile.convert.shared_runtime import HelperFileError, provide_helpers
 from transpile.convert.shell_files import deliver_shell
 from transpile.convert.translation import Translation, translate
-from transpile.convert.writing import launcher_mode, write_atomically
 from transpile.diagnostics import ScriptError
 from transpile.packs import load_rules
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
-from transpile.convert.pool import map_in_chunks
+from transpile.batches.pool import map_in_chunks
 from transpile.convert.results import Account, Result, Status
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.verify.ports import Listed

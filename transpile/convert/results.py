@@ -8,12 +8,12 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from transpile.batches.finding import Input
 from transpile.convert.family import Ties
-from transpile.convert.finding import Input
 from transpile.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
-    from transpile.report.sheet import Sheet
+    from transpile.sheets.sheet import Sheet
 
 
 @dataclass(frozen=True)

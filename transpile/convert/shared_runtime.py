@@ -11,9 +11,9 @@ import os
 from functools import cache
 from pathlib import Path
 
-from transpile.convert.header import add_header, read_generated
+from transpile.batches.header import add_header, read_generated
+from transpile.batches.writing import write_atomically
 from transpile.convert.results import Options
-from transpile.convert.writing import write_atomically
 from transpile.emit.python.bundle import whole_runtime
 
 _LABEL = "its runtime"

@@ -6,9 +6,9 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from transpile.batches.writing import write_atomically
 from transpile.convert.results import Options, Result, Status
 from transpile.convert.translation import Translation
-from transpile.convert.writing import write_atomically
 
 
 def deliver_shell(translation: Translation, options: Options) -> Result:

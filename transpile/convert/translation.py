@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from transpile.batches.finding import Input
+from transpile.batches.header import add_header
 from transpile.convert import porting, shared_runtime
 from transpile.convert.family import Ties, is_batch_script, notes_on, ties_of
-from transpile.convert.finding import Input
-from transpile.convert.header import add_header
 from transpile.convert.programs import python_modules
 from transpile.convert.relink import Relink
 from transpile.convert.results import Account, Entry, Options, Result, Status
@@ -20,8 +20,8 @@ from transpile.emit.python.tree import take_origins
 from transpile.model.analysis import analyze
 from transpile.model.job import Job
 from transpile.packs import load_rules
-from transpile.report.sheet import Sheet, Trace
 from transpile.rewrite.edits import Rewritten
+from transpile.sheets.sheet import Sheet, Trace
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
 
@@ -79,7 +79,7 @@ def translate(
     done = [draft if draft.code is None else _finished(draft, next(layouts)) for draft in drafts]
     if not options.report:
         return done
-    from transpile.report.gathering import gather
+    from transpile.sheets.gathering import gather
 
     rules = load_rules(options.packs)
     return [replace(one, sheet=gather(traces[one.script], one.code, rules)) for one in done]

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from transpile.convert.writing import write_atomically
+from transpile.batches.writing import write_atomically
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.results import Report
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Generator, Sequence
 from dataclasses import field, replace
 
-from transpile.convert.finding import Input
-from transpile.convert.pool import map_in_chunks
+from transpile.batches.finding import Input
+from transpile.batches.pool import map_in_chunks
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.catalog import INTERNAL_ERROR, SYNTAX_ERROR, UNREADABLE_FILE, Entry
 from transpile.lint.checking import check, crash_message, reports_of

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from transpile.convert.writing import write_atomically
+from transpile.batches.writing import write_atomically
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.checking import SAVED_WITH_LF, Found, check, reports_of
 from transpile.lint.results import Repaired, Safety

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from transpile.convert.finding import Input
+from transpile.batches.finding import Input
 from transpile.diagnostics import Diagnostic
 from transpile.lint.finding import Severity
 

@@ -1,1 +1,1 @@
-"""The HTML report. Workers gather a sheet for each script, and `page` joins them."""
+"""The HTML report: one page from the sheets of a batch."""

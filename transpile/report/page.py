@@ -14,9 +14,9 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from transpile import __version__
-from transpile.convert.finding import Input
+from transpile.batches.finding import Input
+from transpile.batches.writing import write_atomically
 from transpile.convert.results import Options, Result
-from transpile.convert.writing import write_atomically
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.report.destination import objection
 from transpile.report.reviews import Review, reviews

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from transpile.convert.finding import Input
+from transpile.batches.finding import Input
 from transpile.convert.results import Result, Status
 from transpile.diagnostics import Diagnostic
-from transpile.report.hiding import shown
-from transpile.report.sheet import Listing, Picture, Sheet
+from transpile.sheets.hiding import shown
+from transpile.sheets.sheet import Listing, Picture, Sheet
 from transpile.verify.results import Verdict, Verification
 from transpile.verify.wording import describe
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from transpile.convert.finding import find_scripts, is_script
+from transpile.batches.finding import find_scripts, is_script
 
 
 @pytest.fixture(autouse=True)

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from transpile.convert.finding import Input
-from transpile.convert.header import add_header
-from transpile.convert.naming import Namer
+from transpile.batches.finding import Input
+from transpile.batches.header import add_header
+from transpile.batches.naming import Namer
 from transpile.diagnostics import ScriptError
 
 

@@ -11,7 +11,7 @@ from transpile.model.summary.merging import group
 from transpile.model.summary.rows import counts
 from transpile.model.topology import Setting, Topology
 from transpile.model.values import constant, render
-from transpile.report.sheet import Picture
+from transpile.sheets.sheet import Picture
 from transpile.syntax.source import Span
 
 _LOCAL_RANK = re.compile(r"(?i)local_?(?:rank|id)|(?:rank|procid).*%")

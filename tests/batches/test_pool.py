@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from transpile.convert.pool import map_in_chunks
+from transpile.batches.pool import map_in_chunks
 
 pytestmark = pytest.mark.skipif(
     multiprocessing.get_all_start_methods()[0] != "fork",

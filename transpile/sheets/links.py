@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 from transpile.model.tables import selection
-from transpile.report.sheet import Link
 from transpile.rewrite.edits import Rewritten
+from transpile.sheets.sheet import Link
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk

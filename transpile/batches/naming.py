@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from transpile.convert.finding import Input, is_script
-from transpile.convert.header import read_generated
+from transpile.batches.finding import Input, is_script
+from transpile.batches.header import read_generated
 from transpile.diagnostics import Diagnostic, ScriptError
 
 # The launcher may run on another Python than ours, from 3.8 on.

@@ -13,12 +13,12 @@ from transpile.model.launches import launches
 from transpile.model.summary.masking import Masker
 from transpile.model.values import render
 from transpile.packs import Rules
-from transpile.report.hiding import masked_pieces, shown, shown_lines
-from transpile.report.links import python_links, shell_links, without_helpers
-from transpile.report.pictures import pictures
-from transpile.report.sheet import Listing, Picture, Sheet, Tie, Trace
 from transpile.rewrite.edits import Rewritten
 from transpile.secrets import mask
+from transpile.sheets.hiding import masked_pieces, shown, shown_lines
+from transpile.sheets.links import python_links, shell_links, without_helpers
+from transpile.sheets.pictures import pictures
+from transpile.sheets.sheet import Listing, Picture, Sheet, Tie, Trace
 
 
 def gather(trace: Trace, code: str | None, rules: Rules) -> Sheet:

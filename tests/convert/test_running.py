@@ -108,3 +108,11 @@ def test_a_missing_input_is_one_line(convert, start, text):
     done = start("./run.py")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert "DATA" in done.stderr
+
+
+def test_a_status_that_eval_hid_is_reported_once(convert):
+    script = 'set -eo pipefail\ncmd="python a.py"\neval $cmd | tee log\neval $cmd\n'
+    status, messages = convert({"run.sh": script})
+    assert status == 0
+    assert "run.sh:3:1: warning: a failure now gives the program's own status" in messages
+    assert "1 warning." in messages

@@ -82,3 +82,9 @@ def test_values_that_grow_in_deep_loops_end_the_analysis():
 def test_a_deep_sweep_is_followed_to_the_end():
     heads = "".join(f"for v{level} in $V{level}; do\n" for level in range(7))
     assert job_of(heads + "train $v0 $v6\n" + "done\n" * 7).complete
+
+
+def test_a_word_behind_a_thousand_absent_ones():
+    many = " ".join(f"w{n}" for n in range(1100))
+    text = f'A=(); [ "$X" ] && A+=({many}); [ "$Y" ] && A+=(y); python t.py "${{A[*]}}"'
+    assert {launch.variant.argv[-1] for launch in launches(job_of(text))} >= {"y", many}

@@ -169,6 +169,10 @@ def _streamed(
     if isinstance(result, _Either):
         otherwise = _streamed(shell, result.otherwise, quoted, globs)
         return fields.fork(result.condition, result.operand, otherwise)
+    if isinstance(result, _List) and not quoted and shell.ifs() == BLANKS:
+        if all(item.when is ALWAYS and not item.many and not item.glob for item in result.items):
+            # An element that is empty, or ends in a blank, still parts the text around the list.
+            return _unquoted(shell, joined(result.items), globs)
     if isinstance(result, _List) and not (quoted and result.star):
         return _glued(result if quoted else _List(_resplit(shell, result.items)))
     value = _flat(shell, result)

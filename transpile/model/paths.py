@@ -11,6 +11,7 @@ from transpile.model.resolving import Memo, identity
 from transpile.model.values import (
     ALWAYS,
     AllOf,
+    AnyOf,
     Choice,
     Condition,
     Field,
@@ -168,6 +169,8 @@ class Path:
         else:
             answer = every = type(condition) is AllOf
             answers, operands = self._answers, condition.operands
+            if not every and operands and type(operands[0]) is AnyOf and operands[0] not in answers:
+                self._answer_inside_out(operands[0], want, must and not want)
             for operand in operands:
                 known = answers.get(operand)
                 if known is None or (self._in_test and operand in self._assumed):
@@ -178,6 +181,15 @@ class Path:
                     break
         self._answers[condition] = answer
         return answer
+
+    def _answer_inside_out(self, condition: Condition, want: bool, must: bool) -> None:
+        """A long list's "some word is there by now" is nested deeper than Python can recurse."""
+        chain = []
+        while type(condition) is AnyOf and condition.operands and condition not in self._answers:
+            chain.append(condition)
+            condition = condition.operands[0]
+        for link in reversed(chain):
+            self.holds(link, want, must)
 
     def _test(self, test: Test, want: bool, must: bool) -> bool:
         assumed = test.default and not self._in_test

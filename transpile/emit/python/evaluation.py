@@ -12,6 +12,7 @@ from transpile.emit.python import arguments, builtins
 from transpile.emit.python.code import Expr, Type, as_list, call
 from transpile.emit.python.context import Translator
 from transpile.emit.python.variables import Variable
+from transpile.model.statuses import eval_hides_status
 from transpile.model.tokens import (
     assigned_tokens,
     flat_parts,
@@ -39,6 +40,9 @@ def built_command(t: Translator, command: n.Simple) -> Expr | None:
         return None
     if not all(_is_plain(t, word, set(), top=True) for word in words):
         return None
+    if eval_hides_status(command, t.usage.parents.get(command), t.facts.before(command).errexit):
+        message = "a failure now gives the program's own status, where `set -e` made it 1"
+        t.report("warning", command, message)
     return call("reparsed", as_list(arguments.items(t, words)), gives=Type.LIST)
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.model.facts import Shape, Truth
+from transpile.model.facts import Shape
 from transpile.model.job import Job
+from transpile.model.statuses import eval_hides_status
 from transpile.model.tokens import flat_parts, is_whole_value, lone_param, split_tokens
 from transpile.model.values import Text, outer_leaves
 from transpile.rewrite.clean.eval_arrays import array_edits, spread
@@ -69,21 +70,10 @@ def _fix(index: Mentions, command: n.Simple, edits: list[Edit]) -> Fix:
     closed = not any(shape.from_outside or shape.from_output for shape in _shapes(index, command))
     reason = "The built command is called without eval"
     reason += "." if closed else ", so quotes, `$` or `;` in an input are no longer read as shell."
-    hidden = _hides_status(index, command)
+    hidden = eval_hides_status(command, index.parents[command], index.settings_at(command).errexit)
     if hidden:
         reason += " A failure now gives the program's own status, where `set -e` made it 1."
     return Fix(RULE, tuple(edits), reason, safe=closed and not hidden, at=command.span)
-
-
-def _hides_status(index: Mentions, command: n.Simple) -> bool:
-    """Under `set -e`, a failed `eval` in a pipeline or in the background ends with 1."""
-    holder = index.parents[command]
-    if index.settings_at(command).errexit is Truth.NO:
-        return False
-    if not isinstance(holder, n.Pipeline) or len(holder.commands) < 2:
-        return isinstance(holder, n.Background)
-    seen = re.search("pipefail|PIPESTATUS", command.span.source.text) is not None
-    return seen or command is holder.commands[-1]
 
 
 def _relies_on_inputs_as_shell(index: Mentions, command: n.Simple) -> bool:

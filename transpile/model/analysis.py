@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from transpile.model import fields, flow, functions, nested, shapes
+from transpile.model import fields, flow, functions, nested, shapes, splitting
 from transpile.model.facts import Facts
 from transpile.model.inputs import gather_directives, gather_inputs
 from transpile.model.job import Job
@@ -75,6 +75,7 @@ def _follow(shell: Shell) -> bool:
     finally:
         shapes.forget_stretches()
         fields.forget_stretches()
+        splitting.forget_choices()
     return True
 
 

@@ -14,6 +14,7 @@ from transpile.model.fields import Fields, any_words, unsplit
 from transpile.model.job import Call
 from transpile.model.shapes import blurred, fresh, shape_of
 from transpile.model.shell import Shell
+from transpile.model.splitting import cut_up, split
 from transpile.model.state import Variable, maybe
 from transpile.model.values import ALWAYS, NEVER, Condition, Field, Text, Value, constant, render
 
@@ -243,7 +244,7 @@ def _parts(
     text = constant(line)
     if text is None or "\n" in text or "\\" in text or set(options) - {"r", "a"}:
         return None
-    parts = tuple(fields.cut_up(fields.split(line, shell.ifs()), None))
+    parts = tuple(cut_up(split(line, shell.ifs()), None))
     known = all(part.text is not None for part in parts)
     return parts if known and ("a" in options or len(parts) <= len(names)) else None
 

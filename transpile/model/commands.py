@@ -10,10 +10,11 @@ from transpile.model import assignments, functions, nested, outputs, shapes, var
 from transpile.model.builtins import BUILTINS, DECLARING, SILENT, Builtin, outcome
 from transpile.model.expansion import fields_of, text_of, value_of
 from transpile.model.facts import Step, Truth
-from transpile.model.fields import Fields, cut_up, is_single, word_shape
+from transpile.model.fields import Fields, is_single, word_shape
 from transpile.model.job import Call, Export, Redirection
 from transpile.model.operations import unknown
 from transpile.model.shell import Shell
+from transpile.model.splitting import cut_up
 from transpile.model.state import Definitions, State, Variable, maybe, written_since
 from transpile.model.values import ALWAYS, NEVER, Choice, Field, Text, all_of, leaves, negate
 from transpile.syntax import nodes

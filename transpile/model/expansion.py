@@ -10,11 +10,12 @@ from typing import cast
 from transpile.model import fields, operations, outputs, shapes, variables
 from transpile.model.arithmetic import Arithmetic
 from transpile.model.facts import Shape
-from transpile.model.fields import BLANKS, Fields, Stream, any_words, cut_up, joined, split
+from transpile.model.fields import Fields, any_words, joined
 from transpile.model.literals import escaped, literal_value
 from transpile.model.operations import apply
 from transpile.model.shapes import blurred, choose, copied, fresh, shape_of, through
 from transpile.model.shell import Shell
+from transpile.model.splitting import BLANKS, Fork, Stream, cut_up, fork, split
 from transpile.model.state import Variable, maybe
 from transpile.model.values import (
     ALWAYS,
@@ -168,7 +169,7 @@ def _streamed(
 ) -> Stream:
     if isinstance(result, _Either):
         otherwise = _streamed(shell, result.otherwise, quoted, globs)
-        return fields.fork(result.condition, result.operand, otherwise)
+        return fork(result.condition, result.operand, otherwise)
     if isinstance(result, _List) and not quoted and shell.ifs() == BLANKS:
         if all(item.when is ALWAYS and not item.many and not item.glob for item in result.items):
             # An element that is empty, or ends in a blank, still parts the text around the list.
@@ -224,7 +225,7 @@ def _resplit(shell: Shell, items: Fields) -> Fields:
             result.append(replace(item, value=(copied(rest, rest.via, split=True),)))
         else:
             globs = [True] if item.glob else []
-            stream = fields.fork(item.when, _unquoted(shell, item.value, globs), [])
+            stream = fork(item.when, _unquoted(shell, item.value, globs), [])
             result += cut_up(stream, item.word, bool(globs))
     return tuple(result)
 
@@ -458,7 +459,7 @@ def _default(
         if shell.cautious:
             shape = shapes.join(shape_of(default), shape_of(_flat(shell, kept)))
             # Splitting has dropped the operand's blanks, but they are part of the result.
-            blanks = None in stream or any(isinstance(item, fields.Fork) for item in stream)
+            blanks = None in stream or any(isinstance(item, Fork) for item in stream)
             gaps = shapes.join(shape, shapes.text_shape(BLANKS))
             shell.note_result(node, blurred(gaps) if blanks else shape)
         elif sign == "-":

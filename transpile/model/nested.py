@@ -14,11 +14,12 @@ from transpile.model import functions, outputs, shapes, variables
 from transpile.model.built import HOLE, BuiltText
 from transpile.model.builtins import outcome, set_options
 from transpile.model.facts import Step, Truth
-from transpile.model.fields import BLANKS, Fields, joined, unsplit
+from transpile.model.fields import Fields, joined, unsplit
 from transpile.model.job import Call, Reference
 from transpile.model.paths import explore
 from transpile.model.shapes import shape_of, through
 from transpile.model.shell import Frame, Shell
+from transpile.model.splitting import BLANKS
 from transpile.model.state import SOURCED, START_FOLDER, State, Variable, maybe
 from transpile.model.values import ALWAYS, NEVER, Choice, Field, Symbol, Text, Value, render
 from transpile.regexes import regex

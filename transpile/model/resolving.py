@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from transpile.model import operations
-from transpile.model.fields import cut_up, split
 from transpile.model.shapes import through
+from transpile.model.splitting import cut_up, split
 from transpile.model.values import (
     ALWAYS,
     Choice,

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from transpile.model import operations, shapes
 from transpile.model.built import BuiltText
 from transpile.model.facts import Facts, Settings, Shape, Truth
-from transpile.model.fields import BLANKS
 from transpile.model.job import Call, Context, Export, Job
+from transpile.model.splitting import BLANKS
 from transpile.model.state import SOURCED, State, Variable, maybe, merge
 from transpile.model.values import Condition, Value, constant, negate
 from transpile.syntax import nodes

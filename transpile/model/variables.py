@@ -10,6 +10,7 @@ from transpile.model.facts import Shape, Truth
 from transpile.model.fields import Fields, any_words, first_argument, is_single, unsplit
 from transpile.model.shapes import blurred, choose, fresh, shape_of, through
 from transpile.model.shell import Shell
+from transpile.model.splitting import BLANKS
 from transpile.model.state import (
     BLANK,
     FORGOTTEN,
@@ -328,7 +329,7 @@ def make_local(shell: Shell, name: str) -> None:
         return
     local = Variable(unset=ALWAYS, exported=outer.exported)
     if name == "IFS":
-        local.value = (Text(fields.BLANKS),)
+        local.value = (Text(BLANKS),)
     if saved is not None:
         local = merge_variables(maybe(), local, outer)
         outer = replace(merge_variables(maybe(), saved, outer), partial=False)
@@ -355,10 +356,10 @@ def unset(shell: Shell, name: str) -> None:
     elif "r" in old.attributes or any(name in frame.locals for frame in shell.frames[:-1]):
         shell.state.put(name, unknown_variable(name))  # it stays, or an outer one shows again
     else:
-        value = (Text(fields.BLANKS),) if name == "IFS" and not shell.cautious else ()
+        value = (Text(BLANKS),) if name == "IFS" and not shell.cautious else ()
         if name == "IFS" and shell.cautious:
             # Splitting is as by default, but the variable reads as empty.
-            shell.state.put(name, Variable((Text(fields.BLANKS),), unset=maybe()))
+            shell.state.put(name, Variable((Text(BLANKS),), unset=maybe()))
         else:
             shell.state.put(name, Variable(value, unset=ALWAYS))
 

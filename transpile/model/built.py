@@ -11,7 +11,7 @@ from transpile.model.values import Piece, Text, Value
 from transpile.regexes import regex
 from transpile.syntax.source import Source, Span
 
-_FIRST_HOLE = 0xF0000  # a private-use plane
+FIRST_HOLE = 0xF0000  # a private-use plane
 HOLE = regex("[\U000f0000-\U000ffffd]")
 
 
@@ -25,7 +25,7 @@ class BuiltText:
         self._starts: list[int] = []
         chunks, length = [], 0
         for piece in self._pieces:
-            text = piece.text if isinstance(piece, Text) else chr(_FIRST_HOLE + len(self._holes))
+            text = piece.text if isinstance(piece, Text) else chr(FIRST_HOLE + len(self._holes))
             if not isinstance(piece, Text):
                 self._holes[text] = piece
             self._starts.append(length)

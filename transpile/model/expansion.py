@@ -15,8 +15,9 @@ from transpile.model.literals import escaped, literal_value
 from transpile.model.operations import apply
 from transpile.model.shapes import blurred, choose, copied, fresh, shape_of, through
 from transpile.model.shell import Shell
-from transpile.model.splitting import BLANKS, Fork, Stream, cut_up, fork, split
+from transpile.model.splitting import Fork, Stream, cut_up, fork, split
 from transpile.model.state import Variable, maybe
+from transpile.model.tokens import BLANKS
 from transpile.model.values import (
     ALWAYS,
     NEVER,

@@ -9,7 +9,8 @@ from functools import lru_cache
 from transpile.model import shapes
 from transpile.model.facts import Shape
 from transpile.model.shapes import blurred, choose, copied, join_all, shape_of
-from transpile.model.splitting import BLANKS, with_arms
+from transpile.model.splitting import with_arms
+from transpile.model.tokens import BLANKS
 from transpile.model.values import (
     ALWAYS,
     NEVER,

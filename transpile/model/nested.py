@@ -19,8 +19,8 @@ from transpile.model.job import Call, Reference
 from transpile.model.paths import explore
 from transpile.model.shapes import shape_of, through
 from transpile.model.shell import Frame, Shell
-from transpile.model.splitting import BLANKS
 from transpile.model.state import SOURCED, START_FOLDER, State, Variable, maybe
+from transpile.model.tokens import BLANKS
 from transpile.model.values import ALWAYS, NEVER, Choice, Field, Symbol, Text, Value, render
 from transpile.regexes import regex
 from transpile.syntax import nodes

@@ -12,8 +12,8 @@ from transpile.model import operations, shapes
 from transpile.model.built import BuiltText
 from transpile.model.facts import Facts, Settings, Shape, Truth
 from transpile.model.job import Call, Context, Export, Job
-from transpile.model.splitting import BLANKS
 from transpile.model.state import SOURCED, State, Variable, maybe, merge
+from transpile.model.tokens import BLANKS
 from transpile.model.values import Condition, Value, constant, negate
 from transpile.syntax import nodes
 from transpile.syntax.source import Source, Span

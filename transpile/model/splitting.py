@@ -11,6 +11,7 @@ from typing import cast
 from transpile.model import shapes
 from transpile.model.facts import Shape
 from transpile.model.shapes import blurred, choose, copied, cut, shape_of, through
+from transpile.model.tokens import BLANKS
 from transpile.model.values import (
     ALWAYS,
     NEVER,
@@ -29,7 +30,6 @@ from transpile.model.values import (
 from transpile.regexes import regex
 from transpile.syntax import nodes
 
-BLANKS = " \t\n"
 GLOB = regex(r"[*?]|\[.+]|[+@!]\(")
 _BLANK = regex(r"[ \t\n]")
 _WORD = regex(r"[^ \t\n]+")

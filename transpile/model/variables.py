@@ -10,7 +10,6 @@ from transpile.model.facts import Shape, Truth
 from transpile.model.fields import Fields, any_words, first_argument, is_single, unsplit
 from transpile.model.shapes import blurred, choose, fresh, shape_of, through
 from transpile.model.shell import Shell
-from transpile.model.splitting import BLANKS
 from transpile.model.state import (
     BLANK,
     FORGOTTEN,
@@ -21,6 +20,7 @@ from transpile.model.state import (
     merge_variables,
     truth,
 )
+from transpile.model.tokens import BLANKS
 from transpile.model.values import (
     ALWAYS,
     NEVER,

@@ -87,6 +87,12 @@ class Span(NamedTuple):
     def last_line(self) -> int:
         return self.source.position(max(self.start, self.end - 1))[0]
 
+    @property
+    def margin(self) -> str:
+        """The indentation of the line on which it starts."""
+        line = self.source.line_text(self.line)
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
     def contains(self, other: Span) -> bool:
         return self.source is other.source and self.start <= other.start and other.end <= self.end
 

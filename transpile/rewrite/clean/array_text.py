@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from transpile.model.facts import Facts, Shape
 from transpile.model.tokens import BLANKS, lone_param, written_text
 from transpile.syntax import nodes as n
-from transpile.syntax.source import Span
 
 _OPTION = re.compile(r"--?[A-Za-z]|--[\0\w]")
 _BARE = re.compile(r"[\w@%+=:./-]*")
@@ -24,13 +23,6 @@ def is_list(part: n.Part) -> bool:
     if not isinstance(part, n.Param):
         return False
     return part.name in "@*" or bool(part.index and part.index.every)
-
-
-def margin(span: Span) -> str:
-    """The indentation of the line on which it starts."""
-    text = span.source.text
-    line = text[text.rfind("\n", 0, span.start) + 1 : span.start]
-    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def double_quoted(text: str) -> str:

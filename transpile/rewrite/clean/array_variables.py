@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from transpile.model.facts import Truth
 from transpile.model.tokens import BLANKS, lone_param, written_text
 from transpile.packs import load_rules
-from transpile.rewrite.clean.array_text import array_literal, margin
+from transpile.rewrite.clean.array_text import array_literal
 from transpile.rewrite.clean.mentions import Mentions
 from transpile.syntax import nodes as n
 
@@ -62,5 +62,5 @@ def array_assignment(
     append = assignment.append
     if not append and len(tokens) > 1 and _extends_itself(index, assignment, tokens[0]):
         tokens, append = tokens[1:], True
-    literal = array_literal(tokens, ready, index.job.facts, margin(assignment.span))
+    literal = array_literal(tokens, ready, index.job.facts, assignment.span.margin)
     return f"{assignment.name}{'+=' if append else '='}{literal}"

@@ -88,8 +88,8 @@ class _Folding:
         self.keys = [key for row in chosen.rows for key in row.keys]
         self.indexed = all(map(_INDEX.fullmatch, self.keys))
         self.body = chosen.rows[0].body
-        self.margin = _margin(node.span)
-        self.inner = _margin(self.body.commands[0].span)
+        self.margin = node.span.margin
+        self.inner = self.body.commands[0].span.margin
         if len(self.inner) <= len(self.margin):
             self.inner = self.margin + "  "
         # Any word of the script may be a name that some `eval` or sourced file goes on to use.
@@ -116,7 +116,7 @@ class _Folding:
             return None
         otherwise = self.chosen.otherwise
         kept = [self._extent(block) for block in (self.body, otherwise) if block and block.commands]
-        arm_margin = _margin(self.chosen.rows[0].node.span).removeprefix(self.margin)
+        arm_margin = self.chosen.rows[0].node.span.margin.removeprefix(self.margin)
         step = self.inner.removeprefix(self.margin)
         lines = [*self._displaced_comments(kept), f"# By {self._title()}."]
         lines += [line for column in self.found.columns for line in self._table(column, step)]
@@ -225,11 +225,6 @@ class _Folding:
                 call.name in _HARMLESS or not (call.builtin or call.step) for call in calls
             )
         return isinstance(command, n.Simple | n.Declaration)
-
-
-def _margin(span: Span) -> str:
-    line = span.source.line_text(span.line)
-    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def _filled(hole: n.Node, command: n.Node, start: str, value: str, end: str) -> Edit | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from transpile.model.tokens import is_whole_value, lone_param
-from transpile.rewrite.clean.array_text import can_be_element, is_list, is_option, margin
+from transpile.rewrite.clean.array_text import can_be_element, is_list, is_option
 from transpile.rewrite.clean.array_variables import array_assignment, can_hold_array, has_arrays
 from transpile.rewrite.clean.eval_text import EvalText, read_words
 from transpile.rewrite.clean.eval_words import has_quotes, joined_word, quoted_word
@@ -74,7 +74,7 @@ class _Arrays:
                 if spelled := quoted_word(index, text, word):
                     ready[token] = spelled
                 elif joined := self._joined(text, word):
-                    ahead, ready[token] = f"{joined[0]}\n{margin(assignment.span)}", joined[1]
+                    ahead, ready[token] = f"{joined[0]}\n{assignment.span.margin}", joined[1]
                 else:
                     return False
             elif param and (param.name == assignment.name or not lacks(index, param, SYNTAX)):

@@ -9,7 +9,7 @@ from transpile.model.built import HOLE
 from transpile.model.facts import Truth
 from transpile.model.tokens import BLANKS, assigned_tokens
 from transpile.packs import load_rules
-from transpile.rewrite.clean.array_text import is_list, margin
+from transpile.rewrite.clean.array_text import is_list
 from transpile.rewrite.clean.eval_text import EvalText
 from transpile.rewrite.clean.eval_words import has_quotes, quoted_word
 from transpile.rewrite.clean.mentions import Mentions
@@ -50,10 +50,10 @@ class Surroundings:
                 return None
             self._new[word.span] = spelled
         lines = [self._statement(one) for one in body.commands]
-        return f"\n{margin(self.command.span)}".join(lines) + ending
+        return f"\n{self.command.span.margin}".join(lines) + ending
 
     def _statement(self, command: n.Command) -> str:
-        line, indent = self._respelled(command.span), margin(self.command.span)
+        line, indent = self._respelled(command.span), self.command.span.margin
         if not isinstance(command, n.AndOr) or len(indent + line) <= _WIDTH:
             return line
         links = [self._respelled(one.span) for one in command.commands]

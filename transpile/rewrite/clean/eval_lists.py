@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from transpile.model.tokens import BLANKS, lone_param
-from transpile.rewrite.clean.array_text import margin
 from transpile.rewrite.clean.array_variables import can_hold_array, is_exported
 from transpile.rewrite.clean.eval_arrays import array_edits, is_plain_word, spread
 from transpile.rewrite.clean.eval_code import Surroundings
@@ -55,7 +54,7 @@ def list_edits(index: Mentions, command: n.Simple, read: n.Param, split: bool) -
     echoes = _echo_edits(index, around, read)
     if code is None or edits is None or echoes is None:
         return None
-    indent = margin(text.assignment.span)
+    indent = text.assignment.span.margin
     saved = [Edit.after(text.assignment.span, f"\n{indent}{one}") for one in around.saved]
     return [*edits, *saved, *echoes, Edit(command.span, code)]
 
@@ -163,8 +162,8 @@ def _without_statement(index: Mentions, around: Surroundings) -> list[Edit] | No
     """Nothing is left of `cmd="$cmd | tee log"`."""
     assignment = around.text.assignment
     span, source = assignment.span, assignment.span.source.text
-    line = span._replace(start=span.start - len(margin(span)), end=span.end + 1)
-    if source[line.start - 1 : line.end] != f"\n{margin(span)}{span.text}\n":
+    line = span._replace(start=span.start - len(span.margin), end=span.end + 1)
+    if source[line.start - 1 : line.end] != f"\n{span.margin}{span.text}\n":
         return None
     if any(around.between.contains(one.span) for one in index.reads.get("?", ())):
         return None

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from transpile.diagnostics import ScriptError
-from transpile.model.built import HOLE
+from transpile.model.built import FIRST_HOLE, HOLE
 from transpile.model.tokens import flat_parts
 from transpile.rewrite.clean.array_text import double_quoted
 from transpile.syntax import nodes as n
@@ -14,7 +14,6 @@ from transpile.syntax.parser import parse_text
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 
-_FIRST_HOLE = 0xF0000
 _STAND_IN = ": "  # for the part of a command that lies in other assignments
 # An expansion's value would decide what these mean: `\$$x`, `\\$x`, `$n>log`.
 _UNCLEAR = re.compile(rf"[$\\]{HOLE.pattern}|{HOLE.pattern}[<>]|\\\s")
@@ -100,7 +99,7 @@ def _read(assignment: n.Assignment, split: bool, before: str, after: str) -> Eva
             if isinstance(part, n.Literal | n.Quoted):
                 characters += _located(part)
             elif _can_be_hole(part, quoted):
-                characters.append((chr(_FIRST_HOLE + len(holes)), part.span))
+                characters.append((chr(FIRST_HOLE + len(holes)), part.span))
                 holes[characters[-1][0]] = part
             else:
                 return None

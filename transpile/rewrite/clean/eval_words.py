@@ -11,7 +11,6 @@ from transpile.rewrite.clean.array_text import (
     can_be_element,
     is_list,
     is_one_word,
-    margin,
 )
 from transpile.rewrite.clean.eval_text import EvalText
 from transpile.rewrite.clean.mentions import Mentions
@@ -62,7 +61,7 @@ def joined_word(index: Mentions, text: EvalText, word: n.Word, name: str) -> tup
     facts = index.job.facts
     if not HOLE.sub("", value).strip() or not all(can_be_element(one, facts) for one in tokens):
         return None
-    literal = array_literal(tokens, {}, facts, margin(text.assignment.span))
+    literal = array_literal(tokens, {}, facts, text.assignment.span.margin)
     before, after = (" " * (edge == " ") for edge in (value[0], value[-1]))
     return f"{name}={literal}", f'"{before}${{{name}[*]}}{after}"'
 

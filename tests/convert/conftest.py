@@ -1,8 +1,10 @@
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.tools import LAUNCHER_PYTHON
 from transpile.cli.app import main
 
 
@@ -24,7 +26,11 @@ def convert(tmp_path, monkeypatch, capsys):
 
 
 @pytest.fixture
-def start():
+def start(tmp_path_factory, monkeypatch):
+    """Run a command. A launcher's shebang finds the Python that launchers are tested on."""
+    folder = tmp_path_factory.mktemp("bin")
+    (folder / "python3").symlink_to(LAUNCHER_PYTHON)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
     return lambda *command, **options: subprocess.run(
         command, capture_output=True, text=True, timeout=20, **options
     )

@@ -2,9 +2,10 @@
 
 import os
 import subprocess
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from tests.tools import LAUNCHER_PYTHON
 
 RECORDER = """#!/bin/bash
 printf '%s' "${0##*/}"; printf ' <%s>' "$@"; printf ' in %s' "${PWD#"$TOP"}"
@@ -39,7 +40,7 @@ def outcome(folder: Path, name: str, files, args, env):
     write_files(folder, files)
     given = set(folder.rglob("*"))
     base = {"PATH": f"{folder}/bin:{os.defpath}", "HOME": "/home/x", "TOP": str(folder)}
-    interpreter = [sys.executable, "-S"] if name.endswith(".py") else ["bash"]
+    interpreter = [LAUNCHER_PYTHON, "-S"] if name.endswith(".py") else ["bash"]
     done = subprocess.run(
         [*interpreter, name, *args],
         cwd=folder,

@@ -1,10 +1,11 @@
 import json
-import os
 import sys
 from pathlib import Path
 
 import jsonschema
 import pytest
+
+from tests.tools import SARIF_SCHEMA, needs
 
 SCRIPT = "N=4\ntrue\n\techo 训练 BAD\n"
 TEXT = """\
@@ -70,10 +71,10 @@ def test_sarif(shown):
     }
 
 
-@pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="set it to sarif-schema-2.1.0.json")
+@needs("the SARIF schema", SARIF_SCHEMA.exists())
 @pytest.mark.parametrize("text", [SCRIPT + "echo MEH CRASH\n", "true\n", "if\n", ""])
 def test_sarif_fits_the_schema(shown, text):
-    schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_bytes())
+    schema = json.loads(SARIF_SCHEMA.read_bytes())
     jsonschema.validate(json.loads(shown("sarif", text)), schema)
 
 

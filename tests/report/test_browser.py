@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
+from tests.tools import needs
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "scripts"
@@ -36,7 +36,7 @@ onload = async () => {
 };
 </script>"""
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
+pytestmark = needs("Chromium", CHROMIUM)
 
 
 def play(project, steps):

@@ -1,11 +1,12 @@
 """`--report`, through the command line."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.tools import needs_program
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "fixtures" / "scripts"
@@ -110,7 +111,7 @@ def test_every_script_appears_with_its_family(project):
     assert scripts["job.sh"]["used_by"][0][:2] == ["is started by", "main.sh"]
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+@needs_program("bwrap")
 def test_the_verification_is_shown(project):
     project.write(job=JOB)
     script = project.scripts("job.sh", "--verify")["job.sh"]

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from tests.tools import needs_program
 from transpile.model.analysis import analyze
 from transpile.rewrite.clean.rules import CLEAN_RULES
 from transpile.rewrite.edits import rewrite
@@ -151,7 +152,7 @@ def test_becomes_a_call_and_behaves_alike(body, expected, tmp_path):
         assert behaviour(tmp_path, result, *given) == behaviour(tmp_path, body, *given)
 
 
-@pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs ShellCheck")
+@needs_program("shellcheck")
 @pytest.mark.parametrize("body", [body for body, _ in CALLS])
 def test_adds_no_shellcheck_warning(body):
     assert shellcheck_codes(cleaned(body)) <= shellcheck_codes(body) | {"SC2206"}

@@ -1,15 +1,12 @@
 """Build small launchers from bundled helpers, and run them beside bash."""
 
 import ast
-import os
 import subprocess
-import sys
 import textwrap
 
+from tests.tools import LAUNCHER_PYTHON as PYTHON
 from transpile.emit.python.bundle import bundle, helper_names
 
-# Set LAUNCHER_PYTHON to try the launchers on another interpreter, such as 3.8.
-PYTHON = os.environ.get("LAUNCHER_PYTHON", sys.executable)
 ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 STREAMS = {"input", "stdin", "stdout", "stderr", "fd3", "fd4"}
 

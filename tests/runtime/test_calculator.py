@@ -1,13 +1,11 @@
 import random
-import shutil
-
-import pytest
 
 from tests.runtime.bash_table import assert_like_bash, shell
+from tests.tools import needs_program
 from transpile.runtime import calculator
 from transpile.runtime.calculator import bc
 
-needs_bc = pytest.mark.skipif(not shutil.which("bc"), reason="bc is the reference")
+needs_bc = needs_program("bc")
 
 
 def expression(generator, depth):

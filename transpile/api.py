@@ -169,17 +169,21 @@ def verify(
     *,
     args: Sequence[str] | None = None,
     env: Mapping[str, str] | None = None,
+    packs: Iterable[_Path] = (),
     on_result: Callable[[Verification], object] | None = None,
 ) -> list[Verification]:
     """Run scripts and their conversions in a sandbox, and compare them.
 
     `converted` is one script's conversion, or a folder of conversions. `args` and `env` add a
-    scenario. Raises SandboxUnavailable.
+    scenario. Raises SandboxUnavailable, and ScriptError for a faulty rule pack.
     """
+    from transpile.packs import load_rules
     from transpile.verify import sandbox
     from transpile.verify.pairing import find_conversion, verify_pairs
     from transpile.verify.results import Verdict, Verification
 
+    folders = _folders(packs)
+    load_rules(folders)
     found, errors = _find(original)
     target = _path(converted)
     if len(found) > 1 and not target.is_dir():
@@ -195,7 +199,8 @@ def verify(
     ]
     failures = [Verification(one.path, "", Verdict.NOT_VERIFIED, one.message) for one in errors]
     sandbox.require()
-    return _collect(failures, verify_pairs(pairs, _words(args, "args"), env or {}), on_result)
+    running = verify_pairs(pairs, _words(args, "args"), env or {}, folders)
+    return _collect(failures, running, on_result)
 
 
 def _collect(

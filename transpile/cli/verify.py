@@ -28,6 +28,10 @@ def verify_command(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A variable to try as well. Repeatable."),
     ] = None,
+    rules: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
+    ] = None,
 ) -> None:
     """Run a script and its conversion in a sandbox, and compare what they start.
 
@@ -40,6 +44,7 @@ def verify_command(
     environment = dict(map(split_variable, env or ()))
     if original.is_dir() and not converted.is_dir():
         raise typer.BadParameter("must be a folder, as ORIGINAL is", param_hint="CONVERTED")
+    terminal.rules_or_exit(rules or [])
     scripts, errors = find_scripts([original])
     terminal.show_diagnostics(errors)
     try:
@@ -49,6 +54,7 @@ def verify_command(
                 converted,
                 args=arguments or None,
                 env=environment,
+                packs=rules or (),
                 on_result=lambda result: bar.advance(format_verification(result)),
             )
     except SandboxUnavailable as error:

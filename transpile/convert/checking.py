@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
+from functools import partial
 from pathlib import Path
 
 from transpile.batches.pool import map_in_chunks
@@ -43,18 +44,21 @@ def _text_to_verify(result: Result) -> str | None:
     return result.before_relinking or (result.code if result.status is Status.OUTDATED else None)
 
 
-def verify_all(pairs: Sequence[_Pair]) -> Generator[Outcome, None, None]:
-    """One outcome for each pair, in order."""
-    return map_in_chunks(_verify_some, pairs, _crashed, largest=1)
+def verify_all(
+    pairs: Sequence[_Pair], packs: Sequence[Path] = ()
+) -> Generator[Outcome, None, None]:
+    """One outcome for each pair, in order. `packs` are folders of the user's rule packs."""
+    return map_in_chunks(partial(_verify_some, packs), pairs, _crashed, largest=1)
 
 
-def _verify_some(pairs: Sequence[_Pair]) -> list[Outcome]:
-    return [_verify_one(*pair) for pair in pairs]
+def _verify_some(packs: Sequence[Path], pairs: Sequence[_Pair]) -> list[Outcome]:
+    return [_verify_one(pair, packs) for pair in pairs]
 
 
-def _verify_one(original: Path, output: Path, text: str | None, listed: Listed | None) -> Outcome:
+def _verify_one(pair: _Pair, packs: Sequence[Path]) -> Outcome:
+    original, output, text, listed = pair
     try:
-        return verify(original, output, converted_text=text, listed=listed)
+        return verify(original, output, converted_text=text, listed=listed, packs=packs)
     except SandboxUnavailable as error:
         return Diagnostic("error", str(error), "--verify")  # the same for all, so shown once
     except ScriptError as error:

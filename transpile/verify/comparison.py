@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import takewhile, zip_longest
 
 from transpile.verify.machine import Program
 from transpile.verify.recording import FOLDER, REMOVED, Run
 from transpile.verify.results import Aspect, Difference, Launch, Scenario
+from transpile.verify.variables import Place
 
 _Side = tuple[str, ...] | None
 _Found = tuple[Aspect, str, _Side, _Side]
@@ -24,6 +26,8 @@ class Comparer:
     converted: Program
     concurrent: bool  # the script runs things side by side, so order is a matter of chance
     uses_pids: bool
+    # The lines whose programs run beside others; the rest keep their order.
+    overlapping: frozenset[Place] = field(default=frozenset(), kw_only=True)
 
     def directives(self) -> list[Difference]:
         old, new = _directives(self.original), _directives(self.converted)
@@ -31,7 +35,12 @@ class Comparer:
 
     def compare(self, scenario: Scenario, first: Run, second: Run) -> list[Difference]:
         errors = "\n".join(second.stderr.replace("(error stream)\n", "").splitlines()[-3:])
-        old, new = self.launches(first), self.launches(second)
+        old, new = (
+            [_without(launch, scenario.overwritten) for launch in self.launches(run)]
+            for run in (first, second)
+        )
+        new = [_split_like_bash(launch, old, scenario.output) for launch in new]
+        in_turn = _swapped(first, second, old, new) or self._in_turn(first, old, new)
         if self.concurrent:
             old, new = (sorted(side, key=lambda launch: launch.argv) for side in (old, new))
         found = [
@@ -41,13 +50,58 @@ class Comparer:
             if not (self.uses_pids and _only_pids_differ(what, first, second))
         ]
         whole = list(self._between_runs(first, second))
-        if not found and not self.concurrent and old != new:
-            order = [tuple(" ".join(launch.argv) for launch in side) for side in (old, new)]
+        if first.received != second.received and not self._passes_on(scenario, first, second):
+            whole.append(("signal", "", first.received or None, second.received or None))
+        if not found and in_turn[0] != in_turn[1] and len(in_turn[0]) == len(in_turn[1]):
+            order = [tuple(" ".join(launch.argv) for launch in side) for side in in_turn]
             whole.insert(0, ("order", "", order[0], order[1]))
         return found + [Difference(scenario, *what, errors=errors) for what in whole]
 
     def launches(self, run: Run) -> list[Launch]:
         return [self._plain_launch(launch, run) for launch in run.launches]
+
+    def file_commands(self, run: Run) -> list[tuple[str, ...]]:
+        return sorted(
+            tuple(self._plain(word, run) for word in (command.folder, *command.argv))
+            for command in run.file_commands
+        )
+
+    def _in_turn(self, first: Run, old: list[Launch], new: list[Launch]) -> list[list[Launch]]:
+        """On each side, the launches whose order the original fixes."""
+        if not self.concurrent:
+            return [old, new]
+        fixed = {
+            plain.argv
+            for launch, plain in zip(first.launches, old, strict=True)
+            if (commands := first.commands_behind(launch))
+            and self.overlapping.isdisjoint(command.place for command in commands)
+        }
+        return [[one for one in side if one.argv in fixed and one in old] for side in (old, new)]
+
+    def _passes_on(self, scenario: Scenario, first: Run, second: Run) -> bool:
+        """A launcher hands its job a signal that no trap takes, where bash only dies."""
+        if not (scenario.signal and self.converted.is_python):
+            return False
+        died = first.status == 128 + signal.Signals[f"SIG{scenario.signal}"]
+        return died and (first.received, second.received) == ((), (scenario.signal,))
+
+    def _removals(self, run: Run) -> dict[str, tuple[str, ...]]:
+        """When each path is first removed."""
+        found: dict[str, tuple[str, ...]] = {}
+        for command in run.file_commands:
+            when = f"after {command.launches_before} of {len(run.launches)} programs"
+            for path in command.removed:
+                found.setdefault(self._plain(path, run), (when,))
+        return found
+
+    def _between_removals(self, first: Run, second: Run) -> Iterator[_Found]:
+        """Those that the files left at the end do not show."""
+        old, new = self._removals(first), self._removals(second)
+        counts_compare = len(first.launches) == len(second.launches) and not self.concurrent
+        for path in sorted({*old, *new}):
+            was, now = old.get(path), new.get(path)
+            if was != now and (counts_compare if was and now else path.startswith("find ")):
+                yield "removal", path, was, now
 
     def _between_runs(self, first: Run, second: Run) -> Iterator[_Found]:
         if first.status != second.status:
@@ -60,6 +114,7 @@ class Comparer:
         old, new = self._lines(first.stdout, first), self._lines(second.stdout, second)
         if self._words(old) != self._words(new):
             yield "stdout", "", old, new
+        yield from self._between_removals(first, second)
         ours, theirs = self._files(first), self._files(second)
         named = " ".join(word for launch in first.launches for word in launch.argv)
         for path in sorted({*ours, *theirs}):
@@ -138,6 +193,33 @@ class Comparer:
         )
 
 
+def _swapped(first: Run, second: Run, old: list[Launch], new: list[Launch]) -> list[list[Launch]]:
+    """Two background jobs that one side runs in turn, and the other the other way round."""
+    ours = [[old[early], old[late]] for early, late in first.one_after_another]
+    theirs = [[new[early], new[late]] for early, late in second.one_after_another]
+    return next(
+        ([pair, pair[::-1]] for pair in ours if pair[::-1] in theirs and pair not in theirs), []
+    )
+
+
+def _without(launch: Launch, names: tuple[str, ...]) -> Launch:
+    kept = {name: value for name, value in launch.environment.items() if name not in names}
+    return replace(launch, environment=kept)
+
+
+def _split_like_bash(launch: Launch, originals: list[Launch], output: str) -> Launch:
+    """Output that is joined to a path or an option may stay one argument in a conversion."""
+    if len(output.split()) < 2:
+        return launch
+    whole = {word for original in originals for word in original.argv}
+    argv: list[str] = []
+    for word in launch.argv:
+        is_joined = _collapsed(word) not in _collapsed(output) and len(word.split()) > 1
+        argv += word.split() if is_joined and word not in whole else [word]
+    is_original = any(original.argv == tuple(argv) for original in originals)
+    return replace(launch, argv=tuple(argv)) if is_original else launch
+
+
 def _only_pids_differ(found: _Found, first: Run, second: Run) -> bool:
     aspect, _, old, new = found
     if aspect not in ("argv", "environment") or not old or not new or len(old) != len(new):
@@ -185,6 +267,8 @@ def between_launches(old: Launch | None, new: Launch | None) -> Iterator[_Found]
         yield "stdin", "", tuple(old.stdin.split("\n")), tuple(new.stdin.split("\n"))
     if old.umask != new.umask:
         yield "umask", "", (old.umask,), (new.umask,)
+    if old.wrappers != new.wrappers:
+        yield "wrapper", "", old.wrappers or None, new.wrappers or None
     yield from _between_tables("file", old.files, new.files)
     yield from _between_tables("descriptor", old.descriptors, new.descriptors)
     yield from _between_tables("limit", old.limits, new.limits)

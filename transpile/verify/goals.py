@@ -53,7 +53,7 @@ def instance(pattern: str) -> str:
     return pattern.replace("*", "").replace("?", "1").replace("\\", "")
 
 
-def _regex_instance(regex: str) -> str:
+def regex_instance(regex: str) -> str:
     regex = re.sub(r"\(([^|)]*)[^)]*\)", r"\1", regex).split("|")[0]
     return instance(re.sub(r"\.\*|[\^$+?*]|\{.*?\}", "", regex))
 
@@ -94,7 +94,7 @@ def _solve(decisions: Sequence[Decision], usual: Mapping[str, str]) -> Goal | No
         candidates: list[str | None] = [usual.get(name)]
         for decision, other in zip(own, others, strict=True):
             if other is not None and len(decision.operands) == 2:
-                candidates += [other, instance(other), _regex_instance(other)]
+                candidates += [other, instance(other), regex_instance(other)]
                 if (number := operations.decimal(other)) is not None:
                     candidates += [str(number + 1), str(number - 1)]
         for candidate in [*candidates, "7", None, "other", ""]:
@@ -118,5 +118,5 @@ def _allows(decision: Decision, candidate: str | None, other: str | None) -> boo
         return False
     answer = operations.decide(decision.operator, (candidate or "", other))
     if answer is None and decision.operator == "=~":
-        answer = candidate == _regex_instance(other)
+        answer = candidate == regex_instance(other)
     return answer in (None, decision.holds)

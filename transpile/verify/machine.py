@@ -7,6 +7,7 @@ import os
 import random
 import re
 import shlex
+import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,14 +21,16 @@ from transpile.verify.results import Scenario
 from transpile.verify.sandbox import HOME
 
 RECORDER = f"{HOME}/kit/record"
-_REAL = """[ awk base64 basename bc cat chmod cksum cmp column comm cp cut diff dirname echo expr
-    false find fold gawk getopt grep head id join ln ls md5sum mkdir mkfifo mv nice nl nohup nproc
-    od paste printf pwd readlink realpath rev rm rmdir sed seq setsid sha1sum sha256sum sort split
-    stdbuf tac tail tee test timeout touch tr true uname uniq wc whoami xargs yes""".split()
+_REAL = """[ awk base64 basename bc cat cksum cmp column comm cut diff dirname echo expr false
+    fold gawk getopt grep head id join ln ls md5sum mkdir mkfifo nl nproc od paste printf pwd
+    readlink realpath rev sed seq sha1sum sha256sum sort split tac tail tee test touch tr true
+    uname uniq wc whoami xargs yes""".split()
 _WRAPPED = {
     **dict.fromkeys("date shuf mktemp sleep hostname which egrep fgrep".split(), "pinned"),
     **dict.fromkeys(("env", "printenv"), "environment"),
     **dict.fromkeys(("bash", "sh"), "shell"),
+    **dict.fromkeys("nice nohup setsid stdbuf timeout".split(), "wrapper"),
+    **dict.fromkeys("chmod cp find mv rm rmdir".split(), "files"),
 }
 _LOADERS = ("module", "ml", "conda", "mamba", "micromamba", "spack")
 # What they load leaves a mark in the environment, so that a later launch shows it.
@@ -46,11 +49,16 @@ ENVIRONMENT = {
     **{f"BASH_FUNC_{name}%%": _LOADER for name in _LOADERS},
 }
 _LONG_AGO = 1_700_000_000  # the age of supplied files, which tells them from written ones
+_TRIAL = b"import datetime, decimal, resource, signal, subprocess"  # these load shared libraries
 _FILE_SIZE_LIMIT = 16384  # blocks of 512 bytes
 
 # As process 1 it cannot be killed from inside. It gives background jobs two seconds to end.
 _ENTRY = """ulimit -f {file_size}; umask 022; cd {folder}
-/.verify/real/env -i {command}
+(
+    read -r pid _ < /proc/self/stat
+    echo "$pid" > /.verify/trace/script
+    exec /.verify/real/env -i {command}
+)
 echo $? > /.verify/trace/status
 turns=0
 while kill -0 -1 2> /dev/null && [ $((turns += 1)) -lt 200 ]; do /.verify/real/sleep 0.01; done
@@ -109,6 +117,7 @@ class Machine:
         self._extra["/dev/urandom"] = self._extra["/dev/random"] = str(kit / "kit/random")
         self._base: Files = {
             **dict.fromkeys(("/tmp", "/home/user", "/usr/local/bin", f"{HOME}/trace")),
+            f"{HOME}/trace/order": b"",
             "/bin": "usr/bin",
             "/etc/profile": b"export VERIFY_LOGIN=1\n",
             "/etc/passwd": f"user:x:{os.getuid()}:{os.getgid()}::/home/user:/bin/bash\n".encode(),
@@ -122,7 +131,7 @@ class Machine:
         for name in {*_REAL, *_WRAPPED, "dash", "pkill", "killall"}:
             if tool := sandbox.find_tool(name):
                 (kit / "real" / name).symlink_to(sandbox.inside(tool))
-            if name in _REAL:
+            if name in _REAL or (not tool and _WRAPPED.get(name) in ("wrapper", "files")):
                 self._base[f"/usr/bin/{name}"] = f"{HOME}/real/{name}" if tool else RECORDER
         for name in ("bash", "sh", *_LOADERS):
             (kit / "kit/programs" / name).symlink_to(RECORDER)
@@ -145,6 +154,18 @@ class Machine:
             stop = root / HOME[1:] / "trace/endless"
             outcome = sandbox.execute(root, command, self._extra, stop)
             return read_run(str(root), outcome, before, environment)
+
+    def python_fault(self) -> str:
+        """Why Python cannot start a launcher here, or "" if it can."""
+        run = self.run(Program("/tmp/trial.py", _TRIAL), Scenario("a trial"), {})
+        if run.status == 0:
+            return ""
+        lines = run.stderr.replace(f"{HOME}/host", "").strip().splitlines()
+        cause = next((line for line in lines if line.startswith("Fatal")), "".join(lines[-1:]))
+        return (
+            f"{sys.executable} does not start in the sandbox, which has no LD_LIBRARY_PATH and only"
+            f" the system's libraries: {cause or 'it ends with no message'}"
+        )
 
 
 @contextmanager
@@ -179,6 +200,9 @@ def _starting_files(
         "_status": scenario.status,
         "_output": scenario.output,
         "_slow": "1" * scenario.slow,
+        "_target": scenario.target.start if scenario.target else "",
+        "_occurrence": scenario.target.occurrence if scenario.target else "",
+        "_signal": scenario.signal,
     }
     files[f"{HOME}/entry"] = os.fsencode(entry)
     files[f"{HOME}/settings"] = _assignments(settings)

@@ -31,18 +31,21 @@ def find_conversion(original: Path, folder: Path) -> Path | None:
 
 
 def verify_pairs(
-    pairs: Sequence[Pair], args: Sequence[str] | None, env: Mapping[str, str]
+    pairs: Sequence[Pair],
+    args: Sequence[str] | None,
+    env: Mapping[str, str],
+    packs: Sequence[Path] = (),
 ) -> Generator[Verification, None, None]:
     """One result for each pair, in order."""
     crashed = partial(_unverified, reason="the process that verified it was killed")
-    return map_in_chunks(partial(_verify_all, args, env), pairs, crashed)
+    return map_in_chunks(partial(_verify_all, args, env, packs), pairs, crashed)
 
 
 def _verify_all(
-    args: Sequence[str] | None, env: Mapping[str, str], pairs: Sequence[Pair]
+    args: Sequence[str] | None, env: Mapping[str, str], packs: Sequence[Path], pairs: Sequence[Pair]
 ) -> list[Verification]:
     return [
-        verify(original, converted, args=args, env=env)
+        verify(original, converted, args=args, env=env, packs=packs)
         if converted
         else _unverified((original, None), "no conversion was found")
         for original, converted in pairs

@@ -127,7 +127,7 @@ class PortComparer(Comparer):
             words = _flat(now.argv)
             if old[0] in words:
                 return self._keeps_arguments(old, words[words.index(old[0]) :], names)
-        if found.aspect in ("argv", "stdout", "file"):
+        if found.aspect in ("argv", "wrapper", "stdout", "file"):
             return all(self._mentions(words, names) for words in _changed_words(old, new))
         return found.aspect == "order" and self.listed.changes_launcher
 

@@ -10,10 +10,11 @@ import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import accumulate
+from functools import cached_property, lru_cache
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
+from transpile.verify.file_commands import FileCommand
 from transpile.verify.results import Launch
 from transpile.verify.sandbox import HOME, Outcome
 
@@ -32,6 +33,11 @@ class Traced(NamedTuple):
     line: int
     folder: str
     text: str
+    nested: bool = False  # in a substitution, an `eval` or a sourced file
+
+    @property
+    def place(self) -> tuple[str, int]:
+        return os.path.basename(self.file), self.line
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -52,6 +58,29 @@ class Run:
     wanted: list[str]  # programs that a Python launcher looked for
     temporary: list[str]  # names that mktemp made up
     at_once: int  # the most programs that ran together, if they were slow
+    one_after_another: list[tuple[int, int]]  # slow launches, by index: one ended, then one began
+    file_commands: list[FileCommand]
+    unset: frozenset[str]  # variables that it tried to take out of the environment
+    received: tuple[str, ...]  # signals that reached the scenario's target
+
+    def commands_behind(self, launch: Launch) -> list[Traced]:
+        """Those of a shell script that could have started it."""
+        program, *arguments = launch.argv
+        name = os.path.basename(program)
+        return [
+            command
+            for command in self._by_last_word.get(os.path.basename(launch.argv[-1]), ())
+            if len(words := command.words[-len(launch.argv) :]) == len(launch.argv)
+            and (os.path.basename(words[0]), *words[1:]) == (name, *arguments)
+        ]
+
+    @cached_property
+    def _by_last_word(self) -> dict[str, list[Traced]]:
+        found: dict[str, list[Traced]] = {}
+        for command in dict.fromkeys(self.commands):
+            if command.words:
+                found.setdefault(os.path.basename(command.words[-1]), []).append(command)
+        return found
 
 
 def survey(root: str) -> Survey:
@@ -82,10 +111,12 @@ def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[s
     def numbers(name: str) -> list[int]:
         return [int(word) for word in re.findall(r"-?[0-9]{1,9}", trace(name))]
 
-    launches = []
+    launches, pids = [], []
     for pid in numbers("order"):
         with suppress(ValueError):
             launches.append(_launch(trace(str(pid)), trace(f"{pid}.stdin"), environment))
+            pids.append(pid)
+    events = numbers("running")  # a slow program's pid as it starts, and negated as it ends
     after = survey(root)
     written, modes = dict.fromkeys(before.keys() - after.keys(), REMOVED), {}
     for path, facts in after.items():
@@ -95,6 +126,8 @@ def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[s
     # An endless loop fills the trace, and the limit on file size then ends the shell.
     status = next(iter(numbers("status")), None)
     ended = outcome.ended and status != 128 + signal.SIGXFSZ
+    commands = _commands(trace("commands")) if ended else []
+    notes = re.findall("([0-9]{1,9})\037([^\037]*)\037([^\0]+)\037\0", trace("file-commands"))
     return Run(
         status=status if ended else None,
         stdout=outcome.stdout.decode(errors="surrogateescape"),
@@ -104,17 +137,39 @@ def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[s
         written=written,
         modes=modes,
         present=frozenset(before.keys() | after.keys()),
-        commands=[
-            Traced(file, int(line), where, text.rstrip("+").removesuffix("\n"))
-            for file, line, where, text in re.findall(
-                "\036([^\036\037]*)\037([0-9]{1,9})\037([^\036\037]*)\037([^\036]*)",
-                trace("commands") if ended else "",
-            )
-        ],
+        commands=commands,
         wanted=trace("wanted").splitlines(),
         temporary=trace("temporary").splitlines(),
-        at_once=max(accumulate(numbers("running")), default=0),
+        at_once=max(accumulate(1 if pid > 0 else -1 for pid in events), default=0),
+        one_after_another=[
+            (pids.index(-ended), pids.index(started))
+            for ended, started in combinations(events, 2)
+            if -ended in pids and started in pids
+        ],
+        file_commands=[
+            FileCommand(int(count), where, tuple(words.split("\037")))
+            for count, where, words in notes
+        ],
+        unset=frozenset([*trace("unset").split(), *_unset_by(commands)]),
+        received=tuple(trace("received").split()),
     )
+
+
+def _commands(trace: str) -> list[Traced]:
+    """Each begins with a `+` for each level of nesting."""
+    found = re.findall(
+        r"(\++)\036([^\036\037]*)\037([0-9]{1,9})\037([^\036\037]*)\037([^\036]*)\n", trace
+    )
+    return [
+        Traced(file, int(line), where, text, nested=len(level) > 1)
+        for level, file, line, where, text in found
+    ]
+
+
+def _unset_by(commands: list[Traced]) -> list[str]:
+    starts = ("unset ", "export -n ", "declare +x ", "typeset +x ")
+    removals = [command.words for command in commands if command.text.startswith(starts)]
+    return [word for words in removals if "-f" not in words for word in words[1:]]
 
 
 @lru_cache(maxsize=4096)
@@ -143,13 +198,15 @@ def _read(path: str) -> str:
 
 def _launch(record: str, stdin: str, initial: Mapping[str, str]) -> Launch:
     count, program, *fields = record.split("\0")
-    arguments, (streams, umask, folder, *rest) = fields[: int(count)], fields[int(count) :]
+    arguments, rest = fields[: int(count)], fields[int(count) :]
+    streams, umask, replaces_script, folder, *rest = rest
     files = {}
     while rest and rest[0]:
         name, text, *rest = rest
         files[name] = text
     _, limits, *pairs = rest
     now = dict(pair.split("=", 1) for pair in pairs if "=" in pair)
+    wrappers = ["exec"] * (replaces_script == "1") + now.pop("VERIFY_WRAPPERS", "").splitlines()
     if os.path.dirname(program) in _PROGRAM_FOLDERS:
         program = os.path.basename(program)
     return Launch(
@@ -167,4 +224,5 @@ def _launch(record: str, stdin: str, initial: Mapping[str, str]) -> Launch:
             line[4:26].strip(): " ".join(line[26:].split()[:2]) for line in limits.splitlines()[1:]
         },
         umask=umask,
+        wrappers=tuple(wrappers),
     )

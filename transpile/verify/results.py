@@ -19,6 +19,14 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
+class Target:
+    """One launch of a run."""
+
+    start: str  # of its command line
+    occurrence: int  # among the launches that start so, from 1
+
+
+@dataclass(frozen=True)
 class Scenario:
     """The inputs of one run."""
 
@@ -26,11 +34,14 @@ class Scenario:
     args: tuple[str, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
     sourced: dict[str, str] = field(default_factory=dict)  # set by stand-ins for sourced files
-    status: int = 0  # with which every recorded program ends
+    status: int = 0  # with which the target ends; without one, every recorded program
     output: str = "2"  # what every recorded program prints
     files_exist: bool = False  # whatever the script tests for or writes is there already
     from_parent: bool = False  # started from the folder above the script's
     slow: bool = False  # programs last long enough to show which run side by side
+    target: Target | None = None
+    signal: str = ""  # sent to the script while the target runs, such as "USR1"
+    overwritten: tuple[str, ...] = ()  # in `env`, but a conversion need not update them
 
     @property
     def inputs(self) -> str:
@@ -51,6 +62,7 @@ class Launch:
     descriptors: dict[str, str]  # where each inherited one leads
     limits: dict[str, str]
     umask: str
+    wrappers: tuple[str, ...] = ()  # such as `timeout 4h` and `exec`, the outermost first
 
 
 Aspect = Literal[
@@ -62,6 +74,9 @@ Aspect = Literal[
     "descriptor",
     "limit",
     "umask",
+    "wrapper",
+    "removal",
+    "signal",  # those that are passed on to a program
     "order",
     "concurrency",
     "stdout",

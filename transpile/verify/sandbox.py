@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import selectors
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -140,7 +141,9 @@ def execute(root: Path, command: Sequence[str], extra: Mapping[str, str], stop: 
     """Run until the command ends, a limit is reached, or the file `stop` appears."""
     pipe = subprocess.PIPE
     argv = [require(), *_options(root, extra), *command]
-    with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env={}) as process:
+    with subprocess.Popen(
+        argv, stdin=pipe, stdout=pipe, stderr=pipe, env={}, preexec_fn=_heed_signals
+    ) as process:
         assert process.stdin and process.stdout and process.stderr
         process.stdin.close()
         output = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
@@ -155,6 +158,12 @@ def execute(root: Path, command: Sequence[str], extra: Mapping[str, str], stop: 
     if stderr.startswith(b"bwrap: "):
         raise SandboxUnavailable(stderr.decode(errors="replace").strip())
     return Outcome(ended, stdout, stderr)
+
+
+def _heed_signals() -> None:
+    """A script cannot trap what was ignored when it started, as under nohup or in a worker."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def _drain(output: dict[int, bytearray], stop: Path | None) -> bool:

@@ -18,6 +18,17 @@ _MOST_ARGUMENTS = 40
 _MOST_GOAL_RUNS = 64
 # Made-up values would break the tools themselves.
 _LEFT_ALONE = re.compile(r"BASH\w*|LD_PRELOAD|LC_\w+|TZ|TMPDIR|IFS|PWD|HOSTNAME|LAUNCH_DRY_RUN")
+_SET_BY_BASH = frozenset(
+    """_ DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HOSTTYPE LINENO MACHTYPE MAPFILE
+    OLDPWD OPTARG OPTERR OPTIND OSTYPE PIPESTATUS PPID PS1 PS2 PS4 RANDOM REPLY SECONDS SHELLOPTS
+    SHLVL SRANDOM UID""".split()
+)
+
+
+def can_be_inherited(name: str) -> bool:
+    """May a scenario give this variable a value?"""
+    is_taken = name in ENVIRONMENT or name in _SET_BY_BASH or _LEFT_ALONE.fullmatch(name)
+    return name.isidentifier() and not is_taken
 
 
 class Planner:
@@ -121,7 +132,7 @@ class Planner:
     def _can_be_set(self, name: str) -> bool:
         if not name.isidentifier():
             return 0 < int(name) <= _MOST_ARGUMENTS if name.isdigit() else name in ("#", OUTPUT)
-        if name in ENVIRONMENT or _LEFT_ALONE.fullmatch(name):
+        if not can_be_inherited(name):
             return False
         # A variable that the script assigns is its own, unless it is first read from outside.
         reads = self._job.reads_of(name)

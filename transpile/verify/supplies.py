@@ -8,8 +8,10 @@ import shlex
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from transpile.verify.file_commands import FileCommand
 from transpile.verify.machine import RECORDER, Files, is_provided
 from transpile.verify.recording import Run, Traced
 from transpile.verify.sandbox import is_reserved
@@ -24,6 +26,7 @@ _BUILTINS = frozenset(
     wait""".split()
 )
 _RUNS_ANOTHER = "exec command builtin env nohup timeout stdbuf nice setsid xargs".split()
+_TAKES_A_NAME = ("-u", "--unset", "-s", "--signal", "-C", "--chdir")  # options of those
 _LOOKS_UP = ("which", "type", "hash")
 _READS_ALL = "cat head tail wc sort uniq cut tac nl paste".split()
 _READS_AFTER_A_PROGRAM = "grep egrep awk sed".split()
@@ -110,6 +113,28 @@ class Supplies:
                 break
         return found
 
+    def operands(self, run: Run, commands: Iterable[FileCommand]) -> Files:
+        """Stand-ins for the missing paths that commands such as `rm` were given."""
+        needs = {need for command in commands for need in command.needs()}
+        run = replace(run, present=run.present.difference(run.written))  # it may come back later
+        found: Files = {}
+        for kind, path in sorted(needs):
+            is_parent = any(other.startswith(f"{path}/") for _, other in needs)
+            self._supply("folder" if is_parent else kind, path, "/", run, found)
+        # Each tells where it came from, once it is moved or copied.
+        return {path: content and os.fsencode(path) for path, content in found.items()}
+
+    def sourced(self, runs: Iterable[Run]) -> dict[tuple[str, int], dict[str, bytes]]:
+        """The user's files that runs sourced, by the place of the command and then by path."""
+        found: dict[tuple[str, int], dict[str, bytes]] = {}
+        for command in (command for run in runs for command in run.commands):
+            if command.text.startswith(("source ", ". ")) and command.words[1:]:
+                path = os.path.normpath(os.path.join(command.folder, command.words[1]))
+                content = self.files.get(path)
+                if isinstance(content, bytes) and path not in self.stand_ins:
+                    found.setdefault(command.place, {})[path] = content
+        return found
+
     def _supply(self, kind: str, name: str, folder: str, run: Run, files: Files) -> None:
         path = os.path.normpath("/" + os.path.join(folder, name).lstrip("/"))
         path = "/usr" + path if path.startswith("/bin/") else path
@@ -161,7 +186,7 @@ def _needs(command: Traced) -> Iterator[tuple[str, str]]:
     while words and words[0] in _RUNS_ANOTHER:
         del words[0]
         while words and re.fullmatch(r"-.*|\w+=.*|[\d.]+[smhd]?|\{\}", words[0], re.S):
-            del words[0]
+            del words[: 2 if words[0] in _TAKES_A_NAME else 1]
     if not words:
         return
     name = words[0]

@@ -5,26 +5,31 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from transpile.diagnostics import ScriptError
 from transpile.model.analysis import analyze
 from transpile.model.job import Job
+from transpile.packs import Rules, load_rules
 from transpile.secrets import secrets_in
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
-from transpile.syntax.reading import read_source
+from transpile.syntax.reading import decode, read_source
 from transpile.syntax.walk import walk
 from transpile.verify import sandbox
 from transpile.verify.comparison import Comparer
 from transpile.verify.coverage import Coverage
+from transpile.verify.followups import FollowUps, Observed
 from transpile.verify.machine import Files, Machine, Program, machine
+from transpile.verify.overlap import overlapping_lines
 from transpile.verify.ports import Listed, PortComparer
 from transpile.verify.recording import FOLDER, REMOVED, Run
 from transpile.verify.results import Difference, SandboxUnavailable, Scenario, Verdict, Verification
 from transpile.verify.scenarios import Planner
 from transpile.verify.supplies import Supplies, recorders
+from transpile.verify.variables import Variable, variables_of
 
 __all__ = ["SandboxUnavailable", "Verdict", "Verification", "verify"]
 
@@ -46,24 +51,29 @@ def verify(
     env: Mapping[str, str] | None = None,
     converted_text: str | None = None,
     listed: Listed | None = None,
+    packs: Sequence[Path] = (),
 ) -> Verification:
     """Compare a shell script with its conversion to Python or shell.
 
     `args` and `env` add a scenario. With `converted_text`, the file `converted` need not exist.
-    For a port, `listed` says what may differ.
+    For a port, `listed` says what may differ. `packs` are folders of the user's rule packs.
     A file that cannot be read is "not verified". Raises SandboxUnavailable.
     """
     sandbox.require()
     unverified = Verification(str(original), str(converted), Verdict.NOT_VERIFIED)
     try:
-        job = analyze(parse(read_source(original)))
+        rules = load_rules(packs)
+        job = analyze(parse(read_source(original)), rules=rules)
         text = converted.read_bytes() if converted_text is None else os.fsencode(converted_text)
         with machine() as pretended:
+            if Program(str(converted), text).is_python and (fault := pretended.python_fault()):
+                return replace(unverified, reason=fault)
             for real_files in (True, False):
                 session = _Session(pretended, job, original, converted, text, real_files)
                 if listed:
                     session.allow(listed)
                 Planner(job, original.name, session.attempt).run(args, env or {})
+                session.follow_up(rules)
                 result = session.result(unverified)
                 # A real sourced file may stop the script on a machine that is not the cluster.
                 if result.verdict is not Verdict.NOT_VERIFIED or not any(
@@ -106,17 +116,25 @@ class _Session:
         self._supplies.files |= recorders(c.name for c in job.calls if c.name and not c.builtin)
         self._supplies.files |= _imported_neighbours(converted, text, folder)
         self._supplies.files |= {self._converted.path: text, self._original.path: script}
-        tree = list(walk(job.script))
+        self._script = job.script
+        scripts = [
+            job.script,
+            *(one.script for one in job.references if one.sourced and one.script),
+        ]
+        tree = [node for one in scripts for node in walk(one)]
+        overlapping = overlapping_lines(scripts)
         self._comparer = Comparer(
             self._original,
             self._converted,
-            concurrent=any(isinstance(n, nodes.Background | nodes.ProcessSub) for n in tree),
+            concurrent=bool(overlapping),
+            overlapping=overlapping,
             uses_pids=any(isinstance(n, nodes.Param) and n.name in ("!", "BASHPID") for n in tree),
         )
         self._coverage = Coverage(job, original.name)
         self._differences = self._comparer.directives()
         self._tried: dict[str, int] = {}
         self._compared: list[Scenario] = []
+        self._observed: list[Observed] = []
         self._skipped: list[tuple[Scenario, str]] = []
         self._launches = self._endless = 0
         self._listed: Listed | None = None
@@ -125,18 +143,43 @@ class _Session:
         plain = self._comparer
         self._listed = listed
         self._comparer = PortComparer(
-            plain.original, plain.converted, plain.concurrent, plain.uses_pids, listed
+            plain.original,
+            plain.converted,
+            plain.concurrent,
+            plain.uses_pids,
+            listed,
+            overlapping=plain.overlapping,
         )
         self._differences = self._comparer.directives()
 
     def attempt(self, scenario: Scenario) -> int:
         """Compare one scenario; returns how many programs the original started."""
         key = repr(replace(scenario, name=""))
-        if key not in self._tried and self._endless < _MOST_ENDLESS:
-            self._tried[key] = self._compare(
-                self._listed.supplied(scenario) if self._listed else scenario
-            )
+        if key not in self._tried and self._endless >= _MOST_ENDLESS:
+            self._skipped.append((scenario, f"{_MOST_ENDLESS} runs before it did not end"))
+        elif key not in self._tried:
+            self._tried[key] = self._compare(scenario)
         return self._tried.get(key, 0)
+
+    def follow_up(self, rules: Rules) -> None:
+        if self._observed:
+            follow_ups = FollowUps(self._observed, self._variables(), rules)
+            for scenario in follow_ups.scenarios():
+                self.attempt(scenario)
+            self._skipped += follow_ups.left_out
+
+    def _variables(self) -> dict[str, Variable]:
+        """The original's, and those that only a conversion to shell reads. A port adds inputs."""
+        files = self._supplies.sourced(one.original for one in self._observed)
+        sourced = {place: _parsed(contents) for place, contents in files.items()}
+        found = variables_of(self._script, sourced)
+        if not (self._converted.is_python or self._listed):
+            for script in _parsed({self._converted.path: self._converted.content}):
+                for name, other in variables_of(script, sourced).items():
+                    variable = found.setdefault(name, other)
+                    variable.values = other.values | variable.values
+                    variable.defaulted |= other.defaulted
+        return found
 
     def result(self, blank: Verification) -> Verification:
         verdict, reason = Verdict.SAME, ""
@@ -185,7 +228,8 @@ class _Session:
             run = self._run(self._original, scenario, extra)
         return run
 
-    def _compare(self, scenario: Scenario) -> int:
+    def _compare(self, planned: Scenario) -> int:
+        scenario = self._listed.supplied(planned) if self._listed else planned
         extra: Files = {}
         first = self._furnished_run(scenario, extra)
         if first.status is None:
@@ -198,6 +242,11 @@ class _Session:
             second = self._run(self._converted, scenario, extra)
         self._endless += second.status is None
         found = self._comparer.compare(scenario, first, second)
+        if not found and (operands := self._missing_operands(first, second)):
+            extra |= operands
+            first = self._run(self._original, scenario, extra)
+            second = self._run(self._converted, scenario, extra)
+            found = self._comparer.compare(scenario, first, second)
         excuse = self._stopped_on_bad_input(first, second) if found else ""
         if found and not excuse and not _kinds(found) <= _kinds(self._differences):
             found, excuse = self._repeated(scenario, extra, first, second, found)
@@ -206,9 +255,17 @@ class _Session:
             return 0
         self._differences += found
         self._compared.append(scenario)
+        if first.launches and not (scenario.status or scenario.signal or scenario.slow):
+            self._observed.append(Observed(planned, first, second))
         self._coverage.add(first)
         self._launches += len(first.launches)
         return len(first.launches)
+
+    def _missing_operands(self, first: Run, second: Run) -> Files:
+        """Where the two remove or move different things, those have to be there for it to show."""
+        if self._comparer.file_commands(first) == self._comparer.file_commands(second):
+            return {}
+        return self._supplies.operands(first, first.file_commands + second.file_commands)
 
     def _stopped_on_bad_input(self, first: Run, second: Run) -> str:
         """A launcher may stop where bash reports an error and goes on with garbage."""
@@ -248,6 +305,15 @@ class _Session:
                 return [], ""
         steady = [one for one in found if (one.aspect, one.name) not in unsteady]
         return steady, "" if steady else "the original differs from run to run"
+
+
+def _parsed(files: Mapping[str, bytes]) -> list[nodes.Script]:
+    """Those that are shell."""
+    scripts = []
+    for path, content in files.items():
+        with suppress(ScriptError):
+            scripts.append(parse(decode(content, path)))
+    return scripts
 
 
 def _kinds(differences: list[Difference]) -> set[tuple[str, str]]:

@@ -22,20 +22,23 @@ _TITLES = {
     "order": "order of programs",
     "concurrency": "programs running at once",
     "directives": "scheduler lines",
+    "wrapper": "wrappers",
+    "removal": "removal:",
+    "signal": "signals that reach the program",
 }
 
 
 def describe(result: Verification) -> list[str]:
     """In a diff, `-` is the original and `+` the conversion."""
-    return [_cut(mask(line)) for line in _describe(result)]
+    return [_cut(mask(line), 3 * _WIDEST) for line in _describe(result)]
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
-def _cut(line: str) -> str:
-    return line if len(line) <= 3 * _WIDEST else line[: 3 * _WIDEST] + "..."
+def _cut(line: str, width: int) -> str:
+    return line if len(line) <= width else line[:width] + "..."
 
 
 def _describe(result: Verification) -> Iterator[str]:
@@ -50,21 +53,25 @@ def _describe(result: Verification) -> Iterator[str]:
         figures.append(f"{len(result.ruled_out)} ruled out by constants")
     yield f"{head} ({', '.join(figures)})"
 
-    distinct: dict[tuple[str, str], Difference] = {}
+    # One fault shows in many scenarios, so the first of each kind stands for the others.
+    distinct: dict[str, Difference] = {}
     for difference in result.differences:
-        distinct.setdefault((difference.aspect, difference.name), difference)
+        distinct.setdefault(_title(difference), difference)
+    shown = list(distinct.values())[:_MOST_DIFFERENCES]
     scenario = None
-    for difference in list(distinct.values())[:_MOST_DIFFERENCES]:
+    for difference in shown:
         if difference.scenario != scenario:
             scenario = difference.scenario
             yield f"  with {describe_scenario(scenario)}"
         yield f"    {_title(difference)}"
-        yield from (f"      {line}" for line in diff_lines(difference)[:_MOST_LINES])
+        yield from (f"      {line}" for line in diff_lines(difference))
         if difference.aspect == "status":
             errors = mask(difference.errors, difference.secrets)
             yield from (f"      ! {line}" for line in errors.splitlines())
-    if len(distinct) > _MOST_DIFFERENCES:
-        yield f"  and {counted(len(distinct) - _MOST_DIFFERENCES, 'more difference')}"
+    if hidden := len(result.differences) - len(shown):
+        others = len(distinct) - len(shown)
+        kinds = f"{others} of a kind not shown" if others else "of the kinds above"
+        yield f"  and {counted(hidden, 'more difference')} ({kinds})"
     for branch in result.not_reached[:_MOST_BRANCHES]:
         yield f"  not reached: line {branch.line}: {branch.text}"
     if rest := result.not_reached[_MOST_BRANCHES:]:
@@ -80,6 +87,9 @@ def describe_scenario(scenario: Scenario) -> str:
     text = scenario.name + (f": {scenario.inputs}" if scenario.args or scenario.env else "")
     if scenario.sourced:
         text += f", which set {Scenario('', env=scenario.sourced).inputs.removesuffix(' SCRIPT')}"
+    if scenario.target:
+        text += f", at `{' '.join(scenario.target.start.split()[:3])}`"
+        text += f" (start {scenario.target.occurrence})" * (scenario.target.occurrence > 1)
     if scenario.output != Scenario.output:
         text += f", programs printing {scenario.output!r}"
     return mask(text + ", from the folder above" * scenario.from_parent)
@@ -95,19 +105,18 @@ def diff_lines(difference: Difference) -> list[str]:
     """Compared as written and masked afterwards, so that a changed secret still shows as a line."""
     old, new = _shown(difference, difference.original), _shown(difference, difference.converted)
     if old is None or new is None:
-        present = old if new is None else new
-        lines = _masked((present or ["(empty)"])[: _MOST_LINES - 1], difference.secrets)
-        if old is None:
-            return ["- (none)", *(f"+ {line}" for line in lines)]
-        return [*(f"- {line}" for line in lines), "+ (none)"]
-    lines = []
+        old, new = (["(none)"] if side is None else side or ["(empty)"] for side in (old, new))
+    was, now = _masked(old, difference.secrets), _masked(new, difference.secrets)
+    lines: list[str] = []
+    changed, half = 0, _MOST_LINES // 2
     for kind, start, end, low, high in SequenceMatcher(None, old, new, False).get_opcodes():
         if kind != "equal":
-            half = _MOST_LINES // 2
-            lines += [f"- {line}" for line in _masked(old, difference.secrets)[start:end][:half]]
-            lines += [f"+ {line}" for line in _masked(new, difference.secrets)[low:high][:half]]
-        if len(lines) >= _MOST_LINES:
-            break
+            changed += end - start + high - low
+            lines += [f"- {line}" for line in was[start:end][:half]]
+            lines += [f"+ {line}" for line in now[low:high][:half]]
+    del lines[_MOST_LINES:]
+    if changed > len(lines):
+        lines.append(f"and {counted(changed - len(lines), 'more changed line')}")
     return lines
 
 
@@ -126,7 +135,7 @@ def _shown(difference: Difference, side: tuple[str, ...] | None) -> list[str] | 
     if difference.aspect == "environment":
         return [f"{difference.name}={shlex.quote(side[0])}"]
     if difference.aspect == "launch":
-        return [mask(shlex.join(side), difference.secrets)[:_WIDEST]]
+        return [_cut(mask(shlex.join(side), difference.secrets), _WIDEST)]
     if difference.aspect != "argv":
         return list(side)
     lines: list[str] = []  # an option and its value share one

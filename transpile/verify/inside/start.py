@@ -10,6 +10,8 @@ from typing import Any
 
 MOMENT = 1770091506
 DRAW = 12345
+TRACE = "/.verify/trace"
+REMOVERS = {"shutil.rmtree": ["rm", "-r"], "os.remove": ["rm"], "os.rmdir": ["rmdir"]}
 
 
 def pin() -> None:
@@ -26,23 +28,44 @@ def pin() -> None:
     vars(random).update(randint=lambda low, high: low + DRAW % (high - low + 1))
 
 
+def note(file: str, text: Any, end: bytes = b"\n") -> None:
+    with open(f"{TRACE}/{file}", "ab") as notes:
+        notes.write(os.fsencode(text) + end)
+
+
 def report_missing_programs() -> None:
     """A program that only the conversion starts needs a recorder too."""
     which = shutil.which
 
-    def note(name: Any) -> None:
-        with open("/.verify/trace/wanted", "ab") as wanted:
-            wanted.write(os.fsencode(name) + b"\n")
-
     def noting_which(name: Any, *args: Any, **options: Any) -> Any:
-        note(name)
+        note("wanted", name)
         return which(name, *args, **options)
 
     def audit(event: str, details: tuple[Any, ...]) -> None:
         if event in ("subprocess.Popen", "os.exec"):
-            note(details[0])
+            note("wanted", details[0])
 
     vars(shutil).update(which=noting_which)
+    sys.addaudithook(audit)
+
+
+def report_removals() -> None:
+    """Of files and variables, which leave no sign if they were not there."""
+    pop = os.environ.pop
+
+    def noting_pop(name: str, *default: Any) -> Any:
+        note("unset", name)
+        return pop(name, *default)
+
+    def audit(event: str, details: tuple[Any, ...]) -> None:
+        # With a folder's descriptor, it is a step of rmtree.
+        if event in REMOVERS and details[1:] in ((), (None,), (-1,)):
+            with open(f"{TRACE}/order") as order:
+                launches = str(len(order.readlines()))
+            fields = [launches, os.getcwd(), *REMOVERS[event], os.fsdecode(details[0])]
+            note("file-commands", "\037".join(fields), b"\037\0")
+
+    vars(os.environ).update(pop=noting_pop)
     sys.addaudithook(audit)
 
 
@@ -61,4 +84,5 @@ def start() -> None:
 if __name__ == "__main__":
     pin()
     report_missing_programs()
+    report_removals()
     start()

@@ -4,6 +4,17 @@ import os
 
 import pytest
 
+from transpile.verify import sandbox
+from transpile.verify.results import SandboxUnavailable
+
+
+@pytest.fixture
+def sandboxed():
+    try:
+        sandbox.require()
+    except SandboxUnavailable as error:
+        pytest.skip(str(error))
+
 
 def fail_if_skipped(report):
     if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from transpile import api
-from transpile.verify import sandbox
 
 ROOT = Path(__file__).parents[1]
 SCRIPT = b"#!/bin/bash\ntorchrun --nproc_per_node ${GPUS:-8} --master_port 99999 train.py\n"
@@ -95,11 +94,7 @@ def test_lint_returns_repairs_and_writes_none():
     assert Path("job.sh").read_bytes() == saved
 
 
-def test_verify_tells_right_from_wrong():
-    try:
-        sandbox.require()
-    except api.SandboxUnavailable as error:
-        pytest.skip(str(error))
+def test_verify_tells_right_from_wrong(sandboxed):
     api.convert("job.sh", api.Options(folder=Path("out")))
     Path("wrong.sh").write_bytes(SCRIPT.replace(b":-8", b":-4"))
     assert api.verify("job.sh", "out")[0].verdict is api.Verdict.SAME

@@ -8,8 +8,6 @@ import sys
 import pytest
 
 from transpile.cli.app import main
-from transpile.verify import sandbox
-from transpile.verify.results import SandboxUnavailable
 
 # No service has this shape, so only its place gives it away. Each form gets its own number.
 TOKEN = "Zq7madeUp"
@@ -61,14 +59,6 @@ def say(tmp_path, monkeypatch, capfd):
         return said
 
     return say
-
-
-@pytest.fixture
-def sandboxed():
-    try:
-        sandbox.require()
-    except SandboxUnavailable as error:
-        pytest.skip(str(error))
 
 
 def leaks(text):

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.tools import needs_program
-
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "fixtures" / "scripts"
 JOB = """#!/bin/bash
@@ -111,8 +109,7 @@ def test_every_script_appears_with_its_family(project):
     assert scripts["job.sh"]["used_by"][0][:2] == ["is started by", "main.sh"]
 
 
-@needs_program("bwrap")
-def test_the_verification_is_shown(project):
+def test_the_verification_is_shown(project, sandboxed):
     project.write(job=JOB)
     script = project.scripts("job.sh", "--verify")["job.sh"]
     assert script["verdict"] == "same" and "scenario" in script["verification"][0]

@@ -4,17 +4,7 @@ import sys
 
 import pytest
 
-from transpile.verify import sandbox
-from transpile.verify.results import SandboxUnavailable
 from transpile.verify.verification import verify
-
-
-@pytest.fixture
-def sandboxed():
-    try:
-        sandbox.require()
-    except SandboxUnavailable as error:
-        pytest.skip(str(error))
 
 
 @pytest.fixture

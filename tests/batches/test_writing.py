@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from transpile.batches.writing import launcher_mode, write_atomically
+from transpile.batches.access import launcher_mode
+from transpile.batches.writing import write_atomically
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):

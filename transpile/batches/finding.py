@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class Input:
     path: Path | None
     relative: Path  # its place under an output folder
     data: bytes = b""
+    searched: Path | None = field(default=None, compare=False)  # the folder that it was found in
 
     @classmethod
     def from_stdin(cls, data: bytes) -> Input:
@@ -39,10 +40,13 @@ class Input:
         return "<stdin>" if self.path is None else str(self.path)
 
 
-def find_scripts(paths: Iterable[Path]) -> tuple[list[Input], list[Diagnostic]]:
+def find_scripts(
+    paths: Iterable[Path], select: Callable[[Sequence[Input]], list[Input]] = list
+) -> tuple[list[Input], list[Diagnostic]]:
     """Each script once, in a fixed order, and an error for each folder that cannot be used.
 
     A path that is no folder counts as a script, so that reading it reports what is wrong.
+    `select` may leave some out, before their places under an output folder are settled.
     """
     found: dict[str, Input] = {}
     errors: list[Diagnostic] = []
@@ -51,7 +55,10 @@ def find_scripts(paths: Iterable[Path]) -> tuple[list[Input], list[Diagnostic]]:
         if os.path.isdir(given):
             known_errors = len(errors)
             start = len(given.parts)
-            scripts = [Input(path, Path(*path.parts[start:])) for path in _search(given, errors)]
+            scripts = [
+                Input(path, Path(*path.parts[start:]), searched=given)
+                for path in _search(given, errors)
+            ]
             if not scripts and len(errors) == known_errors:
                 errors.append(Diagnostic("error", "no shell scripts in this folder", str(given)))
         else:
@@ -59,7 +66,8 @@ def find_scripts(paths: Iterable[Path]) -> tuple[list[Input], list[Diagnostic]]:
         for script in scripts:
             folder, name = os.path.split(script.name)
             found.setdefault(os.path.join(real_folder(folder), name), script)
-    return _kept_apart(found), errors
+    selected = set(select([*found.values()]))
+    return _kept_apart({path: one for path, one in found.items() if one in selected}), errors
 
 
 def is_script(path: Path) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
@@ -27,8 +28,9 @@ def map_in_chunks(
 
     Closing the generator ends the workers.
     """
-    if len(items) < _FEWEST_FOR_A_POOL:
-        yield from work(items)
+    if len(items) < _FEWEST_FOR_A_POOL or not _can_have_workers():
+        for start in range(0, len(items), _LARGEST_CHUNK):
+            yield from work(items[start : start + _LARGEST_CHUNK])
         return
     cores = _usable_cores()
     size = max(1, min(largest, len(items) // (2 * cores)))
@@ -42,6 +44,17 @@ def map_in_chunks(
                 yield from _until_a_crash(work, alone, 1)
                 if alone:
                     yield on_crash(item)
+
+
+def _can_have_workers() -> bool:
+    """A pool's locks are files in /dev/shm, which a container may lack or keep read-only."""
+    from multiprocessing import Lock
+
+    try:
+        Lock()
+    except (OSError, ImportError):
+        return False
+    return True
 
 
 def _until_a_crash(
@@ -78,7 +91,18 @@ def _start_worker() -> None:
     collect_garbage_seldom()
     # Signals are left to the parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot end its workers, which would wait for work for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _usable_cores() -> int:

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from transpile import __version__
 from transpile.batches.pool import collect_garbage_seldom
+from transpile.cli import terminal
+from transpile.cli.misspelling import meant_command
 
 if TYPE_CHECKING:
     import typer
@@ -36,26 +38,42 @@ DEFAULT_COMMAND = "convert"
 def main(argv: Sequence[str] | None = None) -> None:
     """Run a command and exit. Without a subcommand's name in front, the command is to convert."""
     arguments = list(sys.argv[1:] if argv is None else argv)
-    name = arguments.pop(0) if arguments and arguments[0] in SUBCOMMANDS else DEFAULT_COMMAND
-    if "--version" in takewhile(lambda word: word != "--", arguments):
-        print(f"transpile {__version__}")
-        sys.exit(0)
-
     # Leave by an exception, as on Ctrl-C, so that workers and draft files are cleared away.
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    usual = {
+        number: signal.signal(number, lambda number, _: sys.exit(128 + number))
+        for number in (signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(number) is not signal.SIG_IGN  # as under nohup
+    }
     try:
         if argv is None:
             collect_garbage_seldom()
-        if name == "lint" and arguments and all(word[:1] not in ("", "-") for word in arguments):
-            _lint_without_options(arguments)
-        program = "transpile" if name == DEFAULT_COMMAND else f"transpile {name}"
-        build(name)(arguments, prog_name=program)
+        _run(arguments)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    except OSError as error:
+        terminal.show_failure(error)
+        sys.exit(1)
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        for number, handler in usual.items():
+            signal.signal(number, handler)
         if argv is None:
             collect_garbage_seldom()  # which spares the interpreter a last collection
+
+
+def _run(arguments: list[str]) -> None:
+    name = arguments.pop(0) if arguments and arguments[0] in SUBCOMMANDS else DEFAULT_COMMAND
+    if "--version" in takewhile(lambda word: word != "--", arguments):
+        terminal.show_result(f"transpile {__version__}\n")
+        sys.exit(0)
+    if name == DEFAULT_COMMAND and arguments:
+        if meant := meant_command(arguments[0], SUBCOMMANDS):
+            message = f"no command or file is named {arguments[0]}; did you mean `{meant}`?"
+            terminal.show_message(f"transpile: error: {message}")
+            sys.exit(2)
+    if name == "lint" and arguments and all(word[:1] not in ("", "-") for word in arguments):
+        _lint_without_options(arguments)
+    program = "transpile" if name == DEFAULT_COMMAND else f"transpile {name}"
+    build(name)(arguments, prog_name=program)
 
 
 def _lint_without_options(paths: list[str]) -> NoReturn:

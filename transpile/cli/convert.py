@@ -1,9 +1,10 @@
 """`transpile PATH...`: convert scripts."""
 
-import sys
+import os
 from collections import Counter
 from contextlib import closing
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ import typer
 from transpile import __version__, api
 from transpile.batches.finding import Input, find_scripts
 from transpile.cli import terminal
+from transpile.cli.app import SUBCOMMANDS
 from transpile.cli.summary import show_summary, start_in_python
 from transpile.convert.results import Options, Result, Status
 from transpile.diagnostics import Diagnostic, ScriptError
@@ -156,9 +158,9 @@ def convert_command(
         report=report is not None,
     )
     _check_options(options, verify, "-" in paths)
-    if report and (reason := objection(report, force)):
-        raise typer.BadParameter(terminal.printable(reason), param_hint="--report")
     scripts, diagnostics = _gather(paths, options)
+    if report and (reason := objection(report, force, [one.path for one in scripts if one.path])):
+        raise typer.BadParameter(terminal.printable(reason), param_hint="--report")
     not_found = tuple(diagnostics)
     failed = bool(diagnostics)
     several = len(scripts) > 1
@@ -274,14 +276,21 @@ def _start(result: Result) -> str:
 def _gather(paths: list[str], options: Options) -> tuple[list[Input], list[Diagnostic]]:
     if "" in paths:  # an unset variable must not convert the whole current folder
         raise typer.BadParameter("a path is empty", param_hint="PATH")
+    if name := next(
+        (one for one in paths if one in SUBCOMMANDS and not os.path.lexists(one)), None
+    ):
+        message = f"a command comes first, as in `transpile {name} ...`"
+        raise typer.BadParameter(message, param_hint="PATH")
     if "-" not in paths:
-        return find_scripts(map(Path, paths))
+        from transpile.convert.shell_files import without_outputs
+
+        return find_scripts(map(Path, paths), partial(without_outputs, options=options))
     if len(paths) > 1:
         raise typer.BadParameter("- cannot be mixed with other paths", param_hint="PATH")
     if not (options.write or options.shell) and options.folder is None:
         message = "with -, --check and --diff need -o DIR to compare with"
         raise typer.BadParameter(message, param_hint="PATH")
-    return [Input.from_stdin(sys.stdin.buffer.read() if sys.stdin else b"")], []
+    return [Input.from_stdin(terminal.read_input())], []
 
 
 def _describe(result: Result, diff: bool, several: bool) -> str | bytes:

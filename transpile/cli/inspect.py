@@ -1,7 +1,6 @@
 """`transpile inspect SCRIPT`: show the job that a script starts."""
 
 import json
-import sys
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -46,7 +45,7 @@ def inspect_command(
     if not script:
         raise typer.BadParameter("the path is empty", param_hint="SCRIPT")
     terminal.rules_or_exit(rules or [])
-    source = (sys.stdin.buffer.read() if sys.stdin else b"") if script == "-" else script
+    source = terminal.read_input() if script == "-" else script
     try:
         job = api.parse(source, args=arguments or None, env=environment, packs=rules or ())
         if output_format is Format.JSON:
@@ -59,7 +58,7 @@ def inspect_command(
     except RecursionError:
         terminal.show_diagnostics([Diagnostic("error", "too deeply nested to inspect", script)])
         raise typer.Exit(1) from None
-    typer.echo(report.encode())  # UTF-8 in any locale
+    terminal.show_result(report + "\n")
 
 
 def split_variable(entry: str) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """One run of the lint command: settings, baselines, repairs and output."""
 
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -65,7 +64,7 @@ class LintRun:
         """Everything that can be wrong usage comes before the first result."""
         scripts, errors = find_scripts(Path(path) for path in paths if path != "-")
         if "-" in paths:
-            scripts.append(Input.from_stdin(sys.stdin.buffer.read() if sys.stdin else b""))
+            scripts.append(Input.from_stdin(terminal.read_input()))
         for script in scripts:
             if (settings := configuration.settings_for(script.path)) is None:
                 continue

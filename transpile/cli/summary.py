@@ -29,7 +29,16 @@ def show_summary(results: Sequence[Result], diagnostics: list[Diagnostic], verbo
     needed = {path for one in ties for path in one.sourced | one.started}
     _show_files("Left as shell, being only there to be sourced:", kept)
     _show_files("Still needed by the launchers:", needed)
-    ported = {Path(one.script.name).resolve() for one in launchers if one.account.entries}
+    done = [one for one in launchers if one.status is not Status.FAILED]
+    _show_files(
+        "Ported as shell too, for the launchers to call in place of the originals:",
+        {one.shell_copy.resolve() for one in done if one.shell_copy},
+    )
+    ported = {
+        Path(one.script.name).resolve()
+        for one in done
+        if one.account.entries and not one.shell_copy
+    }
     _show_files(
         "Called in their old form, as only their Python is ported (see --relink):", ported & needed
     )

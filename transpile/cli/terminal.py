@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import unicodedata
@@ -37,7 +38,26 @@ def styled(text: str, fg: str | None = None, bold: bool | None = None) -> str:
 
 
 def show_message(text: str) -> None:
-    print(text, file=sys.stderr)
+    try:
+        if sys.stderr:
+            print(text, file=sys.stderr)
+    except OSError:
+        _discard(sys.stderr)  # there is nowhere left to say so
+
+
+def read_input() -> bytes:
+    return sys.stdin.buffer.read() if sys.stdin else b""
+
+
+def show_failure(error: OSError) -> None:
+    """The last word on a fault of the system that no one script is to blame for."""
+    place = f"{error.filename}: " if error.filename else ""
+    show_message(printable(f"transpile: error: {place}{error.strerror or error}"))
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        _discard(sys.stdout)
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
@@ -107,12 +127,12 @@ class Bar:
         self._display = display
 
     def advance(self, result: str | bytes) -> None:
-        if self._display and result and isinstance(result, str) and sys.stdout.isatty():
+        if self._display and result and isinstance(result, str) and _is_terminal(sys.stdout):
             from rich.text import Text
 
             self._display.console.print(Text.from_ansi(result.removesuffix("\n")), soft_wrap=True)
         elif result:
-            _write_result(result)
+            show_result(result)
         if self._display:
             self._display.update(self._display.task_ids[0], advance=1, refresh=True)
 
@@ -141,18 +161,29 @@ def progress(label: str, total: int) -> Iterator[Bar]:
         yield Bar(display)
 
 
-def _write_result(text: str | bytes) -> None:
+def show_result(text: str | bytes) -> None:
+    """Write to standard output. Raises OSError."""
+    data = text if isinstance(text, bytes) else text.encode()  # in any locale
     try:
-        sys.stdout.buffer.write(text if isinstance(text, bytes) else text.encode())  # any locale
+        if not sys.stdout:
+            raise OSError(errno.EBADF, "it is closed")
+        while data:  # an unbuffered stream may take only a part
+            data = data[sys.stdout.buffer.write(data) :]
         sys.stdout.buffer.flush()
     except BrokenPipeError:
-        # `transpile scripts | head` must still convert every script.
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        _discard(sys.stdout)  # `transpile scripts | head` must still convert every script
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write to standard output: {error.strerror}") from None
 
 
-def _is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
+def _discard(stream: TextIO) -> None:
+    """From now on, and also when Python flushes the stream at its exit."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def wants_colour(stream: TextIO) -> bool:

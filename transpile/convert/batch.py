@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -10,37 +11,63 @@ from functools import partial
 from pathlib import Path
 
 from transpile.batches.finding import Input
-from transpile.batches.header import read_generated
 from transpile.batches.naming import Namer
 from transpile.batches.pool import map_in_chunks
-from transpile.batches.writing import launcher_mode, write_atomically
+from transpile.convert.delivery import Delivery, carry_out
 from transpile.convert.family import Role
+from transpile.convert.jobs import deliver_together
 from transpile.convert.porting import unported_warning
+from transpile.convert.python_files import plan_launcher
 from transpile.convert.relink import Relink, Target
 from transpile.convert.results import Options, Result, Status
-from transpile.convert.shared_runtime import HelperFileError, provide_helpers
-from transpile.convert.shell_files import deliver_shell
+from transpile.convert.shell_files import plan_shell, without_outputs
 from transpile.convert.translation import Translation, translate
 from transpile.diagnostics import ScriptError
 from transpile.packs import load_rules
+
+_Deliveries = Generator[Delivery, None, None]
 
 
 def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result, None, None]:
     """One result for each script, as soon as its file is written.
 
     They come in order, but for those that depend on the rest of the batch: a file that may be a
-    library, and under `relink` one that starts a script.
+    library, and under `relink` one that starts a script. A port writes nothing until every script
+    is planned, so each is ported beside the originals of the others.
     """
-    if options.launcher:
-        options = replace(options, given=tuple(one.path.resolve() for one in scripts if one.path))
-    if options.shell:
-        with closing(map_in_chunks(partial(translate, options=options), scripts, _crashed)) as done:
-            yield from (deliver_shell(translation, options) for translation in done)
-    else:
-        yield from _to_python(scripts, options)
+    scripts = without_outputs(scripts, options)
+    given = tuple(Path(os.path.realpath(one.path)) for one in scripts if one.path)
+    options = replace(options, given=given)
+    with closing((_to_shell if options.shell else _to_python)(scripts, options)) as planned:
+        if options.ports:
+            deliveries = list(planned)
+            deliver_together(deliveries, options)
+            yield from (delivery.result for delivery in deliveries)
+        else:
+            for delivery in planned:
+                if options.write:
+                    carry_out([delivery])
+                yield delivery.result
 
 
-def _to_python(scripts: Sequence[Input], options: Options) -> Generator[Result, None, None]:
+def _to_shell(scripts: Sequence[Input], options: Options) -> _Deliveries:
+    with closing(map_in_chunks(partial(translate, options=options), scripts, _crashed)) as done:
+        yield from (plan_shell(translation, options) for translation in done)
+
+
+def _to_python(scripts: Sequence[Input], options: Options) -> _Deliveries:
+    try:
+        # Ours to remove, since a worker that is interrupted cannot tidy up.
+        scratch = tempfile.TemporaryDirectory(prefix="transpile-", ignore_cleanup_errors=True)
+    except OSError:
+        message = "no temporary folder can be written; set TMPDIR to one"
+        yield from (_failure(Translation.failed(script, message)) for script in scripts)
+        return
+    with scratch:
+        yield from _launchers(scripts, options, Path(scratch.name))
+
+
+def _launchers(scripts: Sequence[Input], options: Options, scratch: Path) -> _Deliveries:
     namer = Namer(options.folder, load_rules(options.packs).packages)
     sourced: set[Path] = set()
     started: set[Path] = set()
@@ -48,55 +75,60 @@ def _to_python(scripts: Sequence[Input], options: Options) -> Generator[Result, 
     callers: dict[Input, tuple[Path, str | None]] = {}  # with their outputs and first code
     targets: dict[Path, Target] = {}
 
-    def settle(translation: Translation) -> Iterator[Result]:
+    def settle(translation: Translation) -> Iterator[Delivery]:
         script, ties = translation.script, translation.ties
         output = _name(translation, namer, options)
         if isinstance(output, Result):
-            yield output
+            yield Delivery(translation, output)
             return
-        waits = options.relink and bool(ties.started)
-        result = None if waits else _deliver(translation, output, options)
-        if script.path and not (result and result.status is Status.FAILED):
-            place = script.path.parent.resolve() / script.path.name
-            targets[place] = Target(output.resolve(), ties.shebang_options, translation.standalone)
-        if result is None:
+        if options.relink and ties.started:
             callers[script] = output, translation.code
         else:
-            yield result
+            yield (delivery := plan_launcher(translation, output, options))
+            if delivery.failed:  # which its writing, by now, may have made it
+                return
+        if script.path:
+            place = script.path.parent.resolve() / script.path.name
+            targets[place] = Target(output.resolve(), ties.shebang_options, translation.standalone)
 
-    # Ours to remove, since a worker that is interrupted cannot tidy up.
-    with tempfile.TemporaryDirectory(prefix="transpile-", ignore_cleanup_errors=True) as scratch:
-        work = partial(translate, options=options, scratch=Path(scratch))
-        with closing(map_in_chunks(work, scripts, _crashed)) as translations:
-            for translation in translations:
-                sourced |= translation.ties.sourced
-                started |= translation.ties.started
-                if translation.ties.role is Role.JOB or translation.script.path is None:
-                    yield from settle(translation)
-                else:
-                    undecided.append(translation)
-        for translation in undecided:
-            path = Path(translation.script.name).resolve()
-            if path not in started and (path in sourced or translation.ties.role is Role.LIBRARY):
-                yield _kept(translation, options)
-            else:
+    work = partial(translate, options=options, scratch=scratch)
+    with closing(map_in_chunks(work, scripts, _crashed)) as translations:
+        for translation in translations:
+            sourced |= translation.ties.sourced
+            started |= translation.ties.started
+            if translation.ties.role is Role.JOB or translation.script.path is None:
                 yield from settle(translation)
-        links = {one: Relink(output.resolve(), targets) for one, (output, _) in callers.items()}
-        with closing(map_in_chunks(partial(work, links=links), [*callers], _crashed)) as relinked:
-            for translation in relinked:
-                output, first = callers[translation.script]
-                result = _deliver(translation, output, options)
-                yield replace(result, before_relinking=None if first == result.code else first)
+            else:
+                undecided.append(translation)
+    for translation in undecided:
+        path = Path(translation.script.name).resolve()
+        if path not in started and (path in sourced or translation.ties.role is Role.LIBRARY):
+            yield _kept(translation, options)
+        else:
+            yield from settle(translation)
+    links = {one: Relink(output.resolve(), targets) for one, (output, _) in callers.items()}
+    with closing(map_in_chunks(partial(work, links=links), [*callers], _crashed)) as relinked:
+        for translation in relinked:
+            output, first = callers[translation.script]
+            delivery = plan_launcher(translation, output, options)
+            if first != translation.code:
+                delivery.result = replace(delivery.result, before_relinking=first)
+            yield delivery
 
 
-def _kept(translation: Translation, options: Options) -> Result:
+def _kept(translation: Translation, options: Options) -> Delivery:
     """A library stays shell, but a port has to reach it all the same."""
     kept = Result(translation.script, Status.KEPT, sheet=translation.sheet)
     if not translation.account.entries:
-        return kept
+        return Delivery(translation, kept)
     if options.folder is not None:
-        return deliver_shell(translation, options)
-    return replace(kept, diagnostics=(unported_warning(translation.script.name),))
+        return plan_shell(translation, options)
+    warning = unported_warning(translation.script.name)
+    return Delivery(translation, replace(kept, diagnostics=(warning,)))
+
+
+def _failure(translation: Translation) -> Delivery:
+    return Delivery(translation, translation.result(Status.FAILED))
 
 
 def _crashed(script: Input) -> Translation:
@@ -114,32 +146,3 @@ def _name(translation: Translation, namer: Namer, options: Options) -> Path | Re
         return namer.choose(script, translation.programs)
     except ScriptError as error:
         return Result(script, Status.FAILED, (error.diagnostic,), sheet=translation.sheet)
-
-
-def _deliver(translation: Translation, output: Path, options: Options) -> Result:
-    script, code, diagnostics = translation.script, translation.code, translation.diagnostics
-    if code is None:
-        return Result(script, Status.FAILED, diagnostics, sheet=translation.sheet)
-    earlier = read_generated(output)
-    previous = earlier.text if earlier else None
-    result = replace(
-        translation.result(Status.WRITTEN), output=output, code=code, previous=previous
-    )
-    try:
-        has_helpers = translation.standalone or provide_helpers(output.parent, options)
-    except HelperFileError as error:
-        return result.failed(str(error))
-    except OSError as error:
-        return result.failed(f"cannot write the helpers in {output.parent}: {error.strerror}")
-    if previous == code and has_helpers:
-        return replace(result, status=Status.UNCHANGED)
-    if not options.write:
-        return replace(result, status=Status.OUTDATED)
-    if earlier and earlier.edited and not options.force:
-        advice = "--diff shows what would be lost, and --force replaces it"
-        return result.failed(f"{output} was edited after it was generated; {advice}")
-    try:
-        write_atomically(output, code.encode(), launcher_mode(script.path))
-    except OSError as error:
-        return result.failed(f"cannot write {output}: {error.strerror}")
-    return result

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import glob
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePath
 
+from transpile.batches.finding import SCRIPT_SUFFIXES
+from transpile.batches.naming import stem_of
 from transpile.diagnostics import Diagnostic
 from transpile.model.facts import Step
 from transpile.model.job import Call, Job
-from transpile.model.values import render
+from transpile.model.paths import explore
+from transpile.model.values import ALWAYS, Field, Text, render
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
@@ -19,6 +23,7 @@ from transpile.syntax.words import command_name
 OWN_FOLDER = "uses its own folder, so its conversion belongs beside the original"
 OWN_PYTHON = "loads its own Python, but the launcher needs one (3.8+) beforehand; see --python"
 
+_MOST_NAMES = 16
 _BATCH_SUFFIXES = (".slurm", ".sbatch", ".sub", ".pbs")
 _QUIET_BUILTINS = frozenset(
     {"set", "shopt", "unset", "alias", "ulimit", "umask", "cd", "source", ".", "return", "shift"}
@@ -44,6 +49,7 @@ class Ties:
     sourced: frozenset[Path] = frozenset()
     started: frozenset[Path] = frozenset()
     not_found: frozenset[str] = frozenset()  # names of the scripts whose paths do not resolve
+    name_patterns: frozenset[str] = frozenset()  # the same as globs, with names computed in part
     shebang_options: bool = False  # which `bash x.sh` ignores, and its conversion does not
 
 
@@ -56,8 +62,26 @@ def ties_of(job: Job) -> Ties:
         sourced=frozenset(one.path for one in references if one.path and one.sourced),
         started=frozenset(one.path for one in references if one.path and not one.sourced),
         not_found=frozenset(name for name in names if re.fullmatch(r"[\w.+-]+\.\w+", name)),
+        name_patterns=frozenset(
+            name for one in references if not one.path for name in _name_patterns(one.target)
+        ),
         shebang_options=re.match(r"#!.*sh\s+[-+]", first) is not None,
     )
+
+
+def ties_of_unparsed(text: str) -> Ties:
+    """With no tree to go by, the script may use any file whose name it holds."""
+    names = re.findall(r"[\w.+-]+", text)
+    return Ties(name_patterns=frozenset(one for one in names if one.endswith(SCRIPT_SUFFIXES)))
+
+
+def _name_patterns(target: Field) -> Iterator[str]:
+    for path in explore(ALWAYS, _MOST_NAMES):
+        pieces = path.resolve(target.value)
+        pattern = "".join(glob.escape(one.text) if isinstance(one, Text) else "*" for one in pieces)
+        name = pattern.rpartition("/")[2]
+        if stem_of(name).strip("*"):  # `$NAME.sh` says nothing
+            yield name
 
 
 def is_batch_script(job: Job) -> bool:

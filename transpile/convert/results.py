@@ -31,8 +31,12 @@ class Options:
     origin: str | None = None  # the accelerator to port from, if it is not to be detected
     launcher: str | None = None
     packs: tuple[Path, ...] = ()  # further rule packs
-    given: tuple[Path, ...] = ()  # every script of the batch, resolved; a launcher port needs them
+    given: tuple[Path, ...] = ()  # every script of the batch, resolved
     report: bool = False  # give each result a sheet
+
+    @property
+    def ports(self) -> bool:
+        return bool(self.accelerator or self.launcher)
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class Result:
     account: Account = field(default_factory=Account)
     cleanups: tuple[Entry, ...] = ()
     data: bytes | None = None  # shell output, in the script's encoding and line ends
+    shell_copy: Path | None = None  # the ported script, written for the launchers that call it
     sheet: Sheet | None = field(default=None, repr=False)  # what a report shows of the script
 
     def failed(self, message: str) -> Result:

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from transpile.batches.header import add_header, read_generated
-from transpile.batches.writing import write_atomically
+from transpile.batches.writing import Write
 from transpile.convert.results import Options
 from transpile.emit.python.bundle import whole_runtime
 
@@ -33,16 +33,14 @@ def _text() -> str:
     return add_header(whole_runtime(), _LABEL)
 
 
-def provide_helpers(folder: Path, options: Options) -> bool:
-    """Write the folder's helper file, if writing is asked for. Returns whether it was in place."""
+def plan_helpers(folder: Path, options: Options) -> list[Write]:
+    """What it takes to give the folder its helper file: nothing, if that is in place."""
     path = folder / f"{module_name()}.py"
     earlier = read_generated(path)
     if earlier and earlier.text == _text():
-        return True
+        return []
     if os.path.lexists(path) and not (earlier and earlier.came_from(_LABEL)):
         raise HelperFileError(f"{path} was not written by transpile; move it away")
-    if options.write:
-        if earlier and not options.force:
-            raise HelperFileError(f"{path} was edited after it was generated; --force replaces it")
-        write_atomically(path, _text().encode(), 0o666)
-    return False
+    if earlier and options.write and not options.force:
+        raise HelperFileError(f"{path} was edited after it was generated; --force replaces it")
+    return [Write(path, _text().encode(), earlier.data if earlier else None)]

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from transpile.batches.finding import Input
 from transpile.batches.header import add_header
 from transpile.convert import porting, shared_runtime
-from transpile.convert.family import Ties, is_batch_script, notes_on, ties_of
+from transpile.convert.family import Ties, is_batch_script, notes_on, ties_of, ties_of_unparsed
 from transpile.convert.programs import python_modules
 from transpile.convert.relink import Relink
 from transpile.convert.results import Account, Entry, Options, Result, Status
@@ -31,6 +32,7 @@ class Shell:
     text: str
     data: bytes  # saved as the original was
     before: str
+    old_data: bytes
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Translation:
     cleanups: tuple[Entry, ...] = ()
     shell: Shell | None = None  # the script after its ports
     sheet: Sheet | None = None
+    original_ties: Ties = field(default_factory=Ties)  # before a port, also one that is refused
 
     def result(self, status: Status) -> Result:
         return Result(
@@ -71,10 +74,11 @@ def translate(
     """One translation for each script. They share a ruff process, and none can stop another."""
     # Without a report, each trace is dropped at once, and the job model with it.
     traces = {script: Trace() for script in scripts if options.report}
-    drafts = [
-        _guarded_draft(script, options, (links or {}).get(script), traces.get(script, Trace()))
-        for script in scripts
-    ]
+    drafts = []
+    for script in scripts:
+        trace = traces.get(script, Trace())
+        draft = _guarded_draft(script, options, (links or {}).get(script), trace)
+        drafts.append(replace(draft, original_ties=_ties_in(trace)) if options.ports else draft)
     layouts = iter(lay_out([draft.code for draft in drafts if draft.code is not None], scratch))
     done = [draft if draft.code is None else _finished(draft, next(layouts)) for draft in drafts]
     if not options.report:
@@ -83,6 +87,13 @@ def translate(
 
     rules = load_rules(options.packs)
     return [replace(one, sheet=gather(traces[one.script], one.code, rules)) for one in done]
+
+
+def _ties_in(trace: Trace) -> Ties:
+    with suppress(RecursionError):
+        if trace.job:
+            return ties_of(trace.job)
+    return ties_of_unparsed(trace.source.text if trace.source else "")
 
 
 def _guarded_draft(
@@ -110,7 +121,7 @@ def _draft(script: Input, options: Options, relink: Relink | None, trace: Trace)
     if options.shell or work.account.entries:
         trace.shell = work.state
     text = work.state.source.text
-    shell = Shell(text, source.encode(text), source.text)
+    shell = Shell(text, source.encode(text), source.text, source.encode(source.text))
     draft = Translation(script, None, account=work.account, cleanups=cleanups, shell=shell)
     if options.shell:
         return replace(draft, diagnostics=work.state.diagnostics, ties=ties_of(work.state.job))
@@ -152,5 +163,6 @@ def _is_moved(script: Input, options: Options) -> bool:
 
 def _finished(draft: Translation, layout: str | LayoutFailure) -> Translation:
     if isinstance(layout, LayoutFailure):
-        return Translation.failed(draft.script, layout.reason)
+        error = Diagnostic("error", layout.reason, draft.script.name)
+        return replace(draft, code=None, diagnostics=(error,))
     return replace(draft, code=add_header(layout, draft.script.relative.name))

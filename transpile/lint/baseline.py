@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from transpile.batches.writing import write_atomically
+from transpile.batches.writing import Write, write_file
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.results import Report
 
@@ -22,6 +22,7 @@ class Baseline:
     def __init__(self, path: Path, may_be_missing: bool = False) -> None:
         self.path = path
         self._folder = os.path.realpath(path.parent)
+        self._seen: bytes | None = None
         self._files = {} if may_be_missing and not os.path.lexists(path) else self._read()
 
     def new_among(self, script: str, reports: Iterable[Report]) -> list[Report]:
@@ -52,7 +53,7 @@ class Baseline:
         rows = ",".join(f"\n    {json.dumps(one)}" for one in findings)
         text = f'{{\n  "format": {FORMAT},\n  "findings": [{rows}\n  ]\n}}\n'
         try:
-            write_atomically(Path(os.path.realpath(self.path)), text.encode(), 0o666)
+            write_file(Write(Path(os.path.realpath(self.path)), text.encode(), self._seen))
         except OSError as error:
             raise self._fault(f"cannot write the baseline: {error.strerror}") from None
 
@@ -65,7 +66,8 @@ class Baseline:
     def _read(self) -> dict[str, _Known]:
         files: dict[str, _Known] = {}
         try:
-            content = json.loads(self.path.read_bytes())
+            self._seen = self.path.read_bytes()
+            content = json.loads(self._seen)
             if (version := content["format"]) != FORMAT:
                 raise self._fault(f"this baseline has format {version}; only {FORMAT} is known")
             for one in content["findings"]:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from transpile.batches.writing import write_atomically
+from transpile.batches.writing import edit_in_place, write_file
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.checking import SAVED_WITH_LF, Found, check, reports_of
 from transpile.lint.results import Repaired, Safety
@@ -54,19 +53,8 @@ def repair(
 
 def save(path: Path, repaired: Repaired) -> None:
     """Replace the file, or the one behind a symbolic link. Raises ScriptError if it cannot."""
-    target = Path(os.path.realpath(path))
     try:
-        if not target.is_file():
-            cause = "it is not a regular file"
-        elif (current := target.read_bytes()) == repaired.data:
-            return  # already repaired, under another name
-        elif current != repaired.old_data:
-            cause = "it changed while it was being checked"
-        elif target.stat().st_nlink > 1:
-            cause = "replacing it would part it from its hard links"
-        else:
-            write_atomically(target, repaired.data, 0o600)
-            return
+        write_file(edit_in_place(path, repaired.old_data, repaired.data))
     except OSError as error:
-        cause = error.strerror or "it cannot be written"
-    raise ScriptError(Diagnostic("error", f"not repaired: {cause}", str(path)))
+        message = f"not repaired: {error.strerror}"
+        raise ScriptError(Diagnostic("error", message, str(path))) from None

@@ -10,6 +10,7 @@ import stat
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.syntax.languages import other_language
 from transpile.syntax.source import Source
 
 MAX_BYTES = 5 * 1024 * 1024
@@ -80,6 +81,8 @@ def decode(data: bytes, name: str, path: Path | None = None) -> Source:
         crlf_lines = frozenset(index for index, line in enumerate(lines) if line.endswith("\r"))
     last_cr = bool(crlf_lines) and text.endswith("\r") and not text.endswith("\n\r")
     text = (text[:-1] if last_cr else text).replace("\r\n", "\n")
+    if language := other_language(text, name):
+        raise _refusal(name, f"the file is {language}, not a shell script")
     return Source(name, text, path, encoding, bom, crlf_lines, last_cr)
 
 

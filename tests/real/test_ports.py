@@ -82,3 +82,11 @@ def test_converted_batch_script_runs_under_sbatch(workspace, job, form, options)
     workspace.convert(f"{job}.sh", form, *options)
     assert workspace.start(f"sbatch {job}.{'py' if form == 'python' else 'sh'}") == [0]
     workspace.assert_trained(TWO_BY_TWO)
+
+
+@each_form
+@pytest.mark.parametrize("job", ["srun_own_name.sh", "srun_torchrun.sh"])
+def test_nodes_meet_without_slurm(workspace, job, form):
+    command = workspace.convert(job, form, "--launcher", "torchrun")
+    assert workspace.start(command) == [0, 0]
+    workspace.assert_trained(TWO_BY_TWO)

@@ -14,6 +14,7 @@ JOBS = Path(__file__).parent / "jobs"
 CHECKOUT = Path(__file__).parents[2]
 # What a user would put for the words in capitals of a start command.
 FILLED_IN = {"NODES": "2", "PER_NODE": "2", "HOST": "node1", "FILE": "hosts", "HOSTFILE": "slots"}
+FILLED_IN |= {"HOST_OF_NODE_0": "node1", "PORT": "6010"}
 
 
 class Workspace:
@@ -33,7 +34,7 @@ class Workspace:
         done = subprocess.run([*command, *options], cwd=CHECKOUT, capture_output=True, text=True)
         said = done.stdout + done.stderr
         assert done.returncode == 0, said
-        output = self.folder / Path(job).with_suffix(".py" if form == "python" else ".sh")
+        output = self.folder / Path(job).with_suffix(".py" if form == "python" else ".sh").name
         print(said, output.read_text(), sep="\n")
         if given := re.search(r"start it so:\n +(.+)", said):
             return given[1]
@@ -45,7 +46,7 @@ class Workspace:
         """Follow a port's start command, and return the status on each host that it names."""
         for word, value in FILLED_IN.items():
             command = re.sub(rf"\b{word}\b(?!=)", value, command)
-        command = command.replace("SLURM_JOB_NODELIST=VALUE", "SLURM_JOB_NODELIST='node[1-2]'")
+        command = re.sub(r"\b(SLURM_JOB_ID|RDZV_ID)=VALUE", r"\1=1", command)
         assert "=VALUE" not in command, f"nothing to fill in for: {command}"  # it would hang
         hosts = HOSTS if "# on each node" in command else HOSTS[:1]
         commands = {host: re.sub(r"\bK\b", str(k), command) for k, host in enumerate(hosts)}

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 
+from transpile.model.handing import handed_on
 from transpile.model.job import Call, Job, Variant
 from transpile.model.layers import Layer, Program, peel
-from transpile.model.options import Groupings, Option, base_name, split_value, without_start
+from transpile.model.options import Groupings, Option, base_name
 from transpile.model.paths import MAX_PATHS, Path, Shared, explore
 from transpile.model.relevance import idle_tests
 from transpile.model.resolving import Memo
@@ -17,12 +18,10 @@ from transpile.model.topology import BatchHeader, Topology, batch_header, launch
 from transpile.model.values import ALWAYS, Condition, Field, Piece, Value, constant, render
 from transpile.packs import Rules, load_rules
 from transpile.records import record
-from transpile.regexes import regex
 from transpile.syntax.source import Span
 
 _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 _MOST_VISITS_IN_FULL = 16  # of one command in nested loops; each later turn shows one path
-_ASSIGNED = regex(r"([A-Za-z_]\w*)=")
 
 
 @record(eq=False)
@@ -117,10 +116,13 @@ class Launch:
         values = dict(self.variant.exports)
         for stage in self.stages:
             for layer in stage.layers:
-                for name, value in _set_by(layer):
+                for handed in handed_on(layer):
+                    name = handed.name
+                    if handed.value is None or (handed.yields and name in values):
+                        continue
                     # An inner script's own export comes later, and so it wins.
                     if stage is self.stages[-1] or not self._exported_inside(name, stage):
-                        values[name] = value
+                        values[name] = handed.value
         return values
 
     def _exported_inside(self, name: str, outer: Stage) -> bool:
@@ -249,23 +251,3 @@ def _is_launch(launch: Launch) -> bool:
     if program.word.text is None:
         return bool(launch.layers or program.arguments)
     return "/" in program.name and not program.name.startswith(_SYSTEM_FOLDERS)
-
-
-def _set_by(layer: Layer) -> Iterator[tuple[str, Value]]:
-    for option in layer.options:
-        if option.kind == "assignment":
-            yield option.name, option.values[0].value
-        elif option.name not in layer.spec.environment_options or not option.values:
-            continue
-        elif len(option.values) == 2 and option.text:
-            yield option.text, option.values[1].value
-        elif layer.spec.environment_separator:
-            for part in split_value(option.values[0].value, layer.spec.environment_separator):
-                yield from _assignment(Field(part))
-        else:
-            yield from _assignment(option.values[0])
-
-
-def _assignment(word: Field) -> Iterator[tuple[str, Value]]:
-    if found := _ASSIGNED.match(word.known_start):
-        yield found[1], without_start(word, found.end()).value

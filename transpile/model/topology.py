@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import fields
+from itertools import takewhile
 
+from transpile.model import placement
 from transpile.model.facts import Shape
 from transpile.model.job import Directive, Job
 from transpile.model.layers import Layer, read_options
 from transpile.model.options import Option, known_end, last_option, places, split_value
 from transpile.model.values import Field, Operation, Origin, Symbol, Text, Value, constant, render
 from transpile.packs import CommandSpec, Rules
+from transpile.packs.commands import GPU_CONCEPTS
 from transpile.records import record
 from transpile.syntax.source import Span
 
 _COUNTS = ("nodes", "processes_per_node", "world_size")
+_NEXT_COMPONENT = (("hetjob",), ("packjob",))
 # Read by torch's env:// start-up, under a launcher that does not set them itself.
 _RENDEZVOUS_VARIABLES = {"master_address": "MASTER_ADDR", "master_port": "MASTER_PORT"}
 
@@ -32,8 +35,7 @@ class Setting:
 
     @property
     def number(self) -> int | None:
-        found = re.fullmatch(r"[0-9]{1,18}", self.text or "")
-        return int(found[0]) if found else None
+        return placement.count(self.text)
 
     @property
     def span(self) -> Span | None:
@@ -56,9 +58,11 @@ class Topology:
     master_port: Setting | None = None
     host_file: Setting | None = None
     config_file: Setting | None = None
+    uneven: bool = False  # the nodes get different numbers of ranks
 
     def settings(self) -> dict[str, Setting]:
-        return {f.name: setting for f in fields(self) if (setting := getattr(self, f.name))}
+        found = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: one for name, one in found.items() if isinstance(one, Setting)}
 
 
 @record(slots=True)
@@ -66,24 +70,38 @@ class BatchHeader:
     """The scheduler lines that take effect."""
 
     spec: CommandSpec  # the launcher that takes the same options
-    options: tuple[Option, ...]
+    options: tuple[Option, ...]  # of the first component, in which a step runs by default
+    heterogeneous: bool = False  # further components follow
+
+    @property
+    def asked(self) -> dict[str, Setting]:
+        """What the lines state, or else imply by their GPUs."""
+        found = _from_options(self.spec, self.options)
+        gpus = {key: found.pop(key) for key in GPU_CONCEPTS if key in found}
+        sharing = gpus.get("processes_per_gpu") or gpus.get("gpus_per_process")
+        if sharing and "world_size" not in found and "processes_per_node" not in found:
+            texts = {key: setting.text or "" for key, setting in gpus.items()}
+            if implied := placement.tasks_from_gpus(texts, _number(found, "nodes")):
+                found[implied[0]] = _made(str(implied[1]), sharing.given_by, sharing.option)
+        return found
 
     @property
     def topology(self) -> Topology:
-        return Topology(**_derive(_from_options(self.spec, self.options)))
+        return _spread(self.asked)
 
 
 def batch_header(job: Job, rules: Rules) -> BatchHeader | None:
     for spec in rules.launchers.values():
+        lines = [one for one in job.directives if spec.directive and one.effective]
+        lines = [one for one in lines if one.span.text.startswith(spec.directive)]
+        first = list(takewhile(lambda line: line.words not in _NEXT_COMPONENT, lines))
         options = tuple(
             option
-            for directive in job.directives
-            if spec.directive and directive.effective
-            if directive.span.text.startswith(spec.directive)
+            for directive in first
             for option in read_options(spec, list(_directive_words(directive)), rules)
         )
         if options:
-            return BatchHeader(spec, options)
+            return BatchHeader(spec, options, len(first) < len(lines))
     return None
 
 
@@ -105,22 +123,117 @@ def launcher_topology(
     rules: Rules,
     *,
     several_programs: bool = False,
+    unknown: Collection[Option] = (),
 ) -> Topology:
+    """The values of the options in `unknown` are not relied on, unless the header gives them."""
     spec = layer.spec
     found = _from_option_variables(spec, environment) | _from_options(spec, layer.options)
+    found = {key: setting for key, setting in found.items() if key not in GPU_CONCEPTS}
+    for key, setting in found.items():
+        if setting.option in unknown and setting.text is not None:
+            symbol = Symbol(Origin.UNKNOWN, key, key, Shape())
+            found[key] = Setting((symbol,), setting.given_by, setting.option)
+    hosts = found.pop("hosts", None)
     if header:
-        asked = _from_options(header.spec, header.options)
         found = {key: _resolve(setting, header, rules) for key, setting in found.items()}
         if header.spec is spec and not layer.open_ended:
-            found = _inherited(found, asked) | found
+            found = _inherited(found, header) | found
     if not layer.open_ended:
         found = {key: _made(text, "default") for key, text in spec.defaults.items()} | found
     for concept, name in _RENDEZVOUS_VARIABLES.items():
         if concept not in spec.variables and name in environment and spec.starts != "job":
             found.setdefault(concept, Setting(environment[name], name))
     if several_programs:  # the counts hold for the first program alone
-        found = {key: setting for key, setting in found.items() if key not in _COUNTS}
-    return Topology(**_derive(found))
+        return _topology({key: setting for key, setting in found.items() if key not in _COUNTS})
+    if hosts is not None:
+        return _on_hosts(found, hosts, in_turn=_takes_turns(layer))
+    if spec.placement == "spread":
+        return _spread(found)
+    if spec.placement == "fill" and not layer.open_ended:
+        return _fill(found, layer, None if "host_file" in found else header)
+    return _topology(found)
+
+
+def _takes_turns(layer: Layer) -> bool:
+    """Whether the hosts get one rank each in turn, as with `--map-by node`."""
+    return _mapping(layer) == "node" or layer.option(*layer.spec.round_robin_with) is not None
+
+
+def _mapping(layer: Layer) -> str:
+    option = layer.option(*layer.spec.topology.get("mapping", ()))
+    return str(option.value).partition(":")[0] if option else ""
+
+
+def _number(found: Mapping[str, Setting], concept: str) -> int | None:
+    return found[concept].number if concept in found else None
+
+
+def _spread(found: dict[str, Setting]) -> Topology:
+    """Slurm uses all its nodes. Beside a total, the count per node is only a maximum."""
+    nodes, each, total = (_number(found, concept) for concept in _COUNTS)
+    if total and each and "nodes" not in found:
+        nodes = placement.fill(total, each, None).nodes
+    if total and nodes:
+        return _placed(found, placement.spread(total, nodes))
+    if "nodes" in found and "world_size" in found and found["nodes"].text and not nodes:
+        found = {key: one for key, one in found.items() if key != "processes_per_node"}  # a range
+    return _topology(found)
+
+
+def _fill(found: dict[str, Setting], layer: Layer, header: BatchHeader | None) -> Topology:
+    """An MPI launcher takes its hosts, and their slots, from the batch job around it."""
+    room = header.topology.settings() | header.asked if header else {}
+    in_turn = _takes_turns(layer)
+    nodes, total = _number(room, "nodes"), _number(found, "world_size")
+    slots = _number(found if "processes_per_node" in found else room, "processes_per_node")
+    if total and nodes and in_turn:
+        return _placed(found, placement.spread(total, nodes))
+    if total and slots and not in_turn:
+        return _placed(found, placement.fill(total, slots, nodes))
+    if "world_size" not in found:
+        # A mapping such as `ppr:2:socket` counts by the machine, and not by the slots.
+        implied = _COUNTS[:1] if _mapping(layer) not in ("", "slot", "node") else _COUNTS[:2]
+        found = {key: room[key] for key in implied if key in room} | found
+    return _topology(found)
+
+
+def _on_hosts(found: dict[str, Setting], hosts: Setting, *, in_turn: bool) -> Topology:
+    if not hosts.text:
+        return _topology(found)
+    listed = list(placement.host_slots(hosts.text).values())
+    each, total = _number(found, "processes_per_node"), _number(found, "world_size")
+    slots = [each or size or 1 for size in listed]
+    if total and (each or "processes_per_node" not in found):
+        by_turns = in_turn and not each
+        placed = (
+            placement.spread(total, len(slots)) if by_turns else placement.fill_hosts(total, slots)
+        )
+        return _placed(found, placed, hosts)
+    implied = {"nodes": len(listed)}
+    if len(set(listed)) == 1 and listed[0] and "world_size" not in found:
+        implied["processes_per_node"] = listed[0]
+    made = {
+        key: _made(str(number), hosts.given_by, hosts.option) for key, number in implied.items()
+    }
+    return _topology(made | found)
+
+
+def _placed(
+    found: dict[str, Setting], placed: placement.Placement, source: Setting | None = None
+) -> Topology:
+    """Put the counts that result in place of those that were only limits."""
+    found = dict(found)
+    given_by, option = (source.given_by, source.option) if source else ("derived", None)
+    for concept, number in (("nodes", placed.nodes), ("processes_per_node", placed.each)):
+        if number is None:
+            found.pop(concept, None)
+        elif _number(found, concept) != number:
+            found[concept] = _made(str(number), given_by, option)
+    return Topology(**found, uneven=placed.each is None)
+
+
+def _topology(found: dict[str, Setting]) -> Topology:
+    return Topology(**_derive(found), uneven=False)
 
 
 def _made(text: str, given_by: str, option: Option | None = None) -> Setting:
@@ -160,29 +273,15 @@ def _unpack(found: dict[str, Setting]) -> dict[str, Setting]:
         parts = split_value(mapping.value, ":")
         if [constant(part) for part in parts[0:3:2]] == ["ppr", "node"]:
             found["processes_per_node"] = Setting(parts[1], mapping.given_by, mapping.option)
-    for concept, separator in (("hosts", ","), ("devices", "@")):
-        listing = found.pop(concept, None)
-        if listing is None or not listing.text:
-            continue
-        entries = [entry.partition(":") for entry in listing.text.split(separator)]
-        slots: dict[str, int | None] = {}
-        for host, _, given in entries:
-            count = len(given.split(",")) if concept == "devices" else _count(given)
-            slots[host] = count if given and host not in slots else None
-        counts = set(slots.values())
-        total = found["world_size"].number if "world_size" in found else None
-        each = counts.pop() if len(counts) == 1 else None
-        if each and total is not None and total != each * len(slots):
-            continue  # the hosts are not filled evenly
-        found.setdefault("nodes", _made(str(len(slots)), listing.given_by, listing.option))
-        if each:
+    if (listing := found.pop("devices", None)) and listing.text:
+        entries = [entry.partition(":") for entry in listing.text.split("@")]
+        hosts = {host for host, _, _ in entries}
+        sizes = {len(devices.split(",")) if devices else 0 for _, _, devices in entries}
+        found.setdefault("nodes", _made(str(len(hosts)), listing.given_by, listing.option))
+        if len(sizes) == 1 and len(hosts) == len(entries) and (each := sizes.pop()):
             made = _made(str(each), listing.given_by, listing.option)
             found.setdefault("processes_per_node", made)
     return found
-
-
-def _count(text: str) -> int | None:
-    return _made(text, "").number
 
 
 def _split_endpoint(endpoint: Setting) -> dict[str, Setting]:
@@ -207,16 +306,13 @@ def _resolve(setting: Setting, header: BatchHeader, rules: Rules) -> Setting:
     return setting
 
 
-def _inherited(own: Mapping[str, Setting], asked: Mapping[str, Setting]) -> dict[str, Setting]:
+def _inherited(own: Mapping[str, Setting], header: BatchHeader) -> dict[str, Setting]:
     """What a step takes over from its allocation, given the counts that it states itself."""
+    asked = {key: setting for key, setting in header.asked.items() if key in _COUNTS}
     if "world_size" in own:
-        tasks = own["world_size"].number
-        nodes = asked["nodes"].number if "nodes" in asked else None
-        # With a limit per node, fewer tasks may not need all nodes.
-        fits = tasks and nodes and tasks >= nodes and "processes_per_node" not in own
-        return {"nodes": asked["nodes"]} if fits else {}
-    partial = any(key in own for key in _COUNTS)
-    return {k: v for k, v in asked.items() if k in _COUNTS and not (partial and k == "world_size")}
+        nodes = header.topology.nodes
+        return {"nodes": nodes} if nodes else {}
+    return asked
 
 
 def _derive(found: dict[str, Setting]) -> dict[str, Setting]:

@@ -14,6 +14,8 @@ Role = Literal["launcher", "wrapper", "interpreter"]
 Scope = Literal["job", "node", "rank"]
 # What follows the options: a whole command, a Python script, a shell script, or shell text.
 Target = Literal["command", "python", "shell", "text"]
+# How a total of ranks is shared among nodes.
+Placing = Literal["stated", "spread", "fill"]
 
 TARGET_CHANGES = ("module", "command", "code", "text", "none")
 SPELLINGS = ("underscores", "prefixes", "one-dash", "clusters")
@@ -25,8 +27,11 @@ CONCEPTS = (
     "master_address",
     "master_port",
 )
+# A batch job that names no count of processes may imply one by these.
+GPU_CONCEPTS = ("gpus", "gpus_per_node", "resources", "gpus_per_process", "processes_per_gpu")
 # Options may also give several concepts at once, or name a file that holds them.
-OPTION_CONCEPTS = (*CONCEPTS, "endpoint", "hosts", "devices", "mapping", "host_file", "config_file")
+_COMPOUND_CONCEPTS = ("endpoint", "hosts", "devices", "mapping", "host_file", "config_file")
+OPTION_CONCEPTS = (*CONCEPTS, *_COMPOUND_CONCEPTS, *GPU_CONCEPTS)
 VARIABLE_CONCEPTS = (*CONCEPTS, "rank", "local_rank")
 
 
@@ -59,11 +64,17 @@ class CommandSpec:
     starts: Scope  # how often it runs its target
     started_per_node_with: tuple[str, ...]
     topology: Mapping[str, tuple[str, ...]]  # concept -> options
+    placement: Placing
+    round_robin_with: tuple[str, ...]  # options with which the hosts get ranks in turn
     defaults: Mapping[str, str]  # concept -> value
     implied: Mapping[str, Mapping[str, str]]  # switch -> concept -> value, which beats options
     option_variable_prefix: str  # PET_ for torchrun, whose PET_NNODES stands in for --nnodes
     environment_options: tuple[str, ...]  # options that hand a variable to the target
     environment_separator: str  # between several variables in one such option
+    environment_inherits: str  # the entry of such a list with which the caller's variables win
+    parameter_options: tuple[str, ...]  # pairs that set a named parameter, as --mca does
+    parameter_prefix: str  # ahead of a parameter's name, it makes the variable that sets it too
+    environment_parameter: str  # the parameter that lists variables, parted by semicolons
     variables: Mapping[str, str]  # concept -> the variable that holds it in the target
     other_variables: tuple[str, ...]
     directive: str  # "#SBATCH" where a batch script's header takes the same options
@@ -120,6 +131,8 @@ def read_command(role: Role, table: Table) -> CommandSpec:
         starts=table.choice("starts", ("rank", "node", "job") if role == "launcher" else ("job",)),
         started_per_node_with=named(table, "started_per_node_with"),
         topology={key: names for key in OPTION_CONCEPTS if (names := named(topology, key))},
+        placement=table.choice("placement", get_args(Placing)),
+        round_robin_with=named(table, "round_robin_with"),
         defaults=read_concepts(table.table("defaults"), CONCEPTS),
         implied={
             listed(implied, name, (name,))[0]: read_concepts(implied.table(name), CONCEPTS)
@@ -128,6 +141,10 @@ def read_command(role: Role, table: Table) -> CommandSpec:
         option_variable_prefix=table.text("option_variable_prefix", ""),
         environment_options=named(table, "environment_options"),
         environment_separator=table.text("environment_separator", ""),
+        environment_inherits=table.text("environment_inherits", ""),
+        parameter_options=named(table, "parameter_options"),
+        parameter_prefix=table.text("parameter_prefix", ""),
+        environment_parameter=table.text("environment_parameter", ""),
         variables=read_concepts(table.table("variables"), VARIABLE_CONCEPTS),
         other_variables=table.texts("other_variables"),
         directive=table.text("directive", ""),

@@ -15,7 +15,7 @@ RANK_3 = {
 }
 LAUNCHER = """#!/bin/bash
 while [[ $# -gt 0 && $1 != bash && $1 != *.py ]]; do printf '%s ' "$1"; shift; done
-echo
+echo "MASTER_PORT=$MASTER_PORT"
 [[ $1 == bash ]] || set -- python "$@"
 exec env {variables} "$@"
 """

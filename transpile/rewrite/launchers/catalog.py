@@ -12,6 +12,11 @@ RULE_DOCS: dict[str, str] = {
         "Read a rank or a count from the new launcher's variable.\n\n"
         "The variable that a value comes from decides, never the option that receives it."
     ),
+    "launcher/shared-value": (
+        "Give every node a value that the job worked out once.\n\n"
+        "Under torchrun the script runs on each node, where a host name, a random port or a "
+        "date would differ, and Slurm may not be there to ask."
+    ),
     "launcher/dropped-option": (
         "Remove an option that the new launcher has no use for.\n\n"
         "A comment keeps it. One that may matter to the job is marked for a person."

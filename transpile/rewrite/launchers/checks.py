@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from transpile.model.handing import list_separator
 from transpile.model.job import Call, Reference
 from transpile.model.layers import peel
 from transpile.model.options import Option, base_name
@@ -19,8 +20,10 @@ from transpile.model.values import (
     outer_leaves,
     render,
 )
+from transpile.model.varying import varying_parts
+from transpile.packs.commands import GPU_CONCEPTS
+from transpile.rewrite.launchers import environment
 from transpile.rewrite.launchers.draft import Draft, Editor
-from transpile.rewrite.launchers.written import refusal
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 
@@ -31,12 +34,16 @@ _NODE_CHORES = ("pkill", "killall", "ulimit", "hostname", "ifconfig", "ip", "sys
 def report_dropped(editor: Editor, spent: Sequence[str], harmless: Sequence[str]) -> None:
     """Keep in a comment the options that the new command does not express."""
     spec, target = editor.layer.spec, editor.draft.target
-    carried = {*spent, *spec.environment_options, *(n for v in spec.topology.values() for n in v)}
-    lost = [one for one in editor.options if one.name not in carried]
+    counts = [names for concept, names in spec.topology.items() if concept not in GPU_CONCEPTS]
+    carried = {*spent, *(name for names in counts for name in names)}
+    kept = environment.library_parameters(editor)
+    kept += [one for one in editor.options if list_separator(editor.layer, one) is not None]
+    lost = [one for one in editor.options if one.name not in carried and one not in kept]
     mapping = editor.stated("mapping")
     if mapping and not (mapping.text in ("slot", "core") or _is_per_node(mapping)):
         lost.append(mapping)
-    quiet = [one for one in lost if one.name in harmless or _changes_nothing(one)]
+    idle = environment.idle_parameters(editor)
+    quiet = [one for one in lost if one.name in harmless or one in idle or _changes_nothing(one)]
     for options, matters in ((quiet, False), ([one for one in lost if one not in quiet], True)):
         if not options:
             continue
@@ -54,32 +61,6 @@ def _is_per_node(mapping: Option) -> bool:
 def _changes_nothing(option: Option) -> bool:
     name = option.name.lstrip("-")
     return (name, option.text) in (("max-restarts", "0"), ("bind-to", "none"), ("cpu-bind", "none"))
-
-
-def settings_of(editor: Editor) -> list[Option]:
-    """The options that give a variable a value, as `-x A=1` does."""
-    options = [one for one in editor.options if one.name in editor.layer.spec.environment_options]
-    for option in options:
-        if option.value is None or not option.value.known_start:
-            raise refusal(editor.span, f"{option.spelling} names a variable that is not known")
-    return [one for one in options if len(one.values) == 2 or "=" in str(one.value)]
-
-
-def moved_settings(editor: Editor) -> list[str]:
-    """`env` and the settings, to stand ahead of the new launcher."""
-    words = []
-    for option in settings_of(editor):
-        text = editor.value(option, editor.command)
-        if len(option.values) == 2:
-            text = f"{option.text}={text}"
-        separator = editor.layer.spec.environment_separator
-        parts = text.split(separator) if separator else [text]
-        for name, equals, value in (part.partition("=") for part in parts):
-            if equals:
-                words.append(f"{name}={editor.command.quote(value)}")
-            elif "$" in name:
-                raise refusal(editor.span, f"{option.spelling} holds settings that are not shown")
-    return ["env", *words] if words else []
 
 
 def unread_setup(editor: Editor) -> str:
@@ -143,6 +124,11 @@ def _own_calls(draft: Draft) -> list[Call]:
 def now_runs_once(editor: Editor) -> None:
     draft = editor.draft
     concerns = [call.name for call in _own_calls(draft) if call.name in _NODE_CHORES]
+    call = editor.site.call
+    values = [word.value for word in editor.site.started]
+    values += [export.value for export in (*call.exports.values(), *call.prefix.values())]
+    parts = varying_parts(draft.job, values)
+    concerns += [one.span.text for one in parts if one.kind == "host" and not one.commands]
     option = editor.stated("node_rank")
     ranks = [read.name for read in draft.reads_in(editor.written(option).span)] if option else []
     # Passing the node's rank on, or printing it, is harmless; deciding by it is not.
@@ -241,8 +227,10 @@ def _on_some_paths(read: Read) -> bool:
 
 def now_runs_on_each_node(editor: Editor) -> None:
     draft = editor.draft
-    concerns = [call.name for call in _own_calls(draft) if call.name in _SHARED_EFFECTS]
-    if any(draft.is_own(read.span) for read in draft.job.reads_of("RANDOM")):
+    calls = [call for call in _own_calls(draft) if not draft.is_replaced(call.span)]
+    concerns = [call.name for call in calls if call.name in _SHARED_EFFECTS]
+    draws = [read.span for read in draft.job.reads_of("RANDOM")]
+    if any(draft.is_own(span) and not draft.is_replaced(span) for span in draws):
         concerns.append("$RANDOM")
     for redirection in editor.site.call.context.redirections:
         to_file = redirection.node.operator in (">", ">>", "&>", "&>>", ">|")

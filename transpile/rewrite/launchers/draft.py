@@ -9,6 +9,7 @@ from pathlib import Path
 
 from transpile.model.job import Job
 from transpile.model.options import Option
+from transpile.model.topology import Topology
 from transpile.model.values import Field, Read, Text, constant
 from transpile.packs import Rules
 from transpile.rewrite.edits import Edit
@@ -46,6 +47,8 @@ class Draft:
     sites: list[Site]
     commands: list[tuple[Span, str, list[Edit]]] = field(default_factory=list)  # with reasons
     renames: list[tuple[Span, str, list[Edit]]] = field(default_factory=list)
+    inputs: list[tuple[Span, str, list[Edit]]] = field(default_factory=list)  # values made inputs
+    input_names: dict[str | Span, str] = field(default_factory=dict)  # by what they replace
     marks: list[Mark] = field(default_factory=list)
     notes: list[tuple[Span, str]] = field(default_factory=list)
     shims: dict[str, tuple[str, Span]] = field(default_factory=dict)  # by text: name, first use
@@ -59,6 +62,10 @@ class Draft:
 
     def is_own(self, span: Span) -> bool:
         return span.source is self.script.source
+
+    def is_replaced(self, span: Span) -> bool:
+        """Whether it lies in text that gives way to an input."""
+        return self.is_own(span) and any(one.contains(span) for one, _, _ in self.inputs)
 
     def mark(self, span: Span, rule: str, text: str, *, for_a_person: bool = True) -> None:
         self.marks.append(Mark(span, f"launcher/{rule}", text, for_a_person))
@@ -172,8 +179,8 @@ class Editor:
         """The launcher's own option for a concept."""
         return self.layer.option(*self.layer.spec.topology.get(concept, ()))
 
-    def amount(self, concept: str) -> Amount | None:
-        setting = getattr(self.site.topology, concept)
+    def amount(self, concept: str, topology: Topology | None = None) -> Amount | None:
+        setting = (topology or self.site.topology).settings().get(concept)
         if setting is None or setting.given_by == "derived":
             return None
         option = setting.option
@@ -187,6 +194,11 @@ class Editor:
         if (setting.text and setting.number is None) or ranged or not text or "\\" in text:
             reason = f"{option.spelling} {setting} is no fixed count; state a number"
             raise refusal(self.written(option).span, reason)
+        lines = [line.span for line in self.draft.job.directives]
+        if setting.number and setting.span and any(one.contains(setting.span) for one in lines):
+            # It is a variable such as $SLURM_NTASKS, which torchrun has to do without.
+            leaves = self.draft.target == "torchrun"
+            return exactly(setting.number) if leaves else Amount(text, setting.number)
         return Amount(text, setting.number if self.is_fixed(option) else None)
 
     def is_fixed(self, option: Option) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from transpile.rewrite.launchers import checks, starts, variables
 from transpile.rewrite.launchers.draft import Amount, Editor
+from transpile.rewrite.launchers.environment import Variable, with_env
 
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH")
 _PER_HOST = ("HOME", "HOSTNAME", "PWD", "OLDPWD")
@@ -17,7 +18,7 @@ class Request:
     nodes: Amount | None
     each: Amount | None
     total: Amount | None
-    settings: Sequence[str] = ()  # NAME=value, for the ranks
+    settings: Sequence[Variable] = ()  # for the ranks
 
     @property
     def is_local(self) -> bool:
@@ -32,11 +33,16 @@ def _mpirun(editor: Editor, request: Request) -> None:
     draft, quote = editor.draft, editor.place.quote
     options = [f"-np {quote(request.total.text)}"] if request.total else []
     extra: list[str] = []
-    if request.nodes and request.nodes.text == "1":
+    listed = editor.stated("hosts")  # of MPICH, which lists hosts in the same way
+    named = [f"--host {quote(editor.value(listed))}"] if listed else []
+    if request.nodes and request.nodes.text == "1" and not named:
         options.append("--oversubscribe")  # or it would refuse more ranks than cores
     else:
         hosts = draft.free_name("HOSTFILE")
-        if request.nodes and (request.nodes.number or 0) > 1 and not editor.site.header:
+        several = request.nodes and (request.nodes.number or 0) > 1
+        if named:
+            options += named
+        elif editor.stated("host_file") or (several and not editor.site.header):
             options.append("--hostfile " + quote(f"${{{hosts}:?}}"))
         else:
             options.append(f"${{{hosts}:+--hostfile {quote(f'${hosts}')}}}")
@@ -44,9 +50,10 @@ def _mpirun(editor: Editor, request: Request) -> None:
             options.append("--map-by " + quote(f"ppr:{request.each.text}:node"))
         options.append("--oversubscribe")
         extra = [f"-x {name}" for name in _forwarded(editor, request)]
-        if not request.is_local:
+        if not named and (not request.is_local or editor.stated("host_file")):
             _start_mpirun(editor, hosts)
-    options += ["--bind-to none", *(f"-x {quote(one)}" for one in request.settings)]
+    options.append("--bind-to none")
+    options += ["-x " + quote(f"{one.name}={one.value}") for one in request.settings]
     editor.replace(["mpirun"], options, extra)
 
 
@@ -75,7 +82,7 @@ def _forwarded(editor: Editor, request: Request) -> list[str]:
     elif not request.is_local:
         text = "to pass a variable of your own shell to other hosts, add it to mpirun with -x"
         editor.draft.notes.append((editor.span, text))
-    stated = {setting.partition("=")[0] for setting in request.settings}
+    stated = {setting.name for setting in request.settings}
     return [name for name in dict.fromkeys(names) if name not in (*stated, *_PER_HOST)]
 
 
@@ -84,14 +91,8 @@ def _srun(editor: Editor, request: Request) -> None:
     counts = {"nodes": request.nodes, "ntasks": request.total, "ntasks-per-node": request.each}
     options = [f"--{name}={quote(count.text)}" for name, count in counts.items() if count]
     options.append("--kill-on-bad-exit=1")
-    extra = []
-    # --export splits at commas, so it takes only values that cannot hold one.
-    if all(one.startswith(("MASTER_ADDR=", "MASTER_PORT=")) for one in request.settings):
-        options.append("--export=" + quote(",".join(("ALL", *request.settings))))
-    else:
-        options.append("--export=ALL")
-        extra = checks.moved_settings(editor)
-    editor.replace([*extra, "srun"], options)
+    # Beside ALL, a value in --export would lose to an exported variable of the same name.
+    editor.replace([*with_env(editor, request.settings), "srun"], [*options, "--export=ALL"])
     if other := next((d for d in editor.draft.job.directives if d.scheduler != "slurm"), None):
         text = (
             f"srun needs a Slurm job: carry over what the {other.scheduler.upper()} lines ask for."

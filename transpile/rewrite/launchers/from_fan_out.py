@@ -3,42 +3,55 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
+from transpile.model.options import last_option
 from transpile.model.values import render
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.launchers import checks, fan_out, starts, variables
-from transpile.rewrite.launchers.draft import Amount, Editor, exactly
+from transpile.rewrite.launchers import (
+    checks,
+    counts,
+    environment,
+    fan_out,
+    off_cluster,
+    starts,
+    variables,
+)
+from transpile.rewrite.launchers.draft import Amount, Editor
 from transpile.rewrite.launchers.fan_out import Request
-from transpile.rewrite.launchers.written import locate, refusal, words_at
+from transpile.rewrite.launchers.written import locate, refusal, unquoted, words_at
+from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 
 _SPENT = ("--", "--kill-on-bad-exit", "--pernode")
 _HARMLESS = (
-    "--allow-run-as-root", "--oversubscribe", "--use-hwthread-cpus", "--tag-output", "--mca",
-    "--gmca", "--prtemca", "--pmixmca", "--report-bindings", "--display-map", "--quiet",
+    "--allow-run-as-root", "--oversubscribe", "--use-hwthread-cpus", "--tag-output",
+    "--prtemca", "--pmixmca", "--report-bindings", "--display-map", "--quiet",
     "--display-allocation", "--timestamp-output", "--verbose", "--prefix", "--noprefix",
     "--label", "--unbuffered", "--wait", "--jobid", "--job-name", "--mpi", "--overlap",
-    "-genvall", "-envall", "-prepend-rank", "-verbose", "-launcher", "--byslot",
+    "-genvall", "-envall", "-prepend-rank", "-verbose", "-launcher", "--byslot", "--bycore",
+    "--whole", "--hetero-nodes",
 )  # fmt: skip
 _UNPORTABLE = (
     "--multi-prog", "--pty", "--app", "-configfile", "--rankfile", "--nodelist", "--relative",
-    "-r", "--wdir", "-wdir", "--chdir", "--npersocket",
+    "--wdir", "-wdir", "--chdir", "--npersocket", "--ppr", "--het-group", "--nodefile",
 )  # fmt: skip
+# #SBATCH options that srun takes over, and that shape what a rank sees.
+_INHERITED = ("--gpus-per-task", "--ntasks-per-gpu", "--gpu-bind", "--distribution")
 _PLAIN_HOST = re.compile(r"[\w.-]+")
 _USES_MPI = re.compile(r"horovod|hvd|mpi4py|backend[ =]mpi\b", re.IGNORECASE)
 
 
-def port(editor: Editor, *, per_node: bool) -> None:
-    """With `per_node`, the launcher starts torchrun on each node, and not the ranks."""
+def port(editor: Editor) -> None:
     draft, source = editor.draft, editor.layer.spec.id
     _check(editor)
-    if per_node and variables.reads_concept(draft, source, "local_rank"):
-        if draft.target == "torchrun":
-            raise refusal(editor.span, "it starts ranks on some branches, and torchrun on others")
-        per_node = False
+    per_node = _starts_nodes(editor)
     reads = variables.reads_under(draft, editor.site, variables.reads_in_text(draft, source))
     variables.rename(draft, reads, source, per_node=per_node)
-    request = _request(editor, per_node=per_node)
+    request = counts.counted(editor, per_node=per_node)
+    request = replace(request, settings=environment.given_variables(editor))
+    if per_node:
+        _check_one_per_node(editor, request)
     keeps_names = _needs_old_names(editor, per_node=per_node)
     setup = variables.exports(draft, source) if keeps_names else []
     if keeps_names and source == "srun":
@@ -56,6 +69,11 @@ def port(editor: Editor, *, per_node: bool) -> None:
             _check_for_srun(editor)
         elif source == "srun" and not editor.site.header:
             _check_without_slurm(editor, request, per_node=per_node)
+        elif source == "mpich":
+            text = "A program that calls MPI has to be built for Open MPI, and not for MPICH."
+            draft.mark(editor.span, "program", text)
+    environment.check_withheld(editor)
+    _check_header(editor)
     checks.report_dropped(editor, _SPENT, _HARMLESS)
     what = "torchrun on each node" if per_node else "the ranks"
     reason = f"{draft.target} starts {what} in place of {source}"
@@ -71,12 +89,54 @@ def _check(editor: Editor) -> None:
             raise refusal(editor.span, f"{option.spelling} does not carry over to {target}")
     if any(word.text == site.layer.spec.separator for word in site.started):
         raise refusal(editor.span, "it starts several programs, separated by a colon")
+    unlisted = [one for one in editor.options if not one.listed and one.name != "--"]
+    if site.program and site.program.kind == "command" and not site.after:
+        if unclear := next((one for one in unlisted if len(one.words) > 1), None):
+            reason = f"{unclear.spelling} is not known, so it is not clear where the program begins"
+            raise refusal(editor.span, reason)
     if site.call.context.captured and site.family == "srun":
         raise refusal(editor.span, "srun asks the nodes a question here")
     if target == "torchrun" and site.program and _calls_mpi(editor):
         raise refusal(
             editor.span, f"{site.program.name} may call MPI, which torchrun does not serve"
         )
+
+
+def _starts_nodes(editor: Editor) -> bool:
+    """Whether the launcher starts torchrun on each node, and not the ranks."""
+    draft, source = editor.draft, editor.layer.spec.id
+    inner = [one for one in draft.sites if editor.site.holds(one)]
+    if not inner:
+        return False
+    if not variables.also_runs_as_rank(draft, source, inner):
+        return True
+    if draft.target == "torchrun" and not all(one.dormant for one in inner):
+        raise refusal(editor.span, "it starts ranks on some branches, and torchrun on others")
+    return False
+
+
+def _check_one_per_node(editor: Editor, request: Request) -> None:
+    draft, source = editor.draft, editor.layer.spec.id
+    if draft.target != "torchrun" and not variables.reads_concept(draft, source, "node_rank"):
+        return  # the tasks stay as they are
+    usual = editor.site.topology.processes_per_node
+    each = request.each
+    if each is None or each.number == 1:
+        return
+    if each.number or request.is_local or (usual and (usual.number or 0) > 1):
+        reason = f"{source} starts {each.text} tasks on each node, and not one for torchrun"
+        raise refusal(editor.span, reason)
+    text = f"This takes {source} to have started one task on each node: check {each.text}."
+    draft.mark(editor.span, "topology", text)
+
+
+def _check_header(editor: Editor) -> None:
+    site, target = editor.site, editor.draft.target
+    if site.header and site.family == "srun":
+        lost = [last_option(site.header.options, name) for name in _INHERITED]
+        if shown := " ".join(str(one) for one in lost if one):
+            text = f"srun took {shown} from the #SBATCH lines: find what {target} needs instead."
+            editor.draft.mark(editor.span, "dropped-option", text)
 
 
 def _check_for_srun(editor: Editor) -> None:
@@ -94,7 +154,7 @@ def _check_for_srun(editor: Editor) -> None:
 def _check_without_slurm(editor: Editor, request: Request, *, per_node: bool) -> None:
     draft, call = editor.draft, editor.site.call
     variables.mark_slurm_reads(draft, variables.slurm_reads(draft))
-    given = [*call.exports, *call.prefix, *(one.partition("=")[0] for one in request.settings)]
+    given = [*call.exports, *call.prefix, *(one.name for one in request.settings)]
     asks_slurm = any("slurm" in str(word).lower() for word in editor.site.started[1:])
     if not per_node and (asks_slurm or "MASTER_ADDR" not in given):
         text = (
@@ -110,53 +170,6 @@ def _calls_mpi(editor: Editor) -> bool:
     compiled = site.program is not None and site.program.kind == "command"
     named = _USES_MPI.search(" ".join(map(str, site.started))) is not None
     return named or (compiled and site.family == "mpirun")
-
-
-def _request(editor: Editor, *, per_node: bool) -> Request:
-    draft, site = editor.draft, editor.site
-    nodes, each, total = map(editor.amount, ("nodes", "processes_per_node", "world_size"))
-    listed = editor.stated("host_file") or editor.stated("hosts")
-    if site.family == "srun":
-        if not total and not each and (site.header or per_node or nodes):
-            each = exactly(1)
-        if not nodes and not total and site.header:
-            nodes = exactly(1)
-        if not nodes and total and total.number == 1:
-            nodes = total
-    elif per_node and not each and not nodes and listed:
-        each = exactly(1)
-    elif not listed and not nodes:
-        asked = site.header.topology.nodes if site.header else None
-        if asked and asked.number:
-            nodes = exactly(asked.number)
-        elif not draft.job.directives and not each:
-            nodes = exactly(1)
-    slots = site.topology.processes_per_node
-    if total and nodes and listed and slots and slots.option is listed:
-        if nodes.number == 1 or total.number is None:
-            each = None  # slots are only a limit, and -np decides
-        if nodes.number != 1 and total.number is None:
-            text = f"mpirun filled one host after another; {draft.target} spreads the ranks evenly."
-            draft.mark(editor.span, "topology", text)
-    if nodes and total and nodes.number and total.number and total.number % nodes.number:
-        raise refusal(editor.span, f"{total.number} ranks do not divide among {nodes.number} nodes")
-    if nodes and each and not total:
-        total = nodes * each
-    elif total and nodes and not each:
-        each = total / nodes
-    elif total and each and not nodes:
-        nodes = total / each
-    if not total and site.family == "srun" and draft.target == "mpirun":
-        total = nodes or Amount("${SLURM_NNODES:?}") if per_node else Amount("${SLURM_NTASKS:?}")
-    if not total and not each and site.family == "mpirun" and not site.header:
-        raise refusal(editor.span, "mpirun starts one rank for each slot; state a count with -np")
-    settings = []
-    for option in checks.settings_of(editor):
-        if draft.target == "mpirun":
-            settings += [one for one in editor.value(option).split(",") if "=" in one]
-        elif draft.target == "srun":
-            settings.append(editor.value(option) if len(option.values) == 1 else "")
-    return Request(nodes, each, total, settings)
 
 
 def _needs_old_names(editor: Editor, *, per_node: bool) -> bool:
@@ -201,7 +214,7 @@ def _remove(editor: Editor, request: Request, setup: list[str]) -> None:
         name.start,
         2 + sum(len(one.words) for one in written if one.holder is editor.command.holder),
     )
-    settings = " ".join([*checks.moved_settings(editor), ""]).lstrip()
+    settings = " ".join([*environment.with_env(editor, request.settings), ""]).lstrip()
     if following and following.words[-2].end == max(beside, default=name.end):
         editor.edits.append(Edit(name._replace(end=following.words[-1].start), settings))
         written = [one for one in written if one.holder is not editor.command.holder]
@@ -219,20 +232,15 @@ def _remove(editor: Editor, request: Request, setup: list[str]) -> None:
                 draft.start_inputs[new] = "K" if is_rank else starts.shown(request.nodes, "NODES")
         counted = ", K from 0" if "K" in draft.start_inputs.values() else ""
         draft.start = f"{starts.invocation(draft)}  # on each node{counted}"
-        _leave_the_cluster(editor)
-
-
-def _leave_the_cluster(editor: Editor) -> None:
-    checks.now_runs_on_each_node(editor)
-    variables.mark_slurm_reads(editor.draft, variables.slurm_reads(editor.draft))
+        off_cluster.leave(editor, request, per_node=True)
 
 
 def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
     draft, site, quote = editor.draft, editor.site, editor.place.quote
     nodes, each = request.nodes, request.each
     single = nodes is not None and nodes.number == 1
-    inputs, lines = [], []
-    address, number = _meeting_place(editor)
+    inputs, lines = draft.start_inputs, []
+    address, number = _meeting_place(editor, request)
     host_file = editor.stated("host_file")
     if host_file and not single:
         hosts = draft.free_name("NODE_NAMES")
@@ -245,54 +253,60 @@ def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
         nodes = nodes or Amount(f"${{#{hosts}[@]}}")
         address = address or f"${{{hosts}[0]}}"
     if nodes is None:
-        name = draft.free_name("NNODES")
+        name = variables.node_count_name(draft)
         nodes = Amount(f"${{{name}:?}}")
-        inputs.append(f"{name}=NODES")
+        inputs[name] = "NODES"
     if each is None and request.total:
         each = request.total / nodes
-        text = "torchrun gives every node the same number of ranks: check that the hosts did too."
+        text = (
+            "torchrun gives every node the same number of ranks: check that the hosts did too, "
+            f"and that their number divides {request.total.text}."
+        )
         draft.mark(editor.span, "topology", text)
     if each is None:
         name = draft.free_name("NPROC_PER_NODE")
         each = Amount(f"${{{name}:?}}")
-        inputs.append(f"{name}=PER_NODE")
+        inputs[name] = "PER_NODE"
     options = [f"--nproc_per_node {quote(each.text)}"]
     if single:
         options.insert(0, "--nnodes 1" if number else "--standalone")
         checks.check_step_on_one_node(editor)
     else:
         rank = draft.free_name("NODE_RANK")
-        inputs.append(f"{rank}=K")
+        inputs[rank] = "K"
         if not address:
             name = draft.free_name("MASTER_ADDR")
             address = f"${{{name}:?}}"
-            inputs.append(f"{name}=HOST_OF_NODE_0")
+            inputs[name] = "HOST_OF_NODE_0"
         options[:0] = [f"--nnodes {quote(nodes.text)}", "--node_rank " + quote(f"${{{rank}:?}}")]
         number = number or "${MASTER_PORT:-29500}"
         order = "in the host file's order" if host_file else "on each node"
         where = f"on each node, K from 0 {order}" if host_file else f"{order}, K from 0"
-        draft.start = f"{' '.join(inputs)} {starts.invocation(draft)}  # {where}"
-        _leave_the_cluster(editor)
+        draft.start = f"{starts.invocation(draft)}  # {where}"
+        off_cluster.leave(editor, request, per_node=False)
     if number:
         options += [f"--master_addr {quote(address)}"] if address else []
         options.append(f"--master_port {quote(number)}")
-    editor.replace([*checks.moved_settings(editor), "torchrun"], options)
+    editor.replace([*environment.with_env(editor, request.settings), "torchrun"], options)
     _start_program(editor, setup)
     if "OMP_NUM_THREADS" not in (*site.call.exports, *site.call.prefix):
         text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
         draft.notes.append((editor.span, text))
 
 
-def _meeting_place(editor: Editor) -> tuple[str, str]:
+def _meeting_place(editor: Editor, request: Request) -> tuple[str, str]:
     """The address and port that the ranks already use, if the script shows them."""
     draft, call = editor.draft, editor.site.call
     found = {name: f"${name}" for name in ("MASTER_ADDR", "MASTER_PORT") if name in call.exports}
     for name, export in call.prefix.items():
-        found[name] = render(export.value)
-    for option in checks.settings_of(editor):
-        for part in editor.value(option).split(","):
-            name, _, value = part.partition("=")
-            found[name] = value
+        node = export.writes[-1].node if export.writes else None
+        written = node.value.span if isinstance(node, nodes.Assignment) else None
+        own = written and editor.command.holder is call.node and call.span.contains(written)
+        found[name] = unquoted(written.text) if written and own else render(export.value)
+    for layer in editor.site.before:
+        assigned = (one for one in layer.options if one.kind == "assignment")
+        found |= {one.name: str(one.value) for one in assigned if one.name.startswith("MASTER_")}
+    found |= {one.name: one.value for one in request.settings}
     address, number = found.get("MASTER_ADDR", ""), found.get("MASTER_PORT", "")
     inside = checks.calls_inside(draft, call)
     late = {name: render(one.value) for c in inside for name, one in c.exports.items()}

@@ -6,7 +6,8 @@ from transpile.model.options import Option
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers import checks, fan_out, variables
 from transpile.rewrite.launchers.draft import Editor, exactly
-from transpile.rewrite.launchers.written import refusal
+from transpile.rewrite.launchers.environment import Variable, value_place
+from transpile.rewrite.launchers.written import refusal, split_outside_brackets
 
 _FIRST_NODE = '$(scontrol show hostnames "$SLURM_STEP_NODELIST" | head -n 1)'
 # They serve torchrun's own rendezvous and supervision, or are spelled out in the new command.
@@ -51,11 +52,11 @@ def port(editor: Editor) -> None:
         nodes = exactly(1)
     address, number = _meeting_place(editor)
     setup = variables.torchrun_exports(draft)
-    settings = [f"MASTER_PORT={number}"]
+    settings = [Variable("MASTER_PORT", number)]
     if draft.target == "srun" and nodes.text != "1":
         setup.append(f"export MASTER_ADDR={_FIRST_NODE}")  # Slurm chooses the nodes
     else:
-        settings.insert(0, f"MASTER_ADDR={address}")
+        settings.insert(0, Variable("MASTER_ADDR", address))
     if each.number != 1:
         setup.append("export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}")
     shim = editor.shim(setup)
@@ -107,7 +108,7 @@ def _check(editor: Editor) -> None:
 
 def _meeting_place(editor: Editor) -> tuple[str, str]:
     def given(option: Option | None, default: str) -> str:
-        return editor.value(option) if option else default
+        return editor.value(option, value_place(editor)) if option else default
 
     address = given(editor.stated("master_address"), "127.0.0.1")
     number = given(editor.stated("master_port"), "29500")
@@ -127,11 +128,10 @@ def _meeting_place(editor: Editor) -> tuple[str, str]:
 
 
 def _split_endpoint(editor: Editor, endpoint: Option) -> tuple[str, str]:
-    text, depth = editor.value(endpoint), 0
-    for index, char in reversed(list(enumerate(text))):
-        depth += (char in "})]") - (char in "{([")
-        if char == ":" and not depth:
-            return text[:index], text[index + 1 :]
+    text = editor.value(endpoint, value_place(editor))
+    *host, port = split_outside_brackets(text, ":")
+    if host:
+        return ":".join(host), port
     if editor.site.topology.master_port is None and endpoint.text:
         return text, "29400"
     if not text.replace("$", "").strip("{}").isidentifier():

@@ -11,10 +11,10 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.job import Job
 from transpile.packs import Rules
 from transpile.rewrite.edits import Edit, Fix, apply_fixes
-from transpile.rewrite.launchers import checks, from_fan_out, from_torchrun, variables
+from transpile.rewrite.launchers import checks, from_fan_out, from_torchrun, off_cluster, variables
 from transpile.rewrite.launchers.catalog import TARGETS
 from transpile.rewrite.launchers.draft import Draft, Editor
-from transpile.rewrite.launchers.sites import FAMILIES, Site, find_sites
+from transpile.rewrite.launchers.sites import Site, find_sites, serves
 from transpile.rewrite.launchers.written import refusal
 from transpile.rewrite.port import Port, needs_a_person, remark
 from transpile.syntax.source import Span
@@ -30,11 +30,13 @@ def plan_launcher_port(job: Job, target: str, given: tuple[Path, ...], rules: Ru
         raise ScriptError(Diagnostic("error", message, name))
     draft = _draft(job, target, given, rules)
     changes = _changes(draft)
-    for fix, cause in apply_fixes(job.script, changes).refused:
+    inputs_made = _inputs(draft)
+    passes = [apply_fixes(job.script, fixes) for fixes in (inputs_made, changes)]
+    for fix, cause in (one for done in passes for one in done.refused):
         raise refusal(fix.span, cause)
     notes = [Diagnostic.at("note", span, text) for span, text in draft.notes]
     notes += _missing_scripts(draft)
-    if not changes:
+    if not changes and not inputs_made:
         message = f"nothing to port: it needs no change for {target}"
         return Port(notes=(*dict.fromkeys(notes), Diagnostic("note", message, name)))
     rule = partial(_fixes, target=target, given=given, rules=rules)
@@ -44,10 +46,14 @@ def plan_launcher_port(job: Job, target: str, given: tuple[Path, ...], rules: Ru
 
 
 def _fixes(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> list[Fix]:
-    """Comments go in first, while the old command still shows what they are about."""
+    """The command changes last, since it shows what the inputs and the comments are for."""
     draft = _draft(job, target, given, rules)
     changes = _changes(draft)
-    return changes and (list(_comments(draft)) or changes)
+    return _inputs(draft) or (changes and (list(_comments(draft)) or changes))
+
+
+def _inputs(draft: Draft) -> list[Fix]:
+    return _merged([("launcher/shared-value", *one) for one in draft.inputs])
 
 
 def _draft(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Draft:
@@ -63,13 +69,16 @@ def _draft(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Draf
             raise refusal(foreign[0].call.span, reason)
         for site in foreign:
             draft.mark(site.call.span, "not-ported", f"{site.layer.spec.id} is left as it is.")
-    if starter and FAMILIES[starter] != target:
+    if starter and not serves(starter, target):
         variables.port_started_script(draft, starter)
     elif not sites and not starter and target != "torchrun":
         variables.port_torchrun_rank_script(draft)
     for site in outermost:
-        if site.family not in (None, target) and not starter:
+        if site.family and not serves(site.layer.spec.id, target) and not starter:
             _port_command(draft, site)
+    for site in sites:
+        if site not in own and not any(other.holds(site) for other in sites):
+            off_cluster.follow_started_script(draft, site)
     if target == "torchrun":
         for site in own:
             if site.layer.spec.id == "torch.distributed.launch":
@@ -94,7 +103,7 @@ def _port_command(draft: Draft, site: Site) -> None:
     if site.family == "torchrun":
         from_torchrun.port(editor)
     else:
-        from_fan_out.port(editor, per_node=bool(inner))
+        from_fan_out.port(editor)
     checks.check_further_options(editor)
     for option in editor.options:
         for read in option.words[0].via:
@@ -105,13 +114,17 @@ def _port_command(draft: Draft, site: Site) -> None:
 
 
 def _changes(draft: Draft) -> list[Fix]:
-    """Edits that touch form one fix, so that no pass leaves a command half ported."""
     entries = [("launcher/command", *one) for one in draft.commands]
     entries += [("launcher/rank-variable", *one) for one in draft.renames]
     if not entries:
         return []
     _check_agreement(draft)
     entries[0] = (*entries[0][:3], [*_shim_definitions(draft), *entries[0][3]])
+    return _merged(entries)
+
+
+def _merged(entries: Iterable[tuple[str, Span, str, list[Edit]]]) -> list[Fix]:
+    """Edits that touch form one fix, so that no pass leaves a command half ported."""
     fixes: list[Fix] = []
     for rule, span, reason, edits in entries:
         touching = [fix for fix in fixes if _touch(fix.edits, edits)]

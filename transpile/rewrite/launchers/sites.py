@@ -20,6 +20,11 @@ FAMILIES = {
 }
 
 
+def serves(launcher: str, target: str) -> bool:
+    """Whether a launcher is the target already. The target mpirun is Open MPI's."""
+    return FAMILIES.get(launcher) == target and launcher != "mpich"
+
+
 @dataclass(frozen=True, eq=False)
 class Site:
     call: Call
@@ -29,6 +34,12 @@ class Site:
     program: Program | None
     topology: Topology
     header: BatchHeader | None
+    dormant: bool  # constants rule it out for now
+
+    @property
+    def entry(self) -> Call:
+        """The command of the main script that leads to it."""
+        return [self.call, *self.call.ancestors()][-1]
 
     @property
     def family(self) -> str | None:
@@ -63,10 +74,16 @@ def find_sites(job: Job, rules: Rules) -> list[Site]:
     header = batch_header(job, rules)
     live = {call.span for call in job.calls}
     dormant = [replace(one, guard=ALWAYS) for one in job.dead_calls if one.span not in live]
-    return [site for call in (*job.calls, *dormant) for site in _sites_of(call, header, rules)]
+    return [
+        site
+        for call in (*job.calls, *dormant)
+        for site in _sites_of(call, header, rules, dormant=call.span not in live)
+    ]
 
 
-def _sites_of(call: Call, header: BatchHeader | None, rules: Rules) -> Iterator[Site]:
+def _sites_of(
+    call: Call, header: BatchHeader | None, rules: Rules, *, dormant: bool
+) -> Iterator[Site]:
     if call.builtin or call.step or (call.name and not _may_start(call.name, rules)):
         return
     for variant in call.variants(environment=False):
@@ -75,7 +92,7 @@ def _sites_of(call: Call, header: BatchHeader | None, rules: Rules) -> Iterator[
             asks = layer.option("--help", "-h", "--version", "-V")
             if layer.spec.role == "launcher" and not asks:
                 topology = launcher_topology(layer, {}, header, rules)
-                yield Site(call, variant.words, layers, layer, program, topology, header)
+                yield Site(call, variant.words, layers, layer, program, topology, header, dormant)
 
 
 def _may_start(name: str, rules: Rules) -> bool:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from transpile.model.job import Call
-from transpile.model.values import ALWAYS, Read, Symbol, Text, leaves, render
+from transpile.model.layers import peel
+from transpile.model.paths import MAX_PATHS, explore
+from transpile.model.values import ALWAYS, Read, Symbol, Text, all_of, leaves, render
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers import starts
 from transpile.rewrite.launchers.draft import Draft
-from transpile.rewrite.launchers.sites import FAMILIES, Site
+from transpile.rewrite.launchers.sites import Site, serves
 from transpile.rewrite.launchers.written import refusal
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -55,14 +57,18 @@ def new_names(draft: Draft, launcher: str, *, per_node: bool) -> dict[str, str |
     """None where the target has no such variable. With `per_node`, each task is a node."""
     new = dict(draft.rules.launchers[draft.target].variables)
     if per_node and draft.target == "torchrun":
-        new = {"rank": draft.free_name("NODE_RANK"), "world_size": draft.free_name("NNODES")}
+        new = {"rank": draft.free_name("NODE_RANK"), "world_size": node_count_name(draft, launcher)}
         if not _differs(draft, "NODE_RANK", launcher, ("rank", "node_rank")):
             new["rank"] = "NODE_RANK"
-        if not _differs(draft, "NNODES", launcher, ("world_size", "nodes")):
-            new["world_size"] = "NNODES"
     if per_node:
         new |= {"node_rank": new["rank"], "nodes": new["world_size"]}
     return {name: new.get(concept) for name, concept in concepts_of(draft, launcher).items()}
+
+
+def node_count_name(draft: Draft, launcher: str = "srun") -> str:
+    """The input for the number of nodes, which the script may copy into a variable of that name."""
+    differs = _differs(draft, "NNODES", launcher, ("world_size", "nodes"))
+    return draft.free_name("NNODES") if differs else "NNODES"
 
 
 def _differs(draft: Draft, name: str, launcher: str, concepts: tuple[str, ...]) -> bool:
@@ -163,7 +169,7 @@ def starter_of(draft: Draft) -> str | None:
         for name, concept in concepts_of(draft, launcher).items()
         if concept in _IDENTITY and outside_reads(draft, [name])
     ]
-    return min(found, key=lambda one: FAMILIES[one] != draft.target, default=None)
+    return min(found, key=lambda one: not serves(one, draft.target), default=None)
 
 
 def port_started_script(draft: Draft, launcher: str) -> None:
@@ -173,8 +179,8 @@ def port_started_script(draft: Draft, launcher: str) -> None:
     if not reads:
         return
     ranked = reads_concept(draft, launcher, "rank")
-    local = reads_concept(draft, launcher, "local_rank")
-    per_node = not local and (bool(draft.sites) or not ranked)
+    per_node = not also_runs_as_rank(draft, launcher, draft.sites)
+    per_node = per_node and (bool(draft.sites) or not ranked)
     own = draft.rules.launchers[draft.target].variables
     fallbacks = outside_reads(draft, [own["local_rank"]])
     if not per_node and any(read.defaulted for read in fallbacks):
@@ -195,6 +201,40 @@ def port_started_script(draft: Draft, launcher: str) -> None:
         draft.mark(reads[0].span, "program", text)
     port = port if port.isdecimal() else "PORT"
     draft.start = starts.of_rank_script(draft, port, per_node=per_node, meets=False)
+
+
+def also_runs_as_rank(draft: Draft, launcher: str, inner: Sequence[Site]) -> bool:
+    """Whether a script that holds these torchrun commands is meant for each rank as well.
+
+    It is if it reads a local rank, or if another branch starts a program that is told its rank.
+    """
+    if reads_concept(draft, launcher, "local_rank"):
+        return True
+    ranks = {name for name, concept in concepts_of(draft, launcher).items() if concept == "rank"}
+    live = {call.span for call in draft.job.calls}
+    dormant = [call for call in draft.job.dead_calls if call.span not in live]
+    for call in (*draft.job.calls, *dormant):
+        beside = [site for site in inner if site.call.parent is call.parent]
+        if not beside or call.builtin or call.context.captured:
+            continue
+        layers, program = peel(call.words, call, draft.rules)
+        launched = any(layer.spec.role == "launcher" for layer in layers)
+        if launched or program is None or program.kind not in ("python", "module"):
+            continue
+        if call.span in live and all(site.dormant for site in beside):
+            return True
+        told = [word.value for word in call.words]
+        told += [
+            one.value for name, one in {**call.exports, **call.prefix}.items() if name == "RANK"
+        ]
+        names = {leaf.name for value in told for leaf in leaves(value) if isinstance(leaf, Symbol)}
+        if names & ranks and (call in dormant or all(_excludes(call, one.call) for one in beside)):
+            return True
+    return False
+
+
+def _excludes(one: Call, other: Call) -> bool:
+    return next(iter(explore(all_of((one.guard, other.guard)), MAX_PATHS)), None) is None
 
 
 def _hands_on_rank(draft: Draft, concepts: dict[str, str]) -> bool:
@@ -249,18 +289,21 @@ def torchrun_exports(draft: Draft) -> list[str]:
     return [*exports(draft, "torchrun"), f"export {nodes} {count}"]
 
 
-def slurm_reads(draft: Draft) -> list[Read]:
+def slurm_reads(draft: Draft, *, defaulted: bool = False) -> list[Read]:
     """Those that need a Slurm job around the script, whatever the launcher is."""
     renamed = reads_in_text(draft, "srun")
     reads = outside_reads(draft, {r.name for r in draft.job.reads if r.name.startswith("SLURM")})
-    reads = [r for r in reads if draft.is_own(r.span) and not r.defaulted and r not in renamed]
+    reads = [r for r in reads if draft.is_own(r.span) and r not in renamed]
+    reads = [read for read in reads if defaulted or not read.defaulted]
     return sorted(reads, key=lambda read: read.span.start)
 
 
-def mark_slurm_reads(draft: Draft, reads: list[Read]) -> None:
-    """The script no longer runs as a Slurm job."""
+def mark_slurm_reads(
+    draft: Draft, reads: list[Read], known: Mapping[str, str] | None = None
+) -> None:
+    """The script no longer runs as a Slurm job. `known` are the values that some had."""
     if reads:
-        names = dict.fromkeys((read.name for read in reads), "VALUE")
+        names, known = dict.fromkeys(read.name for read in reads), known or {}
         text = f"Outside a Slurm job, supply {', '.join(names)}."
         draft.mark(reads[0].span, "environment", text)
-        draft.start_inputs |= names
+        draft.start_inputs |= {name: known.get(name, "VALUE") for name in names}

@@ -79,13 +79,19 @@ def locate(script: nodes.Script, word: Field, count: int = 1) -> Written | None:
     return words_at(script, span.start, count)
 
 
+def path_to(script: nodes.Script, span: Span) -> list[nodes.Node]:
+    """The nodes around a span, from the script down to the innermost."""
+    path: list[nodes.Node] = [script]
+    while inner := [node for node in children(path[-1]) if node.span.contains(span)]:
+        path.append(inner[0])
+    return path
+
+
 def words_at(
     script: nodes.Script, offset: int, count: int = 1, *, whole: bool = False
 ) -> Written | None:
     """With `whole`, a place inside `${NAME:-default}` stands for the word around it."""
-    path: list[nodes.Node] = [script]
-    while inner := [n for n in children(path[-1]) if n.span.start <= offset < n.span.end]:
-        path.append(inner[0])
+    path = path_to(script, Span(script.source, offset, offset + 1))
     for depth in reversed(range(len(path))):
         node = path[depth]
         if isinstance(node, nodes.DoubleQuoted | nodes.Quoted):
@@ -136,6 +142,18 @@ def unquoted(text: str) -> str:
             plain = mark != "'" or not any(char in inner for char in '$`\\"')
             return inner if plain and mark not in inner else text
     return text
+
+
+def split_outside_brackets(text: str, separator: str) -> list[str]:
+    """Cut shell text at a character, but not within `${A:-1}`, `$(...)` or `[::1]`."""
+    parts, depth = [""], 0
+    for char in text:
+        depth += (char in "{([") - (char in "})]")
+        if char == separator and not depth:
+            parts.append("")
+        else:
+            parts[-1] += char
+    return parts
 
 
 def value_text(option: Option, written: Written) -> str:

@@ -1,0 +1,107 @@
+"""A script that mpirun or srun fanned out from, and that its owner now starts on each node."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from transpile.model.options import last_option
+from transpile.model.topology import launcher_topology
+from transpile.model.values import Read
+from transpile.model.varying import scheduler_questions
+from transpile.rewrite.edits import Edit
+from transpile.rewrite.launchers import checks, shared_values, starts, variables
+from transpile.rewrite.launchers.draft import Draft, Editor
+from transpile.rewrite.launchers.fan_out import Request
+from transpile.rewrite.launchers.sites import Site, serves
+from transpile.rewrite.launchers.written import refusal
+from transpile.syntax import nodes
+
+# #SBATCH options that shape what the script itself sees.
+_OF_THE_SCRIPT = ("--chdir", "--export", "--array")
+
+
+def leave(editor: Editor, request: Request, *, per_node: bool) -> None:
+    draft, header = editor.draft, editor.site.header
+    shared_values.make_inputs(draft, editor.site)
+    checks.now_runs_on_each_node(editor)
+    concepts = variables.concepts_of(draft, "srun")
+    counting_nodes = ("nodes", "world_size") if per_node else ("nodes",)
+    others = []
+    for read in _remaining_slurm_reads(editor, request):
+        if concepts.get(read.name) in counting_nodes and _names_it(read):
+            _take_node_count(draft, read, starts.shown(request.nodes, "NODES"))
+        else:
+            others.append(read)
+    asked = header.topology.settings() if header else {}
+    numbers = {concept: str(one.number) for concept, one in asked.items() if one.number}
+    known = {name: numbers[concept] for name, concept in concepts.items() if concept in numbers}
+    variables.mark_slurm_reads(draft, others, known)
+    for call in scheduler_questions(draft.job):
+        if draft.is_own(call.span) and not draft.is_replaced(call.span):
+            draft.mark(call.span, "environment", f"{call.words[0]} needs Slurm, and a job of it.")
+    lost = [last_option(header.options, name) for name in _OF_THE_SCRIPT] if header else []
+    if shown := " ".join(str(one) for one in lost if one and one.text != "ALL"):
+        text = f"Started by hand, the script does without {shown} of the #SBATCH lines."
+        draft.mark(editor.span, "environment", text)
+
+
+def _remaining_slurm_reads(editor: Editor, request: Request) -> list[Read]:
+    """In a batch script, a read with a default counts too: it has never needed that default."""
+    draft = editor.draft
+    carried = [one.text for one in (request.nodes, request.each, request.total) if one]
+    carried += [one.value for one in request.settings]
+    options = [editor.written(option).span for option in editor.options]
+    return [
+        read
+        for read in variables.slurm_reads(draft, defaulted=editor.site.header is not None)
+        if not draft.is_replaced(read.span)
+        if any(read.name in text for text in carried)
+        or not any(span.contains(read.span) for span in options)
+    ]
+
+
+def _names_it(read: Read) -> bool:
+    """Whether the variable's name stands in the file as the start of the read."""
+    return read.span.text.lstrip("${").startswith(read.name)
+
+
+def _take_node_count(draft: Draft, read: Read, shown: str) -> None:
+    name = variables.node_count_name(draft)
+    plain = isinstance(read.node, nodes.ArithName) or not getattr(read.node, "operator", "")
+    text = f"${{{name}:?}}" if plain else read.span.text.replace(read.name, name, 1)
+    if not draft.is_replaced(read.span):
+        reason = f"${read.name} is the input ${name} outside Slurm"
+        draft.inputs.append((read.span, reason, [Edit(read.span, text)]))
+    draft.renamed_inputs[read.name] = name
+    draft.start_inputs[name] = shown
+
+
+def follow_started_script(draft: Draft, site: Site) -> None:
+    """The launcher stands in another script, which is ported along and cannot see this one."""
+    source, name = site.call.span.source, site.layer.spec.id
+    given = source.path is not None and source.path.resolve() in draft.given
+    if not given or site.family not in ("mpirun", "srun") or serves(name, draft.target):
+        return
+    alone = launcher_topology(site.layer, {}, None, draft.rules)
+    if site.header and _misleads(site, alone.settings().keys()):
+        reason = f"{name} in {source.name} takes counts from this script's #SBATCH lines"
+        raise refusal(site.entry.span, f"{reason}; state them there")
+    nodes = site.topology.nodes
+    elsewhere = site.family == "srun" or alone.host_file or site.layer.option("--host", "-hosts")
+    if draft.target == "torchrun" and (nodes.number != 1 if nodes else elsewhere):
+        shared_values.make_inputs(draft, site)
+        draft.start = (
+            f"{starts.invocation(draft)}  # on each node, with the inputs of {source.name}"
+        )
+        draft.notes.append((site.entry.span, f"like {source.name}, this now runs on each node"))
+
+
+def _misleads(site: Site, stated: Collection[str]) -> bool:
+    """Whether the command, seen without the header, would be taken for other counts."""
+    assert site.header is not None
+    asked = site.header.topology
+    if site.family == "srun":
+        each = asked.processes_per_node
+        return set(stated) == {"nodes"} and each is not None and each.number != 1
+    several = asked.nodes is not None and asked.nodes.number != 1
+    return several and set(stated) == {"world_size"}

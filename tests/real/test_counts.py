@@ -26,7 +26,7 @@ JOBS = [
     ("-N 2 --ntasks-per-node=2", "mpirun"),
     ("-N 2 --ntasks-per-node=4", "mpirun -npernode 1"),
     ("", "mpirun -np 2 -H node1:2,node2:2"),
-    ("", "mpirun -H node1,node1,node2,node2"),
+    ("", "mpirun -np 4 -H node1,node1,node2,node2"),
 ]
 MODEL_ONLY = [
     ("-N 2 --ntasks-per-node=4", "mpirun -np 4 --map-by node"),
@@ -48,6 +48,7 @@ def ranks_of(workspace, text, target=None):
     original.parent.mkdir(exist_ok=True)
     original.write_text(text)
     if target:
+        (workspace.folder / original.name).unlink(missing_ok=True)
         command = workspace.convert(original, "shell", "--launcher", target)
     else:
         command = f"{'sbatch' if '#SBATCH' in text else 'bash'} {original}"

@@ -192,7 +192,10 @@ def _fill(found: dict[str, Setting], layer: Layer, header: BatchHeader | None) -
         return _placed(found, placement.fill(total, slots, nodes))
     if "world_size" not in found:
         # A mapping such as `ppr:2:socket` counts by the machine, and not by the slots.
-        implied = _COUNTS[:1] if _mapping(layer) not in ("", "slot", "node") else _COUNTS[:2]
+        by_slots = "processes_per_node" not in found and _mapping(layer) in ("", "slot", "node")
+        limited = header is not None and "processes_per_node" in header.asked
+        count = "processes_per_node" if limited else "world_size"
+        implied = ("nodes", count) if by_slots else ("nodes",)
         found = {key: room[key] for key in implied if key in room} | found
     return _topology(found)
 

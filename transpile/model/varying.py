@@ -80,10 +80,6 @@ def _name(call: Call) -> str:
     return (base_name(call.words[0]) or "") if call.words else ""
 
 
-def _within(outer: Span, inner: Span) -> bool:
-    return outer.source is inner.source and outer.contains(inner)
-
-
 class _Search:
     def __init__(self, job: Job, entered: frozenset[str] = frozenset()) -> None:
         self.job = job
@@ -140,19 +136,21 @@ class _Search:
 
     def _add_reads(self, span: Span) -> None:
         for read in self.job.reads:
-            if _within(span, read.span):
+            if span.contains(read.span):
                 self.add(read.value)
 
     def _of_output(self, span: Span, shown: str) -> Iterator[Varying]:
         captured = [call for call in self.job.calls if call.context.captured]
         named = set(shown.split()) - self.entered
-        direct = [call for call in captured if _within(span, call.span)]
+        direct = [call for call in captured if span.contains(call.span)]
         called = [call for call in captured if named.intersection(call.context.functions)]
         calls = direct + called
         names = tuple(dict.fromkeys(map(_name, calls)))
         said = "\n".join([shown, *(" ".join(map(str, call.words)) for call in called)])
         kinds: list[Kind] = [kind for kind in _COMMANDS if set(_COMMANDS[kind]) & set(names)]
         kinds += [kind for kind in _COMMANDS if kind in _WORDS and _WORDS[kind].search(said)]
+        if "srun" in names and "hostname" in shown.split():
+            kinds.append("host")
         if called:
             inside = _Search(self.job, self.entered | named)
             for call in called:

@@ -29,6 +29,7 @@ def code_of(ported):
         ("", "srun -N2 -n8 --tasks-per-node=8", 2, 4),
         ("-N 4 --ntasks-per-node=8", "mpirun -np 16", 2, 8),
         ("-N 2 --ntasks-per-node=8", "mpirun", 2, 8),
+        ("-N 2 -n 16", "mpirun", 2, 8),
         ("-N 2 --ntasks-per-node=8", "mpirun -npernode 2", 2, 2),
         ("-N 2 --ntasks-per-node=8", "mpirun -np 8 --map-by node", 2, 4),
         ("", "mpirun -np 16 -H a:8,b:8,c:8", 2, 8),
@@ -56,6 +57,7 @@ def test_counts(port, header, command, nodes, each):
         ("-N 2-4 --ntasks-per-node=8", "srun", '--nnodes "${NNODES:?}" '),
         ("-w n[1-2]", "srun", '--nnodes "${NNODES:?}" '),
         ("", "srun -N 2 -n ${1:-16} --ntasks-per-node 8", "--nproc_per_node $((${1:-16} / 2)) "),
+        ("", "G=${1:-8}; mpirun -np $G -H localhost:$G -map-by slot", 'one --nproc_per_node "$G" '),
         ("", "mpirun -np ${1:-8} -H a:8,b:8", "--nproc_per_node $((${1:-8} / 2)) "),
     ],
 )

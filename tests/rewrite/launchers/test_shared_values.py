@@ -59,6 +59,7 @@ def on_two_nodes(tmp_path):
         "H=$(scontrol show hostnames $SLURM_JOB_NODELIST | head -n 1)",
         "ALL=($(scontrol show hostnames))\nH=${ALL[0]}",
         'ALL=$(scontrol show hostname "$SLURM_NODELIST")\nH=$(echo "$ALL" | head -1)',
+        'ALL=($(scontrol show hostnames))\nH=$(srun -N1 -n1 -w "$ALL" hostname --ip-address)',
         "mapfile -t ALL < <(scontrol show hostnames)\nH=${ALL[0]}",
     ],
 )
@@ -81,6 +82,9 @@ def test_the_nodes_meet_at_one_address(port, on_two_nodes, finding):
         ("MASTER_ADDR=$(hostname) MASTER_PORT=1 srun python t.py", "--master_addr first "),
         ("mpirun -np 4 -H a:2,b:2 -x MASTER_ADDR=$(hostname) python t.py", "--master_addr first "),
         ("H=$(hostname)\nmpiexec -n 4 -ppn 2 -genv MASTER_ADDR $H python t.py", "addr first "),
+        ("srun python t.py --url tcp://$HOSTNAME:$RANDOM", "7000 t.py --url tcp://first:7000 "),
+        ("C='srun python t.py $(date)'\neval $C", "t.py 5 "),
+        ("srun bash -c 'torchrun --nnodes 2 t.py $(scontrol show hostname | head -1)'", "y first "),
         ("N=$SLURM_NNODES\nsrun torchrun --nnodes $N --rdzv_endpoint a:1 t.py", "--nnodes 2 "),
         ("srun torchrun --nnodes ${SLURM_JOB_NUM_NODES:-1} t.py", "--nnodes 2 "),
         ("N=$(scontrol show hostnames | wc -l)\nsrun torchrun --nnodes $N t.py", "--nnodes 2 "),
@@ -114,7 +118,7 @@ def test_the_output_of_an_unknown_program_is_marked(port):
         "for lr in 1 2; do\n  srun python t.py --out $(date +%s)\ndone",
         "go() { srun python t.py --out $(date +%s); }\ngo\ngo",
         "printf -v T '%(%F)T' -1\nsrun python t.py $T",
-        "C='srun python t.py $(hostname)'\neval $C",
+        "C='srun python t.py $RANDOM'\neval $C",
         "source ./env.sh\nsrun python t.py",
     ],
 )
@@ -129,6 +133,19 @@ def test_a_script_that_starts_the_ported_one(port, tmp_path):
     ported = port(f"{HEADER}export HEAD=$(hostname)\nbash step.sh\n", "torchrun", ["step.sh"])
     assert "export HEAD=${MASTER_ADDR:?}" in ported.text
     assert ported.start.startswith("MASTER_ADDR=HOST_OF_NODE_0 bash job.sh  # on each node")
+
+
+def test_a_node_script_does_without_scontrol(port, on_two_nodes):
+    text = (
+        "H=$(scontrol show hostnames $SLURM_JOB_NODELIST | head -1)\n"
+        "torchrun --nnodes $SLURM_NNODES --node_rank $SLURM_NODEID --master_addr $H t.py\n"
+    )
+    assert "--node_rank 0 --master_addr first " in on_two_nodes(port(text, "torchrun"))
+
+
+def test_a_value_that_goes_through_a_file_is_marked(port):
+    text = f"{HEADER}cat > cfg <<END\nmaster: $(hostname)\nEND\nsrun python t.py cfg\n"
+    assert "$(hostname)" in port(text, "torchrun").todo
 
 
 def test_a_nodes_own_name_in_a_script_that_now_runs_once(port):

@@ -28,6 +28,7 @@ from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 
 _SHARED_EFFECTS = ("rm", "mv", "cp", "ssh", "scp", "rsync", "pdsh", "sbatch", "shuf", "tee")
+_TO_FILE = (">", ">>", "&>", "&>>", ">|")
 _NODE_CHORES = ("pkill", "killall", "ulimit", "hostname", "ifconfig", "ip", "sysctl")
 
 
@@ -232,9 +233,15 @@ def now_runs_on_each_node(editor: Editor) -> None:
     draws = [read.span for read in draft.job.reads_of("RANDOM")]
     if any(draft.is_own(span) and not draft.is_replaced(span) for span in draws):
         concerns.append("$RANDOM")
+    for call in calls:  # such as a date that goes into a configuration file
+        redirections = call.context.redirections
+        if any(one.node.operator in _TO_FILE for one in redirections):
+            texts = [one.target for one in redirections if one.node.operator.startswith("<<")]
+            parts = varying_parts(draft.job, [*texts, *(word.value for word in call.words)])
+            parts = [one for one in parts if not draft.is_replaced(one.span)]
+            concerns += [" ".join(one.span.text.split()) for one in parts if one.kind != "unknown"]
     for redirection in editor.site.call.context.redirections:
-        to_file = redirection.node.operator in (">", ">>", "&>", "&>>", ">|")
-        if to_file and render(redirection.target) != "/dev/null":
+        if redirection.node.operator in _TO_FILE and render(redirection.target) != "/dev/null":
             concerns.append("the log file")
     if concerns:
         names = ", ".join(dict.fromkeys(filter(None, concerns)))

@@ -7,7 +7,7 @@ from transpile.model.topology import Topology, launcher_topology
 from transpile.model.values import Operation, pieces
 from transpile.rewrite.launchers.draft import Amount, Editor, exactly
 from transpile.rewrite.launchers.fan_out import Request
-from transpile.rewrite.launchers.written import refusal
+from transpile.rewrite.launchers.written import refusal, split_outside_brackets
 
 _COUNTS = ("nodes", "processes_per_node", "world_size")
 # Where no tasks are asked for, Slurm derives them from these in ways that vary with its version.
@@ -136,23 +136,31 @@ def _check_step(editor: Editor, asked: Request) -> None:
 
 def _check_division(editor: Editor, total: Amount, divisor: Amount | None) -> None:
     """The shell's division would drop the ranks that are left over."""
-    option = editor.stated("world_size")
     if not divisor or divisor.text in ("1", total.text) or (total.number and divisor.number):
         return
-    reads = editor.draft.reads_in(editor.written(option).span) if option else []
-    values = [read.value for read in reads] + [word.value for word in editor.site.call.words]
-    parts = (piece for value in values for piece in pieces(value))
-    if "*" in total.text or any(isinstance(p, Operation) and p.operator == "arith*" for p in parts):
-        return
+    options = filter(None, map(editor.stated, _COUNTS))
+    reads = [read for one in options for read in editor.draft.reads_in(editor.written(one).span)]
+    parts = (piece for read in reads for piece in pieces(read.value))
+    operators = {piece.operator for piece in parts if isinstance(piece, Operation)}
+    if "*" in total.text or operators & {"arith*", "arith/"}:
+        return  # the script derives one count from the others
     text = f"{total.text} must be a multiple of {divisor.text}: every node gets as many ranks."
     editor.draft.mark(editor.span, "topology", text)
+
+
+def _hosts_named(listing: str) -> Amount | None:
+    """The number of hosts in `a:$N,b:$N`, where only their slots are open."""
+    entries = split_outside_brackets(listing, ",")
+    names = {split_outside_brackets(entry, ":")[0] for entry in entries}
+    return None if any("$" in name or "`" in name for name in names) else exactly(len(names))
 
 
 def _of_mpirun(editor: Editor, asked: Request, *, per_node: bool) -> Request:
     draft, site = editor.draft, editor.site
     nodes, each, total = asked.nodes, asked.each, asked.total
     listed = editor.stated("host_file") or editor.stated("hosts")
-    per_host = editor.stated("processes_per_node") or (each and editor.stated("mapping"))
+    mapping = str(option.value) if (option := editor.stated("mapping")) else ""
+    per_host = editor.stated("processes_per_node") or mapping.startswith("ppr:")
     if not total and not each and not site.header:
         raise refusal(editor.span, "mpirun starts one rank for each slot; state a count with -np")
     if per_node and not each and not nodes and listed:
@@ -160,6 +168,8 @@ def _of_mpirun(editor: Editor, asked: Request, *, per_node: bool) -> Request:
     if per_host and each and total and not (total.number and each.number):
         _check_division(editor, total, each)
         return Request(None, each, total)
+    if (hosts := editor.stated("hosts")) and not nodes:
+        nodes = _hosts_named(editor.value(hosts))
     if not listed and not nodes:
         if site.header:
             nodes = _number_of(site.header.topology, "nodes")

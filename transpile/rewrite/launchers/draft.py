@@ -65,7 +65,7 @@ class Draft:
 
     def is_replaced(self, span: Span) -> bool:
         """Whether it lies in text that gives way to an input."""
-        return self.is_own(span) and any(one.contains(span) for one, _, _ in self.inputs)
+        return any(one.contains(span) for one, _, _ in self.inputs)
 
     def mark(self, span: Span, rule: str, text: str, *, for_a_person: bool = True) -> None:
         self.marks.append(Mark(span, f"launcher/{rule}", text, for_a_person))
@@ -194,8 +194,8 @@ class Editor:
         if (setting.text and setting.number is None) or ranged or not text or "\\" in text:
             reason = f"{option.spelling} {setting} is no fixed count; state a number"
             raise refusal(self.written(option).span, reason)
-        lines = [line.span for line in self.draft.job.directives]
-        if setting.number and setting.span and any(one.contains(setting.span) for one in lines):
+        from_header = option.values[-1].text is None
+        if setting.number and from_header and self.site.family != "torchrun":
             # It is a variable such as $SLURM_NTASKS, which torchrun has to do without.
             leaves = self.draft.target == "torchrun"
             return exactly(setting.number) if leaves else Amount(text, setting.number)

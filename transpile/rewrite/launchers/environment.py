@@ -40,6 +40,9 @@ def given_variables(editor: Editor) -> list[Variable]:
     handed = list(handed_on(editor.layer))
     if unnamed := next((one.option for one in handed if not one.name), None):
         raise refusal(editor.span, f"{unnamed.spelling} names a variable that is not known")
+    listing = editor.layer.spec.environment_parameter
+    if any(one.text == f"{listing}_delimiter" for one in _parameters(editor)):
+        raise refusal(editor.span, f"{listing} has a delimiter of its own; use -x")
     setting = dict.fromkeys(one.option for one in handed if one.value is not None)
     found = [variable for option in setting for variable in _written_in(editor, option)]
     exported = {**call.exports, **call.prefix}

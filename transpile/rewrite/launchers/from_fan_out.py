@@ -7,18 +7,19 @@ from dataclasses import replace
 
 from transpile.model.options import last_option
 from transpile.model.values import render
+from transpile.model.varying import scheduler_questions
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers import (
     checks,
     counts,
     environment,
     fan_out,
-    off_cluster,
     starts,
     variables,
 )
 from transpile.rewrite.launchers.draft import Amount, Editor
 from transpile.rewrite.launchers.fan_out import Request
+from transpile.rewrite.launchers.off_cluster import Departure
 from transpile.rewrite.launchers.written import locate, refusal, unquoted, words_at
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
@@ -42,7 +43,8 @@ _PLAIN_HOST = re.compile(r"[\w.-]+")
 _USES_MPI = re.compile(r"horovod|hvd|mpi4py|backend[ =]mpi\b", re.IGNORECASE)
 
 
-def port(editor: Editor) -> None:
+def port(editor: Editor) -> Departure | None:
+    """Returns something if the script now has to be started on each node."""
     draft, source = editor.draft, editor.layer.spec.id
     _check(editor)
     per_node = _starts_nodes(editor)
@@ -80,6 +82,8 @@ def port(editor: Editor) -> None:
     if per_node and draft.target == "torchrun":
         reason = f"the script starts torchrun on its own node, without {source}"
     editor.finish(reason)
+    leaves = draft.target == "torchrun" and not request.is_local
+    return Departure(editor, request, per_node) if leaves else None
 
 
 def _check(editor: Editor) -> None:
@@ -94,8 +98,6 @@ def _check(editor: Editor) -> None:
         if unclear := next((one for one in unlisted if len(one.words) > 1), None):
             reason = f"{unclear.spelling} is not known, so it is not clear where the program begins"
             raise refusal(editor.span, reason)
-    if site.call.context.captured and site.family == "srun":
-        raise refusal(editor.span, "srun asks the nodes a question here")
     if target == "torchrun" and site.program and _calls_mpi(editor):
         raise refusal(
             editor.span, f"{site.program.name} may call MPI, which torchrun does not serve"
@@ -232,7 +234,6 @@ def _remove(editor: Editor, request: Request, setup: list[str]) -> None:
                 draft.start_inputs[new] = "K" if is_rank else starts.shown(request.nodes, "NODES")
         counted = ", K from 0" if "K" in draft.start_inputs.values() else ""
         draft.start = f"{starts.invocation(draft)}  # on each node{counted}"
-        off_cluster.leave(editor, request, per_node=True)
 
 
 def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
@@ -271,6 +272,7 @@ def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
     if single:
         options.insert(0, "--nnodes 1" if number else "--standalone")
         checks.check_step_on_one_node(editor)
+        _check_still_needs_slurm(editor)
     else:
         rank = draft.free_name("NODE_RANK")
         inputs[rank] = "K"
@@ -283,7 +285,6 @@ def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
         order = "in the host file's order" if host_file else "on each node"
         where = f"on each node, K from 0 {order}" if host_file else f"{order}, K from 0"
         draft.start = f"{starts.invocation(draft)}  # {where}"
-        off_cluster.leave(editor, request, per_node=False)
     if number:
         options += [f"--master_addr {quote(address)}"] if address else []
         options.append(f"--master_port {quote(number)}")
@@ -292,6 +293,13 @@ def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
     if "OMP_NUM_THREADS" not in (*site.call.exports, *site.call.prefix):
         text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
         draft.notes.append((editor.span, text))
+
+
+def _check_still_needs_slurm(editor: Editor) -> None:
+    """A job on one node is started as before, and so it keeps its questions to Slurm."""
+    draft = editor.draft
+    if editor.site.header and (variables.slurm_reads(draft) or scheduler_questions(draft.job)):
+        draft.notes.append((editor.span, "it still asks Slurm about its job: submit it as before"))
 
 
 def _meeting_place(editor: Editor, request: Request) -> tuple[str, str]:

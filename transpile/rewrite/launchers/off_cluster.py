@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from transpile.model.options import last_option
 from transpile.model.topology import launcher_topology
@@ -20,44 +21,60 @@ from transpile.syntax import nodes
 _OF_THE_SCRIPT = ("--chdir", "--export", "--array")
 
 
-def leave(editor: Editor, request: Request, *, per_node: bool) -> None:
-    draft, header = editor.draft, editor.site.header
-    shared_values.make_inputs(draft, editor.site)
-    checks.now_runs_on_each_node(editor)
+@dataclass(frozen=True)
+class Departure:
+    """A command that spanned several nodes."""
+
+    editor: Editor
+    request: Request
+    per_node: bool  # it started one task on each node
+
+
+def leave(draft: Draft, departures: Sequence[Departure]) -> None:
+    for one in departures:
+        shared_values.make_inputs(draft, one.editor.site)
+    shared_values.replace_scheduler_answers(draft)
+    for one in departures:
+        checks.now_runs_on_each_node(one.editor)
+    last = departures[-1]
+    header = last.editor.site.header
     concepts = variables.concepts_of(draft, "srun")
-    counting_nodes = ("nodes", "world_size") if per_node else ("nodes",)
+    tasks_are_nodes = all(one.per_node for one in departures)
+    counting_nodes = ("nodes", "world_size") if tasks_are_nodes else ("nodes",)
     others = []
-    for read in _remaining_slurm_reads(editor, request):
+    # In a batch script, a read with a default counts too: it has never needed that default.
+    for read in variables.slurm_reads(draft, defaulted=header is not None):
+        if draft.is_replaced(read.span) or any(_is_dropped(read, one) for one in departures):
+            continue
         if concepts.get(read.name) in counting_nodes and _names_it(read):
-            _take_node_count(draft, read, starts.shown(request.nodes, "NODES"))
+            _take_node_count(draft, read, starts.shown(last.request.nodes, "NODES"))
         else:
             others.append(read)
     asked = header.topology.settings() if header else {}
     numbers = {concept: str(one.number) for concept, one in asked.items() if one.number}
     known = {name: numbers[concept] for name, concept in concepts.items() if concept in numbers}
+    known["SLURM_LAUNCH_NODE_IPADDR"] = "HOST_OF_NODE_0"
     variables.mark_slurm_reads(draft, others, known)
     for call in scheduler_questions(draft.job):
         if draft.is_own(call.span) and not draft.is_replaced(call.span):
-            draft.mark(call.span, "environment", f"{call.words[0]} needs Slurm, and a job of it.")
+            draft.mark(call.span, "environment", f"{call.words[0]} works only under Slurm.")
+        elif not draft.is_own(call.span):
+            name, command = call.span.source.name, call.words[0]
+            text = f"{name} asked {command}, which needs Slurm: give it the answer as an input."
+            draft.mark(last.editor.span, "environment", text)
     lost = [last_option(header.options, name) for name in _OF_THE_SCRIPT] if header else []
     if shown := " ".join(str(one) for one in lost if one and one.text != "ALL"):
         text = f"Started by hand, the script does without {shown} of the #SBATCH lines."
-        draft.mark(editor.span, "environment", text)
+        draft.mark(last.editor.span, "environment", text)
 
 
-def _remaining_slurm_reads(editor: Editor, request: Request) -> list[Read]:
-    """In a batch script, a read with a default counts too: it has never needed that default."""
-    draft = editor.draft
+def _is_dropped(read: Read, departure: Departure) -> bool:
+    """Whether it goes with an option of the old launcher, as in `--jobid $SLURM_JOB_ID`."""
+    editor, request = departure.editor, departure.request
     carried = [one.text for one in (request.nodes, request.each, request.total) if one]
     carried += [one.value for one in request.settings]
-    options = [editor.written(option).span for option in editor.options]
-    return [
-        read
-        for read in variables.slurm_reads(draft, defaulted=editor.site.header is not None)
-        if not draft.is_replaced(read.span)
-        if any(read.name in text for text in carried)
-        or not any(span.contains(read.span) for span in options)
-    ]
+    inside = any(editor.written(option).span.contains(read.span) for option in editor.options)
+    return inside and not any(read.name in text for text in carried)
 
 
 def _names_it(read: Read) -> bool:

@@ -11,7 +11,14 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.job import Job
 from transpile.packs import Rules
 from transpile.rewrite.edits import Edit, Fix, apply_fixes
-from transpile.rewrite.launchers import checks, from_fan_out, from_torchrun, off_cluster, variables
+from transpile.rewrite.launchers import (
+    checks,
+    from_fan_out,
+    from_torchrun,
+    off_cluster,
+    shared_values,
+    variables,
+)
 from transpile.rewrite.launchers.catalog import TARGETS
 from transpile.rewrite.launchers.draft import Draft, Editor
 from transpile.rewrite.launchers.sites import Site, find_sites, serves
@@ -70,12 +77,13 @@ def _draft(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Draf
         for site in foreign:
             draft.mark(site.call.span, "not-ported", f"{site.layer.spec.id} is left as it is.")
     if starter and not serves(starter, target):
+        if (starter, target) == ("srun", "torchrun"):
+            shared_values.replace_scheduler_answers(draft)
         variables.port_started_script(draft, starter)
     elif not sites and not starter and target != "torchrun":
         variables.port_torchrun_rank_script(draft)
-    for site in outermost:
-        if site.family and not serves(site.layer.spec.id, target) and not starter:
-            _port_command(draft, site)
+    if not starter:
+        _port_commands(draft, [site for site in outermost if site.family])
     for site in sites:
         if site not in own and not any(other.holds(site) for other in sites):
             off_cluster.follow_started_script(draft, site)
@@ -86,7 +94,19 @@ def _draft(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Draf
     return draft
 
 
-def _port_command(draft: Draft, site: Site) -> None:
+def _port_commands(draft: Draft, sites: list[Site]) -> None:
+    sites = [site for site in sites if not serves(site.layer.spec.id, draft.target)]
+    # A question such as `$(srun -N1 hostname -i)` may give way to an input.
+    questions = [site for site in sites if site.call.context.captured and site.family == "srun"]
+    ported = [_port_command(draft, site) for site in sites if site not in questions]
+    if departures := [one for one in ported if one]:
+        off_cluster.leave(draft, departures)
+    for site in questions:
+        if not draft.is_replaced(site.call.span):
+            raise refusal(site.call.span, "srun asks the nodes a question here")
+
+
+def _port_command(draft: Draft, site: Site) -> off_cluster.Departure | None:
     span, name = site.call.span, site.layer.spec.id
     if not site.started or site.program is None:
         raise refusal(span, f"{name} is given no program that can be seen")
@@ -99,11 +119,11 @@ def _port_command(draft: Draft, site: Site) -> None:
     inner = [other for other in draft.sites if site.holds(other)]
     if others := [one for one in inner if one.family != "torchrun"]:
         raise refusal(span, f"{name} starts {others[0].layer.spec.id}, which has its own ranks")
-    editor = Editor(draft, site)
+    editor, departure = Editor(draft, site), None
     if site.family == "torchrun":
         from_torchrun.port(editor)
     else:
-        from_fan_out.port(editor)
+        departure = from_fan_out.port(editor)
     checks.check_further_options(editor)
     for option in editor.options:
         for read in option.words[0].via:
@@ -111,6 +131,7 @@ def _port_command(draft: Draft, site: Site) -> None:
                 if write.dead and draft.is_own(write.span):
                     text = f"This branch is switched off, so it still has options of {name}."
                     draft.mark(write.span, "not-ported", text)
+    return departure
 
 
 def _changes(draft: Draft) -> list[Fix]:

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from transpile.model.handing import handed_on
-from transpile.model.values import Choice, Value, pieces
+from transpile.model.options import split_value
+from transpile.model.values import Choice, Value, pieces, render
 from transpile.model.varying import Varying, varying_parts
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.launchers.draft import Draft
@@ -45,7 +46,18 @@ def make_inputs(draft: Draft, site: Site) -> None:
             text = f"Each node now runs {_quoted(part.span)} itself: all must get the same result."
             draft.mark(part.span if draft.is_own(part.span) else site.entry.span, "cadence", text)
         elif not draft.is_replaced(part.span):
-            _replace(draft, site, part, role)
+            _replace(draft, part, role, site.entry.span)
+
+
+def replace_scheduler_answers(draft: Draft) -> None:
+    """Wherever the script keeps what `scontrol` says of its nodes, as that has gone with Slurm."""
+    values = [write.value for write in draft.job.writes]
+    values += [word.value for call in draft.job.calls for word in call.words]
+    for part in varying_parts(draft.job, values):
+        lists_hosts = part.kind == "scheduler" and "hostname" in part.span.text
+        if lists_hosts and draft.is_own(part.span) and not draft.is_replaced(part.span):
+            if _expansion_at(draft, part.span, None):
+                _replace(draft, part, "", None)
 
 
 def _reaching_the_ranks(draft: Draft, site: Site) -> list[Varying]:
@@ -66,6 +78,10 @@ def _meeting_values(draft: Draft, site: Site) -> Iterator[tuple[str, Value]]:
     given = {name: one.value for name, one in {**site.call.exports, **site.call.prefix}.items()}
     given |= {one.name: one.value for one in handed_on(site.layer) if one.value}
     yield from ((name, given[name]) for name in ("MASTER_ADDR", "MASTER_PORT") if name in given)
+    for word in site.started:
+        *ahead, host, number = [(), (), *split_value(word.value, ":")]
+        if render(ahead[-1]).endswith("tcp"):
+            yield from (("MASTER_ADDR", host), ("MASTER_PORT", number))
     for inner in filter(site.holds, draft.sites):
         if (option := inner.layer.option("--rdzv-id")) and option.value:
             yield "RDZV_ID", option.value.value
@@ -78,12 +94,12 @@ def _quoted(span: Span) -> str:
     return " ".join(span.text.replace("\\\n", " ").split())
 
 
-def _replace(draft: Draft, site: Site, part: Varying, role: str) -> None:
-    path = _widened(path_to(draft.script, part.span), site) if draft.is_own(part.span) else []
+def _replace(draft: Draft, part: Varying, role: str, launch: Span | None) -> None:
+    path = _expansion_at(draft, part.span, launch)
     problem = f"each node would work out its own {_quoted(part.span)}"
     advice = "take the value from a variable that every node is given"
     if not path:
-        where = part.span if draft.is_own(part.span) else site.entry.span
+        where = part.span if draft.is_own(part.span) else launch or part.span
         other = "" if draft.is_own(part.span) else f" in {part.span.source.name}"
         raise refusal(where, f"{problem}{other}; {advice}")
     if part.kind in ("random", "time") and _repeats(draft, path):
@@ -103,8 +119,11 @@ def _replace(draft: Draft, site: Site, part: Varying, role: str) -> None:
     draft.inputs.append((node.span, reason, [comment, edit] if comment else [edit]))
 
 
-def _widened(path: list[nodes.Node], site: Site) -> list[nodes.Node]:
+def _expansion_at(draft: Draft, span: Span, launch: Span | None) -> list[nodes.Node]:
     """The way to the largest expansion that holds nothing else, or none if there is no such."""
+    path = path_to(draft.script, span)
+    if isinstance(path[-1], nodes.Quoted) and span.text[:2] + span.text[-1:] == "$()":
+        return [*path, nodes.Literal(span, span.text)]  # in text for another shell
     if not isinstance(path[-1], _EXPANSIONS):
         return []
     if isinstance(path[-1], nodes.ProcessSub):
@@ -115,7 +134,7 @@ def _widened(path: list[nodes.Node], site: Site) -> list[nodes.Node]:
         if isinstance(node, nodes.CommandSub | nodes.ArithSub):
             others = set(walk(node)) - set(walk(source))
             reads = any(isinstance(one, nodes.Param | nodes.ArithName) for one in others)
-            if reads or node.span.contains(site.entry.span):
+            if reads or (launch and node.span.contains(launch)):
                 break
         elif not isinstance(node, nodes.Param):
             continue
@@ -143,7 +162,7 @@ def _repeats(draft: Draft, path: Sequence[nodes.Node]) -> bool:
     span = path[-1].span
     loops = [node for node in path if isinstance(node, _REPEATING)]
     visits = [call.span for call in draft.job.calls] + [read.span for read in draft.job.reads]
-    inside = [one for one in visits if draft.is_own(one) and span.contains(one)]
+    inside = [one for one in visits if span.contains(one)]
     return any(loop.body.span.contains(span) for loop in loops) or len(set(inside)) < len(inside)
 
 

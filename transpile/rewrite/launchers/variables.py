@@ -195,7 +195,14 @@ def port_started_script(draft: Draft, launcher: str) -> None:
         _check_for_torchrun(draft, launcher, port)
     if launcher == "srun":
         others = slurm_reads(draft)
-        mark_slurm_reads(draft, [read for read in others if read.name not in concepts])
+        mark_slurm_reads(
+            draft,
+            [
+                read
+                for read in others
+                if read.name not in concepts and not draft.is_replaced(read.span)
+            ],
+        )
     if not per_node and not _hands_on_rank(draft, concepts):
         text = f"The program must learn its global rank from {draft.target}, and not {launcher}."
         draft.mark(reads[0].span, "program", text)

@@ -38,10 +38,10 @@ from transpile.emit.python.code import (
     write_to,
 )
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
-from transpile.emit.python.embedded import early_variables
 from transpile.emit.python.tree import Clause, Compound
-from transpile.emit.python.usage import split_options
+from transpile.model.embedded import early_variables
 from transpile.model.tokens import lone_param
+from transpile.model.usage import split_options
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

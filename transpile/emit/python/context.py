@@ -22,9 +22,9 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.option_strings import choose_word_lists
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
-from transpile.emit.python.usage import Usage
 from transpile.emit.python.variables import Variables
 from transpile.model.facts import Facts, Truth
+from transpile.model.usage import Usage
 from transpile.packs import Rules
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span

@@ -16,8 +16,8 @@ from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.heading import heading
 from transpile.emit.python.placement import Draft, place_variables
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
-from transpile.emit.python.usage import Usage
 from transpile.model.job import Job
+from transpile.model.usage import Usage
 from transpile.packs import load_rules
 
 __all__ = ["Emitted", "PythonOptions", "emit_python"]

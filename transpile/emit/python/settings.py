@@ -7,7 +7,7 @@ import re
 from transpile.emit.python import arguments, reads
 from transpile.emit.python.code import Expr, call, listing, string
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
-from transpile.emit.python.usage import split_options
+from transpile.model.usage import split_options
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 

@@ -27,9 +27,9 @@ from transpile.emit.python.code import (
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.naming import is_free_name
 from transpile.emit.python.tree import Line, Suite
-from transpile.emit.python.usage import LOOPS, Mention
 from transpile.emit.python.variables import Kind, Storage, Variable
 from transpile.model.facts import Step
+from transpile.model.usage import LOOPS, Mention
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text

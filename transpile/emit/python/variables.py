@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import takewhile
 
 from transpile.emit.python.code import Expr, Type, is_decimal
-from transpile.emit.python.usage import NAME, Mention, Usage, declared_flags
 from transpile.model.facts import Facts, Step, Truth
 from transpile.model.tokens import flat_parts
+from transpile.model.usage import NAME, Mention, Usage, declared_flags
 from transpile.packs import Rules
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range

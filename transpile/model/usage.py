@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from transpile.emit.python.embedded import embedded_code
+from transpile.model.embedded import embedded_code
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import children
 from transpile.syntax.words import command_name, literal_text

@@ -14,6 +14,8 @@ from transpile import api
 TARGETS = ("python", "shell")
 # Where bash reports one of these, the launcher stops instead of passing garbage on.
 ALLOWED_TO_DIFFER = re.compile(r"syntax error|division by 0|too great|bad array|substring expr")
+# These warnings excuse nothing that the grammar draws.
+STILL_THE_SAME = re.compile(r"handed to bash|a `\$NAME` inside the input")
 FAULTS = ("crashes", "hangs", "differs")
 
 
@@ -46,7 +48,7 @@ def compare_job(job: Job, target):
             return Comparison("crashes", messages, job.scenarios[0])
         if any(result.status in (api.Status.FAILED, api.Status.KEPT) for result in results):
             return Comparison("refused", messages)
-        if problems:
+        if not all(STILL_THE_SAME.match(one.message) for one in problems):
             return Comparison("warned", messages)
         name = results[0].output.name if target == "python" else "job.sh"
         converted = {one: (top / "source" / one).read_text() for one in {*job.files, name}}

@@ -167,7 +167,8 @@ KEYS = ["", "0", "1", "2", "3", "4", "01", " 1", "10", "a", "b", "c", "d", "*"]
 
 def test_ranks_become_a_table(clean):
     result = clean("rank=$1\n" + branches(bound("0123"), "$rank"), KEYS)
-    assert "DEVICES=(0 1 2 3)\nNUMA_NODES=(0 0 1 1)\n\ncase $rank in\n[0-3])\n" in result
+    tables = "DEVICE_BY_RANK=(0 1 2 3)\nNUMA_NODE_BY_RANK=(0 0 1 1)\n"
+    assert tables + "\ncase $rank in\n[0-3])\n" in result
 
 
 @pytest.mark.parametrize(

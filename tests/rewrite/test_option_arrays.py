@@ -58,7 +58,7 @@ def behaviour(tmp_path):
         ('X="--a \'b c\' \\"d\\" # {e,f} \\$G ~/h 1,2 k=v"; run $X', '"#" "{e,f}"'),
         ('L="1 2"; X="--a=$L"; run $X', "(--a=$L)"),
         ('X="--a $@"; run $X', "(--a $@)"),
-        ('X="--a ${1:-b c} ${DIR}"x; run $X', '(--a ${1:-b c} "${DIR}x")'),
+        ('X="--a ${1:-b c} ${DIR}"x; run $X', "(--a ${1:-b c} ${DIR}x)"),
         ('X="--a $DIR"x; run $X', '"${DIR}x"'),
         ('f() { local X="--a $1"; run $X; }; f "$1"', "local X=(--a $1)"),
         ('X="--a   b"; echo "with $X"; echo $X; run $X', 'echo "with ${X[*]}"'),

@@ -17,13 +17,15 @@ def test_elements_and_slices():
     assert_like_bash(cases, "a=(1 2 3)")
 
 
-def test_set_item_refuses_gaps():
+def test_set_item_leaves_gaps():
     items = ["a"]
     set_item(items, 1, "b")
     set_item(items, -2, "c")
     assert items == ["c", "b"]
-    with pytest.raises(LaunchError, match="sparse"):
-        set_item(items, 3, "d")
+    set_item(items, 3, "d")
+    assert items == ["c", "b", None, "d"]
+    with pytest.raises(LaunchError, match="subscript"):
+        set_item(items, -5, "e")
 
 
 @pytest.mark.parametrize("count", [0, 300, 2100])

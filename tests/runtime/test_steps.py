@@ -69,7 +69,7 @@ CASES = {
     "changed shell": (
         "PATH=/no; IFS=_a; set -fuC; printf() { :; }; readonly R=1; export B=$R",
         ". ./lib; eval 'echo $R'; /usr/bin/printenv B",
-        "source('./lib'); bash('echo $R'); run(['/usr/bin/printenv', 'B'])",
+        "source('./lib', IFS=' '); bash('echo $R'); run(['/usr/bin/printenv', 'B'])",
     ),
     "its exit trap": (
         "trap 'echo \"it'\\''s\" $? $A' EXIT; A=1",

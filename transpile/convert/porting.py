@@ -84,12 +84,15 @@ def ported(job: Job, options: Options) -> Rewriting:
 
 
 def clean(work: Rewriting) -> tuple[Entry, ...]:
-    from transpile.rewrite.clean.own_text import own_text_note
+    from transpile.rewrite.clean.own_text import moved_lines_warning, own_text_note
     from transpile.rewrite.clean.rules import CLEAN_RULES
 
-    untouched = own_text_note(work.state.job)
+    before = work.state
+    untouched = own_text_note(before.job)
     notes = [work.state.relocated(untouched)] if untouched else []
     changes = work.apply(CLEAN_RULES)
+    if moved := moved_lines_warning(before.job, work.state.source.text):
+        notes.append(before.relocated(moved))
     notes += [
         Diagnostic.at("warning", one.span, one.fix.reason) for one in changes if not one.fix.safe
     ]

@@ -31,8 +31,8 @@ def analyze(
     not in `env` stay unknown. `Job.facts` ignores both, and is computed when first asked for.
     """
     packs = rules or load_rules()
-    job = Job(script, lambda: prove(script, packs), directives=gather_directives(script))
-    shell = _new_shell(job, packs, cautious=False)
+    job = Job(script, packs, prove, directives=gather_directives(script))
+    shell = _new_shell(job, cautious=False)
     if args is not None:
         words = tuple(Field((Text(word),)) for word in args)
         shell.state.put("@", Variable(items=words, assigned=NEVER, inherited=True))
@@ -44,21 +44,21 @@ def analyze(
     return job
 
 
-def prove(script: Script, rules: Rules | None = None) -> Facts:
-    """`Job.facts` alone, for a caller that needs nothing else of the job."""
-    shell = _new_shell(Job(script, Facts), rules or load_rules(), cautious=True)
+def prove(job: Job) -> Facts:
+    shell = _new_shell(Job(job.script, job.rules, prove), cautious=True)
+    shell.libraries = job.libraries
     # An unfinished pass has not seen every visit to a node, so only its steps can be trusted.
     return shell.facts if _follow(shell) else Facts(steps=shell.facts.steps)
 
 
-def _new_shell(job: Job, rules: Rules, *, cautious: bool) -> Shell:
+def _new_shell(job: Job, *, cautious: bool) -> Shell:
     source = job.script.source
     zero: Value = (Symbol(Origin.SHELL, "0", "$0", shapes.PATH),)
     if source.path is not None and not cautious:
         zero = (Text(str(source.path.absolute())),)
     state = nested.new_state(fields.arguments_from(1))
     budget = _BASE_BUDGET + len(source.text)
-    return Shell(job, rules, cautious, state, flow.execute, budget, zero, files=[source])
+    return Shell(job, job.rules, cautious, state, flow.execute, budget, zero, files=[source])
 
 
 def _follow(shell: Shell) -> bool:

@@ -14,23 +14,12 @@ from transpile.model.fields import Fields, any_words, unsplit
 from transpile.model.job import Call
 from transpile.model.shapes import blurred, fresh, shape_of
 from transpile.model.shell import Shell
+from transpile.model.shell_options import LETTERS
 from transpile.model.splitting import cut_up, split
 from transpile.model.state import Variable, maybe
 from transpile.model.values import ALWAYS, NEVER, Condition, Field, Text, Value, constant, render
 
 Builtin = Callable[[Shell, Call, Fields], None]
-
-_OPTION_LETTERS = {
-    "e": "errexit",
-    "u": "nounset",
-    "x": "xtrace",
-    "a": "allexport",
-    "f": "noglob",
-    "v": "verbose",
-    "E": "errtrace",
-    "C": "noclobber",
-    "m": "monitor",
-}
 
 
 def outcome(call: Call, *, expected: bool = False) -> Condition:
@@ -61,8 +50,8 @@ def set_options(shell: Shell, words: Fields) -> Fields | None:
                 named = words[index].text
                 for name in (named,) if named else ("errexit", "nounset", "pipefail"):
                     state.set_option(name, setting if named else Truth.MAYBE)
-            elif letter in _OPTION_LETTERS:
-                state.set_option(_OPTION_LETTERS[letter], setting)
+            elif letter in LETTERS:
+                state.set_option(LETTERS[letter], setting)
         index += 1
     return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import takewhile
@@ -12,10 +13,11 @@ from transpile.model.expansion import fields_of, text_of, value_of
 from transpile.model.facts import Step, Truth
 from transpile.model.fields import Fields, is_single, word_shape
 from transpile.model.job import Call, Export, Redirection
+from transpile.model.libraries import Libraries
 from transpile.model.operations import unknown
 from transpile.model.shell import Shell
 from transpile.model.splitting import cut_up
-from transpile.model.state import Definitions, State, Variable, maybe, written_since
+from transpile.model.state import SOURCED, Definitions, State, Variable, maybe, written_since
 from transpile.model.values import ALWAYS, NEVER, Choice, Field, Text, all_of, leaves, negate
 from transpile.syntax import nodes
 
@@ -108,6 +110,7 @@ def _dispatch(
     if first.when is ALWAYS and first.text is not None:
         return _run(shell, node, words, outer)
     special = {*shell.state.functions, *BUILTINS, *_NESTING, "exec", "builtin"}
+    special |= shell.libraries.functions if shell.libraries else set()
     shape = word_shape(first)
     if first.when is not ALWAYS and (
         shell.cautious
@@ -157,7 +160,16 @@ def _run_unnamed(
     if open_name and shell.state.functions:
         functions.assume_any_called(shell)
     shell.note_function(node, Truth.MAYBE if open_name and shell.state.functions else Truth.NO)
-    _start(shell, _record(shell, node, words, outer, builtin=False), words)
+    call = _record(shell, node, words, outer, builtin=False)
+    if shell.libraries and _names_sourced_function(shell.libraries, first):
+        return nested.take_step(shell, call, Step.FUNCTION)
+    _start(shell, call, words)
+
+
+def _names_sourced_function(libraries: Libraries, first: Field) -> bool:
+    """For a name that is put together, such as `setup_$MODEL`."""
+    pattern = nested.step_words((first,))[0]
+    return pattern.strip("*") != "" and bool(fnmatch.filter(libraries.functions, pattern))
 
 
 def _run(
@@ -213,6 +225,9 @@ def _run_command(
             shell.leave(shell.exits)
         return
     action = BUILTINS.get(name) or _NESTING.get(name)
+    if inner is words and _is_sourced_function(shell, name, is_builtin=action is not None):
+        call = _record(shell, node, words, outer, builtin=False)
+        return nested.take_step(shell, call, Step.FUNCTION)
     if action is None:
         return _start(shell, _record(shell, node, words, outer, builtin=False), inner)
     call = _record(shell, node, inner, outer, builtin=True, listed=name not in DECLARING)
@@ -220,6 +235,15 @@ def _run_command(
         _print(shell, node, inner)
     shell.state.status = ALWAYS
     action(shell, call, inner[1:])
+
+
+def _is_sourced_function(shell: Shell, name: str, *, is_builtin: bool) -> bool:
+    libraries = shell.libraries
+    if libraries is None or shell.state.option(SOURCED) is Truth.NO:
+        return False
+    if shell.rules.is_environment_step([name]):
+        return False
+    return name in libraries.functions if is_builtin else libraries.may_define(name)
 
 
 def _is_silent(name: str, words: Fields) -> bool:

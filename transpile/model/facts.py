@@ -47,6 +47,7 @@ class Settings:
 
     errexit: Truth = Truth.MAYBE
     nounset: Truth = Truth.MAYBE
+    pipefail: Truth = Truth.MAYBE
     default_ifs: bool = False
     after_source: bool = True  # a sourced file may have set options or defined functions
 
@@ -56,6 +57,7 @@ class Step(Enum):
 
     ENVIRONMENT = "environment"  # a rule pack says that it reads and changes exports alone
     SOURCE = "source"  # it can read and change any variable
+    FUNCTION = "function"  # it is, or may be, a function or alias of a sourced file
 
 
 @dataclass
@@ -70,6 +72,8 @@ class Facts:
     exports: dict[tuple[nodes.Node, str], Truth] = field(default_factory=dict)
     settings: dict[nodes.Node, Settings] = field(default_factory=dict)  # for each Command
     steps: dict[nodes.Node, Step] = field(default_factory=dict)  # by Simple
+    # The script's variables that may be unset at a step that can tell unset from empty.
+    unset_at_steps: set[str] = field(default_factory=set)
     # By Simple: is its first word one of the script's own functions when it runs?
     calls_function: dict[nodes.Node, Truth] = field(default_factory=dict)
 

@@ -9,8 +9,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transpile.model.facts import Facts, Step, Truth
+from transpile.model.libraries import Libraries
 from transpile.model.paths import MAX_PATHS, Decision, explore
-from transpile.model.values import ALWAYS, Condition, Field, Origin, Read, Value, Write, render
+from transpile.model.values import (
+    ALWAYS,
+    NEVER,
+    Condition,
+    Field,
+    Origin,
+    Read,
+    Value,
+    Write,
+    render,
+)
+from transpile.packs import Rules
 from transpile.records import record
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -168,6 +180,7 @@ class Reference:
     call: Call
     path: Path | None = None  # the file, if it was found
     script: nodes.Script | None = None  # its tree, if it was followed
+    tree: nodes.Script | None = None  # its tree, if it could be read
 
 
 @dataclass(eq=False, repr=False)
@@ -175,7 +188,8 @@ class Job:
     """Lists are in the order of execution, and cover the scripts that were followed too."""
 
     script: nodes.Script
-    prove: Callable[[], Facts]
+    rules: Rules
+    prove: Callable[[Job], Facts]
     calls: list[Call] = field(default_factory=list)
     # Those that constants rule out, that follow an exit, or whose function is never called.
     dead_calls: list[Call] = field(default_factory=list)
@@ -196,7 +210,21 @@ class Job:
     @cached_property
     def facts(self) -> Facts:
         """What holds whatever the inputs, the sourced files and the script's own path are."""
-        return self.prove()
+        return self.prove(self)
+
+    @cached_property
+    def libraries(self) -> Libraries:
+        return Libraries(self)
+
+    @cached_property
+    def from_caller(self) -> set[str]:
+        """The variables that the script, or a script that it sources or starts, takes as inputs."""
+        return {
+            read.name
+            for read in self.reads
+            if read.assigned is NEVER
+            or (read.assigned is not ALWAYS and read.span.source is not self.script.source)
+        }
 
     def writes_of(self, name: str) -> list[Write]:
         return self._writes_by_name.get(name, [])

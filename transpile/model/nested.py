@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from transpile.diagnostics import ScriptError
-from transpile.model import functions, outputs, shapes, variables
+from transpile.model import functions, outputs, shapes, sourced, variables
 from transpile.model.built import HOLE, BuiltText
 from transpile.model.builtins import outcome, set_options
 from transpile.model.facts import Step, Truth
@@ -216,7 +216,10 @@ def take_step(shell: Shell, call: Call, step: Step) -> None:
     call.step = step
     if shell.proves(call.node) and shell.facts.steps.get(call.node) is not Step.SOURCE:
         shell.facts.steps[call.node] = step
-    variables.allow_overrides(shell, exported_only=step is Step.ENVIRONMENT)
+    if step is Step.ENVIRONMENT:
+        variables.allow_overrides(shell, exported_only=True)
+    elif shell.libraries:
+        sourced.allow_for(shell, shell.libraries, call.node, step)
     if step is Step.SOURCE or not shell.cautious:
         shell.state.set_option(SOURCED, Truth.YES)
     shell.state.status = outcome(call, expected=True)
@@ -235,9 +238,10 @@ def source(shell: Shell, call: Call, words: Fields) -> None:
     known = known or bool(
         texts and all(shell.rules.is_environment_step(["source", text]) for text in texts)
     )
+    known = known and not (shell.libraries and shell.libraries.is_library(call.node))
     step = Step.ENVIRONMENT if known else Step.SOURCE
     script = (
-        None if shell.cautious else _refer(shell, call, words[0], sourced=True, follow=not known)
+        None if shell.cautious else _refer(shell, call, words[0], is_sourced=True, follow=not known)
     )
     if script is None:
         return take_step(shell, call, step)
@@ -257,16 +261,17 @@ def source(shell: Shell, call: Call, words: Fields) -> None:
 
 
 def _refer(
-    shell: Shell, call: Call, target: Field, *, sourced: bool, follow: bool = True
+    shell: Shell, call: Call, target: Field, *, is_sourced: bool, follow: bool = True
 ) -> nodes.Script | None:
     """Record a reference to a script. Returns its tree if it is to be followed."""
     path = _find(shell, target)
-    script = _load(shell, path) if path and follow else None
+    tree = _load(shell, path) if path else None
+    script = tree if follow else None
     if script is not None:
         running = any(file.path and file.path.resolve() == path for file in shell.files)
         if running or shell.nesting >= MAX_NESTING or shell.thrifty or shell.state.dead:
             script = None
-    shell.job.references.append(Reference(sourced, target, call, path, script))
+    shell.job.references.append(Reference(is_sourced, target, call, path, script, tree))
     return script
 
 
@@ -354,7 +359,7 @@ def _follow_shell(shell: Shell, call: Call, words: Fields) -> bool:
 
 
 def _start_script(shell: Shell, call: Call, words: Fields, options: Fields) -> None:
-    script = _refer(shell, call, words[0], sourced=False)
+    script = _refer(shell, call, words[0], is_sourced=False)
     if script is None or script.source.path is None:
         return
     with _child(shell, call, words[0], (Text(str(script.source.path)),), words[1:]):

@@ -19,6 +19,7 @@ from transpile.syntax import nodes
 from transpile.syntax.source import Source, Span
 
 if TYPE_CHECKING:
+    from transpile.model.libraries import Libraries
     from transpile.packs import Rules
 
 T = TypeVar("T")
@@ -59,6 +60,7 @@ class Shell:
     budget: int  # of commands
     zero: Value  # $0
     facts: Facts = field(default_factory=Facts)
+    libraries: Libraries | None = None  # for a cautious pass, from the other one
     work: int = 0
     context: Context = field(default_factory=Context)
     parent: Call | None = None
@@ -223,6 +225,7 @@ class Shell:
         now = Settings(
             option("errexit"),
             option("nounset"),
+            option("pipefail"),
             self.ifs() == BLANKS,
             option(SOURCED) is not Truth.NO,
         )
@@ -230,6 +233,7 @@ class Shell:
             now = Settings(
                 _both(earlier.errexit, now.errexit),
                 _both(earlier.nounset, now.nounset),
+                _both(earlier.pipefail, now.pipefail),
                 earlier.default_ifs and now.default_ifs,
                 earlier.after_source or now.after_source,
             )

@@ -7,6 +7,9 @@ from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 
 BLANKS = " \t\n"
+_OPTION = regex(r"--?[A-Za-z]|--[\0\w]")
+_PATH_OR_VALUE = regex(r"[/=]|\.[A-Za-z]\w*$")
+_AHEAD_OF_A_WORD = regex(r"\0+([A-Za-z]|\.+/|--)")
 _RUNS = regex(r"[ \t\n]+|[^ \t\n]+")
 
 
@@ -71,3 +74,33 @@ def lone_param(word: n.Word) -> n.Param | None:
 
 def is_whole_value(param: n.Param) -> bool:
     return not (param.operator or param.prefix) and (param.index is None or param.index.every)
+
+
+def is_option(word: n.Word) -> bool:
+    return _OPTION.match(written_text(word)) is not None
+
+
+def takes_value(word: n.Word | None) -> bool:
+    """Is it an option whose value may be the next word?"""
+    return word is not None and is_option(word) and "=" not in written_text(word)
+
+
+def splitting_parts(word: n.Word, is_value: bool = False) -> set[n.Part]:
+    """The expansions in which a value from outside splits, as in bash.
+
+    The others are joined to text as a path or an option's value, and stay in one argument.
+    """
+    parts = [part for part, _ in flat_parts(word)]
+    expansions = [part for part in parts if not isinstance(part, n.Literal | n.Quoted | n.Tilde)]
+    text = written_text(word)
+    if not text.strip("\0") or not (is_value or _PATH_OR_VALUE.search(text)):
+        return set(expansions)
+    found: set[n.Part] = set()
+    # Behind a complete word it adds words, and ahead of one it may be a wrapper and its options.
+    body = text.rstrip("\0")
+    complete = body[-1].isalnum() or body[-1] in "]})"
+    if (trailing := len(text) - len(body) - (not complete)) > 0:
+        found.update(expansions[-trailing:])
+    if not is_value and _AHEAD_OF_A_WORD.match(text):
+        found.update(expansions[: len(text) - len(text.lstrip("\0"))])
+    return found

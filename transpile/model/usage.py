@@ -10,7 +10,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from transpile.model.embedded import embedded_code
+from transpile.model.shell_options import option_changes, shebang_options
 from transpile.syntax import nodes as n
+from transpile.syntax.source import Span
 from transpile.syntax.walk import children
 from transpile.syntax.words import command_name, literal_text
 
@@ -67,6 +69,8 @@ class Usage:
         self.declarations: list[n.Declaration] = []
         self.embedded: dict[n.Node, n.Block] = {}  # the code in the text of let, trap and eval
         self.originals: dict[n.Node, n.Node] = {}
+        self.trap_handlers: list[n.Function] = []  # each trap's text, as a function with no name
+        self.code_of: dict[n.Function | None, list[n.Node]] = defaultdict(list)
         self._inside: dict[n.Node, list[Mention]] = defaultdict(list)
         self._holders: dict[str, set[n.Node]] = {}
         self._index(script.body, None, None)
@@ -77,6 +81,7 @@ class Usage:
         pending = [(root, function)]
         while pending:
             node, function = pending.pop()
+            self.code_of[function].append(node)
             if isinstance(node, n.Function):
                 self.functions[node.name].append(node)
                 function = node
@@ -90,6 +95,7 @@ class Usage:
                     owner = function
                     if command_name(node) == "trap":  # it runs later, as a function would
                         owner = n.Function(node.span, "", n.Group(node.span, code))
+                        self.trap_handlers.append(owner)
                     self._index(code, owner, node.span.start if anchor is None else anchor)
             for name, where, writes, array in self._mentioned(node):
                 edge = where.span.end if writes else where.span.start
@@ -105,6 +111,18 @@ class Usage:
         self.mentions[mention.name].append(mention)
         for holder in (node, *self.ancestors(node)):
             self._inside[holder].append(mention)
+
+    def add_mention(self, name: str, command: n.Simple, *, writes: bool = False) -> None:
+        """Register what a command does to a variable that its own text does not name."""
+        function = next(key for key, nodes in self._code_sets.items() if command in nodes)
+        place = self.place_of(command)
+        position = place.end if writes else place.start
+        self._record(Mention(name, command, function, position, writes), command)
+        self.mentions[name].sort(key=lambda mention: mention.position)
+
+    @cached_property
+    def _code_sets(self) -> dict[n.Function | None, set[n.Node]]:
+        return {function: set(nodes) for function, nodes in self.code_of.items()}
 
     def _mentioned(self, node: n.Node) -> Iterator[tuple[str, n.Node, bool, bool]]:
         match node:
@@ -169,6 +187,11 @@ class Usage:
             yield parent
             node = parent
 
+    def place_of(self, node: n.Node) -> Span:
+        """Code inside a string counts as the command that holds it."""
+        spans = (one.span for one in (node, *self.ancestors(node)))
+        return next((one for one in spans if one.source is self.script.source), self.script.span)
+
     def enclosing(self, node: n.Node, kind: type[_N]) -> _N | None:
         return next((one for one in self.ancestors(node) if isinstance(one, kind)), None)
 
@@ -224,6 +247,20 @@ class Usage:
                 for holder in (call, *self.ancestors(call)):
                     called[holder].add(name)
         return called
+
+    @cached_property
+    def options(self) -> set[str]:
+        """The shell options that the script turns on anywhere."""
+        changes = [shebang_options(self.script), *map(option_changes, self.named("set", "shopt"))]
+        return {name for found in changes for name, on in found.items() if on}
+
+    def traps(self, condition: str) -> list[n.Simple]:
+        """The `trap` commands that may be for ERR, EXIT or a signal."""
+        return [
+            one
+            for one in self.named("trap")
+            if any((literal_text(word) or condition).upper() == condition for word in one.words[2:])
+        ]
 
     @cached_property
     def shifts_arguments(self) -> bool:

@@ -35,6 +35,7 @@ class Environment:
     packages: tuple[str, ...]
     programs: tuple[str, ...]  # patterns for commands that are jobs even without a launcher
     chores: tuple[str, ...]  # patterns for Python modules that are not
+    tools: tuple[str, ...]  # patterns for other commands that are programs, and no functions
 
     def has_step(self, words: Sequence[str]) -> bool:
         if len(words) > 1 and words[0] in ("source", "."):
@@ -67,4 +68,5 @@ def read_environment(table: Table) -> Environment:
         packages=table.texts("packages"),
         programs=table.texts("programs"),
         chores=table.texts("chores"),
+        tools=table.texts("tools"),
     )

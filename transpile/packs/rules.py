@@ -43,6 +43,10 @@ class Rules:
         """Whether callers commonly export the name, so that assigning to it reaches programs."""
         return name in self._known_variables
 
+    def is_known_program(self, name: str) -> bool:
+        """Whether a command is taken for a program even where an unread file may define it."""
+        return name in self._command_names or name in self.programs or name in self._tools
+
     def commands_named(self, name: str) -> list[CommandSpec]:
         """The entries for a program's base name, those of later packs first."""
         if name not in self._named:
@@ -58,6 +62,11 @@ class Rules:
     def _step_names(self) -> NameSet:
         commands = (command for pack in self.environments for command in pack.commands)
         return NameSet(("source", ".", *(command[0] if command else "*" for command in commands)))
+
+    @cached_property
+    def _tools(self) -> NameSet:
+        steps = (command[0] for pack in self.environments for command in pack.commands if command)
+        return NameSet((*steps, *(name for pack in self.environments for name in pack.tools)))
 
     @cached_property
     def _command_names(self) -> NameSet:

@@ -11,17 +11,26 @@ from transpile.runtime.options import LaunchError, checked, complain
 
 def item(items: Sequence[object], index: int) -> str:
     """One element, or "" if there is none."""
-    return str(items[index]) if -len(items) <= index < len(items) else ""
+    found = items[index] if -len(items) <= index < len(items) else None
+    return "" if found is None else str(found)
 
 
 def set_item(items: list[Any], index: int, value: object) -> None:
-    """Replace an element, or add one at the end."""
-    if index == len(items):
-        items.append(value)
-    elif -len(items) <= index < len(items):
-        items[index] = value
-    else:
-        raise LaunchError(f"cannot set element {index} of {len(items)}: no sparse arrays")
+    """Set an element; None fills any gap ahead of it."""
+    if index < -len(items):
+        raise LaunchError(f"{index}: bad array subscript")
+    items += [None] * (index + 1 - len(items))
+    items[index] = value
+
+
+def present(items: list[Any]) -> list[Any]:
+    """An array's elements, without its gaps."""
+    return [one for one in items if one is not None]
+
+
+def indices(items: list[Any]) -> list[str]:
+    """The places that hold an element."""
+    return [str(index) for index, one in enumerate(items) if one is not None]
 
 
 def items_from(items: list[Any], offset: int, length: int | None = None) -> list[Any]:

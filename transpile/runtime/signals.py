@@ -16,6 +16,8 @@ from transpile.runtime.options import OPTIONS, complain
 
 TRAPS: dict[int, Any] = {}  # handlers by signal number; 0 is EXIT
 LAST_STATUS = [0]  # what a signal's handler is given
+FATAL_SIGNALS = (signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM, signal.SIGXCPU, signal.SIGVTALRM)
+SCRIPT_LINE = [0]  # of the command under way, for an ERR trap that reports it
 
 
 def trap(handler: Any, *conditions: str | int) -> None:
@@ -31,6 +33,9 @@ def trap(handler: Any, *conditions: str | int) -> None:
             signal.signal(signal.SIGPIPE, lambda *_: os._exit(run_exit_trap(141)))
             if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
                 signal.signal(signal.SIGHUP, process.pass_signal_on)
+            for fatal in FATAL_SIGNALS:
+                if signal.getsignal(fatal) == signal.SIG_DFL:
+                    signal.signal(fatal, die_of)
         elif number not in signal.valid_signals():
             complain(f"trap: {condition}: invalid signal specification")
         elif number not in (signal.SIGKILL, signal.SIGSTOP):
@@ -46,9 +51,18 @@ def trap_signal(handler: Any, number: int) -> None:
         signal.signal(number, lambda *_: handler(LAST_STATUS[0]))
     elif handler is None:
         stops = number in (signal.SIGINT, signal.SIGTERM)
-        signal.signal(number, process.pass_signal_on if stops else signal.SIG_DFL)
+        default = die_of if number in FATAL_SIGNALS else signal.SIG_DFL
+        signal.signal(number, process.pass_signal_on if stops else default)
     else:
         signal.signal(number, signal.SIG_IGN)
+
+
+def die_of(number: int, _frame: object) -> None:
+    """Run the EXIT trap at once, as bash does, and then let the signal end the launcher."""
+    process.JOB.pids = []  # the job runs on
+    run_exit_trap(LAST_STATUS[0])
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
 
 
 def running_functions() -> set[FrameType]:
@@ -71,6 +85,12 @@ def run_error_trap(handler: Any, set_in: set[FrameType], status: int) -> None:
     installed, OPTIONS.on_error = OPTIONS.on_error, None
     handler(status)
     OPTIONS.on_error = OPTIONS.on_error or installed
+
+
+def at_line(number: int, status: int = 0) -> int:
+    """Note the shell script's line for the ERR trap, and pass a status on."""
+    SCRIPT_LINE[0] = number
+    return status
 
 
 def run_exit_trap(status: int) -> int:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from transpile.runtime.patterns import literal, matches
 
-_GLOBBING: dict[str, bool] = {}
+GLOBBING: dict[str, bool] = {}
 _RANGES = dict(digit="0-9", lower="a-z", upper="A-Z", alpha="a-zA-Z", alnum="0-9a-zA-Z")
 
 
@@ -47,7 +47,7 @@ def _split(text: str, ifs: str | None) -> Iterator[re.Match[str]]:
 
 def _expand(pattern: str, text: str) -> list[str]:
     """The files that match the pattern, or else the text."""
-    if _GLOBBING:  # with: set_globbing
+    if GLOBBING:  # with: set_globbing
         return _expand_with_options(pattern, text)
     if not re.search(r"(?<!\\)[*?[]", pattern):
         return [text]
@@ -77,20 +77,20 @@ def paths(pattern: object) -> list[str]:
 
 def set_globbing(**options: bool) -> None:
     """Switch any of: enabled, nullglob, dotglob, globstar, extglob."""
-    _GLOBBING.update(options)
+    GLOBBING.update(options)
 
 
 def _expand_with_options(pattern: str, text: str) -> list[str]:
     """Like _expand, following the switches of set_globbing."""
-    if not _GLOBBING.get("enabled", True) or not _has_wildcard(pattern):
+    if not GLOBBING.get("enabled", True) or not _has_wildcard(pattern):
         return [text]
     found = [""]
     for part, slashes in re.findall(r"(?s)(?=.)([^/]*)(/*)", pattern):
-        if part == "**" and _GLOBBING.get("globstar"):
+        if part == "**" and GLOBBING.get("globstar"):
             below = [path for folder in found for path in _descendants(folder)]
             found += [f"{path}/" for path in below if os.path.isdir(path)] if slashes else below
         elif _has_wildcard(part):
-            part = part if _GLOBBING.get("extglob") else re.sub(r"\\?\(", r"\\(", part)
+            part = part if GLOBBING.get("extglob") else re.sub(r"\\?\(", r"\\(", part)
             found = [
                 folder + name + slashes[:1]
                 for folder in found
@@ -100,7 +100,7 @@ def _expand_with_options(pattern: str, text: str) -> list[str]:
         else:
             found = [folder + re.sub(r"\\(.)", r"\1", part) + slashes for folder in found]
     found = _collated([path for path in found if os.path.lexists(path)])
-    return found if found or _GLOBBING.get("nullglob") else [text]
+    return found if found or GLOBBING.get("nullglob") else [text]
 
 
 def _has_wildcard(pattern: str) -> bool:
@@ -114,7 +114,7 @@ def _entries(folder: str, hidden: bool = False) -> list[str]:
         names = os.listdir(folder or ".")
     except OSError:
         return []
-    return [name for name in names if hidden or _GLOBBING.get("dotglob") or name[0] != "."]
+    return [name for name in names if hidden or GLOBBING.get("dotglob") or name[0] != "."]
 
 
 def _descendants(folder: str) -> Iterator[str]:

@@ -17,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from transpile.runtime import process, signals
+from transpile.runtime import process, signals, splitting
 from transpile.runtime.dry_run import STARTUP, show_command
 from transpile.runtime.options import OPTIONS, attempt, checked, complain, set_options
 from transpile.runtime.streams import move_descriptor
@@ -25,6 +25,7 @@ from transpile.runtime.variables import (
     EXPORT_LATER,
     STEP_VARIABLES,
     ShellVariable,
+    lookup,
     mapping,
     put_env,
 )
@@ -55,7 +56,8 @@ REPORT_STATE = r"""
 builtin printf '%s\0' "$__step_status" "$__step_options" "$__step_1" "$__step_2" "$#" "$@"
 builtin set +aeuvx +o posix
 builtin trap -p; builtin trap - EXIT ERR DEBUG; builtin printf '\0'
-builtin shopt -p; builtin printf '\0'
+builtin shopt -p; builtin alias -p; builtin printf '\0'
+builtin declare -px; builtin printf '\0'
 builtin pwd -P; builtin printf '\0'
 builtin umask; builtin printf '\0%s\0' "$(</proc/self/limits)"
 while IFS=' ' builtin read -r _ __step_flags __step_name; do
@@ -100,8 +102,35 @@ def bash(text: Any, /, *args: object, share: dict[str, Any] | None = None, **var
     text = text if isinstance(text, str) else shlex.join(words)
     loads = r"(source|\.|module|ml) |\w+ (env )?((de)?activate|(un)?load)\b|eval .*\b(hook|init)\b"
     if OPTIONS.dry_run and not re.match(rf"\s*({loads}|(set|shopt) )", text):
+        leave_unchanged(variables)
         return show_command(words or ["bash", "-c", text])
     return run_step(text, args, share, variables)
+
+
+def call_sourced(
+    command: list[Any], status: int = 0, /, *, share: dict[str, Any] | None = None, **variables: Any
+) -> int:
+    """Call a sourced file's function or alias, which sees `status` as $?; or else a program."""
+    words = [str(word) for word in command]
+    name = "".join(words[:1])
+    known = name in {*STEPS.functions, *STEPS.own_functions} or f"alias {name}=" in STEPS.settings
+    if known and not OPTIONS.dry_run:
+        return run_step(f"(exit {status}) && :\n{shlex.join(words)}", (), share, variables)
+    leave_unchanged(variables)
+    return process.run(words)
+
+
+def leave_unchanged(variables: dict[str, Any]) -> None:
+    """Record variables as a step that changed none of them would have left them."""
+    for name, value in variables.items():
+        items = value if isinstance(value, list) else [value]
+        pairs = value.items() if isinstance(value, dict) else enumerate(items)
+        elements = {str(key): str(one) for key, one in pairs if one is not None}
+        STEP_VARIABLES.pop(name, None)
+        if name in os.environ:
+            put_env({name: None if isinstance(value, (list, dict)) else value})
+        if value is not None and name not in os.environ:
+            STEP_VARIABLES[name] = ShellVariable(shell_assignment(name, value), elements)
 
 
 def login() -> int:
@@ -145,7 +174,7 @@ def run_step(
 ) -> int:
     """Run shell text between restoring the shell's state and reporting it."""
     STEPS.share = share or STEPS.share
-    shared = shared_variables(share or {})
+    shared, separators = shared_variables(share or {}), lookup("IFS") or " \t\n"
     if OPTIONS.in_condition:
         text = f"{{ {text}\n}} && :"
     every_name = " ".join(f'"${{!{letter}@}}"' for letter in string.ascii_letters + "_")
@@ -153,11 +182,14 @@ def run_step(
     tempfile.tempdir = None  # TMPDIR may have changed
     with tempfile.TemporaryDirectory() as folder:
         before, after, state = (os.path.join(folder, name) for name in ("before", "after", "state"))
+        failed = os.path.join(folder, "failed")  # with: trap
+        if OPTIONS.on_error:  # with: trap
+            text = f"trap {shlex.quote(f': >{shlex.quote(failed)} # __step')} ERR; {text}"
         with open(before, "wb") as first, open(after, "wb") as last:
             first.write(os.fsencode(restoring_text({**shared, **variables})))
             last.write(os.fsencode(REPORT_STATE.replace("EVERY_NAME", every_name)))
         script = (
-            f'{BEGIN_STEP}; eval "$(<{shlex.quote(before)})"; {text}\n{END_STEP}'
+            f'{BEGIN_STEP}; eval "$(<{shlex.quote(before)})"\n{text}\n{END_STEP}'
             f'builtin eval "$(<{shlex.quote(after)})" 2>/dev/null >{shlex.quote(state)}'
         )
         if flags == "-c":  # in a subshell a fatal expansion gives 1, as in a script, and not 127
@@ -174,9 +206,13 @@ def run_step(
         [status] = process.foreground(start)
         STEPS.running = []
         if not os.path.exists(state):  # the step ended the shell
+            if os.path.exists(failed):  # with: trap
+                checked(status)
             sys.exit(status)
         with open(state, "rb") as report:
             status = adopt_state(iter(os.fsdecode(report.read()).split("\0")))
+    if "IFS" not in variables and lookup("IFS") not in (None, separators):
+        complain("bash changed IFS, which this launcher was not made to follow")
     if share:
         share.update({name: shared_value(name, old) for name, old in shared.items()})
     return checked(status)
@@ -208,7 +244,7 @@ def shared_variables(namespace: dict[str, Any]) -> dict[str, Any]:
         items = value if isinstance(value, list) else [value]
         items = list(value.values()) if isinstance(value, dict) else items
         reserved = re.fullmatch(f"_.*|USAGE|SCRIPT_NAME|{HELPER_DATA}|{BASH_OWN_VARIABLES}", name)
-        if not reserved and all(type(item) in (str, int) for item in items):
+        if not reserved and (value is None or all(type(item) in (str, int) for item in items)):
             shared[name] = value
     return shared
 
@@ -216,6 +252,8 @@ def shared_variables(namespace: dict[str, Any]) -> dict[str, Any]:
 def shared_value(name: str, old: Any) -> Any:
     """A shared variable's value after a step, of its old type where that fits."""
     elements = mapping(name)
+    if old is None:
+        return lookup(name)
     if isinstance(old, dict):
         return old if elements == {str(k): str(v) for k, v in old.items()} else elements
     values = list(elements.values())
@@ -231,7 +269,8 @@ def shell_assignment(name: str, value: Any) -> str:
         pairs = (f"[{shlex.quote(str(k))}]={shlex.quote(str(v))}" for k, v in value.items())
         return f"unset -v {name}; declare -A {name}=({' '.join(pairs)})"
     if isinstance(value, (list, tuple)):
-        return f"{name}=({shlex.join(map(str, value))})"
+        pairs = (f"[{k}]={shlex.quote(str(v))}" for k, v in enumerate(value) if v is not None)
+        return f"{name}=({' '.join(pairs)})"
     return f"unset -v {name}" if value is None else f"{name}={shlex.quote(str(value))}"
 
 
@@ -249,6 +288,9 @@ def restoring_text(variables: dict[str, Any]) -> str:
     if STEPS.functions:
         lines += ["shopt -s extglob", *STEPS.functions.values()]
     lines += [STEPS.settings, *STEPS.definitions]
+    for name, on in splitting.GLOBBING.items():  # with: set_globbing
+        shopt = f"shopt -{'s' if on else 'u'} {name}"
+        lines.append(f"set {'+' if on else '-'}f" if name == "enabled" else shopt)
     options = [f"-o {name}" for name, ours in SHELL_OPTIONS.items() if getattr(OPTIONS, ours)]
     return "\n".join([*lines, f"builtin set {' '.join(options)}" if options else ""])
 
@@ -262,10 +304,14 @@ def adopt_state(fields: Iterator[str]) -> int:
         elif target:
             complain(f"descriptor {number} was sent to a pipe in bash; that ends with the step")
     STEPS.arguments = list(islice(fields, int(next(fields))))
-    traps, shopts, folder, umask, limits = islice(fields, 5)
+    traps, shopts, exports, folder, umask, limits = islice(fields, 6)
+    EXPORT_LATER.clear()
+    EXPORT_LATER.update(re.findall(r"(?m)^declare -x (?!OLDPWD$)(\w+)$", exports))
     set_options(**{ours: name in options for name, ours in SHELL_OPTIONS.items()})
     others = [f"builtin set -o {name}\n" for name in options if name not in SHELL_OPTIONS]
     STEPS.settings = shopts + "".join(others)
+    OPTIONS.inherit_error_trap |= "errtrace" in options  # with: trap
+    adopt_globbing(shopts, options)  # with: _expand
     with suppress(OSError):
         os.chdir(folder[:-1])
     os.umask(int(umask, 8))
@@ -279,6 +325,15 @@ def adopt_state(fields: Iterator[str]) -> int:
             signals.trap(text and partial(run_shell_trap, text), condition)
     adopt_names(fields)
     return status
+
+
+def adopt_globbing(shopts: str, options: list[str]) -> None:
+    """Match files as the step left bash doing."""
+    names = ("nullglob", "dotglob", "globstar", "extglob")
+    switches = {name: f"shopt -s {name}\n" in shopts for name in names}
+    splitting.set_globbing(enabled="noglob" not in options, **switches)  # with: set_globbing
+    if (switches["nullglob"] or "noglob" in options) and not splitting.GLOBBING:
+        complain("bash changed how wildcards match, which this launcher was not made to follow")
 
 
 def adopt_names(fields: Iterator[str]) -> None:

@@ -93,3 +93,9 @@ def mapping(name: str) -> dict[str, str]:
 def array(name: str) -> list[str]:
     """An array that a bash step left; a plain value is its only element."""
     return list(mapping(name).values())
+
+
+def sparse_array(name: str) -> list[str | None]:
+    """An array that a bash step left, with None in its gaps."""
+    elements = mapping(name)
+    return [elements.get(str(index)) for index in range(max(map(int, elements), default=-1) + 1)]

@@ -15,7 +15,7 @@ from tests.differential.jobs import JobGrammar
 from tests.differential.scripts import ScriptGrammar
 
 SEEDS = seed_range(os.environ.get("DIFFERENTIAL_SEEDS", "0:30"))
-JOB_SEEDS = seed_range(os.environ.get("DIFFERENTIAL_JOB_SEEDS", "0:0"))
+JOB_SEEDS = seed_range(os.environ.get("DIFFERENTIAL_JOB_SEEDS", "0:30"))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 from transpile.emit.python import params, reads, substitutions, texts
 from transpile.emit.python.code import (
@@ -23,7 +24,14 @@ from transpile.emit.python.context import Translator, Unsupported
 from transpile.emit.python.option_tables import Argument
 from transpile.emit.python.variables import Kind
 from transpile.model.facts import Shape
-from transpile.model.tokens import BLANKS, flat_parts, split_tokens, written_text
+from transpile.model.tokens import (
+    BLANKS,
+    flat_parts,
+    split_tokens,
+    splitting_parts,
+    takes_value,
+    written_text,
+)
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range, expand_braces
 from transpile.syntax.words import has_glob
@@ -32,9 +40,13 @@ _MOST_SPELLED_OUT = 12
 _INTEGER = Shape(None, False, False, True, False, frozenset("-0123456789"), False, False, False)
 
 
-def arguments(t: Translator, words: Iterable[n.Word]) -> list[Argument]:
+def arguments(
+    t: Translator, words: Iterable[n.Word], after: n.Word | None = None
+) -> list[Argument]:
+    """`after` is the word ahead of these."""
     found: list[Argument] = []
-    for word in words:
+    for previous, word in pairwise([after, *words]):
+        assert word is not None
         counted = brace_range(word)
         if counted and len(counted[0]) > _MOST_SPELLED_OUT:
             number = Expr(f'f"{{number:0{counted[1]}d}}"' if counted[1] > 1 else "str(number)")
@@ -43,7 +55,13 @@ def arguments(t: Translator, words: Iterable[n.Word]) -> list[Argument]:
         expanded = expand_braces(word)
         if expanded is None:
             raise Unsupported(word, "a brace expansion with more than 1000 words")
-        given = [_argument(t, one) for one in expanded if not _is_comment(one)]
+        in_list = isinstance(t.usage.parents.get(word), n.For)
+        is_value = takes_value(previous)
+        given = [
+            _argument(t, one, set(one.parts) if in_list else splitting_parts(one, is_value))
+            for one in expanded
+            if not _is_comment(one)
+        ]
         found += [_unquoted(t, one) for one in given] if word in t.read_again else given
     return found
 
@@ -86,7 +104,8 @@ def writes_any(shape: Shape, characters: str) -> bool:
     return shape.written is None or not shape.written.isdisjoint(characters)
 
 
-def _argument(t: Translator, word: n.Word) -> Argument:
+def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> Argument:
+    """`splitting` has the parts in which a value from outside may be several words."""
     parts = flat_parts(word)
     if len(parts) == 1 and (found := _whole_list(t, *parts[0])):
         return Argument(word, found, many=True)
@@ -95,11 +114,11 @@ def _argument(t: Translator, word: n.Word) -> Argument:
     parts = [(part, quoted or _quotes_its_operand(part)) for part, quoted in parts]
     pieces = [texts.part_text(t, part) for part, _ in parts]
     text = texts.text(t, word) if _is_quoted_block(word) else concat(*pieces)
-    loose = [
-        shape_of(t, part, piece)
+    loose = {
+        part: shape_of(t, part, piece)
         for (part, quoted), piece in zip(parts, pieces, strict=True)
         if not quoted and not isinstance(part, n.Literal | n.ProcessSub)
-    ]
+    }
     fixed = [(part, piece) for (part, quoted), piece in zip(parts, pieces, strict=True) if quoted]
     inert = all(_is_inert(t, part, piece) for part, piece in fixed)
     own_text = written_text(word).replace("\0", "")
@@ -110,10 +129,10 @@ def _argument(t: Translator, word: n.Word) -> Argument:
     breaks = any(
         shape.from_output
         or writes_any(shape, BLANKS + wildcards)
-        or (shape.from_outside and not own_text)
-        for shape in loose
+        or (shape.from_outside and part in splitting)
+        for part, shape in loose.items()
     )
-    vanishes = not own_text and not fixed and all(shape.may_be_empty for shape in loose)
+    vanishes = not own_text and not fixed and all(shape.may_be_empty for shape in loose.values())
     if separators is None and not (breaks or vanishes or globbed):
         whole_word = (
             inert
@@ -144,7 +163,7 @@ def _is_quoted_block(word: n.Word) -> bool:
 
 
 def _globs_differ(t: Translator) -> bool:
-    return bool(t.usage.named("shopt"))
+    return bool(t.usage.named("shopt")) or t.sourced.changes_globbing
 
 
 def _is_inert(t: Translator, part: n.Part, piece: Expr) -> bool:

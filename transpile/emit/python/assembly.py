@@ -30,6 +30,10 @@ _OWN_NAMES = {
     "SCRIPT_NAME#": "SCRIPT_NAME",
     "Args#": "Args",
 }
+_STANDARD_LIBRARY_FIRST = """import sys
+
+if __name__ == "__main__":  # a select.py beside this file must not replace Python's own
+    sys.path.append(sys.path.pop(0))"""
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,9 @@ def assemble(job: Job, draft: Draft, options: PythonOptions) -> str:
         "",
         imports[0],
         "",
-        *imports[1:],
+        _STANDARD_LIBRARY_FIRST,
+        "",
+        *[line for line in imports[1:] if line != "import sys"],
         "",
         *render(module, traced=options.traced),
         *below,

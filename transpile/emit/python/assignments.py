@@ -5,6 +5,7 @@ from __future__ import annotations
 from transpile.emit.python import arguments, arithmetic, params, reads, texts
 from transpile.emit.python.code import (
     EMPTY,
+    NONE,
     PROVIDED,
     Expr,
     Level,
@@ -275,6 +276,9 @@ def _assign_list(t: Translator, node: n.Assignment, variable: Variable) -> None:
         update_environment(t, node, variable)
     else:
         assign(t, node, variable, value)
+    hides_export = variable.is_array and (variable.exported or variable.reexported)
+    if hides_export and (not node.append or variable.writes[0].node is node):
+        t.emit(method(ENVIRON, "pop", string(node.name), NONE))  # bash exports no array
 
 
 def assignments_only(t: Translator, command: n.Simple, want: Want) -> None:

@@ -204,14 +204,30 @@ def _trap(t: Translator, command: n.Simple, want: Want) -> None:
     t.finish(None, want)
 
 
+def _may_change_later(t: Translator, trap: n.Simple, name: str) -> bool:
+    if not name.isidentifier():
+        return name not in ("$", "0")
+    return (
+        name in ("PWD", "RANDOM", "SECONDS", "LINENO")
+        or name in t.sourced.all.assigned
+        or any(
+            one.position >= trap.span.start or t.usage.repeats(one.node)
+            for one in t.usage.of(name)
+            if one.writes
+        )
+    )
+
+
 def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> Expr:
-    settled = all(
-        one.position < command.span.start and not t.usage.repeats(one.node)
-        for param in early_variables(action)
-        for one in t.usage.of(param.name)
-        if one.writes
-    ) and all(param.name.isidentifier() or param.name == "$" for param in early_variables(action))
-    if command not in t.usage.embedded or not settled:
+    early = early_variables(action)
+    changing = {one.name: one for one in early if _may_change_later(t, command, one.name)}
+    # The handler would take a value from now for a read that bash makes later.
+    mixed = command in t.usage.embedded and any(
+        sum(one.name == name for one in t.usage.inside(t.usage.embedded[command]))
+        > sum(one.name == name for one in early)
+        for name in changing
+    )
+    if command not in t.usage.embedded or mixed or not changing.keys().isdisjoint("@*"):
         t.report(
             "warning", command, "the text of this trap is only known at run time; bash runs it"
         )
@@ -221,11 +237,21 @@ def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> Expr:
             f"lambda _, text={text.code}: {call('bash', Expr('text')).code}", level=Level.LAMBDA
         )
     key = t.temporary("on_" + (literal_text(command.words[-1]) or "trap").lower())
-    changes = {"nested": True, "forked": False, "loops": 0, "tolerant": False}
-    with t.collecting(definitions=[], **changes) as body:
+    now = {
+        name: t.hold(f"{name}_at_trap", as_str(reads.scalar(t, param, name)))
+        for name, param in changing.items()
+    }
+    changes = {"nested": True, "forked": False, "loops": 0, "tolerant": False, "in_trap": True}
+    with t.collecting(definitions=[], overlay=now, **changes) as body:
+        given = "status#"
+        if any(statements.reads_status(t, one.body) for one in t.usage.callees(command)):
+            given = t.temporary("last_status")  # functions read the module's status
+            t.finish(read_of(given, Type.INT), Want.STORE)
         statements.block(t, t.usage.embedded[command], Want.NOTHING)
-    header = f"def {write_to(key)}({write_to('status#')}: int) -> None"
-    t.frame.definitions.append(Compound([Clause(header, body)], t.line))
+    handler = Compound(
+        [Clause(f"def {write_to(key)}({write_to(given)}: int) -> None", body)], t.line
+    )
+    (t.frame.suite if now else t.frame.definitions).append(handler)
     return read_of(key)
 
 
@@ -286,7 +312,7 @@ def native_program(t: Translator, command: n.Simple) -> Handler | None:
 def _skipped(t: Translator, command: n.Simple, want: Want) -> None:
     """Builtins that change nothing which a launcher could see."""
     name = command_name(command)
-    if name == "alias" and "expand_aliases" in t.script.source.text:
+    if name == "alias" and "expand_aliases" in t.usage.options | t.sourced.all.options:
         raise Refusal(command, "aliases change how the rest of the script is read")
     if name == "hash" and split_options(command.words[1:])[1]:
         return _command(t, command, want)

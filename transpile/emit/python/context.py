@@ -18,14 +18,17 @@ from transpile.emit.python.code import (
     comment_text,
     provided,
     read_of,
+    whole,
     write_to,
 )
+from transpile.emit.python.last_command import error_line, seen_by_pipe_status, traps_error_line
 from transpile.emit.python.option_strings import choose_word_lists
+from transpile.emit.python.sourced import Sourced
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import Variables
-from transpile.model.facts import Facts, Truth
+from transpile.model.facts import Truth
+from transpile.model.job import Job
 from transpile.model.usage import Usage
-from transpile.packs import Rules
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 
@@ -74,6 +77,7 @@ class Frame:
     function: n.Function | None = None
     nested: bool = False  # in a def made for a subshell, a pipe or a redirection
     forked: bool = False  # that def runs in a process of its own
+    in_trap: bool = False
     loops: int = 0
     loop_status: bool = False  # the loop's status is used, and break or continue makes it 0
     deciding: Deciding | None = None
@@ -85,10 +89,11 @@ class Frame:
 
 
 class Translator:
-    def __init__(self, usage: Usage, facts: Facts, rules: Rules, plain: set[str]) -> None:
-        self.usage, self.facts, self.rules = usage, facts, rules
+    def __init__(self, job: Job, usage: Usage, sourced: Sourced, plain: set[str]) -> None:
+        self.usage, self.sourced, self.rules = usage, sourced, job.rules
+        self.facts = facts = replace(job.facts, steps=sourced.steps)
         self.script = usage.script
-        self.variables = Variables(usage, facts, rules, plain)
+        self.variables = Variables(job, usage, sourced, plain)
         choose_word_lists(self.variables)
         self.misfits: set[str] = set()  # keys for `plain` in the next attempt
         self.frame = Frame([], self.script)
@@ -103,7 +108,10 @@ class Translator:
         self.echoed: dict[n.Node, Expr] = {}  # arguments that were built for the echo before
         self.read_again: set[n.Word] = set()  # by eval, which takes the quotes in their values
         self.around_steps = {holder for one in facts.steps for holder in usage.ancestors(one)}
-        self.features: set[str] = set()
+        self.features: set[str] = {"set_globbing"} if sourced.changes_globbing else set()
+        self.seen_by_pipe_status = seen_by_pipe_status(usage)
+        self.traps_error_line = traps_error_line(usage)
+        self.evaluated: dict[n.Simple, list[n.Word]] = {}  # their words as eval is given them
         self.claimed: dict[n.Comment, None] = {}
         self._comment_starts = [comment.span.start for comment in self.script.comments]
         self._counts: dict[str, int] = {}
@@ -177,7 +185,7 @@ class Translator:
 
     @cached_property
     def _traps_errors(self) -> bool:
-        return bool(self.usage.named("trap")) and "ERR" in self.script.source.text
+        return bool(self.usage.traps("ERR"))
 
     @cached_property
     def _ever_errexit(self) -> bool:
@@ -201,6 +209,25 @@ class Translator:
         if status.constant == "0" or self.frame.tolerant or not self.may_exit_on_error:
             return status
         return call("checked", status, gives=Type.INT)
+
+    @cached_property
+    def traps_errors_in_functions(self) -> bool:
+        inherited = "errtrace" in self.usage.options | self.sourced.all.options
+        traps = self.usage.traps("ERR")
+        return inherited or any(self.usage.enclosing(one, n.Function) for one in traps)
+
+    @property
+    def error_line(self) -> Expr | None:
+        """The line of the command at hand, where an ERR trap can report it."""
+        frame = self.frame
+        if not self.traps_error_line or frame.tolerant or frame.in_trap:
+            return None
+        if frame.function and not self.traps_errors_in_functions:
+            return None
+        line = error_line(frame.command)
+        if line is None or frame.command.span.source is self.script.source:
+            return None if line is None else whole(line)
+        return whole(self.line)
 
     def invoke(self, helper: str, *arguments: Expr) -> Expr:
         """A call of a helper that returns a status, and that exits on failure under `set -e`."""

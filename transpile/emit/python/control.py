@@ -209,7 +209,8 @@ def and_or(t: Translator, node: n.AndOr, want: Want) -> None:
     last, operator = commands[-1], operators[-1]
     head = _chain(t, node, commands[:-1], operators[:-1])
     keep = statements.reads_status(t, last)
-    if operator == "||" and isinstance(last, n.Simple) and last.span.text in ("true", ":"):
+    ignores = operator == "||" and isinstance(last, n.Simple) and last.span.text in ("true", ":")
+    if ignores and last not in t.seen_by_pipe_status:
         with t.within(tolerant=True):
             statements.placed(t, head, Want.NOTHING)
         return t.finish(None, want)

@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import fields, replace
+from itertools import takewhile
 from typing import Any
 
 from transpile.diagnostics import ScriptError
 from transpile.emit.python import arguments, builtins
 from transpile.emit.python.code import Expr, Type, as_list, call
 from transpile.emit.python.context import Translator
-from transpile.emit.python.variables import Variable
+from transpile.emit.python.variables import Storage, Variable
 from transpile.model.statuses import eval_hides_status
 from transpile.model.tokens import (
     assigned_tokens,
     flat_parts,
     lone_param,
     split_tokens,
+    takes_value,
     written_text,
 )
 from transpile.syntax import nodes as n
@@ -43,7 +45,38 @@ def built_command(t: Translator, command: n.Simple) -> Expr | None:
     if eval_hides_status(command, t.usage.parents.get(command), t.facts.before(command).errexit):
         message = "a failure now gives the program's own status, where `set -e` made it 1"
         t.report("warning", command, message)
+    _warn_of_shell_inputs(t, command)
     return call("reparsed", as_list(arguments.items(t, words)), gives=Type.LIST)
+
+
+def words_of(t: Translator, command: n.Simple) -> Expr | None:
+    """The arguments of a command in `eval` text, if its values have to be read as shell text."""
+    if command not in t.evaluated:
+        return None
+    return call("reparsed", as_list(arguments.items(t, t.evaluated[command])), gives=Type.LIST)
+
+
+def _warn_of_shell_inputs(t: Translator, command: n.Simple) -> None:
+    """An input that stands for whole options may hold `$NAME`, which eval would expand."""
+    seen: set[Variable] = set()
+    pending, inputs = [list(command.words[1:])], []
+    while pending:
+        tokens = [token for word in pending.pop() for token in split_tokens(word)]
+        for previous, token in zip([None, *tokens], tokens, strict=False):
+            param = lone_param(token)
+            if param is None or takes_value(previous):
+                continue
+            variable = t.variables.at(param, param.name)
+            writers = [one.node for one in variable.writes if isinstance(one.node, n.Assignment)]
+            if not writers and t.facts.read(param).from_outside:
+                inputs.append(param.name)
+            elif variable not in seen:
+                seen.add(variable)
+                pending += [assigned_tokens(one) for one in writers]
+    hidden = (one for one in t.variables.by_key.values() if one.writes and one not in seen)
+    if inputs and any(one.storage is Storage.PYTHON and not one.exported for one in hidden):
+        message = f"a `$NAME` inside the input ${inputs[0]} now expands only if NAME is exported"
+        t.report("warning", command, message)
 
 
 def _is_plain(t: Translator, word: n.Word, seen: set[Variable], top: bool = False) -> bool:
@@ -86,8 +119,7 @@ def _starts_program(t: Translator, word: n.Word, seen: set[Variable]) -> bool:
         return False
     text, param = written_text(tokens[0]), lone_param(tokens[0])
     if param is None:
-        runs_here = text in builtins.ONLY_BUILTIN or text in t.usage.functions
-        return "/" in text.split("=")[0] or not (runs_here or re.search(r"[\0=]", text))
+        return "/" in text.split("=")[0] or not (_runs_here(t, text) or re.search(r"[\0=]", text))
     variable = t.variables.at(param, param.name)
     if variable in seen:
         return True
@@ -101,6 +133,10 @@ def _starts_program(t: Translator, word: n.Word, seen: set[Variable]) -> bool:
         )
         for one in writers
     )
+
+
+def _runs_here(t: Translator, name: str) -> bool:
+    return name in builtins.ONLY_BUILTIN or name in t.usage.functions or t.sourced.defines(name)
 
 
 def _joined(node: n.Node, tokens: list[n.Word]) -> n.Word:
@@ -193,19 +229,67 @@ def _fits(t: Translator, node: n.Node, slots: list[n.Part]) -> bool:
     match node:
         case n.Simple():
             name = command_name(node) or ""
-            runs_here = name in builtins.ONLY_BUILTIN or name in t.usage.functions
-            return bool(node.words) and (name in _SAFE_BUILTINS or not runs_here)
+            if name in _SAFE_BUILTINS:
+                return not _holds(t, node, slots, "~{")
+            return (
+                bool(node.words)
+                and not _runs_here(t, name)
+                and not _may_name_function(t, node, slots)
+            )
         case n.Declaration():
             names = [one.name if isinstance(one, n.Assignment) else "" for one in node.items]
             free = all(name and t.variables.is_environment_only(name) for name in names)
             return node.builtin == "export" and free
         case n.Quoted() | n.DoubleQuoted() | n.Assignment():
-            found = [slots[ord(one) - _FIRST_SLOT] for one in _SLOT.findall(node.span.text)]
-            special = "'\"\\" + " \t\n" * isinstance(node, n.Assignment)
-            return not any(arguments.writes_any(t.facts.result(one), special) for one in found)
+            special = "'\"\\" + " \t\n~" * isinstance(node, n.Assignment)
+            return not _holds(t, node, slots, special)
         case n.Redirect():
-            return node.heredoc is None
+            return node.heredoc is None and not _holds(t, node, slots, "~{")
     return isinstance(node, n.Block | n.AndOr | n.Pipeline | n.Background | n.Word | n.Literal)
+
+
+def _slots_in(node: n.Node, slots: list[n.Part]) -> list[n.Part]:
+    return [slots[ord(one) - _FIRST_SLOT] for one in _SLOT.findall(node.span.text)]
+
+
+def _holds(t: Translator, node: n.Node, slots: list[n.Part], characters: str) -> bool:
+    """Can the script put one of these into the node's expansions?"""
+    found = _slots_in(node, slots)
+    return any(arguments.writes_any(t.facts.result(one), characters) for one in found)
+
+
+def _may_name_function(t: Translator, command: n.Simple, slots: list[n.Part]) -> bool:
+    """Can an expansion at its head hold a function of a sourced file?"""
+    shapes = [t.facts.result(one) for one in _slots_in(command.words[0], slots)]
+    words = (word for one in shapes for text in one.constants or () for word in text.split())
+    return any(map(t.sourced.defines, words))
+
+
+def _is_read_again(t: Translator, command: n.Simple, slots: list[n.Part]) -> bool:
+    """Can eval find more than words in its values: `~`, `$X`, braces, or `A=1` at its head?"""
+    if command_name(command) in _SAFE_BUILTINS:
+        return False
+    shapes = [t.facts.result(one) for word in command.words for one in _slots_in(word, slots)]
+    return (
+        any(one.from_outside or one.from_output for one in shapes)
+        or any(arguments.writes_any(one, "~{#") for one in shapes)
+        or any(_holds(t, word, slots, "=") for word in _leading_slots(command))
+    )
+
+
+def _leading_slots(command: n.Simple) -> list[n.Word]:
+    return list(takewhile(lambda word: _SLOT.match(word.span.text), command.words))
+
+
+def _as_given(word: n.Word, slots: list[n.Part], quoted: bool) -> n.Word:
+    """A word of the text as eval is handed it, its quotes still in it."""
+    parts = tuple(_filled_parts((n.Literal(word.span, word.span.text),), slots))
+    if quoted:
+        return n.Word(word.span, (n.DoubleQuoted(word.span, parts),))
+    kept = (
+        n.Quoted(one.span, one.text, "'") if isinstance(one, n.Literal) else one for one in parts
+    )
+    return n.Word(word.span, tuple(kept))
 
 
 def _filled(t: Translator, node: Any, slots: list[n.Part], evaluated: n.Simple) -> Any:
@@ -223,6 +307,10 @@ def _filled(t: Translator, node: Any, slots: list[n.Part], evaluated: n.Simple) 
     t.usage.parents[copy] = evaluated
     if isinstance(copy, n.Word) and any(part in slots for part in copy.parts):
         t.read_again.add(copy)
+    if isinstance(node, n.Simple) and _is_read_again(t, node, slots):
+        quoted = flat_parts(evaluated.words[1])[0][1]
+        t.evaluated[copy] = [_as_given(word, slots, quoted) for word in node.words]
+        _warn_of_shell_inputs(t, evaluated)
     return copy
 
 

@@ -222,7 +222,7 @@ def _filtered(t: Translator, node: n.CommandSub, deciding: Deciding | None) -> E
     if isinstance(first, n.Pipeline) and (first.negated or first.timed or "|&" in first.operators):
         return None
     commands: list[n.Command] = list(first.commands) if isinstance(first, n.Pipeline) else [first]
-    pipefail = "pipefail" in t.script.source.text or t.variables.has_sources
+    pipefail = "pipefail" in t.usage.options or t.variables.has_sources
     watched = deciding is not None and (deciding.checks or deciding.exact)
     if deciding is not None and deciding.exact:
         return None

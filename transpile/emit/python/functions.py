@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from transpile.emit.python import arguments, programs, redirects, statements
+from transpile.emit.python import arguments, evaluation, programs, redirects, statements
 from transpile.emit.python.code import (
     Expr,
     Level,
@@ -59,7 +59,8 @@ def call_function(t: Translator, command: n.Simple, want: Want) -> None:
     if name is None:
         t.status_wanted.update(one for group in t.usage.functions.values() for one in group)
         table = dictionary((string(one), reference(t, one)) for one in t.usage.functions)
-        chosen = call("function_or_program", listing(arguments.items(t, command.words)), table)
+        words = evaluation.words_of(t, command) or listing(arguments.items(t, command.words))
+        chosen = call("function_or_program", words, table)
         return programs.run(t, programs.Stage(chosen, env, found), want)
     function, given = reference(t, name), arguments.items(t, command.words[1:])
     if want is not Want.NOTHING or t.may_exit_on_error:
@@ -69,7 +70,10 @@ def call_function(t: Translator, command: n.Simple, want: Want) -> None:
         return programs.run(t, programs.Stage(bound if given else function, env, found), want)
     if t.frame.tolerant and t.may_exit_on_error or t.frame.tolerant and _sets_errexit(t):
         return t.finish(call("attempt", function, *given, gives=Type.INT), want)
-    t.finish(t.checked(call(function, *given, gives=Type.INT)), want)
+    status = call(function, *given, gives=Type.INT)
+    if t.traps_errors_in_functions and (line := t.error_line):  # its commands note their own
+        status = call("at_line", line, status, gives=Type.INT)
+    t.finish(t.checked(status), want)
 
 
 def _refuse_wrapped_builtin(t: Translator, command: n.Simple) -> None:

@@ -15,10 +15,10 @@ from transpile.emit.python.code import (
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.heading import heading
 from transpile.emit.python.placement import Draft, place_variables
+from transpile.emit.python.sourced import Sourced
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.model.job import Job
 from transpile.model.usage import Usage
-from transpile.packs import load_rules
 
 __all__ = ["Emitted", "PythonOptions", "emit_python"]
 
@@ -32,15 +32,17 @@ class Emitted:
 def emit_python(job: Job, options: PythonOptions) -> Emitted:
     """Raises ScriptError if the script cannot be converted faithfully."""
     usage, plain = Usage(job.script), set[str]()
+    sourced = Sourced(job, usage)
     while True:  # an idiom that turns out not to fit is ruled out, and the work is done again
-        t = Translator(usage, job.facts, load_rules(options.packs), plain)
+        t = Translator(job, usage, sourced, plain)
         try:
             draft = _translate(t)
         except (Refusal, Unsupported) as fault:
             message = f"cannot be converted: {fault.reason}"
             raise ScriptError(Diagnostic.at("error", t.span_of(fault.node), message)) from None
         if t.misfits <= plain:
-            return Emitted(assemble(job, draft, options), tuple(dict.fromkeys(t.diagnostics)))
+            diagnostics = dict.fromkeys([*t.diagnostics, *sourced.warnings()])
+            return Emitted(assemble(job, draft, options), tuple(diagnostics))
         plain |= t.misfits
 
 

@@ -21,12 +21,8 @@ from transpile.syntax.words import command_name, has_glob, literal_text
 
 def choose_word_lists(variables: Variables) -> None:
     usage = variables.usage
-    changes_splitting = any(mention.writes for mention in usage.of("IFS")) or any(
-        "noglob" in word.span.text or word.span.text[:1] == "-" and "f" in word.span.text
-        for command in usage.named("set")
-        for word in command.words[1:3]
-    )
-    if changes_splitting:
+    options = usage.options | variables.sourced.all.options
+    if any(mention.writes for mention in usage.of("IFS")) or "noglob" in options:
         return
     # An escaped `\$NAME` in text for eval is a read that the index does not have.
     texts = [one.text for one in usage.parents if isinstance(one, n.Literal | n.Quoted)]
@@ -83,6 +79,10 @@ def _words(assignment: n.Assignment) -> list[n.Word]:
 def _can_be_split_early(variables: Variables, variable: Variable) -> bool:
     if variable.kind not in (Kind.STR, Kind.ARRAY) or variable.optional or variable.shadowed_in:
         return False
+    if variable.name in variables.sourced.all.assigned:
+        return False
+    if variable.name in variables.from_caller and not variable.is_array:
+        return False  # programs inherit it as it was written, wildcards included
     writers = {mention.node for mention in variable.writes}
     assignments = _assignments(variable)
     if not assignments or len(writers) > len(assignments) or variable.key in variables.plain:

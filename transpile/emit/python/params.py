@@ -58,6 +58,8 @@ def values(t: Translator, param: n.Param) -> Expr:
             return call("hash_order", reads.whole_value(variable), gives=Type.LIST)
         if not variable.writes and t.variables.has_sources:
             return call("hash_order", call("mapping", string(param.name)), gives=Type.LIST)
+        if variable.sparse:
+            return call("indices", reads.whole_value(variable), gives=Type.LIST)
         return each("index", Expr("str(index)"), call("range", call("len", items)))
     if param.operator == ":":
         return _list_slice(t, param, items)
@@ -72,6 +74,9 @@ def values(t: Translator, param: n.Param) -> Expr:
 def _list_slice(t: Translator, param: n.Param, items: Expr) -> Expr:
     offset, length = _bounds(t, param)
     start = offset.constant
+    if (variable := t.variables.at(param, param.name)).sparse:  # the offset is an index
+        items = call("present", call("items_from", reads.whole_value(variable), offset))
+        offset = whole(0)
     if param.name in ("@", "*"):  # the arguments count from $0
         if start is not None and int(start) > 0:
             offset = whole(int(start) - 1)

@@ -42,6 +42,7 @@ from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import DEFAULTING
 from transpile.model.facts import Truth
 from transpile.model.tokens import written_text
+from transpile.model.usage import LOOPS
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
@@ -115,7 +116,7 @@ def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Expr:
         if follows_c and shell and (text := _shell_text(t, word)) is not None:
             found.append(Argument(word, t.hold("shell_text", text)))
         else:
-            found += arguments.arguments(t, [word])
+            found += arguments.arguments(t, [word], before)
     value = argument_list(t, found, command.span, numbers=True)
     room = LINE_WIDTH - (40 if command.redirects or command.assignments else 20)
     long = "\n" in value.code or width(value.code) > room
@@ -125,7 +126,8 @@ def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Expr:
 
 def program_stage(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Stage:
     _keep_alive(t, words)
-    found = t.echoed.pop(command, None) or argv(t, command, words)
+    found = t.echoed.pop(command, None) or evaluation.words_of(t, command)
+    found = found or argv(t, command, words)
     if all(isinstance(part, n.CommandSub) for word in words for part in word.parts):
         found = call("or_its_status", found) if "capture" in found.code else found
     return Stage(found, prefix_environment(t, command), redirects.streams(t, command.redirects))
@@ -188,7 +190,7 @@ def can_expand_ahead(t: Translator, command: n.Node) -> bool:
         return False
     hidden = isinstance(t.usage.parents.get(command), n.Pipeline)
     if t.facts.before(command).errexit is Truth.YES and (
-        not hidden or "pipefail" in t.script.source.text
+        not hidden or t.facts.before(command).pipefail is Truth.YES
     ):
         return True  # an unset variable ends the script there too
     return not any(
@@ -264,7 +266,23 @@ def run(t: Translator, found: Stage, want: Want) -> None:
     t.finish(t.invoke("run", *found.arguments), want)
 
 
+def _may_keep_input(t: Translator, job: n.Background) -> bool:
+    """It does in a block whose input is redirected; in bash 5.2 also as a loop's second job."""
+    if isinstance(job.command, n.Pipeline) or _has_input(job.command):
+        return False
+    holders = list(t.usage.ancestors(job))
+    if any(isinstance(one, n.Redirected) and _has_input(one) for one in holders):
+        return True
+    block = holders[0]
+    earlier = block.commands[: block.commands.index(job)] if isinstance(block, n.Block) else ()
+    in_loop = any(isinstance(one, LOOPS) for one in holders)
+    return in_loop and any(isinstance(one, n.Background) for one in earlier)
+
+
 def background(t: Translator, node: n.Background, want: Want) -> None:
+    if _may_keep_input(t, node):
+        message = "this background job reads /dev/null, where bash may leave it the script's input"
+        t.report("warning", node, message)
     with t.within(tolerant=False):
         t.emit(call("background", *stage_arguments(stages(t, node.command))))
     t.finish(None, want)

@@ -11,6 +11,7 @@ from transpile.emit.python.code import (
     Level,
     Type,
     as_str,
+    binary,
     call,
     choice,
     compare,
@@ -112,7 +113,7 @@ def _special(t: Translator, node: n.Node, name: str) -> Expr | None:
     if name in ("0", "BASH_SOURCE"):
         return own_path.script_path(t, node)
     if name == "LINENO":
-        return whole(t.span_of(node).line)
+        return _line(t, node)
     if name == "FUNCNAME":
         return string(t.frame.function.name if t.frame.function else "")
     if _ONLY_IN_BASH.fullmatch(name):
@@ -123,6 +124,18 @@ def _special(t: Translator, node: n.Node, name: str) -> Expr | None:
     ):
         return _UNLESS_ASSIGNED[name]
     return None
+
+
+def _line(t: Translator, node: n.Node) -> Expr:
+    """In a trap, lines count from the start of its text; for ERR, from the failed command."""
+    trap = next((one for one in t.usage.ancestors(node) if one in t.usage.named("trap")), None)
+    if trap is None or node.span.source is t.script.source:
+        return whole(t.span_of(node).line)
+    if trap not in t.usage.traps("ERR"):
+        return whole(node.span.line)
+    failed = subscript(provided("SCRIPT_LINE"), "0", Type.INT)
+    offset = node.span.line - 1
+    return binary(failed, "+", whole(offset), Level.SUM, Type.INT) if offset else failed
 
 
 def elements(t: Translator, node: n.Node, name: str) -> Expr | None:
@@ -136,6 +149,8 @@ def elements(t: Translator, node: n.Node, name: str) -> Expr | None:
         table = whole_value(variable).code
         keys = call("hash_order", whole_value(variable)).code
         return Expr(f"[{table}[key] for key in {keys}]", Type.LIST)
+    if variable.sparse:
+        return call("present", whole_value(variable), gives=Type.LIST)
     if variable.kind in (Kind.ARRAY, Kind.WORDS, Kind.TABLE):
         return whole_value(variable)
     indexed = isinstance(node, n.Param | n.ArithName) and node.index is not None
@@ -166,7 +181,7 @@ def scalar(t: Translator, node: n.Node, name: str, unset: str = "fails") -> Expr
         return call("required", found, string(name)) if strict else found
     if variable.split:
         return joined(whole_value(variable))
-    items = elements(t, node, name)
+    items = whole_value(variable) if variable.sparse else elements(t, node, name)
     place = arithmetic.value(t, index.position) if index and index.position else whole(0)
     if items is None and place.constant != "0":
         items = listing([as_str(_plain_variable(t, node, variable, "empty"))])
@@ -183,6 +198,8 @@ def scalar(t: Translator, node: n.Node, name: str, unset: str = "fails") -> Expr
 def _is_sourced_mapping(t: Translator, variable: Variable, index: n.Subscript | None) -> bool:
     if index is None or variable.writes or not t.variables.has_sources:
         return False
+    if variable.name in t.sourced.all.mappings:
+        return True
     position = index.position
     if isinstance(position, n.ArithName):
         return not t.variables.at(position, position.name).writes

@@ -35,6 +35,7 @@ from transpile.emit.python.code import (
     compare,
     either,
     negate,
+    provided,
     read_of,
     status_of,
     whole,
@@ -160,14 +161,20 @@ def placed(t: Translator, node: n.Command, want: Want) -> None:
     """A command, with the functions that it needs ahead of it; bash gets what Python cannot do."""
     suite, start = t.frame.suite, len(t.frame.suite)
     with t.within(command=node, definitions=[], lazy=False, deciding=None):
+        if (line := t.error_line) and not control.ends_well(t, node):
+            t.emit(call("at_line", line))
+        inner = Want.STORE if node in t.seen_by_pipe_status else want
         try:
             with t.attempt():
-                command(t, node, want)
+                command(t, node, inner)
         except Unsupported as fault:
             if not steps.can_stand_alone(t, node):
                 raise
-            steps.hand_to_bash(t, node, fault, want)
-        _carry_on(t, node, want, start)
+            steps.hand_to_bash(t, node, fault, inner)
+        _carry_on(t, node, inner, start)
+        if node in t.seen_by_pipe_status and not leaves(suite[-1:]):
+            t.emit(f"{provided('PIPE_STATUS').code}[:] = [{t.status.code}]")
+            t.finish(t.status, want)
         suite[start:start] = t.frame.definitions
 
 
@@ -238,7 +245,8 @@ def _without_redirects(t: Translator, node: n.Simple | n.Declaration) -> n.Comma
 
 def _simple(t: Translator, node: n.Simple, want: Want) -> None:
     name = command_name(node)
-    if node.words and functions.is_call(t, node):
+    # A computed name may be a function of either kind, and bash can call both.
+    if node.words and functions.is_call(t, node) and (name or node not in t.sourced.effects):
         return functions.call_function(t, node, want)
     if node in t.facts.steps and name != "eval" or steps.is_step(node):
         return steps.step(t, node, want)
@@ -339,6 +347,8 @@ def _evaluated(t: Translator, node: n.Conditional | n.ArithCommand) -> Expr:
 
 
 def _as_test(t: Translator, node: n.Command | n.Block) -> Expr | None:
+    if node in t.seen_by_pipe_status:
+        return None
     match node:
         case n.Conditional() | n.ArithCommand():
             return _evaluated(t, node)

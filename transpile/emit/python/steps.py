@@ -28,7 +28,9 @@ from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.naming import is_free_name
 from transpile.emit.python.tree import Line, Suite
 from transpile.emit.python.variables import Kind, Storage, Variable
+from transpile.model.effects import Effects, can_name_anything
 from transpile.model.facts import Step
+from transpile.model.tokens import BLANKS
 from transpile.model.usage import LOOPS, Mention
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
@@ -78,10 +80,18 @@ def _exchanged(
 
     given = [one for one in variables if any(earlier(mention) for mention in one.writes)]
     has_value = set(given)
+    # A later step that can read anything must not be given the value from before this one.
+    given_again = any(
+        effects.any_name and (t.span_of(other).start >= after or t.usage.repeats(other))
+        for other, effects in t.sourced.effects.items()
+    )
     taken = [
         one
         for one in variables
-        if any(seen.position >= after or seen.function for seen in one.reads)
+        if (
+            (given_again and one in has_value)
+            or any(seen.position >= after or seen.function for seen in one.reads)
+        )
         and (
             one in has_value
             or t.frame.function
@@ -108,26 +118,32 @@ def _take_back(t: Translator, variable: Variable) -> None:
     if variable.kind is Kind.TABLE:
         t.misfits.add(f"{variable.key} table")
     text = call("lookup", name) if variable.optional else call("env", name, EMPTY)
-    if variable.kind is Kind.INT:
+    if variable.name == "IFS":
+        text = call("env", name, string(BLANKS))
+    elif variable.kind is Kind.INT:
         text = call("number_left", name)
     elif variable.kind is Kind.MAPPING:
         text = call("mapping", name)
     elif variable.split:
         text = call("words", joined(call("array", name)))
+    elif variable.sparse:
+        text = call("sparse_array", name)
     elif variable.kind is not Kind.STR:
         text = call("array", name)
     t.emit(f"{write_to(variable.key)} = {text.code}")
 
 
 def _may_come_back_as_text(t: Translator, variable: Variable) -> bool:
-    """Is it a number that a sourced file may well replace, and that arithmetic then reads?"""
+    """Is it a number that a sourced file may well replace, and that is then split or computed?"""
     values = [one.node.value for one in variable.writes if isinstance(one.node, n.Assignment)]
     is_setting = any(isinstance(value, n.Word) and literal_text(value) for value in values)
-    calculated = any(
-        isinstance(one.node, n.ArithName) or t.usage.enclosing(one.node, n.ArithWord)
+    matters = any(
+        isinstance(one.node, n.ArithName)
+        or t.usage.enclosing(one.node, n.ArithWord)
+        or (isinstance(one.node, n.Param) and not t.usage.word_of(one.node)[1])
         for one in variable.reads
     )
-    return variable.kind is Kind.INT and is_setting and calculated
+    return variable.kind is Kind.INT and is_setting and matters
 
 
 def _step(
@@ -139,17 +155,20 @@ def _step(
     around: programs.Stage | None = None,
 ) -> None:
     given, taken = exchanged
-    t.misfits.update(one.key for one in taken if _may_come_back_as_text(t, one))
+    if t.facts.steps.get(t.frame.command) is not Step.ENVIRONMENT:
+        t.misfits.update(one.key for one in taken if _may_come_back_as_text(t, one))
+    for_traps = helper != "bash" and _share_with_traps(t)
     has_value = set(given)
     by_name = {
         one
         for one in given + taken
         if one.kind in (Kind.STR, Kind.INT, Kind.ARRAY, Kind.MAPPING)
-        and not (one.local_to or one.optional or one.alias or one.name.startswith("_"))
+        and not (one.local_to or one.sparse or one.alias or one.name.startswith("_"))
+        and not (one.optional and one.name in t.sourced.all.unset)
         and is_free_name(one.name)
         and (one in has_value or one.key in t.shared_globals)
     }
-    shares = len(by_name) > _MOST_LISTED
+    shares = len(by_name) > _MOST_LISTED or for_traps
     named = [(one.name, _given_value(one)) for one in given if not (shares and one in by_name)]
     if shares:
         t.shared_globals.update(one.key for one in by_name)
@@ -170,6 +189,20 @@ def _step(
         t.finish(t.status, want)
 
 
+def _share_with_traps(t: Translator) -> bool:
+    """A sourced file's trap runs in bash at any time, and reads the launcher's globals."""
+    used = [one for one in _in_scope(t) if one.name in t.sourced.traps.names and not one.local_to]
+    for variable in used:
+        if variable.alias is not None:
+            t.misfits.add(f"{variable.key} alias")
+        if is_free_name(variable.name) and not variable.name.startswith("_"):
+            t.shared_globals.add(variable.key)
+        elif t.facts.steps.get(t.frame.command) is Step.SOURCE:
+            message = f"a sourced trap does not see later changes to {variable.name}; rename it"
+            t.report("warning", t.frame.command, message)
+    return bool(used)
+
+
 def _uses_arguments_later(t: Translator, node: n.Node) -> bool:
     after, _ = _reach(t, node)
     return any(
@@ -180,18 +213,55 @@ def _uses_arguments_later(t: Translator, node: n.Node) -> bool:
     )
 
 
+def _exchanged_exports(t: Translator, command: n.Simple) -> tuple[list[Variable], list[Variable]]:
+    exported = [one for one in _in_scope(t) if one.exported or one.reexported]
+    given, taken = _exchanged(t, command, exported)
+    return [one for one in given if one in taken], taken
+
+
+def _exchanged_with_sourced(
+    t: Translator, command: n.Simple
+) -> tuple[list[Variable], list[Variable]]:
+    """A file gets every variable. A function whose text is known gets those that it uses."""
+    effects = t.sourced.effects.get(command, Effects(any_name=True))
+    variables = [one for one in _in_scope(t) if one.name not in _prefixed(command)]
+    given, taken = _exchanged(t, command, variables)
+    callees = None
+    if not (is_step(command) or effects.any_name):
+        given = [one for one in given if one.name in effects.names]
+        taken = [one for one in taken if one.name in effects.assigned]
+        callees = {
+            one
+            for name, group in t.usage.functions.items()
+            for one in group
+            if name in effects.commands or None in effects.commands
+        }
+    t.frame.suite.extend(definitions(t, callees, before=command))
+    # Every split reads IFS, though the index shows none of that.
+    for separators in (one for one in variables if one.name == "IFS" and one.writes):
+        given += [separators] * (separators not in given)
+        taken += [separators] * (separators not in taken)
+    return given, taken
+
+
+def _prefixed(command: n.Simple) -> set[str]:
+    """For this command, their values come from the assignments ahead of it."""
+    return {one.name for one in command.assignments}
+
+
 def step(t: Translator, command: n.Simple, want: Want) -> None:
-    variables = _in_scope(t)
-    if t.facts.steps.get(command) is Step.ENVIRONMENT:
-        exported = [one for one in variables if one.exported or one.reexported]
-        given, taken = _exchanged(t, command, exported)
-        exchanged = [one for one in given if one in taken], taken
+    kind = t.facts.steps.get(command)
+    if kind is Step.ENVIRONMENT:
+        exchanged = _exchanged_exports(t, command)
     else:
-        exchanged = _exchanged(t, command, variables)
-        t.frame.suite.extend(definitions(t, None, before=command))
+        exchanged = _exchanged_with_sourced(t, command)
     around = programs.Stage(
         EMPTY, programs.prefix_environment(t, command), redirects.streams(t, command.redirects)
     )
+    if kind is Step.FUNCTION:
+        first = [listing(arguments.items(t, command.words))]
+        first += [t.status] * t.sourced.effects[command].reads_status
+        return _step(t, "call_sourced", first, exchanged, want, around)
     if not is_step(command):
         return _step(
             t, "bash", [listing(arguments.items(t, command.words))], exchanged, want, around
@@ -221,15 +291,7 @@ def loads_shell_hook(t: Translator, command: n.Simple) -> bool:
 
 
 def environment_text(t: Translator, command: n.Simple, want: Want) -> None:
-    exported = [one for one in _in_scope(t) if one.exported or one.reexported]
-    given, taken = _exchanged(t, command, exported)
-    _step(
-        t,
-        "bash",
-        [string(command.span.text)],
-        ([one for one in given if one in taken], taken),
-        want,
-    )
+    _step(t, "bash", [string(command.span.text)], _exchanged_exports(t, command), want)
 
 
 def definitions(t: Translator, used: set[n.Function] | None, before: n.Node | None = None) -> Suite:
@@ -290,7 +352,7 @@ def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Wa
         t.misfits.add("binding tables")
     callees = t.usage.callees(command)
     holders = [command, *callees]
-    open_ended = any(_can_name_anything(node) for one in holders for node in walk(one))
+    open_ended = any(can_name_anything(node) for one in holders for node in walk(one))
     mentions = [mention for one in holders for mention in t.usage.inside(one)]
     names = {mention.name for mention in mentions}
     written = {mention.name for mention in mentions if mention.writes}
@@ -320,19 +382,3 @@ def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Wa
     if moves:
         t.emit(f"{reads.ARGV.code}[:] = {call('step_arguments').code}")
         t.finish(t.status, want) if stored is not want else None
-
-
-def _can_name_anything(node: n.Node) -> bool:
-    """Can it reach variables that its text does not name?"""
-    match node:
-        case n.Declaration():
-            texts = [literal_text(one) for one in node.items if isinstance(one, n.Word)]
-            return not node.items or None in texts or "-p" in texts
-        case n.Simple() if node.words:
-            name = command_name(node)
-            if name in ("read", "unset", "printf", "mapfile"):
-                return any(literal_text(word) is None for word in node.words[:3])
-            return name in (None, "eval", "source", ".", "let", "set", "compgen")
-        case n.Param():
-            return node.prefix == "!" and not (node.index and node.index.every)
-    return isinstance(node, n.NamesWithPrefix | n.ArithText)

@@ -10,10 +10,11 @@ from functools import cached_property
 from itertools import takewhile
 
 from transpile.emit.python.code import Expr, Type, is_decimal
-from transpile.model.facts import Facts, Step, Truth
+from transpile.emit.python.sourced import Sourced
+from transpile.model.facts import Truth
+from transpile.model.job import Job
 from transpile.model.tokens import flat_parts
 from transpile.model.usage import NAME, Mention, Usage, declared_flags
-from transpile.packs import Rules
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range
 from transpile.syntax.words import command_name, literal_text
@@ -82,6 +83,12 @@ class Variable:
         """To bash, which never exports one; Python may hold it as any kind of list."""
         return any(mention.array for mention in self.writes)
 
+    @cached_property
+    def sparse(self) -> bool:
+        """Is it an array that may have gaps? Its list holds None in them."""
+        targets = (one.node for one in self.writes if one.array)
+        return self.kind is Kind.ARRAY and any(map(_may_leave_gap, targets))
+
     @property
     def type(self) -> Type:
         types = {Kind.STR: Type.STR, Kind.INT: Type.INT, Kind.ARRAY: Type.LIST}
@@ -91,18 +98,14 @@ class Variable:
 class Variables:
     """`plain` holds the keys for which an earlier attempt showed that an idiom does not fit."""
 
-    def __init__(self, usage: Usage, facts: Facts, rules: Rules, plain: set[str]) -> None:
-        self.usage, self.facts, self.rules, self.plain = usage, facts, rules, plain
+    def __init__(self, job: Job, usage: Usage, sourced: Sourced, plain: set[str]) -> None:
+        self.usage, self.sourced, self.plain = usage, sourced, plain
+        self.facts, self.rules, self.from_caller = job.facts, job.rules, job.from_caller
         self.by_key: dict[str, Variable] = {}
         self._by_node: dict[tuple[n.Node, str], Variable] = {}
         self._locals: dict[tuple[n.Function, str], int] = {}
-        self.has_sources = Step.SOURCE in facts.steps.values() or "every value" in plain
-        self.exports_all = any(
-            text == "allexport" or (text[:1] == "-" and "a" in text)
-            for command in usage.named("set")
-            for text in [literal_text(word) or "" for word in command.words[1:3]]
-            if not text.startswith("--")
-        )
+        self.has_sources = bool(sourced.effects) or "every value" in plain
+        self.exports_all = "allexport" in usage.options
         # A local is exported if the variable that it hides is.
         self._exported = {name for _, name, flags in self._declarations() if "x" in flags}
         self._exported |= _ALWAYS_EXPORTED
@@ -211,7 +214,7 @@ class Variables:
                 flags += declared_flags(parent)
         variable.exported = self.exports_all or name in self._exported
         variable.arithmetic = "i" in flags
-        if "A" in flags:
+        if "A" in flags or (writes and name in self.sourced.all.mappings):
             variable.kind = Kind.MAPPING
         elif any(mention.array for mention in writes):
             variable.kind = Kind.ARRAY
@@ -220,16 +223,17 @@ class Variables:
             isinstance(one.node, n.Param) and one.node.operator in DEFAULTING for one in reads
         )
         read_first = bool(reads) and not variable.mentions[0].writes and not reads[0].function
+        is_input = defaulted or read_first or name in self.from_caller
         known = self.rules.is_known_variable(name)
-        variable.reexported = known or (not variable.local_to and (defaulted or read_first))
+        variable.reexported = known or (not variable.local_to and is_input)
+        variable.reexported |= name in self.sourced.all.exported
         # Assigned and never read: it can only be meant to override a sourced file's export.
         variable.reexported |= self.has_sources and not (
             reads or variable.local_to or name.islower()
         )
         variable.starts_empty = bool(variable.local_to) or (
-            name.islower() and not (defaulted or known or self.has_sources or variable.exported)
+            name.islower() and not (is_input or known or self.has_sources or variable.exported)
         )
-        variable.reexported &= known or not variable.starts_empty
         scoped = variable.local_to or variable.shadowed_in
         if (
             variable.kind is Kind.STR
@@ -239,7 +243,9 @@ class Variables:
         ) and all(self.is_exported(variable, one.node) is Truth.YES for one in assigned):
             variable.storage = Storage.ENVIRONMENT
         if variable.kind is Kind.STR and variable.storage is Storage.PYTHON and name != "IFS":
-            variable.optional = any(self._tells_unset(variable, mention) for mention in reads)
+            variable.optional = name in self.facts.unset_at_steps or any(
+                self._tells_unset(variable, mention) for mention in reads
+            )
 
     def is_environment_only(self, name: str) -> bool:
         return self.named(name).storage is Storage.ENVIRONMENT
@@ -263,6 +269,8 @@ class Variables:
 
     def _tells_unset(self, variable: Variable, mention: Mention) -> bool:
         node = mention.node
+        if node in self.sourced.effects:
+            return False  # the facts say that by name
         if not self.facts.read(node).may_be_unset or self.is_read_from_outside(variable, node):
             return False
         if isinstance(node, n.Word):
@@ -281,11 +289,9 @@ class Variables:
 
     @cached_property
     def _ever_nounset(self) -> bool:
-        return any(
-            text == "nounset" or (text[:1] == "-" and "u" in text)
-            for command in self.usage.named("set")
-            for text in [literal_text(word) or "" for word in command.words[1:]]
-        ) or any(one.nounset is Truth.YES for one in self.facts.settings.values())
+        return "nounset" in self.usage.options | self.sourced.all.options or any(
+            one.nounset is Truth.YES for one in self.facts.settings.values()
+        )
 
     def _find_integers(self) -> None:
         chosen = {
@@ -294,6 +300,7 @@ class Variables:
             if variable.kind is Kind.STR
             and variable.storage is Storage.PYTHON
             and not (variable.optional or variable.shadowed_in or variable.key in self.plain)
+            and variable.name not in self.sourced.all.assigned
             and not any(self._may_be_text(mention) for mention in variable.reads)
         }
         users: dict[str, set[Variable]] = defaultdict(set)
@@ -358,6 +365,15 @@ def counted_by(word: n.Word) -> tuple[n.Word, ...]:
             if plain and command_name(command) == "seq" and len(command.words) <= 3:
                 return command.words[1:]
     return ()
+
+
+def _may_leave_gap(writer: n.Node) -> bool:
+    match writer:
+        case n.Assignment(index=n.Subscript(key=key)):
+            return literal_text(key) != "0"
+        case n.ArithAssign() | n.Increment():
+            return True
+    return False
 
 
 def _unsets(mention: Mention) -> bool:

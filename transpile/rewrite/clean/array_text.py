@@ -6,17 +6,19 @@ import re
 from collections.abc import Mapping
 
 from transpile.model.facts import Facts, Shape
-from transpile.model.tokens import BLANKS, lone_param, written_text
+from transpile.model.tokens import (
+    BLANKS,
+    is_option,
+    lone_param,
+    splitting_parts,
+    takes_value,
+    written_text,
+)
 from transpile.syntax import nodes as n
 
-_OPTION = re.compile(r"--?[A-Za-z]|--[\0\w]")
 _BARE = re.compile(r"[\w@%+=:./-]*")
 _WILDCARD = re.compile(r"[*?]|\[.*\]")
 _SCRIPT = re.compile(r"\.(py|sh)$")
-
-
-def is_option(token: n.Word) -> bool:
-    return _OPTION.match(written_text(token)) is not None
 
 
 def is_list(part: n.Part) -> bool:
@@ -63,7 +65,7 @@ def array_literal(
         if previous is None or spread or after_list or _starts_line(token, previous, in_option):
             lines.append([])
             in_option = is_option(token)
-        lines[-1].append(spread or ready.get(token) or _element(token, facts))
+        lines[-1].append(spread or ready.get(token) or _element(token, facts, previous))
         previous, after_list = token, spread is not None
     if len(lines) <= 1:
         return f"({' '.join(lines[0] if lines else ())})"
@@ -87,8 +89,9 @@ def _expansions(token: n.Word) -> list[n.Part]:
     return [part for part in token.parts if not isinstance(part, n.Quoted)]
 
 
-def is_one_word(token: n.Word, facts: Facts) -> bool:
-    """May it be quoted? An input that is joined to other text counts as one word."""
+def is_one_word(token: n.Word, facts: Facts, is_value: bool = False) -> bool:
+    """May it be quoted? An input in a path or an option's value counts as one word."""
+    splitting = splitting_parts(token, is_value)
     joined = any(isinstance(part, n.Quoted) for part in token.parts)
     for part in _expansions(token):
         if isinstance(part, n.ArithSub):
@@ -96,7 +99,9 @@ def is_one_word(token: n.Word, facts: Facts) -> bool:
         if is_list(part):
             return False
         shape = facts.result(part)
-        if _may_hold_blanks(shape) or (not joined and (shape.from_outside or shape.may_be_empty)):
+        if _may_hold_blanks(shape) or (shape.from_outside and part in splitting):
+            return False
+        if shape.may_be_empty and not joined:
             return False
     return True
 
@@ -107,8 +112,8 @@ def _may_hold_blanks(shape: Shape) -> bool:
     return shape.from_output or shape.written is None or not shape.written.isdisjoint(BLANKS)
 
 
-def _element(token: n.Word, facts: Facts) -> str:
-    if not is_one_word(token, facts):
+def _element(token: n.Word, facts: Facts, previous: n.Word | None) -> str:
+    if not is_one_word(token, facts, takes_value(previous)):
         return "".join(
             _literal(part.text) if isinstance(part, n.Quoted) else _expansion(token, place)
             for place, part in enumerate(token.parts)

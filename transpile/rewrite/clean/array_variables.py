@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from transpile.model.facts import Truth
 from transpile.model.tokens import BLANKS, lone_param, written_text
-from transpile.packs import load_rules
 from transpile.rewrite.clean.array_text import array_literal
 from transpile.rewrite.clean.mentions import Mentions
 from transpile.syntax import nodes as n
 
 
-def has_arrays(script: n.Script) -> bool:
-    first = script.comments[0] if script.comments else None
-    if first is None or first.span.start or not first.text.startswith("#!"):
-        return True
-    return re.search(r"\bbash\b", first.text) is not None
-
-
 def can_hold_array(index: Mentions, name: str) -> bool:
     """Is it the script's own, and does each append to it start a new word?"""
     facts, assignments = index.job.facts, index.assignments[name]
-    if name in index.elusive or not index.reads[name] or load_rules().is_known_variable(name):
+    if name in index.elusive or not index.reads[name] or index.job.rules.is_known_variable(name):
         return False
     texts = [
         written_text(one.value) if isinstance(one.value, n.Word) else " " for one in assignments

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from transpile.model.facts import Truth
 from transpile.model.job import Job
 from transpile.model.tables import Column, Selection, Template, selection, template
-from transpile.rewrite.clean.shebang import runs_in_bash
+from transpile.rewrite.clean.shebang import has_arrays
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.port import statement_at
 from transpile.syntax import nodes as n
@@ -51,7 +51,7 @@ def _subject(chosen: Selection) -> n.Param:
 
 def _can_fold(job: Job, node: n.If | n.Case, chosen: Selection) -> bool:
     script = job.script
-    if not runs_in_bash(script) or statement_at(script, node.span) is not node:
+    if not has_arrays(script) or statement_at(script, node.span) is not node:
         return False
     if not all(_KEY.fullmatch(key) for row in chosen.rows for key in row.keys):
         return False
@@ -98,13 +98,13 @@ class _Folding:
         self.tables = {column: self._table_name(column) for column in found.columns}
 
     def _table_name(self, column: Column) -> str:
-        name = column.name.upper()
-        plural = name if name.endswith("S") or name[-1].isdigit() else f"{name}S"
-        return self._fresh(f"{name}_BY_{self.subject.upper()}" if plural in self.taken else plural)
+        """Not a plain plural such as DEVICES: an array would hide the caller's export of that."""
+        subject = self.subject if self.subject.isidentifier() else f"arg{self.subject}"
+        return self._fresh(f"{column.name}_by_{subject}".upper())
 
     def _fresh(self, wanted: str) -> str:
         name, count = wanted, 1
-        while name in self.taken or name in ("GROUPS", "SECONDS", "LINES", "COLUMNS", "IFS"):
+        while name in self.taken:
             count += 1
             name = f"{wanted}_{count}"
         self.taken.add(name)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from transpile.model.tokens import is_whole_value, lone_param
-from transpile.rewrite.clean.array_text import can_be_element, is_list, is_option
-from transpile.rewrite.clean.array_variables import array_assignment, can_hold_array, has_arrays
+from transpile.model.tokens import is_option, is_whole_value, lone_param
+from transpile.rewrite.clean.array_text import can_be_element, is_list
+from transpile.rewrite.clean.array_variables import array_assignment, can_hold_array
 from transpile.rewrite.clean.eval_text import EvalText, read_words
 from transpile.rewrite.clean.eval_words import has_quotes, joined_word, quoted_word
 from transpile.rewrite.clean.mentions import Mentions
 from transpile.rewrite.clean.plain_words import SYNTAX, is_plain, lacks
+from transpile.rewrite.clean.shebang import has_arrays
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes as n
 

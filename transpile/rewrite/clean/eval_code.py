@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from transpile.model.built import HOLE
 from transpile.model.facts import Truth
 from transpile.model.tokens import BLANKS, assigned_tokens
-from transpile.packs import load_rules
 from transpile.rewrite.clean.array_text import is_list
 from transpile.rewrite.clean.eval_text import EvalText
 from transpile.rewrite.clean.eval_words import has_quotes, quoted_word
@@ -103,7 +102,7 @@ class Surroundings:
     def _is_ordinary(self, command: n.Simple) -> bool:
         name, first = command_name(command), command.words[0]
         words = [HOLE.sub("*", literal_text(word) or "") for word in command.words]
-        if name in _CHANGE_THE_SHELL or load_rules().is_environment_step(words):
+        if name in _CHANGE_THE_SHELL or self.index.job.rules.is_environment_step(words):
             return False
         if name == "printf" and "-v" in words:
             return False

@@ -96,7 +96,7 @@ def _survives_splitting(index: Mentions, text: EvalText, word: n.Word, run: Span
         return False
     # An input among other words may be a list. One that has its quotes to itself is one value.
     own = run.text if run == word.span else re.sub("['\"]", "", run.text)
-    if not holes or is_one_word(text.token(own, run), facts):
+    if not holes or is_one_word(text.token(own, run), facts, is_value=True):
         return True
     choices = [facts.result(hole).constants for hole in holes]
     tidy = re.compile(f"[^{BLANKS}]+( [^{BLANKS}]+)*")

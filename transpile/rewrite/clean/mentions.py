@@ -9,12 +9,16 @@ from functools import cached_property, lru_cache
 from itertools import count
 
 from transpile.model.facts import Settings, Step
-from transpile.model.job import Job
+from transpile.model.job import Call, Job
+from transpile.model.shell_options import option_changes
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import children, walk
 from transpile.syntax.words import command_name, literal_text
 
 _DEFERRED_READ = re.compile(r"\$\{?[#!]?(\w+)")
+_HOUSEKEEPING = frozenset(
+    "cat chmod cp date hostname ln ls mkdir mv rm sed tee touch which".split()
+)
 _CHANGE_PATTERNS = frozenset({"noglob", "nullglob", "failglob", "extglob", "expand_aliases"})
 
 
@@ -27,14 +31,18 @@ class Mentions:
         self.commands: dict[str | None, list[n.Simple]] = defaultdict(list)
         # Names that are also reached in other ways: by `read`, in a trap, in another file, ...
         self.elusive: set[str] = set()
-        self.indirect = False  # any name may be
+        # Any name may be. A file that starts no job is there for the scripts that source it.
+        self.indirect = not any(map(_starts_job, job.calls))
         self.only_split: dict[str, bool] = {}  # answers so far: does its spacing not matter?
         for node in walk(job.script):
             self.parents.update(dict.fromkeys(children(node), node))
             self._note(node)
-        sourced = {one.script.source for one in job.references if one.sourced and one.script}
-        self.elusive.update(one.name for one in job.reads if one.span.source in sourced)
-        self.elusive.update(one.name for one in job.writes if one.span.source in sourced)
+        self.sourced = job.libraries.of_all | job.libraries.of_traps
+        self.elusive |= self.sourced.names
+        own = job.script.source
+        self.elusive |= job.from_caller & {
+            one.name for one in job.reads if one.span.source is not own
+        }
 
     def _note(self, node: n.Node) -> None:
         match node:
@@ -78,15 +86,13 @@ class Mentions:
         """Do words split at blanks here, and wildcards work as they do by default?"""
         if self._changes_patterns:
             return False
-        return not self.assignments.get("IFS") or self.settings_at(node).default_ifs
+        sets_ifs = self.assignments.get("IFS") or "IFS" in self.sourced.assigned
+        return not sets_ifs or self.settings_at(node).default_ifs
 
     @cached_property
     def _changes_patterns(self) -> bool:
-        return any(
-            text in _CHANGE_PATTERNS or re.fullmatch(r"-\w*f\w*", text)
-            for command in (*self.commands["set"], *self.commands["shopt"])
-            for text in [literal_text(word) or "" for word in command.words[1:]]
-        )
+        changes = map(option_changes, (*self.commands["set"], *self.commands["shopt"]))
+        return not _CHANGE_PATTERNS.isdisjoint(self.sourced.options.union(*changes))
 
     def unused_name(self, owner: str, role: str) -> str:
         """A name for a variable's new companion. Not even a sourced file may have it."""
@@ -123,9 +129,13 @@ class Mentions:
 
     def is_seen_by_sourced_file(self, assignment: n.Assignment) -> bool:
         return any(
-            step is Step.SOURCE and self.may_run_after(command, assignment)
+            (step is Step.SOURCE or step is Step.FUNCTION and self._uses_any_name(command))
+            and self.may_run_after(command, assignment)
             for command, step in self.job.facts.steps.items()
         )
+
+    def _uses_any_name(self, call: n.Node) -> bool:
+        return isinstance(call, n.Simple) and self.job.libraries.of_step(call).any_name
 
     def is_only_shown(self, command: n.Node) -> bool:
         """Is it an `echo` for people, whose output nothing reads?"""
@@ -143,6 +153,10 @@ class Mentions:
             ):
                 return False
         return True
+
+
+def _starts_job(call: Call) -> bool:
+    return not (call.builtin or call.step or call.context.captured or call.name in _HOUSEKEEPING)
 
 
 @lru_cache(maxsize=1)

@@ -11,17 +11,18 @@ from transpile.model.tokens import (
     BLANKS,
     assigned_tokens,
     flat_parts,
+    is_option,
     lone_param,
 )
-from transpile.rewrite.clean.array_text import can_be_element, is_option
+from transpile.rewrite.clean.array_text import can_be_element
 from transpile.rewrite.clean.array_variables import (
     array_assignment,
     can_hold_array,
-    has_arrays,
     is_exported,
 )
 from transpile.rewrite.clean.built_commands import call_edits
 from transpile.rewrite.clean.mentions import Mentions, mentions_of
+from transpile.rewrite.clean.shebang import has_arrays
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk

@@ -6,11 +6,23 @@ from pathlib import PurePosixPath
 
 from transpile.diagnostics import Diagnostic
 from transpile.model.job import Job
+from transpile.model.usage import Usage
 from transpile.model.values import render
 
 _READERS = frozenset(
     "awk cat cp cut egrep grep head install md5sum rsync sed sha256sum tail tar tee".split()
 )
+
+
+def moved_lines_warning(job: Job, tidied: str) -> Diagnostic | None:
+    """For a script that reads its own line numbers, if tidying changes them."""
+    if tidied.count("\n") == job.script.source.text.count("\n"):
+        return None
+    usage = Usage(job.script)
+    for read in (*usage.of("LINENO"), *usage.of("BASH_LINENO")):
+        message = f"lines have moved, so ${read.name} gives other numbers"
+        return Diagnostic.at("warning", usage.place_of(read.node), message)
+    return None
 
 
 def own_text_note(job: Job) -> Diagnostic | None:

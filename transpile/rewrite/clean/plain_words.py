@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from transpile.model.tokens import assigned_tokens, lone_param, written_text
-from transpile.rewrite.clean.array_text import is_list, is_option
+from transpile.model.tokens import assigned_tokens, is_option, lone_param, written_text
+from transpile.rewrite.clean.array_text import is_list
 from transpile.rewrite.clean.mentions import Mentions
 from transpile.syntax import nodes as n
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from transpile.model.facts import Facts
 from transpile.model.job import Job
+from transpile.model.tokens import splitting_parts, takes_value
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes
 from transpile.syntax.walk import children
@@ -22,14 +23,17 @@ _LEFT_ALONE = frozenset({"eval", "trap", "alias", "let", "unset"})
 
 
 def quote_values(job: Job) -> Iterator[Fix]:
-    for command, word in _split_words(job.script):
+    for command, previous, word in _split_words(job.script):
         if any(isinstance(part, nodes.Param | nodes.CommandSub) for part in word.parts):
-            if job.facts.before(command).default_ifs and (edits := _quotes(word, job.facts)):
+            edits = _quotes(word, job.facts, splitting_parts(word, takes_value(previous)))
+            if job.facts.before(command).default_ifs and edits:
                 yield Fix("clean/quote", edits, "The value is one word.", at=word.span)
 
 
-def _split_words(script: nodes.Script) -> Iterator[tuple[nodes.Node, nodes.Word]]:
-    """Arguments, array elements and file names, each with its command."""
+def _split_words(
+    script: nodes.Script,
+) -> Iterator[tuple[nodes.Node, nodes.Word | None, nodes.Word]]:
+    """Arguments, array elements and file names, each with its command and the word ahead."""
     pending: list[tuple[nodes.Node, nodes.Node]] = [(script, script)]
     while pending:
         command, node = pending.pop()
@@ -41,21 +45,24 @@ def _split_words(script: nodes.Script) -> Iterator[tuple[nodes.Node, nodes.Word]
             case nodes.Simple(words=(_, _)) if command_name(node) == "cat":
                 pass  # with quotes, ShellCheck starts to call it a useless cat
             case nodes.Simple() if command_name(node) not in _LEFT_ALONE:
-                yield from ((command, word) for word in node.words)
-            case nodes.Element(index=None):
-                yield command, node.value
+                pairs = zip((None, *node.words), node.words, strict=False)
+                yield from ((command, previous, word) for previous, word in pairs)
+            case nodes.ArrayLiteral():
+                words = [one.value for one in node.elements if one.index is None]
+                pairs = zip((None, *words), words, strict=False)
+                yield from ((command, previous, word) for previous, word in pairs)
             case nodes.Redirect() if node.operator in _FILE_OPERATORS:
-                yield command, node.target
+                yield command, None, node.target
         pending += [(command, child) for child in reversed(children(node))]
 
 
-def _quotes(word: nodes.Word, facts: Facts) -> tuple[Edit, ...]:
+def _quotes(word: nodes.Word, facts: Facts, splitting: set[nodes.Part]) -> tuple[Edit, ...]:
     literals = [part for part in word.parts if isinstance(part, nodes.Literal)]
     if any(isinstance(part, nodes.Quoted | nodes.DoubleQuoted) for part in word.parts):
         return ()  # more quotes would only make a patchwork
     if any(set(part.text) & set("{[($") for part in literals):
         return ()  # the value may be a part of a brace list or of a pattern's range
-    safe = [part for part in word.parts if _stays_whole(part, facts, joined=bool(literals))]
+    safe = [part for part in word.parts if _stays_whole(part, facts, part not in splitting)]
     if any(not isinstance(part, nodes.Literal | nodes.Tilde) for part in {*word.parts} - {*safe}):
         return ()  # it may split anyway
     if not literals and all(facts.result(part).may_be_empty for part in safe):

@@ -1,0 +1,104 @@
+"""What the files that a script sources mean for its translation, and what cannot be kept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.diagnostics import Diagnostic
+from transpile.model.effects import Effects
+from transpile.model.facts import Step
+from transpile.model.job import Job
+from transpile.model.shell_options import GLOBBING
+from transpile.model.usage import Usage
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name
+
+_CHANGE_THE_SCRIPT = frozenset(
+    "allexport failglob inherit_errexit lastpipe noclobber nocaseglob nocasematch xpg_echo".split()
+)
+
+
+class Sourced:
+    """Making one adds to the index what each step does to the script's variables."""
+
+    def __init__(self, job: Job, usage: Usage) -> None:
+        self._usage, self._libraries = usage, job.libraries
+        self.steps = dict(job.facts.steps)
+        for name, commands in usage.commands.items():
+            for command in commands:
+                # The facts do not cover the text of a trap.
+                in_text = command.span.source is not usage.script.source
+                is_open = in_text and name not in usage.functions
+                if is_open and name and job.libraries.may_define(name):
+                    self.steps[command] = Step.FUNCTION
+        self.effects = {
+            command: job.libraries.of_step(command)
+            for command, step in self.steps.items()
+            if step is not Step.ENVIRONMENT and isinstance(command, n.Simple)
+        }
+        self.all, self.traps = job.libraries.of_all, job.libraries.of_traps
+        self._index_uses()
+
+    def defines(self, name: str) -> bool:
+        """Is it a function or alias of a file that was read?"""
+        return name in self._libraries.functions
+
+    @property
+    def changes_globbing(self) -> bool:
+        return not self.all.options.isdisjoint({*GLOBBING, "noglob"})
+
+    def _index_uses(self) -> None:
+        usage = self._usage
+        writes = {
+            name: written
+            for name, found in usage.mentions.items()
+            if name.isidentifier() and (written := [one for one in found if one.writes])
+        }
+        for command, effects in self.effects.items():
+            for name, written in writes.items():
+                # Any of them can be a caller's local, which the step sees too.
+                in_function = any(one.function for one in written)
+                used = name in effects.names or (
+                    effects.any_name and in_function and usage.repeats(command)
+                )
+                has_value = (
+                    in_function
+                    or usage.repeats(command)
+                    or written[0].position <= command.span.start
+                )
+                if (used and has_value) or name in self.traps.names:
+                    usage.add_mention(name, command)
+            if "IFS" in effects.assigned:
+                usage.add_mention("IFS", command, writes=True)
+            if effects.reads_status and self.steps[command] is Step.FUNCTION:
+                usage.add_mention("?", command)
+
+    def warnings(self) -> Iterator[Diagnostic]:
+        """Each once, at the first step that it concerns."""
+        seen: set[str] = set()
+        for command, effects in self.effects.items():
+            for problem in self._problems(command, effects):
+                if problem not in seen:
+                    seen.add(problem)
+                    yield Diagnostic.at("warning", self._usage.place_of(command), problem)
+
+    def _problems(self, command: n.Simple, effects: Effects) -> Iterator[str]:
+        usage = self._usage
+        for tie in sorted(effects.ties | self.traps.ties):
+            yield f"sourced code {tie}, which differs in the bash that the launcher starts for it"
+        for option in sorted(effects.options & _CHANGE_THE_SCRIPT):
+            yield f"sourced code leaves the shell option {option} on, which the launcher ignores"
+        waits = {"wait", "jobs"} & (effects.commands | self.traps.commands)
+        others = [one for other, one in self.effects.items() if other is not command]
+        jobs_elsewhere = any(isinstance(one, n.Background) for one in usage.parents) or any(
+            one.background for one in others
+        )
+        if waits and jobs_elsewhere:
+            yield "sourced code waits for background jobs, but sees only those of the same call"
+        if effects.background and "wait" not in effects.commands:
+            if usage.named("wait", "jobs") or usage.of("!"):
+                yield "sourced code starts a background job, which the launcher cannot wait for"
+        if command_name(command) in ("source", "."):
+            for name in sorted(self._libraries.defined_by(effects) & usage.functions.keys()):
+                if usage.functions[name][-1].span.start < usage.place_of(command).start:
+                    yield f"a sourced file replaces the function {name}; the launcher keeps its own"

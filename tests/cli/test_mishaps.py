@@ -53,6 +53,11 @@ def test_a_file_may_be_named_like_a_slip_and_a_missing_one_stops_no_batch():
     assert Path("lnit.py").exists() and Path("a.py").exists()
 
 
+def test_an_output_folder_that_is_a_loop_of_links():
+    os.symlink("out", "out")
+    assert status_of("a.sh -o out") == 2
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 @pytest.mark.parametrize(
     "command", ["a.sh --to shell", "lint a.sh", "inspect a.sh", "--version", "--help"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from transpile.batches import writing
+from transpile.batches import access, writing
 from transpile.batches.access import attributes
 from transpile.batches.header import with_source
 from transpile.convert import batch
@@ -112,6 +112,16 @@ def test_a_file_whose_acl_cannot_be_kept_is_not_replaced(convert, monkeypatch):
     monkeypatch.setattr(os, "setxattr", refuse)
     status, said = convert({}, *IN_PLACE)
     assert (status, Path("run.sh").read_text()) == (1, MESSY) and ACL in said
+
+
+def test_rights_of_a_group_do_not_pass_to_another(convert, monkeypatch):
+    monkeypatch.setattr(access, "_set_group", lambda *_: False)  # as for someone outside the group
+    Path("run.sh").write_text(MESSY)
+    Path("run.sh").chmod(0o640)
+    status, said = convert({}, *IN_PLACE)
+    assert (status, Path("run.sh").read_text()) == (1, MESSY) and "its group" in said
+    assert convert({}, "run.sh")[0] == 0
+    assert Path("run.py").stat().st_mode & 0o777 == 0o700
 
 
 def test_a_new_launcher_has_the_readers_of_its_script(convert):

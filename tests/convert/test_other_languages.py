@@ -18,6 +18,8 @@ OTHERS = [
     ("a Makefile", "Makefile", "GPUS ?= 8\n.PHONY: all\nall: data\n\tpython train.py\n"),
     ("a Makefile", "targets", "train:\n\tpython train.py\n"),
     ("JSON", "ds.json", '{\n  "stage": 3\n}\n'),
+    ("JSON", "ds.jsonc", '// ZeRO\n{\n  "stage": 3,\n}\n'),
+    ("Markdown", "pasted.yaml", "```yaml\nname: train\n```\n"),
     ("JSON", "rows", '{"a": 1}\n{"a": 2}\n'),
     ("Markdown", "README.md", "# Training\n\nStart the job on one node.\n"),
     ("Markdown", "README", "# Training\n\n```bash\nbash run.sh\n```\n"),

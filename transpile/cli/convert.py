@@ -206,6 +206,9 @@ def _check_options(options: Options, verify: bool, from_stdin: bool) -> None:
         "--in-place excludes -o and standard input": options.in_place
         and bool(options.folder or from_stdin),
         "--python, --runtime and --relink go with --to python": for_python and options.shell,
+        "-o names a link that leads to no folder": options.folder is not None
+        and os.path.islink(options.folder)
+        and not os.path.isdir(options.folder),
         "--from goes with --accelerator": bool(options.origin) and not options.accelerator,
     }
     for message, found in conflicts.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -50,8 +50,13 @@ def convert_all(scripts: Sequence[Input], options: Options) -> Generator[Result,
                 yield delivery.result
 
 
+def _worker(options: Options) -> Callable[..., list[Translation]]:
+    # The options travel with each chunk, and only a launcher port needs the whole list there.
+    return partial(translate, options=options if options.launcher else replace(options, given=()))
+
+
 def _to_shell(scripts: Sequence[Input], options: Options) -> _Deliveries:
-    with closing(map_in_chunks(partial(translate, options=options), scripts, _crashed)) as done:
+    with closing(map_in_chunks(_worker(options), scripts, _crashed)) as done:
         yield from (plan_shell(translation, options) for translation in done)
 
 
@@ -91,7 +96,7 @@ def _launchers(scripts: Sequence[Input], options: Options, scratch: Path) -> _De
             place = script.path.parent.resolve() / script.path.name
             targets[place] = Target(output.resolve(), ties.shebang_options, translation.standalone)
 
-    work = partial(translate, options=options, scratch=scratch)
+    work = partial(_worker(options), scratch=scratch)
     with closing(map_in_chunks(work, scripts, _crashed)) as translations:
         for translation in translations:
             sourced |= translation.ties.sourced

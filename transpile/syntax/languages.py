@@ -10,6 +10,7 @@ import warnings
 from pathlib import PurePath
 
 _SHELL_SHEBANG = r"#!.*\b(?:ba|da|k|z)?sh\b"
+_JSON_START = r'(?:\s|//.*\n)*(?:\[\s*)?\{(?:\s|//.*\n)*"[^"$]*"\s*:'
 _YAML_ENTRY = r"""---|%YAML|-(?:\s|$)|(?:[\w.<][\w./@<-]*|"[^"$]*"|'[^']*'):(?:\s|$)"""
 _MAKE_RULE = r"[\w.%/$(){}-]+ ?::?(?![=/])"
 _MAKE_OTHER = (
@@ -33,7 +34,7 @@ def other_language(text: str, name: str) -> str | None:
     if not lines:
         return None
     named = set(PurePath(name).name.lower().split("."))
-    if _is_json(text, lines):
+    if _is_json(text):
         return "JSON"
     if _is_dockerfile(lines, bool(named & {"dockerfile", "containerfile"})):
         return "a Dockerfile"
@@ -52,18 +53,19 @@ def other_language(text: str, name: str) -> str | None:
     return None
 
 
-def _is_json(text: str, lines: list[str]) -> bool:
-    if not lines[0].lstrip().startswith(("{", "[")):
+def _is_json(text: str) -> bool:
+    """Its start tells, so comments, trailing commas and one value a line do not matter."""
+    if re.match(_JSON_START, text):
+        return True
+    if not text.lstrip().startswith(("{", "[")):
         return False
     import json
 
-    for candidate in (text, lines[0]):  # the second for one value a line
-        try:
-            json.loads(candidate)
-        except (ValueError, RecursionError):
-            continue
-        return True
-    return False
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _is_dockerfile(lines: list[str], named: bool) -> bool:
@@ -117,7 +119,7 @@ def _is_makefile(lines: list[str], named: bool) -> bool:
 
 
 def _is_markdown(text: str, lines: list[str], named: set[str]) -> bool:
-    if named & {"sh", "bash", "yaml", "yml"}:  # some scripts use a fence as a block comment
+    if named & {"sh", "bash"}:  # some scripts use a fence as a block comment
         return False
     if named & {"md", "markdown"}:
         underlined = lines[1:2] and re.fullmatch(r"={3,}|-{3,}", lines[1])

@@ -43,6 +43,19 @@ SAME = {
     "a function fails under an ERR trap": job(
         LOAD + "set -e\ntrap 'train trapped' ERR\nno\ntrain after", "no() { return 4; }"
     ),
+    "traps see what a failed function did": job(
+        LOAD + "set -eE\ntrap 'train err $AT' ERR\ntrap 'train end $AT' EXIT\ngo",
+        "go() { AT=1; train fail; AT=2; }",
+    ),
+    "a local does not outlive its function": job(
+        LOAD + "f() { local N=2; show; }\nf\nshow", "N=1\nshow() { train $N; }"
+    ),
+    "a file's array keeps its order": job(LOAD + 'train "${!A[@]}"', "A=(a b c d)"),
+    "a file's export is taken back": job(LOAD + "export -n X_A\ntrain $X_A", "export X_A=1"),
+    "an unset counter counts from 0": job("((n += 2))\ntrain $? $n $((m++))"),
+    "an unset array is no word": job('unset A\ntrain "${A[@]}" ${#A[@]}'),
+    "eval sets the arguments": job('O=$(echo "-a \'b c\'")\neval set -- "$O"\ntrain "$2"'),
+    "a file is read under set -a": job("set -a\n" + LOAD + "set +a\nX_A=2\ntrain $X_A", "X_A=1"),
     "a file sets a trap": job(LOAD + "RUN=7\ntrain", "trap 'train $RUN' EXIT"),
     "an unread file has a function": job(
         UNREAD + "N=2\ndouble\ntrain $N", "double() { N=$((N * 2)); }"

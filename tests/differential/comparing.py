@@ -71,7 +71,10 @@ def convert(job, target, folder):
 
 def compare_runs(original, converted, name, scenario, top):
     inputs = scenario.args, {**scenario.env, "WATCHED": " ".join(WATCHED)}
-    expected = outcome(top / "bash", "job.sh", {**DATA, **original}, *inputs)
+    try:
+        expected = outcome(top / "bash", "job.sh", {**DATA, **original}, *inputs)
+    except subprocess.TimeoutExpired:  # shrinking can leave an endless loop
+        return Comparison("not compared")
     if ALLOWED_TO_DIFFER.search(expected.errors):
         return Comparison("not compared")
     complaints = frozenset(line.rpartition(": ")[2] for line in expected.errors.splitlines())

@@ -20,6 +20,7 @@ from transpile.model.splitting import cut_up
 from transpile.model.state import SOURCED, Definitions, State, Variable, maybe, written_since
 from transpile.model.values import ALWAYS, NEVER, Choice, Field, Text, all_of, leaves, negate
 from transpile.syntax import nodes
+from transpile.syntax.words import command_name
 
 _NESTING: dict[str, Builtin] = {
     "eval": nested.evaluate,
@@ -225,7 +226,7 @@ def _run_command(
             shell.leave(shell.exits)
         return
     action = BUILTINS.get(name) or _NESTING.get(name)
-    if inner is words and _is_sourced_function(shell, name, is_builtin=action is not None):
+    if inner is words and _is_sourced_function(shell, node, name):
         call = _record(shell, node, words, outer, builtin=False)
         return nested.take_step(shell, call, Step.FUNCTION)
     if action is None:
@@ -237,13 +238,15 @@ def _run_command(
     action(shell, call, inner[1:])
 
 
-def _is_sourced_function(shell: Shell, name: str, *, is_builtin: bool) -> bool:
+def _is_sourced_function(shell: Shell, node: nodes.Simple, name: str) -> bool:
     libraries = shell.libraries
     if libraries is None or shell.state.option(SOURCED) is Truth.NO:
         return False
     if shell.rules.is_environment_step([name]):
         return False
-    return name in libraries.functions if is_builtin else libraries.may_define(name)
+    if name in BUILTINS or name in _NESTING or name != command_name(node):
+        return name in libraries.functions
+    return libraries.may_define(name)
 
 
 def _is_silent(name: str, words: Fields) -> bool:

@@ -10,7 +10,7 @@ from transpile.model.usage import NAME, Mention, Usage, declared_flags
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
-_ABOUT_THE_CALLER = frozenset({"BASH_LINENO", "PIPESTATUS", "SECONDS", "$"})
+_ABOUT_THE_CALLER = frozenset({"BASH_COMMAND", "BASH_LINENO", "PIPESTATUS", "SECONDS", "$"})
 
 
 @dataclass

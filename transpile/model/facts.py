@@ -72,8 +72,8 @@ class Facts:
     exports: dict[tuple[nodes.Node, str], Truth] = field(default_factory=dict)
     settings: dict[nodes.Node, Settings] = field(default_factory=dict)  # for each Command
     steps: dict[nodes.Node, Step] = field(default_factory=dict)  # by Simple
-    # The script's variables that may be unset at a step that can tell unset from empty.
-    unset_at_steps: set[str] = field(default_factory=set)
+    # For a `source` or a sourced function: the variables that are sure to be set by then.
+    set_at_steps: dict[nodes.Node, set[str]] = field(default_factory=dict)
     # By Simple: is its first word one of the script's own functions when it runs?
     calls_function: dict[nodes.Node, Truth] = field(default_factory=dict)
 

@@ -6,6 +6,7 @@ they say decides which variables have to pass to and from bash, and which idioms
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -21,6 +22,8 @@ from transpile.syntax.words import command_name, literal_text
 
 if TYPE_CHECKING:
     from transpile.model.job import Job, Reference
+
+_FUNCTION_NAME = re.compile(r"[A-Za-z_][\w:-]*")
 
 
 class Libraries:
@@ -107,8 +110,8 @@ class Libraries:
         """Can the command be a function or alias of a sourced file?"""
         if name in self.functions:
             return True
-        is_file = "/" in name or "." in name
-        return self.unread and not is_file and not self._job.rules.is_known_program(name)
+        fits = _FUNCTION_NAME.fullmatch(name) is not None
+        return self.unread and fits and not self._job.rules.is_known_program(name)
 
     # Effects
 

@@ -14,7 +14,7 @@ from transpile.model import functions, outputs, shapes, sourced, variables
 from transpile.model.built import HOLE, BuiltText
 from transpile.model.builtins import outcome, set_options
 from transpile.model.facts import Step, Truth
-from transpile.model.fields import Fields, joined, unsplit
+from transpile.model.fields import Fields, any_words, joined, unsplit
 from transpile.model.job import Call, Reference
 from transpile.model.paths import explore
 from transpile.model.shapes import shape_of, through
@@ -163,6 +163,8 @@ def _assume_anything(shell: Shell, text: Value) -> None:
     written = shape_of(text).written
     adds = shapes.ANYTHING if written is None else replace(shapes.OUTSIDE, written=written)
     functions.assume_any_called(shell)
+    if shell.cautious and {"set", "shift"} & set(render(text).split()):
+        shell.state.put("@", Variable(items=any_words("@", shapes.ANYTHING)))
     variables.allow_overrides(shell, exports=True, adds=adds)
     shell.state.set_option(SOURCED, Truth.YES)
     shell.state.status = maybe()

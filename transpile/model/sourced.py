@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 from transpile.model import shapes, variables
-from transpile.model.effects import Effects
 from transpile.model.facts import Step, Truth
 from transpile.model.fields import any_words
 from transpile.model.libraries import Libraries
@@ -17,12 +16,14 @@ from transpile.syntax import nodes
 
 def allow_for(shell: Shell, libraries: Libraries, command: nodes.Simple, step: Step) -> None:
     effects = libraries.of_step(command)
-    _note_unset(shell, effects)
+    _note_set(shell, command)
+    state = shell.state
+    exports_all = state.option("allexport") is not Truth.NO
     if step is Step.SOURCE or effects.any_name:
         # A function that is handed names can put into them whatever its file holds.
         hands_over = step is Step.FUNCTION and not libraries.unread
-        variables.allow_overrides(shell, adds=shapes.OUTPUT if hands_over else shapes.OUTSIDE)
-    state = shell.state
+        adds = shapes.OUTPUT if hands_over else shapes.OUTSIDE
+        variables.allow_overrides(shell, exports=exports_all and effects.any_name, adds=adds)
     for name in sorted(effects.assigned | effects.exported):
         old = state.get(name)
         new = replace(old, untouched=False)
@@ -31,7 +32,7 @@ def allow_for(shell: Shell, libraries: Libraries, command: nodes.Simple, step: S
             new = replace(old.summed_up(name, shape), overridable=True)
         if name in effects.unset or old.unset is not NEVER:
             new.unset = maybe()
-        if name in effects.exported and old.exported is not ALWAYS:
+        if (exports_all or name in effects.exported) and old.exported is not ALWAYS:
             new.exported = maybe()
         state.put(name, new)
     if effects.moves_arguments and step is Step.SOURCE:
@@ -40,11 +41,6 @@ def allow_for(shell: Shell, libraries: Libraries, command: nodes.Simple, step: S
         state.set_option("nounset", Truth.MAYBE)
 
 
-def _note_unset(shell: Shell, effects: Effects) -> None:
-    shell.facts.unset_at_steps.update(
-        name
-        for name, variable in shell.state.variables.items()
-        if variable.unset is not NEVER
-        and variable.assigned is not NEVER
-        and (effects.any_name or name in effects.names)
-    )
+def _note_set(shell: Shell, command: nodes.Simple) -> None:
+    names = {name for name, one in shell.state.variables.items() if one.unset is NEVER}
+    shell.facts.set_at_steps[command] = names & shell.facts.set_at_steps.get(command, names)

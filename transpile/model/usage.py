@@ -164,6 +164,10 @@ class Usage:
                 if isinstance(item, n.Word):
                     reads = node.builtin in ("export", "readonly") or "x" in flags
                     yield from _named([item], writes=not reads, array=array)
+                    if (
+                        node.builtin == "export" and "n" in flags
+                    ):  # the value leaves the environment
+                        yield from _named([item], writes=True)
                 elif array:
                     yield item.name, item, True, True
 

@@ -20,7 +20,7 @@ from transpile.runtime.streams import (
     close_substitutions,
     redirected_streams,
 )
-from transpile.runtime.variables import env, lookup, put_env
+from transpile.runtime.variables import STEP_VARIABLES, env, put_env
 
 CLOCK_START = [int(time.time())]
 
@@ -158,9 +158,13 @@ def carrying_on() -> Iterator[None]:
 
 @contextmanager
 def restoring(*names: str) -> Iterator[None]:
-    """Give these environment variables their old values back at the end."""
-    saved = {name: lookup(name) if name in os.environ else None for name in names}
+    """Give these variables their old values back at the end."""
+    saved = {name: os.environ.get(name) for name in names}
+    outer = {name: STEP_VARIABLES.get(name) for name in names}  # with: run_step
     try:
         yield
     finally:
         put_env(saved)
+        for name, variable in outer.items():  # with: run_step
+            STEP_VARIABLES.pop(name, None)
+            STEP_VARIABLES.update({name: variable} if variable else {})

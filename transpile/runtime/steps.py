@@ -184,14 +184,18 @@ def run_step(
         before, after, state = (os.path.join(folder, name) for name in ("before", "after", "state"))
         failed = os.path.join(folder, "failed")  # with: trap
         if OPTIONS.on_error:  # with: trap
-            text = f"trap {shlex.quote(f': >{shlex.quote(failed)} # __step')} ERR; {text}"
+            marks = shlex.quote(f": >{shlex.quote(failed)} # __step")
+            text = f"set {'-' if OPTIONS.inherit_error_trap else '+'}E; trap {marks} ERR; {text}"
         with open(before, "wb") as first, open(after, "wb") as last:
             first.write(os.fsencode(restoring_text({**shared, **variables})))
             last.write(os.fsencode(REPORT_STATE.replace("EVERY_NAME", every_name)))
-        script = (
-            f'{BEGIN_STEP}; eval "$(<{shlex.quote(before)})"\n{text}\n{END_STEP}'
-            f'builtin eval "$(<{shlex.quote(after)})" 2>/dev/null >{shlex.quote(state)}'
-        )
+        reports = f'{END_STEP}builtin eval "$(<{shlex.quote(after)})" 2>/dev/null >'
+        if any(signals.TRAPS.values()) or OPTIONS.on_error:  # with: trap
+            # The traps must see what the step did before it ended the shell.
+            at_exit = f"{reports}{shlex.quote(state)}.last # __step"
+            text = f"trap {shlex.quote(at_exit)} EXIT; {text}"
+        script = f'{BEGIN_STEP}; eval "$(<{shlex.quote(before)})"\n{text}\n'
+        script += reports + shlex.quote(state)
         if flags == "-c":  # in a subshell a fatal expansion gives 1, as in a script, and not 127
             script = f"{BEGIN_STEP}; (eval {shlex.quote(script)}); exit"
 
@@ -206,15 +210,14 @@ def run_step(
         [status] = process.foreground(start)
         STEPS.running = []
         if not os.path.exists(state):  # the step ended the shell
+            if os.path.exists(f"{state}.last"):  # with: trap
+                adopt_state(f"{state}.last", share, shared)
             if os.path.exists(failed):  # with: trap
                 checked(status)
             sys.exit(status)
-        with open(state, "rb") as report:
-            status = adopt_state(iter(os.fsdecode(report.read()).split("\0")))
+        status = adopt_state(state, share, shared)
     if "IFS" not in variables and lookup("IFS") not in (None, separators):
         complain("bash changed IFS, which this launcher was not made to follow")
-    if share:
-        share.update({name: shared_value(name, old) for name, old in shared.items()})
     return checked(status)
 
 
@@ -295,8 +298,9 @@ def restoring_text(variables: dict[str, Any]) -> str:
     return "\n".join([*lines, f"builtin set {' '.join(options)}" if options else ""])
 
 
-def adopt_state(fields: Iterator[str]) -> int:
+def adopt_state(report: str, share: dict[str, Any] | None, shared: dict[str, Any]) -> int:
     """Take on the state that a step reported, and return the step's status."""
+    fields = iter(os.fsdecode(Path(report).read_bytes()).split("\0"))
     status, options = int(next(fields)), next(fields).split(":")
     for number, target in enumerate(islice(fields, 2), 1):
         if os.path.exists(target):
@@ -324,6 +328,8 @@ def adopt_state(fields: Iterator[str]) -> int:
         if condition not in ("DEBUG", "RETURN") and not text.endswith("# __step"):
             signals.trap(text and partial(run_shell_trap, text), condition)
     adopt_names(fields)
+    if share:
+        share.update({name: shared_value(name, old) for name, old in shared.items()})
     return status
 
 

@@ -20,6 +20,7 @@ from transpile.emit.python.code import (
     whole,
 )
 from transpile.emit.python.context import Translator, Unsupported
+from transpile.emit.python.variables import Storage
 from transpile.model.tokens import flat_parts
 from transpile.syntax import nodes as n
 
@@ -103,7 +104,12 @@ def _translated(t: Translator, node: n.Arith) -> Expr:
             return _operation(t, node.operator, node.left, node.right)
     assignments.require_first_use(t, node, node.target.name)
     _assign(t, node)
-    stored = integer(reads.scalar(t, node.target, node.target.name), empty_is_zero=False)
+    variable = t.variables.at(node, node.target.name)
+    # The target as a read may still stand for the caller's value.
+    was_input = t.variables.is_read_from_outside(variable, node.target)
+    is_held = was_input and variable.storage is Storage.PYTHON
+    new = reads.whole_value(variable) if is_held else reads.scalar(t, node.target, variable.name)
+    stored = integer(new, empty_is_zero=False)
     if isinstance(node, n.Increment) and node.postfix:
         return binary(stored, "-" if node.operator == "++" else "+", whole(1), Level.SUM, Type.INT)
     return stored

@@ -55,8 +55,11 @@ def declaration(t: Translator, command: n.Declaration, want: Want) -> None:
 
 def _unexport(t: Translator, item: n.Word | n.Assignment) -> None:
     name = item.name if isinstance(item, n.Assignment) else literal_text(item) or ""
-    if t.variables.at(item, name).storage is Storage.ENVIRONMENT:
+    variable = t.variables.at(item, name)
+    if variable.storage is Storage.ENVIRONMENT:
         t.misfits.add(f"{name} python")  # its value has to outlive the export
+    elif isinstance(item, n.Word) and variable.writes[0].node is item:
+        t.emit(f"{write_to(variable.key)} = {reads.initial_value(t, variable).code}")
     t.emit(call("unset", string(name)))
 
 

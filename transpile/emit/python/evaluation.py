@@ -26,7 +26,7 @@ from transpile.syntax import nodes as n
 from transpile.syntax.parser import parse_text
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
-from transpile.syntax.words import command_name
+from transpile.syntax.words import command_name, literal_text
 
 _NEEDS_THE_SHELL = "$`;&|<>()"
 _QUOTED_TEXT = re.compile(r"""\\[^\n]|'[^']*'|"[^"$`\\]*\"""")
@@ -42,11 +42,15 @@ def built_command(t: Translator, command: n.Simple) -> Expr | None:
         return None
     if not all(_is_plain(t, word, set(), top=True) for word in words):
         return None
+    warn_of_status(t, command)
+    _warn_of_shell_inputs(t, command)
+    return call("reparsed", as_list(arguments.items(t, words)), gives=Type.LIST)
+
+
+def warn_of_status(t: Translator, command: n.Simple) -> None:
     if eval_hides_status(command, t.usage.parents.get(command), t.facts.before(command).errexit):
         message = "a failure now gives the program's own status, where `set -e` made it 1"
         t.report("warning", command, message)
-    _warn_of_shell_inputs(t, command)
-    return call("reparsed", as_list(arguments.items(t, words)), gives=Type.LIST)
 
 
 def words_of(t: Translator, command: n.Simple) -> Expr | None:
@@ -233,7 +237,7 @@ def _fits(t: Translator, node: n.Node, slots: list[n.Part]) -> bool:
                 return not _holds(t, node, slots, "~{")
             return (
                 bool(node.words)
-                and not _runs_here(t, name)
+                and not any(_runs_here(t, literal_text(one) or "") for one in _heads(node))
                 and not _may_name_function(t, node, slots)
             )
         case n.Declaration():
@@ -279,6 +283,11 @@ def _is_read_again(t: Translator, command: n.Simple, slots: list[n.Part]) -> boo
 
 def _leading_slots(command: n.Simple) -> list[n.Word]:
     return list(takewhile(lambda word: _SLOT.match(word.span.text), command.words))
+
+
+def _heads(command: n.Simple) -> tuple[n.Word, ...]:
+    """The words that may be the command's name, since an expansion may be empty."""
+    return command.words[: len(_leading_slots(command)) + 1]
 
 
 def _as_given(word: n.Word, slots: list[n.Part], quoted: bool) -> n.Word:

@@ -179,12 +179,22 @@ def definition(t: Translator, function: n.Function) -> Suite:
     ]
 
 
+def _is_left_by_step(t: Translator, function: n.Function, local: Variable) -> bool:
+    """Can bash be given the local, and then keep it in place of an outer variable?"""
+    has_outer = local.name in t.sourced.all.assigned or local.name in t.variables.by_key
+    return has_outer and not t.around_steps.isdisjoint((function, *t.usage.callees(function)))
+
+
 def _with_locals_restored(t: Translator, function: n.Function, want: Want) -> None:
     """A local that callees see is a global that gets its old value back."""
     variables = t.variables.declared_in(function)
     shadowed = [one for one in variables if one.local_to is None]
     scoped = shadowed + [one for one in variables if one.local_to is function]
-    exported = [string(one.name) for one in scoped if one.exported or one.reexported]
+    exported = [
+        string(one.name)
+        for one in scoped
+        if one.exported or one.reexported or _is_left_by_step(t, function, one)
+    ]
     saved = [(one, t.hold(f"outer_{one.name}", read_of(one.key))) for one in shadowed]
     with t.collecting() as body:
         statements.placed(t, function.body, want)

@@ -57,7 +57,7 @@ def values(t: Translator, param: n.Param) -> Expr:
         if variable.kind is Kind.MAPPING:
             return call("hash_order", reads.whole_value(variable), gives=Type.LIST)
         if not variable.writes and t.variables.has_sources:
-            return call("hash_order", call("mapping", string(param.name)), gives=Type.LIST)
+            return call("list", call("mapping", string(param.name)), gives=Type.LIST)
         if variable.sparse:
             return call("indices", reads.whole_value(variable), gives=Type.LIST)
         return each("index", Expr("str(index)"), call("range", call("len", items)))

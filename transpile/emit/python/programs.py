@@ -218,6 +218,8 @@ def stage(t: Translator, command: n.Command) -> Stage:
             )
         if is_program(t, command):
             return program_stage(t, command, command.words)
+    if isinstance(command, n.Simple) and command_name(command) == "eval":
+        evaluation.warn_of_status(t, command)
     inner = command.command if isinstance(command, n.Redirected) else command
     found = redirects.streams(t, command.redirects) if isinstance(command, n.Redirected) else {}
     body = inner.body if isinstance(inner, n.Subshell | n.Group) else inner

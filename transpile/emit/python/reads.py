@@ -154,7 +154,7 @@ def elements(t: Translator, node: n.Node, name: str) -> Expr | None:
     if variable.kind in (Kind.ARRAY, Kind.WORDS, Kind.TABLE):
         return whole_value(variable)
     indexed = isinstance(node, n.Param | n.ArithName) and node.index is not None
-    if indexed and not variable.writes and is_outside(t, node, name):
+    if indexed and is_outside(t, node, name):
         if t.variables.has_sources:
             return call("array", string(name), gives=Type.LIST)
         return call("inherited", string(name), gives=Type.LIST)

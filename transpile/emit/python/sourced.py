@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from transpile.diagnostics import Diagnostic
 from transpile.model.effects import Effects
-from transpile.model.facts import Step
+from transpile.model.facts import Facts, Step
 from transpile.model.job import Job
 from transpile.model.shell_options import GLOBBING
 from transpile.model.usage import Usage
@@ -37,7 +38,9 @@ class Sourced:
             if step is not Step.ENVIRONMENT and isinstance(command, n.Simple)
         }
         self.all, self.traps = job.libraries.of_all, job.libraries.of_traps
-        self._index_uses()
+        # The steps that can tell whether a variable is unset, where it may be.
+        self.unset_at: dict[str, list[n.Simple]] = defaultdict(list)
+        self._index_uses(job.facts)
 
     def defines(self, name: str) -> bool:
         """Is it a function or alias of a file that was read?"""
@@ -47,7 +50,7 @@ class Sourced:
     def changes_globbing(self) -> bool:
         return not self.all.options.isdisjoint({*GLOBBING, "noglob"})
 
-    def _index_uses(self) -> None:
+    def _index_uses(self, facts: Facts) -> None:
         usage = self._usage
         writes = {
             name: written
@@ -68,6 +71,9 @@ class Sourced:
                 )
                 if (used and has_value) or name in self.traps.names:
                     usage.add_mention(name, command)
+                seen = has_value and (effects.any_name or name in effects.names)
+                if seen and name not in facts.set_at_steps.get(command, ()):
+                    self.unset_at[name].append(command)
             if "IFS" in effects.assigned:
                 usage.add_mention("IFS", command, writes=True)
             if effects.reads_status and self.steps[command] is Step.FUNCTION:
@@ -98,6 +104,10 @@ class Sourced:
         if effects.background and "wait" not in effects.commands:
             if usage.named("wait", "jobs") or usage.of("!"):
                 yield "sourced code starts a background job, which the launcher cannot wait for"
+        in_functions = "errtrace" in usage.options | self.all.options and usage.traps("ERR")
+        if in_functions and self.steps[command] is Step.FUNCTION:
+            if "errexit" not in usage.options | self.all.options:
+                yield "the ERR trap runs once after a sourced function, and not inside it"
         if command_name(command) in ("source", "."):
             for name in sorted(self._libraries.defined_by(effects) & usage.functions.keys()):
                 if usage.functions[name][-1].span.start < usage.place_of(command).start:

@@ -80,9 +80,10 @@ def _exchanged(
 
     given = [one for one in variables if any(earlier(mention) for mention in one.writes)]
     has_value = set(given)
-    # A later step that can read anything must not be given the value from before this one.
-    given_again = any(
-        effects.any_name and (t.span_of(other).start >= after or t.usage.repeats(other))
+    # A later step that is given every variable must not get the value from before this one.
+    given_again = "every value" in t.variables.plain or any(
+        (effects.any_name or is_step(other))
+        and (t.span_of(other).start >= after or t.usage.repeats(other))
         for other, effects in t.sourced.effects.items()
     )
     taken = [
@@ -376,7 +377,8 @@ def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Wa
     t.report("warning", fault.node, f"handed to bash: {fault.reason}")
     t.frame.suite.append(Line(comment=comment_text(f"# Left to bash: {fault.reason}.")))
     t.frame.suite.extend(definitions(t, None if open_ended else callees, before=command))
-    moves = "@" in written
+    spelled = {literal_text(one) for one in walk(command) if isinstance(one, n.Word)}
+    moves = "@" in written or (open_ended and not spelled.isdisjoint(("set", "shift")))
     stored = Want.STORE if moves and want is Want.RETURN else want
     _step(t, "bash", [script, *([spread(reads.ARGV)] * positional)], (given, taken), stored)
     if moves:

@@ -243,9 +243,15 @@ class Variables:
         ) and all(self.is_exported(variable, one.node) is Truth.YES for one in assigned):
             variable.storage = Storage.ENVIRONMENT
         if variable.kind is Kind.STR and variable.storage is Storage.PYTHON and name != "IFS":
-            variable.optional = name in self.facts.unset_at_steps or any(
+            variable.optional = self._is_unset_at_step(variable) or any(
                 self._tells_unset(variable, mention) for mention in reads
             )
+
+    def _is_unset_at_step(self, variable: Variable) -> bool:
+        steps = self.sourced.unset_at.get(variable.name, ())
+        if variable.local_to:
+            return any(self.usage.enclosing(one, n.Function) is variable.local_to for one in steps)
+        return bool(steps and variable.writes)
 
     def is_environment_only(self, name: str) -> bool:
         return self.named(name).storage is Storage.ENVIRONMENT

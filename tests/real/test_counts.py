@@ -26,7 +26,7 @@ JOBS = [
     ("-N 2 --ntasks-per-node=2", "mpirun"),
     ("-N 2 --ntasks-per-node=4", "mpirun -npernode 1"),
     ("", "mpirun -np 2 -H node1:2,node2:2"),
-    ("", "mpirun -np 4 -H node1,node1,node2,node2"),
+    ("", "mpirun -x PATH -H node1,node1,node2,node2"),
 ]
 MODEL_ONLY = [
     ("-N 2 --ntasks-per-node=4", "mpirun -np 4 --map-by node"),

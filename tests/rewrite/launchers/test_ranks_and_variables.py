@@ -102,6 +102,7 @@ def test_a_script_that_serves_both_as_a_rank_and_as_a_node(port, tmp_path):
         ("mpirun -n 2 --mca btl ^openib --mca plm_rsh_args -q", "srun", "_MCA_btl=^openib srun"),
         ("mpirun -n 2 --omca pml ucx", "srun", "env OMPI_MCA_pml=ucx srun"),
         ("mpiexec -n 2 -genv A 1 -env B=2,3", "mpirun", "-x A=1 -x B=2,3 "),
+        ("mpiexec -n 2 -ppn 2 -f $1", "mpirun", '--hostfile "$1" --map-by ppr:2:node'),
         ("mpiexec -n 4 -ppn 2 -hosts a,b", "mpirun", "--host a,b --map-by ppr:2:node"),
         (
             "export A=0; srun -N1 -n2 --export=ALL,A=1,B=${C:-1,2}",
@@ -131,6 +132,7 @@ def test_variables(port, command, target, wanted):
         ("-N 2 --ntasks-per-node=2", "srun --ntasks-per-node=1", "starts the job's 4"),
         ("", "srun -N1 -n2 --gpus-per-task=1", "--gpus-per-task=1"),
         ("", "mpirun -np $1 -npernode 8", "$1 must be a multiple of 8"),
+        ("", "mpirun -np 8 -H a:8,b:8", "first host of -H a:8,b:8"),
         ("", "mpiexec -n 4 -hosts a,b", "in their own ways"),
         ("", "mpirun -n 2 --mca rmaps_base_mapping_policy node", "rmaps_base_mapping_policy"),
     ],

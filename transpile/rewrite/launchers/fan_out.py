@@ -33,8 +33,7 @@ def _mpirun(editor: Editor, request: Request) -> None:
     draft, quote = editor.draft, editor.place.quote
     options = [f"-np {quote(request.total.text)}"] if request.total else []
     extra: list[str] = []
-    listed = editor.stated("hosts")  # of MPICH, which lists hosts in the same way
-    named = [f"--host {quote(editor.value(listed))}"] if listed else []
+    named = _hosts_of_mpich(editor)
     if request.nodes and request.nodes.text == "1" and not named:
         options.append("--oversubscribe")  # or it would refuse more ranks than cores
     else:
@@ -42,7 +41,7 @@ def _mpirun(editor: Editor, request: Request) -> None:
         several = request.nodes and (request.nodes.number or 0) > 1
         if named:
             options += named
-        elif editor.stated("host_file") or (several and not editor.site.header):
+        elif several and not editor.site.header:
             options.append("--hostfile " + quote(f"${{{hosts}:?}}"))
         else:
             options.append(f"${{{hosts}:+--hostfile {quote(f'${hosts}')}}}")
@@ -50,11 +49,20 @@ def _mpirun(editor: Editor, request: Request) -> None:
             options.append("--map-by " + quote(f"ppr:{request.each.text}:node"))
         options.append("--oversubscribe")
         extra = [f"-x {name}" for name in _forwarded(editor, request)]
-        if not named and (not request.is_local or editor.stated("host_file")):
+        if not named and not request.is_local:
             _start_mpirun(editor, hosts)
     options.append("--bind-to none")
     options += ["-x " + quote(f"{one.name}={one.value}") for one in request.settings]
     editor.replace(["mpirun"], options, extra)
+
+
+def _hosts_of_mpich(editor: Editor) -> list[str]:
+    """The options that keep the job on the hosts that it named."""
+    if editor.stated("host_file"):
+        text = "Where the host file has lines such as HOST:8, Open MPI needs HOST slots=8."
+        editor.draft.mark(editor.span, "topology", text)
+    given = {"--host": editor.stated("hosts"), "--hostfile": editor.stated("host_file")}
+    return [f"{name} {editor.place.quote(editor.value(one))}" for name, one in given.items() if one]
 
 
 def _start_mpirun(editor: Editor, hosts: str) -> None:

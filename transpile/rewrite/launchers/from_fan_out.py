@@ -74,6 +74,8 @@ def port(editor: Editor) -> Departure | None:
         elif source == "mpich":
             text = "A program that calls MPI has to be built for Open MPI, and not for MPICH."
             draft.mark(editor.span, "program", text)
+    if draft.target == "torchrun" and request.is_local:
+        _check_only_host(editor)
     environment.check_withheld(editor)
     _check_header(editor)
     checks.report_dropped(editor, _SPENT, _HARMLESS)
@@ -130,6 +132,14 @@ def _check_one_per_node(editor: Editor, request: Request) -> None:
         raise refusal(editor.span, reason)
     text = f"This takes {source} to have started one task on each node: check {each.text}."
     draft.mark(editor.span, "topology", text)
+
+
+def _check_only_host(editor: Editor) -> None:
+    option = editor.stated("hosts") or editor.stated("host_file")
+    if option and str(option.value).partition(":")[0] not in ("localhost", "127.0.0.1"):
+        shown = " ".join(word.text for word in editor.written(option).words)
+        text = f"The ranks ran on the first host of {shown}: start the script there."
+        editor.draft.mark(editor.span, "topology", text)
 
 
 def _check_header(editor: Editor) -> None:

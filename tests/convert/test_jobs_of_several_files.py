@@ -112,6 +112,8 @@ SAME_AS_PYTHON = {
     "eval reads an input as shell": job(
         'c="$E train $MORE 2>&1 | cat"\neval $c', E="X_A=1", MORE="$HOME/a ~ 'b c'"
     ),
+    "eval expands the file of a redirection": job('c="train > $F"\neval $c', F="$TOP/log"),
+    "an array literal has gaps": job('a=([2]=x [5]=y z)\nunset "a[5]"\ntrain ${!a[@]} ${a[6]}'),
     "an ERR trap reads its line": job(
         "set -E\ntrap 'train $LINENO' ERR\nf() {\n  train fail\n}\nf\ntrain \\\n  fail \\\n  x"
     ),
@@ -121,6 +123,7 @@ WARNED = {
     "BASH_SOURCE": job(LOAD + "where", 'where() { train "${BASH_SOURCE[0]}"; }'),
     "allexport": job(LOAD + "X_A=1\ntrain", "set -a"),
     "replaces the function": job("f() { train a; }\n" + LOAD + "f", "f() { train b; }"),
+    "read-only": job(LOAD + "N=2\ntrain $N", "readonly N=1"),
     "descriptor": job(LOAD + "train", "exec > >(cat)"),
     "reads /dev/null": job("while read -r h; do train $h & done < data/a.pt"),
 }

@@ -13,7 +13,7 @@ from transpile.batches.finding import SCRIPT_SUFFIXES
 from transpile.batches.naming import stem_of
 from transpile.diagnostics import Diagnostic
 from transpile.model.facts import Step
-from transpile.model.job import Call, Job
+from transpile.model.job import Job
 from transpile.model.paths import explore
 from transpile.model.values import ALWAYS, Field, Text, render
 from transpile.syntax import nodes
@@ -98,16 +98,12 @@ def _role(job: Job) -> Role:
     )
     if not job.complete or job.directives or not (defines or any(call.step for call in calls)):
         return Role.JOB
-    if any(_starts_program(call) for call in calls):
+    if any(call.starts_program for call in calls):
         return Role.JOB
     unread = any(not one.script and one.call.step is Step.SOURCE for one in job.references)
     redirects = any(isinstance(node, nodes.Redirect) for node in walk(job.script))
     quiet = all(call.name in _QUIET_BUILTINS or call.step for call in calls)
     return Role.LIBRARY if quiet and not (unread or redirects) else Role.EITHER
-
-
-def _starts_program(call: Call) -> bool:
-    return not (call.builtin or call.step or call.context.captured)
 
 
 def notes_on(job: Job, *, moved: bool, python_named: bool) -> Iterator[Diagnostic]:

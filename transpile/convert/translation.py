@@ -140,7 +140,7 @@ def _with_python(
     standalone = not (options.shared_runtime and in_a_folder) or is_batch_script(state.job)
     helpers = None if standalone else shared_runtime.module_name()
     draft = replace(draft, ties=ties_of(state.job), standalone=standalone)
-    wanted = PythonOptions(options.python, helpers, options.packs, traced=options.report)
+    wanted = PythonOptions(options.python, helpers, traced=options.report)
     try:
         emitted = emit_python(state.job, wanted)
     except ScriptError as error:

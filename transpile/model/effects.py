@@ -20,6 +20,7 @@ class Effects:
     unset: set[str] = field(default_factory=set)
     exported: set[str] = field(default_factory=set)
     mappings: set[str] = field(default_factory=set)  # declared as associative arrays
+    constrained: set[str] = field(default_factory=set)  # read-only, or changed when assigned
     options: set[str] = field(default_factory=set)  # of `set` and `shopt`, which it leaves on
     commands: set[str | None] = field(default_factory=set)  # None for a computed name
     sources: set[n.Simple] = field(default_factory=set)
@@ -88,6 +89,9 @@ def _note_mention(usage: Usage, mention: Mention, found: Effects) -> None:
     flags = declared_flags(holder) if isinstance(holder, n.Declaration) else ""
     if "x" in flags:
         found.exported.add(name)
+    if isinstance(holder, n.Declaration) and holder.builtin != "export":
+        if holder.builtin == "readonly" or not set(flags).isdisjoint("ilnru"):
+            found.constrained.add(name)
     if "A" in flags:
         found.mappings.add(name)
     if mention.writes and not usage.enclosing(node, n.Subshell):

@@ -112,6 +112,11 @@ class Call:
     def __repr__(self) -> str:
         return f"Call({' '.join(map(str, self.words))!r}, line {self.span.line})"
 
+    @property
+    def starts_program(self) -> bool:
+        """Does it run a program for its effect, and not for its output or to load settings?"""
+        return not (self.builtin or self.step or self.context.captured)
+
     def option(self, name: str) -> Truth:
         return self.options.get(name, Truth.NO)
 

@@ -37,8 +37,9 @@ def allow_for(shell: Shell, libraries: Libraries, command: nodes.Simple, step: S
         state.put(name, new)
     if effects.moves_arguments and step is Step.SOURCE:
         state.put("@", Variable(items=any_words("@", shapes.ANYTHING)))
-    if "nounset" in effects.options and state.option("nounset") is Truth.NO:
-        state.set_option("nounset", Truth.MAYBE)
+    for option in effects.options & {"errexit", "nounset", "pipefail"}:
+        if state.option(option) is Truth.NO:
+            state.set_option(option, Truth.MAYBE)
 
 
 def _note_set(shell: Shell, command: nodes.Simple) -> None:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
-from transpile.model.facts import Truth
+from transpile.model.facts import Settings, Truth
 from transpile.syntax import nodes
 
 
-def eval_hides_status(command: nodes.Simple, holder: nodes.Node | None, errexit: Truth) -> bool:
+def eval_hides_status(
+    command: nodes.Simple, holder: nodes.Node | None, settings: Settings, reads_pipe_status: bool
+) -> bool:
     """Under `set -e`, a failed `eval` in a pipeline or in the background ends with 1."""
-    if errexit is Truth.NO:
+    if settings.errexit is Truth.NO:
         return False
     if not isinstance(holder, nodes.Pipeline) or len(holder.commands) < 2:
         return isinstance(holder, nodes.Background)
-    seen = re.search("pipefail|PIPESTATUS", command.span.source.text) is not None
-    return seen or command is holder.commands[-1]
+    return settings.pipefail is not Truth.NO or reads_pipe_status or command is holder.commands[-1]

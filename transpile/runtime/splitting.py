@@ -175,3 +175,8 @@ def reparsed(command: Sequence[object]) -> list[str]:
     if assignments:
         return ["env", *arguments] if arguments[assignments:] else ["bash", "-c", text]
     return arguments
+
+
+def reparsed_path(path: str) -> str:
+    """A path as `eval` reads it, with `~` and exported variables expanded."""
+    return os.path.expandvars(os.path.expanduser(path))

@@ -67,13 +67,18 @@ def arguments(
 
 
 def _unquoted(t: Translator, argument: Argument) -> Argument:
-    """An argument as `eval` reads it, where its variables may hold quotes."""
+    """An argument as `eval` reads it, where its variables may hold quotes, `~` or `$NAME`."""
     shapes = [t.facts.result(part) for part in argument.word.parts if isinstance(part, n.Param)]
+    has_quotes = any(quoted for _, quoted in flat_parts(argument.word))
+    expands = not has_quotes and any(one.from_outside for one in shapes)
     if not any(writes_any(one, "'\"\\") or argument.many and one.from_outside for one in shapes):
+        if expands:
+            return Argument(argument.word, call("reparsed_path", as_str(argument.value)))
         return argument
-    if any(quoted for _, quoted in flat_parts(argument.word)):
+    if has_quotes:
         raise Unsupported(argument.word, "eval of quotes that are joined to a variable's quotes")
-    found = call("shlex.split", joined(as_list([argument.text_item])), gives=Type.LIST)
+    text = joined(as_list([argument.text_item]))
+    found = call("shlex.split", call("reparsed_path", text) if expands else text, gives=Type.LIST)
     return Argument(argument.word, found, many=True)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from transpile.emit.python import scopes, tidying
 from transpile.emit.python.bundle import bundle, helper_names
@@ -40,7 +40,6 @@ if __name__ == "__main__":  # a select.py beside this file must not replace Pyth
 class PythonOptions:
     python: str | None = None  # the interpreter for the #! line
     helpers_from: str | None = None  # the module to import the helpers from, or else copy them in
-    packs: tuple[Path, ...] = ()  # further rule packs
     traced: bool = False  # mark statements with their origins, for `tree.take_origins`
 
 

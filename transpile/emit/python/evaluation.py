@@ -48,7 +48,8 @@ def built_command(t: Translator, command: n.Simple) -> Expr | None:
 
 
 def warn_of_status(t: Translator, command: n.Simple) -> None:
-    if eval_hides_status(command, t.usage.parents.get(command), t.facts.before(command).errexit):
+    holder, settings = t.usage.parents.get(command), t.facts.before(command)
+    if eval_hides_status(command, holder, settings, bool(t.usage.of("PIPESTATUS"))):
         message = "a failure now gives the program's own status, where `set -e` made it 1"
         t.report("warning", command, message)
 

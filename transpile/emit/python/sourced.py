@@ -94,6 +94,10 @@ class Sourced:
             yield f"sourced code {tie}, which differs in the bash that the launcher starts for it"
         for option in sorted(effects.options & _CHANGE_THE_SCRIPT):
             yield f"sourced code leaves the shell option {option} on, which the launcher ignores"
+        for name in sorted(effects.constrained):
+            end = usage.place_of(command).end
+            if any(one.writes and one.position > end for one in usage.of(name)):
+                yield f"sourced code declares {name} read-only or typed, which the launcher ignores"
         waits = {"wait", "jobs"} & (effects.commands | self.traps.commands)
         others = [one for other, one in self.effects.items() if other is not command]
         jobs_elsewhere = any(isinstance(one, n.Background) for one in usage.parents) or any(

@@ -13,7 +13,7 @@ from transpile.emit.python.code import Expr, Type, is_decimal
 from transpile.emit.python.sourced import Sourced
 from transpile.model.facts import Truth
 from transpile.model.job import Job
-from transpile.model.tokens import flat_parts
+from transpile.model.tokens import flat_parts, written_text
 from transpile.model.usage import NAME, Mention, Usage, declared_flags
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range
@@ -86,8 +86,7 @@ class Variable:
     @cached_property
     def sparse(self) -> bool:
         """Is it an array that may have gaps? Its list holds None in them."""
-        targets = (one.node for one in self.writes if one.array)
-        return self.kind is Kind.ARRAY and any(map(_may_leave_gap, targets))
+        return self.kind is Kind.ARRAY and any(map(_may_leave_gap, self.writers))
 
     @property
     def type(self) -> Type:
@@ -377,8 +376,13 @@ def _may_leave_gap(writer: n.Node) -> bool:
     match writer:
         case n.Assignment(index=n.Subscript(key=key)):
             return literal_text(key) != "0"
-        case n.ArithAssign() | n.Increment():
-            return True
+        case n.Assignment(value=n.ArrayLiteral(elements=elements)):
+            places = enumerate(one.index for one in elements)
+            return any(index and literal_text(index.key) != str(at) for at, index in places)
+        case n.ArithAssign(target=target) | n.Increment(target=target):
+            return target.index is not None
+        case n.Simple(words=words) if command_name(writer) == "unset":
+            return any("[" in written_text(word) for word in words)
     return False
 
 

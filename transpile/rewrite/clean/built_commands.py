@@ -70,7 +70,8 @@ def _fix(index: Mentions, command: n.Simple, edits: list[Edit]) -> Fix:
     closed = not any(shape.from_outside or shape.from_output for shape in _shapes(index, command))
     reason = "The built command is called without eval"
     reason += "." if closed else ", so quotes, `$` or `;` in an input are no longer read as shell."
-    hidden = eval_hides_status(command, index.parents[command], index.settings_at(command).errexit)
+    holder, settings = index.parents[command], index.settings_at(command)
+    hidden = eval_hides_status(command, holder, settings, bool(index.reads.get("PIPESTATUS")))
     if hidden:
         reason += " A failure now gives the program's own status, where `set -e` made it 1."
     return Fix(RULE, tuple(edits), reason, safe=closed and not hidden, at=command.span)

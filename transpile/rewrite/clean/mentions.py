@@ -156,7 +156,7 @@ class Mentions:
 
 
 def _starts_job(call: Call) -> bool:
-    return not (call.builtin or call.step or call.context.captured or call.name in _HOUSEKEEPING)
+    return call.starts_program and call.name not in _HOUSEKEEPING
 
 
 @lru_cache(maxsize=1)

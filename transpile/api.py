@@ -170,12 +170,14 @@ def verify(
     args: Sequence[str] | None = None,
     env: Mapping[str, str] | None = None,
     packs: Iterable[_Path] = (),
+    by_rank: bool = False,
     on_result: Callable[[Verification], object] | None = None,
 ) -> list[Verification]:
     """Run scripts and their conversions in a sandbox, and compare them.
 
     `converted` is one script's conversion, or a folder of conversions. `args` and `env` add a
-    scenario. Raises SandboxUnavailable, and ScriptError for a faulty rule pack.
+    scenario. `by_rank` compares the ranks of a launcher port, on simulated hosts.
+    Raises SandboxUnavailable, and ScriptError for a faulty rule pack.
     """
     from transpile.packs import load_rules
     from transpile.verify import sandbox
@@ -199,7 +201,7 @@ def verify(
     ]
     failures = [Verification(one.path, "", Verdict.NOT_VERIFIED, one.message) for one in errors]
     sandbox.require()
-    running = verify_pairs(pairs, _words(args, "args"), env or {}, folders)
+    running = verify_pairs(pairs, _words(args, "args"), env or {}, folders, by_rank)
     return _collect(failures, running, on_result)
 
 

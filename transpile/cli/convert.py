@@ -183,7 +183,7 @@ def convert_command(
     failed |= any(result.status in (Status.FAILED, Status.OUTDATED) for result in done)
     outcomes: dict[Path, Outcome] = {}
     if verify:
-        outcomes, passed = _verified(done)
+        outcomes, passed = _verified(done, options)
         failed |= not passed
     if report:
         failed |= not _reported(report, done, outcomes, not_found, options)
@@ -222,7 +222,7 @@ def _check_options(options: Options, verify: bool, from_stdin: bool) -> None:
                 raise typer.BadParameter(f"choose from {', '.join(known)}", param_hint=flag)
 
 
-def _verified(results: list[Result]) -> tuple[dict[Path, "Outcome"], bool]:
+def _verified(results: list[Result], options: Options) -> tuple[dict[Path, "Outcome"], bool]:
     """The outcome for each script, and whether verifying ran and found no difference."""
     from transpile.cli.verify import show_verification
     from transpile.convert.checking import pairs_to_verify, verify_all
@@ -230,7 +230,8 @@ def _verified(results: list[Result]) -> tuple[dict[Path, "Outcome"], bool]:
 
     pairs = pairs_to_verify(results)
     outcomes = []
-    with terminal.progress("Verifying", len(pairs)) as bar, closing(verify_all(pairs)) as running:
+    running = verify_all(pairs, options.packs)
+    with terminal.progress("Verifying", len(pairs)) as bar, closing(running):
         for outcome in running:
             outcomes.append(outcome)
             bar.advance("")

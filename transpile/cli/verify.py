@@ -28,6 +28,10 @@ def verify_command(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A variable to try as well. Repeatable."),
     ] = None,
+    by_rank: Annotated[
+        bool,
+        typer.Option("--by-rank", help="For a launcher port: compare what each rank gets."),
+    ] = False,
     rules: Annotated[
         list[Path] | None,
         typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
@@ -55,6 +59,7 @@ def verify_command(
                 args=arguments or None,
                 env=environment,
                 packs=rules or (),
+                by_rank=by_rank,
                 on_result=lambda result: bar.advance(format_verification(result)),
             )
     except SandboxUnavailable as error:

@@ -34,7 +34,7 @@ class Comparer:
         return [] if old == new else [Difference(Scenario("any run"), "directives", "", old, new)]
 
     def compare(self, scenario: Scenario, first: Run, second: Run) -> list[Difference]:
-        errors = "\n".join(second.stderr.replace("(error stream)\n", "").splitlines()[-3:])
+        errors = second.last_errors
         old, new = (
             [_without(launch, scenario.overwritten) for launch in self.launches(run)]
             for run in (first, second)

@@ -24,9 +24,9 @@ RECORDER = f"{HOME}/kit/record"
 _REAL = """[ awk base64 basename bc cat cksum cmp column comm cut diff dirname echo expr false
     fold gawk getopt grep head id join ln ls md5sum mkdir mkfifo nl nproc od paste printf pwd
     readlink realpath rev sed seq sha1sum sha256sum sort split tac tail tee test touch tr true
-    uname uniq wc whoami xargs yes""".split()
+    uniq wc whoami xargs yes""".split()
 _WRAPPED = {
-    **dict.fromkeys("date shuf mktemp sleep hostname which egrep fgrep".split(), "pinned"),
+    **dict.fromkeys("date shuf mktemp sleep hostname uname which egrep fgrep".split(), "pinned"),
     **dict.fromkeys(("env", "printenv"), "environment"),
     **dict.fromkeys(("bash", "sh"), "shell"),
     **dict.fromkeys("nice nohup setsid stdbuf timeout".split(), "wrapper"),
@@ -141,7 +141,8 @@ class Machine:
                 own[f"/{source.name}"] = source.read_bytes()
         _write(str(kit / "kit"), own)
 
-    def run(self, program: Program, scenario: Scenario, files: Files) -> Run:
+    def run(self, program: Program, scenario: Scenario, files: Files, patience: int = 1) -> Run:
+        """`patience` multiplies the time limit."""
         folder, path = os.path.dirname(program.path), f"./{program.name}"
         if scenario.from_parent and folder != "/":
             folder, path = os.path.dirname(folder), f"{os.path.basename(folder)}/{program.name}"
@@ -152,7 +153,7 @@ class Machine:
             before = survey(str(root))
             command = [f"{HOME}/real/dash", f"{HOME}/entry"]
             stop = root / HOME[1:] / "trace/endless"
-            outcome = sandbox.execute(root, command, self._extra, stop)
+            outcome = sandbox.execute(root, command, self._extra, stop, patience)
             return read_run(str(root), outcome, before, environment)
 
     def python_fault(self) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from transpile.batches.header import read_generated
 from transpile.batches.naming import stem_of
 from transpile.batches.pool import map_in_chunks
+from transpile.verify.ranks.sides import Ported
 from transpile.verify.results import Verdict, Verification
 from transpile.verify.verification import verify
 
@@ -35,17 +36,24 @@ def verify_pairs(
     args: Sequence[str] | None,
     env: Mapping[str, str],
     packs: Sequence[Path] = (),
+    by_rank: bool = False,
 ) -> Generator[Verification, None, None]:
     """One result for each pair, in order."""
     crashed = partial(_unverified, reason="the process that verified it was killed")
-    return map_in_chunks(partial(_verify_all, args, env, packs), pairs, crashed)
+    return map_in_chunks(
+        partial(_verify_all, args, env, packs, Ported() if by_rank else None), pairs, crashed
+    )
 
 
 def _verify_all(
-    args: Sequence[str] | None, env: Mapping[str, str], packs: Sequence[Path], pairs: Sequence[Pair]
+    args: Sequence[str] | None,
+    env: Mapping[str, str],
+    packs: Sequence[Path],
+    by_rank: Ported | None,
+    pairs: Sequence[Pair],
 ) -> list[Verification]:
     return [
-        verify(original, converted, args=args, env=env, packs=packs)
+        verify(original, converted, args=args, env=env, packs=packs, by_rank=by_rank)
         if converted
         else _unverified((original, None), "no conversion was found")
         for original, converted in pairs

@@ -9,6 +9,9 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from transpile.verify.comparison import Comparer, between_launches
+from transpile.verify.inside.start import DRAW
+from transpile.verify.ranks.needs import RANK_FACTS
+from transpile.verify.ranks.open_inputs import assigned_in
 from transpile.verify.recording import Run
 from transpile.verify.results import Difference, Launch, Scenario
 
@@ -17,6 +20,7 @@ _PROGRAM = re.compile(r".*\.(py|sh)|\./.*")
 _SETTING = re.compile(r"\A[\w.+]+=|[A-Z]\w*_[A-Z]|\$\{?[A-Z]|\.sh\Z")
 _LOADED = ("PATH", "VERIFY_LOADED")  # what the stand-ins for scripts and modules change
 _SOME_VALUE = "2"
+_WORKED_OUT = str(DRAW)  # easy to find again, and right if it was a random number
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class Listed:
     changes_launcher: bool = False
     renamed_inputs: Mapping[str, str] = field(default_factory=dict)
     new_inputs: frozenset[str] = frozenset()  # variables that the new launcher or site supplies
+    worked_out: frozenset[str] = (
+        frozenset()
+    )  # those of them that replace a date, a host or the like
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -36,6 +43,13 @@ class Listed:
     def swaps_a_load(self) -> bool:
         return not self.names.isdisjoint({"source", "module", "ml"}) or ". /" in self.text
 
+    def explains(self, found: Difference) -> bool:
+        """Is this variable or argument part of an edit?"""
+        if found.aspect == "environment":
+            return found.name in self.names or (self.swaps_a_load and found.name in _LOADED)
+        changes = _changed_words(found.original or (), found.converted or ())
+        return found.aspect == "argv" and all(_mentions(words, self.names) for words in changes)
+
     def supplied(self, scenario: Scenario) -> Scenario:
         """The scenario with the inputs that the port reads in place of the original's."""
         if self.swaps_a_load:  # a toolkit's script supplies no inputs, whatever its stand-in does
@@ -44,7 +58,25 @@ class Listed:
         renamed = {new: given[old] for old, new in self.renamed_inputs.items() if old in given}
         others = self.new_inputs - set(self.renamed_inputs.values())
         added = {name: _SOME_VALUE for name in sorted(others) if name.isidentifier()}
+        added |= dict.fromkeys(sorted(self.worked_out), _WORKED_OUT)
+        for names in RANK_FACTS:
+            for old in given.keys() & names:
+                added |= dict.fromkeys(added.keys() & names, given[old])
         return replace(scenario, env={**added, **given, **renamed})
+
+    def worked_out_in(self, original: Run) -> dict[str, str]:
+        """The values of those inputs that were variables of the original."""
+        return {
+            name: text for name, text in assigned_in(original).items() if name in self.worked_out
+        }
+
+    def takes_an_input(self, words: Iterable[str]) -> bool:
+        """Does a value that became an input show in them? Comparing by rank checks those."""
+        return bool(self.worked_out) and any(_WORKED_OUT in word for word in words)
+
+
+def _mentions(words: Iterable[str], names: frozenset[str]) -> bool:
+    return not names.isdisjoint(_NAME.findall(" ".join(words)))
 
 
 def _flat(words: Iterable[str]) -> list[str]:
@@ -88,6 +120,10 @@ class PortComparer(Comparer):
         )
         known = self.listed.names | set(_NAME.findall(f"{said} {scenario.output}"))
         whole = [one for one in found if not any(one.launches) and not self._explained(one, known)]
+        if self.listed.takes_an_input(one.name for one in whole):  # then files have other names
+            whole = [
+                one for one in whole if one.aspect != "file" or (one.original and one.converted)
+            ]
         return [*self._between(scenario, old, new), *whole]
 
     def _between(
@@ -101,7 +137,7 @@ class PortComparer(Comparer):
                 if not self._explained(difference, self.listed.names):
                     yield difference
         for now in new:
-            if not self._mentions(now.argv[:1], self.listed.names):
+            if not _mentions(now.argv[:1], self.listed.names):
                 yield Difference(scenario, "launch", "", None, now.argv, (None, now))
 
     def _counterpart(self, was: Launch, others: list[Launch]) -> Launch | None:
@@ -112,14 +148,13 @@ class PortComparer(Comparer):
             iter([one for one in same_job if one in same_name] or same_job or same_name), None
         )
 
-    def _mentions(self, words: Iterable[str], names: frozenset[str]) -> bool:
-        return not names.isdisjoint(_NAME.findall(" ".join(words)))
-
     def _explained(self, found: Difference, names: frozenset[str]) -> bool:
         old, new = found.original or (), found.converted or ()
         was, now = found.launches
         if found.aspect == "launch":
-            return self._mentions((old or new)[:1], names) and not (was and self._is_job(was))
+            return _mentions((old or new)[:1], names) and not (was and self._is_job(was))
+        if found.aspect in ("environment", "folder") and self.listed.takes_an_input(new):
+            return True
         if found.aspect == "environment":
             return found.name in names or (self.listed.swaps_a_load and found.name in _LOADED)
         if found.aspect == "argv" and was and now and self.listed.changes_launcher:
@@ -128,7 +163,10 @@ class PortComparer(Comparer):
             if old[0] in words:
                 return self._keeps_arguments(old, words[words.index(old[0]) :], names)
         if found.aspect in ("argv", "wrapper", "stdout", "file"):
-            return all(self._mentions(words, names) for words in _changed_words(old, new))
+            return all(
+                _mentions(words, names) or self.listed.takes_an_input(words)
+                for words in _changed_words(old, new)
+            )
         return found.aspect == "order" and self.listed.changes_launcher
 
     def _keeps_arguments(
@@ -140,7 +178,8 @@ class PortComparer(Comparer):
         or a toolkit's script.
         """
         return all(
-            any(self._mentions([word], names) and _SETTING.search(word) for word in words)
+            any(_mentions([word], names) and _SETTING.search(word) for word in words)
+            or self.listed.takes_an_input(words)
             for words in _changed_words(old, new)
         )
 

@@ -63,6 +63,10 @@ class Run:
     unset: frozenset[str]  # variables that it tried to take out of the environment
     received: tuple[str, ...]  # signals that reached the scenario's target
 
+    @property
+    def last_errors(self) -> str:
+        return "\n".join(self.stderr.replace("(error stream)\n", "").splitlines()[-3:])
+
     def commands_behind(self, launch: Launch) -> list[Traced]:
         """Those of a shell script that could have started it."""
         program, *arguments = launch.argv

@@ -44,6 +44,11 @@ class Scenario:
     overwritten: tuple[str, ...] = ()  # in `env`, but a conversion need not update them
 
     @property
+    def values(self) -> dict[str, str]:
+        """Arguments by number, and variables."""
+        return {str(place): word for place, word in enumerate(self.args, 1)} | self.env
+
+    @property
     def inputs(self) -> str:
         """As typed in a shell, with SCRIPT for the script."""
         variables = [f"{name}={shlex.quote(value)}" for name, value in self.env.items()]
@@ -83,6 +88,9 @@ Aspect = Literal[
     "file",
     "status",
     "directives",
+    "ranks",  # their number, and the place of each
+    "address",  # MASTER_ADDR and MASTER_PORT
+    "meeting",  # the ranks would wait for each other for ever
 ]
 
 
@@ -98,6 +106,7 @@ class Difference:
     launches: tuple[Launch | None, Launch | None] = (None, None)  # the original's, the other's
     errors: str = ""  # the end of the conversion's error stream
     secrets: tuple[str, ...] = field(default=(), repr=False)  # to mask wherever they turn up
+    ranks: tuple[int, ...] = ()  # in which it shows, if ranks were compared
 
 
 @dataclass(frozen=True, order=True)
@@ -122,3 +131,5 @@ class Verification:
     not_reached: tuple[Branch, ...] = ()
     ruled_out: tuple[Branch, ...] = ()  # by the script's own constants; not among the two above
     stand_ins: tuple[str, ...] = ()  # files and folders that were missing
+    by_rank: bool = False  # ranks were compared, and `launches` counts their programs
+    notes: tuple[str, ...] = ()  # such as how each script was started

@@ -137,7 +137,9 @@ def _options(root: Path, extra: Mapping[str, str]) -> list[str]:
     return options
 
 
-def execute(root: Path, command: Sequence[str], extra: Mapping[str, str], stop: Path) -> Outcome:
+def execute(
+    root: Path, command: Sequence[str], extra: Mapping[str, str], stop: Path, patience: int = 1
+) -> Outcome:
     """Run until the command ends, a limit is reached, or the file `stop` appears."""
     pipe = subprocess.PIPE
     argv = [require(), *_options(root, extra), *command]
@@ -149,7 +151,7 @@ def execute(root: Path, command: Sequence[str], extra: Mapping[str, str], stop: 
         output = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
         ended = False
         try:
-            ended = _drain(output, stop)
+            ended = _drain(output, stop, patience)
         finally:
             process.kill()  # every process inside goes with it
             if not ended:
@@ -166,8 +168,8 @@ def _heed_signals() -> None:
         signal.signal(number, signal.SIG_DFL)
 
 
-def _drain(output: dict[int, bytearray], stop: Path | None) -> bool:
-    deadline = time.monotonic() + TIME_LIMIT
+def _drain(output: dict[int, bytearray], stop: Path | None, patience: int = 1) -> bool:
+    deadline = time.monotonic() + TIME_LIMIT * patience
     with selectors.DefaultSelector() as selector:
         for number in output:
             selector.register(number, selectors.EVENT_READ)

@@ -14,6 +14,7 @@ from transpile.verify.goals import OUTPUT, Goal, goal_for, goals, instance
 from transpile.verify.machine import ENVIRONMENT
 from transpile.verify.results import Scenario
 
+GIVEN = "your inputs"  # the name of that scenario
 _MOST_ARGUMENTS = 40
 _MOST_GOAL_RUNS = 64
 # Made-up values would break the tools themselves.
@@ -52,14 +53,14 @@ class Planner:
 
     def run(self, args: Sequence[str] | None, env: Mapping[str, str]) -> None:
         job, attempt = self._job, self._attempt
-        given = Scenario("your inputs", tuple(args or ()), dict(env))
+        given = Scenario(GIVEN, tuple(args or ()), dict(env))
         if args is not None or env:
             attempt(given)
         attempt(Scenario("no input"))
         for example in list(usage_examples(job.script, self._name))[:8]:
             attempt(example)
 
-        self._usual |= {str(place): word for place, word in enumerate(given.args, 1)} | given.env
+        self._usual |= given.values
         base, launches = self._way_to_a_launch()
         usual = _scenario("inputs given", base)
         self._reach_branches(base, launches)

@@ -6,19 +6,21 @@ import os
 import re
 import shlex
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from transpile.verify.file_commands import FileCommand
 from transpile.verify.machine import RECORDER, Files, is_provided
-from transpile.verify.recording import Run, Traced
+from transpile.verify.recording import FOLDER, REMOVED, Run, Traced
+from transpile.verify.results import Scenario
 from transpile.verify.sandbox import is_reserved
 
 _MOST_NEIGHBOURS = 150
 _LARGEST_COPY = 256 << 10
-_HOSTS = b"node0 slots=8\nnode1 slots=8\nnode2 slots=8\n"
+_MOST_ROUNDS = 16  # of supplying what a run lacked
+MADE_UP_FILE = b"node0 slots=8\nnode1 slots=8\nnode2 slots=8\n"
 _BUILTINS = frozenset(
     """. : [[ (( alias bg break builtin caller case cd command continue declare dirs disown enable
     eval exec exit export fg for getopts hash jobs kill let local mapfile popd pushd read readarray
@@ -48,6 +50,7 @@ class Supplies:
     def __init__(self, script: Path, folder: str, *, real: bool) -> None:
         self.files: Files = {}
         self.stand_ins: set[str] = set()
+        self.real = real
         self._home = os.path.dirname(os.path.abspath(script))
         self._real = real and folder == self._home
         if real:
@@ -73,6 +76,41 @@ class Supplies:
         above = above[:1] + [p for p in above[1:] if len(p.parts) > 2 and p != Path.home()]
         top = next((p for p in above if os.path.exists(p / ".git")), above[:3][-1])
         return self._real and Path(path).is_relative_to(top)
+
+    def furnished(self, attempt: Callable[[], Run], scenario: Scenario, extra: Files) -> Run:
+        """Run a script until it lacks nothing. `extra` gets files for this scenario alone."""
+        run = attempt()
+        stale = scenario.files_exist
+        for _ in range(_MOST_ROUNDS):
+            if run.status is None:
+                break
+            if not self.add_missing(run):
+                more: Files = {}
+                gave_up = not run.launches or run.status not in (0, scenario.status)
+                if scenario.files_exist or gave_up:
+                    more = self.tested(run, last_only=not scenario.files_exist)
+                if stale:
+                    stale = False
+                    for path, text in run.written.items():
+                        if text != REMOVED and not any(name in path for name in run.temporary):
+                            more.setdefault(path, None if text == FOLDER else b"# stale\n")
+                if more.keys() <= extra.keys():
+                    break
+                extra.update(more | extra)
+            run = attempt()
+        return run
+
+    def add_real(self, paths: Iterable[str]) -> bool:
+        """Copy those that the user's project has. Returns whether any was new."""
+        missing = {
+            path
+            for path in map(os.path.normpath, paths)
+            if self.files.get(path) in (None, RECORDER)
+        }
+        found = {path: real for path in missing if self._in_project(path) and (real := _copy(path))}
+        self.files |= found
+        self.stand_ins -= found.keys()
+        return bool(found)
 
     def add_missing(self, run: Run, *, programs_only: bool = False) -> bool:
         """Supply what a run lacked. Returns whether there was anything."""
@@ -163,7 +201,7 @@ def _stand_in(kind: str, path: str) -> bytes | str | None:
             ". /.verify/sourced\n",
         ]
         return os.fsencode("\n".join(lines))
-    return {"program": RECORDER, "file": _HOSTS, "folder": None}[kind]
+    return {"program": RECORDER, "file": MADE_UP_FILE, "folder": None}[kind]
 
 
 def _copy(path: str) -> bytes | None:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from transpile.diagnostics import ScriptError
@@ -20,20 +21,21 @@ from transpile.syntax.reading import decode, read_source
 from transpile.syntax.walk import walk
 from transpile.verify import sandbox
 from transpile.verify.comparison import Comparer
-from transpile.verify.coverage import Coverage
+from transpile.verify.findings import Findings
 from transpile.verify.followups import FollowUps, Observed
-from transpile.verify.machine import Files, Machine, Program, machine
+from transpile.verify.machine import Files, Program, machine
 from transpile.verify.overlap import overlapping_lines
 from transpile.verify.ports import Listed, PortComparer
-from transpile.verify.recording import FOLDER, REMOVED, Run
+from transpile.verify.ranks.session import RankSession
+from transpile.verify.ranks.sides import Ported
+from transpile.verify.recording import Run
 from transpile.verify.results import Difference, SandboxUnavailable, Scenario, Verdict, Verification
 from transpile.verify.scenarios import Planner
-from transpile.verify.supplies import Supplies, recorders
+from transpile.verify.stage import Stage
 from transpile.verify.variables import Variable, variables_of
 
 __all__ = ["SandboxUnavailable", "Verdict", "Verification", "verify"]
 
-_MOST_ROUNDS = 16  # of supplying what a run lacked
 _MOST_ENDLESS = 3
 _REPEATS = 2
 _BAD_INPUT = re.compile(
@@ -52,11 +54,13 @@ def verify(
     converted_text: str | None = None,
     listed: Listed | None = None,
     packs: Sequence[Path] = (),
+    by_rank: Ported | None = None,
 ) -> Verification:
     """Compare a shell script with its conversion to Python or shell.
 
     `args` and `env` add a scenario. With `converted_text`, the file `converted` need not exist.
     For a port, `listed` says what may differ. `packs` are folders of the user's rule packs.
+    With `by_rank`, the ranks of a launcher port are compared instead.
     A file that cannot be read is "not verified". Raises SandboxUnavailable.
     """
     sandbox.require()
@@ -69,11 +73,11 @@ def verify(
             if Program(str(converted), text).is_python and (fault := pretended.python_fault()):
                 return replace(unverified, reason=fault)
             for real_files in (True, False):
-                session = _Session(pretended, job, original, converted, text, real_files)
-                if listed:
-                    session.allow(listed)
-                Planner(job, original.name, session.attempt).run(args, env or {})
-                session.follow_up(rules)
+                stage = Stage(
+                    pretended, job, rules, (original, converted), text, real_files=real_files
+                )
+                session = RankSession(stage, by_rank) if by_rank else _Session(stage, listed)
+                session.run(args, env or {})
                 result = session.result(unverified)
                 # A real sourced file may stop the script on a machine that is not the cluster.
                 if result.verdict is not Verdict.NOT_VERIFIED or not any(
@@ -85,6 +89,8 @@ def verify(
         return replace(unverified, reason=str(error.diagnostic))
     except OSError as error:
         return replace(unverified, reason=f"{error.filename or original}: {error.strerror}")
+    except SyntaxError as error:
+        return replace(unverified, reason=f"{converted}:{error.lineno}: {error.msg}")
     except RecursionError:
         return replace(unverified, reason="the script is too deeply nested")
 
@@ -102,20 +108,10 @@ def _with_secrets(result: Verification, job: Job, converted: str) -> Verificatio
 
 
 class _Session:
-    def __init__(
-        self, on: Machine, job: Job, original: Path, converted: Path, text: bytes, real_files: bool
-    ) -> None:
-        folder = os.path.dirname(os.path.abspath(original))
-        folder = "/job/scripts" if sandbox.is_reserved(folder) else folder
-        # As it was read: bash could not run a copy with CRLF line ends.
-        script = job.script.source.text.encode(errors="surrogateescape")
-        self._machine = on
-        self._original = Program(os.path.join(folder, original.name), script)
-        self._converted = Program(os.path.join(folder, converted.name), text)
-        self._supplies = Supplies(original, folder, real=real_files)
-        self._supplies.files |= recorders(c.name for c in job.calls if c.name and not c.builtin)
-        self._supplies.files |= _imported_neighbours(converted, text, folder)
-        self._supplies.files |= {self._converted.path: text, self._original.path: script}
+    def __init__(self, stage: Stage, listed: Listed | None) -> None:
+        job = stage.job
+        self._stage, self._machine, self._supplies = stage, stage.machine, stage.supplies
+        self._original, self._converted = stage.original, stage.converted
         self._script = job.script
         scripts = [
             job.script,
@@ -130,16 +126,20 @@ class _Session:
             overlapping=overlapping,
             uses_pids=any(isinstance(n, nodes.Param) and n.name in ("!", "BASHPID") for n in tree),
         )
-        self._coverage = Coverage(job, original.name)
-        self._differences = self._comparer.directives()
-        self._tried: dict[str, int] = {}
-        self._compared: list[Scenario] = []
-        self._observed: list[Observed] = []
-        self._skipped: list[tuple[Scenario, str]] = []
-        self._launches = self._endless = 0
         self._listed: Listed | None = None
+        if listed:
+            self._allow(listed)
+        self._findings = Findings(stage)
+        self._findings.differences += self._comparer.directives()
+        self._tried: dict[str, int] = {}
+        self._observed: list[Observed] = []
+        self._endless = 0
 
-    def allow(self, listed: Listed) -> None:
+    def run(self, args: Sequence[str] | None, env: Mapping[str, str]) -> None:
+        Planner(self._stage.job, self._original.name, self.attempt).run(args, env)
+        self._follow_up(self._stage.rules)
+
+    def _allow(self, listed: Listed) -> None:
         plain = self._comparer
         self._listed = listed
         self._comparer = PortComparer(
@@ -150,23 +150,22 @@ class _Session:
             listed,
             overlapping=plain.overlapping,
         )
-        self._differences = self._comparer.directives()
 
     def attempt(self, scenario: Scenario) -> int:
         """Compare one scenario; returns how many programs the original started."""
         key = repr(replace(scenario, name=""))
         if key not in self._tried and self._endless >= _MOST_ENDLESS:
-            self._skipped.append((scenario, f"{_MOST_ENDLESS} runs before it did not end"))
+            self._findings.skipped.append((scenario, f"{_MOST_ENDLESS} runs before it did not end"))
         elif key not in self._tried:
             self._tried[key] = self._compare(scenario)
         return self._tried.get(key, 0)
 
-    def follow_up(self, rules: Rules) -> None:
+    def _follow_up(self, rules: Rules) -> None:
         if self._observed:
             follow_ups = FollowUps(self._observed, self._variables(), rules)
             for scenario in follow_ups.scenarios():
                 self.attempt(scenario)
-            self._skipped += follow_ups.left_out
+            self._findings.skipped += follow_ups.left_out
 
     def _variables(self) -> dict[str, Variable]:
         """The original's, and those that only a conversion to shell reads. A port adds inputs."""
@@ -182,59 +181,23 @@ class _Session:
         return found
 
     def result(self, blank: Verification) -> Verification:
-        verdict, reason = Verdict.SAME, ""
-        if self._differences:
-            verdict = Verdict.DIFFERS
-        elif not self._launches:
-            verdict = Verdict.NOT_VERIFIED
-            reason = self._skipped[0][1] if self._skipped else "no run started a program"
-        return replace(
-            blank,
-            verdict=verdict,
-            reason=reason,
-            differences=tuple(self._differences),
-            scenarios=tuple(self._compared),
-            skipped=tuple(self._skipped),
-            launches=self._launches,
-            reached=tuple(sorted(self._coverage.reached)),
-            not_reached=tuple(sorted(self._coverage.not_reached)),
-            ruled_out=tuple(sorted(self._coverage.ruled_out)),
-            stand_ins=tuple(sorted(self._supplies.stand_ins)),
-        )
+        return self._findings.result(blank, "no run started a program")
 
     def _run(self, program: Program, scenario: Scenario, extra: Files) -> Run:
         return self._machine.run(program, scenario, extra | self._supplies.files)
 
-    def _furnished_run(self, scenario: Scenario, extra: Files) -> Run:
-        """Run the original until it lacks nothing. `extra` gets files for this scenario alone."""
-        run = self._run(self._original, scenario, extra)
-        stale = scenario.files_exist
-        for _ in range(_MOST_ROUNDS):
-            if run.status is None:
-                break
-            if not self._supplies.add_missing(run):
-                more: Files = {}
-                gave_up = not run.launches or run.status not in (0, scenario.status)
-                if scenario.files_exist or gave_up:
-                    more = self._supplies.tested(run, last_only=not scenario.files_exist)
-                if stale:
-                    stale = False
-                    for path, text in run.written.items():
-                        if text != REMOVED and not any(name in path for name in run.temporary):
-                            more.setdefault(path, None if text == FOLDER else b"# stale\n")
-                if more.keys() <= extra.keys():
-                    break
-                extra.update(more | extra)
-            run = self._run(self._original, scenario, extra)
-        return run
-
     def _compare(self, planned: Scenario) -> int:
         scenario = self._listed.supplied(planned) if self._listed else planned
         extra: Files = {}
-        first = self._furnished_run(scenario, extra)
+        first = self._supplies.furnished(
+            partial(self._run, self._original, scenario, extra), scenario, extra
+        )
+        if self._listed and (values := self._listed.worked_out_in(first)):
+            scenario = replace(scenario, env=scenario.env | values)
+            first = self._run(self._original, scenario, extra)
         if first.status is None:
             self._endless += 1
-            self._skipped.append((scenario, "the original does not end"))
+            self._findings.skipped.append((scenario, "the original does not end"))
             return 0
         second = self._run(self._converted, scenario, extra)
         if self._supplies.add_missing(second, programs_only=True):
@@ -248,17 +211,14 @@ class _Session:
             second = self._run(self._converted, scenario, extra)
             found = self._comparer.compare(scenario, first, second)
         excuse = self._stopped_on_bad_input(first, second) if found else ""
-        if found and not excuse and not _kinds(found) <= _kinds(self._differences):
+        if found and not excuse and not _kinds(found) <= _kinds(self._findings.differences):
             found, excuse = self._repeated(scenario, extra, first, second, found)
         if excuse:
-            self._skipped.append((scenario, excuse))
+            self._findings.skipped.append((scenario, excuse))
             return 0
-        self._differences += found
-        self._compared.append(scenario)
+        self._findings.add(scenario, first, found, len(first.launches))
         if first.launches and not (scenario.status or scenario.signal or scenario.slow):
             self._observed.append(Observed(planned, first, second))
-        self._coverage.add(first)
-        self._launches += len(first.launches)
         return len(first.launches)
 
     def _missing_operands(self, first: Run, second: Run) -> Files:
@@ -318,10 +278,3 @@ def _parsed(files: Mapping[str, bytes]) -> list[nodes.Script]:
 
 def _kinds(differences: list[Difference]) -> set[tuple[str, str]]:
     return {(difference.aspect, difference.name) for difference in differences}
-
-
-def _imported_neighbours(converted: Path, text: bytes, folder: str) -> Files:
-    """Such as a shared runtime, which lies beside the conversion and not the original."""
-    names = re.findall(r"(?m)^(?:from|import) (\w+)", text.decode(errors="replace"))
-    modules = [converted.with_name(f"{name}.py") for name in names]
-    return {f"{folder}/{path.name}": path.read_bytes() for path in modules if path.is_file()}

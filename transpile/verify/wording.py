@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from transpile.secrets import mask
 from transpile.verify.results import Difference, Scenario, Verdict, Verification
@@ -25,6 +26,9 @@ _TITLES = {
     "wrapper": "wrappers",
     "removal": "removal:",
     "signal": "signals that reach the program",
+    "ranks": "ranks of",
+    "address": "meeting address",
+    "meeting": "the ranks do not meet",
 }
 
 
@@ -37,6 +41,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
+def ranges(numbers: Iterable[int]) -> str:
+    """Such as `0-3, 8`."""
+    runs = groupby(enumerate(sorted(set(numbers))), key=lambda pair: pair[1] - pair[0])
+    ends = [[number for _, number in run] for _, run in runs]
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in ends)
+
+
 def _cut(line: str, width: int) -> str:
     return line if len(line) <= width else line[:width] + "..."
 
@@ -46,12 +57,14 @@ def _describe(result: Verification) -> Iterator[str]:
     if result.verdict is Verdict.NOT_VERIFIED:
         yield f"{head} ({result.reason})"
         return
-    figures = [counted(len(result.scenarios), "scenario"), counted(result.launches, "launch")]
+    unit = "rank" if result.by_rank else "launch"
+    figures = [counted(len(result.scenarios), "scenario"), counted(result.launches, unit)]
     if total := len(result.reached) + len(result.not_reached):
         figures.append(f"{len(result.reached)} of {counted(total, 'branch')}")
     if result.ruled_out:
         figures.append(f"{len(result.ruled_out)} ruled out by constants")
     yield f"{head} ({', '.join(figures)})"
+    yield from (f"  {note}" for note in result.notes)
 
     # One fault shows in many scenarios, so the first of each kind stands for the others.
     distinct: dict[str, Difference] = {}
@@ -63,7 +76,8 @@ def _describe(result: Verification) -> Iterator[str]:
         if difference.scenario != scenario:
             scenario = difference.scenario
             yield f"  with {describe_scenario(scenario)}"
-        yield f"    {_title(difference)}"
+        where = f", in rank {ranges(difference.ranks)}" if difference.ranks else ""
+        yield f"    {_title(difference)}{where}"
         yield from (f"      {line}" for line in diff_lines(difference))
         if difference.aspect == "status":
             errors = mask(difference.errors, difference.secrets)

@@ -8,8 +8,10 @@ import sys
 import time
 from typing import Any
 
-MOMENT = 1770091506
-DRAW = 12345
+DRIFT = int(os.environ.get("VERIFY_DRIFT", 0))
+MOMENT = 1770091506 + DRIFT
+DRAW = 12345 + DRIFT
+CODE = "/.verify/code"
 TRACE = "/.verify/trace"
 REMOVERS = {"shutil.rmtree": ["rm", "-r"], "os.remove": ["rm"], "os.rmdir": ["rmdir"]}
 
@@ -26,6 +28,14 @@ def pin() -> None:
     )
     random.seed(DRAW)
     vars(random).update(randint=lambda low, high: low + DRAW % (high - low + 1))
+
+
+def name_the_host(host: str) -> None:
+    import socket
+
+    machine = os.uname()
+    vars(os).update(uname=lambda: os.uname_result((machine[0], host, *machine[2:])))
+    vars(socket).update(gethostname=lambda: host, getfqdn=lambda name="": name or host)
 
 
 def note(file: str, text: Any, end: bytes = b"\n") -> None:
@@ -76,13 +86,16 @@ def start() -> None:
     main = type(sys)("__main__")
     main.__file__ = path
     sys.modules["starter"], sys.modules["__main__"] = sys.modules["__main__"], main
-    with open("/.verify/code", "rb") as compiled:
-        code = marshal.load(compiled)
+    is_compiled = os.path.exists(CODE)  # not on simulated hosts, which run several launchers
+    with open(CODE if is_compiled else path, "rb") as file:
+        code = marshal.load(file) if is_compiled else file.read()
     exec(compile(code, path, "exec") if isinstance(code, bytes) else code, vars(main))
 
 
 if __name__ == "__main__":
     pin()
+    if "VERIFY_HOST" in os.environ:
+        name_the_host(os.environ["VERIFY_HOST"])
     report_missing_programs()
     report_removals()
     start()

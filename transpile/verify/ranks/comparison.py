@@ -1,0 +1,254 @@
+"""Compares what the ranks of a port get with what those of its original got."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from transpile.verify.ranks.inside.cluster import IP_ADDRESS, Entry, Task
+from transpile.verify.ranks.meeting import Addresses, faults_of_nodes, faults_of_ranks, has_any_port
+from transpile.verify.ranks.needs import RANK_FACTS, launchers_in
+from transpile.verify.ranks.sides import Side
+from transpile.verify.ranks.simulation import Outcome, Started
+from transpile.verify.recording import REMOVED
+from transpile.verify.results import Aspect, Difference, Scenario
+from transpile.verify.wording import ranges
+
+_Side = tuple[str, ...] | None
+_Found = tuple[Aspect, str, _Side, _Side]
+_Place = tuple[int, int, int, str]  # world size, rank, local rank and host
+
+_PYTHON = re.compile(r"python[\d.]*")
+_LOCAL_RANK_OPTION = re.compile(r"--local[-_]rank=\d+")
+# A program that had these from torchrun is taken to read them.
+_ESSENTIAL = ("RANK", "LOCAL_RANK", "WORLD_SIZE")
+
+
+@dataclass(frozen=True)
+class RankComparer:
+    scenario: Scenario
+    original: Outcome
+    port: Outcome
+    addresses: Addresses
+    side: Side  # the original's
+
+    def differences(self) -> list[Difference]:
+        """One for each thing that differs, with the ranks in which it does."""
+        old = self._by_program(self.original.ranks)
+        new = self._by_program(self.port.ranks)
+        others = self._by_program(one for one in self.port.programs if not one.task)
+        for name in old.keys() & others.keys() - new.keys():
+            new[name] = _as_ranks(others.pop(name))
+        found = [*self._faults_of_the_port(), *self._between_others(others)]
+        for name in dict.fromkeys([*old, *new]):
+            was, now = old.get(name, []), new.get(name, [])
+            if sorted(map(_place, was)) != sorted(map(_place, now)):
+                found.append(Difference(self.scenario, "ranks", name, _layout(was), _layout(now)))
+            else:
+                found += self._between_ranks(was, now)
+        return found
+
+    def _faults_of_the_port(self) -> Iterator[Difference]:
+        old, new = self.original.run, self.port.run
+        if self.port.rejected or new.status is None or (new.status and not old.status):
+            status = "does not end" if new.status is None else str(new.status)
+            errors = self.port.rejected or new.last_errors
+            sides = (str(old.status),), (status,)
+            yield Difference(self.scenario, "status", "", *sides, errors=errors)
+        faults = list(faults_of_nodes(self.port, self.addresses))
+        if not faults and not any(faults_of_ranks(self.original, self.addresses)):
+            faults = list(faults_of_ranks(self.port, self.addresses))
+        if faults:
+            lines = tuple(dict.fromkeys(faults))
+            yield Difference(self.scenario, "meeting", "", ("the ranks meet",), lines)
+
+    def _by_program(self, programs: Iterable[Started]) -> dict[str, list[Started]]:
+        groups = defaultdict(list)
+        for one in programs:
+            groups[_program_name(one.launch.argv)].append(one)
+        return groups
+
+    def _between_others(self, others: dict[str, list[Started]]) -> Iterator[Difference]:
+        """Scripts that run beside the ranks. How often they do is up to the way of starting."""
+        old, new = (
+            {self._argv(one, side) for one in programs if not one.task and _is_script(one)}
+            for side, programs in (
+                (self.original, self.original.programs),
+                (self.port, [one for group in others.values() for one in group]),
+            )
+        )
+        for argv in sorted(old ^ new):
+            sides = (argv, None) if argv in old else (None, argv)
+            yield Difference(self.scenario, "launch", _program_name(argv), *sides)
+
+    def _between_ranks(self, old: list[Started], new: list[Started]) -> list[Difference]:
+        unpaired = defaultdict(list)
+        for one in new:
+            unpaired[_place(one)].append(one)
+        merged: dict[tuple[str, str], Difference] = {}
+        for was in old:
+            # Jobs that run side by side are recorded in any order.
+            options = [(list(self._between(was, now)), now) for now in unpaired[_place(was)]]
+            found, now = min(options, key=lambda option: len(option[0]))
+            unpaired[_place(was)].remove(now)
+            for what in found:
+                blank = Difference(self.scenario, *what, launches=(was.launch, now.launch))
+                first = merged.setdefault(what[:2], blank)
+                merged[what[:2]] = replace(first, ranks=(*first.ranks, _place(was)[1]))
+        return list(merged.values())
+
+    def _between(self, was: Started, now: Started) -> Iterator[_Found]:
+        old, new = self._argv(was, self.original), self._argv(now, self.port)
+        if was.entry and was.entry.adds_argument and not local_rank_options([now]):
+            # Leaving the old torch launcher trades this option for LOCAL_RANK.
+            old = tuple(word for word in old if not _LOCAL_RANK_OPTION.fullmatch(word))
+        if old != new:
+            yield "argv", "", old, new
+        if was.launch.folder != now.launch.folder:
+            yield "folder", "", (was.launch.folder,), (now.launch.folder,)
+        if not was.urls and not self._meet_alike(was, now):
+            yield "address", "", (_address(was),), (_address(now),)
+        for name in sorted({*was.environment, *now.environment} - {"MASTER_ADDR", "MASTER_PORT"}):
+            before = _plain(was.environment.get(name), self.original)
+            after = _plain(now.environment.get(name), self.port)
+            if before != after and not self._may_differ(name, was, now):
+                yield "environment", name, _present(before), _present(after)
+
+    def _argv(self, program: Started, side: Outcome) -> tuple[str, ...]:
+        """torchrun chooses the interpreter, and makes its output unbuffered."""
+        words = [_plain(word, side) or "" for word in program.launch.argv]
+        if _PYTHON.fullmatch(os.path.basename(words[0])):
+            words = ["python", *words[1 + (words[1:2] == ["-u"]) :]]
+        elif words[0].endswith(".py"):
+            words.insert(0, "python")
+        words[1:2] = [word.removeprefix("./") for word in words[1:2]]
+        return tuple(re.sub(r"^--local_rank(?==\d+$)", "--local-rank", word) for word in words)
+
+    def _meet_alike(self, was: Started, now: Started) -> bool:
+        """Where the original's ranks had no address, any that works will do."""
+        host, port = self.addresses.of(was), was.environment.get("MASTER_PORT")
+        other = now.environment.get("MASTER_PORT")
+        if host and host != self.addresses.of(now):
+            return False
+        return not port or port == other or (bool(other) and has_any_port(was)) or has_any_port(now)
+
+    def _may_differ(self, name: str, was: Started, now: Started) -> bool:
+        before, after = was.environment.get(name), now.environment.get(name)
+        if before is None and after is not None and _states_a_fact(name, after, now):
+            return True
+        if after == REMOVED or (
+            name in _ESSENTIAL and before is not None and before == was.given.get(name)
+        ):
+            return False
+        if _is_incidental(name, was, self.original) and _is_incidental(name, now, self.port):
+            # What the script passes on by its own export is meant for the ranks.
+            is_input = name in self.original.start.inputs and name not in self.side.needs.roles
+            return not (is_input and after is None and name in self.side.needs.exports)
+        if _holds_a_command(before, self.original) and _holds_a_command(after, self.port):
+            return True
+        if before is None and any(f"${name}" in " ".join(e.words) for e in self.port.entries):
+            return True  # it carries the port's own shell text into each rank
+        if name.startswith("OMPI_MCA_") and after is None:  # it serves only ranks that call MPI
+            return not now.entry or now.entry.launcher == "torchrun"
+        # Over ssh, mpirun gave the ranks on its own host what it withheld from the others.
+        return before is None and any(
+            one.entry is was.entry and one.environment.get(name) == after
+            for one in self.original.ranks
+            if one.entry and one.entry.launcher == "mpirun" and one.host != was.host
+        )
+
+
+def _is_incidental(name: str, rank: Started, side: Outcome) -> bool:
+    """Is it absent, or as the launcher or the start command left it?"""
+    value = rank.environment.get(name)
+    return value in (None, REMOVED, rank.given.get(name), side.start.variable_on(rank.host, name))
+
+
+def _holds_a_command(value: str | None, side: Outcome) -> bool:
+    """Is it absent, or exported only as a way to put the launcher's command together?"""
+    words = (value or "").split()
+    commands = [" ".join(" ".join(entry.words).split()) for entry in side.entries]
+    is_part = (len(words) > 2 or "".join(words)[:1] == "-") and any(
+        " ".join(words) in one for one in commands
+    )
+    return value is None or is_part or (len(words) > 1 and bool(launchers_in(words)))
+
+
+def _states_a_fact(name: str, value: str, rank: Started) -> bool:
+    size, number, local, host = _place(rank)
+    assert rank.entry
+    if meeting := rank.entry.rendezvous:
+        nodes, node = meeting.nodes, meeting.node_rank
+    else:
+        nodes, node = len(rank.entry.hosts), rank.entry.hosts.index(host)
+    facts = (number, local, size, size // nodes, node, nodes)
+    return any(
+        name in names and value == str(n) for names, n in zip(RANK_FACTS, facts, strict=True)
+    )
+
+
+def _as_ranks(programs: list[Started]) -> list[Started]:
+    """A port may start a program by itself, once on each host."""
+    hosts = list(dict.fromkeys(one.host for one in programs))
+    entry = Entry("", size=len(hosts), hosts=hosts)
+    return [
+        replace(one, entry=entry, task=Task(hosts.index(one.host), 0, one.host, {}))
+        for one in programs
+    ]
+
+
+def _place(rank: Started) -> _Place:
+    assert rank.entry and rank.task
+    return rank.entry.size, rank.task.rank, rank.task.local_rank, rank.host
+
+
+def _layout(ranks: list[Started]) -> _Side:
+    """A line for each size of job."""
+    lines = []
+    for size, places in groupby(sorted(map(_place, ranks)), key=lambda place: place[0]):
+        hosts = defaultdict(list)
+        for _, rank, _, host in places:
+            hosts[host].append(rank)
+        shown = "; ".join(f"{ranges(numbers)} on {host}" for host, numbers in hosts.items())
+        total = sum(map(len, hosts.values()))
+        lines.append(f"world size {size}, {total} started: {shown}")
+    return tuple(lines) or None
+
+
+def _program_name(argv: tuple[str, ...]) -> str:
+    """The script, where an interpreter or a wrapper stands ahead of it."""
+    for before, word in zip(("", *argv), argv, strict=False):
+        is_module = before == "-m" and any(map(_PYTHON.search, argv[: argv.index(before)]))
+        if (word.endswith((".py", ".sh")) and not word.startswith("-")) or is_module:
+            return os.path.basename(word)
+    return _PYTHON.sub("python", os.path.basename(argv[0]))
+
+
+def _is_script(program: Started) -> bool:
+    return _program_name(program.launch.argv).endswith((".py", ".sh"))
+
+
+def local_rank_options(ranks: Iterable[Started]) -> list[str]:
+    return [word for one in ranks for word in one.launch.argv if _LOCAL_RANK_OPTION.fullmatch(word)]
+
+
+def _address(rank: Started) -> str:
+    address = rank.environment.get("MASTER_ADDR", "(no MASTER_ADDR)")
+    port = rank.environment.get("MASTER_PORT", "(no MASTER_PORT)")
+    return f"{address}, on a free port" if has_any_port(rank) else f"{address}:{port}"
+
+
+def _plain(text: str | None, side: Outcome) -> str | None:
+    for name in filter(None, side.run.temporary):
+        text = text and text.replace(name, "<temporary>")
+    first = side.site.hosts[0]
+    address = re.escape(side.site.identity(first)[IP_ADDRESS])
+    return text and re.sub(rf"\b{address}\b", first, " ".join(text.split()))
+
+
+def _present(value: str | None) -> _Side:
+    return None if value is None else (value,)

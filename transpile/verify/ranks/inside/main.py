@@ -1,0 +1,60 @@
+"""Runs the stand-in for the launcher that is named first among the arguments."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from .cluster import SITE, Caller, Entry, Rejected, Site, Unknown
+
+OPEN_MPI = ("mpirun", "mpiexec", "orterun", "mpirun.openmpi", "mpiexec.openmpi")
+MPICH = ("mpiexec.hydra", "mpirun.mpich", "mpiexec.mpich")
+SLURM = ("srun", "sbatch", "scontrol")
+TORCH_MODULES = ("torch.distributed.run", "torch.distributed.launch")
+
+
+def main() -> int:
+    path, *words = sys.argv[1:]
+    with open(SITE) as site:
+        caller = Caller(Site(*json.load(site)), _environment(), words)
+    name = os.path.basename(path)
+    if name in SLURM and not caller.site.slurm:
+        print(f"{name}: there is no Slurm on these hosts", file=sys.stderr)
+        return 127
+    try:
+        return _stand_in(caller, path, words)
+    except Rejected as error:
+        caller.log(Entry(name, rejected=str(error)))
+    except Unknown as error:
+        caller.log(Entry(name, unknown=str(error)))
+    return 1
+
+
+def _stand_in(caller: Caller, path: str, words: list[str]) -> int:
+    """Each is imported by need: a job starts them many times."""
+    folder, name = os.path.split(path)
+    if words in (["--version"], ["-V"]):
+        return 0
+    if name in SLURM:
+        from .slurm import sbatch, scontrol, srun
+
+        return {"srun": srun, "sbatch": sbatch, "scontrol": scontrol}[name](caller, words)
+    if name in (*OPEN_MPI, *MPICH):
+        from .mpich import is_mpich, mpiexec
+        from .open_mpi import mpirun
+
+        is_hydra = name in MPICH or (caller.site.mpich and is_mpich(words))
+        return (mpiexec if is_hydra else mpirun)(caller, words)
+    from .torchrun import torchrun
+
+    if name in TORCH_MODULES:  # the interpreter comes first
+        return torchrun(caller, words[1:], words[0], legacy=name.endswith("launch"))
+    return torchrun(caller, words, os.path.join(folder, "python"))
+
+
+def _environment() -> dict[str, str]:
+    """As it was given: Python adds to its own."""
+    with open("/proc/self/environ", "rb") as given:
+        pairs = os.fsdecode(given.read()).split("\0")
+    return dict(pair.split("=", 1) for pair in pairs if "=" in pair)

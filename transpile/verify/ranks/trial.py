@@ -1,0 +1,223 @@
+"""One scenario: finds out how to start the original and the port, runs both, and compares."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from transpile.verify.machine import Files
+from transpile.verify.ranks import meeting, starts
+from transpile.verify.ranks.comparison import RankComparer
+from transpile.verify.ranks.inside.cluster import Site, divided
+from transpile.verify.ranks.inside.slurm import PER_TASK
+from transpile.verify.ranks.needs import Role
+from transpile.verify.ranks.open_inputs import assigned_in, first_guesses, improved
+from transpile.verify.ranks.sides import Side, Sides
+from transpile.verify.ranks.simulation import Outcome, simulate, site_of
+from transpile.verify.ranks.starts import Shape, Start
+from transpile.verify.recording import Run
+from transpile.verify.results import Difference, Scenario
+from transpile.verify.stage import Stage
+
+_MOST_FITTINGS = 3
+_MOST_GUESSES = 6
+
+
+@dataclass(frozen=True)
+class PortRun:
+    outcome: Outcome
+    differences: list[Difference]
+    doubt: str  # why the differences, or their absence, prove nothing
+
+
+@dataclass(frozen=True)
+class Trial:
+    stage: Stage
+    sides: Sides
+    scenario: Scenario
+    shape: Shape  # for an original that does not say how large its job is
+    given: Mapping[str, str]  # the user's variables
+    fewest: bool = False  # of a range of nodes
+    _extra: Files = field(default_factory=dict)
+
+    @cached_property
+    def original(self) -> Outcome:
+        side, hosts = self.sides.original, self.shape.hosts
+        site = site_of(hosts)._replace(made_up=hosts, slurm=True, fewest=self.fewest)
+        for start in starts.starts_of_original(side.needs, self.scenario.values, self.shape):
+            outcome = self._run(side, start, site)
+            for _ in range(_MOST_FITTINGS):
+                fitted = self._fitted(outcome)
+                if fitted == (outcome.start, outcome.site):
+                    break
+                outcome = self._run(side, *fitted)
+            if outcome.ranks and not outcome.rejected:
+                break
+        return outcome
+
+    @cached_property
+    def unfit(self) -> str:
+        """Why this run of the original is no measure for a port."""
+        old, needs = self.original, self.sides.original.needs
+        if old.run.status is None:
+            return "the original does not end"
+        is_nested = any(entry.parent for entry in old.entries)
+        if needs.started_by and not old.rejected and is_nested != needs.is_node_script:
+            return f"on this path the original is no {'rank' if is_nested else 'node'} script"
+        for name in ("MASTER_ADDR", "MASTER_PORT"):
+            if any(rank.environment.get(name) == "" for rank in old.ranks):
+                return f"in the original, {name} is empty"
+        fault = old.rejected or next(meeting.faults_of_nodes(old, self._addresses), "")
+        return fault and f"in the original, {fault}"
+
+    def run_port(self) -> PortRun:
+        """With the first start that makes it right; else with the likeliest."""
+        runs = []
+        for start in self._starts_of_port():
+            runs.append(self._try(start))
+            if not runs[-1].differences:
+                return runs[-1]
+        return runs[0]
+
+    @cached_property
+    def _addresses(self) -> meeting.Addresses:
+        roles = self.sides.port.needs.roles
+        named = {text for name, text in self.given.items() if roles.get(name) is Role.ADDRESS}
+        return meeting.Addresses(
+            self.original.site, meeting.foreign_addresses(self.original) | named
+        )
+
+    @cached_property
+    def _job(self) -> Shape:
+        """That of the original's largest launch."""
+        old = self.original
+        first = max(old.ranks, key=lambda rank: rank.entry.size if rank.entry else 0)
+        assert first.entry
+        nodes = first.entry.rendezvous.nodes if first.entry.rendezvous else len(first.entry.hosts)
+        port = "" if meeting.has_any_port(first) else first.environment.get("MASTER_PORT")
+        port = first.urls[0][1] if first.urls else port or self.shape.port
+        slurm = {
+            n: v for n, v in first.given.items() if n.startswith("SLURM") and n not in PER_TASK
+        }
+        return Shape(old.hosts, divided(first.entry.size, nodes), port, slurm)
+
+    @cached_property
+    def _without_drift(self) -> Outcome:
+        old = self.original
+        return self._run(self.sides.original, old.start, old.site._replace(drift=False))
+
+    def _fitted(self, outcome: Outcome) -> tuple[Start, Site]:
+        """A first run shows which hosts the job is for, and whether each has to start it."""
+        start, site = outcome.start, outcome.site
+        outermost = [entry for entry in outcome.entries if not entry.parent]
+        nodes = max((e.rendezvous.nodes for e in outermost if e.rendezvous), default=1)
+        if nodes > max(len(start.hosts), 1):
+            site = site._replace(hosts=site.first(nodes))
+            shape = replace(self.shape, hosts=site.hosts)
+            return start.on_each_host(self.sides.original.needs, shape), site
+        if wanted := max((entry.wanted_hosts for entry in outermost), default=0):
+            site = site._replace(made_up=site.first(wanted))
+        return start, site._replace(hosts=list(dict.fromkeys([*outcome.hosts, *site.hosts])))
+
+    def _starts_of_port(self) -> list[Start]:
+        old, listed = self.original, self.sides.ported.start
+        before, after = self.sides.original.needs, self.sides.port.needs
+        if listed is None:
+            meets = any("MASTER_ADDR" in rank.given for rank in old.ranks)
+            found = starts.starts_of_port(after, before, old.start, self._job, meets)
+            found = list(map(self._without_a_needless_address, found))
+        elif listed:
+            found = [starts.start_as_listed(listed, self.stage.original.name, old.start, self._job)]
+        else:
+            found = [old.start]
+        own = {
+            name: text
+            for name, text in self.given.items()
+            if name not in before.inputs or after.roles.get(name) is Role.ADDRESS
+        }
+        return [start.given(own) for start in found]
+
+    def _without_a_needless_address(self, start: Start) -> Start:
+        """`${MASTER_ADDR:-$(hostname)}` needed no value before, so its owner will give none now."""
+        roles = self.sides.original.needs.roles
+        unset = roles.keys() - self.original.start.inputs.keys()
+        inputs = {
+            n: v for n, v in start.inputs.items() if n not in unset or roles[n] is not Role.ADDRESS
+        }
+        if inputs == start.inputs:
+            return start
+        without = replace(start, inputs=inputs)
+        return without if meeting.names_itself(self._run_port(without)) else start
+
+    def _try(self, start: Start) -> PortRun:
+        """Runs the port until its open inputs have their values."""
+        guesses = first_guesses(start.open_inputs, self.original.run)
+        for _ in range(_MOST_GUESSES):
+            start = replace(start, inputs={**start.inputs, **guesses})
+            new = self._run_port(start)
+            found = self._differences(new)
+            better = first_guesses([*guesses, *self._lacking(new)], self.original.run)
+            better |= improved(guesses, found)
+            if better == guesses:
+                break
+            guesses = better
+        doubt = new.unknown or meeting.beyond_torchrun(new)
+        blind = [name for name in guesses if name not in assigned_in(self.original.run)]
+        if found and blind and self.sides.ported.start is None:
+            doubt = doubt or f"no value was found for {', '.join(blind)}: give one with --env"
+        return PortRun(new, found, doubt)
+
+    def _lacking(self, new: Outcome) -> list[str]:
+        """The inputs of a port by hand for want of which it has stopped."""
+        if self.sides.ported.start is not None or (new.ranks and not new.rejected):
+            return []
+        unset = self.sides.port.needs.inputs - set(new.start.inputs)
+        return sorted(unset.intersection(re.findall(r"[A-Za-z_]\w*", new.run.stderr)))
+
+    def _differences(self, new: Outcome) -> list[Difference]:
+        old, addresses = self.original, self._addresses
+        if not any(map(addresses.of, old.ranks)):  # then the port's owner has had to name a host
+            aliases = addresses.aliases | meeting.foreign_addresses(new)
+            addresses = replace(addresses, aliases=aliases)
+
+        def against(original: Outcome) -> list[Difference]:
+            comparer = RankComparer(self.scenario, original, new, addresses, self.sides.original)
+            return [one for one in comparer.differences() if not self.sides.ported.explains(one)]
+
+        found = against(old)
+        if len(old.hosts) > 1 and any(one.aspect in ("argv", "environment") for one in found):
+            # What each node took from its own clock may now be the same for all.
+            found = min(found, against(self._without_drift), key=len)
+        return found
+
+    def _run_port(self, start: Start) -> Outcome:
+        old, side = self.original, self.sides.port
+        slurm = bool({"srun", "sbatch"} & {*side.needs.launchers, *start.around})
+        site = old.site._replace(slurm=slurm, mpich=False)
+        if not any(entry.host_file for entry in old.entries):
+            site = site._replace(made_up=self._job.hosts, per_host=self._job.per_host)
+        return self._run(side, start, site)
+
+    def _run(self, side: Side, start: Start, site: Site) -> Outcome:
+        outcomes, supplies = [], self.stage.supplies
+
+        def once() -> Run:
+            files = self._extra | supplies.files
+            outcomes.append(simulate(self.stage.machine, side, start, site, self.scenario, files))
+            return once() if supplies.add_real(_files_named(outcomes[-1])) else outcomes[-1].run
+
+        supplies.furnished(once, self.scenario, self._extra)
+        return outcomes[-1]
+
+
+def _files_named(outcome: Outcome) -> list[str]:
+    """Host files, and scripts that were recorded because they were not there to be run."""
+    return [entry.host_file for entry in outcome.entries if entry.host_file] + [
+        os.path.join(launch.folder, word)
+        for launch in outcome.run.launches
+        for word in launch.argv
+        if word.endswith(".sh")
+    ]

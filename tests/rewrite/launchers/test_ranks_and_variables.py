@@ -102,8 +102,8 @@ def test_a_script_that_serves_both_as_a_rank_and_as_a_node(port, tmp_path):
         ("mpirun -n 2 --mca btl ^openib --mca plm_rsh_args -q", "srun", "_MCA_btl=^openib srun"),
         ("mpirun -n 2 --omca pml ucx", "srun", "env OMPI_MCA_pml=ucx srun"),
         ("mpiexec -n 2 -genv A 1 -env B=2,3", "mpirun", "-x A=1 -x B=2,3 "),
-        ("mpiexec -n 2 -ppn 2 -f $1", "mpirun", '--hostfile "$1" --map-by ppr:2:node'),
-        ("mpiexec -n 4 -ppn 2 -hosts a,b", "mpirun", "--host a,b --map-by ppr:2:node"),
+        ("mpiexec -n 2 -ppn 2 -f $1", "mpirun", '--hostfile "$1" '),
+        ("mpiexec -n 4 -ppn 2 -hosts a,b", "mpirun", "--host a,b "),
         (
             "export A=0; srun -N1 -n2 --export=ALL,A=1,B=${C:-1,2}",
             "torchrun",
@@ -146,6 +146,17 @@ def test_listed_for_a_person(port, header, command, wanted):
 )
 def test_no_option_swallows_the_program(port, command):
     assert code_of(port(f"{command} ./train in.txt\n", "srun")).endswith("=ALL ./train in.txt")
+
+
+def test_a_count_that_slurm_chooses_keeps_the_job_under_sbatch(port):
+    ported = port(script("-N 2-4 --ntasks-per-node=8", "srun python t.py"), "mpirun")
+    assert not ported.start
+    assert "submit it as before" in ported.notes
+
+
+def test_a_maximum_per_node_stays_in_slurms_variable(port):
+    ported = port(script("-N 2 -n 8 --ntasks-per-node=8", "srun python t.py"), "mpirun")
+    assert "export SLURM_NTASKS_PER_NODE=8" in ported.text
 
 
 def test_an_mpich_rank_script_reads_open_mpis_variables(port):

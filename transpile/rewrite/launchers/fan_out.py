@@ -39,18 +39,16 @@ def _mpirun(editor: Editor, request: Request) -> None:
     else:
         hosts = draft.free_name("HOSTFILE")
         several = request.nodes and (request.nodes.number or 0) > 1
-        if named:
-            options += named
-        elif several and not editor.site.header:
+        if not named and several and not editor.site.header:
             options.append("--hostfile " + quote(f"${{{hosts}:?}}"))
-        else:
+        elif not named:
             options.append(f"${{{hosts}:+--hostfile {quote(f'${hosts}')}}}")
         if request.each:
             options.append("--map-by " + quote(f"ppr:{request.each.text}:node"))
         options.append("--oversubscribe")
-        extra = [f"-x {name}" for name in _forwarded(editor, request)]
+        extra = [*named, *(f"-x {name}" for name in _forwarded(editor, request))]
         if not named and not request.is_local:
-            _start_mpirun(editor, hosts)
+            _start_mpirun(editor, request, hosts)
     options.append("--bind-to none")
     options += ["-x " + quote(f"{one.name}={one.value}") for one in request.settings]
     editor.replace(["mpirun"], options, extra)
@@ -61,13 +59,15 @@ def _hosts_of_mpich(editor: Editor) -> list[str]:
     if editor.stated("host_file"):
         text = "Where the host file has lines such as HOST:8, Open MPI needs HOST slots=8."
         editor.draft.mark(editor.span, "topology", text)
+    place = editor.command
     given = {"--host": editor.stated("hosts"), "--hostfile": editor.stated("host_file")}
-    return [f"{name} {editor.place.quote(editor.value(one))}" for name, one in given.items() if one]
+    return [f"{name} {place.quote(editor.value(one, place))}" for name, one in given.items() if one]
 
 
-def _start_mpirun(editor: Editor, hosts: str) -> None:
+def _start_mpirun(editor: Editor, request: Request, hosts: str) -> None:
     draft = editor.draft
-    if editor.site.header and variables.slurm_reads(draft):
+    counted_by_slurm = request.total is not None and "SLURM_" in request.total.text
+    if editor.site.header and (counted_by_slurm or variables.slurm_reads(draft)):
         draft.notes.append((editor.span, "it still reads Slurm's variables: submit it as before"))
         return
     where = "once, on the first host of FILE, which lists one host per line"

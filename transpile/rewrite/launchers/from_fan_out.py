@@ -58,6 +58,7 @@ def port(editor: Editor) -> Departure | None:
     setup = variables.exports(draft, source) if keeps_names else []
     if keeps_names and source == "srun":
         setup.append("export SLURM_NODEID=$((SLURM_PROCID / SLURM_NTASKS_PER_NODE))")
+        setup += _limit_per_node(editor, request)
     if draft.target == "torchrun" and per_node:
         _remove(editor, request, setup)
     elif draft.target == "torchrun":
@@ -132,6 +133,16 @@ def _check_one_per_node(editor: Editor, request: Request) -> None:
         raise refusal(editor.span, reason)
     text = f"This takes {source} to have started one task on each node: check {each.text}."
     draft.mark(editor.span, "topology", text)
+
+
+def _limit_per_node(editor: Editor, request: Request) -> list[str]:
+    """Slurm's variable holds what was asked for, also where that was only a maximum."""
+    header = editor.site.header
+    limit = last_option((*(header.options if header else ()), *editor.options), "--ntasks-per-node")
+    each = request.each.number if request.each else None
+    if limit and each and (limit.text or "").isdecimal() and limit.text != str(each):
+        return [f"export SLURM_NTASKS_PER_NODE={limit.text}"]
+    return []
 
 
 def _check_only_host(editor: Editor) -> None:

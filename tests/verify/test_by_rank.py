@@ -263,3 +263,8 @@ def test_a_secret_is_masked(by_rank):
     found = by_rank(original, "srun -n2 python t.py")
     assert kinds(found) == {"argv", "environment HF_TOKEN"}
     assert "madeUp" not in format_verification(found)
+
+
+def test_python_may_hand_an_input_to_a_shell(by_rank):
+    port = f"import subprocess\nsubprocess.run(['bash', '-c', {ON_EACH_NODE!r}])\n"
+    assert kinds(by_rank(FOUR_RANKS, port, "job.py")) == set()

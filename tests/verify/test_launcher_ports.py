@@ -59,6 +59,23 @@ def test_values_that_became_inputs_are_given(tmp_path, shell):
     assert (found.verdict, found.by_rank) == (Verdict.SAME, True)
 
 
+def test_a_launcher_behind_env_in_python(tmp_path):
+    (tmp_path / "job.sh").write_text("#!/bin/bash\nmpirun -np 2 -x A=1 python train.py\n")
+    [found] = verified(ported(tmp_path / "job.sh", tmp_path, "srun", shell=False))
+    assert found.verdict is Verdict.SAME
+
+
+def test_a_dropped_question_to_slurm_is_not_taken_for_the_job(tmp_path):
+    (tmp_path / "job.sh").write_text(
+        "#!/bin/bash\n#SBATCH --nodes=2\n"
+        "export MASTER_ADDR=$(scontrol show hostnames $SLURM_JOB_NODELIST | head -n 1)\n"
+        'export CMD="torchrun --nnodes 2 --master_addr $MASTER_ADDR" ARGS="t.py --sizes 3 4 5"\n'
+        "srun bash -c '$CMD --node_rank $SLURM_PROCID $ARGS'\n"
+    )
+    [found] = verified(ported(tmp_path / "job.sh", tmp_path, "torchrun"))
+    assert found.verdict is Verdict.SAME
+
+
 def test_a_wrong_start_command_shows(tmp_path):
     [result] = ported(JOBS / "mpirun_two_hosts.sh", tmp_path, "torchrun")
     start = result.account.start.replace("NODE_RANK=K", "NODE_RANK=0")

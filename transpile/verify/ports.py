@@ -10,7 +10,7 @@ from functools import cached_property
 
 from transpile.verify.comparison import Comparer, between_launches
 from transpile.verify.inside.start import DRAW
-from transpile.verify.ranks.needs import RANK_FACTS
+from transpile.verify.ranks.needs import RANK_FACTS, launchers_in
 from transpile.verify.ranks.open_inputs import assigned_in
 from transpile.verify.recording import Run
 from transpile.verify.results import Difference, Launch, Scenario
@@ -137,16 +137,22 @@ class PortComparer(Comparer):
                 if not self._explained(difference, self.listed.names):
                     yield difference
         for now in new:
-            if not _mentions(now.argv[:1], self.listed.names):
+            # A launcher that was hidden in another's shell text may now stand alone.
+            is_ported = self.listed.changes_launcher and launchers_in(now.argv)
+            if not (is_ported or _mentions(now.argv[:1], self.listed.names)):
                 yield Difference(scenario, "launch", "", None, now.argv, (None, now))
 
     def _counterpart(self, was: Launch, others: list[Launch]) -> Launch | None:
         program = _program_part(was)[0]
         same_job = [one for one in others if program in _flat(one.argv)]
+        if not (launchers_in(was.argv) or self._is_job(was)):  # such as a dropped `scontrol`
+            same_job = [one for one in same_job if not launchers_in(one.argv)]
         same_name = [one for one in others if one.argv[0] == was.argv[0]]
-        return next(
-            iter([one for one in same_job if one in same_name] or same_job or same_name), None
-        )
+        likely = [one for one in same_job if one in same_name] or same_job or same_name
+        # Launches that run side by side are recorded in any order.
+        twins = [one for one in likely if _program_part(one) == _program_part(was)]
+        closest = sorted(twins, key=lambda one: len(list(between_launches(was, one))))
+        return next(iter(closest or likely), None)
 
     def _explained(self, found: Difference, names: frozenset[str]) -> bool:
         old, new = found.original or (), found.converted or ()

@@ -120,6 +120,7 @@ def needs_of_python(code: bytes) -> Needs:
     texts = [node.value for node in tree if isinstance(node, ast.Constant) and node not in remarks]
     keys = [key for node in tree for key in _looked_up(node) if isinstance(key, ast.Constant)]
     inputs = {key.value for key in keys if isinstance(key.value, str) and key.value.isidentifier()}
+    inputs.update(re.findall(r"\$\{?([A-Z]\w*)", " ".join(map(str, texts))))  # in text for a shell
     roles = {name: role for name in inputs if name.isupper() and (role := _role_by_name(name))}
     launchers = launchers_in(text for text in texts if isinstance(text, str))
     if launchers == {"torchrun"}:  # as on the platforms that count nodes by these names

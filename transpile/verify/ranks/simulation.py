@@ -93,7 +93,7 @@ class Outcome:
 
     @property
     def unknown(self) -> str:
-        if any(not one.host for one in self.programs):
+        if self.run.status is not None and any(not one.host for one in self.programs):
             return "a program starts in an emptied environment, which hides its host and its rank"
         return next((f"{e.launcher}: {e.unknown}" for e in self.entries if e.unknown), "")
 

@@ -75,6 +75,16 @@ def test_torchrun_wherever_its_options_are_written(port, run, form, target, want
     assert "bash job.sh" in ported.start
 
 
+@pytest.mark.parametrize("form", ["{}", 'C="{}"\n$C', 'C="{}"\neval $C'])
+@pytest.mark.parametrize(("each", "wanted"), [(1, []), (2, ["1"])])
+def test_only_ranks_that_share_a_node_get_one_thread(port, run, tmp_path, form, each, wanted):
+    (tmp_path / "python").write_text("#!/bin/sh\nprintenv OMP_NUM_THREADS || true\n")
+    variables = f"{RANK_3['srun']} SLURM_NTASKS_PER_NODE={each}"
+    (tmp_path / "srun").write_text(LAUNCHER.format(variables=variables))
+    ported = port(form.format("torchrun --nproc_per_node $G t.py") + "\n", "srun")
+    assert run(ported.text, G=str(each))[1:] == wanted
+
+
 def test_a_driver_takes_its_nodes_from_the_host_file(port, run):
     text = "mpirun -np 4 --hostfile hosts -x A=1 --bind-to core python t.py > /dev/stdout\n"
     ported = port(text.replace(" > /dev/stdout", ""), "torchrun")

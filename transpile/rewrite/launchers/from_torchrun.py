@@ -57,8 +57,9 @@ def port(editor: Editor) -> None:
         setup.append(f"export MASTER_ADDR={_FIRST_NODE}")  # Slurm chooses the nodes
     else:
         settings.insert(0, Variable("MASTER_ADDR", address))
-    if each.number != 1:
-        setup.append("export OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}")
+    if each.number != 1:  # torchrun leaves the threads of a lone rank alone
+        unless_alone = "" if each.number else "test $LOCAL_WORLD_SIZE = 1 || "
+        setup.append(f"{unless_alone}export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-1}}")
     shim = editor.shim(setup)
     fan_out.replace(editor, fan_out.Request(nodes, each, nodes * each, settings))
 

@@ -105,7 +105,19 @@ def test_a_port_in_python(by_rank):
     assert "meeting" in kinds(by_rank(FOUR_RANKS, own_name, "job.py"))
 
 
-@pytest.mark.parametrize("value", ["$(date +%H%M)", "$RANDOM", "$(shuf -i 1-9 -n 1)", "$HOSTNAME"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "$(date +%F)",
+        "$RANDOM",
+        "$(shuf -i 1-9 -n 1)",
+        "$HOSTNAME",
+        "$(mktemp -d)",
+        "$(uuidgen)",
+        "$(python -c 'import random; print(random.random())')",
+        "$(ip addr | awk '/inet/ {print $2}')",
+    ],
+)
 def test_what_was_computed_once_is_not_computed_on_each_node(by_rank, value):
     original, port = (
         text.replace("--lr 1", f"--name {value}") for text in (FOUR_RANKS, ON_EACH_NODE)
@@ -217,6 +229,7 @@ def test_an_original_for_mpich(by_rank):
         ("srun -n2 ./a", "torchrun --nproc_per_node auto --no_python ./a", "on the machine"),
         ("srun -n2 ./a", "torchrun --new-option --no_python ./a", "--new-option"),
         ("srun -n2 ./a", "env -i /usr/bin/srun -n2 ./a", "emptied environment"),
+        ("#SBATCH -N1\nsrun ./a $$", "mpirun -np 1 ./a $$", "depends on `$$`"),
         ("python train.py", "", "no run of the original reached"),
     ],
 )

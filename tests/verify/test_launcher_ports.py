@@ -22,7 +22,7 @@ stamp=$(date +%H%M)
 mkdir -p "runs/$stamp"
 export LOGS=runs/$stamp/logs
 echo "started at $stamp"
-srun python train.py --out "runs/$stamp" --seed $RANDOM > "runs/$stamp/log"
+srun python train.py --out "runs/$stamp" --seed $RANDOM --tmp $(mktemp -d) > "runs/$stamp/log"
 """
 
 

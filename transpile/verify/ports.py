@@ -72,7 +72,9 @@ class Listed:
 
     def takes_an_input(self, words: Iterable[str]) -> bool:
         """Does a value that became an input show in them? Comparing by rank checks those."""
-        return bool(self.worked_out) and any(_WORKED_OUT in word for word in words)
+        return bool(self.worked_out) and any(
+            _WORKED_OUT in word or "<temporary" in word for word in words
+        )
 
 
 def _mentions(words: Iterable[str], names: frozenset[str]) -> bool:

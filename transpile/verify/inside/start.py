@@ -10,7 +10,7 @@ from typing import Any
 
 DRIFT = int(os.environ.get("VERIFY_DRIFT", 0))
 MOMENT = 1770091506 + DRIFT
-DRAW = 12345 + DRIFT
+DRAW = (12345 + DRIFT) % 32768
 CODE = "/.verify/code"
 TRACE = "/.verify/trace"
 REMOVERS = {"shutil.rmtree": ["rm", "-r"], "os.remove": ["rm"], "os.rmdir": ["rmdir"]}

@@ -243,8 +243,8 @@ def _address(rank: Started) -> str:
 
 
 def _plain(text: str | None, side: Outcome) -> str | None:
-    for name in filter(None, side.run.temporary):
-        text = text and text.replace(name, "<temporary>")
+    for number, name in enumerate(side.temporary, 1):
+        text = text and text.replace(name, f"<temporary-{number}>")
     first = side.site.hosts[0]
     address = re.escape(side.site.identity(first)[IP_ADDRESS])
     return text and re.sub(rf"\b{address}\b", first, " ".join(text.split()))

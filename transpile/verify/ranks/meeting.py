@@ -70,10 +70,11 @@ def faults_of_nodes(outcome: Outcome, addresses: Addresses) -> Iterator[str]:
             host = addresses.host(meeting.address, entry.host)
             run_id = "" if meeting.static else meeting.run_id
             groups[host, meeting.port, run_id, meeting.nodes].append(entry)
-    for (host, port, _, nodes), entries in groups.items():
+    for (host, port, run_id, nodes), entries in groups.items():
         arrived = [(entry.host, entry.rendezvous) for entry in entries if entry.rendezvous]
         names = "torchrun on " + " and ".join(dict.fromkeys(name for name, _ in arrived))
         place = f"{host}:{port}" if port else host
+        place += f" with the id {run_id}" if run_id not in ("", "none") else ""
         numbers = Counter(meeting.node_rank for _, meeting in arrived)
         expected = set(range(min(nodes, MOST_HOSTS)))
         if set(numbers) != expected or len(set(numbers.values())) > 1:

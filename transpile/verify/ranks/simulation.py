@@ -26,6 +26,7 @@ _CLUSTER = f"{sandbox.HOME}/cluster"
 _DISPATCH = f"{_CLUSTER}/dispatch"
 _ALWAYS_THERE = ("torchrun", *OPEN_MPI, *MPICH, *SLURM, "bash", "sh", "python", "python3")
 _WRAPPERS = "numactl taskset time nsys ncu hipprof rocprof msprof uv poetry sudo".split()
+_VARYING = ("ip", "ifconfig", "uuidgen", "openssl")
 _DISPATCHED = re.compile("|".join([*map(re.escape, (*_ALWAYS_THERE, *_WRAPPERS)), r"python[\d.]*"]))
 _READS_SLOTS = re.compile(rb"(?m)^[^#\n]*\bslots(?!=[\d$])")
 _PATIENCE = 6  # times the usual limit, as one run holds every rank
@@ -91,6 +92,14 @@ class Outcome:
         used = [host for entry in launched for host in entry.hosts]
         return list(dict.fromkeys([*self.start.hosts, *used]))
 
+    @cached_property
+    def temporary(self) -> list[str]:
+        """The names of temporary files that reach a program, in the order of their making."""
+        said = " ".join(
+            word for one in self.programs for word in (*one.launch.argv, *one.environment.values())
+        )
+        return [name for name in self.run.temporary if name and name in said]
+
     @property
     def unknown(self) -> str:
         if self.run.status is not None and any(not one.host for one in self.programs):
@@ -110,7 +119,7 @@ def simulate(
     machine: Machine, side: Side, start: Start, site: Site, scenario: Scenario, files: Files
 ) -> Outcome:
     """Of the scenario, the inputs are left to `start`."""
-    lines = ["status=0"]
+    lines = ["status=0"] if site.drift else ["status=0; (:)"]  # then `$$` is another as well
     for host, command in zip(start.hosts or site.hosts, start.commands(side.script), strict=False):
         place = " ".join(
             f"{name}={shlex.quote(text)}" for name, text in site.identity(host).items()
@@ -142,6 +151,7 @@ def _stand_ins() -> Files:
     return {
         **{f"{_CLUSTER}/{path.name}": path.read_bytes() for path in sources},
         **{f"/usr/bin/{name}": _DISPATCH for name in _ALWAYS_THERE},
+        **{f"/usr/bin/{name}": f"{_CLUSTER}/varying" for name in _VARYING},
         f"{_CLUSTER}/python": sandbox.python(),
         f"{_CLUSTER}/stand-in": sandbox.python(),  # by this name it survives `pkill python`
         f"{_CLUSTER}/recorded/scontrol": RECORDER,

@@ -168,7 +168,17 @@ class Trial:
         blind = [name for name in guesses if name not in assigned_in(self.original.run)]
         if found and blind and self.sides.ported.start is None:
             doubt = doubt or f"no value was found for {', '.join(blind)}: give one with --env"
+        if found and self._is_down_to_the_pid(found):
+            doubt = doubt or "what differs depends on `$$`, which is another in each run"
         return PortRun(new, found, doubt)
+
+    def _is_down_to_the_pid(self, found: list[Difference]) -> bool:
+        if b"$$" not in self.sides.original.script.content:
+            return False
+        runs = self.original, self._without_drift
+        comparer = RankComparer(self.scenario, *runs, self._addresses, self.sides.original)
+        unsteady = {(one.aspect, one.name) for one in comparer.differences()}
+        return all((one.aspect, one.name) in unsteady for one in found)
 
     def _lacking(self, new: Outcome) -> list[str]:
         """The inputs of a port by hand for want of which it has stopped."""

@@ -20,7 +20,7 @@ LOADED = (
 )
 MOST_HOSTS, MOST_PER_HOST = 4, 16  # further tasks are placed, but not started
 _LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
-_DRIFT = 61  # seconds from one host to the next, so that the minutes differ too
+_DRIFT = 90061  # from one host to the next: a day, an hour, a minute and a second
 _MOST_TASKS = 1 << 16
 
 

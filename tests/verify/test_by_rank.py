@@ -230,6 +230,7 @@ def test_an_original_for_mpich(by_rank):
         ("srun -n2 ./a", "torchrun --new-option --no_python ./a", "--new-option"),
         ("srun -n2 ./a", "env -i /usr/bin/srun -n2 ./a", "emptied environment"),
         ("#SBATCH -N1\nsrun ./a $$", "mpirun -np 1 ./a $$", "depends on `$$`"),
+        ("srun -n2 bash $0", "", "the original does not end"),
         ("python train.py", "", "no run of the original reached"),
     ],
 )

@@ -30,7 +30,7 @@ _VARYING = ("ip", "ifconfig", "uuidgen", "openssl")
 _DISPATCHED = re.compile("|".join([*map(re.escape, (*_ALWAYS_THERE, *_WRAPPERS)), r"python[\d.]*"]))
 _READS_SLOTS = re.compile(rb"(?m)^[^#\n]*\bslots(?!=[\d$])")
 _PATIENCE = 6  # times the usual limit, as one run holds every rank
-_MARKS = (cluster.HOST, cluster.TASK, cluster.IP_ADDRESS, cluster.DRIFT, "HOSTNAME", "BASH_ENV")
+_MARKS = re.compile("VERIFY_(HOST|TASK|DEPTH|IP_ADDRESS|DRIFT)|HOSTNAME|BASH_ENV")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,9 @@ class Started:
     def environment(self) -> dict[str, str]:
         """As far as it differs from that of a login."""
         changes = self.launch.environment.items()
-        return {n: REMOVED if text is None else text for n, text in changes if n not in _MARKS}
+        return {
+            n: REMOVED if text is None else text for n, text in changes if not _MARKS.fullmatch(n)
+        }
 
     @property
     def urls(self) -> list[tuple[str, str]]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 SITE = "/.verify/cluster/site"
 LOG = "/var/verify/launchers"
 # A process knows its place from these variables, which every stand-in passes on.
-HOST, TASK = "VERIFY_HOST", "VERIFY_TASK"
+HOST, TASK, DEPTH = "VERIFY_HOST", "VERIFY_TASK", "VERIFY_DEPTH"
 IP_ADDRESS, DRIFT = "VERIFY_IP_ADDRESS", "VERIFY_DRIFT"
 LOADED = (
     "VERIFY_LOADED"  # stands for all that a module or an unread file sets, so it goes with PATH
@@ -150,6 +150,7 @@ class Caller(NamedTuple):
     ) -> int:
         """Run a task to its end. No rank waits for another, as none runs its real program."""
         place = {**self.site.identity(task.host), TASK: f"{entry.key}.{task.rank}"}
+        place |= only([DEPTH], self.environment)
         return run(command, {**environment, **task.variables, **place}, folder, stdin)
 
 

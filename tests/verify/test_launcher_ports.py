@@ -44,6 +44,7 @@ def verified(results):
         ("mpirun_two_hosts.sh", "srun", True),
         ("mpirun_rank.sh", "torchrun", False),
         ("srun_torchrun.sh", "torchrun", True),
+        ("srun_own_name.sh", "torchrun", True),
         ("launch.sh", "mpirun", True),
     ],
 )

@@ -54,7 +54,9 @@ class Listed:
         """The scenario with the inputs that the port reads in place of the original's."""
         if self.swaps_a_load:  # a toolkit's script supplies no inputs, whatever its stand-in does
             scenario = replace(scenario, env={**scenario.sourced, **scenario.env}, sourced={})
-        given = scenario.env
+        # The original's launcher would have set these, and the port may insist on theirs.
+        given = dict.fromkeys(self.renamed_inputs if self.changes_launcher else (), _SOME_VALUE)
+        given |= scenario.env
         renamed = {new: given[old] for old, new in self.renamed_inputs.items() if old in given}
         others = self.new_inputs - set(self.renamed_inputs.values())
         added = {name: _SOME_VALUE for name in sorted(others) if name.isidentifier()}

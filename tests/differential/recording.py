@@ -1,6 +1,7 @@
 """Run a script or a launcher, with stand-ins for the programs that print what they were given."""
 
 import os
+import signal
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,15 +42,16 @@ def outcome(folder: Path, name: str, files, args, env):
     given = set(folder.rglob("*"))
     base = {"PATH": f"{folder}/bin:{os.defpath}", "HOME": "/home/x", "TOP": str(folder)}
     interpreter = [LAUNCHER_PYTHON, "-S"] if name.endswith(".py") else ["bash"]
-    done = subprocess.run(
-        [*interpreter, name, *args],
-        cwd=folder,
-        env={**base, **env},
-        input="first line\nsecond\n",
-        capture_output=True,
-        text=True,
-        timeout=20,
-    )
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [*interpreter, name, *args]
+    with subprocess.Popen(
+        command, cwd=folder, env={**base, **env}, text=True, start_new_session=True, **pipes
+    ) as process:
+        try:
+            output, errors = process.communicate("first line\nsecond\n", timeout=20)
+        except BaseException:  # a shrunk job may recurse through a pipe, and fork without end
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
 
     def placeless(text):
         return text.replace(str(folder), "")
@@ -58,4 +60,4 @@ def outcome(folder: Path, name: str, files, args, env):
         str(path.relative_to(folder)): placeless(path.read_text()) if path.is_file() else None
         for path in set(folder.rglob("*")) - given
     }
-    return Outcome(placeless(done.stdout), done.returncode, written, done.stderr)
+    return Outcome(placeless(output), process.returncode, written, errors)

@@ -309,7 +309,7 @@ def adopt_state(report: str, share: dict[str, Any] | None, shared: dict[str, Any
             complain(f"descriptor {number} was sent to a pipe in bash; that ends with the step")
     STEPS.arguments = list(islice(fields, int(next(fields))))
     traps, shopts, exports, folder, umask, limits = islice(fields, 6)
-    EXPORT_LATER.clear()
+    EXPORT_LATER.intersection_update(re.findall(r"(?m)^declare -x (\w+)", exports))
     EXPORT_LATER.update(re.findall(r"(?m)^declare -x (?!OLDPWD$)(\w+)$", exports))
     set_options(**{ours: name in options for name, ours in SHELL_OPTIONS.items()})
     others = [f"builtin set -o {name}\n" for name in options if name not in SHELL_OPTIONS]

@@ -56,6 +56,16 @@ SAME = {
     "an unset array is no word": job('unset A\ntrain "${A[@]}" ${#A[@]}'),
     "eval sets the arguments": job('O=$(echo "-a \'b c\'")\neval set -- "$O"\ntrain "$2"'),
     "a file is read under set -a": job("set -a\n" + LOAD + "set +a\nX_A=2\ntrain $X_A", "X_A=1"),
+    "a file with arguments sets the script's": job(". ./lib.sh x\ntrain $1", "set -- b", ["a"]),
+    "a file has a computed name": job(
+        ". ./$F.sh\nT[lr]=2\ntrain ${T[lr]} ${#T[@]}", "declare -A T=([a]=1 [b]=1)", F="lib"
+    ),
+    "a function parses options": job(
+        LOAD + 'parse "$@"\nshift $((OPTIND - 1))\ntrain $G "$@"',
+        "parse() { while getopts g: o; do G=$OPTARG; done; }",
+        ["-g", "2", "x"],
+    ),
+    "command goes round a function": job(LOAD + "command train", "train() { torchrun; }"),
     "a file sets a trap": job(LOAD + "RUN=7\ntrain", "trap 'train $RUN' EXIT"),
     "an unread file has a function": job(
         UNREAD + "N=2\ndouble\ntrain $N", "double() { N=$((N * 2)); }"
@@ -102,6 +112,9 @@ SAME = {
     "a trap's text is built early": job(
         'S=a\nsay() { train $? $1 $S; }\ntrap "say $S" EXIT\nS=b\ntrain fail'
     ),
+    "functions inherit the ERR trap from set -E on": job(
+        "trap 'train err' ERR\nf() { train fail; true; }\nf\nset -E\nf"
+    ),
     "an array has gaps": job(
         'a=(x)\na[3]=y\na+=(z)\ntrain "${!a[@]}" "${a[@]}" ${#a[@]} "${a[1]}" "${a[@]:2}"'
     ),
@@ -124,6 +137,9 @@ WARNED = {
     "allexport": job(LOAD + "X_A=1\ntrain", "set -a"),
     "replaces the function": job("f() { train a; }\n" + LOAD + "f", "f() { train b; }"),
     "read-only": job(LOAD + "N=2\ntrain $N", "readonly N=1"),
+    "pushd": job(LOAD + "popd\ntrain", "pushd data"),
+    "now global": job("f() { . ./lib.sh; }\nf\ntrain $N", "declare N=1"),
+    "the local": job("trap 'train $s' EXIT\nf() { local s=1; exit 2; }\nf"),
     "descriptor": job(LOAD + "train", "exec > >(cat)"),
     "reads /dev/null": job("while read -r h; do train $h & done < data/a.pt"),
 }

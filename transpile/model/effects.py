@@ -10,6 +10,7 @@ from transpile.model.usage import NAME, Mention, Usage, declared_flags
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
+_LOCAL = ("local", "declare", "typeset")
 _ABOUT_THE_CALLER = frozenset({"BASH_COMMAND", "BASH_LINENO", "PIPESTATUS", "SECONDS", "$"})
 
 
@@ -29,6 +30,7 @@ class Effects:
     any_name: bool = False  # it reaches variables that its text does not name
     reads_status: bool = False
     moves_arguments: bool = False  # of the script that sources it
+    declares: bool = False  # variables that are local to a function that sources it
     background: bool = False
 
     def __or__(self, other: Effects) -> Effects:
@@ -73,7 +75,7 @@ def _locals(usage: Usage, mentions: Iterable[Mention]) -> set[str]:
         name
         for name, mention in first.items()
         if isinstance(holder := usage.parents.get(mention.node), n.Declaration)
-        and holder.builtin in ("local", "declare", "typeset")
+        and holder.builtin in _LOCAL
         and "g" not in declared_flags(holder)
     }
 
@@ -92,6 +94,8 @@ def _note_mention(usage: Usage, mention: Mention, found: Effects) -> None:
     if isinstance(holder, n.Declaration) and holder.builtin != "export":
         if holder.builtin == "readonly" or not set(flags).isdisjoint("ilnru"):
             found.constrained.add(name)
+    if isinstance(holder, n.Declaration) and holder.builtin in _LOCAL and "g" not in flags:
+        found.declares |= mention.function is None
     if "A" in flags:
         found.mappings.add(name)
     if mention.writes and not usage.enclosing(node, n.Subshell):

@@ -18,6 +18,7 @@ from transpile.model.values import (
     Field,
     Origin,
     Read,
+    Text,
     Value,
     Write,
     render,
@@ -186,6 +187,22 @@ class Reference:
     path: Path | None = None  # the file, if it was found
     script: nodes.Script | None = None  # its tree, if it was followed
     tree: nodes.Script | None = None  # its tree, if it could be read
+    # Where the name is not all known, the trees of the files that fit the rest of it.
+    candidates: tuple[nodes.Script, ...] = ()
+
+    @property
+    def is_certain(self) -> bool:
+        """Was the file read, and does the script itself spell its name?"""
+        for piece in reversed(self.target.value):
+            if not isinstance(piece, Text):
+                return False
+            if "/" in piece.text:
+                break
+        return self.tree is not None
+
+    @property
+    def trees(self) -> tuple[nodes.Script, ...]:
+        return (self.tree, *self.candidates) if self.tree else self.candidates
 
 
 @dataclass(eq=False, repr=False)

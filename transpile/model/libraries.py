@@ -16,7 +16,6 @@ from transpile.model import shapes
 from transpile.model.effects import Effects, effects_of
 from transpile.model.facts import Shape, Step
 from transpile.model.usage import Usage
-from transpile.model.values import Text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
@@ -71,7 +70,7 @@ class Libraries:
 
     @cached_property
     def _scripts(self) -> list[n.Script]:
-        return list(dict.fromkeys(one.tree for one in self._every_file if one.tree))
+        return list(dict.fromkeys(tree for one in self._every_file for tree in one.trees))
 
     @cached_property
     def unread(self) -> bool:
@@ -79,7 +78,7 @@ class Libraries:
         nested = (
             one for script in self._scripts for one in self._usage(script).named("source", ".")
         )
-        return not all(map(_is_certain, self._every_file)) or any(
+        return not all(one.is_certain for one in self._every_file) or any(
             one not in self._references for one in nested
         )
 
@@ -93,8 +92,8 @@ class Libraries:
 
     def defined_by(self, effects: Effects) -> set[str]:
         """The functions of the files that a step sources."""
-        trees = [one.tree for command in effects.sources for one in self._files(command)]
-        return {name for tree in trees if tree for name in self._usage(tree).functions}
+        files = [one for command in effects.sources for one in self._files(command)]
+        return {name for one in files for tree in one.trees for name in self._usage(tree).functions}
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
@@ -170,10 +169,8 @@ class Libraries:
             if command not in self._references:
                 yield Effects(any_name=True)
             for reference in self._files(command):
-                if reference.tree:
-                    yield self._of_code(self._usage(reference.tree), None)
-                if not _is_certain(reference):
-                    # Another file may define the same functions in its own way.
+                yield from (self._of_code(self._usage(one), None) for one in reference.trees)
+                if not reference.is_certain:
                     yield Effects(any_name=True)
 
     def _of_code(self, usage: Usage, function: n.Function | None) -> Effects:
@@ -186,23 +183,11 @@ class Libraries:
 
     @cached_property
     def _stand_ins(self) -> set[n.Script]:
-        """Files that are read only because an input's default names them."""
-        return {one.tree for one in self._every_file if one.tree and not _is_certain(one)}
+        """In place of these, another file may define the same functions in its own way."""
+        return {tree for one in self._every_file if not one.is_certain for tree in one.trees}
 
     def shape_of(self, name: str) -> Shape:
         """A value that one of the files may give the variable."""
         source = self._job.script.source
         values = [one.value for one in self._job.writes_of(name) if one.span.source is not source]
         return shapes.blurred(shapes.join_all([shapes.OUTSIDE, *map(shapes.shape_of, values)]))
-
-
-def _is_certain(reference: Reference) -> bool:
-    """Was the file read, and does the script itself spell its name?"""
-    if reference.tree is None:
-        return False
-    for piece in reversed(reference.target.value):
-        if not isinstance(piece, Text):
-            return False
-        if "/" in piece.text:
-            break
-    return True

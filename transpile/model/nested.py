@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from transpile.diagnostics import ScriptError
@@ -31,6 +34,8 @@ from transpile.syntax.walk import walk
 
 MAX_NESTING = 8
 _MAX_FORKS = 16  # readings of one built text
+_MOST_LEVELS = 4  # of folders, from a script's own upward
+_MOST_CANDIDATES = 64
 _SYNTAX = frozenset("\"'\\$`;&|<>()#\n{}")
 _SHELLS = frozenset(("bash", "sh", "dash", "zsh", "ksh"))
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch", ".sub", ".pbs")
@@ -273,8 +278,26 @@ def _refer(
         running = any(file.path and file.path.resolve() == path for file in shell.files)
         if running or shell.nesting >= MAX_NESTING or shell.thrifty or shell.state.dead:
             script = None
-    shell.job.references.append(Reference(is_sourced, target, call, path, script, tree))
+    reference = Reference(is_sourced, target, call, path, script, tree)
+    if is_sourced and follow and not reference.is_certain:
+        found = (_load(shell, one) for one in _files_that_fit(shell, target))
+        reference = replace(reference, candidates=tuple(filter(None, found)))
+    shell.job.references.append(reference)
     return script
+
+
+def _files_that_fit(shell: Shell, target: Field) -> list[Path]:
+    """For `conf/$MODEL.sh`, each such file; for `$ROOT/lib.sh`, the nearest one above."""
+    own = shell.files[-1].path
+    pieces = (glob.escape(one.text) if isinstance(one, Text) else "*" for one in target.value)
+    pattern = re.sub(r"^\*+/", "", re.sub(r"\*+", "*", "".join(pieces)))
+    if own is None or pattern.startswith("/*") or not pattern.strip("*/"):
+        return []
+    for folder in own.absolute().parents[:_MOST_LEVELS]:
+        matches = glob.iglob(os.path.join(glob.escape(str(folder)), pattern))
+        if found := sorted(filter(os.path.isfile, islice(matches, _MOST_CANDIDATES))):
+            return [Path(one).resolve() for one in found]
+    return []
 
 
 def _find(shell: Shell, target: Field) -> Path | None:

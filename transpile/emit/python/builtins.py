@@ -19,27 +19,24 @@ from transpile.emit.python import (
     statements,
     steps,
     texts,
+    traps,
 )
 from transpile.emit.python.code import (
-    NONE,
     Expr,
-    Level,
     Type,
     as_list,
     as_str,
     call,
     either,
     keywords,
+    listing,
     plain,
-    read_of,
+    spread,
     status_of,
     string,
     whole,
-    write_to,
 )
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
-from transpile.emit.python.tree import Clause, Compound
-from transpile.model.embedded import early_variables
 from transpile.model.tokens import lone_param
 from transpile.model.usage import split_options
 from transpile.syntax import nodes as n
@@ -189,77 +186,14 @@ def _eval(t: Translator, command: n.Simple, want: Want) -> None:
     steps.environment_text(t, command, want)
 
 
-def _trap(t: Translator, command: n.Simple, want: Want) -> None:
-    words = command.words[1:]
-    words = words[1:] if words and literal_text(words[0]) == "--" else words
-    action = literal_text(words[0]) if words else "-p"
-    names = [(literal_text(word) or "").upper() for word in words[1:]]
-    if action in ("-p", "-l") or {"DEBUG", "RETURN"} & set(names):
-        raise Refusal(command, "this form of trap has no counterpart in Python")
-    if len(words) == 1 or action in ("-", ""):
-        handler = string("") if action == "" else NONE
-    else:
-        handler = _trap_handler(t, command, words[0])
-    t.emit(call("trap", handler, *arguments.items(t, words[1:] or words)))
-    t.finish(None, want)
-
-
-def _may_change_later(t: Translator, trap: n.Simple, name: str) -> bool:
-    if not name.isidentifier():
-        return name not in ("$", "0")
-    return (
-        name in ("PWD", "RANDOM", "SECONDS", "LINENO")
-        or name in t.sourced.all.assigned
-        or any(
-            one.position >= trap.span.start or t.usage.repeats(one.node)
-            for one in t.usage.of(name)
-            if one.writes
-        )
-    )
-
-
-def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> Expr:
-    early = early_variables(action)
-    changing = {one.name: one for one in early if _may_change_later(t, command, one.name)}
-    # The handler would take a value from now for a read that bash makes later.
-    mixed = command in t.usage.embedded and any(
-        sum(one.name == name for one in t.usage.inside(t.usage.embedded[command]))
-        > sum(one.name == name for one in early)
-        for name in changing
-    )
-    if command not in t.usage.embedded or mixed or not changing.keys().isdisjoint("@*"):
-        t.report(
-            "warning", command, "the text of this trap is only known at run time; bash runs it"
-        )
-        text = t.hold("on_trap", as_str(texts.text(t, action)))
-        t.frame.definitions.extend(steps.definitions(t, None))
-        return Expr(
-            f"lambda _, text={text.code}: {call('bash', Expr('text')).code}", level=Level.LAMBDA
-        )
-    key = t.temporary("on_" + (literal_text(command.words[-1]) or "trap").lower())
-    now = {
-        name: t.hold(f"{name}_at_trap", as_str(reads.scalar(t, param, name)))
-        for name, param in changing.items()
-    }
-    changes = {"nested": True, "forked": False, "loops": 0, "tolerant": False, "in_trap": True}
-    with t.collecting(definitions=[], overlay=now, **changes) as body:
-        given = "status#"
-        if any(statements.reads_status(t, one.body) for one in t.usage.callees(command)):
-            given = t.temporary("last_status")  # functions read the module's status
-            t.finish(read_of(given, Type.INT), Want.STORE)
-        statements.block(t, t.usage.embedded[command], Want.NOTHING)
-    handler = Compound(
-        [Clause(f"def {write_to(key)}({write_to(given)}: int) -> None", body)], t.line
-    )
-    (t.frame.suite if now else t.frame.definitions).append(handler)
-    return read_of(key)
-
-
 def _command(t: Translator, command: n.Simple, want: Want) -> None:
     options, words = split_options(command.words[1:])
     name = command_name(command)
     if name == "command" and not options and words and literal_text(words[0]) not in ONLY_BUILTIN:
-        return programs.run(t, programs.program_stage(t, command, words), want)
+        stage = programs.program_stage(t, command, words)
+        if t.sourced.defines(literal_text(words[0]) or ""):  # `run` would call the function
+            stage.command = listing([string("env"), spread(stage.command)])
+        return programs.run(t, stage, want)
     found = looked_up(t, command)
     silent = is_silenced(command) or name == "hash"
     if found is None or (name != "command" and not silent):
@@ -364,7 +298,7 @@ def handler(name: str | None) -> Handler | None:
         "set": settings.set_command,
         "shift": _shift,
         "shopt": settings.shopt,
-        "trap": _trap,
+        "trap": traps.trap_command,
         "unset": _unset,
     }
     return handlers.get(name)

@@ -30,6 +30,8 @@ def _emit_options(t: Translator, node: n.Node, found: dict[str, bool]) -> None:
         for name, on in found.items()
         if name in _OPTIONS and (on or name in t.usage.options or t.variables.has_sources)
     ]
+    if "errtrace" in found and (t.usage.traps("ERR") or t.sourced.traps.commands):
+        named.append(Expr(f"inherit_error_trap={found['errtrace']}"))
     if named:
         t.emit(call("set_options", *named))
     if "allexport" in found and t.facts.steps:
@@ -76,10 +78,3 @@ def shebang(t: Translator) -> None:
     if found.pop("l", False):
         t.emit(call("login"))
     _emit_options(t, t.script, found)
-    _inherit_error_trap(t)
-
-
-def _inherit_error_trap(t: Translator) -> None:
-    """Under `set -E`, an ERR trap also fires in functions and subshells."""
-    if "errtrace" in t.usage.options and t.usage.traps("ERR"):
-        t.emit(call("set_options", Expr("inherit_error_trap=True")))

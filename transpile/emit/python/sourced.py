@@ -42,6 +42,10 @@ class Sourced:
         self.unset_at: dict[str, list[n.Simple]] = defaultdict(list)
         self._index_uses(job.facts)
 
+    def of(self, command: n.Node) -> Effects | None:
+        """None unless it sources a library or calls a function of one."""
+        return self.effects.get(command) if isinstance(command, n.Simple) else None
+
     def defines(self, name: str) -> bool:
         """Is it a function or alias of a file that was read?"""
         return name in self._libraries.functions
@@ -98,6 +102,10 @@ class Sourced:
             end = usage.place_of(command).end
             if any(one.writes and one.position > end for one in usage.of(name)):
                 yield f"sourced code declares {name} read-only or typed, which the launcher ignores"
+        if ("pushd" in effects.commands) != ("popd" in effects.commands):
+            yield "sourced code uses the stack of pushd and popd, which lasts for one call only"
+        if effects.declares and usage.enclosing(command, n.Function):
+            yield "what the sourced file declares was local to this function, and is now global"
         waits = {"wait", "jobs"} & (effects.commands | self.traps.commands)
         others = [one for other, one in self.effects.items() if other is not command]
         jobs_elsewhere = any(isinstance(one, n.Background) for one in usage.parents) or any(

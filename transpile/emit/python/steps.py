@@ -158,7 +158,9 @@ def _step(
     given, taken = exchanged
     if t.facts.steps.get(t.frame.command) is not Step.ENVIRONMENT:
         t.misfits.update(one.key for one in taken if _may_come_back_as_text(t, one))
-    for_traps = helper != "bash" and _share_with_traps(t)
+    effects = t.sourced.of(t.frame.command)
+    for_traps = effects is not None and _share_with_traps(t)
+    parses_options = effects and "getopts" in effects.commands and t.usage.of("OPTIND")
     has_value = set(given)
     by_name = {
         one
@@ -171,6 +173,8 @@ def _step(
     }
     shares = len(by_name) > _MOST_LISTED or for_traps
     named = [(one.name, _given_value(one)) for one in given if not (shares and one in by_name)]
+    if parses_options:
+        named.append(("OPTIND", Expr(f"{reads.GETOPTS.code}.index")))
     if shares:
         t.shared_globals.update(one.key for one in by_name)
         named.insert(0, ("share", Expr("globals()")))
@@ -183,10 +187,13 @@ def _step(
         around.command = Expr(f"lambda: {status.code}", level=Level.LAMBDA)
         status = t.invoke("run", *around.arguments)
     taken = [one for one in taken if not (shares and one in by_name)]
-    t.finish(status, Want.STORE if taken and want is Want.RETURN else want)
+    goes_on = (taken or parses_options) and want is Want.RETURN
+    t.finish(status, Want.STORE if goes_on else want)
     for variable in taken:
         _take_back(t, variable)
-    if taken and want is Want.RETURN:
+    if parses_options:
+        t.emit(f"{reads.GETOPTS.code}.index = {call('number_left', string('OPTIND')).code}")
+    if goes_on:
         t.finish(t.status, want)
 
 
@@ -272,12 +279,16 @@ def step(t: Translator, command: n.Simple, want: Want) -> None:
     path = redirects.target(t, command.words[1])
     first = [path, *arguments.items(t, command.words[2:])]
     shares_arguments = len(command.words) == 2
+    helper, effects = "source", t.sourced.effects.get(command)
+    if not shares_arguments and effects and effects.moves_arguments:
+        # Bash keeps what `set --` does to the file's own arguments, so it needs both lists.
+        helper, first, shares_arguments = "bash", [listing([string("source"), *first])], True
     if shares_arguments:
         functions.needs_argument_list(t)
         first.append(spread(reads.ARGV))
     moves = shares_arguments and t.facts.steps.get(command) is not Step.ENVIRONMENT
     moves = moves and _uses_arguments_later(t, command) and want is not Want.RETURN
-    _step(t, "source", first, exchanged, want, around)
+    _step(t, helper, first, exchanged, want, around)
     if moves:
         t.emit(f"{reads.ARGV.code}[:] = {call('step_arguments').code}")
 

@@ -52,3 +52,11 @@ def test_a_launcher_says_what_an_unread_file_changed(tmp_path, later, cause):
     (tmp_path / "later.sh").write_text(later)
     done = subprocess.run([LAUNCHER_PYTHON, "job.py"], cwd=tmp_path, capture_output=True, text=True)
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize("use", ["$KILL", 'srun bash -c "$KILL; python t.py"', "source lib.sh"])
+def test_a_launcher_survives_a_pkill_that_it_does_not_spell(tmp_path, use):
+    (tmp_path / "lib.sh").write_text("$KILL\n")
+    result = converted(tmp_path, f'KILL="pkill -f python"\n{use}\npython t.py\n')
+    assert "    keep_name(SCRIPT_NAME)\n" in result.code
+    assert any("own command line" in one.message for one in result.diagnostics)

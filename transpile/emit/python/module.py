@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.emit.python import functions, reads, settings, statements
+from transpile.emit.python import functions, programs, reads, settings, statements
 from transpile.emit.python.assembly import PythonOptions, assemble
 from transpile.emit.python.code import (
     provided,
@@ -36,7 +36,7 @@ def emit_python(job: Job, options: PythonOptions) -> Emitted:
     while True:  # an idiom that turns out not to fit is ruled out, and the work is done again
         t = Translator(job, usage, sourced, plain)
         try:
-            draft = _translate(t)
+            draft = _translate(t, job)
         except (Refusal, Unsupported) as fault:
             message = f"cannot be converted: {fault.reason}"
             raise ScriptError(Diagnostic.at("error", t.span_of(fault.node), message)) from None
@@ -46,10 +46,11 @@ def emit_python(job: Job, options: PythonOptions) -> Emitted:
         plain |= t.misfits
 
 
-def _translate(t: Translator) -> Draft:
+def _translate(t: Translator, job: Job) -> Draft:
     head, start = heading(t)
     with t.collecting() as body:
         settings.shebang(t)
+        programs.survive_hidden_killers(t, job)
         statements.block(t, t.script.body, Want.RETURN, (start, t.script.span.end))
     defined = {one: functions.definition(t, one) for one in functions.in_calling_order(t)}
     above = [

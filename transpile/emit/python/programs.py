@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
+from transpile.diagnostics import Diagnostic
 from transpile.emit.python import (
     arguments,
     builtins,
@@ -41,6 +43,7 @@ from transpile.emit.python.own_path import OLD_NAME
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import DEFAULTING
 from transpile.model.facts import Truth
+from transpile.model.job import Job
 from transpile.model.tokens import written_text
 from transpile.model.usage import LOOPS
 from transpile.syntax import nodes as n
@@ -48,6 +51,7 @@ from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
 
 _KILLERS = frozenset({"pkill", "killall"})
+_MATCHES_LAUNCHER = "this pattern can match the launcher's own command line"
 
 
 @dataclass
@@ -137,22 +141,39 @@ def _keep_alive(t: Translator, words: tuple[n.Word, ...]) -> None:
     """A launcher is a Python process, and scripts begin by killing those."""
     texts_ = [written_text(word) for word in words]
     names = [text.rsplit("/", 1)[-1] for text in texts_[:3]]
-    aims_at_python = any(re.search(r"python|\.py\b|\0", text) for text in texts_[1:])
     if _KILLERS.intersection(names) or "pgrep" in names or "pidof" in names:
         if not t.frame.lazy and "keep_name" not in t.features:
             t.emit(call("keep_name", OLD_NAME))
             if t.usage.top_statement(t.frame.command) is t.frame.command and not t.frame.nested:
                 t.features.add("keep_name")
-        whole_line = any(re.fullmatch(r"-[a-z0-9]*f[a-z]*|--full", text) for text in texts_)
-        if whole_line and aims_at_python:
-            t.report("warning", words[0], "this pattern can match the launcher's own command line")
+        if _matches_command_line(texts_):
+            t.report("warning", words[0], _MATCHES_LAUNCHER)
+
+
+def _matches_command_line(words: list[str]) -> bool:
+    whole_line = any(re.fullmatch(r"-[a-z0-9]*f[a-z]*|--full", text) for text in words)
+    return whole_line and any(re.search(r"python|\.py\b|\0", text) for text in words[1:])
+
+
+def survive_hidden_killers(t: Translator, job: Job) -> None:
+    """The same for a `pkill` in a variable, in shell text, or in another file."""
+    for killer in job.calls:
+        if PurePosixPath(killer.name or "").name not in _KILLERS:
+            continue
+        if killer.node in t.usage.parents and command_name(killer.node):
+            continue
+        if "keep_name" not in t.features:
+            t.emit(call("keep_name", OLD_NAME))
+            t.features.add("keep_name")
+        if _matches_command_line([word.text or "\0" for word in killer.words]):
+            t.diagnostics.append(Diagnostic.at("warning", killer.span, _MATCHES_LAUNCHER))
 
 
 def _warn_of_ps(t: Translator, pipeline: n.Pipeline) -> None:
     first = pipeline.commands[0]
     if isinstance(first, n.Simple) and command_name(first) == "ps":
         if re.search(r"python|\.py\b", pipeline.span.text):
-            t.report("warning", pipeline, "this pattern can match the launcher's own command line")
+            t.report("warning", pipeline, _MATCHES_LAUNCHER)
 
 
 def as_function(t: Translator, node: n.Command | n.Block, name: str, forked: bool = True) -> Expr:

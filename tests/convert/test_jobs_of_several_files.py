@@ -66,6 +66,10 @@ SAME = {
         ["-g", "2", "x"],
     ),
     "command goes round a function": job(LOAD + "command train", "train() { torchrun; }"),
+    "an argument names a function": job(LOAD + 'N=2\n"$@"', "go() { train $N $1; }", ["go", "x"]),
+    "an unread function has a computed name": job(
+        UNREAD + "N=2\ndo_$1", "do_it() { train $N; }", ["it"]
+    ),
     "a file sets a trap": job(LOAD + "RUN=7\ntrain", "trap 'train $RUN' EXIT"),
     "an unread file has a function": job(
         UNREAD + "N=2\ndouble\ntrain $N", "double() { N=$((N * 2)); }"

@@ -18,7 +18,18 @@ from transpile.model.operations import unknown
 from transpile.model.shell import Shell
 from transpile.model.splitting import cut_up
 from transpile.model.state import SOURCED, Definitions, State, Variable, maybe, written_since
-from transpile.model.values import ALWAYS, NEVER, Choice, Field, Text, all_of, leaves, negate
+from transpile.model.values import (
+    ALWAYS,
+    NEVER,
+    Choice,
+    Field,
+    Origin,
+    Symbol,
+    Text,
+    all_of,
+    leaves,
+    negate,
+)
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name
 
@@ -168,9 +179,13 @@ def _run_unnamed(
 
 
 def _names_sourced_function(libraries: Libraries, first: Field) -> bool:
-    """For a name that is put together, such as `setup_$MODEL`."""
+    """For a name that is put together, such as `setup_$MODEL`, or that is an argument."""
     pattern = nested.step_words((first,))[0]
-    return pattern.strip("*") != "" and bool(fnmatch.filter(libraries.functions, pattern))
+    if not pattern.strip("*"):
+        symbols = (one for one in leaves(first.value) if isinstance(one, Symbol))
+        return bool(libraries.functions) and any(one.origin is Origin.ARGUMENT for one in symbols)
+    fits_unread = pattern[0] != "*" and libraries.may_define(pattern.replace("*", "_"))
+    return fits_unread or bool(fnmatch.filter(libraries.functions, pattern))
 
 
 def _run(

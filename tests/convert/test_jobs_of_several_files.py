@@ -98,6 +98,7 @@ SAME = {
         LOAD + "train $O", 'O="--a 1 --b 2"\nL=(x $O)', whole=True
     ),
     "a started script reads a variable": job("X_M=new\nbash lib.sh", "train $X_M", X_M="old"),
+    "an empty export takes a default": job(': "${X_A:=1}"\ntrain', X_A=""),
     "a lower-case input is tested": job('[ -z "$n" ] && n=1\ntrain $n', n="4"),
     "a lower-case input is extended": job('opts="$opts --a"\ntrain $opts', opts="data/*"),
     "a lower-case input is read in a function": job(

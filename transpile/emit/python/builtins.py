@@ -75,7 +75,7 @@ def _helper(name: str) -> Handler:
 def _nothing(t: Translator, command: n.Simple, want: Want) -> None:
     """`:` and `true`, whose words matter only for what expanding them does."""
     for value in arguments.items(t, command.words[1:]):
-        if re.search(r"\x03(stop|capture|required)\x04", value.code):
+        if re.search(r"\x03(stop|capture|required|setting)\x04", value.code):
             t.emit(value.code.removeprefix("*"))
     failed = command_name(command) == "false"
     t.finish(t.checked(whole(1)) if failed else None, want)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from transpile.batches.finding import find_scripts
-from transpile.convert.batch import convert_all
-from transpile.convert.results import Options
+from transpile.driver.convert.batch import convert_all
+from transpile.driver.convert.results import Options
+from transpile.driver.files.finding import find_scripts
 
 SCRIPTS = Path(__file__).parent.parent / "fixtures" / "scripts"
 EXPECTED = SCRIPTS.parent / "expected" / "shell"

@@ -13,14 +13,14 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from transpile.batches.finding import Input, find_scripts
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.files.finding import Input, find_scripts
 
 if TYPE_CHECKING:
-    from transpile.convert.results import Options, Result, Status
+    from transpile.driver.convert.results import Options, Result, Status
     from transpile.lint.results import Linted, Report
-    from transpile.model.summary.content import Summary
     from transpile.verify.results import SandboxUnavailable, Verdict, Verification
+    from transpile.views.inspect.content import Summary
 
 __all__ = [
     "Diagnostic",
@@ -45,7 +45,7 @@ _Script = _Path | bytes | Input  # bytes are a script's text; an Input has been 
 _Outcome = TypeVar("_Outcome")
 
 _HOMES = {
-    **dict.fromkeys(("Options", "Result", "Status"), "transpile.convert.results"),
+    **dict.fromkeys(("Options", "Result", "Status"), "transpile.driver.convert.results"),
     **dict.fromkeys(("Linted", "Report"), "transpile.lint.results"),
     **dict.fromkeys(("SandboxUnavailable", "Verdict", "Verification"), "transpile.verify.results"),
 }
@@ -66,13 +66,13 @@ class Parsed:
 
     def as_data(self) -> dict[str, Any]:
         """What `transpile inspect --format json` prints."""
-        from transpile.model.summary.data import as_data
+        from transpile.views.inspect.data import as_data
 
         return as_data(self._summary)
 
     def as_lines(self) -> list[str]:
         """What `transpile inspect` prints. The wording may change."""
-        from transpile.model.summary.text import as_lines
+        from transpile.views.inspect.text import as_lines
 
         return list(as_lines(self._summary))
 
@@ -88,11 +88,11 @@ def parse(
 
     `args` and `env` settle the branches that depend on them.
     """
-    from transpile.model.analysis import analyze
-    from transpile.model.summary.content import Summary
+    from transpile.model.interpret.analysis import analyze
     from transpile.packs import load_rules
     from transpile.syntax import parser
     from transpile.syntax.reading import decode, read_source
+    from transpile.views.inspect.content import Summary
 
     rules = load_rules(_folders(packs))
     source = decode(script, "<stdin>") if isinstance(script, bytes) else read_source(_path(script))
@@ -115,8 +115,8 @@ def convert(
     A script that cannot be converted is a failed result. Raises ValueError for options that make
     no sense, and ScriptError for a faulty rule pack.
     """
-    from transpile.convert.batch import convert_all
-    from transpile.convert.results import Options, Result, Status
+    from transpile.driver.convert.batch import convert_all
+    from transpile.driver.convert.results import Options, Result, Status
 
     options = _checked(options or Options())
     found, errors = _find(scripts)

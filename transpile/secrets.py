@@ -7,18 +7,16 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
 
-from transpile.regexes import regex
-
 MASK = "***"
 
-_NAME_PIECE = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_NAME_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _SECRET_ENDINGS = (
     *("secret", "secrets", "password", "passwd", "passphrase", "credential", "credentials"),
     *("apikey", "accesskey", "secretkey", "authtoken", "accesstoken", "sshpass"),
 )
 # Secret after another word only: PWD and PASS alone mean other things.
 _SECRET_SUFFIXES = frozenset({"pwd", "pass", "pat", "auth", "ak", "sk"})
-_CLUE = regex("|".join((*_SECRET_ENDINGS, *sorted(_SECRET_SUFFIXES), "token", "key")))
+_CLUE = re.compile("|".join((*_SECRET_ENDINGS, *sorted(_SECRET_SUFFIXES), "token", "key")))
 # In ML a token is mostly a piece of text, and a key mostly names a field of a record.
 _PLAIN_BEFORE = frozenset(
     """
@@ -39,23 +37,23 @@ _GAP = r"""(?:(?:[ \t]|\\\n)+|"\)?,\s+(?:\*\()?)"""
 _NEXT = rf'{_GAP}"?'
 _SAME_COMMAND = r"(?:[^\n;|&]|(?<=[,\\])\n){0,200}?"
 # Finds only names and separators, so that a harmless value is searched in its turn.
-_NAME = regex(
+_NAME = re.compile(
     rf"""(?<![\w.-])(?P<name>[\w.-]+)(?![\w.-])"""
     rf"""(?P<separator>=":[ \t]*|\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?\]?[ \t]+==?[ \t]+"""
     rf"""|{_GAP}|["']?,?[ \t]+)"""
 )
-_ANY_NAME = regex(r"[\w.-]+")
-_VALUE_AT = regex(_VALUE)
-_EXPRESSION = regex(r"""\*?[\w.]+\(|[(\[]\s*f?["']|f["']|[\w.]+ or """)
-_EXPRESSION_PART = regex(
+_ANY_NAME = re.compile(r"[\w.-]+")
+_VALUE_AT = re.compile(_VALUE)
+_EXPRESSION = re.compile(r"""\*?[\w.]+\(|[(\[]\s*f?["']|f["']|[\w.]+ or """)
+_EXPRESSION_PART = re.compile(
     rf"""(?P<lookup>\(\s*"[A-Z_][A-Z0-9_]*")|(?P<text>{_QUOTED})|[][(){{}},\n]"""
 )
 _LONGEST_EXPRESSION = 8192
 _MOST_EXPRESSION_PARTS = 48
-_REFERENCE = regex(r"\$\{?[\w@*]+(?::?[-=?]\}|\})?|\$\{\w+:?\?.*\}")
-_DEFAULTED = regex(r"(\$\{\w+:?[-=])(.+)(\})")
+_REFERENCE = re.compile(r"\$\{?[\w@*]+(?::?[-=?]\}|\})?|\$\{\w+:?\?.*\}")
+_DEFAULTED = re.compile(r"(\$\{\w+:?[-=])(.+)(\})")
 _HARMLESS = frozenset({"", "true", "false", "none", "null", "0", "1"})
-_SHAPES = regex(
+_SHAPES = re.compile(
     r"(?<![A-Za-z0-9])(?:hf_[A-Za-z0-9]{16,}|sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}"
     r"|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}"
     r"|wandb_v1_\w{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|nvapi-[\w-]{20,}"
@@ -79,15 +77,15 @@ _IN_CONTEXT = (
 )
 
 # Without one of these, a text names no credential.
-_HINT = regex(
+_HINT = re.compile(
     r"(?:token|key|secrets?|pass|pwd|passw(?:or)?d|passphrase|credentials?|auth|login|[_.-]pat"
     r"|[_.-][as]k|bearer|curl)(?![a-z])|://\S*@"
 )
-_VARIABLE = regex(r"\$\{?([A-Za-z_]\w*)(?::?[-=?].*)?\}?")
-_PYTHON_VARIABLE = regex(r"\{?([A-Za-z_]\w*)[]},]*")
-_PASSED_VARIABLE = regex(r"\*?\w+\((\w+)\)")
+_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)(?::?[-=?].*)?\}?")
+_PYTHON_VARIABLE = re.compile(r"\{?([A-Za-z_]\w*)[]},]*")
+_PASSED_VARIABLE = re.compile(r"\*?\w+\((\w+)\)")
 _PYTHON_ASSIGNMENT = re.compile(r"^[ \t]*(\w+) = ", re.MULTILINE)
-_PLAIN_WORD = regex(r"[-/.~<].*|.*[$\s*].*|[a-z_.-]{,11}|[A-Z_]+")
+_PLAIN_WORD = re.compile(r"[-/.~<].*|.*[$\s*].*|[a-z_.-]{,11}|[A-Z_]+")
 _SHORTEST_FOLLOWED = 6  # shorter text would match all over
 _MOST_FOLLOWED = 256
 _LONGEST_CHAIN = 4  # of variables that hand a secret on

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import transpile
-from transpile.batches.header import read_generated
 from transpile.cli.app import main
-from transpile.convert import translation
+from transpile.driver.convert import translation
+from transpile.driver.files.header import read_generated
 
 COMMAND = [sys.executable, "-m", "transpile"]
 

@@ -8,19 +8,19 @@ from transpile.diagnostics import ScriptError
 from transpile.emit.python.module import PythonOptions, emit_python
 from transpile.lint.registry import all_rules
 from transpile.lint.subject import Subject
-from transpile.model.analysis import analyze
-from transpile.model.summary.content import Summary
-from transpile.model.summary.data import as_data
-from transpile.model.summary.text import as_lines
+from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
-from transpile.rewrite.accelerators.plan import plan_accelerator_port
 from transpile.rewrite.clean.rules import CLEAN_RULES
 from transpile.rewrite.edits import rewrite
-from transpile.rewrite.launchers.plan import plan_launcher_port
+from transpile.rewrite.ports.accelerators.plan import plan_accelerator_port
+from transpile.rewrite.ports.launchers.plan import plan_launcher_port
 from transpile.secrets import mask
 from transpile.syntax.parser import parse
 from transpile.syntax.printer import unparse
 from transpile.syntax.reading import decode
+from transpile.views.inspect.content import Summary
+from transpile.views.inspect.data import as_data
+from transpile.views.inspect.text import as_lines
 
 ACCELERATORS = ("cuda", "rocm", "dtk", "ascend")
 LAUNCHERS = ("torchrun", "mpirun", "srun")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from transpile.batches.finding import Input
+from transpile.driver.files.finding import Input
 from transpile.lint import engine
 from transpile.lint.reference import reference
 

@@ -4,7 +4,7 @@ import pytest
 
 from transpile.lint.registry import all_rules
 from transpile.lint.subject import Subject
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.packs import RuleError, load_rules
 from transpile.packs.frameworks import Framework
 from transpile.syntax.parser import parse

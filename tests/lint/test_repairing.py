@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from transpile.batches.finding import Input
 from transpile.diagnostics import ScriptError
+from transpile.driver.files.finding import Input
 from transpile.lint import engine
 from transpile.lint.repairing import save
 

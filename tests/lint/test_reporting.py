@@ -1,7 +1,7 @@
 from transpile.lint.checking import Found, _placed, reports_of
 from transpile.lint.finding import Finding, Label
 from transpile.lint.subject import Subject
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import read_source

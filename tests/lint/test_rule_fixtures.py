@@ -7,7 +7,7 @@ import pytest
 
 from transpile.lint.registry import all_rules
 from transpile.lint.subject import Subject
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.rewrite.edits import Fix, rewrite
 from transpile.syntax.parser import parse

@@ -1,7 +1,7 @@
 import pytest
 
-from transpile.model.accelerator import detect
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
+from transpile.model.launch.accelerator import detect
 from transpile.packs import load_rules
 from transpile.syntax.parser import parse_text
 

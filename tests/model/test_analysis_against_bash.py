@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse_text
 from transpile.syntax.walk import walk

@@ -6,8 +6,8 @@ from itertools import product
 
 import pytest
 
-from transpile.model.analysis import analyze
-from transpile.model.launches import launches
+from transpile.model.interpret.analysis import analyze
+from transpile.model.launch.launches import launches
 from transpile.syntax.parser import parse_text
 
 LONG = " ".join(f"$W --o{number}" for number in range(20))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from transpile.model.analysis import analyze
-from transpile.model.facts import Step, Truth
+from transpile.model.interpret.analysis import analyze
+from transpile.model.ir.facts import Step, Truth
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse_text
 from transpile.syntax.walk import walk

@@ -1,6 +1,6 @@
 """Calls, their variants and traces, inputs, and the scripts that are followed."""
 
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.syntax.parser import parse, parse_text
 from transpile.syntax.reading import read_source
 

@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from transpile.model.analysis import analyze
-from transpile.model.launches import launches
-from transpile.model.options import places
-from transpile.model.scopes import call_scope, script_scope
-from transpile.model.values import render
+from transpile.model.interpret.analysis import analyze
+from transpile.model.ir.values import render
+from transpile.model.launch.launches import launches
+from transpile.model.launch.options import places
+from transpile.model.launch.run_scope import call_scope, script_scope
 from transpile.packs import load_rules
 from transpile.syntax.parser import parse, parse_text
 from transpile.syntax.reading import read_source

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from transpile.model.analysis import analyze
-from transpile.model.launches import launches
-from transpile.model.shapes import shared_ends
-from transpile.model.writes import united
+from transpile.model.interpret.analysis import analyze
+from transpile.model.interpret.reaching_writes import united
+from transpile.model.ir.shapes import shared_ends
+from transpile.model.launch.launches import launches
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode
 

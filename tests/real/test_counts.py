@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from transpile.model.analysis import analyze
-from transpile.model.launches import launches
+from transpile.model.interpret.analysis import analyze
+from transpile.model.launch.launches import launches
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
 

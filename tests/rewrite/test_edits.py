@@ -1,5 +1,5 @@
 from transpile.diagnostics import Diagnostic
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.rewrite import edits
 from transpile.rewrite.edits import Edit, Fix, apply_fixes, rewrite
 from transpile.syntax.parser import parse, parse_text

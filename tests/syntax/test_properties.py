@@ -4,7 +4,7 @@ import random
 import re
 
 from transpile.diagnostics import ScriptError
-from transpile.syntax import usual
+from transpile.syntax import fast_path
 from transpile.syntax.parser import parse_text
 
 # The first choice of each rule ends the recursion.
@@ -84,8 +84,8 @@ def test_short_cuts_give_the_tree_and_the_errors_of_the_general_parser(monkeypat
             return error.diagnostic
 
     quick = [outcome(text) for text in texts]
-    for name in vars(usual):
+    for name in vars(fast_path):
         if name.startswith("read_"):
-            monkeypatch.setattr(usual, name, lambda *_, **__: [])
+            monkeypatch.setattr(fast_path, name, lambda *_, **__: [])
     for text, found in zip(texts, quick, strict=True):
         assert found == outcome(text), text

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from transpile import api
-from transpile.convert.checking import pairs_to_verify, verify_all
-from transpile.convert.results import Options
+from transpile.driver.convert.checking import pairs_to_verify, verify_all
+from transpile.driver.convert.results import Options
 from transpile.verify.results import Verdict
 from transpile.verify.wording import describe
 

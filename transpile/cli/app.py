@@ -10,9 +10,9 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from transpile import __version__
-from transpile.batches.pool import collect_garbage_seldom
 from transpile.cli import terminal
 from transpile.cli.misspelling import meant_command
+from transpile.driver.workers import collect_garbage_seldom
 
 if TYPE_CHECKING:
     import typer

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from transpile import __version__, api
-from transpile.batches.finding import Input, find_scripts
 from transpile.cli import terminal
 from transpile.cli.app import SUBCOMMANDS
 from transpile.cli.summary import show_summary, start_in_python
-from transpile.convert.results import Options, Result, Status
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.report.destination import objection
+from transpile.driver.convert.results import Options, Result, Status
+from transpile.driver.files.finding import Input, find_scripts
+from transpile.views.report.destination import objection
 
 if TYPE_CHECKING:
-    from transpile.convert.checking import Outcome
+    from transpile.driver.convert.checking import Outcome
 
 _INTERRUPTED = 130
 
@@ -225,7 +225,7 @@ def _check_options(options: Options, verify: bool, from_stdin: bool) -> None:
 def _verified(results: list[Result], options: Options) -> tuple[dict[Path, "Outcome"], bool]:
     """The outcome for each script, and whether verifying ran and found no difference."""
     from transpile.cli.verify import show_verification
-    from transpile.convert.checking import pairs_to_verify, verify_all
+    from transpile.driver.convert.checking import pairs_to_verify, verify_all
     from transpile.verify.results import Verdict
 
     pairs = pairs_to_verify(results)
@@ -258,7 +258,7 @@ def _reported(
     not_found: tuple[Diagnostic, ...],
     options: Options,
 ) -> bool:
-    from transpile.report.page import render_page, write_page
+    from transpile.views.report.page import render_page, write_page
 
     starts = {one.script: _start(one) for one in results}
     try:
@@ -286,7 +286,7 @@ def _gather(paths: list[str], options: Options) -> tuple[list[Input], list[Diagn
         message = f"a command comes first, as in `transpile {name} ...`"
         raise typer.BadParameter(message, param_hint="PATH")
     if "-" not in paths:
-        from transpile.convert.shell_files import without_outputs
+        from transpile.driver.convert.shell_files import without_outputs
 
         return find_scripts(map(Path, paths), partial(without_outputs, options=options))
     if len(paths) > 1:

@@ -8,10 +8,10 @@ from importlib import import_module
 from pathlib import Path
 
 from transpile import api
-from transpile.batches.finding import Input, find_scripts
 from transpile.cli import terminal
 from transpile.cli.lint_text import format_report
 from transpile.diagnostics import ScriptError
+from transpile.driver.files.finding import Input, find_scripts
 from transpile.lint.baseline import Baseline
 from transpile.lint.catalog import ALWAYS_SELECTED, UNREADABLE_FILE
 from transpile.lint.checking import SAVED_WITH_LF

@@ -12,8 +12,8 @@ from transpile.lint.catalog import catalog
 
 _CATALOGS = (
     "transpile.rewrite.clean.catalog",
-    "transpile.rewrite.accelerators.catalog",
-    "transpile.rewrite.launchers.catalog",
+    "transpile.rewrite.ports.accelerators.catalog",
+    "transpile.rewrite.ports.launchers.catalog",
 )
 
 

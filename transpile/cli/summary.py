@@ -10,8 +10,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from transpile.cli import terminal
-from transpile.convert.results import Result, Status
 from transpile.diagnostics import Diagnostic
+from transpile.driver.convert.results import Result, Status
 from transpile.secrets import mask
 
 _MOST_EQUAL_NOTES = 3

@@ -43,7 +43,7 @@ def verify_command(
 
     Exit status: 0 all the same; 1 a difference, or something not verified; 2 wrong usage.
     """
-    from transpile.batches.finding import find_scripts
+    from transpile.driver.files.finding import find_scripts
 
     environment = dict(map(split_variable, env or ()))
     if original.is_dir() and not converted.is_dir():

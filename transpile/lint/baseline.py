@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from transpile.batches.writing import Write, write_file
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.files.writing import Write, write_file
 from transpile.lint.results import Report
 
 FORMAT = 1

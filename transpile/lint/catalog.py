@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cache
 
 from transpile.lint.finding import Severity
 from transpile.lint.registry import all_rules
-from transpile.records import record
 
 GROUP = "general"
 
 
-@record()
+@dataclass(frozen=True)
 class Entry:
     id: str
     severity: Severity

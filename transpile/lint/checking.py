@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from transpile.diagnostics import ScriptError
 from transpile.lint.catalog import INTERNAL_ERROR, UNUSED_IGNORE
@@ -14,7 +14,6 @@ from transpile.lint.results import Report, Safety
 from transpile.lint.selection import Selection
 from transpile.lint.subject import Subject
 from transpile.lint.suppression import Suppressions
-from transpile.records import record
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source, Span
@@ -23,7 +22,7 @@ from transpile.syntax.source import Source, Span
 SAVED_WITH_LF = "crlf-line-endings"
 
 
-@record()
+@dataclass(frozen=True)
 class Found:
     rule: str
     severity: Severity

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
-from transpile.batches.finding import Input
-from transpile.batches.pool import map_in_chunks
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.files.finding import Input
+from transpile.driver.workers import map_in_chunks
 from transpile.lint.catalog import INTERNAL_ERROR, SYNTAX_ERROR, UNREADABLE_FILE, Entry
 from transpile.lint.checking import check, crash_message, reports_of
 from transpile.lint.repairing import repair
@@ -15,9 +15,8 @@ from transpile.lint.reporting import Reporter
 from transpile.lint.results import Linted, Place, Report, Safety
 from transpile.lint.settings import Settings
 from transpile.lint.subject import Subject
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
-from transpile.records import record
 from transpile.secrets import mask
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
@@ -26,7 +25,7 @@ from transpile.syntax.source import Source, Span
 _LARGEST_CHUNK = 6  # so that no core waits long for the last one
 
 
-@record()
+@dataclass(frozen=True)
 class Task:
     script: Input
     settings: Settings = field(default_factory=Settings)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal
 
-from transpile.records import record
 from transpile.rewrite.edits import Edit
 from transpile.syntax.source import Span
 
@@ -14,7 +14,7 @@ from transpile.syntax.source import Span
 Severity = Literal["error", "warning", "hint"]
 
 
-@record()
+@dataclass(frozen=True)
 class Label:
     """Another place that the reader needs, such as where a number was set."""
 
@@ -22,7 +22,7 @@ class Label:
     text: str
 
 
-@record()
+@dataclass(frozen=True)
 class Repair:
     edits: tuple[Edit, ...]
     safe: bool = False  # the same programs get the same arguments, environment and status
@@ -32,7 +32,7 @@ class Repair:
         return cls(edits, safe)
 
 
-@record()
+@dataclass(frozen=True)
 class Finding:
     span: Span
     message: str  # what goes wrong, with its numbers

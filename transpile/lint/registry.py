@@ -5,18 +5,18 @@ from __future__ import annotations
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 
 from transpile.lint.finding import Finding, Severity
 from transpile.lint.subject import Subject
-from transpile.records import record
 
 _PACKAGE = "transpile.lint.checks"
 Check = Callable[[Subject], Iterable[Finding]]
 
 
-@record()
+@dataclass(frozen=True)
 class LintRule:
     id: str
     severity: Severity

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from transpile.batches.writing import edit_in_place, write_file
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.files.writing import edit_in_place, write_file
 from transpile.lint.checking import SAVED_WITH_LF, Found, check, reports_of
 from transpile.lint.results import Repaired, Safety
 from transpile.lint.selection import Selection
 from transpile.lint.subject import Subject
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.model.job import Job
 from transpile.rewrite.edits import Fix, rewrite
 from transpile.syntax.parser import parse

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from transpile.batches.finding import Input
 from transpile.diagnostics import Diagnostic
+from transpile.driver.files.finding import Input
 from transpile.lint.finding import Severity
 
 Safety = Literal["safe", "unsafe"]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from transpile.lint.catalog import ALWAYS_SELECTED, catalog
-from transpile.records import record
 
 
 class UnknownRule(ValueError):
@@ -13,7 +13,7 @@ class UnknownRule(ValueError):
         super().__init__(f"no rule or group is called `{name}`; {suggestion(name)}")
 
 
-@record()
+@dataclass(frozen=True)
 class Selection:
     rules: frozenset[str]
     with_hints: frozenset[str]  # asked for, so that their hints are shown too

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import field
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.selection import Selection, UnknownRule, expand
-from transpile.records import record
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -22,7 +21,7 @@ _LISTS = ("select", "ignore", "exclude", "rules")
 _KEYS = (*_LISTS, "baseline")
 
 
-@record()
+@dataclass(frozen=True)
 class Choices:
     """What a file or the command line says. None leaves the matter open."""
 
@@ -34,7 +33,7 @@ class Choices:
     root: Path | None = None  # the folder that `exclude` starts from
 
 
-@record()
+@dataclass(frozen=True)
 class Settings:
     selection: Selection = field(default_factory=Selection.of)
     packs: tuple[Path, ...] = ()

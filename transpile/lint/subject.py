@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, TypeVar, cast
 
+from transpile.model.ir.values import Write
 from transpile.model.job import Job
-from transpile.model.launches import Launch, launches
-from transpile.model.options import Option
-from transpile.model.scopes import Cadence, script_scope
-from transpile.model.values import Write
+from transpile.model.launch.launches import Launch, launches
+from transpile.model.launch.options import Option
+from transpile.model.launch.run_scope import Cadence, script_scope
 from transpile.packs import Rules
 from transpile.syntax import nodes
 from transpile.syntax.source import Source

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -10,13 +11,12 @@ from functools import cached_property
 from transpile.lint.catalog import UNUSED_IGNORE, catalog
 from transpile.lint.finding import Finding
 from transpile.lint.selection import suggestion
-from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 
-_DIRECTIVE = regex(r"#\s*transpile:\s*ignore(?P<file>-file)?(?:\s*\[(?P<ids>[^]]*)\])?")
-_SCHEDULER_LINE = regex(r"#(?:SBATCH|PBS|BSUB)\b")
+_DIRECTIVE = re.compile(r"#\s*transpile:\s*ignore(?P<file>-file)?(?:\s*\[(?P<ids>[^]]*)\])?")
+_SCHEDULER_LINE = re.compile(r"#(?:SBATCH|PBS|BSUB)\b")
 _WHOLE_ON_ANY_LINE = (nodes.Simple, nodes.Declaration, nodes.Pipeline, nodes.Conditional)
 
 

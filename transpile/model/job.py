@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from transpile.model.facts import Facts, Step, Truth
-from transpile.model.libraries import Libraries
-from transpile.model.paths import MAX_PATHS, Decision, explore
-from transpile.model.values import (
+from transpile.model.index.libraries import Libraries
+from transpile.model.ir.facts import Facts, Step, Truth
+from transpile.model.ir.paths import MAX_PATHS, Decision, explore
+from transpile.model.ir.values import (
     ALWAYS,
     NEVER,
     Condition,
@@ -24,12 +24,11 @@ from transpile.model.values import (
     render,
 )
 from transpile.packs import Rules
-from transpile.records import record
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Export:
     """A variable that the script puts into a command's environment."""
 
@@ -38,7 +37,7 @@ class Export:
     writes: tuple[Write, ...] = ()  # empty for a bare `export NAME` of the caller's variable
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Redirection:
     node: nodes.Redirect
     target: Value  # the file or descriptor, or the text of a here-document or here-string
@@ -59,7 +58,7 @@ class Context(NamedTuple):
     redirections: tuple[Redirection, ...] = ()  # of enclosing commands, then its own
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Variant:
     """A call on one path. Its values hold no choices."""
 
@@ -167,7 +166,7 @@ class Input:
     patterns: list[str] = field(default_factory=list)  # shell patterns that it is matched with
 
 
-@record(slots=True)
+@dataclass(frozen=True, slots=True)
 class Directive:
     """A comment that a scheduler reads."""
 
@@ -177,7 +176,7 @@ class Directive:
     effective: bool  # it precedes the first command
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Reference:
     """A script that is sourced or started."""
 

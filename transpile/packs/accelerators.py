@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,6 @@ from typing import Any, Literal, get_args
 from transpile.diagnostics import Diagnostic
 from transpile.packs.names import NameSet
 from transpile.packs.table import RuleError, Table
-from transpile.records import record
 
 Grammar = Literal["text", "devices", "ascending-devices", "allocator"]
 
@@ -29,7 +28,7 @@ _LISTS = (
 _TABLES = ("settings", "leaving", "arriving", "allocator_spellings", "deprecated")
 
 
-@record()
+@dataclass(frozen=True)
 class VariableSpec:
     name: str
     concept: str  # variables with one concept stand for each other
@@ -44,7 +43,7 @@ class VariableSpec:
     site: str  # why its value belongs to one site
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Accelerator:
     """An [accelerator] entry, or a [stack]: a library that several of them share."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from transpile.packs.table import Table
-from transpile.records import record
 
 Role = Literal["launcher", "wrapper", "interpreter"]
 # How often something runs.
@@ -35,14 +35,14 @@ OPTION_CONCEPTS = (*CONCEPTS, *_COMPOUND_CONCEPTS, *GPU_CONCEPTS)
 VARIABLE_CONCEPTS = (*CONCEPTS, "rank", "local_rank")
 
 
-@record(slots=True)
+@dataclass(frozen=True, slots=True)
 class OptionSpec:
     name: str  # canonical
     arity: int
     attached: bool = False  # an optional value, which counts only in the same word
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class CommandSpec:
     """One entry of a pack. docs/rule-packs.md explains the keys."""
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import get_args
 
 from transpile.packs.commands import VARIABLE_CONCEPTS, Scope, read_concepts
 from transpile.packs.table import Table
-from transpile.records import record
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Platform:
     """A scheduler or cluster service that sets variables before the script starts."""
 
@@ -25,7 +25,7 @@ class Platform:
     directive: str
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Environment:
     id: str
     pack: Path

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -17,7 +18,6 @@ from transpile.packs.expressions import (
 )
 from transpile.packs.names import NameSet
 from transpile.packs.table import RuleError, Table
-from transpile.records import record
 
 WORLD = "world"  # the quantity that the launcher supplies
 GENERAL_RULE = "framework-constraint"
@@ -26,7 +26,7 @@ _SEVERITIES: tuple[Literal["error", "warning", "hint"], ...] = ("error", "warnin
 _Compiled = TypeVar("_Compiled")
 
 
-@record()
+@dataclass(frozen=True)
 class Quantity:
     title: str
     options: tuple[str, ...]
@@ -36,7 +36,7 @@ class Quantity:
     default: str  # an expression
 
 
-@record()
+@dataclass(frozen=True)
 class Constraint:
     rule: str
     severity: Literal["error", "warning", "hint"]
@@ -47,7 +47,7 @@ class Constraint:
     advice: str
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Check:
     """A constraint that is ready to evaluate."""
 
@@ -59,13 +59,13 @@ class Check:
     needs: tuple[frozenset[str], ...]  # it can fail only if one option of each set is given
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Compiled:
     computed: Mapping[str, Expression]  # each quantity's formula or default
     checks: tuple[Check, ...]
 
 
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Framework:
     id: str
     pack: Path

@@ -9,9 +9,8 @@ from functools import lru_cache
 from typing import Literal
 
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.model.job import Job
-from transpile.records import record
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source, Span
@@ -20,7 +19,7 @@ from transpile.syntax.walk import children, walk
 MAX_PASSES = 10
 
 
-@record()
+@dataclass(frozen=True)
 class Edit:
     """Put text in place of a span. An empty span inserts, and empty text deletes."""
 
@@ -36,7 +35,7 @@ class Edit:
         return cls(span._replace(start=span.end), text)
 
 
-@record()
+@dataclass(frozen=True)
 class Fix:
     """Edits that are made together or not at all. Insertions at one place keep their order."""
 
@@ -85,7 +84,7 @@ class OffsetMap:
         return index < len(self.starts) and self.starts[index] <= span.end
 
 
-@record()
+@dataclass(frozen=True)
 class Pass:
     """One round of fixes."""
 
@@ -102,7 +101,7 @@ class Change:
     span: Span  # in the text that the user wrote
 
 
-@record()
+@dataclass(frozen=True)
 class Rewritten:
     original: Source
     job: Job  # of the final text

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from transpile.regexes import regex
+import re
+
 from transpile.syntax import expansions, quoting
 from transpile.syntax.nodes import Arith, Literal, Subscript
 from transpile.syntax.precedence import Token, build_expression, checked_subscript, word_of
@@ -11,7 +12,7 @@ from transpile.syntax.scanner import Scanner
 # `a[...]` is read again when no "=" follows, so each level can double the work.
 MAX_SUBSCRIPT_NESTING = 8
 
-_TOKEN = regex(
+_TOKEN = re.compile(
     r"[A-Za-z0-9_#@]+|[ \t\n]+|<<=?|>>=?|\*\*|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|[^$`\"'\\]"
 )
 

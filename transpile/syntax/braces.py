@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain, groupby, product
 from math import prod
 
-from transpile.records import record
-from transpile.regexes import regex
 from transpile.syntax.nodes import Literal, Param, Part, Quoted, Tilde, Word
 from transpile.syntax.scanner import MAX_NESTING, across
 from transpile.syntax.source import Span
 from transpile.syntax.words import plain_text
 
 _STEP = r"(?:\.\.([-+]?[0-9]{1,19}))?"
-_NUMBERS = regex(rf"([-+]?[0-9]{{1,64}})\.\.([-+]?[0-9]{{1,64}}){_STEP}")
-_LETTERS = regex(rf"([A-Za-z])\.\.([A-Za-z]){_STEP}")
-_PIECE = regex(r"[{},]|[^{},]+")
-_NAME_TAIL = regex(r"[A-Za-z0-9_]+")
-_TILDE = regex(r"~([\w.@+-]*)(?=/|\Z)")
+_NUMBERS = re.compile(rf"([-+]?[0-9]{{1,64}})\.\.([-+]?[0-9]{{1,64}}){_STEP}")
+_LETTERS = re.compile(rf"([A-Za-z])\.\.([A-Za-z]){_STEP}")
+_PIECE = re.compile(r"[{},]|[^{},]+")
+_NAME_TAIL = re.compile(r"[A-Za-z0-9_]+")
+_TILDE = re.compile(r"~([\w.@+-]*)(?=/|\Z)")
 
 _Choices = list[tuple[Part, ...]]
 
@@ -74,7 +73,7 @@ def _numbers(text: str) -> tuple[range, int] | None:
     return _inclusive(int(ends[0]), int(ends[1]), match[3]), max(map(len, ends)) if padded else 0
 
 
-@record()
+@dataclass(frozen=True)
 class _Sequence:
     span: Span
     values: range
@@ -88,7 +87,7 @@ class _Sequence:
         return Literal(self.span, chr(value))
 
 
-@record()
+@dataclass(frozen=True)
 class _Alternatives:
     options: list[list[_Factor]]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from transpile.syntax import arithmetic, conditions, quoting, redirects, simple, usual
+from transpile.syntax import arithmetic, conditions, fast_path, quoting, redirects, simple
 from transpile.syntax.nodes import (
     AndOr,
     ArithCommand,
@@ -60,7 +60,7 @@ def read_block(s: Scanner) -> Block:
     start = s.pos
     commands: list[Command] = []
     while (char := redirects.skip_lines(s)) not in ("", ")", ";"):
-        if settings := usual.read_settings(s):
+        if settings := fast_path.read_settings(s):
             commands += settings
             continue
         if (keyword := s.look(_KEYWORD)) in _CLOSERS:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from transpile.regexes import regex
+import re
+
 from transpile.syntax import quoting, redirects
 from transpile.syntax.nodes import BinaryTest, LogicalTest, NotTest, Test, UnaryTest, Word
 from transpile.syntax.scanner import WORD_END, Scanner, across
 from transpile.syntax.source import Span
 
-_CLOSE = regex(rf"\]\]{WORD_END}")
-_NOT = regex(rf"!{WORD_END}")
-_UNARY = regex(rf"-[abcdefghknoprstuvwxzGLNORS]{WORD_END}")
-_BINARY = regex(rf"(?:=[=~]?|!=|-(?:eq|ne|lt|le|gt|ge|nt|ot|ef)){WORD_END}|[<>](?![<>&|(])")
+_CLOSE = re.compile(rf"\]\]{WORD_END}")
+_NOT = re.compile(rf"!{WORD_END}")
+_UNARY = re.compile(rf"-[abcdefghknoprstuvwxzGLNORS]{WORD_END}")
+_BINARY = re.compile(rf"(?:=[=~]?|!=|-(?:eq|ne|lt|le|gt|ge|nt|ot|ef)){WORD_END}|[<>](?![<>&|(])")
 
 
 def read_test(s: Scanner, start: int) -> Test:

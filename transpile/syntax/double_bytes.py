@@ -10,11 +10,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from transpile.diagnostics import Diagnostic
-from transpile.regexes import regex
 from transpile.syntax.nodes import Comment, DoubleQuoted, Literal, Node, Quoted
 from transpile.syntax.source import Source, Span
 
-_STRAY_BYTE = regex("[\udc80-\udcff]")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _SYNTAX = b"\\`|{}[]"
 _PAIR = re.compile(rb"[\x81-\xfe][\x40-\x7e\x80-\xfe]")
 # Latin-1 text has single accented letters between plain ones, and none below 0xA0.

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from transpile.records import record
+from dataclasses import dataclass
+
 from transpile.syntax.source import Source, Span
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Node:
     span: Span
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Comment(Node):
     text: str  # with its "#"
 
@@ -19,14 +20,14 @@ class Comment(Node):
 # Words
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Literal(Node):
     """Plain text, less line continuations. Inside double quotes, escapes are resolved too."""
 
     text: str
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Quoted(Node):
     """Text that is safe from all expansion."""
 
@@ -34,19 +35,19 @@ class Quoted(Node):
     style: str  # "'", "$'" or a backslash
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class DoubleQuoted(Node):
     parts: tuple[Part, ...]
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Tilde(Node):
     """A `~` or `~user` in a place where bash expands it."""
 
     user: str
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Param(Node):
     """`$name` or `${...}`.
 
@@ -66,7 +67,7 @@ class Param(Node):
     length: Arith | None = None
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class NamesWithPrefix(Node):
     """`${!prefix@}` or `${!prefix*}`."""
 
@@ -74,23 +75,23 @@ class NamesWithPrefix(Node):
     joined: bool
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class BadExpansion(Node):
     """An expansion that bash accepts while parsing and rejects when it gets there."""
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class CommandSub(Node):
     body: Block
     backticks: bool = False
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArithSub(Node):
     expression: Arith
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ProcessSub(Node):
     direction: str  # "<" or ">"
     body: Block
@@ -110,12 +111,12 @@ Part = (
 )
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Word(Node):
     parts: tuple[Part, ...]
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Subscript(Node):
     """The text in `[...]`, read both ways: only the array's kind says which reading holds."""
 
@@ -130,12 +131,12 @@ class Subscript(Node):
 # Arithmetic. Parentheses leave no node.
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Number(Node):
     value: int
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArithName(Node):
     """A variable named without `$`."""
 
@@ -143,48 +144,48 @@ class ArithName(Node):
     index: Subscript | None = None
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArithWord(Node):
     """An operand whose text is expanded first: `$N`, `${N}000`, `10#$N`, `$(nproc)`."""
 
     word: Word
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArithText(Node):
     """A whole expression with no tree: it is malformed, or an expansion supplies an operator."""
 
     word: Word
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Unary(Node):
     operator: str  # + - ! ~
     operand: Arith
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Binary(Node):
     operator: str  # also && || and the comma
     left: Arith
     right: Arith
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Ternary(Node):
     condition: Arith
     then: Arith
     otherwise: Arith
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArithAssign(Node):
     operator: str  # = += -= ...
     target: ArithName
     value: Arith
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Increment(Node):
     operator: str  # ++ or --
     target: ArithName
@@ -199,25 +200,25 @@ Arith = (
 # The inside of [[ ]]. Parentheses leave no node, and a lone word is a UnaryTest with -n.
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class UnaryTest(Node):
     operator: str
     operand: Word
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class BinaryTest(Node):
     operator: str
     left: Word
     right: Word
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class NotTest(Node):
     operand: Test
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class LogicalTest(Node):
     operator: str  # && or ||
     left: Test
@@ -230,7 +231,7 @@ Test = UnaryTest | BinaryTest | NotTest | LogicalTest
 # Commands
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Element(Node):
     """One entry of an array literal."""
 
@@ -238,12 +239,12 @@ class Element(Node):
     index: Subscript | None = None
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArrayLiteral(Node):
     elements: tuple[Element, ...]
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Assignment(Node):
     name: str
     value: Word | ArrayLiteral
@@ -251,7 +252,7 @@ class Assignment(Node):
     index: Subscript | None = None
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Heredoc(Node):
     """The lines of a here-document with its closing line; they lie past the command's span."""
 
@@ -259,7 +260,7 @@ class Heredoc(Node):
     quoted: bool
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Redirect(Node):
     operator: str  # < > >> >| <> <& >& &> &>> << <<- <<<
     target: Word
@@ -268,14 +269,14 @@ class Redirect(Node):
     heredoc: Heredoc | None = None
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Simple(Node):
     assignments: tuple[Assignment, ...]
     words: tuple[Word, ...]
     redirects: tuple[Redirect, ...] = ()
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Declaration(Node):
     """export, local, declare, typeset or readonly, whose assignments are not split."""
 
@@ -285,7 +286,7 @@ class Declaration(Node):
     redirects: tuple[Redirect, ...] = ()
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Pipeline(Node):
     """Two or more commands, or fewer with `!` or `time`."""
 
@@ -295,7 +296,7 @@ class Pipeline(Node):
     timed: bool = False
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class AndOr(Node):
     """A chain that groups from the left."""
 
@@ -303,27 +304,27 @@ class AndOr(Node):
     operators: tuple[str, ...]  # && or ||, after each command but the last
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Background(Node):
     command: Command
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Block(Node):
     commands: tuple[Command, ...]
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Group(Node):
     body: Block
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Subshell(Node):
     body: Block
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Branch(Node):
     """From `if` or `elif` to the end of its body."""
 
@@ -331,27 +332,27 @@ class Branch(Node):
     body: Block
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class If(Node):
     branches: tuple[Branch, ...]
     otherwise: Block | None = None
     else_keyword: Span | None = None
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class CaseArm(Node):
     patterns: tuple[Word, ...]
     body: Block
     terminator: str  # ;; ;& ;;& or nothing
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Case(Node):
     subject: Word
     arms: tuple[CaseArm, ...]
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class For(Node):
     name: str
     words: tuple[Word, ...] | None  # None without `in`
@@ -359,7 +360,7 @@ class For(Node):
     select: bool = False
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArithFor(Node):
     start: Arith | None
     condition: Arith | None
@@ -367,36 +368,36 @@ class ArithFor(Node):
     body: Block
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class While(Node):
     condition: Block
     body: Block
     until: bool = False
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class ArithCommand(Node):
     expression: Arith
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Conditional(Node):
     test: Test
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Function(Node):
     name: str
     body: Command
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Coproc(Node):
     name: str
     command: Command
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Redirected(Node):
     """A compound command with redirections."""
 
@@ -425,7 +426,7 @@ Command = (
 )
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Script(Node):
     body: Block
     comments: tuple[Comment, ...]  # all of them, in order, the shebang included

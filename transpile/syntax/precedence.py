@@ -7,7 +7,6 @@ import string
 from collections.abc import Sequence
 from itertools import groupby, islice
 
-from transpile.regexes import regex
 from transpile.syntax.nodes import (
     Arith,
     ArithAssign,
@@ -38,7 +37,7 @@ _LEVELS = [",", "= += -= *= /= %= <<= >>= &= ^= |=", "?", "||", "&&", "|", "^", 
 _LEVELS += ["< > <= >=", "<< >>", "+ -", "* / %", "**"]
 _PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row.split()}
 _ASSIGNMENT, _TERNARY = _PRECEDENCE["="], _PRECEDENCE["?"]
-_OPERAND_TEXT = regex(r"[A-Za-z0-9_#@]+")
+_OPERAND_TEXT = re.compile(r"[A-Za-z0-9_#@]+")
 _DIGITS = string.digits + string.ascii_letters + "@_"
 
 

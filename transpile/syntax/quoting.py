@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
-from transpile.records import record
-from transpile.syntax import expansions, usual
+from transpile.syntax import expansions, fast_path
 from transpile.syntax.escapes import ansi_c_value
 from transpile.syntax.nodes import DoubleQuoted, Literal, Part, Quoted, Tilde, Word
 from transpile.syntax.scanner import JOIN, NAME, Scanner, across
 
 
-@record(slots=True)
+@dataclass(frozen=True, slots=True)
 class Context:
     """Where unquoted text stands, which decides what ends it."""
 
@@ -102,7 +102,7 @@ def read_word(
     `assigned` marks an assignment's value and `element` an array's; tildes differ in both.
     """
     text, start = s.text, s.pos
-    if context is ARGUMENT and (word := usual.read_word(s)):
+    if context is ARGUMENT and (word := fast_path.read_word(s)):
         return word
 
     parts = Parts(s)
@@ -179,7 +179,7 @@ def _read_ansi_c(s: Scanner) -> Quoted:
 
 def read_double_quoted(s: Scanner, escapable: str | None = '$`"\\') -> DoubleQuoted:
     start = s.pos
-    if quoted := usual.read_double_quoted(s):
+    if quoted := fast_path.read_double_quoted(s):
         return quoted
     s.pos += 2 if s.text[start] == "$" else 1
     parts = Parts(s)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from transpile.syntax import arithmetic, quoting, redirects, usual
+from transpile.syntax import arithmetic, fast_path, quoting, redirects
 from transpile.syntax.nodes import (
     ArrayLiteral,
     Assignment,
@@ -56,7 +56,7 @@ def read_simple(s: Scanner) -> Simple | Declaration:
                 elif name in _TAKING_ARRAYS:
                     context = quoting.EVAL_ARGUMENT
             if not builtin and context is quoting.ARGUMENT:
-                more = usual.read_words(s)
+                more = fast_path.read_words(s)
                 words += more
                 nodes += more
     if not nodes:
@@ -98,7 +98,7 @@ def _read_array(s: Scanner) -> ArrayLiteral:
         if index is None and not value.parts:
             raise s.missing(")", "(", start)
         elements.append(Element(Span(s.source, first, value.span.end), value, index))
-        elements += [Element(word.span, word) for word in usual.read_words(s, elements=True)]
+        elements += [Element(word.span, word) for word in fast_path.read_words(s, elements=True)]
     s.pos += 1
     if not _WORD_END.match(s.text, s.pos):
         raise s.unexpected("a blank after the array's `)`")

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from transpile.records import record
 
-
-@record(eq=False)
+@dataclass(frozen=True, eq=False)
 class Source:
     """Decoded text. Bytes that are not valid in the encoding are kept as lone surrogates."""
 

@@ -13,7 +13,7 @@ from itertools import takewhile, zip_longest
 from transpile.verify.machine import Program
 from transpile.verify.recording import FOLDER, REMOVED, Run
 from transpile.verify.results import Aspect, Difference, Launch, Scenario
-from transpile.verify.variables import Place
+from transpile.verify.variable_uses import Place
 
 _Side = tuple[str, ...] | None
 _Found = tuple[Aspect, str, _Side, _Side]

@@ -15,7 +15,7 @@ from transpile.packs import Rules
 from transpile.verify.recording import Run, Traced
 from transpile.verify.results import Launch, Scenario, Target
 from transpile.verify.scenarios import can_be_inherited
-from transpile.verify.variables import Place, Variable
+from transpile.verify.variable_uses import Place, Variable
 
 _MOST_INPUT_RUNS = 24
 _MOST_UNSET_RUNS = 4

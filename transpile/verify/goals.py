@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from transpile.model import operations
+from transpile.model.ir import operations
+from transpile.model.ir.paths import Decision, explore
+from transpile.model.ir.values import Condition, Operation, Origin, Symbol, Text, Value
 from transpile.model.job import Job
-from transpile.model.paths import Decision, explore
-from transpile.model.values import Condition, Operation, Origin, Symbol, Text, Value
 
 # By name: a variable, an argument's number, "#" for their count, or OUTPUT. None leaves it unset.
 Goal = dict[str, str | None]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
-from transpile.verify.variables import Place, place_of
+from transpile.verify.variable_uses import Place, place_of
 
 
 def overlapping_lines(scripts: Iterable[nodes.Script]) -> frozenset[Place]:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from transpile.diagnostics import ScriptError
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.model.job import Job
 from transpile.packs import Rules, load_rules
 from transpile.secrets import secrets_in
@@ -32,7 +32,7 @@ from transpile.verify.recording import Run
 from transpile.verify.results import Difference, SandboxUnavailable, Scenario, Verdict, Verification
 from transpile.verify.scenarios import Planner
 from transpile.verify.stage import Stage
-from transpile.verify.variables import Variable, variables_of
+from transpile.verify.variable_uses import Variable, variables_of
 
 __all__ = ["SandboxUnavailable", "Verdict", "Verification", "verify"]
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.differential.recording import outcome
 from transpile.emit.python.module import PythonOptions, emit_python
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
 from transpile.syntax.parser import parse_text
 
 INPUTS = (

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from transpile.emit.python.context import Translator
 from transpile.emit.python.variables import Kind, Variable
-from transpile.model.tokens import assigned_tokens, lone_param
+from transpile.model.ir.option_words import assigned_tokens, lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk

@@ -23,8 +23,8 @@ from transpile.emit.python.code import (
 from transpile.emit.python.context import Translator, Unsupported
 from transpile.emit.python.option_tables import Argument
 from transpile.emit.python.variables import Kind
-from transpile.model.facts import Shape
-from transpile.model.tokens import (
+from transpile.model.ir.facts import Shape
+from transpile.model.ir.option_words import (
     BLANKS,
     flat_parts,
     split_tokens,

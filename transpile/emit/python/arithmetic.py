@@ -21,7 +21,7 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.context import Translator, Unsupported
 from transpile.emit.python.variables import Storage
-from transpile.model.tokens import flat_parts
+from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 
 _LEVELS = {

@@ -32,8 +32,8 @@ from transpile.emit.python.context import Deciding, Refusal, Translator, Unsuppo
 from transpile.emit.python.option_tables import argument_list, option_table
 from transpile.emit.python.tree import Clause
 from transpile.emit.python.variables import Kind, Storage, Variable
-from transpile.model.facts import Truth
-from transpile.model.tokens import assigned_tokens, is_whole_value, lone_param
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import assigned_tokens, is_whole_value, lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text

@@ -37,8 +37,8 @@ from transpile.emit.python.code import (
     whole,
 )
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
-from transpile.model.tokens import lone_param
-from transpile.model.usage import split_options
+from transpile.model.index.usage import split_options
+from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-RUNTIME = Path(__file__).parents[2] / "runtime"
-PACKAGE = "transpile.runtime"
+RUNTIME = Path(__file__).with_name("runtime")
+PACKAGE = "transpile.emit.python.runtime"
 MARKER = re.compile(r"\s*# with: (\w+(?:, *\w+)*)$")
 # It tells the launcher's lines from the helpers' by its own line number.
 FIRST_HELPER = "complain"

@@ -24,8 +24,8 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.context import Translator, Unsupported
 from transpile.emit.python.variables import Kind
-from transpile.model.tokens import BLANKS, flat_parts, written_text
-from transpile.model.usage import NAME, NUMERIC_TESTS
+from transpile.model.index.usage import NAME, NUMERIC_TESTS
+from transpile.model.ir.option_words import BLANKS, flat_parts, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

@@ -26,9 +26,9 @@ from transpile.emit.python.option_strings import choose_word_lists
 from transpile.emit.python.sourced import Sourced
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import Variables
-from transpile.model.facts import Truth
+from transpile.model.index.usage import Usage
+from transpile.model.ir.facts import Truth
 from transpile.model.job import Job
-from transpile.model.usage import Usage
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 

@@ -21,7 +21,7 @@ from transpile.emit.python.code import (
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.tree import Line
 from transpile.emit.python.variables import Kind, Storage
-from transpile.model.usage import NAME, declared_flags
+from transpile.model.index.usage import NAME, declared_flags
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 

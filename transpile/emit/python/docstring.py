@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import textwrap
 
+from transpile.model.ir.values import Origin
 from transpile.model.job import Job
-from transpile.model.launches import launches
-from transpile.model.values import Origin
+from transpile.model.launch.launches import launches
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 

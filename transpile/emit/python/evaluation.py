@@ -13,8 +13,8 @@ from transpile.emit.python import arguments, builtins
 from transpile.emit.python.code import Expr, Type, as_list, call
 from transpile.emit.python.context import Translator
 from transpile.emit.python.variables import Storage, Variable
-from transpile.model.statuses import eval_hides_status
-from transpile.model.tokens import (
+from transpile.model.ir.exit_statuses import eval_hides_status
+from transpile.model.ir.option_words import (
     assigned_tokens,
     flat_parts,
     lone_param,

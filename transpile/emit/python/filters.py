@@ -29,7 +29,7 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.context import Deciding, Translator
 from transpile.emit.python.line_filters import Output
-from transpile.model.tokens import flat_parts, written_text
+from transpile.model.ir.option_words import flat_parts, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

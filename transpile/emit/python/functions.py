@@ -17,8 +17,8 @@ from transpile.emit.python.code import (
 from transpile.emit.python.context import Translator, Unsupported, Want
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import Kind, Storage, Variable
-from transpile.model.facts import Truth
-from transpile.model.tokens import lone_param
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.model.usage import Usage
+from transpile.model.index.usage import Usage
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 

@@ -32,8 +32,8 @@ from transpile.emit.python.context import Translator, Want
 from transpile.emit.python.naming import field_name, snake_case
 from transpile.emit.python.tree import Clause, Compound, Line, Suite, leaves
 from transpile.emit.python.variables import Kind, Storage, Variable
-from transpile.model.tables import Row, Selection, Template, selection, template
-from transpile.model.tokens import lone_param
+from transpile.model.index.branch_tables import Row, Selection, Template, selection, template
+from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name

@@ -17,8 +17,8 @@ from transpile.emit.python.heading import heading
 from transpile.emit.python.placement import Draft, place_variables
 from transpile.emit.python.sourced import Sourced
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
+from transpile.model.index.usage import Usage
 from transpile.model.job import Job
-from transpile.model.usage import Usage
 
 __all__ = ["Emitted", "PythonOptions", "emit_python"]
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from transpile.emit.python.variables import Kind, Storage, Variable, Variables
-from transpile.model.tokens import (
+from transpile.model.ir.option_words import (
     BLANKS,
     assigned_tokens,
     flat_parts,

@@ -23,7 +23,7 @@ from transpile.emit.python.code import (
     width,
 )
 from transpile.emit.python.context import Translator
-from transpile.model.tokens import lone_param, written_text
+from transpile.model.ir.option_words import lone_param, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 

@@ -21,9 +21,9 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.context import Translator, Unsupported, Want
 from transpile.emit.python.option_tables import Argument
-from transpile.model.tokens import flat_parts
-from transpile.model.usage import split_options
-from transpile.runtime.printing import unescape
+from transpile.emit.python.runtime.printing import unescape
+from transpile.model.index.usage import split_options
+from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 

@@ -42,10 +42,10 @@ from transpile.emit.python.option_tables import Argument, argument_list
 from transpile.emit.python.own_path import OLD_NAME
 from transpile.emit.python.tree import Clause, Compound, Line, Suite
 from transpile.emit.python.variables import DEFAULTING
-from transpile.model.facts import Truth
+from transpile.model.index.usage import LOOPS
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import written_text
 from transpile.model.job import Job
-from transpile.model.tokens import written_text
-from transpile.model.usage import LOOPS
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text

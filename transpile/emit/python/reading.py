@@ -21,7 +21,7 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.context import Translator, Unsupported, Want
 from transpile.emit.python.variables import Kind, Storage
-from transpile.model.usage import NAME, split_options
+from transpile.model.index.usage import NAME, split_options
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 

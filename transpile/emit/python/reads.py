@@ -29,9 +29,9 @@ from transpile.emit.python.context import Translator, Unsupported
 from transpile.emit.python.naming import field_name
 from transpile.emit.python.option_tables import flags_of
 from transpile.emit.python.variables import Kind, Storage, Variable
-from transpile.model.facts import Truth
-from transpile.model.tokens import lone_param, split_tokens, written_text
-from transpile.model.usage import NAME
+from transpile.model.index.usage import NAME
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import lone_param, split_tokens, written_text
 from transpile.syntax import nodes as n
 
 ARGV = read_of("argv#", Type.LIST)

@@ -17,7 +17,7 @@ from transpile.emit.python.code import (
     whole,
 )
 from transpile.emit.python.context import Translator, Unsupported
-from transpile.model.tokens import BLANKS
+from transpile.model.ir.option_words import BLANKS
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 

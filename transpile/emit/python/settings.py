@@ -7,8 +7,8 @@ import re
 from transpile.emit.python import arguments, reads
 from transpile.emit.python.code import Expr, call, listing, string
 from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
-from transpile.model.shell_options import GLOBBING, set_changes, shebang_options
-from transpile.model.usage import split_options
+from transpile.model.index.shell_options import GLOBBING, set_changes, shebang_options
+from transpile.model.index.usage import split_options
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 

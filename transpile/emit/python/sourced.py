@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from transpile.diagnostics import Diagnostic
-from transpile.model.effects import Effects
-from transpile.model.facts import Facts, Step
+from transpile.model.index.effects import Effects
+from transpile.model.index.shell_options import GLOBBING
+from transpile.model.index.usage import Usage
+from transpile.model.ir.facts import Facts, Step
 from transpile.model.job import Job
-from transpile.model.shell_options import GLOBBING
-from transpile.model.usage import Usage
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 

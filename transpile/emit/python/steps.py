@@ -28,10 +28,10 @@ from transpile.emit.python.context import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.naming import is_free_name
 from transpile.emit.python.tree import Line, Suite
 from transpile.emit.python.variables import Kind, Storage, Variable
-from transpile.model.effects import Effects, can_name_anything
-from transpile.model.facts import Step
-from transpile.model.tokens import BLANKS
-from transpile.model.usage import LOOPS, Mention
+from transpile.model.index.effects import Effects, can_name_anything
+from transpile.model.index.usage import LOOPS, Mention
+from transpile.model.ir.facts import Step
+from transpile.model.ir.option_words import BLANKS
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text

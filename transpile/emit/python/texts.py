@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from transpile.emit.python import arithmetic, params, substitutions
 from transpile.emit.python.code import Expr, Type, as_str, call, concat, stacked, string
 from transpile.emit.python.context import Translator, Unsupported
-from transpile.model.tokens import flat_parts
+from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 
 _PATTERN_CHARACTERS = re.compile(r"[*?[\]\\()]")

@@ -22,7 +22,7 @@ from transpile.emit.python.code import (
 )
 from transpile.emit.python.context import Refusal, Translator, Want
 from transpile.emit.python.tree import Clause, Compound
-from transpile.model.embedded import early_variables
+from transpile.model.index.embedded_code import early_variables
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 

@@ -11,10 +11,10 @@ from itertools import takewhile
 
 from transpile.emit.python.code import Expr, Type, is_decimal
 from transpile.emit.python.sourced import Sourced
-from transpile.model.facts import Truth
+from transpile.model.index.usage import NAME, Mention, Usage, declared_flags
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import flat_parts, written_text
 from transpile.model.job import Job
-from transpile.model.tokens import flat_parts, written_text
-from transpile.model.usage import NAME, Mention, Usage, declared_flags
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range
 from transpile.syntax.words import command_name, literal_text

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from transpile.model.facts import Facts, Shape
-from transpile.model.tokens import (
+from transpile.model.ir.facts import Facts, Shape
+from transpile.model.ir.option_words import (
     BLANKS,
     is_option,
     lone_param,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from transpile.model.facts import Truth
-from transpile.model.tokens import BLANKS, lone_param, written_text
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import BLANKS, lone_param, written_text
 from transpile.rewrite.clean.array_text import array_literal
 from transpile.rewrite.clean.mentions import Mentions
 from transpile.syntax import nodes as n

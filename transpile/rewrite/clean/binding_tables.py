@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from transpile.model.facts import Truth
+from transpile.model.index.branch_tables import Column, Selection, Template, selection, template
+from transpile.model.ir.facts import Truth
 from transpile.model.job import Job
-from transpile.model.tables import Column, Selection, Template, selection, template
 from transpile.rewrite.clean.shebang import has_arrays
 from transpile.rewrite.edits import Edit, Fix
-from transpile.rewrite.port import statement_at
+from transpile.rewrite.ports.port import statement_at
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk

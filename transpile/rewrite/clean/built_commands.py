@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.model.facts import Shape
+from transpile.model.ir.exit_statuses import eval_hides_status
+from transpile.model.ir.facts import Shape
+from transpile.model.ir.option_words import flat_parts, is_whole_value, lone_param, split_tokens
+from transpile.model.ir.values import Text, outer_leaves
 from transpile.model.job import Job
-from transpile.model.statuses import eval_hides_status
-from transpile.model.tokens import flat_parts, is_whole_value, lone_param, split_tokens
-from transpile.model.values import Text, outer_leaves
 from transpile.rewrite.clean.eval_arrays import array_edits, spread
 from transpile.rewrite.clean.eval_lists import list_edits
 from transpile.rewrite.clean.mentions import Mentions, mentions_of

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from transpile.model.tokens import is_option, is_whole_value, lone_param
+from transpile.model.ir.option_words import is_option, is_whole_value, lone_param
 from transpile.rewrite.clean.array_text import can_be_element, is_list
 from transpile.rewrite.clean.array_variables import array_assignment, can_hold_array
 from transpile.rewrite.clean.eval_text import EvalText, read_words

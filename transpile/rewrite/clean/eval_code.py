@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.model.built import HOLE
-from transpile.model.facts import Truth
-from transpile.model.tokens import BLANKS, assigned_tokens
+from transpile.model.interpret.built_code import HOLE
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import BLANKS, assigned_tokens
 from transpile.rewrite.clean.array_text import is_list
 from transpile.rewrite.clean.eval_text import EvalText
 from transpile.rewrite.clean.eval_words import has_quotes, quoted_word

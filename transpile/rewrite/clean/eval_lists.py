@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from transpile.model.tokens import BLANKS, lone_param
+from transpile.model.ir.option_words import BLANKS, lone_param
 from transpile.rewrite.clean.array_variables import can_hold_array, is_exported
 from transpile.rewrite.clean.eval_arrays import array_edits, is_plain_word, spread
 from transpile.rewrite.clean.eval_code import Surroundings

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 
 from transpile.diagnostics import ScriptError
-from transpile.model.built import FIRST_HOLE, HOLE
-from transpile.model.tokens import flat_parts
+from transpile.model.interpret.built_code import FIRST_HOLE, HOLE
+from transpile.model.ir.option_words import flat_parts
 from transpile.rewrite.clean.array_text import double_quoted
 from transpile.syntax import nodes as n
 from transpile.syntax.parser import parse_text

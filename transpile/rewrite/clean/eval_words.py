@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from transpile.model.built import HOLE
-from transpile.model.tokens import BLANKS
+from transpile.model.interpret.built_code import HOLE
+from transpile.model.ir.option_words import BLANKS
 from transpile.rewrite.clean.array_text import (
     array_literal,
     can_be_element,

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import count
 
-from transpile.model.facts import Settings, Step
+from transpile.model.index.shell_options import option_changes
+from transpile.model.ir.facts import Settings, Step
 from transpile.model.job import Call, Job
-from transpile.model.shell_options import option_changes
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import children, walk
 from transpile.syntax.words import command_name, literal_text

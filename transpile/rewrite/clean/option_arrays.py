@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from transpile.model.facts import Truth
-from transpile.model.job import Job
-from transpile.model.tokens import (
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import (
     BLANKS,
     assigned_tokens,
     flat_parts,
     is_option,
     lone_param,
 )
+from transpile.model.job import Job
 from transpile.rewrite.clean.array_text import can_be_element
 from transpile.rewrite.clean.array_variables import (
     array_assignment,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import PurePosixPath
 
 from transpile.diagnostics import Diagnostic
+from transpile.model.index.usage import Usage
+from transpile.model.ir.values import render
 from transpile.model.job import Job
-from transpile.model.usage import Usage
-from transpile.model.values import render
 
 _READERS = frozenset(
     "awk cat cp cut egrep grep head install md5sum rsync sed sha256sum tail tar tee".split()

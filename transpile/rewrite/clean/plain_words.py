@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from transpile.model.tokens import assigned_tokens, is_option, lone_param, written_text
+from transpile.model.ir.option_words import assigned_tokens, is_option, lone_param, written_text
 from transpile.rewrite.clean.array_text import is_list
 from transpile.rewrite.clean.mentions import Mentions
 from transpile.syntax import nodes as n

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.model.facts import Facts
+from transpile.model.ir.facts import Facts
+from transpile.model.ir.option_words import splitting_parts, takes_value
 from transpile.model.job import Job
-from transpile.model.tokens import splitting_parts, takes_value
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes
 from transpile.syntax.walk import children

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 
-from transpile.model.analysis import analyze
+from transpile.model.interpret.analysis import analyze
+from transpile.model.ir.values import Text, leaves
 from transpile.model.job import Job
-from transpile.model.launches import launches
-from transpile.model.values import Text, leaves
+from transpile.model.launch.launches import launches
 from transpile.packs import Rules
 from transpile.verify.ranks.inside.main import MPICH, OPEN_MPI, TORCH_MODULES
 

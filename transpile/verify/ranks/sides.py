@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from transpile.batches.header import read_generated
-from transpile.model.analysis import analyze
+from transpile.driver.files.header import read_generated
+from transpile.model.interpret.analysis import analyze
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode
 from transpile.verify.machine import Files, Program

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from transpile.lint.finding import Repair
 from transpile.lint.subject import Subject
-from transpile.model.accelerator import Detection, detect
-from transpile.model.values import NEVER, Choice, Text, Value, Write
+from transpile.model.ir.values import NEVER, Choice, Text, Value, Write
+from transpile.model.launch.accelerator import Detection, detect
 from transpile.packs.accelerators import Accelerator, VariableSpec
 from transpile.rewrite.edits import Edit
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import constant, render
+from transpile.model.ir.values import constant, render
 
 _LOWER, _UPPER = "ROCR_VISIBLE_DEVICES", ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
@@ -9,10 +10,9 @@ from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.packs import Rules
 from transpile.packs.environment import Environment
-from transpile.regexes import regex
 from transpile.syntax.source import Span
 
-_ASSIGNMENT = regex(r"([A-Z][A-Z0-9_]+)=")
+_ASSIGNMENT = re.compile(r"([A-Z][A-Z0-9_]+)=")
 _SHORTEST = 10
 _ROOM_FOR_TWO_SLIPS = 18
 

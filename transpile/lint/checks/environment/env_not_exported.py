@@ -6,9 +6,9 @@ from transpile.lint.checks.environment._settings import is_exported, is_read
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.facts import Step
-from transpile.model.launches import Launch
-from transpile.model.values import Write, outer_leaves
+from transpile.model.ir.facts import Step
+from transpile.model.ir.values import Write, outer_leaves
+from transpile.model.launch.launches import Launch
 from transpile.packs.environment import Environment
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes

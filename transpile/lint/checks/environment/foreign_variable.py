@@ -12,7 +12,7 @@ from transpile.lint.checks.environment._settings import (
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.accelerator import vendor_branches
+from transpile.model.launch.accelerator import vendor_branches
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
 

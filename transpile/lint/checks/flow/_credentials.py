@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
-from transpile.model.values import Symbol, Text, Value, pieces
-from transpile.regexes import regex
+from transpile.model.ir.values import Symbol, Text, Value, pieces
 from transpile.secrets import is_secret_name
 
 MENTIONS = r"token(?!iz|s) key secret passw _pat\b _pwd\b _pass\b".split()
-MENTION = regex("|".join(MENTIONS))
-_AMBIGUOUS = regex(r"(?i)(?:key|token|auth|credentials?|pass|ak|sk)[_\d]*\Z")
-_SERVICE = regex(
+MENTION = re.compile("|".join(MENTIONS))
+_AMBIGUOUS = re.compile(r"(?i)(?:key|token|auth|credentials?|pass|ak|sk)[_\d]*\Z")
+_SERVICE = re.compile(
     r"(?i)api|hf|hub|hugging|wandb|swanlab|access|auth.?token|secret|git|openai|ngc|mlflow|comet"
     r"|neptune|slack|bot|session|bearer|modelscope|sshpass|\A-*token\Z"
 )

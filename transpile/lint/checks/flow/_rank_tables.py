@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from fnmatch import filter as matching
 
+from transpile.model.ir.values import Symbol, constant, leaves, render
 from transpile.model.job import Job
-from transpile.model.values import Symbol, constant, leaves, render
-from transpile.records import record
-from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
 
-_RANK = regex(r"(?i)(?<!lora_)rank(?:_?id)?\Z|LOCALID\Z|PROCID\Z")
-_LOCAL = regex(r"(?i)local|\Al_?rank")
-_COMPARISON = regex(
+_RANK = re.compile(r"(?i)(?<!lora_)rank(?:_?id)?\Z|LOCALID\Z|PROCID\Z")
+_LOCAL = re.compile(r"(?i)local|\Al_?rank")
+_COMPARISON = re.compile(
     r"""(?:\[\[?|\(\(|test)\s*"?\$?\{?(\w+)\}?"?\s*(?:==?|-eq)\s*["']?(\d{1,4})["']?"""
     r"\s*(?:\]\]?|\)\))?\s*;?\s*"
 )
 _CANDIDATES = [str(rank) for rank in range(128)]
 
 
-@record()
+@dataclass(frozen=True)
 class RankTable:
     """A `case` or an `if` chain with no branch for the remaining ranks."""
 

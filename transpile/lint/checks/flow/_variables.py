@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from transpile.lint.subject import Subject
-from transpile.model.values import NEVER, Origin, Read, Symbol, Value
+from transpile.model.ir.values import NEVER, Origin, Read, Symbol, Value
 
 
 def outside_symbol(value: Value) -> Symbol | None:

@@ -7,7 +7,7 @@ from transpile.lint.checks.flow._calls import job_calls, shell_of, title
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.facts import Truth
+from transpile.model.ir.facts import Truth
 from transpile.model.job import Call
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes

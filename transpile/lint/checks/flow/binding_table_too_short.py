@@ -7,13 +7,12 @@ from transpile.lint.checks.flow._rank_tables import is_local, rank_names, rank_t
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import render
-from transpile.regexes import regex
+from transpile.model.ir.values import render
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 
-_COUNT = regex(r"(?i)(?:n?(?:gpu|npu|dcu|proc|device)s?|ranks)_per_node\Z")
+_COUNT = re.compile(r"(?i)(?:n?(?:gpu|npu|dcu|proc|device)s?|ranks)_per_node\Z")
 
 
 @rule("binding-table-too-short", "warning")

@@ -8,11 +8,10 @@ from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.job import Call
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 
 _MANAGERS = ("conda", "mamba", "micromamba")
-_READS_PROFILE = regex(r"\s(?:-[a-z]*[il][a-z]*|--login)\b")
+_READS_PROFILE = re.compile(r"\s(?:-[a-z]*[il][a-z]*|--login)\b")
 
 
 @rule("conda-activate-without-hook", "warning")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.tables import selection, template
+from transpile.model.index.branch_tables import selection, template
 from transpile.syntax import nodes
 
 _FEWEST_ROWS = 3

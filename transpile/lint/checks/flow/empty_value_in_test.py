@@ -7,7 +7,7 @@ from transpile.lint.checks.flow._variables import outside_symbol
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import Read, constant, render, tests_in
+from transpile.model.ir.values import Read, constant, render, tests_in
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name, literal_text

@@ -7,19 +7,21 @@ from transpile.lint.checks.flow._credentials import MENTIONS, is_credential, nam
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import Text, outer_leaves
-from transpile.regexes import regex
+from transpile.model.ir.values import Text, outer_leaves
 from transpile.secrets import MASK, mask
 from transpile.syntax.source import Source, Span
 
 # Searched one by one, which is several times quicker than all in one pattern.
 _RELEVANT = [
-    *map(regex, MENTIONS),
-    *map(regex, r"login bearer sshpass ://\S*@ hf_ sk- gh[pousr]_ glpat- akia xox nvapi-".split()),
+    *map(re.compile, MENTIONS),
+    *map(
+        re.compile,
+        r"login bearer sshpass ://\S*@ hf_ sk- gh[pousr]_ glpat- akia xox nvapi-".split(),
+    ),
 ]
-_PLACEHOLDER = regex(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
-_OPAQUE = regex(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
-_FILE = regex(r"\.[a-z]{2,5}\Z")
+_PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
+_OPAQUE = re.compile(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
+_FILE = re.compile(r"\.[a-z]{2,5}\Z")
 
 
 @rule("hardcoded-token", "warning")

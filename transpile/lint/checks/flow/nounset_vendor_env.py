@@ -1,17 +1,17 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.facts import Truth
+from transpile.model.ir.facts import Truth
 from transpile.model.job import Call
-from transpile.model.options import known_end
-from transpile.regexes import regex
+from transpile.model.launch.options import known_end
 from transpile.rewrite.edits import Edit
 
-_VENDOR_FILE = regex(
+_VENDOR_FILE = re.compile(
     r"(?i)(?:\A/opt/|\A/usr/local/|dtk|ascend|cann|rocm|hyhal|oneapi).*/(?:set_?)?env\.(?:ba)?sh\Z"
 )
 

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.launches import Launch
-from transpile.model.options import Option
-from transpile.model.values import Choice, Read, constant, pieces, render, tests_in
-from transpile.regexes import regex
+from transpile.model.ir.values import Choice, Read, constant, pieces, render, tests_in
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.options import Option
 from transpile.syntax.source import Span
 
-_UNQUOTED_AFTER = regex(r"[ \t]+(\$\{?(\w+)(?::?-)?\}?)(?=[\s\"]|\Z)")
-_OPTION_GROUP = regex(r"(?i)(?:args?|opts?|options?|flags?|params|config|cmd)\Z")
+_UNQUOTED_AFTER = re.compile(r"[ \t]+(\$\{?(\w+)(?::?-)?\}?)(?=[\s\"]|\Z)")
+_OPTION_GROUP = re.compile(r"(?i)(?:args?|opts?|options?|flags?|params|config|cmd)\Z")
 
 
 @rule("option-value-vanishes", "warning")

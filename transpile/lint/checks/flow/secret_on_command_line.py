@@ -6,7 +6,7 @@ from transpile.lint.checks.flow._credentials import MENTION, credential_in, is_c
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import Option
+from transpile.model.launch.options import Option
 from transpile.secrets import is_harmless
 
 

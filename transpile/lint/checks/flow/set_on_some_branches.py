@@ -8,9 +8,9 @@ from transpile.lint.checks.flow._variables import is_expected_from_outside
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.launches import Launch
-from transpile.model.options import Option
-from transpile.model.values import ALWAYS, NEVER, Read, Symbol, Test, leaves, render, tests_in
+from transpile.model.ir.values import ALWAYS, NEVER, Read, Symbol, Test, leaves, render, tests_in
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.options import Option
 
 
 @rule("set-on-some-branches", "warning")

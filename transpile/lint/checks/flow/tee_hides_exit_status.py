@@ -7,9 +7,9 @@ from transpile.lint.checks.flow._calls import job_calls, title
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.facts import Truth
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.values import ALWAYS
 from transpile.model.job import Call
-from transpile.model.values import ALWAYS
 from transpile.rewrite.edits import Edit
 
 

@@ -8,14 +8,13 @@ from transpile.lint.checks.flow._variables import unset_reads
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import Option
-from transpile.model.values import Read, Symbol, leaves
-from transpile.regexes import regex
+from transpile.model.ir.values import Read, Symbol, leaves
+from transpile.model.launch.options import Option
 from transpile.syntax import nodes
 
 _MOST_FORGOTTEN = 2  # a script that reads more than these takes its settings from its caller
-_SITE_ROOT = regex(r"SCRATCH|WORK|STORE|PROJECT|HOME|TMP|TEMP|PREFIX|CCFR|^EBROOT")
-_OPTIONAL = regex(r"(?i)extra|arg|opt|flag|param|override")  # words that a caller may add
+_SITE_ROOT = re.compile(r"SCRATCH|WORK|STORE|PROJECT|HOME|TMP|TEMP|PREFIX|CCFR|^EBROOT")
+_OPTIONAL = re.compile(r"(?i)extra|arg|opt|flag|param|override")  # words that a caller may add
 
 
 @rule("undefined-variable", "warning")

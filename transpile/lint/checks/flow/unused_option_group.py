@@ -1,17 +1,17 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache, partial
 
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import NEVER, Text, render
-from transpile.regexes import regex
+from transpile.model.ir.values import NEVER, Text, render
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_OPTIONS = regex(r"[\s\\]*(--[A-Za-z][\w.-]*)")
+_OPTIONS = re.compile(r"[\s\\]*(--[A-Za-z][\w.-]*)")
 
 
 @rule("unused-option-group", "warning")

@@ -7,7 +7,7 @@ from transpile.lint.checks.flow._variables import unset_reads
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import Read, Symbol, leaves
+from transpile.model.ir.values import Read, Symbol, leaves
 from transpile.syntax import nodes
 
 

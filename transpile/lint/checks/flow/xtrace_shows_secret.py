@@ -6,8 +6,8 @@ from transpile.lint.checks.flow._credentials import MENTION, names_credential
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.facts import Truth
-from transpile.model.values import Read, Write, render
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.values import Read, Write, render
 from transpile.secrets import is_harmless
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, field
 
+from transpile.model.ir.paths import Path
+from transpile.model.ir.values import Field, Text, Value, render
 from transpile.model.job import Call, Job
-from transpile.model.launches import Launch
-from transpile.model.options import places
-from transpile.model.paths import Path
-from transpile.model.values import Field, Text, Value, render
-from transpile.regexes import regex
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.options import places
 from transpile.syntax.source import Span
 
 HOLE = "\0"  # stands for text that only the running script knows
 # DeepSpeed reads Hjson, so comments and stray commas are fine.
-_TOKEN = regex(r'"(?:[^"\\]|\\.)*"|(?:#|//).*|[{}\[\]:]|[^\s{}\[\]:,"]+')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|(?:#|//).*|[{}\[\]:]|[^\s{}\[\]:,"]+')
 _LARGEST_FILE = 100_000
 
 

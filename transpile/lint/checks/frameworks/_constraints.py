@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,12 +10,11 @@ from transpile.lint.checks.frameworks._scene import Reading, Scene, option_span,
 from transpile.lint.finding import Finding
 from transpile.lint.subject import Subject
 from transpile.model.job import Call
-from transpile.model.launches import Launch
+from transpile.model.launch.launches import Launch
 from transpile.packs.expressions import UNKNOWN
 from transpile.packs.frameworks import Check, Framework
-from transpile.regexes import regex
 
-_PLAIN_EXPANSION = regex(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # so it shows no value
+_PLAIN_EXPANSION = re.compile(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # so it shows no value
 
 
 def broken(subject: Subject) -> dict[str, list[Finding]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fnmatch import filter as matching
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -11,11 +12,8 @@ from functools import cached_property, lru_cache
 from transpile.lint.checks.frameworks._config import HOLE, Config, read_config
 from transpile.lint.finding import Label
 from transpile.lint.subject import Subject
-from transpile.model.facts import Step
-from transpile.model.launches import Launch
-from transpile.model.layers import Layer, Program
-from transpile.model.options import Option, base_name, known_end, places
-from transpile.model.values import (
+from transpile.model.ir.facts import Step
+from transpile.model.ir.values import (
     Choice,
     Field,
     Operation,
@@ -29,19 +27,20 @@ from transpile.model.values import (
     pieces,
     render,
 )
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.layers import Layer, Program
+from transpile.model.launch.options import Option, base_name, known_end, places
 from transpile.packs.expressions import UNKNOWN, shown
 from transpile.packs.frameworks import WORLD, Framework, Quantity
-from transpile.records import record
-from transpile.regexes import regex
 from transpile.syntax.source import Span
 
-_INTEGER = regex(r"-?[0-9]{1,18}")
-_REAL = regex(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_DEFAULT_OF = regex(r"""\$\{(\w+):?[-=]["']?\Z""")
+_INTEGER = re.compile(r"-?[0-9]{1,18}")
+_REAL = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_DEFAULT_OF = re.compile(r"""\$\{(\w+):?[-=]["']?\Z""")
 _WORDS = {"true": True, "false": False, "null": None, "": UNKNOWN}
 
 
-@record(slots=True)
+@dataclass(frozen=True, slots=True)
 class Reading:
     value: object
     span: Span | None = None  # where the program is given it

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from transpile.lint.finding import Finding, Label, Severity
 from transpile.lint.subject import Subject
-from transpile.model.launches import Launch
-from transpile.model.layers import Layer, Program
-from transpile.model.options import places
-from transpile.model.topology import Setting, Topology
-from transpile.model.values import Value, render
-from transpile.records import record
+from transpile.model.ir.values import Value, render
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.layers import Layer, Program
+from transpile.model.launch.options import places
+from transpile.model.launch.topology import Setting, Topology
 from transpile.syntax.source import Span
 
 TORCH = ("torchrun", "torch.distributed.launch")
 PYTHON_LAUNCHERS = (*TORCH, "deepspeed", "accelerate")
 
 
-@record(slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False)
 class Use:
     subject: Subject
     launch: Launch

@@ -6,8 +6,8 @@ from transpile.lint.checks.launching._uses import Use, error_if, judge, uses
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import places
-from transpile.model.values import constant, render
+from transpile.model.ir.values import constant, render
+from transpile.model.launch.options import places
 
 
 @rule("deepspeed-num-gpus-overrides-mask", "error")

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import lru_cache
@@ -10,10 +11,9 @@ from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.packs import CommandSpec
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 
-_FLAG = regex(r"--?[A-Za-z][A-Za-z0-9_-]*")
+_FLAG = re.compile(r"--?[A-Za-z][A-Za-z0-9_-]*")
 
 
 @rule("launcher-flag-typo", "error")

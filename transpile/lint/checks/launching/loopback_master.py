@@ -1,15 +1,15 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.launching._uses import TORCH, Use, error_if, judge, label, uses
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.topology import Setting
-from transpile.regexes import regex
+from transpile.model.launch.topology import Setting
 
-_LOOPBACK = regex(r"localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
 @rule("loopback-master-multinode", "error")

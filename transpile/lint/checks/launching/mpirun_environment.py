@@ -9,7 +9,7 @@ from transpile.lint.checks.launching._uses import Use, judge, uses
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import variables_in
+from transpile.model.launch.options import variables_in
 from transpile.packs.names import NameSet
 
 _READ_BY_RANKS = NameSet(

@@ -1,15 +1,15 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.launching._uses import PYTHON_LAUNCHERS, Use, judge, uses
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import base_name, known_end
-from transpile.regexes import regex
+from transpile.model.launch.options import base_name, known_end
 
-_INTERPRETER = regex(r"python[0-9.]*|bash|sh")
+_INTERPRETER = re.compile(r"python[0-9.]*|bash|sh")
 
 
 @rule("launcher-target-not-python", "error")

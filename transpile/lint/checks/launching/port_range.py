@@ -7,13 +7,12 @@ from transpile.lint.checks.launching._uses import Use, error_if, judge, uses
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import places
-from transpile.model.values import Operation, Symbol, Value, constant
-from transpile.regexes import regex
+from transpile.model.ir.values import Operation, Symbol, Value, constant
+from transpile.model.launch.options import places
 from transpile.syntax.source import Span
 
 _HIGHEST = 65535
-_SHUF = regex(r"shuf .*-i ?\d+-(\d{1,18})\b")
+_SHUF = re.compile(r"shuf .*-i ?\d+-(\d{1,18})\b")
 
 
 @rule("port-out-of-range", "error")

@@ -7,7 +7,7 @@ from transpile.lint.checks.launching._uses import Use, judge, label, uses
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.values import Origin, Symbol, leaves
+from transpile.model.ir.values import Origin, Symbol, leaves
 
 _DRAWS = re.compile(r"\bshuf\b|random|\brand(int)?\b|getsockname|free_?port|\bjot -r", re.I)
 

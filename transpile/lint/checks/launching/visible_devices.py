@@ -7,11 +7,10 @@ from transpile.lint.checks.launching._uses import TORCH, Use, error_if, judge, l
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import last_option
-from transpile.model.topology import Setting
-from transpile.regexes import regex
+from transpile.model.launch.options import last_option
+from transpile.model.launch.topology import Setting
 
-_COUNT = regex(r"(?:gpu:)?(?:[A-Za-z][\w.-]*:)?([0-9]{1,9})")
+_COUNT = re.compile(r"(?:gpu:)?(?:[A-Za-z][\w.-]*:)?([0-9]{1,9})")
 
 
 @rule("nproc-exceeds-visible-devices", "error")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from transpile.lint.subject import Subject
-from transpile.model.values import Condition, render, tests_in
+from transpile.model.ir.values import Condition, render, tests_in
 
 
 def is_batch_script(subject: Subject) -> bool:

@@ -9,7 +9,7 @@ from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.job import Call
-from transpile.model.topology import batch_header
+from transpile.model.launch.topology import batch_header
 
 _PATTERNS = {
     "SLURM_JOB_ID": "%j",

@@ -6,8 +6,8 @@ from transpile.lint.checks.launching._uses import Use, error_if, judge, uses
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import variables_in
-from transpile.model.values import Symbol, Value, leaves
+from transpile.model.ir.values import Symbol, Value, leaves
+from transpile.model.launch.options import variables_in
 
 _RANKS = ("SLURM_NODEID", "SLURM_PROCID", "SLURM_LOCALID")
 _READ_BY_PROGRAMS = ("RANK", "LOCAL_RANK", "NODE_RANK")

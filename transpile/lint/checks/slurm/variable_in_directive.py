@@ -1,14 +1,14 @@
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.launching._uses import error_if
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 
-_EXPANSION = regex(r"\$\{?(\w+)\}?|\$\(+|`|(?:^|=)(~)/")
+_EXPANSION = re.compile(r"\$\{?(\w+)\}?|\$\(+|`|(?:^|=)(~)/")
 _FREE_TEXT = ("--job-name", "-J", "--comment")
 
 

@@ -8,17 +8,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from transpile.lint.subject import Subject
-from transpile.model.tokens import written_text
-from transpile.regexes import regex
+from transpile.model.ir.option_words import written_text
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
 
-_ARGUMENT = regex(r"--?[A-Za-z]|\+\+?[A-Za-z_][\w.@/-]*=|[A-Za-z_]\w*[./][\w./@-]*=")
-_TAIL = regex(r'"?\$\{?(@|\*|\w+\[@\]|\w*(?i:args|opts|options|flags))|\S*\.py\b')
+_ARGUMENT = re.compile(r"--?[A-Za-z]|\+\+?[A-Za-z_][\w.@/-]*=|[A-Za-z_]\w*[./][\w./@-]*=")
+_TAIL = re.compile(r'"?\$\{?(@|\*|\w+\[@\]|\w*(?i:args|opts|options|flags))|\S*\.py\b')
 _STARTERS = ("srun", "mpirun", "mpiexec", "horovodrun", "numactl")
-_VALUE = regex(r"[\d.e-]+|\S+\.(?:ya?ml|jsonl?|parquet|txt|pt|ckpt)")
-_COMMENTED_OUT = regex(r"\s*\\\n([ \t]*#.*\\\n)+[ \t]*")
+_VALUE = re.compile(r"[\d.e-]+|\S+\.(?:ya?ml|jsonl?|parquet|txt|pt|ckpt)")
+_COMMENTED_OUT = re.compile(r"\s*\\\n([ \t]*#.*\\\n)+[ \t]*")
 _BLANKS = " \t\u00a0\u3000"
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from transpile.lint.checks.text._places import place_of
 from transpile.lint.finding import Finding
 from transpile.lint.subject import Subject
-from transpile.model.launches import Launch
-from transpile.model.options import Option
-from transpile.model.values import Field, Text
-from transpile.regexes import regex
+from transpile.model.ir.values import Field, Text
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.options import Option
 
 _OWN_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd", "--multirun")
 _SHARED_FLAGS = ("-m", "--cfg", "--resolve", "--info")
-_PROGRAM = regex(r"hydra|^(verl|recipe)\.")
-_PROTECTED = regex(r"""\\.|'[^']*'|"[^"]*"|\$\{[^}]*\}+""")
+_PROGRAM = re.compile(r"hydra|^(verl|recipe)\.")
+_PROTECTED = re.compile(r"""\\.|'[^']*'|"[^"]*"|\$\{[^}]*\}+""")
 
 
 class HydraRun(NamedTuple):

@@ -5,17 +5,16 @@ from __future__ import annotations
 import re
 
 from transpile.lint.subject import Subject
-from transpile.model.values import Field
-from transpile.regexes import regex
+from transpile.model.ir.values import Field
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
 
-_PROSE_COMMAND = regex(
+_PROSE_COMMAND = re.compile(
     r"(?i)echo|printf|read|[ef]?grep|sed|g?awk|tr|cut|jq|:|die|fail|"
     r"\w*(log|info|warn|warning|error|usage|print|msg|message)(_\w+)?"
 )
-_OPTION = regex(r"(?:^|[\s\"'])(?:--[A-Za-z]|\+*[A-Za-z_]\w*\.[\w.]+=)")
+_OPTION = re.compile(r"(?:^|[\s\"'])(?:--[A-Za-z]|\+*[A-Za-z_]\w*\.[\w.]+=)")
 
 
 def span_of(subject: Subject, found: re.Match[str]) -> Span:

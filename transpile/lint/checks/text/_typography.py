@@ -13,11 +13,10 @@ from transpile.lint.checks.text._places import (
     span_of,
 )
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_FOREIGN_LETTER = regex(r"(?![\x00-\x7f])[^\W\d]")
+_FOREIGN_LETTER = re.compile(r"(?![\x00-\x7f])[^\W\d]")
 
 
 def lookalikes(subject: Subject, pattern: re.Pattern[str]) -> Iterator[list[Span]]:

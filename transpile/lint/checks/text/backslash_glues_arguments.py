@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._places import command_of, is_message
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_TIGHT = regex(r"\\\n(?<=[^\s\\,:=]\\\n)(?=\S)")
-_NEW_ARGUMENT = regex(
+_TIGHT = re.compile(r"\\\n(?<=[^\s\\,:=]\\\n)(?=\S)")
+_NEW_ARGUMENT = re.compile(
     r"""["']?(--[A-Za-z]|-[A-Za-z]{1,3}\s|\+*[A-Za-z_][\w.]*=|\$\{?(@|\w*(?i:args|opts|options)\b))"""
 )
-_PROGRAM_AFTER_NUMBER = regex(r"[\s=]\d+\\\n[\w./-]+\.py\b")
-_WHOLE_ARGUMENT = regex(r"\s(--[\w-]*\w|\S+\.py|torchrun|python3?)\Z")
+_PROGRAM_AFTER_NUMBER = re.compile(r"[\s=]\d+\\\n[\w./-]+\.py\b")
+_WHOLE_ARGUMENT = re.compile(r"\s(--[\w-]*\w|\S+\.py|torchrun|python3?)\Z")
 
 
 @rule("backslash-glues-arguments", "error")

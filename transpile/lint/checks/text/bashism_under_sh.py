@@ -9,13 +9,12 @@ from transpile.lint.checks.text._places import span_of
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 from transpile.syntax.words import plain_text
 
-_SH = regex(r"#!\s*\S*/(?:env\s+)?(?:sh|dash)(?!\S).*")
+_SH = re.compile(r"#!\s*\S*/(?:env\s+)?(?:sh|dash)(?!\S).*")
 _BUILTINS = ("source", "let", "pushd", "popd", "shopt", "mapfile", "readarray", "disown")
 _VARIABLES = ("BASH_SOURCE", "RANDOM", "PIPESTATUS", "SECONDS", "BASH_REMATCH")
 _SYNTAX: dict[type, str] = {

@@ -10,13 +10,12 @@ from transpile.lint.checks.text._places import is_message
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_NAME = regex(r"[A-Za-z_]\w*")
-_VALUE = regex(r"""[\d.,:e-]+\Z|(?i:true|false)\Z|["']|\$\(|/(?!.*(bin/|\.sh|\.py))""")
+_NAME = re.compile(r"[A-Za-z_]\w*")
+_VALUE = re.compile(r"""[\d.,:e-]+\Z|(?i:true|false)\Z|["']|\$\(|/(?!.*(bin/|\.sh|\.py))""")
 
 
 @rule("blanks-around-equals", "error")

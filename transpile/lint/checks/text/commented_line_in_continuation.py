@@ -9,10 +9,9 @@ from transpile.lint.checks.text._breaks import breaks
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.syntax.source import Span
 
-_CONTINUED_COMMENT = regex(r"(?:[ \t]*\\\n)+[ \t]*(#.*)")
+_CONTINUED_COMMENT = re.compile(r"(?:[ \t]*\\\n)+[ \t]*(#.*)")
 
 
 @rule("commented-line-in-continuation", "error")

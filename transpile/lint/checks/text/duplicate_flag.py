@@ -9,14 +9,13 @@ from transpile.lint.checks.text._places import place_of
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import Option
-from transpile.regexes import regex
+from transpile.model.launch.options import Option
 from transpile.secrets import is_secret_name, mask
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
 # Options that programs commonly collect.
-_REPEATABLE = regex(
+_REPEATABLE = re.compile(
     r"(?:^|[-_])(?:env|genv|export|set|overrides?|opts?|options?|include|exclude|ignore|tags?|"
     r"labels?|mount|volume|bind|hosts?|define|plugin|header|mca|config|cfg|gin|param|bindings?|"
     r"arg|filter|callbacks|input|metric|task)(?:[-_]file)?\Z"

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.layers import Layer, peel
-from transpile.regexes import regex
+from transpile.model.launch.layers import Layer, peel
 
-_ASSIGNMENT = regex(r"([A-Z_][A-Z0-9_]*|[a-z]+_proxy)=")
+_ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|[a-z]+_proxy)=")
 # These hand their command to a shell or to an image's entry point, which may accept it.
 _LENIENT = ("ssh", "pdsh", "ray", "conda", "docker", "singularity", "apptainer", "horovodrun")
 

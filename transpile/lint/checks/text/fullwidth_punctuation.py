@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterator
 
@@ -9,10 +10,11 @@ from transpile.lint.checks.text._typography import lookalikes
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 
-_CHARACTERS = regex("[\uff01-\uff5e\u3000-\u3002\u3010\u3011\u00a0\u2002-\u200b\u202f\u2060\ufeff]")
+_CHARACTERS = re.compile(
+    "[\uff01-\uff5e\u3000-\u3002\u3010\u3011\u00a0\u2002-\u200b\u202f\u2060\ufeff]"
+)
 _ASCII = {"\u3001": ",", "\u3002": ".", "\u3010": "[", "\u3011": "]"}
 
 

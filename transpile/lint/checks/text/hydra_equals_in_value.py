@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._hydra import bare_text, hydra_runs
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 
-_FORBIDDEN = regex(r"[=(#;~]|[^\x00-\x7f]")
-_FUNCTION = regex(
+_FORBIDDEN = re.compile(r"[=(#;~]|[^\x00-\x7f]")
+_FUNCTION = re.compile(
     r"(choice|range|interval|glob|sort|shuffle|tag|int|float|str|bool|json_str|extend_list)\("
 )
 

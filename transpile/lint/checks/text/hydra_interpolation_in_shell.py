@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.syntax import nodes
 
-_INTERPOLATION = regex(r"\$\{(?:[a-z_]\w*\.[\w.]+[:}]|now:%|hydra:[a-z])")
+_INTERPOLATION = re.compile(r"\$\{(?:[a-z_]\w*\.[\w.]+[:}]|now:%|hydra:[a-z])")
 
 
 @rule("hydra-interpolation-in-shell", "error")

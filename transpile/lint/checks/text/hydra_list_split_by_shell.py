@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._hydra import bare_text, hydra_runs
@@ -10,11 +11,10 @@ from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
 from transpile.model.job import Call
-from transpile.regexes import regex
 from transpile.syntax import nodes
 
-_BRACES = regex(r"=.*\{[^{}]*:[^{}]*,.*\}")
-_KEY = regex(r"\+*([A-Za-z_][\w.]*)=")
+_BRACES = re.compile(r"=.*\{[^{}]*:[^{}]*,.*\}")
+_KEY = re.compile(r"\+*([A-Za-z_][\w.]*)=")
 
 
 @rule("hydra-list-split-by-shell", "error")

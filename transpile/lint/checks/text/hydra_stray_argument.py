@@ -9,8 +9,8 @@ from transpile.lint.checks.text._hydra import hydra_runs
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.options import Option
-from transpile.model.values import Field
+from transpile.model.ir.values import Field
+from transpile.model.launch.options import Option
 
 _NAMING_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd")
 

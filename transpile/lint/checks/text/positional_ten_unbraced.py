@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._places import span_of
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
-_TWO_DIGITS = regex(r"\$[1-9]\d(?!\d)")
+_TWO_DIGITS = re.compile(r"\$[1-9]\d(?!\d)")
 
 
 @rule("positional-ten-unbraced", "error")

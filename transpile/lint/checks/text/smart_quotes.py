@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._places import literal_at
@@ -9,11 +10,10 @@ from transpile.lint.checks.text._typography import lookalikes
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
-_CURLY = regex("[\u201c-\u201e\u2018]|\u2019(?![a-z])")
+_CURLY = re.compile("[\u201c-\u201e\u2018]|\u2019(?![a-z])")
 
 
 @rule("smart-quotes", "error")

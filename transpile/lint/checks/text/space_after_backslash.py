@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._places import (
@@ -14,11 +15,10 @@ from transpile.lint.checks.text._places import (
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
-_SLIP = regex(r"\\(?<!\\\\)[ \t\u00a0\u3000]+(?=\n)")
+_SLIP = re.compile(r"\\(?<!\\\\)[ \t\u00a0\u3000]+(?=\n)")
 
 
 @rule("space-after-backslash", "error")

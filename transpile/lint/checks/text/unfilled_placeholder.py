@@ -9,14 +9,13 @@ from transpile.lint.checks.text._places import command_of, is_message, literal_a
 from transpile.lint.finding import Finding, Severity
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
 
-_ANGLED = regex(r"<(?<!<<)[A-Za-z](?:[\w /.,'-]*\w)?>")
-_DESCRIBES = regex(r"(?i)path|dir|folder|your|specify|file|name|url|addr|[-_ ](key|token|ip)")
-_WORDED = regex(r"[pPyY](?i:(?<=\bp)ath[/_ -]to[/_ -]|(?<=y)(?<![a-z]y)our[ _-][a-z])")
+_ANGLED = re.compile(r"<(?<!<<)[A-Za-z](?:[\w /.,'-]*\w)?>")
+_DESCRIBES = re.compile(r"(?i)path|dir|folder|your|specify|file|name|url|addr|[-_ ](key|token|ip)")
+_WORDED = re.compile(r"[pPyY](?i:(?<=\bp)ath[/_ -]to[/_ -]|(?<=y)(?<![a-z]y)our[ _-][a-z])")
 
 
 @rule("unfilled-placeholder", "warning")

@@ -9,12 +9,11 @@ from transpile.lint.checks.text._typography import lookalikes
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.regexes import regex
 from transpile.rewrite.edits import Edit
 
 _DASH = "\u2010-\u2015\u2212"
-_RUN = regex(f"-*[{_DASH}][-{_DASH}]*(?=[A-Za-z0-9])")
-_INSIDE = regex(f"(?:[\\s\"'(][-{_DASH}]+[\\w{_DASH}-]+|[\\s=\"'][\\d.]+[eE]|=)\\Z")
+_RUN = re.compile(f"-*[{_DASH}][-{_DASH}]*(?=[A-Za-z0-9])")
+_INSIDE = re.compile(f"(?:[\\s\"'(][-{_DASH}]+[\\w{_DASH}-]+|[\\s=\"'][\\d.]+[eE]|=)\\Z")
 
 
 @rule("unicode-dash", "error")

@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
 from transpile.lint.subject import Subject
-from transpile.model.tokens import written_text
-from transpile.regexes import regex
+from transpile.model.ir.option_words import written_text
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 
-_ALL_ARGUMENTS = regex(r"\$(?:[@*]|\{[@*](?::[^}]*)?\})")
+_ALL_ARGUMENTS = re.compile(r"\$(?:[@*]|\{[@*](?::[^}]*)?\})")
 
 
 @rule("unquoted-forwarded-args", "warning")

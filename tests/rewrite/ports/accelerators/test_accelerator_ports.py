@@ -1,0 +1,222 @@
+"""Ported scripts are run in real bash, with a `python` that reports what it was given."""
+
+import itertools
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from transpile.diagnostics import ScriptError
+from transpile.model.interpret.analysis import analyze
+from transpile.packs import load_rules
+from transpile.rewrite.edits import rewrite
+from transpile.rewrite.ports.accelerators.catalog import RULE_DOCS
+from transpile.rewrite.ports.accelerators.plan import plan_accelerator_port
+from transpile.syntax.parser import parse_text
+
+NAMES = {
+    "cuda": ("CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "NCCL_SOCKET_IFNAME"),
+    "rocm": ("HIP_VISIBLE_DEVICES", "HIP_LAUNCH_BLOCKING", "NCCL_SOCKET_IFNAME"),
+    "dtk": ("HIP_VISIBLE_DEVICES", "HIP_LAUNCH_BLOCKING", "NCCL_SOCKET_IFNAME"),
+    "ascend": ("ASCEND_RT_VISIBLE_DEVICES", "ASCEND_LAUNCH_BLOCKING", "HCCL_SOCKET_IFNAME"),
+}
+
+
+def port(text, target, source="cuda", rules=None):
+    rules = rules or load_rules()
+    job = analyze(parse_text(text))
+    done = rewrite(job, plan_accelerator_port(job, target, source, rules).rules)
+    assert not done.diagnostics
+    assert all(change.fix.rule in RULE_DOCS for change in done.changes)
+    assert not rewrite(
+        done.job, plan_accelerator_port(done.job, target, source, rules).rules
+    ).changes
+    return done
+
+
+def todo(done):
+    return " ".join(c.fix.reason for c in done.changes if c.fix.effect == "needs a person")
+
+
+def code(done):
+    return "\n".join(x for x in done.source.text.split("\n") if not x.lstrip().startswith("#"))
+
+
+@pytest.fixture
+def run(tmp_path):
+    stub = tmp_path / "python"
+    stub.write_text('#!/bin/sh\nenv\necho "ARGS=$*"\n')
+    stub.chmod(0o755)
+
+    def in_bash(done):
+        result = subprocess.run(
+            ["bash", "-c", "source() { :; }\n" + done.source.text],
+            env={"PATH": f"{tmp_path}:/usr/bin:/bin"},
+            cwd=tmp_path,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert not result.stderr
+        return dict(line.split("=", 1) for line in result.stdout.splitlines() if "=" in line)
+
+    return in_bash
+
+
+@pytest.mark.parametrize(("source", "target"), list(itertools.permutations(NAMES, 2)))
+def test_every_direction(source, target, run):
+    devices, blocking, interface = NAMES[source]
+    text = (
+        f"export {devices}=0,1 CUDA_DEVICE_MAX_CONNECTIONS=1\n"
+        f'{blocking}=1 bash -c "export {interface}=eth0; python t.py ${devices} nccl"\n'
+    )
+    seen = run(port(text, target, source))
+    assert [seen[name] for name in NAMES[target]] == ["0,1", "1", "eth0"]
+    assert (seen["ARGS"], seen["CUDA_DEVICE_MAX_CONNECTIONS"]) == ("t.py 0,1 nccl", "1")
+    assert not (set(NAMES[source]) - set(NAMES[target])) & set(seen)
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "target", "new"),
+    [
+        ("cuda", "NCCL_IB_TIMEOUT=22", "ascend", "HCCL_RDMA_TIMEOUT=20"),
+        ("cuda", "NCCL_IB_TIMEOUT=0", "ascend", "HCCL_RDMA_TIMEOUT=20"),
+        ("cuda", "NCCL_IB_TIMEOUT=${NCCL_IB_TIMEOUT:-23}", "ascend", "HCCL_RDMA_TIMEOUT=20"),
+        ("cuda", "NCCL_ASYNC_ERROR_HANDLING='3'", "ascend", "HCCL_ASYNC_ERROR_HANDLING=1"),
+        ("cuda", "NCCL_P2P_LEVEL=NVL", "rocm", "NCCL_P2P_LEVEL=XGMI"),
+        ("rocm", "NCCL_P2P_LEVEL=XGMI", "cuda", "NCCL_P2P_LEVEL=NVL"),
+        ("rocm", "AMD_LOG_LEVEL=5", "ascend", "ASCEND_GLOBAL_LOG_LEVEL=0"),
+        ("ascend", "ASCEND_GLOBAL_LOG_LEVEL=3", "rocm", "AMD_LOG_LEVEL=1"),
+        ("ascend", "DS_ACCELERATOR=npu", "rocm", "DS_ACCELERATOR=cuda"),
+        (
+            "cuda",
+            "PYTORCH_CUDA_ALLOC_CONF=backend:native,max_split_size_mb:64",
+            "ascend",
+            "PYTORCH_NPU_ALLOC_CONF=max_split_size_mb:64",
+        ),
+    ],
+)
+def test_values_are_converted(source, old, target, new, run):
+    name, value = new.split("=")
+    assert run(port(f"export {old}\npython t.py\n", target, source))[name] == value
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if true; then\n  export NCCL_DEBUG=INFO\n  export NCCL_ALGO=Ring # why\nfi\npython t.py",
+        "if true; then export NCCL_DEBUG=INFO; fi; python t.py",
+        "set -e\nf() {\n  false && true\n  export NCCL_DEBUG=INFO\n}\nf\npython t.py",
+        "true &&\n  export NCCL_DEBUG=INFO &&\n  python t.py",
+        "NCCL_DEBUG=INFO \\\n  NCCL_ALGO=Ring \\\n  python t.py",
+        "export NCCL_DEBUG=INFO A=1 \\\n  NCCL_ALGO=Ring\npython t.py",
+        "export NCCL_DEBUG=INFO \\\n  NCCL_ALGO=Ring\npython t.py",
+        "NCCL_DEBUG=INFO\nexport NCCL_DEBUG\npython t.py",
+        "export NCCL_DEBUG=${NCCL_DEBUG:-INFO}; python t.py",
+        "env NCCL_DEBUG=INFO python t.py",
+        "bash -c 'export NCCL_DEBUG=INFO; python t.py'",
+        "bash -c 'NCCL_DEBUG=INFO python t.py'",
+        'CMD="NCCL_DEBUG=INFO python t.py"\neval $CMD',
+        "case a in\na)\n export NCCL_DEBUG=INFO\n ;;\nb) export NCCL_ALGO=x ;;\nesac\npython t.py",
+    ],
+)
+def test_dropping_leaves_a_script_that_runs(text, run):
+    done = port(text + "\n", "ascend")
+    seen = run(done)
+    assert seen["ARGS"] == "t.py"
+    assert not [name for name in seen if name.startswith("NCCL_")]
+    assert "ascend does not read NCCL_DEBUG" in done.source.text
+
+
+def test_a_variable_that_is_read_later_stays(run):
+    done = port("export NCCL_DEBUG=INFO\npython t.py $NCCL_DEBUG\n", "ascend")
+    assert run(done)["ARGS"] == "t.py INFO"
+    assert "NCCL_DEBUG" in todo(done)
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "target", "new"),
+    [
+        (
+            "cuda",
+            "mpirun -x NCCL_DEBUG=INFO -x NCCL_SOCKET_IFNAME -x PATH python t.py",
+            "ascend",
+            "mpirun -x HCCL_SOCKET_IFNAME -x PATH python t.py",
+        ),
+        ("cuda", "N=$(nvidia-smi -L | wc -l)", "ascend", "print(torch.npu.device_count())')"),
+        ("ascend", "npu-smi info > log", "dtk", "hy-smi > log"),
+        ("cuda", "docker run --gpus all img", "rocm", "--group-add video img"),
+        ("rocm", "docker run --device=/dev/kfd -it img", "cuda", "docker run --gpus all -it img"),
+        ("dtk", "srun --gres=dcu:4 python t.py", "rocm", "--gres=gpu:4"),
+        ("cuda", "python -m verl trainer.device='cuda'", "ascend", "trainer.device='npu'"),
+        ("cuda", "export PATH=/usr/local/cuda-12/bin:$PATH", "rocm", "export PATH=$PATH"),
+        ("dtk", "E=/opt/dtk/env.sh\n. $E", "ascend", "E=/usr/local/Ascend/ascend-toolkit/set_env"),
+        ("cuda", "CUDA_VISIBLE_DEVICES=0 deepspeed t.py", "rocm", "CUDA_VISIBLE_DEVICES=0"),
+        ("ascend", "ASCEND_RT_VISIBLE_DEVICES=0 deepspeed t.py", "rocm", "CUDA_VISIBLE_DEVICES=0"),
+    ],
+)
+def test_rewrites(source, old, target, new):
+    assert new in code(port(old + "\n", target, source))
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "expected"),
+    [
+        ("export CUDA_VISIBLE_DEVICES=1,0", "ascend", "must be ascending"),
+        ("export NCCL_IB_TIMEOUT=$1", "ascend", "takes 5 to 20"),
+        (
+            "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True,max_split_size_mb:64",
+            "ascend",
+            "must not combine",
+        ),
+        ("export NCCL_IB_HCA=mlx5", "dtk", "adapters"),
+        ("nvidia-smi topo -m | grep NV", "rocm", "another vendor's tool"),
+        ("module load cuda/12.1", "rocm", "module"),
+        ("#SBATCH --gres=gpu:8\ntrue", "dtk", "--gres=dcu:N"),
+        ("export CUDA_VISIBLE_DEVICES=1 ROCR_VISIBLE_DEVICES=0", "ascend", "merge"),
+    ],
+)
+def test_doubts_are_marked(text, target, expected):
+    done = port(text + "\n", target)
+    assert expected in todo(done)
+    assert "# port: TODO" in done.source.text
+
+
+def test_a_choice_between_vendors_is_left_alone():
+    text = (
+        'if [ "$1" = npu ]; then\n  export HCCL_BUFFSIZE=9\n'
+        "else\n  export CUDA_LAUNCH_BLOCKING=1\nfi\npython t.py\n"
+    )
+    assert port(text, "rocm").source.text == text
+
+
+def test_renamed_inputs_and_evidence():
+    job = analyze(parse_text("nvidia-smi\npython t.py $CUDA_VISIBLE_DEVICES\n"))
+    plan = plan_accelerator_port(job, "rocm", None, load_rules())
+    assert plan.renamed_inputs == {"CUDA_VISIBLE_DEVICES": "HIP_VISIBLE_DEVICES"}
+    assert "nvidia-smi (line 1)" in plan.notes[0].message
+    assert not plan_accelerator_port(job, "cuda", None, load_rules()).rules
+
+
+def test_an_unknown_target_lists_the_known_ones():
+    with pytest.raises(ScriptError) as caught:
+        port("true\n", "tpu")
+    assert "ascend, cuda, dtk, rocm" in caught.value.diagnostic.message
+
+
+def test_the_documented_new_accelerator(tmp_path):
+    manual = (Path(__file__).parents[4] / "docs" / "accelerators.md").read_text()
+    section = manual.partition("## Adding an accelerator")[2]
+    pack, before, after = re.findall(r"```(?:toml|bash)\n(.*?)```", section, re.S)
+    (tmp_path / "acme.toml").write_text(pack)
+    rules = load_rules([tmp_path])
+    assert port(before, "acme", None, rules).source.text == after
+    assert "export ASCEND_RT_VISIBLE_DEVICES=0,1" in port(after, "ascend", None, rules).source.text
+
+
+def test_a_value_in_a_list_of_settings_ends_at_the_next_one():
+    done = port("srun --export=ALL,NCCL_IB_TIMEOUT=23,SEED=1 python t.py\n", "ascend")
+    assert "--export=ALL,HCCL_RDMA_TIMEOUT=20,SEED=1 " in code(done)
+    assert "must be a number" not in todo(done)

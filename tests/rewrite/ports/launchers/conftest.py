@@ -1,0 +1,35 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from transpile.model.interpret.analysis import analyze
+from transpile.packs import load_rules
+from transpile.rewrite.edits import rewrite
+from transpile.rewrite.ports.launchers.plan import plan_launcher_port
+from transpile.syntax.parser import parse
+from transpile.syntax.source import Source
+
+
+@pytest.fixture
+def port(tmp_path):
+    """Ports a text as job.sh, and checks that a second port changes nothing."""
+
+    def run(text, target, given=()):
+        path: Path = tmp_path / "job.sh"
+        path.write_text(text)
+        together = (path, *(tmp_path / name for name in given))
+        job = analyze(parse(Source("job.sh", text, path)))
+        plan = plan_launcher_port(job, target, together, load_rules())
+        done = rewrite(job, plan.rules)
+        assert not done.diagnostics
+        again = plan_launcher_port(done.job, target, together, load_rules())
+        assert not rewrite(done.job, again.rules).changes
+        return SimpleNamespace(
+            text=done.source.text,
+            start=plan.start,
+            notes=" ".join(note.message for note in plan.notes),
+            todo=" ".join(c.fix.reason for c in done.changes if c.fix.effect == "needs a person"),
+        )
+
+    return run

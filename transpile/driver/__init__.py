@@ -1,0 +1,1 @@
+"""From paths to results: finding scripts, workers, naming and writing outputs."""

@@ -1,0 +1,1 @@
+"""What the syntax tree says of a script, worked out once for all readers."""

@@ -1,0 +1,170 @@
+"""What a sourced file, or one function, can see and change of the shell that runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
+
+from transpile.model.index.shell_options import option_changes
+from transpile.model.index.usage import NAME, Mention, Usage, declared_flags
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name, literal_text
+
+_LOCAL = ("local", "declare", "typeset")
+_ABOUT_THE_CALLER = frozenset({"BASH_COMMAND", "BASH_LINENO", "PIPESTATUS", "SECONDS", "$"})
+
+
+@dataclass
+class Effects:
+    names: set[str] = field(default_factory=set)  # the variables that it reads or changes
+    assigned: set[str] = field(default_factory=set)
+    unset: set[str] = field(default_factory=set)
+    exported: set[str] = field(default_factory=set)
+    mappings: set[str] = field(default_factory=set)  # declared as associative arrays
+    constrained: set[str] = field(default_factory=set)  # read-only, or changed when assigned
+    options: set[str] = field(default_factory=set)  # of `set` and `shopt`, which it leaves on
+    commands: set[str | None] = field(default_factory=set)  # None for a computed name
+    sources: set[n.Simple] = field(default_factory=set)
+    # What depends on staying in one shell process, or on the files that bash is running.
+    ties: set[str] = field(default_factory=set)
+    any_name: bool = False  # it reaches variables that its text does not name
+    reads_status: bool = False
+    moves_arguments: bool = False  # of the script that sources it
+    declares: bool = False  # variables that are local to a function that sources it
+    background: bool = False
+
+    def __or__(self, other: Effects) -> Effects:
+        return Effects(*(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)))
+
+
+def effects_of(usage: Usage, function: n.Function | None) -> Effects:
+    """Of a function's own text, or of a file's text outside functions. Traps are left out."""
+    mentions = [
+        one for found in usage.mentions.values() for one in found if one.function is function
+    ]
+    found = Effects()
+    local = _locals(usage, mentions) if function else set()
+    for mention in mentions:
+        if mention.name not in local:
+            _note_mention(usage, mention, found)
+    options: dict[str, bool] = {}
+    for node in usage.code_of[function]:
+        if isinstance(node, n.Simple) and node.words:
+            name = command_name(node)
+            found.commands.add(name)
+            found.reads_status |= name in ("exit", "return") and len(node.words) == 1
+            if name in ("source", "."):
+                found.sources.add(node)
+            elif name in ("set", "shopt"):
+                options |= option_changes(node)
+        found.background |= isinstance(node, n.Background)
+        found.any_name |= _names_by_value(usage, node)
+        found.ties.update(_ties(usage, node, function))
+    found.options = {name for name, on in options.items() if on}
+    if any(option_changes(one).get("allexport") for one in usage.named("set")):
+        found.exported |= found.assigned
+    return found
+
+
+def _locals(usage: Usage, mentions: Iterable[Mention]) -> set[str]:
+    """The names whose first mention makes them local."""
+    first: dict[str, Mention] = {}
+    for mention in mentions:
+        first.setdefault(mention.name, mention)
+    return {
+        name
+        for name, mention in first.items()
+        if isinstance(holder := usage.parents.get(mention.node), n.Declaration)
+        and holder.builtin in _LOCAL
+        and "g" not in declared_flags(holder)
+    }
+
+
+def _note_mention(usage: Usage, mention: Mention, found: Effects) -> None:
+    name, node = mention.name, mention.node
+    found.reads_status |= name == "?"
+    found.moves_arguments |= name == "@" and mention.writes and mention.function is None
+    if not NAME.fullmatch(name):
+        return
+    found.names.add(name)
+    holder = usage.parents.get(node)
+    flags = declared_flags(holder) if isinstance(holder, n.Declaration) else ""
+    if "x" in flags:
+        found.exported.add(name)
+    if isinstance(holder, n.Declaration) and holder.builtin != "export":
+        if holder.builtin == "readonly" or not set(flags).isdisjoint("ilnru"):
+            found.constrained.add(name)
+    if isinstance(holder, n.Declaration) and holder.builtin in _LOCAL and "g" not in flags:
+        found.declares |= mention.function is None
+    if "A" in flags:
+        found.mappings.add(name)
+    if mention.writes and not usage.enclosing(node, n.Subshell):
+        if not usage.enclosing(node, n.CommandSub):
+            found.assigned.add(name)
+    if isinstance(node, n.Simple) and command_name(node) == "unset":
+        found.unset.add(name)
+
+
+def _names_by_value(usage: Usage, node: n.Node) -> bool:
+    if isinstance(node, n.Simple):
+        if node in usage.embedded or command_name(node) in (None, "source", ".", "set"):
+            return False
+    return can_name_anything(node)
+
+
+def can_name_anything(node: n.Node) -> bool:
+    """Can it reach variables that its text does not name?"""
+    match node:
+        case n.Declaration():
+            texts = [literal_text(one) for one in node.items if isinstance(one, n.Word)]
+            refers = node.builtin != "export" and "n" in declared_flags(node)
+            return not node.items or None in texts or "-p" in texts or refers
+        case n.Simple() if node.words:
+            name, texts = command_name(node), [literal_text(word) for word in node.words[1:]]
+            if name == "printf":
+                return texts[:2] == ["-v", None]
+            if name in ("read", "unset", "mapfile", "readarray"):
+                return None in texts
+            if name in ("[", "test"):
+                return ("-v", None) in zip(texts, texts[1:], strict=False)
+            return name in (None, "eval", "source", ".", "let", "set", "compgen")
+        case n.UnaryTest(operator="-v"):
+            return literal_text(node.operand) is None
+        case n.Param():
+            return node.prefix == "!" and not (node.index and node.index.every)
+    return isinstance(node, n.NamesWithPrefix | n.ArithText)
+
+
+def _ties(usage: Usage, node: n.Node, function: n.Function | None) -> Iterator[str]:
+    match node:
+        case n.Param(name="BASH_SOURCE" | "FUNCNAME" as name):
+            own = node.index is None or literal_text(node.index.key) == "0"
+            if not own or (function and name == "BASH_SOURCE"):
+                yield f"reads {name}"
+        case n.Param(name="LINENO") if function:
+            yield "reads $LINENO"
+        case n.Param(name="0"):
+            command = usage.enclosing(node, n.Simple)
+            named = command is not None and command_name(command) == "basename"
+            if named or node.operator.startswith(("#", "/")):
+                yield "computes from the script's name"
+        case n.Param(name="PIPESTATUS") if _follows_a_command(usage, node):
+            pass
+        case n.Param(name=name) if name in _ABOUT_THE_CALLER:
+            yield f"reads ${name}"
+        case n.Simple(words=(_,)) if command_name(node) == "exec":
+            for redirect in node.redirects:
+                piped = any(isinstance(part, n.ProcessSub) for part in redirect.target.parts)
+                if piped or redirect.descriptor not in ("", "1", "2") or redirect.operator == "<":
+                    yield "opens a descriptor with exec"
+        case n.Simple() if command_name(node) == "caller":
+            yield "asks for its caller"
+
+
+def _follows_a_command(usage: Usage, node: n.Node) -> bool:
+    chain = [node, *usage.ancestors(node)]
+    return any(
+        isinstance(holder, n.Block | n.AndOr) and holder.commands[0] is not inner
+        for inner, holder in zip(chain, chain[1:], strict=False)
+        if not isinstance(inner, n.Function)
+    )

@@ -1,0 +1,1 @@
+"""The one analysis: abstract interpretation of a script."""

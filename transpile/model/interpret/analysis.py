@@ -1,0 +1,93 @@
+"""The value analysis: follows a script as bash would, with symbols for what is not known."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from transpile.model.interpret import control_flow, fields, functions, nested_scripts
+from transpile.model.interpret.inputs import gather_directives, gather_inputs
+from transpile.model.interpret.shell import Shell, TooMuchWork
+from transpile.model.interpret.state import Variable
+from transpile.model.ir import shapes, splitting
+from transpile.model.ir.facts import Facts
+from transpile.model.ir.values import NEVER, Field, Origin, Symbol, Text, Value
+from transpile.model.job import Job
+from transpile.packs import Rules, load_rules
+from transpile.syntax.nodes import Script
+
+_BASE_BUDGET = 20_000  # commands visited, and one more for each character of the script
+
+
+def analyze(
+    script: Script,
+    *,
+    args: Sequence[str] | None = None,
+    env: Mapping[str, str] | None = None,
+    rules: Rules | None = None,
+) -> Job:
+    """Work out what a script does, without running anything.
+
+    `args` and `env` make those inputs known, so that branches on them resolve. Variables that are
+    not in `env` stay unknown. `Job.facts` ignores both, and is computed when first asked for.
+    """
+    packs = rules or load_rules()
+    job = Job(script, packs, prove, directives=gather_directives(script))
+    shell = _new_shell(job, cautious=False)
+    if args is not None:
+        words = tuple(Field((Text(word),)) for word in args)
+        shell.state.put("@", Variable(items=words, assigned=NEVER, inherited=True))
+    for name, text in (env or {}).items():
+        shell.given[name] = Variable((Text(text),), assigned=NEVER, inherited=True)
+    shell.state.variables.update(shell.given)
+    job.complete = _follow(shell)
+    job.gather_inputs = partial(gather_inputs, shell.defaults, shell.tests)
+    return job
+
+
+def prove(job: Job) -> Facts:
+    shell = _new_shell(Job(job.script, job.rules, prove), cautious=True)
+    shell.libraries = job.libraries
+    # An unfinished pass has not seen every visit to a node, so only its steps can be trusted.
+    return shell.facts if _follow(shell) else Facts(steps=shell.facts.steps)
+
+
+def _new_shell(job: Job, *, cautious: bool) -> Shell:
+    source = job.script.source
+    zero: Value = (Symbol(Origin.SHELL, "0", "$0", shapes.PATH),)
+    if source.path is not None and not cautious:
+        zero = (Text(str(source.path.absolute())),)
+    state = nested_scripts.new_state(fields.arguments_from(1))
+    budget = _BASE_BUDGET + len(source.text)
+    return Shell(
+        job, job.rules, cautious, state, control_flow.execute, budget, zero, files=[source]
+    )
+
+
+def _follow(shell: Shell) -> bool:
+    """Returns whether it got to the end."""
+    try:
+        nested_scripts.apply_shebang(shell, shell.job.script)
+        shell.run(shell.job.script.body)
+        if shell.state.dead and shell.exits:
+            shell.state = shell.exits[-1]
+        nested_scripts.run_handlers(shell)
+        _visit_uncalled(shell)
+    except (TooMuchWork, RecursionError):
+        return False
+    finally:
+        shapes.forget_stretches()
+        fields.forget_stretches()
+        splitting.forget_choices()
+    return True
+
+
+def _visit_uncalled(shell: Shell) -> None:
+    for function in list(shell.defined):
+        if function.body in shell.visited:
+            continue
+        if shell.cautious:
+            functions.summary(shell, function)
+        elif function.span.source is shell.job.script.source:
+            shell.state.dead = True
+            functions.call(shell, function, fields.any_words("@", shapes.ANYTHING))

@@ -1,0 +1,492 @@
+"""Expands words into values and fields."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import cast
+
+from transpile.model.interpret import command_output, fields, variable_access
+from transpile.model.interpret.arithmetic import Arithmetic
+from transpile.model.interpret.fields import Fields, any_words, joined
+from transpile.model.interpret.literals import escaped, literal_value
+from transpile.model.interpret.shell import Shell
+from transpile.model.interpret.state import Variable, maybe
+from transpile.model.ir import operations, shapes
+from transpile.model.ir.facts import Shape
+from transpile.model.ir.operations import apply
+from transpile.model.ir.option_words import BLANKS
+from transpile.model.ir.shapes import blurred, choose, copied, fresh, shape_of, through
+from transpile.model.ir.splitting import Fork, Stream, cut_up, fork, split
+from transpile.model.ir.values import (
+    ALWAYS,
+    NEVER,
+    Choice,
+    Condition,
+    Field,
+    Operation,
+    Origin,
+    Piece,
+    Symbol,
+    Test,
+    Text,
+    Value,
+    constant,
+    negate,
+)
+from transpile.syntax import nodes
+from transpile.syntax.braces import brace_range, expand_braces
+
+_MAX_BRACE_WORDS = 256
+_DEEP_LOOPS = 4
+_LARGE_VALUE = 64
+_PIECES = frozenset((Text, Symbol, Operation))  # which end no field
+_KEEP = Text("")
+_TEXTS = nodes.Literal, nodes.Quoted
+_WILD = re.compile(r"[*?[(]")
+_ACTIVE = re.compile(r"[*?[( \t\n]")
+_SPECIAL = re.compile(r"[*?[({]")
+_DEFAULTS = frozenset((":-", "-", ":=", "=", ":+", "+", ":?", "?"))
+
+
+@dataclass(slots=True)
+class _List:
+    """The result of `$@` or `${array[@]}`."""
+
+    items: Fields
+    star: bool = False
+
+
+@dataclass(slots=True)
+class _Either:
+    """The result of an operator whose operand keeps its own quoting: `${X:+--flag "$X"}`."""
+
+    condition: Condition
+    operand: Stream
+    otherwise: Value | _List
+
+
+def arithmetic(shell: Shell) -> Arithmetic:
+    return Arithmetic(shell, value_of)
+
+
+def value_of(shell: Shell, word: nodes.Word) -> Value:
+    """A word that is not split, as in an assignment."""
+    return text_of(shell, word.parts)
+
+
+def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> Value:
+    value: list[Piece] = []
+    for part in parts:
+        if isinstance(part, _TEXTS):
+            value += literal_value(shell, part)
+        elif isinstance(part, nodes.DoubleQuoted):
+            value += text_of(shell, part.parts)
+        else:
+            result = _expansion(shell, part, None)
+            assert not isinstance(result, _Either)
+            value += _flat(shell, result)
+    return tuple(value)
+
+
+def pattern_of(shell: Shell, word: nodes.Word, *, regex: bool = False) -> Value:
+    """A word as a pattern, in which quoted text matches only itself."""
+    value: list[Piece] = []
+    for part in word.parts:
+        text = text_of(shell, (part,))
+        quoted = isinstance(part, nodes.Quoted | nodes.DoubleQuoted)
+        value += escaped(text, regex) if quoted else text
+    return tuple(value)
+
+
+def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
+    """Words as a command receives them."""
+    result: list[Field] = []
+    for word in words:
+        if len(word.parts) == 1 and isinstance(part := word.parts[0], nodes.Literal):
+            if not _SPECIAL.search(part.text) and part.span.source not in shell.built:
+                value = literal_value(shell, part)
+                if len(value) == 1 and isinstance(value[0], Text):  # as most words are
+                    result.append(Field(value, ALWAYS, word))
+                    continue
+        variants = expand_braces(word, _MAX_BRACE_WORDS)
+        if variants is None:
+            value_of(shell, word)
+            numbers = brace_range(word)
+            shape = shapes.INTEGER if numbers and not numbers[1] else shapes.ANYTHING
+            result += any_words(word.span.text, shape)
+            continue
+        for variant in variants:
+            globs: list[bool] = []
+            stream = _stream(shell, variant.parts, False, globs)
+            if isinstance(stream, _List):
+                result += [Field(f.value, f.when, word, f.many, f.glob) for f in stream.items]
+            elif not globs and stream and _PIECES.issuperset(map(type, stream)):
+                result.append(Field(cast(Value, tuple(stream)), ALWAYS, word))
+            else:
+                result += cut_up(stream, word, bool(globs))
+    shell.spend(len(result) // 32)
+    return tuple(result)
+
+
+def _stream(
+    shell: Shell,
+    parts: tuple[nodes.Part, ...],
+    quoted: bool,
+    globs: list[bool],
+    operand: bool = False,
+) -> Stream | _List:
+    """`globs` gains an entry for unquoted text that may be a pattern. A lone list stays a list."""
+    stream: Stream = []
+    if quoted and not parts:
+        return [_KEEP]
+    for part in parts:
+        if isinstance(part, nodes.DoubleQuoted):
+            inner = _stream(shell, part.parts, True, globs)
+            if isinstance(inner, _List) and len(parts) == 1:
+                return inner
+            stream += _glued(inner) if isinstance(inner, _List) else inner
+        elif isinstance(part, nodes.Literal) and not quoted:
+            value = literal_value(shell, part)
+            if operand or part.span.source in shell.built:
+                stream += _unquoted(shell, value, globs)
+            else:
+                stream += value
+                globs += [True] if _WILD.search(part.text) else []
+        elif isinstance(part, (nodes.Literal, nodes.Quoted)):
+            value = literal_value(shell, part)
+            stream += value if value and isinstance(value[0], Text) else (_KEEP, *value)
+        else:
+            safe = quoted or isinstance(part, nodes.Tilde | nodes.ProcessSub)
+            result = _expansion(shell, part, (safe, globs))
+            if isinstance(result, _List) and len(parts) == 1 and (not safe or not result.star):
+                return result if safe else _List(_resplit(shell, result.items))
+            stream += _streamed(shell, result, safe, globs)
+    return stream
+
+
+def _streamed(
+    shell: Shell, result: Value | _List | _Either, quoted: bool, globs: list[bool]
+) -> Stream:
+    if isinstance(result, _Either):
+        otherwise = _streamed(shell, result.otherwise, quoted, globs)
+        return fork(result.condition, result.operand, otherwise)
+    if isinstance(result, _List) and not quoted and shell.ifs() == BLANKS:
+        if all(item.when is ALWAYS and not item.many and not item.glob for item in result.items):
+            # An element that is empty, or ends in a blank, still parts the text around the list.
+            return _unquoted(shell, joined(result.items), globs)
+    if isinstance(result, _List) and not (quoted and result.star):
+        return _glued(result if quoted else _List(_resplit(shell, result.items)))
+    value = _flat(shell, result)
+    if not quoted:
+        return _unquoted(shell, value, globs)
+    return [*value] if Text in map(type, value) else [*value, _KEEP]
+
+
+def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
+    # Each level of loops doubles the passes, so down here a large value counts as much work.
+    if len(shell.loops) > _DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
+        shell.spend(size)
+    if len(value) == 1 and type(only := value[0]) is Text and only.text:
+        if not _ACTIVE.search(only.text) and shell.ifs() == BLANKS:
+            return [only]
+    if _holds_wildcard(value):
+        globs.append(True)
+    return split(value, shell.ifs())
+
+
+def _holds_wildcard(value: Value) -> bool:
+    text = ""
+    for piece in value:
+        if isinstance(piece, Text):
+            text += piece.text
+        elif isinstance(piece, Choice):
+            written = piece.shape.written
+            if written is None or not written.isdisjoint("*?[("):
+                if _holds_wildcard(piece.then + piece.otherwise):
+                    return True
+    return _WILD.search(text) is not None
+
+
+def _resplit(shell: Shell, items: Fields) -> Fields:
+    result: list[Field] = []
+    splits_at_blanks = shell.ifs() == BLANKS
+    for item in items:
+        if (
+            item.text
+            and splits_at_blanks
+            and item.when is ALWAYS
+            and not item.glob
+            and _is_inert(item)
+        ):
+            result.append(item if item.key is None else Field(item.value, ALWAYS, item.word))
+        elif item.many and isinstance(rest := item.value[0], Symbol):
+            if shell.cautious:  # the words are no longer the arguments one by one
+                rest = fresh(rest.name, blurred(shapes.join(rest.shape, shapes.OUTSIDE)))
+            result.append(replace(item, value=(copied(rest, rest.via, split=True),)))
+        else:
+            globs = [True] if item.glob else []
+            stream = fork(item.when, _unquoted(shell, item.value, globs), [])
+            result += cut_up(stream, item.word, bool(globs))
+    return tuple(result)
+
+
+def _is_inert(item: Field) -> bool:
+    """Is it one piece of text that splitting and matching leave alone?"""
+    return len(item.value) == 1 and not _ACTIVE.search(item.known_start)
+
+
+def _glued(result: _List) -> Stream:
+    """A list in the middle of a word."""
+    items = result.items
+    if all(item.when is ALWAYS and not item.many for item in items):
+        stream: Stream = [piece for item in items for piece in (None, *item.value)]
+        return stream[1:]
+    words = fresh("...", blurred(fields.each_shape(items)))
+    if len(items) == 1 and isinstance(rest := items[0].value[0], Symbol):
+        words = replace(rest, shape=words.shape)
+    words.split, words.each = True, words.shape
+    return [words]
+
+
+def _flat(shell: Shell, result: Value | _List) -> Value:
+    if not isinstance(result, _List):
+        return result
+    ifs = shell.ifs() if result.star else BLANKS
+    if ifs is None or (shell.cautious and not all(map(fields.is_single, result.items))):
+        shape = shapes.join(fields.each_shape(result.items), shapes.text_shape((ifs or "")[:1]))
+        return (fresh("...", shapes.ANYTHING if ifs is None else blurred(shape)),)
+    return joined(result.items, ifs[:1])
+
+
+def _expansion(
+    shell: Shell, part: nodes.Part, splitting: tuple[bool, list[bool]] | None
+) -> Value | _List | _Either:
+    """`splitting` is None in a word that is not split; else it says whether the part is quoted."""
+    if isinstance(part, nodes.Param):
+        return _parameter(shell, part, splitting)
+    span = shell.locate(part.span)
+    value: Value
+    match part:
+        case nodes.CommandSub():
+            value = command_output.captured(shell, part)
+        case nodes.ArithSub():
+            value = arithmetic(shell).value(part.expression)
+        case nodes.Tilde(user=""):
+            home = variable_access.scalar(shell, "HOME", variable_access.lookup(shell, "HOME"))[0]
+            shape = blurred(shapes.join(shape_of(home), shapes.PATH))
+            return (fresh("HOME", shape),) if shell.cautious else home
+        case nodes.ProcessSub():
+            with shell.within(captured=True, subshell=True):
+                shell.apart(lambda: shell.run(part.body))
+            return (fresh(part.span.text, shapes.PATH, span),)
+        case nodes.Tilde():
+            return (fresh(part.span.text, shapes.PATH, span),)
+        case nodes.NamesWithPrefix():
+            return _List(any_words(part.span.text[2:-1], shapes.ANYTHING), part.joined)
+        case _:
+            return (fresh(part.span.text, shapes.ANYTHING, span),)
+    shell.note_result(part, value)
+    return value
+
+
+def _parameter(
+    shell: Shell, node: nodes.Param, splitting: tuple[bool, list[bool]] | None
+) -> Value | _List | _Either:
+    result, unset, variable = _fetch(shell, node)
+    if node.operator in _DEFAULTS:
+        return _default(shell, node, result, unset, variable, splitting)
+    if not (node.operator or node.prefix or shell.cautious):
+        return result
+    span = shell.locate(node.span)
+    if node.prefix == "#":
+        if isinstance(result, _List):
+            result = variable_access.count(shell, node.name, result.items)
+        else:
+            result = apply("length", (result,), span)
+    elif node.operator == ":":
+        bounds = [arithmetic(shell).value(bound) for bound in (node.offset, node.length) if bound]
+        bounds = bounds if node.offset else [(Text("0"),), *bounds]
+        if isinstance(result, _List):
+            result = _List(_slice(shell, node, result.items, bounds), result.star)
+        else:
+            result = apply("slice", (result, *bounds), span)
+    elif node.operator:
+        operands = [pattern_of(shell, node.operand) if node.operand else ()]
+        operands += [value_of(shell, node.replacement)] if node.replacement else []
+        if isinstance(result, _List):
+            items = (_transformed(item, node, operands) for item in result.items)
+            result = _List(tuple(items), result.star)
+        else:
+            result = apply(node.operator, (result, *operands), span)
+    if shell.cautious:
+        whole = isinstance(result, _List) and not result.star and splitting is not None
+        shell.note_result(
+            node, _list_shape(shell, result, whole) if isinstance(result, _List) else result
+        )
+    return result
+
+
+def _list_shape(shell: Shell, result: _List, by_element: bool) -> Shape:
+    if not by_element:
+        return shape_of(_flat(shell, result))
+    return fields.each_shape(result.items)
+
+
+def _transformed(item: Field, node: nodes.Param, operands: list[Value]) -> Field:
+    if fields.is_single(item):
+        value = apply(node.operator, (fields.unsplit(item.value), *operands))
+        return Field((*value, _KEEP), item.when)
+    value = apply(node.operator, ((fields.some_word(node.name, (item,)),), *operands))
+    return Field((fresh(node.name, shape_of(value)),), item.when, many=True)
+
+
+def _slice(shell: Shell, node: nodes.Param, items: Fields, bounds: list[Value]) -> Fields:
+    numbers = [operations.decimal(constant(bound) or "") for bound in bounds]
+    start, length = numbers[0], numbers[1] if len(numbers) > 1 else len(items)
+    if node.index is None:
+        items = (Field(shell.zero), *items)
+        length = length if len(numbers) > 1 else len(items)
+    if start is not None and length is not None and length >= 0:
+        if all(item.when is ALWAYS and fields.is_single(item) for item in items):
+            return items[start:][:length] if -start <= len(items) else ()
+        if start >= 0 and len(numbers) == 1 and (rest := fields.dropped(items, start)) is not None:
+            return rest
+    return any_words(node.span.text[2:-1], fields.each_shape(items))
+
+
+def _fetch(shell: Shell, node: nodes.Param) -> tuple[Value | _List, Condition, Variable]:
+    """A parameter before any operator, and when it is unset."""
+    name, index = node.name, node.index
+    defaulted = node.operator in _DEFAULTS
+    positional = name in ("@", "*", "#") or (name.isdigit() and int(name) > 0)
+    variable = variable_access.lookup(shell, "@" if positional else name)
+    if name in ("@", "*") or (index is not None and index.every):
+        items = variable_access.elements(shell, variable)
+        filled = any(item.when is ALWAYS and fields.is_single(item) for item in items)
+        unset = variable.unset if filled or not defaulted else maybe() if items else ALWAYS
+        shape = fields.each_shape(items) if shell.cautious else None
+        shown = () if shell.cautious else joined(items)
+        via = variable_access.note_read(
+            shell, name, node, variable, shown, unset, defaulted=defaulted, shape=shape
+        )
+        if node.prefix == "!":
+            items = _keys(shell, name, variable, items)
+        elif shell.cautious and "A" in variable.attributes:  # its order is not known
+            items = any_words(name, fields.each_shape(items))
+        elif via:
+            items = tuple([item.with_value(through(item.value, via)) for item in items])
+        return (
+            _List(items, name == "*" or (index is not None and index.key.span.text == "*")),
+            unset,
+            variable,
+        )
+    if name == "#":
+        value, unset = variable_access.count(shell, "@", variable.elements), NEVER
+    elif positional:
+        value, unset = variable_access.element(shell, "@", variable.elements, int(name) - 1)
+    elif index is not None:
+        value, unset = variable_access.subscripted(
+            shell, name, variable, arithmetic(shell).key(index, name)
+        )
+        if name == "BASH_SOURCE" and index.key.span.text == "0":
+            value, unset = variable.value, NEVER
+    else:
+        value, unset = variable_access.scalar(shell, name, variable)
+    value = through(
+        value,
+        variable_access.note_read(shell, name, node, variable, value, unset, defaulted=defaulted),
+    )
+    if node.prefix != "!":
+        return value, unset, variable
+    target = constant(value)
+    if target and (target.isidentifier() or target.isdigit()) and not shell.cautious:
+        return _fetch(shell, nodes.Param(node.span, target, operator=node.operator))
+    return (fresh(f"!{name}", shapes.ANYTHING),), maybe(), variable
+
+
+def _keys(shell: Shell, name: str, variable: Variable, items: Fields) -> Fields:
+    if "A" in variable.attributes:
+        if any(item.key is None for item in items):
+            return any_words(f"!{name}[@]", shapes.ANYTHING)
+        keys = tuple(Field((Text(item.key or ""),), item.when) for item in items)
+        return any_words(name, fields.each_shape(keys)) if shell.cautious else keys
+    if all(item.when is ALWAYS and fields.is_single(item) for item in items):
+        return tuple(Field((Text(str(index)),)) for index in range(len(items)))
+    known = not variable.inherited and not variable.overridable
+    return any_words(f"!{name}[@]", shapes.COUNT if known else shapes.ANYTHING)
+
+
+def _default(
+    shell: Shell,
+    node: nodes.Param,
+    found: Value | _List,
+    unset: Condition,
+    variable: Variable,
+    splitting: tuple[bool, list[bool]] | None,
+) -> Value | _List | _Either:
+    sign, colon = node.operator[-1], len(node.operator) == 2
+    value, span = _flat(shell, found), shell.locate(node.span)
+    if shell.cautious:
+        missing = maybe() if colon or unset is not NEVER else NEVER
+    elif colon:
+        missing = operations.ask("=", (value, ()), span, default=sign != "+")
+    elif isinstance(unset, Test) and unset.operator == "unset":
+        missing = Test("unset", unset.operands, span, default=sign != "+")
+    else:
+        missing = unset
+    used = negate(missing) if sign == "+" else missing
+    parts = node.operand.parts if node.operand else ()
+    kept: Value | _List = () if sign == "+" else found
+    if colon and shell.cautious and sign != "+" and not isinstance(found, _List):
+        kept = _not_empty(node.name, value)
+
+    def operand() -> Value:
+        default = text_of(shell, parts)
+        if sign == "=" and node.prefix:
+            variable_access.forget_all(shell)
+        elif sign == "=" and node.index:
+            items = variable_access.with_element(
+                variable, (fresh("...", shapes.ANYTHING),), default
+            )
+            variable_access.write(shell, node.name, node, items=items, kind="default")
+        elif sign == "=" and node.name.isidentifier():
+            variable_access.write(shell, node.name, node, default, kind="default")
+        return default
+
+    plain = all(isinstance(part, nodes.Literal) for part in parts)
+    if splitting and sign in "+-" and (not plain or isinstance(kept, _List)):
+        quoted, globs = splitting
+        stream = shell.only_if(used, lambda: _stream(shell, parts, quoted, globs, operand=True))
+        stream = _glued(stream) if isinstance(stream, _List) else stream
+        default = joined(cut_up(stream, None))
+        if shell.cautious:
+            shape = shapes.join(shape_of(default), shape_of(_flat(shell, kept)))
+            # Splitting has dropped the operand's blanks, but they are part of the result.
+            blanks = None in stream or any(isinstance(item, Fork) for item in stream)
+            gaps = shapes.join(shape, shapes.text_shape(BLANKS))
+            shell.note_result(node, blurred(gaps) if blanks else shape)
+        elif sign == "-":
+            shell.defaults.append((value, default))
+        return _Either(used, stream, kept)
+    default = operand() if plain and sign != "=" else shell.only_if(used, operand)
+    if sign != "+":
+        shell.defaults.append((value, None if sign == "?" else default))
+    result = _flat(shell, kept) if sign == "?" else choose(used, default, _flat(shell, kept))
+    if sign in "=?" and node.name.isidentifier() and not node.index and not node.prefix:
+        after = shell.state.get(node.name)
+        if after.items is None and not after.attributes and after.shape.written is not None:
+            stored = result if shell.cautious else after.value
+            shell.state.put(node.name, replace(after, value=stored, unset=NEVER, untouched=False))
+    shell.note_result(node, result)
+    return kept if sign == "?" else result
+
+
+def _not_empty(name: str, value: Value) -> Value:
+    shape = shape_of(value)
+    if not shape.may_be_empty:
+        return value
+    if texts := (shape.constants or frozenset()) - {""}:
+        return (fresh(name, shapes.join_all(map(shapes.text_shape, texts))),)
+    return (fresh(name, replace(shape, constants=None, may_be_empty=False), origin=Origin.UNKNOWN),)

@@ -1,0 +1,222 @@
+"""Fields and lists of them: their shapes, and joining and merging them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from transpile.model.ir import shapes
+from transpile.model.ir.facts import Shape
+from transpile.model.ir.option_words import BLANKS
+from transpile.model.ir.shapes import blurred, choose, copied, join_all, shape_of
+from transpile.model.ir.splitting import with_arms
+from transpile.model.ir.values import (
+    ALWAYS,
+    NEVER,
+    Choice,
+    Condition,
+    Field,
+    Origin,
+    Piece,
+    Symbol,
+    Text,
+    Value,
+    all_of,
+    any_of,
+    either,
+    negate,
+    pieces,
+)
+
+_SPECIAL = frozenset(BLANKS + "*?[(")
+_JOINED_AT_ONCE = 16  # the last, unfinished stretch of a growing array is made anew each time
+
+Fields = tuple[Field, ...]
+
+
+def unsplit(value: Value) -> Value:
+    """A field's value as a variable holds it."""
+    if len(value) == 1 and type(value[0]) is Text:
+        return value
+    result: list[Piece] = []
+    for piece in value:
+        if isinstance(piece, Choice):
+            piece = with_arms(piece, *_unsplit_arms(piece.then, piece.otherwise))
+        elif not isinstance(piece, Text) and piece.split:
+            piece = copied(piece, piece.via, split=False)
+        result.append(piece)
+    return tuple(result)
+
+
+@lru_cache(maxsize=4096)
+def _unsplit_arms(then: Value, otherwise: Value) -> tuple[Value, Value]:
+    return unsplit(then), unsplit(otherwise)
+
+
+def is_single(field: Field) -> bool:
+    """Is it exactly one word wherever it is present, whatever the inputs?"""
+    if field.many or field.glob:
+        return False
+    if field.text is not None:
+        return True
+    for piece in pieces(field.value):
+        if not isinstance(piece, Text | Choice) and piece.split:
+            shape = piece.shape
+            if shape.from_outside or shape.from_output or shape.written is None:
+                return False
+            if shape.written & _SPECIAL or piece.shape.may_be_empty:
+                return False
+    quoted = any(isinstance(piece, Text) for piece in field.value)
+    return quoted or not any(_may_vanish(piece) for piece in field.value)
+
+
+def _may_vanish(piece: Piece) -> bool:
+    if not isinstance(piece, Choice):
+        return False
+    return any(all(map(_may_vanish, arm)) for arm in (piece.then, piece.otherwise))
+
+
+def word_shape(field: Field) -> Shape:
+    """The shape of each word that a field stands for."""
+    shape = shape_of(field.value)
+    if is_single(field):
+        return shape
+    only = field.value[0] if len(field.value) == 1 else None
+    if isinstance(only, Symbol) and field.many:
+        return shape
+    if isinstance(only, Symbol) and only.each is not None:
+        shape = only.each
+        if shape.integer:
+            return shape
+        only = None
+    bare = only is not None and not isinstance(only, Text | Choice) and only.split
+    names_files = field.glob or shape.written is None or bool(shape.written & set("*?["))
+    shape = blurred(shape, may_be_empty=not bare and not (field.glob and len(field.value) == 1))
+    return replace(shape, from_outside=True) if names_files else shape
+
+
+def each_shape(fields: Sequence[Field]) -> Shape:
+    if len(fields) > 2 * shapes.STRETCH:
+        return join_all(map(_remembered_shape, shapes.stretches(tuple(fields))))
+    return join_all(map(word_shape, fields))
+
+
+_remembered_shape = lru_cache(maxsize=256)(each_shape)
+
+
+def some_word(name: str, fields: Sequence[Field]) -> Symbol:
+    """A symbol for any one of the words."""
+    symbol = shapes.fresh(name, each_shape(fields))
+    only = fields[0].value if len(fields) == 1 else ()
+    if len(only) == 1 and isinstance(only[0], Symbol) and only[0].name == "@":
+        symbol.origin, symbol.name = only[0].origin, "@"
+    return symbol
+
+
+def any_words(name: str, shape: Shape) -> Fields:
+    """A list of unknown length."""
+    return (Field((shapes.fresh(name, shape),), many=True),)
+
+
+def argument(position: int) -> Symbol:
+    shape = replace(shapes.OUTSIDE, argument=position)
+    return Symbol(Origin.ARGUMENT, str(position), f"${position}", shape)
+
+
+def arguments_from(position: int) -> Fields:
+    rest = Symbol(Origin.ARGUMENT, "@", f"$@{position}", shapes.OUTSIDE, position=position)
+    return (Field((rest,), many=True),)
+
+
+def first_argument(field: Field) -> int:
+    """For a field that stands for the script's arguments: the number of the first. Otherwise 0."""
+    only = field.value[0] if field.many else None
+    return only.position if isinstance(only, Symbol) else 0
+
+
+def joined(fields: Sequence[Field], separator: str = " ") -> Value:
+    if len(fields) <= 2 * shapes.STRETCH:
+        return _joined_after(NEVER, fields, separator)[0]
+    value: list[Piece] = []
+    earlier = NEVER
+    for stretch in shapes.stretches(tuple(fields), _JOINED_AT_ONCE):
+        more, earlier = _remembered_joined(earlier, stretch, separator)
+        value += more
+    return tuple(value)
+
+
+def _joined_after(
+    earlier: Condition, fields: Sequence[Field], separator: str
+) -> tuple[Value, Condition]:
+    """`earlier` says when a word stands ahead of these. It is returned too, for the next."""
+    value: list[Piece] = []
+    blank = Text(separator)
+    for field in fields:
+        if field.text is not None and earlier is ALWAYS and field.when is ALWAYS:
+            value += (blank, *field.value)
+            continue
+        word = unsplit(field.value)
+        if field.many and isinstance(rest := word[0], Symbol):
+            shape = blurred(shapes.join(rest.shape, shapes.text_shape(separator)))
+            shape = rest.shape if rest.origin is Origin.ARGUMENT else shape
+            word = (replace(rest, shape=shape),)
+        gap = choose(earlier, (Text(separator),), ())
+        if earlier is ALWAYS and field.when is ALWAYS:
+            value += gap + word
+            continue
+        value += choose(field.when, gap + word, ())
+        earlier = any_of((earlier, field.when))
+    return tuple(value), earlier
+
+
+_remembered_joined = lru_cache(maxsize=1024)(_joined_after)
+
+
+def forget_stretches() -> None:
+    _unsplit_arms.cache_clear()
+    _remembered_shape.cache_clear()
+    _remembered_joined.cache_clear()
+
+
+def merged(condition: Condition, then: Fields, otherwise: Fields) -> Fields:
+    """One list or the other."""
+    head, tail = shapes.shared_ends(then, otherwise)
+    ours, theirs = then[head : len(then) - tail], otherwise[head : len(otherwise) - tail]
+    # A word that both lists have stays one field, or each `elif` would copy the list.
+    places = {_origin(field): index for index, field in enumerate(theirs)}
+    opposite = negate(condition)
+    middle: list[Field] = []
+    done = 0
+    for field in ours:
+        index = places.get(_origin(field), -1)
+        if index < done:
+            middle.append(_only_when(condition, field))
+            continue
+        middle += [_only_when(opposite, other) for other in theirs[done:index]]
+        when = either(condition, field.when, theirs[index].when)
+        middle.append(field.with_value(field.value, when))
+        done = index + 1
+    middle += [_only_when(opposite, other) for other in theirs[done:]]
+    return (*then[:head], *middle, *then[len(then) - tail :])
+
+
+def _origin(field: Field) -> object:
+    """The same for a field and its copies under other conditions."""
+    return field.value, field.word, field.many, field.glob, field.key
+
+
+def _only_when(condition: Condition, field: Field) -> Field:
+    return field.with_value(field.value, all_of((condition, field.when)))
+
+
+def dropped(items: Fields, count: int) -> Fields | None:
+    """A list without its first elements; None if it is not known where they end."""
+    for index, item in enumerate(items):
+        if index == count:
+            return items[index:]
+        if index == len(items) - 1 and item.when is ALWAYS and (first := first_argument(item)):
+            return arguments_from(first + count - index)
+        if item.when is not ALWAYS or not is_single(item):
+            return None
+    return ()

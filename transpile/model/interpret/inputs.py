@@ -1,0 +1,100 @@
+"""Gathers what a script takes from outside: arguments, variables and scheduler directives."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+from transpile.model.ir.values import (
+    Choice,
+    Operation,
+    Origin,
+    Piece,
+    Symbol,
+    Text,
+    Value,
+    constant,
+)
+from transpile.model.job import Directive, Input, Job
+from transpile.syntax import nodes
+
+_FROM_OUTSIDE = (Origin.ARGUMENT, Origin.ENVIRONMENT, Origin.SOURCED)
+_PLAIN = re.compile(r"[ !#-&(-\[\]-~]*")  # printable, with no quote or backslash
+_DIRECTIVE = re.compile(r"#(SBATCH|PBS)\b(.*)")
+
+
+def _only_piece(value: Value) -> Piece | None:
+    only = None
+    for piece in value:
+        if not isinstance(piece, Text) or piece.text:
+            if only is not None:
+                return None
+            only = piece
+    return only
+
+
+def _plain_inputs(value: Value) -> list[Symbol]:
+    """The inputs that a value can be, just as they are."""
+    found, pending = [], [value]
+    while pending:
+        only = _only_piece(pending.pop())
+        if isinstance(only, Symbol) and only.origin in _FROM_OUTSIDE:
+            found.append(only)
+        elif isinstance(only, Choice):
+            pending += [only.then, only.otherwise]
+        elif isinstance(only, Operation) and only.operator in ("arith", ",,", "^^"):
+            pending.append(only.operands[0])
+    return found
+
+
+def gather_inputs(
+    defaults: list[tuple[Value, Value | None]], tests: list[tuple[str, tuple[Value, ...]]], job: Job
+) -> list[Input]:
+    inputs: dict[str, Input] = {}
+    for read in job.reads:
+        for symbol in _plain_inputs(read.value):
+            if symbol.name not in inputs and not symbol.via:
+                inputs[symbol.name] = Input(symbol.origin, symbol.name, read.span)
+
+    def named(value: Value) -> list[Input]:
+        return [inputs[symbol.name] for symbol in _plain_inputs(value) if symbol.name in inputs]
+
+    for write in job.writes:
+        for found in named(write.value) if write.kind != "prefix" else ():
+            found.stored_in = found.stored_in or write.name
+    for value, default in defaults:
+        for found in named(value):
+            found.required = found.required or default is None
+            found.default = default if found.default is None else found.default
+    for operator, operands in tests:
+        for subject, other in (operands, operands[::-1]) if len(operands) == 2 else ():
+            text = constant(other)
+            for found in named(subject) if text is not None and operator != "=~" else ():
+                texts = found.patterns if operator == "match" else found.tested_against
+                if text is not None and text not in texts:
+                    texts.append(text)
+    return sorted(
+        inputs.values(),
+        key=lambda found: (
+            found.origin is not Origin.ARGUMENT,
+            int(found.name) if found.name.isdigit() else 10**9,
+        ),
+    )
+
+
+def gather_directives(script: nodes.Script) -> list[Directive]:
+    commands = script.body.commands
+    first = commands[0].span.start if commands else len(script.source.text)
+    found = []
+    for comment in script.comments:
+        directive = _DIRECTIVE.match(comment.text)
+        if directive is None or comment.span.column != 1:
+            continue
+        text = re.sub(r"\s#.*", "", directive[2])
+        try:
+            words = text.split() if _PLAIN.fullmatch(text) else shlex.split(text)
+        except ValueError:
+            words = directive[2].split()
+        scheduler = "slurm" if directive[1] == "SBATCH" else "pbs"
+        found.append(Directive(scheduler, tuple(words), comment.span, comment.span.start < first))
+    return found

@@ -1,0 +1,249 @@
+"""Loops: unrolled where they are short and known, and otherwise summed up by one general pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from transpile.model.interpret import command_output, fields, variable_access
+from transpile.model.interpret.expansion import arithmetic, fields_of
+from transpile.model.interpret.fields import Fields, is_single, unsplit
+from transpile.model.interpret.shell import Loop, Shell, TooMuchWork
+from transpile.model.interpret.state import (
+    State,
+    Variable,
+    changed_names,
+    maybe,
+    merge_named,
+    merge_settings,
+    merge_variables,
+    truth,
+)
+from transpile.model.ir import shapes
+from transpile.model.ir.operations import unknown
+from transpile.model.ir.shapes import blurred, fresh, shape_of
+from transpile.model.ir.values import ALWAYS, NEVER, Condition, Field, Symbol, Text, negate, pieces
+from transpile.syntax import nodes
+from transpile.syntax.words import command_name
+
+MAX_UNROLLED = 16
+_MAX_ROUNDS = 40
+
+
+def for_loop(shell: Shell, node: nodes.For) -> None:
+    words = shell.state.get("@").elements if node.words is None else fields_of(shell, node.words)
+    if node.words is None and not shell.cautious:
+        arguments = shell.state.get("@")
+        variable_access.note_read(shell, "@", node, arguments, fields.joined(words), NEVER)
+    if (
+        not shell.thrifty
+        and not node.select
+        and len(words) <= MAX_UNROLLED
+        and all(map(_is_one, words))
+    ):
+        return _unroll_list(shell, node, words)
+
+    def body() -> None:
+        word = fields.some_word(node.name, words)
+        word.span = shell.locate(node.span)
+        if node.select:
+            word.shape = shapes.join(word.shape, shapes.EMPTY)
+            variable_access.forget(shell, ("REPLY",))
+        variable_access.write(shell, node.name, node, (word,), kind="loop")
+        shell.run(node.body)
+
+    runs = not node.select and any(word.when is ALWAYS and is_single(word) for word in words)
+    line = shell.locate(node.span).line
+    entered = (
+        ALWAYS
+        if runs
+        else unknown(
+            f"the loop on line {line} runs",
+            f"the loop on line {line} is skipped",
+            shell.locate(node.span),
+        )
+    )
+    _generalize(shell, node, entered, body, maybe)
+
+
+def _is_one(word: Field) -> bool:
+    """Is it one word, if text from outside that is joined to other text is taken not to split?"""
+    if is_single(word):
+        return True
+    lists = any(isinstance(piece, Symbol) and piece.each for piece in pieces(word.value))
+    glued = any(isinstance(piece, Text) and piece.text for piece in word.value)
+    return glued and not (word.many or word.glob or lists)
+
+
+def _unroll_list(shell: Shell, node: nodes.For, words: Fields) -> None:
+    loop = Loop()
+
+    def turn(word: Field) -> None:
+        variable_access.write(shell, node.name, node, unsplit(word.value), kind="loop")
+        _pass(shell, node, loop, lambda: shell.run(node.body))
+
+    for word in words or (Field((), NEVER),):
+        if word.when is ALWAYS:
+            turn(word)
+        else:
+            shell.only_if(word.when, lambda: turn(word))  # noqa: B023
+    shell.meet([*loop.breaks, shell.state])
+
+
+def _pass(shell: Shell, node: nodes.Node, loop: Loop, body: Callable[[], object]) -> None:
+    shell.loops.append(loop)
+    with shell.within(loop=node):
+        body()
+    shell.loops.pop()
+    shell.meet([*loop.continues, shell.state])
+    loop.continues.clear()
+
+
+def while_loop(shell: Shell, node: nodes.While) -> None:
+    def test() -> Condition:
+        with shell.within(tested=True, loop=node):
+            shell.run(node.condition)
+        return negate(shell.state.status) if node.until else shell.state.status
+
+    (first, *others) = node.condition.commands or (None,)
+    name = command_name(first) if isinstance(first, nodes.Simple) and not others else None
+    endless = (
+        name in (("false",) if node.until else ("true", ":")) and name not in shell.state.functions
+    )
+    limit = MAX_UNROLLED + len(shell.state.get("@").elements)
+    _repeat(shell, node, test, lambda: shell.run(node.body), lambda: None, endless, limit)
+
+
+def arithmetic_loop(shell: Shell, node: nodes.ArithFor) -> None:
+    def test() -> Condition:
+        return arithmetic(shell).condition(node.condition) if node.condition else ALWAYS
+
+    def step() -> None:
+        if node.step:
+            arithmetic(shell).value(node.step)
+
+    if node.start:
+        arithmetic(shell).value(node.start)
+    _repeat(
+        shell, node, test, lambda: shell.run(node.body), step, node.condition is None, MAX_UNROLLED
+    )
+
+
+def _repeat(
+    shell: Shell,
+    node: nodes.Node,
+    test: Callable[[], Condition],
+    body: Callable[[], None],
+    step: Callable[[], None],
+    endless: bool,
+    limit: int,
+) -> None:
+    loop = Loop()
+
+    def tested() -> Condition:
+        # A `break` or `continue` may stand in the condition too.
+        answer: list[Condition] = []
+        _pass(shell, node, loop, lambda: answer.append(test()))
+        return ALWAYS if endless else maybe() if shell.cautious else answer[0]
+
+    def again() -> Condition:
+        step()
+        return tested()
+
+    going = first = tested()
+    if going is ALWAYS and not endless and not shell.thrifty:
+        start, forget, stopped = shell.state.copy(), shell.checkpoint(), len(loop.breaks)
+        for _ in range(limit):
+            _pass(shell, node, loop, body)
+            going = NEVER if shell.state.dead else again()
+            if going is not ALWAYS or shell.thrifty:
+                break
+        if going is NEVER:
+            return shell.meet([*loop.breaks, shell.state])
+        forget()
+        shell.state = start
+        del loop.breaks[stopped:]
+    _generalize(shell, node, first, body, again, loop)
+
+
+def _generalize(
+    shell: Shell,
+    node: nodes.Node,
+    entered: Condition,
+    body: Callable[[], None],
+    again: Callable[[], Condition],
+    loop: Loop | None = None,
+) -> None:
+    """Analyse a pass that stands for every pass: what the loop changes is known by shape alone."""
+    loop = loop or Loop()
+    entry, skipped = (shell.state, None) if entered is ALWAYS else shell.part(entered)
+    span = shell.locate(node.span)
+    is_first = None
+    if skipped and not shell.cautious:
+        where = f"the loop on line {span.line}"
+        is_first = unknown(f"{where} is in its first pass", f"{where} is in a later pass", span)
+    head, widened, stopped = entry.copy(), set[str](), len(loop.breaks)
+    for round_ in range(_MAX_ROUNDS):
+        forget = shell.checkpoint()
+        shell.state = head.copy()
+        for name in widened if is_first else ():
+            if is_first and ":" not in name:
+                shell.state.put(name, merge_variables(is_first, entry.get(name), head.get(name)))
+        start = shell.state.copy()
+        _pass(shell, node, loop, body)
+        forget_repeats = shell.checkpoint()
+        going = again()
+        if isinstance(node, nodes.While):  # its condition is on record already
+            forget_repeats()
+        if shell.state.dead or not _widen(head, start, shell.state, widened, round_):
+            break
+        forget()
+        del loop.breaks[stopped:]
+    else:
+        raise TooMuchWork
+    if going is ALWAYS and (entered is ALWAYS or shell.cautious):
+        # Only a `break` ends it. A job goes on even without one, so that later calls are listed.
+        shell.state.dead = shell.state.dead or shell.cautious or bool(loop.breaks)
+    shell.meet([*loop.breaks, shell.state, *([skipped] if skipped else [])])
+    shell.state.status = maybe()
+
+
+def _widen(head: State, start: State, end: State, widened: set[str], round_: int) -> bool:
+    """Make the head of a loop allow for the end of a pass. Returns whether that changed it."""
+    before = head.options, head.functions, head.stray
+    merge_settings(head, end)
+    changed = before != (head.options, head.functions, head.stray)
+    for name in changed_names(start, end):
+        if start.variables.get(name) is end.variables.get(name):
+            continue
+        old, both = head.get(name), merge_named(name, maybe(), head, end)
+        if both is None or (name in widened and _outline(both) == _outline(old)):
+            continue
+        shape = both.shape
+        if round_ > 1 and shape.constants != old.shape.constants:
+            shape = replace(shape, constants=None)
+        if round_ > 3 and shape.written != old.shape.written:
+            shape = replace(shape, written=None)
+        head.put(name, both.summed_up(name, shape))
+        widened.add(name)
+        changed = True
+    if end.folder is not start.folder:
+        shape = blurred(
+            shapes.join(shape_of(head.folder), shape_of(end.folder)), may_be_empty=False
+        )
+        if "(folder)" not in widened or shape != shape_of(head.folder):
+            head.folder, changed = (fresh("PWD", shape),), True
+            widened.add("(folder)")
+    if end.output is not start.output and head.output is not command_output.UNKNOWN:
+        head.output, changed = command_output.UNKNOWN, True
+    return changed
+
+
+def _outline(variable: Variable) -> object:
+    return (
+        variable.shape,
+        variable.items is None,
+        [truth(when) for when in (variable.unset, variable.exported, variable.assigned)],
+        variable.writes.keys(),
+        (variable.inherited, variable.overridable, variable.attributes, variable.partial),
+    )

@@ -1,0 +1,274 @@
+"""What one shell knows at one point of a script, and how the states of several paths merge."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from transpile.model.interpret import fields
+from transpile.model.interpret.fields import Fields
+from transpile.model.interpret.reaching_writes import united
+from transpile.model.ir import shapes
+from transpile.model.ir.facts import Shape, Truth
+from transpile.model.ir.operations import unknown
+from transpile.model.ir.shapes import choose, fresh, shape_of
+from transpile.model.ir.values import (
+    ALWAYS,
+    NEVER,
+    Condition,
+    Field,
+    Origin,
+    Symbol,
+    Test,
+    Text,
+    Value,
+    Write,
+    all_of,
+    any_of,
+    either,
+    negate,
+    opposite,
+)
+from transpile.syntax import nodes
+
+# Kept among the options, because they merge in the same way.
+SOURCED = "(sourced)"  # an unread file or an environment step has run
+STRAY_EXPORTS = "(exports)"  # any variable may have been exported
+BLANK = "(blank)"  # nothing is known of what ran before
+FORGOTTEN = "(forgotten)"  # something may have set variables that it does not name
+
+_MAYBE, _NO = Truth.MAYBE, Truth.NO  # an enum's members are slow to look up
+
+START_FOLDER: Value = (Symbol(Origin.SHELL, "PWD", "$PWD", shapes.PATH),)
+
+
+def maybe() -> Condition:
+    return unknown("on some paths", "on other paths", None)
+
+
+def truth(condition: Condition) -> Truth:
+    return Truth.YES if condition is ALWAYS else Truth.NO if condition is NEVER else Truth.MAYBE
+
+
+@dataclass(slots=True, eq=False)
+class Variable:
+    value: Value = ()
+    items: Fields | None = None  # an array has these instead of a value
+    unset: Condition = NEVER
+    exported: Condition = NEVER  # by the script
+    assigned: Condition = ALWAYS
+    writes: Mapping[nodes.Node, Write] = field(default_factory=dict)
+    inherited: bool = False
+    overridable: bool = False
+    # Letters of `declare`; "?" stands for any that make an assignment's result unknown.
+    attributes: frozenset[str] = frozenset()
+    untouched: bool = False  # the script has done nothing to it
+    partial: bool = False  # for a value that `local` put aside: it did so on some paths only
+
+    @property
+    def elements(self) -> Fields:
+        if self.items is not None:
+            return self.items
+        if self.inherited or self.overridable:  # a sourced file may have made it an array
+            return (Field((fresh("...", shape_of(self.value)),), many=True),)
+        return (
+            () if self.unset is ALWAYS else (Field(self.value or (Text(""),), negate(self.unset)),)
+        )
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.value) if self.items is None else fields.each_shape(self.items)
+
+    def summed_up(self, name: str, shape: Shape) -> Variable:
+        """The variable with nothing but a shape left of its value."""
+        if self.items is None:
+            return replace(self, value=(fresh(name, shape),), untouched=False)
+        return replace(self, items=fields.any_words(name, shape), untouched=False)
+
+
+def merge_variables(condition: Condition, a: Variable, b: Variable) -> Variable:
+    if a.untouched and b.untouched and a.shape == b.shape and a.exported is b.exported:
+        return replace(a, partial=a.partial or b.partial)
+    scalar = a.items is None and b.items is None
+    return Variable(
+        choose(condition, a.value, b.value) if scalar else (),
+        None if scalar else fields.merged(condition, a.elements, b.elements),
+        either(condition, a.unset, b.unset),
+        either(condition, a.exported, b.exported),
+        either(condition, a.assigned, b.assigned),
+        united(b.writes, a.writes),
+        a.inherited or b.inherited,
+        a.overridable or b.overridable,
+        a.attributes if a.attributes == b.attributes else a.attributes | b.attributes | {"?"},
+        partial=a.partial or b.partial,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Definitions:
+    """The functions that a name may stand for."""
+
+    functions: tuple[nodes.Function, ...]
+    certain: bool
+
+
+@dataclass(slots=True)
+class _Change:
+    name: str
+    previous: _Change | None
+    count: int
+
+
+@dataclass(slots=True, eq=False)
+class State:
+    """Only `variables` is changed in place; the other collections are replaced.
+
+    The positional parameters are the array "@". What `local` puts aside is kept under the depth of
+    the function, a colon and the name.
+    """
+
+    variables: dict[str, Variable]
+    options: Mapping[str, Truth]
+    functions: Mapping[str, Definitions]
+    folder: Value = START_FOLDER
+    stray: Shape = shapes.OUTSIDE  # of a variable that the script has not assigned by name
+    guard: tuple[Condition, ...] = ()
+    condition: Condition = ALWAYS  # all of the guard
+    status: Condition = ALWAYS  # when the last command succeeded
+    output: Value | None = None  # what it has printed, inside a command substitution
+    dead: bool = False
+    changes: _Change | None = None
+
+    def copy(self) -> State:
+        return State(
+            self.variables.copy(),
+            self.options,
+            self.functions,
+            self.folder,
+            self.stray,
+            self.guard,
+            self.condition,
+            self.status,
+            self.output,
+            self.dead,
+            self.changes,
+        )
+
+    def assume(self, condition: Condition) -> State:
+        if condition is NEVER:
+            self.dead = True
+        elif condition is not ALWAYS:
+            self.guard = (*self.guard, condition)
+            self.condition = all_of(self.guard)
+        return self
+
+    def option(self, name: str) -> Truth:
+        return self.options.get(name) or (_MAYBE if BLANK in self.options else _NO)
+
+    def set_option(self, name: str, setting: Truth) -> None:
+        self.options = {**self.options, name: setting}
+
+    def get(self, name: str) -> Variable:
+        return self.variables.get(name) or self._outside(name)
+
+    def put(self, name: str, variable: Variable | None) -> None:
+        if variable is None:
+            self.variables.pop(name, None)
+        else:
+            self.variables[name] = variable
+        self.changes = _Change(name, self.changes, self.changes.count + 1 if self.changes else 1)
+
+    def _outside(self, name: str) -> Variable:
+        origin = Origin.ENVIRONMENT if self.option(SOURCED) is Truth.NO else Origin.SOURCED
+        origin = Origin.UNKNOWN if BLANK in self.options else origin
+        value: Value = (Symbol(origin, name, f"${name}", self.stray),)
+        exported = NEVER if self.option(STRAY_EXPORTS) is Truth.NO else maybe()
+        unset = Test("unset", (value,))
+        return Variable(value, None, unset, exported, NEVER, inherited=True, untouched=True)
+
+
+def written_since(state: State, mark: object, most: int) -> list[str] | None:
+    """The variables written since `state.changes` was `mark`, if that was at most so long ago."""
+    names: list[str] = []
+    change = state.changes
+    while change is not None and change is not mark and len(names) < most:
+        names.append(change.name)
+        change = change.previous
+    return names if change is mark else None
+
+
+def changed_names(a: State, b: State) -> list[str]:
+    """The variables that either state has written since the two parted."""
+    names: dict[str, None] = {}
+    left, right = a.changes, b.changes
+    while left is not right:
+        if left is None or (right is not None and right.count > left.count):
+            left, right = right, left
+        assert left is not None
+        names[left.name] = None
+        left = left.previous
+    return list(names)[::-1]
+
+
+def merge(states: Sequence[State], cautious: bool) -> State:
+    """The state after paths meet. It may be one of those given, changed."""
+    live = [state for state in states if not state.dead]
+    if not live:
+        return states[0]
+    result = live.pop()
+    while live:
+        result = _merge_pair(live.pop(), result, cautious)
+    return result
+
+
+def _merge_pair(a: State, b: State, cautious: bool) -> State:
+    shared = min(len(a.guard), len(b.guard))
+    while shared and a.guard[shared - 1] is not b.guard[shared - 1]:
+        shared -= 1
+    left, right = a.guard[shared:], b.guard[shared:]
+    if cautious or not left or not right:
+        condition = maybe()
+    else:
+        condition = left[0] if opposite(left[0], right[0]) else all_of(left)
+    for name in changed_names(a, b):
+        if (variable := merge_named(name, condition, a, b)) is not a.variables.get(name):
+            a.put(name, variable)
+    merge_settings(a, b)
+    a.folder = choose(condition, a.folder, b.folder)
+    if a.output is not None and b.output is not None:
+        a.output = choose(condition, a.output, b.output)
+    a.status = either(condition, a.status, b.status)
+    a.guard = a.guard[:shared]
+    a.condition = all_of(a.guard)
+    return a if cautious else a.assume(any_of((all_of(left), all_of(right))))
+
+
+def merge_named(name: str, condition: Condition, a: State, b: State) -> Variable | None:
+    one, other = a.variables.get(name), b.variables.get(name)
+    if one is other:
+        return one
+    if ":" in name and (one is None or other is None):
+        return replace(one or b.variables[name], partial=True)
+    return merge_variables(condition, a.get(name), b.get(name))
+
+
+def merge_settings(a: State, b: State) -> None:
+    """Make the first state's options and functions allow for the second's."""
+    a.stray = shapes.join(a.stray, b.stray)
+    if a.options is not b.options:
+        a.options = {
+            name: a.option(name) if a.option(name) is b.option(name) else Truth.MAYBE
+            for name in {**a.options, **b.options}
+        }
+    if a.functions is not b.functions:
+        none = Definitions((), certain=False)
+        pairs = {
+            name: (a.functions.get(name, none), b.functions.get(name, none))
+            for name in {**a.functions, **b.functions}
+        }
+        a.functions = {
+            name: Definitions(
+                tuple(dict.fromkeys(one.functions + other.functions)), one.certain and other.certain
+            )
+            for name, (one, other) in pairs.items()
+        }

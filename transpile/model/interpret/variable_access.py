@@ -1,0 +1,422 @@
+"""Reads and writes variables, and records that it did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from transpile.model.interpret import fields
+from transpile.model.interpret.fields import Fields, any_words, first_argument, is_single, unsplit
+from transpile.model.interpret.shell import Shell
+from transpile.model.interpret.state import (
+    BLANK,
+    FORGOTTEN,
+    SOURCED,
+    STRAY_EXPORTS,
+    Variable,
+    maybe,
+    merge_variables,
+    truth,
+)
+from transpile.model.ir import operations, shapes
+from transpile.model.ir.facts import Shape, Truth
+from transpile.model.ir.option_words import BLANKS
+from transpile.model.ir.shapes import blurred, choose, fresh, shape_of, through
+from transpile.model.ir.values import (
+    ALWAYS,
+    NEVER,
+    Condition,
+    Field,
+    Origin,
+    Read,
+    Symbol,
+    Test,
+    Text,
+    Value,
+    Write,
+    all_of,
+    constant,
+    either,
+)
+from transpile.syntax import nodes
+
+_COUNTERS = frozenset(
+    [
+        "?",
+        "$",
+        "RANDOM",
+        "SRANDOM",
+        "SECONDS",
+        "EPOCHSECONDS",
+        "LINENO",
+        "BASHPID",
+        "PPID",
+        "UID",
+        "EUID",
+        "BASH_SUBSHELL",
+    ]
+)
+_SHELL_TEXTS = frozenset(
+    ["!", "-", "_", "HOSTNAME", "OSTYPE", "HOSTTYPE", "MACHTYPE", "BASH", "BASH_VERSION", "OLDPWD"]
+)
+_SHELL_ARRAYS = frozenset(
+    ["BASH_REMATCH", "PIPESTATUS", "FUNCNAME", "BASH_LINENO", "BASH_VERSINFO"]
+)
+_NEW = Variable()  # all that matters of a name that is written for the first time
+_MAX_UNCERTAIN = 60  # elements to look through for the one at some position
+
+
+def unknown_variable(name: str) -> Variable:
+    value = (fresh(name, shapes.ANYTHING),)
+    return Variable(value, None, maybe(), maybe(), maybe(), inherited=True)
+
+
+def lookup(shell: Shell, name: str) -> Variable:
+    state = shell.state
+    variable = state.variables.get(name)
+    if shell.volatile and name != "@" and not shell.volatile.isdisjoint((name, "*")):
+        return unknown_variable(name)
+    if name in _COUNTERS:
+        return Variable((fresh(name, shapes.COUNT, origin=Origin.SHELL),), inherited=True)
+    if variable is not None:
+        return unknown_variable(name) if "n" in variable.attributes else variable
+    if name == "PWD":
+        return Variable(state.folder, inherited=True)
+    if name in ("0", "BASH_SOURCE"):
+        own = shell.files[-1].path if name != "0" and not shell.cautious else None
+        return Variable((Text(str(own.absolute())),) if own else shell.zero, inherited=name != "0")
+    if name in _SHELL_ARRAYS:
+        return Variable(items=any_words(name, shapes.ANYTHING), unset=maybe(), inherited=True)
+    if name in _SHELL_TEXTS:
+        shape = shapes.ANYTHING if name == "_" else shapes.OUTSIDE
+        return Variable((fresh(name, shape, origin=Origin.SHELL),), unset=maybe(), inherited=True)
+    return state.get(name)
+
+
+def elements(shell: Shell, variable: Variable) -> Fields:
+    if variable.untouched and not shell.cautious and variable.items is None:
+        (symbol,) = variable.value
+        if isinstance(symbol, Symbol):  # the environment holds no arrays
+            return () if symbol.origin is Origin.ENVIRONMENT else (Field((symbol,), many=True),)
+    return variable.elements
+
+
+def element(shell: Shell, name: str, items: Fields, position: int) -> tuple[Value, Condition]:
+    """An element by its position from 0, and when it is unset."""
+    cautious = shell.cautious  # `find` is in a cycle with itself, and must not keep the shell alive
+    known: dict[tuple[int, int], tuple[Value, Condition]] = {}
+
+    def find(start: int, left: int) -> tuple[Value, Condition]:
+        if (start, left) not in known:
+            known[start, left] = search(start, left)
+        return known[start, left]
+
+    def search(start: int, left: int) -> tuple[Value, Condition]:
+        found: tuple[Value, Condition]
+        for index in range(start, len(items)):
+            item = items[index]
+            if first := first_argument(item):
+                value: Value = (fields.argument(first + left),)
+                if index + 1 < len(items) and cautious:
+                    return _some_element(name, items[index:], left)
+                found = value, Test("unset", (value,))
+            elif (
+                item.many or (cautious and not is_single(item)) or index > _MAX_UNCERTAIN + position
+            ):
+                return _some_element(name, items[index:], left)
+            elif item.when is ALWAYS and left:
+                left -= 1
+                continue
+            else:
+                found = find(index + 1, left - 1) if left else (unsplit(item.value), NEVER)
+            if item.when is ALWAYS:
+                return found
+            value, unset = find(index + 1, left)
+            return choose(item.when, found[0], value), either(item.when, found[1], unset)
+        return (), ALWAYS
+
+    if position >= 0:
+        return find(0, position)
+    if all(item.when is ALWAYS and is_single(item) for item in items) and -position <= len(items):
+        return unsplit(items[position].value), NEVER
+    return _some_element(name, items, position)
+
+
+def _some_element(name: str, items: Fields, position: int | None) -> tuple[Value, Condition]:
+    shape = shapes.join(fields.each_shape(items), shapes.EMPTY)
+    label = f"{name}[{'...' if position is None else position}]"
+    symbol = fresh(str(position + 1) if name == "@" and position is not None else label, shape)
+    if (
+        position is not None
+        and items
+        and items[0].many
+        and isinstance(rest := items[0].value[0], Symbol)
+    ):
+        symbol.key = f"{rest.key}[{position}]"
+    return (symbol,), Test("unset", ((symbol,),))
+
+
+def subscripted(shell: Shell, name: str, variable: Variable, key: Value) -> tuple[Value, Condition]:
+    """An element by its key or position, and when it is unset."""
+    text = constant(key)
+    if "A" not in variable.attributes and variable.items is None and text == "0":
+        return variable.value, variable.unset
+    items = variable.elements
+    if "?" in variable.attributes or len(items) > shapes.MAX_CONSTANTS * 4:
+        return _some_element(name, items, None)
+    if "A" not in variable.attributes:
+        if text is not None and (position := operations.decimal(text)) is not None:
+            return element(shell, name, items, position)
+        if shell.cautious or not all(item.when is ALWAYS and is_single(item) for item in items):
+            return _some_element(name, items, None)
+        items = tuple(replace(item, key=str(index)) for index, item in enumerate(items))
+    if any(item.key is None for item in items):
+        return _some_element(name, items, None)
+    operator = "=" if "A" in variable.attributes else "-eq"
+    value: Value = ()
+    unset = ALWAYS
+    for item in reversed(items):
+        operands = (key, (Text(item.key or ""),))
+        shell.tests.append((operator, operands))
+        hit = all_of((item.when, operations.ask(operator, operands, None)))
+        value, unset = choose(hit, unsplit(item.value), value), either(hit, NEVER, unset)
+    return value, unset
+
+
+def scalar(shell: Shell, name: str, variable: Variable) -> tuple[Value, Condition]:
+    if variable.items is None:
+        return variable.value, variable.unset
+    return subscripted(shell, name, variable, (Text("0"),))
+
+
+def count(shell: Shell, name: str, items: Fields) -> Value:
+    """How many elements there are."""
+    certain = is_single if shell.cautious else _is_likely_single
+    if all(item.when is ALWAYS and certain(item) for item in items):
+        return (Text(str(len(items))),)
+    if len(items) == 1 and (first := first_argument(items[0])) and not shell.cautious:
+        total: Value = (Symbol(Origin.ARGUMENT, "#", "$#", shapes.COUNT),)
+        return total if first == 1 else operations.apply("arith-", (total, (Text(str(first - 1)),)))
+    return (fresh("#" if name == "@" else f"#{name}[@]", shapes.COUNT),)
+
+
+def _is_likely_single(item: Field) -> bool:
+    """An input is taken to be one word. What a command prints may be any number."""
+    printed = any(
+        isinstance(piece, Symbol) and piece.split and piece.shape.from_output
+        for piece in item.value
+    )
+    return not (item.many or item.glob or printed)
+
+
+def note_read(
+    shell: Shell,
+    name: str,
+    node: nodes.Node,
+    variable: Variable,
+    value: Value,
+    unset: Condition,
+    *,
+    defaulted: bool = False,
+    shape: Shape | None = None,
+) -> tuple[Read, ...]:
+    """Record a read. Returns what to add to the history of the pieces that were read."""
+    if shell.cautious:
+        shape = shape or shape_of(value)
+        if unset is not NEVER and not shape.may_be_empty:
+            shape = shapes.join(shape, shapes.EMPTY)
+        shape = replace(
+            shape,
+            may_be_unset=unset is not NEVER,
+            inherited=variable.inherited,
+            overridable=variable.overridable,
+        )
+        shell.note_read(node, shape)
+        return ()
+    state = shell.state
+    read = Read(
+        name,
+        node,
+        shell.locate(node.span),
+        value,
+        state.condition,
+        variable.writes,
+        variable.assigned,
+        defaulted,
+        state.option("nounset") is Truth.YES,
+        state.option(SOURCED) is not Truth.NO,
+        state.dead,
+    )
+    shell.job.reads.append(read)
+    return (read,)
+
+
+def read(shell: Shell, name: str, node: nodes.Node, *, defaulted: bool = False) -> Value:
+    variable = lookup(shell, name)
+    value, unset = scalar(shell, name, variable)
+    return through(value, note_read(shell, name, node, variable, value, unset, defaulted=defaulted))
+
+
+def write(
+    shell: Shell,
+    name: str,
+    node: nodes.Node,
+    value: Value = (),
+    items: Fields | None = None,
+    *,
+    kind: str = "assign",
+    export: bool = False,
+) -> None:
+    """Give a variable a value, or all its elements."""
+    state = shell.state
+    old = state.variables.get(name)
+    if old is None:
+        old = state.get(name) if STRAY_EXPORTS in state.options or BLANK in state.options else _NEW
+    if "n" in old.attributes:
+        return forget_all(shell)
+    if items is None and old.items is not None:
+        items = with_element(old, (Text("0"),), value)
+    elif items is not None and len(items) > shapes.MAX_SIZE:
+        items = any_words(name, fields.each_shape(items))
+    exported = old.exported
+    if export:
+        exported = ALWAYS
+    elif exported is not ALWAYS and (exports_all := state.option("allexport")) is not Truth.NO:
+        exported = ALWAYS if exports_all is Truth.YES else maybe()
+    value = shapes.bounded(name, value) if items is None else ()
+    new = Variable(value, items, NEVER, exported, attributes=old.attributes)
+    if "r" in old.attributes:  # the assignment may fail
+        new = merge_variables(maybe(), new, old)
+    if "?" in old.attributes and old.attributes - {"?", "A", "r"}:
+        new = new.summed_up(name, shapes.ANYTHING)
+    elif "i" in old.attributes:
+        number = operations.apply("arith", (value,))
+        new = replace(new, value=number) if items is None else new.summed_up(name, shapes.INTEGER)
+    shown = () if shell.cautious else new.value if new.items is None else fields.joined(new.items)
+    record = Write(
+        name, node, shell.locate(node.span), shown, state.condition, exported, kind, state.dead
+    )
+    new.writes = {node: record}
+    shell.job.writes.append(record)
+    if shell.cautious:
+        unsure = name in shell.volatile and not export
+        shell.note_export(node, name, Truth.MAYBE if unsure else truth(exported))
+    state.put(name, new)
+
+
+def with_element(variable: Variable, key: Value, value: Value) -> Fields:
+    """An array's elements once one of them is set."""
+    items, text = variable.elements, constant(key)
+    new = Field(value or (Text(""),))
+    if "A" in variable.attributes and "?" not in variable.attributes:
+        new.key = text
+        return (*(item for item in items if text is None or item.key != text), new)
+    position = operations.decimal(text or "")
+    dense = all(item.when is ALWAYS and is_single(item) for item in items)
+    if dense and position is not None and 0 <= position <= len(items):
+        return (*items[:position], new, *items[position + 1 :])
+    return any_words("...", fields.each_shape((*items, new)))
+
+
+def make_local(shell: Shell, name: str) -> None:
+    """Put a variable aside until the running function returns."""
+    state = shell.state
+    depth = max((i for i, frame in enumerate(shell.frames) if frame.function), default=None)
+    if depth is None:
+        return
+    slot = f"{depth}:{name}"
+    outer, saved = state.get(name), state.variables.get(slot)
+    if saved is not None and not saved.partial:
+        return
+    local = Variable(unset=ALWAYS, exported=outer.exported)
+    if name == "IFS":
+        local.value = (Text(BLANKS),)
+    if saved is not None:
+        local = merge_variables(maybe(), local, outer)
+        outer = replace(merge_variables(maybe(), saved, outer), partial=False)
+    shell.frames[depth].locals[name] = None
+    state.put(slot, outer)
+    state.put(name, local)
+
+
+def restore_locals(shell: Shell, depth: int, names: Iterable[str]) -> None:
+    state = shell.state
+    for name in names:
+        if (saved := state.variables.get(f"{depth}:{name}")) is None:
+            continue
+        if saved.partial:
+            saved = replace(merge_variables(maybe(), saved, state.get(name)), partial=False)
+        state.put(name, None if saved.untouched else saved)
+        state.put(f"{depth}:{name}", None)
+
+
+def unset(shell: Shell, name: str) -> None:
+    old = shell.state.get(name)
+    if "n" in old.attributes:
+        forget_all(shell)
+    elif "r" in old.attributes or any(name in frame.locals for frame in shell.frames[:-1]):
+        shell.state.put(name, unknown_variable(name))  # it stays, or an outer one shows again
+    else:
+        value = (Text(BLANKS),) if name == "IFS" and not shell.cautious else ()
+        if name == "IFS" and shell.cautious:
+            # Splitting is as by default, but the variable reads as empty.
+            shell.state.put(name, Variable((Text(BLANKS),), unset=maybe()))
+        else:
+            shell.state.put(name, Variable(value, unset=ALWAYS))
+
+
+def forget(shell: Shell, names: Iterable[str]) -> None:
+    """Know nothing more of these variables."""
+    for name in list(names):
+        if ":" not in name and name != "@":
+            old = shell.state.get(name)
+            shell.state.put(
+                name, replace(unknown_variable(name), attributes=old.attributes, writes=old.writes)
+            )
+
+
+def forget_all(shell: Shell) -> None:
+    if shell.cautious:
+        forget(shell, (name for name in shell.state.variables if name != "IFS"))
+        shell.state.stray = shapes.ANYTHING
+        shell.state.set_option(FORGOTTEN, Truth.MAYBE)
+
+
+def allow_overrides(
+    shell: Shell,
+    *,
+    exported_only: bool = False,
+    exports: bool = False,
+    adds: Shape = shapes.OUTSIDE,
+) -> None:
+    """Allow for text that the analysis has not read and that may set any variable.
+
+    Only facts do so. The job goes on with what the script itself wrote.
+    """
+    state = shell.state
+    if not shell.cautious:
+        return
+    adds = blurred(shapes.join(adds, shapes.OUTSIDE))
+    state.stray = shapes.join(state.stray, adds)
+    state.set_option(FORGOTTEN, Truth.MAYBE)
+    if exports:
+        state.set_option(STRAY_EXPORTS, Truth.MAYBE)
+    shell.spend(len(state.variables) // 16)
+    for name, old in list(state.variables.items()):
+        if name in ("@", "IFS") or ":" in name:
+            continue
+        # A variable that packs know, such as PATH, stays in the environment when it is assigned.
+        if (
+            exported_only
+            and old.exported is NEVER
+            and not old.inherited
+            and BLANK not in state.options
+            and not shell.rules.is_known_variable(name)
+        ):
+            continue
+        new = old.summed_up(name, blurred(shapes.join(old.shape, adds)))
+        new.overridable = True
+        new.unset = old.unset if old.unset is NEVER else maybe()
+        if exports and old.exported is not ALWAYS:
+            new.exported = maybe()
+        state.put(name, new)

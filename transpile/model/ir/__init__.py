@@ -1,0 +1,1 @@
+"""The values, conditions and facts in which the analysis states its results."""

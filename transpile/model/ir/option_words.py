@@ -1,0 +1,107 @@
+"""Option strings as the words that they turn into when they are used unquoted."""
+
+from __future__ import annotations
+
+import re
+
+from transpile.syntax import nodes as n
+from transpile.syntax.source import Span
+
+BLANKS = " \t\n"
+_OPTION = re.compile(r"--?[A-Za-z]|--[\0\w]")
+_PATH_OR_VALUE = re.compile(r"[/=]|\.[A-Za-z]\w*$")
+_AHEAD_OF_A_WORD = re.compile(r"\0+([A-Za-z]|\.+/|--)")
+_RUNS = re.compile(r"[ \t\n]+|[^ \t\n]+")
+
+
+def flat_parts(word: n.Word) -> list[tuple[n.Part, bool]]:
+    """A word's parts with the double quotes opened, each with whether it is quoted."""
+    found: list[tuple[n.Part, bool]] = []
+    for part in word.parts:
+        if isinstance(part, n.DoubleQuoted):
+            found += [(inner, True) for inner in part.parts] or [(n.Literal(part.span, ""), True)]
+        else:
+            found.append((part, isinstance(part, n.Quoted | n.Tilde)))
+    return found
+
+
+def split_tokens(word: n.Word, keep_quotes: bool = False) -> list[n.Word]:
+    """Cut a word at the blanks in its text. The expansions in it lose their quotes.
+
+    With `keep_quotes`, only unquoted blanks cut it: so bash reads the word in `${x:+word}`.
+    """
+    tokens: list[list[n.Part]] = [[]]
+    parts = word.parts if keep_quotes else [part for part, _ in flat_parts(word)]
+    for part in parts:
+        if not isinstance(part, n.Literal) and (keep_quotes or not isinstance(part, n.Quoted)):
+            tokens[-1].append(part)
+            continue
+        source, offset = part.span.source, part.span.start
+        for run in _RUNS.findall(part.text):
+            if run[0] in BLANKS:
+                tokens.append([])
+                continue
+            found = source.text.find(run, offset, part.span.end)
+            start = offset if found < 0 else found
+            offset = min(start + len(run), part.span.end) if found >= 0 else offset
+            span = Span(source, start, offset)
+            tokens[-1].append(n.Literal(span, run) if keep_quotes else n.Quoted(span, run, "'"))
+    return [
+        n.Word(Span(word.span.source, parts[0].span.start, parts[-1].span.end), tuple(parts))
+        for parts in tokens
+        if parts
+    ]
+
+
+def assigned_tokens(assignment: n.Assignment) -> list[n.Word]:
+    if isinstance(assignment.value, n.Word):
+        return split_tokens(assignment.value)
+    return [token for one in assignment.value.elements for token in split_tokens(one.value)]
+
+
+def written_text(word: n.Word) -> str:
+    """The word's own text, with a NUL in place of each expansion."""
+    return "".join(
+        part.text if isinstance(part, n.Literal | n.Quoted) else "\0"
+        for part, _ in flat_parts(word)
+    )
+
+
+def lone_param(word: n.Word) -> n.Param | None:
+    """The variable that is the whole word, quoted or not."""
+    parts = flat_parts(word)
+    return parts[0][0] if len(parts) == 1 and isinstance(parts[0][0], n.Param) else None
+
+
+def is_whole_value(param: n.Param) -> bool:
+    return not (param.operator or param.prefix) and (param.index is None or param.index.every)
+
+
+def is_option(word: n.Word) -> bool:
+    return _OPTION.match(written_text(word)) is not None
+
+
+def takes_value(word: n.Word | None) -> bool:
+    """Is it an option whose value may be the next word?"""
+    return word is not None and is_option(word) and "=" not in written_text(word)
+
+
+def splitting_parts(word: n.Word, is_value: bool = False) -> set[n.Part]:
+    """The expansions in which a value from outside splits, as in bash.
+
+    The others are joined to text as a path or an option's value, and stay in one argument.
+    """
+    parts = [part for part, _ in flat_parts(word)]
+    expansions = [part for part in parts if not isinstance(part, n.Literal | n.Quoted | n.Tilde)]
+    text = written_text(word)
+    if not text.strip("\0") or not (is_value or _PATH_OR_VALUE.search(text)):
+        return set(expansions)
+    found: set[n.Part] = set()
+    # Behind a complete word it adds words, and ahead of one it may be a wrapper and its options.
+    body = text.rstrip("\0")
+    complete = body[-1].isalnum() or body[-1] in "]})"
+    if (trailing := len(text) - len(body) - (not complete)) > 0:
+        found.update(expansions[-trailing:])
+    if not is_value and _AHEAD_OF_A_WORD.match(text):
+        found.update(expansions[: len(text) - len(text.lstrip("\0"))])
+    return found

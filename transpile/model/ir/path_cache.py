@@ -1,0 +1,133 @@
+"""The work that the paths of one job have in common, done once.
+
+Pieces compare by identity. Each step here gives the same objects for the same arguments, so paths
+that agree about a word end up sharing it, and the later steps find it again by a cheap lookup.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from transpile.model.ir import operations
+from transpile.model.ir.shapes import through
+from transpile.model.ir.splitting import cut_up, split
+from transpile.model.ir.values import (
+    ALWAYS,
+    Choice,
+    Condition,
+    Field,
+    Operation,
+    Piece,
+    Symbol,
+    Text,
+    Value,
+    constant,
+)
+
+Key = TypeVar("Key")
+Result = TypeVar("Result")
+
+_SETTLED = frozenset((Text, Symbol))
+
+
+class Memo(dict[Key, Result]):
+    """A function's results, each worked out when it is first looked up."""
+
+    def __init__(self, compute: Callable[[Key], Result]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: Key) -> Result:
+        result = self[key] = self._compute(key)
+        return result
+
+
+def identity(value: Value) -> object:
+    """Equal for values that must be equal."""
+    text = constant(value)
+    if text is not None:
+        return text
+    parts: list[object] = []
+    for piece in value:
+        if isinstance(piece, Symbol):
+            parts.append((piece.key,))
+        elif isinstance(piece, Operation):
+            same = piece.operator == "arith"
+            keys = tuple(map(identity, piece.operands))
+            parts += keys[0] if same and isinstance(keys[0], tuple) else [(piece.operator, keys)]
+        elif isinstance(piece, Choice):
+            parts.append(piece)
+        elif piece.text:
+            parts.append(piece.text)
+    return tuple(parts)
+
+
+def arm(taken: tuple[Choice, bool]) -> Value:
+    """Last piece first, as a stack takes them."""
+    choice, holds = taken
+    return through(choice.then if holds else choice.otherwise, choice.via)[::-1]
+
+
+def applied(resolved: tuple[Operation, tuple[Value, ...]]) -> tuple[Piece, object]:
+    """An operation on resolved operands, with its identity if it is still an operation."""
+    piece, operands = resolved
+    (result,) = through(operations.apply(piece.operator, operands, piece.span), piece.via)
+    if not isinstance(result, Operation):
+        return result, None
+    result.split = piece.split
+    return result, identity((result,))
+
+
+def known_as(bound: tuple[Piece, str]) -> Text:
+    piece, text = bound
+    return Text(text, None, piece.via)
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """Neighbouring fields that are there under one condition."""
+
+    when: Condition
+    fields: list[Field]
+    words: list[Field] | None  # what they give while no symbol's text is known; None: it depends
+    symbols: set[object]
+
+
+def runs(fields: tuple[Field, ...]) -> list[Run]:
+    """A field with a choice or an operation in it is a run by itself."""
+    found: list[Run] = []
+    for field in fields:
+        value, when = field.value, field.when
+        if field.text is None and not _SETTLED.issuperset(map(type, value)):
+            found.append(Run(when, [field], None, set()))
+            continue
+        if not found or found[-1].when is not when or (finished := found[-1].words) is None:
+            found.append(Run(when, [], finished := [], set()))
+        found[-1].fields.append(field)
+        if field.text and len(value) == 1:
+            finished.append(field if when is ALWAYS else field.with_value(value, ALWAYS))
+        else:
+            finished += words((field, value, ()))
+            found[-1].symbols.update([((one.key,),) for one in value if isinstance(one, Symbol)])
+    return found
+
+
+def words(resolved: tuple[Field, Value, tuple[int, ...]]) -> list[Field]:
+    """What a field gives with a resolved value, whose pieces at some places are yet to be split."""
+    field, value, unsplit = resolved
+    if value and not unsplit:
+        return [_without_empty_text(field, value, ALWAYS)]
+    stream = [
+        item
+        for index, piece in enumerate(value)
+        for item in (split((piece,)) if index in unsplit else (piece,))
+    ]
+    return [_without_empty_text(field, one.value, one.when) for one in cut_up(stream, field.word)]
+
+
+def _without_empty_text(field: Field, value: Value, when: Condition) -> Field:
+    kept = tuple([piece for piece in value if not isinstance(piece, Text) or piece.text])
+    if when is field.when and len(kept) == len(value) and value == field.value:
+        return field
+    return field.with_value(kept or value[:1], when)

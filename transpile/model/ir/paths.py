@@ -1,0 +1,376 @@
+"""Walks the paths through a script's branches, for one command at a time."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from transpile.model.ir import operations, path_cache
+from transpile.model.ir.path_cache import Memo, identity
+from transpile.model.ir.values import (
+    ALWAYS,
+    AllOf,
+    AnyOf,
+    Choice,
+    Condition,
+    Field,
+    Not,
+    Piece,
+    Symbol,
+    Test,
+    Text,
+    Value,
+    constant,
+    render,
+)
+
+MAX_PATHS = 32
+_MAX_EXTRA_PATHS = 400
+
+_WORDING = {
+    "=": ("is", "is not"),
+    "match": ("matches", "does not match"),
+    "=~": ("matches", "does not match"),
+    "<": ("sorts before", "does not sort before"),
+    ">": ("sorts after", "does not sort after"),
+    "-eq": ("is", "is not"),
+    "-lt": ("is below", "is at least"),
+    "-gt": ("is above", "is at most"),
+    "unset": ("is unset", "is set"),
+    "-e": ("exists", "does not exist"),
+    "-f": ("is a file", "is not a file"),
+    "-d": ("is a folder", "is not a folder"),
+}
+_OPPOSITES = {"-ne": "-eq", "-ge": "-lt", "-le": "-gt"}
+
+_Key = tuple[object, ...]
+_Comparisons = tuple[tuple[str, str, bool], ...]  # of one subject: operator, known text, answer
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What a path assumes. Of the numeric operators, only -eq, -lt and -gt occur."""
+
+    test: Test
+    operator: str
+    operands: tuple[Value, ...]  # with no choices left
+    holds: bool
+    implied: bool = False  # a later decision says all of this
+
+    @property
+    def noteworthy(self) -> bool:
+        return not self.implied and not (self.test.default and self.holds)
+
+    def __str__(self) -> str:
+        if self.operator == "?":
+            return self.test.wording[not self.holds]
+        subject, *others = map(render, self.operands)
+        other = "".join(others)
+        if self.operator not in _WORDING:
+            words = [subject, self.operator, other] if others else [self.operator, subject]
+            return f"[ {' '.join(words)} ] is {'true' if self.holds else 'false'}"
+        if self.operator == "=":
+            other = f'"{other}"' if other else "empty"
+        return f"{subject} {_WORDING[self.operator][not self.holds]} {other}".rstrip()
+
+
+class _Question:
+    """A test with the operands that it has on some path."""
+
+    __slots__ = ("decisions", "flipped", "key", "known", "operator", "other", "subject")
+
+    def __init__(self, asked: tuple[Test, tuple[Value, ...]], decide: bool = True) -> None:
+        test, operands = asked
+        self.operator = operator = _OPPOSITES.get(test.operator, test.operator)
+        self.flipped = operator != test.operator
+        if operator in ("=", "-eq") and constant(operands[0]) is not None:
+            operands = operands[::-1]
+        texts = [text for operand in operands if (text := constant(operand)) is not None]
+        self.known: bool | None = None
+        if decide and operands and len(texts) == len(operands):
+            self.known = operations.decide(test.operator, texts)
+            if operator == "unset" and self.known is None:  # empty, but is it unset?
+                self.known = True
+        self.key: _Key = (operator, *map(identity, operands)) if operands else (test,)
+        self.subject = self.key[1] if operands else None
+        self.other = constant(operands[1]) if len(operands) == 2 else None
+        self.decisions = (
+            Decision(test, operator, operands, False),
+            Decision(test, operator, operands, True),
+        )
+
+
+class Shared:
+    """What one path has worked out for the others. It may serve all calls of a job."""
+
+    def __init__(self) -> None:
+        self.questions = Memo(_Question)
+        self.entailed = Memo(_entailed)
+        self.arms = Memo(path_cache.arm)
+        self.applied = Memo(path_cache.applied)
+        self.known_as = Memo(path_cache.known_as)
+        self.runs = Memo(path_cache.runs)
+        self.words = Memo(path_cache.words)
+
+
+@dataclass(slots=True)
+class _Step:
+    key: _Key
+    decision: Decision
+    open: bool  # the other answer is worth trying
+
+
+class Path:
+    """Answers each test as it comes up, in keeping with the answers given so far."""
+
+    def __init__(
+        self,
+        preset: dict[_Key, bool],
+        seen: set[tuple[_Key, bool]] | None,
+        shared: Shared | None = None,
+    ) -> None:
+        self.steps: dict[_Key, _Step] = {}
+        self._preset = preset
+        self._seen = seen  # if given, answers that are not in it are preferred
+        self._shared = shared or Shared()
+        self._bound: dict[object, str] = {}  # by subject, where it has been found equal to text
+        self._about: dict[object, _Comparisons] = {}
+        self._defaults: dict[object, list[_Step]] = {}  # by subject
+        self._answers: dict[Condition, bool] = {}
+        self._assumed: set[Condition] = set()  # defaults that were answered outside any test
+        self._left_open: set[object] = set()  # the subjects that the last words hold unbound
+        self._in_test = 0
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        found = []
+        for step in self.steps.values():
+            one = step.decision
+            settles = one.holds and one.operator in ("=", "-eq")
+            if not settles and one.operands and step.key[1] in self._bound:
+                one = Decision(one.test, one.operator, one.operands, one.holds, True)
+            found.append(one)
+        return tuple(found)
+
+    def holds(self, condition: Condition, want: bool = True, must: bool = False) -> bool:
+        """`want` is the answer to try first; with `must`, the other one is of no use."""
+        answer = self._answers.get(condition)
+        if answer is not None and not (self._in_test and condition in self._assumed):
+            return answer
+        if type(condition) is Test:
+            answer = self._test(condition, want, must)
+        elif type(condition) is Not:
+            known = self._answers.get(operand := condition.operand)
+            if known is None or (self._in_test and operand in self._assumed):
+                known = self.holds(operand, not want, must)
+            answer = not known
+        else:
+            answer = every = type(condition) is AllOf
+            answers, operands = self._answers, condition.operands
+            if not every and operands and type(operands[0]) is AnyOf and operands[0] not in answers:
+                self._answer_inside_out(operands[0], want, must and not want)
+            for operand in operands:
+                known = answers.get(operand)
+                if known is None or (self._in_test and operand in self._assumed):
+                    needed = must and (want == every or operand is operands[-1])
+                    known = self.holds(operand, want, needed)
+                if known != every:
+                    answer = not every
+                    break
+        self._answers[condition] = answer
+        return answer
+
+    def _answer_inside_out(self, condition: Condition, want: bool, must: bool) -> None:
+        """A long list's "some word is there by now" is nested deeper than Python can recurse."""
+        chain = []
+        while type(condition) is AnyOf and condition.operands and condition not in self._answers:
+            chain.append(condition)
+            condition = condition.operands[0]
+        for link in reversed(chain):
+            self.holds(link, want, must)
+
+    def _test(self, test: Test, want: bool, must: bool) -> bool:
+        assumed = test.default and not self._in_test
+        if assumed:
+            self._assumed.add(test)
+        elif test.default:
+            self._assumed.discard(test)
+        self._in_test += not assumed
+        operands = test.operands
+        if len(operands) == 2 and not operands[1]:  # as in every `${NAME:-default}`
+            operands = self.resolve(operands[0]), ()
+        else:
+            operands = (*map(self.resolve, operands),)
+        self._in_test -= not assumed
+        question = self._shared.questions[test, operands]
+        if question.known and question.operator == "unset":
+            return self._answer(_Question((test, test.operands), decide=False), want, True)
+        if question.known is not None:
+            return question.known
+        want = True if test.default and not must else want != question.flipped
+        return self._answer(question, want, not assumed and not must) != question.flipped
+
+    def _answer(self, question: _Question, want: bool, is_open: bool) -> bool:
+        key = question.key
+        if step := self.steps.get(key):
+            return step.decision.holds
+        operator, subject, other = question.operator, question.subject, question.other
+        earlier = self._about.get(subject)
+        if earlier and other is not None:
+            if (entailed := self._shared.entailed[earlier, operator, other]) is not None:
+                return entailed
+        if is_open and self._seen is not None and (key, want) in self._seen:
+            want = want if (key, not want) in self._seen else not want
+        holds = self._preset.get(key, want)
+        decision = question.decisions[holds]
+        step = self.steps[key] = _Step(key, decision, is_open)
+        if other is not None:
+            self._about[subject] = (*(earlier or ()), (operator, other, holds))
+        if decision.test.default and (operator == "unset" or (operator == "=" and other == "")):
+            self._defaults.setdefault(subject, []).append(step)
+        if holds and operator == "unset":
+            self._bound[subject] = ""
+        elif holds and other is not None and operator in ("=", "-eq"):
+            self._bound[subject] = other
+        return holds
+
+    def resolve(self, value: Value) -> Value:
+        """The value on this path: it has no choices, and operations are folded if they can be."""
+        for piece in value:
+            if type(piece) is Symbol:
+                key = ((piece.key,),)
+                if self._in_test and key not in self._bound and key not in self._defaults:
+                    continue
+            if type(piece) is not Text:
+                result: list[Piece] = []
+                self._resolve(value, result, [])
+                return tuple(result)
+        return value
+
+    def _resolve(self, value: Value, result: list[Piece], unsplit: list[int]) -> None:
+        """Add the pieces to `result`; `unsplit` gains the places of text yet to be split."""
+        pending = [*reversed(value)]
+        while pending:
+            piece = pending.pop()
+            if type(piece) is Text:
+                result.append(piece)
+                continue
+            if type(piece) is Choice:
+                answer = self._answers.get(piece.condition)
+                if answer is None or (self._in_test and piece.condition in self._assumed):
+                    answer = self.holds(piece.condition)
+                pending += self._shared.arms[piece, answer]
+                continue
+            settled: Piece = piece
+            if type(piece) is Symbol:
+                key: object = ((piece.key,),)
+            else:
+                settled, key = self._shared.applied[piece, tuple(map(self.resolve, piece.operands))]
+            if key is not None:
+                if self._in_test:
+                    # A branch depends on it, so its default may no longer be taken for granted.
+                    for step in self._defaults.get(key, ()):
+                        step.open = True
+                if (text := self._bound.get(key)) is not None:
+                    settled = self._shared.known_as[settled, text]
+                elif not self._in_test:
+                    self._left_open.add(key)
+            if piece.split and type(settled) is Text:
+                unsplit.append(len(result))
+            result.append(settled)
+
+    def fields(self, fields: Sequence[Field]) -> tuple[Field, ...]:
+        """The words that are there on this path."""
+        self._left_open.clear()
+        words: list[Field] = []
+        answers, shared = self._answers, self._shared
+        for run in shared.runs[tuple(fields)]:
+            if run.when is not ALWAYS:
+                known = answers.get(run.when)
+                if not (self.holds(run.when) if known is None else known):
+                    continue
+            if run.words is not None and self._bound.keys().isdisjoint(run.symbols):
+                words += run.words
+                self._left_open |= run.symbols
+                continue
+            for field in run.fields:
+                if field.text and field.when is ALWAYS and len(field.value) == 1:
+                    words.append(field)
+                    continue
+                resolved: list[Piece] = []
+                unsplit: list[int] = []
+                self._resolve(field.value, resolved, unsplit)
+                words += shared.words[field, tuple(resolved), tuple(unsplit)]
+        # An earlier word may hold a symbol whose text a later word's choice has settled.
+        return tuple(words) if self._left_open.isdisjoint(self._bound) else self.fields(fields)
+
+
+def _entailed(asked: tuple[_Comparisons, str, str]) -> bool | None:
+    """The answer to a test, if earlier decisions about its subject leave only one."""
+    known, operator, other = asked
+
+    def possible(candidate: str) -> bool:
+        return all(
+            operations.decide(sign, (candidate, text)) in (None, holds)
+            for sign, text, holds in known
+        )
+
+    if operator in ("=", "-eq"):
+        return None if possible(other) else False
+    if operator not in ("-lt", "-gt") or any(sign in ("match", "=~") for sign, _, _ in known):
+        return None
+    texts = [other, *(text for _, text, _ in known)]
+    limits = [limit for text in texts if (limit := operations.decimal(text)) is not None]
+    near = {str(limit + step) for limit in limits for step in (-1, 0, 1)}
+    answers = {operations.decide(operator, (text, other)) for text in near if possible(text)}
+    return answers.pop() if len(answers) == 1 else None
+
+
+def explore(
+    guard: Condition,
+    limit: int = MAX_PATHS,
+    shared: Shared | None = None,
+    idle: Collection[Test] = (),
+) -> Iterator[Path]:
+    """Paths on which the guard holds.
+
+    The caller asks each path about what it cares for before it takes the next, and those questions
+    decide which others there are. Up to `limit`, every combination of answers comes. After that
+    only paths come that give some test an answer that it has not had. An `idle` test
+    gets another answer only while the guard does not hold.
+    """
+    shared = shared or Shared()
+    seen: set[tuple[_Key, bool]] = set()
+    # Each is a path, and the step at which to answer otherwise.
+    untried: deque[tuple[list[_Step], int]] = deque([([], -1)])
+    found = tried = 0
+    while untried and tried < limit + _MAX_EXTRA_PATHS:
+        capped = found >= limit or tried >= 4 * limit
+        # The earliest turn leaves the most later tests free to get a new answer too.
+        steps, turn = untried.popleft() if capped else untried.pop()
+        if capped and steps and (steps[turn].key, not steps[turn].decision.holds) in seen:
+            continue
+        preset = {step.key: step.decision.holds for step in steps[: turn + 1]}
+        if steps:
+            preset[steps[turn].key] ^= True
+        path = Path(preset, seen if capped else None, shared)
+        tried += 1
+        if reached := path.holds(guard, must=True):
+            found += 1
+            yield path
+            seen.update([(step.key, step.decision.holds) for step in path.steps.values()])
+        taken = list(path.steps.values())
+        settled = idle if reached else ()
+        # A step within the preset is new if it was an assumed default that now matters.
+        assumed = {step.key for step in steps[:turn] if not step.open}
+        for index, step in enumerate(taken):
+            if (
+                step.open
+                and step.decision.test not in settled
+                and (
+                    step.key not in preset
+                    or (step.decision.test.default and step.decision.holds and step.key in assumed)
+                )
+            ):
+                untried.append((taken, index))

@@ -1,0 +1,246 @@
+"""Splits expanded words into fields."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from operator import not_
+from typing import cast
+
+from transpile.model.ir import shapes
+from transpile.model.ir.facts import Shape
+from transpile.model.ir.option_words import BLANKS
+from transpile.model.ir.shapes import blurred, choose, copied, cut, shape_of, through
+from transpile.model.ir.values import (
+    ALWAYS,
+    NEVER,
+    AnyOf,
+    Choice,
+    Condition,
+    Field,
+    Piece,
+    Text,
+    Value,
+    all_of,
+    constant,
+    negate,
+    outer_leaves,
+)
+from transpile.syntax import nodes
+
+GLOB = re.compile(r"[*?]|\[.+]|[+@!]\(")
+_BLANK = re.compile(r"[ \t\n]")
+_WORD = re.compile(r"[^ \t\n]+")
+
+
+@dataclass(slots=True, eq=False)
+class Fork:
+    """A choice that decides where fields end."""
+
+    condition: Condition
+    then: Stream
+    otherwise: Stream
+
+
+# An expanded word before it is cut up. None ends a field; empty text keeps one from vanishing.
+Stream = list[Piece | Fork | None]
+_BRANCHING = frozenset((Fork, Choice))
+
+
+def split(value: Value, ifs: str | None = BLANKS) -> Stream:
+    """The stream of an unquoted expansion. IFS is None if it is not known."""
+    if ifs != BLANKS:
+        return _split_at(value, ifs)
+    stream: Stream = []
+    for piece in _with_certain_gaps(value) if len(value) > 2 else value:
+        if type(piece) is Text:
+            text = piece.text
+            if text == " ":
+                stream.append(None)
+            elif " " in text or "\n" in text or "\t" in text:
+                stream += _words_of(piece)
+            elif text:
+                stream.append(piece)
+        elif not isinstance(piece, Choice):
+            stream.append(copied(piece, piece.via, split=True))
+        elif (arms := _unbroken(piece.then, piece.otherwise)) and any(arms):
+            stream.append(with_arms(piece, *arms))
+        else:
+            then = split(through(piece.then, piece.via))
+            otherwise = split(through(piece.otherwise, piece.via))
+            stream += fork(piece.condition, then, otherwise, piece.shape)
+    return stream
+
+
+def _words_of(piece: Text) -> Stream:
+    """The stream of text that holds blanks."""
+    text = piece.text
+    stream: Stream = [None] if text[0] in BLANKS else []
+    for found in _WORD.finditer(text):
+        stream += (cut(piece, *found.span()), None)
+    return stream if text[-1] in BLANKS else stream[:-1]
+
+
+@lru_cache(maxsize=4096)  # a setting is chosen once, and expanded in many places
+def _unbroken(then: Value, otherwise: Value) -> tuple[Value, Value] | None:
+    """The arms of a choice as they stand in a stream, if no field ends inside them."""
+    arms: tuple[list[Piece], list[Piece]] = [], []
+    for arm, kept in zip((then, otherwise), arms, strict=True):
+        for piece in arm:
+            if isinstance(piece, Text) and _BLANK.search(piece.text):
+                return None
+            if isinstance(piece, Choice) and _unbroken(piece.then, piece.otherwise) is None:
+                return None
+        kept += cast(Value, split(arm))
+    return tuple(arms[0]), tuple(arms[1])
+
+
+def with_arms(old: Choice, then: Value, otherwise: Value) -> Choice:
+    return Choice(old.condition, then, otherwise, old.shape, old.size, old.via, old.depth)
+
+
+def _with_certain_gaps(value: Value) -> Value:
+    """`joined` puts a blank ahead of a word only where another word precedes it.
+
+    Behind a blank, one more would not change the fields. With it, each word is seen to begin one.
+    """
+    if Choice not in map(type, value):
+        return value
+    result = list(value)
+    # Since the last blank, there is text where one of these holds.
+    before: tuple[Condition, ...] | None = None
+    for index, piece in enumerate(value):
+        if isinstance(piece, Text):
+            before = before if not piece.text else () if piece.text[-1] in BLANKS else None
+        elif before is None or not isinstance(piece, Choice) or piece.otherwise:
+            before = None
+        elif _is_gap(piece, before):
+            result[index], before = piece.then[0], ()
+        elif piece.then and isinstance(gap := piece.then[0], Choice) and _is_gap(gap, before):
+            result[index] = with_arms(piece, (gap.then[0], *piece.then[1:]), ())
+            before = gap.condition, piece.condition
+        else:
+            before = None if before else (piece.condition,)
+    return tuple(result)
+
+
+def _is_gap(choice: Choice, before: tuple[Condition, ...]) -> bool:
+    condition = choice.condition
+    covers = before == (condition,) or (
+        isinstance(condition, AnyOf) and before == condition.operands
+    )
+    return (
+        covers and not choice.otherwise and constant(choice.then) == " " and len(choice.then) == 1
+    )
+
+
+def _split_at(value: Value, ifs: str | None) -> Stream:
+    shape = shape_of(value)
+    if ifs is None or not all(isinstance(piece, Text) for piece in value) or set(ifs) & set(BLANKS):
+        if ifs is not None and shape.constants and not set(ifs) & set("".join(shape.constants)):
+            return [piece for piece in value if not isinstance(piece, Text) or piece.text]
+        words = shapes.fresh("...", blurred(shape))
+        words.split, words.each = True, words.shape
+        return [words]
+    stream: Stream = []
+    for piece in value:
+        assert isinstance(piece, Text)
+        start = 0
+        for index, character in enumerate(piece.text):
+            if character in ifs:
+                stream += [cut(piece, start, index), None]
+                start = index + 1
+        if start < len(piece.text):
+            stream.append(cut(piece, start, len(piece.text)))
+    return stream
+
+
+def fork(
+    condition: Condition, then: Stream, otherwise: Stream, shape: Shape | None = None
+) -> Stream:
+    if condition is ALWAYS or condition is NEVER:
+        return then if condition is ALWAYS else otherwise
+    if None in then or None in otherwise or Fork in map(type, then + otherwise):
+        return [Fork(condition, then, otherwise)]
+    return list(choose(condition, cast(Value, tuple(then)), cast(Value, tuple(otherwise)), shape))
+
+
+def cut_up(stream: Stream, word: nodes.Word | None, globs: bool = False) -> list[Field]:
+    """The fields of a stream. `globs` says that some of its unquoted text may be a pattern."""
+    cutter = _Cutter(word)
+    cutter.flush(cutter.walk(stream, ALWAYS, (), True), ALWAYS)
+    for field in cutter.fields if globs else ():
+        text = "".join(p.text if isinstance(p, Text) else "_" for p in outer_leaves(field.value))
+        field.glob = GLOB.search(text) is not None
+    return cutter.fields
+
+
+class _Cutter:
+    def __init__(self, word: nodes.Word | None) -> None:
+        self.word = word
+        self.fields: list[Field] = []
+
+    def flush(self, value: Value, when: Condition) -> None:
+        while len(value) == 1 and isinstance(only := value[0], Choice):
+            if only.then and only.otherwise:
+                break
+            when = all_of((when, only.condition if only.then else negate(only.condition)))
+            value = through(only.then or only.otherwise, only.via)
+        if value:
+            self.fields.append(Field(value, when, self.word))
+
+    def walk(self, stream: Stream, when: Condition, pending: Value, closed: bool) -> Value:
+        """Returns the unfinished last field. `closed` says that a field ends after the stream."""
+        if closed and not pending and _BRANCHING.isdisjoint(map(type, stream)):
+            runs = groupby(stream, bool)  # pieces are true, and the ends between them false
+            values = cast("list[Value]", [tuple(run) for filled, run in runs if filled])
+            self.fields += [Field(value, when, self.word) for value in values]
+            return ()
+        ends = _ends_before(stream, closed)
+        current = list(pending)
+        for index, item in enumerate(stream):
+            if current and ends[index]:
+                self.flush(tuple(current), when)
+                current = []
+            if isinstance(item, Fork):
+                start, closes, holds = tuple(current), ends[index + 1], item.condition
+                then = otherwise = start
+                if item.then or (start and closes):
+                    then = self.walk(item.then, all_of((when, holds)), start, closes)
+                if item.otherwise or (start and closes):
+                    fails = all_of((when, negate(holds)))
+                    otherwise = self.walk(item.otherwise, fails, start, closes)
+                current = list(choose(holds, then, otherwise))
+            elif item is not None:
+                current.append(item)
+        if not closed:
+            return tuple(current)
+        self.flush(tuple(current), when)
+        return ()
+
+
+def _ends_before(stream: Stream, closed: bool) -> list[bool]:
+    """For each place in a stream: does a field end there on all paths?"""
+    if Fork not in map(type, stream):
+        return [*map(not_, stream), closed]  # pieces are true
+    ends = [closed]
+    for item in reversed(stream):
+        if isinstance(item, Fork):
+            ends.append(_opens(item.then, ends[-1]) and _opens(item.otherwise, ends[-1]))
+        else:
+            ends.append(item is None)
+    return ends[::-1]
+
+
+def _opens(stream: Stream, closed: bool) -> bool:
+    return (
+        _ends_before(stream, closed)[0]
+        if stream and isinstance(stream[0], Fork)
+        else (stream[0] is None if stream else closed)
+    )
+
+
+def forget_choices() -> None:
+    _unbroken.cache_clear()

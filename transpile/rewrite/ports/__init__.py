@@ -1,0 +1,1 @@
+"""Ports between accelerators, and between launchers."""

@@ -1,0 +1,388 @@
+"""mpirun or srun to torchrun, or to one another."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from transpile.model.ir.values import render
+from transpile.model.launch.options import last_option
+from transpile.model.launch.varying_values import scheduler_questions
+from transpile.rewrite.edits import Edit
+from transpile.rewrite.ports.launchers import (
+    checks,
+    counts,
+    environment,
+    fan_out,
+    rank_variables,
+    starts,
+)
+from transpile.rewrite.ports.launchers.draft import Amount, Editor
+from transpile.rewrite.ports.launchers.fan_out import Request
+from transpile.rewrite.ports.launchers.off_cluster import Departure
+from transpile.rewrite.ports.launchers.written import locate, refusal, unquoted, words_at
+from transpile.syntax import nodes
+from transpile.syntax.walk import walk
+
+_SPENT = ("--", "--kill-on-bad-exit", "--pernode")
+_HARMLESS = (
+    "--allow-run-as-root", "--oversubscribe", "--use-hwthread-cpus", "--tag-output",
+    "--prtemca", "--pmixmca", "--report-bindings", "--display-map", "--quiet",
+    "--display-allocation", "--timestamp-output", "--verbose", "--prefix", "--noprefix",
+    "--label", "--unbuffered", "--wait", "--jobid", "--job-name", "--mpi", "--overlap",
+    "-genvall", "-envall", "-prepend-rank", "-verbose", "-launcher", "--byslot", "--bycore",
+    "--whole", "--hetero-nodes",
+)  # fmt: skip
+_UNPORTABLE = (
+    "--multi-prog", "--pty", "--app", "-configfile", "--rankfile", "--nodelist", "--relative",
+    "--wdir", "-wdir", "--chdir", "--npersocket", "--ppr", "--het-group", "--nodefile",
+)  # fmt: skip
+# #SBATCH options that srun takes over, and that shape what a rank sees.
+_INHERITED = ("--gpus-per-task", "--ntasks-per-gpu", "--gpu-bind", "--distribution")
+_PLAIN_HOST = re.compile(r"[\w.-]+")
+_USES_MPI = re.compile(r"horovod|hvd|mpi4py|backend[ =]mpi\b", re.IGNORECASE)
+
+
+def port(editor: Editor) -> Departure | None:
+    """Returns something if the script now has to be started on each node."""
+    draft, source = editor.draft, editor.layer.spec.id
+    _check(editor)
+    per_node = _starts_nodes(editor)
+    reads = rank_variables.reads_under(
+        draft, editor.site, rank_variables.reads_in_text(draft, source)
+    )
+    rank_variables.rename(draft, reads, source, per_node=per_node)
+    request = counts.counted(editor, per_node=per_node)
+    request = replace(request, settings=environment.given_variables(editor))
+    if per_node:
+        _check_one_per_node(editor, request)
+    keeps_names = _needs_old_names(editor, per_node=per_node)
+    setup = rank_variables.exports(draft, source) if keeps_names else []
+    if keeps_names and source == "srun":
+        setup.append("export SLURM_NODEID=$((SLURM_PROCID / SLURM_NTASKS_PER_NODE))")
+        setup += _limit_per_node(editor, request)
+    if draft.target == "torchrun" and per_node:
+        _remove(editor, request, setup)
+    elif draft.target == "torchrun":
+        _torchrun(editor, request, setup)
+    else:
+        shim = editor.shim(setup) if setup else ""
+        fan_out.replace(editor, request)
+        if shim:
+            editor.put_before_program(shim)
+        if draft.target == "srun" and not per_node:
+            _check_for_srun(editor)
+        elif source == "srun" and not editor.site.header:
+            _check_without_slurm(editor, request, per_node=per_node)
+        elif source == "mpich":
+            text = "A program that calls MPI has to be built for Open MPI, and not for MPICH."
+            draft.mark(editor.span, "program", text)
+    if draft.target == "torchrun" and request.is_local:
+        _check_only_host(editor)
+    environment.check_withheld(editor)
+    _check_header(editor)
+    checks.report_dropped(editor, _SPENT, _HARMLESS)
+    what = "torchrun on each node" if per_node else "the ranks"
+    reason = f"{draft.target} starts {what} in place of {source}"
+    if per_node and draft.target == "torchrun":
+        reason = f"the script starts torchrun on its own node, without {source}"
+    editor.finish(reason)
+    leaves = draft.target == "torchrun" and not request.is_local
+    return Departure(editor, request, per_node) if leaves else None
+
+
+def _check(editor: Editor) -> None:
+    site, target = editor.site, editor.draft.target
+    for option in editor.options:
+        if option.name in _UNPORTABLE or option.name.startswith("--container"):
+            raise refusal(editor.span, f"{option.spelling} does not carry over to {target}")
+    if any(word.text == site.layer.spec.separator for word in site.started):
+        raise refusal(editor.span, "it starts several programs, separated by a colon")
+    unlisted = [one for one in editor.options if not one.listed and one.name != "--"]
+    if site.program and site.program.kind == "command" and not site.after:
+        if unclear := next((one for one in unlisted if len(one.words) > 1), None):
+            reason = f"{unclear.spelling} is not known, so it is not clear where the program begins"
+            raise refusal(editor.span, reason)
+    if target == "torchrun" and site.program and _calls_mpi(editor):
+        raise refusal(
+            editor.span, f"{site.program.name} may call MPI, which torchrun does not serve"
+        )
+
+
+def _starts_nodes(editor: Editor) -> bool:
+    """Whether the launcher starts torchrun on each node, and not the ranks."""
+    draft, source = editor.draft, editor.layer.spec.id
+    inner = [one for one in draft.sites if editor.site.holds(one)]
+    if not inner:
+        return False
+    if not rank_variables.also_runs_as_rank(draft, source, inner):
+        return True
+    if draft.target == "torchrun" and not all(one.dormant for one in inner):
+        raise refusal(editor.span, "it starts ranks on some branches, and torchrun on others")
+    return False
+
+
+def _check_one_per_node(editor: Editor, request: Request) -> None:
+    draft, source = editor.draft, editor.layer.spec.id
+    if draft.target != "torchrun" and not rank_variables.reads_concept(draft, source, "node_rank"):
+        return  # the tasks stay as they are
+    usual = editor.site.topology.processes_per_node
+    each = request.each
+    if each is None or each.number == 1:
+        return
+    if each.number or request.is_local or (usual and (usual.number or 0) > 1):
+        reason = f"{source} starts {each.text} tasks on each node, and not one for torchrun"
+        raise refusal(editor.span, reason)
+    text = f"This takes {source} to have started one task on each node: check {each.text}."
+    draft.mark(editor.span, "topology", text)
+
+
+def _limit_per_node(editor: Editor, request: Request) -> list[str]:
+    """Slurm's variable holds what was asked for, also where that was only a maximum."""
+    header = editor.site.header
+    limit = last_option((*(header.options if header else ()), *editor.options), "--ntasks-per-node")
+    each = request.each.number if request.each else None
+    if limit and each and (limit.text or "").isdecimal() and limit.text != str(each):
+        return [f"export SLURM_NTASKS_PER_NODE={limit.text}"]
+    return []
+
+
+def _check_only_host(editor: Editor) -> None:
+    option = editor.stated("hosts") or editor.stated("host_file")
+    if option and str(option.value).partition(":")[0] not in ("localhost", "127.0.0.1"):
+        shown = " ".join(word.text for word in editor.written(option).words)
+        text = f"The ranks ran on the first host of {shown}: start the script there."
+        editor.draft.mark(editor.span, "topology", text)
+
+
+def _check_header(editor: Editor) -> None:
+    site, target = editor.site, editor.draft.target
+    if site.header and site.family == "srun":
+        lost = [last_option(site.header.options, name) for name in _INHERITED]
+        if shown := " ".join(str(one) for one in lost if one):
+            text = f"srun took {shown} from the #SBATCH lines: find what {target} needs instead."
+            editor.draft.mark(editor.span, "dropped-option", text)
+
+
+def _check_for_srun(editor: Editor) -> None:
+    if _calls_mpi(editor):
+        text = "If the program calls MPI, give srun your site's --mpi= option."
+        editor.draft.mark(editor.span, "program", text)
+    else:
+        text = "a program that calls MPI also needs your site's --mpi= option for srun"
+        editor.draft.notes.append((editor.span, text))
+    if editor.stated("host_file") or editor.stated("hosts"):
+        text = "Slurm now chooses the hosts: any address of rank 0 must be its first node."
+        editor.draft.mark(editor.span, "topology", text)
+
+
+def _check_without_slurm(editor: Editor, request: Request, *, per_node: bool) -> None:
+    draft, call = editor.draft, editor.site.call
+    rank_variables.mark_slurm_reads(draft, rank_variables.slurm_reads(draft))
+    given = [*call.exports, *call.prefix, *(one.name for one in request.settings)]
+    asks_slurm = any("slurm" in str(word).lower() for word in editor.site.started[1:])
+    if not per_node and (asks_slurm or "MASTER_ADDR" not in given):
+        text = (
+            "The program gets Slurm's rank variables, but no node list or job id: "
+            "see that it can find rank 0, as with -x MASTER_ADDR=HOST."
+        )
+        draft.mark(editor.span, "program", text)
+
+
+def _calls_mpi(editor: Editor) -> bool:
+    """Going by its name and arguments. A compiled program under mpirun most likely does."""
+    site = editor.site
+    compiled = site.program is not None and site.program.kind == "command"
+    named = _USES_MPI.search(" ".join(map(str, site.started))) is not None
+    return named or (compiled and site.family == "mpirun")
+
+
+def _needs_old_names(editor: Editor, *, per_node: bool) -> bool:
+    """Whether something that this port does not change may read the old rank variables."""
+    draft, site = editor.draft, editor.site
+    source = site.layer.spec.id
+    inside = [site.call, *checks.calls_inside(draft, site.call)]
+    every = rank_variables.outside_reads(draft, rank_variables.concepts_of(draft, source))
+    own = set(walk(draft.script))  # the script's own reads say nothing about the program
+    old = rank_variables.reads_under(draft, site, [read for read in every if read.node not in own])
+    files = [read.span.source.path for read in old if not draft.is_own(read.span)]
+    names = [name for _, name in checks.unread_scripts(draft, inside)]
+    names += [path.name for path in files if path and path.resolve() not in draft.given]
+    if names:
+        listed = ", ".join(dict.fromkeys(names))
+        text = f"{listed} was not ported along, so it still gets the variables of {source}."
+        draft.mark(editor.span, "not-ported", text)
+        return True
+    # A profiler fills in %q{NAME} from the rank's environment.
+    filled_in = re.findall(r"%q\{(\w+)\}", " ".join(map(str, site.started)))
+    named = not rank_variables.concepts_of(draft, source).keys().isdisjoint(filled_in)
+    if old or per_node:
+        return named and not per_node
+    if draft.target != "torchrun":
+        return named or not _calls_mpi(editor)
+    old_way = "MPI or OMPI_* variables" if site.family == "mpirun" else "SLURM_* variables"
+    text = f"The program must take its rank from RANK and LOCAL_RANK, and not from {old_way}."
+    draft.mark(editor.span, "program", text)
+    return named
+
+
+def _remove(editor: Editor, request: Request, setup: list[str]) -> None:
+    """`srun torchrun` becomes torchrun, which the user starts on each node."""
+    draft = editor.draft
+    if setup:
+        raise refusal(editor.span, "the node script that it starts must be given too")
+    name = editor.command.span
+    written = [editor.written(option) for option in editor.options]
+    beside = [one.span.end for one in written if one.holder is editor.command.holder]
+    following = words_at(
+        draft.script,
+        name.start,
+        2 + sum(len(one.words) for one in written if one.holder is editor.command.holder),
+    )
+    settings = " ".join([*environment.with_env(editor, request.settings), ""]).lstrip()
+    if following and following.words[-2].end == max(beside, default=name.end):
+        editor.edits.append(Edit(name._replace(end=following.words[-1].start), settings))
+        written = [one for one in written if one.holder is not editor.command.holder]
+    else:
+        editor.edits.append(Edit(name, settings.rstrip()))
+    editor.edits += [one.removal() for one in written]
+    if not request.is_local:
+        source = editor.layer.spec.id
+        concepts = rank_variables.concepts_of(draft, source)
+        names = rank_variables.new_names(draft, source, per_node=True)
+        own = set(walk(draft.script))
+        for read in rank_variables.outside_reads(draft, concepts):
+            if read.node not in own and (new := names[read.name]):
+                is_rank = concepts[read.name] in ("rank", "node_rank")
+                draft.start_inputs[new] = "K" if is_rank else starts.shown(request.nodes, "NODES")
+        counted = ", K from 0" if "K" in draft.start_inputs.values() else ""
+        draft.start = f"{starts.invocation(draft)}  # on each node{counted}"
+
+
+def _torchrun(editor: Editor, request: Request, setup: list[str]) -> None:
+    draft, site, quote = editor.draft, editor.site, editor.place.quote
+    nodes, each = request.nodes, request.each
+    single = nodes is not None and nodes.number == 1
+    inputs, lines = draft.start_inputs, []
+    address, number = _meeting_place(editor, request)
+    host_file = editor.stated("host_file")
+    if host_file and not single:
+        hosts = draft.free_name("NODE_NAMES")
+        file = editor.value(host_file)
+        file = file if '"' in file else f'"{file}"'
+        names = "NF && $1 !~ /^#/ && !seen[$1]++ {print $1}"
+        separator = "-F '[ :]' " if editor.layer.spec.id == "mpich" else ""
+        lines.append(f"{hosts}=($(awk {separator}'{names}' {file}))")
+        editor.prepare(lines, host_file)
+        nodes = nodes or Amount(f"${{#{hosts}[@]}}")
+        address = address or f"${{{hosts}[0]}}"
+    if nodes is None:
+        name = rank_variables.node_count_name(draft)
+        nodes = Amount(f"${{{name}:?}}")
+        inputs[name] = "NODES"
+    if each is None and request.total:
+        each = request.total / nodes
+        text = (
+            "torchrun gives every node the same number of ranks: check that the hosts did too, "
+            f"and that their number divides {request.total.text}."
+        )
+        draft.mark(editor.span, "topology", text)
+    if each is None:
+        name = draft.free_name("NPROC_PER_NODE")
+        each = Amount(f"${{{name}:?}}")
+        inputs[name] = "PER_NODE"
+    options = [f"--nproc_per_node {quote(each.text)}"]
+    if single:
+        options.insert(0, "--nnodes 1" if number else "--standalone")
+        checks.check_step_on_one_node(editor)
+        _check_still_needs_slurm(editor)
+    else:
+        rank = draft.free_name("NODE_RANK")
+        inputs[rank] = "K"
+        if not address:
+            name = draft.free_name("MASTER_ADDR")
+            address = f"${{{name}:?}}"
+            inputs[name] = "HOST_OF_NODE_0"
+        options[:0] = [f"--nnodes {quote(nodes.text)}", "--node_rank " + quote(f"${{{rank}:?}}")]
+        number = number or "${MASTER_PORT:-29500}"
+        order = "in the host file's order" if host_file else "on each node"
+        where = f"on each node, K from 0 {order}" if host_file else f"{order}, K from 0"
+        draft.start = f"{starts.invocation(draft)}  # {where}"
+    if number:
+        options += [f"--master_addr {quote(address)}"] if address else []
+        options.append(f"--master_port {quote(number)}")
+    editor.replace([*environment.with_env(editor, request.settings), "torchrun"], options)
+    _start_program(editor, setup)
+    if "OMP_NUM_THREADS" not in (*site.call.exports, *site.call.prefix):
+        text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
+        draft.notes.append((editor.span, text))
+
+
+def _check_still_needs_slurm(editor: Editor) -> None:
+    """A job on one node is started as before, and so it keeps its questions to Slurm."""
+    draft = editor.draft
+    if editor.site.header and (rank_variables.slurm_reads(draft) or scheduler_questions(draft.job)):
+        draft.notes.append((editor.span, "it still asks Slurm about its job: submit it as before"))
+
+
+def _meeting_place(editor: Editor, request: Request) -> tuple[str, str]:
+    """The address and port that the ranks already use, if the script shows them."""
+    draft, call = editor.draft, editor.site.call
+    found = {name: f"${name}" for name in ("MASTER_ADDR", "MASTER_PORT") if name in call.exports}
+    for name, export in call.prefix.items():
+        node = export.writes[-1].node if export.writes else None
+        written = node.value.span if isinstance(node, nodes.Assignment) else None
+        own = written and editor.command.holder is call.node and call.span.contains(written)
+        found[name] = unquoted(written.text) if written and own else render(export.value)
+    for layer in editor.site.before:
+        assigned = (one for one in layer.options if one.kind == "assignment")
+        found |= {one.name: str(one.value) for one in assigned if one.name.startswith("MASTER_")}
+    found |= {one.name: one.value for one in request.settings}
+    address, number = found.get("MASTER_ADDR", ""), found.get("MASTER_PORT", "")
+    inside = checks.calls_inside(draft, call)
+    late = {name: render(one.value) for c in inside for name, one in c.exports.items()}
+    url = rank_variables.tcp_address([call, *inside])
+    if url or ("MASTER_PORT" in late and not number):
+        host, number = url or (late.get("MASTER_ADDR", ""), late["MASTER_PORT"])
+        address = host if _PLAIN_HOST.fullmatch(host) else address
+        if not number.isdecimal():
+            number = "${MASTER_PORT:?}"
+            draft.start_inputs["MASTER_PORT"] = "PORT"
+            text = "Set MASTER_PORT to the port that the program connects to."
+            draft.mark(editor.span, "topology", text)
+    elif checks.unread_scripts(draft, [call, *inside]):
+        reads = [read for word in editor.site.started for read in word.via]
+        ports = [r.name for r in reads if r.name.upper().endswith("PORT") and r.writes]
+        number = number or (f"${ports[-1]}" if ports else "")
+        text = "If the program connects to tcp://HOST:PORT, torchrun must use that host and port."
+        draft.mark(editor.span, "topology", text)
+    return address, number
+
+
+def _start_program(editor: Editor, setup: list[str]) -> None:
+    site = editor.site
+    flags = [word.known_start.partition("=")[0] for word in site.started]
+    own = editor.draft.rules.launchers["torchrun"].options
+    spellings = {*own, *("--" + name[2:].replace("-", "_") for name in own)}
+    # torchrun stops at a flag of the program that could be short for several of its own.
+    unclear = any(
+        flag.startswith("--") and sum(name.startswith(flag) for name in spellings) > 1
+        for flag in flags
+    )
+    python = site.after[0] if site.after else None
+    if python and python.command[0].text in ("python", "python3") and not setup and not unclear:
+        count = 2 if python.options and python.options[0].spelling == "-u" else 1
+        written = locate(editor.draft.script, python.command[0], count)
+        simple = [one.spelling for one in python.options] in ([], ["-u"], ["-m"], ["-u", "-m"])
+        if simple and written and site.started[0].word is not None and _is_inline(editor):
+            end = written.span.end + (written.span.source.text[written.span.end] == " ")
+            editor.edits.append(Edit(written.span._replace(end=end), ""))
+            return
+    words = ["--no_python", *(["--"] if unclear else []), *([editor.shim(setup)] if setup else [])]
+    editor.put_before_program(" ".join(words))
+
+
+def _is_inline(editor: Editor) -> bool:
+    """Whether `python` stands in the command itself, and so serves no other."""
+    written = locate(editor.draft.script, editor.site.started[0])
+    return written is not None and written.holder is editor.command.holder

@@ -1,1 +1,0 @@
-"""What the report shows of one script, gathered while a worker still has its model."""

@@ -1,0 +1,1 @@
+"""What people read: `inspect`, diffs and the report."""

@@ -1,0 +1,69 @@
+"""What both forms of the summary are made from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from transpile.model.ir.facts import Step
+from transpile.model.ir.values import Text
+from transpile.model.job import Call, Input, Job, Reference
+from transpile.model.launch.launches import launches
+from transpile.model.launch.run_scope import Cadence, script_scope, started_scope
+from transpile.model.launch.topology import batch_header
+from transpile.packs import Rules
+from transpile.packs.names import NameSet
+from transpile.secrets import is_secret_name
+from transpile.views.inspect.masking import Masker
+
+
+class Summary:
+    def __init__(self, job: Job, rules: Rules, env: Mapping[str, str]) -> None:
+        self.job = job
+        self.rules = rules
+        self.launches = launches(job, rules)
+        self.header = batch_header(job, rules)
+        self.cadence = script_scope(job, self.launches, rules)
+        self.masker = Masker(job, self.launches, env)
+
+    def references(self) -> list[tuple[Reference, Cadence]]:
+        """Sourced and started scripts, once for each place and target."""
+        distinct = {
+            (reference.call.span, str(reference.target)): reference
+            for reference in self.job.references
+            if not _loads_environment(reference.call)
+        }
+        return [
+            (reference, started_scope(reference.call, self.job, self.launches, self.rules))
+            for reference in distinct.values()
+        ]
+
+    def environment_steps(self) -> list[Call]:
+        steps = filter(_loads_environment, self.job.calls)
+        return list({(call.span, *map(str, call.words)): call for call in steps}.values())
+
+    def default(self, read: Input) -> str | None:
+        if read.default is None:
+            return None
+        return self.masker.value(read.default, self.secret_name(read))
+
+    def tested(self, read: Input) -> list[str]:
+        name = self.secret_name(read)
+        return [self.masker.value((Text(text),), name) for text in read.tested_against]
+
+    @staticmethod
+    def secret_name(read: Input) -> str:
+        return read.name if is_secret_name(read.name) else read.stored_in or ""
+
+    def provider(self, name: str) -> str | None:
+        """The launcher or platform that sets a variable, where only one does."""
+        found = {
+            platform.title
+            for platform in self.rules.platforms
+            if name in NameSet((*platform.variables.values(), *platform.other_variables))
+        } or {spec.id for spec in self.rules.launchers.values() if name in spec.variables.values()}
+        shared = any(name in pack.variables for pack in self.rules.environments)
+        return found.pop() if len(found) == 1 and not shared else None
+
+
+def _loads_environment(call: Call) -> bool:
+    return call.step is Step.ENVIRONMENT

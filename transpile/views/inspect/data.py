@@ -1,0 +1,139 @@
+"""The summary as JSON data. docs/inspect.md describes it."""
+
+from __future__ import annotations
+
+from transpile.model.ir.values import Value, constant
+from transpile.model.job import Input
+from transpile.model.launch.launches import Launch, Stage
+from transpile.model.launch.options import Option, places, variables_in
+from transpile.model.launch.topology import Topology
+from transpile.syntax.source import Span
+from transpile.views.inspect.content import Summary
+from transpile.views.inspect.masking import Masker
+
+# Raised when a key goes or changes its meaning; a new key does not raise it.
+SCHEMA_VERSION = 1
+
+Data = dict[str, object]
+
+
+def as_data(summary: Summary) -> Data:
+    job, masker, header = summary.job, summary.masker, summary.header
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "script": job.script.source.name,
+        "complete": job.complete,
+        "runs_once_per": summary.cadence.scope,
+        "inputs": [_input(read, summary) for read in job.inputs],
+        "directives": [
+            {
+                "scheduler": directive.scheduler,
+                "text": masker.text(directive.span.text),
+                "effective": directive.effective,
+                "at": _place(directive.span),
+            }
+            for directive in job.directives
+        ],
+        "allocation": header and _topology(header.topology, masker),
+        "environment_steps": [
+            {"argv": masker.command(call.words), "at": _place(call.span)}
+            for call in summary.environment_steps()
+        ],
+        "scripts": [
+            {
+                "relation": "sourced" if reference.sourced else "started",
+                "target": masker.value(reference.target.value),
+                "path": reference.path and masker.text(str(reference.path)),
+                "followed": reference.script is not None,
+                "runs_once_per": cadence.scope,
+                "at": _place(reference.call.span),
+            }
+            for reference, cadence in summary.references()
+        ],
+        "launches": [_launch(launch, masker) for launch in summary.launches],
+    }
+
+
+def _place(span: Span | None) -> Data | None:
+    return span and {"path": span.source.name, "line": span.line, "column": span.column}
+
+
+def _value(value: Value, masker: Masker, name: str = "") -> Data:
+    return {
+        "text": masker.value(value, name),
+        "known": constant(value) is not None,
+        "variables": variables_in(value),
+        "set_at": [_place(span) for span in places(value)],
+    }
+
+
+def _input(read: Input, summary: Summary) -> Data:
+    return {
+        "kind": read.origin.value,
+        "name": read.name,
+        "stored_in": read.stored_in,
+        "default": summary.default(read),
+        "required": read.required,
+        "tested_against": summary.tested(read),
+        "patterns": [summary.masker.text(pattern) for pattern in read.patterns],
+        "provider": summary.provider(read.name),
+        "at": _place(read.span),
+    }
+
+
+def _topology(topology: Topology, masker: Masker) -> Data:
+    return {
+        concept: _value(setting.value, masker) | {"given_by": setting.given_by}
+        for concept, setting in topology.settings().items()
+    }
+
+
+def _launch(launch: Launch, masker: Masker) -> Data:
+    return {
+        "at": _place(launch.span),
+        "when": [
+            [masker.text(str(decision)) for decision in path.decisions if decision.noteworthy]
+            for path in launch.paths
+        ],
+        "launcher": launch.launcher and launch.launcher.spec.id,
+        "topology": _topology(launch.topology, masker),
+        "folder": masker.value(launch.variant.folder),
+        "background": any(stage.call.context.background for stage in launch.stages),
+        "environment": {
+            name: _value(value, masker, name) for name, value in launch.environment.items()
+        },
+        "stages": [_stage(stage, masker) for stage in launch.stages],
+    }
+
+
+def _stage(stage: Stage, masker: Masker) -> Data:
+    program = stage.program
+    return {
+        "at": _place(stage.call.span),
+        "argv": masker.command(stage.words),
+        "layers": [
+            {
+                "role": layer.spec.role,
+                "id": layer.spec.id,
+                "command": masker.command(layer.command),
+                "options": [_option(option, masker) for option in layer.options],
+            }
+            for layer in stage.layers
+        ],
+        "program": program
+        and {
+            "kind": program.kind,
+            "name": masker.text(program.name),
+            "options": [_option(option, masker) for option in program.options],
+        },
+    }
+
+
+def _option(option: Option, masker: Masker) -> Data:
+    return {
+        "kind": option.kind,
+        "name": masker.text(option.name),
+        "spelling": masker.text(option.spelling),
+        "values": [_value(value.value, masker, option.name) for value in option.values],
+        "at": _place(option.span),
+    }

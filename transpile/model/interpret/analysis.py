@@ -14,6 +14,7 @@ from transpile.model.ir.facts import Facts
 from transpile.model.ir.values import NEVER, Field, Origin, Symbol, Text, Value
 from transpile.model.job import Job
 from transpile.packs import Rules, load_rules
+from transpile.project import Project
 from transpile.syntax.nodes import Script
 
 _BASE_BUDGET = 20_000  # commands visited, and one more for each character of the script
@@ -25,15 +26,18 @@ def analyze(
     args: Sequence[str] | None = None,
     env: Mapping[str, str] | None = None,
     rules: Rules | None = None,
+    project: Project | None = None,
 ) -> Job:
     """Work out what a script does, without running anything.
 
     `args` and `env` make those inputs known, so that branches on them resolve. Variables that are
     not in `env` stay unknown. `Job.facts` ignores both, and is computed when first asked for.
+    Other files are read through `project`.
     """
     packs = rules or load_rules()
     job = Job(script, packs, prove, directives=gather_directives(script))
     shell = _new_shell(job, cautious=False)
+    shell.project = project or Project()
     if args is not None:
         words = tuple(Field((Text(word),)) for word in args)
         shell.state.put("@", Variable(items=words, assigned=NEVER, inherited=True))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -28,7 +27,6 @@ from transpile.model.ir.values import ALWAYS, NEVER, Choice, Field, Symbol, Text
 from transpile.model.job import Call, Reference
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
-from transpile.syntax.reading import read_source
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 
@@ -272,15 +270,15 @@ def _refer(
 ) -> nodes.Script | None:
     """Record a reference to a script. Returns its tree if it is to be followed."""
     path = _find(shell, target)
-    tree = _load(shell, path) if path else None
+    tree = shell.project.script(path) if path else None
     script = tree if follow else None
     if script is not None:
-        running = any(file.path and file.path.resolve() == path for file in shell.files)
+        running = any(one.path and shell.project.resolve(one.path) == path for one in shell.files)
         if running or shell.nesting >= MAX_NESTING or shell.thrifty or shell.state.dead:
             script = None
     reference = Reference(is_sourced, target, call, path, script, tree)
     if is_sourced and follow and not reference.is_certain:
-        found = (_load(shell, one) for one in _files_that_fit(shell, target))
+        found = map(shell.project.script, _files_that_fit(shell, target))
         reference = replace(reference, candidates=tuple(filter(None, found)))
     shell.job.references.append(reference)
     return script
@@ -294,9 +292,8 @@ def _files_that_fit(shell: Shell, target: Field) -> list[Path]:
     if own is None or pattern.startswith("/*") or not pattern.strip("*/"):
         return []
     for folder in own.absolute().parents[:_MOST_LEVELS]:
-        matches = glob.iglob(os.path.join(glob.escape(str(folder)), pattern))
-        if found := sorted(filter(os.path.isfile, islice(matches, _MOST_CANDIDATES))):
-            return [Path(one).resolve() for one in found]
+        if found := list(islice(shell.project.glob(folder, pattern), _MOST_CANDIDATES)):
+            return [shell.project.resolve(one) for one in found]
     return []
 
 
@@ -316,22 +313,9 @@ def _find(shell: Shell, target: Field) -> Path | None:
     for place in (*places, Path.cwd()):
         for text in (posixpath.join(folder, name), name):
             text = str(place) + text[len(start) :] if text.startswith(start) else text
-            try:
-                if "$" not in text and (place / text).is_file():
-                    return (place / text).resolve()
-            except (OSError, ValueError):
-                return None
+            if "$" not in text and shell.project.is_file(place / text):
+                return shell.project.resolve(place / text)
     return None
-
-
-def _load(shell: Shell, path: Path) -> nodes.Script | None:
-    if path not in shell.scripts:
-        try:
-            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            shell.scripts[path] = parse(read_source(path, str(shown)))
-        except (ScriptError, OSError):
-            shell.scripts[path] = None
-    return shell.scripts[path]
 
 
 def follow_started(shell: Shell, call: Call) -> None:
@@ -359,11 +343,8 @@ def follow_started(shell: Shell, call: Call) -> None:
 def _has_shebang(shell: Shell, word: Field) -> bool:
     if render(word.value).startswith(("/usr/", "/bin/")) or (path := _find(shell, word)) is None:
         return False
-    try:
-        with path.open("rb") as file:
-            return _SHEBANG.match(file.readline(200).decode("latin-1")) is not None
-    except OSError:
-        return False
+    first_line = (shell.project.read_bytes(path, 200) or b"").partition(b"\n")[0]
+    return _SHEBANG.match(first_line.decode("latin-1")) is not None
 
 
 def _follow_shell(shell: Shell, call: Call, words: Fields) -> bool:

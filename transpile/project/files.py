@@ -1,0 +1,95 @@
+"""Reads the files around a script, and remembers which paths the answers depend on."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from transpile.diagnostics import ScriptError
+from transpile.syntax.nodes import Script
+from transpile.syntax.parser import parse
+from transpile.syntax.reading import decode, read_source
+from transpile.syntax.source import Source
+
+
+class Project:
+    """The files as one script's analysis sees them. Make a new one to see later changes.
+
+    `unsaved` holds an editor's text for some paths. It stands in for what is on disk, if anything.
+    """
+
+    def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
+        # Absolute, but with links unresolved, since a link can be pointed elsewhere.
+        self.consulted: set[Path] = set()  # read or looked for, whether they exist or not
+        self.listed: set[Path] = set()  # folders whose names were searched
+        self._unsaved = {
+            Path(os.path.realpath(path)): text.encode(errors="surrogateescape")
+            for path, text in (unsaved or {}).items()
+        }
+        self._scripts: dict[Path, Script | None] = {}
+
+    def resolve(self, path: Path) -> Path:
+        """The absolute path, with symbolic links followed."""
+        self.consulted.add(path.absolute())
+        return Path(os.path.realpath(path))
+
+    def is_file(self, path: Path) -> bool:
+        return self._consult(path) is not None or os.path.isfile(path)
+
+    def read_bytes(self, path: Path, limit: int) -> bytes | None:
+        """A regular file's first `limit` bytes, or None if it cannot be read."""
+        if (unsaved := self._consult(path)) is not None:
+            return unsaved[:limit]
+        if os.path.isfile(path):  # reading a pipe could wait for ever
+            with suppress(OSError), path.open("rb") as file:
+                return file.read(limit)
+        return None
+
+    def read_source(self, path: Path, name: str | None = None) -> Source:
+        """A script's text, under `name` in messages. Raises ScriptError, with the cause."""
+        if (unsaved := self._consult(path)) is not None:
+            return decode(unsaved, name or str(path), path)
+        return read_source(path, name)
+
+    def script(self, path: Path) -> Script | None:
+        """A script's tree, the same one each time. None if it cannot be read or parsed."""
+        if path not in self._scripts:
+            try:
+                shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+                self._scripts[path] = parse(self.read_source(path, str(shown)))
+            except (ScriptError, OSError):
+                self._scripts[path] = None
+        return self._scripts[path]
+
+    def glob(self, folder: Path, pattern: str) -> Iterator[Path]:
+        """The files that match a shell pattern from a folder, in order of name."""
+        if not (parts := Path(pattern).parts):
+            yield from filter(self.is_file, [folder])
+            return
+        first, rest = parts[0], "/".join(parts[1:])
+        names = [first]
+        if set(first) & set("*?["):
+            names = fnmatch.filter(self._names(folder), first)
+        for name in names:
+            if first.startswith(".") or not name.startswith("."):
+                yield from self.glob(folder / name, rest)
+
+    def _names(self, folder: Path) -> list[str]:
+        self.listed.add(folder.absolute())
+        names: set[str] = set()
+        with suppress(OSError, ValueError):
+            real = os.path.realpath(folder)
+            below = (path.relative_to(real) for path in self._unsaved if path.is_relative_to(real))
+            names.update(part for path in below for part in path.parts[:1])
+            names.update(os.listdir(folder))
+        return sorted(names)
+
+    def _consult(self, path: Path) -> bytes | None:
+        """Remember the path. Returns its unsaved text, if it has any."""
+        self.consulted.add(path.absolute())
+        if not self._unsaved or "\0" in str(path):
+            return None
+        return self._unsaved.get(Path(os.path.realpath(path)))

@@ -12,7 +12,7 @@ import pytest
 import transpile
 from transpile.cli.app import main
 from transpile.driver.convert import translation
-from transpile.driver.files.header import read_generated
+from transpile.emit.header import read_generated
 
 COMMAND = [sys.executable, "-m", "transpile"]
 

@@ -7,9 +7,9 @@ from collections.abc import Generator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from transpile.driver.files.header import read_generated
 from transpile.driver.files.naming import stem_of
 from transpile.driver.workers import map_in_chunks
+from transpile.emit.header import read_generated
 from transpile.verify.ranks.sides import Ported
 from transpile.verify.results import Verdict, Verification
 from transpile.verify.verification import verify

@@ -12,7 +12,7 @@ import pytest
 from transpile.driver.convert import batch
 from transpile.driver.files import access, writing
 from transpile.driver.files.access import attributes
-from transpile.driver.files.header import with_source
+from transpile.emit.header import with_source
 
 MESSY = '#!/bin/bash\nHERE=`pwd`\ntrain --out "$HERE"\n'
 IN_PLACE = ("run.sh", "--to", "shell", "--in-place")

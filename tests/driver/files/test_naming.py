@@ -4,8 +4,8 @@ import pytest
 
 from transpile.diagnostics import ScriptError
 from transpile.driver.files.finding import Input
-from transpile.driver.files.header import add_header
 from transpile.driver.files.naming import Namer
+from transpile.emit.header import add_header
 
 
 @pytest.fixture(autouse=True)

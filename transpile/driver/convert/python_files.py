@@ -11,9 +11,9 @@ from transpile.driver.convert.results import Options, Status
 from transpile.driver.convert.shared_runtime import HelperFileError, plan_helpers
 from transpile.driver.convert.translation import Translation
 from transpile.driver.files.access import launcher_mode
-from transpile.driver.files.header import read_generated, with_source
 from transpile.driver.files.provenance import other_source, source_for_header
 from transpile.driver.files.writing import Write
+from transpile.emit.header import read_generated, with_source
 
 
 def plan_launcher(translation: Translation, output: Path, options: Options) -> Delivery:

@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import Path
 
 from transpile.driver.convert.results import Options
-from transpile.driver.files.header import add_header, read_generated
 from transpile.driver.files.writing import Write
+from transpile.emit.header import add_header, read_generated
 from transpile.emit.python.bundle import whole_runtime
 
 _LABEL = "its runtime"

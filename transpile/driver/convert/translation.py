@@ -21,7 +21,7 @@ from transpile.driver.convert.programs import python_modules
 from transpile.driver.convert.relink import Relink
 from transpile.driver.convert.results import Account, Entry, Options, Result, Status
 from transpile.driver.files.finding import Input
-from transpile.driver.files.header import add_header
+from transpile.emit.header import add_header
 from transpile.emit.python.layout import LayoutFailure, lay_out
 from transpile.emit.python.tree import take_origins
 from transpile.model.interpret.analysis import analyze

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.files.finding import Input, is_script
-from transpile.driver.files.header import read_generated
+from transpile.emit.header import read_generated
 
 # The launcher may run on another Python than ours, from 3.8 on.
 _OTHER_VERSIONS = """

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from transpile.driver.files.access import attributes
-from transpile.driver.files.header import Generated
+from transpile.emit.header import Generated
 
 _ATTRIBUTE = "user.transpile.source"
 

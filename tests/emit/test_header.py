@@ -3,7 +3,7 @@ import tokenize
 
 import pytest
 
-from transpile.driver.files.header import add_header, read_generated
+from transpile.emit.header import add_header, read_generated
 
 CODE = "#!/usr/bin/env python3\nx = 1\n"
 

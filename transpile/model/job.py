@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from transpile.model.index.libraries import Libraries
-from transpile.model.ir.facts import Facts, Step, Truth
+from transpile.model.index.libraries import Libraries, SourcedFile
+from transpile.model.index.script_index import ScriptIndex
+from transpile.model.ir.facts import Facts, Settings, Step, Truth
 from transpile.model.ir.paths import MAX_PATHS, Decision, explore
 from transpile.model.ir.values import (
     ALWAYS,
@@ -24,6 +25,7 @@ from transpile.model.ir.values import (
     render,
 )
 from transpile.packs import Rules
+from transpile.project import Project
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
@@ -117,6 +119,16 @@ class Call:
         """Does it run a program for its effect, and not for its output or to load settings?"""
         return not (self.builtin or self.step or self.context.captured)
 
+    @property
+    def environment(self) -> dict[str, Export]:
+        """The exports, with the assignments ahead of the command over them."""
+        return {**self.exports, **self.prefix}
+
+    @property
+    def outermost(self) -> Call:
+        """The call in the main script that leads to this one, which may be itself."""
+        return [self, *self.ancestors()][-1]
+
     def option(self, name: str) -> Truth:
         return self.options.get(name, Truth.NO)
 
@@ -129,7 +141,7 @@ class Call:
         (`${TP:-2}`) is taken to apply, unless a branch depends on it. With `environment` off,
         exports are left out and cause no variants. Values in `also` are resolved on each path.
         """
-        exports = {**self.exports, **self.prefix} if environment else {}
+        exports = self.environment if environment else {}
         found: dict[object, Variant] = {}
         for path in explore(self.guard, limit):
             words = path.fields(self.words)
@@ -211,6 +223,7 @@ class Job:
     script: nodes.Script
     rules: Rules
     prove: Callable[[Job], Facts]
+    project: Project = field(default_factory=Project)  # the way to the files around the script
     calls: list[Call] = field(default_factory=list)
     # Those that constants rule out, that follow an exit, or whose function is never called.
     dead_calls: list[Call] = field(default_factory=list)
@@ -222,6 +235,18 @@ class Job:
     directives: list[Directive] = field(default_factory=list)  # of the main script
     references: list[Reference] = field(default_factory=list)
     complete: bool = True  # False if the analysis gave up part of the way, at its limit of work
+    _indexes: dict[nodes.Script, ScriptIndex] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def index(self) -> ScriptIndex:
+        """What the main script's syntax says."""
+        return self.index_of(self.script)
+
+    def index_of(self, script: nodes.Script) -> ScriptIndex:
+        """The same, for a script that it sources or starts."""
+        if script not in self._indexes:
+            self._indexes[script] = ScriptIndex(script)
+        return self._indexes[script]
 
     @cached_property
     def inputs(self) -> list[Input]:
@@ -235,7 +260,25 @@ class Job:
 
     @cached_property
     def libraries(self) -> Libraries:
-        return Libraries(self)
+        files = [
+            SourcedFile(
+                one.call.node,
+                one.call.step,
+                self.index_of(one.tree) if one.tree else None,
+                tuple(map(self.index_of, one.trees)),
+                one.is_certain,
+            )
+            for one in self.references
+            # A started script has a shell of its own.
+            if one.sourced and all(outer.builtin for outer in one.call.ancestors())
+        ]
+        return Libraries(self.index, files, self.writes, self.rules)
+
+    def settings_at(self, node: nodes.Node) -> Settings:
+        """The shell options in force for the command that holds a node."""
+        known = self.facts.settings
+        around = (node, *self.index.ancestors(node))
+        return next((known[one] for one in around if one in known), Settings())
 
     @cached_property
     def from_caller(self) -> set[str]:
@@ -246,6 +289,14 @@ class Job:
             if read.assigned is NEVER
             or (read.assigned is not ALWAYS and read.span.source is not self.script.source)
         }
+
+    @cached_property
+    def has_unread_source(self) -> bool:
+        """Is a file sourced that was not followed, and that may do more than set up exports?"""
+        return any(
+            one.sourced and one.script is None and one.call.step is not Step.ENVIRONMENT
+            for one in self.references
+        )
 
     def writes_of(self, name: str) -> list[Write]:
         return self._writes_by_name.get(name, [])

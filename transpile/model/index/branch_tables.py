@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
-from transpile.syntax.words import command_name, has_glob, literal_text
+from transpile.syntax.words import command_name, has_glob, literal_text, plain_text
 
 _TOKEN = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
 _CELL = re.compile(r"[\w.,:/+][\w.,:/+-]*", re.ASCII)
@@ -19,18 +19,18 @@ _COLUMN_NAMES = (
 
 
 @dataclass(frozen=True)
-class Row:
+class BranchRow:
     keys: tuple[str, ...]
     body: n.Block
     node: n.Branch | n.CaseArm
 
 
 @dataclass(frozen=True)
-class Selection:
+class BranchTable:
     """An `if` or `case` that compares one variable with distinct constants."""
 
     subject: n.Word
-    rows: tuple[Row, ...]
+    rows: tuple[BranchRow, ...]
     otherwise: n.Block | None
 
 
@@ -48,7 +48,7 @@ class Template:
     holes: dict[n.Node, tuple[str, Column, str]]  # a text's start, what varies, and its end
 
 
-def selection(node: n.If | n.Case) -> Selection | None:
+def branch_table(node: n.If | n.Case) -> BranchTable | None:
     found = _from_case(node) if isinstance(node, n.Case) else _from_if(node)
     if found is None or len(found.rows) < 2 or _variable(found.subject) is None:
         return None
@@ -67,22 +67,22 @@ def _variable(word: n.Word) -> str | None:
 
 
 def _keys(word: n.Word) -> tuple[str, ...]:
-    if digits := re.fullmatch(r"\[([0-9]+)\]", word.span.text):
+    if digits := re.fullmatch(r"\[([0-9]+)\]", plain_text(word) or ""):
         return tuple(digits[1])
     text = literal_text(word)
     return (text,) if text and not has_glob(word) and text.split() == [text] else ()
 
 
-def _from_case(node: n.Case) -> Selection | None:
+def _from_case(node: n.Case) -> BranchTable | None:
     arms, otherwise = list(node.arms), None
-    if arms and [word.span.text for word in arms[-1].patterns] == ["*"]:
+    if arms and [plain_text(word) for word in arms[-1].patterns] == ["*"]:
         otherwise = arms.pop().body
     if any(arm.terminator not in (";;", "") for arm in node.arms):
         return None
     if not all(_keys(word) for arm in arms for word in arm.patterns):
         return None
-    rows = [Row(sum(map(_keys, arm.patterns), ()), arm.body, arm) for arm in arms]
-    return Selection(node.subject, tuple(rows), otherwise)
+    rows = [BranchRow(sum(map(_keys, arm.patterns), ()), arm.body, arm) for arm in arms]
+    return BranchTable(node.subject, tuple(rows), otherwise)
 
 
 def _compared(condition: n.Block) -> tuple[n.Word, n.Word] | None:
@@ -98,16 +98,16 @@ def _compared(condition: n.Block) -> tuple[n.Word, n.Word] | None:
     return None
 
 
-def _from_if(node: n.If) -> Selection | None:
+def _from_if(node: n.If) -> BranchTable | None:
     pairs = [pair for branch in node.branches if (pair := _compared(branch.condition))]
     if len(pairs) < len(node.branches) or len({_variable(left) for left, _ in pairs}) != 1:
         return None
     rows = [
-        Row(_keys(right), branch.body, branch)
+        BranchRow(_keys(right), branch.body, branch)
         for (_, right), branch in zip(pairs, node.branches, strict=True)
     ]
     return (
-        Selection(pairs[0][0], tuple(rows), node.otherwise)
+        BranchTable(pairs[0][0], tuple(rows), node.otherwise)
         if all(row.keys for row in rows)
         else None
     )
@@ -151,7 +151,7 @@ def _open_places(body: n.Block) -> dict[n.Node, str]:
     return places
 
 
-def template(rows: tuple[Row, ...]) -> Template | None:
+def template(rows: tuple[BranchRow, ...]) -> Template | None:
     walks = [list(walk(row.body)) for row in rows]
     if len({len(nodes) for nodes in walks}) != 1:
         return None
@@ -194,3 +194,9 @@ def _column_name(lead: str) -> str:
             return name
     name = label.lstrip("-").replace("-", "_").lower()
     return name if re.fullmatch(r"[a-z]\w+", name, re.ASCII) and name != "echo" else "value"
+
+
+# The former names, until their users have moved.
+Row = BranchRow
+Selection = BranchTable
+selection = branch_table

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 
+from transpile.model.index.builtin_options import declared_flags
+from transpile.model.index.mentions import NAME, Mention
+from transpile.model.index.script_index import ScriptIndex
 from transpile.model.index.shell_options import option_changes
-from transpile.model.index.usage import NAME, Mention, Usage, declared_flags
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
@@ -37,18 +39,18 @@ class Effects:
         return Effects(*(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)))
 
 
-def effects_of(usage: Usage, function: n.Function | None) -> Effects:
+def effects_of(index: ScriptIndex, function: n.Function | None) -> Effects:
     """Of a function's own text, or of a file's text outside functions. Traps are left out."""
     mentions = [
-        one for found in usage.mentions.values() for one in found if one.function is function
+        one for found in index.mentions.values() for one in found if one.function is function
     ]
     found = Effects()
-    local = _locals(usage, mentions) if function else set()
+    local = _locals(index, mentions) if function else set()
     for mention in mentions:
         if mention.name not in local:
-            _note_mention(usage, mention, found)
+            _note_mention(index, mention, found)
     options: dict[str, bool] = {}
-    for node in usage.code_of[function]:
+    for node in index.code_of(function):
         if isinstance(node, n.Simple) and node.words:
             name = command_name(node)
             found.commands.add(name)
@@ -58,15 +60,15 @@ def effects_of(usage: Usage, function: n.Function | None) -> Effects:
             elif name in ("set", "shopt"):
                 options |= option_changes(node)
         found.background |= isinstance(node, n.Background)
-        found.any_name |= _names_by_value(usage, node)
-        found.ties.update(_ties(usage, node, function))
+        found.any_name |= _names_by_value(index, node)
+        found.ties.update(_ties(index, node, function))
     found.options = {name for name, on in options.items() if on}
-    if any(option_changes(one).get("allexport") for one in usage.named("set")):
+    if any(option_changes(one).get("allexport") for one in index.named("set")):
         found.exported |= found.assigned
     return found
 
 
-def _locals(usage: Usage, mentions: Iterable[Mention]) -> set[str]:
+def _locals(index: ScriptIndex, mentions: Iterable[Mention]) -> set[str]:
     """The names whose first mention makes them local."""
     first: dict[str, Mention] = {}
     for mention in mentions:
@@ -74,20 +76,20 @@ def _locals(usage: Usage, mentions: Iterable[Mention]) -> set[str]:
     return {
         name
         for name, mention in first.items()
-        if isinstance(holder := usage.parents.get(mention.node), n.Declaration)
+        if isinstance(holder := index.parents.get(mention.node), n.Declaration)
         and holder.builtin in _LOCAL
         and "g" not in declared_flags(holder)
     }
 
 
-def _note_mention(usage: Usage, mention: Mention, found: Effects) -> None:
+def _note_mention(index: ScriptIndex, mention: Mention, found: Effects) -> None:
     name, node = mention.name, mention.node
     found.reads_status |= name == "?"
     found.moves_arguments |= name == "@" and mention.writes and mention.function is None
     if not NAME.fullmatch(name):
         return
     found.names.add(name)
-    holder = usage.parents.get(node)
+    holder = index.parents.get(node)
     flags = declared_flags(holder) if isinstance(holder, n.Declaration) else ""
     if "x" in flags:
         found.exported.add(name)
@@ -98,16 +100,16 @@ def _note_mention(usage: Usage, mention: Mention, found: Effects) -> None:
         found.declares |= mention.function is None
     if "A" in flags:
         found.mappings.add(name)
-    if mention.writes and not usage.enclosing(node, n.Subshell):
-        if not usage.enclosing(node, n.CommandSub):
+    if mention.writes and not index.enclosing(node, n.Subshell):
+        if not index.enclosing(node, n.CommandSub):
             found.assigned.add(name)
     if isinstance(node, n.Simple) and command_name(node) == "unset":
         found.unset.add(name)
 
 
-def _names_by_value(usage: Usage, node: n.Node) -> bool:
+def _names_by_value(index: ScriptIndex, node: n.Node) -> bool:
     if isinstance(node, n.Simple):
-        if node in usage.embedded or command_name(node) in (None, "source", ".", "set"):
+        if node in index.embedded or command_name(node) in (None, "source", ".", "set"):
             return False
     return can_name_anything(node)
 
@@ -135,7 +137,7 @@ def can_name_anything(node: n.Node) -> bool:
     return isinstance(node, n.NamesWithPrefix | n.ArithText)
 
 
-def _ties(usage: Usage, node: n.Node, function: n.Function | None) -> Iterator[str]:
+def _ties(index: ScriptIndex, node: n.Node, function: n.Function | None) -> Iterator[str]:
     match node:
         case n.Param(name="BASH_SOURCE" | "FUNCNAME" as name):
             own = node.index is None or literal_text(node.index.key) == "0"
@@ -144,11 +146,11 @@ def _ties(usage: Usage, node: n.Node, function: n.Function | None) -> Iterator[s
         case n.Param(name="LINENO") if function:
             yield "reads $LINENO"
         case n.Param(name="0"):
-            command = usage.enclosing(node, n.Simple)
+            command = index.enclosing(node, n.Simple)
             named = command is not None and command_name(command) == "basename"
             if named or node.operator.startswith(("#", "/")):
                 yield "computes from the script's name"
-        case n.Param(name="PIPESTATUS") if _follows_a_command(usage, node):
+        case n.Param(name="PIPESTATUS") if _follows_a_command(index, node):
             pass
         case n.Param(name=name) if name in _ABOUT_THE_CALLER:
             yield f"reads ${name}"
@@ -161,8 +163,8 @@ def _ties(usage: Usage, node: n.Node, function: n.Function | None) -> Iterator[s
             yield "asks for its caller"
 
 
-def _follows_a_command(usage: Usage, node: n.Node) -> bool:
-    chain = [node, *usage.ancestors(node)]
+def _follows_a_command(index: ScriptIndex, node: n.Node) -> bool:
+    chain = [node, *index.ancestors(node)]
     return any(
         isinstance(holder, n.Block | n.AndOr) and holder.commands[0] is not inner
         for inner, holder in zip(chain, chain[1:], strict=False)

@@ -8,78 +8,81 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from transpile.model.index.effects import Effects, effects_of
-from transpile.model.index.usage import Usage
+from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir import shapes
 from transpile.model.ir.facts import Shape, Step
+from transpile.model.ir.values import Value, Write
+from transpile.packs import Rules
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
-
-if TYPE_CHECKING:
-    from transpile.model.job import Job, Reference
 
 _FUNCTION_NAME = re.compile(r"[A-Za-z_][\w:-]*")
 
 
+@dataclass(frozen=True)
+class SourcedFile:
+    """One visit to a `source` command."""
+
+    command: n.Simple
+    step: Step | None
+    found: ScriptIndex | None  # of the file, if it could be read
+    indexes: tuple[ScriptIndex, ...]  # that one, and those of other files that fit the name
+    is_certain: bool  # it was read, and can be no other
+
+
 class Libraries:
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._references: dict[n.Node, list[Reference]] = defaultdict(list)
-        for reference in job.references:  # a started script has a shell of its own
-            if reference.sourced and all(one.builtin for one in reference.call.ancestors()):
-                self._references[reference.call.node].append(reference)
-        self._usages: dict[n.Script, Usage] = {}
+    def __init__(
+        self, main: ScriptIndex, files: Iterable[SourcedFile], writes: Sequence[Write], rules: Rules
+    ) -> None:
+        self._main, self._writes, self._rules = main, writes, rules
+        self._visits: dict[n.Node, list[SourcedFile]] = defaultdict(list)
+        for file in files:
+            self._visits[file.command].append(file)
         self._direct: dict[n.Node, Effects] = {}
         self._by_command: dict[str | None, Effects] = {}
+        self._by_source: dict[n.Simple, Effects] = {}
 
     # Files
 
-    def _usage(self, script: n.Script) -> Usage:
-        if script not in self._usages:
-            self._usages[script] = Usage(script)
-        return self._usages[script]
-
     @cached_property
     def _own_names(self) -> set[str]:
-        """The script's plain variables, which a step for environments does not see."""
-        source = self._job.script.source
-        names = {one.name for one in self._job.writes if one.span.source is source}
-        return {name for name in names if not self._job.rules.is_known_variable(name)}
+        """The script's variables that no pack knows as exported ones."""
+        names = {one.name for one in self._writes if one.span.source is self._main.script.source}
+        return {name for name in names if not self._rules.is_known_variable(name)}
 
     def is_library(self, command: n.Node) -> bool:
-        """Does a file that packs take for an environment's use the script's variables?"""
+        """Does the file use the script's own variables? Then it does more than set up exports."""
         return any(
-            one.tree and not self._own_names.isdisjoint(self._usage(one.tree).mentions)
-            for one in self._references.get(command, ())
+            one.found and not self._own_names.isdisjoint(one.found.mentions)
+            for one in self._visits.get(command, ())
         )
 
-    def _files(self, command: n.Node) -> list[Reference]:
+    def _files(self, command: n.Node) -> list[SourcedFile]:
         return [
             one
-            for one in self._references.get(command, ())
-            if one.call.step is Step.SOURCE or self.is_library(command)
+            for one in self._visits.get(command, ())
+            if one.step is Step.SOURCE or self.is_library(command)
         ]
 
     @cached_property
-    def _every_file(self) -> list[Reference]:
-        return [one for command in self._references for one in self._files(command)]
+    def _every_file(self) -> list[SourcedFile]:
+        return [one for command in self._visits for one in self._files(command)]
 
     @cached_property
-    def _scripts(self) -> list[n.Script]:
-        return list(dict.fromkeys(tree for one in self._every_file for tree in one.trees))
+    def _indexes(self) -> list[ScriptIndex]:
+        return list(dict.fromkeys(index for one in self._every_file for index in one.indexes))
 
     @cached_property
     def unread(self) -> bool:
         """Can a sourced file be one that was not read?"""
-        nested = (
-            one for script in self._scripts for one in self._usage(script).named("source", ".")
-        )
+        nested = (one for index in self._indexes for one in index.named("source", "."))
         return not all(one.is_certain for one in self._every_file) or any(
-            one not in self._references for one in nested
+            one not in self._visits for one in nested
         )
 
     # Functions
@@ -87,39 +90,40 @@ class Libraries:
     @cached_property
     def functions(self) -> set[str]:
         """The functions and aliases that the files define."""
-        names = {name for one in self._scripts for name in self._usage(one).functions}
-        return names | self._aliases.keys()
+        return {name for index in self._indexes for name in index.functions} | self._aliases
 
     def defined_by(self, effects: Effects) -> set[str]:
         """The functions of the files that a step sources."""
         files = [one for command in effects.sources for one in self._files(command)]
-        return {name for one in files for tree in one.trees for name in self._usage(tree).functions}
+        return {name for one in files for index in one.indexes for name in index.functions}
 
     @cached_property
-    def _aliases(self) -> dict[str, str]:
+    def _aliases(self) -> set[str]:
         texts = [
             literal_text(word) or ""
-            for script in self._scripts
-            for command in self._usage(script).named("alias")
+            for index in self._indexes
+            for command in index.named("alias")
             for word in command.words[1:]
         ]
-        return dict(text.split("=", 1) for text in texts if "=" in text)
+        return {text.partition("=")[0] for text in texts if "=" in text}
 
     def may_define(self, name: str) -> bool:
         """Can the command be a function or alias of a sourced file?"""
         if name in self.functions:
             return True
         fits = _FUNCTION_NAME.fullmatch(name) is not None
-        return self.unread and fits and not self._job.rules.is_known_program(name)
+        return self.unread and fits and not self._rules.is_known_program(name)
 
     # Effects
 
     def of_step(self, command: n.Simple) -> Effects:
         """What a `source`, or a call of a sourced function, can do."""
         name = command_name(command)
-        if name in ("source", "."):
-            return self._closure(Effects(sources={command}))
-        return self.of_command(name)
+        if name not in ("source", "."):
+            return self.of_command(name)
+        if command not in self._by_source:
+            self._by_source[command] = self._closure(Effects(sources={command}))
+        return self._by_source[command]
 
     def of_command(self, name: str | None) -> Effects:
         if name not in self._by_command:
@@ -130,15 +134,15 @@ class Libraries:
     def of_all(self) -> Effects:
         """What the files and all their functions can do."""
         start = Effects(commands=set(self.functions))
-        return self._closure(start | Effects(sources={one.call.node for one in self._every_file}))
+        return self._closure(start | Effects(sources={one.command for one in self._every_file}))
 
     @cached_property
     def of_traps(self) -> Effects:
         """What the traps that the files set can do."""
         found = Effects()
-        for usage in map(self._usage, self._scripts):
-            for handler in usage.trap_handlers:
-                found |= effects_of(usage, handler)
+        for index in self._indexes:
+            for handler in index.trap_handlers:
+                found |= effects_of(index, handler)
         return self._closure(found)
 
     def _closure(self, found: Effects) -> Effects:
@@ -154,40 +158,46 @@ class Libraries:
         return found
 
     def _of_functions(self, names: set[str | None]) -> Iterable[Effects]:
-        own = self._usage(self._job.script)
-        for usage in (own, *map(self._usage, self._scripts)):
-            for name, functions in usage.functions.items():
+        for index in (self._main, *self._indexes):
+            for name, functions in index.functions.items():
                 if name in names or None in names:
-                    yield from (self._of_code(usage, one) for one in functions)
+                    yield from (self._of_code(index, one) for one in functions)
         for name in filter(None, names):
-            unknown = name not in self.functions and name not in own.functions
+            unknown = name not in self.functions and name not in self._main.functions
             if name in self._aliases or (unknown and self.may_define(name)):
                 yield Effects(any_name=True)
 
     def _of_files(self, commands: set[n.Simple]) -> Iterable[Effects]:
         for command in commands:
-            if command not in self._references:
+            if command not in self._visits:
                 yield Effects(any_name=True)
-            for reference in self._files(command):
-                yield from (self._of_code(self._usage(one), None) for one in reference.trees)
-                if not reference.is_certain:
+            for file in self._files(command):
+                yield from (self._of_code(index, None) for index in file.indexes)
+                if not file.is_certain:
                     yield Effects(any_name=True)
 
-    def _of_code(self, usage: Usage, function: n.Function | None) -> Effects:
-        key = function or usage.script
+    def _of_code(self, index: ScriptIndex, function: n.Function | None) -> Effects:
+        key = function or index.script
         if key not in self._direct:
-            found = effects_of(usage, function)
-            found.any_name |= usage.script in self._stand_ins
+            found = effects_of(index, function)
+            found.any_name |= index in self._uncertain
             self._direct[key] = found
         return self._direct[key]
 
     @cached_property
-    def _stand_ins(self) -> set[n.Script]:
+    def _uncertain(self) -> set[ScriptIndex]:
         """In place of these, another file may define the same functions in its own way."""
-        return {tree for one in self._every_file if not one.is_certain for tree in one.trees}
+        return {index for one in self._every_file if not one.is_certain for index in one.indexes}
 
     def shape_of(self, name: str) -> Shape:
         """A value that one of the files may give the variable."""
-        source = self._job.script.source
-        values = [one.value for one in self._job.writes_of(name) if one.span.source is not source]
+        values = self._values.get(name, [])
         return shapes.blurred(shapes.join_all([shapes.OUTSIDE, *map(shapes.shape_of, values)]))
+
+    @cached_property
+    def _values(self) -> dict[str, list[Value]]:
+        found = defaultdict(list)
+        for write in self._writes:
+            if write.span.source is not self._main.script.source:
+                found[write.name].append(write.value)
+        return found

@@ -1,0 +1,35 @@
+"""The `#!` line: which shell it names, and with which options."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from transpile.model.index.shell_options import set_changes
+
+_SHELL = re.compile(r"[a-z]*sh")
+
+
+@dataclass(frozen=True)
+class Shebang:
+    line: str  # without its line end
+    shell: str | None  # such as "bash" or "zsh", also behind `env`; None for another program
+    arguments: tuple[str, ...]  # the shell's
+
+    @property
+    def options(self) -> dict[str, bool]:
+        """Under the names of `set -o`. A login shell has "l", and an interactive one "i"."""
+        return set_changes(["-l" if one == "--login" else one for one in self.arguments])[0]
+
+
+def read_shebang(text: str) -> Shebang | None:
+    """That of a file which starts with this text."""
+    if not text.startswith("#!"):
+        return None
+    line = text.partition("\n")[0]
+    words = line[2:].split()
+    for place, word in enumerate(words):
+        if _SHELL.fullmatch(name := PurePosixPath(word).name):
+            return Shebang(line, name, tuple(words[place + 1 :]))
+    return Shebang(line, None, ())

@@ -2,8 +2,8 @@
 
 import pytest
 
+from transpile.lint.context import LintContext
 from transpile.lint.registry import all_rules
-from transpile.lint.subject import Subject
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import RuleError, load_rules
 from transpile.packs.frameworks import Framework
@@ -23,7 +23,7 @@ BATCH = "torchrun --nproc_per_node 8 t.py --context-parallel-size 1 --micro-batc
 
 def lint(rule, text, packs=(), path=None):
     job = analyze(parse(Source("job.sh", text, path)))
-    return list(all_rules()[rule].check(Subject(job, load_rules(packs))))
+    return list(all_rules()[rule].check(LintContext(job, load_rules(packs))))
 
 
 def test_built_in_constraints_compile_and_name_their_rules():

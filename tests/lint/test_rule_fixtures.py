@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from transpile.lint.context import LintContext
 from transpile.lint.registry import all_rules
-from transpile.lint.subject import Subject
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.rewrite.edits import Fix, rewrite
@@ -18,7 +18,7 @@ RULES = all_rules()
 
 
 def findings(rule, job):
-    return list(RULES[rule].check(Subject(job, load_rules())))
+    return list(RULES[rule].check(LintContext(job, load_rules())))
 
 
 def job_of(path):

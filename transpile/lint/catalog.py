@@ -12,7 +12,7 @@ GROUP = "general"
 
 
 @dataclass(frozen=True)
-class Entry:
+class RuleDescription:
     id: str
     severity: Severity
     documentation: str
@@ -23,28 +23,30 @@ class Entry:
         return " ".join(self.documentation.partition("\n\n")[0].split())
 
 
-SYNTAX_ERROR = Entry(
+Entry = RuleDescription  # the old name
+
+SYNTAX_ERROR = RuleDescription(
     "syntax-error",
     "error",
     "The script cannot be parsed.\n\n"
     "bash runs the commands above the fault and then stops. No other rule can check the file\n"
     "until this is mended.",
 )
-UNREADABLE_FILE = Entry(
+UNREADABLE_FILE = RuleDescription(
     "unreadable-file",
     "error",
     "A file or folder cannot be read as shell.\n\n"
     "It is missing, forbidden, empty, binary or too large, so nothing in it was checked. Mend the\n"
     "path, or list it under `exclude`.",
 )
-INTERNAL_ERROR = Entry(
+INTERNAL_ERROR = RuleDescription(
     "internal-error",
     "warning",
     "The linter failed on this script.\n\n"
     "The fault is in `transpile`, not in the script. If the message names a rule, all other rules\n"
     "still ran, and `--ignore` with that rule's id avoids it.",
 )
-UNUSED_IGNORE = Entry(
+UNUSED_IGNORE = RuleDescription(
     "unused-ignore",
     "warning",
     "A `# transpile: ignore[ID]` comment silences nothing.\n\n"
@@ -56,8 +58,10 @@ ALWAYS_SELECTED = frozenset({SYNTAX_ERROR.id, UNREADABLE_FILE.id, INTERNAL_ERROR
 
 
 @cache
-def catalog() -> dict[str, Entry]:
+def catalog() -> dict[str, RuleDescription]:
     """Every id that a finding can have."""
     entries = [SYNTAX_ERROR, UNREADABLE_FILE, INTERNAL_ERROR, UNUSED_IGNORE]
-    entries += [Entry(r.id, r.severity, r.documentation, r.group) for r in all_rules().values()]
+    entries += [
+        RuleDescription(r.id, r.severity, r.documentation, r.group) for r in all_rules().values()
+    ]
     return {entry.id: entry for entry in sorted(entries, key=lambda entry: entry.id)}

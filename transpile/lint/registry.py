@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Severity
-from transpile.lint.subject import Subject
 
 _PACKAGE = "transpile.lint.checks"
-Check = Callable[[Subject], Iterable[Finding]]
+Check = Callable[[LintContext], Iterable[Finding]]
 
 
 @dataclass(frozen=True)

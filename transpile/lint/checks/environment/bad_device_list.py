@@ -3,20 +3,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.environment._settings import described
+from transpile.lint.checks.environment._exported_variables import described_values
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 
 
 @rule("bad-device-list", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A visible-device list holds a range or a stray character, or is out of order on Ascend.
 
     The runtime stops reading at the first entry that it does not understand, so `0-3` does not give
     four devices. Write the numbers out with commas and no blanks.
     """
-    for write, text, readers in described(subject, "devices", "ascending-devices"):
+    for write, text, readers in described_values(context, "devices", "ascending-devices"):
         entries = text.split(",")
         if len(set(entries)) < len(entries) and all(map(str.isdigit, entries)):
             yield Finding(

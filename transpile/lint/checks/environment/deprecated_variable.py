@@ -2,23 +2,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.environment._settings import is_exported, renamed
+from transpile.lint.checks.environment._exported_variables import is_exported, rename_repair
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 
 
 @rule("deprecated-variable", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """An exported variable has been renamed or removed.
 
     Newer releases of the library warn about it or ignore it. Set the new name, or both if old
     releases must keep working.
     """
-    deprecated = subject.rules.accelerators.deprecated
-    for write in {one.name: one for one in subject.own_writes}.values():
+    deprecated = context.rules.accelerators.deprecated
+    for write in {one.name: one for one in context.own_writes}.values():
         new = deprecated.get(write.name)
-        if new is None or not is_exported(subject, write.name) or subject.job.writes_of(new):
+        if new is None or not is_exported(context, write.name) or context.job.writes_of(new):
             continue
         advice = f"set {new}" if new else "remove it"
         same_values = new.endswith(write.name)
@@ -26,5 +26,5 @@ def check(subject: Subject) -> Iterator[Finding]:
             write.span,
             f"{write.name} is deprecated, and a release that drops it will ignore the setting",
             advice,
-            repair=renamed(subject, write, new) if same_values else None,
+            repair=rename_repair(context, write, new) if same_values else None,
         )

@@ -2,26 +2,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import constant, render
 
 _LOWER, _UPPER = "ROCR_VISIBLE_DEVICES", ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 
 
 @rule("device-lists-clash", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """Two visible-device lists on AMD or Hygon devices do not fit together.
 
     `ROCR_VISIBLE_DEVICES` filters first and renumbers what is left, and the HIP or CUDA list then
     counts within that. Where the HIP and CUDA lists differ, the CUDA one is ignored, and vLLM, Ray
     and verl stop. Set one list.
     """
-    if not any(subject.job.writes_of(name) for name in (_LOWER, _UPPER[0])):
+    if not any(context.job.writes_of(name) for name in (_LOWER, _UPPER[0])):
         return
-    places = {write.name: write.span for write in subject.own_writes}
-    for launch in subject.launches:
+    places = {write.name: write.span for write in context.own_writes}
+    for launch in context.launches:
         lists = {
             name: launch.environment[name]
             for name in (_LOWER, *_UPPER)

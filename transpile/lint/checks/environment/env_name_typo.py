@@ -4,40 +4,44 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from transpile.lint.checks.environment._settings import is_exported, is_read, renamed
+from transpile.lint.checks.environment._exported_variables import (
+    is_exported,
+    is_read,
+    rename_repair,
+)
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.packs import Rules
 from transpile.packs.environment import Environment
 from transpile.syntax.source import Span
 
 _ASSIGNMENT = re.compile(r"([A-Z][A-Z0-9_]+)=")
 _SHORTEST = 10
-_ROOM_FOR_TWO_SLIPS = 18
+_SHORTEST_WITH_TWO_TYPOS = 18
 
 
 @rule("env-name-typo", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A variable meant for a program is a near miss of a well-known name.
 
     Nothing reads `CUDA_VISIBEL_DEVICES`, so the setting is ignored without a word. Correct the
     name, or ignore this rule if your own code reads it.
     """
-    known = _known_names(subject.rules)
-    for write in subject.own_writes:
+    known = _known_names(context.rules)
+    for write in context.own_writes:
         name = write.name
         if name in known or len(name) < _SHORTEST:
             continue
-        if (meant := _meant(subject.rules, name)) is None:
+        if (meant := _meant(context.rules, name)) is None:
             continue
-        if not is_exported(subject, name) and (subject.job.reads_of(name) or not name.isupper()):
+        if not is_exported(context, name) and (context.job.reads_of(name) or not name.isupper()):
             continue
-        if not subject.job.writes_of(meant) and not is_read(subject, name):
-            yield _finding(write.span, name, meant, renamed(subject, write, meant))
-    for span, name in _handed_on(subject).items():
-        if name not in known and not subject.job.writes_of(name):
-            if meant := _meant(subject.rules, name):
+        if not context.job.writes_of(meant) and not is_read(context, name):
+            yield _finding(write.span, name, meant, rename_repair(context, write, meant))
+    for span, name in _handed_on(context).items():
+        if name not in known and not context.job.writes_of(name):
+            if meant := _meant(context.rules, name):
                 yield _finding(span, name, meant, None)
 
 
@@ -46,16 +50,16 @@ def _finding(span: Span, name: str, meant: str, repair: Repair | None) -> Findin
     return Finding(span, message, f"write {meant}", repair=repair)
 
 
-def _handed_on(subject: Subject) -> dict[Span, str]:
+def _handed_on(context: LintContext) -> dict[Span, str]:
     """The names that a wrapper sets, as in `env NAME=1` and `mpirun -x NAME=1`."""
-    stages = (stage for launch in subject.launches for stage in launch.stages)
+    stages = (stage for launch in context.launches for stage in launch.stages)
     options = (option for stage in stages for layer in stage.layers for option in layer.options)
     return {
         word.span: found[1]
         for option in options
         for word in option.words
         if (found := _ASSIGNMENT.match(word.known_start))
-        if word.span and word.span.source is subject.source
+        if word.span and word.span.source is context.source
     }
 
 
@@ -70,7 +74,7 @@ def _known_names(rules: Rules) -> dict[str, None]:
 @lru_cache(maxsize=4096)
 def _meant(rules: Rules, name: str) -> str | None:
     alike = _by_initial(rules).get(name[0].upper(), ())
-    return next((one for one in alike if _is_slip(name, one)), None)
+    return next((one for one in alike if _is_typo(name, one)), None)
 
 
 @cache
@@ -81,7 +85,7 @@ def _by_initial(rules: Rules) -> dict[str, list[str]]:
     return found
 
 
-def _is_slip(name: str, known: str) -> bool:
+def _is_typo(name: str, known: str) -> bool:
     if abs(len(name) - len(known)) > 2 or len(known) < _SHORTEST:
         return False
     if name.upper() == known.upper():
@@ -94,8 +98,8 @@ def _is_slip(name: str, known: str) -> bool:
     # NCCL, HCCL and MCCL differ by a letter, and are different vendors.
     if len(ours) == len(theirs) <= 4 and sorted(ours) != sorted(theirs):
         return False
-    allowed = 1 + (len(known) >= _ROOM_FOR_TWO_SLIPS and ours == theirs)
-    return _slips(name, known, allowed) and not _differs_in_a_short_word(name, known)
+    allowed = 1 + (len(known) >= _SHORTEST_WITH_TWO_TYPOS and ours == theirs)
+    return _within_edits(name, known, allowed) and not _differs_in_a_short_word(name, known)
 
 
 def _differs_in_a_short_word(name: str, known: str) -> bool:
@@ -104,7 +108,7 @@ def _differs_in_a_short_word(name: str, known: str) -> bool:
     return any(len(a) == len(b) <= 3 and sorted(a) != sorted(b) for a, b in pairs)
 
 
-def _slips(first: str, second: str, allowed: int) -> bool:
+def _within_edits(first: str, second: str, allowed: int) -> bool:
     """Do that many added, dropped, changed or swapped letters make one of the other?"""
     while first and first[0] == second[:1]:
         first, second = first[1:], second[1:]
@@ -112,4 +116,4 @@ def _slips(first: str, second: str, allowed: int) -> bool:
         return first == second
     rests = [(first[1:], second), (first, second[1:]), (first[1:], second[1:])]
     rests += [(first[2:], second[2:])] * (first[:2] == second[1::-1])
-    return any(_slips(a, b, allowed - 1) for a, b in rests)
+    return any(_within_edits(a, b, allowed - 1) for a, b in rests)

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.environment._settings import is_exported, is_read
+from transpile.lint.checks.environment._exported_variables import is_exported, is_read
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.facts import Step
 from transpile.model.ir.values import Write, outer_leaves
 from transpile.model.launch.launches import Launch
@@ -18,33 +18,33 @@ _RENDEZVOUS = ("MASTER_ADDR", "MASTER_PORT")
 
 
 @rule("env-not-exported", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A variable that only programs read is set but not exported.
 
     `CUDA_VISIBLE_DEVICES=4,5` on a line of its own stays inside the shell, unless the caller
     happens to export that name. Add `export`, or assign it on the command's line.
     """
-    accelerators, seen = subject.rules.accelerators, set()
-    pack = subject.rules.entries["environment", "for-programs"]
+    accelerators, seen = context.rules.accelerators, set()
+    pack = context.rules.entries["environment", "for-programs"]
     listed = pack.variables if isinstance(pack, Environment) else ()
-    for write in subject.own_writes:
+    for write in context.own_writes:
         name = write.name
         if name in seen or write.kind not in ("assign", "local", "default"):
             continue
         seen.add(name)
         for_programs = name in listed or name in accelerators.known_names
-        if not for_programs and (subject.job.reads_of(name) or not _is_owned(subject, name)):
+        if not for_programs and (context.job.reads_of(name) or not _is_owned(context, name)):
             continue  # a script may have its own use for such a name
-        if is_exported(subject, name) or _is_used(subject, name):
+        if is_exported(context, name) or _is_used(context, name):
             continue
-        later = [one for one in subject.launches if _follows(subject, one, write)]
+        later = [one for one in context.launches if _follows(context, one, write)]
         if name in _RENDEZVOUS:  # a launcher of its own sets these for the workers
             later = [one for one in later if one.launcher and one.launcher.spec.id == "srun"]
         if later and not any(
             one.sourced and not one.script and one.call.step is not Step.ENVIRONMENT
-            for one in subject.job.references
+            for one in context.job.references
         ):
-            statement = subject.parents.get(write.node)
+            statement = context.parents.get(write.node)
             alone = isinstance(statement, nodes.Simple) and len(statement.assignments) == 1
             yield Finding(
                 write.span,
@@ -55,12 +55,12 @@ def check(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _is_owned(subject: Subject, name: str) -> bool:
-    everyone = subject.rules.accelerators.all.values()
+def _is_owned(context: LintContext, name: str) -> bool:
+    everyone = context.rules.accelerators.all.values()
     return name in _RENDEZVOUS or any(one.is_owner(name) for one in everyone)
 
 
-def _follows(subject: Subject, launch: Launch, write: Write) -> bool:
+def _follows(context: LintContext, launch: Launch, write: Write) -> bool:
     """A function's body runs where it is called, which may be below the assignment."""
     start = launch.stages[0].call.span
     return start.start > write.span.end or any(
@@ -68,20 +68,20 @@ def _follows(subject: Subject, launch: Launch, write: Write) -> bool:
         and not function.span.contains(write.span)
         and any(
             command.span.start > write.span.end and command_name(command) == function.name
-            for command in subject.nodes_of(nodes.Simple)
+            for command in context.nodes_of(nodes.Simple)
         )
-        for function in subject.nodes_of(nodes.Function)
+        for function in context.nodes_of(nodes.Function)
     )
 
 
-def _is_used(subject: Subject, name: str) -> bool:
+def _is_used(context: LintContext, name: str) -> bool:
     """Does its value go to a program another way, as in `mpirun -x NAME=$NAME`?
 
     Counting the devices in the list is no such use.
     """
-    if not is_read(subject, name):
+    if not is_read(context, name):
         return False
-    calls = [call for call in subject.job.calls if not (call.builtin or call.context.captured)]
+    calls = [call for call in context.job.calls if not (call.builtin or call.context.captured)]
     values = [word.value for call in calls for word in call.words]
     values += [one.value for call in calls for one in {**call.exports, **call.prefix}.values()]
     return any(

@@ -3,15 +3,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
-from transpile.lint.checks.environment._settings import (
+from transpile.lint.checks.environment._exported_variables import (
     detection,
     is_exported,
     is_read,
-    renamed,
+    rename_repair,
 )
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.launch.accelerator import vendor_branches
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
@@ -20,25 +20,25 @@ _DECIDE_THE_RUN = ("visible-devices", "allocator", "blocking-launch")
 
 
 @rule("foreign-variable", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A setting uses another vendor's variable, which this accelerator ignores.
 
     `CUDA_VISIBLE_DEVICES` selects nothing on Ascend, so the job takes the first devices. The same
     goes for allocator settings and blocking launches. Use the accelerator's own variable;
     `transpile --accelerator` ports them all.
     """
-    accelerators = subject.rules.accelerators
-    for write in subject.own_writes:
+    accelerators = context.rules.accelerators
+    for write in context.own_writes:
         if write.name not in accelerators.known_names:
             continue
         concepts = [one.concept for one in accelerators.specs(write.name)]
         concept = next((one for one in concepts if one in _DECIDE_THE_RUN), None)
-        if concept is None or not is_exported(subject, write.name) or is_read(subject, write.name):
+        if concept is None or not is_exported(context, write.name) or is_read(context, write.name):
             continue
-        if not subject.job.directives:
-            if not _signs_against(subject.rules, write.name).may_occur_in(subject.source.text):
+        if not context.job.directives:
+            if not _signs_against(context.rules, write.name).may_occur_in(context.source.text):
                 continue
-        found = detection(subject)
+        found = detection(context)
         if not found.evidence or any(
             one.reads(write.name) or one.detect_only for one in found.candidates
         ):
@@ -46,17 +46,17 @@ def check(subject: Subject) -> Iterator[Finding]:
         vendor, sign = found.candidates[0], found.evidence[0]
         own = vendor.variable_for(concept)
         equals = [name for name, spec in vendor.variables.items() if spec.concept == concept]
-        if own is None or any(subject.job.writes_of(name) for name in equals):
+        if own is None or any(context.job.writes_of(name) for name in equals):
             continue
         if not any(
-            span.contains(write.span) for span in vendor_branches(subject.script, subject.rules)
+            span.contains(write.span) for span in vendor_branches(context.script, context.rules)
         ):
             yield Finding(
                 write.span,
                 f"{write.name} has no effect on {vendor.title}, for which this script is written",
                 f"set {own.name}",
                 (Label(sign.span, f"this points to {vendor.id}"),),
-                repair=renamed(subject, write, own.name),
+                repair=rename_repair(context, write, own.name),
             )
 
 

@@ -4,31 +4,35 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from transpile.lint.checks.environment._settings import Reader, described, likely
+from transpile.lint.checks.environment._exported_variables import (
+    VariableReader,
+    described_values,
+    likely_readers,
+)
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.packs.values import allocator_items, value_problem
 
 _SWITCHES = ("expandable_segments", "release_lock_on", "pinned_use_", "throw_on_")
 
 
 @rule("malformed-allocator-settings", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """PyTorch's allocator settings do not follow `key:value,key:value`.
 
     An unknown key, `=` in place of `:`, or `true` in place of `True` ends the job at its first
     allocation, as does a combination that the accelerator forbids.
     """
-    for write, text, readers in described(subject, "allocator"):
+    for write, text, readers in described_values(context, "allocator"):
         # Telling which vendor reads it takes long, and matters only if one of them objects.
         if not text.strip() or not any(_fault(text, [reader]) for reader in readers):
             continue
-        if fault := _fault(text, likely(subject, readers)):
+        if fault := _fault(text, likely_readers(context, readers)):
             yield Finding(write.span, f"{write.name} {fault}", "write key:value,key:value")
 
 
-def _fault(text: str, readers: list[Reader]) -> str | None:
+def _fault(text: str, readers: list[VariableReader]) -> str | None:
     items = allocator_items(text)
     for key, value in items.items():
         if not value or "=" in key or not re.fullmatch(r"\[.*\]|[\w.]+", value):

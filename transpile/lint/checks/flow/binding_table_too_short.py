@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.flow._rank_tables import is_local, rank_names, rank_tables
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import render
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -16,18 +16,18 @@ _COUNT = re.compile(r"(?i)(?:n?(?:gpu|npu|dcu|proc|device)s?|ranks)_per_node\Z")
 
 
 @rule("binding-table-too-short", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A node runs more ranks than the table that binds them has rows.
 
     The table is a `case` or an `if` chain on the local rank, or an array that it indexes, here or
     in a script that is started. The ranks past its end get no device or cores, or run nothing.
     Add rows, or lower the count.
     """
-    for table, rows in _tables(subject):
-        for place, count, given_by in _counts(subject, table):
-            if count <= rows or subject.source not in (place.source, table.source):
+    for table, rows in _tables(context):
+        for place, count, given_by in _counts(context, table):
+            if count <= rows or context.source not in (place.source, table.source):
                 continue
-            here = place.source is subject.source
+            here = place.source is context.source
             yield Finding(
                 place if here else table,
                 f"{given_by} gives a node {count} ranks, but the binding table has no row for "
@@ -38,11 +38,11 @@ def check(subject: Subject) -> Iterator[Finding]:
             return
 
 
-def _tables(subject: Subject) -> Iterator[tuple[Span, int]]:
-    job = subject.job
+def _tables(context: LintContext) -> Iterator[tuple[Span, int]]:
+    job = context.job
     if not is_local({read.name for read in job.reads}):
         return
-    candidates: list[nodes.Node] = [*subject.nodes_of(nodes.Case), *subject.nodes_of(nodes.If)]
+    candidates: list[nodes.Node] = [*context.nodes_of(nodes.Case), *context.nodes_of(nodes.If)]
     for script in dict.fromkeys(one.script for one in job.references if one.script):
         candidates += walk(script)
     for table in rank_tables(job, candidates):
@@ -63,13 +63,13 @@ def _tables(subject: Subject) -> Iterator[tuple[Span, int]]:
             yield array.span, len(array.value.elements)
 
 
-def _counts(subject: Subject, table: Span) -> Iterator[tuple[Span, int, str]]:
-    for launch in subject.launches:
+def _counts(context: LintContext, table: Span) -> Iterator[tuple[Span, int, str]]:
+    for launch in context.launches:
         if launch.span.source is table.source and launch.launcher:
             each = launch.topology.processes_per_node
             if each and each.number and each.span:
                 yield each.span, each.number, f"`{each.given_by}`"
-    for write in subject.job.writes:
+    for write in context.job.writes:
         if write.dead or write.span.source is not table.source:
             continue
         if _COUNT.search(write.name) and re.fullmatch(r"[0-9]{1,4}", text := render(write.value)):

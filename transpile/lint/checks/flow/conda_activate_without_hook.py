@@ -3,10 +3,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._calls import shell_of
+from transpile.lint.checks.flow._job_calls import shell_of
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.job import Call
 from transpile.rewrite.edits import Edit
 
@@ -15,31 +15,31 @@ _READS_PROFILE = re.compile(r"\s(?:-[a-z]*[il][a-z]*|--login)\b")
 
 
 @rule("conda-activate-without-hook", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """`conda activate` runs in a shell that has not loaded conda's hook.
 
     Activation is a shell function, and a script does not inherit it from the terminal. The command
     fails with a request to run `conda init`; without `set -e`, the job then runs in the wrong
     environment. Run `eval "$(conda shell.bash hook)"` first, or source `conda.sh`.
     """
-    text = subject.source.text
+    text = context.source.text
     if "activate" not in text or (
         text.startswith("#!") and _READS_PROFILE.search(text.split("\n")[0])
     ):
         return
     hooked: set[Call | None] = set()
-    for call in subject.job.calls:
+    for call in context.job.calls:
         manager = (call.name or "").rpartition("/")[2]
         shell = shell_of(call)
         if manager not in _MANAGERS or [word.text for word in call.words[1:2]] != ["activate"]:
             if _may_load_hook(call):
                 hooked.add(shell)
             continue
-        if shell in hooked or call.span.source is not subject.source:
+        if shell in hooked or call.span.source is not context.source:
             continue
         if shell and any(_READS_PROFILE.fullmatch(f" {word}") for word in shell.words):
             continue
-        if re.search(r"\|\|.*activate", subject.source.line_text(call.span.line)):
+        if re.search(r"\|\|.*activate", context.source.line_text(call.span.line)):
             continue  # it tries another way next
         hook = "shell.bash hook" if manager == "conda" else "shell hook --shell bash"
         line = f'eval "$({manager} {hook})"'

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.index.branch_tables import selection, template
 from transpile.syntax import nodes
 
@@ -12,15 +12,15 @@ _FEWEST_ROWS = 3
 
 
 @rule("duplicated-branches", "hint")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """Branches repeat the same commands, and differ only in constants.
 
     A change has to be made in every copy, and one is easily missed. Keep the constants in an array,
     and write the commands once.
     """
     candidates: list[nodes.Case | nodes.If] = [
-        *subject.nodes_of(nodes.Case),
-        *subject.nodes_of(nodes.If),
+        *context.nodes_of(nodes.Case),
+        *context.nodes_of(nodes.If),
     ]
     for node in candidates:
         chosen = selection(node)
@@ -36,15 +36,15 @@ def check(subject: Subject) -> Iterator[Finding]:
                 chosen.subject.span,
                 f"{len(chosen.rows)} branches differ only in {count} constant{'s' * (count > 1)}",
                 "look the constants up in an array, and write the commands once",
-                repair=_folded(subject, node),
+                repair=_folded(context, node),
             )
 
 
-def _folded(subject: Subject, node: nodes.Node) -> Repair | None:
+def _folded(context: LintContext, node: nodes.Node) -> Repair | None:
     from transpile.rewrite.clean.binding_tables import fold_branches  # slow to load, rarely needed
     from transpile.rewrite.clean.own_text import own_text_note
 
-    fix = next(fold_branches(subject.job), None)
-    if fix is None or fix.span != node.span or own_text_note(subject.job) is not None:
+    fix = next(fold_branches(context.job), None)
+    if fix is None or fix.span != node.span or own_text_note(context.job) is not None:
         return None
     return Repair(fix.edits, safe=True)

@@ -3,10 +3,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._variables import outside_symbol
+from transpile.lint.checks.flow._unset_variables import outside_symbol
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import Read, constant, render, tests_in
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
@@ -16,14 +16,14 @@ _NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 
 
 @rule("empty-value-in-test", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A `[ ]` test gives the wrong answer when its unquoted variable is empty.
 
     The empty value vanishes. `[ -n $X ]` is then true, and `[ $X != none ]` prints an error and is
     false, so the wrong branch runs. Quote the variable, and give a number a default. Tests whose
     error leads to the right branch anyway, such as `[ $X = yes ]`, are not reported.
     """
-    for command in subject.nodes_of(nodes.Simple):
+    for command in context.nodes_of(nodes.Simple):
         if not 3 <= len(command.words) <= 5 or command_name(command) not in ("[", "test"):
             continue
         words = [word for word in command.words[1:] if word.span.text != "]"]
@@ -37,7 +37,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         param = word.parts[0] if len(word.parts) == 1 else None
         if not isinstance(param, nodes.Param) or param.operator or param.prefix or param.index:
             continue
-        reads = [r for r in subject.job.reads_of(param.name) if r.node is param and not r.dead]
+        reads = [r for r in context.job.reads_of(param.name) if r.node is param and not r.dead]
         if not any(_may_be_empty(read, texts[0] or texts[1] or "") for read in reads):
             continue
         numeric = texts[1] in _NUMERIC

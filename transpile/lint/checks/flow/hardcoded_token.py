@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.flow._credentials import MENTIONS, is_credential, names_credential
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import Text, outer_leaves
 from transpile.secrets import MASK, mask
 from transpile.syntax.source import Source, Span
@@ -25,17 +25,17 @@ _FILE = re.compile(r"\.[a-z]{2,5}\Z")
 
 
 @rule("hardcoded-token", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A key, token or password is written into the script.
 
     Anyone who can read the script or its history can use it. Revoke it, and take the new one from
     the environment: `export HF_TOKEN="${HF_TOKEN:?}"`.
     """
-    relevant = _relevant_lines(subject.source)
+    relevant = _relevant_lines(context.source)
     if not relevant:
         return
     found: dict[int, tuple[Span, str]] = {}
-    for span, what in (*_assigned(subject), *_written(subject.source, relevant)):
+    for span, what in (*_assigned(context), *_written(context.source, relevant)):
         found.setdefault(span.line, (span, what))
     for span, what in found.values():
         yield Finding(
@@ -61,15 +61,15 @@ def _looks_real(text: str, *, named: bool) -> bool:
     return (mixed or len(text) >= 12) if named else (mixed and len(text) >= 16 and "/" not in text)
 
 
-def _assigned(subject: Subject) -> Iterator[tuple[Span, str]]:
+def _assigned(context: LintContext) -> Iterator[tuple[Span, str]]:
     """Text that reaches a credential's variable, perhaps through others or as a default."""
-    for write in subject.job.writes:
+    for write in context.job.writes:
         if not is_credential(write.name):
             continue
         for leaf in outer_leaves(write.value):
             if isinstance(leaf, Text) and _looks_real(leaf.text, named=True):
                 span = leaf.span or write.span
-                if span.source is subject.source:
+                if span.source is context.source:
                     yield span, f"the value of {write.name}"
 
 

@@ -3,9 +3,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Call
 from transpile.model.launch.options import known_end
@@ -17,26 +17,26 @@ _VENDOR_FILE = re.compile(
 
 
 @rule("nounset-vendor-env", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A toolkit's environment file is sourced under `set -u`.
 
     Such files append to variables like `LD_LIBRARY_PATH` and `PYTHONPATH`. Where one is unset, as
     in a fresh container or batch job, the script stops with "unbound variable". Put `set +u`
     before the line and `set -u` after it, or give those variables defaults first.
     """
-    for reference in subject.job.references:
+    for reference in context.job.references:
         call = reference.call
         if not reference.sourced or call.option("nounset") is not Truth.YES:
             continue
-        if reference.script or call.span.source is not subject.source:
+        if reference.script or call.span.source is not context.source:
             continue
         if {"LD_LIBRARY_PATH", "PYTHONPATH"} <= call.exports.keys() or not _is_vendors(
-            subject, call
+            context, call
         ):
             continue
-        whole_line = subject.source.line_text(call.span.line) == call.span.text
+        whole_line = context.source.line_text(call.span.line) == call.span.text
         guarded = Edit.before(call.span, "set +u\n"), Edit.after(call.span, "\nset -u")
-        alone = whole_line and call.node in subject.script.body.commands
+        alone = whole_line and call.node in context.script.body.commands
         name = known_end(reference.target).rpartition("/")[2] or "this file"
         yield Finding(
             call.span,
@@ -47,8 +47,8 @@ def check(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _is_vendors(subject: Subject, call: Call) -> bool:
-    toolkits = [pack for pack in subject.rules.environments if pack.id == "toolkits"]
+def _is_vendors(context: LintContext, call: Call) -> bool:
+    toolkits = [pack for pack in context.rules.environments if pack.id == "toolkits"]
     return any(
         any(pack.has_step(variant.argv) for pack in toolkits)
         or any(map(_VENDOR_FILE.search, variant.argv[1:2]))

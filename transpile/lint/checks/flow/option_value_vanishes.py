@@ -3,9 +3,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import Choice, Read, constant, pieces, render, tests_in
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
@@ -16,22 +16,22 @@ _OPTION_GROUP = re.compile(r"(?i)(?:args?|opts?|options?|flags?|params|config|cm
 
 
 @rule("option-value-vanishes", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """An option's unquoted value is empty, so it vanishes.
 
     With an empty `DATA`, `--data $DATA --lr 1` reaches the program as `--data --lr 1`. The
     program rejects that, or takes the next option for the value. Fill in the value, or pass the
     option only when there is one: `${DATA:+--data "$DATA"}`.
     """
-    for launch, option in subject.options_where(_precedes_a_variable):
+    for launch, option in context.options_where(_precedes_a_variable):
         flag, after = option.span, _precedes_a_variable(option)
-        if not flag or not after or flag.source is not subject.source:
+        if not flag or not after or flag.source is not context.source:
             continue
         name, span = after[2], Span(flag.source, *after.span(1))
-        if not _is_value_for(option.spelling, name) or _can_hold_options(subject, name):
+        if not _is_value_for(option.spelling, name) or _can_hold_options(context, name):
             continue
-        reads = [read for read in subject.job.reads_of(name) if read.span.start == span.start]
-        if not reads or not _can_be_empty(subject, reads[0]):
+        reads = [read for read in context.job.reads_of(name) if read.span.start == span.start]
+        if not reads or not _can_be_empty(context, reads[0]):
             continue
         words = (word for stage in launch.stages for word in stage.words)
         if any(read in reads for word in words for read in word.via):
@@ -56,11 +56,11 @@ def _precedes_a_variable(option: Option) -> re.Match[str] | None:
     return _UNQUOTED_AFTER.match(flag.source.text, flag.end)
 
 
-def _can_be_empty(subject: Subject, read: Read) -> bool:
+def _can_be_empty(context: LintContext, read: Read) -> bool:
     choices = [piece for piece in pieces(read.value) if isinstance(piece, Choice)]
     arms = [arm for choice in choices for arm in (choice.then, choice.otherwise)]
     empty = any(constant(value) == "" for value in (read.value, *arms))
-    return empty and f"${{{read.name}:?" not in subject.source.text
+    return empty and f"${{{read.name}:?" not in context.source.text
 
 
 def _conditions(launch: Launch, read: Read) -> tuple[str, ...]:
@@ -77,5 +77,5 @@ def _is_value_for(flag: str, name: str) -> bool:
     return not _OPTION_GROUP.search(name) and not set(flag_words).isdisjoint(name_words)
 
 
-def _can_hold_options(subject: Subject, name: str) -> bool:
-    return any("--" in render(write.value) for write in subject.job.writes_of(name))
+def _can_hold_options(context: LintContext, name: str) -> bool:
+    return any("--" in render(write.value) for write in context.job.writes_of(name))

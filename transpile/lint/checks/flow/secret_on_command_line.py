@@ -3,29 +3,29 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from transpile.lint.checks.flow._credentials import MENTION, credential_in, is_credential
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.launch.options import Option
 from transpile.secrets import is_harmless
 
 
 @rule("secret-on-command-line", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A credential is passed to a job as an argument.
 
     Every user of the node can read it with `ps`, and experiment trackers publish the command line
     on the run's page. Export the variable and drop the option: the libraries read `HF_TOKEN` and
     `WANDB_API_KEY` themselves, and `mpirun -x NAME` or `docker run -e NAME` need no value.
     """
-    names = {read.name for read in subject.job.reads} | {one.name for one in subject.options}
-    if not any(map(is_credential, names)) or not MENTION.search(subject.source.text.lower()):
+    names = {read.name for read in context.job.reads} | {one.name for one in context.options}
+    if not any(map(is_credential, names)) or not MENTION.search(context.source.text.lower()):
         return
-    for launch, option in subject.options_where(_credential):
+    for launch, option in context.options_where(_credential):
         span = option.span if option.spelling else None
-        if span is None or span.source is not subject.source:
+        if span is None or span.source is not context.source:
             span = launch.stages[0].call.span
-        if span.source is subject.source:
+        if span.source is context.source:
             yield Finding(
                 span,
                 f"{_credential(option)} becomes part of the command line, which `ps` and "

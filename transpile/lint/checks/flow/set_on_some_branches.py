@@ -4,30 +4,30 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from transpile.lint.checks.flow._variables import is_expected_from_outside
+from transpile.lint.checks.flow._unset_variables import is_expected_from_outside
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import ALWAYS, NEVER, Read, Symbol, Test, leaves, render, tests_in
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
 
 
 @rule("set-on-some-branches", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """An option's value comes from a variable that only some branches set.
 
     On the other paths the option is left without its value, and the job fails far from the cause,
     or takes the next option for the value. Give the variable a default, or add an `else` that
     stops with a message.
     """
-    job = subject.job
+    job = context.job
     partial = {
         read.name
         for read in job.reads
         if read.assigned not in (ALWAYS, NEVER) and read.writes and not read.after_source
     }
-    partial = {name for name in partial if not is_expected_from_outside(subject, name)}
+    partial = {name for name in partial if not is_expected_from_outside(context, name)}
     if not partial or not job.complete:
         return
 
@@ -40,10 +40,10 @@ def check(subject: Subject) -> Iterator[Finding]:
             return []
         symbols = (one for one in leaves(value.value) if isinstance(one, Symbol))
         reads = (one.via[0] for one in symbols if one.name in partial and one.via)
-        own = (one for one in reads if one.span.source is subject.source)
+        own = (one for one in reads if one.span.source is context.source)
         return [one for one in own if not holds_options(one)]
 
-    for launch, option in subject.options_where(lacking):
+    for launch, option in context.options_where(lacking):
         for read in lacking(option):
             when = _conditions(launch, deciding(read))
             if not when:

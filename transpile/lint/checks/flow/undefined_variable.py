@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from transpile.lint.checks.flow._variables import unset_reads
+from transpile.lint.checks.flow._unset_variables import unset_reads
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import Read, Symbol, leaves
 from transpile.model.launch.options import Option
 from transpile.syntax import nodes
@@ -18,7 +18,7 @@ _OPTIONAL = re.compile(r"(?i)extra|arg|opt|flag|param|override")  # words that a
 
 
 @rule("undefined-variable", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A variable is read, but nothing sets it.
 
     Unless the caller exports it, the script stops under `set -u`; otherwise the value is empty,
@@ -26,11 +26,11 @@ def check(subject: Subject) -> Iterator[Finding]:
     `${NAME:?}` or `${NAME:-default}`. Variables that a platform, a launcher or a sourced file may
     supply are not reported, nor are those that a comment mentions.
     """
-    job = subject.job
-    reads = [read for read in unset_reads(subject) if not job.writes_of(read.name)]
+    job = context.job
+    reads = [read for read in unset_reads(context) if not job.writes_of(read.name)]
     if not reads:
         return
-    prose = "\n".join(one.text for one in subject.script.comments)
+    prose = "\n".join(one.text for one in context.script.comments)
     mentioned = set(re.findall(r"(?<![${])\b\w+", prose))
     assigned = sorted({write.name for write in job.writes})
     unused = [name for name in assigned if not job.reads_of(name)]
@@ -46,7 +46,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         meant = alike.get(_plain(name)) or get_close_matches(name, unused, 1, 0.88)
         if not meant and len(reads) > _MOST_FORGOTTEN and not (read.nounset and read is reads[0]):
             continue
-        if effect := _effect(subject, read) or (meant and "it is empty"):
+        if effect := _effect(context, read) or (meant and "it is empty"):
             meant = meant or get_close_matches(name, assigned, 1, 0.8)
             yield Finding(
                 read.span,
@@ -58,9 +58,9 @@ def check(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _options_by_symbol(subject: Subject) -> dict[str, list[Option]]:
+def _options_by_symbol(context: LintContext) -> dict[str, list[Option]]:
     found: dict[str, list[Option]] = {}
-    for option in subject.options:
+    for option in context.options:
         for word in option.words:
             for leaf in leaves(word.value) if word.text is None else ():
                 if isinstance(leaf, Symbol):
@@ -72,17 +72,17 @@ def _plain(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-def _effect(subject: Subject, read: Read) -> str | None:
+def _effect(context: LintContext, read: Read) -> str | None:
     if read.nounset:
         return "`set -u` stops the script here"
-    parent = subject.parents.get(subject.parents.get(read.node, read.node))
+    parent = context.parents.get(context.parents.get(read.node, read.node))
     if isinstance(read.node, nodes.ArithName):
         return "it counts as 0"
     if isinstance(parent, nodes.ArithWord):
         return "the arithmetic lacks an operand"
-    if subject.source.text.startswith("/", read.span.end) and _SITE_ROOT.search(read.name):
+    if context.source.text.startswith("/", read.span.end) and _SITE_ROOT.search(read.name):
         return None  # sites commonly export the roots of their folders
-    for option in subject.once(_options_by_symbol).get(read.name, ()):
+    for option in context.once(_options_by_symbol).get(read.name, ()):
         if option.kind in ("flag", "override") and option.value is not None:
             return f"it is missing from `{option.spelling}`"
         if option.kind in ("positional", "unknown") and not _OPTIONAL.search(read.name):

@@ -3,31 +3,31 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._variables import unset_reads
+from transpile.lint.checks.flow._unset_variables import unset_reads
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import Read, Symbol, leaves
 from transpile.syntax import nodes
 
 
 @rule("used-before-set", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A variable is read above the line that sets it.
 
     Bash expands a variable when it meets it, even in a string that is used later. Unless the
     caller exports it, the earlier line gets an empty value. Move the assignment up.
     """
-    job = subject.job
-    for read in unset_reads(subject):
+    job = context.job
+    for read in unset_reads(context):
         writes = [write for write in job.writes_of(read.name) if not write.dead]
-        if not writes or writes[0].kind != "assign" or writes[0].span.source is not subject.source:
+        if not writes or writes[0].kind != "assign" or writes[0].span.source is not context.source:
             continue
         write = writes[0]
         # `X=$X:more` builds on the caller's value, and `OLD=$X; X=new` saves it.
         if any(isinstance(leaf, Symbol) and leaf.name == read.name for leaf in leaves(write.value)):
             continue
-        if write.span.start < read.span.end or _is_harmless(subject, read):
+        if write.span.start < read.span.end or _is_harmless(context, read):
             continue
         effect = "`set -u` stops the script" if read.nounset else "it is empty here"
         yield Finding(
@@ -39,11 +39,11 @@ def check(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _is_harmless(subject: Subject, read: Read) -> bool:
+def _is_harmless(context: LintContext, read: Read) -> bool:
     """Whether the read only tests or shows the caller's value."""
     if read.nounset:
         return False
     node: nodes.Node | None = read.node
     while node is not None and not isinstance(node, nodes.Simple | nodes.Conditional):
-        node = subject.parents.get(node)
+        node = context.parents.get(node)
     return node is not None and re.match(r"\[|(?:test|echo|printf)\s", node.span.text) is not None

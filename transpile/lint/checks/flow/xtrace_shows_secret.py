@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from transpile.lint.checks.flow._credentials import MENTION, names_credential
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.values import Read, Write, render
 from transpile.secrets import is_harmless
@@ -14,18 +14,18 @@ from transpile.syntax.source import Span
 
 
 @rule("xtrace-shows-secret", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A credential is assigned or used while `set -x` is on.
 
     The trace prints each line with its values filled in, so the credential lands in the job's
     log. Put `set +x` before the line, and `set -x` after it.
     """
-    job = subject.job
-    calls = [call for call in job.calls if call.span.source is subject.source and not call.parent]
+    job = context.job
+    calls = [call for call in job.calls if call.span.source is context.source and not call.parent]
     if not any(call.option("xtrace") is Truth.YES for call in calls):
         return
     calls.sort(key=lambda call: call.span.end)
-    for span, name in sorted(_uses(subject), key=lambda use: use[0].start):
+    for span, name in sorted(_uses(context), key=lambda use: use[0].start):
         # A call knows the options ahead of it, which hold for the assignments just above it too.
         following = next((call for call in calls if call.span.end >= span.end), calls[-1])
         if following.option("xtrace") is Truth.YES:
@@ -37,8 +37,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             return
 
 
-def _uses(subject: Subject) -> Iterator[tuple[Span, str]]:
-    job = subject.job
+def _uses(context: LintContext) -> Iterator[tuple[Span, str]]:
+    job = context.job
     names = {one.name for one in job.reads} | {one.name for one in job.writes}
     for name in sorted(names):
         if not MENTION.search(name.lower()) or not names_credential(name):
@@ -53,7 +53,7 @@ def _uses(subject: Subject) -> Iterator[tuple[Span, str]]:
         ]
         uses: list[Write | Read] = [*writes, *reads]
         for use in uses:
-            if use.span.source is subject.source and not (
+            if use.span.source is context.source and not (
                 use.dead or is_harmless(render(use.value))
             ):
                 yield use.span, name

@@ -6,9 +6,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from transpile.lint.checks.frameworks._scene import Reading, Scene, option_span, program_name
+from transpile.lint.checks.frameworks._framework_run import (
+    FrameworkRun,
+    QuantityValue,
+    option_span,
+    program_name,
+)
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
-from transpile.lint.subject import Subject
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
 from transpile.packs.expressions import UNKNOWN
@@ -17,26 +22,26 @@ from transpile.packs.frameworks import Check, Framework
 _PLAIN_EXPANSION = re.compile(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # so it shows no value
 
 
-def broken(subject: Subject) -> dict[str, list[Finding]]:
+def findings_by_rule(context: LintContext) -> dict[str, list[Finding]]:
     """The findings by rule id."""
-    return subject.once(_evaluate)
+    return context.once(_evaluate)
 
 
-def findings(subject: Subject, rule: str) -> Iterator[Finding]:
-    return iter(broken(subject).get(rule, ()))
+def findings(context: LintContext, rule: str) -> Iterator[Finding]:
+    return iter(findings_by_rule(context).get(rule, ()))
 
 
-def _evaluate(subject: Subject) -> dict[str, list[Finding]]:
+def _evaluate(context: LintContext) -> dict[str, list[Finding]]:
     failures: dict[tuple[Check, Call], list[tuple[Finding, Launch]]] = {}
-    for scene in _scenes(subject):
-        absent = scene.options.keys().isdisjoint
-        for check in scene.framework.compiled.checks:
+    for run in _framework_runs(context):
+        absent = run.options.keys().isdisjoint
+        for check in run.framework.compiled.checks:
             if any(map(absent, check.needs)):
                 continue
-            if _fails(check, scene) and (finding := _finding(check, scene)):
-                failures.setdefault((check, scene.launch.call), []).append((finding, scene.launch))
+            if _fails(check, run) and (finding := _finding(check, run)):
+                failures.setdefault((check, run.launch.call), []).append((finding, run.launch))
     variants: dict[Call, list[Launch]] = {}
-    for launch in subject.launches:
+    for launch in context.launches:
         variants.setdefault(launch.call, []).append(launch)
     by_rule: dict[str, list[Finding]] = {}
     said: set[object] = set()
@@ -74,58 +79,58 @@ def _telling_conditions(
     return tuple(chosen)
 
 
-def _scenes(subject: Subject) -> Iterator[Scene]:
-    frameworks = subject.rules.of_type(Framework)
-    for launch in subject.launches:
+def _framework_runs(context: LintContext) -> Iterator[FrameworkRun]:
+    frameworks = context.rules.of_type(Framework)
+    for launch in context.launches:
         if (program := launch.program) is None or program.kind in ("shell", "text", "code"):
             continue
         options = {option.name: option for option in program.options}
         name = program_name(program)
         for framework in frameworks:
             if framework.runs(name, options):
-                yield Scene(subject, launch, program, options, framework)
+                yield FrameworkRun(context, launch, program, options, framework)
 
 
-def _fails(check: Check, scene: Scene) -> bool:
-    scene.proving = False
-    applies = check.when(scene)
+def _fails(check: Check, run: FrameworkRun) -> bool:
+    run.proving = False
+    applies = check.when(run)
     if applies is UNKNOWN or not applies:
         return False
-    scene.proving = True
-    return not check.require(scene)
+    run.proving = True
+    return not check.require(run)
 
 
-def _finding(check: Check, scene: Scene) -> Finding | None:
-    used: list[Reading] = []
-    scene.explain()
-    scene.used = used
-    check.require(scene)
-    scene.proving = False
-    message = check.message(scene)
+def _finding(check: Check, run: FrameworkRun) -> Finding | None:
+    used: list[QuantityValue] = []
+    run.explain()
+    run.used = used
+    check.require(run)
+    run.proving = False
+    message = check.message(run)
     explaining = len(used)
-    check.when(scene)
-    scene.used = None
+    check.when(run)
+    run.used = None
 
-    at, source = check.constraint.at, scene.subject.source
+    at, source = check.constraint.at, run.context.source
     spans = [one.span for one in used]
-    if at in scene.framework.quantities:
-        spans.insert(0, scene.reading(at).span)
-    elif at in scene.options:
-        spans.insert(0, option_span(scene.options[at]))
+    if at in run.framework.quantities:
+        spans.insert(0, run.value_of(at).span)
+    elif at in run.options:
+        spans.insert(0, option_span(run.options[at]))
     labels = [label for one in used[:explaining] for label in one.labels]
-    spans += [scene.launch.span, *(label.span for label in labels)]
+    spans += [run.launch.span, *(label.span for label in labels)]
     span = next((one for one in spans if one and one.source is source), None)
     if span is None:
         return None  # all of it lies in another script, whose own lint says so
 
     severity = check.constraint.severity
-    doubts = [doubt for one in used for doubt in one.doubts]
-    for word in scene.unseen:
+    caveats = [caveat for one in used for caveat in one.caveats]
+    for word in run.unseen:
         written = word.word.span.text if word.word else str(word)
         name = written if _PLAIN_EXPANSION.fullmatch(written) else "the rest of the command"
-        doubts.append(f"unless options in {name} change that")
-    if doubts and severity != "hint":
-        message, severity = f"{message} ({doubts[0]})", "warning"
+        caveats.append(f"unless options in {name} change that")
+    if caveats and severity != "hint":
+        message, severity = f"{message} ({caveats[0]})", "warning"
     others = (one for one in labels if one.span.source is source and not span.contains(one.span))
-    advice = check.advice(scene)
+    advice = check.advice(run)
     return Finding(span, message, advice, tuple(dict.fromkeys(others)), severity=severity)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._places import command_of, is_message
+from transpile.lint.checks.text._source_lookup import command_of, is_message
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -22,14 +22,14 @@ _WHOLE_ARGUMENT = re.compile(r"\s(--[\w-]*\w|\S+\.py|torchrun|python3?)\Z")
 
 
 @rule("backslash-glues-arguments", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A backslash joins two arguments into one word.
 
     Bash removes a backslash and its newline without leaving a blank. With none before the
     backslash and no indent after it, `out\\` and `--epochs` become `out--epochs`. Put a blank
     before the backslash.
     """
-    text = subject.source.text
+    text = context.source.text
     for found in _TIGHT.finditer(text):
         start, end = found.span()
         ahead = text[max(0, start - 80) : start]
@@ -39,12 +39,12 @@ def check(subject: Subject) -> Iterator[Finding]:
             or _PROGRAM_AFTER_NUMBER.search(ahead[-8:] + found[0] + text[end : end + 80].split()[0])
         ):
             continue
-        words = [w for w in subject.nodes_of(nodes.Word) if w.span.start < start < end < w.span.end]
-        if not words or is_message(command_of(subject, words[-1])):
+        words = [w for w in context.nodes_of(nodes.Word) if w.span.start < start < end < w.span.end]
+        if not words or is_message(command_of(context, words[-1])):
             continue
         if any(_keeps_apart(part, start) for part in words[-1].parts):
             continue
-        span = Span(subject.source, start, start + 1)
+        span = Span(context.source, start, start + 1)
         yield Finding(
             span,
             "this backslash joins the word ahead of it to the first word of the next line",

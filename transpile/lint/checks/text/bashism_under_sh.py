@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._places import span_of
+from transpile.lint.checks.text._source_lookup import span_of
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
@@ -29,19 +29,19 @@ _MOST_LABELS = 3
 
 
 @rule("bashism-under-sh", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A script that sh runs needs bash.
 
     On Debian and Ubuntu sh is dash, which has no arrays, `[[ ]]`, `source` or slices. The script
     stops, or goes on without that line. Name bash in the shebang, and start the script with bash.
     """
-    text = subject.source.text
+    text = context.source.text
     if (shebang := _SH.match(text)) and not re.search(r"\bexec\s+\S*bash\b", text):
-        span = span_of(subject, shebang)
-        yield from _report(span, subject.script, "write `#!/bin/bash`")
-    for reference in subject.job.references:
+        span = span_of(context, shebang)
+        yield from _report(span, context.script, "write `#!/bin/bash`")
+    for reference in context.job.references:
         call = reference.call
-        by_sh = call.name in ("sh", "/bin/sh", "dash") and call.span.source is subject.source
+        by_sh = call.name in ("sh", "/bin/sh", "dash") and call.span.source is context.source
         if by_sh and reference.script:
             yield from _report(call.span, reference.script, "start it with `bash`")
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from transpile.lint.checks.text._places import is_message
+from transpile.lint.checks.text._source_lookup import is_message
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -19,24 +19,24 @@ _VALUE = re.compile(r"""[\d.,:e-]+\Z|(?i:true|false)\Z|["']|\$\(|/(?!.*(bin/|\.s
 
 
 @rule("blanks-around-equals", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """An assignment has a blank next to its `=`.
 
     `NAME = value` runs a command called NAME, and `NAME= value` runs the value. The variable is
     not set either way. Remove the blanks.
     """
-    for command in subject.nodes_of(nodes.Simple):
+    for command in context.nodes_of(nodes.Simple):
         words = command.words
         if len(words) > 1 and _is_spaced(words[0], words[1]) and not is_message(command):
             name = words[0].span.text
-            functions = [one.name for one in subject.nodes_of(nodes.Function)]
+            functions = [one.name for one in context.nodes_of(nodes.Function)]
             if name not in ("test", "expr", "paste", "column", *functions):
                 yield _finding(name, words[0].span, f"bash runs `{name}` as a command")
         elif len(words) == 1 and command.assignments and _is_empty(command.assignments[-1]):
             last = command.assignments[-1]
             if _VALUE.match(words[0].span.text) and not words[0].span.text.startswith('"$'):
                 yield _finding(last.name, last.span, "bash runs the value as a command")
-    for declaration in subject.nodes_of(nodes.Declaration):
+    for declaration in context.nodes_of(nodes.Declaration):
         for first, second in pairwise(declaration.items):
             if not isinstance(second, nodes.Word):
                 continue

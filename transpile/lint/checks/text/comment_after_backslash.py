@@ -4,30 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._breaks import breaks, escaped_blanks
-from transpile.lint.checks.text._places import command_of, is_message
+from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks
+from transpile.lint.checks.text._source_lookup import command_of, is_message
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.syntax import nodes
 
 
 @rule("comment-after-backslash", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A comment follows a continuation backslash.
 
     A backslash continues a command only as the last character of its line. Here it makes a stray
     argument, and the lines below run as a command of their own. Move the comment above the
     command, or keep the options in an array, where comments are allowed.
     """
-    for node, rest in escaped_blanks(subject):
-        if not rest.lstrip().startswith("#") or is_message(command_of(subject, node)):
+    for node, rest in escaped_blanks(context):
+        if not rest.lstrip().startswith("#") or is_message(command_of(context, node)):
             continue
         if node.text == "#" and not any(
-            one.before.span.contains(node.span) for one in breaks(subject)
+            one.before.span.contains(node.span) for one in cut_commands(context)
         ):
             continue
-        in_array = isinstance(subject.parents[subject.parents[node]], nodes.Element)
+        in_array = isinstance(context.parents[context.parents[node]], nodes.Element)
         effect = "" if in_array else " and the command ends on this line"
         yield Finding(
             node.span._replace(end=node.span.start + 1 + len(rest)),

@@ -5,23 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._places import place_of
+from transpile.lint.checks.text._source_lookup import word_span
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.syntax import nodes
 
 
 @rule("comment-in-option-string", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A comment stands inside an option string.
 
     Between quotes `#` is text. The program gets it as an argument, along with any option that it
     was to disable; under `eval` it hides the rest of the command. Move it out of the string, or
     use an array, where comments are allowed.
     """
-    commands = [one.variant.words for one in subject.launches]
-    evaluated = [call.words for call in subject.job.calls if call.name == "eval"]
+    commands = [one.variant.words for one in context.launches]
+    evaluated = [call.words for call in context.job.calls if call.name == "eval"]
     seen = set()
     for words in commands + evaluated:
         for word in [word for word in words if "#" in word.known_start]:
@@ -31,7 +31,7 @@ def check(subject: Subject) -> Iterator[Finding]:
                 continue
             if (words in evaluated and word is words[-1]) or re.match(r"#\w{6}\Z", str(word)):
                 continue  # nothing is hidden, or it is a colour
-            if span := place_of(subject, word):
+            if span := word_span(context, word):
                 seen.add(word.via[0].name)
                 effect = "hides the rest of the command from `eval`"
                 if words not in evaluated:

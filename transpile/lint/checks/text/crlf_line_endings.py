@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.syntax.source import Span
 
 
 @rule("crlf-line-endings", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """Lines end in a carriage return.
 
     Bash takes it for a part of the line's last word, which breaks the shebang, values and every
     continuation; sbatch refuses the file. Convert it with `dos2unix`, and keep it so with
     `*.sh text eol=lf` in .gitattributes.
     """
-    source = subject.source
+    source = context.source
     if not source.crlf_lines:
         return
     commented = {
         comment.span.line - 1
-        for comment in subject.script.comments
+        for comment in context.script.comments
         if not comment.text.startswith(("#!", "#SBATCH"))
     }
     if not (harmful := source.crlf_lines - commented):

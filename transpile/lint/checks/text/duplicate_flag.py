@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from transpile.lint.checks.text._places import place_of
+from transpile.lint.checks.text._source_lookup import word_span
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.launch.options import Option
 from transpile.secrets import is_secret_name, mask
 from transpile.syntax import nodes
@@ -23,19 +23,19 @@ _REPEATABLE = re.compile(
 
 
 @rule("duplicate-flag", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """An option is given twice with different values.
 
     The last one wins, so an edit to the first does nothing. Keep one. A repeat with the same
     value is a hint, and so is one that a branch adds to override a default.
     """
     seen: set[tuple[Span, Span]] = set()
-    for launch in subject.launches:
+    for launch in context.launches:
         groups = [layer.options for layer in launch.launchers if not layer.spec.separator]
         if launch.program and launch.program.kind != "shell":
             groups.append(launch.program.options)
         for first, last in (pair for options in groups for pair in _repeats(options)):
-            early, late = place_of(subject, first.words[0]), place_of(subject, last.words[0])
+            early, late = word_span(context, first.words[0]), word_span(context, last.words[0])
             if early is None or late is None or early == late or (early, late) in seen:
                 continue
             seen.add((early, late))
@@ -45,7 +45,7 @@ def check(subject: Subject) -> Iterator[Finding]:
                 message += " with the same value"
             elif not is_secret_name(last.name):
                 message += mask(f": `{_value(last)}` silently replaces `{_value(first)}`")
-            intended = _branch(subject, late) not in (None, _branch(subject, early))
+            intended = _branch(context, late) not in (None, _branch(context, early))
             yield Finding(
                 late,
                 message,
@@ -86,12 +86,12 @@ def _value(option: Option) -> str:
     return " ".join(map(str, option.values))
 
 
-def _branch(subject: Subject, span: Span) -> nodes.Node | None:
+def _branch(context: LintContext, span: Span) -> nodes.Node | None:
     """The innermost conditional part of the script that holds a place."""
     around = [
         node
         for kind in (nodes.If, nodes.CaseArm, nodes.AndOr)
-        for node in subject.nodes_of(kind)
+        for node in context.nodes_of(kind)
         if node.span.contains(span)
     ]
     return max(around, key=lambda node: node.span.start, default=None)

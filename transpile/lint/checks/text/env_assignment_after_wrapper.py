@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.launch.layers import Layer, peel
 
 _ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|[a-z]+_proxy)=")
@@ -16,21 +16,21 @@ _LENIENT = ("ssh", "pdsh", "ray", "conda", "docker", "singularity", "apptainer",
 
 
 @rule("env-assignment-after-wrapper", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """`NAME=value` stands where a program is expected.
 
     Bash reads an assignment only at the very start of a command, and only if it is spelled out
     there. Behind `nohup`, `srun` or `timeout`, or out of a variable, it is taken for the name of
     the program. Move it to the front, or put `env` before it.
     """
-    for call in subject.job.calls:
-        if call.span.source is not subject.source or (call.builtin and call.name != "exec"):
+    for call in context.job.calls:
+        if call.span.source is not context.source or (call.builtin and call.name != "exec"):
             continue
         starts = [word.known_start for word in call.words if "=" in word.known_start]
         if not any(map(_ASSIGNMENT.match, starts)):
             continue
         for variant in call.variants(4, environment=False):
-            layers, program = peel(variant.words, call, subject.rules)
+            layers, program = peel(variant.words, call, context.rules)
             if program is None or program.kind not in ("command", "python", "shell"):
                 continue
             found = _ASSIGNMENT.match(program.word.known_start)
@@ -40,7 +40,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             direct = program.kind == "command" and not layers
             yield Finding(
                 program.word.word.span
-                if program.word.word and program.word.word.span.source is subject.source
+                if program.word.word and program.word.word.span.source is context.source
                 else call.span,
                 f"{reader} takes `{found[0]}...` for the program to start, and does not find it",
                 "put `env` before it" if direct else "move the assignment to the front",

@@ -6,10 +6,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._typography import lookalikes
+from transpile.lint.checks.text._lookalike_characters import lookalikes
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 
 _CHARACTERS = re.compile(
@@ -19,13 +19,13 @@ _ASCII = {"\u3001": ",", "\u3002": ".", "\u3010": "[", "\u3011": "]"}
 
 
 @rule("fullwidth-punctuation", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A full-width or invisible character stands where ASCII was meant.
 
     Input methods and web pages leave colons, commas and blanks that only look like ASCII. Neither
     bash nor the program takes them for separators. Retype them. Messages and prose are left alone.
     """
-    for spans in lookalikes(subject, _CHARACTERS):
+    for spans in lookalikes(context, _CHARACTERS):
         found = spans[0].text
         meant = _meant(found)
         yield Finding(

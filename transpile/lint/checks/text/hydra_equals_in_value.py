@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._hydra import bare_text, hydra_runs
+from transpile.lint.checks.text._hydra_runs import bare_text, hydra_runs
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 
 _FORBIDDEN = re.compile(r"[=(#;~]|[^\x00-\x7f]")
 _FUNCTION = re.compile(
@@ -17,19 +17,19 @@ _FUNCTION = re.compile(
 
 
 @rule("hydra-equals-in-value", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A Hydra value holds `=` or another character that needs Hydra's own quotes.
 
     The shell removes its quotes before Hydra parses the override, and Hydra stops at `=`, `(`,
     `#`, `;`, `~` and text that is not ASCII. Add quotes that reach it: `"key='$VALUE'"`. Bash
     leaves `~` alone after a dotted key, so write `$HOME` there.
     """
-    for run in hydra_runs(subject):
+    for run in hydra_runs(context):
         for option in run.overrides:
             text = bare_text(option.values[0])
             if (found := _FORBIDDEN.search(text)) and not _FUNCTION.match(text):
                 yield run.finding(
-                    subject,
+                    context,
                     option.words[0],
                     f"the `{found[0]}` in the value of `{option.name}` is a parse error for Hydra",
                     "write `$HOME`; bash does not expand `~` here"

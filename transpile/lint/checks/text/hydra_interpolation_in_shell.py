@@ -5,23 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.syntax import nodes
 
 _INTERPOLATION = re.compile(r"\$\{(?:[a-z_]\w*\.[\w.]+[:}]|now:%|hydra:[a-z])")
 
 
 @rule("hydra-interpolation-in-shell", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """Bash expands an interpolation that was meant for Hydra.
 
     `${model.name}` is no shell variable, so bash fails on it and the command never starts. Put
     the override in single quotes.
     """
-    for node in (*subject.nodes_of(nodes.BadExpansion), *subject.nodes_of(nodes.Param)):
-        if _INTERPOLATION.match(subject.source.text, node.span.start):
+    for node in (*context.nodes_of(nodes.BadExpansion), *context.nodes_of(nodes.Param)):
+        if _INTERPOLATION.match(context.source.text, node.span.start):
             yield Finding(
                 node.span,
                 "bash tries to expand this itself, so the interpolation never reaches Hydra",

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._hydra import bare_text, hydra_runs
-from transpile.lint.checks.text._places import place_of
+from transpile.lint.checks.text._hydra_runs import bare_text, hydra_runs
+from transpile.lint.checks.text._source_lookup import word_span
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.job import Call
 from transpile.syntax import nodes
 
@@ -18,14 +18,14 @@ _KEY = re.compile(r"\+*([A-Za-z_][\w.]*)=")
 
 
 @rule("hydra-list-split-by-shell", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """The shell splits a Hydra list or dictionary into several words.
 
     `key=[a, b]` is cut at the blank, and brace expansion turns `key={a:1,b:2}` into `key=a:1
     key=b:2`. Quote the whole override.
     """
-    runs = hydra_runs(subject)
-    yield from _in_other_programs(subject, {run.launch.stages[-1].call for run in runs})
+    runs = hydra_runs(context)
+    yield from _in_other_programs(context, {run.launch.stages[-1].call for run in runs})
     for run in runs:
         for option in run.overrides:
             text, word = bare_text(option.values[0]), option.words[0].word
@@ -37,7 +37,7 @@ def check(subject: Subject) -> Iterator[Finding]:
                 fault = f"brace expansion turns the dictionary `{option.name}` into several values"
             else:
                 continue
-            yield run.finding(subject, option.words[0], fault, "quote the whole override")
+            yield run.finding(context, option.words[0], fault, "quote the whole override")
 
 
 def _is_cut(text: str) -> bool:
@@ -45,18 +45,18 @@ def _is_cut(text: str) -> bool:
     return text.startswith(("[", "{")) and opened > closed
 
 
-def _in_other_programs(subject: Subject, hydra: set[Call]) -> Iterator[Finding]:
+def _in_other_programs(context: LintContext, hydra: set[Call]) -> Iterator[Finding]:
     """Half a list is as wrong for OmegaConf or MMEngine, which take overrides beside flags."""
-    if "=[" not in subject.source.text and '"[' not in subject.source.text:
+    if "=[" not in context.source.text and '"[' not in context.source.text:
         return
-    for launch in subject.launches:
+    for launch in context.launches:
         if launch.program is None or launch.stages[-1].call in hydra:
             continue
         for word in launch.program.arguments if launch.program.kind in ("python", "module") else ():
             found = _KEY.match(word.known_start)
             if found and _is_cut(bare_text(word)[found.end() :]):
                 yield Finding(
-                    place_of(subject, word) or launch.stages[0].call.span,
+                    word_span(context, word) or launch.stages[0].call.span,
                     f"the value of `{found[1]}` is cut at a blank, and fails unless the program "
                     "joins the halves",
                     "quote the whole override",

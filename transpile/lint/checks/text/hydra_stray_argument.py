@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._hydra import hydra_runs
+from transpile.lint.checks.text._hydra_runs import hydra_runs
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.model.ir.values import Field
 from transpile.model.launch.options import Option
 
@@ -16,13 +16,13 @@ _NAMING_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp",
 
 
 @rule("hydra-stray-argument", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A Hydra program gets a word that is no override, or overrides in two groups.
 
     Hydra rejects an empty word, a key without `=`, and `--key=value`. It also takes only one run
     of overrides, so its own flags such as `--config-name` must not stand among them.
     """
-    for run in hydra_runs(subject):
+    for run in hydra_runs(context):
         if not run.certain:
             continue
         overrides = run.overrides
@@ -42,7 +42,7 @@ def check(subject: Subject) -> Iterator[Finding]:
                 advice = f"put `{option.name}` ahead of all overrides"
             else:
                 continue
-            yield run.finding(subject, word, fault, advice)
+            yield run.finding(context, word, fault, advice)
             break
 
 

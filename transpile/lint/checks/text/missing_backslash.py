@@ -5,26 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._breaks import breaks, escaped_blanks, is_stray_argument
-from transpile.lint.checks.text._places import place_of
+from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks, is_stray_argument
+from transpile.lint.checks.text._source_lookup import word_span
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 
 
 @rule("missing-backslash", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """Options stand on a line that the command above does not reach.
 
     The program runs with its defaults for all that follows, and only afterwards does the rest
     fail as an unknown command. End each line but the last with a backslash, and leave no empty
     line between them.
     """
-    for before, after, gap in breaks(subject):
+    for before, after, gap in cut_commands(context):
         if re.match(r"(?:[ \t]*\\\n)+[ \t]*#", gap.text) or any(
             node.span.line == before.span.last_line and rest.strip()[:1] in ("", "#")
-            for node, rest in escaped_blanks(subject)
+            for node, rest in escaped_blanks(context)
         ):
             continue  # other rules name these causes
         last = (before.words or (before,))[-1].span
@@ -44,13 +44,13 @@ def check(subject: Subject) -> Iterator[Finding]:
             (Label((after.words or (after,))[0].span, "this runs as a command of its own"),),
             repair=Repair.of(Edit.before(gap, " \\")) if plain and gap.text[0] == "\n" else None,
         )
-    yield from _in_built_commands(subject)
+    yield from _in_built_commands(context)
 
 
-def _in_built_commands(subject: Subject) -> Iterator[Finding]:
+def _in_built_commands(context: LintContext) -> Iterator[Finding]:
     reported = set()
-    for call in subject.job.calls:
-        if call.node.span.source is call.span.source or call.span.source is not subject.source:
+    for call in context.job.calls:
+        if call.node.span.source is call.span.source or call.span.source is not context.source:
             continue
         if call.parent in reported or not call.words:
             continue
@@ -58,7 +58,7 @@ def _in_built_commands(subject: Subject) -> Iterator[Finding]:
             reported.add(call.parent)
             name = call.words[0].known_start.partition("=")[0]
             yield Finding(
-                place_of(subject, call.words[0]) or call.span,
+                word_span(context, call.words[0]) or call.span,
                 f"the shell reads this text again, and runs `{name}` as a command of its own",
                 "end the line ahead of it with a backslash, or build the command in an array",
                 (Label(call.span, "the text is run here"),),

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._places import span_of
+from transpile.lint.checks.text._source_lookup import span_of
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
@@ -16,15 +16,15 @@ _TWO_DIGITS = re.compile(r"\$[1-9]\d(?!\d)")
 
 
 @rule("positional-ten-unbraced", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """An argument past the ninth is read without braces.
 
     Bash reads `$10` as the first argument followed by a zero. Write `${10}`, or `${1}0` if that
     is what was meant.
     """
-    for param in subject.nodes_of(nodes.Param):
-        if found := _TWO_DIGITS.match(subject.source.text, param.span.start):
-            span, number = span_of(subject, found), found[0][1:]
+    for param in context.nodes_of(nodes.Param):
+        if found := _TWO_DIGITS.match(context.source.text, param.span.start):
+            span, number = span_of(context, found), found[0][1:]
             yield Finding(
                 span,
                 f"`${number}` is argument {number[0]} followed by the digit {number[1]}",

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._places import place_of
+from transpile.lint.checks.text._source_lookup import word_span
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.syntax import nodes
 
 
 @rule("quotes-in-option-string", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """Quotes inside an option string reach the program.
 
     Bash splits an unquoted variable at blanks, and does not read the quotes in it. They stay in
     the value and hold nothing together. Keep the options in an array.
     """
     seen = set()
-    quoted = [one.values[0].known_start[:1] in ("'", '"') for one in subject.options if one.values]
-    for launch in subject.launches if any(quoted) else ():
+    quoted = [one.values[0].known_start[:1] in ("'", '"') for one in context.options if one.values]
+    for launch in context.launches if any(quoted) else ():
         if launch.program is None or any(str(one.command[0]) == "ray" for one in launch.layers):
             continue
         for option in launch.program.options:
@@ -32,7 +32,7 @@ def check(subject: Subject) -> Iterator[Finding]:
                 continue
             if not option.words[0].via or option.name in seen:
                 continue
-            if span := place_of(subject, value):
+            if span := word_span(context, value):
                 seen.add(option.name)
                 split = str(value).count(quote) == 1
                 yield Finding(

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._places import literal_at
-from transpile.lint.checks.text._typography import lookalikes
+from transpile.lint.checks.text._lookalike_characters import lookalikes
+from transpile.lint.checks.text._source_lookup import literal_at
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
@@ -17,16 +17,16 @@ _CURLY = re.compile("[\u201c-\u201e\u2018]|\u2019(?![a-z])")
 
 
 @rule("smart-quotes", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """Curly quotes stand where shell quotes were meant.
 
     They are ordinary characters to bash: they stay in the value, and do not hold its words
     together. Retype them as `"` or `'`.
     """
-    for spans in lookalikes(subject, _CURLY):
-        parts = [literal_at(subject, span.start) for span in spans]
+    for spans in lookalikes(context, _CURLY):
+        parts = [literal_at(context, span.start) for span in spans]
         unquoted = all(
-            isinstance(part, nodes.Literal) and isinstance(subject.parents[part], nodes.Word)
+            isinstance(part, nodes.Literal) and isinstance(context.parents[part], nodes.Word)
             for part in parts
         )
         edits = [Edit(span, "'" if span.text in "\u2018\u2019" else '"') for span in spans]

@@ -5,43 +5,43 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._places import (
+from transpile.lint.checks.text._source_lookup import (
     command_of,
     holds_options,
     is_message,
     literal_at,
     span_of,
 )
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
-_SLIP = re.compile(r"\\(?<!\\\\)[ \t\u00a0\u3000]+(?=\n)")
+_BACKSLASH_BLANK = re.compile(r"\\(?<!\\\\)[ \t\u00a0\u3000]+(?=\n)")
 
 
 @rule("space-after-backslash", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A blank follows a continuation backslash.
 
     The backslash escapes the blank and not the newline. The program gets a stray argument, and
     the command ends on that line. Delete the blanks.
     """
-    for found in _SLIP.finditer(subject.source.text):
-        part = literal_at(subject, found.start())
-        if part is None or is_message(command_of(subject, part)):
+    for found in _BACKSLASH_BLANK.finditer(context.source.text):
+        part = literal_at(context, found.start())
+        if part is None or is_message(command_of(context, part)):
             continue
-        parent = subject.parents[part]
+        parent = context.parents[part]
         if isinstance(parent, nodes.DoubleQuoted) and holds_options(parent.span.text):
             effect = "it stays in the option string and reaches the command"
         elif not isinstance(part, nodes.Quoted) or part.style != "\\":
             continue
-        elif isinstance(subject.parents[parent], nodes.Element):
+        elif isinstance(context.parents[parent], nodes.Element):
             effect = "the blank becomes an argument in the array"
         else:
             effect = "the blank becomes an argument and the command ends here"
-        span = span_of(subject, found)
+        span = span_of(context, found)
         yield Finding(
             span,
             f"a blank follows this backslash, so {effect}",

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._places import command_of, is_message, literal_at, span_of
+from transpile.lint.checks.text._source_lookup import command_of, is_message, literal_at, span_of
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Severity
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
@@ -19,13 +19,13 @@ _WORDED = re.compile(r"[pPyY](?i:(?<=\bp)ath[/_ -]to[/_ -]|(?<=y)(?<![a-z]y)our[
 
 
 @rule("unfilled-placeholder", "warning")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A placeholder such as `<path>`, `path/to/data` or "your data path" is still in place.
 
     The job fails on it unless it is filled in first. Unquoted, `<path>` is a pair of redirections,
     which is an error. A script gets one finding. A default that the caller can override is a hint.
     """
-    text = subject.source.text
+    text = context.source.text
     redirected: list[Span] = []
     values: list[Span] = []
     defaults: list[Span] = []
@@ -33,14 +33,14 @@ def check(subject: Subject) -> Iterator[Finding]:
     lower = text.lower()
     worded = _WORDED.finditer(text) if "your" in lower or re.search("path.to", lower) else ()
     for found in sorted((*angled, *worded), key=lambda one: one.start()):
-        span = span_of(subject, found)
-        if any(one.span.start == span.start for one in subject.nodes_of(nodes.Redirect)):
+        span = span_of(context, found)
+        if any(one.span.start == span.start for one in context.nodes_of(nodes.Redirect)):
             if not text[span.end : span.end + 1].isalnum():
                 redirected.append(span)
             continue
-        part = literal_at(subject, span.start)
-        command = command_of(subject, part) if part else None
-        if part is None or command is None or is_message(command) or not _counts(subject, command):
+        part = literal_at(context, span.start)
+        command = command_of(context, part) if part else None
+        if part is None or command is None or is_message(command) or not _counts(context, command):
             continue
         if found in angled and not _DESCRIBES.search(found[0]):
             continue  # a token such as <image>
@@ -62,10 +62,10 @@ def check(subject: Subject) -> Iterator[Finding]:
     yield Finding(first, message, "put the real value in its place", severity=severity)
 
 
-def _counts(subject: Subject, command: nodes.Simple | nodes.Declaration) -> bool:
+def _counts(context: LintContext, command: nodes.Simple | nodes.Declaration) -> bool:
     """False for a test that looks for the placeholder, and for a variable that nothing reads."""
     if isinstance(command, nodes.Declaration):
         return True
     if command.words:
         return command_name(command) not in ("[", "test")
-    return any(subject.job.reads_of(one.name) for one in command.assignments)
+    return any(context.job.reads_of(one.name) for one in command.assignments)

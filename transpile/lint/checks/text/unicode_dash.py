@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._typography import lookalikes
+from transpile.lint.checks.text._lookalike_characters import lookalikes
+from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.lint.subject import Subject
 from transpile.rewrite.edits import Edit
 
 _DASH = "\u2010-\u2015\u2212"
@@ -17,14 +17,14 @@ _INSIDE = re.compile(f"(?:[\\s\"'(][-{_DASH}]+[\\w{_DASH}-]+|[\\s=\"'][\\d.]+[eE
 
 
 @rule("unicode-dash", "error")
-def check(subject: Subject) -> Iterator[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A typographic dash stands where a hyphen was meant.
 
     Word processors and web pages turn `--` into one long dash. The program then sees no option,
     or no number. Retype it with ASCII hyphens.
     """
-    text = subject.source.text
-    for spans in lookalikes(subject, _RUN):
+    text = context.source.text
+    for spans in lookalikes(context, _RUN):
         for span in spans:
             ahead = " " + text[max(0, span.start - 80) : span.start]
             if ahead[-1] in " \t\n\"'(":

@@ -9,8 +9,8 @@ from transpile.model.ir.values import NEVER, constant
 from transpile.packs.accelerators import VariableSpec
 from transpile.packs.values import convert_value, value_problem
 from transpile.rewrite.edits import Edit, Fix
-from transpile.rewrite.ports.accelerators.removal import Drop
-from transpile.rewrite.ports.accelerators.scene import Mark, Mention, Scene
+from transpile.rewrite.ports.accelerators.dropped_settings import Drop
+from transpile.rewrite.ports.accelerators.port_context import Mark, Occurrence, PortContext
 from transpile.syntax import nodes
 from transpile.syntax.walk import children
 from transpile.syntax.words import command_name, literal_text
@@ -20,70 +20,74 @@ _FORWARDED_IN_TEXT = re.compile(r"(?<![\w-])(?:-x|-e|--env) +\Z")
 _END_OF_COMMAND = re.compile(r" *(?:;|&&|\n)")
 
 
-def is_foreign(scene: Scene, name: str) -> bool:
+def is_foreign(context: PortContext, name: str) -> bool:
     """Whether it is for other accelerators only. A name that is spelled out beats a pattern."""
-    target = scene.target
+    target = context.target
     if spec := target.variables.get(name):
-        return bool(spec.only_under) and not scene.launchers.intersection(spec.only_under)
+        return bool(spec.only_under) and not context.launchers.intersection(spec.only_under)
     if name in target.known or name in target.keeps:
         return False
     if target.reads(name):
         # Such a name is one vendor's addition to a shared prefix, unless a shared stack lists it.
-        declared = scene.rules.accelerators.declared
+        declared = context.rules.accelerators.declared
         return any(
-            (name in one.known or name in one.variables) and not _shared(scene, name)
+            (name in one.known or name in one.variables) and not _shared(context, name)
             for one in declared.values()
         )
-    return any(one.reads(name) for one in scene.others)
+    return any(one.reads(name) for one in context.others)
 
 
-def _shared(scene: Scene, name: str) -> bool:
-    return sum(name in (*one.known, *one.variables) for one in scene.others) > 1
+def _shared(context: PortContext, name: str) -> bool:
+    return sum(name in (*one.known, *one.variables) for one in context.others) > 1
 
 
-def counterpart(scene: Scene, name: str) -> VariableSpec | None:
-    for spec in scene.rules.accelerators.specs(name):
-        if found := scene.target.variable_for(spec.concept, scene.launchers):
+def counterpart(context: PortContext, name: str) -> VariableSpec | None:
+    for spec in context.rules.accelerators.specs(name):
+        if found := context.target.variable_for(spec.concept, context.launchers):
             return found
     return None
 
 
-def new_names(scene: Scene) -> dict[str, VariableSpec]:
+def new_names(context: PortContext) -> dict[str, VariableSpec]:
     """The variables to rename. Two that are both set never merge into one."""
-    taken = {name for name in scene.mentions if _is_set(scene, name)}
+    taken = {name for name in context.occurrences if _is_set(context, name)}
     found = {}
     # The old accelerator's own name for a concept is the one that took effect.
-    order = list(scene.source.variables)
-    for name in sorted(scene.mentions, key=lambda n: order.index(n) if n in order else len(order)):
-        new = counterpart(scene, name) if is_foreign(scene, name) else None
-        if new and new.name not in taken and not _tied_to_choice(scene, name):
+    order = list(context.source.variables)
+    for name in sorted(
+        context.occurrences, key=lambda n: order.index(n) if n in order else len(order)
+    ):
+        new = counterpart(context, name) if is_foreign(context, name) else None
+        if new and new.name not in taken and not _shared_with_vendor_branch(context, name):
             found[name] = new
             if name in taken:
                 taken.add(new.name)
     return found
 
 
-def _is_set(scene: Scene, name: str) -> bool:
-    return any(one.assigns and not scene.is_message(one.node) for one in scene.mentions[name])
+def _is_set(context: PortContext, name: str) -> bool:
+    return any(
+        one.assigns and not context.is_message(one.node) for one in context.occurrences[name]
+    )
 
 
-def _tied_to_choice(scene: Scene, name: str) -> bool:
+def _shared_with_vendor_branch(context: PortContext, name: str) -> bool:
     """Whether a value passes between a branch that is left alone and the rest."""
-    inside = scene.in_choices.get(name, [])
-    return bool(inside) and any(one.kind == "read" for one in (*inside, *scene.mentions[name]))
+    inside = context.in_vendor_branches.get(name, [])
+    return bool(inside) and any(one.kind == "read" for one in (*inside, *context.occurrences[name]))
 
 
-def renames(scene: Scene) -> Iterator[Fix]:
-    renamed = new_names(scene)
-    for name, mentions in scene.mentions.items():
-        new = renamed.get(name) or scene.target.variables.get(name)
+def renames(context: PortContext) -> Iterator[Fix]:
+    renamed = new_names(context)
+    for name, occurrences in context.occurrences.items():
+        new = renamed.get(name) or context.target.variables.get(name)
         if new is None:
             continue
-        edits = [Edit(one.span, new.name) for one in mentions if name != new.name]
-        told = [f"{name} is called {new.name} on {scene.target.id}"] if edits else []
-        old = scene.rules.accelerators.specs(name)
-        for value in (one.value for one in mentions if one.value):
-            text = convert_value(value.text, old, new, scene.target, scene.others)
+        edits = [Edit(one.span, new.name) for one in occurrences if name != new.name]
+        told = [f"{name} is called {new.name} on {context.target.id}"] if edits else []
+        old = context.rules.accelerators.specs(name)
+        for value in (one.value for one in occurrences if one.value):
+            text = convert_value(value.text, old, new, context.target, context.others)
             if text != value.text:
                 edits.append(Edit(value, text))
                 told.append(f"{new.name} takes {text or 'nothing'} for {value.text}")
@@ -92,108 +96,118 @@ def renames(scene: Scene) -> Iterator[Fix]:
             yield Fix("accelerator/rename", tuple(edits), reason, safe=False)
 
 
-def drops(scene: Scene) -> Iterator[Drop]:
-    for name, mentions in _foreign_settings(scene):
-        if _why_it_stays(scene, name, mentions):
+def drops(context: PortContext) -> Iterator[Drop]:
+    for name, occurrences in _foreign_settings(context):
+        if _why_it_stays(context, name, occurrences):
             continue
-        reason = f"{scene.target.id} does not read {name}"
-        if note := next((one.note for one in scene.rules.accelerators.specs(name) if one.note), ""):
+        reason = f"{context.target.id} does not read {name}"
+        if note := next(
+            (one.note for one in context.rules.accelerators.specs(name) if one.note), ""
+        ):
             reason += f"; {note}"
-        for mention in mentions:
-            if drop := _drop(scene, mention, reason):
+        for occurrence in occurrences:
+            if drop := _drop(context, occurrence, reason):
                 yield drop
 
 
-def marks(scene: Scene) -> Iterator[Mark]:
-    for name, mentions in _foreign_settings(scene):
-        why = _why_it_stays(scene, name, mentions) or "take it out of this text"
-        reason = f"{name} is not meant for {scene.target.id}: {why}"
-        yield Mark("accelerator/variable", mentions[0].span, reason)
-    for name, mentions in scene.mentions.items():
-        for mention in mentions:
-            if mention.assigns and not scene.is_message(mention.node):
-                for doubt in _doubts(scene, mention):
-                    yield Mark("accelerator/variable", mention.span, f"{name} {doubt}")
+def todos(context: PortContext) -> Iterator[Mark]:
+    for name, occurrences in _foreign_settings(context):
+        why = _why_it_stays(context, name, occurrences) or "take it out of this text"
+        reason = f"{name} is not meant for {context.target.id}: {why}"
+        yield Mark("accelerator/variable", occurrences[0].span, reason)
+    for name, occurrences in context.occurrences.items():
+        for occurrence in occurrences:
+            if occurrence.assigns and not context.is_message(occurrence.node):
+                for concern in _concerns(context, occurrence):
+                    yield Mark("accelerator/variable", occurrence.span, f"{name} {concern}")
 
 
-def _foreign_settings(scene: Scene) -> Iterator[tuple[str, list[Mention]]]:
+def _foreign_settings(context: PortContext) -> Iterator[tuple[str, list[Occurrence]]]:
     """The foreign names that pass between the script and its caller or its programs."""
-    functions = {node.name for node in scene.parents if isinstance(node, nodes.Function)}
-    for name, every in scene.mentions.items():
-        if name in functions or not is_foreign(scene, name):
+    functions = {node.name for node in context.parents if isinstance(node, nodes.Function)}
+    for name, every in context.occurrences.items():
+        if name in functions or not is_foreign(context, name):
             continue
-        mentions = [one for one in every if one.kind == "read" or not scene.is_message(one.node)]
-        mentions = [one for one in mentions if not _unsets(scene, one)]
-        writes = scene.job.writes_of(name)
+        occurrences = [
+            one for one in every if one.kind == "read" or not context.is_message(one.node)
+        ]
+        occurrences = [one for one in occurrences if not _unsets(context, one)]
+        writes = context.job.writes_of(name)
         private = (
-            any(one.kind == "set" for one in mentions)
-            and all(one.kind != "text" and not _is_handed_on(scene, one) for one in mentions)
+            any(one.kind == "set" for one in occurrences)
+            and all(one.kind != "text" and not _is_handed_on(context, one) for one in occurrences)
             and all(one.exported is NEVER for one in writes)
-            and name not in scene.rules.accelerators.known_names
+            and name not in context.rules.accelerators.known_names
         )
-        if mentions and not private:
-            yield name, mentions
+        if occurrences and not private:
+            yield name, occurrences
 
 
-def _unsets(scene: Scene, mention: Mention) -> bool:
-    command = next((c for c in scene.enclosing(mention.node) if isinstance(c, nodes.Simple)), None)
+def _unsets(context: PortContext, occurrence: Occurrence) -> bool:
+    command = next(
+        (c for c in context.enclosing(occurrence.node) if isinstance(c, nodes.Simple)), None
+    )
     return command is not None and command_name(command) == "unset"
 
 
-def _is_handed_on(scene: Scene, mention: Mention) -> bool:
-    holder = scene.parents[mention.node]
+def _is_handed_on(context: PortContext, occurrence: Occurrence) -> bool:
+    holder = context.parents[occurrence.node]
     if isinstance(holder, nodes.Declaration):
         return holder.builtin == "export"
     return isinstance(holder, nodes.Simple) and bool(holder.words)
 
 
-def _why_it_stays(scene: Scene, name: str, mentions: Sequence[Mention]) -> str | None:
-    if _tied_to_choice(scene, name):
+def _why_it_stays(context: PortContext, name: str, occurrences: Sequence[Occurrence]) -> str | None:
+    if _shared_with_vendor_branch(context, name):
         return "it stays, as a branch for one vendor shares it"
-    if new := counterpart(scene, name):
+    if new := counterpart(context, name):
         return f"merge it with {new.name}, which the script sets too"
-    settings = [one.node.span for one in mentions if one.kind == "set"]
-    reads = [one.span for one in mentions if one.kind == "read"]
-    reads += [one.span for one in scene.job.reads_of(name) if not scene.is_open(one.span)]
+    settings = [one.node.span for one in occurrences if one.kind == "set"]
+    reads = [one.span for one in occurrences if one.kind == "read"]
+    reads += [one.span for one in context.job.reads_of(name) if not context.may_edit(one.span)]
     if any(not any(setting.contains(read) for setting in settings) for read in reads):
         return "it stays, as the script reads it"
-    if not any(one.is_owner(name) for one in scene.others):
+    if not any(one.is_owner(name) for one in context.others):
         return "remove it, unless your own code reads it"
     return None
 
 
-def _drop(scene: Scene, mention: Mention, reason: str) -> Drop | None:
-    rule, node, (source, start, end) = "accelerator/drop", mention.node, mention.span
+def _drop(context: PortContext, occurrence: Occurrence, reason: str) -> Drop | None:
+    rule, node, (source, start, end) = "accelerator/drop", occurrence.node, occurrence.span
     if isinstance(node, nodes.Assignment):
         return Drop(rule, (node,), reason)
-    if mention.kind != "text":
+    if occurrence.kind != "text":
         return None
-    word = next((one for one in scene.enclosing(node) if isinstance(one, nodes.Word)), None)
+    word = next((one for one in context.enclosing(node) if isinstance(one, nodes.Word)), None)
     if word and start - word.span.start == word.span.text.startswith(("'", '"')):
-        item = scene.parents[word] if isinstance(scene.parents[word], nodes.Element) else word
-        holder = scene.parents[item]
+        item = context.parents[word] if isinstance(context.parents[word], nodes.Element) else word
+        holder = context.parents[item]
         before = [one for one in children(holder) if one.span.start < item.span.start]
         if before and before[-1].span.text in _FORWARDING and not _is_test(holder):
             return Drop(rule, (before[-1], item), reason)
         follows_env = any(isinstance(w, nodes.Word) and literal_text(w) == "env" for w in before)
         unquoted = start == word.span.start
-        if isinstance(holder, nodes.Declaration) or (follows_env and mention.assigns and unquoted):
+        if isinstance(holder, nodes.Declaration) or (
+            follows_env and occurrence.assigns and unquoted
+        ):
             return Drop(rule, (item,), reason)
-    if mention.assigns:
-        if mention.value is None or mention.value.start != end + 1:
+    if occurrence.assigns:
+        if occurrence.value is None or occurrence.value.start != end + 1:
             return None
-        end = mention.value.end
+        end = occurrence.value.end
     ahead = source.text[node.span.start : start]
     if end > node.span.end:
         return None
     if option := _FORWARDED_IN_TEXT.search(ahead):
-        return Drop(rule, mention.span._replace(start=start - len(option[0]), end=end), reason)
+        return Drop(rule, occurrence.span._replace(start=start - len(option[0]), end=end), reason)
     if ahead.endswith("export ") and _END_OF_COMMAND.match(source.text, end):
-        return Drop(rule, mention.span._replace(start=start - len("export "), end=end), reason, ":")
-    writes = scene.job.writes_of(mention.name)
-    run_as_prefix = any(one.kind == "prefix" and one.node not in scene.parents for one in writes)
-    if run_as_prefix and mention.assigns and end < node.span.end and source.text[end] == " ":
-        return Drop(rule, mention.span._replace(end=end + 1), reason)
+        return Drop(
+            rule, occurrence.span._replace(start=start - len("export "), end=end), reason, ":"
+        )
+    writes = context.job.writes_of(occurrence.name)
+    run_as_prefix = any(one.kind == "prefix" and one.node not in context.parents for one in writes)
+    if run_as_prefix and occurrence.assigns and end < node.span.end and source.text[end] == " ":
+        return Drop(rule, occurrence.span._replace(end=end + 1), reason)
     return None
 
 
@@ -201,23 +215,23 @@ def _is_test(node: nodes.Node) -> bool:
     return isinstance(node, nodes.Simple) and command_name(node) in ("[", "test", "grep", "echo")
 
 
-def _doubts(scene: Scene, mention: Mention) -> Iterator[str]:
-    target = scene.target
-    if target.is_unverified(mention.name) and not is_foreign(scene, mention.name):
+def _concerns(context: PortContext, occurrence: Occurrence) -> Iterator[str]:
+    target = context.target
+    if target.is_unverified(occurrence.name) and not is_foreign(context, occurrence.name):
         yield f"is not confirmed to work on {target.id}"
-    spec = target.variables.get(mention.name)
+    spec = target.variables.get(occurrence.name)
     if spec is None:
         return
     if spec.site:
         yield f"{spec.site}: check it"
-    values: list[str | None] = [mention.value.text if mention.value else None]
-    if mention.value is None:
-        writes = scene.job.writes_of(mention.name)
-        values = [constant(one.value) for one in writes if one.node is mention.node] or values
-        inner = mention.node.span
+    values: list[str | None] = [occurrence.value.text if occurrence.value else None]
+    if occurrence.value is None:
+        writes = context.job.writes_of(occurrence.name)
+        values = [constant(one.value) for one in writes if one.node is occurrence.node] or values
+        inner = occurrence.node.span
         values += [
             one.value.text
-            for one in scene.mentions[mention.name]
+            for one in context.occurrences[occurrence.name]
             if one.value and inner.contains(one.span)
         ]
         if spec.meanings and spec.concept:

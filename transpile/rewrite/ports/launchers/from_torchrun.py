@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.ports.launchers import checks, fan_out, rank_variables
-from transpile.rewrite.ports.launchers.draft import Editor, exactly
-from transpile.rewrite.ports.launchers.environment import Variable, value_place
-from transpile.rewrite.ports.launchers.written import refusal, split_outside_brackets
+from transpile.rewrite.ports.launchers import rank_variables, review_comments, to_mpirun_srun
+from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, exactly
+from transpile.rewrite.ports.launchers.rank_environment import RankSetting, value_place
+from transpile.rewrite.ports.launchers.source_words import refusal, split_outside_brackets
 
 _FIRST_NODE = '$(scontrol show hostnames "$SLURM_STEP_NODELIST" | head -n 1)'
 # They serve torchrun's own rendezvous and supervision, or are spelled out in the new command.
-_SPENT = (
+_REPLACED = (
     "--", "--standalone", "--module", "--no-python", "--use-env", "--rdzv-backend", "--rdzv-id",
 )  # fmt: skip
 _HARMLESS = ("--rdzv-conf", "--monitor-interval", "--start-method", "--role", "--local-addr")
@@ -20,13 +20,13 @@ _HARMLESS = ("--rdzv-conf", "--monitor-interval", "--start-method", "--role", "-
 _TRANSPARENT = ("env", "nohup", "time", "timeout", "exec", "command", "setsid", "stdbuf")
 
 
-def modernise(editor: Editor) -> None:
+def modernise(editor: CommandEditor) -> None:
     """`python -m torch.distributed.launch` becomes torchrun, in the same interpreter."""
-    site = editor.site
-    python = site.before[-1]
-    plain = python.command[0].text in ("python", "python3") and editor.command is not editor.name
+    command = editor.command
+    python = command.before[-1]
+    plain = python.command[0].text in ("python", "python3") and editor.full_name is not editor.name
     if plain and all(one.name in ("-m", "-u") for one in python.options):
-        editor.edits.append(Edit(editor.command.span, "torchrun"))
+        editor.edits.append(Edit(editor.full_name.span, "torchrun"))
     else:
         module = editor.name.span
         editor.edits.append(Edit(module, module.text.replace(".launch", ".run")))
@@ -37,77 +37,77 @@ def modernise(editor: Editor) -> None:
     editor.finish("torchrun replaces the deprecated torch.distributed.launch")
 
 
-def _check_local_rank(editor: Editor) -> None:
+def _check_local_rank(editor: CommandEditor) -> None:
     if editor.layer.spec.id != "torchrun" and not editor.layer.option("--use-env"):
         text = "The program no longer gets --local-rank: make sure that it reads $LOCAL_RANK."
-        editor.draft.mark(editor.span, "program", text)
+        editor.plan.mark(editor.span, "program", text)
 
 
-def port(editor: Editor) -> None:
-    draft = editor.draft
+def port(editor: CommandEditor) -> None:
+    plan = editor.plan
     _check(editor)
-    nodes = editor.amount("nodes") or exactly(1)
-    each = editor.amount("processes_per_node") or exactly(1)
+    nodes = editor.count_of("nodes") or exactly(1)
+    each = editor.count_of("processes_per_node") or exactly(1)
     if editor.layer.option("--standalone"):
         nodes = exactly(1)
-    address, number = _meeting_place(editor)
-    setup = rank_variables.torchrun_exports(draft)
-    settings = [Variable("MASTER_PORT", number)]
-    if draft.target == "srun" and nodes.text != "1":
+    address, number = _rendezvous(editor)
+    setup = rank_variables.torchrun_exports(plan)
+    settings = [RankSetting("MASTER_PORT", number)]
+    if plan.target == "srun" and nodes.text != "1":
         setup.append(f"export MASTER_ADDR={_FIRST_NODE}")  # Slurm chooses the nodes
     else:
-        settings.insert(0, Variable("MASTER_ADDR", address))
+        settings.insert(0, RankSetting("MASTER_ADDR", address))
     if each.number != 1:  # torchrun leaves the threads of a lone rank alone
         unless_alone = "" if each.number else "test $LOCAL_WORLD_SIZE = 1 || "
         setup.append(f"{unless_alone}export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-1}}")
     shim = editor.shim(setup)
-    fan_out.replace(editor, fan_out.Request(nodes, each, nodes * each, settings))
+    to_mpirun_srun.replace(editor, to_mpirun_srun.RankRequest(nodes, each, nodes * each, settings))
 
     python = "python -u -m" if editor.layer.option("--module") else "python -u"
     if editor.by_module:
-        python = python.replace("python", editor.command.words[0].text, 1)
-    elif "/" in (written := editor.command.span.text):
+        python = python.replace("python", editor.full_name.words[0].text, 1)
+    elif "/" in (written := editor.full_name.span.text):
         python = written.replace("/torchrun", "/python") + python.removeprefix("python")
     words = shim + ("" if editor.layer.option("--no-python") else f" {python}")
     editor.put_before_program(words)
-    checks.report_dropped(editor, _SPENT, _HARMLESS)
+    review_comments.report_dropped(editor, _REPLACED, _HARMLESS)
     _check_local_rank(editor)
-    checks.check_input_of_loop(editor)
+    review_comments.check_input_of_loop(editor)
     if nodes.number != 1:
-        checks.now_runs_once(editor)
+        review_comments.now_runs_once(editor)
         backend = editor.layer.option("--rdzv-backend")
-        if draft.target == "mpirun" and backend and backend.text != "static":
+        if plan.target == "mpirun" and backend and backend.text != "static":
             text = f"The ranks now meet at rank 0, so {address} must be the first host."
-            draft.mark(editor.span, "topology", text)
-        checks.ask_for_inputs(editor, "nodes", "NODES")
-        if draft.target == "mpirun":
-            checks.ask_for_inputs(editor, "master_address", "FIRST_HOST")
-            checks.ask_for_inputs(editor, "master_port", "PORT")
-    if draft.start:
-        checks.ask_for_inputs(editor, "processes_per_node", "PER_NODE")
-    for layer in editor.site.before:
+            plan.mark(editor.span, "topology", text)
+        review_comments.ask_for_inputs(editor, "nodes", "NODES")
+        if plan.target == "mpirun":
+            review_comments.ask_for_inputs(editor, "master_address", "FIRST_HOST")
+            review_comments.ask_for_inputs(editor, "master_port", "PORT")
+    if plan.start:
+        review_comments.ask_for_inputs(editor, "processes_per_node", "PER_NODE")
+    for layer in editor.command.before:
         if layer.spec.role == "wrapper" and layer.spec.id not in _TRANSPARENT:
-            text = f"{layer.spec.id} now wraps {draft.target}, which may not be the ranks' parent."
-            draft.mark(editor.span, "cadence", text)
-    editor.finish(f"{draft.target} starts each rank, with the variables that torchrun set")
+            text = f"{layer.spec.id} now wraps {plan.target}, which may not be the ranks' parent."
+            plan.mark(editor.span, "cadence", text)
+    editor.finish(f"{plan.target} starts each rank, with the variables that torchrun set")
 
 
-def _check(editor: Editor) -> None:
-    call = editor.site.call
-    if editor.by_module and editor.command is editor.name:
+def _check(editor: CommandEditor) -> None:
+    call = editor.command.call
+    if editor.by_module and editor.full_name is editor.name:
         raise refusal(editor.span, "python and its -m option are written apart; join them")
     for name in (*call.exports, *call.prefix):
         if name.startswith("PET_") or name == "PYTHON_EXEC":
             raise refusal(editor.span, f"torchrun takes a setting from ${name}; use an option")
     if option := editor.layer.option("--run-path", "--virtual-local-rank"):
-        raise refusal(editor.span, f"{editor.draft.target} has nothing like {option.spelling}")
-    for word in editor.site.started:
+        raise refusal(editor.span, f"{editor.plan.target} has nothing like {option.spelling}")
+    for word in editor.command.started:
         text = "".join(getattr(piece, "text", "") for piece in word.value)
         if "$local_rank" in text or "${local_rank}" in text:
             raise refusal(editor.span, "only torchrun fills in $local_rank in an argument")
 
 
-def _meeting_place(editor: Editor) -> tuple[str, str]:
+def _rendezvous(editor: CommandEditor) -> tuple[str, str]:
     def given(option: Option | None, default: str) -> str:
         return editor.value(option, value_place(editor)) if option else default
 
@@ -119,26 +119,26 @@ def _meeting_place(editor: Editor) -> tuple[str, str]:
     elif endpoint:
         address, number = _split_endpoint(editor, endpoint)
     unstated = number == "0" or not (endpoint or editor.stated("master_port"))
-    if unstated and editor.site.call.context.background:
+    if unstated and editor.command.call.context.background:
         text = "Jobs that run side by side each need a MASTER_PORT of their own."
-        editor.draft.mark(editor.span, "topology", text)
+        editor.plan.mark(editor.span, "topology", text)
     elif unstated:
         text = "the ranks meet on port 29500; set MASTER_PORT where jobs share a host"
-        editor.draft.notes.append((editor.span, text))
+        editor.plan.notes.append((editor.span, text))
     return address, "${MASTER_PORT:-29500}" if unstated else number
 
 
-def _split_endpoint(editor: Editor, endpoint: Option) -> tuple[str, str]:
+def _split_endpoint(editor: CommandEditor, endpoint: Option) -> tuple[str, str]:
     text = editor.value(endpoint, value_place(editor))
     *host, port = split_outside_brackets(text, ":")
     if host:
         return ":".join(host), port
-    if editor.site.topology.master_port is None and endpoint.text:
+    if editor.command.topology.master_port is None and endpoint.text:
         return text, "29400"
     if not text.replace("$", "").strip("{}").isidentifier():
         raise refusal(editor.span, f"{endpoint.spelling} does not show its host and its port")
     name = text.strip("${}")
-    if editor.site.topology.master_port is None:
+    if editor.command.topology.master_port is None:
         note = f"${name} is taken to be HOST:PORT."
-        editor.draft.mark(editor.span, "topology", note)
+        editor.plan.mark(editor.span, "topology", note)
     return f"${{{name}%:*}}", f"${{{name}##*:}}"

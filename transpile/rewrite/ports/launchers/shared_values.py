@@ -12,9 +12,9 @@ from transpile.model.launch.options import split_value
 from transpile.model.launch.passed_environment import handed_on
 from transpile.model.launch.varying_values import Varying, varying_parts
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.ports.launchers.draft import Draft
-from transpile.rewrite.ports.launchers.sites import Site
-from transpile.rewrite.ports.launchers.written import path_to, refusal
+from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
+from transpile.rewrite.ports.launchers.source_words import path_to, refusal
 from transpile.rewrite.ports.port import remark
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -32,57 +32,61 @@ _PLACEHOLDERS = {
 }
 
 
-def make_inputs(draft: Draft, site: Site) -> None:
+def make_inputs(plan: LauncherPlan, command: LauncherCommand) -> None:
     roles = {
         part.span: role
-        for role, value in _meeting_values(draft, site)
-        for part in varying_parts(draft.job, [value])
+        for role, value in _rendezvous_values(plan, command)
+        for part in varying_parts(plan.job, [value])
     }
-    for part in _reaching_the_ranks(draft, site):
-        if not draft.is_own(site.call.span) and part.span.source is site.call.span.source:
+    for part in _reaching_the_ranks(plan, command):
+        if not plan.is_own(command.call.span) and part.span.source is command.call.span.source:
             continue  # that script's own port sees to it
         role = roles.get(part.span, "")
         if part.kind == "unknown" and not role:
             text = f"Each node now runs {_quoted(part.span)} itself: all must get the same result."
-            draft.mark(part.span if draft.is_own(part.span) else site.entry.span, "cadence", text)
-        elif not draft.is_replaced(part.span):
-            _replace(draft, part, role, site.entry.span)
+            plan.mark(part.span if plan.is_own(part.span) else command.entry.span, "cadence", text)
+        elif not plan.is_replaced(part.span):
+            _replace(plan, part, role, command.entry.span)
 
 
-def replace_scheduler_answers(draft: Draft) -> None:
+def replace_scheduler_answers(plan: LauncherPlan) -> None:
     """Wherever the script keeps what `scontrol` says of its nodes, as that has gone with Slurm."""
-    values = [write.value for write in draft.job.writes]
-    values += [word.value for call in draft.job.calls for word in call.words]
-    for part in varying_parts(draft.job, values):
+    values = [write.value for write in plan.job.writes]
+    values += [word.value for call in plan.job.calls for word in call.words]
+    for part in varying_parts(plan.job, values):
         lists_hosts = part.kind == "scheduler" and "hostname" in part.span.text
-        if lists_hosts and draft.is_own(part.span) and not draft.is_replaced(part.span):
-            if _expansion_at(draft, part.span, None):
-                _replace(draft, part, "", None)
+        if lists_hosts and plan.is_own(part.span) and not plan.is_replaced(part.span):
+            if _expansion_at(plan, part.span, None):
+                _replace(plan, part, "", None)
 
 
-def _reaching_the_ranks(draft: Draft, site: Site) -> list[Varying]:
-    call, topology = site.call, site.topology
-    values = [word.value for word in site.started] + [call.folder]
+def _reaching_the_ranks(plan: LauncherPlan, command: LauncherCommand) -> list[Varying]:
+    call, topology = command.call, command.topology
+    values = [word.value for word in command.started] + [call.folder]
     values += [export.value for export in (*call.exports.values(), *call.prefix.values())]
-    values += [one.value or () for layer in (*site.before, site.layer) for one in handed_on(layer)]
+    values += [
+        one.value or () for layer in (*command.before, command.layer) for one in handed_on(layer)
+    ]
     counts = (topology.nodes, topology.processes_per_node, topology.world_size)
     values += [count.value for count in counts if count]
     conditions = [call.guard, *(word.when for word in call.words)]
     parts = (piece for word in call.words for piece in pieces(word.value))
     conditions += [piece.condition for piece in parts if isinstance(piece, Choice)]
-    return varying_parts(draft.job, values, conditions)
+    return varying_parts(plan.job, values, conditions)
 
 
-def _meeting_values(draft: Draft, site: Site) -> Iterator[tuple[str, Value]]:
+def _rendezvous_values(plan: LauncherPlan, command: LauncherCommand) -> Iterator[tuple[str, Value]]:
     """The values by which the nodes find one another, each with its usual name."""
-    given = {name: one.value for name, one in {**site.call.exports, **site.call.prefix}.items()}
-    given |= {one.name: one.value for one in handed_on(site.layer) if one.value}
+    given = {
+        name: one.value for name, one in {**command.call.exports, **command.call.prefix}.items()
+    }
+    given |= {one.name: one.value for one in handed_on(command.layer) if one.value}
     yield from ((name, given[name]) for name in ("MASTER_ADDR", "MASTER_PORT") if name in given)
-    for word in site.started:
+    for word in command.started:
         *ahead, host, number = [(), (), *split_value(word.value, ":")]
         if render(ahead[-1]).endswith("tcp"):
             yield from (("MASTER_ADDR", host), ("MASTER_PORT", number))
-    for inner in filter(site.holds, draft.sites):
+    for inner in filter(command.holds, plan.commands):
         if (option := inner.layer.option("--rdzv-id")) and option.value:
             yield "RDZV_ID", option.value.value
         address, port = inner.topology.master_address, inner.topology.master_port
@@ -94,34 +98,34 @@ def _quoted(span: Span) -> str:
     return " ".join(span.text.replace("\\\n", " ").split())
 
 
-def _replace(draft: Draft, part: Varying, role: str, launch: Span | None) -> None:
-    path = _expansion_at(draft, part.span, launch)
+def _replace(plan: LauncherPlan, part: Varying, role: str, launch: Span | None) -> None:
+    path = _expansion_at(plan, part.span, launch)
     problem = f"each node would work out its own {_quoted(part.span)}"
     advice = "take the value from a variable that every node is given"
     if not path:
-        where = part.span if draft.is_own(part.span) else launch or part.span
-        other = "" if draft.is_own(part.span) else f" in {part.span.source.name}"
+        where = part.span if plan.is_own(part.span) else launch or part.span
+        other = "" if plan.is_own(part.span) else f" in {part.span.source.name}"
         raise refusal(where, f"{problem}{other}; {advice}")
-    if part.kind in ("random", "time") and _repeats(draft, path):
+    if part.kind in ("random", "time") and _repeats(plan, path):
         raise refusal(part.span, f"{problem}, anew in each turn; {advice}")
     node = path[-1]
     was = _quoted(node.span)
     key = was if part.kind in ("host", "scheduler") else node.span
-    if key not in draft.input_names:
-        draft.input_names[key] = _name(draft, part, path, role)
-    name = draft.input_names[key]
+    if key not in plan.input_names:
+        plan.input_names[key] = _name(plan, part, path, role)
+    name = plan.input_names[key]
     text = f"${{{name}:?}}"
     edit = Edit(node.span, f'<<< "{text}"' if isinstance(node, nodes.Redirect) else text)
-    placeholder = _PLACEHOLDERS.get(_usual_name(part, role), "VALUE")
-    draft.start_inputs[name] = placeholder
+    placeholder = _PLACEHOLDERS.get(_conventional_name(part, role), "VALUE")
+    plan.start_inputs[name] = placeholder
     reason = f"{name} was {was}, worked out once: give every node the same value."
-    comment = remark(draft.script, node.span, reason)
-    draft.inputs.append((node.span, reason, [comment, edit] if comment else [edit]))
+    comment = remark(plan.script, node.span, reason)
+    plan.inputs.append((node.span, reason, [comment, edit] if comment else [edit]))
 
 
-def _expansion_at(draft: Draft, span: Span, launch: Span | None) -> list[nodes.Node]:
+def _expansion_at(plan: LauncherPlan, span: Span, launch: Span | None) -> list[nodes.Node]:
     """The way to the largest expansion that holds nothing else, or none if there is no such."""
-    path = path_to(draft.script, span)
+    path = path_to(plan.script, span)
     if isinstance(path[-1], nodes.Quoted) and span.text[:2] + span.text[-1:] == "$()":
         return [*path, nodes.Literal(span, span.text)]  # in text for another shell
     if not isinstance(path[-1], _EXPANSIONS):
@@ -158,15 +162,15 @@ def _only(word: nodes.Node) -> nodes.Node:
     return word
 
 
-def _repeats(draft: Draft, path: Sequence[nodes.Node]) -> bool:
+def _repeats(plan: LauncherPlan, path: Sequence[nodes.Node]) -> bool:
     span = path[-1].span
     loops = [node for node in path if isinstance(node, _REPEATING)]
-    visits = [call.span for call in draft.job.calls] + [read.span for read in draft.job.reads]
+    visits = [call.span for call in plan.job.calls] + [read.span for read in plan.job.reads]
     inside = [one for one in visits if span.contains(one)]
     return any(loop.body.span.contains(span) for loop in loops) or len(set(inside)) < len(inside)
 
 
-def _usual_name(part: Varying, role: str) -> str:
+def _conventional_name(part: Varying, role: str) -> str:
     if part.kind == "scheduler" and part.commands == ("scontrol",):
         return "HOST_NAMES"
     if part.kind == "scheduler" and part.commands == ("scontrol", "wc"):
@@ -177,21 +181,21 @@ def _usual_name(part: Varying, role: str) -> str:
     return "MASTER_ADDR" if part.kind in ("host", "scheduler") and names_first_node else ""
 
 
-def _name(draft: Draft, part: Varying, path: Sequence[nodes.Node], role: str) -> str:
+def _name(plan: LauncherPlan, part: Varying, path: Sequence[nodes.Node], role: str) -> str:
     node = path[-1]
     if isinstance(node, nodes.Param) and _is_default(node):
         return node.name
     holders = [one for one in path if isinstance(one, nodes.Assignment)]
     own = [one.name for one in holders if _only(one.value) is node and not one.append]
-    usual = _usual_name(part, role)
+    conventional = _conventional_name(part, role)
     fallback = _NAMES.get(part.kind, "JOB_VALUE")
-    for name in [*([usual] if usual else []), *own]:
-        writes = [w.span for w in draft.job.writes_of(name) if w.node not in holders]
+    for name in [*([conventional] if conventional else []), *own]:
+        writes = [w.span for w in plan.job.writes_of(name) if w.node not in holders]
         in_order = not any(isinstance(one, (nodes.Function, *_REPEATING)) for one in path)
-        later = all(in_order and draft.is_own(w) and w.start > node.span.start for w in writes)
-        if later and name not in (*_SET_ON_EACH_HOST, *draft.input_names.values()):
+        later = all(in_order and plan.is_own(w) and w.start > node.span.start for w in writes)
+        if later and name not in (*_SET_ON_EACH_HOST, *plan.input_names.values()):
             return name
-    name = usual or fallback
-    while draft.job.writes_of(name) or draft.job.reads_of(name) or name in draft.start_inputs:
+    name = conventional or fallback
+    while plan.job.writes_of(name) or plan.job.reads_of(name) or name in plan.start_inputs:
         name = f"JOB_{name}"
     return name

@@ -1,0 +1,86 @@
+"""The variables that a script hands to its programs, and the accelerator that reads them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Repair
+from transpile.model.ir.values import NEVER, Choice, Text, Value, Write
+from transpile.model.launch.accelerator import Detection, detect
+from transpile.packs.accelerators import Accelerator, VariableSpec
+from transpile.rewrite.edits import Edit
+
+VariableReader = tuple[Accelerator, VariableSpec]
+_MOST_TEXTS = 16
+
+
+def is_exported(context: LintContext, name: str) -> bool:
+    """Does any program get the script's value?"""
+    return any(one.exported is not NEVER for one in context.job.writes_of(name)) or any(
+        name in call.exports or name in call.prefix for call in context.job.calls
+    )
+
+
+def is_read(context: LintContext, name: str) -> bool:
+    """Does the script use it, other than to build its own next value or to print it?"""
+    writes = context.job.writes_of(name)
+    shown = [call.span for call in context.job.calls if call.name == "echo"]
+    return any(
+        not any(span.contains(read.span) for span in (*(one.span for one in writes), *shown))
+        for read in context.job.reads_of(name)
+    )
+
+
+def known_texts(value: Value) -> list[str]:
+    """The texts that a value is known to have on some path."""
+    found = [""]
+    for piece in value:
+        if isinstance(piece, Choice):
+            endings = (
+                known_texts(piece.then) + known_texts(piece.otherwise)
+                if piece.size < _MOST_TEXTS
+                else []
+            )
+        else:
+            endings = [piece.text] if isinstance(piece, Text) else []
+        found = [start + ending for start in found for ending in endings][:_MOST_TEXTS]
+    return list(dict.fromkeys(found))
+
+
+def detection(context: LintContext) -> Detection:
+    return context.once(_detect)
+
+
+def _detect(context: LintContext) -> Detection:
+    return detect(context.job, context.rules)
+
+
+def described_values(
+    context: LintContext, *grammars: str
+) -> Iterator[tuple[Write, str, list[VariableReader]]]:
+    """Each known value of an exported variable that a pack describes, with who may read it."""
+    everyone = context.rules.accelerators.all.values()
+    for write in context.own_writes:
+        if write.name not in context.rules.accelerators.known_names:
+            continue
+        specs = [
+            (one, one.variables[write.name]) for one in everyone if write.name in one.variables
+        ]
+        readers = [(one, spec) for one, spec in specs if spec.grammar in grammars]
+        if readers and is_exported(context, write.name):
+            yield from ((write, text, readers) for text in known_texts(write.value))
+
+
+def likely_readers(context: LintContext, readers: list[VariableReader]) -> list[VariableReader]:
+    """Those that the script is written for; all of them, if it shows no sign."""
+    found = detection(context)
+    chosen = [reader for reader in readers if reader[0] in found.candidates and found.evidence]
+    return chosen or readers
+
+
+def rename_repair(context: LintContext, write: Write, name: str) -> Repair | None:
+    """Give the variable another name, where this is its only mention."""
+    alone = context.source.text.count(write.name) == 1 and write.span.text.startswith(write.name)
+    span = write.span._replace(end=write.span.start + len(write.name))
+    return Repair.of(Edit(span, name)) if alone and not context.job.writes_of(name) else None

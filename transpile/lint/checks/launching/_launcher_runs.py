@@ -1,0 +1,138 @@
+"""Each launcher on each path, and findings about them said once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding, Label, Severity
+from transpile.model.ir.values import Value, render
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.layers import Layer, Program
+from transpile.model.launch.options import places
+from transpile.model.launch.topology import Setting, Topology
+from transpile.syntax.source import Span
+
+TORCH = ("torchrun", "torch.distributed.launch")
+PYTHON_LAUNCHERS = (*TORCH, "deepspeed", "accelerate")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class LauncherRun:
+    context: LintContext
+    launch: Launch
+    layer: Layer
+
+    @property
+    def name(self) -> str:
+        return self.layer.spec.id
+
+    @property
+    def topology(self) -> Topology:
+        return self.launch.topology_of(self.layer)
+
+    @property
+    def program(self) -> Program | None:
+        """What it starts, if nothing stands in between."""
+        stage = next(one for one in self.launch.stages if one.call is self.layer.call)
+        return stage.program if stage.layers[-1] is self.layer else None
+
+    @property
+    def node_range(self) -> tuple[int, int] | None:
+        """The fewest and the most nodes, which differ in `--nnodes 1:4`."""
+        nodes = self.topology.nodes
+        found = re.fullmatch(r"([0-9]{1,9})(?::([0-9]{1,9}))?", nodes and nodes.text or "")
+        return (int(found[1]), int(found[2] or found[1])) if found else None
+
+    @property
+    def needs_several_nodes(self) -> bool:
+        return self.node_range is not None and self.node_range[0] > 1
+
+    @property
+    def may_span_nodes(self) -> bool:
+        """Several nodes are asked for, or the caller says how many."""
+        nodes = self.topology.nodes
+        return self.needs_several_nodes or (nodes is not None and nodes.text is None)
+
+    def if_several_nodes(self, finding: Finding, *values: Value) -> Finding:
+        """A fault between nodes is only a warning while their number is open."""
+        nodes = self.topology.nodes
+        if nodes and self.needs_several_nodes:
+            return self.unless_overridden(finding, *values, nodes.value)
+        message = f"{finding.message}, if {nodes} is above 1"
+        return replace(finding, message=message, severity="warning")
+
+    @property
+    def backend(self) -> str | None:
+        """The rendezvous backend; None if it is not known."""
+        option = self.layer.option("--rdzv-backend", "--rdzv_backend")
+        return option.text if option else "static"
+
+    def own_span(self, *spans: Span | None) -> Span:
+        """The first of these places that is in the linted file, or else the command there."""
+        calls = (self.layer.call, *self.layer.call.ancestors())
+        candidates = (*spans, self.layer.command[0].span, *(call.span for call in calls))
+        own = (span for span in candidates if span and span.source is self.context.source)
+        return next(own, calls[-1].span)
+
+    def defaults(self, *values: Value) -> list[str]:
+        """The inputs whose defaults gave these values."""
+        spans = [span for value in values for span in places(value)]
+        return [
+            render(decision.operands[0])
+            for decision in self.launch.variant.decisions
+            if decision.test.default and decision.holds and decision.operands
+            if any(_within(span, decision.test.span) for span in spans)
+        ]
+
+    def unless_overridden(self, finding: Finding, *values: Value) -> Finding:
+        """A fault that rests on `${NAME:-default}` is only a warning."""
+        names = " or ".join(dict.fromkeys(self.defaults(*values)))
+        if not names:
+            return finding
+        message = f"{finding.message}, unless {names} is given"
+        return replace(finding, message=message, severity="warning")
+
+
+def _within(span: Span, outer: Span | None) -> bool:
+    return bool(outer and outer.source is span.source and outer.start <= span.start < outer.end)
+
+
+def launcher_runs(context: LintContext, ids: Collection[str] | None = None) -> list[LauncherRun]:
+    return [
+        LauncherRun(context, launch, layer)
+        for launch in context.launches
+        for layer in launch.launchers
+        if ids is None or layer.spec.id in ids
+    ]
+
+
+def check_each_run(
+    found: list[LauncherRun], faults_of: Callable[[LauncherRun], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """One finding for each place, with the conditions that set the faulty paths apart."""
+    by_place: dict[Span, list[tuple[LauncherRun, Finding]]] = {}
+    for run in found:
+        for finding in faults_of(run):
+            by_place.setdefault(finding.span, []).append((run, finding))
+    for faulty in by_place.values():
+        first, finding = faulty[0]
+        bad = {run for run, _ in faulty}
+        sound = [run for run in found if run.layer.call is first.layer.call and run not in bad]
+        when = [
+            condition
+            for condition in (first.launch.variant.conditions if sound else ())
+            if all(condition in run.launch.variant.conditions for run in bad)
+            if any(condition not in run.launch.variant.conditions for run in sound)
+        ]
+        yield replace(finding, when=tuple(when))
+
+
+def label(setting: Setting | None, text: str) -> tuple[Label, ...]:
+    return (Label(setting.span, text),) if setting and setting.span else ()
+
+
+def error_if(certain: bool) -> Severity:
+    return "error" if certain else "warning"

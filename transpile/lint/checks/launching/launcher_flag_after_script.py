@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.checks.launching._argparse_spellings import spellings
+from transpile.lint.checks.launching._launcher_runs import (
+    PYTHON_LAUNCHERS,
+    LauncherRun,
+    check_each_run,
+    launcher_runs,
+)
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding, Label
+from transpile.lint.registry import rule
+
+# Programs often have options of these names themselves.
+_SHARED = ("--config-file", "--exclude", "--include")
+_ALSO = ("--standalone", "--rdzv-backend", "--rdzv-id", "--multi-gpu")
+
+
+@rule("launcher-flag-after-script", "warning")
+def check(context: LintContext) -> Iterator[Finding]:
+    """A launcher's option stands after the script's name.
+
+    The launcher stops reading at the script, and hands on the rest. It keeps its default, and
+    the program rejects or ignores the option. Move the option ahead of the script.
+    """
+    return check_each_run(launcher_runs(context, PYTHON_LAUNCHERS), _faults)
+
+
+def _faults(run: LauncherRun) -> Iterator[Finding]:
+    spec, program = run.layer.spec, run.program
+    if program is None or run.layer.open_ended:
+        return
+    concepts = {name: concept for concept, names in spec.topology.items() for name in names}
+    own = frozenset(spellings(spec))
+    for option in [one for one in program.options if one.spelling in own]:
+        known = spec.option(option.spelling)
+        if known is None or run.layer.option(known.name):
+            continue
+        if known.name not in concepts and known.name not in _ALSO:
+            continue
+        if known.name in _SHARED and not (option.text or "").startswith("localhost:"):
+            continue
+        setting = run.topology.settings().get(concepts.get(known.name, ""))
+        if setting and setting.given_by not in ("default", "derived"):
+            continue  # the launcher has it from another option
+        yield Finding(
+            run.own_span(option.span),
+            f"{option.spelling} goes to {program.name}, so {run.name} keeps its default",
+            f"move it ahead of {program.name}, unless the program has such an option itself",
+            (Label(run.own_span(program.word.span), f"{run.name}'s options end here"),),
+        )
+        return

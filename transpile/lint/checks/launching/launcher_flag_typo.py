@@ -1,0 +1,75 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import lru_cache
+
+from transpile.lint.checks.launching._argparse_spellings import readings, spellings
+from transpile.lint.checks.launching._launcher_runs import (
+    PYTHON_LAUNCHERS,
+    TORCH,
+    LauncherRun,
+    check_each_run,
+    launcher_runs,
+)
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding, Repair
+from transpile.lint.registry import rule
+from transpile.packs import CommandSpec
+from transpile.rewrite.edits import Edit
+
+_FLAG = re.compile(r"--?[A-Za-z][A-Za-z0-9_-]*")
+
+
+@rule("launcher-flag-typo", "error")
+def check(context: LintContext) -> Iterator[Finding]:
+    """The launcher has no option of this spelling.
+
+    It prints its usage and starts nothing. torchrun and accelerate take a name with all dashes
+    or all underscores, but not a mix; deepspeed takes underscores only. An abbreviation must
+    match a single spelling. Correct the name, or move a program's option behind the script.
+    """
+    return check_each_run(launcher_runs(context), _faults)
+
+
+def _faults(run: LauncherRun) -> Iterator[Finding]:
+    spec = run.layer.spec
+    for option in run.layer.options:
+        word = option.words[0]
+        flag, equals, _ = word.known_start.partition("=")
+        if option.kind != "flag" or not (equals or word.text) or not _FLAG.fullmatch(flag):
+            continue
+        if run.name not in PYTHON_LAUNCHERS and option.listed:
+            continue
+        matches = readings(spec, flag)
+        if len(matches) == 1 or (option.listed and option.spelling != flag and len(flag) < 5):
+            continue
+        if run.name in TORCH and flag.replace("_", "-") == "--use-env":
+            continue  # torchrun-use-env explains this one
+        span = run.own_span(option.span)
+        if matches and run.name in TORCH:
+            message = f"{flag} is ambiguous to {run.name} 2.0 and later: {', '.join(matches)}"
+            yield Finding(span, message, "write the option's whole name", severity="warning")
+        elif not matches and (meant := _meant(spec, flag)):
+            written = span._replace(end=span.start + len(flag))
+            repair = Repair.of(Edit(written, meant)) if written.text == flag else None
+            yield Finding(span, f"{run.name} has no option {flag}", f"write {meant}", repair=repair)
+        elif run.name in TORCH and not run.layer.open_ended and run.program:
+            advice = "remove it, or move it behind the script if it is meant for the program"
+            yield Finding(span, f"{run.name} has no option {flag}", advice)
+            return  # its arity is unknown, so the words after it may be misread
+
+
+@lru_cache(maxsize=256)
+def _meant(spec: CommandSpec, flag: str) -> str | None:
+    names = spellings(spec)
+    letters = _letters(flag)
+    same = (name for name in names if _letters(name) == letters)
+    # Only torchrun's options are all listed. Elsewhere a similar name may be a real option.
+    cutoff = 0.8 if spec.id in TORCH else 0.87 if spec.id in PYTHON_LAUNCHERS else 0.93
+    return next(same, None) or next(iter(get_close_matches(flag, names, 1, cutoff)), None)
+
+
+def _letters(flag: str) -> list[str]:
+    return sorted(filter(str.isalnum, flag.lower()))

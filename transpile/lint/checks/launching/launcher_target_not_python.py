@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.launching._launcher_runs import (
+    PYTHON_LAUNCHERS,
+    LauncherRun,
+    check_each_run,
+    launcher_runs,
+)
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.model.launch.options import base_name, known_end
+
+_INTERPRETER = re.compile(r"python[0-9.]*|bash|sh")
+
+
+@rule("launcher-target-not-python", "error")
+def check(context: LintContext) -> Iterator[Finding]:
+    """A launcher of Python scripts is given a shell script or an interpreter.
+
+    torchrun, deepspeed and accelerate run `python TARGET`, so `torchrun python x.py` looks for
+    a file named python, and `torchrun x.sh` reads shell as Python. Leave out `python`, or add
+    `--no_python`.
+    """
+    return check_each_run(launcher_runs(context, PYTHON_LAUNCHERS), _faults)
+
+
+def _faults(run: LauncherRun) -> Iterator[Finding]:
+    program = run.program
+    if program is None or program.kind != "python" or run.layer.open_ended:
+        return
+    name = base_name(program.word) or ""
+    if _INTERPRETER.fullmatch(name) or known_end(program.word).endswith((".sh", ".bash")):
+        advice = f"add --no_python to {run.name}'s options"
+        yield Finding(
+            run.own_span(program.word.span),
+            f"{run.name} runs `python {program.name}`, and that is no Python script",
+            f"leave out `{name}`" if name.startswith("python") else advice,
+        )

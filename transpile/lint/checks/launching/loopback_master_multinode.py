@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.launching._launcher_runs import (
+    TORCH,
+    LauncherRun,
+    check_each_run,
+    error_if,
+    label,
+    launcher_runs,
+)
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.model.launch.topology import Setting
+
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
+
+
+@rule("loopback-master-multinode", "error")
+def check(context: LintContext) -> Iterator[Finding]:
+    """A job on several nodes names the loopback address as its master.
+
+    Each node then looks for the master on itself, and waits until the rendezvous times out.
+    Give all nodes the name or address of the first.
+    """
+    found = launcher_runs(context)
+    return check_each_run(found, lambda run: _faults(run, found))
+
+
+def _faults(run: LauncherRun, others: list[LauncherRun]) -> Iterator[Finding]:
+    if run.layer is not run.launch.launcher or run.layer.option("--standalone"):
+        return
+    if not run.may_span_nodes or _starts_all_nodes_here(run):
+        return
+    address, nodes, rank = run.topology.master_address, run.topology.nodes, run.topology.node_rank
+    assert nodes is not None
+    labels = label(nodes, f"{nodes} nodes")
+    if run.backend != "static" and not run.layer.option("--rdzv-endpoint"):
+        return
+    if (
+        address is None
+        and run.name in TORCH
+        and run.needs_several_nodes
+        and not run.layer.open_ended
+    ):
+        yield Finding(
+            run.own_span(),
+            f"{run.name} has {nodes} nodes and no master address, so each node tries 127.0.0.1, "
+            "unless the platform sets PET_MASTER_ADDR",
+            "pass --master_addr: a variable named MASTER_ADDR is not read",
+            labels,
+            severity="warning",
+        )
+    if address is None or not _is_loopback(address):
+        return
+    if not run.needs_several_nodes and run.defaults(address.value):
+        return  # whoever gives the count can give the address too
+    is_first = rank is not None and rank.number == 0
+    if is_first and any(_names_a_host(other) for other in others if other.may_span_nodes):
+        return  # the master may call itself localhost where the others have its name
+    finding = Finding(
+        run.own_span(address.span),
+        f"the master of {nodes} nodes is {address}, so each other node looks for it on itself",
+        "give every node the name or address of the first node",
+        labels,
+        severity=error_if(not is_first and address.option is not None),
+    )
+    yield run.if_several_nodes(finding, address.value)
+
+
+def _is_loopback(address: Setting) -> bool:
+    return _LOOPBACK.fullmatch(address.text or "") is not None
+
+
+def _names_a_host(run: LauncherRun) -> bool:
+    address = run.topology.master_address
+    return address is not None and not _is_loopback(address)
+
+
+def _starts_all_nodes_here(run: LauncherRun) -> bool:
+    """Several launchers side by side on one machine stand in for nodes, as tests do."""
+    if len(run.launch.launchers) > 1 or any(w.spec.target == "text" for w in run.launch.wrappers):
+        return False
+    calls = {launch.call for launch in run.context.launches if launch.launchers}
+    return len(calls) > 1 and any(call.context.background for call in calls)

@@ -1,0 +1,92 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.launching._launcher_runs import (
+    TORCH,
+    LauncherRun,
+    check_each_run,
+    error_if,
+    label,
+    launcher_runs,
+)
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.model.launch.options import last_option
+from transpile.model.launch.topology import Setting
+
+_COUNT = re.compile(r"(?:gpu:)?(?:[A-Za-z][\w.-]*:)?([0-9]{1,9})")
+
+
+@rule("nproc-exceeds-visible-devices", "error")
+def check(context: LintContext) -> Iterator[Finding]:
+    """More processes start on a node than it has visible devices.
+
+    The worker whose local rank has no device fails with an invalid device ordinal, and takes
+    the job down. Start one process for each device in the mask or in the Slurm allocation.
+    Under mpirun it is a warning, as ranks may share a device on purpose.
+    """
+    # deepspeed replaces the mask, and srun gives each task a mask of its own.
+    return check_each_run(
+        launcher_runs(context, (*TORCH, "accelerate", "horovodrun", "mpirun")), _faults
+    )
+
+
+def _faults(run: LauncherRun) -> Iterator[Finding]:
+    each = run.topology.processes_per_node or _total_on_one_node(run)
+    if each is None or not each.number or run.layer.option("--cpu"):
+        return
+    count, devices = _masked(run) or _allocated(run) or (0, None)
+    if devices is None or not 0 < count < each.number:
+        return
+    may_share = run.name == "mpirun"
+    program = run.launch.stages[0].program
+    if may_share and (run.launch.header or program is None or program.kind == "shell"):
+        return  # the allocation may span nodes, and a rank's script may choose its device
+    total = run.topology.world_size
+    finding = Finding(
+        run.own_span(each.span, total.span if total else None),
+        f"{run.name} starts {each} processes on a node, but {devices.given_by}={devices} "
+        f"leaves {count} device{'s' * (count > 1)}"
+        f"{', which fails unless ranks share devices' if may_share else ''}",
+        f"start {count}, or make {each} devices visible",
+        label(devices, f"{count} visible"),
+        severity=error_if(run.topology.config_file is None and not may_share),
+    )
+    yield run.unless_overridden(finding, each.value, devices.value)
+
+
+def _total_on_one_node(run: LauncherRun) -> Setting | None:
+    topology = run.topology
+    spread = topology.nodes or topology.node_rank or topology.host_file or topology.master_address
+    return None if spread or run.layer.open_ended else topology.world_size
+
+
+def _masked(run: LauncherRun) -> tuple[int, Setting] | None:
+    """The widest mask, since a script may set one for each kind of device."""
+    masks = [
+        Setting(value, name)
+        for name, value in run.launch.environment.items()
+        if name.endswith("_VISIBLE_DEVICES") and "NOSET" not in name
+    ]
+    if (ids := run.layer.option("--gpu-ids")) and ids.value:
+        masks = [Setting(ids.value.value, ids.spelling, ids)]
+    if not all(re.fullmatch(r"\d+(, ?\d+)*,?", mask.text or "") for mask in masks):
+        return 0, masks[0]
+    counted = ((len(re.findall(r"\d+", str(mask))), mask) for mask in masks)
+    return max(counted, key=lambda pair: pair[0], default=None)
+
+
+def _allocated(run: LauncherRun) -> tuple[int, Setting] | None:
+    header = run.launch.header
+    if header is None or last_option(header.options, "--exclusive"):
+        return None
+    steps = [option for layer in run.launch.launchers for option in layer.options]
+    option = last_option((*header.options, *steps), "--gres", "--gpus-per-node")
+    if option is None or option.value is None or not (found := _COUNT.fullmatch(option.text or "")):
+        return None
+    if option.name == "--gres" and not found[0].startswith("gpu:"):
+        return None
+    return int(found[1]), Setting(option.value.value, option.spelling, option)

@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks.launching._launcher_runs import (
+    LauncherRun,
+    check_each_run,
+    label,
+    launcher_runs,
+)
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.model.ir.values import Origin, Symbol, leaves
+
+_DRAWS = re.compile(r"\bshuf\b|random|\brand(int)?\b|getsockname|free_?port|\bjot -r", re.I)
+
+
+@rule("random-port-multinode", "error")
+def check(context: LintContext) -> Iterator[Finding]:
+    """Each node draws its own master port.
+
+    The script runs on every node, so the nodes get different numbers and never meet. Use a
+    fixed port, or derive it from something that all nodes share, such as the job's id.
+    """
+    return check_each_run(launcher_runs(context), _faults)
+
+
+def _faults(run: LauncherRun) -> Iterator[Finding]:
+    port, nodes = run.topology.master_port, run.topology.nodes
+    if port is None or nodes is None or run.layer.started != "node" or not run.may_span_nodes:
+        return
+    for symbol in leaves(port.value):
+        if isinstance(symbol, Symbol) and _is_random(symbol) and not _drawn_once(run, symbol):
+            finding = Finding(
+                run.own_span(symbol.span, port.span),
+                f"each of the {nodes} nodes draws its own port, so they never meet",
+                "use a fixed port, or derive it from the job's id",
+                label(nodes, f"{nodes} nodes"),
+            )
+            if not run.context.job.writes_of("RANDOM"):  # a seed gives all the same number
+                yield run.if_several_nodes(finding, port.value)
+            return
+
+
+def _is_random(symbol: Symbol) -> bool:
+    if symbol.origin is Origin.SHELL:
+        return symbol.name in ("RANDOM", "SRANDOM", "$", "BASHPID")
+    text = symbol.span.text if symbol.span else symbol.name
+    return symbol.origin is Origin.OUTPUT and _DRAWS.search(text) is not None
+
+
+def _drawn_once(run: LauncherRun, symbol: Symbol) -> bool:
+    """Whether the number was there before srun, mpirun or ssh fanned out."""
+    layers = run.launch.layers
+    for outer in layers[: layers.index(run.layer)]:
+        if outer.spec.role == "launcher" or outer.spec.target == "text":
+            call = outer.call
+            values = [word.value for word in call.words]
+            values += [export.value for export in (*call.exports.values(), *call.prefix.values())]
+            given = (leaf for value in values for leaf in leaves(value))
+            return any(isinstance(leaf, Symbol) and leaf.key == symbol.key for leaf in given)
+    return False

@@ -1,0 +1,16 @@
+"""What the rules about batch scripts share."""
+
+from __future__ import annotations
+
+from transpile.lint.context import LintContext
+from transpile.model.ir.values import Condition, render, tests_in
+
+
+def is_batch_script(context: LintContext) -> bool:
+    return any(one.scheduler == "slurm" and one.effective for one in context.job.directives)
+
+
+def depends_on(guard: Condition, *names: str) -> bool:
+    """Whether a branch that leads here looks at a variable whose name begins with one of these."""
+    operands = (render(operand) for test in tests_in(guard) for operand in test.operands)
+    return any(name in operand for operand in operands for name in names)

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from posixpath import normpath
+
+from transpile.lint.checks.slurm._batch_scripts import is_batch_script
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding, Label
+from transpile.lint.registry import rule
+from transpile.model.job import Call
+from transpile.model.launch.topology import batch_header
+
+_PATTERNS = {
+    "SLURM_JOB_ID": "%j",
+    "SLURM_JOBID": "%j",
+    "SLURM_JOB_NAME": "%x",
+    "SLURM_ARRAY_JOB_ID": "%A",
+    "SLURM_ARRAY_TASK_ID": "%a",
+    "USER": "%u",
+    "PWD": ".",
+    "SLURM_SUBMIT_DIR": ".",
+}
+
+
+@rule("sbatch-log-dir-made-too-late", "warning")
+def check(context: LintContext) -> Iterator[Finding]:
+    """The batch script makes the folder of its own log.
+
+    Slurm opens the log before the script starts. Where the folder is missing, the job can fail
+    without a trace before it reaches `mkdir`. Make the folder before submitting.
+    """
+    header = batch_header(context.job, context.rules) if is_batch_script(context) else None
+    if header is None or any(call.name == "sbatch" for call in context.job.calls):
+        return  # a script that submits itself makes the folder in time
+    for option in header.options:
+        if option.name not in ("--output", "--error") or not option.text or not option.span:
+            continue
+        folder = normpath(option.text.rpartition("/")[0])
+        for call in context.job.calls if folder != "." else ():
+            makes = call.name == "mkdir" or (call.name == "install" and " -d" in call.span.text)
+            if makes and folder in _made_by(call):
+                yield Finding(
+                    option.span,
+                    f"Slurm opens the log before the script makes {folder}, "
+                    "so the job can fail if that folder is not there yet",
+                    "make the folder before submitting, or log to one that exists",
+                    (Label(call.span, "this runs too late"),),
+                )
+                return
+
+
+def _made_by(call: Call) -> Iterator[str]:
+    """The folders, spelled as a directive would spell them."""
+    for variant in call.variants(4, environment=False):
+        for word in variant.argv[1:]:
+            path = normpath(re.sub(r"\$\{?(\w+)\}?", lambda m: _PATTERNS.get(m[1], m[0]), word))
+            yield path
+            while not word.startswith("/") and (path := path.rpartition("/")[0]):
+                yield path

@@ -1,0 +1,55 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.checks.slurm._batch_scripts import depends_on, is_batch_script
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding
+from transpile.lint.registry import rule
+from transpile.syntax import nodes
+
+
+@rule("sbatch-script-dir-is-spool", "warning")
+def check(context: LintContext) -> Iterator[Finding]:
+    """A batch script looks for files beside itself.
+
+    sbatch runs a copy of the script from Slurm's spool folder, so `dirname "$0"` is not where
+    the script was written. Start from `$SLURM_SUBMIT_DIR`, or pass the folder in.
+    """
+    if not is_batch_script(context):
+        return
+    own_path = {"0", "BASH_SOURCE"}
+    for read in context.job.reads:
+        if read.name not in own_path or read.dead or read.span.source is not context.source:
+            continue
+        around = list(_outwards(context, read.node))
+        if depends_on(read.guard, "SLURM_") or any(map(_is_slurm_variable, around)):
+            continue
+        stored = next((node.name for node in around if isinstance(node, nodes.Assignment)), None)
+        if stored and any(depends_on(w.guard, "SLURM_") for w in context.job.writes_of(stored)):
+            continue  # the script corrects it under Slurm
+        if any(map(_takes_folder, around)):
+            yield Finding(
+                read.span,
+                "under sbatch this is Slurm's spool folder, which holds only a copy of the script",
+                "start from $SLURM_SUBMIT_DIR, or pass the folder in",
+            )
+            return
+        if stored:
+            own_path.add(stored)
+
+
+def _outwards(context: LintContext, node: nodes.Node | None) -> Iterator[nodes.Node]:
+    while node is not None:
+        yield node
+        node = context.parents.get(node)
+
+
+def _is_slurm_variable(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Param) and node.name.startswith("SLURM_")
+
+
+def _takes_folder(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Simple):
+        return bool(node.words) and node.words[0].span.text.endswith("dirname")
+    return isinstance(node, nodes.Param) and node.span.text.endswith("%/*}")

@@ -1,0 +1,67 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from transpile.lint.checks.launching._launcher_runs import (
+    LauncherRun,
+    check_each_run,
+    error_if,
+    launcher_runs,
+)
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding, Label
+from transpile.lint.registry import rule
+from transpile.model.ir.values import Symbol, Value, leaves
+from transpile.model.launch.options import variables_in
+
+_RANKS = ("SLURM_NODEID", "SLURM_PROCID", "SLURM_LOCALID")
+_READ_BY_PROGRAMS = ("RANK", "LOCAL_RANK", "NODE_RANK")
+
+
+@rule("slurm-rank-expanded-before-srun", "error")
+def check(context: LintContext) -> Iterator[Finding]:
+    """A task's rank is expanded before srun starts the tasks.
+
+    The batch script runs once, with SLURM_NODEID and SLURM_PROCID at 0, so every task is told
+    that it is rank 0. Let the tasks expand it: `srun bash -c '... $SLURM_NODEID'`, or a script.
+    """
+    if not any(map(context.job.reads_of, _RANKS)):
+        return iter(())
+    return check_each_run(launcher_runs(context, ("srun",)), _faults)
+
+
+def _faults(run: LauncherRun) -> Iterator[Finding]:
+    total, call = run.topology.world_size, run.layer.call
+    if total and total.number == 1:
+        return
+    inner = LauncherRun(run.context, run.launch, run.launch.launchers[-1])
+    rank = inner.topology.node_rank
+    if rank and inner.backend != "static":
+        return  # the rendezvous numbers the nodes itself
+    early = [symbol for word in call.words for symbol in _ranks_in(run, word.value)]
+    passed = {name for word in run.launch.variant.words for name in variables_in(word.value)}
+    if inner.layer is run.layer and run.launch.program and run.launch.program.kind != "shell":
+        passed.update(_READ_BY_PROGRAMS)
+    for name, export in {**call.exports, **call.prefix}.items():
+        kept = run.launch.call.exports.get(name, export).writes == export.writes
+        if kept and (name in passed or name == "PET_NODE_RANK"):
+            early += _ranks_in(run, export.value)
+    for symbol in early[:1]:
+        yield Finding(
+            run.own_span(symbol.span),
+            f"${symbol.name} is expanded once, before srun, so every task gets 0",
+            f"let each task expand it: srun bash -c '... ${symbol.name} ...'",
+            (Label(run.own_span(), "the tasks start here"),),
+            severity=error_if(rank is not None and inner.needs_several_nodes),
+        )
+
+
+def _ranks_in(run: LauncherRun, value: Value) -> Iterator[Symbol]:
+    """Those that would have differed between the tasks."""
+    counts = (run.topology.nodes, run.topology.world_size, run.topology.processes_per_node)
+    single = {
+        name for name, count in zip(_RANKS, counts, strict=True) if count and count.number == 1
+    }
+    for leaf in leaves(value):
+        if isinstance(leaf, Symbol) and leaf.name in _RANKS and leaf.name not in single:
+            yield leaf

@@ -1,0 +1,70 @@
+"""Launches of programs that read Hydra overrides."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from transpile.lint.checks.text._source_lookup import word_span
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding
+from transpile.model.ir.values import Field, Text
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.options import Option
+
+_OWN_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd", "--multirun")
+_SHARED_FLAGS = ("-m", "--cfg", "--resolve", "--info")
+_PROGRAM = re.compile(r"hydra|^(verl|recipe)\.")
+_PROTECTED = re.compile(r"""\\.|'[^']*'|"[^"]*"|\$\{[^}]*\}+""")
+
+
+class HydraRun(NamedTuple):
+    options: tuple[Option, ...]
+    certain: bool  # otherwise it may be another parser of `key=value` words
+    launch: Launch
+
+    @property
+    def overrides(self) -> list[Option]:
+        return [one for one in self.options if one.kind == "override" and one.values]
+
+    def finding(self, context: LintContext, word: Field, message: str, advice: str) -> Finding:
+        return Finding(
+            word_span(context, word) or self.launch.stages[0].call.span,
+            message if self.certain else f"if this program uses Hydra, {message}",
+            advice,
+            severity=None if self.certain else "warning",
+        )
+
+
+def hydra_runs(context: LintContext) -> list[HydraRun]:
+    return context.once(_find_runs)
+
+
+def _find_runs(context: LintContext) -> list[HydraRun]:
+    runs: list[HydraRun] = []
+    seen = set()
+    for launch in context.launches:
+        program = launch.program
+        if program is None or program.kind in ("shell", "text", "code"):
+            continue
+        keys = [one.spelling for one in program.options if one.kind == "override"]
+        if (
+            not keys
+            or (words := tuple([one.text or str(one) for one in program.arguments])) in seen
+        ):
+            continue
+        seen.add(words)
+        flags = {one.name for one in program.options if one.kind == "flag"}
+        only_own = flags <= {*_OWN_FLAGS, *_SHARED_FLAGS}
+        certain = bool(_PROGRAM.search(program.name)) or (
+            only_own and (bool(flags) or any(key.startswith(("+", "hydra.")) for key in keys))
+        )
+        if certain or (only_own and program.options[0].kind != "positional"):
+            runs.append(HydraRun(program.options, certain, launch))
+    return runs
+
+
+def bare_text(value: Field) -> str:
+    """A value less what Hydra's quotes and interpolations protect, and what is not known."""
+    text = value.text or "".join(one.text if isinstance(one, Text) else "_" for one in value.value)
+    return _PROTECTED.sub("_", text)

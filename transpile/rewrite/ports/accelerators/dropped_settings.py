@@ -1,0 +1,124 @@
+"""Taking settings out of a script so that the rest still runs, and leaving comments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from transpile.rewrite.edits import Edit, Fix
+from transpile.rewrite.ports.accelerators.port_context import Mark, PortContext
+from transpile.rewrite.ports.port import remark, statement_at
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+from transpile.syntax.walk import children
+
+
+class Drop(NamedTuple):
+    """A command, some words of one, or a stretch of text, which `filler` replaces."""
+
+    rule: str
+    parts: tuple[nodes.Node, ...] | Span
+    reason: str
+    filler: str = ""
+
+    @property
+    def span(self) -> Span:
+        if isinstance(self.parts, Span):
+            return self.parts
+        return self.parts[0].span._replace(end=self.parts[-1].span.end)
+
+
+def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
+    """One fix for each statement, since its comments all go to one place."""
+    groups: dict[object, list[Drop]] = {}
+    gone: set[nodes.Node] = set()
+    for drop in {drop.span: drop for drop in drops}.values():
+        groups.setdefault(statement_at(context.script, drop.span), []).append(drop)
+        gone.update(() if isinstance(drop.parts, Span) else drop.parts)
+    for node in list(gone):
+        holder = context.parents[node]
+        if _is_setting(holder) and gone.issuperset(children(holder)):
+            gone.add(holder)
+    for statement, group in groups.items():
+        if isinstance(statement, nodes.Node) and statement in gone and _ends_line(statement.span):
+            comments = [f"dropped, as {drop.reason}" for drop in group]
+            edits = [_commented_out(context, statement, gone)]
+        else:
+            shown = [" ".join(drop.span.text.replace("\\\n", "").split()) for drop in group]
+            comments = [f"dropped `{a}`, as {b.reason}" for a, b in zip(shown, group, strict=True)]
+            edits = _cut(context, group, gone)
+        remarks = [remark(context.script, group[0].span, text) for text in comments]
+        reason = "; ".join(dict.fromkeys(drop.reason for drop in group))
+        every = (*filter(None, remarks), *edits)
+        yield Fix(group[0].rule, every, reason, safe=False, at=group[0].span, effect="dropped")
+
+
+def todo_fixes(context: PortContext, todos: Iterable[Mark]) -> Iterator[Fix]:
+    """One fix for each statement and rule. A reason is given once, where it first applies."""
+    first: dict[str, Mark] = {}
+    for mark in sorted(todos, key=lambda mark: mark.span.start):
+        first.setdefault(mark.reason, mark)
+    groups: dict[tuple[int, str], list[tuple[Mark, Edit]]] = {}
+    for mark in first.values():
+        if edit := remark(context.script, mark.span, f"TODO {mark.reason}"):
+            groups.setdefault((edit.span.start, mark.rule), []).append((mark, edit))
+    for (_, rule), group in groups.items():
+        reason = "; ".join(mark.reason for mark, _ in group)
+        edits = tuple(edit for _, edit in group)
+        yield Fix(rule, edits, reason, safe=False, at=group[0][0].span, effect="needs a person")
+
+
+def without_words(context: PortContext, words: Sequence[nodes.Node]) -> list[Edit]:
+    """Each goes with the blanks and line continuations on one side of it."""
+    spans = []
+    for word in words:
+        siblings = children(context.parents[word])
+        index = siblings.index(word)
+        span = word.span
+        if any(one not in words for one in siblings[index + 1 :]):
+            gap = span._replace(start=span.end, end=siblings[index + 1].span.start)
+            span = span if gap.text.strip(" \t\n\\") else span._replace(end=gap.end)
+        elif index:
+            gap = span._replace(start=siblings[index - 1].span.end, end=span.start)
+            span = span if gap.text.strip(" \t\n\\") else span._replace(start=gap.start)
+        spans.append(span)
+    return [Edit(span, "") for span in spans]
+
+
+def _is_setting(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Declaration) or (
+        isinstance(node, nodes.Simple) and not node.words
+    )
+
+
+def _ends_line(span: Span) -> bool:
+    rest = span.source.text[span.end :].partition("\n")[0].strip().removeprefix(";").lstrip()
+    return not rest or rest.startswith("#")
+
+
+def _commented_out(context: PortContext, statement: nodes.Node, gone: set[nodes.Node]) -> Edit:
+    text = "# " + statement.span.text.replace("\n", "\n# ")
+    *earlier, last = children(context.parents[statement])
+    staying = [one for one in earlier if one not in gone]
+    # A block must keep a command, and the status that its last one gave it.
+    if statement is last and not (staying and isinstance(staying[-1], nodes.Declaration)):
+        indent = statement.span.source.line_text(statement.span.line)[: statement.span.column - 1]
+        rest = statement.span.source.text[statement.span.end :].partition("\n")[0]
+        whole = statement.span._replace(end=statement.span.end + len(rest))
+        return Edit(whole, f"{text}{rest}\n{indent}:")
+    return Edit(statement.span, text)
+
+
+def _cut(context: PortContext, group: Sequence[Drop], gone: set[nodes.Node]) -> list[Edit]:
+    edits, words = [], []
+    for drop in group:
+        if isinstance(drop.parts, Span):
+            edits.append(Edit(drop.parts, drop.filler))
+            continue
+        for part in drop.parts:
+            whole = context.parents[part] if context.parents[part] in gone else part
+            if isinstance(whole, nodes.Simple | nodes.Declaration):
+                edits.append(Edit(whole.span, ":"))
+            else:
+                words.append(part)
+    return [*dict.fromkeys(edits), *without_words(context, words)]

@@ -1,0 +1,61 @@
+"""Frameworks' device switches, and what a shell port cannot supply."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from transpile.rewrite.edits import Edit, Fix
+from transpile.rewrite.ports.accelerators.port_context import Mark, PortContext
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+from transpile.syntax.words import literal_text
+
+_RULE = "accelerator/framework"
+
+
+def switches(context: PortContext) -> Iterator[Fix]:
+    for span, key, _ in _foreign_settings(context):
+        if new := context.target.settings.get(key):
+            edit = Edit(span, new)
+            yield Fix(_RULE, (edit,), f"{key} is {new} on {context.target.id}", safe=False)
+
+
+def _foreign_settings(context: PortContext) -> Iterator[tuple[Span, str, str]]:
+    """The span of each value that another accelerator's pack gives to a key, then both."""
+    known = {pair for one in context.others for pair in one.settings.items()}
+    known -= set(context.target.settings.items())
+    words = [(one.span, literal_text(one)) for one in context.nodes if isinstance(one, nodes.Word)]
+    seen = set()
+    for span, text in (*words, *((token.span, token.text) for token in context.tokens)):
+        key, _, value = (text or "").lstrip("+").partition("=")
+        if (key, value) in known and (at := span.text.rfind(value)) >= 0:
+            place = span._replace(start=span.start + at, end=span.start + at + len(value))
+            if place not in seen:
+                seen.add(place)
+                yield place, key, value
+
+
+def todos(context: PortContext) -> Iterator[Mark]:
+    source, target = context.source, context.target
+    for span, key, value in _foreign_settings(context):
+        yield Mark(_RULE, span, f"{key}={value} is for another accelerator")
+    flags = [
+        token
+        for token in context.tokens
+        if token.text.partition("=")[0] in set(source.flags) - set(target.flags)
+    ]
+    for token in flags:
+        flag = token.text.partition("=")[0]
+        yield Mark(
+            _RULE, token.span, f"{flag} comes from the {source.id} fork; stock Megatron lacks it"
+        )
+    for pattern, reason in (*source.leaving.items(), *target.arriving.items()):
+        for token in context.tokens:
+            if fnmatchcase(token.text, pattern):
+                yield Mark(_RULE, token.span, reason)
+    if target.arrival:
+        for launch in context.launches:
+            calls = (launch.call, *launch.call.ancestors())
+            if call := next((one for one in calls if context.may_edit(one.span)), None):
+                yield Mark(_RULE, call.span, target.arrival)

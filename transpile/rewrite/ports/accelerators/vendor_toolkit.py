@@ -1,0 +1,214 @@
+"""Toolkit activation, library paths, modules, and the other files of a job."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import PurePath
+
+from transpile.model.ir.values import NEVER, Text
+from transpile.model.job import Call
+from transpile.model.launch.layers import Layer
+from transpile.packs.accelerators import Accelerator
+from transpile.rewrite.edits import Edit, Fix
+from transpile.rewrite.ports.accelerators.dropped_settings import Drop
+from transpile.rewrite.ports.accelerators.port_context import Mark, PortContext
+from transpile.rewrite.ports.accelerators.vendor_variables import is_foreign
+from transpile.rewrite.ports.port import MARK
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+from transpile.syntax.words import command_name
+
+_RULE = "accelerator/toolkit"
+_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PYTHONPATH")
+_JOINT = re.compile(r" *(?:&&|;)(?:\s|\\\n)*")
+_PROFILES = (".bashrc", ".bash_profile", ".profile", "profile", "bashrc", ".zshrc")
+
+
+def _activates(path: str, accelerator: Accelerator) -> bool:
+    patterns = (accelerator.activation, *accelerator.activations)
+    return any(fnmatchcase(path, pattern) for pattern in patterns if pattern)
+
+
+def _sourcing(context: PortContext) -> list[Call]:
+    calls = (*context.job.calls, *context.job.dead_calls)
+    return [call for call in calls if call.name in ("source", ".") and len(call.words) > 1]
+
+
+def _old_activations(context: PortContext) -> list[Call]:
+    return [
+        call
+        for call in _sourcing(context)
+        if context.may_edit(call.span)
+        and not _activates(str(call.words[1]), context.target)
+        and any(_activates(str(call.words[1]), one) for one in context.others)
+    ]
+
+
+def _written_path(context: PortContext, call: Call) -> Span | None:
+    """Where the sourced path is spelled out, which may be in a variable."""
+    if call.node in context.parents and not call.words[1].via:
+        return call.node.words[1].span
+    match call.words[1].value:
+        case [Text(span=Span() as span) as text] if text.verbatim and context.may_edit(span):
+            return span
+    return None
+
+
+def activations(context: PortContext) -> Iterator[Fix]:
+    path = context.target.activation
+    if not path:
+        return
+    reason = f"{context.target.id} is set up by {path}"
+    old = _old_activations(context)
+    # The old toolkit's main script is replaced wherever it is sourced; its extras are dropped.
+    main = [call for call in old if str(call.words[1]) == str(old[0].words[1])]
+    edits = []
+    for call in main:
+        if span := _written_path(context, call):
+            same = [one.span for one in context.tokens if one.text == span.text]  # as in `[ -f ]`
+            edits += [Edit(one, path) for one in same or [span]]
+    if any(_activates(str(call.words[1]), context.target) for call in _sourcing(context)):
+        return
+    if any(_activates(token.text, context.target) for token in context.tokens):
+        return
+    if edits:
+        yield Fix(_RULE, tuple(dict.fromkeys(edits)), reason, safe=False)
+    elif not context.vendor_branches and any(
+        not _in_container(one.layers) for one in context.launches
+    ):
+        # At the top, no `set -u` is in force yet, and the script's own settings still win.
+        first = context.script.body.commands[0].span
+        line = f"{'.' if _is_posix(context) else 'source'} {path}\n"
+        yield Fix(_RULE, (Edit.before(_with_comments(first), line),), reason, safe=False, at=first)
+
+
+def _in_container(layers: tuple[Layer, ...]) -> bool:
+    return any(layer.spec.pack.stem == "containers" for layer in layers)
+
+
+def _is_posix(context: PortContext) -> bool:
+    first = context.script.source.line_text(1)
+    return first.startswith("#!") and "bash" not in first
+
+
+def _with_comments(statement: Span) -> Span:
+    """From the start of its line, or of the comments above that are its own and no header."""
+    source, line = statement.source, statement.line
+    while line > 1 and source.line_text(line - 1).startswith(MARK):
+        line -= 1
+    top = line
+    while top > 1 and source.line_text(top - 1).startswith("# "):
+        top -= 1
+    if top > 2 and not source.line_text(top - 1).strip():
+        line = top
+    return statement._replace(start=sum(len(source.line_text(one)) + 1 for one in range(1, line)))
+
+
+def _roots(context: PortContext) -> list[str]:
+    return [
+        root for one in context.others for root in one.roots if root not in context.target.roots
+    ]
+
+
+def drops(context: PortContext) -> Iterator[Drop]:
+    for call in _old_activations(context):
+        reason = f"{call.words[1]} sets up another accelerator's toolkit"
+        if call.node in context.parents:
+            yield Drop(_RULE, (call.node,), reason)
+        elif span := _in_shell_text(call):
+            opens = span.source.text[: span.start].rstrip().endswith(("'", '"'))
+            if opens and (joint := _JOINT.match(span.source.text, span.end)):
+                yield Drop(_RULE, span._replace(end=joint.end()), reason)
+            else:
+                yield Drop(_RULE, span, reason, ":")
+    yield from _unused_paths(context)
+    roots = "|".join(map(re.escape, _roots(context))) or "(?!)"
+    entries = rf"(?:{roots})[\w./+-]*(?::(?:{roots})[\w./+-]*)*"
+    stale = re.compile(rf"""(?<=[=":]){entries}:|:{entries}(?=["\s;]|\Z)""")
+    for name in _SEARCH_PATHS:
+        for occurrence in context.occurrences.get(name, ()):
+            if isinstance(occurrence.node, nodes.Assignment):
+                source, start, end = occurrence.node.span
+                for found in stale.finditer(source.text, start, end):
+                    reason = f"it is the old toolkit's part of {name}"
+                    reason = "; ".join(filter(None, (reason, context.target.library_advice)))
+                    if not source.text.endswith("${" + name, 0, found.start()):
+                        yield Drop(_RULE, Span(source, *found.span()), reason)
+
+
+def _unused_paths(context: PortContext) -> Iterator[Drop]:
+    """Plain variables that held the path of an old activation which is no longer sourced."""
+    for name, (occurrence, *others) in context.occurrences.items():
+        path = occurrence.value.text if occurrence.value and occurrence.kind == "set" else ""
+        if others or name in context.in_vendor_branches or _activates(path, context.target):
+            continue
+        unexported = all(one.exported is NEVER for one in context.job.writes_of(name))
+        old = any(_activates(path, one) for one in context.others)
+        if old and unexported and not context.job.reads_of(name):
+            yield Drop(_RULE, (occurrence.node,), f"{name} names another accelerator's toolkit")
+
+
+def _in_shell_text(call: Call) -> Span | None:
+    """A `source` command within the string that holds it."""
+    names = [re.escape(read.name) for read in call.words[1].via]
+    paths = [re.escape(str(call.words[1])), *(rf"\$(?:{n}|\{{{n}\}})" for n in names)]
+    pattern = re.compile(rf"(?<![\w./])(?:source|\.) +(?:{'|'.join(paths)})(?= *(?:;|&&|\n))")
+    for source, start, end in (call.span, *(outer.span for outer in call.ancestors())):
+        if source is call.span.source and (found := pattern.search(source.text, start, end + 4)):
+            return Span(source, *found.span())
+    return None
+
+
+def todos(context: PortContext) -> Iterator[Mark]:
+    target = context.target
+    for call in _old_activations(context):
+        yield Mark(_RULE, call.span, f"{call.words[1]} sets up another accelerator's toolkit")
+    for root in _roots(context):
+        for token in context.tokens:
+            if root in token.text:
+                reason = f"{root} is the old toolkit's folder"
+                yield Mark(
+                    _RULE, token.span, "; ".join(filter(None, (reason, target.library_advice)))
+                )
+    patterns = [
+        name for one in context.others for name in one.modules if name not in target.modules
+    ]
+    for command in context.commands:
+        words = [word.span.text.strip("\"'") for word in command.words]
+        if command_name(command) in ("module", "ml") and not {"unload", "rm"} & set(words):
+            for word in words[1:]:
+                if any(fnmatchcase(word, pattern) for pattern in patterns):
+                    reason = f"load your site's module for {target.id} in place of {word}"
+                    yield Mark(_RULE, command.span, reason)
+    yield from _other_files(context)
+
+
+def _other_files(context: PortContext) -> Iterator[Mark]:
+    everyone = context.rules.accelerators.all.values()
+    foreign = {
+        write.span.source
+        for write in context.job.writes
+        if write.span.source is not context.script.source
+        and is_foreign(context, write.name)
+        and (write.exported is not NEVER or write.name in context.rules.accelerators.known_names)
+    }
+    for reference in context.job.references:
+        calls = (reference.call, *reference.call.ancestors())
+        span = next((one.span for one in calls if one.span.source is context.script.source), None)
+        path = str(reference.target)
+        name = PurePath(path).name
+        if reference.path:
+            name = reference.path.name
+        elif "{" in name and reference.target.word:  # one of several
+            name = reference.target.word.span.text
+        if span is None or not context.may_edit(span) or any(_activates(path, a) for a in everyone):
+            continue
+        if reference.script and reference.script.source in foreign:
+            reason = f"{name} sets another accelerator's variables: port it too"
+            yield Mark("accelerator/other-file", span, reason)
+        elif not reference.script and name not in _PROFILES:
+            if not context.rules.is_environment_step(("source", path)):
+                reason = f"{name} was not read: port it too if it has accelerator settings"
+                yield Mark("accelerator/other-file", span, reason)

@@ -1,0 +1,101 @@
+"""The launcher commands of a script, each on every path that changes its words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from transpile.model.ir.values import ALWAYS, Field
+from transpile.model.job import Call, Job
+from transpile.model.launch.layers import Layer, Program, peel
+from transpile.model.launch.topology import BatchHeader, Topology, batch_header, launcher_topology
+from transpile.packs import Rules
+
+FAMILIES = {
+    "torchrun": "torchrun",
+    "torch.distributed.launch": "torchrun",
+    "mpirun": "mpirun",
+    "mpich": "mpirun",
+    "srun": "srun",
+}
+
+
+def serves(launcher: str, target: str) -> bool:
+    """Whether a launcher is the target already. The target mpirun is Open MPI's."""
+    return FAMILIES.get(launcher) == target and launcher != "mpich"
+
+
+@dataclass(frozen=True, eq=False)
+class LauncherCommand:
+    call: Call
+    words: tuple[Field, ...]
+    layers: tuple[Layer, ...]
+    layer: Layer  # the launcher
+    program: Program | None
+    topology: Topology
+    header: BatchHeader | None
+    dead: bool  # constants rule it out for now
+
+    @property
+    def entry(self) -> Call:
+        """The command of the main script that leads to it."""
+        return [self.call, *self.call.ancestors()][-1]
+
+    @property
+    def family(self) -> str | None:
+        return FAMILIES.get(self.layer.spec.id)
+
+    @property
+    def before(self) -> tuple[Layer, ...]:
+        return self.layers[: self.layers.index(self.layer)]
+
+    @property
+    def after(self) -> tuple[Layer, ...]:
+        return self.layers[self.layers.index(self.layer) + 1 :]
+
+    @property
+    def started(self) -> tuple[Field, ...]:
+        """The words after the launcher's options."""
+        own = [*self.layer.command, *(w for one in self.layer.options for w in one.words)]
+        for outer in self.before:  # `python -m` shares its last word with the module
+            own += [word for one in outer.options for word in one.words]
+        last = max(index for index, word in enumerate(self.words) if word in own)
+        return self.words[last + 1 :]
+
+    def holds(self, other: LauncherCommand) -> bool:
+        """Whether this launcher starts the other one."""
+        if other.call is self.call:
+            return other.layer in self.after
+        return self.call in other.call.ancestors()
+
+
+def find_commands(job: Job, rules: Rules) -> list[LauncherCommand]:
+    """Those in followed scripts too, and those that constants rule out for now."""
+    header = batch_header(job, rules)
+    live = {call.span for call in job.calls}
+    dead = [replace(one, guard=ALWAYS) for one in job.dead_calls if one.span not in live]
+    return [
+        command
+        for call in (*job.calls, *dead)
+        for command in _commands_of(call, header, rules, dead=call.span not in live)
+    ]
+
+
+def _commands_of(
+    call: Call, header: BatchHeader | None, rules: Rules, *, dead: bool
+) -> Iterator[LauncherCommand]:
+    if call.builtin or call.step or (call.name and not _may_start(call.name, rules)):
+        return
+    for variant in call.variants(environment=False):
+        layers, program = peel(variant.words, call, rules)
+        for layer in layers:
+            asks = layer.option("--help", "-h", "--version", "-V")
+            if layer.spec.role == "launcher" and not asks:
+                topology = launcher_topology(layer, {}, header, rules)
+                yield LauncherCommand(
+                    call, variant.words, layers, layer, program, topology, header, dead
+                )
+
+
+def _may_start(name: str, rules: Rules) -> bool:
+    return bool(rules.commands_named(name.rpartition("/")[2]))

@@ -1,0 +1,249 @@
+"""What a port reports about a launcher command, whichever way it goes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from transpile.model.ir.option_words import written_text
+from transpile.model.ir.values import (
+    ALWAYS,
+    Field,
+    Origin,
+    Read,
+    Symbol,
+    Text,
+    constant,
+    outer_leaves,
+    render,
+)
+from transpile.model.job import Call, Reference
+from transpile.model.launch.layers import peel
+from transpile.model.launch.options import Option, base_name
+from transpile.model.launch.passed_environment import list_separator
+from transpile.model.launch.varying_values import varying_parts
+from transpile.packs.commands import GPU_CONCEPTS
+from transpile.rewrite.ports.launchers import rank_environment
+from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, LauncherPlan
+from transpile.syntax import nodes
+from transpile.syntax.walk import walk
+
+_SHARED_EFFECTS = ("rm", "mv", "cp", "ssh", "scp", "rsync", "pdsh", "sbatch", "shuf", "tee")
+_TO_FILE = (">", ">>", "&>", "&>>", ">|")
+_NODE_CHORES = ("pkill", "killall", "ulimit", "hostname", "ifconfig", "ip", "sysctl")
+
+
+def report_dropped(editor: CommandEditor, replaced: Sequence[str], harmless: Sequence[str]) -> None:
+    """Keep in a comment the options that the new command does not express."""
+    spec, target = editor.layer.spec, editor.plan.target
+    counts = [names for concept, names in spec.topology.items() if concept not in GPU_CONCEPTS]
+    carried = {*replaced, *(name for names in counts for name in names)}
+    kept = rank_environment.library_parameters(editor)
+    kept += [one for one in editor.options if list_separator(editor.layer, one) is not None]
+    lost = [one for one in editor.options if one.name not in carried and one not in kept]
+    mapping = editor.stated("mapping")
+    if mapping and not (mapping.text in ("slot", "core") or _is_per_node(mapping)):
+        lost.append(mapping)
+    idle = rank_environment.idle_parameters(editor)
+    quiet = [one for one in lost if one.name in harmless or one in idle or _changes_nothing(one)]
+    for options, matters in ((quiet, False), ([one for one in lost if one not in quiet], True)):
+        if not options:
+            continue
+        words = (word.text for one in options for word in editor.written(one).words)
+        advice = f"find what {target} needs instead" if matters else f"of no use to {target}"
+        text = f"Dropped {' '.join(words)}: {advice}."
+        editor.plan.mark(editor.span, "dropped-option", text, for_a_person=matters)
+
+
+def _is_per_node(mapping: Option) -> bool:
+    text = str(mapping.value)
+    return text.startswith("ppr:") and text.endswith(":node")
+
+
+def _changes_nothing(option: Option) -> bool:
+    name = option.name.lstrip("-")
+    return (name, option.text) in (("max-restarts", "0"), ("bind-to", "none"), ("cpu-bind", "none"))
+
+
+def unread_setup(editor: CommandEditor) -> str:
+    """The first command ahead of the launcher whose exports are not known."""
+    job = editor.plan.job
+    for call in job.calls:
+        if call is editor.command.call:
+            break
+        if call.step:
+            return f"`{call.span.text.splitlines()[0].strip()}`"
+    for node in walk(job.script):
+        if isinstance(node, nodes.Declaration) and node.builtin == "export":
+            words = [one for one in node.items if isinstance(one, nodes.Word)]
+            computed = any("\0" in written_text(one).partition("=")[0] for one in words)
+            named = any(node.span.contains(write.span) for write in job.writes)
+            if computed and not named and node.span.start < editor.span.start:
+                return f"`{node.span.text.splitlines()[0].strip()}`"
+    return ""
+
+
+def calls_inside(plan: LauncherPlan, outer: Call) -> list[Call]:
+    return [call for call in plan.job.calls if outer in call.ancestors()]
+
+
+def is_given(plan: LauncherPlan, reference: Reference) -> bool:
+    if reference.path is None:
+        return _is_given_by_name(plan, reference.target)
+    return reference.path.resolve() in plan.given
+
+
+def unread_scripts(plan: LauncherPlan, calls: Iterable[Call]) -> list[tuple[Call, str]]:
+    """The scripts that these calls start, and that were neither found nor given."""
+    known = {r.call for r in plan.job.references if r.script or is_given(plan, r)}
+    found = []
+    for call in calls:
+        if call in known or call.builtin or call.step:
+            continue
+        for variant in call.variants(1, environment=False)[:1]:
+            program = peel(variant.words, call, plan.rules)[1]
+            if program and program.kind == "shell" and not _is_given_by_name(plan, program.word):
+                found.append((call, _short(program.word)))
+    return found
+
+
+def _is_given_by_name(plan: LauncherPlan, word: Field) -> bool:
+    return any(path.name == base_name(word) for path in plan.given)
+
+
+def _short(word: Field) -> str:
+    """A script's name, with a star for each part that is computed."""
+    shown = "".join(piece.text if isinstance(piece, Text) else "*" for piece in word.value)
+    return shown.rpartition("/")[2] if shown.strip("*") else str(word)
+
+
+def _own_calls(plan: LauncherPlan) -> list[Call]:
+    launchers = {command.call for command in plan.commands}
+    calls = [call for call in plan.job.calls if plan.is_own(call.span)]
+    return [call for call in calls if launchers.isdisjoint(call.ancestors())]
+
+
+def now_runs_once(editor: CommandEditor) -> None:
+    plan = editor.plan
+    concerns = [call.name for call in _own_calls(plan) if call.name in _NODE_CHORES]
+    call = editor.command.call
+    values = [word.value for word in editor.command.started]
+    values += [export.value for export in (*call.exports.values(), *call.prefix.values())]
+    parts = varying_parts(plan.job, values)
+    concerns += [one.span.text for one in parts if one.kind == "host" and not one.commands]
+    option = editor.stated("node_rank")
+    ranks = [read.name for read in plan.reads_in(editor.written(option).span)] if option else []
+    # Passing the node's rank on, or printing it, is harmless; deciding by it is not.
+    harmless = [write.span for write in plan.job.writes if write.name.endswith("RANK")]
+    harmless += [call.span for call in plan.job.calls if call.name in ("echo", "printf")]
+    own = [word for command in plan.commands for one in command.layer.options for word in one.words]
+    harmless += [read.span for word in own for piece in word.value for read in piece.via]
+    lines = {o.span.line for s in plan.commands for o in s.layer.options if o.span}
+    passed = {
+        read.span for word in editor.command.started for piece in word.value for read in piece.via
+    }
+    for name in dict.fromkeys([*ranks, "NODE_RANK"]):
+        for read in plan.job.reads_of(name):
+            used = plan.is_own(read.span) and (read.span.line not in lines or read.span in passed)
+            if used and not any(span.contains(read.span) for span in harmless):
+                concerns.append(f"${name}")
+    if concerns:
+        names = ", ".join(dict.fromkeys(filter(None, concerns)))
+        text = f"The script now runs once, on the first node only: check its use of {names}."
+        plan.mark(editor.span, "cadence", text)
+
+
+def check_input_of_loop(editor: CommandEditor) -> None:
+    """mpirun and srun read all of their input, which torchrun left to the loop."""
+    plan, call = editor.plan, editor.command.call
+    if any(
+        one.node.operator.startswith("<")
+        for one in call.context.redirections
+        if editor.span.contains(one.node.span)
+    ):
+        return
+    reads = [one.span for one in plan.job.calls if one.name == "read" and plan.is_own(one.span)]
+    for loop in walk(plan.script) if reads else ():
+        if isinstance(loop, nodes.While) and loop.span.contains(editor.span):
+            if any(loop.condition.span.contains(span) for span in reads):
+                text = f"{plan.target} uses up the loop's input: give it its own, as < /dev/null."
+                plan.mark(editor.span, "cadence", text)
+
+
+def check_step_on_one_node(editor: CommandEditor) -> None:
+    """A step such as `srun -N1 prepare.py`, in a script that will be started on every node."""
+    plan = editor.plan
+    others = [one for one in plan.commands if one.family == editor.command.family]
+    counts = [one.topology.nodes for one in others if one.call.span != editor.span]
+    if any(count and count.number != 1 for count in counts):
+        text = "This ran on one node, and now runs on each node on which the script is started."
+        plan.mark(editor.span, "cadence", text)
+
+
+def check_further_options(editor: CommandEditor) -> None:
+    """Variables among the options that are empty now, but are there to hold more of them."""
+    plan, program = editor.plan, editor.program_place
+    if program is None or program.holder is not editor.full_name.holder:
+        return
+    between = program.span._replace(start=editor.full_name.span.end, end=program.span.start)
+    own = [editor.written(option).span for option in editor.options]
+    on_any_path = [
+        one.span
+        for command in plan.commands
+        for one in command.layer.options
+        if one.span and one.kind == "flag"
+    ]
+    for read in plan.reads_in(between):
+        if any(span.contains(read.span) for span in own):
+            continue
+        writes = [one for one in plan.job.writes_of(read.name) if plan.is_own(one.span)]
+        holds_ported = any(
+            write.span.contains(span)
+            for write in writes
+            for span in on_any_path
+            if plan.is_own(span)
+        )
+        if not holds_ported:
+            old = editor.layer.spec.id
+            text = f"Whatever ${read.name} holds now goes to {plan.target}, and not to {old}."
+            plan.mark(editor.span, "not-ported", text)
+
+
+def ask_for_inputs(editor: CommandEditor, concept: str, placeholder: str) -> None:
+    """What a platform or the caller gave to each node now belongs in the one start command."""
+    option = editor.stated(concept)
+    for read in editor.plan.reads_in(editor.written(option).span) if option else ():
+        for leaf in outer_leaves(read.value):
+            counted = not concept.startswith("master") and _on_some_paths(read)
+            if not isinstance(leaf, Symbol) or (leaf.name == read.name and counted):
+                continue
+            if leaf.origin in (Origin.ENVIRONMENT, Origin.SOURCED):
+                editor.plan.start_inputs.setdefault(leaf.name, placeholder)
+
+
+def _on_some_paths(read: Read) -> bool:
+    """Whether the script sets it itself, but for a path such as an unknown first argument."""
+    own = [write for write in read.writes.values() if constant(write.value) is not None]
+    return bool(own) and read.assigned is not ALWAYS
+
+
+def now_runs_on_each_node(editor: CommandEditor) -> None:
+    plan = editor.plan
+    calls = [call for call in _own_calls(plan) if not plan.is_replaced(call.span)]
+    concerns = [call.name for call in calls if call.name in _SHARED_EFFECTS]
+    draws = [read.span for read in plan.job.reads_of("RANDOM")]
+    if any(plan.is_own(span) and not plan.is_replaced(span) for span in draws):
+        concerns.append("$RANDOM")
+    for call in calls:  # such as a date that goes into a configuration file
+        redirections = call.context.redirections
+        if any(one.node.operator in _TO_FILE for one in redirections):
+            texts = [one.target for one in redirections if one.node.operator.startswith("<<")]
+            parts = varying_parts(plan.job, [*texts, *(word.value for word in call.words)])
+            parts = [one for one in parts if not plan.is_replaced(one.span)]
+            concerns += [" ".join(one.span.text.split()) for one in parts if one.kind != "unknown"]
+    for redirection in editor.command.call.context.redirections:
+        if redirection.node.operator in _TO_FILE and render(redirection.target) != "/dev/null":
+            concerns.append("the log file")
+    if concerns:
+        names = ", ".join(dict.fromkeys(filter(None, concerns)))
+        text = f"The script now runs on every node: check {names}, above all on a shared disk."
+        plan.mark(editor.span, "cadence", text)

@@ -1,0 +1,48 @@
+"""The commands that start a ported script. Words in capitals are the user's to fill in."""
+
+from __future__ import annotations
+
+import shlex
+
+from transpile.model.ir.values import Origin
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, ShellCount
+
+
+def invocation(plan: LauncherPlan) -> str:
+    source = plan.script.source
+    name = source.path.name if source.path else source.name
+    takes = any(one.origin is Origin.ARGUMENT for one in plan.job.inputs)
+    return f"bash {shlex.quote(name)}{' ARGS...' if takes else ''}"
+
+
+def shown(count: ShellCount | None, placeholder: str) -> str:
+    return str(count.number) if count and count.number else placeholder
+
+
+def batch(plan: LauncherPlan, nodes: ShellCount | None, each: ShellCount | None) -> str:
+    """`--wrap` keeps $0, which in a submitted file would name Slurm's copy."""
+    count = shown(each, "PER_NODE")
+    request = f"--nodes={shown(nodes, 'NODES')} --ntasks-per-node={count} --gpus-per-node={count}"
+    return f"sbatch {request} --wrap {shlex.quote(invocation(plan))}"
+
+
+def of_rank_script(plan: LauncherPlan, port: str, *, per_node: bool, needs_rendezvous: bool) -> str:
+    """`meets`: the ranks need MASTER_ADDR and MASTER_PORT from outside."""
+    run, each = invocation(plan), "1" if per_node else "PER_NODE"
+    if plan.target == "torchrun" and per_node:
+        return f"NNODES=NODES NODE_RANK=K {run}  # on each node, K from 0"
+    if plan.target == "torchrun":
+        return (
+            "torchrun --nnodes NODES --node_rank K --nproc_per_node PER_NODE --master_addr HOST "
+            f"--master_port {port} --no_python {run}  # on each node, K from 0; HOST is node 0"
+        )
+    if plan.target == "mpirun":
+        rendezvous = f"-x MASTER_ADDR=HOST -x MASTER_PORT={port} " if needs_rendezvous else ""
+        return (
+            f"mpirun --hostfile HOSTFILE --map-by ppr:{each}:node --bind-to none -x PATH "
+            f"{rendezvous}{run}  # once, on the host file's first HOST"
+        )
+    rendezvous = f"--export=ALL,MASTER_ADDR=HOST,MASTER_PORT={port} " if needs_rendezvous else ""
+    where = "  # HOST is the job's first node" if needs_rendezvous else ""
+    request = f"--nodes=NODES --ntasks-per-node={each} --kill-on-bad-exit=1"
+    return f"srun {request} {rendezvous}{run}{where}"

@@ -1,0 +1,133 @@
+"""A script that mpirun or srun fanned out from, and that its owner now starts on each node."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from transpile.model.ir.values import Read
+from transpile.model.launch.options import last_option
+from transpile.model.launch.topology import launcher_topology
+from transpile.model.launch.varying_values import scheduler_questions
+from transpile.rewrite.edits import Edit
+from transpile.rewrite.ports.launchers import (
+    rank_variables,
+    review_comments,
+    shared_values,
+    start_commands,
+)
+from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, serves
+from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, LauncherPlan
+from transpile.rewrite.ports.launchers.source_words import refusal
+from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.syntax import nodes
+
+# #SBATCH options that shape what the script itself sees.
+_OF_THE_SCRIPT = ("--chdir", "--export", "--array")
+
+
+@dataclass(frozen=True)
+class MultiNodeCommand:
+    """A command that spanned several nodes."""
+
+    editor: CommandEditor
+    request: RankRequest
+    per_node: bool  # it started one task on each node
+
+
+def adapt_script(plan: LauncherPlan, multi_node_commands: Sequence[MultiNodeCommand]) -> None:
+    for one in multi_node_commands:
+        shared_values.make_inputs(plan, one.editor.command)
+    shared_values.replace_scheduler_answers(plan)
+    for one in multi_node_commands:
+        review_comments.now_runs_on_each_node(one.editor)
+    last = multi_node_commands[-1]
+    header = last.editor.command.header
+    concepts = rank_variables.concepts_of(plan, "srun")
+    tasks_are_nodes = all(one.per_node for one in multi_node_commands)
+    counting_nodes = ("nodes", "world_size") if tasks_are_nodes else ("nodes",)
+    others = []
+    # In a batch script, a read with a default counts too: it has never needed that default.
+    for read in rank_variables.slurm_reads(plan, defaulted=header is not None):
+        if plan.is_replaced(read.span) or any(
+            _is_dropped(read, one) for one in multi_node_commands
+        ):
+            continue
+        if concepts.get(read.name) in counting_nodes and _names_it(read):
+            _take_node_count(plan, read, start_commands.shown(last.request.nodes, "NODES"))
+        else:
+            others.append(read)
+    asked = header.topology.settings() if header else {}
+    numbers = {concept: str(one.number) for concept, one in asked.items() if one.number}
+    known = {name: numbers[concept] for name, concept in concepts.items() if concept in numbers}
+    known["SLURM_LAUNCH_NODE_IPADDR"] = "HOST_OF_NODE_0"
+    rank_variables.mark_slurm_reads(plan, others, known)
+    for call in scheduler_questions(plan.job):
+        if plan.is_own(call.span) and not plan.is_replaced(call.span):
+            plan.mark(call.span, "environment", f"{call.words[0]} works only under Slurm.")
+        elif not plan.is_own(call.span):
+            name, command = call.span.source.name, call.words[0]
+            text = f"{name} asked {command}, which needs Slurm: give it the answer as an input."
+            plan.mark(last.editor.span, "environment", text)
+    lost = [last_option(header.options, name) for name in _OF_THE_SCRIPT] if header else []
+    if shown := " ".join(str(one) for one in lost if one and one.text != "ALL"):
+        text = f"Started by hand, the script does without {shown} of the #SBATCH lines."
+        plan.mark(last.editor.span, "environment", text)
+
+
+def _is_dropped(read: Read, multi_node: MultiNodeCommand) -> bool:
+    """Whether it goes with an option of the old launcher, as in `--jobid $SLURM_JOB_ID`."""
+    editor, request = multi_node.editor, multi_node.request
+    carried = [one.text for one in (request.nodes, request.each, request.total) if one]
+    carried += [one.value for one in request.settings]
+    inside = any(editor.written(option).span.contains(read.span) for option in editor.options)
+    return inside and not any(read.name in text for text in carried)
+
+
+def _names_it(read: Read) -> bool:
+    """Whether the variable's name stands in the file as the start of the read."""
+    return read.span.text.lstrip("${").startswith(read.name)
+
+
+def _take_node_count(plan: LauncherPlan, read: Read, shown: str) -> None:
+    name = rank_variables.node_count_name(plan)
+    plain = isinstance(read.node, nodes.ArithName) or not getattr(read.node, "operator", "")
+    text = f"${{{name}:?}}" if plain else read.span.text.replace(read.name, name, 1)
+    if not plan.is_replaced(read.span):
+        reason = f"${read.name} is the input ${name} outside Slurm"
+        plan.inputs.append((read.span, reason, [Edit(read.span, text)]))
+    plan.renamed_inputs[read.name] = name
+    plan.start_inputs[name] = shown
+
+
+def follow_started_script(plan: LauncherPlan, command: LauncherCommand) -> None:
+    """The launcher stands in another script, which is ported along and cannot see this one."""
+    source, name = command.call.span.source, command.layer.spec.id
+    given = source.path is not None and source.path.resolve() in plan.given
+    if not given or command.family not in ("mpirun", "srun") or serves(name, plan.target):
+        return
+    alone = launcher_topology(command.layer, {}, None, plan.rules)
+    if command.header and _misleads(command, alone.settings().keys()):
+        reason = f"{name} in {source.name} takes counts from this script's #SBATCH lines"
+        raise refusal(command.entry.span, f"{reason}; state them there")
+    nodes = command.topology.nodes
+    elsewhere = (
+        command.family == "srun" or alone.host_file or command.layer.option("--host", "-hosts")
+    )
+    if plan.target == "torchrun" and (nodes.number != 1 if nodes else elsewhere):
+        shared_values.make_inputs(plan, command)
+        plan.start = (
+            f"{start_commands.invocation(plan)}  # on each node, with the inputs of {source.name}"
+        )
+        plan.notes.append((command.entry.span, f"like {source.name}, this now runs on each node"))
+
+
+def _misleads(command: LauncherCommand, stated: Collection[str]) -> bool:
+    """Whether the command, seen without the header, would be taken for other counts."""
+    assert command.header is not None
+    asked = command.header.topology
+    if command.family == "srun":
+        each = asked.processes_per_node
+        return set(stated) == {"nodes"} and each is not None and each.number != 1
+    several = asked.nodes is not None and asked.nodes.number != 1
+    return several and set(stated) == {"world_size"}

@@ -36,6 +36,7 @@ class Environment:
     programs: tuple[str, ...]  # patterns for commands that are jobs even without a launcher
     chores: tuple[str, ...]  # patterns for Python modules that are not
     tools: tuple[str, ...]  # patterns for other commands that are programs, and no functions
+    housekeeping: tuple[str, ...]  # patterns for programs that tidy files and start no job
 
     def has_step(self, words: Sequence[str]) -> bool:
         if len(words) > 1 and words[0] in ("source", "."):
@@ -69,4 +70,5 @@ def read_environment(table: Table) -> Environment:
         programs=table.texts("programs"),
         chores=table.texts("chores"),
         tools=table.texts("tools"),
+        housekeeping=table.texts("housekeeping"),
     )

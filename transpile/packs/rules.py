@@ -28,6 +28,7 @@ class Rules:
         self.packages = frozenset(name for pack in self.environments for name in pack.packages)
         self.programs = NameSet(name for pack in self.environments for name in pack.programs)
         self.chores = NameSet(name for pack in self.environments for name in pack.chores)
+        self.housekeeping = NameSet(name for one in self.environments for name in one.housekeeping)
         self._named: dict[str, list[CommandSpec]] = {}
 
     def of_type(self, kind: type[Entry]) -> tuple[Entry, ...]:

@@ -35,9 +35,8 @@ def analyze(
     Other files are read through `project`.
     """
     packs = rules or load_rules()
-    job = Job(script, packs, prove, directives=gather_directives(script))
+    job = Job(script, packs, prove, project or Project(), directives=gather_directives(script))
     shell = _new_shell(job, cautious=False)
-    shell.project = project or Project()
     if args is not None:
         words = tuple(Field((Text(word),)) for word in args)
         shell.state.put("@", Variable(items=words, assigned=NEVER, inherited=True))
@@ -50,7 +49,7 @@ def analyze(
 
 
 def prove(job: Job) -> Facts:
-    shell = _new_shell(Job(job.script, job.rules, prove), cautious=True)
+    shell = _new_shell(Job(job.script, job.rules, prove, job.project), cautious=True)
     shell.libraries = job.libraries
     # An unfinished pass has not seen every visit to a node, so only its steps can be trusted.
     return shell.facts if _follow(shell) else Facts(steps=shell.facts.steps)

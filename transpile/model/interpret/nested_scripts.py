@@ -12,8 +12,9 @@ from itertools import islice
 from pathlib import Path
 
 from transpile.diagnostics import ScriptError
+from transpile.model.index.eval_text import HOLE
 from transpile.model.interpret import command_output, functions, sourced_effects, variable_access
-from transpile.model.interpret.built_code import HOLE, BuiltText
+from transpile.model.interpret.built_code import BuiltText
 from transpile.model.interpret.builtins import outcome, set_options
 from transpile.model.interpret.fields import Fields, any_words, joined, unsplit
 from transpile.model.interpret.shell import Frame, Shell
@@ -270,15 +271,17 @@ def _refer(
 ) -> nodes.Script | None:
     """Record a reference to a script. Returns its tree if it is to be followed."""
     path = _find(shell, target)
-    tree = shell.project.script(path) if path else None
+    tree = shell.job.project.script(path) if path else None
     script = tree if follow else None
     if script is not None:
-        running = any(one.path and shell.project.resolve(one.path) == path for one in shell.files)
+        running = any(
+            one.path and shell.job.project.resolve(one.path) == path for one in shell.files
+        )
         if running or shell.nesting >= MAX_NESTING or shell.thrifty or shell.state.dead:
             script = None
     reference = Reference(is_sourced, target, call, path, script, tree)
     if is_sourced and follow and not reference.is_certain:
-        found = map(shell.project.script, _files_that_fit(shell, target))
+        found = map(shell.job.project.script, _files_that_fit(shell, target))
         reference = replace(reference, candidates=tuple(filter(None, found)))
     shell.job.references.append(reference)
     return script
@@ -292,8 +295,8 @@ def _files_that_fit(shell: Shell, target: Field) -> list[Path]:
     if own is None or pattern.startswith("/*") or not pattern.strip("*/"):
         return []
     for folder in own.absolute().parents[:_MOST_LEVELS]:
-        if found := list(islice(shell.project.glob(folder, pattern), _MOST_CANDIDATES)):
-            return [shell.project.resolve(one) for one in found]
+        if found := list(islice(shell.job.project.glob(folder, pattern), _MOST_CANDIDATES)):
+            return [shell.job.project.resolve(one) for one in found]
     return []
 
 
@@ -313,8 +316,8 @@ def _find(shell: Shell, target: Field) -> Path | None:
     for place in (*places, Path.cwd()):
         for text in (posixpath.join(folder, name), name):
             text = str(place) + text[len(start) :] if text.startswith(start) else text
-            if "$" not in text and shell.project.is_file(place / text):
-                return shell.project.resolve(place / text)
+            if "$" not in text and shell.job.project.is_file(place / text):
+                return shell.job.project.resolve(place / text)
     return None
 
 
@@ -343,7 +346,7 @@ def follow_started(shell: Shell, call: Call) -> None:
 def _has_shebang(shell: Shell, word: Field) -> bool:
     if render(word.value).startswith(("/usr/", "/bin/")) or (path := _find(shell, word)) is None:
         return False
-    first_line = (shell.project.read_bytes(path, 200) or b"").partition(b"\n")[0]
+    first_line = (shell.job.project.read_bytes(path, 200) or b"").partition(b"\n")[0]
     return _SHEBANG.match(first_line.decode("latin-1")) is not None
 
 

@@ -14,7 +14,6 @@ from transpile.model.ir.facts import Facts, Settings, Shape, Truth
 from transpile.model.ir.option_words import BLANKS
 from transpile.model.ir.values import Condition, Value, constant, negate
 from transpile.model.job import Call, Context, Export, Job
-from transpile.project import Project
 from transpile.syntax import nodes
 from transpile.syntax.source import Source, Span
 
@@ -68,7 +67,6 @@ class Shell:
     loops: list[Loop] = field(default_factory=list)
     exits: list[State] = field(default_factory=list)
     files: list[Source] = field(default_factory=list)  # those being run, the outermost first
-    project: Project = field(default_factory=Project)
     built: dict[Source, BuiltText] = field(default_factory=dict)
     nesting: int = 0  # of eval and `bash -c`
     visited: set[nodes.Node] = field(default_factory=set)

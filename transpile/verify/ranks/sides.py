@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from transpile.driver.files.header import read_generated
+from transpile.emit.header import read_generated
 from transpile.model.interpret.analysis import analyze
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode

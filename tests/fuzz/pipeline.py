@@ -4,6 +4,7 @@ import warnings
 import zlib
 from contextlib import suppress
 
+from tests.syntax.printing import unparse
 from transpile.diagnostics import ScriptError
 from transpile.emit.python.module import PythonOptions, emit_python
 from transpile.lint.registry import all_rules
@@ -16,7 +17,6 @@ from transpile.rewrite.ports.accelerators.plan import plan_accelerator_port
 from transpile.rewrite.ports.launchers.plan import plan_launcher_port
 from transpile.secrets import mask
 from transpile.syntax.parser import parse
-from transpile.syntax.printer import unparse
 from transpile.syntax.reading import decode
 from transpile.views.inspect.content import Summary
 from transpile.views.inspect.data import as_data

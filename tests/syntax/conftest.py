@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
+from tests.syntax.printing import pieces, unparse
 from transpile.syntax import nodes
-from transpile.syntax.printer import pieces, unparse
 from transpile.syntax.walk import children, walk
 
 PUNCTUATION = re.compile(

@@ -4,7 +4,6 @@ import random
 import re
 
 from transpile.diagnostics import ScriptError
-from transpile.syntax import fast_path
 from transpile.syntax.parser import parse_text
 
 # The first choice of each rule ends the recursion.
@@ -68,24 +67,3 @@ def test_damaged_scripts_round_trip_or_are_refused(check_tree):
             refused += 1
             assert error.diagnostic.excerpt == text.split("\n")[error.diagnostic.line - 1]
     assert 0 < refused < 1500
-
-
-def test_short_cuts_give_the_tree_and_the_errors_of_the_general_parser(monkeypatch):
-    rng = random.Random(7)
-    pieces = [*DAMAGE, *'a v= $v ${v} ${v:-1} $v_ 2 [ * if --b=1 export v=( "$v" ""'.split()]
-    pieces += [" ", "\n", "\nv="] * 6
-    texts = [damage(rng, generate(rng, depth=3)) for _ in range(400)]
-    texts += ["".join(rng.choices(pieces, k=rng.randint(2, 9))) + "\n" for _ in range(4000)]
-
-    def outcome(text):
-        try:
-            return repr(parse_text(text))
-        except ScriptError as error:
-            return error.diagnostic
-
-    quick = [outcome(text) for text in texts]
-    for name in vars(fast_path):
-        if name.startswith("read_"):
-            monkeypatch.setattr(fast_path, name, lambda *_, **__: [])
-    for text, found in zip(texts, quick, strict=True):
-        assert found == outcome(text), text

@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from tests.syntax.printing import to_bytes
 from transpile.diagnostics import ScriptError
 from transpile.syntax.parser import parse
-from transpile.syntax.printer import to_bytes
 from transpile.syntax.reading import MAX_BYTES, decode, read_source
 
 CLEAN = "#!/bin/bash\n# 训练\n\nrun \\\n  --a 1\n\n"
@@ -23,6 +23,8 @@ CRLF = CLEAN.replace("\n", "\r\n")
         CLEAN.encode("utf-16-le"),
         codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
         CLEAN.encode("utf-32"),
+        CLEAN.encode("utf-32-le"),
+        codecs.BOM_UTF32_BE + CRLF.encode("utf-32-be"),
     ],
 )
 def test_saved_forms_give_the_clean_text_and_come_back(data):
@@ -31,7 +33,9 @@ def test_saved_forms_give_the_clean_text_and_come_back(data):
     assert to_bytes(parse(source)) == data
 
 
-@pytest.mark.parametrize("data", [CLEAN.encode("gbk"), b"# caf\xe9\nrun", b"a\rb\r\r\nc\n"])
+@pytest.mark.parametrize(
+    "data", [CLEAN.encode("gbk"), b"# caf\xe9\nrun", codecs.BOM_UTF8 + b"\xe9", b"a\rb\r\r\nc\n"]
+)
 def test_stray_bytes_survive(data):
     assert to_bytes(parse(decode(data, "job.sh"))) == data
 

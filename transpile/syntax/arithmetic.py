@@ -36,7 +36,7 @@ def _read_tokens(s: Scanner, stops: str, brackets: str = "()", key: bool = False
         if char == "$" and not key and not s.text.startswith(("$'", '$"'), s.pos):
             parts.add(expansions.read_dollar(s, True))
         elif char == "'" and not key:
-            start = s.pos  # no quote to arithmetic, though it hides a parenthesis
+            start = s.pos  # arithmetic keeps single quotes, but a `)` in them closes nothing
             quoting.read_special(s, quoting.Parts(s))
             tokens.append(Literal(s.span(start), s.text[start : s.pos]))
         else:

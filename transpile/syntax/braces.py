@@ -42,21 +42,18 @@ def expand_braces(word: Word, limit: int = 1000) -> list[Word] | None:
     Each has the span of the original and shares its parts, except for text that was cut and for
     `$a{1,2}`, which names the variables a1 and a2. Words left with no parts are dropped.
     """
-    for part in word.parts:
-        if isinstance(part, Literal) and "{" in part.text:
-            break
-    else:
+    if not any(isinstance(part, Literal) and "{" in part.text for part in word.parts):
         return [word]
     pieces = [piece for part in word.parts for piece in _cut(part)]
     try:
-        factors = _Reader(pieces).factors(0, len(pieces), 0)
+        factors = _BraceFinder(pieces).factors(0, len(pieces), 0)
         if all(isinstance(factor, Part) for factor in factors):
             return [word]
         if _count(factors) > limit:
             return None
     except _TooMany:
         return None
-    return [Word(word.span, _mend(parts)) for parts in _expand(factors) if parts]
+    return [Word(word.span, _rejoin(parts)) for parts in _expand(factors) if parts]
 
 
 def _inclusive(first: int, last: int, step: str | None) -> range:
@@ -110,7 +107,7 @@ def _cut(part: Part) -> list[Part]:
     ]
 
 
-class _Reader:
+class _BraceFinder:
     """Finds the brace expressions among a word's pieces."""
 
     def __init__(self, pieces: list[Part]) -> None:
@@ -203,7 +200,7 @@ def _expand(factors: list[_Factor]) -> _Choices:
     return [tuple(chain.from_iterable(row)) for row in product(*columns)]
 
 
-def _mend(pieces: tuple[Part, ...]) -> tuple[Part, ...]:
+def _rejoin(pieces: tuple[Part, ...]) -> tuple[Part, ...]:
     """Join neighbouring text. Braces expand first, so it may now extend a name or be a tilde."""
     parts: list[Part] = []
     for is_text, group in groupby(pieces, lambda piece: isinstance(piece, Literal)):

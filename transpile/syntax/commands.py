@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from transpile.syntax import arithmetic, conditions, fast_path, quoting, redirects, simple
+from transpile.syntax import arithmetic, conditions, quoting, redirects, simple
 from transpile.syntax.nodes import (
     AndOr,
     ArithCommand,
@@ -60,12 +60,9 @@ def read_block(s: Scanner) -> Block:
     start = s.pos
     commands: list[Command] = []
     while (char := redirects.skip_lines(s)) not in ("", ")", ";"):
-        if settings := fast_path.read_settings(s):
-            commands += settings
-            continue
-        if (keyword := s.look(_KEYWORD)) in _CLOSERS:
+        if s.look(_KEYWORD) in _CLOSERS:
             break
-        command = _read_and_or(s, keyword)
+        command = _read_and_or(s)
         char = s.peek()
         if char == "&":
             s.pos += 1
@@ -81,16 +78,8 @@ def read_block(s: Scanner) -> Block:
     return Block(span, tuple(commands))
 
 
-def _read_and_or(s: Scanner, keyword: str) -> Command:
-    if keyword in ("time", "!"):
-        first = _read_pipeline(s)
-    else:
-        start = s.pos
-        first = _read_command(s, keyword)
-        if s.skip_blanks() in ("\n", ";"):  # as after most
-            return first
-        first = _read_piped(s, first, start)
-    commands = [first]
+def _read_and_or(s: Scanner) -> Command:
+    commands = [_read_pipeline(s)]
     operators: list[str] = []
     while operator := s.read(_AND_OR):
         operators.append(operator)
@@ -117,13 +106,6 @@ def _read_pipeline(s: Scanner) -> Command:
         s.ascend()
     else:
         first = _read_command(s, keyword)
-    return _read_piped(s, first, start, negated, timed)
-
-
-def _read_piped(
-    s: Scanner, first: Command, start: int, negated: bool = False, timed: bool = False
-) -> Command:
-    """The rest of a pipeline."""
     commands = [first]
     operators: list[str] = []
     while s.skip_blanks() == "|" and (operator := s.read(_PIPE)):
@@ -155,9 +137,9 @@ def _read_command(s: Scanner, keyword: str) -> Command:
     command = simple.read_simple(s)
     if s.peek() != "(":
         return command
-    match command:
-        case Simple(assignments=(), words=(name,), redirects=()) if s.read(_EMPTY_PARENTHESES):
-            return _read_function(s, name, start)
+    if isinstance(command, Simple) and not (command.assignments or command.redirects):
+        if len(command.words) == 1 and s.read(_EMPTY_PARENTHESES):
+            return _read_function(s, command.words[0], start)
     raise s.unexpected()
 
 
@@ -204,7 +186,7 @@ def _expect(s: Scanner, keyword: str, opener: str, start: int) -> None:
 
 
 def _read_body(s: Scanner) -> Block:
-    """A block that may not be empty. At the end of the file the caller has more to say."""
+    """A block that may not be empty. At the end of the file, the caller reports what is open."""
     body = read_block(s)
     if not body.commands and s.peek():
         raise s.unexpected("a command")

@@ -74,7 +74,7 @@ def _read_comparison(s: Scanner) -> Test:
     return UnaryTest(left.span, "-n", left)
 
 
-def _read_operand(s: Scanner, wanted: str, context: quoting.Context | None = None) -> Word:
+def _read_operand(s: Scanner, wanted: str, context: quoting.WordContext | None = None) -> Word:
     s.skip_blanks()
     if s.look(_CLOSE):
         raise s.unexpected(wanted)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from transpile.diagnostics import ScriptError
-from transpile.syntax import arithmetic, commands, fast_path, quoting
+from transpile.syntax import arithmetic, commands, quoting
 from transpile.syntax.nodes import (
     ArithSub,
     BadExpansion,
@@ -39,8 +39,6 @@ _QUOTED_BACKTICK_ESCAPE = re.compile(r'\\[$`\\\n"]')
 def read_dollar(s: Scanner, quoted: bool) -> Part | None:
     """The expansion here, or None, without moving, if this `$` is plain text."""
     start = s.pos
-    if variable := fast_path.read_variable(s):
-        return variable
     match = _DOLLAR.match(s.text, start)
     if match is None:
         return None

@@ -5,6 +5,8 @@ The content decides. A file's name only lowers the bar, since shell may have any
 
 from __future__ import annotations
 
+import ast
+import json
 import re
 import warnings
 from pathlib import PurePath
@@ -18,6 +20,8 @@ _MAKE_OTHER = (
     r"|(?:-?include|(?:un)?export|ifn?(?:eq|def)|else|endif|define|endef)\b"
 )
 _PYTHON_LINE = r"(?m)^(?:import [\w.]+|from [\w.]+ import |(?:def|class) \w+.*:$)"
+_PYTHON_DEFINITIONS = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
+_PYTHON_BLOCKS = ast.If | ast.For | ast.While | ast.With | ast.Try
 _MARKDOWN_LINE = r"```|~~~|[-*+] \S|> \w+ |\d+\. |\||!?\[\S.*\][(:]|\*\*\w|<[\w!]"
 _PROSE = r"[A-Z][\w'-]*[,:]? \w|[^\x00-\x7f]"
 
@@ -59,8 +63,6 @@ def _is_json(text: str) -> bool:
         return True
     if not text.lstrip().startswith(("{", "[")):
         return False
-    import json
-
     try:
         json.loads(text)
     except (ValueError, RecursionError):
@@ -76,8 +78,6 @@ def _is_dockerfile(lines: list[str], named: bool) -> bool:
 def _is_python(text: str, named: bool) -> bool:
     if not (named or "(" in text or "import " in text):
         return False
-    import ast
-
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -86,22 +86,19 @@ def _is_python(text: str, named: bool) -> bool:
         # Perhaps for another version of Python. In shell, such lines stand in a quoted program.
         found = re.search(_PYTHON_LINE, text) if named else None
         return found is not None and not re.search(r"<<|\s-c\s", text[: found.start()])
-    plain = False
+    is_python = False
     for statement in statements:
-        match statement:
-            case ast.Expr(ast.Call(args=[_, *_]) | ast.Call(keywords=[_, *_])):
-                plain = True
-            case ast.Expr(ast.Call() | ast.Constant()) | ast.AugAssign() | ast.AnnAssign():
-                pass
-            case ast.Expr():  # `ls -l` and `python <<END` are Python only by accident
-                return False
-            case ast.Assign([target, *_], value):
-                plain |= named and value.col_offset > (target.end_col_offset or 0) + 2
-            case ast.Import() | ast.ImportFrom() | ast.FunctionDef() | ast.ClassDef():
-                plain = True
-            case ast.If() | ast.For() | ast.While() | ast.With() | ast.Try():
-                plain = True
-    return plain
+        if isinstance(statement, ast.Expr):
+            value = statement.value
+            if not isinstance(value, ast.Call | ast.Constant):
+                return False  # `ls -l` and `python <<END` are Python only by accident
+            is_python |= isinstance(value, ast.Call) and bool(value.args or value.keywords)
+        elif isinstance(statement, ast.Assign):  # shell allows no blanks around the `=`
+            gap = statement.value.col_offset - (statement.targets[0].end_col_offset or 0)
+            is_python |= named and gap > 2
+        else:
+            is_python |= isinstance(statement, _PYTHON_DEFINITIONS | _PYTHON_BLOCKS)
+    return is_python
 
 
 def _is_makefile(lines: list[str], named: bool) -> bool:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from transpile.syntax import expansions, fast_path
+from transpile.syntax import expansions
 from transpile.syntax.escapes import ansi_c_value
 from transpile.syntax.nodes import DoubleQuoted, Literal, Part, Quoted, Tilde, Word
 from transpile.syntax.scanner import JOIN, NAME, Scanner, across
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class WordContext:
     """Where unquoted text stands, which decides what ends it."""
 
     plain: re.Pattern[str]  # a run of characters with no meaning
@@ -20,9 +20,9 @@ class Context:
     group_after: str | None  # a "(" after one of these opens a group; None: after anything
 
 
-def _context(stops: str, group_after: str | None = "") -> Context:
+def _context(stops: str, group_after: str | None = "") -> WordContext:
     plain = re.compile(rf"[^{stops}\\'\"$`~<>]+")
-    return Context(plain, re.compile(rf"~([\w.@+-]*)(?={JOIN}(?:[/:{stops}]|\Z))"), group_after)
+    return WordContext(plain, re.compile(rf"~([\w.@+-]*)(?={JOIN}(?:[/:{stops}]|\Z))"), group_after)
 
 
 _METACHARACTERS = r" \t\n;&|()<>"
@@ -42,8 +42,6 @@ _IN_QUOTED_OPERAND = re.compile(r"[^}'\"\\$`]+")
 
 class Parts:
     """Collects parts, and merges neighbouring text into one Literal."""
-
-    __slots__ = ("scanner", "parts", "chunks", "start", "end")
 
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
@@ -86,7 +84,7 @@ def make_word(s: Scanner, parts: tuple[Part, ...]) -> Word:
     return Word(across(parts[0], parts[-1]), parts)
 
 
-def require_word(s: Scanner, wanted: str, context: Context = ARGUMENT) -> Word:
+def require_word(s: Scanner, wanted: str, context: WordContext = ARGUMENT) -> Word:
     s.skip_blanks()
     word = read_word(s, context)
     if not word.parts:
@@ -95,16 +93,13 @@ def require_word(s: Scanner, wanted: str, context: Context = ARGUMENT) -> Word:
 
 
 def read_word(
-    s: Scanner, context: Context = ARGUMENT, *, assigned: bool = False, element: bool = False
+    s: Scanner, context: WordContext = ARGUMENT, *, assigned: bool = False, element: bool = False
 ) -> Word:
     """Read unquoted text, which may be empty.
 
     `assigned` marks an assignment's value and `element` an array's; tildes differ in both.
     """
     text, start = s.text, s.pos
-    if context is ARGUMENT and (word := fast_path.read_word(s)):
-        return word
-
     parts = Parts(s)
     groups: list[int] = []
     shape = None if element or context is not ARGUMENT else _ASSIGNMENT_SHAPE.match(text, start)
@@ -143,7 +138,7 @@ def read_word(
     return make_word(s, parts.finish())
 
 
-def _opens_group(context: Context, previous: str) -> bool:
+def _opens_group(context: WordContext, previous: str) -> bool:
     return context.group_after is None or (previous != "" and previous in context.group_after)
 
 
@@ -179,8 +174,6 @@ def _read_ansi_c(s: Scanner) -> Quoted:
 
 def read_double_quoted(s: Scanner, escapable: str | None = '$`"\\') -> DoubleQuoted:
     start = s.pos
-    if quoted := fast_path.read_double_quoted(s):
-        return quoted
     s.pos += 2 if s.text[start] == "$" else 1
     parts = Parts(s)
     _read_quoted_text(s, parts, _IN_QUOTES, escapable)

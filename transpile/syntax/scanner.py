@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.syntax.nodes import Comment, Node, Redirect
-from transpile.syntax.source import Source, Span, new_span
+from transpile.syntax.source import Source, Span
 
 MAX_NESTING = 100
 MAX_CHAIN = 200  # operators in a row make a tree as deep as the row is long
@@ -32,15 +32,15 @@ def joined(text: str) -> str:
 
 
 def across(first: Node, last: Node) -> Span:
-    return new_span((first.span.source, first.span.start, last.span.end))
+    return Span(first.span.source, first.span.start, last.span.end)
 
 
 class LimitError(ScriptError):
-    """The script passes one of the parser's limits. Unlike a syntax error, it is never deferred."""
+    """One of the parser's limits is passed. Unlike bad syntax, this counts in backticks too."""
 
 
 @dataclass(slots=True)
-class Shared:
+class ParserState:
     """What a scanner has in common with those of its backticks and here-documents."""
 
     comments: list[Comment] = field(default_factory=list)
@@ -52,7 +52,9 @@ class Shared:
 class Scanner:
     """Reads `text`, whose character i stands at `offsets[i]` in the source."""
 
-    def __init__(self, source: Source, text: str, offsets: Sequence[int], shared: Shared) -> None:
+    def __init__(
+        self, source: Source, text: str, offsets: Sequence[int], shared: ParserState
+    ) -> None:
         self.source = source
         self.text = text
         self.offsets = offsets
@@ -66,8 +68,8 @@ class Scanner:
         return Scanner(self.source, text, offsets, self.shared)
 
     def span(self, start: int, end: int | None = None) -> Span:
-        offsets = self.offsets
-        return new_span((self.source, offsets[start], offsets[self.pos if end is None else end]))
+        end = self.pos if end is None else end
+        return Span(self.source, self.offsets[start], self.offsets[end])
 
     def peek(self) -> str:
         return self.text[self.pos : self.pos + 1]
@@ -93,16 +95,16 @@ class Scanner:
 
     def skip_blanks(self) -> str:
         """Move past blanks and a comment, and return the next character."""
-        char = self.text[self.pos : self.pos + 1]
+        char = self.peek()
         if char not in " \t\\#":
             return char
         match = _BLANKS.match(self.text, self.pos)
         assert match is not None
-        end = self.pos = match.end()
+        self.pos = match.end()
         if match.lastindex:
             span = self.span(match.start(1))
             self.shared.comments.append(Comment(span, span.text))
-        return self.text[end : end + 1]
+        return self.peek()
 
     def mark(self) -> tuple[int, int, list[Redirect], int]:
         return self.pos, len(self.shared.comments), self.heredocs, len(self.heredocs)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from transpile.syntax import arithmetic, fast_path, quoting, redirects
+from transpile.syntax import arithmetic, quoting, redirects
 from transpile.syntax.nodes import (
     ArrayLiteral,
     Assignment,
@@ -17,7 +17,7 @@ from transpile.syntax.nodes import (
     Word,
 )
 from transpile.syntax.scanner import JOIN, NAME, WORD_END, Scanner, across, joined
-from transpile.syntax.source import Span, new_span
+from transpile.syntax.source import Span
 from transpile.syntax.words import plain_text
 
 _DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
@@ -55,10 +55,6 @@ def read_simple(s: Scanner) -> Simple | Declaration:
                     builtin = name
                 elif name in _TAKING_ARRAYS:
                     context = quoting.EVAL_ARGUMENT
-            if not builtin and context is quoting.ARGUMENT:
-                more = fast_path.read_words(s)
-                words += more
-                nodes += more
     if not nodes:
         raise s.unexpected("a command")
     span = across(nodes[0], nodes[-1])
@@ -84,7 +80,7 @@ def _read_assignment(s: Scanner, is_argument: bool) -> Assignment | None:
         s.rewind(mark)
         return None
     value = _read_array(s) if s.read(_OPEN_ARRAY) else quoting.read_word(s, assigned=True)
-    span = new_span((s.source, s.offsets[start], value.span.end))
+    span = Span(s.source, s.offsets[start], value.span.end)
     return Assignment(span, joined(target[1]), value, operator == "+=", index)
 
 
@@ -98,7 +94,6 @@ def _read_array(s: Scanner) -> ArrayLiteral:
         if index is None and not value.parts:
             raise s.missing(")", "(", start)
         elements.append(Element(Span(s.source, first, value.span.end), value, index))
-        elements += [Element(word.span, word) for word in fast_path.read_words(s, elements=True)]
     s.pos += 1
     if not _WORD_END.match(s.text, s.pos):
         raise s.unexpected("a blank after the array's `)`")

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import codecs
 from bisect import bisect_right
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
+
+# Python's "utf-16" and "utf-32" read either byte order, but write only the machine's own.
+_ENCODING_AFTER_BOM = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +54,19 @@ class Source:
         """This text or an edited one, saved as the file was."""
         if self.crlf_lines:
             text = self._with_line_ends(text) + "\r" * (self.last_cr and not text.endswith("\n"))
-        errors = "surrogateescape" if self.encoding == "utf-8" else "surrogatepass"
-        return self.bom + text.encode(self.encoding, errors)
+        encoding = _ENCODING_AFTER_BOM.get(self.bom, self.encoding)
+        errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+        return self.bom + text.encode(encoding, errors)
 
     def _with_line_ends(self, text: str) -> str:
         """A line that the file had keeps its own end; a new line gets the commoner one."""
         old_lines = self.text.split("\n")[:-1]
-        usual = "\r\n" if 2 * len(self.crlf_lines) >= len(old_lines) else "\n"
+        commoner = "\r\n" if 2 * len(self.crlf_lines) >= len(old_lines) else "\n"
         ends: dict[str, list[str]] = {}
         for index, line in reversed(list(enumerate(old_lines))):
             ends.setdefault(line, []).append("\r\n" if index in self.crlf_lines else "\n")
         *lines, rest = text.split("\n")
-        ended = [line + (ends[line].pop() if ends.get(line) else usual) for line in lines]
+        ended = [line + (ends[line].pop() if ends.get(line) else commoner) for line in lines]
         return "".join(ended) + rest
 
     def __repr__(self) -> str:
@@ -94,7 +104,3 @@ class Span(NamedTuple):
 
     def contains(self, other: Span) -> bool:
         return self.source is other.source and self.start <= other.start and other.end <= self.end
-
-
-# For the busiest places: unlike a NamedTuple's own constructor, this runs no Python.
-new_span: Callable[[tuple[Source, int, int]], Span] = partial(tuple.__new__, Span)

@@ -5,23 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
-from operator import attrgetter
 
-from transpile.syntax.nodes import (
-    Assignment,
-    Declaration,
-    Element,
-    Literal,
-    Node,
-    Param,
-    Script,
-    Simple,
-    Word,
-)
+from transpile.syntax.nodes import Assignment, Declaration, Element, Node, Script, Simple
 
 _NOT_NODES = frozenset({"str", "int", "bool", "Span", "Span | None", "tuple[str, ...]"})
 _FIELDS_OUT_OF_ORDER = frozenset({Simple, Declaration, Assignment, Element})
-_START = attrgetter("span.start")
 
 
 @cache
@@ -37,10 +25,6 @@ def children(node: Node) -> list[Node]:
     A here-document is the last child of its Redirect. A Subscript gives its key, then its
     position; the two readings share their expansions, so `walk` meets those twice.
     """
-    if type(node) is Word:
-        return [*node.parts]
-    if type(node) is Param and not (node.index or node.operator):
-        return []
     found: list[Node] = []
     kind: type = type(node)
     for name in _child_fields(kind):
@@ -49,8 +33,8 @@ def children(node: Node) -> list[Node]:
             found += value
         elif value is not None:
             found.append(value)
-    if kind in _FIELDS_OUT_OF_ORDER and len(found) > 1:
-        found.sort(key=_START)
+    if kind in _FIELDS_OUT_OF_ORDER:
+        found.sort(key=lambda child: child.span.start)
     return found
 
 
@@ -60,5 +44,4 @@ def walk(node: Node) -> Iterator[Node]:
     while stack:
         node = stack.pop()
         yield node
-        if type(node) is not Literal:
-            stack += reversed(children(node))
+        stack += reversed(children(node))

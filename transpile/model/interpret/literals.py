@@ -9,7 +9,7 @@ from transpile.model.interpret.shell import Shell
 from transpile.model.ir.shapes import blurred, choose, fresh
 from transpile.model.ir.values import Choice, Piece, Text, Value
 from transpile.syntax import nodes
-from transpile.syntax.source import Span, new_span
+from transpile.syntax.source import Span
 
 _RUN = re.compile(r'(?s)\\\n|\\(?=[$`"\\])(?P<escaped>.)|\\?[^\\]+|\\')
 
@@ -45,9 +45,7 @@ def _aligned(text: str, span: Span, quoted: bool) -> Value:
         if not text.startswith(chunk, done):
             break
         if chunk:
-            runs.append(
-                Text(chunk, new_span((span.source, span.start + start, span.start + run.end())))
-            )
+            runs.append(Text(chunk, Span(span.source, span.start + start, span.start + run.end())))
             done += len(chunk)
     return tuple(runs) if done == len(text) and runs else (Text(text, span),)
 

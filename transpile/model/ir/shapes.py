@@ -23,7 +23,7 @@ from transpile.model.ir.values import (
     Text,
     Value,
 )
-from transpile.syntax.source import Span, new_span
+from transpile.syntax.source import Span
 
 Item = TypeVar("Item")
 
@@ -332,5 +332,5 @@ def cut(piece: Text, start: int, end: int) -> Text:
     """A part of some text, with the span of just that part where the source shows it as it is."""
     span = piece.span
     if span is not None and span.end - span.start == len(piece.text):
-        span = new_span((span.source, span.start + start, span.start + end))
+        span = Span(span.source, span.start + start, span.start + end)
     return Text(piece.text[start:end], span, piece.via)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from transpile.model.ir.values import Field, Text, Value, leaves, pieces
-from transpile.syntax.source import Span, new_span
+from transpile.syntax.source import Span
 
 # "unknown" is a word that only the running script knows, and that may hold further options.
 Kind = Literal["flag", "override", "positional", "assignment", "unknown"]
@@ -168,7 +168,7 @@ def without_start(word: Field, count: int) -> Field:
         if len(first.text) > count:
             span = first.span
             if span and first.verbatim:
-                span = new_span((span.source, span.start + count, span.end))
+                span = Span(span.source, span.start + count, span.end)
             value[0] = Text(first.text[count:], span, first.via)
             break
         count -= len(first.text)

@@ -1,4 +1,4 @@
-"""Prints a tree back as the text it came from."""
+"""Prints a tree back as the text it came from, which shows that parsing loses nothing."""
 
 from __future__ import annotations
 

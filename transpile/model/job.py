@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from transpile.model.index.libraries import Libraries, SourcedFile
 from transpile.model.index.script_index import ScriptIndex
+from transpile.model.index.shell_options import EXPANSION
+from transpile.model.index.visibility import Visibility
 from transpile.model.ir.facts import Facts, Settings, Step, Truth
 from transpile.model.ir.paths import MAX_PATHS, Decision, explore
 from transpile.model.ir.values import (
@@ -279,6 +282,37 @@ class Job:
         known = self.facts.settings
         around = (node, *self.index.ancestors(node))
         return next((known[one] for one in around if one in known), Settings())
+
+    def splits_by_default(self, node: nodes.Node) -> bool:
+        """Do words split at blanks here, and wildcards work as they do by default?"""
+        if self._changes_expansion:
+            return False
+        sets_ifs = self.index.assignments_to("IFS") or "IFS" in self.libraries.of_anything.assigned
+        return not sets_ifs or self.settings_at(node).default_ifs
+
+    @cached_property
+    def _changes_expansion(self) -> bool:
+        changed = self.libraries.of_anything.options.union(*self.index.option_changes)
+        return not EXPANSION.isdisjoint(changed)
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        elsewhere = {one.name for one in self.reads if one.span.source is not self.script.source}
+        starts_job = any(
+            call.starts_program and (call.name or "") not in self.rules.housekeeping
+            for call in self.calls
+        )
+        steps = self.facts.steps
+        return Visibility(
+            self.index, self.libraries, steps, elsewhere & self.from_caller, starts_job
+        )
+
+    def unused_name(self, wanted: str, taken: Collection[str] = ()) -> str:
+        """The name, with a number if need be, so that no script of the job spells it."""
+        scripts = {self.script, *(one.script for one in self.references if one.script)}
+        used = [taken, *(self.index_of(script).names for script in scripts)]
+        names = (f"{wanted}_{number}" if number > 1 else wanted for number in count(1))
+        return next(name for name in names if not any(name in one for one in used))
 
     @cached_property
     def from_caller(self) -> set[str]:

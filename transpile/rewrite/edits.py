@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 from transpile.diagnostics import Diagnostic, ScriptError
@@ -135,13 +135,14 @@ def rewrite(
     job: Job,
     rules: Sequence[Rule],
     *,
-    analyse: Callable[[nodes.Script], Job] = analyze,
+    analyse: Callable[[nodes.Script], Job] | None = None,
     max_passes: int = MAX_PASSES,
 ) -> Rewritten:
     """Apply rules until they find nothing more. If they never settle, the script stays as it was.
 
     Where fixes collide, the earlier rule wins, and the other is asked again on the new text.
     """
+    analyse = analyse or partial(analyze, rules=job.rules, project=job.project)
     untouched = state = Rewritten(job.script.source, job)
     for _ in range(max_passes + 1):
         done = apply_fixes(state.job.script, [fix for rule in rules for fix in rule(state.job)])

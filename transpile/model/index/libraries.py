@@ -145,6 +145,10 @@ class Libraries:
                 found |= effects_of(index, handler)
         return self._closure(found)
 
+    @cached_property
+    def of_anything(self) -> Effects:
+        return self.of_all | self.of_traps
+
     def _closure(self, found: Effects) -> Effects:
         """With what the functions that it calls and the files that it sources can do."""
         commands: set[str | None] = set()

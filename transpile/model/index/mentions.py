@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,6 +36,17 @@ class VariableAccess(NamedTuple):
     node: n.Node
     writes: bool = False
     array: bool = False
+
+
+def names_in(nodes: Iterable[n.Node]) -> set[str]:
+    """Every name that they spell. Any word of their text counts, as `eval` may make one of it."""
+    found = set()
+    for node in nodes:
+        if isinstance(node, n.Literal | n.Quoted):
+            found.update(NAME.findall(node.text))
+        elif isinstance(node, n.Param | n.ArithName | n.Assignment | n.For | n.Function | n.Coproc):
+            found.add(node.name)
+    return found
 
 
 def is_prefix(assignment: n.Assignment, parent: n.Node | None) -> bool:

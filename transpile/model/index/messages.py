@@ -44,3 +44,9 @@ def is_message(index: ScriptIndex, command: n.Node) -> bool:
             for holder in index.ancestors(one)
         )
     )
+
+
+def is_echoed_message(index: ScriptIndex, command: n.Node) -> bool:
+    """Unlike `printf`, `echo` prints the same for a string as for its words."""
+    is_echo = isinstance(command, n.Simple) and command_name(command) == "echo"
+    return is_echo and is_message(index, command)

@@ -10,8 +10,8 @@ from typing import TypeVar, cast
 
 from transpile.model.index.branch_tables import BranchTable, branch_table
 from transpile.model.index.embedded_code import embedded_code
-from transpile.model.index.mentions import NAME, Mention, accesses, is_prefix
-from transpile.model.index.shebang import read_shebang
+from transpile.model.index.mentions import Mention, accesses, is_prefix, names_in
+from transpile.model.index.shebang import read_shebang, usage_says_sh
 from transpile.model.index.shell_options import option_changes
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
@@ -130,6 +130,15 @@ class ScriptIndex:
         """Does it hold for one command only?"""
         return is_prefix(assignment, self.parents.get(assignment))
 
+    def is_statement(self, assignment: n.Assignment) -> bool:
+        """Is it a whole command of a block, so that others can be put beside it?"""
+        holder = self.parents[assignment]
+        alone = isinstance(holder, n.Simple) and holder.span == assignment.span
+        return alone and isinstance(self.parents[holder], n.Block)
+
+    def in_backticks(self, node: n.Node) -> bool:
+        return any(isinstance(one, n.CommandSub) and one.backticks for one in self.ancestors(node))
+
     def repeats(self, node: n.Node) -> bool:
         """Can it run more than once, or at another time than its place says?"""
         return any(
@@ -210,13 +219,13 @@ class ScriptIndex:
     @cached_property
     def read_in_text(self) -> set[str]:
         """The names behind a `$` that is quoted or escaped, which a shell may expand later."""
-        return set(_READ_IN_TEXT.findall("".join(self.texts)))
+        joined = "".join(self.texts)  # an escaped `$` is a part of its own
+        return {name for text in (*self.texts, joined) for name in _READ_IN_TEXT.findall(text)}
 
     @cached_property
     def names(self) -> set[str]:
-        """Every name in the code. Any word of its text counts, as `eval` may make one of it."""
-        spelled = NAME.findall(" ".join(self.texts))
-        return {*spelled, *self.mentions, *self._assignments, *self.functions}
+        """Every name that the code spells, in its text too."""
+        return names_in(self.nodes)
 
     @cached_property
     def shifts_arguments(self) -> bool:
@@ -262,6 +271,17 @@ class ScriptIndex:
             for one in self.named("trap")
             if any((literal_text(word) or condition).upper() == condition for word in one.words[2:])
         ]
+
+    # The shell
+
+    @cached_property
+    def has_arrays(self) -> bool:
+        """False if another shell may run it, whose arrays differ or do not exist."""
+        if self.shebang and self.shebang.shell != "bash":
+            return False
+        # A script that has these already cannot be run by dash, whatever its usage line says.
+        only_bash = any(map(self.nodes_of, (n.ArrayLiteral, n.ProcessSub, n.ArithFor)))
+        return only_bash or not usage_says_sh(self.script, self.nodes_of(n.DoubleQuoted))
 
     @cached_property
     def option_changes(self) -> list[dict[str, bool]]:

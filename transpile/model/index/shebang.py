@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from transpile.model.index.shell_options import set_changes
+from transpile.syntax import nodes as n
 
 _SHELL = re.compile(r"[a-z]*sh")
 
@@ -33,3 +35,13 @@ def read_shebang(text: str) -> Shebang | None:
         if _SHELL.fullmatch(name := PurePosixPath(word).name):
             return Shebang(line, name, tuple(words[place + 1 :]))
     return Shebang(line, None, ())
+
+
+def usage_says_sh(script: n.Script, strings: Iterable[n.DoubleQuoted]) -> bool:
+    """Does a comment or message say to start the script as `sh NAME`? Then no shebang counts.
+
+    This is the one place where an ordinary comment has a meaning. It only holds rewrites back.
+    """
+    name = re.escape(PurePosixPath(script.source.name).name)
+    usage = re.compile(rf"(?<![\w.-])(da)?sh +(-\w+ +)*(\S*/)?({name}(?![\w.-])|\$0)")
+    return any(usage.search(one.span.text) for one in (*script.comments, *strings))

@@ -21,6 +21,8 @@ LETTERS = {
     "H": "histexpand",
 }
 GLOBBING = frozenset({"nullglob", "dotglob", "globstar", "extglob"})
+# These change the words that an unquoted expansion or `eval` gives.
+EXPANSION = frozenset({"noglob", "nullglob", "failglob", "extglob", "expand_aliases"})
 
 
 def set_changes(texts: list[str | None]) -> tuple[dict[str, bool], int]:

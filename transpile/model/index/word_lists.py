@@ -51,6 +51,10 @@ def site_of(index: ScriptIndex, read: n.Node) -> ReadSite | None:
     return ReadSite(read, word, quoted, index.parents[word]) if word else None
 
 
+def sites_of(index: ScriptIndex, name: str) -> list[ReadSite | None]:
+    return [site_of(index, read) for read in index.expansions_of(name)]
+
+
 def appends_whole_words(assignments: Sequence[n.Assignment]) -> bool:
     """Does each `+=` among a variable's assignments start a new word?"""
     texts = {one: written_text(one.value) for one in assignments if isinstance(one.value, n.Word)}

@@ -10,22 +10,17 @@ from transpile.model.job import Job
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse_text
-from transpile.syntax.walk import children, walk
+from transpile.syntax.walk import walk
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
 
 def replace_backticks(job: Job) -> Iterator[Fix]:
-    if "`" not in job.script.source.text:
-        return
-    pending: list[nodes.Node] = [job.script]
-    while pending:
-        parent = pending.pop()
-        for node in children(parent):
-            if not (isinstance(node, nodes.CommandSub) and node.backticks):
-                pending.append(node)
-            elif text := _with_parentheses(node, isinstance(parent, nodes.DoubleQuoted)):
-                # Backticks inside these lose their escapes now, and follow in the next pass.
+    for node in job.index.nodes_of(nodes.CommandSub):
+        # Backticks inside others lose their escapes now, and follow in the next pass.
+        if node.backticks and not job.index.in_backticks(node):
+            quoted = isinstance(job.index.parents[node], nodes.DoubleQuoted)
+            if text := _with_parentheses(node, quoted):
                 yield Fix("clean/backticks", (Edit(node.span, text),), "`$( )` nests and quotes.")
 
 

@@ -6,12 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from transpile.model.index.branch_tables import Column, Selection, Template, selection, template
+from transpile.model.index.branch_tables import BranchTable, Column, Template, template
+from transpile.model.index.places import statement_at
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Job
-from transpile.rewrite.clean.shebang import has_arrays
 from transpile.rewrite.edits import Edit, Fix
-from transpile.rewrite.ports.port import statement_at
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
@@ -19,7 +18,6 @@ from transpile.syntax.words import command_name
 
 _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 _KEY = re.compile(r"\w[\w.+-]*", re.ASCII)
-_NAME = re.compile(r"[A-Za-z_]\w*")
 _BINDINGS = frozenset({"device", "numa_node", "cpus"})
 _LAST_COMMAND = frozenset({"?", "_", "PIPESTATUS"})  # filling a table would change these
 _HARMLESS = frozenset({"echo", "cd", "ulimit", "umask", "true", ":"})
@@ -27,9 +25,7 @@ _WIDTH = 100
 
 
 def fold_branches(job: Job) -> Iterator[Fix]:
-    for node in walk(job.script):
-        if not isinstance(node, n.If | n.Case) or not (chosen := selection(node)):
-            continue
+    for node, chosen in job.index.tables.items():
         found = template(chosen.rows)
         if found and _is_repetitive(chosen, found) and _can_fold(job, node, chosen):
             text = _Folding(job, node, chosen, found).text()
@@ -39,19 +35,19 @@ def fold_branches(job: Job) -> Iterator[Fix]:
                 return  # the next table needs to see the names that this one takes
 
 
-def _is_repetitive(chosen: Selection, found: Template) -> bool:
+def _is_repetitive(chosen: BranchTable, found: Template) -> bool:
     """Branches that only assign settings are a readable table as they stand."""
     names = {command_name(one) for one in walk(chosen.rows[0].body) if isinstance(one, n.Simple)}
     return bool(names - {None, "echo"}) or any(one.name in _BINDINGS for one in found.columns)
 
 
-def _subject(chosen: Selection) -> n.Param:
+def _subject(chosen: BranchTable) -> n.Param:
     return next(node for node in walk(chosen.subject) if isinstance(node, n.Param))
 
 
-def _can_fold(job: Job, node: n.If | n.Case, chosen: Selection) -> bool:
+def _can_fold(job: Job, node: n.If | n.Case, chosen: BranchTable) -> bool:
     script = job.script
-    if not has_arrays(script) or statement_at(script, node.span) is not node:
+    if not job.index.has_arrays or statement_at(script, node.span) is not node:
         return False
     if not all(_KEY.fullmatch(key) for row in chosen.rows for key in row.keys):
         return False
@@ -82,7 +78,7 @@ def _compares_whole(job: Job, branch: n.Branch) -> bool:
 class _Folding:
     """The text that replaces one `if` or `case`. The indentation rule lays it out afterwards."""
 
-    def __init__(self, job: Job, node: n.If | n.Case, chosen: Selection, found: Template) -> None:
+    def __init__(self, job: Job, node: n.If | n.Case, chosen: BranchTable, found: Template) -> None:
         self.job, self.node, self.chosen, self.found = job, node, chosen, found
         self.subject = _subject(chosen).name
         self.keys = [key for row in chosen.rows for key in row.keys]
@@ -92,9 +88,7 @@ class _Folding:
         self.inner = self.body.commands[0].span.margin
         if len(self.inner) <= len(self.margin):
             self.inner = self.margin + "  "
-        # Any word of the script may be a name that some `eval` or sourced file goes on to use.
-        sources = [job.script, *(one.script for one in job.references if one.script)]
-        self.taken = {name for one in sources for name in _NAME.findall(one.source.text)}
+        self.taken: set[str] = set()
         self.tables = {column: self._table_name(column) for column in found.columns}
 
     def _table_name(self, column: Column) -> str:
@@ -103,10 +97,7 @@ class _Folding:
         return self._fresh(f"{column.name}_by_{subject}".upper())
 
     def _fresh(self, wanted: str) -> str:
-        name, count = wanted, 1
-        while name in self.taken:
-            count += 1
-            name = f"{wanted}_{count}"
+        name = self.job.unused_name(wanted, self.taken)
         self.taken.add(name)
         return name
 

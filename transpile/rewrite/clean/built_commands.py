@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.exit_statuses import eval_hides_status
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import flat_parts, is_whole_value, lone_param, split_tokens
@@ -12,15 +13,14 @@ from transpile.model.ir.values import Text, outer_leaves
 from transpile.model.job import Job
 from transpile.rewrite.clean.eval_arrays import array_edits, spread
 from transpile.rewrite.clean.eval_lists import list_edits
-from transpile.rewrite.clean.mentions import Mentions, mentions_of
 from transpile.rewrite.clean.plain_words import SYNTAX, are_plain, holds_program, starts_program
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
+from transpile.syntax.words import literal_text
 
 RULE = "clean/eval-call"
 _QUOTES_FOR_EVAL = re.compile(r"%q|@Q\}|@sh\b|shlex\.|\bgetopt\b")
-_SEES_EVAL = re.compile(r"\b(ERR|DEBUG)\b", re.IGNORECASE)  # such a trap runs for `eval` as well
 
 
 def built_commands(job: Job) -> Iterator[Fix]:
@@ -36,53 +36,50 @@ def built_commands(job: Job) -> Iterator[Fix]:
     go. A value from outside, `$@` included, is no longer read as shell text: quotes, `$` or `;` in
     it reach the program as they are.
     """
-    index = mentions_of(job)
-    for command in index.commands["eval"]:
-        if edits := call_edits(index, command):
-            yield _fix(index, command, edits)
+    for command in job.index.named("eval"):
+        if job.index.is_own(command) and (edits := call_edits(job, command)):
+            yield _fix(job, command, edits)
 
 
-def call_edits(index: Mentions, command: n.Simple) -> list[Edit] | None:
+def call_edits(job: Job, command: n.Simple) -> list[Edit] | None:
     """What makes a call of this `eval`. None if it must stay."""
-    if len(command.words) < 2 or command.assignments or not index.splits_as_usual(command):
+    if len(command.words) < 2 or command.assignments or not job.splits_by_default(command):
         return None
-    if any(
-        _SEES_EVAL.search(word.span.text)
-        for one in index.commands["trap"]
-        for word in one.words[2:]
-    ):
-        return None
+    conditions = [literal_text(word) for one in job.index.named("trap") for word in one.words[2:]]
+    if any(text and text.upper() in ("ERR", "DEBUG") for text in conditions):
+        return None  # such a trap runs for `eval` as well
     if any(
         command.words[0].span.end <= one.span.start < command.words[1].span.start
         for one in command.redirects
     ):
         return None
-    if _relies_on_inputs_as_shell(index, command):
+    if _relies_on_inputs_as_shell(job, command):
         return None
-    return _plain_call(index, command) or _rebuilt_call(index, command)
+    return _plain_call(job, command) or _rebuilt_call(job, command)
 
 
-def _shapes(index: Mentions, command: n.Simple) -> list[Shape]:
-    return [index.job.facts.result(one) for one in walk(command) if isinstance(one, n.Param)]
+def _shapes(job: Job, command: n.Simple) -> list[Shape]:
+    return [job.facts.result(one) for one in walk(command) if isinstance(one, n.Param)]
 
 
-def _fix(index: Mentions, command: n.Simple, edits: list[Edit]) -> Fix:
-    closed = not any(shape.from_outside or shape.from_output for shape in _shapes(index, command))
+def _fix(job: Job, command: n.Simple, edits: list[Edit]) -> Fix:
+    closed = not any(shape.from_outside or shape.from_output for shape in _shapes(job, command))
     reason = "The built command is called without eval"
     reason += "." if closed else ", so quotes, `$` or `;` in an input are no longer read as shell."
-    holder, settings = index.parents[command], index.settings_at(command)
-    hidden = eval_hides_status(command, holder, settings, bool(index.reads.get("PIPESTATUS")))
+    holder, settings = job.index.parents[command], job.settings_at(command)
+    hidden = eval_hides_status(
+        command, holder, settings, bool(job.index.expansions_of("PIPESTATUS"))
+    )
     if hidden:
         reason += " A failure now gives the program's own status, where `set -e` made it 1."
     return Fix(RULE, tuple(edits), reason, safe=closed and not hidden, at=command.span)
 
 
-def _relies_on_inputs_as_shell(index: Mentions, command: n.Simple) -> bool:
+def _relies_on_inputs_as_shell(job: Job, command: n.Simple) -> bool:
     """Does the script have values quoted for `eval`, or take syntax from a file that it sources?"""
     source = command.span.source
-    if any(shape.from_output for shape in _shapes(index, command)):
-        if _QUOTES_FOR_EVAL.search(source.text):
-            return True
+    if any(shape.from_output for shape in _shapes(job, command)) and _quotes_for_eval(job.index):
+        return True
     return any(
         isinstance(piece, Text)
         and piece.span is not None
@@ -90,16 +87,21 @@ def _relies_on_inputs_as_shell(index: Mentions, command: n.Simple) -> bool:
         and not SYNTAX.isdisjoint(piece.text)
         for param in walk(command)
         if isinstance(param, n.Param)
-        for read in index.job.reads_of(param.name)
+        for read in job.reads_of(param.name)
         if read.node is param
         for piece in outer_leaves(read.value)
     )
 
 
-def _plain_call(index: Mentions, command: n.Simple) -> list[Edit] | None:
+def _quotes_for_eval(index: ScriptIndex) -> bool:
+    by_bash = any(one.operator == "@Q" for one in index.nodes_of(n.Param))
+    return by_bash or any(map(_QUOTES_FOR_EVAL.search, index.texts))
+
+
+def _plain_call(job: Job, command: n.Simple) -> list[Edit] | None:
     words = command.words[1:]
     tokens = [token for word in words for token in split_tokens(word)]
-    if not tokens or not starts_program(index, tokens[0]) or not are_plain(index, tokens):
+    if not tokens or not starts_program(job, tokens[0]) or not are_plain(job, tokens):
         return None
     keyword = command.words[0].span
     edits = [Edit(keyword._replace(end=words[0].span.start), "")]
@@ -109,20 +111,20 @@ def _plain_call(index: Mentions, command: n.Simple) -> list[Edit] | None:
         param = lone_param(word)
         if len(words) > 1 or param is None or param.operator or param.index:
             return None
-        if "\n" in (index.job.facts.result(param).written or ""):
+        if "\n" in (job.facts.result(param).written or ""):
             return None  # in quotes, it would end the command
         edits = [Edit(keyword._replace(end=word.span.end), param.span.text)]
     return edits
 
 
-def _rebuilt_call(index: Mentions, command: n.Simple) -> list[Edit] | None:
+def _rebuilt_call(job: Job, command: n.Simple) -> list[Edit] | None:
     """For text that holds shell syntax, which has to leave the variable."""
     keyword, word, *others = command.words
     read = lone_param(word)
-    if others or read is None or not is_whole_value(read) or index.in_backticks(command):
+    if others or read is None or not is_whole_value(read) or job.index.in_backticks(command):
         return None
     split = not flat_parts(word)[0][1]
-    if edits := list_edits(index, command, read, split):
+    if edits := list_edits(job, command, read, split):
         return edits
-    edits = array_edits(index, read, split) if holds_program(index, read) else None
+    edits = array_edits(job, read, split) if holds_program(job, read) else None
     return edits and [*edits, Edit(keyword.span._replace(end=word.span.end), spread(read.name))]

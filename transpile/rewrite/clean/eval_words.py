@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 
-from transpile.model.interpret.built_code import HOLE
+from transpile.model.index.eval_text import HOLE
 from transpile.model.ir.option_words import BLANKS
+from transpile.model.job import Job
 from transpile.rewrite.clean.array_text import (
     array_literal,
     can_be_element,
     is_list,
     is_one_word,
 )
-from transpile.rewrite.clean.eval_text import EvalText
-from transpile.rewrite.clean.mentions import Mentions
+from transpile.rewrite.clean.assigned_text import AssignedText
 from transpile.rewrite.clean.plain_words import WILDCARDS, lacks
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
@@ -26,14 +26,14 @@ def has_quotes(word: n.Word) -> bool:
     return not all(isinstance(part, n.Literal) for part in word.parts)
 
 
-def quoted_word(index: Mentions, text: EvalText, word: n.Word) -> str | None:
+def quoted_word(job: Job, text: AssignedText, word: n.Word) -> str | None:
     """A word with quotes in it, as one quoted string. None if that could be another text."""
-    if not _keeps_its_quotes(index, text, word):
+    if not _keeps_its_quotes(job, text, word):
         return None
     value = literal_text(word) or ""
     if text.split:
         value = re.sub(" +", " ", value)
-        if not all(_survives_splitting(index, text, word, run) for run in _runs(word.span)):
+        if not all(_survives_splitting(job, text, word, run) for run in _runs(word.span)):
             return None
     elif any(is_list(part) for part in text.expansions(value)):
         return None
@@ -42,23 +42,23 @@ def quoted_word(index: Mentions, text: EvalText, word: n.Word) -> str | None:
     return f'{value[:cut]}"{text.spelled(value[cut:])}"'
 
 
-def joined_word(index: Mentions, text: EvalText, word: n.Word, name: str) -> tuple[str, str] | None:
+def joined_word(job: Job, text: AssignedText, word: n.Word, name: str) -> tuple[str, str] | None:
     """For `bash -c '... $x ...'`: an array of the quoted words, and the string that joins them.
 
     `eval $cmd` leaves one blank between words, whatever the values hold. So does `${name[*]}`.
     """
-    if not text.split or len(word.parts) > 1 or not _keeps_its_quotes(index, text, word):
+    if not text.split or len(word.parts) > 1 or not _keeps_its_quotes(job, text, word):
         return None
     runs, value = _runs(word.span), literal_text(word) or ""
     if "\\" in word.span.text or not all(
-        _survives_splitting(index, text, word, runs[i]) for i in (0, -1)
+        _survives_splitting(job, text, word, runs[i]) for i in (0, -1)
     ):
         return None
     inside = word.span._replace(start=word.span.start + 1, end=word.span.end - 1)
     if any(run.text.count(quote) % 2 for run in _runs(inside) for quote in "'\""):
         return None  # nobody could read a quoted phrase that is spread over elements
     tokens = [text.token(run.text, run) for run in _runs(inside)]
-    facts = index.job.facts
+    facts = job.facts
     if not HOLE.sub("", value).strip() or not all(can_be_element(one, facts) for one in tokens):
         return None
     literal = array_literal(tokens, {}, facts, text.assignment.span.margin)
@@ -66,7 +66,7 @@ def joined_word(index: Mentions, text: EvalText, word: n.Word, name: str) -> tup
     return f"{name}={literal}", f'"{before}${{{name}[*]}}{after}"'
 
 
-def _keeps_its_quotes(index: Mentions, text: EvalText, word: n.Word) -> bool:
+def _keeps_its_quotes(job: Job, text: AssignedText, word: n.Word) -> bool:
     """Can nothing that the script puts into the word end a quote, or match files?"""
     wildcards = WILDCARDS if text.split else frozenset()  # splitting pays no heed to quotes
     for part in word.parts:
@@ -76,7 +76,7 @@ def _keeps_its_quotes(index: Mentions, text: EvalText, word: n.Word) -> bool:
                 return False
             continue
         live = _LIVE_IN_DOUBLE_QUOTES if isinstance(part, n.DoubleQuoted) else frozenset("'")
-        if not all(lacks(index, hole, live | wildcards) for hole in holes):
+        if not all(lacks(job, hole, live | wildcards) for hole in holes):
             return False
     return wildcards.isdisjoint(word.span.text)
 
@@ -89,9 +89,9 @@ def _runs(span: Span) -> list[Span]:
     ]
 
 
-def _survives_splitting(index: Mentions, text: EvalText, word: n.Word, run: Span) -> bool:
+def _survives_splitting(job: Job, text: AssignedText, word: n.Word, run: Span) -> bool:
     """Is a stretch between blanks the same once `eval $cmd` has split and joined it?"""
-    holes, facts = text.expansions(run.text), index.job.facts
+    holes, facts = text.expansions(run.text), job.facts
     if any(map(is_list, holes)):
         return False
     # An input among other words may be a list. One that has its quotes to itself is one value.

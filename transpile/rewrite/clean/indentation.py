@@ -73,7 +73,7 @@ class _Layout:
         """The indentation of each line that may be moved."""
         free = [line for line in range(len(self.lines)) if self._is_free(line)]
         code = {line for line in free if self.comments.get(line) != self.margin(line).end}
-        step = self._usual_step(sorted(code))
+        step = self._commonest_step(sorted(code))
         new: dict[int, str] = {}
         for line in free:
             holder = self.holder.get(line)
@@ -116,7 +116,7 @@ class _Layout:
             return 0  # variables ahead of a program line up with it
         return 1
 
-    def _usual_step(self, code: list[int]) -> str:
+    def _commonest_step(self, code: list[int]) -> str:
         in_blocks: Counter[str] = Counter()
         in_commands: Counter[str] = Counter()
         for line in code:

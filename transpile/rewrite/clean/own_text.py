@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import PurePosixPath
 
 from transpile.diagnostics import Diagnostic
-from transpile.model.index.usage import Usage
 from transpile.model.ir.values import render
 from transpile.model.job import Job
 
@@ -18,10 +17,9 @@ def moved_lines_warning(job: Job, tidied: str) -> Diagnostic | None:
     """For a script that reads its own line numbers, if tidying changes them."""
     if tidied.count("\n") == job.script.source.text.count("\n"):
         return None
-    usage = Usage(job.script)
-    for read in (*usage.of("LINENO"), *usage.of("BASH_LINENO")):
+    for read in (*job.index.of("LINENO"), *job.index.of("BASH_LINENO")):
         message = f"lines have moved, so ${read.name} gives other numbers"
-        return Diagnostic.at("warning", usage.place_of(read.node), message)
+        return Diagnostic.at("warning", job.index.place_of(read.node), message)
     return None
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.model.interpret.built_code import HOLE
+from transpile.model.index.eval_text import HOLE
+from transpile.model.index.mentions import names_in
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.option_words import BLANKS, assigned_tokens
+from transpile.model.job import Job
 from transpile.rewrite.clean.array_text import is_list
-from transpile.rewrite.clean.eval_text import EvalText
+from transpile.rewrite.clean.array_variables import companion_name
+from transpile.rewrite.clean.assigned_text import AssignedText
 from transpile.rewrite.clean.eval_words import has_quotes, quoted_word
-from transpile.rewrite.clean.mentions import Mentions
 from transpile.rewrite.clean.plain_words import SYNTAX, WILDCARDS, lacks, starts_program
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
@@ -30,8 +32,8 @@ _CHANGE_THE_SHELL = frozenset(
 class Surroundings:
     """All of a built text but the words of one command, which stay in the variable."""
 
-    def __init__(self, index: Mentions, text: EvalText, kept: Span, command: n.Simple) -> None:
-        self.index, self.text, self.kept, self.command = index, text, kept, command
+    def __init__(self, job: Job, text: AssignedText, kept: Span, command: n.Simple) -> None:
+        self.job, self.text, self.kept, self.command = job, text, kept, command
         self.between = command.span._replace(start=text.assignment.span.end, end=command.span.start)
         self.saved: list[str] = []  # assignments that take values at the time the string did
         self.shown: dict[Span, str] = {}  # how an `echo` gets at each saved word
@@ -67,11 +69,11 @@ class Surroundings:
 
     def _ending(self) -> str | None:
         """Under `set -e` a failed `eval` ends the script, and a failed `a && b` does not."""
-        index, command, last = self.index, self.command, self.text.body.commands[-1]
+        job, command, last = self.job, self.command, self.text.body.commands[-1]
         if isinstance(last, n.Background):
             rest = command.span.source.text[command.span.end :].partition("\n")[0]
             return None if rest.strip()[:1] not in ("", "#") else ""
-        top, settings = index.job.script.body, index.settings_at(command)
+        top, settings = job.script.body, job.settings_at(command)
         if not isinstance(last, n.AndOr) or "&&" not in last.operators:
             return ""
         if command is top.commands[-1]:
@@ -81,28 +83,24 @@ class Surroundings:
         if settings.errexit is Truth.NO:
             return ""
         # Ahead of `||`, a function would run without `set -e`.
-        return " || exit" if index.parents[command] is top and not self._functions() else None
-
-    def _functions(self) -> set[str]:
-        return {node.name for node in self.index.parents if isinstance(node, n.Function)}
+        return " || exit" if job.index.parents[command] is top and not job.index.functions else None
 
     def _can_run_inline(self, node: n.Node) -> bool:
-        match node:
-            case n.AndOr():
-                return len(set(node.operators)) == 1  # ShellCheck objects to `a && b || c`
-            case n.Assignment():
-                return not node.index and node.name not in ("IFS", self.text.assignment.name)
-            case n.Declaration():
-                plain = all(isinstance(item, n.Assignment) for item in node.items)
-                return node.builtin == "export" and plain
-            case n.Simple() if node.words:
-                return self._is_ordinary(node)
+        if isinstance(node, n.AndOr):
+            return len(set(node.operators)) == 1  # ShellCheck objects to `a && b || c`
+        if isinstance(node, n.Assignment):
+            return not node.index and node.name not in ("IFS", self.text.assignment.name)
+        if isinstance(node, n.Declaration):
+            plain = all(isinstance(item, n.Assignment) for item in node.items)
+            return node.builtin == "export" and plain
+        if isinstance(node, n.Simple) and node.words:
+            return self._is_ordinary(node)
         return True
 
     def _is_ordinary(self, command: n.Simple) -> bool:
         name, first = command_name(command), command.words[0]
         words = [HOLE.sub("*", literal_text(word) or "") for word in command.words]
-        if name in _CHANGE_THE_SHELL or self.index.job.rules.is_environment_step(words):
+        if name in _CHANGE_THE_SHELL or self.job.rules.is_environment_step(words):
             return False
         if name == "printf" and "-v" in words:
             return False
@@ -111,33 +109,33 @@ class Surroundings:
         if self.kept.contains(first.span):
             return True
         token = self.text.token(name or "", first.span)
-        known = name not in self._functions() and not HOLE.search(name or "")
-        return known and starts_program(self.index, token)
+        known = name not in self.job.index.functions and not HOLE.search(name or "")
+        return known and starts_program(self.job, token)
 
     def _is_checked(self, command: n.Simple) -> bool:
-        return self.index.settings_at(self.command).errexit is Truth.YES or any(
+        return self.job.settings_at(self.command).errexit is Truth.YES or any(
             isinstance(one, n.AndOr) and command in one.commands[:-1]
             for one in self.text.body.commands
         )
 
     def _words(self) -> Iterator[tuple[n.Word, n.Node]]:
         for node in walk(self.text.body):
-            match node:
-                case n.Simple():
-                    moved = [word for word in node.words if not self.kept.contains(word.span)]
-                    yield from ((word, node) for word in moved)
-                case n.Redirect():
-                    yield node.target, node
-                case n.Assignment(value=n.Word() as value):
-                    yield value, node
+            if isinstance(node, n.Simple):
+                yield from (
+                    (word, node) for word in node.words if not self.kept.contains(word.span)
+                )
+            elif isinstance(node, n.Redirect):
+                yield node.target, node
+            elif isinstance(node, n.Assignment) and isinstance(node.value, n.Word):
+                yield node.value, node
 
     def _word(self, word: n.Word, holder: n.Node) -> str | None:
-        index, text, raw = self.index, self.text, word.span.text
+        job, text, raw = self.job, self.text, word.span.text
         holes = text.expansions(raw)
         if not WILDCARDS.isdisjoint(raw):
             return None
         if has_quotes(word):
-            spelled = quoted_word(index, text, word)
+            spelled = quoted_word(job, text, word)
         elif not holes:
             return raw or '""'  # ShellCheck takes a bare `A=` for a slip
         else:
@@ -150,8 +148,8 @@ class Surroundings:
 
     def _is_one_value(self, part: n.Part, joined: bool) -> bool:
         """Does `eval` make one word of it? An input that is joined to other text counts as one."""
-        shape = self.index.job.facts.result(part)
-        if is_list(part) or not lacks(self.index, part, SYNTAX | WILDCARDS | frozenset(BLANKS)):
+        shape = self.job.facts.result(part)
+        if is_list(part) or not lacks(self.job, part, SYNTAX | WILDCARDS | frozenset(BLANKS)):
             return False
         if isinstance(part, n.ArithSub):
             return True
@@ -163,8 +161,8 @@ class Surroundings:
         """Is it a folder's name, or was it joined to other text where it was assigned?"""
         if not isinstance(part, n.Param):
             return True  # as `$(pwd)` is; other output has been ruled out
-        found = self.index.assignments.get(part.name, [])
-        if part.operator or part.name in seen or self.index.job.facts.read(part).inherited:
+        found = self.job.index.assignments_to(part.name)
+        if part.operator or part.name in seen or self.job.facts.read(part).inherited:
             return part.name == "PWD"
         for token in (token for one in found for token in assigned_tokens(one)):
             if not any(isinstance(one, n.Quoted) for one in token.parts):
@@ -174,9 +172,9 @@ class Surroundings:
 
     def _save(self, word: n.Word, spelled: str, holder: n.Node) -> str | None:
         """`$(date)` and its like are expanded when the string is built, and still must be."""
-        index, text = self.index, self.text
+        job, text = self.job, self.text
         elsewhere = text.text[: word.span.start] + text.text[word.span.end :]
-        if self.saved or has_quotes(word) or not index.is_statement(text.assignment):
+        if self.saved or has_quotes(word) or not job.index.is_statement(text.assignment):
             return None
         for part in text.holes.values():
             for node in walk(part):
@@ -188,37 +186,36 @@ class Surroundings:
         log = isinstance(holder, n.Redirect) or (
             isinstance(holder, n.Simple) and command_name(holder) == "tee"
         )
-        name = index.unused_name(text.assignment.name, "log" if log else "value")
+        name = companion_name(job, text.assignment.name, "log" if log else "value")
         self.saved.append(f"{name}={spelled}")
         self.shown[word.span] = f"${{{name}}}"
         return f'"${name}"'
 
     def _is_steady(self, part: n.Part, word: n.Word) -> bool:
         """Is the variable the same at the call as it was when the string was built?"""
-        index, facts = self.index, self.index.job.facts
+        job, facts = self.job, self.job.facts
         if not isinstance(part, n.Param) or part.name == self.text.assignment.name:
             return False
-        if facts.read(part).may_be_unset and index.settings_at(part).nounset is not Truth.NO:
+        if facts.read(part).may_be_unset and job.settings_at(part).nounset is not Truth.NO:
             return False  # the script would stop at another place
         for node in walk(self.text.body):
             if isinstance(node, n.Assignment) and node.name == part.name:
                 if node.span.end <= word.span.start:
                     return False
-        runs_text = [*index.commands["eval"], *index.commands[None], *facts.steps]
         setters = [
-            *(one for one in runs_text if isinstance(one, n.Simple) and one.words),
-            *(one for one in index.commands["unset"] if part.name in one.span.text),
-            *(one.node for one in index.job.writes_of(part.name)),
+            *job.index.named("eval", None),
+            *facts.steps,
+            *(one for one in job.index.named("unset") if part.name in names_in(walk(one))),
+            *(one.node for one in job.writes_of(part.name)),
         ]
-        if any(part.name in one.span.text for one in index.commands["trap"]):
+        if any(part.name in names_in(walk(one)) for one in job.index.named("trap")):
             return False
         return not any(map(self._may_intervene, setters))
 
     def _may_intervene(self, node: n.Node) -> bool:
         if node is self.command:
             return False
-        called = any(isinstance(one, n.Function) for one in self.index.ancestors(node))
-        return called or self.between.contains(node.span)
+        return bool(self.job.index.enclosing(node, n.Function)) or self.between.contains(node.span)
 
 
 def _is_variable(part: n.Part) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from transpile.model.ir.facts import Facts
 from transpile.model.ir.option_words import splitting_parts, takes_value
 from transpile.model.job import Job
+from transpile.rewrite.clean.array_text import is_list
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes
 from transpile.syntax.walk import children
@@ -39,21 +40,24 @@ def _split_words(
         command, node = pending.pop()
         if isinstance(node, nodes.Command):
             command = node
-        match node:
-            case nodes.Heredoc() | nodes.CommandSub(backticks=True) | nodes.Param():
-                continue
-            case nodes.Simple(words=(_, _)) if command_name(node) == "cat":
-                pass  # with quotes, ShellCheck starts to call it a useless cat
-            case nodes.Simple() if command_name(node) not in _LEFT_ALONE:
-                pairs = zip((None, *node.words), node.words, strict=False)
-                yield from ((command, previous, word) for previous, word in pairs)
-            case nodes.ArrayLiteral():
-                words = [one.value for one in node.elements if one.index is None]
-                pairs = zip((None, *words), words, strict=False)
-                yield from ((command, previous, word) for previous, word in pairs)
-            case nodes.Redirect() if node.operator in _FILE_OPERATORS:
-                yield command, None, node.target
+        in_backticks = isinstance(node, nodes.CommandSub) and node.backticks
+        if in_backticks or isinstance(node, nodes.Heredoc | nodes.Param):
+            continue
+        words = _own_split_words(node)
+        yield from ((command, *pair) for pair in zip((None, *words), words, strict=False))
         pending += [(command, child) for child in reversed(children(node))]
+
+
+def _own_split_words(node: nodes.Node) -> Sequence[nodes.Word]:
+    if isinstance(node, nodes.Simple):
+        name = command_name(node)
+        # With quotes, ShellCheck starts to call `cat $file` a useless cat.
+        return () if name in _LEFT_ALONE or (name == "cat" and len(node.words) == 2) else node.words
+    if isinstance(node, nodes.ArrayLiteral):
+        return [one.value for one in node.elements if one.index is None]
+    if isinstance(node, nodes.Redirect) and node.operator in _FILE_OPERATORS:
+        return [node.target]
+    return ()
 
 
 def _quotes(word: nodes.Word, facts: Facts, splitting: set[nodes.Part]) -> tuple[Edit, ...]:
@@ -79,17 +83,13 @@ def _quotes(word: nodes.Word, facts: Facts, splitting: set[nodes.Part]) -> tuple
 
 
 def _stays_whole(part: nodes.Part, facts: Facts, joined: bool) -> bool:
-    match part:
-        case nodes.Param():
-            every = part.index is not None and part.index.every
-            if every or part.prefix or part.name in _LISTS_AND_COUNTS:
-                return False
-            if set(part.span.text) & set("'\"\\~`"):  # these read differently inside quotes
-                return False
-        case nodes.CommandSub(backticks=False):
-            pass
-        case _:
+    if isinstance(part, nodes.Param):
+        if is_list(part) or part.prefix or part.name in _LISTS_AND_COUNTS:
             return False
+        if set(part.span.text) & set("'\"\\~`"):  # these read differently inside quotes
+            return False
+    elif not isinstance(part, nodes.CommandSub) or part.backticks:
+        return False
     shape = facts.result(part)
     if shape.written is None or shape.written & _SPECIAL or shape.from_output:
         return False

@@ -14,6 +14,10 @@ from transpile.syntax.source import Span
 Severity = Literal["error", "warning", "hint"]
 
 
+def error_if(certain: bool) -> Severity:
+    return "error" if certain else "warning"
+
+
 @dataclass(frozen=True)
 class Label:
     """Another place that the reader needs, such as where a number was set."""

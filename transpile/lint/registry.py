@@ -1,4 +1,4 @@
-"""The lint rules. Each is one module in `checks`, found by looking there."""
+"""Declares and finds the lint rules. Each is a module in `checks`, and needs no listing."""
 
 from __future__ import annotations
 

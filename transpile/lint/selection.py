@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from transpile.lint.catalog import ALWAYS_SELECTED, catalog
 
@@ -42,7 +43,5 @@ def expand(names: Iterable[str]) -> frozenset[str]:
 
 
 def suggestion(name: str) -> str:
-    from difflib import get_close_matches
-
     near = get_close_matches(name, {*catalog(), *(one.group for one in catalog().values())}, 1)
     return f"did you mean `{near[0]}`?" if near else "`transpile rules` lists them"

@@ -11,6 +11,7 @@ from functools import cached_property
 from transpile.lint.catalog import UNUSED_IGNORE, catalog
 from transpile.lint.finding import Finding
 from transpile.lint.selection import suggestion
+from transpile.model.index.script_index import ScriptIndex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
@@ -29,11 +30,10 @@ class _Suppression:
 
 
 class Suppressions:
-    def __init__(self, script: nodes.Script) -> None:
-        self._script = script
+    def __init__(self, index: ScriptIndex | nodes.Script) -> None:
+        self._index = index if isinstance(index, ScriptIndex) else ScriptIndex(index)
+        script = self._index.script
         self._by_rule: dict[str, list[_Suppression]] = {}
-        if "transpile:" not in script.source.text:
-            return
         for comment in script.comments:
             for found in _DIRECTIVE.finditer(comment.text):
                 start = comment.span.start
@@ -64,7 +64,7 @@ class Suppressions:
     def _commands(self) -> list[nodes.Node]:
         """In order of their starts, the outer one first."""
         found: list[nodes.Node] = []
-        for node in walk(self._script):
+        for node in self._index.nodes:
             if isinstance(node, nodes.Block):
                 found += node.commands
             elif isinstance(node, (*_WHOLE_ON_ANY_LINE, nodes.CaseArm)):
@@ -73,13 +73,14 @@ class Suppressions:
 
     @cached_property
     def _extents(self) -> list[tuple[int, int, bool]]:
-        """Each command's first and last line, and whether it is a plain one."""
+        """Each command's first and last line, and whether it has no body of other commands."""
         return [
             (node.span.line, _last_line(node), isinstance(node, _WHOLE_ON_ANY_LINE))
             for node in self._commands
         ]
 
     def _covered(self, comment: nodes.Comment) -> range:
+        """The lines of the command that a comment stands behind, or else of the one below it."""
         span, line = comment.span, comment.span.line
         alone = not span.source.line_text(line)[: span.column - 1].strip()
         if not alone or _SCHEDULER_LINE.match(comment.text):
@@ -98,7 +99,7 @@ class Suppressions:
         return range(line, last + 1)
 
     def _around(self, line: int) -> range:
-        """A line, and the rest of the plain commands on it."""
+        """A line, and all lines of the commands without a body that reach it."""
         spread = [(a, b) for a, b, plain in self._extents if plain and a <= line <= b]
         ends = [line, *(end for pair in spread for end in pair)]
         return range(min(ends), max(ends) + 1)
@@ -106,6 +107,4 @@ class Suppressions:
 
 def _last_line(command: nodes.Node) -> int:
     """A here-document belongs to its command, though it lies outside that one's span."""
-    if "<<" not in command.span.text:
-        return command.span.last_line
     return max(node.span.last_line for node in walk(command))

@@ -6,19 +6,20 @@ from collections.abc import Iterator
 
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Repair
+from transpile.model.index.mentions import NAME
 from transpile.model.ir.values import NEVER, Choice, Text, Value, Write
 from transpile.model.launch.accelerator import Detection, detect
 from transpile.packs.accelerators import Accelerator, VariableSpec
 from transpile.rewrite.edits import Edit
 
-VariableReader = tuple[Accelerator, VariableSpec]
+VariableReader = tuple[Accelerator, VariableSpec]  # an accelerator, and how it reads a variable
 _MOST_TEXTS = 16
 
 
 def is_exported(context: LintContext, name: str) -> bool:
     """Does any program get the script's value?"""
     return any(one.exported is not NEVER for one in context.job.writes_of(name)) or any(
-        name in call.exports or name in call.prefix for call in context.job.calls
+        name in call.environment for call in context.job.calls
     )
 
 
@@ -73,7 +74,7 @@ def described_values(
 
 
 def likely_readers(context: LintContext, readers: list[VariableReader]) -> list[VariableReader]:
-    """Those that the script is written for; all of them, if it shows no sign."""
+    """The readers on the accelerator that the script is written for, or all if that is unknown."""
     found = detection(context)
     chosen = [reader for reader in readers if reader[0] in found.candidates and found.evidence]
     return chosen or readers
@@ -81,6 +82,11 @@ def likely_readers(context: LintContext, readers: list[VariableReader]) -> list[
 
 def rename_repair(context: LintContext, write: Write, name: str) -> Repair | None:
     """Give the variable another name, where this is its only mention."""
-    alone = context.source.text.count(write.name) == 1 and write.span.text.startswith(write.name)
+    index = context.index
+    alone = (
+        index.assignments_to(write.name) == [write.node]
+        and all(one.node is write.node for one in index.of(write.name))
+        and write.name not in NAME.findall(" ".join(index.texts))
+    )
     span = write.span._replace(end=write.span.start + len(write.name))
     return Repair.of(Edit(span, name)) if alone and not context.job.writes_of(name) else None

@@ -18,8 +18,6 @@ def check(context: LintContext) -> Iterator[Finding]:
     counts within that. Where the HIP and CUDA lists differ, the CUDA one is ignored, and vLLM, Ray
     and verl stop. Set one list.
     """
-    if not any(context.job.writes_of(name) for name in (_LOWER, _UPPER[0])):
-        return
     places = {write.name: write.span for write in context.own_writes}
     for launch in context.launches:
         lists = {

@@ -6,13 +6,11 @@ from transpile.lint.checks.environment._exported_variables import is_exported, i
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
-from transpile.model.ir.facts import Step
 from transpile.model.ir.values import Write, outer_leaves
 from transpile.model.launch.launches import Launch
 from transpile.packs.environment import Environment
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
-from transpile.syntax.words import command_name
 
 _RENDEZVOUS = ("MASTER_ADDR", "MASTER_PORT")
 
@@ -40,11 +38,8 @@ def check(context: LintContext) -> Iterator[Finding]:
         later = [one for one in context.launches if _follows(context, one, write)]
         if name in _RENDEZVOUS:  # a launcher of its own sets these for the workers
             later = [one for one in later if one.launcher and one.launcher.spec.id == "srun"]
-        if later and not any(
-            one.sourced and not one.script and one.call.step is not Step.ENVIRONMENT
-            for one in context.job.references
-        ):
-            statement = context.parents.get(write.node)
+        if later and not context.job.has_unread_source:
+            statement = context.index.parents.get(write.node)
             alone = isinstance(statement, nodes.Simple) and len(statement.assignments) == 1
             yield Finding(
                 write.span,
@@ -67,10 +62,10 @@ def _follows(context: LintContext, launch: Launch, write: Write) -> bool:
         function.span.contains(start)
         and not function.span.contains(write.span)
         and any(
-            command.span.start > write.span.end and command_name(command) == function.name
-            for command in context.nodes_of(nodes.Simple)
+            context.index.place_of(command).start > write.span.end
+            for command in context.index.named(function.name)
         )
-        for function in context.nodes_of(nodes.Function)
+        for function in context.index.nodes_of(nodes.Function)
     )
 
 
@@ -83,7 +78,7 @@ def _is_used(context: LintContext, name: str) -> bool:
         return False
     calls = [call for call in context.job.calls if not (call.builtin or call.context.captured)]
     values = [word.value for call in calls for word in call.words]
-    values += [one.value for call in calls for one in {**call.exports, **call.prefix}.values()]
+    values += [one.value for call in calls for one in call.environment.values()]
     return any(
         read.name == name for value in values for piece in outer_leaves(value) for read in piece.via
     )

@@ -17,12 +17,10 @@ def check(context: LintContext) -> Iterator[Finding]:
     accelerator's rule pack, and may differ between releases.
     """
     for write, text, readers in described_values(context, "text"):
-        if not text or not any(value_problem(text, spec, one) for one, spec in readers):
-            continue
         problems = [
             (one, value_problem(text, spec, one)) for one, spec in likely_readers(context, readers)
         ]
-        if all(problem for _, problem in problems):
+        if text and all(problem for _, problem in problems):
             vendor, problem = problems[0]
             message = f"{write.name} is {text}, but on {vendor.title} it {problem}"
             yield Finding(write.span, message, "choose a value within the limits")

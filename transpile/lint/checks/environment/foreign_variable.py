@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 
 from transpile.lint.checks.environment._exported_variables import (
     detection,
@@ -13,8 +12,6 @@ from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.model.launch.accelerator import vendor_branches
-from transpile.packs import Rules
-from transpile.packs.names import NameSet
 
 _DECIDE_THE_RUN = ("visible-devices", "allocator", "blocking-launch")
 
@@ -29,15 +26,10 @@ def check(context: LintContext) -> Iterator[Finding]:
     """
     accelerators = context.rules.accelerators
     for write in context.own_writes:
-        if write.name not in accelerators.known_names:
-            continue
         concepts = [one.concept for one in accelerators.specs(write.name)]
         concept = next((one for one in concepts if one in _DECIDE_THE_RUN), None)
         if concept is None or not is_exported(context, write.name) or is_read(context, write.name):
             continue
-        if not context.job.directives:
-            if not _signs_against(context.rules, write.name).may_occur_in(context.source.text):
-                continue
         found = detection(context)
         if not found.evidence or any(
             one.reads(write.name) or one.detect_only for one in found.candidates
@@ -58,10 +50,3 @@ def check(context: LintContext) -> Iterator[Finding]:
                 (Label(sign.span, f"this points to {vendor.id}"),),
                 repair=rename_repair(context, write, own.name),
             )
-
-
-@cache
-def _signs_against(rules: Rules, name: str) -> NameSet:
-    """What points to an accelerator that does not read the variable."""
-    others = [one for one in rules.accelerators.all.values() if not one.reads(name)]
-    return NameSet(sign for one in others for sign in (*one.strong, *one.weak))

@@ -25,10 +25,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     allocation, as does a combination that the accelerator forbids.
     """
     for write, text, readers in described_values(context, "allocator"):
-        # Telling which vendor reads it takes long, and matters only if one of them objects.
-        if not text.strip() or not any(_fault(text, [reader]) for reader in readers):
-            continue
-        if fault := _fault(text, likely_readers(context, readers)):
+        if text.strip() and (fault := _fault(text, likely_readers(context, readers))):
             yield Finding(write.span, f"{write.name} {fault}", "write key:value,key:value")
 
 

@@ -1,15 +1,13 @@
-"""Recognises credentials. Masking may err towards hiding; a finding may not."""
+"""Recognises credentials more strictly than masking does, since a false finding costs more."""
 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
-from transpile.model.ir.values import Symbol, Text, Value, pieces
+from transpile.model.ir.values import Symbol, Value, pieces
 from transpile.secrets import is_secret_name
 
-MENTIONS = r"token(?!iz|s) key secret passw _pat\b _pwd\b _pass\b".split()
-MENTION = re.compile("|".join(MENTIONS))
+CREDENTIAL_WORD = re.compile(r"(?i)token(?!iz|s)|key|secret|passw|_pat\b|_pwd\b|_pass\b")
 _AMBIGUOUS = re.compile(r"(?i)(?:key|token|auth|credentials?|pass|ak|sk)[_\d]*\Z")
 _SERVICE = re.compile(
     r"(?i)api|hf|hub|hugging|wandb|swanlab|access|auth.?token|secret|git|openai|ngc|mlflow|comet"
@@ -22,15 +20,14 @@ def names_credential(name: str) -> bool:
     return is_secret_name(name) and bool(not _AMBIGUOUS.search(name) or _SERVICE.search(name))
 
 
-@lru_cache(maxsize=4096)
 def is_credential(name: str) -> bool:
     """Whether a variable or an option is sure to hold one."""
-    return MENTION.search(name.lower()) is not None and names_credential(name)
+    return CREDENTIAL_WORD.search(name) is not None and names_credential(name)
 
 
 def credential_in(value: Value) -> str | None:
     """The name of a credential's variable that some of the value came through."""
-    for piece in value if len(value) == 1 and isinstance(value[0], Text) else pieces(value):
+    for piece in pieces(value):
         for read in piece.via:
             if is_credential(read.name):
                 return read.name

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import filter as matching
 
+from transpile.lint.checks.flow._comparisons import comparisons
+from transpile.model.index.script_index import ScriptIndex
+from transpile.model.ir.option_words import is_whole_value, lone_param
 from transpile.model.ir.values import Symbol, constant, leaves, render
 from transpile.model.job import Job
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
+from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
 
 _RANK = re.compile(r"(?i)(?<!lora_)rank(?:_?id)?\Z|LOCALID\Z|PROCID\Z")
 _LOCAL = re.compile(r"(?i)local|\Al_?rank")
-_COMPARISON = re.compile(
-    r"""(?:\[\[?|\(\(|test)\s*"?\$?\{?(\w+)\}?"?\s*(?:==?|-eq)\s*["']?(\d{1,4})["']?"""
-    r"\s*(?:\]\]?|\)\))?\s*;?\s*"
-)
 _CANDIDATES = [str(rank) for rank in range(128)]
 
 
@@ -39,7 +39,7 @@ class RankTable:
 
 
 def rank_names(job: Job, place: Span) -> list[str]:
-    """The rank variables behind what is read in a place; none if its range is limited."""
+    """The rank variables behind the first read in a place; none if `%` limits its range."""
     read = next((one for one in job.reads if place.contains(one.span)), None)
     if read is None or constant(read.value) is not None or "%" in render(read.value):
         return []
@@ -51,9 +51,10 @@ def is_local(names: Iterable[str]) -> bool:
     return any(map(_LOCAL.search, names))
 
 
-def rank_tables(job: Job, candidates: Iterable[nodes.Node]) -> Iterator[RankTable]:
-    for node in candidates:
-        if isinstance(node, nodes.Case) and "%" not in node.subject.span.text:
+def rank_tables(job: Job, index: ScriptIndex) -> Iterator[RankTable]:
+    """Those of one of the job's scripts."""
+    for node in (*index.nodes_of(nodes.Case), *index.nodes_of(nodes.If)):
+        if isinstance(node, nodes.Case) and not any(map(_is_modulo, walk(node.subject))):
             head, ranks = node.subject.span, _case_ranks(node)
             bodies = tuple(arm.body for arm in node.arms)
         elif isinstance(node, nodes.If) and node.otherwise is None:
@@ -72,9 +73,45 @@ def _case_ranks(node: nodes.Case) -> set[int]:
     return {int(rank) for pattern in patterns for rank in matching(_CANDIDATES, pattern)}
 
 
+def _is_modulo(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Binary) and node.operator == "%"
+
+
 def _chain_ranks(node: nodes.If) -> set[int]:
-    tests = [_COMPARISON.fullmatch(branch.condition.span.text) for branch in node.branches]
+    """The numbers, if each branch compares the same variable with one."""
+    tests = [_equality(branch.condition) for branch in node.branches]
     found = [test for test in tests if test]
-    if len(found) < len(tests) or len({test[1] for test in found}) > 1:
+    if len(found) < len(tests) or len({name for name, _ in found}) > 1:
         return set()
-    return {int(test[2]) for test in found}
+    return {number for _, number in found}
+
+
+def _equality(condition: nodes.Block) -> tuple[str, int] | None:
+    """The variable and the number of a condition such as `[ $RANK -eq 2 ]` or `((RANK == 2))`."""
+    left: nodes.Node
+    if len(condition.commands) != 1:
+        return None
+    (command,) = condition.commands
+    if isinstance(command, nodes.ArithCommand):
+        test = command.expression
+        if not isinstance(test, nodes.Binary) or test.operator != "==":
+            return None
+        left = test.left.word if isinstance(test.left, nodes.ArithWord) else test.left
+        number = str(test.right.value) if isinstance(test.right, nodes.Number) else ""
+    else:
+        found = comparisons(command.test if isinstance(command, nodes.Conditional) else command)
+        if len(found) != 1 or found[0].operator not in ("=", "==", "-eq") or found[0].negated:
+            return None
+        left, number = found[0].left, literal_text(found[0].right or found[0].left) or ""
+    name = variable_name(left)
+    return (name, int(number)) if name and re.fullmatch(r"[0-9]{1,4}", number) else None
+
+
+def variable_name(node: nodes.Node) -> str | None:
+    """For `$X`, `"${X}"`, or a bare `X` where arithmetic reads it."""
+    if not isinstance(node, nodes.Word):
+        return node.name if isinstance(node, nodes.ArithName) else None
+    if param := lone_param(node):
+        return param.name if is_whole_value(param) else None
+    text = literal_text(node)
+    return text if text and text.isidentifier() else None

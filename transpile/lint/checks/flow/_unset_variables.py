@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
+from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.context import LintContext
+from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.values import NEVER, Origin, Read, Symbol, Value
+from transpile.syntax import nodes
+from transpile.syntax.words import literal_text
 
 
 def outside_symbol(value: Value) -> Symbol | None:
@@ -22,15 +25,17 @@ def is_expected_from_outside(context: LintContext, name: str) -> bool:
         return True
     if any(read.defaulted for read in context.job.reads_of(name)):
         return True
-    return name in _tested_names(context.source.text)
+    return any(_is_tested_for_emptiness(context.index, one.node) for one in context.index.of(name))
 
 
-@lru_cache(maxsize=1)
-def _tested_names(text: str) -> frozenset[str]:
-    """Those that the script tests for being empty."""
-    reference = r"""["']?x?\$\{?(\w+)\b\}?x?["']?"""
-    tested = rf"""-[zn]\s+{reference}|\[\s+(?:!\s+)?{reference}\s+(?:\]|[!=]?=\s*(?:""|''|"?x\b))"""
-    return frozenset(one or other for one, other in re.findall(tested, text))
+def _is_tested_for_emptiness(index: ScriptIndex, expansion: nodes.Node) -> bool:
+    """As in `[ -z "$X" ]`, `[ "$X" = "" ]` and the old `[ "x$X" = x ]`."""
+    word, _ = index.word_of(expansion)
+    return any(
+        test.operator in ("-z", "-n") or (test.right and literal_text(test.right) in ("", "x"))
+        for test in comparisons(index.parents[word] if word else None)
+        if test.left is word
+    )
 
 
 def unset_reads(context: LintContext) -> Iterator[Read]:
@@ -59,4 +64,4 @@ def _only_caller_can_supply(context: LintContext, read: Read) -> bool:
     # A vendor's toolkit adds the places of its parts.
     place = re.search(r"HOME|PATH|ROOT|DIR|ATB_|ASDOPS_|LCCL_", read.name)
     known = "conda|mamba|activate" + ("" if place else r"|/dtk[^/]*/env\.sh|Ascend/.*set_env\.sh")
-    return all(re.search(known, call.span.text) for call in loads)
+    return all(re.search(known, " ".join(map(str, call.words))) for call in loads)

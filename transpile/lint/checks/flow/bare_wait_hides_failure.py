@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.flow._job_calls import command_label, job_calls, shell_of
@@ -11,6 +10,8 @@ from transpile.model.ir.facts import Truth
 from transpile.model.job import Call
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
+from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name
 
 
 @rule("bare-wait-hides-failure", "warning")
@@ -22,31 +23,28 @@ def check(context: LintContext) -> Iterator[Finding]:
     status of a job that ran in the foreground, so the scheduler sees a crash as a success. Save
     each `$!` and wait for it separately, or drop a `wait` that has nothing to wait for.
     """
-    calls = context.job.calls
-    if not any(call.name == "wait" for call in calls):
-        return
     jobs = set(job_calls(context))
     pending: dict[Call | None, list[Call]] = {}
-    for call in calls:
+    for call in context.job.calls:
         if call in jobs:
             pending.setdefault(shell_of(call), []).append(call)
         elif call.name == "wait" and not call.context.trap and call.span.source is context.source:
             started = pending.pop(shell_of(call), [])
-            if found := _in_background(call, started) or _closing(context, call, started):
+            if found := _in_background(context, call, started) or _closing(context, call, started):
                 yield found
                 return
 
 
-def _in_background(wait: Call, started: list[Call]) -> Finding | None:
+def _in_background(context: LintContext, wait: Call, started: list[Call]) -> Finding | None:
     unchecked = [
         call
         for call in started
-        if call.context.background and not (call.context.tested and _has_fallback(call))
+        if call.context.background and not (call.context.tested and _has_fallback(context, call))
     ]
     operands = wait.words[1:]
     if not unchecked or any(str(word).startswith("-") for word in operands):
         return None
-    if len(operands) == 1 and not re.search(r"\[[@*]\]|jobs -", wait.span.text):
+    if len(operands) == 1 and not any(map(_lists_jobs, walk(wait.node))):
         return None
     effect = "only the status of the last job" if operands else "0 whatever the jobs did"
     return Finding(
@@ -57,9 +55,17 @@ def _in_background(wait: Call, started: list[Call]) -> Finding | None:
     )
 
 
-def _has_fallback(call: Call) -> bool:
+def _lists_jobs(node: nodes.Node) -> bool:
+    """As in `wait "${pids[@]}"` and `wait $(jobs -p)`."""
+    if isinstance(node, nodes.Param):
+        return node.index is not None and node.index.every
+    return isinstance(node, nodes.Simple) and command_name(node) == "jobs"
+
+
+def _has_fallback(context: LintContext, call: Call) -> bool:
     """A job that stands before `||` or in an `if` has its failure dealt with."""
-    return "&&" not in call.span.source.line_text(call.span.last_line)
+    chain = context.index.enclosing(call.node, nodes.AndOr)
+    return chain is None or "&&" not in chain.operators
 
 
 def _closing(context: LintContext, wait: Call, started: list[Call]) -> Finding | None:
@@ -70,7 +76,9 @@ def _closing(context: LintContext, wait: Call, started: list[Call]) -> Finding |
         return None
     if any(read.span.start > last.span.start for read in context.job.reads_of("?")):
         return None
-    idle = not context.nodes_of(nodes.Background) and not context.nodes_of(nodes.ProcessSub)
+    idle = not context.index.nodes_of(nodes.Background) and not context.index.nodes_of(
+        nodes.ProcessSub
+    )
     return Finding(
         wait.span,
         f"the closing `wait` returns 0, so the script reports success "

@@ -3,14 +3,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._rank_tables import is_local, rank_names, rank_tables
+from transpile.lint.checks.flow._rank_tables import is_local, rank_names, rank_tables, variable_name
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.model.ir.values import render
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.walk import walk
+from transpile.syntax.words import literal_text
 
 _COUNT = re.compile(r"(?i)(?:n?(?:gpu|npu|dcu|proc|device)s?|ranks)_per_node\Z")
 
@@ -39,15 +39,12 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 
 def _tables(context: LintContext) -> Iterator[tuple[Span, int]]:
+    """Each table's place, with the first local rank for which it has no row."""
     job = context.job
-    if not is_local({read.name for read in job.reads}):
-        return
-    candidates: list[nodes.Node] = [*context.nodes_of(nodes.Case), *context.nodes_of(nodes.If)]
-    for script in dict.fromkeys(one.script for one in job.references if one.script):
-        candidates += walk(script)
-    for table in rank_tables(job, candidates):
-        if table.local:
-            yield table.head, table.first_missing
+    followed = dict.fromkeys(one.script for one in job.references if one.script)
+    for script in (job.script, *followed):
+        tables = rank_tables(job, job.index_of(script))
+        yield from ((table.head, table.first_missing) for table in tables if table.local)
     for read in job.reads:
         index = read.node.index if isinstance(read.node, nodes.Param) else None
         if index is None or read.defaulted or len(read.writes) != 1:
@@ -55,12 +52,13 @@ def _tables(context: LintContext) -> Iterator[tuple[Span, int]]:
         (array,) = read.writes
         if not isinstance(array, nodes.Assignment) or array.append:
             continue
-        if not isinstance(array.value, nodes.ArrayLiteral) or re.search(r"[$`{*]", array.span.text):
+        if not isinstance(array.value, nodes.ArrayLiteral) or not variable_name(index.key):
             continue
-        if re.fullmatch(r"[\w${}\"]+", index.key.span.text) and is_local(
-            rank_names(job, index.key.span)
-        ):
-            yield array.span, len(array.value.elements)
+        texts = [literal_text(one.value) for one in array.value.elements]
+        if any(text is None or "{" in text or "*" in text for text in texts):
+            continue  # an element may expand to several
+        if is_local(rank_names(job, index.key.span)):
+            yield array.span, len(texts)
 
 
 def _counts(context: LintContext, table: Span) -> Iterator[tuple[Span, int, str]]:

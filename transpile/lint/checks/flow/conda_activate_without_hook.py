@@ -9,9 +9,11 @@ from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
 from transpile.model.job import Call
 from transpile.rewrite.edits import Edit
+from transpile.syntax import nodes
+from transpile.syntax.walk import walk
 
 _MANAGERS = ("conda", "mamba", "micromamba")
-_READS_PROFILE = re.compile(r"\s(?:-[a-z]*[il][a-z]*|--login)\b")
+_READS_PROFILE = re.compile(r"-[a-z]*[il][a-z]*|--login")  # an interactive or a login shell
 
 
 @rule("conda-activate-without-hook", "warning")
@@ -22,10 +24,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     fails with a request to run `conda init`; without `set -e`, the job then runs in the wrong
     environment. Run `eval "$(conda shell.bash hook)"` first, or source `conda.sh`.
     """
-    text = context.source.text
-    if "activate" not in text or (
-        text.startswith("#!") and _READS_PROFILE.search(text.split("\n")[0])
-    ):
+    shebang = context.index.shebang
+    if shebang and not shebang.options.keys().isdisjoint("il"):
         return
     hooked: set[Call | None] = set()
     for call in context.job.calls:
@@ -37,10 +37,10 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         if shell in hooked or call.span.source is not context.source:
             continue
-        if shell and any(_READS_PROFILE.fullmatch(f" {word}") for word in shell.words):
+        if shell and any(_READS_PROFILE.fullmatch(str(word)) for word in shell.words):
             continue
-        if re.search(r"\|\|.*activate", context.source.line_text(call.span.line)):
-            continue  # it tries another way next
+        if _is_one_of_several_attempts(context, call):
+            continue
         hook = "shell.bash hook" if manager == "conda" else "shell hook --shell bash"
         line = f'eval "$({manager} {hook})"'
         alone = call.span.column == 1 and call.parent is None and not call.context.tested
@@ -52,6 +52,17 @@ def check(context: LintContext) -> Iterator[Finding]:
             repair=Repair.of(Edit.before(call.span, f"{line}\n")) if alone else None,
         )
         return
+
+
+def _is_one_of_several_attempts(context: LintContext, call: Call) -> bool:
+    """As in `conda activate x || source activate x`."""
+    return any(
+        isinstance(node, nodes.Literal) and node.text.endswith("activate")
+        for chain in context.index.ancestors(call.node)
+        if isinstance(chain, nodes.AndOr) and "||" in chain.operators
+        for command in chain.commands[chain.operators.index("||") + 1 :]
+        for node in walk(command)
+    )
 
 
 def _may_load_hook(call: Call) -> bool:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
-from transpile.model.index.branch_tables import selection, template
+from transpile.model.index.branch_tables import template
+from transpile.rewrite.clean.binding_tables import fold_branches
+from transpile.rewrite.clean.own_text import own_text_note
 from transpile.syntax import nodes
 
 _FEWEST_ROWS = 3
@@ -18,32 +20,24 @@ def check(context: LintContext) -> Iterator[Finding]:
     A change has to be made in every copy, and one is easily missed. Keep the constants in an array,
     and write the commands once.
     """
-    candidates: list[nodes.Case | nodes.If] = [
-        *context.nodes_of(nodes.Case),
-        *context.nodes_of(nodes.If),
-    ]
-    for node in candidates:
-        chosen = selection(node)
-        if chosen is None or len(chosen.rows) < _FEWEST_ROWS:
+    for node, table in context.index.tables.items():
+        if len(table.rows) < _FEWEST_ROWS:
             continue
-        commands = chosen.rows[0].body.commands
+        commands = table.rows[0].body.commands
         # Branches that only assign settings are a readable table as they stand.
         if not any(isinstance(one, nodes.Simple) and one.words for one in commands):
             continue
-        if found := template(chosen.rows):
+        if found := template(table.rows):
             count = len(found.columns)
             yield Finding(
-                chosen.subject.span,
-                f"{len(chosen.rows)} branches differ only in {count} constant{'s' * (count > 1)}",
+                table.subject.span,
+                f"{len(table.rows)} branches differ only in {count} constant{'s' * (count > 1)}",
                 "look the constants up in an array, and write the commands once",
                 repair=_folded(context, node),
             )
 
 
 def _folded(context: LintContext, node: nodes.Node) -> Repair | None:
-    from transpile.rewrite.clean.binding_tables import fold_branches  # slow to load, rarely needed
-    from transpile.rewrite.clean.own_text import own_text_note
-
     fix = next(fold_branches(context.job), None)
     if fix is None or fix.span != node.span or own_text_note(context.job) is not None:
         return None

@@ -3,16 +3,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.checks.flow._unset_variables import outside_symbol
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
+from transpile.model.index.mentions import NUMERIC_TESTS
 from transpile.model.ir.values import Read, constant, render, tests_in
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
-from transpile.syntax.words import command_name, literal_text
-
-_NUMERIC = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+from transpile.syntax.words import literal_text
 
 
 @rule("empty-value-in-test", "warning")
@@ -23,24 +23,24 @@ def check(context: LintContext) -> Iterator[Finding]:
     false, so the wrong branch runs. Quote the variable, and give a number a default. Tests whose
     error leads to the right branch anyway, such as `[ $X = yes ]`, are not reported.
     """
-    for command in context.nodes_of(nodes.Simple):
-        if not 3 <= len(command.words) <= 5 or command_name(command) not in ("[", "test"):
+    for command in context.index.nodes_of(nodes.Simple):
+        tests = comparisons(command)
+        if len(tests) != 1 or tests[0].negated:
             continue
-        words = [word for word in command.words[1:] if word.span.text != "]"]
-        texts = [literal_text(word) for word in words]
-        if len(words) == 2 and texts[0] == "-n":
-            word, effect = words[1], "is true all the same"
-        elif len(words) == 3 and texts[1] in ("!=", *_NUMERIC) and texts[2]:
-            word, effect = words[0], "prints an error and is false"
+        operator, word, right, _ = tests[0]
+        if operator == "-n" and command.words[1] is not word:  # `[ $X ]` is false, as it should be
+            effect = "is true all the same"
+        elif operator in ("!=", *NUMERIC_TESTS) and right and literal_text(right):
+            effect = "prints an error and is false"
         else:
             continue
         param = word.parts[0] if len(word.parts) == 1 else None
         if not isinstance(param, nodes.Param) or param.operator or param.prefix or param.index:
             continue
         reads = [r for r in context.job.reads_of(param.name) if r.node is param and not r.dead]
-        if not any(_may_be_empty(read, texts[0] or texts[1] or "") for read in reads):
+        if not any(_may_be_empty(read, operator) for read in reads):
             continue
-        numeric = texts[1] in _NUMERIC
+        numeric = operator in NUMERIC_TESTS
         mended = f'"${{{param.name}:-0}}"' if numeric else f'"{word.span.text}"'
         yield Finding(
             word.span,
@@ -50,12 +50,12 @@ def check(context: LintContext) -> Iterator[Finding]:
         )
 
 
-def _may_be_empty(read: Read, operator: str) -> bool:
+def _may_be_empty(read: Read, operator: str | None) -> bool:
     if constant(read.value) == "":
         return True
     if operator == "-n":  # the test itself says that it may be
         return constant(read.value) is None
     optional = not read.nounset and outside_symbol(read.value) is not None
-    if operator != "!=" or any(test.operands[:1] for test in tests_in(read.guard)):
+    if operator != "!=" or any(test.operands for test in tests_in(read.guard)):
         return False
     return optional or re.fullmatch(r"\$\{\w+:-\}", render(read.value)) is not None

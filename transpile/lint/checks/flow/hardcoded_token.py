@@ -3,7 +3,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._credentials import MENTIONS, is_credential, names_credential
+from transpile.lint.checks.flow._credentials import CREDENTIAL_WORD, is_credential, names_credential
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
@@ -11,14 +11,10 @@ from transpile.model.ir.values import Text, outer_leaves
 from transpile.secrets import MASK, mask
 from transpile.syntax.source import Source, Span
 
-# Searched one by one, which is several times quicker than all in one pattern.
-_RELEVANT = [
-    *map(re.compile, MENTIONS),
-    *map(
-        re.compile,
-        r"login bearer sshpass ://\S*@ hf_ sk- gh[pousr]_ glpat- akia xox nvapi-".split(),
-    ),
-]
+# What shows a credential on a line that names none: a login, a URL, or how a token begins.
+_OTHER_SIGN = re.compile(
+    r"(?i)login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-"
+)
 _PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
 _OPAQUE = re.compile(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
 _FILE = re.compile(r"\.[a-z]{2,5}\Z")
@@ -31,11 +27,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     Anyone who can read the script or its history can use it. Revoke it, and take the new one from
     the environment: `export HF_TOKEN="${HF_TOKEN:?}"`.
     """
-    relevant = _relevant_lines(context.source)
-    if not relevant:
-        return
     found: dict[int, tuple[Span, str]] = {}
-    for span, what in (*_assigned(context), *_written(context.source, relevant)):
+    for span, what in (*_assigned(context), *_written(context.source)):
         found.setdefault(span.line, (span, what))
     for span, what in found.values():
         yield Finding(
@@ -43,12 +36,6 @@ def check(context: LintContext) -> Iterator[Finding]:
             f"{what} is written into the script, where every reader can use it",
             "revoke it, and take the new one from the environment",
         )
-
-
-def _relevant_lines(source: Source) -> list[int]:
-    lower = Source(source.name, source.text.lower())  # its offsets may differ, but not its lines
-    starts = [found.start() for one in _RELEVANT for found in one.finditer(lower.text)]
-    return sorted({lower.position(start)[0] for start in starts})
 
 
 def _looks_real(text: str, *, named: bool) -> bool:
@@ -73,11 +60,13 @@ def _assigned(context: LintContext) -> Iterator[tuple[Span, str]]:
                     yield span, f"the value of {write.name}"
 
 
-def _written(source: Source, lines: list[int]) -> Iterator[tuple[Span, str]]:
-    """What masking would hide: options, logins, URLs and the known shapes of tokens."""
-    for number in lines:
-        start, line = source.line_start(number), source.line_text(number)
-        if MASK in line:
+def _written(source: Source) -> Iterator[tuple[Span, str]]:
+    """What masking would hide: options, logins, URLs and the known shapes of tokens.
+
+    This reads the text and not the tree, as a credential in a comment leaks just the same.
+    """
+    for number, line in enumerate(source.text.split("\n"), 1):
+        if MASK in line or not (CREDENTIAL_WORD.search(line) or _OTHER_SIGN.search(line)):
             continue
         before, hidden, after = mask(line).partition(MASK)
         if not hidden or not line.startswith(before):
@@ -86,5 +75,5 @@ def _written(source: Source, lines: list[int]) -> Iterator[tuple[Span, str]]:
         text = rest.partition(following)[0] if following else rest
         name = re.search(r"([\w.-]*)\W*\Z", before[-80:])
         if _looks_real(text, named=bool(name and names_credential(name[1]))):
-            at = start + len(before)
+            at = source.line_start(number) + len(before)
             yield Span(source, at, at + len(text)), "a credential"

@@ -3,10 +3,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks.flow._job_calls import conditions_from
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
-from transpile.model.ir.values import Choice, Read, constant, pieces, render, tests_in
+from transpile.model.ir.values import Choice, Read, Test, constant, pieces, render, tests_in
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
 from transpile.syntax.source import Span
@@ -23,7 +24,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     program rejects that, or takes the next option for the value. Fill in the value, or pass the
     option only when there is one: `${DATA:+--data "$DATA"}`.
     """
-    for launch, option in context.options_where(_precedes_a_variable):
+    for option, launches in context.options.items():
         flag, after = option.span, _precedes_a_variable(option)
         if not flag or not after or flag.source is not context.source:
             continue
@@ -33,8 +34,8 @@ def check(context: LintContext) -> Iterator[Finding]:
         reads = [read for read in context.job.reads_of(name) if read.span.start == span.start]
         if not reads or not _can_be_empty(context, reads[0]):
             continue
-        words = (word for stage in launch.stages for word in stage.words)
-        if any(read in reads for word in words for read in word.via):
+        launch = next((one for one in launches if not _receives(one, reads)), None)
+        if launch is None:
             continue
         empty = [one for one in reads[0].writes.values() if constant(one.value) == ""]
         always = constant(reads[0].value) == ""
@@ -44,7 +45,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             "left without a value or swallows the next argument",
             f'give {name} a value, or write `${{{name}:+{option.spelling} "${name}"}}`',
             tuple(Label(write.span, "set to nothing here") for write in empty[:1]),
-            _conditions(launch, reads[0]),
+            conditions_from(launch, _deciding_tests(reads[0])),
         )
         return
 
@@ -56,19 +57,22 @@ def _precedes_a_variable(option: Option) -> re.Match[str] | None:
     return _UNQUOTED_AFTER.match(flag.source.text, flag.end)
 
 
+def _receives(launch: Launch, reads: list[Read]) -> bool:
+    words = (word for stage in launch.stages for word in stage.words)
+    return any(read in reads for word in words for read in word.via)
+
+
 def _can_be_empty(context: LintContext, read: Read) -> bool:
     choices = [piece for piece in pieces(read.value) if isinstance(piece, Choice)]
     arms = [arm for choice in choices for arm in (choice.then, choice.otherwise)]
     empty = any(constant(value) == "" for value in (read.value, *arms))
-    return empty and f"${{{read.name}:?" not in context.source.text
+    return empty and all(one.operator != ":?" for one in context.index.expansions_of(read.name))
 
 
-def _conditions(launch: Launch, read: Read) -> tuple[str, ...]:
-    """The decisions of this path that choose the variable's value."""
+def _deciding_tests(read: Read) -> set[Test]:
+    """The tests that choose the variable's value."""
     choices = (piece for piece in pieces(read.value) if isinstance(piece, Choice))
-    tests = {test for choice in choices for test in tests_in(choice.condition)}
-    decisions = launch.variant.decisions
-    return tuple(str(one) for one in decisions if one.test in tests and one.noteworthy)
+    return {test for choice in choices for test in tests_in(choice.condition)}
 
 
 def _is_value_for(flag: str, name: str) -> bool:

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.checks.flow._job_calls import job_calls
 from transpile.lint.checks.flow._rank_tables import RankTable, rank_tables
 from transpile.lint.context import LintContext
@@ -10,7 +10,9 @@ from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.model.job import Call
 from transpile.syntax import nodes
-from transpile.syntax.source import Span
+from transpile.syntax.words import literal_text
+
+_ORDERINGS = ("<", "<=", ">", ">=", "-lt", "-le", "-gt", "-ge")
 
 
 @rule("rank-without-branch", "warning")
@@ -20,10 +22,9 @@ def check(context: LintContext) -> Iterator[Finding]:
     A rank with no branch exits with status 0, and the other ranks wait for it until they time
     out. Add a last branch that fails with a message, or compute the binding from the rank.
     """
-    candidates = (*context.nodes_of(nodes.Case), *context.nodes_of(nodes.If))
-    for table in rank_tables(context.job, candidates):
-        jobs = [_place(call) for call in context.job.calls if _passes_on(call)]
-        jobs += map(_place, job_calls(context))
+    for table in rank_tables(context.job, context.index):
+        forwarding = filter(_passes_on, context.job.calls)
+        jobs = [call.outermost.span for call in (*forwarding, *job_calls(context))]
         if not all(any(map(body.span.contains, jobs)) for body in table.bodies):
             continue
         if any(span.start >= table.node.span.end for span in jobs) or _is_checked(context, table):
@@ -40,10 +41,6 @@ def check(context: LintContext) -> Iterator[Finding]:
         )
 
 
-def _place(call: Call) -> Span:
-    return (call, *call.ancestors())[-1].span
-
-
 def _passes_on(call: Call) -> bool:
     """Whether it runs the script's arguments, as a binding wrapper does."""
     return not call.builtin and any(word.many for word in call.words)
@@ -51,6 +48,15 @@ def _passes_on(call: Call) -> bool:
 
 def _is_checked(context: LintContext, table: RankTable) -> bool:
     """Whether the script rejects other ranks itself, before the table or after its `exec`s."""
-    text, span = context.source.text, table.node.span
-    bound = rf"\b{table.variable}\b\W*(?:-[gl][et]|[<>]=?)\s"
-    return bool(re.search(bound, text[: span.start]) or re.search(r"exit [1-9]", text[span.end :]))
+    index, span = context.index, table.node.span
+    earlier = [one.node for one in index.of(table.variable) if one.position < span.start]
+    exits = [one for one in index.named("exit") if index.place_of(one).start >= span.end]
+    statuses = [literal_text(word) for one in exits for word in one.words[1:2]]
+    bounded = any(_compares_size(outer) for node in earlier for outer in index.ancestors(node))
+    return bounded or any(status not in (None, "0") for status in statuses)
+
+
+def _compares_size(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.Binary):
+        return node.operator in _ORDERINGS
+    return any(test.operator in _ORDERINGS for test in comparisons(node))

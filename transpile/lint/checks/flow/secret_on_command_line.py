@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._credentials import MENTION, credential_in, is_credential
+from transpile.lint.checks.flow._credentials import credential_in, is_credential
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
@@ -18,17 +18,13 @@ def check(context: LintContext) -> Iterator[Finding]:
     on the run's page. Export the variable and drop the option: the libraries read `HF_TOKEN` and
     `WANDB_API_KEY` themselves, and `mpirun -x NAME` or `docker run -e NAME` need no value.
     """
-    names = {read.name for read in context.job.reads} | {one.name for one in context.options}
-    if not any(map(is_credential, names)) or not MENTION.search(context.source.text.lower()):
-        return
-    for launch, option in context.options_where(_credential):
-        span = option.span if option.spelling else None
-        if span is None or span.source is not context.source:
-            span = launch.stages[0].call.span
-        if span.source is context.source:
+    for option, launches in context.options.items():
+        credential = _credential(option)
+        flag = option.span if option.spelling else None
+        if credential and (span := context.own_span(flag, launches[0].stages[0].call.span)):
             yield Finding(
                 span,
-                f"{_credential(option)} becomes part of the command line, which `ps` and "
+                f"{credential} becomes part of the command line, which `ps` and "
                 "experiment trackers show",
                 "drop the argument, and let the program read it from the environment",
             )

@@ -2,14 +2,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from itertools import product
 
+from transpile.lint.checks.flow._job_calls import conditions_from
 from transpile.lint.checks.flow._unset_variables import is_expected_from_outside
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.model.ir.values import ALWAYS, NEVER, Read, Symbol, Test, leaves, render, tests_in
-from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
 
 
@@ -30,23 +30,10 @@ def check(context: LintContext) -> Iterator[Finding]:
     partial = {name for name in partial if not is_expected_from_outside(context, name)}
     if not partial or not job.complete:
         return
-
-    holds_options, deciding = cache(_holds_options), cache(_deciding_tests)
-
-    @cache
-    def lacking(option: Option) -> list[Read]:
-        value = option.value
-        if option.kind not in ("flag", "override") or value is None or value.text is not None:
-            return []
-        symbols = (one for one in leaves(value.value) if isinstance(one, Symbol))
-        reads = (one.via[0] for one in symbols if one.name in partial and one.via)
-        own = (one for one in reads if one.span.source is context.source)
-        return [one for one in own if not holds_options(one)]
-
-    for launch, option in context.options_where(lacking):
-        for read in lacking(option):
-            when = _conditions(launch, deciding(read))
-            if not when:
+    for option, launches in context.options.items():
+        for launch, read in product(launches, _reads_in(option, partial)):
+            when = conditions_from(launch, _deciding_tests(read))
+            if not when or read.span.source is not context.source or _holds_options(read):
                 continue
             yield Finding(
                 read.span,
@@ -59,6 +46,14 @@ def check(context: LintContext) -> Iterator[Finding]:
             return
 
 
+def _reads_in(option: Option, names: set[str]) -> list[Read]:
+    """Where an option's value takes one of these variables from outside the script."""
+    if option.kind not in ("flag", "override") or option.value is None:
+        return []
+    symbols = (one for one in leaves(option.value.value) if isinstance(one, Symbol))
+    return [one.via[0] for one in symbols if one.name in names and one.via]
+
+
 def _holds_options(read: Read) -> bool:
     """An optional group of options is meant to be empty elsewhere."""
     texts = [render(write.value).strip() for write in read.writes.values()]
@@ -69,8 +64,3 @@ def _deciding_tests(read: Read) -> set[Test]:
     """Those that decide whether the variable is set; none if the analysis cannot say."""
     tests = set(tests_in(read.assigned))
     return set() if any(test.operator == "?" for test in tests) else tests
-
-
-def _conditions(launch: Launch, tests: set[Test]) -> tuple[str, ...]:
-    decisions = launch.variant.decisions
-    return tuple(str(one) for one in decisions if one.test in tests and one.noteworthy)

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.flow._job_calls import command_label, job_calls
@@ -11,6 +10,11 @@ from transpile.model.ir.facts import Truth
 from transpile.model.ir.values import ALWAYS
 from transpile.model.job import Call
 from transpile.rewrite.edits import Edit
+from transpile.syntax import nodes
+from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name
+
+_SIMPLE_COMMANDS = (nodes.Simple, nodes.Declaration, nodes.Conditional, nodes.ArithCommand)
 
 
 @rule("tee-hides-exit-status", "warning")
@@ -21,14 +25,12 @@ def check(context: LintContext) -> Iterator[Finding]:
     steps go ahead, and the scheduler records a success. Add `set -o pipefail`, or read
     `${PIPESTATUS[0]}`.
     """
-    if "PIPESTATUS" in context.source.text:
-        return
     jobs = job_calls(context)
     awaited = any(call.name == "wait" and len(call.words) > 1 for call in context.job.calls)
     hidden = [
         call for call in jobs if _is_hidden(call) and (awaited or not call.context.background)
     ]
-    if not hidden:
+    if not hidden or "PIPESTATUS" in context.index.names:
         return
     harmed = ((call, harm) for call in hidden if (harm := _harm(context, call, jobs)))
     call, harm = next(harmed, (hidden[0], None))
@@ -50,7 +52,9 @@ def _is_hidden(call: Call) -> bool:
     if not context.piped or context.pipeline is None or context.captured:
         return False
     # The status of `grep` is a question of its own.
-    asks = context.tested and "grep" in context.pipeline.commands[-1].span.text
+    last = walk(context.pipeline.commands[-1])
+    names = (command_name(one) or "" for one in last if isinstance(one, nodes.Simple))
+    asks = context.tested and any(name.endswith("grep") for name in names)
     return call.option("pipefail") is Truth.NO and not asks
 
 
@@ -59,8 +63,7 @@ def _harm(context: LintContext, call: Call, jobs: list[Call]) -> str | None:
         return "the test of its status takes that for a success"
     if any(one.option("errexit") is Truth.YES for one in (call, *call.ancestors())):
         return "`set -e` does not stop the script"
-    end = call.span.last_line
-    if any(0 <= read.span.line - end <= 2 for read in context.job.reads_of("?")):
+    if _status_is_read(context, call):
         return "`$?` is still 0"
     if any(directive.effective for directive in context.job.directives):
         return "the scheduler records a success"
@@ -70,10 +73,19 @@ def _harm(context: LintContext, call: Call, jobs: list[Call]) -> str | None:
     return None
 
 
+def _status_is_read(context: LintContext, call: Call) -> bool:
+    """Does the command after the pipeline read `$?`?"""
+    pipeline = call.context.pipeline
+    end = (context.own_span(pipeline.span if pipeline else None) or call.span).end
+    commands = (one.span for one in context.index.nodes if isinstance(one, _SIMPLE_COMMANDS))
+    following = next((span for span in commands if span.start >= end), None)
+    return any(following and following.contains(read.span) for read in context.job.reads_of("?"))
+
+
 def _add_pipefail(context: LintContext, call: Call) -> Repair | None:
     statement = next((c for c in context.script.body.commands if c.span.contains(call.span)), None)
     if call.parent or statement is None or statement.span.column != 1:
         return None
-    if not re.match(r"#!.*\bbash\b", context.source.text):
+    if context.index.shebang is None or context.index.shebang.shell != "bash":
         return None
     return Repair.of(Edit.before(statement.span, "set -o pipefail\n"))

@@ -24,14 +24,10 @@ def check(context: LintContext) -> Iterator[Finding]:
     Unless the caller exports it, the script stops under `set -u`; otherwise the value is empty,
     and 0 in arithmetic. Correct the name or set the variable. If it is an input, say so with
     `${NAME:?}` or `${NAME:-default}`. Variables that a platform, a launcher or a sourced file may
-    supply are not reported, nor are those that a comment mentions.
+    supply are not reported.
     """
     job = context.job
     reads = [read for read in unset_reads(context) if not job.writes_of(read.name)]
-    if not reads:
-        return
-    prose = "\n".join(one.text for one in context.script.comments)
-    mentioned = set(re.findall(r"(?<![${])\b\w+", prose))
     assigned = sorted({write.name for write in job.writes})
     unused = [name for name in assigned if not job.reads_of(name)]
     alike: dict[str, list[str]] = {}
@@ -41,8 +37,6 @@ def check(context: LintContext) -> Iterator[Finding]:
         name = read.name
         if name not in read.span.text:
             continue  # a script that walks a list of names is checking its inputs
-        if name in mentioned:
-            continue
         meant = alike.get(_plain(name)) or get_close_matches(name, unused, 1, 0.88)
         if not meant and len(reads) > _MOST_FORGOTTEN and not (read.nounset and read is reads[0]):
             continue
@@ -58,14 +52,9 @@ def check(context: LintContext) -> Iterator[Finding]:
             )
 
 
-def _options_by_symbol(context: LintContext) -> dict[str, list[Option]]:
-    found: dict[str, list[Option]] = {}
-    for option in context.options:
-        for word in option.words:
-            for leaf in leaves(word.value) if word.text is None else ():
-                if isinstance(leaf, Symbol):
-                    found.setdefault(leaf.name, []).append(option)
-    return found
+def _reaches(name: str, option: Option) -> bool:
+    given = (leaf for word in option.words for leaf in leaves(word.value))
+    return any(isinstance(leaf, Symbol) and leaf.name == name for leaf in given)
 
 
 def _plain(name: str) -> str:
@@ -75,14 +64,14 @@ def _plain(name: str) -> str:
 def _effect(context: LintContext, read: Read) -> str | None:
     if read.nounset:
         return "`set -u` stops the script here"
-    parent = context.parents.get(context.parents.get(read.node, read.node))
+    parent = context.index.parents.get(context.index.parents.get(read.node, read.node))
     if isinstance(read.node, nodes.ArithName):
         return "it counts as 0"
     if isinstance(parent, nodes.ArithWord):
         return "the arithmetic lacks an operand"
     if context.source.text.startswith("/", read.span.end) and _SITE_ROOT.search(read.name):
         return None  # sites commonly export the roots of their folders
-    for option in context.once(_options_by_symbol).get(read.name, ()):
+    for option in (one for one in context.options if _reaches(read.name, one)):
         if option.kind in ("flag", "override") and option.value is not None:
             return f"it is missing from `{option.spelling}`"
         if option.kind in ("positional", "unknown") and not _OPTIONAL.search(read.name):

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.flow._unset_variables import unset_reads
@@ -9,6 +8,7 @@ from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
 from transpile.model.ir.values import Read, Symbol, leaves
 from transpile.syntax import nodes
+from transpile.syntax.words import command_name
 
 
 @rule("used-before-set", "warning")
@@ -43,7 +43,9 @@ def _is_harmless(context: LintContext, read: Read) -> bool:
     """Whether the read only tests or shows the caller's value."""
     if read.nounset:
         return False
-    node: nodes.Node | None = read.node
-    while node is not None and not isinstance(node, nodes.Simple | nodes.Conditional):
-        node = context.parents.get(node)
-    return node is not None and re.match(r"\[|(?:test|echo|printf)\s", node.span.text) is not None
+    for node in context.index.ancestors(read.node):
+        if isinstance(node, nodes.Simple):
+            return command_name(node) in ("[", "test", "echo", "printf")
+        if isinstance(node, nodes.Conditional):
+            return True
+    return False

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.flow._credentials import MENTION, names_credential
+from transpile.lint.checks.flow._credentials import is_credential
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
@@ -40,9 +40,7 @@ def check(context: LintContext) -> Iterator[Finding]:
 def _uses(context: LintContext) -> Iterator[tuple[Span, str]]:
     job = context.job
     names = {one.name for one in job.reads} | {one.name for one in job.writes}
-    for name in sorted(names):
-        if not MENTION.search(name.lower()) or not names_credential(name):
-            continue
+    for name in sorted(filter(is_credential, names)):
         writes = [write for write in job.writes_of(name) if write.kind != "input"]
         reads = [
             read

@@ -3,42 +3,43 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import update_wrapper
 
 from transpile.lint.checks.frameworks._framework_run import (
     FrameworkRun,
-    QuantityValue,
     option_span,
     program_name,
 )
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
+from transpile.lint.finding import Finding, Severity
+from transpile.lint.registry import LintRule
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
 from transpile.packs.expressions import UNKNOWN
 from transpile.packs.frameworks import Check, Framework
 
-_PLAIN_EXPANSION = re.compile(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # so it shows no value
+_PLAIN_EXPANSION = re.compile(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # safe to quote: it shows no value
+
+
+def constraint_rule(id: str, severity: Severity) -> Callable[[Callable[[], None]], LintRule]:
+    """Declare a rule for the packs' constraints with this id. The function only documents it."""
+
+    def declare(documented: Callable[[], None]) -> LintRule:
+        def check(context: LintContext) -> list[Finding]:
+            return context.once(findings_by_rule).get(id, [])
+
+        return LintRule(id, severity, update_wrapper(check, documented))
+
+    return declare
 
 
 def findings_by_rule(context: LintContext) -> dict[str, list[Finding]]:
-    """The findings by rule id."""
-    return context.once(_evaluate)
-
-
-def findings(context: LintContext, rule: str) -> Iterator[Finding]:
-    return iter(findings_by_rule(context).get(rule, ()))
-
-
-def _evaluate(context: LintContext) -> dict[str, list[Finding]]:
     failures: dict[tuple[Check, Call], list[tuple[Finding, Launch]]] = {}
     for run in _framework_runs(context):
-        absent = run.options.keys().isdisjoint
         for check in run.framework.compiled.checks:
-            if any(map(absent, check.needs)):
-                continue
-            if _fails(check, run) and (finding := _finding(check, run)):
+            if finding := _finding(check, run):
                 failures.setdefault((check, run.launch.call), []).append((finding, run.launch))
     variants: dict[Call, list[Launch]] = {}
     for launch in context.launches:
@@ -49,7 +50,7 @@ def _evaluate(context: LintContext) -> dict[str, list[Finding]]:
         finding, launch = failed[0]
         alike = {one for other, one in failed if other.labels == finding.labels}
         if others := [one for one in variants[call] if one not in alike]:
-            finding = replace(finding, when=_telling_conditions(launch, alike, others))
+            finding = replace(finding, when=_distinguishing_conditions(launch, alike, others))
         if len(failed) < len(variants[call]) and finding.severity == "error":
             finding = replace(finding, severity="warning")
         # Two packs may know of one fault, and a loop or a function repeats it.
@@ -61,7 +62,7 @@ def _evaluate(context: LintContext) -> dict[str, list[Finding]]:
     return by_rule
 
 
-def _telling_conditions(
+def _distinguishing_conditions(
     launch: Launch, alike: set[Launch], others: list[Launch]
 ) -> tuple[str, ...]:
     """Few of a launch's conditions that set it apart from the others, the likeliest cause first."""
@@ -84,42 +85,31 @@ def _framework_runs(context: LintContext) -> Iterator[FrameworkRun]:
     for launch in context.launches:
         if (program := launch.program) is None or program.kind in ("shell", "text", "code"):
             continue
-        options = {option.name: option for option in program.options}
+        options = {option.name for option in program.options}
         name = program_name(program)
         for framework in frameworks:
             if framework.runs(name, options):
-                yield FrameworkRun(context, launch, program, options, framework)
-
-
-def _fails(check: Check, run: FrameworkRun) -> bool:
-    run.proving = False
-    applies = check.when(run)
-    if applies is UNKNOWN or not applies:
-        return False
-    run.proving = True
-    return not check.require(run)
+                yield FrameworkRun(context, launch, program, framework)
 
 
 def _finding(check: Check, run: FrameworkRun) -> Finding | None:
-    used: list[QuantityValue] = []
-    run.explain()
-    run.used = used
-    check.require(run)
-    run.proving = False
-    message = check.message(run)
-    explaining = len(used)
-    check.when(run)
-    run.used = None
-
+    applies, conditions = run.evaluate(check.when)
+    if applies is UNKNOWN or not applies:
+        return None
+    holds, required = run.evaluate(check.require, strict=True)
+    if holds is UNKNOWN or holds:
+        return None
+    message, quoted = run.evaluate(check.message)
+    used = [*required, *quoted, *conditions]
     at, source = check.constraint.at, run.context.source
     spans = [one.span for one in used]
     if at in run.framework.quantities:
         spans.insert(0, run.value_of(at).span)
     elif at in run.options:
         spans.insert(0, option_span(run.options[at]))
-    labels = [label for one in used[:explaining] for label in one.labels]
+    labels = [label for one in (*required, *quoted) for label in one.labels]
     spans += [run.launch.span, *(label.span for label in labels)]
-    span = next((one for one in spans if one and one.source is source), None)
+    span = run.context.own_span(*spans)
     if span is None:
         return None  # all of it lies in another script, whose own lint says so
 
@@ -132,5 +122,5 @@ def _finding(check: Check, run: FrameworkRun) -> Finding | None:
     if caveats and severity != "hint":
         message, severity = f"{message} ({caveats[0]})", "warning"
     others = (one for one in labels if one.span.source is source and not span.contains(one.span))
-    advice = check.advice(run)
+    advice, _ = run.evaluate(check.advice)
     return Finding(span, message, advice, tuple(dict.fromkeys(others)), severity=severity)

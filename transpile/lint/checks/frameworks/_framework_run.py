@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import filter as matching
 from fnmatch import fnmatchcase
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import TypeVar
 
 from transpile.lint.checks.frameworks._json_config import HOLE, JsonConfig, read_config
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Label
-from transpile.model.ir.facts import Step
 from transpile.model.ir.values import (
     Choice,
     Field,
@@ -32,16 +32,19 @@ from transpile.model.launch.layers import Layer, Program
 from transpile.model.launch.options import Option, base_name, known_end, places
 from transpile.packs.expressions import UNKNOWN, shown
 from transpile.packs.frameworks import WORLD, Framework, Quantity
-from transpile.syntax.source import Span
+from transpile.syntax import nodes
+from transpile.syntax.source import Source, Span
 
+_Result = TypeVar("_Result")
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _REAL = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_DEFAULT_OF = re.compile(r"""\$\{(\w+):?[-=]["']?\Z""")
 _WORDS = {"true": True, "false": False, "null": None, "": UNKNOWN}
 
 
 @dataclass(frozen=True, slots=True)
 class QuantityValue:
+    """The value of a pack's quantity, such as the tensor-parallel size, and where it is from."""
+
     value: object
     span: Span | None = None  # where the program is given it
     labels: tuple[Label, ...] = ()
@@ -53,39 +56,40 @@ def program_name(program: Program) -> str:
 
 
 class FrameworkRun:
+    """Answers the questions in the expressions of a framework's pack."""
+
     def __init__(
-        self,
-        context: LintContext,
-        launch: Launch,
-        program: Program,
-        options: dict[str, Option],
-        framework: Framework,
+        self, context: LintContext, launch: Launch, program: Program, framework: Framework
     ) -> None:
         self.context, self.launch, self.program = context, launch, program
-        self.options, self.framework = options, framework
+        self.framework = framework
+        self.options = {option.name: option for option in program.options}
         self.unseen = _unseen_words(program.options)
         # What the caller may add is taken to be empty. A file that we cannot read is not.
-        self.defaults_apply = all(map(_from_caller, self.unseen)) and not any(
-            name in options for name in framework.elsewhere
+        self._defaults_apply = all(map(_from_caller, self.unseen)) and not any(
+            name in self.options for name in framework.elsewhere
         )
-        self._hides_options = bool(self.unseen) or not self.defaults_apply
-        self.proving = False  # whether an option must be seen to be absent, or may be assumed so
-        self.used: list[QuantityValue] | None = None  # if a list, it gathers what is read
-        self._names = " ".join(options)
         self._values: dict[str, QuantityValue] = {}
-        self._explains = False  # whether readings have places and doubts, which take most time
+        self._used: list[QuantityValue] = []  # by the expression that is being evaluated
+        self._strict = False
 
-    def explain(self) -> None:
-        """From now on, readings say where their values come from."""
-        if not self._explains:
-            self._explains = True
-            self._values.clear()
+    def evaluate(
+        self, expression: Callable[[FrameworkRun], _Result], *, strict: bool = False
+    ) -> tuple[_Result, list[QuantityValue]]:
+        """The result, and the values that went into it.
+
+        With `strict`, an option is UNKNOWN, and not absent, if an unknown word may hold it.
+        """
+        outer = self._used, self._strict
+        self._used, self._strict = [], strict
+        result = expression(self), self._used
+        self._used, self._strict = outer
+        return result
 
     def quantity(self, name: str) -> object:
-        value_of = self._values.get(name) or self.value_of(name)
-        if self.used is not None:
-            self.used.append(value_of)
-        return value_of.value
+        found = self.value_of(name)
+        self._used.append(found)
+        return found.value
 
     def value_of(self, name: str) -> QuantityValue:
         if name not in self._values:
@@ -93,13 +97,13 @@ class FrameworkRun:
         return self._values[name]
 
     def ask(self, question: str, patterns: tuple[str, ...]) -> object:
-        if question == "given" or question == "on":
-            if self.options.keys().isdisjoint(patterns) and "*" not in "".join(patterns):
-                return UNKNOWN if self.proving and self._hides_options else False
-            return self._has(patterns, question == "on")
+        if question in ("given", "on"):
+            return self._has(patterns, switched_on=question == "on")
         if question == "mentions":
-            sources = {stage.call.span.source for stage in self.launch.stages}
-            return any(text in source.text for text in patterns for source in sources)
+            job, sources = self.context.job, {one.call.span.source for one in self.launch.stages}
+            scripts = (job.script, *(one.script for one in job.references))
+            codes = [_code_of(one) for one in scripts if one and one.source in sources]
+            return any(text in code for text in patterns for code in codes)
         launchers = self.launch.launchers
         if question == "program":
             names = [program_name(self.program)]
@@ -107,30 +111,24 @@ class FrameworkRun:
             names = [option.name for layer in launchers for option in layer.options]
         else:
             names = [one.spec.id for one in (launchers if question == "under" else launchers[-1:])]
-        return _matches(tuple(names), patterns)
+        return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
-    def _has(self, patterns: tuple[str, ...], switched_on: bool) -> object:
-        answer = UNKNOWN if self.proving and self._hides_options else False
+    def _has(self, patterns: tuple[str, ...], *, switched_on: bool) -> object:
+        may_be_hidden = self.unseen or not self._defaults_apply
+        answer = UNKNOWN if self._strict and may_be_hidden else False
         for pattern in patterns:
-            for name in self._matching(pattern) if "*" in pattern else (pattern,):
+            for name in matching(self.options, pattern) if "*" in pattern else (pattern,):
                 if (option := self.options.get(name)) is None:
                     continue
                 value = _typed(option.text) if option.values else True
                 if switched_on and value not in (True, False):
                     answer = UNKNOWN
                 elif value if switched_on else value is not None:
-                    if self.used is not None:
-                        span = option_span(option)
-                        self.used.append(
-                            QuantityValue(True, span, _label(span, f"{name} is given here"))
-                        )
+                    span = option_span(option)
+                    labels = _label(span, f"{name} is given here")
+                    self._used.append(QuantityValue(True, span, labels))
                     return True
         return answer
-
-    def _matching(self, pattern: str) -> list[str]:
-        plain = pattern.split("*") if "[" not in pattern and "?" not in pattern else ()
-        possible = all([part in self._names for part in plain])
-        return matching(self.options, pattern) if possible else []
 
     def _read(self, name: str) -> QuantityValue:
         quantity = self.framework.quantities[name]
@@ -139,40 +137,26 @@ class FrameworkRun:
         if quantity.key:
             if given := self._configured(quantity):
                 return given
-        elif not self.options.keys().isdisjoint(quantity.options):
-            options = [self.options[one] for one in quantity.options if one in self.options]
-            option = max(options, key=self.program.options.index) if options[1:] else options[0]
-            if not self._explains:
-                return QuantityValue(_typed(option.text if option.values else ""))
+        elif options := [self.options[one] for one in quantity.options if one in self.options]:
+            option = max(options, key=self.program.options.index)  # the last one counts
             value = option.value.value if option.value else ()
-            return _value(quantity.title, value, option_span(option))
-        elif quantity.options and not self.defaults_apply:
+            return self._value(quantity.title, value, option_span(option))
+        elif quantity.options and not self._defaults_apply:
             return QuantityValue(UNKNOWN)
         compute = self.framework.compiled.computed.get(name)
         if compute is None:
             return QuantityValue(UNKNOWN if quantity.options and self.unseen else None)
-        used: list[QuantityValue] = []
-        outer = self.used, self.proving
-        self.used, self.proving = used if self._explains else None, False
-        result = compute(self)
-        self.used, self.proving = outer
-        if not used:
-            return QuantityValue(result)
+        result, used = self.evaluate(compute)
         span = next((one.span for one in used if one.span), None)
         labels = tuple(label for one in used for label in one.labels)
-        return QuantityValue(
-            result, span, labels, tuple(caveat for one in used for caveat in one.caveats)
-        )
+        caveats = tuple(caveat for one in used for caveat in one.caveats)
+        return QuantityValue(result, span, labels, caveats)
 
     def _variable(self, name: str) -> QuantityValue:
         if (value := self.launch.environment.get(name)) is not None:
-            return _value(name, value, next(iter(places(value)), None))
-        words = [word.text or str(word) for stage in self.launch.stages for word in stage.words]
-        unread = any(
-            one.sourced and one.script is None and one.call.step is not Step.ENVIRONMENT
-            for one in self.context.job.references
-        )
-        if unread or name in "\0".join(words):
+            return self._value(name, value, next(iter(places(value)), None))
+        words = [str(word) for stage in self.launch.stages for word in stage.words]
+        if self.context.job.has_unread_source or any(name in word for word in words):
             return QuantityValue(UNKNOWN)
         return QuantityValue(None, caveats=(f"unless the caller exports {name}",))
 
@@ -208,12 +192,10 @@ class FrameworkRun:
                 return masked
         if total is None or not total.number:
             return QuantityValue(UNKNOWN)
-        if not self._explains:
-            return QuantityValue(total.number)
         if launcher.open_ended:
             caveats.append(f"unless further options reach {launcher.spec.id}")
         parts = [
-            _value(title, one.value, one.span)
+            self._value(title, one.value, one.span)
             for title, one in (
                 ("the node count", topology.nodes),
                 ("the process count per node", topology.processes_per_node),
@@ -232,24 +214,34 @@ class FrameworkRun:
             return None
         if not re.fullmatch(r"\d+(,\d+)*", text := constant(mask) or ""):
             return None
-        given = _value("the device list", mask, None)
+        given = self._value("the device list", mask, None)
         return QuantityValue(text.count(",") + 1, None, given.labels, (*caveats, *given.caveats))
 
+    def _value(self, title: str, value: Value, span: Span | None) -> QuantityValue:
+        typed = _typed(constant(value))
+        inputs = _defaulted(value, self.context.once(_default_starts))
+        labels = _label(next(iter(places(value)), span), f"{title} is {shown(typed)}")
+        caveats = tuple(f"unless the caller sets {name}" for name in inputs)
+        return QuantityValue(typed, span, labels, caveats)
 
-@lru_cache(maxsize=256)
-def _matches(names: tuple[str, ...], patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+def _code_of(script: nodes.Script) -> str:
+    """Its text without comments, but with the shebang and the `#SBATCH` lines."""
+    text = script.source.text
+    for comment in reversed(script.comments):
+        if not comment.text.startswith(("#!", "#SBATCH", "#PBS")):
+            text = text[: comment.span.start] + text[comment.span.end :]
+    return text
 
 
 def option_span(option: Option) -> Span | None:
-    """With its value, where the two are written side by side in the command."""
+    """The span of an option, with its value if the two are written side by side."""
     span, first, last = option.span, option.words[0].word, option.words[:2][-1].word
     if span and first and last and first.span.contains(span) and last.span.source is span.source:
         return span._replace(end=max(span.end, last.span.end))
     return span
 
 
-@lru_cache(maxsize=1024)
 def _typed(text: str | None) -> object:
     if text is None:
         return UNKNOWN
@@ -258,25 +250,26 @@ def _typed(text: str | None) -> object:
     return float(text) if _REAL.fullmatch(text) else _WORDS.get(text.lower(), text)
 
 
-@lru_cache(maxsize=64)  # the paths of a launch share most of their words
-def _value(title: str, value: Value, span: Span | None) -> QuantityValue:
-    typed = _typed(constant(value))
-    caveats = tuple(f"unless the caller sets {name}" for name in _defaulted(value))
-    labels = _label(next(iter(places(value)), span), f"{title} is {shown(typed)}")
-    return QuantityValue(typed, span, labels, caveats)
-
-
 def _label(span: Span | None, text: str) -> tuple[Label, ...]:
     return (Label(span, text),) if span else ()
 
 
-def _defaulted(value: Value) -> Iterator[str]:
+def _default_starts(context: LintContext) -> dict[tuple[Source, int], str]:
+    """Where the default of each `${NAME:-default}` begins, with the variable's name."""
+    return {
+        (read.span.source, start): read.name
+        for read in context.job.reads
+        if isinstance(read.node, nodes.Param) and read.node.operator in ("-", ":-", "=", ":=")
+        if (default := read.node.operand)
+        for start in (default.span.start, default.span.start + 1)  # it may be in quotes
+    }
+
+
+def _defaulted(value: Value, starts: dict[tuple[Source, int], str]) -> Iterator[str]:
     """The inputs whose defaults went into a value."""
     for leaf in leaves(value):
-        if span := leaf.span:
-            before = span.source.text[max(0, span.start - 80) : span.start]
-            if found := _DEFAULT_OF.search(before):
-                yield f"${found[1]}"
+        if leaf.span and (name := starts.get((leaf.span.source, leaf.span.start))):
+            yield f"${name}"
         if isinstance(leaf, Text) and not leaf.verbatim:  # computed, so look at its operands
             for piece in (piece for read in leaf.via[:1] for piece in pieces(read.value)):
                 test = piece.condition if isinstance(piece, Choice) else None
@@ -290,7 +283,7 @@ def _unseen_words(options: Sequence[Option]) -> list[Field]:
     for option in options:
         first = option.words[0]
         if option.name[:2] == "--" and len(option.words) < 3 and not option.words[-1].many:
-            continue  # as most are
+            continue  # a long option with one value at most
         if option.name in ("", "-u") and known_end(option.words[-1]).endswith(".py"):
             words.clear()  # they were for a wrapper that no pack describes
         elif option.kind == "unknown" or (option.kind == "positional" and not first.known_start):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pathlib
 import re
 from dataclasses import dataclass, field
 
@@ -22,17 +23,16 @@ _LARGEST_FILE = 100_000
 @dataclass
 class JsonConfig:
     values: dict[str, tuple[str, Span | None]] = field(default_factory=dict)  # by dotted key
-    complete: bool = True
+    complete: bool = True  # no key can be hidden in text that is not known
     caveat: str = ""  # the condition under which this is the file's content
 
 
 def read_config(job: Job, launch: Launch, name: Field) -> JsonConfig | None:
-    # A path of our own, since asking one a new question changes it.
+    """What the last command ahead of the launch wrote to the file, or else what it holds now."""
+    # A Path records each decision that it is asked for, so the launch's own is copied.
     decided = {key: step.decision.holds for key, step in launch.paths[0].steps.items()}
     path, wanted = Path(decided, None), _file_name(name.value)
     for call in reversed(job.calls[: job.calls.index(launch.call)]):
-        if not call.context.redirections and call.name not in ("tee", "sed", "cp", "mv"):
-            continue
         outputs = [one for one in call.context.redirections if ">" in one.node.operator]
         named = [one.target for one in outputs]
         if call.name in ("tee", "sed", "cp", "mv"):
@@ -58,6 +58,7 @@ def _file_name(value: Value) -> str:
 
 
 def _written(call: Call) -> Value | None:
+    """The text that an `echo` or a here-document puts into a file."""
     if call.name == "echo" and len(call.words) == 2:
         return call.words[1].value
     if (call.name, len(call.words)) in (("cat", 1), ("tee", 2)):
@@ -69,16 +70,12 @@ def _written(call: Call) -> Value | None:
 
 def _from_file(job: Job, name: str) -> JsonConfig | None:
     script = job.script.source.path
-    for folder in ([script.parent] if script else []) + [os.curdir]:
-        file = os.path.join(folder, name)
-        try:
-            if os.path.isfile(file) and os.path.getsize(file) <= _LARGEST_FILE:
-                with open(file, encoding="utf-8-sig") as stream:
-                    config = _parse((Text(stream.read()),))
-                config.caveat = "if the job reads the file that is there now"
-                return config
-        except (OSError, ValueError):
-            return None
+    for folder in ([script.parent] if script else []) + [pathlib.Path()]:
+        data = job.project.read_bytes(folder / name, _LARGEST_FILE + 1)
+        if data is not None and len(data) <= _LARGEST_FILE:
+            config = _parse((Text(data.decode("utf-8-sig", "replace")),))
+            config.caveat = "if the job reads the file that is there now"
+            return config
     return None
 
 

@@ -1,16 +1,10 @@
-from collections.abc import Iterator
-
-from transpile.lint.checks.frameworks._constraints import findings
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
+from transpile.lint.checks.frameworks._constraints import constraint_rule
 
 
-@rule("exclusive-options", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@constraint_rule("exclusive-options", "error")
+def check() -> None:
     """Two settings exclude each other, such as `--fp16` and `--bf16`.
 
     The framework refuses the pair when it starts. The two often come from different option groups,
     so both places are shown. Keep one.
     """
-    return findings(context, "exclusive-options")

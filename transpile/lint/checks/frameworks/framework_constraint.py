@@ -14,7 +14,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     split, and a minimum learning rate above the rate. Constraints of your own rule packs are
     reported here too, unless they name another rule of this group.
     """
-    for named, found in findings_by_rule(context).items():
+    for named, found in context.once(findings_by_rule).items():
         other = all_rules().get(named)
         if other is None or other.check is check.check or other.group != check.group:
             yield from found

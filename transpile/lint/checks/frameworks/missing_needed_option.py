@@ -1,16 +1,10 @@
-from collections.abc import Iterator
-
-from transpile.lint.checks.frameworks._constraints import findings
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
+from transpile.lint.checks.frameworks._constraints import constraint_rule
 
 
-@rule("missing-needed-option", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@constraint_rule("missing-needed-option", "error")
+def check() -> None:
     """An option is missing that the framework, or another option, needs.
 
     `--save` needs `--save-interval`, for example, and the job stops at start-up without it. Add the
     missing option. The rule is quiet if the command has words that it cannot see, such as `"$@"`.
     """
-    return findings(context, "missing-needed-option")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from functools import cache
 
 from transpile.packs import CommandSpec
@@ -24,10 +23,3 @@ def readings(spec: CommandSpec, flag: str) -> tuple[str, ...]:
     if "prefixes" not in spec.spelling or not flag.startswith("--") or flag == "--":
         return ()
     return tuple(name for name in spellings(spec) if name.startswith(flag))
-
-
-@cache
-def ambiguous_starts(spec: CommandSpec) -> frozenset[str]:
-    """What several long options begin with."""
-    starts = Counter(name[:end] for name in spellings(spec) for end in range(3, len(name) + 1))
-    return frozenset(start for start, count in starts.items() if count > 1)

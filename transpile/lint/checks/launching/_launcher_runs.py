@@ -1,4 +1,4 @@
-"""Each launcher on each path, and findings about them said once."""
+"""Checks each launcher on each path through the script, and merges the findings of the paths."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, Severity
+from transpile.lint.finding import Finding, Label
 from transpile.model.ir.values import Value, render
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer, Program
@@ -21,6 +21,8 @@ PYTHON_LAUNCHERS = (*TORCH, "deepspeed", "accelerate")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class LauncherRun:
+    """One launcher of a launch, such as the srun or the torchrun of `srun torchrun ...`."""
+
     context: LintContext
     launch: Launch
     layer: Layer
@@ -72,10 +74,10 @@ class LauncherRun:
 
     def own_span(self, *spans: Span | None) -> Span:
         """The first of these places that is in the linted file, or else the command there."""
-        calls = (self.layer.call, *self.layer.call.ancestors())
-        candidates = (*spans, self.layer.command[0].span, *(call.span for call in calls))
-        own = (span for span in candidates if span and span.source is self.context.source)
-        return next(own, calls[-1].span)
+        call = self.layer.call
+        around = (one.span for one in (call, *call.ancestors()))
+        own = self.context.own_span(*spans, self.layer.command[0].span, *around)
+        return own or call.outermost.span
 
     def defaults(self, *values: Value) -> list[str]:
         """The inputs whose defaults gave these values."""
@@ -112,7 +114,7 @@ def launcher_runs(context: LintContext, ids: Collection[str] | None = None) -> l
 def check_each_run(
     found: list[LauncherRun], faults_of: Callable[[LauncherRun], Iterable[Finding]]
 ) -> Iterator[Finding]:
-    """One finding for each place, with the conditions that set the faulty paths apart."""
+    """One finding for each place, with the conditions that only the faulty paths share."""
     by_place: dict[Span, list[tuple[LauncherRun, Finding]]] = {}
     for run in found:
         for finding in faults_of(run):
@@ -132,7 +134,3 @@ def check_each_run(
 
 def label(setting: Setting | None, text: str) -> tuple[Label, ...]:
     return (Label(setting.span, text),) if setting and setting.span else ()
-
-
-def error_if(certain: bool) -> Severity:
-    return "error" if certain else "warning"

@@ -6,11 +6,10 @@ from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
     check_each_run,
-    error_if,
     launcher_runs,
 )
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
+from transpile.lint.finding import Finding, error_if
 from transpile.lint.registry import rule
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
     check_each_run,
-    error_if,
     launcher_runs,
 )
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
+from transpile.lint.finding import Finding, Label, error_if
 from transpile.lint.registry import rule
 from transpile.model.ir.values import constant, render
 from transpile.model.launch.options import places

@@ -33,9 +33,8 @@ def _faults(run: LauncherRun) -> Iterator[Finding]:
     if program is None or run.layer.open_ended:
         return
     concepts = {name: concept for concept, names in spec.topology.items() for name in names}
-    own = frozenset(spellings(spec))
-    for option in [one for one in program.options if one.spelling in own]:
-        known = spec.option(option.spelling)
+    for option in program.options:
+        known = spec.option(option.spelling) if option.spelling in spellings(spec) else None
         if known is None or run.layer.option(known.name):
             continue
         if known.name not in concepts and known.name not in _ALSO:

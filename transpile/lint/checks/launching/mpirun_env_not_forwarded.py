@@ -43,9 +43,9 @@ def _faults(run: LauncherRun) -> Iterator[Finding]:
     if not _leaves_this_host(run) or layer.open_ended or layer.option("-am", "-tune"):
         return
     given = [o.value.known_start for o in layer.options if o.name == "-x" and o.value]
-    exports = {**call.exports, **call.prefix}
+    exports = call.environment
     # The rest of the command may hand a value on in its own way.
-    command = " ".join([w.text or str(w) for stage in run.launch.stages for w in stage.words])
+    command = " ".join(str(word) for stage in run.launch.stages for word in stage.words)
     if "" in given or "mca_base_env_list" in command + " ".join(exports):
         return
     mentioned = {name for word in call.words for name in variables_in(word.value)}

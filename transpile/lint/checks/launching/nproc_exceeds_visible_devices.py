@@ -7,12 +7,11 @@ from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
     check_each_run,
-    error_if,
     label,
     launcher_runs,
 )
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
+from transpile.lint.finding import Finding, error_if
 from transpile.lint.registry import rule
 from transpile.model.launch.options import last_option
 from transpile.model.launch.topology import Setting

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
     check_each_run,
-    error_if,
     launcher_runs,
 )
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
+from transpile.lint.finding import Finding, error_if
 from transpile.lint.registry import rule
 from transpile.model.ir.values import Operation, Symbol, Value, constant
 from transpile.model.launch.options import places
@@ -62,11 +61,9 @@ def _most(value: Value) -> int | None:
         return 32767 if piece.name == "RANDOM" else int(found[1]) if found else None
     if not isinstance(piece, Operation):
         return None
-    match piece.operator, *map(_most, piece.operands):
-        case "arith", int(only):
-            return only
-        case "arith+", int(left), int(right):
-            return left + right
-        case "arith%", int(left), int(right):
-            return min(left, right - 1)
-    return None
+    bounds = [most for operand in piece.operands if (most := _most(operand)) is not None]
+    if len(bounds) < len(piece.operands):
+        return None
+    if piece.operator in ("arith", "arith+"):
+        return sum(bounds)
+    return min(bounds[0], bounds[1] - 1) if piece.operator == "arith%" else None

@@ -47,18 +47,17 @@ def _faults(run: LauncherRun) -> Iterator[Finding]:
 def _is_random(symbol: Symbol) -> bool:
     if symbol.origin is Origin.SHELL:
         return symbol.name in ("RANDOM", "SRANDOM", "$", "BASHPID")
-    text = symbol.span.text if symbol.span else symbol.name
-    return symbol.origin is Origin.OUTPUT and _DRAWS.search(text) is not None
+    return symbol.origin is Origin.OUTPUT and _DRAWS.search(symbol.name) is not None
 
 
 def _drawn_once(run: LauncherRun, symbol: Symbol) -> bool:
-    """Whether the number was there before srun, mpirun or ssh fanned out."""
+    """Whether the number was there before srun, mpirun or ssh started this node's shell."""
     layers = run.launch.layers
     for outer in layers[: layers.index(run.layer)]:
         if outer.spec.role == "launcher" or outer.spec.target == "text":
             call = outer.call
             values = [word.value for word in call.words]
-            values += [export.value for export in (*call.exports.values(), *call.prefix.values())]
+            values += [export.value for export in call.environment.values()]
             given = (leaf for value in values for leaf in leaves(value))
             return any(isinstance(leaf, Symbol) and leaf.key == symbol.key for leaf in given)
     return False

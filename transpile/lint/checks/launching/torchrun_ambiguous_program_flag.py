@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.launching._argparse_spellings import ambiguous_starts, readings
+from transpile.lint.checks.launching._argparse_spellings import readings
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
@@ -27,8 +27,7 @@ def check(context: LintContext) -> Iterator[Finding]:
 def _faults(run: LauncherRun) -> Iterator[Finding]:
     if run.program is None or run.layer.option("--"):
         return
-    doubtful = ambiguous_starts(run.layer.spec)
-    for option in [one for one in run.program.options if one.spelling in doubtful or not one.name]:
+    for option in run.program.options:
         if option.words[0].text == "--" and len(option.words) == 1:
             return
         matches = readings(run.layer.spec, option.spelling) if option.kind == "flag" else ()

@@ -38,7 +38,8 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         folder = normpath(option.text.rpartition("/")[0])
         for call in context.job.calls if folder != "." else ():
-            makes = call.name == "mkdir" or (call.name == "install" and " -d" in call.span.text)
+            has_d = any(word.known_start.startswith("-d") for word in call.words)
+            makes = call.name == "mkdir" or (call.name == "install" and has_d)
             if makes and folder in _made_by(call):
                 yield Finding(
                     option.span,

@@ -7,6 +7,7 @@ from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
 from transpile.syntax import nodes
+from transpile.syntax.words import command_name, literal_text
 
 
 @rule("sbatch-script-dir-is-spool", "warning")
@@ -22,7 +23,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     for read in context.job.reads:
         if read.name not in own_path or read.dead or read.span.source is not context.source:
             continue
-        around = list(_outwards(context, read.node))
+        around = [read.node, *context.index.ancestors(read.node)]
         if depends_on(read.guard, "SLURM_") or any(map(_is_slurm_variable, around)):
             continue
         stored = next((node.name for node in around if isinstance(node, nodes.Assignment)), None)
@@ -39,17 +40,13 @@ def check(context: LintContext) -> Iterator[Finding]:
             own_path.add(stored)
 
 
-def _outwards(context: LintContext, node: nodes.Node | None) -> Iterator[nodes.Node]:
-    while node is not None:
-        yield node
-        node = context.parents.get(node)
-
-
 def _is_slurm_variable(node: nodes.Node) -> bool:
     return isinstance(node, nodes.Param) and node.name.startswith("SLURM_")
 
 
 def _takes_folder(node: nodes.Node) -> bool:
     if isinstance(node, nodes.Simple):
-        return bool(node.words) and node.words[0].span.text.endswith("dirname")
-    return isinstance(node, nodes.Param) and node.span.text.endswith("%/*}")
+        return (command_name(node) or "").endswith("dirname")
+    if not isinstance(node, nodes.Param) or node.operand is None:
+        return False
+    return node.operator in ("%", "%%") and literal_text(node.operand) == "/*"

@@ -3,9 +3,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.launching._launcher_runs import error_if
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
+from transpile.lint.finding import Finding, error_if
 from transpile.lint.registry import rule
 
 _EXPANSION = re.compile(r"\$\{?(\w+)\}?|\$\(+|`|(?:^|=)(~)/")

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
     check_each_run,
-    error_if,
     launcher_runs,
 )
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
+from transpile.lint.finding import Finding, Label, error_if
 from transpile.lint.registry import rule
 from transpile.model.ir.values import Symbol, Value, leaves
 from transpile.model.launch.options import variables_in
@@ -25,8 +24,6 @@ def check(context: LintContext) -> Iterator[Finding]:
     The batch script runs once, with SLURM_NODEID and SLURM_PROCID at 0, so every task is told
     that it is rank 0. Let the tasks expand it: `srun bash -c '... $SLURM_NODEID'`, or a script.
     """
-    if not any(map(context.job.reads_of, _RANKS)):
-        return iter(())
     return check_each_run(launcher_runs(context, ("srun",)), _faults)
 
 
@@ -42,7 +39,7 @@ def _faults(run: LauncherRun) -> Iterator[Finding]:
     passed = {name for word in run.launch.variant.words for name in variables_in(word.value)}
     if inner.layer is run.layer and run.launch.program and run.launch.program.kind != "shell":
         passed.update(_READ_BY_PROGRAMS)
-    for name, export in {**call.exports, **call.prefix}.items():
+    for name, export in call.environment.items():
         kept = run.launch.call.exports.get(name, export).writes == export.writes
         if kept and (name in passed or name == "PET_NODE_RANK"):
             early += _ranks_in(run, export.value)

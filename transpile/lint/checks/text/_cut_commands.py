@@ -35,13 +35,13 @@ def is_stray_argument(text: str) -> bool:
 def escaped_blanks(context: LintContext) -> Iterator[tuple[nodes.Quoted, str]]:
     """Each backslash ahead of a blank or a `#`, with the rest of its line."""
     text = context.source.text
-    for node in context.nodes_of(nodes.Quoted):
+    for node in context.index.nodes_of(nodes.Quoted):
         if node.style == "\\" and node.text in _BLANKS + "#":
             yield node, text[node.span.start + 1 :].partition("\n")[0]
 
 
 def cut_commands(context: LintContext) -> Iterator[CutCommand]:
-    """Neighbouring commands that are one command; of several such pieces, the first pair."""
+    """Neighbouring commands that were meant as one. Of several such pieces, the first pair."""
     expanded = {
         call.node
         for call in context.job.calls
@@ -49,14 +49,11 @@ def cut_commands(context: LintContext) -> Iterator[CutCommand]:
         and call.words[0].word in call.node.words[:1]
         and is_stray_argument(call.words[0].known_start)
     }
-    for block in context.nodes_of(nodes.Block):
+    for block in context.index.nodes_of(nodes.Block):
         stray = False
         for first, second in pairwise(block.commands):
             before, after = _edge(first, -1), _edge(second, 0)
             if before is None or after is None or command_name(before) == "exit":
-                continue
-            if not (before.words or after.words):  # two settings, as most neighbours are
-                stray = False
                 continue
             gap = context.source.text[before.span.end : after.span.start]
             was_stray = stray
@@ -68,6 +65,7 @@ def cut_commands(context: LintContext) -> Iterator[CutCommand]:
 
 
 def _edge(command: nodes.Command, end: int) -> nodes.Simple | None:
+    """The first (0) or last (-1) simple command of a pipeline or a chain."""
     while not isinstance(command, nodes.Simple):
         if isinstance(command, nodes.Pipeline | nodes.AndOr) and command.commands:
             command = command.commands[end]
@@ -83,6 +81,7 @@ def _starts_python(command: nodes.Simple) -> bool:
 
 
 def _goes_on(before: nodes.Simple, after: nodes.Simple, gap: str) -> bool:
+    """Whether the second command looks like the rest of the first."""
     if after.words and is_stray_argument(written_text(after.words[0])):
         return True
     commented_out = "#" in gap and _COMMENTED_OUT.fullmatch(gap) is not None

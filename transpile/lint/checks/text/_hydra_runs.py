@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from transpile.lint.checks.text._source_lookup import word_span
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.model.ir.values import Field, Text
@@ -29,7 +28,7 @@ class HydraRun(NamedTuple):
 
     def finding(self, context: LintContext, word: Field, message: str, advice: str) -> Finding:
         return Finding(
-            word_span(context, word) or self.launch.stages[0].call.span,
+            context.word_span(word) or self.launch.stages[0].call.span,
             message if self.certain else f"if this program uses Hydra, {message}",
             advice,
             severity=None if self.certain else "warning",
@@ -48,10 +47,8 @@ def _find_runs(context: LintContext) -> list[HydraRun]:
         if program is None or program.kind in ("shell", "text", "code"):
             continue
         keys = [one.spelling for one in program.options if one.kind == "override"]
-        if (
-            not keys
-            or (words := tuple([one.text or str(one) for one in program.arguments])) in seen
-        ):
+        words = tuple(map(str, program.arguments))
+        if not keys or words in seen:
             continue
         seen.add(words)
         flags = {one.name for one in program.options if one.kind == "flag"}
@@ -65,6 +62,6 @@ def _find_runs(context: LintContext) -> list[HydraRun]:
 
 
 def bare_text(value: Field) -> str:
-    """A value less what Hydra's quotes and interpolations protect, and what is not known."""
-    text = value.text or "".join(one.text if isinstance(one, Text) else "_" for one in value.value)
+    """The value with `_` for each quoted part, interpolation and piece that is not known."""
+    text = "".join(one.text if isinstance(one, Text) else "_" for one in value.value)
     return _PROTECTED.sub("_", text)

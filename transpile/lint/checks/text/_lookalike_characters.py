@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from transpile.lint.checks.text._source_lookup import (
     command_of,
     holds_options,
-    is_message,
     literal_at,
     span_of,
 )
 from transpile.lint.context import LintContext
+from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
@@ -21,8 +21,6 @@ _FOREIGN_LETTER = re.compile(r"(?![\x00-\x7f])[^\W\d]")
 
 def lookalikes(context: LintContext, pattern: re.Pattern[str]) -> Iterator[list[Span]]:
     """The pattern's matches in code and directives, line by line. Prose is left alone."""
-    if context.source.text.isascii():
-        return
     lines: dict[int, list[Span]] = {}
     for found in pattern.finditer(context.source.text):
         span = span_of(context, found)
@@ -43,10 +41,10 @@ def _in_directive(context: LintContext, span: Span) -> bool:
 def _in_code(context: LintContext, span: Span) -> bool:
     part = literal_at(context, span.start)
     command = command_of(context, part) if part else None
-    if part is None or command is None or is_message(command):
+    if part is None or command is None or takes_prose(command):
         return False
-    parent = context.parents[part]
-    holder = context.parents[parent]
+    parent = context.index.parents[part]
+    holder = context.index.parents[parent]
     if isinstance(holder, nodes.Param) and not holder.operator.endswith(("-", "=", "+")):
         return False  # a pattern, or the message of `${NAME:?}`
     if isinstance(part, nodes.Literal) and isinstance(parent, nodes.Word):

@@ -1,19 +1,18 @@
-"""A continuation with no blank on either side."""
-
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._source_lookup import command_of, is_message
+from transpile.lint.checks.text._source_lookup import command_of
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
+from transpile.model.index.messages import takes_prose
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_TIGHT = re.compile(r"\\\n(?<=[^\s\\,:=]\\\n)(?=\S)")
+_TIGHT = re.compile(r"(?<=[^\s\\,:=])\\\n(?=\S)")
 _NEW_ARGUMENT = re.compile(
     r"""["']?(--[A-Za-z]|-[A-Za-z]{1,3}\s|\+*[A-Za-z_][\w.]*=|\$\{?(@|\w*(?i:args|opts|options)\b))"""
 )
@@ -39,8 +38,10 @@ def check(context: LintContext) -> Iterator[Finding]:
             or _PROGRAM_AFTER_NUMBER.search(ahead[-8:] + found[0] + text[end : end + 80].split()[0])
         ):
             continue
-        words = [w for w in context.nodes_of(nodes.Word) if w.span.start < start < end < w.span.end]
-        if not words or is_message(command_of(context, words[-1])):
+        words = [
+            w for w in context.index.nodes_of(nodes.Word) if w.span.start < start < end < w.span.end
+        ]
+        if not words or takes_prose(command_of(context, words[-1])):
             continue
         if any(_keeps_apart(part, start) for part in words[-1].parts):
             continue

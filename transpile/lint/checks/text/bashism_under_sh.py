@@ -1,20 +1,18 @@
-"""Bash's own syntax in a script that sh runs."""
-
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._source_lookup import span_of
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
+from transpile.model.index.script_index import ScriptIndex
+from transpile.model.index.shell_options import option_changes
+from transpile.model.ir.option_words import written_text
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.walk import walk
-from transpile.syntax.words import plain_text
+from transpile.syntax.words import command_name, plain_text
 
-_SH = re.compile(r"#!\s*\S*/(?:env\s+)?(?:sh|dash)(?!\S).*")
 _BUILTINS = ("source", "let", "pushd", "popd", "shopt", "mapfile", "readarray", "disown")
 _VARIABLES = ("BASH_SOURCE", "RANDOM", "PIPESTATUS", "SECONDS", "BASH_REMATCH")
 _SYNTAX: dict[type, str] = {
@@ -35,20 +33,23 @@ def check(context: LintContext) -> Iterator[Finding]:
     On Debian and Ubuntu sh is dash, which has no arrays, `[[ ]]`, `source` or slices. The script
     stops, or goes on without that line. Name bash in the shebang, and start the script with bash.
     """
-    text = context.source.text
-    if (shebang := _SH.match(text)) and not re.search(r"\bexec\s+\S*bash\b", text):
-        span = span_of(context, shebang)
-        yield from _report(span, context.script, "write `#!/bin/bash`")
+    index, shebang = context.index, context.index.shebang
+    started = [written_text(word) for one in index.named("exec") for word in one.words[1:2]]
+    restarts = any(name.endswith("bash") for name in started)
+    if shebang and shebang.shell in ("sh", "dash") and not restarts:
+        yield from _report(Span(context.source, 0, len(shebang.line)), index, "write `#!/bin/bash`")
     for reference in context.job.references:
         call = reference.call
         by_sh = call.name in ("sh", "/bin/sh", "dash") and call.span.source is context.source
         if by_sh and reference.script:
-            yield from _report(call.span, reference.script, "start it with `bash`")
+            yield from _report(
+                call.span, context.job.index_of(reference.script), "start it with `bash`"
+            )
 
 
-def _report(span: Span, script: nodes.Script, advice: str) -> Iterator[Finding]:
+def _report(span: Span, index: ScriptIndex, advice: str) -> Iterator[Finding]:
     found: dict[str, Span] = {}
-    for node in walk(script):
+    for node in index.nodes:
         if (feature := _feature(node)) and len(found) < _MOST_LABELS:
             found.setdefault(feature, node.span)
     if found:
@@ -61,33 +62,31 @@ def _report(span: Span, script: nodes.Script, advice: str) -> Iterator[Finding]:
 
 
 def _feature(node: nodes.Node) -> str | None:
-    match node:
-        case nodes.Param(name=name) if name in _VARIABLES:
-            return f"`${name}`"
-        case nodes.Param(operator=operator) if operator == ":" or operator.startswith(
-            tuple("/^,@")
-        ):
-            return f"`${{name{operator}...}}`"
-        case nodes.Param(prefix="!"):
-            return "`${!name}`"
-        case nodes.Assignment(append=True):
-            return "`+=`"
-        case nodes.Redirect(operator="<<<" | "&>" | "&>>" as operator):
-            return f"`{operator}`"
-        case nodes.Pipeline(operators=operators) if "|&" in operators:
-            return "`|&`"
-        case nodes.Function() if re.match(r"function\s", node.span.text):
-            return "`function`"
-        case nodes.Declaration(builtin="declare" | "typeset" as builtin):
-            return f"`{builtin}`"
-        case nodes.Word() if re.search(r"\{\d+\.\.\d+\}", plain_text(node) or ""):
-            return "brace ranges"
-        case nodes.Simple(words=[first, *rest]):
-            command, arguments = plain_text(first), [plain_text(word) for word in rest]
-            if command in _BUILTINS:
-                return f"`{command}`"
-            if command == "set" and "pipefail" in arguments:
-                return "`pipefail`"
-            if command in ("[", "test") and "==" in arguments:
-                return "`==` in a test"
+    """What dash lacks to run the node, as a message names it."""
+    if isinstance(node, nodes.Param):
+        if node.name in _VARIABLES:
+            return f"`${node.name}`"
+        if node.operator == ":" or node.operator.startswith(tuple("/^,@")):
+            return f"`${{name{node.operator}...}}`"
+        return "`${!name}`" if node.prefix == "!" else None
+    if isinstance(node, nodes.Assignment) and node.append:
+        return "`+=`"
+    if isinstance(node, nodes.Redirect) and node.operator in ("<<<", "&>", "&>>"):
+        return f"`{node.operator}`"
+    if isinstance(node, nodes.Pipeline) and "|&" in node.operators:
+        return "`|&`"
+    if isinstance(node, nodes.Function) and re.match(r"function\s", node.span.text):
+        return "`function`"
+    if isinstance(node, nodes.Declaration) and node.builtin in ("declare", "typeset"):
+        return f"`{node.builtin}`"
+    if isinstance(node, nodes.Word) and re.search(r"\{\d+\.\.\d+\}", plain_text(node) or ""):
+        return "brace ranges"
+    if isinstance(node, nodes.Simple):
+        name = command_name(node)
+        if name in _BUILTINS:
+            return f"`{name}`"
+        if name == "set" and "pipefail" in option_changes(node):
+            return "`pipefail`"
+        if name in ("[", "test") and "==" in map(plain_text, node.words):
+            return "`==` in a test"
     return _SYNTAX.get(type(node))

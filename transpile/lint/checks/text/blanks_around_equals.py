@@ -1,20 +1,18 @@
-"""An assignment with blanks around its `=`."""
-
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from transpile.lint.checks.text._source_lookup import is_message
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
+from transpile.model.index.mentions import NAME
+from transpile.model.index.messages import takes_prose
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_NAME = re.compile(r"[A-Za-z_]\w*")
 _VALUE = re.compile(r"""[\d.,:e-]+\Z|(?i:true|false)\Z|["']|\$\(|/(?!.*(bin/|\.sh|\.py))""")
 
 
@@ -25,18 +23,17 @@ def check(context: LintContext) -> Iterator[Finding]:
     `NAME = value` runs a command called NAME, and `NAME= value` runs the value. The variable is
     not set either way. Remove the blanks.
     """
-    for command in context.nodes_of(nodes.Simple):
+    for command in context.index.nodes_of(nodes.Simple):
         words = command.words
-        if len(words) > 1 and _is_spaced(words[0], words[1]) and not is_message(command):
+        if len(words) > 1 and _is_spaced(words[0], words[1]) and not takes_prose(command):
             name = words[0].span.text
-            functions = [one.name for one in context.nodes_of(nodes.Function)]
-            if name not in ("test", "expr", "paste", "column", *functions):
+            if name not in ("test", "expr", "paste", "column", *context.index.functions):
                 yield _finding(name, words[0].span, f"bash runs `{name}` as a command")
         elif len(words) == 1 and command.assignments and _is_empty(command.assignments[-1]):
             last = command.assignments[-1]
             if _VALUE.match(words[0].span.text) and not words[0].span.text.startswith('"$'):
                 yield _finding(last.name, last.span, "bash runs the value as a command")
-    for declaration in context.nodes_of(nodes.Declaration):
+    for declaration in context.index.nodes_of(nodes.Declaration):
         for first, second in pairwise(declaration.items):
             if not isinstance(second, nodes.Word):
                 continue
@@ -45,13 +42,13 @@ def check(context: LintContext) -> Iterator[Finding]:
                 if _is_spaced(first, second):
                     yield _finding(first.span.text, first.span, effect)
             elif _is_empty(first) and (
-                declaration.builtin == "export" or not _NAME.fullmatch(second.span.text)
+                declaration.builtin == "export" or not NAME.fullmatch(second.span.text)
             ):
                 yield _finding(first.name, first.span, effect)
 
 
 def _is_spaced(name: nodes.Word, following: nodes.Word) -> bool:
-    return bool(re.match(r"\+?=(?!=)", following.span.text) and _NAME.fullmatch(name.span.text))
+    return bool(re.match(r"\+?=(?!=)", following.span.text) and NAME.fullmatch(name.span.text))
 
 
 def _is_empty(assignment: nodes.Assignment) -> bool:

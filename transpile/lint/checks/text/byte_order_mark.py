@@ -1,5 +1,3 @@
-"""A script saved with a byte order mark."""
-
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,14 +1,13 @@
-"""A comment behind a continuation backslash."""
-
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks
-from transpile.lint.checks.text._source_lookup import command_of, is_message
+from transpile.lint.checks.text._source_lookup import command_of
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
+from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
 
 
@@ -21,13 +20,13 @@ def check(context: LintContext) -> Iterator[Finding]:
     command, or keep the options in an array, where comments are allowed.
     """
     for node, rest in escaped_blanks(context):
-        if not rest.lstrip().startswith("#") or is_message(command_of(context, node)):
+        if not rest.lstrip().startswith("#") or takes_prose(command_of(context, node)):
             continue
         if node.text == "#" and not any(
             one.before.span.contains(node.span) for one in cut_commands(context)
         ):
             continue
-        in_array = isinstance(context.parents[context.parents[node]], nodes.Element)
+        in_array = isinstance(context.index.parents[context.index.parents[node]], nodes.Element)
         effect = "" if in_array else " and the command ends on this line"
         yield Finding(
             node.span._replace(end=node.span.start + 1 + len(rest)),

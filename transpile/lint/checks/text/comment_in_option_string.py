@@ -1,11 +1,8 @@
-"""A `#` between the quotes of an option string."""
-
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._source_lookup import word_span
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
@@ -24,14 +21,14 @@ def check(context: LintContext) -> Iterator[Finding]:
     evaluated = [call.words for call in context.job.calls if call.name == "eval"]
     seen = set()
     for words in commands + evaluated:
-        for word in [word for word in words if "#" in word.known_start]:
+        for word in words:
             if not word.known_start.startswith("#") or not word.via or not word.word:
                 continue
             if not isinstance(word.word.parts[0], nodes.Param) or word.via[0].name in seen:
                 continue
             if (words in evaluated and word is words[-1]) or re.match(r"#\w{6}\Z", str(word)):
                 continue  # nothing is hidden, or it is a colour
-            if span := word_span(context, word):
+            if span := context.word_span(word):
                 seen.add(word.via[0].name)
                 effect = "hides the rest of the command from `eval`"
                 if words not in evaluated:

@@ -1,5 +1,3 @@
-"""A comment line in the middle of a continued command."""
-
 from __future__ import annotations
 
 import re
@@ -22,8 +20,6 @@ def check(context: LintContext) -> Iterator[Finding]:
     without the options below, which then run as a command. Delete the line, or keep the options
     in an array, where comments are allowed.
     """
-    if not re.search(r"\\\n[ \t]*#", context.source.text):
-        return
     for _, after, gap in cut_commands(context):
         if found := _CONTINUED_COMMENT.match(context.source.text, gap.start, gap.end):
             yield Finding(

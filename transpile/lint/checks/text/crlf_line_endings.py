@@ -1,5 +1,3 @@
-"""A script saved with Windows line endings."""
-
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -19,8 +17,6 @@ def check(context: LintContext) -> Iterator[Finding]:
     `*.sh text eol=lf` in .gitattributes.
     """
     source = context.source
-    if not source.crlf_lines:
-        return
     commented = {
         comment.span.line - 1
         for comment in context.script.comments
@@ -28,11 +24,11 @@ def check(context: LintContext) -> Iterator[Finding]:
     }
     if not (harmful := source.crlf_lines - commented):
         return
-    lines, first, count = source.text.split("\n"), min(harmful), len(source.crlf_lines)
-    start = sum(len(line) + 1 for line in lines[:first])
+    first, count = min(harmful) + 1, len(source.crlf_lines)
+    start = source.line_start(first)
     which = "this line ends" if count == 1 else f"{count} lines end"
     yield Finding(
-        Span(source, start, start + len(lines[first])),
+        Span(source, start, start + len(source.line_text(first))),
         f"{which} in a carriage return, which bash takes for a part of the last word",
         "save the file with LF line endings, for example with `dos2unix`",
     )

@@ -1,14 +1,12 @@
-"""One option given twice."""
-
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
 
-from transpile.lint.checks.text._source_lookup import word_span
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
+from transpile.model.index.places import path_to
 from transpile.model.launch.options import Option
 from transpile.secrets import is_secret_name, mask
 from transpile.syntax import nodes
@@ -35,7 +33,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         if launch.program and launch.program.kind != "shell":
             groups.append(launch.program.options)
         for first, last in (pair for options in groups for pair in _repeats(options)):
-            early, late = word_span(context, first.words[0]), word_span(context, last.words[0])
+            early, late = context.word_span(first.words[0]), context.word_span(last.words[0])
             if early is None or late is None or early == late or (early, late) in seen:
                 continue
             seen.add((early, late))
@@ -56,9 +54,6 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 
 def _repeats(options: Sequence[Option]) -> Iterator[tuple[Option, Option]]:
-    names = [option.name.replace("_", "-") for option in options if option.name]
-    if len(set(names)) == len(names):
-        return
     by_name: dict[str, list[Option]] = {}
     for option in options:
         if option.name == "--" and not option.listed:
@@ -88,10 +83,7 @@ def _value(option: Option) -> str:
 
 def _branch(context: LintContext, span: Span) -> nodes.Node | None:
     """The innermost conditional part of the script that holds a place."""
-    around = [
-        node
-        for kind in (nodes.If, nodes.CaseArm, nodes.AndOr)
-        for node in context.nodes_of(kind)
-        if node.span.contains(span)
-    ]
-    return max(around, key=lambda node: node.span.start, default=None)
+    around = reversed(path_to(context.script, span))
+    return next(
+        (one for one in around if isinstance(one, nodes.If | nodes.CaseArm | nodes.AndOr)), None
+    )

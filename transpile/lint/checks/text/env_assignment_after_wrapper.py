@@ -1,5 +1,3 @@
-"""An assignment in a place where the shell no longer reads it as one."""
-
 from __future__ import annotations
 
 import re
@@ -37,11 +35,10 @@ def check(context: LintContext) -> Iterator[Finding]:
             if found is None or (layers and _may_accept(layers[-1])):
                 continue
             reader = f"`{layers[-1].command[0]}`" if layers else "bash"
+            written = program.word.word
             direct = program.kind == "command" and not layers
             yield Finding(
-                program.word.word.span
-                if program.word.word and program.word.word.span.source is context.source
-                else call.span,
+                context.own_span(written.span if written else None) or call.span,
                 f"{reader} takes `{found[0]}...` for the program to start, and does not find it",
                 "put `env` before it" if direct else "move the assignment to the front",
                 when=variant.conditions,

@@ -1,5 +1,3 @@
-"""Full-width and invisible characters in code."""
-
 from __future__ import annotations
 
 import re

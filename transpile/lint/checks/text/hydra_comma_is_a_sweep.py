@@ -1,5 +1,3 @@
-"""A comma in a Hydra value."""
-
 from __future__ import annotations
 
 import re

@@ -1,5 +1,3 @@
-"""Characters that Hydra's grammar allows only inside quotes."""
-
 from __future__ import annotations
 
 import re

@@ -1,5 +1,3 @@
-"""A Hydra interpolation that bash expands."""
-
 from __future__ import annotations
 
 import re
@@ -20,7 +18,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     `${model.name}` is no shell variable, so bash fails on it and the command never starts. Put
     the override in single quotes.
     """
-    for node in (*context.nodes_of(nodes.BadExpansion), *context.nodes_of(nodes.Param)):
+    for node in (*context.index.nodes_of(nodes.BadExpansion), *context.index.nodes_of(nodes.Param)):
         if _INTERPOLATION.match(context.source.text, node.span.start):
             yield Finding(
                 node.span,

@@ -1,12 +1,9 @@
-"""A Hydra list or dictionary that the shell takes apart."""
-
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._hydra_runs import bare_text, hydra_runs
-from transpile.lint.checks.text._source_lookup import word_span
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
@@ -47,8 +44,6 @@ def _is_cut(text: str) -> bool:
 
 def _in_other_programs(context: LintContext, hydra: set[Call]) -> Iterator[Finding]:
     """Half a list is as wrong for OmegaConf or MMEngine, which take overrides beside flags."""
-    if "=[" not in context.source.text and '"[' not in context.source.text:
-        return
     for launch in context.launches:
         if launch.program is None or launch.stages[-1].call in hydra:
             continue
@@ -56,7 +51,7 @@ def _in_other_programs(context: LintContext, hydra: set[Call]) -> Iterator[Findi
             found = _KEY.match(word.known_start)
             if found and _is_cut(bare_text(word)[found.end() :]):
                 yield Finding(
-                    word_span(context, word) or launch.stages[0].call.span,
+                    context.word_span(word) or launch.stages[0].call.span,
                     f"the value of `{found[1]}` is cut at a blank, and fails unless the program "
                     "joins the halves",
                     "quote the whole override",

@@ -1,5 +1,3 @@
-"""Words that Hydra's command line has no place for."""
-
 from __future__ import annotations
 
 import re

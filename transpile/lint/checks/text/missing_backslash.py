@@ -1,12 +1,9 @@
-"""A continued command with a line that does not continue."""
-
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
 from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks, is_stray_argument
-from transpile.lint.checks.text._source_lookup import word_span
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
@@ -58,7 +55,7 @@ def _in_built_commands(context: LintContext) -> Iterator[Finding]:
             reported.add(call.parent)
             name = call.words[0].known_start.partition("=")[0]
             yield Finding(
-                word_span(context, call.words[0]) or call.span,
+                context.word_span(call.words[0]) or call.span,
                 f"the shell reads this text again, and runs `{name}` as a command of its own",
                 "end the line ahead of it with a backslash, or build the command in an array",
                 (Label(call.span, "the text is run here"),),

@@ -1,5 +1,3 @@
-"""`$10` in place of `${10}`."""
-
 from __future__ import annotations
 
 import re
@@ -22,7 +20,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     Bash reads `$10` as the first argument followed by a zero. Write `${10}`, or `${1}0` if that
     is what was meant.
     """
-    for param in context.nodes_of(nodes.Param):
+    for param in context.index.nodes_of(nodes.Param):
         if found := _TWO_DIGITS.match(context.source.text, param.span.start):
             span, number = span_of(context, found), found[0][1:]
             yield Finding(

@@ -1,10 +1,7 @@
-"""Quotes inside an option string, which bash does not read again."""
-
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._source_lookup import word_span
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
@@ -19,8 +16,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     the value and hold nothing together. Keep the options in an array.
     """
     seen = set()
-    quoted = [one.values[0].known_start[:1] in ("'", '"') for one in context.options if one.values]
-    for launch in context.launches if any(quoted) else ():
+    for launch in context.launches:
         if launch.program is None or any(str(one.command[0]) == "ray" for one in launch.layers):
             continue
         for option in launch.program.options:
@@ -32,7 +28,7 @@ def check(context: LintContext) -> Iterator[Finding]:
                 continue
             if not option.words[0].via or option.name in seen:
                 continue
-            if span := word_span(context, value):
+            if span := context.word_span(value):
                 seen.add(option.name)
                 split = str(value).count(quote) == 1
                 yield Finding(

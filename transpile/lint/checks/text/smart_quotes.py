@@ -1,5 +1,3 @@
-"""Curly quotes in code."""
-
 from __future__ import annotations
 
 import re
@@ -26,7 +24,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     for spans in lookalikes(context, _CURLY):
         parts = [literal_at(context, span.start) for span in spans]
         unquoted = all(
-            isinstance(part, nodes.Literal) and isinstance(context.parents[part], nodes.Word)
+            isinstance(part, nodes.Literal) and isinstance(context.index.parents[part], nodes.Word)
             for part in parts
         )
         edits = [Edit(span, "'" if span.text in "\u2018\u2019" else '"') for span in spans]

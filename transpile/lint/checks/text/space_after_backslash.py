@@ -1,5 +1,3 @@
-"""A blank between a continuation backslash and the end of its line."""
-
 from __future__ import annotations
 
 import re
@@ -8,17 +6,17 @@ from collections.abc import Iterator
 from transpile.lint.checks.text._source_lookup import (
     command_of,
     holds_options,
-    is_message,
     literal_at,
     span_of,
 )
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
+from transpile.model.index.messages import takes_prose
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
-_BACKSLASH_BLANK = re.compile(r"\\(?<!\\\\)[ \t\u00a0\u3000]+(?=\n)")
+_BACKSLASH_BLANK = re.compile(r"(?<!\\)\\[ \t\u00a0\u3000]+(?=\n)")
 
 
 @rule("space-after-backslash", "error")
@@ -30,14 +28,14 @@ def check(context: LintContext) -> Iterator[Finding]:
     """
     for found in _BACKSLASH_BLANK.finditer(context.source.text):
         part = literal_at(context, found.start())
-        if part is None or is_message(command_of(context, part)):
+        if part is None or takes_prose(command_of(context, part)):
             continue
-        parent = context.parents[part]
+        parent = context.index.parents[part]
         if isinstance(parent, nodes.DoubleQuoted) and holds_options(parent.span.text):
             effect = "it stays in the option string and reaches the command"
         elif not isinstance(part, nodes.Quoted) or part.style != "\\":
             continue
-        elif isinstance(context.parents[parent], nodes.Element):
+        elif isinstance(context.index.parents[parent], nodes.Element):
             effect = "the blank becomes an argument in the array"
         else:
             effect = "the blank becomes an argument and the command ends here"

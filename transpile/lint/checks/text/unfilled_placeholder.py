@@ -1,21 +1,20 @@
-"""Template text that nobody replaced."""
-
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._source_lookup import command_of, is_message, literal_at, span_of
+from transpile.lint.checks.text._source_lookup import command_of, literal_at, span_of
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Severity
 from transpile.lint.registry import rule
+from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name
 
-_ANGLED = re.compile(r"<(?<!<<)[A-Za-z](?:[\w /.,'-]*\w)?>")
+_ANGLED = re.compile(r"(?<!<)<[A-Za-z](?:[\w /.,'-]*\w)?>")
 _DESCRIBES = re.compile(r"(?i)path|dir|folder|your|specify|file|name|url|addr|[-_ ](key|token|ip)")
-_WORDED = re.compile(r"[pPyY](?i:(?<=\bp)ath[/_ -]to[/_ -]|(?<=y)(?<![a-z]y)our[ _-][a-z])")
+_WORDED = re.compile(r"(?i)\bpath[/_ -]to[/_ -]|(?<![a-z])your[ _-][a-z]")
 
 
 @rule("unfilled-placeholder", "warning")
@@ -30,23 +29,22 @@ def check(context: LintContext) -> Iterator[Finding]:
     values: list[Span] = []
     defaults: list[Span] = []
     angled = list(_ANGLED.finditer(text))
-    lower = text.lower()
-    worded = _WORDED.finditer(text) if "your" in lower or re.search("path.to", lower) else ()
-    for found in sorted((*angled, *worded), key=lambda one: one.start()):
+    for found in sorted((*angled, *_WORDED.finditer(text)), key=lambda one: one.start()):
         span = span_of(context, found)
-        if any(one.span.start == span.start for one in context.nodes_of(nodes.Redirect)):
+        if any(one.span.start == span.start for one in context.index.nodes_of(nodes.Redirect)):
             if not text[span.end : span.end + 1].isalnum():
                 redirected.append(span)
             continue
         part = literal_at(context, span.start)
         command = command_of(context, part) if part else None
-        if part is None or command is None or is_message(command) or not _counts(context, command):
+        if part is None or command is None or takes_prose(command) or not _counts(context, command):
             continue
         if found in angled and not _DESCRIBES.search(found[0]):
             continue  # a token such as <image>
         if found not in angled and re.search(r"\w+ \w+ \w+ \w+ \w+ \w+", part.text):
             continue  # a prompt
-        is_default = re.search(r"\$\{\w+:?[-=?][^}\n]*\Z", text[command.span.start : span.start])
+        outer = context.index.enclosing(part, nodes.Param)
+        is_default = outer is not None and outer.operator.endswith(("-", "=", "?"))
         (defaults if is_default else values).append(span)
     lines = {span.line: span for span in reversed(redirected + values or defaults)}
     if not lines:

@@ -1,5 +1,3 @@
-"""Typographic dashes in options."""
-
 from __future__ import annotations
 
 import re

@@ -1,5 +1,3 @@
-"""A script's arguments, handed on without quotes."""
-
 from __future__ import annotations
 
 import re
@@ -8,12 +6,10 @@ from collections.abc import Iterator
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import rule
-from transpile.model.ir.option_words import written_text
+from transpile.model.ir.option_words import is_whole_value, lone_param, written_text
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.walk import walk
-from transpile.syntax.words import command_name
 
 _ALL_ARGUMENTS = re.compile(r"\$(?:[@*]|\{[@*](?::[^}]*)?\})")
 
@@ -25,8 +21,6 @@ def check(context: LintContext) -> Iterator[Finding]:
     Unquoted `$@` and `$*` cut an argument such as `--prefix "sum up: "` into pieces, and so does
     a string that was filled from them. Write `"$@"`, and store arguments in an array.
     """
-    if not _ALL_ARGUMENTS.search(context.source.text):
-        return
     commands = dict.fromkeys(stage.call.node for one in context.launches for stage in one.stages)
     for word in (word for command in commands for word in command.words):
         if (
@@ -68,14 +62,14 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 def _split_into_array(context: LintContext, word: nodes.Word) -> Span | None:
     """An unquoted `$@` among the elements of the array that a word expands."""
-    array = re.fullmatch(r'"\$\{(\w+)\[@\]\}"', word.span.text)
-    writes = context.job.writes_of(array[1]) if array else ()
+    array = lone_param(word)
+    if array is None or array.index is None or not is_whole_value(array):
+        return None
     elements = (
-        node.span
-        for write in writes
-        if write.span.source is context.source and "=(" in write.span.text
-        for node in walk(write.node)
-        if isinstance(node, nodes.Word)
+        element.value.span
+        for one in context.index.assignments_to(array.name)
+        if isinstance(one.value, nodes.ArrayLiteral)
+        for element in one.value.elements
     )
     return next((span for span in elements if _ALL_ARGUMENTS.fullmatch(span.text)), None)
 
@@ -93,12 +87,10 @@ def _joins(context: LintContext, word: nodes.Word) -> bool:
 
 def _carries_option_string(context: LintContext, node: nodes.Node) -> bool:
     """Whether it is in a function that some caller gives several options in one word."""
-    while not isinstance(node, nodes.Function | nodes.Script):
-        node = context.parents[node]
-    return isinstance(node, nodes.Function) and any(
+    function = context.index.enclosing(node, nodes.Function)
+    return function is not None and any(
         re.match(r"-\S+ ", written_text(word))
-        for call in context.nodes_of(nodes.Simple)
-        if command_name(call) == node.name
+        for call in context.index.named(function.name)
         for word in call.words
     )
 

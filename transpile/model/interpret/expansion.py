@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import cast
 
 from transpile.model.interpret import command_output, fields, variable_access
 from transpile.model.interpret.arithmetic import Arithmetic
@@ -25,7 +24,6 @@ from transpile.model.ir.values import (
     Choice,
     Condition,
     Field,
-    Operation,
     Origin,
     Piece,
     Symbol,
@@ -41,12 +39,9 @@ from transpile.syntax.braces import brace_range, expand_braces
 _MAX_BRACE_WORDS = 256
 _DEEP_LOOPS = 4
 _LARGE_VALUE = 64
-_PIECES = frozenset((Text, Symbol, Operation))  # which end no field
 _KEEP = Text("")
-_TEXTS = nodes.Literal, nodes.Quoted
-_WILD = re.compile(r"[*?[(]")
-_ACTIVE = re.compile(r"[*?[( \t\n]")
 _SPECIAL = re.compile(r"[*?[({]")
+_WILD = re.compile(r"[*?[(]")
 _DEFAULTS = frozenset((":-", "-", ":=", "=", ":+", "+", ":?", "?"))
 
 
@@ -79,7 +74,7 @@ def value_of(shell: Shell, word: nodes.Word) -> Value:
 def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> Value:
     value: list[Piece] = []
     for part in parts:
-        if isinstance(part, _TEXTS):
+        if isinstance(part, (nodes.Literal, nodes.Quoted)):
             value += literal_value(shell, part)
         elif isinstance(part, nodes.DoubleQuoted):
             value += text_of(shell, part.parts)
@@ -106,10 +101,8 @@ def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
     for word in words:
         if len(word.parts) == 1 and isinstance(part := word.parts[0], nodes.Literal):
             if not _SPECIAL.search(part.text) and part.span.source not in shell.built:
-                value = literal_value(shell, part)
-                if len(value) == 1 and isinstance(value[0], Text):  # as most words are
-                    result.append(Field(value, ALWAYS, word))
-                    continue
+                result.append(Field(literal_value(shell, part), ALWAYS, word))  # a fast path
+                continue
         variants = expand_braces(word, _MAX_BRACE_WORDS)
         if variants is None:
             value_of(shell, word)
@@ -122,8 +115,6 @@ def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
             stream = _stream(shell, variant.parts, False, globs)
             if isinstance(stream, _List):
                 result += [Field(f.value, f.when, word, f.many, f.glob) for f in stream.items]
-            elif not globs and stream and _PIECES.issuperset(map(type, stream)):
-                result.append(Field(cast(Value, tuple(stream)), ALWAYS, word))
             else:
                 result += cut_up(stream, word, bool(globs))
     shell.spend(len(result) // 32)
@@ -188,9 +179,6 @@ def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
     # Each level of loops doubles the passes, so down here a large value counts as much work.
     if len(shell.loops) > _DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
         shell.spend(size)
-    if len(value) == 1 and type(only := value[0]) is Text and only.text:
-        if not _ACTIVE.search(only.text) and shell.ifs() == BLANKS:
-            return [only]
     if _holds_wildcard(value):
         globs.append(True)
     return split(value, shell.ifs())
@@ -211,17 +199,8 @@ def _holds_wildcard(value: Value) -> bool:
 
 def _resplit(shell: Shell, items: Fields) -> Fields:
     result: list[Field] = []
-    splits_at_blanks = shell.ifs() == BLANKS
     for item in items:
-        if (
-            item.text
-            and splits_at_blanks
-            and item.when is ALWAYS
-            and not item.glob
-            and _is_inert(item)
-        ):
-            result.append(item if item.key is None else Field(item.value, ALWAYS, item.word))
-        elif item.many and isinstance(rest := item.value[0], Symbol):
+        if item.many and isinstance(rest := item.value[0], Symbol):
             if shell.cautious:  # the words are no longer the arguments one by one
                 rest = fresh(rest.name, blurred(shapes.join(rest.shape, shapes.OUTSIDE)))
             result.append(replace(item, value=(copied(rest, rest.via, split=True),)))
@@ -230,11 +209,6 @@ def _resplit(shell: Shell, items: Fields) -> Fields:
             stream = fork(item.when, _unquoted(shell, item.value, globs), [])
             result += cut_up(stream, item.word, bool(globs))
     return tuple(result)
-
-
-def _is_inert(item: Field) -> bool:
-    """Is it one piece of text that splitting and matching leave alone?"""
-    return len(item.value) == 1 and not _ACTIVE.search(item.known_start)
 
 
 def _glued(result: _List) -> Stream:
@@ -297,8 +271,6 @@ def _parameter(
     result, unset, variable = _fetch(shell, node)
     if node.operator in _DEFAULTS:
         return _default(shell, node, result, unset, variable, splitting)
-    if not (node.operator or node.prefix or shell.cautious):
-        return result
     span = shell.locate(node.span)
     if node.prefix == "#":
         if isinstance(result, _List):

@@ -37,8 +37,6 @@ Fields = tuple[Field, ...]
 
 def unsplit(value: Value) -> Value:
     """A field's value as a variable holds it."""
-    if len(value) == 1 and type(value[0]) is Text:
-        return value
     result: list[Piece] = []
     for piece in value:
         if isinstance(piece, Choice):
@@ -151,10 +149,9 @@ def _joined_after(
 ) -> tuple[Value, Condition]:
     """`earlier` says when a word stands ahead of these. It is returned too, for the next."""
     value: list[Piece] = []
-    blank = Text(separator)
     for field in fields:
         if field.text is not None and earlier is ALWAYS and field.when is ALWAYS:
-            value += (blank, *field.value)
+            value += (Text(separator), *field.value)
             continue
         word = unsplit(field.value)
         if field.many and isinstance(rest := word[0], Symbol):
@@ -162,9 +159,6 @@ def _joined_after(
             shape = rest.shape if rest.origin is Origin.ARGUMENT else shape
             word = (replace(rest, shape=shape),)
         gap = choose(earlier, (Text(separator),), ())
-        if earlier is ALWAYS and field.when is ALWAYS:
-            value += gap + word
-            continue
         value += choose(field.when, gap + word, ())
         earlier = any_of((earlier, field.when))
     return tuple(value), earlier

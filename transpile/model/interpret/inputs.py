@@ -19,18 +19,12 @@ from transpile.model.job import Directive, Input, Job
 from transpile.syntax import nodes
 
 _FROM_OUTSIDE = (Origin.ARGUMENT, Origin.ENVIRONMENT, Origin.SOURCED)
-_PLAIN = re.compile(r"[ !#-&(-\[\]-~]*")  # printable, with no quote or backslash
 _DIRECTIVE = re.compile(r"#(SBATCH|PBS)\b(.*)")
 
 
 def _only_piece(value: Value) -> Piece | None:
-    only = None
-    for piece in value:
-        if not isinstance(piece, Text) or piece.text:
-            if only is not None:
-                return None
-            only = piece
-    return only
+    filled = [piece for piece in value if not isinstance(piece, Text) or piece.text]
+    return filled[0] if len(filled) == 1 else None
 
 
 def _plain_inputs(value: Value) -> list[Symbol]:
@@ -92,7 +86,7 @@ def gather_directives(script: nodes.Script) -> list[Directive]:
             continue
         text = re.sub(r"\s#.*", "", directive[2])
         try:
-            words = text.split() if _PLAIN.fullmatch(text) else shlex.split(text)
+            words = shlex.split(text)
         except ValueError:
             words = directive[2].split()
         scheduler = "slurm" if directive[1] == "SBATCH" else "pbs"

@@ -37,8 +37,6 @@ STRAY_EXPORTS = "(exports)"  # any variable may have been exported
 BLANK = "(blank)"  # nothing is known of what ran before
 FORGOTTEN = "(forgotten)"  # something may have set variables that it does not name
 
-_MAYBE, _NO = Truth.MAYBE, Truth.NO  # an enum's members are slow to look up
-
 START_FOLDER: Value = (Symbol(Origin.SHELL, "PWD", "$PWD", shapes.PATH),)
 
 
@@ -163,7 +161,7 @@ class State:
         return self
 
     def option(self, name: str) -> Truth:
-        return self.options.get(name) or (_MAYBE if BLANK in self.options else _NO)
+        return self.options.get(name) or (Truth.MAYBE if BLANK in self.options else Truth.NO)
 
     def set_option(self, name: str, setting: Truth) -> None:
         self.options = {**self.options, name: setting}

@@ -158,7 +158,7 @@ def apply(operator: str, operands: tuple[Value, ...], span: Span | None = None) 
     if results and None not in results:
         if all(constant(operand) is not None for operand in operands):
             via = {read: None for value in operands for p in pieces(value) for read in p.via}
-            return (Text(results[0] or "", span, tuple(via)[-16:]),)
+            return (Text(results[0] or "", span, tuple(via)[-shapes.MAX_HISTORY :]),)
         shape = join_all(text_shape(result or "") for result in results)
     else:
         shape = _result_shape(operator, inputs)

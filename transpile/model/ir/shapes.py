@@ -31,6 +31,7 @@ MAX_CONSTANTS = 64
 MAX_SIZE = 4000  # pieces in a value's tree; a larger value is known by its shape alone
 MAX_DEPTH = 220  # of that tree, which is walked recursively
 MAX_TEXT = 200_000
+MAX_HISTORY = 16  # earlier reads that a piece remembers in `via`
 # A value that a script keeps adding to is summed up a stretch at a time, and those are remembered.
 STRETCH = 64
 
@@ -316,16 +317,9 @@ def through(value: Value, via: tuple[Read, ...]) -> Value:
     """The value once it has come through more variables."""
     if not via:
         return value
-    if len(value) == 1 and type(only := value[0]) is Text:
-        return (Text(only.text, only.span, only.via[-16:] + via),)
-    return tuple(
-        [
-            Text(piece.text, piece.span, piece.via[-16:] + via)
-            if isinstance(piece, Text)
-            else copied(piece, piece.via[-16:] + via)
-            for piece in value
-        ]
-    )
+    if len(value) == 1 and isinstance(only := value[0], Text):  # a fast path for most values
+        return (Text(only.text, only.span, only.via[-MAX_HISTORY:] + via),)
+    return tuple([copied(piece, piece.via[-MAX_HISTORY:] + via) for piece in value])
 
 
 def cut(piece: Text, start: int, end: int) -> Text:

@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
-from operator import not_
 from typing import cast
 
 from transpile.model.ir import shapes
@@ -46,7 +45,6 @@ class Fork:
 
 # An expanded word before it is cut up. None ends a field; empty text keeps one from vanishing.
 Stream = list[Piece | Fork | None]
-_BRANCHING = frozenset((Fork, Choice))
 
 
 def split(value: Value, ifs: str | None = BLANKS) -> Stream:
@@ -55,13 +53,10 @@ def split(value: Value, ifs: str | None = BLANKS) -> Stream:
         return _split_at(value, ifs)
     stream: Stream = []
     for piece in _with_certain_gaps(value) if len(value) > 2 else value:
-        if type(piece) is Text:
-            text = piece.text
-            if text == " ":
-                stream.append(None)
-            elif " " in text or "\n" in text or "\t" in text:
+        if isinstance(piece, Text):
+            if _BLANK.search(piece.text):
                 stream += _words_of(piece)
-            elif text:
+            elif piece.text:
                 stream.append(piece)
         elif not isinstance(piece, Choice):
             stream.append(copied(piece, piece.via, split=True))
@@ -106,8 +101,6 @@ def _with_certain_gaps(value: Value) -> Value:
 
     Behind a blank, one more would not change the fields. With it, each word is seen to begin one.
     """
-    if Choice not in map(type, value):
-        return value
     result = list(value)
     # Since the last blank, there is text where one of these holds.
     before: tuple[Condition, ...] | None = None
@@ -193,10 +186,10 @@ class _Cutter:
 
     def walk(self, stream: Stream, when: Condition, pending: Value, closed: bool) -> Value:
         """Returns the unfinished last field. `closed` says that a field ends after the stream."""
-        if closed and not pending and _BRANCHING.isdisjoint(map(type, stream)):
-            runs = groupby(stream, bool)  # pieces are true, and the ends between them false
-            values = cast("list[Value]", [tuple(run) for filled, run in runs if filled])
-            self.fields += [Field(value, when, self.word) for value in values]
+        if closed and not pending and {Fork, Choice}.isdisjoint(map(type, stream)):
+            # A fast path for text with no branches. Pieces are true, and the ends between false.
+            values = [tuple(run) for filled, run in groupby(stream, bool) if filled]
+            self.fields += [Field(value, when, self.word) for value in cast("list[Value]", values)]
             return ()
         ends = _ends_before(stream, closed)
         current = list(pending)
@@ -223,8 +216,6 @@ class _Cutter:
 
 def _ends_before(stream: Stream, closed: bool) -> list[bool]:
     """For each place in a stream: does a field end there on all paths?"""
-    if Fork not in map(type, stream):
-        return [*map(not_, stream), closed]  # pieces are true
     ends = [closed]
     for item in reversed(stream):
         if isinstance(item, Fork):
@@ -235,11 +226,10 @@ def _ends_before(stream: Stream, closed: bool) -> list[bool]:
 
 
 def _opens(stream: Stream, closed: bool) -> bool:
-    return (
-        _ends_before(stream, closed)[0]
-        if stream and isinstance(stream[0], Fork)
-        else (stream[0] is None if stream else closed)
-    )
+    """Does a field end at the start of a stream, on all paths?"""
+    if stream and isinstance(stream[0], Fork):
+        return _ends_before(stream, closed)[0]
+    return stream[0] is None if stream else closed
 
 
 def forget_choices() -> None:

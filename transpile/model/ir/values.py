@@ -135,50 +135,30 @@ ALWAYS: Condition = AllOf(())
 NEVER: Condition = AnyOf(())
 
 
-@dataclass(slots=True, eq=False, init=False)
+@dataclass(slots=True, eq=False)
 class Field:
     """One word of a command after splitting, or one element of an array."""
 
     value: Value
-    when: Condition  # it is there only under this condition
-    word: nodes.Word | None  # the word of the command that gave it
-    many: bool  # it stands for any number of words, as "$@" does
-    glob: bool  # it holds an unquoted pattern, which file names may replace
-    key: str | None  # its subscript, where the script gave a known one
+    when: Condition = ALWAYS  # it is there only under this condition
+    word: nodes.Word | None = None  # the word of the command that gave it
+    many: bool = False  # it stands for any number of words, as "$@" does
+    glob: bool = False  # it holds an unquoted pattern, which file names may replace
+    key: str | None = None  # its subscript, where the script gave a known one
     text: str | None = field(init=False, repr=False)  # the word, if it is all known
     known_start: str = field(init=False, repr=False)  # up to the first piece that is not
-    _shown: str | None = field(init=False, repr=False)
 
-    def __init__(
-        self,
-        value: Value,
-        when: Condition = ALWAYS,
-        word: nodes.Word | None = None,
-        many: bool = False,
-        glob: bool = False,
-        key: str | None = None,
-    ) -> None:
-        self.value = value
-        self.when = when
-        self.word = word
-        self.many = many
-        self.glob = glob
-        self.key = key
-        known = ""
-        for piece in value:
-            if type(piece) is not Text:
-                self.text = self._shown = None
-                break
-            known += piece.text
-        else:
-            self.text = self._shown = known
-        self.known_start = known
+    def __post_init__(self) -> None:
+        self.text, self.known_start = None, ""
+        for piece in self.value:
+            if not isinstance(piece, Text):
+                return
+            self.known_start += piece.text
+        self.text = self.known_start
 
     @property
     def span(self) -> Span | None:
         """Where it begins as the user wrote it, which may be inside an option string."""
-        if self.value and isinstance(first := self.value[0], Text) and first.span is not None:
-            return first.span
         for piece in leaves(self.value):
             if piece.span is not None:
                 return piece.span
@@ -194,9 +174,7 @@ class Field:
         return Field(value, when or self.when, self.word, self.many, self.glob, self.key)
 
     def __str__(self) -> str:
-        if self._shown is None:
-            self._shown = render(self.value)
-        return self._shown
+        return render(self.value) if self.text is None else self.text
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -342,18 +320,14 @@ def opposite(left: Condition, right: Condition) -> bool:
 
 
 def all_of(conditions: Iterable[Condition]) -> Condition:
-    kept = tuple(conditions)
-    if ALWAYS in kept:
-        kept = tuple([condition for condition in kept if condition is not ALWAYS])
+    kept = tuple([condition for condition in conditions if condition is not ALWAYS])
     if NEVER in kept or (len(kept) == 2 and opposite(*kept)):
         return NEVER
     return ALWAYS if not kept else kept[0] if len(kept) == 1 else AllOf(kept)
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
-    kept = tuple(conditions)
-    if NEVER in kept:
-        kept = tuple([condition for condition in kept if condition is not NEVER])
+    kept = tuple([condition for condition in conditions if condition is not NEVER])
     if ALWAYS in kept or (len(kept) == 2 and opposite(*kept)):
         return ALWAYS
     return NEVER if not kept else kept[0] if len(kept) == 1 else AnyOf(kept)

@@ -116,11 +116,9 @@ def _is_plain_key(override: re.Match[str]) -> bool:
 
 def _continues(flag: Option, word: Field) -> bool:
     head = word.known_start
-    if word.text and head[0] != "-" and "=" not in head and head[0] not in "~$" and not word.many:
-        return True  # as most values are
     if _FLAG.match(head):
         return False
-    override = _OVERRIDE.match(head) if "=" in head or "~" in head else None
+    override = _OVERRIDE.match(head)
     # `--arg a=b` is a flag's value, but `--multirun model.size=7` is a switch and an override.
     if override and (flag.values or not _is_plain_key(override)):
         return False

@@ -19,7 +19,7 @@ _TRANSPILE = (sys.executable, "-m", "transpile")
 _SHELLCHECK = ("shellcheck", "--format=gcc")
 _LIST_SCRIPTS = """\
 import pathlib, sys
-from transpile.driver.files.finding import find_scripts
+from transpile.driver.files.script_search import find_scripts
 for script in find_scripts([pathlib.Path(sys.argv[1])])[0]:
     print(script.name, end="\\0")
 """

@@ -28,11 +28,10 @@ def test_every_public_name_exists_and_is_documented():
     assert not hasattr(api, "missing")
 
 
-def test_importing_it_loads_no_stage():
+def test_importing_it_loads_no_emitter_and_no_command_line():
     probe = "import sys, transpile.api; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True, cwd=ROOT).split()
-    heavy = r"typer|rich|transpile\.(cli|emit|lint|model|verify)"
-    assert [name for name in loaded if re.match(heavy, name)] == []
+    assert {"typer", "rich", "libcst", "jinja2", "transpile.emit.python.target"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize("script", ["job.sh", Path("job.sh"), SCRIPT])

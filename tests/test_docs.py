@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from transpile.cli.app import DEFAULT_COMMAND, SUBCOMMANDS, main
+from transpile.cli.app import main
+from transpile.cli.commands import app
 from transpile.verify import sandbox
 from transpile.verify.results import SandboxUnavailable
 
+SUBCOMMANDS = [command.name for command in app.registered_commands]
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A fenced block, with the paragraph ahead of it.
@@ -117,7 +119,7 @@ def test_the_api_examples_run(page, scratch):
     assert b"written" in subprocess.check_output([sys.executable, "-c", code], env=environment)
 
 
-@pytest.mark.parametrize("command", [DEFAULT_COMMAND, *SUBCOMMANDS])
+@pytest.mark.parametrize("command", ["job.sh", *SUBCOMMANDS])
 def test_every_flag_is_documented(command, capfd):
     manual = "".join(map(read, PAGES))
     usage = run(capfd, [command, "--help"])[1]

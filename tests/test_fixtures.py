@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from ruff.__main__ import find_ruff_bin
 
-from transpile.driver.convert.batch import convert_all
-from transpile.driver.convert.results import Options
-from transpile.driver.files.finding import find_scripts
+from transpile.driver.convert.conversion_batch import convert_all
+from transpile.driver.convert.options import Options
+from transpile.driver.files.script_search import find_scripts
 
 SCRIPTS = Path(__file__).parent.parent / "fixtures" / "scripts"
 EXPECTED = SCRIPTS.parent / "expected" / "python"

@@ -196,9 +196,9 @@ def test_a_closed_pipe_does_not_stop_a_batch():
 
 
 def test_start_up_is_light():
-    probe = "import sys, transpile.cli.app, transpile.cli.convert; print(*sys.modules)"
+    probe = "import sys, transpile.cli.commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
-    assert {"rich", "bashlex", "multiprocessing", "transpile.emit"}.isdisjoint(loaded)
+    assert {"rich", "bashlex", "multiprocessing", "libcst", "jinja2"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])

@@ -1,10 +1,9 @@
-"""What all commands share: --version, completion, colours and Ctrl-C."""
+"""What all commands share: --version, colours and Ctrl-C."""
 
 import os
 import pty
 import re
 import select
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,10 +13,12 @@ from pathlib import Path
 import pytest
 
 from transpile import __version__
-from transpile.cli.app import SUBCOMMANDS, main
+from transpile.cli.app import main
+from transpile.cli.commands import app
 from transpile.verify import sandbox
 from transpile.verify.results import SandboxUnavailable
 
+SUBCOMMANDS = [command.name for command in app.registered_commands]
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "transpile"]
 ENVIRONMENT = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT), "TERM": "xterm"}
@@ -109,56 +110,3 @@ def test_ctrl_c_leaves_quietly(command):
         errors = running.communicate(timeout=60)[1]
     assert (running.returncode, b"Traceback" in errors) == (130, False)
     assert sorted(os.listdir()) == ["bad.sh", "job.sh", "slow.sh"]
-
-
-def offered_by_bash(line):
-    words = line.split(" ")
-    code = 'source ./completion; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _transpile'
-    command = ["bash", "-c", code + '; echo "${COMPREPLY[@]}"', "-", *words]
-    return subprocess.check_output(command, text=True)
-
-
-def offered_by_fish(line):
-    command = ["fish", "--no-config", "-c", f"source completion; complete -C '{line}'"]
-    return subprocess.check_output(command, text=True, env=ENVIRONMENT | {"HOME": os.getcwd()})
-
-
-def offered_by_zsh(line):
-    """zsh completes only in its line editor, so the line is typed."""
-    setup = "autoload compinit; compinit -uD; source ./completion; transpile() { echo got $@ end; }"
-    Path(".zshrc").write_text(f"{setup}; PS1=ready\n")
-    ours, theirs = pty.openpty()
-    with subprocess.Popen(
-        ["zsh", "-di"],
-        env=ENVIRONMENT | {"ZDOTDIR": os.getcwd()},
-        start_new_session=True,
-        **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
-    ) as shell:
-        os.close(theirs)
-        read_until(ours, b"ready")
-        os.write(ours, f"{line}\t\n".encode())
-        seen = read_until(ours, b" end")
-        shell.kill()
-    os.close(ours)
-    return seen.decode().rpartition("got ")[2]
-
-
-@pytest.mark.parametrize("offered", [offered_by_bash, offered_by_zsh, offered_by_fish])
-@pytest.mark.parametrize(
-    "line, word",
-    [
-        ("transpile insp", "inspect"),
-        ("transpile job.sh --acc", "--accelerator"),
-        ("transpile job.sh --accelerator asc", "ascend"),
-        ("transpile --launcher mp", "mpirun"),
-        ("transpile lint --uns", "--unsafe-fixes"),
-        ("transpile lint --format sa", "sarif"),
-        ("transpile completion fi", "fish"),
-    ],
-)
-def test_completion(capsys, offered, line, word):
-    shell = offered.__name__.rpartition("_")[2]
-    if not shutil.which(shell):
-        pytest.skip(f"{shell} is not installed")
-    Path("completion").write_text(printed(capsys, "completion", shell))
-    assert word in offered(line).split()

@@ -1,4 +1,10 @@
-from transpile.cli.terminal import format_diagnostic, format_diff
+import re
+import subprocess
+import sys
+
+import pytest
+
+from transpile.cli.terminal import format_diagnostic, format_diff, format_table
 from transpile.diagnostics import Diagnostic
 
 TOKEN = "madeUpValue0123456789"
@@ -44,3 +50,23 @@ def test_a_diff_is_masked():
     text = format_diff("x = 1\n", new, "a.py")
     assert text.startswith("--- a.py\n+++ a.py\n@@ -1,1 +1,6 @@\n x = 1\n+env[")
     assert TOKEN not in text
+
+
+def test_a_piped_diff_is_a_patch_that_applies(tmp_path):
+    old = "if true; then\n\techo `date` [bold]  \n\n" + "x" * 300 + "\nfi\n"
+    new = old.replace("`date`", "$(date)")
+    (tmp_path / "a.sh").write_text(old)
+    patch = format_diff(old, new, "a.sh")
+    subprocess.run(["git", "apply", "-p0"], input=patch, text=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "a.sh").read_text() == new
+
+
+@pytest.mark.parametrize("on_a_terminal", [False, True])
+def test_text_is_never_taken_as_markup(monkeypatch, on_a_terminal):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: on_a_terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    text = "[red]a[/] [/b] :smile:"
+    for drawn in (format_diff("", text, "a.sh"), format_table(text, [("id", text)])):
+        assert ("\x1b[" in drawn) == on_a_terminal
+        assert re.sub(r"\x1b\[[0-9;]*m", "", drawn).rstrip().endswith(text)

@@ -14,36 +14,36 @@ from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
 
-def words(subject, text):
-    return [word.span for word in subject.nodes_of(nodes.Word) if word.span.text == text]
+def words(context, text):
+    return [word.span for word in context.index.nodes_of(nodes.Word) if word.span.text == text]
 
 
-def bad(subject):
-    for span in words(subject, "BAD"):
-        settings = subject.nodes_of(nodes.Assignment)
+def bad(context):
+    for span in words(context, "BAD"):
+        settings = context.index.nodes_of(nodes.Assignment)
         labels = tuple(Label(one.span, "set here") for one in settings)
         values = "".join(" " + one.span.text.partition("=")[2] for one in settings)
         repair = Repair.of(Edit(span, "GOOD"))
         yield Finding(span, f"bad word{values}", "write GOOD", labels, ("$1 is x",), repair)
 
 
-def old(subject):
-    for span in words(subject, "OLD") * 2:
+def old(context):
+    for span in words(context, "OLD") * 2:
         yield Finding(span, "old word", repair=Repair.of(Edit(span, "NEW"), safe=True))
 
 
-def meh(subject):
-    return [Finding(span, "dull word") for span in words(subject, "MEH")]
+def meh(context):
+    return [Finding(span, "dull word") for span in words(context, "MEH")]
 
 
-def crash(subject):
-    if words(subject, "CRASH"):
-        raise KeyError(subject.source.text)
+def crash(context):
+    if words(context, "CRASH"):
+        raise KeyError(context.source.text)
     return []
 
 
-def crlf(subject):
-    return [Finding(subject.script.span, "CRLF")] if subject.source.crlf_lines else []
+def crlf(context):
+    return [Finding(context.script.span, "CRLF")] if context.source.crlf_lines else []
 
 
 class Outcome(NamedTuple):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from transpile.driver.files.finding import Input
-from transpile.lint import engine
+from transpile.driver import lint_batch
+from transpile.driver.files.script_search import InputScript
 from transpile.lint.reference import reference
 
 ROOT = Path(__file__).parents[2]
@@ -46,7 +46,7 @@ def test_a_crashing_rule_stops_no_other(found):
 
 
 def test_a_crashing_analysis_is_a_finding(found, monkeypatch):
-    monkeypatch.setattr(engine, "analyze", None)
+    monkeypatch.setattr(lint_batch, "analyze", None)
     assert found("true\n") == [(1, "internal-error")]
 
 
@@ -57,7 +57,9 @@ def test_standard_input(lint, monkeypatch):
 
 
 def test_results_are_plain_data(lint):
-    linted = engine.lint(engine.Task(Input.from_stdin(ALL_THREE.encode()), fix="safe"))
+    linted = lint_batch.lint(
+        lint_batch.LintTask(InputScript.from_stdin(ALL_THREE.encode()), fix="safe")
+    )
     assert linted.reports and linted.repaired and pickle.loads(pickle.dumps(linted)) == linted
 
 
@@ -87,8 +89,8 @@ def test_lint_loads_no_emitter_and_no_rich(tmp_path):
     command = [sys.executable, "-c", probe, "lint", tmp_path]
     out = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     loaded = set(out.splitlines()[-1].split())
-    assert "unused-ignore" in out and "transpile.lint.engine" in loaded
-    assert not loaded & {"rich", "transpile.emit", "libcst", "jinja2", "bashlex"}
+    assert "unused-ignore" in out and "transpile.driver.lint_batch" in loaded
+    assert not loaded & {"rich", "transpile.emit.python.target", "libcst", "jinja2", "bashlex"}
 
 
 def test_rules_are_listed_and_explained(lint):

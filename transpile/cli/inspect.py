@@ -1,20 +1,13 @@
 """`transpile inspect SCRIPT`: show the job that a script starts."""
 
 import json
-from enum import Enum
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from transpile import api
-from transpile.cli import terminal
+from transpile.cli import flags, terminal
 from transpile.diagnostics import Diagnostic, ScriptError
-
-
-class Format(str, Enum):
-    TEXT = "text"
-    JSON = "json"
 
 
 def inspect_command(
@@ -24,16 +17,15 @@ def inspect_command(
         typer.Argument(metavar="[-- ARGS]", help="The script's arguments; unknown if left out."),
     ] = None,
     output_format: Annotated[
-        Format, typer.Option("--format", help="A summary to read, or data for a program.")
-    ] = Format.TEXT,
+        Literal["text", "json"],
+        typer.Option("--format", help="A summary to read, or data for a program."),
+    ] = "text",
     env: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A variable that the caller exports. Repeatable."),
     ] = None,
-    rules: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
-    ] = None,
+    rules: flags.RulePacks = None,
+    version: flags.Version = False,
 ) -> None:
     """Show a script's inputs, environment, nodes and final command. Nothing is run.
 
@@ -41,14 +33,13 @@ def inspect_command(
 
     Exit status: 0 shown; 1 the script cannot be read; 2 wrong usage.
     """
-    environment = dict(map(split_variable, env or ()))
+    environment = flags.environment_of(env)
     if not script:
         raise typer.BadParameter("the path is empty", param_hint="SCRIPT")
-    terminal.rules_or_exit(rules or [])
     source = terminal.read_input() if script == "-" else script
     try:
         job = api.parse(source, args=arguments or None, env=environment, packs=rules or ())
-        if output_format is Format.JSON:
+        if output_format == "json":
             report = json.dumps(job.as_data(), indent=2)
         else:
             report = "\n".join(map(terminal.printable, job.as_lines()))
@@ -59,11 +50,3 @@ def inspect_command(
         terminal.show_diagnostics([Diagnostic("error", "too deeply nested to inspect", script)])
         raise typer.Exit(1) from None
     terminal.show_result(report + "\n")
-
-
-def split_variable(entry: str) -> tuple[str, str]:
-    name, equals, value = entry.partition("=")
-    if not (equals and name.isascii() and name.isidentifier()):
-        # The entry is not echoed: it may be a secret without its name.
-        raise typer.BadParameter("expected NAME=VALUE", param_hint="--env")
-    return name, value

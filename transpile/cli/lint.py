@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from transpile.cli import terminal
-from transpile.cli.lint_run import Format, LintRun, NoBaseline
-from transpile.lint.results import Safety
+from transpile.cli import flags, terminal
+from transpile.cli.lint_run import FindingsFormat, LintRun
+from transpile.lint.reports import Safety
 from transpile.lint.selection import UnknownRule, expand
-from transpile.lint.settings import Choices
+from transpile.lint.settings import GivenSettings
 
 
 def lint_command(
@@ -33,10 +33,7 @@ def lint_command(
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="IDS", help="Leave out these ids or groups.")
     ] = None,
-    rules: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
-    ] = None,
+    rules: flags.RulePacks = None,
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Report only findings that FILE lacks.")
     ] = None,
@@ -44,8 +41,9 @@ def lint_command(
         bool, typer.Option("--write-baseline", help="Record the findings in the baseline file.")
     ] = False,
     output_format: Annotated[
-        Format, typer.Option("--format", help="Text to read, or data for a program.")
-    ] = Format.TEXT,
+        FindingsFormat, typer.Option("--format", help="Text to read, or data for a program.")
+    ] = "text",
+    version: flags.Version = False,
 ) -> None:
     """Find the faults that waste a queued job. Nothing is run, and secrets are masked.
 
@@ -60,24 +58,20 @@ def lint_command(
         "- cannot be mixed with other paths": "-" in paths and len(paths) > 1,
         "a path is empty": "" in paths,
         "--diff excludes --format and --write-baseline": diff
-        and (write_baseline or output_format is not Format.TEXT),
+        and (write_baseline or output_format != "text"),
         "with -, repairs print the script, which excludes --format": prints_script
-        and output_format is not Format.TEXT,
+        and output_format != "text",
     }
     for message, found in conflicts.items():
         if found:
             raise typer.BadParameter(message)
-    flags = Choices(
+    given = GivenSettings(
         _ids(select, "--select"), _ids(ignore, "--ignore"), tuple(rules or ()), baseline
     )
-    if flags.select == ():
+    if given.select == ():
         raise typer.BadParameter("it names no rule", param_hint="--select")
     run = LintRun(output_format, diff, write_baseline, prints_script)
-    try:
-        status = run.carry_out(paths, flags, level)
-    except NoBaseline:
-        raise typer.BadParameter("--write-baseline needs --baseline FILE") from None
-    raise typer.Exit(status)
+    raise typer.Exit(run.run(paths, given, level))
 
 
 def _ids(values: list[str] | None, flag: str) -> tuple[str, ...] | None:

@@ -2,97 +2,79 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from enum import Enum
-from importlib import import_module
 from pathlib import Path
+from typing import Literal
 
-from transpile import api
+import typer
+
 from transpile.cli import terminal
 from transpile.cli.lint_text import format_report
 from transpile.diagnostics import ScriptError
-from transpile.driver.files.finding import Input, find_scripts
-from transpile.lint.baseline import Baseline
-from transpile.lint.catalog import ALWAYS_SELECTED, UNREADABLE_FILE
-from transpile.lint.checking import SAVED_WITH_LF
-from transpile.lint.engine import unreadable
-from transpile.lint.repairing import save
-from transpile.lint.results import Linted, Repaired, Report, Safety
-from transpile.lint.settings import Choices, Configuration, Settings
-from transpile.packs import load_rules
+from transpile.driver.files.script_search import InputScript, find_scripts
+from transpile.driver.lint_baseline import Baseline
+from transpile.driver.lint_batch import (
+    Linted,
+    LintTask,
+    lint_all,
+    lint_tasks,
+    save_repairs,
+    unsearched_folders,
+)
+from transpile.lint.catalog import ALWAYS_SELECTED
+from transpile.lint.engine import SAVED_WITH_LF
+from transpile.lint.formats import github, json_list, sarif
+from transpile.lint.reports import Repaired, Report, Safety
+from transpile.lint.settings import GivenSettings, LintSettings, SettingsFinder
 
-
-class Format(str, Enum):
-    TEXT = "text"
-    JSON = "json"
-    SARIF = "sarif"
-    GITHUB = "github"
-
-
-_RENDERERS = {Format.JSON: "data", Format.SARIF: "sarif", Format.GITHUB: "github"}
-
-
-class NoBaseline(Exception):
-    """A baseline is to be written, but neither a flag nor a setting names the file."""
+FindingsFormat = Literal["text", "json", "sarif", "github"]
+_RENDERERS = {"json": json_list.render, "sarif": sarif.render, "github": github.render}
 
 
 @dataclass
 class LintRun:
-    output_format: Format = Format.TEXT
+    output_format: FindingsFormat = "text"
     diff: bool = False
     writes_baseline: bool = False
     prints_script: bool = False  # stdout carries the repaired script, so findings go to stderr
-    scripts: dict[Input, Settings] = field(default_factory=dict)
     baselines: dict[Path, Baseline] = field(default_factory=dict)
     reports: dict[Report, None] = field(default_factory=dict)  # scripts may share a sourced file
     repairs: int = 0
     known: int = 0  # findings in a baseline
     failed: bool = False
 
-    def carry_out(self, paths: list[str], flags: Choices, fix: Safety | None = None) -> int:
+    def run(self, paths: list[str], flags: GivenSettings, fix: Safety | None) -> int:
         """Returns the exit status."""
         try:
-            self._prepare(paths, Configuration(flags))
+            tasks = self._prepare(paths, SettingsFinder(flags), fix)
         except ScriptError as error:
             terminal.show_diagnostics([error.diagnostic])
             return 2
-        self._check(flags, fix)
-        self._finish()
+        with terminal.progress("Linting", len(tasks)) as bar, closing(lint_all(tasks)) as running:
+            for task, linted in zip(tasks, running, strict=True):
+                bar.advance(self._take(linted, task.settings))
+        self._finish(len(tasks))
         return 1 if self.failed or (self.repairs if self.diff else self.reports) else 0
 
-    def _prepare(self, paths: list[str], configuration: Configuration) -> None:
+    def _prepare(
+        self, paths: list[str], finder: SettingsFinder, fix: Safety | None
+    ) -> list[LintTask]:
         """Everything that can be wrong usage comes before the first result."""
         scripts, errors = find_scripts(Path(path) for path in paths if path != "-")
         if "-" in paths:
-            scripts.append(Input.from_stdin(terminal.read_input()))
-        for script in scripts:
-            if (settings := configuration.settings_for(script.path)) is None:
-                continue
-            load_rules(settings.packs)
-            if settings.baseline is None and self.writes_baseline:
-                raise NoBaseline
-            if settings.baseline and settings.baseline not in self.baselines:
-                self.baselines[settings.baseline] = Baseline(
-                    settings.baseline, self.writes_baseline
-                )
-            self.scripts[script] = settings
-        for error in errors:
-            settings = configuration.settings_for(Path(error.path, "*"))
-            if settings and UNREADABLE_FILE.id in settings.selection.rules:
-                terminal.Bar().advance(self._add([unreadable(error)]))
+            scripts.append(InputScript.from_stdin(terminal.read_input()))
+        tasks = lint_tasks(scripts, finder, fix)
+        for path in dict.fromkeys(task.settings.baseline for task in tasks):
+            if path:
+                self.baselines[path] = Baseline(path, self.writes_baseline)
+            elif self.writes_baseline:
+                raise typer.BadParameter("--write-baseline needs --baseline FILE")
+        for folder in unsearched_folders(errors, finder):
+            terminal.show_result(self._add(folder.reports))
+        return tasks
 
-    def _check(self, flags: Choices, fix: Safety | None) -> None:
-        with terminal.progress("Linting", len(self.scripts)) as bar:
-            api.lint(
-                self.scripts,
-                select=flags.select,
-                ignore=flags.ignore,
-                packs=flags.packs or (),
-                fix=fix,
-                on_result=lambda linted: bar.advance(self._take(linted)),
-            )
-
-    def _finish(self) -> None:
+    def _finish(self, scripts: int) -> None:
         for baseline in self.baselines.values() if self.writes_baseline else ():
             try:
                 baseline.save()
@@ -100,16 +82,14 @@ class LintRun:
                 terminal.show_diagnostics([error.diagnostic])
                 self.failed = True
         if self.output_format in _RENDERERS:
-            module = import_module(f"transpile.lint.formats.{_RENDERERS[self.output_format]}")
-            terminal.Bar().advance(module.render(list(self.reports)))
-        if self.output_format is Format.TEXT or self.repairs or self.writes_baseline:
-            terminal.show_message(self._summary())
+            terminal.show_result(_RENDERERS[self.output_format](list(self.reports)))
+        if self.output_format == "text" or self.repairs or self.writes_baseline:
+            terminal.show_message(self._summary(scripts))
 
-    def _take(self, linted: Linted) -> str | bytes:
-        """Deliver one script's repairs, and give what standard output gets."""
+    def _take(self, linted: Linted, settings: LintSettings) -> str | bytes:
+        """Save one script's repairs, apply its baseline, and return what standard output gets."""
         terminal.show_diagnostics(linted.notes)
         script, repaired = linted.script, linted.repaired
-        settings = self.scripts[script]
         if self.diff:
             unchecked = [one for one in linted.reports if one.rule in ALWAYS_SELECTED]
             self.failed |= bool(unchecked)
@@ -119,7 +99,7 @@ class LintRun:
         if repaired:
             try:
                 if script.path:
-                    save(script.path, repaired)
+                    save_repairs(script.path, repaired)
                 reports = repaired.remaining
                 self.repairs += len(repaired.rules)
             except ScriptError as error:
@@ -138,16 +118,16 @@ class LintRun:
     def _add(self, reports: Sequence[Report]) -> str:
         new = [report for report in reports if report not in self.reports]
         self.reports.update(dict.fromkeys(new))
-        if self.output_format is not Format.TEXT:
+        if self.output_format != "text":
             return ""
-        aside = self.prints_script or self.diff
-        text = "".join(format_report(report, aside) for report in new)
-        if aside and text:
+        to_stderr = self.prints_script or self.diff
+        text = "".join(format_report(report, to_stderr) for report in new)
+        if to_stderr and text:
             terminal.show_message(text.removesuffix("\n"))
-        return "" if aside else text
+        return "" if to_stderr else text
 
-    def _summary(self) -> str:
-        checked = f"Checked {_counted(len(self.scripts), 'script')}"
+    def _summary(self, scripts: int) -> str:
+        checked = f"Checked {_counted(scripts, 'script')}"
         if self.diff:
             return f"{checked}: {_counted(self.repairs, 'repair')} to make."
         severities = Counter(report.severity for report in self.reports)

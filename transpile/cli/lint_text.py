@@ -5,8 +5,10 @@ from __future__ import annotations
 import sys
 from itertools import groupby
 
-from transpile.cli.terminal import display_width, printable, styled, wants_colour
-from transpile.lint.results import Place, Report
+import typer
+
+from transpile.cli.terminal import display_width, printable, wants_colour
+from transpile.lint.reports import Place, Report
 
 _COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
 _FRAME = "blue"
@@ -17,7 +19,7 @@ def format_report(report: Report, to_stderr: bool = False) -> str:
     colour = wants_colour(sys.stderr if to_stderr else sys.stdout)
 
     def paint(text: str, shade: str | None = None) -> str:
-        return styled(text, fg=shade, bold=True) if colour else text
+        return typer.style(text, fg=shade, bold=True) if colour else text
 
     main, shade = report.place, _COLOURS[report.severity]
     places = sorted(

@@ -1,14 +1,16 @@
 """`transpile rules [ID]`: list the rules and the entries of the rule packs, or explain one."""
 
 import inspect
+from dataclasses import fields, is_dataclass
+from difflib import get_close_matches
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from transpile.cli import terminal
+from transpile.cli import flags, terminal
 from transpile.lint.catalog import catalog
+from transpile.packs import load_rules
 
 _CATALOGS = (
     "transpile.rewrite.clean.catalog",
@@ -22,23 +24,23 @@ def rules_command(
         str | None,
         typer.Argument(metavar="[ID]", help="A rule, or a pack's entry such as launcher.srun."),
     ] = None,
-    rules: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
-    ] = None,
+    rules: flags.RulePacks = None,
+    version: flags.Version = False,
 ) -> None:
     """List the rules and what the rule packs describe, or explain one of them."""
-    packs = terminal.rules_or_exit(rules or [])
+    packs = load_rules(rules or ())
     docs: dict[str, str] = {}
     for module in _CATALOGS:
         docs |= import_module(module).RULE_DOCS
     checks = catalog()
     entries = {f"{kind}.{name}": entry for (kind, name), entry in packs.entries.items()}
     if rule is None:
-        width = max(map(len, docs))
-        lines = [*_lint_rules(), "Clean-ups and ports:"]
-        lines += [f"{name:{width}}  {text.strip().splitlines()[0]}" for name, text in docs.items()]
-        lines += ["", "In the rule packs:"]
+        for group in sorted({one.group for one in checks.values()}):
+            rows = [(c.id, c.severity, c.summary) for c in checks.values() if c.group == group]
+            terminal.show_result(terminal.format_table(f"Lint rules, group {group}:", rows) + "\n")
+        rewrites = [(name, text.strip().splitlines()[0]) for name, text in docs.items()]
+        terminal.show_result(terminal.format_table("Clean-ups and ports:", rewrites))
+        lines = ["", "In the rule packs:"]
         for kind in dict.fromkeys(kind for kind, _ in packs.entries):
             lines.append(
                 f"  {kind}: {', '.join(name for one, name in packs.entries if one == kind)}"
@@ -51,30 +53,14 @@ def rules_command(
     elif rule in entries:
         lines = [rule, "", *_described(entries[rule])]
     else:
-        from difflib import get_close_matches
-
         near = get_close_matches(rule, {*checks, *docs, *entries}, 3)
         advice = f"did you mean {' or '.join(near)}?" if near else "`transpile rules` lists them"
         raise typer.BadParameter(f"no such rule; {advice}", param_hint="ID")
-    terminal.Bar().advance("".join(terminal.printable(line) + "\n" for line in lines))
-
-
-def _lint_rules() -> list[str]:
-    checks = catalog().values()
-    width = max(len(check.id) for check in checks)
-    lines = []
-    for group in sorted({check.group for check in checks}):
-        members = [check for check in checks if check.group == group]
-        lines.append(f"Lint rules, group {group}:")
-        lines += [f"{one.id:{width}}  {one.severity:7}  {one.summary}" for one in members]
-        lines.append("")
-    return lines
+    terminal.show_result("".join(terminal.printable(line) + "\n" for line in lines))
 
 
 def _described(entry: object) -> list[str]:
     """The fields of a pack's entry that are set."""
-    from dataclasses import fields, is_dataclass
-
     names = [field.name for field in fields(entry)] if is_dataclass(entry) else []
     return [f"{name}: {_shown(value)}" for name in names if (value := getattr(entry, name))]
 

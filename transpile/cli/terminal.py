@@ -1,4 +1,4 @@
-"""Messages, diffs and progress: coloured on a terminal, plain elsewhere, with secrets masked."""
+"""Messages, diffs, tables and progress: coloured on a terminal, and plain elsewhere."""
 
 from __future__ import annotations
 
@@ -8,33 +8,27 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Literal, TextIO
 
-from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.secrets import mask, secrets_in
+import typer
+
+from transpile.diagnostics import Diagnostic
+from transpile.secrets import mask
+from transpile.views.diffs import diff_lines
 
 if TYPE_CHECKING:
+    from rich.console import RenderableType
     from rich.progress import Progress
-
-    from transpile.packs import Rules
 
 _LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_UNWRAPPED = 10_000  # columns, for output that is piped
 _EXCERPT_REACH = 100  # characters shown on each side of the caret
 
 
 def printable(text: str) -> str:
     """Spell out control characters and stray bytes, so that a script cannot steer a terminal."""
-    if text.isprintable():
-        return text
     return "".join(char if _is_shown(char) else ascii(char)[1:-1] for char in text)
-
-
-def styled(text: str, fg: str | None = None, bold: bool | None = None) -> str:
-    import typer  # slow to load, and plain output does without it
-
-    return typer.style(text, fg=fg, bold=bold)
 
 
 def show_message(text: str) -> None:
@@ -50,7 +44,7 @@ def read_input() -> bytes:
 
 
 def show_failure(error: OSError) -> None:
-    """The last word on a fault of the system that no one script is to blame for."""
+    """Report a fault of the system that no one script caused, such as a full disk."""
     place = f"{error.filename}: " if error.filename else ""
     show_message(printable(f"transpile: error: {place}{error.strerror or error}"))
     try:
@@ -66,17 +60,6 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
         show_message(format_diagnostic(diagnostic, colour))
 
 
-def rules_or_exit(packs: Sequence[Path]) -> Rules:
-    """The rule packs; a faulty one is wrong usage."""
-    from transpile.packs import load_rules
-
-    try:
-        return load_rules(packs)
-    except ScriptError as error:
-        show_diagnostics([error.diagnostic])
-        sys.exit(2)
-
-
 def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
     """One line. An error adds its source line, and a caret."""
     place = printable(diagnostic.path)
@@ -84,9 +67,10 @@ def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
         place += f":{diagnostic.line}:{diagnostic.column}"
     level, caret = f"{diagnostic.level}:", "^"
     if colour:
-        place = styled(place, bold=True)
+        place = typer.style(place, bold=True)
         level, caret = (
-            styled(text, fg=_LEVEL_COLOURS[diagnostic.level], bold=True) for text in (level, caret)
+            typer.style(text, fg=_LEVEL_COLOURS[diagnostic.level], bold=True)
+            for text in (level, caret)
         )
     text = f"{place}: {level} {printable(mask(diagnostic.message))}"
     if diagnostic.level != "error" or not diagnostic.excerpt.strip():
@@ -99,25 +83,38 @@ def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
 
 def format_diff(old: str | None, new: str, name: str) -> str:
     """A unified diff, for standard output. None stands for a file that does not exist."""
-    from difflib import SequenceMatcher
+    from rich.text import Text
 
-    # Compared as written, so that a changed secret shows as a changed line. Masked whole, since
-    # a secret's name may lie outside the hunk.
-    matcher = SequenceMatcher(None, _lines(old or ""), _lines(new))
-    known = (*secrets_in(old or ""), *secrets_in(new))
-    before, after = _lines(mask(old or "", known)), _lines(mask(new, known))
-    lines = [f"--- {os.devnull if old is None else name}", f"+++ {name}"]
-    for hunk in matcher.get_grouped_opcodes():
-        first, last = hunk[0], hunk[-1]
-        lines.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@")
-        for kind, old_start, old_end, new_start, new_end in hunk:
-            if kind != "equal":
-                lines += [f"-{line}" for line in before[old_start:old_end]]
-            lines += [(" " if kind == "equal" else "+") + line for line in after[new_start:new_end]]
-    shown = [printable(line) for line in lines]
-    if wants_colour(sys.stdout):
-        shown = [styled(line, fg=_DIFF_COLOURS.get(line[:1])) for line in shown]
-    return "\n".join(shown) + "\n"
+    lines = [printable(line) + "\n" for line in diff_lines(old, new, name)]
+    if not wants_colour(sys.stdout):
+        return "".join(lines)  # rich would expand tabs, and the patch would not apply
+    return _drawn(Text.assemble(*((line, _DIFF_COLOURS.get(line[0], "")) for line in lines)))
+
+
+def format_table(title: str, rows: Iterable[Sequence[str]]) -> str:
+    """Aligned columns, for standard output. The last one wraps on a terminal."""
+    from rich.console import Group
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    for column in table.columns[:-1]:
+        column.no_wrap, column.style = True, "cyan"
+    drawn = _drawn(Group(Text(title, "bold"), table), wrap=True)
+    return "".join(line.rstrip() + "\n" for line in drawn.splitlines())
+
+
+def _drawn(content: RenderableType, wrap: bool = False) -> str:
+    """Give text as `Text`: in a plain string, rich would take `[red]` for markup."""
+    from rich.console import Console
+
+    colours: Literal["standard"] | None = "standard" if wants_colour(sys.stdout) else None
+    console = Console(color_system=colours, width=None if _is_terminal(sys.stdout) else _UNWRAPPED)
+    with console.capture() as capture:
+        console.print(content, end="", soft_wrap=not wrap)
+    return capture.get()
 
 
 class Bar:
@@ -131,7 +128,7 @@ class Bar:
             from rich.text import Text
 
             self._display.console.print(Text.from_ansi(result.removesuffix("\n")), soft_wrap=True)
-        elif result:
+        else:
             show_result(result)
         if self._display:
             self._display.update(self._display.task_ids[0], advance=1, refresh=True)
@@ -165,6 +162,8 @@ def show_result(text: str | bytes) -> None:
     """Write to standard output. Raises OSError."""
     data = text if isinstance(text, bytes) else text.encode()  # in any locale
     try:
+        if not data:
+            return
         if not sys.stdout:
             raise OSError(errno.EBADF, "it is closed")
         while data:  # an unbuffered stream may take only a part
@@ -194,14 +193,6 @@ def _is_shown(char: str) -> bool:
     return char.isprintable() or char == "\t" or unicodedata.category(char) == "Zs"
 
 
-def _lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []
-
-
-def _range(start: int, end: int) -> str:
-    return f"{start + (end > start)},{end - start}"
-
-
 def _split_masked(line: str, offset: int) -> tuple[str, str]:
     """The line as shown, cut where `offset` lands once its secrets are masked."""
     masked = mask(line)
@@ -217,8 +208,6 @@ def _split_masked(line: str, offset: int) -> tuple[str, str]:
 
 
 def display_width(text: str) -> int:
-    if text.isascii():
-        return len(text)
     return sum(
         2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
         for char in text

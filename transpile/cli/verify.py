@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from transpile import api
-from transpile.cli import terminal
-from transpile.cli.inspect import split_variable
+from transpile.cli import flags, terminal
+from transpile.driver.files.script_search import find_scripts
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
 from transpile.verify.wording import describe
 
@@ -32,10 +32,8 @@ def verify_command(
         bool,
         typer.Option("--by-rank", help="For a launcher port: compare what each rank gets."),
     ] = False,
-    rules: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="DIR", help="A folder of further rule packs. Repeatable."),
-    ] = None,
+    rules: flags.RulePacks = None,
+    version: flags.Version = False,
 ) -> None:
     """Run a script and its conversion in a sandbox, and compare what they start.
 
@@ -43,12 +41,9 @@ def verify_command(
 
     Exit status: 0 all the same; 1 a difference, or something not verified; 2 wrong usage.
     """
-    from transpile.driver.files.finding import find_scripts
-
-    environment = dict(map(split_variable, env or ()))
+    environment = flags.environment_of(env)
     if original.is_dir() and not converted.is_dir():
         raise typer.BadParameter("must be a folder, as ORIGINAL is", param_hint="CONVERTED")
-    terminal.rules_or_exit(rules or [])
     scripts, errors = find_scripts([original])
     terminal.show_diagnostics(errors)
     try:
@@ -74,7 +69,3 @@ def verify_command(
 
 def format_verification(result: Verification) -> str:
     return "".join(f"{terminal.printable(line)}\n" for line in describe(result))
-
-
-def show_verification(result: Verification) -> None:
-    terminal.Bar().advance(format_verification(result))

@@ -8,6 +8,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -46,6 +47,20 @@ def map_in_chunks(
                     yield on_crash(item)
 
 
+def map_each(
+    work: Callable[[Item], Outcome],
+    items: Sequence[Item],
+    on_crash: Callable[[Item], Outcome],
+    largest: int = _LARGEST_CHUNK,
+) -> Generator[Outcome, None, None]:
+    """As `map_in_chunks`, for work that takes one item at a time."""
+    return map_in_chunks(partial(_each, work), items, on_crash, largest)
+
+
+def _each(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    return [work(item) for item in items]
+
+
 def _can_have_workers() -> bool:
     """A pool's locks are files in /dev/shm, which a container may lack or keep read-only."""
     from multiprocessing import Lock
@@ -82,7 +97,7 @@ def _until_a_crash(
 
 
 def collect_garbage_seldom() -> None:
-    """For a process of our own. A job is a great many small objects that live until its end."""
+    """A job model is many small objects, none of them garbage. Not for a caller's process."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 5, 5)
 

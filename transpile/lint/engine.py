@@ -1,99 +1,119 @@
-"""Lint scripts, on all cores. Nothing here prints or writes."""
+"""Run the selected rules on one job."""
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field, replace
+import re
+from dataclasses import dataclass, replace
 
-from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.driver.files.finding import Input
-from transpile.driver.workers import map_in_chunks
-from transpile.lint.catalog import INTERNAL_ERROR, SYNTAX_ERROR, UNREADABLE_FILE, Entry
-from transpile.lint.checking import check, crash_message, reports_of
-from transpile.lint.repairing import repair
-from transpile.lint.reporting import Reporter
-from transpile.lint.results import Linted, Place, Report, Safety
-from transpile.lint.settings import Settings
-from transpile.lint.subject import Subject
-from transpile.model.interpret.analysis import analyze
-from transpile.packs import load_rules
-from transpile.secrets import mask
+from transpile.diagnostics import ScriptError
+from transpile.lint.catalog import INTERNAL_ERROR, UNUSED_IGNORE
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding, Label, Severity
+from transpile.lint.registry import all_rules
+from transpile.lint.report_masking import Reporter
+from transpile.lint.reports import Report, Safety
+from transpile.lint.selection import Selection
+from transpile.lint.suppression import Suppressions
+from transpile.syntax import nodes
 from transpile.syntax.parser import parse
-from transpile.syntax.reading import decode, read_source
 from transpile.syntax.source import Source, Span
 
-_LARGEST_CHUNK = 6  # so that no core waits long for the last one
+# Its repair has no edits, since the reader has already taken the CRs out of the text.
+SAVED_WITH_LF = "crlf-line-endings"
 
 
 @dataclass(frozen=True)
-class Task:
-    script: Input
-    settings: Settings = field(default_factory=Settings)
-    fix: Safety | None = None  # the boldest repairs to make
+class RuleFinding:
+    rule: str
+    severity: Severity
+    finding: Finding
+
+    @property
+    def fix(self) -> Safety | None:
+        repair = self.finding.repair
+        if self.rule == SAVED_WITH_LF:
+            return "unsafe"
+        if repair is None or not repair.edits:
+            return None
+        return "safe" if repair.safe else "unsafe"
 
 
-def lint_all(tasks: Sequence[Task]) -> Generator[Linted, None, None]:
-    """One result for each task, in order. Closing the generator ends the workers."""
-    return map_in_chunks(_lint_chunk, tasks, _worker_died, _LARGEST_CHUNK)
+def check(context: LintContext, selection: Selection) -> list[RuleFinding]:
+    """What the rules find, less what comments silence. A rule that crashes becomes a finding."""
+    own = Suppressions(context.script)
+    by_source: dict[Source, Suppressions | None] = {context.source: own}
+    found: list[RuleFinding] = []
+    checked = set()
+
+    def keep(rule: str, severity: Severity, finding: Finding) -> None:
+        finding = _placed(finding, context.script)
+        source = finding.span.source
+        if source not in by_source:
+            by_source[source] = _suppressions_in(source)
+        comments = by_source[source]
+        if comments and comments.silences(rule, finding.span):
+            return
+        if rule in selection.rules and (severity != "hint" or rule in selection.with_hints):
+            found.append(RuleFinding(rule, severity, finding))
+
+    for rule in all_rules().values():
+        if rule.id not in selection.rules:
+            continue
+        try:
+            for finding in rule.check(context):
+                keep(rule.id, finding.severity or rule.severity, finding)
+            checked.add(rule.id)
+        except Exception as error:
+            crash = Finding(Span(context.source, 0, 0), crash_message(f"rule `{rule.id}`", error))
+            keep(INTERNAL_ERROR.id, INTERNAL_ERROR.severity, crash)
+    for finding in own.faults(checked):
+        keep(UNUSED_IGNORE.id, UNUSED_IGNORE.severity, finding)
+    return found
 
 
-def lint(task: Task) -> Linted:
-    """Whatever goes wrong with the script becomes a finding."""
-    script, source = task.script, None
+def reports_of(context: LintContext, found: list[RuleFinding]) -> tuple[Report, ...]:
+    """In order of place. Findings that say the same of the same place are merged."""
+    written = [(one.name, one.span) for one in context.index.nodes_of(nodes.Assignment)]
+    reporter = Reporter(written + [(one.name, one.node.span) for one in context.job.writes])
+    merged: dict[tuple[bool, str, int, str, str], RuleFinding] = {}
+    for one in found:
+        span = one.finding.span
+        elsewhere = span.source is not context.source
+        key = elsewhere, span.source.name, span.start, one.rule, one.finding.message
+        if key not in merged or (one.severity == "error" != merged[key].severity):
+            merged[key] = one
+    ordered = (merged[key] for key in sorted(merged))
+    return tuple(reporter.report(one.rule, one.severity, one.finding, one.fix) for one in ordered)
+
+
+def crash_message(what: str, error: Exception) -> str:
+    """Says where, and not the exception's text, which may quote any value of the script."""
+    trace, where = error.__traceback__, ""
+    while trace:
+        where = f" in {trace.tb_frame.f_globals.get('__name__')}, line {trace.tb_lineno}"
+        trace = trace.tb_next
+    return f"{what} failed on this script ({type(error).__name__}{where})"
+
+
+def _placed(finding: Finding, script: nodes.Script) -> Finding:
+    """Move spans in text that was built for `eval` to where the file's code spells that text."""
+    source = script.source
+
+    def in_a_file(span: Span) -> Span | None:
+        if span.source is source or span.source.path is not None:
+            return span
+        found = re.finditer(re.escape(span.text), source.text)
+        places = (Span(source, *one.span()) for one in found)
+        comments = [one.span for one in script.comments]
+        return next((one for one in places if not any(c.contains(one) for c in comments)), None)
+
+    labels = (Label(span, one.text) for one in finding.labels if (span := in_a_file(one.span)))
+    place = in_a_file(finding.span) or Span(source, 0, 0)
+    return replace(finding, span=place, labels=tuple(labels))
+
+
+def _suppressions_in(source: Source) -> Suppressions | None:
     try:
-        source = read_source(script.path) if script.path else decode(script.data, script.name)
-        return _lint_source(task, source)
-    except ScriptError as error:
-        if source is None:
-            return _unchecked(task, unreadable(error.diagnostic))
-        return _unchecked(task, _syntax_error(source, error.diagnostic))
-    except Exception as error:
-        message = crash_message("the analysis", error)
-        return _unchecked(task, _of_file(INTERNAL_ERROR, script.name, message))
-
-
-def unreadable(diagnostic: Diagnostic) -> Report:
-    return _of_file(UNREADABLE_FILE, diagnostic.path, diagnostic.message)
-
-
-def _lint_source(task: Task, source: Source) -> Linted:
-    rules, selection = load_rules(task.settings.packs), task.settings.selection
-    subject = Subject(analyze(parse(source), rules=rules), rules)
-    found = check(subject, selection)
-    linted = Linted(task.script, reports_of(subject, found))
-    if task.fix is None:
-        return linted
-    try:
-        repaired, notes = repair(subject, found, selection, task.fix)
-    except Exception as error:
-        repaired, notes = (
-            None,
-            (Diagnostic("error", crash_message("a repair", error), source.name),),
-        )
-    return replace(linted, repaired=repaired, notes=notes)
-
-
-def _lint_chunk(tasks: Sequence[Task]) -> list[Linted]:
-    return [lint(task) for task in tasks]
-
-
-def _worker_died(task: Task) -> Linted:
-    message = "the process that checked this script was killed"
-    return _unchecked(task, _of_file(INTERNAL_ERROR, task.script.name, message))
-
-
-def _unchecked(task: Task, report: Report) -> Linted:
-    return Linted(task.script, (report,) if report.rule in task.settings.selection.rules else ())
-
-
-def _of_file(entry: Entry, path: str, message: str) -> Report:
-    return Report(entry.id, entry.severity, mask(message), Place(path))
-
-
-def _syntax_error(source: Source, diagnostic: Diagnostic) -> Report:
-    report = _of_file(SYNTAX_ERROR, diagnostic.path, diagnostic.message)
-    if not diagnostic.line or diagnostic.path != source.name:
-        return report
-    above = source.text.split("\n")[: diagnostic.line - 1]
-    offset = sum(len(line) + 1 for line in above) + diagnostic.column - 1
-    return replace(report, place=Reporter([]).place(Span(source, offset, offset)))
+        return Suppressions(parse(source))
+    except ScriptError:
+        return None

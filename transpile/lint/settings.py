@@ -22,8 +22,8 @@ _KEYS = (*_LISTS, "baseline")
 
 
 @dataclass(frozen=True)
-class Choices:
-    """What a file or the command line says. None leaves the matter open."""
+class GivenSettings:
+    """What a file or the command line says. None stands for a setting that is not given."""
 
     select: tuple[str, ...] | None = None
     ignore: tuple[str, ...] | None = None
@@ -34,57 +34,54 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Settings:
+class LintSettings:
     selection: Selection = field(default_factory=Selection.of)
     packs: tuple[Path, ...] = ()
     baseline: Path | None = None
 
 
-class Configuration:
+class SettingsFinder:
     """Reads each file once. A faulty one raises ScriptError."""
 
-    def __init__(self, flags: Choices) -> None:
+    def __init__(self, flags: GivenSettings) -> None:
         self._flags = flags
-        self._by_folder: dict[str, Choices] = {}
-        self._merged: dict[Choices, Settings] = {}
+        self._by_folder: dict[str, GivenSettings] = {}
 
-    def settings_for(self, script: Path | None) -> Settings | None:
+    def settings_for(self, script: Path | None) -> LintSettings | None:
         """None if the script is excluded. Standard input goes by the current folder."""
         path = os.path.abspath(script or "-")
-        choices = self._nearest(os.path.dirname(path))
-        if script is not None and _is_excluded(path, choices):
+        given = self._nearest(os.path.dirname(path))
+        if script is not None and _is_excluded(path, given):
             return None
-        if choices not in self._merged:
-            self._merged[choices] = _merged(choices, self._flags)
-        return self._merged[choices]
+        return _merged(given, self._flags)
 
-    def _nearest(self, folder: str) -> Choices:
+    def _nearest(self, folder: str) -> GivenSettings:
         if folder not in self._by_folder:
             found = _read(folder, "transpile.toml") or _read(folder, "pyproject.toml")
             if found is None:
                 parent = os.path.dirname(folder)
-                found = Choices() if parent == folder else self._nearest(parent)
+                found = GivenSettings() if parent == folder else self._nearest(parent)
             self._by_folder[folder] = found
         return self._by_folder[folder]
 
 
-def _merged(file: Choices, flags: Choices) -> Settings:
+def _merged(file: GivenSettings, flags: GivenSettings) -> LintSettings:
     ignore = flags.ignore
     if ignore is None:
         ignore = tuple(expand(file.ignore or ()) - set(flags.select or ()))
-    return Settings(
+    return LintSettings(
         Selection.of(file.select if flags.select is None else flags.select, ignore),
         flags.packs or file.packs or (),
         flags.baseline or file.baseline,
     )
 
 
-def _is_excluded(path: str, choices: Choices) -> bool:
-    if choices.root is None or not choices.exclude:
+def _is_excluded(path: str, given: GivenSettings) -> bool:
+    if given.root is None or not given.exclude:
         return False
-    relative = Path(path).relative_to(choices.root)
+    relative = Path(path).relative_to(given.root)
     places = [one.as_posix() for one in (relative, *relative.parents[:-1])]
-    for pattern in choices.exclude:
+    for pattern in given.exclude:
         anchored = "/" in pattern.rstrip("/")
         pattern = pattern.removeprefix("./").strip("/")
         if any(fnmatchcase(one, pattern) for one in (places if anchored else relative.parts)):
@@ -92,7 +89,7 @@ def _is_excluded(path: str, choices: Choices) -> bool:
     return False
 
 
-def _read(folder: str, name: str) -> Choices | None:
+def _read(folder: str, name: str) -> GivenSettings | None:
     if not os.path.isfile(f"{folder}/{name}"):
         return None
     path, shared = Path(folder, name), name == "pyproject.toml"
@@ -112,7 +109,7 @@ def _read(folder: str, name: str) -> Choices | None:
         return None
     _check(path, table)
     lists = {key: tuple(table[key]) for key in _LISTS if key in table}
-    return Choices(
+    return GivenSettings(
         lists.get("select"),
         lists.get("ignore"),
         tuple(path.parent / name for name in lists.get("rules", ())),

@@ -1,12 +1,12 @@
-from transpile.driver.convert.results import Options
+from transpile.driver.convert.options import Options
 from transpile.driver.convert.translation import translate
-from transpile.driver.files.finding import Input
+from transpile.driver.files.script_search import InputScript
 
 SCRIPT = b"#!/bin/bash\npython train.py \\\n    --lr 1\n"
 
 
 def convert(line_end):
-    [translation] = translate([Input.from_stdin(SCRIPT.replace(b"\n", line_end))], Options())
+    [translation] = translate([InputScript.from_stdin(SCRIPT.replace(b"\n", line_end))], Options())
     return translation
 
 

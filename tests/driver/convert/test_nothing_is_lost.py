@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from transpile.driver.convert import batch
-from transpile.driver.files import access, writing
-from transpile.driver.files.access import attributes
+from transpile.driver.convert import conversion_batch
+from transpile.driver.files import atomic_writes, permissions
+from transpile.driver.files.permissions import attributes
 from transpile.emit.header import with_source
 
 MESSY = '#!/bin/bash\nHERE=`pwd`\ntrain --out "$HERE"\n'
@@ -64,12 +64,12 @@ def writer(request, convert):
 def test_an_edit_saved_during_the_run_stays(convert, monkeypatch, writer):
     path, command = writer
 
-    def fill(draft, write, usual=writing._fill):
-        usual(draft, write)
+    def fill(temporary, write, real=atomic_writes._fill):
+        real(temporary, write)
         if write.path.name == path.name:
             path.write_text("mine\n")
 
-    monkeypatch.setattr(writing, "_fill", fill)
+    monkeypatch.setattr(atomic_writes, "_fill", fill)
     status, said = convert({}, *command)
     assert (status, path.read_text()) == (1, "mine\n")
     assert "changed while transpile was running" in said
@@ -77,12 +77,12 @@ def test_an_edit_saved_during_the_run_stays(convert, monkeypatch, writer):
 
 
 def test_an_edit_saved_before_the_write_is_planned_stays(convert, monkeypatch):
-    def translate(*arguments, usual=batch.translate, **options):
-        done = usual(*arguments, **options)
+    def translate(*arguments, real=conversion_batch.translate, **options):
+        done = real(*arguments, **options)
         Path("run.sh").write_text("mine\n")
         return done
 
-    monkeypatch.setattr(batch, "translate", translate)
+    monkeypatch.setattr(conversion_batch, "translate", translate)
     assert (convert({"run.sh": MESSY}, *IN_PLACE)[0], Path("run.sh").read_text()) == (1, "mine\n")
 
 
@@ -115,7 +115,9 @@ def test_a_file_whose_acl_cannot_be_kept_is_not_replaced(convert, monkeypatch):
 
 
 def test_rights_of_a_group_do_not_pass_to_another(convert, monkeypatch):
-    monkeypatch.setattr(access, "_set_group", lambda *_: False)  # as for someone outside the group
+    monkeypatch.setattr(
+        permissions, "_set_group", lambda *_: False
+    )  # as for someone outside the group
     Path("run.sh").write_text(MESSY)
     Path("run.sh").chmod(0o640)
     status, said = convert({}, *IN_PLACE)

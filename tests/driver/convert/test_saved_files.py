@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from transpile.driver.files import writing
+from transpile.driver.files import atomic_writes
 
 SCRIPT = """#!/bin/bash
 # 训练脚本 乗
@@ -117,7 +117,9 @@ def test_a_read_only_folder_is_named(convert, monkeypatch, options):
     def refuse(*_, **__):
         raise OSError(errno.EROFS, os.strerror(errno.EROFS))
 
-    monkeypatch.setattr(writing, "open", refuse, raising=False)  # root ignores a folder's mode
+    monkeypatch.setattr(
+        atomic_writes, "open", refuse, raising=False
+    )  # root ignores a folder's mode
     status, messages = convert({"job.sh": SCRIPT}, "job.sh", *options)
     assert status == 1 and "Read-only file system" in messages
     assert os.listdir() == ["job.sh"] and Path("job.sh").read_text() == SCRIPT

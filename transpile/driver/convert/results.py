@@ -1,4 +1,4 @@
-"""What a conversion is asked for, and what comes of it."""
+"""What comes of converting one script."""
 
 from __future__ import annotations
 
@@ -6,41 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from transpile.diagnostics import Diagnostic
-from transpile.driver.convert.family import Ties
-from transpile.driver.files.finding import Input
-
-if TYPE_CHECKING:
-    from transpile.views.report.sheet import Sheet
+from transpile.driver.files.script_search import InputScript
+from transpile.model.launch.script_dependencies import Dependencies
+from transpile.views.report.sheet import ScriptDetails
 
 
 @dataclass(frozen=True)
-class Options:
-    folder: Path | None = None  # outputs go here, or else beside their scripts
-    python: str | None = None  # the interpreter in the shebang
-    force: bool = False  # replace generated files that were edited
-    write: bool = True
-    shared_runtime: bool = False  # launchers import their helpers from one file in their folder
-    relink: bool = False  # calls of converted scripts start the conversions
-    shell: bool = False  # write shell, not Python
-    clean: bool = True  # tidy shell output
-    in_place: bool = False
-    accelerator: str | None = None  # to port to
-    origin: str | None = None  # the accelerator to port from, if it is not to be detected
-    launcher: str | None = None
-    packs: tuple[Path, ...] = ()  # further rule packs
-    given: tuple[Path, ...] = ()  # every script of the batch, resolved
-    report: bool = False  # give each result a sheet
-
-    @property
-    def ports(self) -> bool:
-        return bool(self.accelerator or self.launcher)
-
-
-@dataclass(frozen=True)
-class Entry:
+class ListedChange:
     """One change, or one thing that a person has to decide."""
 
     line: int
@@ -51,11 +25,11 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Account:
-    """What a port did to one script."""
+class PortRecord:
+    """What the ports did to one script."""
 
-    entries: tuple[Entry, ...] = ()
-    start: str = ""  # the new way to start the job
+    entries: tuple[ListedChange, ...] = ()
+    start: str = ""  # the new way to start the job, as a shell script
     renamed_inputs: Mapping[str, str] = field(default_factory=dict)
     new_inputs: frozenset[str] = frozenset()
 
@@ -75,19 +49,20 @@ class Status(Enum):
 
 @dataclass(frozen=True)
 class Result:
-    script: Input
+    script: InputScript
     status: Status
     diagnostics: tuple[Diagnostic, ...] = ()
     output: Path | None = None
     code: str = ""
     previous: str | None = None  # what the output held before
-    ties: Ties = field(default_factory=Ties)
+    dependencies: Dependencies = field(default_factory=Dependencies)
     before_relinking: str | None = None  # the code with its calls kept, if any were relinked
-    account: Account = field(default_factory=Account)
-    cleanups: tuple[Entry, ...] = ()
-    data: bytes | None = None  # shell output, in the script's encoding and line ends
+    account: PortRecord = field(default_factory=PortRecord)
+    start: str = ""  # `account.start`, naming the output in place of the script
+    cleanups: tuple[ListedChange, ...] = ()
+    data: bytes | None = None  # an edited script, in its encoding; None for a generated file
     shell_copy: Path | None = None  # the ported script, written for the launchers that call it
-    sheet: Sheet | None = field(default=None, repr=False)  # what a report shows of the script
+    details: ScriptDetails | None = field(default=None, repr=False)  # for the report
 
     def failed(self, message: str) -> Result:
         error = Diagnostic("error", message, self.script.name)

@@ -11,7 +11,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from transpile.driver.files.access import attributes
+from transpile.driver.files.permissions import attributes
 from transpile.emit.header import Generated
 
 _ATTRIBUTE = "user.transpile.source"
@@ -19,15 +19,15 @@ _ATTRIBUTE = "user.transpile.source"
 
 def source_for_header(script: Path, output: Path) -> str:
     in_one_tree = all(not path.is_absolute() or _is_below_here(path) for path in (script, output))
-    return _way(script, output) if in_one_tree else script.name
+    return _path_to_script(script, output) if in_one_tree else script.name
 
 
 def record_source(script: Path, output: Path) -> None:
-    way = _way(script, output)
-    if hasattr(os, "setxattr") and _recorded(output) != (way if "/" in way else None):
+    relative = _path_to_script(script, output)
+    if hasattr(os, "setxattr") and _recorded(output) != (relative if "/" in relative else None):
         with suppress(OSError):  # not every file system has extended attributes
-            if "/" in way:
-                os.setxattr(output, _ATTRIBUTE, os.fsencode(way), follow_symlinks=False)
+            if "/" in relative:
+                os.setxattr(output, _ATTRIBUTE, os.fsencode(relative), follow_symlinks=False)
             else:
                 os.removexattr(output, _ATTRIBUTE, follow_symlinks=False)
 
@@ -39,12 +39,14 @@ def is_recorded_output(path: Path) -> bool:
 def other_source(script: Path, output: Path, earlier: Generated) -> Path | None:
     """The script that the launcher at `output` came from, unless it may be this one."""
     folder = output.parent.resolve()
-    ways = [way for way in (earlier.source, _recorded(output)) if way and "/" in way]
-    if not ways:
+    paths = [
+        relative for relative in (earlier.source, _recorded(output)) if relative and "/" in relative
+    ]
+    if not paths:
         # A bare name may stand for any script, unless one of that name lies beside the launcher.
         beside = folder / earlier.source
-        ways = [earlier.source] if beside.is_file() and not is_recorded_output(beside) else []
-    sources = [Path(os.path.normpath(folder / way)) for way in ways]
+        paths = [earlier.source] if beside.is_file() and not is_recorded_output(beside) else []
+    sources = [Path(os.path.normpath(folder / relative)) for relative in paths]
     if any(_is_same(source, script) or _has_moved(source, script, output) for source in sources):
         return None
     return sources[-1] if sources else None
@@ -66,13 +68,13 @@ def _is_below_here(path: Path) -> bool:
     return path.parent.resolve().is_relative_to(Path.cwd())
 
 
-def _way(script: Path, output: Path) -> str:
+def _path_to_script(script: Path, output: Path) -> str:
     return os.path.relpath(script.parent.resolve() / script.name, output.parent.resolve())
 
 
 def _recorded(output: Path) -> str | None:
     try:
-        way = attributes(output).get(_ATTRIBUTE)
+        relative = attributes(output).get(_ATTRIBUTE)
     except OSError:
         return None
-    return None if way is None else os.fsdecode(way)
+    return None if relative is None else os.fsdecode(relative)

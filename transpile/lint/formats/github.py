@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from transpile.lint.formats.prose import full_message, readable
-from transpile.lint.results import Report
+from transpile.lint.formats.message_text import full_message, readable
+from transpile.lint.reports import Report
 
 _COMMANDS = {"error": "error", "warning": "warning", "hint": "notice"}
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}

@@ -10,9 +10,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from transpile import __version__
-from transpile.lint.catalog import Entry, catalog
-from transpile.lint.formats.prose import full_message, readable
-from transpile.lint.results import Place, Report
+from transpile.lint.catalog import RuleDescription, catalog
+from transpile.lint.formats.message_text import full_message, readable
+from transpile.lint.reports import Place, Report
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -55,14 +55,14 @@ def _message(text: str) -> dict[str, str]:
     return {"text": readable(text)}
 
 
-def _descriptor(entry: Entry) -> dict[str, object]:
+def _descriptor(rule: RuleDescription) -> dict[str, object]:
     return {
-        "id": entry.id,
-        "shortDescription": {"text": entry.summary},
-        "fullDescription": {"text": " ".join(entry.documentation.split())},
-        "help": {"text": entry.documentation, "markdown": entry.documentation},
-        "defaultConfiguration": {"level": _LEVELS[entry.severity]},
-        "properties": {"tags": [entry.group]},
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": " ".join(rule.documentation.split())},
+        "help": {"text": rule.documentation, "markdown": rule.documentation},
+        "defaultConfiguration": {"level": _LEVELS[rule.severity]},
+        "properties": {"tags": [rule.group]},
     }
 
 

@@ -13,7 +13,7 @@ from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
 from transpile.secrets import is_secret_name
-from transpile.views.inspect.masking import Masker
+from transpile.views.inspect.secret_masking import Masker
 
 
 class Summary:

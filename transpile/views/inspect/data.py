@@ -9,7 +9,7 @@ from transpile.model.launch.options import Option, places, variables_in
 from transpile.model.launch.topology import Topology
 from transpile.syntax.source import Span
 from transpile.views.inspect.content import Summary
-from transpile.views.inspect.masking import Masker
+from transpile.views.inspect.secret_masking import Masker
 
 # Raised when a key goes or changes its meaning; a new key does not raise it.
 SCHEMA_VERSION = 1

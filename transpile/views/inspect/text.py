@@ -11,8 +11,8 @@ from transpile.model.job import Input
 from transpile.model.launch.launches import Launch
 from transpile.syntax.source import Span
 from transpile.views.inspect.content import Summary
-from transpile.views.inspect.merging import Merged, group, merge, shared_condition
-from transpile.views.inspect.rows import Rows, counts, place, quoted
+from transpile.views.inspect.launch_rows import LaunchRows, counts, place, quoted
+from transpile.views.inspect.variant_merging import Merged, group, merge, shared_condition
 
 _SECTIONS = ("Topology", "Environment", "Folder", "Command")
 _MAX_COLUMN = 48  # a longer cell pushes its own row's notes aside, and no others
@@ -113,7 +113,7 @@ class _Writer:
             names = (call.name for call in self.job.calls if not call.builtin and not call.step)
             others = self.masker.text(", ".join(filter(None, dict.fromkeys(names))))
             yield from ("", "No launch found." + (f" It starts: {others}." if others else ""))
-        rows = Rows(self.masker, self.main)
+        rows = LaunchRows(self.masker, self.main)
         model: tuple[int, list[Merged]] | None = None  # the last one that was shown in full
         for number, variants in enumerate(groups, 1):
             merged = merge(variants, rows)

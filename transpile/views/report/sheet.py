@@ -1,31 +1,14 @@
-"""What a report needs from a worker."""
+"""The plain data that the HTML report is made from."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from transpile.model.job import Job
-    from transpile.rewrite.edits import Rewritten
-    from transpile.syntax.source import Source
-
-
-@dataclass
-class Trace:
-    """The stages that a conversion reached. It stays in the worker."""
-
-    source: Source | None = None
-    job: Job | None = None
-    shell: Rewritten | None = None  # the ported or cleaned script
-    translated: Rewritten | None = None  # the script that the Python was made from
-    draft: str = ""  # that Python, before its layout
-    origins: dict[int, int] = field(default_factory=dict)  # from lines of `draft` to `translated`
+from typing import NamedTuple
 
 
 class Link(NamedTuple):
-    """Lines of the original, and the lines of the output that stand for them. Ends count too."""
+    """Lines of the original, and those of the output that stand for them. Ends are inclusive."""
 
     first: int
     last: int
@@ -44,7 +27,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Picture:
-    """One launch. A count is None where the script does not settle it."""
+    """The nodes and ranks of one launch. A count is None where the script does not settle it."""
 
     command: str
     line: int  # of the original
@@ -59,23 +42,58 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Tie:
+class UsedScript:
     verb: str  # "sources" or "starts"
     name: str
     path: Path | None  # resolved, if the file was found
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """Plain data. Its text is masked; `secrets` is for masking more, and is never shown."""
+class ScriptDetails:
+    """What a worker finds out for the report. Text is masked, and `secrets` is for masking more."""
 
     lines: list[str] = field(default_factory=list)
-    python: Listing | None = None
-    shell: Listing | None = None
+    generated: Listing | None = None
+    edited: Listing | None = None
     accelerator: str = ""
     launchers: tuple[str, ...] = ()
     pictures: tuple[Picture, ...] = ()
     ported_pictures: tuple[Picture, ...] = ()  # only where a port changed them
-    ties: tuple[Tie, ...] = ()
+    used_scripts: tuple[UsedScript, ...] = ()
     secrets: tuple[str, ...] = field(default=(), repr=False)
-    fault: str = ""  # why the sheet is empty
+    fault: str = ""  # why the rest is empty
+
+
+class Remark(NamedTuple):
+    kind: str  # the level of a message, or the effect of a change
+    line: int  # of the original; 0 for the whole file, or for another one
+    text: str
+    rule: str = ""
+
+
+class Relation(NamedTuple):
+    verb: str
+    name: str
+    number: int | None  # the other script's place in the report, if it has one
+
+
+@dataclass
+class ScriptPage:
+    """All that the report says of one script, masked. report.js reads it as JSON."""
+
+    name: str
+    state: str  # "converted", "needs a person", "left as shell" or "refused"
+    remarks: list[Remark]  # the most urgent first
+    verdict: str = ""
+    verification: list[str] = field(default_factory=list)
+    start: str = ""
+    accelerator: str = ""
+    launchers: tuple[str, ...] = ()
+    lines: list[str] = field(default_factory=list)
+    output_name: str = ""
+    delivery: str = ""  # "written", "up to date" or "not written"
+    output: Listing | None = None
+    pictures: tuple[Picture, ...] = ()
+    ported_pictures: tuple[Picture, ...] = ()
+    uses: list[Relation] = field(default_factory=list)
+    used_by: list[Relation] = field(default_factory=list)

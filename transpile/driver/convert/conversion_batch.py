@@ -1,0 +1,159 @@
+"""Convert many scripts. Workers translate; this process alone names and writes files."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.convert.edited_scripts import plan_edited_script, without_outputs
+from transpile.driver.convert.generated_files import plan_generated_file
+from transpile.driver.convert.options import Options
+from transpile.driver.convert.results import Result, Status
+from transpile.driver.convert.translation import Translation, translate
+from transpile.driver.convert.whole_jobs import write_whole_jobs
+from transpile.driver.convert.write_plan import WritePlan, write_plans
+from transpile.driver.files.output_names import Namer
+from transpile.driver.files.script_search import InputScript
+from transpile.driver.workers import map_in_chunks
+from transpile.model.launch.script_dependencies import ScriptKind
+from transpile.rewrite.relink import Conversion, Relink
+
+_Plans = Generator[WritePlan, None, None]
+
+
+def convert_all(scripts: Sequence[InputScript], options: Options) -> Generator[Result, None, None]:
+    """One result for each script, as soon as its file is written.
+
+    They come in order, but for those that depend on the rest of the batch: a file that may be a
+    library, and under `relink` one that starts a script. A port writes nothing until every script
+    is planned, so each is ported beside the originals of the others.
+    """
+    scripts = without_outputs(scripts, options)
+    given = tuple(Path(os.path.realpath(one.path)) for one in scripts if one.path)
+    options = replace(options, given=given)
+    plan_all = _edited_scripts if options.target.edits_script else _generated_files
+    with closing(plan_all(scripts, options)) as planned:
+        if options.ports:
+            plans = list(planned)
+            write_whole_jobs(plans, options)
+            yield from (plan.result for plan in plans)
+        else:
+            for plan in planned:
+                if options.write:
+                    write_plans([plan])
+                yield plan.result
+
+
+def _translations(
+    scripts: Sequence[InputScript],
+    options: Options,
+    scratch: Path | None = None,
+    relinks: Mapping[InputScript, Relink] | None = None,
+) -> closing[Generator[Translation, None, None]]:
+    def crashed(script: InputScript) -> Translation:
+        return Translation(script).failed("the process that was converting this script died")
+
+    # The options are sent with each chunk, and only a launcher port needs the whole list there.
+    options = options if options.launcher else replace(options, given=())
+    work = partial(translate, options=options, scratch=scratch, relinks=relinks)
+    return closing(map_in_chunks(work, scripts, crashed))
+
+
+def _edited_scripts(scripts: Sequence[InputScript], options: Options) -> _Plans:
+    with _translations(scripts, options) as translations:
+        for one in translations:
+            yield WritePlan.failure(one) if one.code is None else plan_edited_script(one, options)
+
+
+def _generated_files(scripts: Sequence[InputScript], options: Options) -> _Plans:
+    try:
+        # Ours to remove, since a worker that is interrupted cannot tidy up.
+        scratch = tempfile.TemporaryDirectory(prefix="transpile-", ignore_cleanup_errors=True)
+    except OSError:
+        message = "no temporary folder can be written; set TMPDIR to one"
+        yield from (WritePlan.failure(Translation(one).failed(message)) for one in scripts)
+        return
+    with scratch:
+        yield from _generate(scripts, options, Path(scratch.name))
+
+
+def _generate(scripts: Sequence[InputScript], options: Options, scratch: Path) -> _Plans:
+    """First the jobs, then the files that may be libraries, then the scripts to relink."""
+    namer = Namer(options.folder, options.target.suffix)
+    relinking = options.relink and "--relink" in options.target.flags
+    sourced: set[Path] = set()
+    started: set[Path] = set()
+    undecided: list[Translation] = []
+    callers: dict[InputScript, tuple[Path, str | None]] = {}  # with their outputs and first code
+    conversions: dict[Path, Conversion] = {}
+
+    def place(translation: Translation) -> Iterator[WritePlan]:
+        script, dependencies = translation.script, translation.dependencies
+        output = _name(translation, namer, options)
+        if isinstance(output, Result):
+            yield WritePlan(translation, output)
+            return
+        if relinking and dependencies.started:
+            callers[script] = output, translation.code
+        else:
+            yield (plan := plan_generated_file(translation, output, options))
+            if plan.failed:  # by now the caller has tried to write it
+                return
+        if script.path:
+            conversions[script.path.parent.resolve() / script.path.name] = Conversion(
+                output.resolve(), dependencies.shebang_options, translation.helpers is None
+            )
+
+    with _translations(scripts, options, scratch) as translations:
+        for translation in translations:
+            sourced |= translation.dependencies.sourced
+            started |= translation.dependencies.started
+            if translation.dependencies.kind is ScriptKind.JOB or translation.script.path is None:
+                yield from place(translation)
+            else:
+                undecided.append(translation)
+    for translation in undecided:
+        path, kind = Path(translation.script.name).resolve(), translation.dependencies.kind
+        if path not in started and (path in sourced or kind is ScriptKind.LIBRARY):
+            yield _library(translation, options)
+        else:
+            yield from place(translation)
+    relinks = {one: Relink(output.resolve(), conversions) for one, (output, _) in callers.items()}
+    with _translations([*callers], options, scratch, relinks) as relinked:
+        for translation in relinked:
+            output, first = callers[translation.script]
+            plan = plan_generated_file(translation, output, options)
+            if first != translation.code:
+                plan.result = replace(plan.result, before_relinking=first)
+            yield plan
+
+
+def _library(translation: Translation, options: Options) -> WritePlan:
+    """A library stays shell, but a port has to reach it all the same."""
+    kept = Result(translation.script, Status.KEPT, details=translation.details)
+    if not translation.account.entries:
+        return WritePlan(translation, kept)
+    if options.folder is not None:
+        return plan_edited_script(translation, options)
+    message = "stays shell and was not ported; port it with --to shell, or give -o"
+    warning = Diagnostic("warning", message, translation.script.name)
+    return WritePlan(translation, replace(kept, diagnostics=(warning,)))
+
+
+def _name(translation: Translation, namer: Namer, options: Options) -> Path | Result:
+    """The output's path, or the result of a script that gets no file."""
+    script, code, diagnostics = translation.script, translation.code, translation.diagnostics
+    if code is None:
+        return Result(script, Status.FAILED, diagnostics, details=translation.details)
+    if script.path is None and options.folder is None:
+        return replace(translation.result(Status.RETURNED), code=code)
+    try:
+        return namer.choose(script, translation.reserved_names)
+    except ScriptError as error:
+        return Result(script, Status.FAILED, (error.diagnostic,), details=translation.details)

@@ -1,0 +1,146 @@
+"""`--verify`: compare each script with the output that the conversion has just made."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.convert.results import ListedChange, PortRecord, Result, Status
+from transpile.driver.workers import map_each
+from transpile.verify.ports import Listed
+from transpile.verify.ranks.sides import Ported
+from transpile.verify.results import SandboxUnavailable, Verdict, Verification
+from transpile.verify.verification import verify
+
+VerifyOutcome = Verification | Diagnostic
+# The variables that a port's start command sets to a placeholder, for the user to fill in.
+_PLACEHOLDERS = re.compile(r"\b(?!SLURM)(\w+)=(?:VALUE|HOST_OF_NODE_0|PORT) ")
+
+
+class _Pair(NamedTuple):
+    original: Path
+    output: Path
+    text: str | None  # the output's, if that is not on disk
+    listed: Listed | None  # what a port may have changed
+    ported: Ported | None  # for a launcher port
+    code: str  # the output with its calls relinked
+
+
+def pairs_to_verify(results: Sequence[Result]) -> list[_Pair]:
+    done = {
+        one.script.path.resolve(): one
+        for one in results
+        if one.script.path and one.output and one.status is not Status.FAILED
+    }
+    # The ranks of a sourced or started script are compared as part of the job that uses it.
+    parts = {path for one in done.values() for path in one.dependencies.sourced}
+    for own, one in done.items():
+        if any(map(_ports_launcher, one.account.entries)):
+            parts |= one.dependencies.started - {own}
+    return [
+        _Pair(
+            one.script.path,
+            one.output,
+            _text_to_verify(one),
+            _listed(one.account),
+            None if path in parts else _ported(one, done),
+            one.code,
+        )
+        for path, one in done.items()
+        if one.script.path and one.output
+    ]
+
+
+def _listed(account: PortRecord) -> Listed | None:
+    if not account.entries:
+        return None
+    return Listed(
+        "\n".join(entry.text for entry in account.entries),
+        any(map(_ports_launcher, account.entries)),
+        account.renamed_inputs,
+        account.new_inputs,
+        account.new_inputs.intersection(_PLACEHOLDERS.findall(account.start)),
+    )
+
+
+def _ports_launcher(entry: ListedChange) -> bool:
+    return entry.rule.startswith("launcher/")
+
+
+def _ported(result: Result, done: Mapping[Path, Result]) -> Ported | None:
+    """None unless the launcher was ported, in this script or in another of its job."""
+    used = result.dependencies.sourced | result.dependencies.started
+    others = {
+        path: one
+        for path, one in done.items()
+        if path in used
+        or any(fnmatchcase(path.name, name) for name in result.dependencies.name_patterns)
+        if one is not result
+    }
+    entries = [entry for one in (result, *others.values()) for entry in one.account.entries]
+    if not any(map(_ports_launcher, entries)):
+        return None
+    outputs = {
+        path.with_name(one.output.name): os.fsencode(one.code)
+        for path, one in others.items()
+        if one.output
+    }
+    for path, one in others.items():
+        if one.shell_copy and one.shell_copy.is_file():
+            outputs[path] = one.shell_copy.read_bytes()
+    rest = tuple(entry for entry in entries if not _ports_launcher(entry))
+    marks = " ".join(entry.reason for entry in entries if entry.effect == "needs a person")
+    marked = frozenset(re.findall(r"\w+", marks))
+    return Ported(result.account.start, outputs, _listed(PortRecord(rest)), marked)
+
+
+def _text_to_verify(result: Result) -> str | None:
+    if result.data is not None:
+        return result.code
+    # A relinked call differs on purpose, and its target is verified by itself.
+    return result.before_relinking or (result.code if result.status is Status.OUTDATED else None)
+
+
+def verify_all(
+    pairs: Sequence[_Pair], packs: Sequence[Path] = ()
+) -> Generator[VerifyOutcome, None, None]:
+    """One outcome for each pair, in order. `packs` are folders of the user's rule packs."""
+    return map_each(partial(_verify_one, packs), pairs, _crashed, largest=1)
+
+
+def _verify_one(packs: Sequence[Path], pair: _Pair) -> VerifyOutcome:
+    original = pair.original
+    check = partial(verify, original, pair.output, packs=packs)
+    try:
+        whole = check(converted_text=pair.text, listed=pair.listed)
+        if pair.ported is None:
+            return whole
+        return _joined(check(converted_text=pair.code, by_rank=pair.ported), whole)
+    except SandboxUnavailable as error:
+        return Diagnostic("error", str(error), "--verify")  # the same for all, so shown once
+    except ScriptError as error:
+        return error.diagnostic
+    except Exception as error:
+        message = f"not verified: a fault in transpile ({type(error).__name__}: {error})"
+        return Diagnostic("error", message, str(original))
+
+
+def _joined(ranks: Verification, whole: Verification) -> Verification:
+    """A launcher port has to keep its ranks, and all else that its account does not list."""
+    if not whole.differences:
+        return ranks
+    if ranks.verdict is Verdict.NOT_VERIFIED:
+        return replace(whole, notes=(f"the ranks were not compared: {ranks.reason}",))
+    differences = ranks.differences + whole.differences
+    return replace(ranks, verdict=Verdict.DIFFERS, differences=differences)
+
+
+def _crashed(pair: _Pair) -> VerifyOutcome:
+    return Diagnostic("error", "the process that was verifying this script died", str(pair[0]))

@@ -1,0 +1,95 @@
+"""Apply the ports and clean-ups that were asked for, and record what they changed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.convert.options import Options
+from transpile.driver.convert.results import ListedChange, PortRecord
+from transpile.model.job import Job
+from transpile.rewrite.edits import Change, Rewritten, Rule, rewrite
+from transpile.rewrite.ports.port import Port
+
+
+class Rewriting:
+    """Rounds of rules, each on the result of the last. Messages name the lines the user wrote."""
+
+    def __init__(self, job: Job) -> None:
+        self.state = Rewritten(job.script.source, job)
+        self.record = PortRecord()
+
+    def port(self, options: Options) -> None:
+        """Raises ScriptError if a port is refused."""
+        job, rules = self.state.job, self.state.job.rules
+        try:
+            if options.accelerator:
+                from transpile.rewrite.ports.accelerators.plan import plan_accelerator_port
+
+                self._port(plan_accelerator_port(job, options.accelerator, options.origin, rules))
+            if options.launcher:
+                from transpile.rewrite.ports.launchers.plan import plan_launcher_port
+
+                job = self.state.job
+                self._port(plan_launcher_port(job, options.launcher, options.given, rules))
+        except ScriptError as error:
+            raise ScriptError(self.state.relocated(error.diagnostic)) from None
+
+    def clean(self) -> tuple[ListedChange, ...]:
+        from transpile.rewrite.clean.own_text import moved_lines_warning, own_text_note
+        from transpile.rewrite.clean.rules import CLEAN_RULES
+
+        before = self.state
+        changes = self.apply(CLEAN_RULES)
+        notes = own_text_note(before.job), moved_lines_warning(before.job, self.state.source.text)
+        self._add_notes([before.relocated(one) for one in notes if one])
+        unsafe = [one for one in changes if not one.fix.safe]
+        self._add_notes([Diagnostic.at("warning", one.span, one.fix.reason) for one in unsafe])
+        return tuple(
+            ListedChange(one.span.line, one.fix.rule, "changed", one.fix.reason) for one in changes
+        )
+
+    def apply(self, rules: Sequence[Rule]) -> list[Change]:
+        before = self.state
+        done = rewrite(before.job, rules)
+        diagnostics = [before.relocated(one) for one in done.diagnostics]
+        if failure := next((one for one in diagnostics if one.level == "error"), None):
+            raise ScriptError(failure)
+        changes = [Change(one.fix, before.original_span(one.span)) for one in done.changes]
+        self.state = Rewritten(
+            before.original,
+            done.job,
+            (*before.changes, *changes),
+            (*before.diagnostics, *diagnostics),
+            (*before.maps, *done.maps),
+        )
+        return changes
+
+    def _port(self, plan: Port) -> None:
+        notes = [self.state.relocated(one) for one in plan.notes]
+        known = {one.name for one in self.state.job.inputs}
+        changes = self.apply(plan.rules)
+        self._add_notes(notes)
+        self.record = PortRecord(
+            (*self.record.entries, *map(_listed, changes)),
+            plan.start or self.record.start,
+            {**self.record.renamed_inputs, **plan.renamed_inputs},
+            self.record.new_inputs | ({one.name for one in self.state.job.inputs} - known),
+        )
+
+    def _add_notes(self, notes: Sequence[Diagnostic]) -> None:
+        self.state = replace(self.state, diagnostics=(*self.state.diagnostics, *notes))
+
+
+def _listed(change: Change) -> ListedChange:
+    fix = change.fix
+    edited = [edit for edit in fix.edits if fix.effect != "needs a person" or edit.span.text]
+    lines = [
+        edit.span.source.line_text(line)
+        for edit in edited
+        for line in range(edit.span.line, edit.span.last_line + 1)
+        if edit.span.text
+    ]
+    texts = [*lines, fix.span.text * bool(edited), *(edit.text for edit in edited)]
+    return ListedChange(change.span.line, fix.rule, fix.effect, fix.reason, "\n".join(texts))

@@ -1,0 +1,86 @@
+"""Choose an output's name. It depends on the script and its folders, not on the batch."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.files.script_search import InputScript, is_script
+from transpile.emit.header import read_generated
+from transpile.model.launch.script_dependencies import stem_of
+
+
+def output_stems(name: str) -> tuple[str, str]:
+    """`run` and `run_sh` for run.sh. Either may get `_launcher` added."""
+    return stem_of(name), re.sub(r"\W", "_", name)
+
+
+class Namer:
+    """Names the outputs of one batch, each once."""
+
+    def __init__(self, folder: Path | None, suffix: str) -> None:
+        self._folder = folder
+        self._suffix = suffix
+        self._claimed: set[str] = set()
+        self._listings: dict[Path, dict[str, list[str]]] = {}
+
+    def choose(self, script: InputScript, reserved: Collection[str]) -> Path:
+        """The output's path, whose stem is not in `reserved`. Raises ScriptError."""
+        name = script.relative.name
+        home = None if script.path is None else script.path.parent
+        folder = self._folder / script.relative.parent if self._folder else home or Path()
+        folders = {folder, home or folder}
+
+        stems = [stem + ending for stem in output_stems(name) for ending in ("", "_launcher")]
+        if name != stems[0] and self._has_other_script(home, stems[0], name):
+            del stems[:2]
+        candidates = {stem: stem + self._suffix for stem in stems}
+        free = [
+            folder / file
+            for stem, file in candidates.items()
+            if stem not in reserved
+            and (stem == name or not self._has_other_script(home, stem, name))
+            and not any(_is_taken(place / file, name) for place in folders)
+            and os.path.abspath(folder / file) not in self._claimed
+        ]
+        if not free:
+            message = f"every name for the output is taken ({', '.join(candidates.values())})"
+            raise ScriptError(Diagnostic("error", message, script.name))
+        # A free name that exists holds this script's earlier output, which callers may rely on.
+        chosen = next(filter(os.path.exists, free), free[0])
+        self._claimed.add(os.path.abspath(chosen))
+        return chosen
+
+    def _has_other_script(self, folder: Path | None, stem: str, own_name: str) -> bool:
+        if folder is None:
+            return False
+        if folder not in self._listings:
+            self._listings[folder] = _names_by_stem(folder)
+        names = self._listings[folder].get(stem, ())
+        return any(name != own_name and is_script(folder / name) for name in names)
+
+
+def _names_by_stem(folder: Path) -> dict[str, list[str]]:
+    by_stem = defaultdict(list)
+    try:
+        for name in os.listdir(folder):
+            by_stem[stem_of(name)].append(name)
+    except OSError:
+        return {}
+    return by_stem
+
+
+def _is_taken(path: Path, source_name: str) -> bool:
+    if os.path.lexists(path):
+        earlier = read_generated(path)
+        return earlier is None or not earlier.came_from(source_name)
+    try:  # run.py would shadow the package run/, if that holds Python files of the user's
+        with os.scandir(path.with_suffix("")) as entries:
+            files = (Path(entry.path) for entry in entries if entry.name.endswith(path.suffix))
+            return any(read_generated(file) is None for file in files)
+    except OSError:
+        return False

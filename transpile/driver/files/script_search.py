@@ -1,0 +1,112 @@
+"""Find the scripts that the given paths stand for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from transpile.diagnostics import Diagnostic
+from transpile.model.index.shebang import read_shebang
+from transpile.model.launch.script_dependencies import SCRIPT_SUFFIXES
+from transpile.project import Project
+from transpile.syntax.reading import decode
+from transpile.syntax.source import Source
+
+_SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
+_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+
+@dataclass(frozen=True)
+class InputScript:
+    """One script: a file, or the bytes of standard input."""
+
+    path: Path | None
+    relative: Path  # its place under an output folder
+    data: bytes = b""
+    searched: Path | None = field(default=None, compare=False)  # the folder that it was found in
+
+    @classmethod
+    def from_stdin(cls, data: bytes) -> InputScript:
+        return cls(None, Path("stdin"), data)
+
+    @classmethod
+    def for_folder(cls, error: Diagnostic) -> InputScript:
+        """Stands in a result for a folder that could not be searched."""
+        return cls(Path(error.path), Path())
+
+    def read(self, project: Project) -> Source:
+        """Raises ScriptError."""
+        return project.read_source(self.path) if self.path else decode(self.data, self.name)
+
+    @property
+    def name(self) -> str:
+        """As shown in messages."""
+        return "<stdin>" if self.path is None else str(self.path)
+
+
+def find_scripts(
+    paths: Iterable[Path], select: Callable[[Sequence[InputScript]], list[InputScript]] = list
+) -> tuple[list[InputScript], list[Diagnostic]]:
+    """Each script once, in a fixed order, and an error for each folder that cannot be used.
+
+    A path that is no folder counts as a script, so that reading it reports what is wrong.
+    `select` may leave some out, before their places under an output folder are settled.
+    """
+    found: dict[str, InputScript] = {}
+    errors: list[Diagnostic] = []
+    for given in paths:
+        if os.path.isdir(given):
+            known_errors = len(errors)
+            start = len(given.parts)
+            scripts = [
+                InputScript(path, Path(*path.parts[start:]), searched=given)
+                for path in _search(given, errors)
+            ]
+            if not scripts and len(errors) == known_errors:
+                errors.append(Diagnostic("error", "no shell scripts in this folder", str(given)))
+        else:
+            scripts = [InputScript(given, Path(given.name))]
+        for script in scripts:
+            folder, name = os.path.split(script.name)
+            found.setdefault(os.path.join(os.path.realpath(folder), name), script)
+    selected = set(select([*found.values()]))
+    return _kept_apart({path: one for path, one in found.items() if one in selected}), errors
+
+
+def is_script(path: Path) -> bool:
+    """Does a search of its folder pick this file?"""
+    if path.suffix in SCRIPT_SUFFIXES:
+        # A broken link is picked, to be reported. A pipe would block its reader.
+        return os.path.isfile(path) or not os.path.exists(path)
+    if not os.path.isfile(path):
+        return False
+    try:
+        with path.open("rb") as file:
+            shebang = read_shebang(file.readline(256).decode("utf-8-sig", "replace"))
+    except OSError:
+        return False
+    return shebang is not None and shebang.shell in ("sh", "bash", "dash")
+
+
+def _search(folder: Path, errors: list[Diagnostic]) -> Iterator[Path]:
+    def report(error: OSError) -> None:
+        message = f"cannot search this folder: {error.strerror}"
+        errors.append(Diagnostic("error", message, str(Path(error.filename))))
+
+    for parent, folders, files in os.walk(folder, onerror=report):
+        if parent != str(folder) and not _ENVIRONMENT_MARKERS.isdisjoint((*folders, *files)):
+            folders.clear()
+            continue
+        folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)
+        yield from filter(is_script, (Path(parent, name) for name in sorted(files)))
+
+
+def _kept_apart(found: dict[str, InputScript]) -> list[InputScript]:
+    """Where two scripts would share a place (a/run.sh, b/run.sh), mirror their common folder."""
+    scripts = list(found.values())
+    if len({script.relative for script in scripts}) == len(scripts):
+        return scripts
+    root = os.path.commonpath([os.path.dirname(path) for path in found])
+    return [replace(one, relative=Path(path).relative_to(root)) for path, one in found.items()]

@@ -1,0 +1,65 @@
+"""The Python target: the emitter and its layout, as the driver sees them."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from transpile.diagnostics import Diagnostic
+from transpile.emit.python.bundle import whole_runtime
+from transpile.emit.python.layout import lay_out
+from transpile.emit.python.module import PythonOptions, emit_python
+from transpile.emit.python.tree import take_origins
+from transpile.emit.target import EmitOptions, HelperFile, LayoutError, Output, SourceMap, Target
+from transpile.model.job import Job
+from transpile.model.launch.python_programs import call_that_loads_python, python_modules
+from transpile.model.launch.script_dependencies import is_batch_script
+
+_OWN_PYTHON = "loads its own Python, but the launcher needs one (3.8+) beforehand; see --python"
+# The launcher may run on another Python than ours, from 3.8 on.
+_OTHER_VERSIONS = """
+    aifc annotationlib asynchat asyncore audioop binhex cgi cgitb chunk compression crypt distutils
+    dummy_threading formatter imghdr imp lib2to3 mailcap msilib nis nntplib ossaudiodev parser pipes
+    profiling smtpd sndhdr spwd sunau symbol telnetlib tomllib uu xdrlib
+"""
+_STANDARD_MODULES = frozenset(
+    {*sys.stdlib_module_names, *_OTHER_VERSIONS.split()}
+    | {"__init__", "__main__", "sitecustomize", "usercustomize"}
+)
+
+
+class PythonTarget(Target):
+    title = "Python"
+    suffix = ".py"
+    interpreter = "python3"
+    flags = frozenset({"--python", "--runtime", "--relink", "--verify"})
+
+    def emit(self, job: Job, options: EmitOptions) -> Output:
+        # A scheduler runs a copy of a batch script, far from any helper file.
+        helpers = _helper_file() if options.shared_runtime and not is_batch_script(job) else None
+        module = Path(helpers.name).stem if helpers else None
+        emitted = emit_python(job, PythonOptions(options.python, module, options.source_map))
+        code, origins = take_origins(emitted.code) if options.source_map else (emitted.code, {})
+        return Output(code, emitted.diagnostics, SourceMap(code, origins), helpers)
+
+    def lay_out(self, codes: Sequence[str], scratch: Path | None) -> Sequence[str | LayoutError]:
+        done = lay_out(codes, scratch)
+        return [one if isinstance(one, str) else LayoutError(one.reason) for one in done]
+
+    def notes(self, original: Job, options: EmitOptions) -> Sequence[Diagnostic]:
+        call = None if options.python else call_that_loads_python(original)
+        return [Diagnostic.at("note", call.span, _OWN_PYTHON)] if call else []
+
+    def reserved_names(self, original: Job) -> frozenset[str]:
+        """A launcher would replace the job's program of its name, or shadow a module."""
+        return _STANDARD_MODULES.union(python_modules(original), original.rules.packages)
+
+
+@cache
+def _helper_file() -> HelperFile:
+    """Named by a hash, so that new helpers never replace those that earlier launchers import."""
+    code = whole_runtime()
+    return HelperFile(f"launch_helpers_{hashlib.sha256(code.encode()).hexdigest()[:8]}.py", code)

@@ -1,0 +1,14 @@
+"""The shell target. The clean-ups and ports have edited the script, so its text is the output."""
+
+from transpile.emit.target import EmitOptions, Output, Target
+from transpile.model.job import Job
+
+
+class ShellTarget(Target):
+    title = "shell"
+    suffix = ".sh"
+    flags = frozenset({"--in-place", "--no-clean", "--verify"})
+    edits_script = True
+
+    def emit(self, job: Job, options: EmitOptions) -> Output:
+        return Output(job.script.source.text)

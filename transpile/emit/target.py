@@ -1,0 +1,86 @@
+"""What the driver needs of an output language, and the table of those that `--to` can name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import NamedTuple, Protocol
+
+from transpile.diagnostics import Diagnostic
+from transpile.model.job import Job
+
+# By name, so that a command imports only the target that it uses.
+TARGETS = {
+    "python": "transpile.emit.python.target:PythonTarget",
+    "shell": "transpile.emit.shell:ShellTarget",
+}
+
+
+@dataclass(frozen=True)
+class EmitOptions:
+    python: str | None = None  # --python
+    shared_runtime: bool = False  # --runtime shared
+    source_map: bool = False  # a report was asked for
+
+
+class SourceMap(NamedTuple):
+    """Lets the report link an output's lines to the script's. The driver only passes it on."""
+
+    code: str  # before its layout
+    origins: Mapping[int, int]  # from lines of `code` to lines of the script
+
+
+class HelperFile(NamedTuple):
+    """A file that the outputs of one folder share."""
+
+    name: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Output:
+    code: str  # its file is made executable if this begins with `#!`
+    diagnostics: tuple[Diagnostic, ...] = ()  # notes and warnings
+    source_map: SourceMap | None = None
+    helpers: HelperFile | None = None  # to be written beside it
+
+
+class LayoutError(Exception):
+    """Says why one output could not be formatted."""
+
+
+class Target(Protocol):
+    """A subclass gives `title`, `suffix` and `emit`. The rest has defaults."""
+
+    title: str  # as in "Conversion to Python"
+    suffix: str  # of its files, with the dot
+    comment: str = "#"  # begins the header line that marks a file as generated
+    interpreter: str = ""  # takes the place of `bash` in the start command that a port prints
+    # Those it supports of --python, --runtime, --relink, --verify, --in-place and --no-clean.
+    flags: frozenset[str] = frozenset()
+    # The output is the script itself, edited: it keeps its name and encoding, and has no header.
+    edits_script: bool = False
+
+    def emit(self, job: Job, options: EmitOptions) -> Output:
+        """Translate a script, after its ports. Raises ScriptError to refuse it."""
+
+    def lay_out(self, codes: Sequence[str], scratch: Path | None) -> Sequence[str | LayoutError]:
+        """Format several outputs at once. The driver removes what is left in `scratch`."""
+        return codes
+
+    def notes(self, original: Job, options: EmitOptions) -> Sequence[Diagnostic]:
+        """What the owner must know before using the output."""
+        return ()
+
+    def reserved_names(self, original: Job) -> frozenset[str]:
+        """File names, without the suffix, that the output must not take."""
+        return frozenset()
+
+
+@cache
+def load_target(name: str) -> Target:
+    target: Target = resolve_name(TARGETS[name])()
+    return target

@@ -1,0 +1,95 @@
+"""From a finding to a report. All text that lint shows is masked here."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import chain
+from os.path import commonprefix
+
+from transpile.lint.finding import Finding, Severity
+from transpile.lint.reports import Place, Report, Safety
+from transpile.secrets import MASK, is_secret_name, mask, secrets_in
+from transpile.syntax.source import Source, Span
+
+_SHORTEST_SECRET = 6  # shorter values also occur as ordinary words
+_LINES_OF_CONTEXT = 3  # a secret's name may stand above its value
+_REACH = 100  # characters kept before, within and after the marked text
+
+
+class Reporter:
+    def __init__(self, assignments: list[tuple[str, Span]]) -> None:
+        self._assignments = assignments
+        self._in_files: dict[str, tuple[str, ...]] = {}
+
+    def report(self, rule: str, severity: Severity, finding: Finding, fix: Safety | None) -> Report:
+        place = self.place(finding.span)  # first, to learn the secrets of its file
+        labels = [self.place(label.span, label.text) for label in finding.labels]
+        return Report(
+            rule,
+            severity,
+            self.masked(finding.message),
+            place,
+            self.masked(finding.advice),
+            tuple(dict.fromkeys(labels)),
+            tuple(map(self.masked, finding.when)),
+            fix,
+        )
+
+    def masked(self, text: str) -> str:
+        """Also hides a secret variable's value where it turns up without its name."""
+        text = mask(text, chain(*self._in_files.values())) if text else ""
+        for secret in self._secrets:
+            text = text.replace(secret, MASK)
+        return text
+
+    def place(self, span: Span, label: str = "") -> Place:
+        source = span.source
+        if source.name not in self._in_files:
+            self._in_files[source.name] = secrets_in(source.text)
+        line, column = source.position(span.start)
+        end_line, end_column = source.position(max(span.start, span.end))
+        written, shown = source.line_text(line), self._masked_line(source, line)
+        start = _moved(column - 1, written, shown, is_end=False)
+        end = end_column - 1 if end_line == line else len(written)
+        end = max(start, _moved(end, written, shown, is_end=True))
+        before, within, after = shown[:start], shown[start:end], shown[end:]
+        if len(before) > _REACH:
+            before = "..." + before[-_REACH:]
+        if len(within) > _REACH:
+            within, after = within[:_REACH], "..."
+        if len(after) > _REACH:
+            after = after[:_REACH] + "..."
+        excerpt = before, within, after
+        return Place(source.name, line, column, end_line, end_column, excerpt, self.masked(label))
+
+    def _masked_line(self, source: Source, line: int) -> str:
+        first = max(1, line - _LINES_OF_CONTEXT)
+        context = "\n".join(source.line_text(number) for number in range(first, line + 1))
+        return self.masked(context).rpartition("\n")[2]
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        found = set()
+        for name, span in dict.fromkeys(self._assignments):
+            if is_secret_name(name):
+                written, shown = span.text, mask(span.text)
+                start, tail = _same_ends(written, shown)
+                found.add(written[start : len(written) - tail])
+        return sorted((one for one in found if len(one) >= _SHORTEST_SECRET), key=len, reverse=True)
+
+
+def _same_ends(written: str, shown: str) -> tuple[int, int]:
+    """How many characters masking left alone, at the start and at the end."""
+    head = len(commonprefix([written, shown]))
+    return head, len(commonprefix([written[head:][::-1], shown[head:][::-1]]))
+
+
+def _moved(offset: int, written: str, shown: str, is_end: bool) -> int:
+    if written == shown:
+        return offset
+    head, tail = _same_ends(written, shown)
+    if offset <= head:
+        return offset
+    if offset >= len(written) - tail:
+        return len(shown) - (len(written) - offset)
+    return len(shown) - tail if is_end else head

@@ -1,0 +1,112 @@
+"""The scripts that a script sources or starts, and whether it is a job or a library itself."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path, PurePath
+
+from transpile.model.ir.facts import Step
+from transpile.model.ir.paths import explore
+from transpile.model.ir.values import ALWAYS, Field, Text, render
+from transpile.model.job import Job
+from transpile.syntax import nodes
+
+_BATCH_SUFFIXES = (".slurm", ".sbatch", ".sub", ".pbs")
+SCRIPT_SUFFIXES = (".sh", ".bash", *_BATCH_SUFFIXES)
+
+_MOST_NAMES = 16
+_QUIET_BUILTINS = frozenset(
+    {"set", "shopt", "unset", "alias", "ulimit", "umask", "cd", "source", ".", "return", "shift"}
+    | {":", "true", "[", "test", "let"}
+)
+
+
+class ScriptKind(Enum):
+    JOB = "job"
+    LIBRARY = "library"  # running it has no effect
+    EITHER = "either"  # it starts no job, so it is a library if scripts only source it
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    """Paths are resolved."""
+
+    kind: ScriptKind = ScriptKind.JOB
+    sourced: frozenset[Path] = frozenset()
+    started: frozenset[Path] = frozenset()
+    not_found: frozenset[str] = frozenset()  # names of the scripts whose paths do not resolve
+    name_patterns: frozenset[str] = frozenset()  # the same as globs, with names computed in part
+    shebang_options: bool = False  # which `bash x.sh` ignores, and its conversion does not
+
+
+def dependencies_of(job: Job) -> Dependencies:
+    references = [one for one in job.references if one.call.step is not Step.ENVIRONMENT]
+    names = (PurePath(render(one.target.value)).name for one in references if not one.path)
+    arguments = job.index.shebang.arguments if job.index.shebang else ()
+    return Dependencies(
+        _kind(job),
+        sourced=frozenset(one.path for one in references if one.path and one.sourced),
+        started=frozenset(one.path for one in references if one.path and not one.sourced),
+        not_found=frozenset(name for name in names if re.fullmatch(r"[\w.+-]+\.\w+", name)),
+        name_patterns=frozenset(
+            name for one in references if not one.path for name in _name_patterns(one.target)
+        ),
+        shebang_options=any(one[0] in "-+" for one in arguments[:1]),
+    )
+
+
+def dependencies_of_unparsed(text: str) -> Dependencies:
+    """With no tree to go by, the script may use any file whose name it holds."""
+    names = re.findall(r"[\w.+-]+", text)
+    return Dependencies(
+        name_patterns=frozenset(one for one in names if one.endswith(SCRIPT_SUFFIXES))
+    )
+
+
+def _name_patterns(target: Field) -> Iterator[str]:
+    for path in explore(ALWAYS, _MOST_NAMES):
+        pieces = path.resolve(target.value)
+        pattern = "".join(glob.escape(one.text) if isinstance(one, Text) else "*" for one in pieces)
+        name = pattern.rpartition("/")[2]
+        if stem_of(name).strip("*"):  # `$NAME.sh` says nothing
+            yield name
+
+
+def stem_of(name: str) -> str:
+    """A file's name without its suffix. The `.5` of `run_v1.5` is not one."""
+    stem, suffix = os.path.splitext(name)
+    return stem if suffix[1:].isalpha() else name
+
+
+def is_batch_script(job: Job) -> bool:
+    """Is it meant to be submitted to a scheduler?"""
+    named = job.script.source.name.endswith(_BATCH_SUFFIXES)
+    return named or any(directive.effective for directive in job.directives)
+
+
+def _kind(job: Job) -> ScriptKind:
+    calls = job.calls + [call for call in job.dead_calls if not call.context.functions]
+    defines = any(map(job.index.nodes_of, (nodes.Assignment, nodes.Declaration, nodes.Function)))
+    if not job.complete or job.directives or not (defines or any(call.step for call in calls)):
+        return ScriptKind.JOB
+    if any(call.starts_program for call in calls):
+        return ScriptKind.JOB
+    unread = any(not one.script and one.call.step is Step.SOURCE for one in job.references)
+    redirects = job.index.nodes_of(nodes.Redirect)
+    quiet = all(call.name in _QUIET_BUILTINS or call.step for call in calls)
+    return ScriptKind.LIBRARY if quiet and not (unread or redirects) else ScriptKind.EITHER
+
+
+def use_of_own_folder(job: Job) -> nodes.Node | None:
+    """A `$0` that is cut to its folder, as in `dirname $0` and `${0%/*}`."""
+    cuts = job.index.named("dirname", "realpath", "readlink")
+    for node in job.index.nodes_of(nodes.Param):
+        if node.name in ("0", "BASH_SOURCE"):
+            if node.operator == "%" or any(cut.span.contains(node.span) for cut in cuts):
+                return node
+    return None

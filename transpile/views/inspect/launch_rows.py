@@ -1,0 +1,150 @@
+"""One launch as rows: its topology, its environment, and its command with one option a line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from transpile.model.ir.values import Choice, Field, Read, Text, Value
+from transpile.model.launch.launches import Launch, Stage
+from transpile.model.launch.options import Option
+from transpile.model.launch.topology import Setting, Topology
+from transpile.syntax.source import Source, Span
+from transpile.views.inspect.secret_masking import Masker
+
+_NEEDS_QUOTES = re.compile(r"""[\s"';&|<>()]""")
+
+
+@dataclass(frozen=True, slots=True)
+class LaunchRow:
+    section: str
+    name: str  # rows of one name are alternatives, and stay together
+    text: str
+    source: str = ""  # the variables that set it
+    words: tuple[Field, ...] = ()  # the words of the command that it shows
+    variable: str = ""  # or the export
+
+
+def place(span: Span, main: Source) -> str:
+    return f"line {span.line}" if span.source is main else f"{span.source.name}:{span.line}"
+
+
+def quoted(shown: str, value: Value) -> str:
+    """Quotes show where a word ends. Unknown pieces keep their look of `$NAME`."""
+    literal = "".join(piece.text for piece in value if isinstance(piece, Text))
+    mark = "'" if '"' in literal else '"'
+    return mark + shown + mark if not shown or _NEEDS_QUOTES.search(literal) else shown
+
+
+def counts(topology: Topology) -> str:
+    """Such as "2 nodes x 8 processes = 16 ranks"."""
+    nodes, each, total = topology.nodes, topology.processes_per_node, topology.world_size
+    if total and not (nodes and each):
+        return _count(total, "rank", "ranks")
+    if not nodes:
+        return f"{_count(each, 'process', 'processes')} per node" if each else ""
+    text = _count(nodes, "node", "nodes")
+    if each:
+        text += f" x {_count(each, 'process', 'processes')}"
+    if total and (total.number is not None or total.given_by != "derived"):
+        text += f" = {_count(total, 'rank', 'ranks')}"
+    return text
+
+
+def _count(setting: Setting, one: str, several: str) -> str:
+    return f"{str(setting) or '(empty)'} {one if setting.number == 1 else several}"
+
+
+class LaunchRows:
+    def __init__(self, masker: Masker, main: Source) -> None:
+        self.masker = masker
+        self.main = main
+
+    def of(self, launch: Launch) -> list[LaunchRow]:
+        rows = [*self._topology(launch)]
+        for name, value in launch.environment.items():
+            shown = self.masker.value(value, name)
+            text = f"{name}={quoted(shown, value)}"
+            rows.append(LaunchRow("Environment", name, text, variable=name))
+        if (folder := self.masker.value(launch.variant.folder)) != "$PWD":
+            rows.append(LaunchRow("Folder", "folder", folder))
+        for stage in launch.stages:
+            rows += self._command(stage, followed=stage is not launch.stages[-1])
+        return rows
+
+    def _topology(self, launch: Launch) -> Iterator[LaunchRow]:
+        for layer in launch.launchers:
+            if layer.spec.starts == "job":
+                continue
+            topology = launch.topology_of(layer)
+            label = f"{layer.spec.id}: " if len(launch.launchers) > 1 else ""
+            sizes = (topology.nodes, topology.processes_per_node, topology.world_size)
+            text = counts(topology) or "the script does not say how many ranks"
+            yield self._setting_row(f"{label}counts", label + text, sizes)
+            if layer is not launch.launcher:
+                continue
+            for concept, setting in topology.settings().items():
+                if setting not in sizes:
+                    name = concept.replace("_", " ")
+                    text = f"{name}: {str(setting) or '(empty)'}"
+                    yield self._setting_row(name, text, [setting])
+
+    def _setting_row(self, name: str, text: str, settings: Iterable[Setting | None]) -> LaunchRow:
+        words = tuple(word for s in settings if s and s.option for word in s.option.words)
+        return LaunchRow("Topology", name, self.masker.text(text), words=words)
+
+    def _command(self, stage: Stage, followed: bool) -> Iterator[LaunchRow]:
+        # An interpreter shares a line with what it runs: `python -u train.py`.
+        line: list[Field] = []
+        for layer in stage.layers:
+            line += (word for word in layer.command if word in stage.words and word not in line)
+            options = [option for option in layer.options if not option.shares_word]
+            if layer.spec.role == "interpreter":
+                line += (word for option in options for word in option.words)
+                continue
+            yield self._words_row(layer.spec.id, line)
+            line = []
+            yield from map(self._option_row, options)
+        program = stage.program
+        if program is None:
+            yield self._words_row("program", line, "(no program)")
+        elif program.kind == "text" and followed:
+            yield self._words_row("program", line, '"...", which runs')
+        else:
+            line += (
+                [program.word] if program.word in stage.words and program.word not in line else []
+            )
+            yield self._words_row("program", line)
+            yield from map(self._option_row, program.options)
+            if followed:
+                yield LaunchRow("Command", "runs", "which runs")
+
+    def _words_row(self, name: str, words: Sequence[Field], closing: str = "") -> LaunchRow:
+        shown = [quoted(self.masker.value(word.value), word.value) for word in words]
+        return LaunchRow("Command", name, " ".join([*shown, closing]).strip(), words=tuple(words))
+
+    def _option_row(self, option: Option) -> LaunchRow:
+        shown = zip(self.masker.words(option), option.words, strict=True)
+        text = " ".join(quoted(text, word.value) for text, word in shown)
+        return LaunchRow("Command", option.name, f"  {text}", self._source(option), option.words)
+
+    def _source(self, option: Option) -> str:
+        """The variables in an option's values, less those that hold the whole option."""
+        first = option.words[0].value[:1]
+        shared = set(first[0].via) if first and option.spelling else set()
+        found: dict[str, str] = {}
+        for value in option.values:
+            for piece in value.value:
+                own = [read for read in piece.via if read not in shared]
+                span = None if isinstance(piece, Choice) else piece.span
+                if own and own[-1].writes:
+                    found.setdefault(own[-1].name, self._written(own, span))
+        return ", ".join(f"{name}{where}" for name, where in list(found.items())[:3])
+
+    def _written(self, reads: Sequence[Read], origin: Span | None) -> str:
+        spans = [write.span for write in reads[-1].writes.values()]
+        inner = reads[-2].span if len(reads) > 1 else origin
+        if len(spans) > 1:
+            spans = [span for span in spans if inner and span.contains(inner)]
+        return f" ({place(spans[0], self.main)})" if spans else ""

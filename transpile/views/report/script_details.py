@@ -1,0 +1,116 @@
+"""What the report shows of one script, worked out while the worker still has its job model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from transpile.emit.target import SourceMap
+from transpile.model.ir.facts import Step
+from transpile.model.ir.values import render
+from transpile.model.job import Job
+from transpile.model.launch.accelerator import detect
+from transpile.model.launch.launches import launches
+from transpile.rewrite.edits import Rewritten
+from transpile.secrets import mask
+from transpile.syntax.source import Source
+from transpile.views.inspect.secret_masking import Masker
+from transpile.views.report.links import python_links, shell_links, without_helpers
+from transpile.views.report.page_masking import masked_pieces, shown, shown_lines
+from transpile.views.report.rank_pictures import pictures
+from transpile.views.report.sheet import Listing, Picture, ScriptDetails, UsedScript
+
+
+@dataclass
+class ConversionStages:
+    """How far one script's conversion got."""
+
+    source: Source | None = None
+    job: Job | None = None
+    edited: Rewritten | None = None  # the script after its ports or clean-ups
+    translated: Rewritten | None = None  # the script that a generated file was made from
+    source_map: SourceMap | None = None  # of that file
+
+
+def script_details(stages: ConversionStages, code: str | None) -> ScriptDetails:
+    """`code` is the finished output, if there is one. A fault here never fails the conversion."""
+    try:
+        return _details(stages, code)
+    except Exception as error:
+        return ScriptDetails(fault=f"not shown, for a fault in transpile ({type(error).__name__})")
+
+
+def _details(stages: ConversionStages, code: str | None) -> ScriptDetails:
+    source, job = stages.source, stages.job
+    if source is None:
+        return ScriptDetails()
+    if job is None:
+        secrets = masked_pieces([source.text], mask)
+        return ScriptDetails(shown_lines(source.text, secrets, mask), secrets=secrets)
+    rules = job.rules
+    found = launches(job, rules)
+    masking = Masker(job, found, {}).text
+    followed = {one.script.source.text for one in job.references if one.script}
+    secrets = masked_pieces([source.text, *followed], masking)
+    lines_of = partial(shown_lines, secrets=secrets, masking=masking)
+
+    def show(text: str) -> str:
+        return shown(masking(text), secrets)
+
+    before = pictures(found, show, lambda span: span.line)
+    after, edited, generated = before, None, None
+    if state := stages.edited:
+        edited = _shell_listing(state, lines_of)
+        if not all(change.fix.rule.startswith("clean/") for change in state.changes):
+            ported = launches(state.job, rules)
+            after = pictures(ported, show, lambda span: state.original_span(span).line)
+    if code is not None and stages.translated:
+        own, mapped = without_helpers(code), stages.source_map
+        generated = Listing(
+            lines_of(own),
+            python_links(stages.translated, mapped.code, mapped.origins, own) if mapped else [],
+            removed=edited.removed if edited else [],
+            left_out=code.count("\n") - own.count("\n"),
+        )
+    detection = detect(job, rules)
+    names = (layer.spec.id for launch in found for layer in launch.launchers)
+    return ScriptDetails(
+        lines_of(source.text),
+        generated,
+        edited,
+        accelerator=" or ".join(one.id for one in detection.candidates if detection.evidence),
+        launchers=tuple(dict.fromkeys(names)),
+        pictures=before,
+        ported_pictures=() if _without_lines(after) == _without_lines(before) else after,
+        used_scripts=tuple(dict.fromkeys(_used_scripts(job, show))),
+        secrets=secrets,
+    )
+
+
+def _without_lines(some: tuple[Picture, ...]) -> list[Picture]:
+    return [replace(one, line=0) for one in some]
+
+
+def _shell_listing(state: Rewritten, lines_of: Callable[[str], list[str]]) -> Listing:
+    """Lines are compared before masking, and without their indentation."""
+    old, new = (
+        [line.strip() for line in one.text.split("\n")] for one in (state.original, state.source)
+    )
+    links = shell_links(state)
+    same = [link for link in links if old[link.first - 1] == new[link.output_first - 1]]
+    kept, copied = {link.first for link in same}, {link.output_first for link in same}
+    return Listing(
+        lines_of(state.source.text),
+        links,
+        removed=[number for number, line in enumerate(old, 1) if line and number not in kept],
+        added=[number for number, line in enumerate(new, 1) if line and number not in copied],
+    )
+
+
+def _used_scripts(job: Job, show: Callable[[str], str]) -> Iterator[UsedScript]:
+    """Those that the script names itself. What they use is on their own pages."""
+    for one in job.references:
+        if one.call.span.source is job.script.source and one.call.step is not Step.ENVIRONMENT:
+            name = one.path.name if one.path else render(one.target.value)
+            yield UsedScript("sources" if one.sourced else "starts", show(name), one.path)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from transpile.model.interpret.analysis import analyze
-from transpile.model.interpret.reaching_writes import united
+from transpile.model.ir.reaching_writes import united
 from transpile.model.ir.shapes import shared_ends
 from transpile.model.launch.launches import launches
 from transpile.syntax.parser import parse

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from transpile.model.interpret import control_flow, fields, functions, nested_scripts
+from transpile.model.interpret import control_flow, eval_and_traps, functions, started_scripts
 from transpile.model.interpret.inputs import gather_directives, gather_inputs
 from transpile.model.interpret.shell import Shell, TooMuchWork
-from transpile.model.interpret.state import Variable
-from transpile.model.ir import shapes, splitting
+from transpile.model.interpret.state import Variable, new_state
+from transpile.model.ir import fields, shapes, splitting
 from transpile.model.ir.facts import Facts
 from transpile.model.ir.values import NEVER, Field, Origin, Symbol, Text, Value
 from transpile.model.job import Job
@@ -60,7 +60,7 @@ def _new_shell(job: Job, *, cautious: bool) -> Shell:
     zero: Value = (Symbol(Origin.SHELL, "0", "$0", shapes.PATH),)
     if source.path is not None and not cautious:
         zero = (Text(str(source.path.absolute())),)
-    state = nested_scripts.new_state(fields.arguments_from(1))
+    state = new_state(fields.arguments_from(1))
     budget = _BASE_BUDGET + len(source.text)
     return Shell(
         job, job.rules, cautious, state, control_flow.execute, budget, zero, files=[source]
@@ -70,11 +70,11 @@ def _new_shell(job: Job, *, cautious: bool) -> Shell:
 def _follow(shell: Shell) -> bool:
     """Returns whether it got to the end."""
     try:
-        nested_scripts.apply_shebang(shell, shell.job.script)
+        started_scripts.apply_shebang(shell, shell.job.script)
         shell.run(shell.job.script.body)
         if shell.state.dead and shell.exits:
             shell.state = shell.exits[-1]
-        nested_scripts.run_handlers(shell)
+        eval_and_traps.run_handlers(shell)
         _visit_uncalled(shell)
     except (TooMuchWork, RecursionError):
         return False

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from transpile.diagnostics import ScriptError
-from transpile.model.interpret import variable_access
+from transpile.model.interpret import arrays, variable_access
 from transpile.model.interpret.built_code import BuiltText
 from transpile.model.interpret.shell import Shell
 from transpile.model.ir import operations, shapes
@@ -187,9 +187,9 @@ class Arithmetic:
         shell = self.shell
         variable = variable_access.lookup(shell, node.name)
         if key is None:
-            value, unset = variable_access.scalar(shell, node.name, variable)
+            value, unset = arrays.scalar(shell, node.name, variable)
         else:
-            value, unset = variable_access.subscripted(shell, node.name, variable, key)
+            value, unset = arrays.subscripted(shell, node.name, variable, key)
         value = through(
             value, variable_access.note_read(shell, node.name, node, variable, value, unset)
         )
@@ -204,7 +204,5 @@ class Arithmetic:
         if key is None:
             variable_access.write(self.shell, name, node, value)
         else:
-            items = variable_access.with_element(
-                variable_access.lookup(self.shell, name), key, value
-            )
+            items = arrays.with_element(variable_access.lookup(self.shell, name), key, value)
             variable_access.write(self.shell, name, node, items=items)

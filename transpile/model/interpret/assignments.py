@@ -6,15 +6,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from transpile.model.interpret import fields, variable_access
+from transpile.model.interpret import arrays, variable_access
 from transpile.model.interpret.expansion import arithmetic, fields_of, text_of, value_of
-from transpile.model.interpret.fields import Fields, any_words, unsplit
 from transpile.model.interpret.functions import assume_exported
-from transpile.model.interpret.reaching_writes import united
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import Variable, maybe
-from transpile.model.ir import shapes
+from transpile.model.ir import fields, shapes
+from transpile.model.ir.fields import Fields, any_words, unsplit
 from transpile.model.ir.operations import apply
+from transpile.model.ir.reaching_writes import united
 from transpile.model.ir.shapes import cut, shape_of
 from transpile.model.ir.values import ALWAYS, NEVER, Field, Piece, Text, Value
 from transpile.syntax import nodes
@@ -111,7 +111,7 @@ def _array(shell: Shell, name: str, literal: nodes.ArrayLiteral, associative: bo
         else:
             key = arithmetic(shell).value(index.position)
         so_far = Variable(items=items, attributes=frozenset("A" if associative else ""))
-        items = variable_access.with_element(so_far, key, value_of(shell, element.value))
+        items = arrays.with_element(so_far, key, value_of(shell, element.value))
     if associative and any(element.index is None for element in literal.elements):
         return any_words(name, fields.each_shape(items))
     return items
@@ -123,7 +123,7 @@ def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = F
         return variable_access.write(shell, name, node, value, items, kind=kind, export=export)
     old = variable_access.lookup(shell, name)
     if todo.append and items is not None:
-        earlier = variable_access.elements(shell, old)
+        earlier = arrays.elements(shell, old)
         shape = fields.each_shape(earlier) if shell.cautious else None
         variable_access.note_read(
             shell, name, node, old, (), old.unset, defaulted=True, shape=shape
@@ -136,15 +136,15 @@ def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = F
             items = any_words(name, fields.each_shape(items))
     elif todo.append:
         if todo.key is None:
-            before, unset = variable_access.scalar(shell, name, old)
+            before, unset = arrays.scalar(shell, name, old)
         else:
-            before, unset = variable_access.subscripted(shell, name, old, todo.key)
+            before, unset = arrays.subscripted(shell, name, old, todo.key)
         variable_access.note_read(shell, name, node, old, before, unset, defaulted=True)
         value = apply("arith+", (before, value)) if "i" in old.attributes else before + value
     elif "i" in old.attributes and items is None:
         value = arithmetic(shell).number(value, node.span)
     if todo.key is not None:
-        items = variable_access.with_element(old, todo.key, value)
+        items = arrays.with_element(old, todo.key, value)
     variable_access.write(shell, name, node, value, items, kind=kind, export=export)
     if todo.key is not None or (todo.append and todo.items is not None):
         new = shell.state.get(name)  # the other elements are what they were
@@ -235,7 +235,7 @@ def _declare_one(shell: Shell, todo: Prepared, on: str, off: str, local: bool) -
     if letters or off or "a" in on or not given:
         new = replace(old, attributes=(old.attributes | letters) - set(off), untouched=False)
         if ("a" in on or "A" in on) and old.items is None:
-            new.items = () if "A" in on and old.untouched else variable_access.elements(shell, old)
+            new.items = () if "A" in on and old.untouched else arrays.elements(shell, old)
         new.exported = NEVER if "x" in off else ALWAYS if "x" in on else old.exported
         state.put(name, new)
     if given and "n" not in on:

@@ -6,8 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from transpile.model.index.eval_text import FIRST_HOLE as FIRST_HOLE
-from transpile.model.index.eval_text import HOLE as HOLE
+from transpile.model.index.eval_text import FIRST_HOLE, HOLE
 from transpile.model.ir.shapes import cut
 from transpile.model.ir.values import Piece, Text, Value
 from transpile.syntax.source import Source, Span

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from transpile.model.index.shell_options import LETTERS
-from transpile.model.interpret import command_output, fields, variable_access
+from transpile.model.interpret import command_output, variable_access
 from transpile.model.interpret.assignments import declare
 from transpile.model.interpret.conditions import bracket_test
 from transpile.model.interpret.expansion import arithmetic
-from transpile.model.interpret.fields import Fields, any_words, unsplit
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import Variable, maybe
-from transpile.model.ir import operations, shapes
+from transpile.model.ir import fields, operations, shapes
 from transpile.model.ir.facts import Shape, Truth
+from transpile.model.ir.fields import Fields, any_words, unsplit
 from transpile.model.ir.shapes import blurred, fresh, shape_of
 from transpile.model.ir.splitting import cut_up, split
 from transpile.model.ir.values import ALWAYS, NEVER, Condition, Field, Text, Value, constant, render

@@ -6,11 +6,10 @@ import posixpath
 import re
 from dataclasses import replace
 
-from transpile.model.interpret import fields
-from transpile.model.interpret.fields import Fields, is_single, joined, unsplit
 from transpile.model.interpret.shell import Shell
-from transpile.model.ir import operations, shapes
+from transpile.model.ir import fields, operations, shapes
 from transpile.model.ir.facts import Shape
+from transpile.model.ir.fields import Fields, is_single, joined, unsplit
 from transpile.model.ir.operations import apply
 from transpile.model.ir.shapes import blurred, choose, cut, fresh, shape_of, through
 from transpile.model.ir.values import (

@@ -11,13 +11,14 @@ from transpile.model.index.libraries import Libraries
 from transpile.model.interpret import (
     assignments,
     command_output,
+    eval_and_traps,
     functions,
-    nested_scripts,
+    sourcing,
+    started_scripts,
     variable_access,
 )
 from transpile.model.interpret.builtins import BUILTINS, DECLARING, SILENT, Builtin, outcome
 from transpile.model.interpret.expansion import fields_of, text_of, value_of
-from transpile.model.interpret.fields import Fields, is_single, word_shape
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import (
     SOURCED,
@@ -29,6 +30,7 @@ from transpile.model.interpret.state import (
 )
 from transpile.model.ir import shapes
 from transpile.model.ir.facts import Step, Truth
+from transpile.model.ir.fields import Fields, is_single, word_shape
 from transpile.model.ir.operations import unknown
 from transpile.model.ir.splitting import cut_up
 from transpile.model.ir.values import (
@@ -48,10 +50,10 @@ from transpile.syntax import nodes
 from transpile.syntax.words import command_name
 
 _NESTING: dict[str, Builtin] = {
-    "eval": nested_scripts.evaluate,
-    "source": nested_scripts.source,
-    ".": nested_scripts.source,
-    "trap": nested_scripts.trap,
+    "eval": eval_and_traps.evaluate,
+    "source": sourcing.source,
+    ".": sourcing.source,
+    "trap": eval_and_traps.trap,
 }
 _MAX_FORKS = 16  # readings of one command whose first word depends on the path
 _MOST_CHANGES = 32  # to variables between two commands, past which all are looked at again
@@ -188,13 +190,13 @@ def _run_unnamed(
     shell.note_function(node, Truth.MAYBE if open_name and shell.state.functions else Truth.NO)
     call = _record(shell, node, words, outer, builtin=False)
     if shell.libraries and _names_sourced_function(shell.libraries, first):
-        return nested_scripts.take_step(shell, call, Step.FUNCTION)
+        return sourcing.take_step(shell, call, Step.FUNCTION)
     _start(shell, call, words)
 
 
 def _names_sourced_function(libraries: Libraries, first: Field) -> bool:
     """For a name that is put together, such as `setup_$MODEL`, or that is an argument."""
-    pattern = nested_scripts.step_words((first,))[0]
+    pattern = sourcing.step_words((first,))[0]
     if not pattern.strip("*"):
         symbols = (one for one in leaves(first.value) if isinstance(one, Symbol))
         return bool(libraries.functions) and any(one.origin is Origin.ARGUMENT for one in symbols)
@@ -257,7 +259,7 @@ def _run_command(
     action = BUILTINS.get(name) or _NESTING.get(name)
     if inner is words and _is_sourced_function(shell, node, name):
         call = _record(shell, node, words, outer, builtin=False)
-        return nested_scripts.take_step(shell, call, Step.FUNCTION)
+        return sourcing.take_step(shell, call, Step.FUNCTION)
     if action is None:
         return _start(shell, _record(shell, node, words, outer, builtin=False), inner)
     call = _record(shell, node, inner, outer, builtin=True, listed=name not in DECLARING)
@@ -293,10 +295,10 @@ def _print(shell: Shell, node: nodes.Simple, words: Fields) -> None:
 
 
 def _start(shell: Shell, call: Call, words: Fields) -> None:
-    if shell.rules.is_environment_step(nested_scripts.step_words(words[:4])):
-        return nested_scripts.take_step(shell, call, Step.ENVIRONMENT)
+    if shell.rules.is_environment_step(sourcing.step_words(words[:4])):
+        return sourcing.take_step(shell, call, Step.ENVIRONMENT)
     if not shell.cautious:
-        nested_scripts.follow_started(shell, call)
+        started_scripts.follow_started(shell, call)
     if shell.state.output is not None:
         _print(shell, call.node, words)
     shell.state.status = outcome(call, expected=call.name == "mkdir")

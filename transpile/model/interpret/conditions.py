@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from transpile.model.interpret import variable_access
+from transpile.model.interpret import arrays, variable_access
 from transpile.model.interpret.expansion import arithmetic, pattern_of, value_of
-from transpile.model.interpret.fields import Fields, unsplit
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import maybe
 from transpile.model.ir import operations
+from transpile.model.ir.fields import Fields, unsplit
 from transpile.model.ir.operations import NUMERIC_TESTS, unknown
 from transpile.model.ir.shapes import shape_of
 from transpile.model.ir.values import (
@@ -80,11 +80,11 @@ def _unary(shell: Shell, operator: str, operand: Field, span: Span) -> Condition
         return _opaque(shell, span)
     variable = variable_access.lookup(shell, name)
     if key and ("A" in variable.attributes or key.isdigit()) and key not in "@*":
-        value, unset = variable_access.subscripted(shell, name, variable, (Text(key),))
+        value, unset = arrays.subscripted(shell, name, variable, (Text(key),))
     elif key:
         return _opaque(shell, span)
     else:
-        value, unset = variable_access.scalar(shell, name, variable)
+        value, unset = arrays.scalar(shell, name, variable)
     variable_access.note_read(shell, name, operand.word, variable, value, unset, defaulted=True)
     return negate(unset)
 

@@ -6,17 +6,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from transpile.model.interpret import command_output, fields, variable_access
+from transpile.model.interpret import arrays, command_output, parameters, variable_access
 from transpile.model.interpret.arithmetic import Arithmetic
-from transpile.model.interpret.fields import Fields, any_words, joined
 from transpile.model.interpret.literals import escaped, literal_value
+from transpile.model.interpret.parameters import DEFAULT_OPERATORS, WordList, as_value
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import Variable, maybe
-from transpile.model.ir import operations, shapes
+from transpile.model.ir import fields, operations, shapes
 from transpile.model.ir.facts import Shape
+from transpile.model.ir.fields import Fields, any_words, joined
 from transpile.model.ir.operations import apply
 from transpile.model.ir.option_words import BLANKS
-from transpile.model.ir.shapes import blurred, choose, copied, fresh, shape_of, through
+from transpile.model.ir.shapes import blurred, choose, copied, fresh, shape_of
 from transpile.model.ir.splitting import Fork, Stream, cut_up, fork, split
 from transpile.model.ir.values import (
     ALWAYS,
@@ -30,7 +31,6 @@ from transpile.model.ir.values import (
     Test,
     Text,
     Value,
-    constant,
     negate,
 )
 from transpile.syntax import nodes
@@ -42,15 +42,6 @@ _LARGE_VALUE = 64
 _KEEP = Text("")
 _SPECIAL = re.compile(r"[*?[({]")
 _WILD = re.compile(r"[*?[(]")
-_DEFAULTS = frozenset((":-", "-", ":=", "=", ":+", "+", ":?", "?"))
-
-
-@dataclass(slots=True)
-class _List:
-    """The result of `$@` or `${array[@]}`."""
-
-    items: Fields
-    star: bool = False
 
 
 @dataclass(slots=True)
@@ -59,7 +50,7 @@ class _Either:
 
     condition: Condition
     operand: Stream
-    otherwise: Value | _List
+    otherwise: Value | WordList
 
 
 def arithmetic(shell: Shell) -> Arithmetic:
@@ -81,7 +72,7 @@ def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> Value:
         else:
             result = _expansion(shell, part, None)
             assert not isinstance(result, _Either)
-            value += _flat(shell, result)
+            value += as_value(shell, result)
     return tuple(value)
 
 
@@ -113,7 +104,7 @@ def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
         for variant in variants:
             globs: list[bool] = []
             stream = _stream(shell, variant.parts, False, globs)
-            if isinstance(stream, _List):
+            if isinstance(stream, WordList):
                 result += [Field(f.value, f.when, word, f.many, f.glob) for f in stream.items]
             else:
                 result += cut_up(stream, word, bool(globs))
@@ -127,7 +118,7 @@ def _stream(
     quoted: bool,
     globs: list[bool],
     operand: bool = False,
-) -> Stream | _List:
+) -> Stream | WordList:
     """`globs` gains an entry for unquoted text that may be a pattern. A lone list stays a list."""
     stream: Stream = []
     if quoted and not parts:
@@ -135,9 +126,9 @@ def _stream(
     for part in parts:
         if isinstance(part, nodes.DoubleQuoted):
             inner = _stream(shell, part.parts, True, globs)
-            if isinstance(inner, _List) and len(parts) == 1:
+            if isinstance(inner, WordList) and len(parts) == 1:
                 return inner
-            stream += _glued(inner) if isinstance(inner, _List) else inner
+            stream += _glued(inner) if isinstance(inner, WordList) else inner
         elif isinstance(part, nodes.Literal) and not quoted:
             value = literal_value(shell, part)
             if operand or part.span.source in shell.built:
@@ -151,25 +142,25 @@ def _stream(
         else:
             safe = quoted or isinstance(part, nodes.Tilde | nodes.ProcessSub)
             result = _expansion(shell, part, (safe, globs))
-            if isinstance(result, _List) and len(parts) == 1 and (not safe or not result.star):
-                return result if safe else _List(_resplit(shell, result.items))
+            if isinstance(result, WordList) and len(parts) == 1 and (not safe or not result.star):
+                return result if safe else WordList(_resplit(shell, result.items))
             stream += _streamed(shell, result, safe, globs)
     return stream
 
 
 def _streamed(
-    shell: Shell, result: Value | _List | _Either, quoted: bool, globs: list[bool]
+    shell: Shell, result: Value | WordList | _Either, quoted: bool, globs: list[bool]
 ) -> Stream:
     if isinstance(result, _Either):
         otherwise = _streamed(shell, result.otherwise, quoted, globs)
         return fork(result.condition, result.operand, otherwise)
-    if isinstance(result, _List) and not quoted and shell.ifs() == BLANKS:
+    if isinstance(result, WordList) and not quoted and shell.ifs() == BLANKS:
         if all(item.when is ALWAYS and not item.many and not item.glob for item in result.items):
             # An element that is empty, or ends in a blank, still parts the text around the list.
             return _unquoted(shell, joined(result.items), globs)
-    if isinstance(result, _List) and not (quoted and result.star):
-        return _glued(result if quoted else _List(_resplit(shell, result.items)))
-    value = _flat(shell, result)
+    if isinstance(result, WordList) and not (quoted and result.star):
+        return _glued(result if quoted else WordList(_resplit(shell, result.items)))
+    value = as_value(shell, result)
     if not quoted:
         return _unquoted(shell, value, globs)
     return [*value] if Text in map(type, value) else [*value, _KEEP]
@@ -211,7 +202,7 @@ def _resplit(shell: Shell, items: Fields) -> Fields:
     return tuple(result)
 
 
-def _glued(result: _List) -> Stream:
+def _glued(result: WordList) -> Stream:
     """A list in the middle of a word."""
     items = result.items
     if all(item.when is ALWAYS and not item.many for item in items):
@@ -224,19 +215,9 @@ def _glued(result: _List) -> Stream:
     return [words]
 
 
-def _flat(shell: Shell, result: Value | _List) -> Value:
-    if not isinstance(result, _List):
-        return result
-    ifs = shell.ifs() if result.star else BLANKS
-    if ifs is None or (shell.cautious and not all(map(fields.is_single, result.items))):
-        shape = shapes.join(fields.each_shape(result.items), shapes.text_shape((ifs or "")[:1]))
-        return (fresh("...", shapes.ANYTHING if ifs is None else blurred(shape)),)
-    return joined(result.items, ifs[:1])
-
-
 def _expansion(
     shell: Shell, part: nodes.Part, splitting: tuple[bool, list[bool]] | None
-) -> Value | _List | _Either:
+) -> Value | WordList | _Either:
     """`splitting` is None in a word that is not split; else it says whether the part is quoted."""
     if isinstance(part, nodes.Param):
         return _parameter(shell, part, splitting)
@@ -248,7 +229,7 @@ def _expansion(
         case nodes.ArithSub():
             value = arithmetic(shell).value(part.expression)
         case nodes.Tilde(user=""):
-            home = variable_access.scalar(shell, "HOME", variable_access.lookup(shell, "HOME"))[0]
+            home = arrays.scalar(shell, "HOME", variable_access.lookup(shell, "HOME"))[0]
             shape = blurred(shapes.join(shape_of(home), shapes.PATH))
             return (fresh("HOME", shape),) if shell.cautious else home
         case nodes.ProcessSub():
@@ -258,7 +239,7 @@ def _expansion(
         case nodes.Tilde():
             return (fresh(part.span.text, shapes.PATH, span),)
         case nodes.NamesWithPrefix():
-            return _List(any_words(part.span.text[2:-1], shapes.ANYTHING), part.joined)
+            return WordList(any_words(part.span.text[2:-1], shapes.ANYTHING), part.joined)
         case _:
             return (fresh(part.span.text, shapes.ANYTHING, span),)
     shell.note_result(part, value)
@@ -267,139 +248,55 @@ def _expansion(
 
 def _parameter(
     shell: Shell, node: nodes.Param, splitting: tuple[bool, list[bool]] | None
-) -> Value | _List | _Either:
-    result, unset, variable = _fetch(shell, node)
-    if node.operator in _DEFAULTS:
+) -> Value | WordList | _Either:
+    result, unset, variable = parameters.fetch(shell, node, arithmetic(shell))
+    if node.operator in DEFAULT_OPERATORS:
         return _default(shell, node, result, unset, variable, splitting)
     span = shell.locate(node.span)
     if node.prefix == "#":
-        if isinstance(result, _List):
-            result = variable_access.count(shell, node.name, result.items)
+        if isinstance(result, WordList):
+            result = arrays.count(shell, node.name, result.items)
         else:
             result = apply("length", (result,), span)
     elif node.operator == ":":
         bounds = [arithmetic(shell).value(bound) for bound in (node.offset, node.length) if bound]
         bounds = bounds if node.offset else [(Text("0"),), *bounds]
-        if isinstance(result, _List):
-            result = _List(_slice(shell, node, result.items, bounds), result.star)
+        if isinstance(result, WordList):
+            result = WordList(parameters.sliced(shell, node, result.items, bounds), result.star)
         else:
             result = apply("slice", (result, *bounds), span)
     elif node.operator:
         operands = [pattern_of(shell, node.operand) if node.operand else ()]
         operands += [value_of(shell, node.replacement)] if node.replacement else []
-        if isinstance(result, _List):
-            items = (_transformed(item, node, operands) for item in result.items)
-            result = _List(tuple(items), result.star)
+        if isinstance(result, WordList):
+            items = (parameters.transformed(item, node, operands) for item in result.items)
+            result = WordList(tuple(items), result.star)
         else:
             result = apply(node.operator, (result, *operands), span)
     if shell.cautious:
-        whole = isinstance(result, _List) and not result.star and splitting is not None
+        whole = isinstance(result, WordList) and not result.star and splitting is not None
         shell.note_result(
-            node, _list_shape(shell, result, whole) if isinstance(result, _List) else result
+            node, _list_shape(shell, result, whole) if isinstance(result, WordList) else result
         )
     return result
 
 
-def _list_shape(shell: Shell, result: _List, by_element: bool) -> Shape:
+def _list_shape(shell: Shell, result: WordList, by_element: bool) -> Shape:
     if not by_element:
-        return shape_of(_flat(shell, result))
+        return shape_of(as_value(shell, result))
     return fields.each_shape(result.items)
-
-
-def _transformed(item: Field, node: nodes.Param, operands: list[Value]) -> Field:
-    if fields.is_single(item):
-        value = apply(node.operator, (fields.unsplit(item.value), *operands))
-        return Field((*value, _KEEP), item.when)
-    value = apply(node.operator, ((fields.some_word(node.name, (item,)),), *operands))
-    return Field((fresh(node.name, shape_of(value)),), item.when, many=True)
-
-
-def _slice(shell: Shell, node: nodes.Param, items: Fields, bounds: list[Value]) -> Fields:
-    numbers = [operations.decimal(constant(bound) or "") for bound in bounds]
-    start, length = numbers[0], numbers[1] if len(numbers) > 1 else len(items)
-    if node.index is None:
-        items = (Field(shell.zero), *items)
-        length = length if len(numbers) > 1 else len(items)
-    if start is not None and length is not None and length >= 0:
-        if all(item.when is ALWAYS and fields.is_single(item) for item in items):
-            return items[start:][:length] if -start <= len(items) else ()
-        if start >= 0 and len(numbers) == 1 and (rest := fields.dropped(items, start)) is not None:
-            return rest
-    return any_words(node.span.text[2:-1], fields.each_shape(items))
-
-
-def _fetch(shell: Shell, node: nodes.Param) -> tuple[Value | _List, Condition, Variable]:
-    """A parameter before any operator, and when it is unset."""
-    name, index = node.name, node.index
-    defaulted = node.operator in _DEFAULTS
-    positional = name in ("@", "*", "#") or (name.isdigit() and int(name) > 0)
-    variable = variable_access.lookup(shell, "@" if positional else name)
-    if name in ("@", "*") or (index is not None and index.every):
-        items = variable_access.elements(shell, variable)
-        filled = any(item.when is ALWAYS and fields.is_single(item) for item in items)
-        unset = variable.unset if filled or not defaulted else maybe() if items else ALWAYS
-        shape = fields.each_shape(items) if shell.cautious else None
-        shown = () if shell.cautious else joined(items)
-        via = variable_access.note_read(
-            shell, name, node, variable, shown, unset, defaulted=defaulted, shape=shape
-        )
-        if node.prefix == "!":
-            items = _keys(shell, name, variable, items)
-        elif shell.cautious and "A" in variable.attributes:  # its order is not known
-            items = any_words(name, fields.each_shape(items))
-        elif via:
-            items = tuple([item.with_value(through(item.value, via)) for item in items])
-        return (
-            _List(items, name == "*" or (index is not None and index.key.span.text == "*")),
-            unset,
-            variable,
-        )
-    if name == "#":
-        value, unset = variable_access.count(shell, "@", variable.elements), NEVER
-    elif positional:
-        value, unset = variable_access.element(shell, "@", variable.elements, int(name) - 1)
-    elif index is not None:
-        value, unset = variable_access.subscripted(
-            shell, name, variable, arithmetic(shell).key(index, name)
-        )
-        if name == "BASH_SOURCE" and index.key.span.text == "0":
-            value, unset = variable.value, NEVER
-    else:
-        value, unset = variable_access.scalar(shell, name, variable)
-    value = through(
-        value,
-        variable_access.note_read(shell, name, node, variable, value, unset, defaulted=defaulted),
-    )
-    if node.prefix != "!":
-        return value, unset, variable
-    target = constant(value)
-    if target and (target.isidentifier() or target.isdigit()) and not shell.cautious:
-        return _fetch(shell, nodes.Param(node.span, target, operator=node.operator))
-    return (fresh(f"!{name}", shapes.ANYTHING),), maybe(), variable
-
-
-def _keys(shell: Shell, name: str, variable: Variable, items: Fields) -> Fields:
-    if "A" in variable.attributes:
-        if any(item.key is None for item in items):
-            return any_words(f"!{name}[@]", shapes.ANYTHING)
-        keys = tuple(Field((Text(item.key or ""),), item.when) for item in items)
-        return any_words(name, fields.each_shape(keys)) if shell.cautious else keys
-    if all(item.when is ALWAYS and fields.is_single(item) for item in items):
-        return tuple(Field((Text(str(index)),)) for index in range(len(items)))
-    known = not variable.inherited and not variable.overridable
-    return any_words(f"!{name}[@]", shapes.COUNT if known else shapes.ANYTHING)
 
 
 def _default(
     shell: Shell,
     node: nodes.Param,
-    found: Value | _List,
+    found: Value | WordList,
     unset: Condition,
     variable: Variable,
     splitting: tuple[bool, list[bool]] | None,
-) -> Value | _List | _Either:
+) -> Value | WordList | _Either:
     sign, colon = node.operator[-1], len(node.operator) == 2
-    value, span = _flat(shell, found), shell.locate(node.span)
+    value, span = as_value(shell, found), shell.locate(node.span)
     if shell.cautious:
         missing = maybe() if colon or unset is not NEVER else NEVER
     elif colon:
@@ -410,8 +307,8 @@ def _default(
         missing = unset
     used = negate(missing) if sign == "+" else missing
     parts = node.operand.parts if node.operand else ()
-    kept: Value | _List = () if sign == "+" else found
-    if colon and shell.cautious and sign != "+" and not isinstance(found, _List):
+    kept: Value | WordList = () if sign == "+" else found
+    if colon and shell.cautious and sign != "+" and not isinstance(found, WordList):
         kept = _not_empty(node.name, value)
 
     def operand() -> Value:
@@ -419,22 +316,20 @@ def _default(
         if sign == "=" and node.prefix:
             variable_access.forget_all(shell)
         elif sign == "=" and node.index:
-            items = variable_access.with_element(
-                variable, (fresh("...", shapes.ANYTHING),), default
-            )
+            items = arrays.with_element(variable, (fresh("...", shapes.ANYTHING),), default)
             variable_access.write(shell, node.name, node, items=items, kind="default")
         elif sign == "=" and node.name.isidentifier():
             variable_access.write(shell, node.name, node, default, kind="default")
         return default
 
     plain = all(isinstance(part, nodes.Literal) for part in parts)
-    if splitting and sign in "+-" and (not plain or isinstance(kept, _List)):
+    if splitting and sign in "+-" and (not plain or isinstance(kept, WordList)):
         quoted, globs = splitting
         stream = shell.only_if(used, lambda: _stream(shell, parts, quoted, globs, operand=True))
-        stream = _glued(stream) if isinstance(stream, _List) else stream
+        stream = _glued(stream) if isinstance(stream, WordList) else stream
         default = joined(cut_up(stream, None))
         if shell.cautious:
-            shape = shapes.join(shape_of(default), shape_of(_flat(shell, kept)))
+            shape = shapes.join(shape_of(default), shape_of(as_value(shell, kept)))
             # Splitting has dropped the operand's blanks, but they are part of the result.
             blanks = None in stream or any(isinstance(item, Fork) for item in stream)
             gaps = shapes.join(shape, shapes.text_shape(BLANKS))
@@ -445,7 +340,7 @@ def _default(
     default = operand() if plain and sign != "=" else shell.only_if(used, operand)
     if sign != "+":
         shell.defaults.append((value, None if sign == "?" else default))
-    result = _flat(shell, kept) if sign == "?" else choose(used, default, _flat(shell, kept))
+    result = as_value(shell, kept) if sign == "?" else choose(used, default, as_value(shell, kept))
     if sign in "=?" and node.name.isidentifier() and not node.index and not node.prefix:
         after = shell.state.get(node.name)
         if after.items is None and not after.attributes and after.shape.written is not None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from transpile.model.interpret import command_output, variable_access
-from transpile.model.interpret.fields import Fields, any_words
 from transpile.model.interpret.shell import Frame, Shell
 from transpile.model.interpret.state import (
     BLANK,
@@ -19,6 +18,7 @@ from transpile.model.interpret.state import (
 )
 from transpile.model.ir import shapes
 from transpile.model.ir.facts import Truth
+from transpile.model.ir.fields import Fields, any_words
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 

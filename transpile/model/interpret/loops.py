@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from transpile.model.interpret import command_output, fields, variable_access
+from transpile.model.interpret import command_output, variable_access
 from transpile.model.interpret.expansion import arithmetic, fields_of
-from transpile.model.interpret.fields import Fields, is_single, unsplit
 from transpile.model.interpret.shell import Loop, Shell, TooMuchWork
 from transpile.model.interpret.state import (
     State,
@@ -19,7 +18,8 @@ from transpile.model.interpret.state import (
     merge_variables,
     truth,
 )
-from transpile.model.ir import shapes
+from transpile.model.ir import fields, shapes
+from transpile.model.ir.fields import Fields, is_single, unsplit
 from transpile.model.ir.operations import unknown
 from transpile.model.ir.shapes import blurred, fresh, shape_of
 from transpile.model.ir.values import ALWAYS, NEVER, Condition, Field, Symbol, Text, negate, pieces

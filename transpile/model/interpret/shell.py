@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from transpile.model.index.libraries import Libraries
 from transpile.model.interpret.built_code import BuiltText
 from transpile.model.interpret.state import SOURCED, State, Variable, maybe, merge
 from transpile.model.ir import operations, shapes
@@ -14,14 +15,13 @@ from transpile.model.ir.facts import Facts, Settings, Shape, Truth
 from transpile.model.ir.option_words import BLANKS
 from transpile.model.ir.values import Condition, Value, constant, negate
 from transpile.model.job import Call, Context, Export, Job
+from transpile.packs import Rules
 from transpile.syntax import nodes
 from transpile.syntax.source import Source, Span
 
-if TYPE_CHECKING:
-    from transpile.model.index.libraries import Libraries
-    from transpile.packs import Rules
-
 T = TypeVar("T")
+
+MAX_NESTING = 8  # of `eval`, `bash -c`, and sourced and started scripts
 
 
 class TooMuchWork(Exception):
@@ -68,7 +68,7 @@ class Shell:
     exits: list[State] = field(default_factory=list)
     files: list[Source] = field(default_factory=list)  # those being run, the outermost first
     built: dict[Source, BuiltText] = field(default_factory=dict)
-    nesting: int = 0  # of eval and `bash -c`
+    nesting: int = 0
     visited: set[nodes.Node] = field(default_factory=set)
     defined: dict[nodes.Function, None] = field(default_factory=dict)
     # The state in which each function ends if nothing is known before it; None while it runs.
@@ -160,6 +160,16 @@ class Shell:
             yield
         finally:
             self.context = outer
+
+    @contextmanager
+    def nested(self, call: Call) -> Iterator[None]:
+        """The commands in here are those of the text or script that a call runs."""
+        outer = self.parent, self.context
+        self.parent, self.context = call, call.context
+        self.nesting += 1
+        yield
+        self.nesting -= 1
+        self.parent, self.context = outer
 
     def apart(self, action: Callable[[], object], state: State | None = None) -> State:
         """Do something in a subshell, and return the state in which that ends."""

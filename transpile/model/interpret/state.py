@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from transpile.model.interpret import fields
-from transpile.model.interpret.fields import Fields
-from transpile.model.interpret.reaching_writes import united
-from transpile.model.ir import shapes
+from transpile.model.ir import fields, shapes
 from transpile.model.ir.facts import Shape, Truth
+from transpile.model.ir.fields import Fields
 from transpile.model.ir.operations import unknown
+from transpile.model.ir.option_words import BLANKS
+from transpile.model.ir.reaching_writes import united
 from transpile.model.ir.shapes import choose, fresh, shape_of
 from transpile.model.ir.values import (
     ALWAYS,
@@ -183,6 +183,14 @@ class State:
         exported = NEVER if self.option(STRAY_EXPORTS) is Truth.NO else maybe()
         unset = Test("unset", (value,))
         return Variable(value, None, unset, exported, NEVER, inherited=True, untouched=True)
+
+
+def new_state(arguments: Fields) -> State:
+    given = {
+        "@": Variable(items=arguments, assigned=NEVER, inherited=True),
+        "IFS": Variable((Text(BLANKS),), assigned=NEVER, inherited=True),
+    }
+    return State(given, {}, {})
 
 
 def written_since(state: State, mark: object, most: int) -> list[str] | None:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from transpile.model.interpret import fields
-from transpile.model.interpret.fields import Fields, any_words, first_argument, is_single, unsplit
+from transpile.model.interpret import arrays
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import (
     BLANK,
@@ -18,25 +17,20 @@ from transpile.model.interpret.state import (
     merge_variables,
     truth,
 )
-from transpile.model.ir import operations, shapes
+from transpile.model.ir import fields, operations, shapes
 from transpile.model.ir.facts import Shape, Truth
+from transpile.model.ir.fields import Fields, any_words
 from transpile.model.ir.option_words import BLANKS
-from transpile.model.ir.shapes import blurred, choose, fresh, shape_of, through
+from transpile.model.ir.shapes import blurred, fresh, shape_of, through
 from transpile.model.ir.values import (
     ALWAYS,
     NEVER,
     Condition,
-    Field,
     Origin,
     Read,
-    Symbol,
-    Test,
     Text,
     Value,
     Write,
-    all_of,
-    constant,
-    either,
 )
 from transpile.syntax import nodes
 
@@ -63,7 +57,6 @@ _SHELL_ARRAYS = frozenset(
     ["BASH_REMATCH", "PIPESTATUS", "FUNCNAME", "BASH_LINENO", "BASH_VERSINFO"]
 )
 _NEW = Variable()  # all that matters of a name that is written for the first time
-_MAX_UNCERTAIN = 60  # elements to look through for the one at some position
 
 
 def unknown_variable(name: str) -> Variable:
@@ -91,122 +84,6 @@ def lookup(shell: Shell, name: str) -> Variable:
         shape = shapes.ANYTHING if name == "_" else shapes.OUTSIDE
         return Variable((fresh(name, shape, origin=Origin.SHELL),), unset=maybe(), inherited=True)
     return state.get(name)
-
-
-def elements(shell: Shell, variable: Variable) -> Fields:
-    if variable.untouched and not shell.cautious and variable.items is None:
-        (symbol,) = variable.value
-        if isinstance(symbol, Symbol):  # the environment holds no arrays
-            return () if symbol.origin is Origin.ENVIRONMENT else (Field((symbol,), many=True),)
-    return variable.elements
-
-
-def element(shell: Shell, name: str, items: Fields, position: int) -> tuple[Value, Condition]:
-    """An element by its position from 0, and when it is unset."""
-    cautious = shell.cautious  # `find` is in a cycle with itself, and must not keep the shell alive
-    known: dict[tuple[int, int], tuple[Value, Condition]] = {}
-
-    def find(start: int, left: int) -> tuple[Value, Condition]:
-        if (start, left) not in known:
-            known[start, left] = search(start, left)
-        return known[start, left]
-
-    def search(start: int, left: int) -> tuple[Value, Condition]:
-        found: tuple[Value, Condition]
-        for index in range(start, len(items)):
-            item = items[index]
-            if first := first_argument(item):
-                value: Value = (fields.argument(first + left),)
-                if index + 1 < len(items) and cautious:
-                    return _some_element(name, items[index:], left)
-                found = value, Test("unset", (value,))
-            elif (
-                item.many or (cautious and not is_single(item)) or index > _MAX_UNCERTAIN + position
-            ):
-                return _some_element(name, items[index:], left)
-            elif item.when is ALWAYS and left:
-                left -= 1
-                continue
-            else:
-                found = find(index + 1, left - 1) if left else (unsplit(item.value), NEVER)
-            if item.when is ALWAYS:
-                return found
-            value, unset = find(index + 1, left)
-            return choose(item.when, found[0], value), either(item.when, found[1], unset)
-        return (), ALWAYS
-
-    if position >= 0:
-        return find(0, position)
-    if all(item.when is ALWAYS and is_single(item) for item in items) and -position <= len(items):
-        return unsplit(items[position].value), NEVER
-    return _some_element(name, items, position)
-
-
-def _some_element(name: str, items: Fields, position: int | None) -> tuple[Value, Condition]:
-    shape = shapes.join(fields.each_shape(items), shapes.EMPTY)
-    label = f"{name}[{'...' if position is None else position}]"
-    symbol = fresh(str(position + 1) if name == "@" and position is not None else label, shape)
-    if (
-        position is not None
-        and items
-        and items[0].many
-        and isinstance(rest := items[0].value[0], Symbol)
-    ):
-        symbol.key = f"{rest.key}[{position}]"
-    return (symbol,), Test("unset", ((symbol,),))
-
-
-def subscripted(shell: Shell, name: str, variable: Variable, key: Value) -> tuple[Value, Condition]:
-    """An element by its key or position, and when it is unset."""
-    text = constant(key)
-    if "A" not in variable.attributes and variable.items is None and text == "0":
-        return variable.value, variable.unset
-    items = variable.elements
-    if "?" in variable.attributes or len(items) > shapes.MAX_CONSTANTS * 4:
-        return _some_element(name, items, None)
-    if "A" not in variable.attributes:
-        if text is not None and (position := operations.decimal(text)) is not None:
-            return element(shell, name, items, position)
-        if shell.cautious or not all(item.when is ALWAYS and is_single(item) for item in items):
-            return _some_element(name, items, None)
-        items = tuple(replace(item, key=str(index)) for index, item in enumerate(items))
-    if any(item.key is None for item in items):
-        return _some_element(name, items, None)
-    operator = "=" if "A" in variable.attributes else "-eq"
-    value: Value = ()
-    unset = ALWAYS
-    for item in reversed(items):
-        operands = (key, (Text(item.key or ""),))
-        shell.tests.append((operator, operands))
-        hit = all_of((item.when, operations.ask(operator, operands, None)))
-        value, unset = choose(hit, unsplit(item.value), value), either(hit, NEVER, unset)
-    return value, unset
-
-
-def scalar(shell: Shell, name: str, variable: Variable) -> tuple[Value, Condition]:
-    if variable.items is None:
-        return variable.value, variable.unset
-    return subscripted(shell, name, variable, (Text("0"),))
-
-
-def count(shell: Shell, name: str, items: Fields) -> Value:
-    """How many elements there are."""
-    certain = is_single if shell.cautious else _is_likely_single
-    if all(item.when is ALWAYS and certain(item) for item in items):
-        return (Text(str(len(items))),)
-    if len(items) == 1 and (first := first_argument(items[0])) and not shell.cautious:
-        total: Value = (Symbol(Origin.ARGUMENT, "#", "$#", shapes.COUNT),)
-        return total if first == 1 else operations.apply("arith-", (total, (Text(str(first - 1)),)))
-    return (fresh("#" if name == "@" else f"#{name}[@]", shapes.COUNT),)
-
-
-def _is_likely_single(item: Field) -> bool:
-    """An input is taken to be one word. What a command prints may be any number."""
-    printed = any(
-        isinstance(piece, Symbol) and piece.split and piece.shape.from_output
-        for piece in item.value
-    )
-    return not (item.many or item.glob or printed)
 
 
 def note_read(
@@ -253,7 +130,7 @@ def note_read(
 
 def read(shell: Shell, name: str, node: nodes.Node, *, defaulted: bool = False) -> Value:
     variable = lookup(shell, name)
-    value, unset = scalar(shell, name, variable)
+    value, unset = arrays.scalar(shell, name, variable)
     return through(value, note_read(shell, name, node, variable, value, unset, defaulted=defaulted))
 
 
@@ -275,7 +152,7 @@ def write(
     if "n" in old.attributes:
         return forget_all(shell)
     if items is None and old.items is not None:
-        items = with_element(old, (Text("0"),), value)
+        items = arrays.with_element(old, (Text("0"),), value)
     elif items is not None and len(items) > shapes.MAX_SIZE:
         items = any_words(name, fields.each_shape(items))
     exported = old.exported
@@ -302,20 +179,6 @@ def write(
         unsure = name in shell.volatile and not export
         shell.note_export(node, name, Truth.MAYBE if unsure else truth(exported))
     state.put(name, new)
-
-
-def with_element(variable: Variable, key: Value, value: Value) -> Fields:
-    """An array's elements once one of them is set."""
-    items, text = variable.elements, constant(key)
-    new = Field(value or (Text(""),))
-    if "A" in variable.attributes and "?" not in variable.attributes:
-        new.key = text
-        return (*(item for item in items if text is None or item.key != text), new)
-    position = operations.decimal(text or "")
-    dense = all(item.when is ALWAYS and is_single(item) for item in items)
-    if dense and position is not None and 0 <= position <= len(items):
-        return (*items[:position], new, *items[position + 1 :])
-    return any_words("...", fields.each_shape((*items, new)))
 
 
 def make_local(shell: Shell, name: str) -> None:

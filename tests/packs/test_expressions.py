@@ -1,18 +1,32 @@
+from types import SimpleNamespace
+
 import pytest
 
-from transpile.packs.expressions import options_needed
+from transpile.packs.expressions import UNKNOWN, compile_expression
+
+QUANTITIES = {"tp": 2, "pp": UNKNOWN}
+FACTS = SimpleNamespace(quantity=QUANTITIES.get, ask=lambda _, patterns: "--a" in patterns)
 
 
 @pytest.mark.parametrize(
-    ("text", "holds", "needed"),
+    ("text", "result"),
     [
-        ('given("--a", "--b") and tp > 1 and on("--c")', True, [{"--a", "--b"}, {"--c"}]),
-        ('given("--a") or tp > 1', True, []),
-        ('not given("--a")', True, []),
-        ('not given("--a") or tp > 1', False, [{"--a"}]),
-        ('not given("--a") and tp > 1', False, []),
-        ('given("--a-*")', True, []),
+        ("8 % tp == 0", True),
+        ("tp * pp", UNKNOWN),
+        ("1 // (tp - 2)", UNKNOWN),
+        ("pp > 1 or tp > 1", True),
+        ("pp > 1 and tp > 1", UNKNOWN),
+        ("not known(pp)", True),
+        ('given("--b", "--a") and not given("--c")', True),
     ],
 )
-def test_options_without_which_an_expression_cannot_come_out_so(text, holds, needed):
-    assert options_needed(text, holds) == needed
+def test_what_is_unknown_spreads_unless_the_rest_decides(text, result):
+    assert compile_expression(text, QUANTITIES)(FACTS) is result
+
+
+@pytest.mark.parametrize(
+    "text", ["dp", "1 < tp < 3", "tp ** 2", "-tp", "b''", "open('x')", "given(tp)", "known()", "("]
+)
+def test_other_python_is_refused(text):
+    with pytest.raises(ValueError):
+        compile_expression(text, QUANTITIES)

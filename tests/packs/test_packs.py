@@ -36,11 +36,15 @@ def test_known_variables():
     assert not any(map(known, ["DATA_PATH", "TP", "path", "MY_NCCL_DEBUG"]))
 
 
+def names_of(specs):
+    return {command[0] for spec in specs.values() for command in spec.commands}
+
+
 def test_names():
     rules = load_rules()
     assert {"deepspeed", "torch"} <= rules.packages
-    assert {"torchrun", "mpirun", "srun", "accelerate"} <= rules.launcher_names
-    assert {"numactl", "docker"} <= rules.wrapper_names
+    assert {"torchrun", "mpirun", "srun", "accelerate"} <= names_of(rules.launchers)
+    assert {"numactl", "docker"} <= names_of(rules.wrappers)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +74,7 @@ def test_an_extra_pack_adds_and_replaces(tmp_path):
     )
     rules = load_rules([tmp_path])
     assert rules.is_known_variable("SITE_QUEUE")
-    assert "detach" in rules.wrapper_names and "nohup" not in rules.wrapper_names
+    assert names_of(rules.wrappers) & {"detach", "nohup"} == {"detach"}
     assert not load_rules().is_known_variable("SITE_QUEUE")
 
 

@@ -131,10 +131,6 @@ class Accelerators:
         self.all = {name: _merged(entry, stacks) for name, entry in self.declared.items()}
         self.targets = {name: one for name, one in self.all.items() if not one.detect_only}
 
-    def owners(self, name: str) -> tuple[Accelerator, ...]:
-        """Those on which a variable may have an effect; none for a vendor-neutral name."""
-        return tuple(one for one in self.all.values() if one.reads(name))
-
     def specs(self, name: str) -> tuple[VariableSpec, ...]:
         return tuple(one.variables[name] for one in self.all.values() if name in one.variables)
 
@@ -195,15 +191,16 @@ def read_accelerator(table: Table, *, is_stack: bool = False) -> Accelerator:
     )
 
 
+def _read_range(table: Table) -> tuple[int, int] | None:
+    if (limits := table.get("range")) is None:
+        return None
+    low, high = limits if isinstance(limits, list) and len(limits) == 2 else (None, None)
+    if not (isinstance(low, int) and isinstance(high, int) and low <= high):
+        table.fail("range", "must be two integers, the lower one first")
+    return low, high
+
+
 def _read_variable(table: Table) -> VariableSpec:
-    limits = None
-    match table.get("range"):
-        case None:
-            pass
-        case [int(low), int(high)] if low <= high:
-            limits = (low, high)
-        case _:
-            table.fail("range", "must be two integers, the lower one first")
     step = table.get("multiple_of", 1)
     if not isinstance(step, int) or step < 1:
         table.fail("multiple_of", "must be a positive integer")
@@ -215,7 +212,7 @@ def _read_variable(table: Table) -> VariableSpec:
         name=table.name,
         concept=table.text("concept", ""),
         grammar=table.choice("grammar", get_args(Grammar)),
-        range=limits,
+        range=_read_range(table),
         zero_is_unlimited=table.flag("zero_is_unlimited"),
         multiple_of=step,
         values=table.texts("values"),

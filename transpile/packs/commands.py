@@ -9,11 +9,11 @@ from typing import Literal, get_args
 
 from transpile.packs.table import Table
 
-Role = Literal["launcher", "wrapper", "interpreter"]
+CommandRole = Literal["launcher", "wrapper", "interpreter"]
 # How often something runs.
 Scope = Literal["job", "node", "rank"]
 # What follows the options: a whole command, a Python script, a shell script, or shell text.
-Target = Literal["command", "python", "shell", "text"]
+TargetKind = Literal["command", "python", "shell", "text"]
 # How a total of ranks is shared among nodes.
 Placing = Literal["stated", "spread", "fill"]
 
@@ -47,12 +47,12 @@ class CommandSpec:
     """One entry of a pack. docs/rule-packs.md explains the keys."""
 
     id: str
-    role: Role
+    role: CommandRole
     pack: Path
     commands: tuple[tuple[str, ...], ...]  # the name, then any subcommands
     modules: tuple[str, ...]  # names after `python -m`
     evidence: tuple[str, ...]  # options that tell it from another command of the same name
-    target: Target
+    target: TargetKind
     target_options: Mapping[str, str]  # option -> one of TARGET_CHANGES
     operands: tuple[str, ...]  # names of the positionals ahead of the target
     assignments: bool  # NAME=value words may precede the target
@@ -99,7 +99,7 @@ class CommandSpec:
         return None
 
 
-def read_command(role: Role, table: Table) -> CommandSpec:
+def read_command(role: CommandRole, table: Table) -> CommandSpec:
     options = _read_options(table)
 
     def listed(owner: Table, key: str, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -119,7 +119,7 @@ def read_command(role: Role, table: Table) -> CommandSpec:
         commands=tuple(tuple(command.split()) for command in table.texts("commands")),
         modules=table.texts("modules"),
         evidence=table.texts("evidence"),
-        target=table.choice("target", get_args(Target)),
+        target=table.choice("target", get_args(TargetKind)),
         target_options={name: kind for kind in TARGET_CHANGES for name in named(targets, kind)},
         operands=table.texts("operands"),
         assignments=table.flag("assignments"),

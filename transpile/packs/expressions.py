@@ -8,7 +8,6 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Callable, Collection
-from functools import lru_cache
 from string import Formatter
 from typing import Any, Protocol
 
@@ -31,19 +30,21 @@ _OPERATORS: dict[type, Callable[[Any, Any], object]] = {
 }
 
 
-class Scene(Protocol):
+class LaunchFacts(Protocol):
+    """What an expression is evaluated against: one launch of a framework."""
+
     def quantity(self, name: str) -> object: ...
 
     def ask(self, question: str, patterns: tuple[str, ...]) -> object: ...
 
 
-Expression = Callable[[Scene], object]
+Expression = Callable[[LaunchFacts], object]
 
 
 def compile_expression(text: str, names: Collection[str]) -> Expression:
     """Raises ValueError, with a message for the pack's author."""
     try:
-        tree = _parsed(text)
+        tree = ast.parse(f"({text.strip()})", mode="eval")
     except (SyntaxError, RecursionError, MemoryError) as error:
         raise ValueError(f"not an expression: {text.strip()!r}") from error
     if len(text) > _MOST_NODES and sum(1 for _ in ast.walk(tree)) > _MOST_NODES:
@@ -51,36 +52,14 @@ def compile_expression(text: str, names: Collection[str]) -> Expression:
     return _compile(tree.body, names)
 
 
-def options_needed(text: str, holds: bool = True) -> list[frozenset[str]]:
-    """For a valid expression to come out so, one option of each set has to be given."""
-    return _needed(_parsed(text).body, holds)
-
-
-@lru_cache(maxsize=64)
-def _parsed(text: str) -> ast.Expression:
-    return ast.parse(f"({text.strip()})", mode="eval")
-
-
-def _needed(node: ast.expr, holds: bool) -> list[frozenset[str]]:
-    match node:
-        case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return _needed(operand, not holds)
-        case ast.BoolOp(op=op, values=values) if isinstance(op, ast.And) == holds:
-            return [names for value in values for names in _needed(value, holds)]
-        case ast.Call(func=ast.Name(id="given" | "on"), args=args) if holds:
-            names = frozenset(str(one.value) for one in args if isinstance(one, ast.Constant))
-            return [] if "*" in "".join(names) else [names]
-    return []
-
-
-def compile_template(text: str, names: Collection[str]) -> Callable[[Scene], str]:
+def compile_template(text: str, names: Collection[str]) -> Callable[[LaunchFacts], str]:
     """Text with expressions in braces."""
     parts = [
         (literal, None if field is None else compile_expression(field, names))
         for literal, field, _, _ in Formatter().parse(text)
     ]
-    return lambda scene: "".join(
-        literal + (shown(field(scene)) if field else "") for literal, field in parts
+    return lambda facts: "".join(
+        literal + (shown(field(facts)) if field else "") for literal, field in parts
     )
 
 
@@ -89,40 +68,42 @@ def shown(value: object) -> str:
 
 
 def _compile(node: ast.expr, names: Collection[str]) -> Expression:
-    match node:
-        case ast.Constant(value=int() | float() | str() | None as constant):
-            return lambda scene: constant
-        case ast.Name(id=name):
-            if name not in names:
-                raise ValueError(f"{name} is not a quantity that is defined by then")
-            return lambda scene: scene.quantity(name)
-        case ast.UnaryOp(op=ast.Not(), operand=operand):
-            inner = _compile(operand, names)
-            return lambda scene: value if (value := inner(scene)) is UNKNOWN else not value
-        case ast.BoolOp(op=op, values=values):
-            return _junction([_compile(one, names) for one in values], isinstance(op, ast.Or))
-        case (
-            ast.BinOp(left=left, op=sign, right=right)
-            | ast.Compare(left=left, ops=[sign], comparators=[right])
-        ) if type(sign) in _OPERATORS:
-            return _binary(type(sign), _compile(left, names), _compile(right, names))
-        case ast.Call(func=ast.Name(id="known"), args=[argument], keywords=[]):
-            asked = _compile(argument, names)
-            return lambda scene: asked(scene) is not UNKNOWN
-        case ast.Call(func=ast.Name(id=question), args=args, keywords=[]) if question in QUESTIONS:
-            constants = (one.value for one in args if isinstance(one, ast.Constant))
+    if isinstance(node, ast.Constant) and isinstance(node.value, int | float | str | None):
+        return lambda facts: node.value
+    if isinstance(node, ast.Name):
+        if node.id not in names:
+            raise ValueError(f"{node.id} is not a quantity that is defined by then")
+        return lambda facts: facts.quantity(node.id)
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        inner = _compile(node.operand, names)
+        return lambda facts: value if (value := inner(facts)) is UNKNOWN else not value
+    if isinstance(node, ast.BoolOp):
+        return _junction([_compile(one, names) for one in node.values], isinstance(node.op, ast.Or))
+    if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
+        return _binary(type(node.op), _compile(node.left, names), _compile(node.right, names))
+    if isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _OPERATORS:
+        left, right = _compile(node.left, names), _compile(node.comparators[0], names)
+        return _binary(type(node.ops[0]), left, right)
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
+        if (question := node.func.id) == "known" and len(node.args) == 1:
+            asked = _compile(node.args[0], names)
+            return lambda facts: asked(facts) is not UNKNOWN
+        if question in QUESTIONS:
+            constants = (one.value for one in node.args if isinstance(one, ast.Constant))
             patterns = tuple(one for one in constants if isinstance(one, str))
-            if not patterns or len(patterns) != len(args):
+            if not patterns or len(patterns) != len(node.args):
                 raise ValueError(f"{question} takes one or more quoted patterns")
-            return lambda scene: scene.ask(question, patterns)
+            return lambda facts: facts.ask(question, patterns)
     raise ValueError(f"{ast.unparse(node)!r} is not allowed in an expression")
 
 
 def _junction(operands: list[Expression], decisive: bool) -> Expression:
-    def evaluate(scene: Scene) -> object:
+    """`or` if one true operand decides it, and `and` if a false one does."""
+
+    def evaluate(facts: LaunchFacts) -> object:
         result: object = not decisive
         for operand in operands:
-            value = operand(scene)
+            value = operand(facts)
             if value is UNKNOWN:
                 result = UNKNOWN
             elif bool(value) is decisive:
@@ -136,9 +117,9 @@ def _binary(sign: type, left: Expression, right: Expression) -> Expression:
     apply = _OPERATORS[sign]
     takes = (int, float, str, type(None)) if sign in (ast.Eq, ast.NotEq) else (int, float)
 
-    def evaluate(scene: Scene) -> object:
-        first = left(scene)
-        if not isinstance(first, takes) or not isinstance(second := right(scene), takes):
+    def evaluate(facts: LaunchFacts) -> object:
+        first = left(facts)
+        if not isinstance(first, takes) or not isinstance(second := right(facts), takes):
             return UNKNOWN
         try:
             return apply(first, second)

@@ -11,10 +11,9 @@ from typing import Literal, TypeVar
 from transpile.diagnostics import Diagnostic
 from transpile.packs.expressions import (
     Expression,
-    Scene,
+    LaunchFacts,
     compile_expression,
     compile_template,
-    options_needed,
 )
 from transpile.packs.names import NameSet
 from transpile.packs.table import RuleError, Table
@@ -54,9 +53,8 @@ class Check:
     constraint: Constraint
     when: Expression
     require: Expression
-    message: Callable[[Scene], str]
-    advice: Callable[[Scene], str]
-    needs: tuple[frozenset[str], ...]  # it can fail only if one option of each set is given
+    message: Callable[[LaunchFacts], str]
+    advice: Callable[[LaunchFacts], str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +98,6 @@ class Framework:
                 self._compile(compile_expression, one.require, names, f"{key}.require"),
                 self._compile(compile_template, one.message, names, f"{key}.message"),
                 self._compile(compile_template, one.advice, names, f"{key}.advice"),
-                (*options_needed(one.when), *options_needed(one.require, holds=False)),
             )
             checks.append(check)
         return Compiled(computed, tuple(checks))

@@ -11,7 +11,7 @@ from transpile.packs.commands import CommandSpec
 from transpile.packs.environment import Environment, Platform
 from transpile.packs.names import NameSet
 
-Entry = TypeVar("Entry")
+_Entry = TypeVar("_Entry")
 
 
 class Rules:
@@ -23,15 +23,12 @@ class Rules:
         self.accelerators = Accelerators(self.of_type(Accelerator))
         self.launchers = {spec.id: spec for spec in self.commands if spec.role == "launcher"}
         self.wrappers = {spec.id: spec for spec in self.commands if spec.role == "wrapper"}
-        self.launcher_names = _command_names(self.launchers.values())
-        self.wrapper_names = _command_names(self.wrappers.values())
         self.packages = frozenset(name for pack in self.environments for name in pack.packages)
         self.programs = NameSet(name for pack in self.environments for name in pack.programs)
         self.chores = NameSet(name for pack in self.environments for name in pack.chores)
         self.housekeeping = NameSet(name for one in self.environments for name in one.housekeeping)
-        self._named: dict[str, list[CommandSpec]] = {}
 
-    def of_type(self, kind: type[Entry]) -> tuple[Entry, ...]:
+    def of_type(self, kind: type[_Entry]) -> tuple[_Entry, ...]:
         return tuple(entry for entry in self.entries.values() if isinstance(entry, kind))
 
     def is_environment_step(self, words: Sequence[str]) -> bool:
@@ -50,11 +47,9 @@ class Rules:
 
     def commands_named(self, name: str) -> list[CommandSpec]:
         """The entries for a program's base name, those of later packs first."""
-        if name not in self._named:
-            if name not in self._command_names:
-                return []
-            self._named[name] = [spec for spec, names in self._names_by_command if name in names]
-        return list(self._named[name])
+        if name not in self._command_names:
+            return []
+        return [spec for spec, names in self._names_by_command if name in names]
 
     def command_for_module(self, module: str) -> CommandSpec | None:
         return next((spec for spec in reversed(self.commands) if module in spec.modules), None)

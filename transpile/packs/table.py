@@ -9,7 +9,7 @@ from typing import NoReturn, TypeVar
 
 from transpile.diagnostics import Diagnostic, ScriptError
 
-Choice = TypeVar("Choice", bound=str)
+_Text = TypeVar("_Text", bound=str)
 
 
 class RuleError(ScriptError):
@@ -63,7 +63,7 @@ class Table:
             self.fail(key, "must be a list of strings, none of them empty")
         return tuple(value)
 
-    def choice(self, key: str, allowed: Sequence[Choice]) -> Choice:
+    def choice(self, key: str, allowed: Sequence[_Text]) -> _Text:
         """One of `allowed`, the first by default."""
         value = self.text(key, allowed[0])
         for candidate in allowed:

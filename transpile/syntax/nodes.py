@@ -97,18 +97,8 @@ class ProcessSub(Node):
     body: Block
 
 
-Part = (
-    Literal
-    | Quoted
-    | DoubleQuoted
-    | Tilde
-    | Param
-    | NamesWithPrefix
-    | BadExpansion
-    | CommandSub
-    | ArithSub
-    | ProcessSub
-)
+Expansion = Tilde | Param | NamesWithPrefix | BadExpansion | CommandSub | ArithSub | ProcessSub
+Part = Literal | Quoted | DoubleQuoted | Expansion
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,7 +8,7 @@ from functools import partial
 from transpile.model.interpret import control_flow, eval_and_traps, functions, started_scripts
 from transpile.model.interpret.inputs import gather_directives, gather_inputs
 from transpile.model.interpret.shell import Shell, TooMuchWork
-from transpile.model.interpret.state import Variable, new_state
+from transpile.model.interpret.state import VariableState, new_state
 from transpile.model.ir import fields, shapes, splitting
 from transpile.model.ir.facts import Facts
 from transpile.model.ir.values import NEVER, Field, Origin, Symbol, Text, Value
@@ -36,35 +36,33 @@ def analyze(
     """
     packs = rules or load_rules()
     job = Job(script, packs, prove, project or Project(), directives=gather_directives(script))
-    shell = _new_shell(job, cautious=False)
+    shell = _new_shell(job, proving=False)
     if args is not None:
         words = tuple(Field((Text(word),)) for word in args)
-        shell.state.put("@", Variable(items=words, assigned=NEVER, inherited=True))
+        shell.state.put("@", VariableState(items=words, assigned=NEVER, inherited=True))
     for name, text in (env or {}).items():
-        shell.given[name] = Variable((Text(text),), assigned=NEVER, inherited=True)
-    shell.state.variables.update(shell.given)
+        shell.known_environment[name] = VariableState((Text(text),), assigned=NEVER, inherited=True)
+    shell.state.variables.update(shell.known_environment)
     job.complete = _follow(shell)
     job.gather_inputs = partial(gather_inputs, shell.defaults, shell.tests)
     return job
 
 
 def prove(job: Job) -> Facts:
-    shell = _new_shell(Job(job.script, job.rules, prove, job.project), cautious=True)
+    shell = _new_shell(Job(job.script, job.rules, prove, job.project), proving=True)
     shell.libraries = job.libraries
     # An unfinished pass has not seen every visit to a node, so only its steps can be trusted.
     return shell.facts if _follow(shell) else Facts(steps=shell.facts.steps)
 
 
-def _new_shell(job: Job, *, cautious: bool) -> Shell:
+def _new_shell(job: Job, *, proving: bool) -> Shell:
     source = job.script.source
-    zero: Value = (Symbol(Origin.SHELL, "0", "$0", shapes.PATH),)
-    if source.path is not None and not cautious:
-        zero = (Text(str(source.path.absolute())),)
+    arg0: Value = (Symbol(Origin.SHELL, "0", "$0", shapes.PATH),)
+    if source.path is not None and not proving:
+        arg0 = (Text(str(source.path.absolute())),)
     state = new_state(fields.arguments_from(1))
     budget = _BASE_BUDGET + len(source.text)
-    return Shell(
-        job, job.rules, cautious, state, control_flow.execute, budget, zero, files=[source]
-    )
+    return Shell(job, job.rules, proving, state, control_flow.execute, budget, arg0, files=[source])
 
 
 def _follow(shell: Shell) -> bool:
@@ -79,9 +77,9 @@ def _follow(shell: Shell) -> bool:
     except (TooMuchWork, RecursionError):
         return False
     finally:
-        shapes.forget_stretches()
-        fields.forget_stretches()
-        splitting.forget_choices()
+        shapes.clear_caches()
+        fields.clear_caches()
+        splitting.clear_caches()
     return True
 
 
@@ -89,7 +87,7 @@ def _visit_uncalled(shell: Shell) -> None:
     for function in list(shell.defined):
         if function.body in shell.visited:
             continue
-        if shell.cautious:
+        if shell.proving:
             functions.summary(shell, function)
         elif function.span.source is shell.job.script.source:
             shell.state.dead = True

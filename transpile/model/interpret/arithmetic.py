@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from typing_extensions import assert_never
+
 from transpile.diagnostics import ScriptError
 from transpile.model.interpret import arrays, variable_access
 from transpile.model.interpret.built_code import BuiltText
@@ -38,7 +40,7 @@ _MAX_DEPTH = 8  # of variables whose text is itself an expression
 
 
 class Arithmetic:
-    """Takes the means to expand words, because words in turn hold arithmetic."""
+    """`expand` is passed in, and not imported, because words in turn hold arithmetic."""
 
     def __init__(self, shell: Shell, expand: Expand, depth: int = 0) -> None:
         self.shell = shell
@@ -53,21 +55,18 @@ class Arithmetic:
 
     def condition(self, node: nodes.Arith) -> Condition:
         """When the expression is not zero."""
-        if self.shell.cautious:
+        if self.shell.proving:
             return self.shell.ask("-ne", (self.value(node), _ZERO), node.span)
-        match node:
-            case nodes.Binary(operator="&&"):
-                left = self.condition(node.left)
-                return all_of((left, self.shell.only_if(left, lambda: self.condition(node.right))))
-            case nodes.Binary(operator="||"):
-                left = self.condition(node.left)
-                right = self.shell.only_if(negate(left), lambda: self.condition(node.right))
-                return any_of((left, right))
-            case nodes.Binary() if node.operator in COMPARISONS:
-                operands = self.value(node.left), self.value(node.right)
-                return self.shell.ask(COMPARISONS[node.operator], operands, node.span)
-            case nodes.Unary(operator="!"):
-                return negate(self.condition(node.operand))
+        if isinstance(node, nodes.Unary) and node.operator == "!":
+            return negate(self.condition(node.operand))
+        if isinstance(node, nodes.Binary) and node.operator in ("&&", "||"):
+            left = self.condition(node.left)
+            needed = left if node.operator == "&&" else negate(left)
+            right = self.shell.only_if(needed, lambda: self.condition(node.right))
+            return all_of((left, right)) if node.operator == "&&" else any_of((left, right))
+        if isinstance(node, nodes.Binary) and node.operator in COMPARISONS:
+            operands = self.value(node.left), self.value(node.right)
+            return self.shell.ask(COMPARISONS[node.operator], operands, node.span)
         return self.shell.ask("-ne", (self.value(node), _ZERO), node.span)
 
     def key(self, index: nodes.Subscript, name: str) -> Value:
@@ -164,6 +163,8 @@ class Arithmetic:
                 value = apply(f"arith{node.operator[0]}", (old, _ONE), span)
                 self._store(node, key, value)
                 return old if node.postfix else value
+            case _:
+                assert_never(node)
 
     def _binary(self, node: nodes.Binary, span: Span) -> Value:
         shell = self.shell

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import (
-    Variable,
+    VariableState,
 )
 from transpile.model.ir import fields, operations, shapes
 from transpile.model.ir.fields import Fields, any_words, first_argument, is_single, unsplit
@@ -29,8 +29,8 @@ from transpile.model.ir.values import (
 _MAX_UNCERTAIN = 60  # elements to look through for the one at some position
 
 
-def elements(shell: Shell, variable: Variable) -> Fields:
-    if variable.untouched and not shell.cautious and variable.items is None:
+def elements(shell: Shell, variable: VariableState) -> Fields:
+    if variable.untouched and not shell.proving and variable.items is None:
         (symbol,) = variable.value
         if isinstance(symbol, Symbol):  # the environment holds no arrays
             return () if symbol.origin is Origin.ENVIRONMENT else (Field((symbol,), many=True),)
@@ -39,7 +39,7 @@ def elements(shell: Shell, variable: Variable) -> Fields:
 
 def element(shell: Shell, name: str, items: Fields, position: int) -> tuple[Value, Condition]:
     """An element by its position from 0, and when it is unset."""
-    cautious = shell.cautious  # `find` is in a cycle with itself, and must not keep the shell alive
+    proving = shell.proving  # the closures form a reference cycle, which must not hold the shell
     known: dict[tuple[int, int], tuple[Value, Condition]] = {}
 
     def find(start: int, left: int) -> tuple[Value, Condition]:
@@ -53,11 +53,11 @@ def element(shell: Shell, name: str, items: Fields, position: int) -> tuple[Valu
             item = items[index]
             if first := first_argument(item):
                 value: Value = (fields.argument(first + left),)
-                if index + 1 < len(items) and cautious:
+                if index + 1 < len(items) and proving:
                     return _some_element(name, items[index:], left)
                 found = value, Test("unset", (value,))
             elif (
-                item.many or (cautious and not is_single(item)) or index > _MAX_UNCERTAIN + position
+                item.many or (proving and not is_single(item)) or index > _MAX_UNCERTAIN + position
             ):
                 return _some_element(name, items[index:], left)
             elif item.when is ALWAYS and left:
@@ -92,7 +92,9 @@ def _some_element(name: str, items: Fields, position: int | None) -> tuple[Value
     return (symbol,), Test("unset", ((symbol,),))
 
 
-def subscripted(shell: Shell, name: str, variable: Variable, key: Value) -> tuple[Value, Condition]:
+def subscripted(
+    shell: Shell, name: str, variable: VariableState, key: Value
+) -> tuple[Value, Condition]:
     """An element by its key or position, and when it is unset."""
     text = constant(key)
     if "A" not in variable.attributes and variable.items is None and text == "0":
@@ -103,7 +105,7 @@ def subscripted(shell: Shell, name: str, variable: Variable, key: Value) -> tupl
     if "A" not in variable.attributes:
         if text is not None and (position := operations.decimal(text)) is not None:
             return element(shell, name, items, position)
-        if shell.cautious or not all(item.when is ALWAYS and is_single(item) for item in items):
+        if shell.proving or not all(item.when is ALWAYS and is_single(item) for item in items):
             return _some_element(name, items, None)
         items = tuple(replace(item, key=str(index)) for index, item in enumerate(items))
     if any(item.key is None for item in items):
@@ -119,7 +121,7 @@ def subscripted(shell: Shell, name: str, variable: Variable, key: Value) -> tupl
     return value, unset
 
 
-def scalar(shell: Shell, name: str, variable: Variable) -> tuple[Value, Condition]:
+def scalar(shell: Shell, name: str, variable: VariableState) -> tuple[Value, Condition]:
     if variable.items is None:
         return variable.value, variable.unset
     return subscripted(shell, name, variable, (Text("0"),))
@@ -127,10 +129,10 @@ def scalar(shell: Shell, name: str, variable: Variable) -> tuple[Value, Conditio
 
 def count(shell: Shell, name: str, items: Fields) -> Value:
     """How many elements there are."""
-    certain = is_single if shell.cautious else _is_likely_single
+    certain = is_single if shell.proving else _is_likely_single
     if all(item.when is ALWAYS and certain(item) for item in items):
         return (Text(str(len(items))),)
-    if len(items) == 1 and (first := first_argument(items[0])) and not shell.cautious:
+    if len(items) == 1 and (first := first_argument(items[0])) and not shell.proving:
         total: Value = (Symbol(Origin.ARGUMENT, "#", "$#", shapes.COUNT),)
         return total if first == 1 else operations.apply("arith-", (total, (Text(str(first - 1)),)))
     return (fresh("#" if name == "@" else f"#{name}[@]", shapes.COUNT),)
@@ -145,7 +147,7 @@ def _is_likely_single(item: Field) -> bool:
     return not (item.many or item.glob or printed)
 
 
-def with_element(variable: Variable, key: Value, value: Value) -> Fields:
+def with_element(variable: VariableState, key: Value, value: Value) -> Fields:
     """An array's elements once one of them is set."""
     items, text = variable.elements, constant(key)
     new = Field(value or (Text(""),))

@@ -10,24 +10,25 @@ from transpile.model.interpret import arrays, variable_access
 from transpile.model.interpret.expansion import arithmetic, fields_of, text_of, value_of
 from transpile.model.interpret.functions import assume_exported
 from transpile.model.interpret.shell import Shell
-from transpile.model.interpret.state import Variable, maybe
+from transpile.model.interpret.state import VariableState, maybe
 from transpile.model.ir import fields, shapes
 from transpile.model.ir.fields import Fields, any_words, unsplit
 from transpile.model.ir.operations import apply
+from transpile.model.ir.option_words import flat_parts
 from transpile.model.ir.reaching_writes import united
 from transpile.model.ir.shapes import cut, shape_of
 from transpile.model.ir.values import ALWAYS, NEVER, Field, Piece, Text, Value
 from transpile.syntax import nodes
+from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=", re.ASCII)
 
 _FEWEST_PIECES_TO_EXTEND = 16
-_NAME = re.compile(r"\w+")
 
 
 @dataclass(slots=True)
-class Prepared:
+class ExpandedAssignment:
     """An assignment whose words have been expanded."""
 
     name: str
@@ -38,8 +39,8 @@ class Prepared:
     append: bool = False
 
 
-def prepare(shell: Shell, node: nodes.Assignment, associative: bool = False) -> Prepared:
-    result = Prepared(node.name, node, append=node.append)
+def prepare(shell: Shell, node: nodes.Assignment, associative: bool = False) -> ExpandedAssignment:
+    result = ExpandedAssignment(node.name, node, append=node.append)
     if isinstance(node.value, nodes.ArrayLiteral):
         associative = associative or "A" in shell.state.get(node.name).attributes
         result.items = _array(shell, node.name, node.value, associative)
@@ -58,22 +59,19 @@ def prepare(shell: Shell, node: nodes.Assignment, associative: bool = False) -> 
 def _extended(shell: Shell, name: str, word: nodes.Word) -> Value | None:
     """The value of `X="$X more"` where X is long, without first copying each of its pieces."""
     old = shell.state.variables.get(name)
-    if shell.cautious or old is None or len(old.value) < _FEWEST_PIECES_TO_EXTEND:
+    if shell.proving or old is None or len(old.value) < _FEWEST_PIECES_TO_EXTEND:
         return None
-    parts = [
-        part
-        for outer in word.parts
-        for part in (outer.parts if isinstance(outer, nodes.DoubleQuoted) else (outer,))
-    ]
-    expansions = (part for part in parts if not isinstance(part, nodes.Literal))
-    own = [part for part in expansions if name in _NAME.findall(part.span.text)]
-    if len(own) != 1 or own[0].span.text not in (f"${name}", f"${{{name}}}"):
+    parts = [part for part, _ in flat_parts(word)]
+    reads = (one for one in walk(word) if isinstance(one, (nodes.Param, nodes.ArithName)))
+    own = [one for one in reads if one.name == name]
+    read = own[0] if len(own) == 1 and own[0] in parts else None
+    if not isinstance(read, nodes.Param) or read.operator or read.prefix or read.index:
         return None
     if old.items is not None or variable_access.lookup(shell, name) is not old:
         return None
-    at = parts.index(own[0])
+    at = parts.index(read)
     before = text_of(shell, parts[:at])
-    variable_access.note_read(shell, name, own[0], old, old.value, old.unset)
+    variable_access.note_read(shell, name, read, old, old.value, old.unset)
     return before + old.value + text_of(shell, parts[at + 1 :])
 
 
@@ -110,21 +108,23 @@ def _array(shell: Shell, name: str, literal: nodes.ArrayLiteral, associative: bo
             key = value_of(shell, index.key)
         else:
             key = arithmetic(shell).value(index.position)
-        so_far = Variable(items=items, attributes=frozenset("A" if associative else ""))
+        so_far = VariableState(items=items, attributes=frozenset("A" if associative else ""))
         items = arrays.with_element(so_far, key, value_of(shell, element.value))
     if associative and any(element.index is None for element in literal.elements):
         return any_words(name, fields.each_shape(items))
     return items
 
 
-def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = False) -> None:
+def perform(
+    shell: Shell, todo: ExpandedAssignment, kind: str = "assign", export: bool = False
+) -> None:
     name, node, value, items = todo.name, todo.node, todo.value or (), todo.items
     if not todo.append and todo.key is None and name not in shell.state.variables:
         return variable_access.write(shell, name, node, value, items, kind=kind, export=export)
     old = variable_access.lookup(shell, name)
     if todo.append and items is not None:
         earlier = arrays.elements(shell, old)
-        shape = fields.each_shape(earlier) if shell.cautious else None
+        shape = fields.each_shape(earlier) if shell.proving else None
         variable_access.note_read(
             shell, name, node, old, (), old.unset, defaulted=True, shape=shape
         )
@@ -155,7 +155,7 @@ def perform(shell: Shell, todo: Prepared, kind: str = "assign", export: bool = F
 def declaration(shell: Shell, node: nodes.Declaration) -> None:
     words = (literal_text(item) or "" for item in node.items if isinstance(item, nodes.Word))
     associative = any(word.startswith("-") and "A" in word for word in words)
-    items: list[Prepared | Field] = []
+    items: list[ExpandedAssignment | Field] = []
     for item in node.items:
         if isinstance(item, nodes.Assignment):
             items.append(prepare(shell, item, associative))
@@ -165,7 +165,7 @@ def declaration(shell: Shell, node: nodes.Declaration) -> None:
 
 
 def declare(
-    shell: Shell, builtin: str, node: nodes.Node, items: Sequence[Prepared | Field]
+    shell: Shell, builtin: str, node: nodes.Node, items: Sequence[ExpandedAssignment | Field]
 ) -> None:
     on, off = {"export": "x", "readonly": "r"}.get(builtin, ""), ""
     for item in items:
@@ -181,7 +181,7 @@ def declare(
             if builtin == "export" and "n" in on:
                 on, off = on.replace("x", "").replace("n", ""), "x"
             local = builtin in ("local", "declare", "typeset") and "g" not in on
-            if isinstance(item, Prepared):
+            if isinstance(item, ExpandedAssignment):
                 _declare_one(shell, item, on, off, local)
             else:
                 _declare_word(shell, node, item, on, off, local)
@@ -193,7 +193,7 @@ def _declare_word(
     shell: Shell, node: nodes.Node, word: Field, on: str, off: str, local: bool
 ) -> None:
     todo = _spelled_out(word, node)
-    if todo is None or (shell.cautious and not fields.is_single(word)):
+    if todo is None or (shell.proving and not fields.is_single(word)):
         shape = shape_of(word.value)
         own = frozenset() if shape.written is None else shape.written - {"="}
         adds = shapes.ANYTHING if shape.written is None else replace(shapes.OUTSIDE, written=own)
@@ -204,10 +204,10 @@ def _declare_word(
         shell.only_if(word.when, lambda: _declare_one(shell, todo, on, off, local))
 
 
-def _spelled_out(word: Field, node: nodes.Node) -> Prepared | None:
+def _spelled_out(word: Field, node: nodes.Node) -> ExpandedAssignment | None:
     """A name or an assignment that reaches the builtin as an ordinary word."""
     if word.text is not None and word.text.isidentifier():
-        return Prepared(word.text, word.word or node)
+        return ExpandedAssignment(word.text, word.word or node)
     value = unsplit(word.value)
     head = ""
     for index, piece in enumerate(value):
@@ -215,12 +215,14 @@ def _spelled_out(word: Field, node: nodes.Node) -> Prepared | None:
             break
         if found := _ASSIGNMENT.match(head + piece.text):
             rest = cut(piece, found.end() - len(head), len(piece.text))
-            return Prepared(found[1], node, (rest, *value[index + 1 :]), append=bool(found[2]))
+            return ExpandedAssignment(
+                found[1], node, (rest, *value[index + 1 :]), append=bool(found[2])
+            )
         head += piece.text
     return None
 
 
-def _declare_one(shell: Shell, todo: Prepared, on: str, off: str, local: bool) -> None:
+def _declare_one(shell: Shell, todo: ExpandedAssignment, on: str, off: str, local: bool) -> None:
     name, state = todo.name, shell.state
     given = todo.value is not None or todo.items is not None
     local = local and any(frame.function for frame in shell.frames)

@@ -11,7 +11,7 @@ from transpile.model.interpret.assignments import declare
 from transpile.model.interpret.conditions import bracket_test
 from transpile.model.interpret.expansion import arithmetic
 from transpile.model.interpret.shell import Shell
-from transpile.model.interpret.state import Variable, maybe
+from transpile.model.interpret.state import VariableState, maybe
 from transpile.model.ir import fields, operations, shapes
 from transpile.model.ir.facts import Shape, Truth
 from transpile.model.ir.fields import Fields, any_words, unsplit
@@ -24,7 +24,7 @@ Builtin = Callable[[Shell, Call, Fields], None]
 
 
 def outcome(call: Call, *, expected: bool = False) -> Condition:
-    """When a command succeeds. If that is `expected`, it goes without saying."""
+    """When a command succeeds. If that is `expected`, views do not list it as a condition."""
     words = " ".join(call.node.span.text.replace("\\\n", "").split()[:4])
     return operations.unknown(f"`{words}` succeeds", f"`{words}` fails", call.span, expected)
 
@@ -36,7 +36,7 @@ def set_options(shell: Shell, words: Fields) -> Fields | None:
         word = words[index]
         text = word.text
         if text is None or word.when is not ALWAYS:
-            if shell.cautious or text is not None:  # it may be any option
+            if shell.proving or text is not None:  # it may be any option
                 for name in ("errexit", "nounset", "allexport") if _may_be_option(word) else ():
                     state.set_option(name, Truth.MAYBE)
             return words[index:]
@@ -65,10 +65,10 @@ def _set(shell: Shell, call: Call, words: Fields) -> None:
     rest = set_options(shell, words)
     if rest is not None:
         marked = any(word.text == "--" for word in words[: len(words) - len(rest)])
-        if shell.cautious and rest and not marked and _may_be_option(rest[0]):
+        if shell.proving and rest and not marked and _may_be_option(rest[0]):
             old = shell.state.get("@").elements
             rest = any_words("@", fields.each_shape((*rest, *old)))
-        shell.state.put("@", Variable(items=rest))
+        shell.state.put("@", VariableState(items=rest))
 
 
 def _shopt(shell: Shell, call: Call, words: Fields) -> None:
@@ -92,7 +92,7 @@ def _shift(shell: Shell, call: Call, words: Fields) -> None:
     elif (
         count is not None
         and count >= 0
-        and not shell.cautious
+        and not shell.proving
         and all(item.when is ALWAYS and not item.many for item in items[:count])
     ):
         rest = items[count:]
@@ -128,7 +128,7 @@ def _unset(shell: Shell, call: Call, words: Fields) -> None:
             if old.items is None:
                 variable_access.forget(shell, (array,))
             else:
-                state.put(array, old.summed_up(array, old.shape))
+                state.put(array, old.summarized(array, old.shape))
         elif text is None:
             variable_access.forget_all(shell)
         elif word.when is ALWAYS:
@@ -148,21 +148,21 @@ def _cd(shell: Shell, call: Call, words: Fields) -> None:
         and (stack := state.variables.get("(folders)"))
         and stack.items
         and stack.items[-1].when is ALWAYS
-        and not shell.cautious
+        and not shell.proving
     ):
         folder = stack.items[-1].value
-        state.put("(folders)", Variable(items=stack.items[:-1]))
+        state.put("(folders)", VariableState(items=stack.items[:-1]))
     else:
         folder = (
             fresh(
                 "PWD",
-                replace(shapes.ANYTHING, may_be_empty=False) if shell.cautious else shapes.PATH,
+                replace(shapes.ANYTHING, may_be_empty=False) if shell.proving else shapes.PATH,
             ),
         )
-    if call.name == "pushd" and not shell.cautious:
-        stack = state.variables.get("(folders)", Variable(items=()))
-        state.put("(folders)", Variable(items=(*(stack.items or ()), Field(state.folder))))
-    if shell.cautious:  # it can fail, and links can lead anywhere
+    if call.name == "pushd" and not shell.proving:
+        stack = state.variables.get("(folders)", VariableState(items=()))
+        state.put("(folders)", VariableState(items=(*(stack.items or ()), Field(state.folder))))
+    if shell.proving:  # it can fail, and links can lead anywhere
         shape = shapes.join(shapes.join(shape_of(folder), shape_of(state.folder)), shapes.PATH)
         folder = (fresh("PWD", blurred(shape, may_be_empty=False)),)
     state.folder = shapes.bounded("PWD", folder)
@@ -188,7 +188,7 @@ def _options(words: Fields, with_value: str) -> tuple[dict[str, Field | None], F
     return found, words[index:]
 
 
-def _give(
+def _assign(
     shell: Shell, call: Call, target: Field | None, value: Value | Shape, array: bool = False
 ) -> None:
     """Set the variable that a word names."""
@@ -216,15 +216,15 @@ def _read(shell: Shell, call: Call, words: Fields) -> None:
     )
     shape = shapes.OUTPUT if here is None else blurred(shape_of(here))
     shell.state.status = outcome(call)
-    parts = None if here is None or shell.cautious else _parts(shell, here, options, names)
+    parts = None if here is None or shell.proving else _parts(shell, here, options, names)
     if parts is not None and "a" in options and (target := options["a"]) and target.text:
         variable_access.write(shell, target.text, call.node, items=parts, kind="input")
     elif "a" in options:
-        _give(shell, call, options["a"], shape, array=True)
+        _assign(shell, call, options["a"], shape, array=True)
     else:
         for index, name in enumerate(names or (_named("REPLY"),)):
             known = None if parts is None else parts[index].value if index < len(parts) else ()
-            _give(shell, call, name, shape if known is None else known)
+            _assign(shell, call, name, shape if known is None else known)
 
 
 def _parts(
@@ -242,7 +242,7 @@ def _parts(
 def _mapfile(shell: Shell, call: Call, words: Fields) -> None:
     options, names = _options(words, "dnOsuCc")
     shape = shapes.ANYTHING if "O" in options else shapes.OUTPUT
-    _give(shell, call, names[0] if names else _named("MAPFILE"), shape, array=True)
+    _assign(shell, call, names[0] if names else _named("MAPFILE"), shape, array=True)
 
 
 def _getopts(shell: Shell, call: Call, words: Fields) -> None:
@@ -251,23 +251,23 @@ def _getopts(shell: Shell, call: Call, words: Fields) -> None:
     if letters is not None:
         shape = shapes.join_all(map(shapes.text_shape, {*letters.replace(":", ""), "?", ":"}))
     arguments = words[2:] or shell.state.get("@").elements
-    _give(shell, call, words[1] if len(words) > 1 else None, shape)
-    _give(shell, call, _named("OPTARG"), blurred(fields.each_shape(arguments)))
+    _assign(shell, call, words[1] if len(words) > 1 else None, shape)
+    _assign(shell, call, _named("OPTARG"), blurred(fields.each_shape(arguments)))
     shell.state.put("OPTARG", replace(shell.state.get("OPTARG"), unset=maybe()))
-    _give(shell, call, _named("OPTIND"), shapes.COUNT)
-    shell.state.status = outcome(call) if arguments or shell.cautious else NEVER
+    _assign(shell, call, _named("OPTIND"), shapes.COUNT)
+    shell.state.status = outcome(call) if arguments or shell.proving else NEVER
 
 
 def _printf(shell: Shell, call: Call, words: Fields) -> None:
     if words and render(words[0].value).startswith("-v"):
         options, _ = _options(words[:2], "v")
-        _give(shell, call, options["v"], shapes.ANYTHING)
+        _assign(shell, call, options["v"], shapes.ANYTHING)
 
 
 def _wait(shell: Shell, call: Call, words: Fields) -> None:
     options, rest = _options(words, "p")
     if "p" in options:
-        _give(shell, call, options["p"], shapes.ANYTHING)
+        _assign(shell, call, options["p"], shapes.ANYTHING)
     shell.state.status = outcome(call) if words else ALWAYS
 
 
@@ -332,14 +332,14 @@ def _fail(shell: Shell, call: Call, words: Fields) -> None:
     shell.state.status = NEVER
 
 
-def _depend(shell: Shell, call: Call, words: Fields) -> None:
+def _may_fail(shell: Shell, call: Call, words: Fields) -> None:
     shell.state.status = outcome(call)
 
 
 DECLARING = ("export", "local", "declare", "typeset", "readonly")
 BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys((":", "true", "echo", "pwd", "umask", "alias", "hash", "disown"), _succeed),
-    **dict.fromkeys(("type", "kill", "jobs", "ulimit", "command"), _depend),
+    **dict.fromkeys(("type", "kill", "jobs", "ulimit", "command"), _may_fail),
     **dict.fromkeys(("cd", "pushd", "popd"), _cd),
     **dict.fromkeys(("mapfile", "readarray"), _mapfile),
     **dict.fromkeys(("break", "continue"), _jump),

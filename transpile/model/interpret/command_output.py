@@ -20,8 +20,8 @@ from transpile.model.ir.values import (
     Text,
     Value,
     constant,
-    leaves,
     render,
+    symbols,
 )
 from transpile.syntax import nodes
 
@@ -39,15 +39,15 @@ def captured(shell: Shell, node: nodes.CommandSub) -> Value:
     start.output = ()
     calls = len(shell.job.calls)
     with shell.within(captured=True, subshell=True, piped=False, redirections=()):
-        end = shell.apart(lambda: shell.run(node.body), start)
+        end = shell.in_subshell(lambda: shell.run(node.body), start)
     shell.state.status = end.status
     value = UNKNOWN if end.dead and not shell.state.dead else _trimmed(end.output or ())
-    if any(isinstance(piece, Symbol) and piece.key == "(output)" for piece in leaves(value)):
+    if any(one.key == "(output)" for one in symbols(value)):
         value = UNKNOWN
     only = value[0] if len(value) == 1 else None
     if not isinstance(only, Symbol) or only.origin is not Origin.OUTPUT or only.span is not None:
         return value
-    text = " ".join(node.span.text[1 if node.backticks else 2 : -1].replace("\\\n", "").split())
+    text = " ".join(shell.code_at(node.span)[1 if node.backticks else 2 : -1].split())
     symbol = fresh(text, only.shape, shell.locate(node.span), Origin.OUTPUT)
     own = (call for call in shell.job.calls[calls:] if call.node.span.start <= _first(node))
     symbol.command, symbol.each = next((call.words for call in own), ()), only.each
@@ -91,7 +91,7 @@ def printed(shell: Shell, words: Fields, reads_file: bool) -> Value:
     texts = [word.text for word in arguments]
     if name in ("dirname", "basename"):
         return _path_part(shell, name, arguments[1:] if texts[:1] == ["--"] else arguments)
-    if name in ("realpath", "readlink") and not shell.cautious and texts:
+    if name in ("realpath", "readlink") and not shell.proving and texts:
         plain = texts[:-1] in ([["-f"], ["-m"], ["-e"]] + [[]] * (name == "realpath"))
         if plain:
             return absolute(shell, unsplit(arguments[-1].value)) + _NEWLINE
@@ -105,7 +105,7 @@ def printed(shell: Shell, words: Fields, reads_file: bool) -> Value:
     shape = _shape(name, arguments, texts)
     if shape is None:
         return UNKNOWN
-    if reads_file and shell.cautious:  # it prints nothing if the file cannot be opened
+    if reads_file and shell.proving:  # it prints nothing if the file cannot be opened
         shape = blurred(shape)
     return (fresh(name, shape, origin=Origin.OUTPUT), *_NEWLINE)
 
@@ -144,7 +144,7 @@ def _date_shape(form: str) -> Shape | None:
 
 def _as_text(shell: Shell, words: Fields) -> Value:
     value = joined(words)
-    if not shell.cautious or (constant(value) is not None and all(map(is_single, words))):
+    if not shell.proving or (constant(value) is not None and all(map(is_single, words))):
         return value
     shape = shape_of(value)
     if not all(map(is_single, words)):
@@ -172,7 +172,7 @@ def _path_part(shell: Shell, name: str, words: Fields) -> Value:
     if not 0 < len(words) <= (2 if name == "basename" else 1) or render(words[0].value)[:1] == "-":
         return UNKNOWN
     value = apply(name, tuple(unsplit(word.value) for word in words))
-    if shell.cautious and not all(map(is_single, words)):
+    if shell.proving and not all(map(is_single, words)):
         value = (fresh("...", blurred(shapes.join(shape_of(value), fields.each_shape(words)))),)
     return value + _NEWLINE
 
@@ -181,7 +181,7 @@ def absolute(shell: Shell, path: Value) -> Value:
     """A path as seen from the working folder."""
     start = render(path)[:1] if path and isinstance(path[0], Text) else ""
     text, folder = constant(path), shell.state.folder
-    if start and start != "/" and not shell.cautious:
+    if start and start != "/" and not shell.proving:
         tail = posixpath.normpath(text) if text is not None else None
         path = (
             folder
@@ -190,7 +190,7 @@ def absolute(shell: Shell, path: Value) -> Value:
         )
         if constant(path) is None:
             return path
-    elif shell.cautious and start != "/":
+    elif shell.proving and start != "/":
         return (
             fresh(
                 "PWD",
@@ -212,7 +212,7 @@ def _sequence(shell: Shell, words: Fields) -> Value:
     numbers = [
         n for value in values if (n := operations.decimal(constant(value) or "")) is not None
     ]
-    if len(numbers) == len(values) and not shell.cautious:
+    if len(numbers) == len(values) and not shell.proving:
         first, step = (numbers[0] if numbers[1:] else 1), (numbers[1] if numbers[2:] else 1)
         if step and (numbers[-1] - first) // step < _MAX_SEQUENCE:
             items = range(first, numbers[-1] + (1 if step > 0 else -1), step)
@@ -233,11 +233,11 @@ def _sequence(shell: Shell, words: Fields) -> Value:
 def _expression(shell: Shell, words: Fields) -> Value:
     operands = [unsplit(word.value) for word in words[::2]]
     signs = [word.text for word in words[1::2] if not word.glob]
-    allowed = ("+", "-", "*") if shell.cautious else ("+", "-", "*", "/", "%")
+    allowed = ("+", "-", "*") if shell.proving else ("+", "-", "*", "/", "%")
     if len(signs) != len(operands) - 1 or any(sign not in allowed for sign in signs):
         return UNKNOWN
     for operand in operands:
-        if not shape_of(operand).integer and (shell.cautious or constant(operand) is not None):
+        if not shape_of(operand).integer and (shell.proving or constant(operand) is not None):
             return UNKNOWN
     terms, between = [operands[0]], []
     for sign, operand in zip(signs, operands[1:], strict=True):

@@ -24,7 +24,7 @@ from transpile.model.interpret.state import (
     SOURCED,
     Definitions,
     State,
-    Variable,
+    VariableState,
     maybe,
     written_since,
 )
@@ -39,15 +39,15 @@ from transpile.model.ir.values import (
     Choice,
     Field,
     Origin,
-    Symbol,
     Text,
     all_of,
     leaves,
     negate,
+    symbols,
 )
 from transpile.model.job import Call, Export, Redirection
 from transpile.syntax import nodes
-from transpile.syntax.words import command_name
+from transpile.syntax.words import command_name, plain_text
 
 _NESTING: dict[str, Builtin] = {
     "eval": eval_and_traps.evaluate,
@@ -75,7 +75,7 @@ def diverts_output(redirects: Iterable[nodes.Redirect]) -> bool | None:
     """Does standard output go elsewhere? None if it is not clear what arrives there."""
     diverted = False
     for node in redirects:
-        target = node.target.span.text
+        target = plain_text(node.target)
         if node.operator.startswith("&>") or (
             node.operator[0] == ">" and node.descriptor in ("", "1")
         ):
@@ -102,7 +102,7 @@ def simple(shell: Shell, node: nodes.Simple) -> None:
         shell.note_function(node, Truth.NO)
         return
     own = redirections(shell, node.redirects) if node.redirects else ()
-    outer: dict[str, Variable | None] = {}
+    outer: dict[str, VariableState | None] = {}
     for assignment in node.assignments:
         outer.setdefault(assignment.name, shell.state.variables.get(assignment.name))
     for assignment in node.assignments:
@@ -116,11 +116,15 @@ def simple(shell: Shell, node: nodes.Simple) -> None:
         shell.state.output = output if diverted else command_output.UNKNOWN
     for name, variable in outer.items():
         shell.state.put(name, variable)
-    if outer and shell.cautious and not any(word.when is ALWAYS and _stays(word) for word in words):
+    if (
+        outer
+        and shell.proving
+        and not any(word.when is ALWAYS and _never_vanishes(word) for word in words)
+    ):
         variable_access.forget(shell, outer)  # with no command left, the assignments last
 
 
-def _stays(word: Field) -> bool:
+def _never_vanishes(word: Field) -> bool:
     return (
         is_single(word)
         or not shapes.shape_of(word.value).may_be_empty
@@ -129,7 +133,11 @@ def _stays(word: Field) -> bool:
 
 
 def _dispatch(
-    shell: Shell, node: nodes.Simple, words: Fields, outer: dict[str, Variable | None], forks: int
+    shell: Shell,
+    node: nodes.Simple,
+    words: Fields,
+    outer: dict[str, VariableState | None],
+    forks: int,
 ) -> None:
     """Run a command once for each thing that its first word can be, where that matters."""
     if not words:
@@ -141,7 +149,7 @@ def _dispatch(
     special |= shell.libraries.functions if shell.libraries else set()
     shape = word_shape(first)
     if first.when is not ALWAYS and (
-        shell.cautious
+        shell.proving
         or first.text in special
         or not special.isdisjoint(word.text for word in rest[:1])
     ):
@@ -155,7 +163,7 @@ def _dispatch(
             tuple(cut_up(list(arm), first.word)) + rest for arm in (choice.then, choice.otherwise)
         )
         condition, arms = choice.condition, (then, otherwise)
-    elif shell.cautious and shape.constants and not special.isdisjoint(shape.constants):
+    elif shell.proving and shape.constants and not special.isdisjoint(shape.constants):
         text, *others = sorted(shape.constants)
         other = (
             (shapes.fresh("...", shapes.join_all(map(shapes.text_shape, others))),)
@@ -180,7 +188,7 @@ def _leaf_texts(choice: Choice) -> list[str]:
 
 
 def _run_unnamed(
-    shell: Shell, node: nodes.Simple, words: Fields, outer: dict[str, Variable | None]
+    shell: Shell, node: nodes.Simple, words: Fields, outer: dict[str, VariableState | None]
 ) -> None:
     first = words[0]
     is_path = any(isinstance(piece, Text) and "/" in piece.text for piece in first.value)
@@ -198,14 +206,14 @@ def _names_sourced_function(libraries: Libraries, first: Field) -> bool:
     """For a name that is put together, such as `setup_$MODEL`, or that is an argument."""
     pattern = sourcing.step_words((first,))[0]
     if not pattern.strip("*"):
-        symbols = (one for one in leaves(first.value) if isinstance(one, Symbol))
-        return bool(libraries.functions) and any(one.origin is Origin.ARGUMENT for one in symbols)
+        origins = [one.origin for one in symbols(first.value)]
+        return bool(libraries.functions) and Origin.ARGUMENT in origins
     fits_unread = pattern[0] != "*" and libraries.may_define(pattern.replace("*", "_"))
     return fits_unread or bool(fnmatch.filter(libraries.functions, pattern))
 
 
 def _run(
-    shell: Shell, node: nodes.Simple, words: Fields, outer: dict[str, Variable | None]
+    shell: Shell, node: nodes.Simple, words: Fields, outer: dict[str, VariableState | None]
 ) -> None:
     known = shell.state.functions.get(words[0].text or "")
     if known is None:
@@ -219,7 +227,7 @@ def _call_one_of(
     shell: Shell,
     node: nodes.Simple,
     words: Fields,
-    outer: dict[str, Variable | None],
+    outer: dict[str, VariableState | None],
     known: Definitions,
 ) -> None:
     if not known.functions:
@@ -240,7 +248,7 @@ def _call_one_of(
 
 
 def _run_command(
-    shell: Shell, node: nodes.Simple, words: Fields, outer: dict[str, Variable | None]
+    shell: Shell, node: nodes.Simple, words: Fields, outer: dict[str, VariableState | None]
 ) -> None:
     inner = words
     while (
@@ -253,7 +261,7 @@ def _run_command(
     if name == "exec":
         call = _record(shell, node, words, outer, builtin=len(inner) == 1)
         _start(shell, call, inner)
-        if any(word.when is ALWAYS and _stays(word) for word in inner[1:]):
+        if any(word.when is ALWAYS and _never_vanishes(word) for word in inner[1:]):
             shell.leave(shell.exits)
         return
     action = BUILTINS.get(name) or _NESTING.get(name)
@@ -297,26 +305,26 @@ def _print(shell: Shell, node: nodes.Simple, words: Fields) -> None:
 def _start(shell: Shell, call: Call, words: Fields) -> None:
     if shell.rules.is_environment_step(sourcing.step_words(words[:4])):
         return sourcing.take_step(shell, call, Step.ENVIRONMENT)
-    if not shell.cautious:
+    if not shell.proving:
         started_scripts.follow_started(shell, call)
     if shell.state.output is not None:
         _print(shell, call.node, words)
     shell.state.status = outcome(call, expected=call.name == "mkdir")
 
 
-def _export(variable: Variable) -> Export:
+def _export(variable: VariableState) -> Export:
     when = all_of((variable.exported, negate(variable.unset)))
     if variable.inherited and not variable.writes:  # taken to be there, as the script expects
         when = variable.exported
     return Export(variable.value, when, tuple(variable.writes.values()))
 
 
-def _is_passed(name: str, variable: Variable) -> bool:
+def _is_passed(name: str, variable: VariableState) -> bool:
     exported = variable.exported is not NEVER and variable.unset is not ALWAYS
     return exported and variable.items is None and ":" not in name
 
 
-def _shared_export(shell: Shell, variable: Variable) -> Export:
+def _shared_export(shell: Shell, variable: VariableState) -> Export:
     if variable not in shell.exports:
         shell.exports[variable] = _export(variable)
     return shell.exports[variable]
@@ -334,7 +342,7 @@ def _exports_brought_up_to_date(shell: Shell, state: State) -> dict[str, Export]
     passed = {name: one for name, one in written.items() if one and _is_passed(name, one)}
     if not passed and earlier.keys().isdisjoint(written):
         return earlier
-    # Exports keep the order of the variables, whose end alone is quick to look at.
+    # Exports must be in the order of the variables, which is known here only for the last ones.
     newest = list(takewhile(written.__contains__, reversed(state.variables)))[::-1]
     if not passed.keys() <= set(newest):
         return None
@@ -345,7 +353,9 @@ def _exports_brought_up_to_date(shell: Shell, state: State) -> dict[str, Export]
     return found
 
 
-def _exports(shell: Shell, state: State, outer: dict[str, Variable | None]) -> dict[str, Export]:
+def _exports(
+    shell: Shell, state: State, outer: dict[str, VariableState | None]
+) -> dict[str, Export]:
     """What was exported before the command's own assignments."""
     found = None if outer else _exports_brought_up_to_date(shell, state)
     if found is None:
@@ -364,13 +374,13 @@ def _record(
     shell: Shell,
     node: nodes.Simple,
     words: Fields,
-    outer: dict[str, Variable | None],
+    outer: dict[str, VariableState | None],
     *,
     builtin: bool,
     listed: bool = True,
 ) -> Call:
     state, span = shell.state, shell.locate(node.span)
-    if shell.cautious:
+    if shell.proving:
         return Call(node, span, words, ALWAYS, {}, {}, (), {}, shell.context)
     prefix = {name: _export(state.get(name)) for name in outer} if outer else {}
     options = {name: setting for name, setting in state.options.items() if name[0] != "("}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from typing_extensions import assert_never
+
 from transpile.model.interpret import arrays, variable_access
 from transpile.model.interpret.expansion import arithmetic, pattern_of, value_of
 from transpile.model.interpret.shell import Shell
@@ -55,6 +57,13 @@ def conditional(shell: Shell, test: nodes.Test) -> Condition:
         case nodes.UnaryTest():
             operand = Field(value_of(shell, test.operand), word=test.operand)
             return _unary(shell, test.operator, operand, test.span)
+        case nodes.BinaryTest():
+            return _binary(shell, test)
+        case _:
+            assert_never(test)
+
+
+def _binary(shell: Shell, test: nodes.BinaryTest) -> Condition:
     subject = value_of(shell, test.left)
     if test.operator in ("=", "==", "!="):
         matches = matching(shell, subject, pattern_of(shell, test.right), test.span)
@@ -96,7 +105,7 @@ def _opaque(shell: Shell, span: Span) -> Condition:
 
 def bracket_test(shell: Shell, words: Fields, span: Span) -> Condition:
     """The arguments of `test`, whose meaning depends on how many there are."""
-    if shell.cautious:
+    if shell.proving:
         for index, word in enumerate(words[:-1]):
             if word.text == "-v":
                 _unary(shell, "-v", words[index + 1], span)

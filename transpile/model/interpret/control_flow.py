@@ -19,8 +19,10 @@ from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import State, maybe
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.operations import unknown
+from transpile.model.ir.option_words import written_text
 from transpile.model.ir.values import ALWAYS, Condition, any_of, negate
 from transpile.syntax import nodes
+from transpile.syntax.words import plain_text
 
 
 def execute(shell: Shell, node: nodes.Node) -> None:
@@ -32,7 +34,7 @@ def execute(shell: Shell, node: nodes.Node) -> None:
         return  # code that cannot run is looked at once
     shell.visited.add(node)
     shell.spend()
-    if shell.cautious:
+    if shell.proving:
         shell.note_settings(node)
     _RUNNERS[type(node)](shell, node)
 
@@ -48,14 +50,14 @@ def _if(shell: Shell, node: nodes.If) -> None:
     for branch in node.branches:
         with shell.within(tested=True):
             shell.run(branch.condition)
-        shell.state, rest = shell.part(shell.state.status)
+        shell.state, rest = shell.split_on(shell.state.status)
         _enter(shell, branch, branch.body)
         ends.append(shell.state)
         shell.state = rest
     shell.state.status = ALWAYS
     if node.otherwise:
         _enter(shell, node.otherwise, node.otherwise)
-    shell.meet([*ends, shell.state])
+    shell.merge([*ends, shell.state])
 
 
 def _case(shell: Shell, node: nodes.Case) -> None:
@@ -68,18 +70,18 @@ def _case(shell: Shell, node: nodes.Case) -> None:
         )
         if shell.state.option("nocasematch") is not Truth.NO and matches is not ALWAYS:
             matches = maybe()
-        hit, rest = shell.part(matches)
-        rest.dead = rest.dead or any(word.span.text == "*" for word in arm.patterns)
-        shell.meet([*falling, hit])
+        hit, rest = shell.split_on(matches)
+        rest.dead = rest.dead or any(plain_text(word) == "*" for word in arm.patterns)
+        shell.merge([*falling, hit])
         _enter(shell, arm, arm.body)
         falling = [shell.state] if arm.terminator == ";&" else []
         if arm.terminator == ";;&":
-            shell.meet([shell.state, rest])
+            shell.merge([shell.state, rest])
             continue
         ends += [] if falling else [shell.state]
         shell.state = rest
     shell.state.status = ALWAYS
-    shell.meet([*ends, *falling, shell.state])
+    shell.merge([*ends, *falling, shell.state])
 
 
 def _and_or(shell: Shell, node: nodes.AndOr) -> None:
@@ -89,17 +91,17 @@ def _and_or(shell: Shell, node: nodes.AndOr) -> None:
             shell.run(command)
         operator = node.operators[index]
         status = shell.state.status
-        passed, failed = shell.part(status)
+        passed, failed = shell.split_on(status)
         passed.status, failed.status = ALWAYS, negate(ALWAYS)
         going, skipping = (passed, failed) if operator == "&&" else (failed, passed)
         if index and operator != node.operators[index - 1]:
-            shell.meet([*waiting, going])
+            shell.merge([*waiting, going])
             waiting = [skipping]
         else:
             shell.state = going
             waiting.append(skipping)
     shell.run(node.commands[-1])
-    shell.meet([*waiting, shell.state])
+    shell.merge([*waiting, shell.state])
 
 
 def _pipeline(shell: Shell, node: nodes.Pipeline) -> None:
@@ -113,10 +115,10 @@ def _pipeline(shell: Shell, node: nodes.Pipeline) -> None:
             for command in node.commands[:-1]:
                 start = shell.state.copy()
                 start.output = None
-                shell.apart(lambda: shell.run(command), start)  # noqa: B023
+                shell.in_subshell(lambda: shell.run(command), start)  # noqa: B023
         with shell.within(pipeline=node, subshell=True, tested=tested):
             if shell.state.option("lastpipe") is Truth.NO:
-                _in_subshell(shell, node.commands[-1])
+                _run_in_subshell(shell, node.commands[-1])
             else:
                 shell.only_if(maybe(), lambda: shell.run(node.commands[-1]))
         shell.state.status = _outcome(shell, node)
@@ -125,23 +127,23 @@ def _pipeline(shell: Shell, node: nodes.Pipeline) -> None:
 
 
 def _outcome(shell: Shell, node: nodes.Node) -> Condition:
-    text = " ".join(node.span.text.replace("\\\n", "").split()[:8])
+    text = " ".join(shell.code_at(node.span).split()[:8])
     return unknown(f"`{text}` succeeds", f"`{text}` fails", shell.locate(node.span))
 
 
-def _in_subshell(shell: Shell, node: nodes.Node) -> None:
-    end = shell.apart(lambda: shell.run(node))
+def _run_in_subshell(shell: Shell, node: nodes.Node) -> None:
+    end = shell.in_subshell(lambda: shell.run(node))
     shell.state.status, shell.state.output = end.status, end.output
 
 
 def _subshell(shell: Shell, node: nodes.Subshell) -> None:
     with shell.within(subshell=True):
-        _in_subshell(shell, node.body)
+        _run_in_subshell(shell, node.body)
 
 
 def _background(shell: Shell, node: nodes.Background | nodes.Coproc) -> None:
     with shell.within(background=True, subshell=True):
-        _in_subshell(shell, node.command)
+        _run_in_subshell(shell, node.command)
     if isinstance(node, nodes.Coproc):
         name = node.name or "COPROC"
         variable_access.forget(shell, (name, f"{name}_PID"))
@@ -165,7 +167,7 @@ def _declaration(shell: Shell, node: nodes.Declaration) -> None:
     commands.redirections(shell, node.redirects)
     assignments.declaration(shell, node)
     variable_access.forget(shell, (assignment.name for assignment in node.assignments))
-    lists = all(item.span.text.startswith("-") for item in node.items)
+    lists = all(isinstance(one, nodes.Word) and written_text(one)[:1] == "-" for one in node.items)
     if shell.state.output is not None and (lists or shell.state.status is not ALWAYS):
         shell.state.output = command_output.UNKNOWN
 

@@ -10,7 +10,7 @@ from transpile.model.index.eval_text import HOLE
 from transpile.model.interpret import command_output, functions, variable_access
 from transpile.model.interpret.built_code import BuiltText
 from transpile.model.interpret.shell import MAX_NESTING, Shell
-from transpile.model.interpret.state import SOURCED, Variable, maybe
+from transpile.model.interpret.state import SOURCED, VariableState, maybe
 from transpile.model.ir import shapes
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.fields import Fields, any_words, joined, unsplit
@@ -46,7 +46,7 @@ def run_text(shell: Shell, text: Value, place: Span, forks: int = _MAX_FORKS) ->
         script = parse(built.source) if shell.nesting <= MAX_NESTING else None
     except ScriptError:
         script = None
-    if script is None or (shell.cautious and not _is_clear(text, script)):
+    if script is None or (shell.proving and not _has_known_commands(text, script)):
         _assume_anything(shell, text)
         return
     if HOLE.fullmatch(built.source.text.strip()) and isinstance(text[0], Symbol):
@@ -65,7 +65,7 @@ def _is_syntax(choice: Choice, before: Value) -> bool:
     return all("=" in word for word in re.split(r"[;&|\n]", text)[-1].split())
 
 
-def _is_clear(text: Value, script: nodes.Script) -> bool:
+def _has_known_commands(text: Value, script: nodes.Script) -> bool:
     """Does the script's own text say what each command of it is?"""
     for piece in text:
         if not isinstance(piece, Text):
@@ -84,8 +84,8 @@ def _assume_anything(shell: Shell, text: Value) -> None:
     written = shape_of(text).written
     adds = shapes.ANYTHING if written is None else replace(shapes.OUTSIDE, written=written)
     functions.assume_any_called(shell)
-    if shell.cautious and {"set", "shift"} & set(render(text).split()):
-        shell.state.put("@", Variable(items=any_words("@", shapes.ANYTHING)))
+    if shell.proving and {"set", "shift"} & set(render(text).split()):
+        shell.state.put("@", VariableState(items=any_words("@", shapes.ANYTHING)))
     variable_access.allow_overrides(shell, exports=True, adds=adds)
     shell.state.set_option(SOURCED, Truth.YES)
     shell.state.status = maybe()
@@ -103,10 +103,10 @@ def trap(shell: Shell, call: Call, words: Fields) -> None:
     if len(words) < 2 or words[0].text in ("", "-", "-p", "-l"):
         return
     text = unsplit(words[0].value)
-    if not shell.cautious:
+    if not shell.proving:
         shell.handlers.append((text, call))
         return
-    end = functions.run_blank(shell, lambda: run_text(shell, text, call.span))
+    end = functions.run_at_any_time(shell, lambda: run_text(shell, text, call.span))
     if shell.state.output is not None:
         shell.state.output = command_output.UNKNOWN
     if any((word.text or "").upper() not in ("EXIT", "0") for word in words[1:]):
@@ -121,4 +121,4 @@ def run_handlers(shell: Shell) -> None:
         state = shell.state.copy()
         state.dead, state.guard, state.condition = call not in shell.job.calls, (), ALWAYS
         with shell.nested(call), shell.within(trap=True):
-            shell.apart(lambda: run_text(shell, text, call.span), state.assume(call.guard))  # noqa: B023
+            shell.in_subshell(lambda: run_text(shell, text, call.span), state.assume(call.guard))  # noqa: B023

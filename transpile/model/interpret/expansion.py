@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from typing_extensions import assert_never
+
 from transpile.model.interpret import arrays, command_output, parameters, variable_access
 from transpile.model.interpret.arithmetic import Arithmetic
 from transpile.model.interpret.literals import escaped, literal_value
 from transpile.model.interpret.parameters import DEFAULT_OPERATORS, WordList, as_value
 from transpile.model.interpret.shell import Shell
-from transpile.model.interpret.state import Variable, maybe
+from transpile.model.interpret.state import VariableState, maybe
 from transpile.model.ir import fields, operations, shapes
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.fields import Fields, any_words, joined
@@ -192,7 +194,7 @@ def _resplit(shell: Shell, items: Fields) -> Fields:
     result: list[Field] = []
     for item in items:
         if item.many and isinstance(rest := item.value[0], Symbol):
-            if shell.cautious:  # the words are no longer the arguments one by one
+            if shell.proving:  # the words are no longer the arguments one by one
                 rest = fresh(rest.name, blurred(shapes.join(rest.shape, shapes.OUTSIDE)))
             result.append(replace(item, value=(copied(rest, rest.via, split=True),)))
         else:
@@ -216,7 +218,7 @@ def _glued(result: WordList) -> Stream:
 
 
 def _expansion(
-    shell: Shell, part: nodes.Part, splitting: tuple[bool, list[bool]] | None
+    shell: Shell, part: nodes.Expansion, splitting: tuple[bool, list[bool]] | None
 ) -> Value | WordList | _Either:
     """`splitting` is None in a word that is not split; else it says whether the part is quoted."""
     if isinstance(part, nodes.Param):
@@ -231,17 +233,19 @@ def _expansion(
         case nodes.Tilde(user=""):
             home = arrays.scalar(shell, "HOME", variable_access.lookup(shell, "HOME"))[0]
             shape = blurred(shapes.join(shape_of(home), shapes.PATH))
-            return (fresh("HOME", shape),) if shell.cautious else home
+            return (fresh("HOME", shape),) if shell.proving else home
         case nodes.ProcessSub():
             with shell.within(captured=True, subshell=True):
-                shell.apart(lambda: shell.run(part.body))
+                shell.in_subshell(lambda: shell.run(part.body))
             return (fresh(part.span.text, shapes.PATH, span),)
         case nodes.Tilde():
             return (fresh(part.span.text, shapes.PATH, span),)
         case nodes.NamesWithPrefix():
             return WordList(any_words(part.span.text[2:-1], shapes.ANYTHING), part.joined)
-        case _:
+        case nodes.BadExpansion():
             return (fresh(part.span.text, shapes.ANYTHING, span),)
+        case _:
+            assert_never(part)
     shell.note_result(part, value)
     return value
 
@@ -273,7 +277,7 @@ def _parameter(
             result = WordList(tuple(items), result.star)
         else:
             result = apply(node.operator, (result, *operands), span)
-    if shell.cautious:
+    if shell.proving:
         whole = isinstance(result, WordList) and not result.star and splitting is not None
         shell.note_result(
             node, _list_shape(shell, result, whole) if isinstance(result, WordList) else result
@@ -292,12 +296,12 @@ def _default(
     node: nodes.Param,
     found: Value | WordList,
     unset: Condition,
-    variable: Variable,
+    variable: VariableState,
     splitting: tuple[bool, list[bool]] | None,
 ) -> Value | WordList | _Either:
     sign, colon = node.operator[-1], len(node.operator) == 2
     value, span = as_value(shell, found), shell.locate(node.span)
-    if shell.cautious:
+    if shell.proving:
         missing = maybe() if colon or unset is not NEVER else NEVER
     elif colon:
         missing = operations.ask("=", (value, ()), span, default=sign != "+")
@@ -308,7 +312,7 @@ def _default(
     used = negate(missing) if sign == "+" else missing
     parts = node.operand.parts if node.operand else ()
     kept: Value | WordList = () if sign == "+" else found
-    if colon and shell.cautious and sign != "+" and not isinstance(found, WordList):
+    if colon and shell.proving and sign != "+" and not isinstance(found, WordList):
         kept = _not_empty(node.name, value)
 
     def operand() -> Value:
@@ -328,7 +332,7 @@ def _default(
         stream = shell.only_if(used, lambda: _stream(shell, parts, quoted, globs, operand=True))
         stream = _glued(stream) if isinstance(stream, WordList) else stream
         default = joined(cut_up(stream, None))
-        if shell.cautious:
+        if shell.proving:
             shape = shapes.join(shape_of(default), shape_of(as_value(shell, kept)))
             # Splitting has dropped the operand's blanks, but they are part of the result.
             blanks = None in stream or any(isinstance(item, Fork) for item in stream)
@@ -344,7 +348,7 @@ def _default(
     if sign in "=?" and node.name.isidentifier() and not node.index and not node.prefix:
         after = shell.state.get(node.name)
         if after.items is None and not after.attributes and after.shape.written is not None:
-            stored = result if shell.cautious else after.value
+            stored = result if shell.proving else after.value
             shell.state.put(node.name, replace(after, value=stored, unset=NEVER, untouched=False))
     shell.note_result(node, result)
     return kept if sign == "?" else result

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from transpile.model.interpret import command_output, variable_access
-from transpile.model.interpret.shell import Frame, Shell
+from transpile.model.interpret.shell import CallFrame, Shell
 from transpile.model.interpret.state import (
-    BLANK,
     FORGOTTEN,
     SOURCED,
+    UNKNOWN_START,
     Definitions,
     State,
-    Variable,
+    VariableState,
     maybe,
 )
 from transpile.model.ir import shapes
@@ -35,21 +35,21 @@ def call(shell: Shell, function: nodes.Function, arguments: Fields) -> None:
     running = any(frame.function is function for frame in shell.frames)
     if running or len(shell.frames) > _MAX_DEPTH:
         return assume_called(shell, (function,))
-    frame, depth = Frame(function), len(shell.frames)
+    frame, depth = CallFrame(function), len(shell.frames)
     outer_arguments, outer_loops = shell.state.get("@"), shell.loops
-    shell.state.put("@", Variable(items=arguments))
+    shell.state.put("@", VariableState(items=arguments))
     shell.frames.append(frame)
     shell.loops = []
     with shell.within(functions=(*shell.context.functions, function.name)):
         shell.run(function.body)
     shell.frames.pop()
     shell.loops = outer_loops
-    shell.meet([*frame.returns, shell.state])
+    shell.merge([*frame.returns, shell.state])
     variable_access.restore_locals(shell, depth, frame.locals)
     shell.state.put("@", outer_arguments)
 
 
-def run_blank(shell: Shell, action: Callable[[], None]) -> State:
+def run_at_any_time(shell: Shell, action: Callable[[], None]) -> State:
     """Do something that may happen at any time, and return the state in which it ends."""
     functions = dict(shell.state.functions)
     for node in walk(shell.job.script):
@@ -58,13 +58,15 @@ def run_blank(shell: Shell, action: Callable[[], None]) -> State:
             if node not in known.functions:
                 functions[node.name] = Definitions((*known.functions, node), known.certain)
     shell.spend(len(shell.job.script.source.text) // 200)
-    arguments = Variable(items=any_words("@", shapes.ANYTHING), inherited=True)
-    blank = State({"@": arguments}, {BLANK: Truth.YES}, functions, stray=shapes.ANYTHING)
-    blank.folder = (shapes.fresh("PWD", shapes.ANYTHING),)
-    if not shell.cautious:
-        blank.variables["IFS"] = shell.state.get("IFS")
+    arguments = VariableState(items=any_words("@", shapes.ANYTHING), inherited=True)
+    start = State(
+        {"@": arguments}, {UNKNOWN_START: Truth.YES}, functions, outside_shape=shapes.ANYTHING
+    )
+    start.folder = (shapes.fresh("PWD", shapes.ANYTHING),)
+    if not shell.proving:
+        start.variables["IFS"] = shell.state.get("IFS")
     outer, shell.frames = shell.frames, []
-    end = shell.apart(action, blank)
+    end = shell.in_subshell(action, start)
     shell.frames = outer
     return end
 
@@ -75,29 +77,29 @@ def summary(shell: Shell, function: nodes.Function) -> State | None:
         shell.summaries[function] = None
         forget = shell.checkpoint()
         arguments = any_words("@", shapes.ANYTHING)
-        shell.summaries[function] = run_blank(shell, lambda: call(shell, function, arguments))
+        shell.summaries[function] = run_at_any_time(shell, lambda: call(shell, function, arguments))
         forget()
     return shell.summaries[function]
 
 
 def changed_by(end: State) -> list[str]:
-    """The variables that a run from a blank state may have set; "*" stands for all."""
+    """The variables that `run_at_any_time` may have set; "*" stands for all."""
     names = [name for name, variable in end.variables.items() if not variable.untouched]
     everything = SOURCED in end.options or FORGOTTEN in end.options
     return [name for name in names if name != "@"] + ["*"] * everything
 
 
 def assume_effects(shell: Shell, end: State | None) -> None:
-    """Allow for what a run from a blank state did."""
+    """Allow for what `run_at_any_time` did."""
     state = shell.state
     names = ["*"] if end is None else changed_by(end)
     if "*" in names:
         variable_access.forget_all(shell)
     variable_access.forget(
-        shell, (name for name in names if name != "*" and (shell.cautious or name != "IFS"))
+        shell, (name for name in names if name != "*" and (shell.proving or name != "IFS"))
     )
     for name in end.options if end else ("errexit", "nounset"):
-        if name != BLANK and (end is None or end.option(name) is not state.option(name)):
+        if name != UNKNOWN_START and (end is None or end.option(name) is not state.option(name)):
             state.set_option(name, Truth.MAYBE)
     for name, known in end.functions.items() if end else ():
         if known.certain and (mine := state.functions.get(name)) != known:
@@ -106,7 +108,7 @@ def assume_effects(shell: Shell, end: State | None) -> None:
                 **state.functions,
                 name: Definitions(both, bool(mine and mine.certain)),
             }
-    if shell.cautious:
+    if shell.proving:
         state.folder = (shapes.fresh("PWD", replace(shapes.ANYTHING, may_be_empty=False)),)
 
 
@@ -121,12 +123,12 @@ def assume_called(shell: Shell, functions: Iterable[nodes.Function]) -> None:
 
 def assume_any_called(shell: Shell) -> None:
     known = shell.state.functions.values()
-    if shell.cautious and known:
+    if shell.proving and known:
         assume_called(shell, [function for entry in known for function in entry.functions])
 
 
 def assume_exported(shell: Shell, name: str) -> None:
     """Another shell may call the function. An empty name stands for any."""
     for known, entry in shell.state.functions.items():
-        for function in entry.functions if shell.cautious and name in ("", known) else ():
+        for function in entry.functions if shell.proving and name in ("", known) else ():
             summary(shell, function)

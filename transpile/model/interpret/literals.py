@@ -15,7 +15,7 @@ _RUN = re.compile(r'(?s)\\\n|\\(?=[$`"\\])(?P<escaped>.)|\\?[^\\]+|\\')
 
 
 def literal_value(shell: Shell, part: nodes.Literal | nodes.Quoted) -> Value:
-    if shell.cautious and not shell.built:
+    if shell.proving and not shell.built:
         return (Text(part.text),)
     value = shell.literals.get(part)
     if value is None:

@@ -1,4 +1,4 @@
-"""Loops: unrolled where they are short and known, and otherwise summed up by one general pass."""
+"""Loops: unrolled where they are short and known, and otherwise iterated to a fixpoint."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from transpile.model.interpret.expansion import arithmetic, fields_of
 from transpile.model.interpret.shell import Loop, Shell, TooMuchWork
 from transpile.model.interpret.state import (
     State,
-    Variable,
+    VariableState,
     changed_names,
     maybe,
     merge_named,
@@ -32,11 +32,11 @@ _MAX_ROUNDS = 40
 
 def for_loop(shell: Shell, node: nodes.For) -> None:
     words = shell.state.get("@").elements if node.words is None else fields_of(shell, node.words)
-    if node.words is None and not shell.cautious:
+    if node.words is None and not shell.proving:
         arguments = shell.state.get("@")
         variable_access.note_read(shell, "@", node, arguments, fields.joined(words), NEVER)
     if (
-        not shell.thrifty
+        not shell.skips_detail
         and not node.select
         and len(words) <= MAX_UNROLLED
         and all(map(_is_one, words))
@@ -87,7 +87,7 @@ def _unroll_list(shell: Shell, node: nodes.For, words: Fields) -> None:
             turn(word)
         else:
             shell.only_if(word.when, lambda: turn(word))  # noqa: B023
-    shell.meet([*loop.breaks, shell.state])
+    shell.merge([*loop.breaks, shell.state])
 
 
 def _pass(shell: Shell, node: nodes.Node, loop: Loop, body: Callable[[], object]) -> None:
@@ -95,7 +95,7 @@ def _pass(shell: Shell, node: nodes.Node, loop: Loop, body: Callable[[], object]
     with shell.within(loop=node):
         body()
     shell.loops.pop()
-    shell.meet([*loop.continues, shell.state])
+    shell.merge([*loop.continues, shell.state])
     loop.continues.clear()
 
 
@@ -144,22 +144,22 @@ def _repeat(
         # A `break` or `continue` may stand in the condition too.
         answer: list[Condition] = []
         _pass(shell, node, loop, lambda: answer.append(test()))
-        return ALWAYS if endless else maybe() if shell.cautious else answer[0]
+        return ALWAYS if endless else maybe() if shell.proving else answer[0]
 
     def again() -> Condition:
         step()
         return tested()
 
     going = first = tested()
-    if going is ALWAYS and not endless and not shell.thrifty:
+    if going is ALWAYS and not endless and not shell.skips_detail:
         start, forget, stopped = shell.state.copy(), shell.checkpoint(), len(loop.breaks)
         for _ in range(limit):
             _pass(shell, node, loop, body)
             going = NEVER if shell.state.dead else again()
-            if going is not ALWAYS or shell.thrifty:
+            if going is not ALWAYS or shell.skips_detail:
                 break
         if going is NEVER:
-            return shell.meet([*loop.breaks, shell.state])
+            return shell.merge([*loop.breaks, shell.state])
         forget()
         shell.state = start
         del loop.breaks[stopped:]
@@ -176,10 +176,10 @@ def _generalize(
 ) -> None:
     """Analyse a pass that stands for every pass: what the loop changes is known by shape alone."""
     loop = loop or Loop()
-    entry, skipped = (shell.state, None) if entered is ALWAYS else shell.part(entered)
+    entry, skipped = (shell.state, None) if entered is ALWAYS else shell.split_on(entered)
     span = shell.locate(node.span)
     is_first = None
-    if skipped and not shell.cautious:
+    if skipped and not shell.proving:
         where = f"the loop on line {span.line}"
         is_first = unknown(f"{where} is in its first pass", f"{where} is in a later pass", span)
     head, widened, stopped = entry.copy(), set[str](), len(loop.breaks)
@@ -201,30 +201,30 @@ def _generalize(
         del loop.breaks[stopped:]
     else:
         raise TooMuchWork
-    if going is ALWAYS and (entered is ALWAYS or shell.cautious):
+    if going is ALWAYS and (entered is ALWAYS or shell.proving):
         # Only a `break` ends it. A job goes on even without one, so that later calls are listed.
-        shell.state.dead = shell.state.dead or shell.cautious or bool(loop.breaks)
-    shell.meet([*loop.breaks, shell.state, *([skipped] if skipped else [])])
+        shell.state.dead = shell.state.dead or shell.proving or bool(loop.breaks)
+    shell.merge([*loop.breaks, shell.state, *([skipped] if skipped else [])])
     shell.state.status = maybe()
 
 
 def _widen(head: State, start: State, end: State, widened: set[str], round_: int) -> bool:
     """Make the head of a loop allow for the end of a pass. Returns whether that changed it."""
-    before = head.options, head.functions, head.stray
+    before = head.options, head.functions, head.outside_shape
     merge_settings(head, end)
-    changed = before != (head.options, head.functions, head.stray)
+    changed = before != (head.options, head.functions, head.outside_shape)
     for name in changed_names(start, end):
         if start.variables.get(name) is end.variables.get(name):
             continue
         old, both = head.get(name), merge_named(name, maybe(), head, end)
-        if both is None or (name in widened and _outline(both) == _outline(old)):
+        if both is None or (name in widened and _abstract_value(both) == _abstract_value(old)):
             continue
         shape = both.shape
         if round_ > 1 and shape.constants != old.shape.constants:
             shape = replace(shape, constants=None)
         if round_ > 3 and shape.written != old.shape.written:
             shape = replace(shape, written=None)
-        head.put(name, both.summed_up(name, shape))
+        head.put(name, both.summarized(name, shape))
         widened.add(name)
         changed = True
     if end.folder is not start.folder:
@@ -239,7 +239,7 @@ def _widen(head: State, start: State, end: State, widened: set[str], round_: int
     return changed
 
 
-def _outline(variable: Variable) -> object:
+def _abstract_value(variable: VariableState) -> object:
     return (
         variable.shape,
         variable.items is None,

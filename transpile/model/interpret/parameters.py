@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from transpile.model.interpret import arrays, variable_access
 from transpile.model.interpret.arithmetic import Arithmetic
 from transpile.model.interpret.shell import Shell
-from transpile.model.interpret.state import Variable, maybe
+from transpile.model.interpret.state import VariableState, maybe
 from transpile.model.ir import fields, operations, shapes
 from transpile.model.ir.fields import Fields, any_words, joined
 from transpile.model.ir.operations import apply
@@ -23,6 +23,7 @@ from transpile.model.ir.values import (
     constant,
 )
 from transpile.syntax import nodes
+from transpile.syntax.words import plain_text
 
 DEFAULT_OPERATORS = frozenset((":-", "-", ":=", "=", ":+", "+", ":?", "?"))
 
@@ -37,7 +38,7 @@ class WordList:
 
 def fetch(
     shell: Shell, node: nodes.Param, arithmetic: Arithmetic
-) -> tuple[Value | WordList, Condition, Variable]:
+) -> tuple[Value | WordList, Condition, VariableState]:
     """A parameter before any operator, and when it is unset."""
     name, index = node.name, node.index
     defaulted = node.operator in DEFAULT_OPERATORS
@@ -47,19 +48,19 @@ def fetch(
         items = arrays.elements(shell, variable)
         filled = any(item.when is ALWAYS and fields.is_single(item) for item in items)
         unset = variable.unset if filled or not defaulted else maybe() if items else ALWAYS
-        shape = fields.each_shape(items) if shell.cautious else None
-        shown = () if shell.cautious else joined(items)
+        shape = fields.each_shape(items) if shell.proving else None
+        shown = () if shell.proving else joined(items)
         via = variable_access.note_read(
             shell, name, node, variable, shown, unset, defaulted=defaulted, shape=shape
         )
         if node.prefix == "!":
             items = _keys(shell, name, variable, items)
-        elif shell.cautious and "A" in variable.attributes:  # its order is not known
+        elif shell.proving and "A" in variable.attributes:  # its order is not known
             items = any_words(name, fields.each_shape(items))
         elif via:
             items = tuple([item.with_value(through(item.value, via)) for item in items])
         return (
-            WordList(items, name == "*" or (index is not None and index.key.span.text == "*")),
+            WordList(items, name == "*" or (index is not None and plain_text(index.key) == "*")),
             unset,
             variable,
         )
@@ -69,7 +70,7 @@ def fetch(
         value, unset = arrays.element(shell, "@", variable.elements, int(name) - 1)
     elif index is not None:
         value, unset = arrays.subscripted(shell, name, variable, arithmetic.key(index, name))
-        if name == "BASH_SOURCE" and index.key.span.text == "0":
+        if name == "BASH_SOURCE" and plain_text(index.key) == "0":
             value, unset = variable.value, NEVER
     else:
         value, unset = arrays.scalar(shell, name, variable)
@@ -80,17 +81,17 @@ def fetch(
     if node.prefix != "!":
         return value, unset, variable
     target = constant(value)
-    if target and (target.isidentifier() or target.isdigit()) and not shell.cautious:
+    if target and (target.isidentifier() or target.isdigit()) and not shell.proving:
         return fetch(shell, nodes.Param(node.span, target, operator=node.operator), arithmetic)
     return (fresh(f"!{name}", shapes.ANYTHING),), maybe(), variable
 
 
-def _keys(shell: Shell, name: str, variable: Variable, items: Fields) -> Fields:
+def _keys(shell: Shell, name: str, variable: VariableState, items: Fields) -> Fields:
     if "A" in variable.attributes:
         if any(item.key is None for item in items):
             return any_words(f"!{name}[@]", shapes.ANYTHING)
         keys = tuple(Field((Text(item.key or ""),), item.when) for item in items)
-        return any_words(name, fields.each_shape(keys)) if shell.cautious else keys
+        return any_words(name, fields.each_shape(keys)) if shell.proving else keys
     if all(item.when is ALWAYS and fields.is_single(item) for item in items):
         return tuple(Field((Text(str(index)),)) for index in range(len(items)))
     known = not variable.inherited and not variable.overridable
@@ -101,7 +102,7 @@ def as_value(shell: Shell, result: Value | WordList) -> Value:
     if not isinstance(result, WordList):
         return result
     ifs = shell.ifs() if result.star else BLANKS
-    if ifs is None or (shell.cautious and not all(map(fields.is_single, result.items))):
+    if ifs is None or (shell.proving and not all(map(fields.is_single, result.items))):
         shape = shapes.join(fields.each_shape(result.items), shapes.text_shape((ifs or "")[:1]))
         return (fresh("...", shapes.ANYTHING if ifs is None else blurred(shape)),)
     return joined(result.items, ifs[:1])
@@ -119,7 +120,7 @@ def sliced(shell: Shell, node: nodes.Param, items: Fields, bounds: list[Value]) 
     numbers = [operations.decimal(constant(bound) or "") for bound in bounds]
     start, length = numbers[0], numbers[1] if len(numbers) > 1 else len(items)
     if node.index is None:
-        items = (Field(shell.zero), *items)
+        items = (Field(shell.arg0), *items)
         length = length if len(numbers) > 1 else len(items)
     if start is not None and length is not None and length >= 0:
         if all(item.when is ALWAYS and fields.is_single(item) for item in items):

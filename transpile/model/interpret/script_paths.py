@@ -31,7 +31,7 @@ def refer(
         running = any(
             one.path and shell.job.project.resolve(one.path) == path for one in shell.files
         )
-        if running or shell.nesting >= MAX_NESTING or shell.thrifty or shell.state.dead:
+        if running or shell.nesting >= MAX_NESTING or shell.skips_detail or shell.state.dead:
             script = None
     reference = Reference(is_sourced, target, call, path, script, tree)
     if is_sourced and follow and not reference.is_certain:

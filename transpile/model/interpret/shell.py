@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from transpile.model.index.libraries import Libraries
 from transpile.model.interpret.built_code import BuiltText
-from transpile.model.interpret.state import SOURCED, State, Variable, maybe, merge
+from transpile.model.interpret.state import SOURCED, State, VariableState, maybe, merge
 from transpile.model.ir import operations, shapes
 from transpile.model.ir.facts import Facts, Settings, Shape, Truth
 from transpile.model.ir.option_words import BLANKS
@@ -35,7 +35,7 @@ class Loop:
 
 
 @dataclass
-class Frame:
+class CallFrame:
     """A running function or sourced file."""
 
     function: nodes.Function | None
@@ -47,23 +47,24 @@ class Frame:
 class Shell:
     """One pass over a script.
 
-    A cautious pass collects facts. It decides no branch, unrolls no loop and reads no other file.
-    The other kind fills the job.
+    The first pass fills the job: it follows constants, short loops and other files. A `proving`
+    pass fills `facts`, which must hold whatever the owner later edits. So it decides no branch,
+    unrolls no loop and reads no other file.
     """
 
     job: Job
     rules: Rules
-    cautious: bool
+    proving: bool
     state: State
     execute: Callable[[Shell, nodes.Node], None]
     budget: int  # of commands
-    zero: Value  # $0
+    arg0: Value  # $0
     facts: Facts = field(default_factory=Facts)
-    libraries: Libraries | None = None  # for a cautious pass, from the other one
+    libraries: Libraries | None = None  # for a proving pass: what the first pass sourced
     work: int = 0
     context: Context = field(default_factory=Context)
     parent: Call | None = None
-    frames: list[Frame] = field(default_factory=list)
+    frames: list[CallFrame] = field(default_factory=list)
     loops: list[Loop] = field(default_factory=list)
     exits: list[State] = field(default_factory=list)
     files: list[Source] = field(default_factory=list)  # those being run, the outermost first
@@ -78,9 +79,11 @@ class Shell:
     tests: list[tuple[str, tuple[Value, ...]]] = field(default_factory=list)
     defaults: list[tuple[Value, Value | None]] = field(default_factory=list)  # None: it is required
     literals: dict[nodes.Node, Value] = field(default_factory=dict)
-    given: dict[str, Variable] = field(default_factory=dict)  # the environment, if it is known
-    exports: dict[Variable, Export] = field(default_factory=dict)
-    exported: tuple[object, dict[str, Export]] | None = None  # as of one change to the variables
+    known_environment: dict[str, VariableState] = field(default_factory=dict)
+    exports: dict[VariableState, Export] = field(default_factory=dict)
+    exported: tuple[object, dict[str, Export]] | None = (
+        None  # the last exports, and `State.changes` then
+    )
 
     def run(self, node: nodes.Node) -> None:
         self.execute(self, node)
@@ -91,17 +94,27 @@ class Shell:
             raise TooMuchWork
 
     @property
-    def thrifty(self) -> bool:
-        """Is it time to do without unrolled loops and followed files?"""
-        return self.cautious or self.work > self.budget // 4
+    def skips_detail(self) -> bool:
+        """Are loops no longer unrolled, and other files no longer followed?"""
+        return self.proving or self.work > self.budget // 4
 
     def locate(self, span: Span) -> Span:
         """The place in a file that stands for a span, which may be in text built for `eval`."""
         built = self.built.get(span.source) if self.built else None
         return built.locate(span) if built else span
 
+    def code_at(self, span: Span) -> str:
+        """The text there, without comments and line continuations."""
+        text = span.text
+        if "#" in text:
+            scripts = {self.job.script, *(one.script for one in self.job.references if one.script)}
+            comments = [one.span for tree in scripts for one in tree.comments]
+            for _, start, end in reversed(list(filter(span.contains, comments))):
+                text = text[: start - span.start] + text[end - span.start :]
+        return text.replace("\\\n", "")
+
     def ask(self, operator: str, operands: tuple[Value, ...], span: Span) -> Condition:
-        if self.cautious:
+        if self.proving:
             return maybe()
         self.tests.append((operator, operands))
         return operations.ask(operator, operands, self.locate(span))
@@ -119,29 +132,29 @@ class Shell:
 
     # Paths
 
-    def part(self, condition: Condition) -> tuple[State, State]:
+    def split_on(self, condition: Condition) -> tuple[State, State]:
         """The current state where a condition holds, and where it does not."""
-        if self.cautious:
+        if self.proving:
             return self.state.copy(), self.state
         return self.state.copy().assume(condition), self.state.assume(negate(condition))
 
-    def meet(self, states: Sequence[State]) -> None:
-        self.state = merge(states, self.cautious)
+    def merge(self, states: Sequence[State]) -> None:
+        self.state = merge(states, self.proving)
 
     def branch(
         self, condition: Condition, then: Callable[[], T], otherwise: Callable[[], T]
     ) -> tuple[T, T]:
-        self.state, other = self.part(condition)
+        self.state, other = self.split_on(condition)
         first = then()
         after, self.state = self.state, other
         second = otherwise()
-        self.meet([after, self.state])
+        self.merge([after, self.state])
         return first, second
 
     def only_if(self, condition: Condition, action: Callable[[], T]) -> T:
-        self.state, other = self.part(condition)
+        self.state, other = self.split_on(condition)
         result = action()
-        self.meet([self.state, other])
+        self.merge([self.state, other])
         return result
 
     def leave(self, to: list[State]) -> None:
@@ -154,7 +167,7 @@ class Shell:
     def within(self, **changes: Any) -> Iterator[None]:
         outer = self.context
         self.context = (
-            outer if self.cautious and "captured" not in changes else outer._replace(**changes)
+            outer if self.proving and "captured" not in changes else outer._replace(**changes)
         )
         try:
             yield
@@ -171,21 +184,21 @@ class Shell:
         self.nesting -= 1
         self.parent, self.context = outer
 
-    def apart(self, action: Callable[[], object], state: State | None = None) -> State:
+    def in_subshell(self, action: Callable[[], object], state: State | None = None) -> State:
         """Do something in a subshell, and return the state in which that ends."""
         outer = self.state, self.frames, self.loops, self.exits
         self.state = state or self.state.copy()
         self.loops, self.exits = [Loop() for _ in self.loops], []
         self.frames = [
-            Frame(frame.function, self.exits, dict(frame.locals)) for frame in self.frames
+            CallFrame(frame.function, self.exits, dict(frame.locals)) for frame in self.frames
         ]
         action()
         stopped = [state for loop in self.loops for state in loop.breaks + loop.continues]
-        end = merge([*self.exits, *stopped, self.state], self.cautious)
+        end = merge([*self.exits, *stopped, self.state], self.proving)
         self.state, self.frames, self.loops, self.exits = outer
         return end
 
-    # The record
+    # What is recorded
 
     def _lists(self) -> list[list[Any]]:
         job = self.job
@@ -195,7 +208,7 @@ class Shell:
         return found + [states for loop in self.loops for states in (loop.breaks, loop.continues)]
 
     def checkpoint(self) -> Callable[[], None]:
-        """Returns the means to forget whatever is recorded from now on."""
+        """Returns a function that forgets whatever is recorded from now on."""
         lengths = [(entries, len(entries)) for entries in self._lists()]
 
         def forget() -> None:
@@ -204,30 +217,30 @@ class Shell:
 
         return forget
 
-    def proves(self, node: nodes.Node) -> bool:
-        return self.cautious and node.span.source is self.job.script.span.source
+    def collects_facts_for(self, node: nodes.Node) -> bool:
+        return self.proving and node.span.source is self.job.script.span.source
 
     def note_read(self, node: nodes.Node, shape: Shape) -> None:
-        if self.proves(node):
+        if self.collects_facts_for(node):
             self.facts.reads[node] = shapes.join(self.facts.reads.get(node, shape), shape)
 
     def note_result(self, node: nodes.Node, value: Value | Shape) -> None:
-        if self.proves(node):
+        if self.collects_facts_for(node):
             shape = value if isinstance(value, Shape) else shapes.shape_of(value)
             self.facts.results[node] = shapes.join(self.facts.results.get(node, shape), shape)
 
     def note_export(self, writer: nodes.Node, name: str, exported: Truth) -> None:
-        if self.proves(writer):
+        if self.collects_facts_for(writer):
             earlier = self.facts.exports.get((writer, name), exported)
             self.facts.exports[writer, name] = _both(earlier, exported)
 
     def note_function(self, node: nodes.Node, called: Truth) -> None:
-        if self.proves(node):
+        if self.collects_facts_for(node):
             earlier = self.facts.calls_function.get(node, called)
             self.facts.calls_function[node] = _both(earlier, called)
 
     def note_settings(self, node: nodes.Node) -> None:
-        if not self.proves(node):
+        if not self.collects_facts_for(node):
             return
         option = self.state.option
         now = Settings(

@@ -7,8 +7,8 @@ from dataclasses import replace
 from transpile.model.index.libraries import Libraries
 from transpile.model.interpret import command_output, script_paths, variable_access
 from transpile.model.interpret.builtins import outcome
-from transpile.model.interpret.shell import Frame, Shell
-from transpile.model.interpret.state import SOURCED, Variable, maybe
+from transpile.model.interpret.shell import CallFrame, Shell
+from transpile.model.interpret.state import SOURCED, VariableState, maybe
 from transpile.model.ir import shapes
 from transpile.model.ir.facts import Step, Truth
 from transpile.model.ir.fields import Fields, any_words
@@ -29,13 +29,13 @@ def step_words(words: Fields) -> list[str]:
 def take_step(shell: Shell, call: Call, step: Step) -> None:
     """Pass over a command that only bash can run, allowing for its effects."""
     call.step = step
-    if shell.proves(call.node) and shell.facts.steps.get(call.node) is not Step.SOURCE:
+    if shell.collects_facts_for(call.node) and shell.facts.steps.get(call.node) is not Step.SOURCE:
         shell.facts.steps[call.node] = step
     if step is Step.ENVIRONMENT:
         variable_access.allow_overrides(shell, exported_only=True)
     elif shell.libraries:
         _allow_for_effects(shell, shell.libraries, call.node, step)
-    if step is Step.SOURCE or not shell.cautious:
+    if step is Step.SOURCE or not shell.proving:
         shell.state.set_option(SOURCED, Truth.YES)
     shell.state.status = outcome(call, expected=True)
     if shell.state.output is not None:
@@ -53,21 +53,21 @@ def source(shell: Shell, call: Call, words: Fields) -> None:
     known = known and not (shell.libraries and shell.libraries.is_library(call.node))
     step = Step.ENVIRONMENT if known else Step.SOURCE
     script = None
-    if not shell.cautious:
+    if not shell.proving:
         script = script_paths.refer(shell, call, words[0], is_sourced=True, follow=not known)
     if script is None:
         return take_step(shell, call, step)
     call.step = step
-    outer, frame = shell.state.get("@"), Frame(None)
+    outer, frame = shell.state.get("@"), CallFrame(None)
     if words[1:]:
-        shell.state.put("@", Variable(items=words[1:]))
+        shell.state.put("@", VariableState(items=words[1:]))
     shell.frames.append(frame)
     shell.files.append(script.source)
     with shell.nested(call):
         shell.run(script.body)
     shell.files.pop()
     shell.frames.pop()
-    shell.meet([*frame.returns, shell.state])
+    shell.merge([*frame.returns, shell.state])
     if words[1:]:
         shell.state.put("@", outer)
 
@@ -90,14 +90,14 @@ def _allow_for_effects(
         new = replace(old, untouched=False)
         if name in effects.assigned:
             shape = shapes.blurred(shapes.join(old.shape, libraries.shape_of(name)))
-            new = replace(old.summed_up(name, shape), overridable=True)
+            new = replace(old.summarized(name, shape), overridable=True)
         if name in effects.unset or old.unset is not NEVER:
             new.unset = maybe()
         if (exports_all or name in effects.exported) and old.exported is not ALWAYS:
             new.exported = maybe()
         state.put(name, new)
     if effects.moves_arguments and step is Step.SOURCE:
-        state.put("@", Variable(items=any_words("@", shapes.ANYTHING)))
+        state.put("@", VariableState(items=any_words("@", shapes.ANYTHING)))
     for option in effects.options & {"errexit", "nounset", "pipefail"}:
         if state.option(option) is Truth.NO:
             state.set_option(option, Truth.MAYBE)

@@ -115,10 +115,10 @@ def _follow_shell(shell: Shell, call: Call, words: Fields) -> bool:
     if not inline:
         _start_script(shell, call, words[index:], words[:index])
         return True
-    zero = words[index + 1].value if words[index + 1 :] else (Text("bash"),)
-    with _child(shell, call, words[index], zero, words[index + 2 :]):
+    arg0 = words[index + 1].value if words[index + 1 :] else (Text("bash"),)
+    with _child(shell, call, words[index], arg0, words[index + 2 :]):
         set_options(shell, words[:index])
-        shell.apart(lambda: run_text(shell, unsplit(words[index].value), call.span))
+        shell.in_subshell(lambda: run_text(shell, unsplit(words[index].value), call.span))
     return True
 
 
@@ -130,25 +130,25 @@ def _start_script(shell: Shell, call: Call, words: Fields, options: Fields) -> N
         shell.files.append(script.source)
         apply_shebang(shell, script)
         set_options(shell, options)
-        shell.apart(lambda: shell.run(script.body))
+        shell.in_subshell(lambda: shell.run(script.body))
         shell.files.pop()
 
 
 @contextmanager
-def _child(shell: Shell, call: Call, word: Field, zero: Value, arguments: Fields) -> Iterator[None]:
+def _child(shell: Shell, call: Call, word: Field, arg0: Value, arguments: Fields) -> Iterator[None]:
     """A new shell, which has only what is exported."""
     state, outer = new_state(arguments), shell.state
     state.folder, state.dead = outer.folder, outer.dead
     state.guard, state.condition = outer.guard, outer.condition
     state.options = {SOURCED: outer.option(SOURCED)}
-    state.variables.update(shell.given)
+    state.variables.update(shell.known_environment)
     for name, variable in outer.variables.items():
         if variable.items is None and variable.exported is not NEVER:
             state.variables[name] = replace(variable, attributes=frozenset())
-    saved = shell.frames, shell.loops, shell.zero, shell.handlers
-    shell.state, shell.zero = state.assume(word.when), zero
+    saved = shell.frames, shell.loops, shell.arg0, shell.handlers
+    shell.state, shell.arg0 = state.assume(word.when), arg0
     shell.frames, shell.loops, shell.handlers = [], [], []
     with shell.nested(call):
         yield
-    shell.frames, shell.loops, shell.zero, shell.handlers = saved
+    shell.frames, shell.loops, shell.arg0, shell.handlers = saved
     shell.state = outer

@@ -31,16 +31,17 @@ from transpile.model.ir.values import (
 )
 from transpile.syntax import nodes
 
-# Kept among the options, because they merge in the same way.
+# Flags of the analysis. They are kept among the shell's options, as they merge in the same way.
 SOURCED = "(sourced)"  # an unread file or an environment step has run
-STRAY_EXPORTS = "(exports)"  # any variable may have been exported
-BLANK = "(blank)"  # nothing is known of what ran before
+ANY_EXPORTED = "(exports)"  # any variable may have been exported
+UNKNOWN_START = "(unknown start)"  # nothing is known of what ran before
 FORGOTTEN = "(forgotten)"  # something may have set variables that it does not name
 
 START_FOLDER: Value = (Symbol(Origin.SHELL, "PWD", "$PWD", shapes.PATH),)
 
 
 def maybe() -> Condition:
+    """A new condition about which nothing is known."""
     return unknown("on some paths", "on other paths", None)
 
 
@@ -49,7 +50,7 @@ def truth(condition: Condition) -> Truth:
 
 
 @dataclass(slots=True, eq=False)
-class Variable:
+class VariableState:
     value: Value = ()
     items: Fields | None = None  # an array has these instead of a value
     unset: Condition = NEVER
@@ -77,18 +78,18 @@ class Variable:
     def shape(self) -> Shape:
         return shape_of(self.value) if self.items is None else fields.each_shape(self.items)
 
-    def summed_up(self, name: str, shape: Shape) -> Variable:
+    def summarized(self, name: str, shape: Shape) -> VariableState:
         """The variable with nothing but a shape left of its value."""
         if self.items is None:
             return replace(self, value=(fresh(name, shape),), untouched=False)
         return replace(self, items=fields.any_words(name, shape), untouched=False)
 
 
-def merge_variables(condition: Condition, a: Variable, b: Variable) -> Variable:
+def merge_variables(condition: Condition, a: VariableState, b: VariableState) -> VariableState:
     if a.untouched and b.untouched and a.shape == b.shape and a.exported is b.exported:
         return replace(a, partial=a.partial or b.partial)
     scalar = a.items is None and b.items is None
-    return Variable(
+    return VariableState(
         choose(condition, a.value, b.value) if scalar else (),
         None if scalar else fields.merged(condition, a.elements, b.elements),
         either(condition, a.unset, b.unset),
@@ -111,9 +112,11 @@ class Definitions:
 
 
 @dataclass(slots=True)
-class _Change:
+class _WriteLog:
+    """A linked list of the names written, the latest first. Copies of a state share its tail."""
+
     name: str
-    previous: _Change | None
+    previous: _WriteLog | None
     count: int
 
 
@@ -125,17 +128,19 @@ class State:
     the function, a colon and the name.
     """
 
-    variables: dict[str, Variable]
+    variables: dict[str, VariableState]
     options: Mapping[str, Truth]
     functions: Mapping[str, Definitions]
     folder: Value = START_FOLDER
-    stray: Shape = shapes.OUTSIDE  # of a variable that the script has not assigned by name
+    outside_shape: Shape = (
+        shapes.OUTSIDE
+    )  # of any variable that the script has not assigned by name
     guard: tuple[Condition, ...] = ()
     condition: Condition = ALWAYS  # all of the guard
     status: Condition = ALWAYS  # when the last command succeeded
     output: Value | None = None  # what it has printed, inside a command substitution
     dead: bool = False
-    changes: _Change | None = None
+    changes: _WriteLog | None = None
 
     def copy(self) -> State:
         return State(
@@ -143,7 +148,7 @@ class State:
             self.options,
             self.functions,
             self.folder,
-            self.stray,
+            self.outside_shape,
             self.guard,
             self.condition,
             self.status,
@@ -161,34 +166,36 @@ class State:
         return self
 
     def option(self, name: str) -> Truth:
-        return self.options.get(name) or (Truth.MAYBE if BLANK in self.options else Truth.NO)
+        return self.options.get(name) or (
+            Truth.MAYBE if UNKNOWN_START in self.options else Truth.NO
+        )
 
     def set_option(self, name: str, setting: Truth) -> None:
         self.options = {**self.options, name: setting}
 
-    def get(self, name: str) -> Variable:
+    def get(self, name: str) -> VariableState:
         return self.variables.get(name) or self._outside(name)
 
-    def put(self, name: str, variable: Variable | None) -> None:
+    def put(self, name: str, variable: VariableState | None) -> None:
         if variable is None:
             self.variables.pop(name, None)
         else:
             self.variables[name] = variable
-        self.changes = _Change(name, self.changes, self.changes.count + 1 if self.changes else 1)
+        self.changes = _WriteLog(name, self.changes, self.changes.count + 1 if self.changes else 1)
 
-    def _outside(self, name: str) -> Variable:
+    def _outside(self, name: str) -> VariableState:
         origin = Origin.ENVIRONMENT if self.option(SOURCED) is Truth.NO else Origin.SOURCED
-        origin = Origin.UNKNOWN if BLANK in self.options else origin
-        value: Value = (Symbol(origin, name, f"${name}", self.stray),)
-        exported = NEVER if self.option(STRAY_EXPORTS) is Truth.NO else maybe()
+        origin = Origin.UNKNOWN if UNKNOWN_START in self.options else origin
+        value: Value = (Symbol(origin, name, f"${name}", self.outside_shape),)
+        exported = NEVER if self.option(ANY_EXPORTED) is Truth.NO else maybe()
         unset = Test("unset", (value,))
-        return Variable(value, None, unset, exported, NEVER, inherited=True, untouched=True)
+        return VariableState(value, None, unset, exported, NEVER, inherited=True, untouched=True)
 
 
 def new_state(arguments: Fields) -> State:
     given = {
-        "@": Variable(items=arguments, assigned=NEVER, inherited=True),
-        "IFS": Variable((Text(BLANKS),), assigned=NEVER, inherited=True),
+        "@": VariableState(items=arguments, assigned=NEVER, inherited=True),
+        "IFS": VariableState((Text(BLANKS),), assigned=NEVER, inherited=True),
     }
     return State(given, {}, {})
 
@@ -216,23 +223,23 @@ def changed_names(a: State, b: State) -> list[str]:
     return list(names)[::-1]
 
 
-def merge(states: Sequence[State], cautious: bool) -> State:
+def merge(states: Sequence[State], proving: bool) -> State:
     """The state after paths meet. It may be one of those given, changed."""
     live = [state for state in states if not state.dead]
     if not live:
         return states[0]
     result = live.pop()
     while live:
-        result = _merge_pair(live.pop(), result, cautious)
+        result = _merge_pair(live.pop(), result, proving)
     return result
 
 
-def _merge_pair(a: State, b: State, cautious: bool) -> State:
+def _merge_pair(a: State, b: State, proving: bool) -> State:
     shared = min(len(a.guard), len(b.guard))
     while shared and a.guard[shared - 1] is not b.guard[shared - 1]:
         shared -= 1
     left, right = a.guard[shared:], b.guard[shared:]
-    if cautious or not left or not right:
+    if proving or not left or not right:
         condition = maybe()
     else:
         condition = left[0] if opposite(left[0], right[0]) else all_of(left)
@@ -246,10 +253,10 @@ def _merge_pair(a: State, b: State, cautious: bool) -> State:
     a.status = either(condition, a.status, b.status)
     a.guard = a.guard[:shared]
     a.condition = all_of(a.guard)
-    return a if cautious else a.assume(any_of((all_of(left), all_of(right))))
+    return a if proving else a.assume(any_of((all_of(left), all_of(right))))
 
 
-def merge_named(name: str, condition: Condition, a: State, b: State) -> Variable | None:
+def merge_named(name: str, condition: Condition, a: State, b: State) -> VariableState | None:
     one, other = a.variables.get(name), b.variables.get(name)
     if one is other:
         return one
@@ -260,7 +267,7 @@ def merge_named(name: str, condition: Condition, a: State, b: State) -> Variable
 
 def merge_settings(a: State, b: State) -> None:
     """Make the first state's options and functions allow for the second's."""
-    a.stray = shapes.join(a.stray, b.stray)
+    a.outside_shape = shapes.join(a.outside_shape, b.outside_shape)
     if a.options is not b.options:
         a.options = {
             name: a.option(name) if a.option(name) is b.option(name) else Truth.MAYBE

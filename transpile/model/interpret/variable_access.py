@@ -8,11 +8,11 @@ from dataclasses import replace
 from transpile.model.interpret import arrays
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import (
-    BLANK,
+    ANY_EXPORTED,
     FORGOTTEN,
     SOURCED,
-    STRAY_EXPORTS,
-    Variable,
+    UNKNOWN_START,
+    VariableState,
     maybe,
     merge_variables,
     truth,
@@ -56,33 +56,37 @@ _SHELL_TEXTS = frozenset(
 _SHELL_ARRAYS = frozenset(
     ["BASH_REMATCH", "PIPESTATUS", "FUNCNAME", "BASH_LINENO", "BASH_VERSINFO"]
 )
-_NEW = Variable()  # all that matters of a name that is written for the first time
+_NEW = VariableState()  # all that matters of a name that is written for the first time
 
 
-def unknown_variable(name: str) -> Variable:
+def unknown_variable(name: str) -> VariableState:
     value = (fresh(name, shapes.ANYTHING),)
-    return Variable(value, None, maybe(), maybe(), maybe(), inherited=True)
+    return VariableState(value, None, maybe(), maybe(), maybe(), inherited=True)
 
 
-def lookup(shell: Shell, name: str) -> Variable:
+def lookup(shell: Shell, name: str) -> VariableState:
     state = shell.state
     variable = state.variables.get(name)
     if shell.volatile and name != "@" and not shell.volatile.isdisjoint((name, "*")):
         return unknown_variable(name)
     if name in _COUNTERS:
-        return Variable((fresh(name, shapes.COUNT, origin=Origin.SHELL),), inherited=True)
+        return VariableState((fresh(name, shapes.COUNT, origin=Origin.SHELL),), inherited=True)
     if variable is not None:
         return unknown_variable(name) if "n" in variable.attributes else variable
     if name == "PWD":
-        return Variable(state.folder, inherited=True)
+        return VariableState(state.folder, inherited=True)
     if name in ("0", "BASH_SOURCE"):
-        own = shell.files[-1].path if name != "0" and not shell.cautious else None
-        return Variable((Text(str(own.absolute())),) if own else shell.zero, inherited=name != "0")
+        own = shell.files[-1].path if name != "0" and not shell.proving else None
+        return VariableState(
+            (Text(str(own.absolute())),) if own else shell.arg0, inherited=name != "0"
+        )
     if name in _SHELL_ARRAYS:
-        return Variable(items=any_words(name, shapes.ANYTHING), unset=maybe(), inherited=True)
+        return VariableState(items=any_words(name, shapes.ANYTHING), unset=maybe(), inherited=True)
     if name in _SHELL_TEXTS:
         shape = shapes.ANYTHING if name == "_" else shapes.OUTSIDE
-        return Variable((fresh(name, shape, origin=Origin.SHELL),), unset=maybe(), inherited=True)
+        return VariableState(
+            (fresh(name, shape, origin=Origin.SHELL),), unset=maybe(), inherited=True
+        )
     return state.get(name)
 
 
@@ -90,7 +94,7 @@ def note_read(
     shell: Shell,
     name: str,
     node: nodes.Node,
-    variable: Variable,
+    variable: VariableState,
     value: Value,
     unset: Condition,
     *,
@@ -98,7 +102,7 @@ def note_read(
     shape: Shape | None = None,
 ) -> tuple[Read, ...]:
     """Record a read. Returns what to add to the history of the pieces that were read."""
-    if shell.cautious:
+    if shell.proving:
         shape = shape or shape_of(value)
         if unset is not NEVER and not shape.may_be_empty:
             shape = shapes.join(shape, shapes.EMPTY)
@@ -148,7 +152,11 @@ def write(
     state = shell.state
     old = state.variables.get(name)
     if old is None:
-        old = state.get(name) if STRAY_EXPORTS in state.options or BLANK in state.options else _NEW
+        old = (
+            state.get(name)
+            if ANY_EXPORTED in state.options or UNKNOWN_START in state.options
+            else _NEW
+        )
     if "n" in old.attributes:
         return forget_all(shell)
     if items is None and old.items is not None:
@@ -161,21 +169,21 @@ def write(
     elif exported is not ALWAYS and (exports_all := state.option("allexport")) is not Truth.NO:
         exported = ALWAYS if exports_all is Truth.YES else maybe()
     value = shapes.bounded(name, value) if items is None else ()
-    new = Variable(value, items, NEVER, exported, attributes=old.attributes)
+    new = VariableState(value, items, NEVER, exported, attributes=old.attributes)
     if "r" in old.attributes:  # the assignment may fail
         new = merge_variables(maybe(), new, old)
     if "?" in old.attributes and old.attributes - {"?", "A", "r"}:
-        new = new.summed_up(name, shapes.ANYTHING)
+        new = new.summarized(name, shapes.ANYTHING)
     elif "i" in old.attributes:
         number = operations.apply("arith", (value,))
-        new = replace(new, value=number) if items is None else new.summed_up(name, shapes.INTEGER)
-    shown = () if shell.cautious else new.value if new.items is None else fields.joined(new.items)
+        new = replace(new, value=number) if items is None else new.summarized(name, shapes.INTEGER)
+    shown = () if shell.proving else new.value if new.items is None else fields.joined(new.items)
     record = Write(
         name, node, shell.locate(node.span), shown, state.condition, exported, kind, state.dead
     )
     new.writes = {node: record}
     shell.job.writes.append(record)
-    if shell.cautious:
+    if shell.proving:
         unsure = name in shell.volatile and not export
         shell.note_export(node, name, Truth.MAYBE if unsure else truth(exported))
     state.put(name, new)
@@ -191,7 +199,7 @@ def make_local(shell: Shell, name: str) -> None:
     outer, saved = state.get(name), state.variables.get(slot)
     if saved is not None and not saved.partial:
         return
-    local = Variable(unset=ALWAYS, exported=outer.exported)
+    local = VariableState(unset=ALWAYS, exported=outer.exported)
     if name == "IFS":
         local.value = (Text(BLANKS),)
     if saved is not None:
@@ -220,12 +228,12 @@ def unset(shell: Shell, name: str) -> None:
     elif "r" in old.attributes or any(name in frame.locals for frame in shell.frames[:-1]):
         shell.state.put(name, unknown_variable(name))  # it stays, or an outer one shows again
     else:
-        value = (Text(BLANKS),) if name == "IFS" and not shell.cautious else ()
-        if name == "IFS" and shell.cautious:
+        value = (Text(BLANKS),) if name == "IFS" and not shell.proving else ()
+        if name == "IFS" and shell.proving:
             # Splitting is as by default, but the variable reads as empty.
-            shell.state.put(name, Variable((Text(BLANKS),), unset=maybe()))
+            shell.state.put(name, VariableState((Text(BLANKS),), unset=maybe()))
         else:
-            shell.state.put(name, Variable(value, unset=ALWAYS))
+            shell.state.put(name, VariableState(value, unset=ALWAYS))
 
 
 def forget(shell: Shell, names: Iterable[str]) -> None:
@@ -239,9 +247,9 @@ def forget(shell: Shell, names: Iterable[str]) -> None:
 
 
 def forget_all(shell: Shell) -> None:
-    if shell.cautious:
+    if shell.proving:
         forget(shell, (name for name in shell.state.variables if name != "IFS"))
-        shell.state.stray = shapes.ANYTHING
+        shell.state.outside_shape = shapes.ANYTHING
         shell.state.set_option(FORGOTTEN, Truth.MAYBE)
 
 
@@ -254,16 +262,16 @@ def allow_overrides(
 ) -> None:
     """Allow for text that the analysis has not read and that may set any variable.
 
-    Only facts do so. The job goes on with what the script itself wrote.
+    Only a proving pass does. The first pass goes on with the values that the script wrote.
     """
     state = shell.state
-    if not shell.cautious:
+    if not shell.proving:
         return
     adds = blurred(shapes.join(adds, shapes.OUTSIDE))
-    state.stray = shapes.join(state.stray, adds)
+    state.outside_shape = shapes.join(state.outside_shape, adds)
     state.set_option(FORGOTTEN, Truth.MAYBE)
     if exports:
-        state.set_option(STRAY_EXPORTS, Truth.MAYBE)
+        state.set_option(ANY_EXPORTED, Truth.MAYBE)
     shell.spend(len(state.variables) // 16)
     for name, old in list(state.variables.items()):
         if name in ("@", "IFS") or ":" in name:
@@ -273,11 +281,11 @@ def allow_overrides(
             exported_only
             and old.exported is NEVER
             and not old.inherited
-            and BLANK not in state.options
+            and UNKNOWN_START not in state.options
             and not shell.rules.is_known_variable(name)
         ):
             continue
-        new = old.summed_up(name, blurred(shapes.join(old.shape, adds)))
+        new = old.summarized(name, blurred(shapes.join(old.shape, adds)))
         new.overridable = True
         new.unset = old.unset if old.unset is NEVER else maybe()
         if exports and old.exported is not ALWAYS:

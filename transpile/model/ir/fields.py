@@ -30,7 +30,7 @@ from transpile.model.ir.values import (
 )
 
 _SPECIAL = frozenset(BLANKS + "*?[(")
-_JOINED_AT_ONCE = 16  # the last, unfinished stretch of a growing array is made anew each time
+_JOINED_AT_ONCE = 16  # the last, unfinished chunk of a growing array is made anew each time
 
 Fields = tuple[Field, ...]
 
@@ -95,12 +95,12 @@ def word_shape(field: Field) -> Shape:
 
 
 def each_shape(fields: Sequence[Field]) -> Shape:
-    if len(fields) > 2 * shapes.STRETCH:
-        return join_all(map(_remembered_shape, shapes.stretches(tuple(fields))))
+    if len(fields) > 2 * shapes.CHUNK:
+        return join_all(map(_cached_shape, shapes.chunks(tuple(fields))))
     return join_all(map(word_shape, fields))
 
 
-_remembered_shape = lru_cache(maxsize=256)(each_shape)
+_cached_shape = lru_cache(maxsize=256)(each_shape)
 
 
 def some_word(name: str, fields: Sequence[Field]) -> Symbol:
@@ -134,12 +134,12 @@ def first_argument(field: Field) -> int:
 
 
 def joined(fields: Sequence[Field], separator: str = " ") -> Value:
-    if len(fields) <= 2 * shapes.STRETCH:
+    if len(fields) <= 2 * shapes.CHUNK:
         return _joined_after(NEVER, fields, separator)[0]
     value: list[Piece] = []
     earlier = NEVER
-    for stretch in shapes.stretches(tuple(fields), _JOINED_AT_ONCE):
-        more, earlier = _remembered_joined(earlier, stretch, separator)
+    for chunk in shapes.chunks(tuple(fields), _JOINED_AT_ONCE):
+        more, earlier = _cached_joined(earlier, chunk, separator)
         value += more
     return tuple(value)
 
@@ -164,13 +164,13 @@ def _joined_after(
     return tuple(value), earlier
 
 
-_remembered_joined = lru_cache(maxsize=1024)(_joined_after)
+_cached_joined = lru_cache(maxsize=1024)(_joined_after)
 
 
-def forget_stretches() -> None:
+def clear_caches() -> None:
     _unsplit_arms.cache_clear()
-    _remembered_shape.cache_clear()
-    _remembered_joined.cache_clear()
+    _cached_shape.cache_clear()
+    _cached_joined.cache_clear()
 
 
 def merged(condition: Condition, then: Fields, otherwise: Fields) -> Fields:

@@ -193,7 +193,7 @@ def _result_shape(operator: str, inputs: list[Shape]) -> Shape:
 
 
 def decide(operator: str, texts: Sequence[str]) -> bool | None:
-    """The answer to a test of known operands; None if only the machine can give it."""
+    """The answer to a test of known operands; None if the machine decides, or it is too costly."""
     if operator == "=":
         return texts[0] == texts[1]
     if operator == "match":

@@ -64,7 +64,7 @@ def identity(value: Value) -> object:
 
 
 def arm(taken: tuple[Choice, bool]) -> Value:
-    """Last piece first, as a stack takes them."""
+    """One arm of a choice, reversed so that it can be pushed on a stack."""
     choice, holds = taken
     return through(choice.then if holds else choice.otherwise, choice.via)[::-1]
 
@@ -85,7 +85,7 @@ def known_as(bound: tuple[Piece, str]) -> Text:
 
 
 @dataclass(slots=True, eq=False)
-class Run:
+class FieldGroup:
     """Neighbouring fields that are there under one condition."""
 
     when: Condition
@@ -94,16 +94,16 @@ class Run:
     symbols: set[object]
 
 
-def runs(fields: tuple[Field, ...]) -> list[Run]:
-    """A field with a choice or an operation in it is a run by itself."""
-    found: list[Run] = []
+def groups(fields: tuple[Field, ...]) -> list[FieldGroup]:
+    """A field with a choice or an operation in it is a group by itself."""
+    found: list[FieldGroup] = []
     for field in fields:
         value, when = field.value, field.when
         if field.text is None and not _SETTLED.issuperset(map(type, value)):
-            found.append(Run(when, [field], None, set()))
+            found.append(FieldGroup(when, [field], None, set()))
             continue
         if not found or found[-1].when is not when or (finished := found[-1].words) is None:
-            found.append(Run(when, [], finished := [], set()))
+            found.append(FieldGroup(when, [], finished := [], set()))
         found[-1].fields.append(field)
         if field.text and len(value) == 1:
             finished.append(field if when is ALWAYS else field.with_value(value, ALWAYS))

@@ -101,7 +101,7 @@ class _Question:
         )
 
 
-class Shared:
+class PathCache:
     """What one path has worked out for the others. It may serve all calls of a job."""
 
     def __init__(self) -> None:
@@ -110,12 +110,12 @@ class Shared:
         self.arms = Memo(path_cache.arm)
         self.applied = Memo(path_cache.applied)
         self.known_as = Memo(path_cache.known_as)
-        self.runs = Memo(path_cache.runs)
+        self.groups = Memo(path_cache.groups)
         self.words = Memo(path_cache.words)
 
 
 @dataclass(slots=True)
-class _Step:
+class _Answer:
     key: _Key
     decision: Decision
     open: bool  # the other answer is worth trying
@@ -128,15 +128,15 @@ class Path:
         self,
         preset: dict[_Key, bool],
         seen: set[tuple[_Key, bool]] | None,
-        shared: Shared | None = None,
+        cache: PathCache | None = None,
     ) -> None:
-        self.steps: dict[_Key, _Step] = {}
+        self.steps: dict[_Key, _Answer] = {}
         self._preset = preset
         self._seen = seen  # if given, answers that are not in it are preferred
-        self._shared = shared or Shared()
+        self._cache = cache or PathCache()
         self._bound: dict[object, str] = {}  # by subject, where it has been found equal to text
         self._about: dict[object, _Comparisons] = {}
-        self._defaults: dict[object, list[_Step]] = {}  # by subject
+        self._defaults: dict[object, list[_Answer]] = {}  # by subject
         self._answers: dict[Condition, bool] = {}
         self._assumed: set[Condition] = set()  # defaults that were answered outside any test
         self._left_open: set[object] = set()  # the subjects that the last words hold unbound
@@ -182,7 +182,7 @@ class Path:
         return answer
 
     def _answer_inside_out(self, condition: Condition, want: bool, must: bool) -> None:
-        """A long list's "some word is there by now" is nested deeper than Python can recurse."""
+        """Joining a long list nests AnyOf deeper than Python can recurse: start innermost."""
         chain = []
         while type(condition) is AnyOf and condition.operands and condition not in self._answers:
             chain.append(condition)
@@ -203,7 +203,7 @@ class Path:
         else:
             operands = (*map(self.resolve, operands),)
         self._in_test -= not assumed
-        question = self._shared.questions[test, operands]
+        question = self._cache.questions[test, operands]
         if question.known and question.operator == "unset":
             return self._answer(_Question((test, test.operands), decide=False), want, True)
         if question.known is not None:
@@ -218,13 +218,13 @@ class Path:
         operator, subject, other = question.operator, question.subject, question.other
         earlier = self._about.get(subject)
         if earlier and other is not None:
-            if (entailed := self._shared.entailed[earlier, operator, other]) is not None:
+            if (entailed := self._cache.entailed[earlier, operator, other]) is not None:
                 return entailed
         if is_open and self._seen is not None and (key, want) in self._seen:
             want = want if (key, not want) in self._seen else not want
         holds = self._preset.get(key, want)
         decision = question.decisions[holds]
-        step = self.steps[key] = _Step(key, decision, is_open)
+        step = self.steps[key] = _Answer(key, decision, is_open)
         if other is not None:
             self._about[subject] = (*(earlier or ()), (operator, other, holds))
         if decision.test.default and (operator == "unset" or (operator == "=" and other == "")):
@@ -260,20 +260,20 @@ class Path:
                 answer = self._answers.get(piece.condition)
                 if answer is None or (self._in_test and piece.condition in self._assumed):
                     answer = self.holds(piece.condition)
-                pending += self._shared.arms[piece, answer]
+                pending += self._cache.arms[piece, answer]
                 continue
             settled: Piece = piece
             if type(piece) is Symbol:
                 key: object = ((piece.key,),)
             else:
-                settled, key = self._shared.applied[piece, tuple(map(self.resolve, piece.operands))]
+                settled, key = self._cache.applied[piece, tuple(map(self.resolve, piece.operands))]
             if key is not None:
                 if self._in_test:
                     # A branch depends on it, so its default may no longer be taken for granted.
                     for step in self._defaults.get(key, ()):
                         step.open = True
                 if (text := self._bound.get(key)) is not None:
-                    settled = self._shared.known_as[settled, text]
+                    settled = self._cache.known_as[settled, text]
                 elif not self._in_test:
                     self._left_open.add(key)
             if piece.split and type(settled) is Text:
@@ -284,24 +284,24 @@ class Path:
         """The words that are there on this path."""
         self._left_open.clear()
         words: list[Field] = []
-        answers, shared = self._answers, self._shared
-        for run in shared.runs[tuple(fields)]:
-            if run.when is not ALWAYS:
-                known = answers.get(run.when)
-                if not (self.holds(run.when) if known is None else known):
+        answers, cache = self._answers, self._cache
+        for group in cache.groups[tuple(fields)]:
+            if group.when is not ALWAYS:
+                known = answers.get(group.when)
+                if not (self.holds(group.when) if known is None else known):
                     continue
-            if run.words is not None and self._bound.keys().isdisjoint(run.symbols):
-                words += run.words
-                self._left_open |= run.symbols
+            if group.words is not None and self._bound.keys().isdisjoint(group.symbols):
+                words += group.words
+                self._left_open |= group.symbols
                 continue
-            for field in run.fields:
+            for field in group.fields:
                 if field.text and field.when is ALWAYS and len(field.value) == 1:
                     words.append(field)
                     continue
                 resolved: list[Piece] = []
                 unsplit: list[int] = []
                 self._resolve(field.value, resolved, unsplit)
-                words += shared.words[field, tuple(resolved), tuple(unsplit)]
+                words += cache.words[field, tuple(resolved), tuple(unsplit)]
         # An earlier word may hold a symbol whose text a later word's choice has settled.
         return tuple(words) if self._left_open.isdisjoint(self._bound) else self.fields(fields)
 
@@ -330,20 +330,20 @@ def _entailed(asked: tuple[_Comparisons, str, str]) -> bool | None:
 def explore(
     guard: Condition,
     limit: int = MAX_PATHS,
-    shared: Shared | None = None,
-    idle: Collection[Test] = (),
+    cache: PathCache | None = None,
+    irrelevant: Collection[Test] = (),
 ) -> Iterator[Path]:
     """Paths on which the guard holds.
 
     The caller asks each path about what it cares for before it takes the next, and those questions
     decide which others there are. Up to `limit`, every combination of answers comes. After that
-    only paths come that give some test an answer that it has not had. An `idle` test
+    only paths come that give some test an answer that it has not had. An `irrelevant` test
     gets another answer only while the guard does not hold.
     """
-    shared = shared or Shared()
+    cache = cache or PathCache()
     seen: set[tuple[_Key, bool]] = set()
     # Each is a path, and the step at which to answer otherwise.
-    untried: deque[tuple[list[_Step], int]] = deque([([], -1)])
+    untried: deque[tuple[list[_Answer], int]] = deque([([], -1)])
     found = tried = 0
     while untried and tried < limit + _MAX_EXTRA_PATHS:
         capped = found >= limit or tried >= 4 * limit
@@ -354,14 +354,14 @@ def explore(
         preset = {step.key: step.decision.holds for step in steps[: turn + 1]}
         if steps:
             preset[steps[turn].key] ^= True
-        path = Path(preset, seen if capped else None, shared)
+        path = Path(preset, seen if capped else None, cache)
         tried += 1
         if reached := path.holds(guard, must=True):
             found += 1
             yield path
             seen.update([(step.key, step.decision.holds) for step in path.steps.values()])
         taken = list(path.steps.values())
-        settled = idle if reached else ()
+        settled = irrelevant if reached else ()
         # A step within the preset is new if it was an assumed default that now matters.
         assumed = {step.key for step in steps[:turn] if not step.open}
         for index, step in enumerate(taken):

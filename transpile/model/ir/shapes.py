@@ -1,4 +1,4 @@
-"""Sums a value up as a Shape, and builds the pieces that carry one."""
+"""Summarizes a value as a Shape, and builds the pieces that carry one."""
 
 from __future__ import annotations
 
@@ -32,8 +32,8 @@ MAX_SIZE = 4000  # pieces in a value's tree; a larger value is known by its shap
 MAX_DEPTH = 220  # of that tree, which is walked recursively
 MAX_TEXT = 200_000
 MAX_HISTORY = 16  # earlier reads that a piece remembers in `via`
-# A value that a script keeps adding to is summed up a stretch at a time, and those are remembered.
-STRETCH = 64
+# A value that a script keeps adding to is summarized in cached chunks, to avoid quadratic time.
+CHUNK = 64
 
 _LEAST_WORTH_SHARING = 32  # pieces
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -107,12 +107,12 @@ def blurred(shape: Shape, *, may_be_empty: bool = True) -> Shape:
 def shape_of(value: Value) -> Shape:
     if len(value) == 1:
         return text_shape(only.text) if isinstance(only := value[0], Text) else only.shape
-    if len(value) <= 2 * STRETCH:
+    if len(value) <= 2 * CHUNK:
         return _shape_after(None, value)
-    return reduce(_remembered_shape, stretches(value), EMPTY)
+    return reduce(_cached_shape, chunks(value), EMPTY)
 
 
-def stretches(items: tuple[Item, ...], size: int = STRETCH) -> list[tuple[Item, ...]]:
+def chunks(items: tuple[Item, ...], size: int = CHUNK) -> list[tuple[Item, ...]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
@@ -132,7 +132,7 @@ def _shape_after(before: Shape | None, value: Value) -> Shape:
     return shapes[0] if len(shapes) == 1 else _concatenated(shapes)
 
 
-_remembered_shape = lru_cache(maxsize=256)(_shape_after)
+_cached_shape = lru_cache(maxsize=256)(_shape_after)
 
 
 def _concatenated(shapes: list[Shape]) -> Shape:
@@ -198,21 +198,21 @@ def _extent(value: Value) -> tuple[int, int]:
     return length, size
 
 
-_remembered_extent = lru_cache(maxsize=256)(_extent)
+_cached_extent = lru_cache(maxsize=256)(_extent)
 
 
-def forget_stretches() -> None:
-    """Let go of remembered pieces, which keep their whole job alive."""
-    _remembered_shape.cache_clear()
-    _remembered_extent.cache_clear()
+def clear_caches() -> None:
+    """Let go of cached pieces, which keep their whole job alive."""
+    _cached_shape.cache_clear()
+    _cached_extent.cache_clear()
 
 
 def bounded(name: str, value: Value) -> Value:
     """The value, or a symbol for it if it has grown too large to carry around."""
-    if len(value) <= 2 * STRETCH:
+    if len(value) <= 2 * CHUNK:
         length, size = _extent(value)
     else:
-        length, size = map(sum, zip(*map(_remembered_extent, stretches(value)), strict=True))
+        length, size = map(sum, zip(*map(_cached_extent, chunks(value)), strict=True))
     if length <= MAX_TEXT and size <= MAX_SIZE:
         return value
     shape = shape_of(value)

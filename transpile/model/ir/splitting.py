@@ -97,9 +97,9 @@ def with_arms(old: Choice, then: Value, otherwise: Value) -> Choice:
 
 
 def _with_certain_gaps(value: Value) -> Value:
-    """`joined` puts a blank ahead of a word only where another word precedes it.
+    """Make the blanks unconditional that `fields.joined` put between optional words.
 
-    Behind a blank, one more would not change the fields. With it, each word is seen to begin one.
+    A second blank in a row changes no field, and with it each word plainly starts a field.
     """
     result = list(value)
     # Since the last blank, there is text where one of these holds.
@@ -232,5 +232,5 @@ def _opens(stream: Stream, closed: bool) -> bool:
     return stream[0] is None if stream else closed
 
 
-def forget_choices() -> None:
+def clear_caches() -> None:
     _unbroken.cache_clear()

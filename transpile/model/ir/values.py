@@ -2,7 +2,7 @@
 
 A value is a tuple of pieces, read from left to right. Nothing here is changed once it is built;
 the classes are not frozen only because the analysis makes a great many of them. Values share their
-parts, so a full repr would be exponential in size: those that lead far afield have none.
+parts, so a full repr would be exponential in size: the classes that nest have none.
 """
 
 from __future__ import annotations
@@ -233,6 +233,10 @@ def pieces(value: Value) -> Iterator[Piece]:
 
 def leaves(value: Value) -> Iterator[Text | Symbol]:
     return (piece for piece in pieces(value) if isinstance(piece, (Text, Symbol)))
+
+
+def symbols(value: Value) -> Iterator[Symbol]:
+    return (piece for piece in pieces(value) if isinstance(piece, Symbol))
 
 
 def outer_leaves(value: Value) -> Iterator[Text | Symbol | Operation]:

@@ -15,6 +15,7 @@ from transpile.packs.names import NameSet
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name
 
 _TOKEN = re.compile(r"""[^\s"'`;|&(){},\\$<>]+""")
 
@@ -94,9 +95,6 @@ def vendor_branches(script: nodes.Script, rules: Rules) -> list[Span]:
     everyone = rules.accelerators.all.values()
     aliases = {alias for one in everyone if not one.default for alias in one.aliases}
     tools = {tool for one in everyone for tool in one.tools}
-    text = script.source.text.lower()
-    if not any(word in text for word in (*aliases, *tools)):
-        return []
     found = []
     for node in walk(script):
         tests: list[nodes.Node]
@@ -115,8 +113,8 @@ def vendor_branches(script: nodes.Script, rules: Rules) -> list[Span]:
 
 
 def _is_test(command: nodes.Command) -> bool:
-    if isinstance(command, nodes.Simple) and command.words:
-        return command.words[0].span.text in ("[", "test")
+    if isinstance(command, nodes.Simple):
+        return command_name(command) in ("[", "test")
     return isinstance(command, nodes.Conditional)
 
 

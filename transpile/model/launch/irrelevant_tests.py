@@ -25,7 +25,7 @@ _COMPARISONS = frozenset(("=", "unset", "?", *NUMERIC_TESTS))
 _FEWEST_PARTS = 3  # with fewer, trying each way costs less than this search
 
 
-def idle_tests(guard: Condition, received: Iterable[Piece | Condition]) -> set[Test]:
+def irrelevant_tests(guard: Condition, received: Iterable[Piece | Condition]) -> set[Test]:
     """The tests in those parts of a guard that share no unknown with what is received.
 
     Such a part has to hold, but the way in which it does makes no difference.

@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import islice
 
 from transpile.model.ir.path_cache import Memo
-from transpile.model.ir.paths import MAX_PATHS, Path, Shared, explore
+from transpile.model.ir.paths import MAX_PATHS, Path, PathCache, explore
 from transpile.model.ir.values import ALWAYS, Condition, Field, Piece, Value, constant, render
 from transpile.model.job import Call, Job, Variant
-from transpile.model.launch.irrelevant_tests import idle_tests
+from transpile.model.launch.irrelevant_tests import irrelevant_tests
 from transpile.model.launch.layers import Layer, Program, peel
 from transpile.model.launch.options import Groupings, Option, base_name
 from transpile.model.launch.passed_environment import handed_on
@@ -149,14 +149,14 @@ def launches(
     header = batch_header(job, rules)
     by_call: dict[Call, list[Launch]] = {}
     explained: set[Call] = set()  # calls whose script or text turned out to hold a launch
-    shared, finder = Shared(), _Finder(header, rules, environment)
+    cache, finder = PathCache(), _LaunchFinder(header, rules, environment)
     visits = Counter(call.node for call in job.calls)
     for call in reversed(job.calls):
         visits[call.node] -= 1
         if call in explained or not _may_launch(call, rules):
             continue
-        idle = () if every_path else idle_tests(call.guard, _received(call))
-        paths = explore(call.guard, limit, shared, idle)
+        irrelevant = () if every_path else irrelevant_tests(call.guard, _received(call))
+        paths = explore(call.guard, limit, cache, irrelevant)
         if visits[call.node] >= _MOST_VISITS_IN_FULL:
             paths = islice(paths, 1)
         found = list(filter(_is_launch, finder.candidates(call, paths)))
@@ -191,7 +191,7 @@ def _received(call: Call) -> Iterator[Piece | Condition]:
         yield from [piece for word in member.words if word.text is None for piece in word.value]
 
 
-class _Finder:
+class _LaunchFinder:
     def __init__(self, header: BatchHeader | None, rules: Rules, environment: bool) -> None:
         self._header, self._rules, self._environment = header, rules, environment
         self._groupings: Groupings = {}

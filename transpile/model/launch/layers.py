@@ -97,7 +97,7 @@ def peel(
             arguments = tuple(words[at + 1 :])
             return tuple(layers), Program(_KINDS[kind], word, arguments, call, groupings)
         spec, length = found
-        reader = _Reader(spec, words, at + length, rules)
+        reader = _OptionReader(spec, words, at + length, rules)
         layers.append(Layer(spec, call, tuple(words[at : at + length]), reader.read()))
         at, kind = reader.at, reader.target
         if reader.held:
@@ -107,7 +107,7 @@ def peel(
 
 def read_options(spec: CommandSpec, words: Sequence[Field], rules: Rules) -> tuple[Option, ...]:
     """The options at the start of `words`, as the described command would read them."""
-    return _Reader(spec, words, 0, rules).read()
+    return _OptionReader(spec, words, 0, rules).read()
 
 
 def _kind_by_suffix(word: Field) -> str:
@@ -135,7 +135,7 @@ def _identify(
     if len(candidates) > 1:
         for spec, length in candidates:
             if spec.evidence:
-                options = _Reader(spec, words, at + length, rules).read()
+                options = _OptionReader(spec, words, at + length, rules).read()
                 telling = {name.lstrip("-") for name in spec.evidence}
                 if any(option.spelling.lstrip("-") in telling for option in options):
                     return spec, length
@@ -163,7 +163,7 @@ def _is_python_file(word: Field) -> bool:
     return known_end(word).endswith(".py") and not is_flag(word)
 
 
-class _Reader:
+class _OptionReader:
     """Reads one layer's options, up to the word that it starts."""
 
     def __init__(self, spec: CommandSpec, words: Sequence[Field], at: int, rules: Rules) -> None:

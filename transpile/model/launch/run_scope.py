@@ -43,11 +43,6 @@ def script_scope(job: Job, found: Sequence[Launch], rules: Rules) -> Cadence:
     return Cadence("job", "nothing in it depends on a node or a rank")
 
 
-def call_scope(call: Call, job: Job, found: Sequence[Launch], rules: Rules) -> Cadence:
-    """How often a command runs, which in a started script depends on what started that."""
-    return _scope_inside(set(call.ancestors()), found) or script_scope(job, found, rules)
-
-
 def started_scope(starter: Call, job: Job, found: Sequence[Launch], rules: Rules) -> Cadence:
     """How often the script or shell text that a call starts or sources is run."""
     calls = {starter, *starter.ancestors()}

@@ -64,7 +64,7 @@ def varying_parts(
     job: Job, values: Iterable[Value], conditions: Iterable[Condition] = ()
 ) -> list[Varying]:
     """What the values are computed from, or chosen by, through any number of variables."""
-    search = _Search(job)
+    search = _VaryingSearch(job)
     for condition in conditions:
         search.add_condition(condition)
     for value in values:
@@ -80,7 +80,7 @@ def _name(call: Call) -> str:
     return (base_name(call.words[0]) or "") if call.words else ""
 
 
-class _Search:
+class _VaryingSearch:
     def __init__(self, job: Job, entered: frozenset[str] = frozenset()) -> None:
         self.job = job
         self.entered = entered  # the functions whose output is being searched
@@ -152,7 +152,7 @@ class _Search:
         if "srun" in names and "hostname" in shown.split():
             kinds.append("host")
         if called:
-            inside = _Search(self.job, self.entered | named)
+            inside = _VaryingSearch(self.job, self.entered | named)
             for call in called:
                 for word in call.words:
                     inside.add(word.value)

@@ -7,7 +7,7 @@ from transpile.model.interpret.analysis import analyze
 from transpile.model.ir.values import render
 from transpile.model.launch.launches import launches
 from transpile.model.launch.options import places
-from transpile.model.launch.run_scope import call_scope, script_scope
+from transpile.model.launch.run_scope import script_scope, started_scope
 from transpile.packs import load_rules
 from transpile.syntax.parser import parse, parse_text
 from transpile.syntax.reading import read_source
@@ -210,7 +210,7 @@ def test_values_are_traced_across_files(tmp_path):
     assert origin(launch.program.option("--tp").value.value) == ("sizes.sh", 2, "4")
     assert origin(launch.program.option("--lr").value.value) == ("node.sh", 2, "0.1")
     assert script_scope(job, found, load_rules()).scope == "job"
-    assert call_scope(launch.call, job, found, load_rules()).scope == "node"
+    assert started_scope(launch.call.parent, job, found, load_rules()).scope == "node"
 
 
 def test_outer_and_inner_words_share_a_path():

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.launching._argparse_spellings import spellings
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     LauncherRun,
@@ -12,6 +11,7 @@ from transpile.lint.checks.launching._launcher_runs import (
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import rule
+from transpile.model.launch.argparse_spellings import spellings
 
 # Programs often have options of these names themselves.
 _SHARED = ("--config-file", "--exclude", "--include")

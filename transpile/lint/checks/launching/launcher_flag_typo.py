@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import lru_cache
 
-from transpile.lint.checks.launching._argparse_spellings import readings, spellings
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     TORCH,
@@ -16,6 +15,7 @@ from transpile.lint.checks.launching._launcher_runs import (
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Repair
 from transpile.lint.registry import rule
+from transpile.model.launch.argparse_spellings import readings, spellings
 from transpile.packs import CommandSpec
 from transpile.rewrite.edits import Edit
 

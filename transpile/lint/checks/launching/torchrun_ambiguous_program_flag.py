@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.checks.launching._argparse_spellings import readings
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
@@ -12,6 +11,7 @@ from transpile.lint.checks.launching._launcher_runs import (
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding
 from transpile.lint.registry import rule
+from transpile.model.launch.argparse_spellings import readings
 
 
 @rule("torchrun-ambiguous-program-flag", "warning")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from transpile.packs.names import NameSet
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.dropped_settings import without_words
-from transpile.rewrite.ports.accelerators.port_context import Mark, PortContext
+from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
@@ -35,8 +37,8 @@ def tools(context: PortContext) -> Iterator[Fix]:
     for node in context.nodes:
         if not isinstance(node, nodes.Simple | nodes.Pipeline):
             continue
-        parent, text = context.parents[node], _spelled(node)
-        captured = isinstance(context.parents.get(parent), nodes.CommandSub)
+        parent, text = context.index.parents[node], _spelled(node)
+        captured = isinstance(context.index.parents.get(parent), nodes.CommandSub)
         stages = text.count(" | ")
         if captured and target.count_code and text in counts and stages <= 2:
             python = text.split()[0] if text.startswith("python") else "python3"
@@ -44,7 +46,7 @@ def tools(context: PortContext) -> Iterator[Fix]:
             reason = f"PyTorch counts the devices on {target.id}, and sees only the visible ones"
             yield Fix("accelerator/tool", (edit,), reason, safe=False)
         elif isinstance(node, nodes.Simple) and text and text in statuses and target.status:
-            around = context.enclosing(node)
+            around = context.index.ancestors(node)
             if not any(isinstance(one, nodes.Pipeline | nodes.CommandSub) for one in around):
                 words = node.words[0].span._replace(end=node.words[-1].span.end)
                 reason = f"{target.status} shows the devices on {target.id}"
@@ -54,8 +56,8 @@ def tools(context: PortContext) -> Iterator[Fix]:
 def _container_starts(context: PortContext) -> Iterator[tuple[nodes.Word, ...]]:
     """The words of each `docker run`, from `run` on."""
     for command in context.commands:
-        texts = [word.span.text for word in command.words]
-        for index, pair in enumerate(zip(texts, texts[1:], strict=False)):
+        texts = [literal_text(word) for word in command.words]
+        for index, pair in enumerate(pairwise(texts)):
             if pair[0] in ("docker", "podman") and pair[1] in ("run", "create"):
                 if not context.is_message(command.words[index]):
                     yield command.words[index + 1 :]
@@ -91,7 +93,7 @@ def containers(context: PortContext) -> Iterator[Fix]:
         if not target.container_options or not any(text in foreign for text in texts):
             continue
         if any(text.startswith("--gpus ") and text != "--gpus all" for text in texts):
-            continue  # a choice of devices has no counterpart; `marks` reports it
+            continue  # a choice of devices has no counterpart; `todos` reports it
         old = [
             word for text, group in options if text in foreign and text not in own for word in group
         ]
@@ -104,16 +106,29 @@ def containers(context: PortContext) -> Iterator[Fix]:
 
 
 def _slurm_options(context: PortContext) -> Iterator[Span]:
-    yield from (line.span for line in context.job.directives if line.scheduler == "slurm")
+    """The stretches of text that may hold options for Slurm. None of them holds a comment."""
+    for line in context.job.directives:
+        if line.scheduler == "slurm":
+            yield line.span._replace(end=line.span.start + len(line.span.text.partition(" #")[0]))
     for command in context.commands:
-        if any(word.span.text in ("srun", "sbatch", "salloc") for word in command.words):
-            yield command.span
+        if any(literal_text(word) in ("srun", "sbatch", "salloc") for word in command.words):
+            yield from _between_comments(context, command.span)
     for node in context.nodes:
-        if isinstance(node, nodes.Assignment) and "--gres" in node.span.text:
-            yield node.span
+        if isinstance(node, nodes.Assignment):
+            stretches = list(_between_comments(context, node.span))
+            yield from stretches if any("--gres" in one.text for one in stretches) else ()
+
+
+def _between_comments(context: PortContext, span: Span) -> Iterator[Span]:
+    for comment in context.script.comments:
+        if span.contains(comment.span):
+            yield span._replace(end=comment.span.start)
+            span = span._replace(start=comment.span.end)
+    yield span
 
 
 def _requests(context: PortContext) -> Iterator[tuple[Span, re.Match[str]]]:
+    """Each `--gres` option that asks for an accelerator."""
     resources = {one.gres for one in context.rules.accelerators.all.values()}
     for span in _slurm_options(context):
         for found in _GRES.finditer(span.source.text, span.start, span.end):
@@ -130,7 +145,7 @@ def resources(context: PortContext) -> Iterator[Fix]:
             yield Fix("accelerator/slurm", (edit,), reason, safe=False)
 
 
-def todos(context: PortContext) -> Iterator[Mark]:
+def todos(context: PortContext) -> Iterator[PortComment]:
     target = context.target
     foreign = {tool for one in context.others for tool in one.tools} - set(target.tools)
     for token in context.tokens:
@@ -138,21 +153,21 @@ def todos(context: PortContext) -> Iterator[Mark]:
             reason = f"{tool} is another vendor's tool, with its own options and output"
             if target.tools:
                 reason += f"; {target.id} has {', '.join(target.tools[:3])}"
-            yield Mark("accelerator/tool", token.span, reason)
+            yield PortComment("accelerator/tool", token.span, reason)
     for words in _container_starts(context):
         reason = f"use an image built for {target.id}"
         texts = [text for text, _ in _device_options(context, words)]
         if missing := [one for one in target.container_options if one not in texts]:
             reason += f"; a container gets its devices with {' '.join(missing)}"
         reason = "; ".join(filter(None, (reason, target.container_advice)))
-        yield Mark("accelerator/container", words[0].span, reason)
+        yield PortComment("accelerator/container", words[0].span, reason)
     ask = f"ask for your site's {target.id} devices and partition"
     if target.gres and not target.gres_verified:
         ask += f", often --gres={target.gres}:N"
     for span, found in _requests(context):
         if found[1] != target.gres or found[2]:
-            yield Mark("accelerator/slurm", span, ask)
+            yield PortComment("accelerator/slurm", span, ask)
     for span in _slurm_options(context):
         gpus = _GPU_OPTIONS.search(span.text)
         if gpus and (gpus[1] or target.gres != "gpu"):
-            yield Mark("accelerator/slurm", span, ask)
+            yield PortComment("accelerator/slurm", span, ask)

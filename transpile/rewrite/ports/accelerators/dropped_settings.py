@@ -1,13 +1,14 @@
-"""Taking settings out of a script so that the rest still runs, and leaving comments."""
+"""Taking settings out of a script so that the rest still runs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from transpile.model.index.places import statement_at
 from transpile.rewrite.edits import Edit, Fix
-from transpile.rewrite.ports.accelerators.port_context import Mark, PortContext
-from transpile.rewrite.ports.port import remark, statement_at
+from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.rewrite.ports.port_comments import comment_above
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import children
@@ -36,7 +37,7 @@ def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
         groups.setdefault(statement_at(context.script, drop.span), []).append(drop)
         gone.update(() if isinstance(drop.parts, Span) else drop.parts)
     for node in list(gone):
-        holder = context.parents[node]
+        holder = context.index.parents[node]
         if _is_setting(holder) and gone.issuperset(children(holder)):
             gone.add(holder)
     for statement, group in groups.items():
@@ -47,32 +48,17 @@ def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
             shown = [" ".join(drop.span.text.replace("\\\n", "").split()) for drop in group]
             comments = [f"dropped `{a}`, as {b.reason}" for a, b in zip(shown, group, strict=True)]
             edits = _cut(context, group, gone)
-        remarks = [remark(context.script, group[0].span, text) for text in comments]
+        remarks = [comment_above(context.script, group[0].span, text) for text in comments]
         reason = "; ".join(dict.fromkeys(drop.reason for drop in group))
         every = (*filter(None, remarks), *edits)
         yield Fix(group[0].rule, every, reason, safe=False, at=group[0].span, effect="dropped")
 
 
-def todo_fixes(context: PortContext, todos: Iterable[Mark]) -> Iterator[Fix]:
-    """One fix for each statement and rule. A reason is given once, where it first applies."""
-    first: dict[str, Mark] = {}
-    for mark in sorted(todos, key=lambda mark: mark.span.start):
-        first.setdefault(mark.reason, mark)
-    groups: dict[tuple[int, str], list[tuple[Mark, Edit]]] = {}
-    for mark in first.values():
-        if edit := remark(context.script, mark.span, f"TODO {mark.reason}"):
-            groups.setdefault((edit.span.start, mark.rule), []).append((mark, edit))
-    for (_, rule), group in groups.items():
-        reason = "; ".join(mark.reason for mark, _ in group)
-        edits = tuple(edit for _, edit in group)
-        yield Fix(rule, edits, reason, safe=False, at=group[0][0].span, effect="needs a person")
-
-
 def without_words(context: PortContext, words: Sequence[nodes.Node]) -> list[Edit]:
-    """Each goes with the blanks and line continuations on one side of it."""
+    """Delete words, each with the blanks and line continuations on one side of it."""
     spans = []
     for word in words:
-        siblings = children(context.parents[word])
+        siblings = children(context.index.parents[word])
         index = siblings.index(word)
         span = word.span
         if any(one not in words for one in siblings[index + 1 :]):
@@ -98,7 +84,7 @@ def _ends_line(span: Span) -> bool:
 
 def _commented_out(context: PortContext, statement: nodes.Node, gone: set[nodes.Node]) -> Edit:
     text = "# " + statement.span.text.replace("\n", "\n# ")
-    *earlier, last = children(context.parents[statement])
+    *earlier, last = children(context.index.parents[statement])
     staying = [one for one in earlier if one not in gone]
     # A block must keep a command, and the status that its last one gave it.
     if statement is last and not (staying and isinstance(staying[-1], nodes.Declaration)):
@@ -116,7 +102,7 @@ def _cut(context: PortContext, group: Sequence[Drop], gone: set[nodes.Node]) -> 
             edits.append(Edit(drop.parts, drop.filler))
             continue
         for part in drop.parts:
-            whole = context.parents[part] if context.parents[part] in gone else part
+            whole = context.index.parents[part] if context.index.parents[part] in gone else part
             if isinstance(whole, nodes.Simple | nodes.Declaration):
                 edits.append(Edit(whole.span, ":"))
             else:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from transpile.rewrite.edits import Edit, Fix
-from transpile.rewrite.ports.accelerators.port_context import Mark, PortContext
+from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
@@ -22,7 +23,7 @@ def switches(context: PortContext) -> Iterator[Fix]:
 
 
 def _foreign_settings(context: PortContext) -> Iterator[tuple[Span, str, str]]:
-    """The span of each value that another accelerator's pack gives to a key, then both."""
+    """Each `key=value` that is for another accelerator: the value's span, the key and the value."""
     known = {pair for one in context.others for pair in one.settings.items()}
     known -= set(context.target.settings.items())
     words = [(one.span, literal_text(one)) for one in context.nodes if isinstance(one, nodes.Word)]
@@ -36,10 +37,10 @@ def _foreign_settings(context: PortContext) -> Iterator[tuple[Span, str, str]]:
                 yield place, key, value
 
 
-def todos(context: PortContext) -> Iterator[Mark]:
+def todos(context: PortContext) -> Iterator[PortComment]:
     source, target = context.source, context.target
     for span, key, value in _foreign_settings(context):
-        yield Mark(_RULE, span, f"{key}={value} is for another accelerator")
+        yield PortComment(_RULE, span, f"{key}={value} is for another accelerator")
     flags = [
         token
         for token in context.tokens
@@ -47,15 +48,15 @@ def todos(context: PortContext) -> Iterator[Mark]:
     ]
     for token in flags:
         flag = token.text.partition("=")[0]
-        yield Mark(
+        yield PortComment(
             _RULE, token.span, f"{flag} comes from the {source.id} fork; stock Megatron lacks it"
         )
     for pattern, reason in (*source.leaving.items(), *target.arriving.items()):
         for token in context.tokens:
             if fnmatchcase(token.text, pattern):
-                yield Mark(_RULE, token.span, reason)
+                yield PortComment(_RULE, token.span, reason)
     if target.arrival:
         for launch in context.launches:
             calls = (launch.call, *launch.call.ancestors())
             if call := next((one for one in calls if context.may_edit(one.span)), None):
-                yield Mark(_RULE, call.span, target.arrival)
+                yield PortComment(_RULE, call.span, target.arrival)

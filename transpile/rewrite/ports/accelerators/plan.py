@@ -17,9 +17,10 @@ from transpile.rewrite.ports.accelerators import (
     vendor_toolkit,
     vendor_variables,
 )
-from transpile.rewrite.ports.accelerators.dropped_settings import drop_fixes, todo_fixes
+from transpile.rewrite.ports.accelerators.dropped_settings import drop_fixes
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.port import Port
+from transpile.rewrite.ports.port_comments import PortComment, comment_fixes
 
 _EVIDENCE_SHOWN = 4
 
@@ -68,7 +69,7 @@ def _detection_note(detection: Detection) -> str:
 
 
 def _next_fixes(source: Accelerator, target: Accelerator, rules: Rules, job: Job) -> list[Fix]:
-    """The first stage with work left: a later one judges only what the earlier ones leave."""
+    """The first phase with work left: a later one judges only what the earlier ones leave."""
     stuck: list[Fix] = []
     for fixes in _phases(PortContext(job, source, target, rules)):
         if fixes and apply_fixes(job.script, fixes).applied:
@@ -78,6 +79,7 @@ def _next_fixes(source: Accelerator, target: Accelerator, rules: Rules, job: Job
 
 
 def _phases(context: PortContext) -> Iterator[list[Fix]]:
+    """Convert what can be, drop what the target does not read, and leave TODOs for the rest."""
     yield [
         *vendor_variables.renames(context),
         *device_requests.tools(context),
@@ -89,10 +91,9 @@ def _phases(context: PortContext) -> Iterator[list[Fix]]:
     yield list(
         drop_fixes(context, (*vendor_variables.drops(context), *vendor_toolkit.drops(context)))
     )
-    families = (
-        vendor_variables.todos,
-        vendor_toolkit.todos,
-        device_requests.todos,
-        framework_settings.todos,
-    )
-    yield list(todo_fixes(context, (mark for todos in families for mark in todos(context))))
+    modules = (vendor_variables, vendor_toolkit, device_requests, framework_settings)
+    todos: list[PortComment] = [todo for module in modules for todo in module.todos(context)]
+    first: dict[str, PortComment] = {}  # a reason is given once, where it first applies
+    for todo in sorted(todos, key=lambda todo: todo.span.start):
+        first.setdefault(todo.reason, todo)
+    yield list(comment_fixes(context.script, first.values()))

@@ -13,12 +13,12 @@ from transpile.model.launch.layers import Layer
 from transpile.packs.accelerators import Accelerator
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
-from transpile.rewrite.ports.accelerators.port_context import Mark, PortContext
+from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.accelerators.vendor_variables import is_foreign
-from transpile.rewrite.ports.port import MARK
+from transpile.rewrite.ports.port_comments import MARK, PortComment
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.words import command_name
+from transpile.syntax.words import command_name, literal_text
 
 _RULE = "accelerator/toolkit"
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PYTHONPATH")
@@ -48,11 +48,12 @@ def _old_activations(context: PortContext) -> list[Call]:
 
 def _written_path(context: PortContext, call: Call) -> Span | None:
     """Where the sourced path is spelled out, which may be in a variable."""
-    if call.node in context.parents and not call.words[1].via:
+    if context.index.is_own(call.node) and not call.words[1].via:
         return call.node.words[1].span
-    match call.words[1].value:
-        case [Text(span=Span() as span) as text] if text.verbatim and context.may_edit(span):
-            return span
+    value = call.words[1].value
+    text = value[0] if len(value) == 1 else None
+    if isinstance(text, Text) and text.span and text.verbatim and context.may_edit(text.span):
+        return text.span
     return None
 
 
@@ -80,7 +81,8 @@ def activations(context: PortContext) -> Iterator[Fix]:
     ):
         # At the top, no `set -u` is in force yet, and the script's own settings still win.
         first = context.script.body.commands[0].span
-        line = f"{'.' if _is_posix(context) else 'source'} {path}\n"
+        shebang = context.index.shebang
+        line = f"{'.' if shebang and shebang.shell != 'bash' else 'source'} {path}\n"
         yield Fix(_RULE, (Edit.before(_with_comments(first), line),), reason, safe=False, at=first)
 
 
@@ -88,13 +90,8 @@ def _in_container(layers: tuple[Layer, ...]) -> bool:
     return any(layer.spec.pack.stem == "containers" for layer in layers)
 
 
-def _is_posix(context: PortContext) -> bool:
-    first = context.script.source.line_text(1)
-    return first.startswith("#!") and "bash" not in first
-
-
 def _with_comments(statement: Span) -> Span:
-    """From the start of its line, or of the comments above that are its own and no header."""
+    """The statement with the comments above it, unless those are the file's header."""
     source, line = statement.source, statement.line
     while line > 1 and source.line_text(line - 1).startswith(MARK):
         line -= 1
@@ -103,10 +100,11 @@ def _with_comments(statement: Span) -> Span:
         top -= 1
     if top > 2 and not source.line_text(top - 1).strip():
         line = top
-    return statement._replace(start=sum(len(source.line_text(one)) + 1 for one in range(1, line)))
+    return statement._replace(start=source.line_start(line))
 
 
 def _roots(context: PortContext) -> list[str]:
+    """The folders in which the other accelerators' toolkits are installed."""
     return [
         root for one in context.others for root in one.roots if root not in context.target.roots
     ]
@@ -115,7 +113,7 @@ def _roots(context: PortContext) -> list[str]:
 def drops(context: PortContext) -> Iterator[Drop]:
     for call in _old_activations(context):
         reason = f"{call.words[1]} sets up another accelerator's toolkit"
-        if call.node in context.parents:
+        if context.index.is_own(call.node):
             yield Drop(_RULE, (call.node,), reason)
         elif span := _in_shell_text(call):
             opens = span.source.text[: span.start].rstrip().endswith(("'", '"'))
@@ -161,31 +159,33 @@ def _in_shell_text(call: Call) -> Span | None:
     return None
 
 
-def todos(context: PortContext) -> Iterator[Mark]:
+def todos(context: PortContext) -> Iterator[PortComment]:
     target = context.target
     for call in _old_activations(context):
-        yield Mark(_RULE, call.span, f"{call.words[1]} sets up another accelerator's toolkit")
+        yield PortComment(
+            _RULE, call.span, f"{call.words[1]} sets up another accelerator's toolkit"
+        )
     for root in _roots(context):
         for token in context.tokens:
             if root in token.text:
                 reason = f"{root} is the old toolkit's folder"
-                yield Mark(
+                yield PortComment(
                     _RULE, token.span, "; ".join(filter(None, (reason, target.library_advice)))
                 )
     patterns = [
         name for one in context.others for name in one.modules if name not in target.modules
     ]
     for command in context.commands:
-        words = [word.span.text.strip("\"'") for word in command.words]
+        words = [literal_text(word) or word.span.text.strip('"') for word in command.words]
         if command_name(command) in ("module", "ml") and not {"unload", "rm"} & set(words):
             for word in words[1:]:
                 if any(fnmatchcase(word, pattern) for pattern in patterns):
                     reason = f"load your site's module for {target.id} in place of {word}"
-                    yield Mark(_RULE, command.span, reason)
+                    yield PortComment(_RULE, command.span, reason)
     yield from _other_files(context)
 
 
-def _other_files(context: PortContext) -> Iterator[Mark]:
+def _other_files(context: PortContext) -> Iterator[PortComment]:
     everyone = context.rules.accelerators.all.values()
     foreign = {
         write.span.source
@@ -195,20 +195,19 @@ def _other_files(context: PortContext) -> Iterator[Mark]:
         and (write.exported is not NEVER or write.name in context.rules.accelerators.known_names)
     }
     for reference in context.job.references:
-        calls = (reference.call, *reference.call.ancestors())
-        span = next((one.span for one in calls if one.span.source is context.script.source), None)
+        span = reference.call.outermost.span
         path = str(reference.target)
         name = PurePath(path).name
         if reference.path:
             name = reference.path.name
         elif "{" in name and reference.target.word:  # one of several
             name = reference.target.word.span.text
-        if span is None or not context.may_edit(span) or any(_activates(path, a) for a in everyone):
+        if not context.may_edit(span) or any(_activates(path, a) for a in everyone):
             continue
         if reference.script and reference.script.source in foreign:
             reason = f"{name} sets another accelerator's variables: port it too"
-            yield Mark("accelerator/other-file", span, reason)
+            yield PortComment("accelerator/other-file", span, reason)
         elif not reference.script and name not in _PROFILES:
             if not context.rules.is_environment_step(("source", path)):
                 reason = f"{name} was not read: port it too if it has accelerator settings"
-                yield Mark("accelerator/other-file", span, reason)
+                yield PortComment("accelerator/other-file", span, reason)

@@ -10,7 +10,9 @@ from transpile.packs.accelerators import VariableSpec
 from transpile.packs.values import convert_value, value_problem
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
-from transpile.rewrite.ports.accelerators.port_context import Mark, Occurrence, PortContext
+from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.rewrite.ports.accelerators.variable_occurrences import Occurrence
+from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
 from transpile.syntax.walk import children
 from transpile.syntax.words import command_name, literal_text
@@ -42,6 +44,7 @@ def _shared(context: PortContext, name: str) -> bool:
 
 
 def counterpart(context: PortContext, name: str) -> VariableSpec | None:
+    """The target's variable for the same concept."""
     for spec in context.rules.accelerators.specs(name):
         if found := context.target.variable_for(spec.concept, context.launchers):
             return found
@@ -110,23 +113,22 @@ def drops(context: PortContext) -> Iterator[Drop]:
                 yield drop
 
 
-def todos(context: PortContext) -> Iterator[Mark]:
+def todos(context: PortContext) -> Iterator[PortComment]:
     for name, occurrences in _foreign_settings(context):
         why = _why_it_stays(context, name, occurrences) or "take it out of this text"
         reason = f"{name} is not meant for {context.target.id}: {why}"
-        yield Mark("accelerator/variable", occurrences[0].span, reason)
+        yield PortComment("accelerator/variable", occurrences[0].span, reason)
     for name, occurrences in context.occurrences.items():
         for occurrence in occurrences:
             if occurrence.assigns and not context.is_message(occurrence.node):
                 for concern in _concerns(context, occurrence):
-                    yield Mark("accelerator/variable", occurrence.span, f"{name} {concern}")
+                    yield PortComment("accelerator/variable", occurrence.span, f"{name} {concern}")
 
 
 def _foreign_settings(context: PortContext) -> Iterator[tuple[str, list[Occurrence]]]:
     """The foreign names that pass between the script and its caller or its programs."""
-    functions = {node.name for node in context.parents if isinstance(node, nodes.Function)}
     for name, every in context.occurrences.items():
-        if name in functions or not is_foreign(context, name):
+        if name in context.index.functions or not is_foreign(context, name):
             continue
         occurrences = [
             one for one in every if one.kind == "read" or not context.is_message(one.node)
@@ -144,14 +146,12 @@ def _foreign_settings(context: PortContext) -> Iterator[tuple[str, list[Occurren
 
 
 def _unsets(context: PortContext, occurrence: Occurrence) -> bool:
-    command = next(
-        (c for c in context.enclosing(occurrence.node) if isinstance(c, nodes.Simple)), None
-    )
+    command = context.index.enclosing(occurrence.node, nodes.Simple)
     return command is not None and command_name(command) == "unset"
 
 
 def _is_handed_on(context: PortContext, occurrence: Occurrence) -> bool:
-    holder = context.parents[occurrence.node]
+    holder = context.index.parents[occurrence.node]
     if isinstance(holder, nodes.Declaration):
         return holder.builtin == "export"
     return isinstance(holder, nodes.Simple) and bool(holder.words)
@@ -178,10 +178,15 @@ def _drop(context: PortContext, occurrence: Occurrence, reason: str) -> Drop | N
         return Drop(rule, (node,), reason)
     if occurrence.kind != "text":
         return None
-    word = next((one for one in context.enclosing(node) if isinstance(one, nodes.Word)), None)
+    word = context.index.enclosing(node, nodes.Word)
+    # The name begins a word, perhaps behind a quote: `-x NAME`, `export NAME` or `env NAME=1`.
     if word and start - word.span.start == word.span.text.startswith(("'", '"')):
-        item = context.parents[word] if isinstance(context.parents[word], nodes.Element) else word
-        holder = context.parents[item]
+        item = (
+            context.index.parents[word]
+            if isinstance(context.index.parents[word], nodes.Element)
+            else word
+        )
+        holder = context.index.parents[item]
         before = [one for one in children(holder) if one.span.start < item.span.start]
         if before and before[-1].span.text in _FORWARDING and not _is_test(holder):
             return Drop(rule, (before[-1], item), reason)
@@ -191,6 +196,7 @@ def _drop(context: PortContext, occurrence: Occurrence, reason: str) -> Drop | N
             follows_env and occurrence.assigns and unquoted
         ):
             return Drop(rule, (item,), reason)
+    # It stands inside a string: an option string, or text for another shell.
     if occurrence.assigns:
         if occurrence.value is None or occurrence.value.start != end + 1:
             return None
@@ -205,7 +211,9 @@ def _drop(context: PortContext, occurrence: Occurrence, reason: str) -> Drop | N
             rule, occurrence.span._replace(start=start - len("export "), end=end), reason, ":"
         )
     writes = context.job.writes_of(occurrence.name)
-    run_as_prefix = any(one.kind == "prefix" and one.node not in context.parents for one in writes)
+    run_as_prefix = any(
+        one.kind == "prefix" and not context.index.is_own(one.node) for one in writes
+    )
     if run_as_prefix and occurrence.assigns and end < node.span.end and source.text[end] == " ":
         return Drop(rule, occurrence.span._replace(end=end + 1), reason)
     return None
@@ -216,6 +224,7 @@ def _is_test(node: nodes.Node) -> bool:
 
 
 def _concerns(context: PortContext, occurrence: Occurrence) -> Iterator[str]:
+    """What a person should check about a setting. Each text follows the variable's name."""
     target = context.target
     if target.is_unverified(occurrence.name) and not is_foreign(context, occurrence.name):
         yield f"is not confirmed to work on {target.id}"

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from transpile.model.ir.values import render
+from transpile.model.launch.argparse_spellings import spellings
 from transpile.model.launch.options import last_option
 from transpile.model.launch.varying_values import scheduler_questions
 from transpile.rewrite.edits import Edit
@@ -15,15 +16,18 @@ from transpile.rewrite.ports.launchers import (
     rank_variables,
     review_comments,
     start_commands,
+    started_scripts,
     to_mpirun_srun,
 )
-from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, ShellCount
-from transpile.rewrite.ports.launchers.source_words import locate, refusal, unquoted, words_at
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.launcher_plan import refusal
+from transpile.rewrite.ports.launchers.shell_counts import ShellCount
+from transpile.rewrite.ports.launchers.source_words import locate, unquoted, words_at
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
 from transpile.syntax import nodes
-from transpile.syntax.walk import walk
 
+# Options that the new command expresses in its own way.
 _REPLACED = ("--", "--kill-on-bad-exit", "--pernode")
 _HARMLESS = (
     "--allow-run-as-root", "--oversubscribe", "--use-hwthread-cpus", "--tag-output",
@@ -44,7 +48,7 @@ _USES_MPI = re.compile(r"horovod|hvd|mpi4py|backend[ =]mpi\b", re.IGNORECASE)
 
 
 def port(editor: CommandEditor) -> MultiNodeCommand | None:
-    """Returns something if the script now has to be started on each node."""
+    """Rewrite the command. It is returned if the script now has to be started on each node."""
     plan, source = editor.plan, editor.layer.spec.id
     _check(editor)
     per_node = _starts_nodes(editor)
@@ -76,7 +80,7 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
             _check_without_slurm(editor, request, per_node=per_node)
         elif source == "mpich":
             text = "A program that calls MPI has to be built for Open MPI, and not for MPICH."
-            plan.mark(editor.span, "program", text)
+            plan.comment(editor.span, "program", text)
     if plan.target == "torchrun" and request.is_local:
         _check_only_host(editor)
     rank_environment.check_withheld(editor)
@@ -134,7 +138,7 @@ def _check_one_per_node(editor: CommandEditor, request: RankRequest) -> None:
         reason = f"{source} starts {each.text} tasks on each node, and not one for torchrun"
         raise refusal(editor.span, reason)
     text = f"This takes {source} to have started one task on each node: check {each.text}."
-    plan.mark(editor.span, "topology", text)
+    plan.comment(editor.span, "topology", text)
 
 
 def _limit_per_node(editor: CommandEditor, request: RankRequest) -> list[str]:
@@ -152,7 +156,7 @@ def _check_only_host(editor: CommandEditor) -> None:
     if option and str(option.value).partition(":")[0] not in ("localhost", "127.0.0.1"):
         shown = " ".join(word.text for word in editor.written(option).words)
         text = f"The ranks ran on the first host of {shown}: start the script there."
-        editor.plan.mark(editor.span, "topology", text)
+        editor.plan.comment(editor.span, "topology", text)
 
 
 def _check_header(editor: CommandEditor) -> None:
@@ -161,32 +165,32 @@ def _check_header(editor: CommandEditor) -> None:
         lost = [last_option(command.header.options, name) for name in _INHERITED]
         if shown := " ".join(str(one) for one in lost if one):
             text = f"srun took {shown} from the #SBATCH lines: find what {target} needs instead."
-            editor.plan.mark(editor.span, "dropped-option", text)
+            editor.plan.comment(editor.span, "dropped-option", text)
 
 
 def _check_for_srun(editor: CommandEditor) -> None:
     if _calls_mpi(editor):
         text = "If the program calls MPI, give srun your site's --mpi= option."
-        editor.plan.mark(editor.span, "program", text)
+        editor.plan.comment(editor.span, "program", text)
     else:
         text = "a program that calls MPI also needs your site's --mpi= option for srun"
         editor.plan.notes.append((editor.span, text))
     if editor.stated("host_file") or editor.stated("hosts"):
         text = "Slurm now chooses the hosts: any address of rank 0 must be its first node."
-        editor.plan.mark(editor.span, "topology", text)
+        editor.plan.comment(editor.span, "topology", text)
 
 
 def _check_without_slurm(editor: CommandEditor, request: RankRequest, *, per_node: bool) -> None:
     plan, call = editor.plan, editor.command.call
     rank_variables.mark_slurm_reads(plan, rank_variables.slurm_reads(plan))
-    given = [*call.exports, *call.prefix, *(one.name for one in request.settings)]
+    given = [*call.environment, *(one.name for one in request.settings)]
     asks_slurm = any("slurm" in str(word).lower() for word in editor.command.started[1:])
     if not per_node and (asks_slurm or "MASTER_ADDR" not in given):
         text = (
             "The program gets Slurm's rank variables, but no node list or job id: "
             "see that it can find rank 0, as with -x MASTER_ADDR=HOST."
         )
-        plan.mark(editor.span, "program", text)
+        plan.comment(editor.span, "program", text)
 
 
 def _calls_mpi(editor: CommandEditor) -> bool:
@@ -201,19 +205,18 @@ def _needs_old_names(editor: CommandEditor, *, per_node: bool) -> bool:
     """Whether something that this port does not change may read the old rank variables."""
     plan, command = editor.plan, editor.command
     source = command.layer.spec.id
-    inside = [command.call, *review_comments.calls_inside(plan, command.call)]
+    inside = [command.call, *started_scripts.calls_inside(plan, command.call)]
     every = rank_variables.outside_reads(plan, rank_variables.concepts_of(plan, source))
-    own = set(walk(plan.script))  # the script's own reads say nothing about the program
-    old = rank_variables.reads_under(
-        plan, command, [read for read in every if read.node not in own]
-    )
+    # What the script's own shell reads says nothing about the program.
+    inner = [read for read in every if not plan.job.index.is_own(read.node)]
+    old = rank_variables.reads_under(plan, command, inner)
     files = [read.span.source.path for read in old if not plan.is_own(read.span)]
-    names = [name for _, name in review_comments.unread_scripts(plan, inside)]
-    names += [path.name for path in files if path and path.resolve() not in plan.given]
+    names = [name for _, name in started_scripts.unread_scripts(plan, inside)]
+    names += [path.name for path in files if path and not plan.is_given(path)]
     if names:
         listed = ", ".join(dict.fromkeys(names))
         text = f"{listed} was not ported along, so it still gets the variables of {source}."
-        plan.mark(editor.span, "not-ported", text)
+        plan.comment(editor.span, "not-ported", text)
         return True
     # A profiler fills in %q{NAME} from the rank's environment.
     filled_in = re.findall(r"%q\{(\w+)\}", " ".join(map(str, command.started)))
@@ -224,7 +227,7 @@ def _needs_old_names(editor: CommandEditor, *, per_node: bool) -> bool:
         return named or not _calls_mpi(editor)
     old_way = "MPI or OMPI_* variables" if command.family == "mpirun" else "SLURM_* variables"
     text = f"The program must take its rank from RANK and LOCAL_RANK, and not from {old_way}."
-    plan.mark(editor.span, "program", text)
+    plan.comment(editor.span, "program", text)
     return named
 
 
@@ -252,9 +255,8 @@ def _remove(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
         source = editor.layer.spec.id
         concepts = rank_variables.concepts_of(plan, source)
         names = rank_variables.new_names(plan, source, per_node=True)
-        own = set(walk(plan.script))
         for read in rank_variables.outside_reads(plan, concepts):
-            if read.node not in own and (new := names[read.name]):
+            if not plan.job.index.is_own(read.node) and (new := names[read.name]):
                 is_rank = concepts[read.name] in ("rank", "node_rank")
                 plan.start_inputs[new] = (
                     "K" if is_rank else start_commands.shown(request.nodes, "NODES")
@@ -290,7 +292,7 @@ def _torchrun(editor: CommandEditor, request: RankRequest, setup: list[str]) -> 
             "torchrun gives every node the same number of ranks: check that the hosts did too, "
             f"and that their number divides {request.total.text}."
         )
-        plan.mark(editor.span, "topology", text)
+        plan.comment(editor.span, "topology", text)
     if each is None:
         name = plan.free_name("NPROC_PER_NODE")
         each = ShellCount(f"${{{name}:?}}")
@@ -317,7 +319,7 @@ def _torchrun(editor: CommandEditor, request: RankRequest, setup: list[str]) -> 
         options.append(f"--master_port {quote(number)}")
     editor.replace([*rank_environment.with_env(editor, request.settings), "torchrun"], options)
     _start_program(editor, setup)
-    if "OMP_NUM_THREADS" not in (*command.call.exports, *command.call.prefix):
+    if "OMP_NUM_THREADS" not in command.call.environment:
         text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
         plan.notes.append((editor.span, text))
 
@@ -345,7 +347,7 @@ def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
         found |= {one.name: str(one.value) for one in assigned if one.name.startswith("MASTER_")}
     found |= {one.name: one.value for one in request.settings}
     address, number = found.get("MASTER_ADDR", ""), found.get("MASTER_PORT", "")
-    inside = review_comments.calls_inside(plan, call)
+    inside = started_scripts.calls_inside(plan, call)
     late = {name: render(one.value) for c in inside for name, one in c.exports.items()}
     url = rank_variables.tcp_address([call, *inside])
     if url or ("MASTER_PORT" in late and not number):
@@ -355,25 +357,24 @@ def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
             number = "${MASTER_PORT:?}"
             plan.start_inputs["MASTER_PORT"] = "PORT"
             text = "Set MASTER_PORT to the port that the program connects to."
-            plan.mark(editor.span, "topology", text)
-    elif review_comments.unread_scripts(plan, [call, *inside]):
+            plan.comment(editor.span, "topology", text)
+    elif started_scripts.unread_scripts(plan, [call, *inside]):
         reads = [read for word in editor.command.started for read in word.via]
         ports = [r.name for r in reads if r.name.upper().endswith("PORT") and r.writes]
         number = number or (f"${ports[-1]}" if ports else "")
         text = "If the program connects to tcp://HOST:PORT, torchrun must use that host and port."
-        plan.mark(editor.span, "topology", text)
+        plan.comment(editor.span, "topology", text)
     return address, number
 
 
 def _start_program(editor: CommandEditor, setup: list[str]) -> None:
+    """torchrun runs Python itself: drop a plain `python`, or else add --no_python."""
     command = editor.command
     flags = [word.known_start.partition("=")[0] for word in command.started]
-    own = editor.plan.rules.launchers["torchrun"].options
-    spellings = {*own, *("--" + name[2:].replace("-", "_") for name in own)}
+    own = spellings(editor.plan.rules.launchers["torchrun"])
     # torchrun stops at a flag of the program that could be short for several of its own.
     unclear = any(
-        flag.startswith("--") and sum(name.startswith(flag) for name in spellings) > 1
-        for flag in flags
+        flag.startswith("--") and sum(name.startswith(flag) for name in own) > 1 for flag in flags
     )
     python = command.after[0] if command.after else None
     if python and python.command[0].text in ("python", "python3") and not setup and not unclear:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from transpile.model.ir.values import Text
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import rank_variables, review_comments, to_mpirun_srun
-from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, exactly
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting, value_place
-from transpile.rewrite.ports.launchers.source_words import refusal, split_outside_brackets
+from transpile.rewrite.ports.launchers.shell_counts import exactly
+from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
 
 _FIRST_NODE = '$(scontrol show hostnames "$SLURM_STEP_NODELIST" | head -n 1)'
 # They serve torchrun's own rendezvous and supervision, or are spelled out in the new command.
@@ -15,8 +18,7 @@ _REPLACED = (
     "--", "--standalone", "--module", "--no-python", "--use-env", "--rdzv-backend", "--rdzv-id",
 )  # fmt: skip
 _HARMLESS = ("--rdzv-conf", "--monitor-interval", "--start-method", "--role", "--local-addr")
-
-
+# Wrappers that do the same for the ranks, whichever launcher stands in between.
 _TRANSPARENT = ("env", "nohup", "time", "timeout", "exec", "command", "setsid", "stdbuf")
 
 
@@ -40,7 +42,7 @@ def modernise(editor: CommandEditor) -> None:
 def _check_local_rank(editor: CommandEditor) -> None:
     if editor.layer.spec.id != "torchrun" and not editor.layer.option("--use-env"):
         text = "The program no longer gets --local-rank: make sure that it reads $LOCAL_RANK."
-        editor.plan.mark(editor.span, "program", text)
+        editor.plan.comment(editor.span, "program", text)
 
 
 def port(editor: CommandEditor) -> None:
@@ -78,7 +80,7 @@ def port(editor: CommandEditor) -> None:
         backend = editor.layer.option("--rdzv-backend")
         if plan.target == "mpirun" and backend and backend.text != "static":
             text = f"The ranks now meet at rank 0, so {address} must be the first host."
-            plan.mark(editor.span, "topology", text)
+            plan.comment(editor.span, "topology", text)
         review_comments.ask_for_inputs(editor, "nodes", "NODES")
         if plan.target == "mpirun":
             review_comments.ask_for_inputs(editor, "master_address", "FIRST_HOST")
@@ -88,7 +90,7 @@ def port(editor: CommandEditor) -> None:
     for layer in editor.command.before:
         if layer.spec.role == "wrapper" and layer.spec.id not in _TRANSPARENT:
             text = f"{layer.spec.id} now wraps {plan.target}, which may not be the ranks' parent."
-            plan.mark(editor.span, "cadence", text)
+            plan.comment(editor.span, "cadence", text)
     editor.finish(f"{plan.target} starts each rank, with the variables that torchrun set")
 
 
@@ -96,13 +98,13 @@ def _check(editor: CommandEditor) -> None:
     call = editor.command.call
     if editor.by_module and editor.full_name is editor.name:
         raise refusal(editor.span, "python and its -m option are written apart; join them")
-    for name in (*call.exports, *call.prefix):
+    for name in call.environment:
         if name.startswith("PET_") or name == "PYTHON_EXEC":
             raise refusal(editor.span, f"torchrun takes a setting from ${name}; use an option")
     if option := editor.layer.option("--run-path", "--virtual-local-rank"):
         raise refusal(editor.span, f"{editor.plan.target} has nothing like {option.spelling}")
     for word in editor.command.started:
-        text = "".join(getattr(piece, "text", "") for piece in word.value)
+        text = "".join(piece.text for piece in word.value if isinstance(piece, Text))
         if "$local_rank" in text or "${local_rank}" in text:
             raise refusal(editor.span, "only torchrun fills in $local_rank in an argument")
 
@@ -121,7 +123,7 @@ def _rendezvous(editor: CommandEditor) -> tuple[str, str]:
     unstated = number == "0" or not (endpoint or editor.stated("master_port"))
     if unstated and editor.command.call.context.background:
         text = "Jobs that run side by side each need a MASTER_PORT of their own."
-        editor.plan.mark(editor.span, "topology", text)
+        editor.plan.comment(editor.span, "topology", text)
     elif unstated:
         text = "the ranks meet on port 29500; set MASTER_PORT where jobs share a host"
         editor.plan.notes.append((editor.span, text))
@@ -140,5 +142,5 @@ def _split_endpoint(editor: CommandEditor, endpoint: Option) -> tuple[str, str]:
     name = text.strip("${}")
     if editor.command.topology.master_port is None:
         note = f"${name} is taken to be HOST:PORT."
-        editor.plan.mark(editor.span, "topology", note)
+        editor.plan.comment(editor.span, "topology", note)
     return f"${{{name}%:*}}", f"${{{name}##*:}}"

@@ -20,7 +20,7 @@ FAMILIES = {
 }
 
 
-def serves(launcher: str, target: str) -> bool:
+def is_target(launcher: str, target: str) -> bool:
     """Whether a launcher is the target already. The target mpirun is Open MPI's."""
     return FAMILIES.get(launcher) == target and launcher != "mpich"
 
@@ -29,17 +29,12 @@ def serves(launcher: str, target: str) -> bool:
 class LauncherCommand:
     call: Call
     words: tuple[Field, ...]
-    layers: tuple[Layer, ...]
+    layers: tuple[Layer, ...]  # its launchers and wrappers, the outermost first
     layer: Layer  # the launcher
     program: Program | None
     topology: Topology
     header: BatchHeader | None
-    dead: bool  # constants rule it out for now
-
-    @property
-    def entry(self) -> Call:
-        """The command of the main script that leads to it."""
-        return [self.call, *self.call.ancestors()][-1]
+    dead: bool  # it is in a branch that constants rule out
 
     @property
     def family(self) -> str | None:
@@ -84,7 +79,7 @@ def find_commands(job: Job, rules: Rules) -> list[LauncherCommand]:
 def _commands_of(
     call: Call, header: BatchHeader | None, rules: Rules, *, dead: bool
 ) -> Iterator[LauncherCommand]:
-    if call.builtin or call.step or (call.name and not _may_start(call.name, rules)):
+    if call.builtin or call.step or (call.name and not _is_described(call.name, rules)):
         return
     for variant in call.variants(environment=False):
         layers, program = peel(variant.words, call, rules)
@@ -97,5 +92,6 @@ def _commands_of(
                 )
 
 
-def _may_start(name: str, rules: Rules) -> bool:
+def _is_described(name: str, rules: Rules) -> bool:
+    """Whether a pack knows the program as a launcher or a wrapper."""
     return bool(rules.commands_named(name.rpartition("/")[2]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -18,16 +19,18 @@ from transpile.rewrite.ports.launchers import (
     review_comments,
     shared_values,
     start_on_each_node,
+    started_scripts,
 )
 from transpile.rewrite.ports.launchers.catalog import TARGETS
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import (
     LauncherCommand,
     find_commands,
-    serves,
+    is_target,
 )
-from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, LauncherPlan
-from transpile.rewrite.ports.launchers.source_words import refusal
-from transpile.rewrite.ports.port import Port, needs_a_person, remark
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, refusal
+from transpile.rewrite.ports.port import Port
+from transpile.rewrite.ports.port_comments import comment_fixes
 from transpile.syntax.source import Span
 
 _CONTAINERS = ("docker", "podman", "singularity", "apptainer")
@@ -41,7 +44,7 @@ def plan_launcher_port(job: Job, target: str, given: tuple[Path, ...], rules: Ru
         raise ScriptError(Diagnostic("error", message, name))
     plan = _plan(job, target, given, rules)
     changes = _changes(plan)
-    inputs_made = _inputs(plan)
+    inputs_made = _merged(plan.inputs)
     passes = [apply_fixes(job.script, fixes) for fixes in (inputs_made, changes)]
     for fix, cause in (one for done in passes for one in done.refused):
         raise refusal(fix.span, cause)
@@ -57,14 +60,12 @@ def plan_launcher_port(job: Job, target: str, given: tuple[Path, ...], rules: Ru
 
 
 def _fixes(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> list[Fix]:
-    """The command changes last, since it shows what the inputs and the comments are for."""
+    """Inputs, then comments, then the command: once that has changed, nothing is left to plan."""
     plan = _plan(job, target, given, rules)
     changes = _changes(plan)
-    return _inputs(plan) or (changes and (list(_comments(plan)) or changes))
-
-
-def _inputs(plan: LauncherPlan) -> list[Fix]:
-    return _merged([("launcher/shared-value", *one) for one in plan.inputs])
+    script, comments = job.script, dict.fromkeys(plan.comments)
+    unwritten = [fix for one in comments for fix in comment_fixes(script, [one])]
+    return _merged(plan.inputs) or (changes and (unwritten or changes))
 
 
 def _plan(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> LauncherPlan:
@@ -72,15 +73,17 @@ def _plan(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Launc
     plan = LauncherPlan(job, target, frozenset(given), rules, commands)
     own = [command for command in commands if plan.is_own(command.call.span)]
     outermost = [command for command in own if not any(other.holds(command) for other in commands)]
-    fans_out = any(command.family in ("mpirun", "srun") for command in commands)
-    starter = None if fans_out else rank_variables.starter_of(plan)
+    has_mpirun_or_srun = any(command.family in ("mpirun", "srun") for command in commands)
+    starter = None if has_mpirun_or_srun else rank_variables.starter_of(plan)
     if foreign := [command for command in outermost if command.family is None]:
         reason = f"{foreign[0].layer.spec.id} is not one of {', '.join(TARGETS)}"
         if len(foreign) == len(outermost):
             raise refusal(foreign[0].call.span, reason)
         for command in foreign:
-            plan.mark(command.call.span, "not-ported", f"{command.layer.spec.id} is left as it is.")
-    if starter and not serves(starter, target):
+            plan.comment(
+                command.call.span, "not-ported", f"{command.layer.spec.id} is left as it is."
+            )
+    if starter and not is_target(starter, target):
         if (starter, target) == ("srun", "torchrun"):
             shared_values.replace_scheduler_answers(plan)
         rank_variables.port_started_script(plan, starter)
@@ -99,7 +102,9 @@ def _plan(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Launc
 
 
 def _port_commands(plan: LauncherPlan, commands: list[LauncherCommand]) -> None:
-    commands = [command for command in commands if not serves(command.layer.spec.id, plan.target)]
+    commands = [
+        command for command in commands if not is_target(command.layer.spec.id, plan.target)
+    ]
     # A question such as `$(srun -N1 hostname -i)` may give way to an input.
     questions = [
         command
@@ -137,37 +142,32 @@ def _port_command(
     review_comments.check_further_options(editor)
     for option in editor.options:
         for read in option.words[0].via:
-            for write in plan.job.writes_of(read.name):
-                if write.dead and plan.is_own(write.span):
+            for write in plan.own_writes(read.name):
+                if write.dead:
                     text = f"This branch is switched off, so it still has options of {name}."
-                    plan.mark(write.span, "not-ported", text)
+                    plan.comment(write.span, "not-ported", text)
     return multi_node
 
 
 def _changes(plan: LauncherPlan) -> list[Fix]:
-    entries = [("launcher/command", *one) for one in plan.command_edits]
-    entries += [("launcher/rank-variable", *one) for one in plan.renames]
-    if not entries:
+    if not plan.command_fixes and not plan.renames:
         return []
     _check_agreement(plan)
-    entries[0] = (*entries[0][:3], [*_shim_definitions(plan), *entries[0][3]])
-    return _merged(entries)
+    first, *rest = (*plan.command_fixes, *plan.renames)
+    return _merged([replace(first, edits=(*_shim_definitions(plan), *first.edits)), *rest])
 
 
-def _merged(entries: Iterable[tuple[str, Span, str, list[Edit]]]) -> list[Fix]:
+def _merged(separate: Iterable[Fix]) -> list[Fix]:
     """Edits that touch form one fix, so that no pass leaves a command half ported."""
     fixes: list[Fix] = []
-    for rule, span, reason, edits in entries:
-        touching = [fix for fix in fixes if _touch(fix.edits, edits)]
-        fixes = [fix for fix in fixes if fix not in touching]
-        merged = tuple(dict.fromkeys([*(e for fix in touching for e in fix.edits), *edits]))
-        if touching:
-            rule, span, reason = touching[0].rule, touching[0].span, touching[0].reason
-        fixes.append(Fix(rule, merged, reason, safe=False, at=span))
+    for new in separate:
+        group = [*(fix for fix in fixes if _touch(fix.edits, new.edits)), new]
+        edits = tuple(dict.fromkeys(edit for fix in group for edit in fix.edits))
+        fixes = [*(fix for fix in fixes if fix not in group), replace(group[0], edits=edits)]
     return fixes
 
 
-def _touch(some: Iterable[Edit], others: list[Edit]) -> bool:
+def _touch(some: Iterable[Edit], others: Iterable[Edit]) -> bool:
     return any(
         one.span.start <= other.span.end and other.span.start <= one.span.end
         for one in some
@@ -177,7 +177,7 @@ def _touch(some: Iterable[Edit], others: list[Edit]) -> bool:
 
 def _check_agreement(plan: LauncherPlan) -> None:
     """Text that several paths or commands share must suit them all."""
-    edits = {edit for _, _, own in plan.command_edits for edit in own}
+    edits = {edit for fix in plan.command_fixes for edit in fix.edits}
     ordered = sorted(edits, key=lambda edit: (edit.span.start, edit.span.end, edit.text))
     for one, other in pairwise(ordered):
         if one.span == other.span or other.span.start < one.span.end:
@@ -216,25 +216,17 @@ def _above_comments(plan: LauncherPlan, span: Span) -> Span:
     return span._replace(start=start)
 
 
-def _comments(plan: LauncherPlan) -> Iterator[Fix]:
-    for mark in dict.fromkeys(plan.marks):
-        if mark.for_a_person:
-            yield from needs_a_person(plan.script, mark.span, mark.rule, mark.text)
-        elif edit := remark(plan.script, mark.span, mark.text):
-            yield Fix(mark.rule, (edit,), mark.text, safe=False, at=mark.span, effect="dropped")
-
-
 def _missing_scripts(plan: LauncherPlan) -> Iterator[Diagnostic]:
     references = [one for one in plan.job.references if plan.is_own(one.call.span)]
     missing = [
         (one.call, f"{one.target} is {'sourced' if one.sourced else 'started'}")
         for one in references
-        if not review_comments.is_given(plan, one)
+        if not started_scripts.is_given(plan, one)
     ]
     named = {one.call for one in references}
     others = [call for call in plan.job.calls if plan.is_own(call.span) and call not in named]
     missing += [
-        (call, f"{name} is started") for call, name in review_comments.unread_scripts(plan, others)
+        (call, f"{name} is started") for call, name in started_scripts.unread_scripts(plan, others)
     ]
     for call, text in missing:
         yield Diagnostic.at("note", call.span, f"{text} here, but was not given and is not ported")

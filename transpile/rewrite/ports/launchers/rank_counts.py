@@ -5,8 +5,10 @@ from __future__ import annotations
 from transpile.model.ir.values import Operation, pieces
 from transpile.model.launch.options import Option, last_option
 from transpile.model.launch.topology import Topology, launcher_topology
-from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, ShellCount, exactly
-from transpile.rewrite.ports.launchers.source_words import refusal, split_outside_brackets
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.launcher_plan import refusal
+from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
+from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
 
 _COUNTS = ("nodes", "processes_per_node", "world_size")
@@ -29,7 +31,7 @@ def rank_request(editor: CommandEditor, *, per_node: bool) -> RankRequest:
     _check(editor)
     topology = _for_any_input(editor)
     nodes, each, total = (editor.count_of(concept, topology) for concept in _COUNTS)
-    if total and total.number:  # the model's counts hold for good
+    if total and total.number:  # no input can change the counts
         nodes = nodes or _number_of(topology, "nodes")
     asked = RankRequest(nodes, each, total)
     if command.family == "srun":
@@ -44,7 +46,7 @@ def _check(editor: CommandEditor) -> None:
     if command.topology.uneven:
         total, nodes = command.topology.world_size, command.topology.nodes
         raise refusal(editor.span, f"{total} ranks do not divide evenly among {nodes} nodes")
-    for variable, export in {**command.call.exports, **command.call.prefix}.items():
+    for variable, export in command.call.environment.items():
         if variable.startswith(_OPTION_VARIABLES[name]) and export.writes:
             raise refusal(editor.span, f"{name} takes a setting from ${variable}; use an option")
     for concept in _COUNTS:
@@ -52,7 +54,7 @@ def _check(editor: CommandEditor) -> None:
 
 
 def _for_any_input(editor: CommandEditor) -> Topology:
-    """The site's own topology holds where every input has its default."""
+    """The topology without the counts that an input can change."""
     command = editor.command
     stated = map(editor.stated, (*_COUNTS, "mapping", "hosts"))
     changing = [option for option in stated if option and not editor.is_fixed(option)]
@@ -133,7 +135,7 @@ def _check_step(editor: CommandEditor, asked: RankRequest) -> None:
     own = _completed(asked).total
     if whole and own and own.number and own.number != whole.number and not asked.total:
         text = f"The step asks for {own.number} tasks, but Slurm 22.05 starts the job's {whole}."
-        editor.plan.mark(editor.span, "topology", f"{text} This starts {own.number}.")
+        editor.plan.comment(editor.span, "topology", f"{text} This starts {own.number}.")
 
 
 def _check_division(editor: CommandEditor, total: ShellCount, divisor: ShellCount | None) -> None:
@@ -147,7 +149,7 @@ def _check_division(editor: CommandEditor, total: ShellCount, divisor: ShellCoun
     if "*" in total.text or operators & {"arith*", "arith/"}:
         return  # the script derives one count from the others
     text = f"{total.text} must be a multiple of {divisor.text}: every node gets as many ranks."
-    editor.plan.mark(editor.span, "topology", text)
+    editor.plan.comment(editor.span, "topology", text)
 
 
 def _hosts_named(listing: str) -> ShellCount | None:
@@ -180,10 +182,10 @@ def _of_mpirun(editor: CommandEditor, asked: RankRequest, *, per_node: bool) -> 
     if total and nodes and nodes.number != 1 and not per_host and total != nodes:
         if editor.layer.spec.id == "mpich":
             text = f"MPICH and Intel MPI place ranks in their own ways; {plan.target} fills the"
-            plan.mark(editor.span, "topology", f"{text} nodes evenly, one after another.")
+            plan.comment(editor.span, "topology", f"{text} nodes evenly, one after another.")
         elif not (total.number and command.topology.processes_per_node):
             text = f"mpirun filled one host after another; {plan.target} spreads the ranks evenly."
-            plan.mark(editor.span, "topology", text)
+            plan.comment(editor.span, "topology", text)
     if nodes and total and nodes.number and total.number and total.number % nodes.number:
         raise refusal(editor.span, f"{total.number} ranks do not divide among {nodes.number} nodes")
     return RankRequest(nodes, each if per_host or not total else None, total)

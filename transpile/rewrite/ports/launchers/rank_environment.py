@@ -9,12 +9,9 @@ from dataclasses import dataclass
 from transpile.model.ir.values import ALWAYS
 from transpile.model.launch.options import Option, last_option
 from transpile.model.launch.passed_environment import handed_on, list_separator
-from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor
-from transpile.rewrite.ports.launchers.source_words import (
-    SourceWords,
-    refusal,
-    split_outside_brackets,
-)
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.launcher_plan import refusal
+from transpile.rewrite.ports.launchers.source_words import SourceWords, split_outside_brackets
 
 # Open MPI's parameters that steer mpirun itself. All others are read by the MPI library.
 _OF_MPIRUN = ("plm", "orte", "prte", "oob", "routed", "ras", "grpcomm", "odls", "ess", "iof")
@@ -49,7 +46,7 @@ def given_variables(editor: CommandEditor) -> list[RankSetting]:
         raise refusal(editor.span, f"{listing} has a delimiter of its own; use -x")
     setting = dict.fromkeys(one.option for one in handed if one.value is not None)
     found = [variable for option in setting for variable in _written_in(editor, option)]
-    exported = {**call.exports, **call.prefix}
+    exported = call.environment
     for name in (one.name for one in handed if one.yields):
         if name not in exported:
             text = f"{name} is now always set; under srun, one that your shell exported won"
@@ -59,7 +56,7 @@ def given_variables(editor: CommandEditor) -> list[RankSetting]:
             raise refusal(editor.span, f"srun sets {name} only where the script does not export it")
         found = [one for one in found if one.name != name]
         text = f"Dropped {name} from --export: beside ALL, the script's own export won."
-        plan.mark(editor.span, "dropped-option", text, for_a_person=False)
+        plan.comment(editor.span, "dropped-option", text, todo=False)
     for option in library_parameters(editor):
         name = f"{editor.layer.spec.parameter_prefix}{option.text}"
         found.append(RankSetting(name, editor.value(option, value_place(editor))))
@@ -117,7 +114,7 @@ def idle_parameters(editor: CommandEditor) -> list[Option]:
 def check_withheld(editor: CommandEditor) -> None:
     """Variables that the old launcher kept from the ranks, and that they now get."""
     plan, command, spec = editor.plan, editor.command, editor.layer.spec
-    exported = [*command.call.exports, *command.call.prefix]
+    exported = command.call.environment
     named = {one.name for one in handed_on(editor.layer)}
     new = ", ".join(name for name in dict.fromkeys(exported) if name not in named)
     if spec.environment_inherits:
@@ -126,7 +123,7 @@ def check_withheld(editor: CommandEditor) -> None:
         if option and spec.environment_inherits not in str(option.value).split(","):
             such = f", such as {new}" if new else ""
             text = f"{option.spelling} kept the other variables from the ranks, which now get them"
-            plan.mark(editor.span, "environment", f"{text}{such}.")
+            plan.comment(editor.span, "environment", f"{text}{such}.")
     elif new and spec.id == "mpirun" and (editor.stated("hosts") or editor.stated("host_file")):
         text = f"ranks on other hosts now also get {new}, which mpirun did not pass on"
         plan.notes.append((editor.span, text))

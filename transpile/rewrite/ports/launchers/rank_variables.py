@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from transpile.model.ir.option_words import is_whole_value, lone_param
 from transpile.model.ir.paths import MAX_PATHS, explore
 from transpile.model.ir.values import ALWAYS, Read, Symbol, Text, all_of, leaves, render
 from transpile.model.job import Call
 from transpile.model.launch.layers import peel
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import start_commands
-from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, serves
-from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
-from transpile.rewrite.ports.launchers.source_words import refusal
+from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, is_target
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.walk import walk
+from transpile.syntax.walk import children
 
 PER_RANK = ("rank", "local_rank", "world_size", "processes_per_node")
 _IDENTITY = ("rank", "local_rank", "node_rank")
@@ -25,11 +25,12 @@ _ALIASES = {
     "mpirun": {"OMPI_COMM_WORLD_NODE_RANK": "local_rank"},
     "srun": {"SLURM_NPROCS": "world_size", "SLURM_JOB_NUM_NODES": "nodes"},
 }
+_REST_OF_LINE = re.compile(r"[ \t]*(?:\n|(?=#))")  # a comment stays
 _TCP = re.compile(r"tcp://(.+):([^:/]+)\Z")
 
 
 def concepts_of(plan: LauncherPlan, launcher: str) -> dict[str, str]:
-    """Variable to concept."""
+    """What each of a launcher's variables stands for, such as "local_rank"."""
     named = plan.rules.launchers[launcher].variables
     return {name: concept for concept, name in named.items()} | _ALIASES.get(launcher, {})
 
@@ -98,23 +99,29 @@ def rename(plan: LauncherPlan, reads: Iterable[Read], launcher: str, *, per_node
             copies[new] = line
             continue
         reason = f"${old} is ${new} under {plan.target}"
-        plan.renames.append((span, reason, [Edit(place, new) for place in places]))
+        plan.renames.append(
+            launcher_fix("rank-variable", span, reason, [Edit(place, new) for place in places])
+        )
     if copies:
         reason = f"{plan.target} itself exports {', '.join(copies)}"
         edits = [Edit(line, "") for line in copies.values()]
-        plan.renames.append((edits[0].span, reason, edits))
+        plan.renames.append(launcher_fix("rank-variable", edits[0].span, reason, edits))
 
 
 def _copying_line(plan: LauncherPlan, read: Span, name: str) -> Span | None:
-    """The line around a read, if a rename would leave no more of it than `RANK=$RANK`."""
-    statement = next((s.span for s in plan.script.body.commands if s.span.contains(read)), None)
-    if statement is None or len(plan.job.writes_of(name)) > 1:
+    """The statement around a read, if a rename would leave no more of it than `RANK=$RANK`."""
+    index, copies = plan.job.index, plan.job.index.assignments_to(name)
+    if len(copies) != 1 or len(plan.job.writes_of(name)) > 1:
         return None
-    line = read.source.line_text(statement.line)
-    copy = re.fullmatch(rf'(export )?{name}=("?)\$(\w+|\{{\w+\}})\2', line)
-    ended = read.source.text[statement.end : statement.end + 1] == "\n"
-    whole = copy and ended and statement.text == line
-    return statement._replace(end=statement.end + 1) if whole else None
+    copy, statement = copies[0], index.top_statement(copies[0])
+    param = lone_param(copy.value) if isinstance(copy.value, nodes.Word) else None
+    if param is None or not is_whole_value(param) or not copy.span.contains(read):
+        return None
+    span, rest = statement.span, _REST_OF_LINE.match(read.source.text, statement.span.end)
+    exports = isinstance(statement, nodes.Declaration) and statement.builtin == "export"
+    alone = children(statement) == [copy] and (exports or isinstance(statement, nodes.Simple))
+    plain = alone and not copy.append and span.column == 1
+    return span._replace(end=rest.end()) if plain and rest else None
 
 
 def _occurrences(span: Span, name: str) -> list[Span]:
@@ -123,7 +130,7 @@ def _occurrences(span: Span, name: str) -> list[Span]:
 
 
 def _in_launched_text(plan: LauncherPlan, name: str) -> list[Span]:
-    """Where an escaped `\\$NAME` stands, of which the model knows only the command."""
+    """Where a launcher's shell text holds an escaped `\\$NAME`, whose read has no exact span."""
     texts = (
         leaf for command in plan.commands for word in command.started for leaf in leaves(word.value)
     )
@@ -144,13 +151,14 @@ def _overwritten(plan: LauncherPlan, name: str, launcher: str, concept: str, off
 
 def reads_in_text(plan: LauncherPlan, launcher: str) -> list[Read]:
     """Those in this file that the launched shell expands, and not the script itself."""
-    own = set(walk(plan.script))
     reads = outside_reads(plan, concepts_of(plan, launcher))
-    return [read for read in reads if plan.is_own(read.span) and read.node not in own]
+    return [
+        read for read in reads if plan.is_own(read.span) and not plan.job.index.is_own(read.node)
+    ]
 
 
 def reads_under(plan: LauncherPlan, command: LauncherCommand, reads: Iterable[Read]) -> list[Read]:
-    """Without those that belong to another launcher command of the script."""
+    """The reads, less those that belong to another launcher command of the script."""
 
     def holds(one: LauncherCommand, read: Read) -> bool:
         texts = [leaf.span for word in one.started for leaf in leaves(word.value)]
@@ -173,7 +181,7 @@ def starter_of(plan: LauncherPlan) -> str | None:
         for name, concept in concepts_of(plan, launcher).items()
         if concept in _IDENTITY and outside_reads(plan, [name])
     ]
-    return min(found, key=lambda one: not serves(one, plan.target), default=None)
+    return min(found, key=lambda one: not is_target(one, plan.target), default=None)
 
 
 def port_started_script(plan: LauncherPlan, launcher: str) -> None:
@@ -209,7 +217,7 @@ def port_started_script(plan: LauncherPlan, launcher: str) -> None:
         )
     if not per_node and not _hands_on_rank(plan, concepts):
         text = f"The program must learn its global rank from {plan.target}, and not {launcher}."
-        plan.mark(reads[0].span, "program", text)
+        plan.comment(reads[0].span, "program", text)
     port = port if port.isdecimal() else "PORT"
     plan.start = start_commands.of_rank_script(
         plan, port, per_node=per_node, needs_rendezvous=False
@@ -237,9 +245,7 @@ def also_runs_as_rank(plan: LauncherPlan, launcher: str, inner: Sequence[Launche
         if call.span in live and all(command.dead for command in beside):
             return True
         told = [word.value for word in call.words]
-        told += [
-            one.value for name, one in {**call.exports, **call.prefix}.items() if name == "RANK"
-        ]
+        told += [one.value for name, one in call.environment.items() if name == "RANK"]
         names = {leaf.name for value in told for leaf in leaves(value) if isinstance(leaf, Symbol)}
         if names & ranks and (call in dead or all(_excludes(call, one.call) for one in beside)):
             return True
@@ -256,7 +262,7 @@ def _hands_on_rank(plan: LauncherPlan, concepts: dict[str, str]) -> bool:
         if call.builtin:
             continue
         told = [word.value for word in call.words]
-        told += [one.value for one in (*call.exports.values(), *call.prefix.values())]
+        told += [one.value for one in call.environment.values()]
         sources = [leaf for value in told for leaf in leaves(value) if isinstance(leaf, Symbol)]
         if call.name != "tee" and any(concepts.get(leaf.name) == "rank" for leaf in sources):
             return True
@@ -267,17 +273,17 @@ def _check_for_torchrun(plan: LauncherPlan, launcher: str, port: str) -> None:
     for command in plan.commands:
         if plan.is_own(command.call.span):
             text = "This branch starts torchrun itself: it is not for a start of each rank."
-            plan.mark(command.call.span, "cadence", text)
+            plan.comment(command.call.span, "cadence", text)
     for name, concept in concepts_of(plan, "torchrun").items():
-        writes = [write for write in plan.job.writes_of(name) if plan.is_own(write.span)]
+        writes = plan.own_writes(name)
         if concept in PER_RANK and writes and _differs(plan, name, launcher, (concept,)):
             text = f"torchrun exports {name}, so this now changes what the program sees."
-            plan.mark(writes[0].span, "environment", text)
+            plan.comment(writes[0].span, "environment", text)
     masks = [w for w in plan.job.writes if w.name.endswith("_VISIBLE_DEVICES")]
     masks = [w for w in masks if plan.is_own(w.span) and "," not in render(w.value)]
     if masks and not plan.job.writes_of("LOCAL_RANK"):
         text = "Each rank sees one device: the program must not pick it by torchrun's LOCAL_RANK."
-        plan.mark(masks[0].span, "program", text)
+        plan.comment(masks[0].span, "program", text)
     if tcp_address(plan.job.calls) or plan.job.writes_of("MASTER_PORT"):
         text = f"torchrun's --master_addr and --master_port must be those used here (port {port})"
         plan.notes.append((plan.script.body.commands[0].span, text))
@@ -292,7 +298,7 @@ def port_torchrun_rank_script(plan: LauncherPlan) -> None:
     first: nodes.Node = plan.script.body.commands[0]
     edit = Edit.before(first.span, "\n".join(lines) + "\n")
     reason = f"torchrun's rank variables are set from those of {plan.target}"
-    plan.renames.append((reads[0].span, reason, [edit]))
+    plan.renames.append(launcher_fix("rank-variable", reads[0].span, reason, [edit]))
     plan.start = start_commands.of_rank_script(plan, "29500", per_node=False, needs_rendezvous=True)
 
 
@@ -318,5 +324,5 @@ def mark_slurm_reads(
     if reads:
         names, known = dict.fromkeys(read.name for read in reads), known or {}
         text = f"Outside a Slurm job, supply {', '.join(names)}."
-        plan.mark(reads[0].span, "environment", text)
+        plan.comment(reads[0].span, "environment", text)
         plan.start_inputs |= {name: known.get(name, "VALUE") for name in names}

@@ -1,31 +1,28 @@
-"""What a port reports about a launcher command, whichever way it goes."""
+"""The comments that ask a person to review what a new launcher changes besides the command."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from transpile.model.ir.option_words import written_text
 from transpile.model.ir.values import (
     ALWAYS,
-    Field,
     Origin,
     Read,
     Symbol,
-    Text,
     constant,
     outer_leaves,
     render,
 )
-from transpile.model.job import Call, Reference
-from transpile.model.launch.layers import peel
-from transpile.model.launch.options import Option, base_name
+from transpile.model.job import Call
+from transpile.model.launch.options import Option
 from transpile.model.launch.passed_environment import list_separator
 from transpile.model.launch.varying_values import varying_parts
 from transpile.packs.commands import GPU_CONCEPTS
 from transpile.rewrite.ports.launchers import rank_environment
-from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, LauncherPlan
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
 from transpile.syntax import nodes
-from transpile.syntax.walk import walk
 
 _SHARED_EFFECTS = ("rm", "mv", "cp", "ssh", "scp", "rsync", "pdsh", "sbatch", "shuf", "tee")
 _TO_FILE = (">", ">>", "&>", "&>>", ">|")
@@ -51,7 +48,7 @@ def report_dropped(editor: CommandEditor, replaced: Sequence[str], harmless: Seq
         words = (word.text for one in options for word in editor.written(one).words)
         advice = f"find what {target} needs instead" if matters else f"of no use to {target}"
         text = f"Dropped {' '.join(words)}: {advice}."
-        editor.plan.mark(editor.span, "dropped-option", text, for_a_person=matters)
+        editor.plan.comment(editor.span, "dropped-option", text, todo=matters)
 
 
 def _is_per_node(mapping: Option) -> bool:
@@ -72,62 +69,29 @@ def unread_setup(editor: CommandEditor) -> str:
             break
         if call.step:
             return f"`{call.span.text.splitlines()[0].strip()}`"
-    for node in walk(job.script):
-        if isinstance(node, nodes.Declaration) and node.builtin == "export":
+    for node in job.index.nodes_of(nodes.Declaration):
+        if node.builtin == "export" and node.span.start < editor.span.start:
             words = [one for one in node.items if isinstance(one, nodes.Word)]
             computed = any("\0" in written_text(one).partition("=")[0] for one in words)
-            named = any(node.span.contains(write.span) for write in job.writes)
-            if computed and not named and node.span.start < editor.span.start:
+            if computed and not any(node.span.contains(write.span) for write in job.writes):
                 return f"`{node.span.text.splitlines()[0].strip()}`"
     return ""
 
 
-def calls_inside(plan: LauncherPlan, outer: Call) -> list[Call]:
-    return [call for call in plan.job.calls if outer in call.ancestors()]
-
-
-def is_given(plan: LauncherPlan, reference: Reference) -> bool:
-    if reference.path is None:
-        return _is_given_by_name(plan, reference.target)
-    return reference.path.resolve() in plan.given
-
-
-def unread_scripts(plan: LauncherPlan, calls: Iterable[Call]) -> list[tuple[Call, str]]:
-    """The scripts that these calls start, and that were neither found nor given."""
-    known = {r.call for r in plan.job.references if r.script or is_given(plan, r)}
-    found = []
-    for call in calls:
-        if call in known or call.builtin or call.step:
-            continue
-        for variant in call.variants(1, environment=False)[:1]:
-            program = peel(variant.words, call, plan.rules)[1]
-            if program and program.kind == "shell" and not _is_given_by_name(plan, program.word):
-                found.append((call, _short(program.word)))
-    return found
-
-
-def _is_given_by_name(plan: LauncherPlan, word: Field) -> bool:
-    return any(path.name == base_name(word) for path in plan.given)
-
-
-def _short(word: Field) -> str:
-    """A script's name, with a star for each part that is computed."""
-    shown = "".join(piece.text if isinstance(piece, Text) else "*" for piece in word.value)
-    return shown.rpartition("/")[2] if shown.strip("*") else str(word)
-
-
 def _own_calls(plan: LauncherPlan) -> list[Call]:
+    """The calls of this file that no launcher starts."""
     launchers = {command.call for command in plan.commands}
     calls = [call for call in plan.job.calls if plan.is_own(call.span)]
     return [call for call in calls if launchers.isdisjoint(call.ancestors())]
 
 
 def now_runs_once(editor: CommandEditor) -> None:
+    """Name what the script did on each node, and now does on the first only."""
     plan = editor.plan
     concerns = [call.name for call in _own_calls(plan) if call.name in _NODE_CHORES]
     call = editor.command.call
     values = [word.value for word in editor.command.started]
-    values += [export.value for export in (*call.exports.values(), *call.prefix.values())]
+    values += [export.value for export in call.environment.values()]
     parts = varying_parts(plan.job, values)
     concerns += [one.span.text for one in parts if one.kind == "host" and not one.commands]
     option = editor.stated("node_rank")
@@ -149,7 +113,7 @@ def now_runs_once(editor: CommandEditor) -> None:
     if concerns:
         names = ", ".join(dict.fromkeys(filter(None, concerns)))
         text = f"The script now runs once, on the first node only: check its use of {names}."
-        plan.mark(editor.span, "cadence", text)
+        plan.comment(editor.span, "cadence", text)
 
 
 def check_input_of_loop(editor: CommandEditor) -> None:
@@ -162,11 +126,10 @@ def check_input_of_loop(editor: CommandEditor) -> None:
     ):
         return
     reads = [one.span for one in plan.job.calls if one.name == "read" and plan.is_own(one.span)]
-    for loop in walk(plan.script) if reads else ():
-        if isinstance(loop, nodes.While) and loop.span.contains(editor.span):
-            if any(loop.condition.span.contains(span) for span in reads):
-                text = f"{plan.target} uses up the loop's input: give it its own, as < /dev/null."
-                plan.mark(editor.span, "cadence", text)
+    for loop in plan.job.index.nodes_of(nodes.While):
+        if loop.span.contains(editor.span) and any(map(loop.condition.span.contains, reads)):
+            text = f"{plan.target} uses up the loop's input: give it its own, as < /dev/null."
+            plan.comment(editor.span, "cadence", text)
 
 
 def check_step_on_one_node(editor: CommandEditor) -> None:
@@ -176,7 +139,7 @@ def check_step_on_one_node(editor: CommandEditor) -> None:
     counts = [one.topology.nodes for one in others if one.call.span != editor.span]
     if any(count and count.number != 1 for count in counts):
         text = "This ran on one node, and now runs on each node on which the script is started."
-        plan.mark(editor.span, "cadence", text)
+        plan.comment(editor.span, "cadence", text)
 
 
 def check_further_options(editor: CommandEditor) -> None:
@@ -195,17 +158,11 @@ def check_further_options(editor: CommandEditor) -> None:
     for read in plan.reads_in(between):
         if any(span.contains(read.span) for span in own):
             continue
-        writes = [one for one in plan.job.writes_of(read.name) if plan.is_own(one.span)]
-        holds_ported = any(
-            write.span.contains(span)
-            for write in writes
-            for span in on_any_path
-            if plan.is_own(span)
-        )
-        if not holds_ported:
+        writes = plan.own_writes(read.name)
+        if not any(write.span.contains(span) for write in writes for span in on_any_path):
             old = editor.layer.spec.id
             text = f"Whatever ${read.name} holds now goes to {plan.target}, and not to {old}."
-            plan.mark(editor.span, "not-ported", text)
+            plan.comment(editor.span, "not-ported", text)
 
 
 def ask_for_inputs(editor: CommandEditor, concept: str, placeholder: str) -> None:
@@ -227,6 +184,7 @@ def _on_some_paths(read: Read) -> bool:
 
 
 def now_runs_on_each_node(editor: CommandEditor) -> None:
+    """Name what the script did once, and what all nodes now do at the same time."""
     plan = editor.plan
     calls = [call for call in _own_calls(plan) if not plan.is_replaced(call.span)]
     concerns = [call.name for call in calls if call.name in _SHARED_EFFECTS]
@@ -246,4 +204,4 @@ def now_runs_on_each_node(editor: CommandEditor) -> None:
     if concerns:
         names = ", ".join(dict.fromkeys(filter(None, concerns)))
         text = f"The script now runs on every node: check {names}, above all on a shared disk."
-        plan.mark(editor.span, "cadence", text)
+        plan.comment(editor.span, "cadence", text)

@@ -7,21 +7,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from transpile.model.index.places import path_to
+from transpile.model.index.script_index import LOOPS
 from transpile.model.ir.values import Choice, Value, pieces, render
 from transpile.model.launch.options import split_value
 from transpile.model.launch.passed_environment import handed_on
 from transpile.model.launch.varying_values import Varying, varying_parts
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
-from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
-from transpile.rewrite.ports.launchers.source_words import path_to, refusal
-from transpile.rewrite.ports.port import remark
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
+from transpile.rewrite.ports.port_comments import comment_above
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
 
 _EXPANSIONS = (nodes.CommandSub, nodes.ArithSub, nodes.Param, nodes.ArithName, nodes.ProcessSub)
-_REPEATING = (nodes.For, nodes.ArithFor, nodes.While)
 _SET_ON_EACH_HOST = ("HOSTNAME", "HOST", "TMPDIR")  # so a missing input would not show
 _NAMES = {"host": "FIRST_HOST", "random": "RUN_ID", "time": "START_TIME"}
 _PLACEHOLDERS = {
@@ -33,6 +33,7 @@ _PLACEHOLDERS = {
 
 
 def make_inputs(plan: LauncherPlan, command: LauncherCommand) -> None:
+    """Replace each value that reaches the ranks and would differ between the nodes."""
     roles = {
         part.span: role
         for role, value in _rendezvous_values(plan, command)
@@ -44,17 +45,26 @@ def make_inputs(plan: LauncherPlan, command: LauncherCommand) -> None:
         role = roles.get(part.span, "")
         if part.kind == "unknown" and not role:
             text = f"Each node now runs {_quoted(part.span)} itself: all must get the same result."
-            plan.mark(part.span if plan.is_own(part.span) else command.entry.span, "cadence", text)
+            plan.comment(
+                part.span if plan.is_own(part.span) else command.call.outermost.span,
+                "cadence",
+                text,
+            )
         elif not plan.is_replaced(part.span):
-            _replace(plan, part, role, command.entry.span)
+            _replace(plan, part, role, command.call.outermost.span)
 
 
 def replace_scheduler_answers(plan: LauncherPlan) -> None:
     """Wherever the script keeps what `scontrol` says of its nodes, as that has gone with Slurm."""
     values = [write.value for write in plan.job.writes]
     values += [word.value for call in plan.job.calls for word in call.words]
+    listings = [
+        call.span
+        for call in (*plan.job.calls, *plan.job.dead_calls)
+        if any(word.text in ("hostname", "hostnames") for word in call.words)
+    ]
     for part in varying_parts(plan.job, values):
-        lists_hosts = part.kind == "scheduler" and "hostname" in part.span.text
+        lists_hosts = part.kind == "scheduler" and any(map(part.span.contains, listings))
         if lists_hosts and plan.is_own(part.span) and not plan.is_replaced(part.span):
             if _expansion_at(plan, part.span, None):
                 _replace(plan, part, "", None)
@@ -63,7 +73,7 @@ def replace_scheduler_answers(plan: LauncherPlan) -> None:
 def _reaching_the_ranks(plan: LauncherPlan, command: LauncherCommand) -> list[Varying]:
     call, topology = command.call, command.topology
     values = [word.value for word in command.started] + [call.folder]
-    values += [export.value for export in (*call.exports.values(), *call.prefix.values())]
+    values += [export.value for export in call.environment.values()]
     values += [
         one.value or () for layer in (*command.before, command.layer) for one in handed_on(layer)
     ]
@@ -77,9 +87,7 @@ def _reaching_the_ranks(plan: LauncherPlan, command: LauncherCommand) -> list[Va
 
 def _rendezvous_values(plan: LauncherPlan, command: LauncherCommand) -> Iterator[tuple[str, Value]]:
     """The values by which the nodes find one another, each with its usual name."""
-    given = {
-        name: one.value for name, one in {**command.call.exports, **command.call.prefix}.items()
-    }
+    given = {name: one.value for name, one in command.call.environment.items()}
     given |= {one.name: one.value for one in handed_on(command.layer) if one.value}
     yield from ((name, given[name]) for name in ("MASTER_ADDR", "MASTER_PORT") if name in given)
     for word in command.started:
@@ -119,12 +127,14 @@ def _replace(plan: LauncherPlan, part: Varying, role: str, launch: Span | None) 
     placeholder = _PLACEHOLDERS.get(_conventional_name(part, role), "VALUE")
     plan.start_inputs[name] = placeholder
     reason = f"{name} was {was}, worked out once: give every node the same value."
-    comment = remark(plan.script, node.span, reason)
-    plan.inputs.append((node.span, reason, [comment, edit] if comment else [edit]))
+    comment = comment_above(plan.script, node.span, reason)
+    plan.inputs.append(
+        launcher_fix("shared-value", node.span, reason, filter(None, (comment, edit)))
+    )
 
 
 def _expansion_at(plan: LauncherPlan, span: Span, launch: Span | None) -> list[nodes.Node]:
-    """The way to the largest expansion that holds nothing else, or none if there is no such."""
+    """The nodes down to the largest expansion that depends on nothing but the span, if any."""
     path = path_to(plan.script, span)
     if isinstance(path[-1], nodes.Quoted) and span.text[:2] + span.text[-1:] == "$()":
         return [*path, nodes.Literal(span, span.text)]  # in text for another shell
@@ -164,7 +174,7 @@ def _only(word: nodes.Node) -> nodes.Node:
 
 def _repeats(plan: LauncherPlan, path: Sequence[nodes.Node]) -> bool:
     span = path[-1].span
-    loops = [node for node in path if isinstance(node, _REPEATING)]
+    loops = [node for node in path if isinstance(node, LOOPS)]
     visits = [call.span for call in plan.job.calls] + [read.span for read in plan.job.reads]
     inside = [one for one in visits if span.contains(one)]
     return any(loop.body.span.contains(span) for loop in loops) or len(set(inside)) < len(inside)
@@ -182,6 +192,7 @@ def _conventional_name(part: Varying, role: str) -> str:
 
 
 def _name(plan: LauncherPlan, part: Varying, path: Sequence[nodes.Node], role: str) -> str:
+    """The new input's name, which must not clash with a variable of the script."""
     node = path[-1]
     if isinstance(node, nodes.Param) and _is_default(node):
         return node.name
@@ -191,7 +202,7 @@ def _name(plan: LauncherPlan, part: Varying, path: Sequence[nodes.Node], role: s
     fallback = _NAMES.get(part.kind, "JOB_VALUE")
     for name in [*([conventional] if conventional else []), *own]:
         writes = [w.span for w in plan.job.writes_of(name) if w.node not in holders]
-        in_order = not any(isinstance(one, (nodes.Function, *_REPEATING)) for one in path)
+        in_order = not any(isinstance(one, (nodes.Function, *LOOPS)) for one in path)
         later = all(in_order and plan.is_own(w) and w.start > node.span.start for w in writes)
         if later and name not in (*_SET_ON_EACH_HOST, *plan.input_names.values()):
             return name

@@ -6,20 +6,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.model.index.places import path_to
 from transpile.model.ir.values import Field, Text
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.walk import children
 
 _RUN = re.compile(r"(?:(?!\\\n)\S)+")
-_NAME = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
-
-
-def refusal(span: Span, reason: str) -> ScriptError:
-    return ScriptError(Diagnostic.at("error", span, f"cannot port the launcher: {reason}"))
 
 
 @dataclass(frozen=True)
@@ -79,18 +73,13 @@ def locate(script: nodes.Script, word: Field, count: int = 1) -> SourceWords | N
     return words_at(script, span.start, count)
 
 
-def path_to(script: nodes.Script, span: Span) -> list[nodes.Node]:
-    """The nodes around a span, from the script down to the innermost."""
-    path: list[nodes.Node] = [script]
-    while inner := [node for node in children(path[-1]) if node.span.contains(span)]:
-        path.append(inner[0])
-    return path
-
-
 def words_at(
     script: nodes.Script, offset: int, count: int = 1, *, whole: bool = False
 ) -> SourceWords | None:
-    """With `whole`, a place inside `${NAME:-default}` stands for the word around it."""
+    """The words from an offset on, in the innermost command, array or string that holds it.
+
+    With `whole`, an offset inside `${NAME:-default}` stands for the word around it.
+    """
     path = path_to(script, Span(script.source, offset, offset + 1))
     for depth in reversed(range(len(path))):
         node = path[depth]
@@ -167,12 +156,3 @@ def spells(written: SourceWords, word: Field) -> bool:
     """Whether the text there does begin with this word."""
     start = word.known_start.partition("=")[0][:2]
     return written.words[0].text.lstrip("\\\"'").startswith(start)
-
-
-def operand(text: str) -> str:
-    """A word as it reads inside `$(( ))`."""
-    if name := _NAME.fullmatch(text):
-        return name[1] or name[2]
-    if text.startswith("$((") and text.endswith("))") and text.count("$((") == 1:
-        return text[2:-1]
-    return text

@@ -5,7 +5,8 @@ from __future__ import annotations
 import shlex
 
 from transpile.model.ir.values import Origin
-from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, ShellCount
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
+from transpile.rewrite.ports.launchers.shell_counts import ShellCount
 
 
 def invocation(plan: LauncherPlan) -> str:
@@ -27,7 +28,7 @@ def batch(plan: LauncherPlan, nodes: ShellCount | None, each: ShellCount | None)
 
 
 def of_rank_script(plan: LauncherPlan, port: str, *, per_node: bool, needs_rendezvous: bool) -> str:
-    """`meets`: the ranks need MASTER_ADDR and MASTER_PORT from outside."""
+    """`needs_rendezvous`: the ranks need MASTER_ADDR and MASTER_PORT from outside."""
     run, each = invocation(plan), "1" if per_node else "PER_NODE"
     if plan.target == "torchrun" and per_node:
         return f"NNODES=NODES NODE_RANK=K {run}  # on each node, K from 0"

@@ -1,10 +1,11 @@
-"""A script that mpirun or srun fanned out from, and that its owner now starts on each node."""
+"""Adapts a script that ran once, with mpirun or srun, to being started on each node."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from transpile.model.index.mentions import NAME
 from transpile.model.ir.values import Read
 from transpile.model.launch.options import last_option
 from transpile.model.launch.topology import launcher_topology
@@ -16,9 +17,9 @@ from transpile.rewrite.ports.launchers import (
     shared_values,
     start_commands,
 )
-from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, serves
-from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, LauncherPlan
-from transpile.rewrite.ports.launchers.source_words import refusal
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, is_target
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
 from transpile.syntax import nodes
 
@@ -64,15 +65,15 @@ def adapt_script(plan: LauncherPlan, multi_node_commands: Sequence[MultiNodeComm
     rank_variables.mark_slurm_reads(plan, others, known)
     for call in scheduler_questions(plan.job):
         if plan.is_own(call.span) and not plan.is_replaced(call.span):
-            plan.mark(call.span, "environment", f"{call.words[0]} works only under Slurm.")
+            plan.comment(call.span, "environment", f"{call.words[0]} works only under Slurm.")
         elif not plan.is_own(call.span):
             name, command = call.span.source.name, call.words[0]
             text = f"{name} asked {command}, which needs Slurm: give it the answer as an input."
-            plan.mark(last.editor.span, "environment", text)
+            plan.comment(last.editor.span, "environment", text)
     lost = [last_option(header.options, name) for name in _OF_THE_SCRIPT] if header else []
     if shown := " ".join(str(one) for one in lost if one and one.text != "ALL"):
         text = f"Started by hand, the script does without {shown} of the #SBATCH lines."
-        plan.mark(last.editor.span, "environment", text)
+        plan.comment(last.editor.span, "environment", text)
 
 
 def _is_dropped(read: Read, multi_node: MultiNodeCommand) -> bool:
@@ -81,7 +82,7 @@ def _is_dropped(read: Read, multi_node: MultiNodeCommand) -> bool:
     carried = [one.text for one in (request.nodes, request.each, request.total) if one]
     carried += [one.value for one in request.settings]
     inside = any(editor.written(option).span.contains(read.span) for option in editor.options)
-    return inside and not any(read.name in text for text in carried)
+    return inside and not any(read.name in NAME.findall(text) for text in carried)
 
 
 def _names_it(read: Read) -> bool:
@@ -91,11 +92,11 @@ def _names_it(read: Read) -> bool:
 
 def _take_node_count(plan: LauncherPlan, read: Read, shown: str) -> None:
     name = rank_variables.node_count_name(plan)
-    plain = isinstance(read.node, nodes.ArithName) or not getattr(read.node, "operator", "")
+    plain = not (isinstance(read.node, nodes.Param) and read.node.operator)
     text = f"${{{name}:?}}" if plain else read.span.text.replace(read.name, name, 1)
     if not plan.is_replaced(read.span):
         reason = f"${read.name} is the input ${name} outside Slurm"
-        plan.inputs.append((read.span, reason, [Edit(read.span, text)]))
+        plan.inputs.append(launcher_fix("shared-value", read.span, reason, [Edit(read.span, text)]))
     plan.renamed_inputs[read.name] = name
     plan.start_inputs[name] = shown
 
@@ -103,13 +104,16 @@ def _take_node_count(plan: LauncherPlan, read: Read, shown: str) -> None:
 def follow_started_script(plan: LauncherPlan, command: LauncherCommand) -> None:
     """The launcher stands in another script, which is ported along and cannot see this one."""
     source, name = command.call.span.source, command.layer.spec.id
-    given = source.path is not None and source.path.resolve() in plan.given
-    if not given or command.family not in ("mpirun", "srun") or serves(name, plan.target):
+    if (
+        not plan.is_given(source.path)
+        or command.family not in ("mpirun", "srun")
+        or is_target(name, plan.target)
+    ):
         return
     alone = launcher_topology(command.layer, {}, None, plan.rules)
-    if command.header and _misleads(command, alone.settings().keys()):
+    if command.header and _depends_on_header(command, alone.settings().keys()):
         reason = f"{name} in {source.name} takes counts from this script's #SBATCH lines"
-        raise refusal(command.entry.span, f"{reason}; state them there")
+        raise refusal(command.call.outermost.span, f"{reason}; state them there")
     nodes = command.topology.nodes
     elsewhere = (
         command.family == "srun" or alone.host_file or command.layer.option("--host", "-hosts")
@@ -119,10 +123,12 @@ def follow_started_script(plan: LauncherPlan, command: LauncherCommand) -> None:
         plan.start = (
             f"{start_commands.invocation(plan)}  # on each node, with the inputs of {source.name}"
         )
-        plan.notes.append((command.entry.span, f"like {source.name}, this now runs on each node"))
+        plan.notes.append(
+            (command.call.outermost.span, f"like {source.name}, this now runs on each node")
+        )
 
 
-def _misleads(command: LauncherCommand, stated: Collection[str]) -> bool:
+def _depends_on_header(command: LauncherCommand, stated: Collection[str]) -> bool:
     """Whether the command, seen without the header, would be taken for other counts."""
     assert command.header is not None
     asked = command.header.topology

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from transpile.rewrite.ports.launchers import rank_variables, review_comments, start_commands
-from transpile.rewrite.ports.launchers.launcher_plan import CommandEditor, ShellCount
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting, with_env
+from transpile.rewrite.ports.launchers.shell_counts import ShellCount
 
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH")
 _PER_HOST = ("HOME", "HOSTNAME", "PWD", "OLDPWD")
@@ -58,7 +59,7 @@ def _hosts_of_mpich(editor: CommandEditor) -> list[str]:
     """The options that keep the job on the hosts that it named."""
     if editor.stated("host_file"):
         text = "Where the host file has lines such as HOST:8, Open MPI needs HOST slots=8."
-        editor.plan.mark(editor.span, "topology", text)
+        editor.plan.comment(editor.span, "topology", text)
     place = editor.full_name
     given = {"--host": editor.stated("hosts"), "--hostfile": editor.stated("host_file")}
     return [f"{name} {place.quote(editor.value(one, place))}" for name, one in given.items() if one]
@@ -79,14 +80,14 @@ def _start_mpirun(editor: CommandEditor, request: RankRequest, hosts: str) -> No
 def _forwarded(editor: CommandEditor, request: RankRequest) -> list[str]:
     """Ranks on other hosts get no variable but these."""
     call = editor.command.call
-    names = ["PATH", *call.exports, *call.prefix, *editor.exported]
+    names = ["PATH", *call.environment, *editor.exported]
     for layer in editor.command.before:
         names += [one.name for one in layer.options if one.kind == "assignment"]
     if unread := review_comments.unread_setup(editor):
         names += _SEARCH_PATHS
     if unread and not request.is_local:
         text = f"Other hosts get only the variables named with -x: add those of {unread}."
-        editor.plan.mark(editor.span, "environment", text)
+        editor.plan.comment(editor.span, "environment", text)
     elif not request.is_local:
         text = "to pass a variable of your own shell to other hosts, add it to mpirun with -x"
         editor.plan.notes.append((editor.span, text))
@@ -105,11 +106,11 @@ def _srun(editor: CommandEditor, request: RankRequest) -> None:
         text = (
             f"srun needs a Slurm job: carry over what the {other.scheduler.upper()} lines ask for."
         )
-        editor.plan.mark(editor.span, "topology", text)
+        editor.plan.comment(editor.span, "topology", text)
     if header := editor.command.header:
         asked = header.topology.processes_per_node
         if not (asked and request.each and asked.number == request.each.number):
             text = "Ask in the #SBATCH lines for one task per rank, and divide the CPUs among them."
-            editor.plan.mark(editor.span, "topology", text)
+            editor.plan.comment(editor.span, "topology", text)
     else:
         editor.plan.start = start_commands.batch(editor.plan, request.nodes, request.each)

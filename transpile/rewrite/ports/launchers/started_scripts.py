@@ -1,0 +1,48 @@
+"""The scripts that a ported script starts, and whether they are ported with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from transpile.model.ir.values import (
+    Field,
+    Text,
+)
+from transpile.model.job import Call, Reference
+from transpile.model.launch.layers import peel
+from transpile.model.launch.options import base_name
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
+
+
+def calls_inside(plan: LauncherPlan, outer: Call) -> list[Call]:
+    return [call for call in plan.job.calls if outer in call.ancestors()]
+
+
+def is_given(plan: LauncherPlan, reference: Reference) -> bool:
+    if reference.path is None:
+        return _is_given_by_name(plan, reference.target)
+    return plan.is_given(reference.path)
+
+
+def unread_scripts(plan: LauncherPlan, calls: Iterable[Call]) -> list[tuple[Call, str]]:
+    """The scripts that these calls start, and that were neither found nor given."""
+    known = {r.call for r in plan.job.references if r.script or is_given(plan, r)}
+    found = []
+    for call in calls:
+        if call in known or call.builtin or call.step:
+            continue
+        for variant in call.variants(1, environment=False)[:1]:
+            program = peel(variant.words, call, plan.rules)[1]
+            if program and program.kind == "shell" and not _is_given_by_name(plan, program.word):
+                found.append((call, _short(program.word)))
+    return found
+
+
+def _is_given_by_name(plan: LauncherPlan, word: Field) -> bool:
+    return any(path.name == base_name(word) for path in plan.given)
+
+
+def _short(word: Field) -> str:
+    """A script's name, with a star for each part that is computed."""
+    shown = "".join(piece.text if isinstance(piece, Text) else "*" for piece in word.value)
+    return shown.rpartition("/")[2] if shown.strip("*") else str(word)

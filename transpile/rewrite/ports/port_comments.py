@@ -1,0 +1,70 @@
+"""The `# port:` comments that a port leaves in a script."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from transpile.model.index.places import statement_at
+from transpile.rewrite.edits import Edit, Fix
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+
+MARK = "# port:"
+_WIDTH = 100
+
+
+class PortComment(NamedTuple):
+    rule: str
+    span: Span
+    reason: str
+    todo: bool = True  # a person has to act; otherwise it tells what was dropped
+
+
+def comment_fixes(script: nodes.Script, comments: Iterable[PortComment]) -> Iterator[Fix]:
+    """One fix for each statement and rule. A comment that is there already gives none."""
+    groups: dict[tuple[int, str], list[tuple[PortComment, Edit]]] = {}
+    for one in comments:
+        if edit := comment_above(
+            script, one.span, f"TODO {one.reason}" if one.todo else one.reason
+        ):
+            groups.setdefault((edit.span.start, one.rule), []).append((one, edit))
+    for group in groups.values():
+        first, edits = group[0][0], tuple(edit for _, edit in group)
+        fix = Fix(first.rule, edits, "; ".join(one.reason for one, _ in group), False, first.span)
+        yield replace(fix, effect="needs a person" if first.todo else "dropped")
+
+
+def _comment(text: str, indent: str) -> str:
+    lines = textwrap.wrap(
+        text,
+        max(40, _WIDTH - len(indent) - len(MARK)),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return "".join(f"{MARK} {line}\n{indent}" for line in lines)
+
+
+def comment_above(script: nodes.Script, span: Span, text: str) -> Edit | None:
+    """A comment above the statement at `span`; None if it is there already."""
+    holder = statement_at(script, span)
+    source = script.source
+    line = (holder.span if holder else span).line
+    if holder is None:  # such as a scheduler line or a here-document
+        earlier = [one for one in script.body.commands if one.span.start <= span.start]
+        lines = (one.span.line for one in reversed(earlier) if statement_at(script, one.span))
+        line = line if span.text.startswith("#") else next(lines, line)
+    above: list[str] = []
+    while len(above) + 1 < line:
+        previous = source.line_text(line - len(above) - 1).strip()
+        if not previous.startswith(MARK):
+            break
+        above.insert(0, previous.removeprefix(MARK))
+    if "".join(text.split()) in "".join("".join(above).split()):
+        return None
+    own = source.line_text(line)
+    indent = own[: len(own) - len(own.lstrip())]
+    start = source.line_start(line) + len(indent)
+    return Edit(Span(source, start, start), _comment(text, indent))

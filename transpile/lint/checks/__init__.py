@@ -1,1 +1,18 @@
-"""One rule a module."""
+"""The lint rules, one a module, and what each needs to declare itself and to report."""
+
+from transpile.lint.context import LintContext
+from transpile.lint.finding import Finding, Label, Repair, Severity, error_if
+from transpile.lint.registry import LintRule, rule
+from transpile.rewrite.edits import Edit
+
+__all__ = [
+    "Edit",
+    "Finding",
+    "Label",
+    "LintContext",
+    "LintRule",
+    "Repair",
+    "Severity",
+    "error_if",
+    "rule",
+]

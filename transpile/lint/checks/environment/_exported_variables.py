@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Repair
+from transpile.lint.checks import Edit, LintContext, Repair
 from transpile.model.index.mentions import NAME
 from transpile.model.ir.values import NEVER, Choice, Text, Value, Write
 from transpile.model.launch.accelerator import Detection, detect
 from transpile.packs.accelerators import Accelerator, VariableSpec
-from transpile.rewrite.edits import Edit
 
 VariableReader = tuple[Accelerator, VariableSpec]  # an accelerator, and how it reads a variable
 _MOST_TEXTS = 16

@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.environment._exported_variables import is_exported, rename_repair
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 
 
 @rule("deprecated-variable", "warning")

@@ -1,10 +1,6 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.model.ir.values import constant, render
 
 _LOWER, _UPPER = "ROCR_VISIBLE_DEVICES", ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")

@@ -1,17 +1,13 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from transpile.lint.checks import Finding, LintContext, Repair, rule
 from transpile.lint.checks.environment._exported_variables import (
     is_exported,
     is_read,
     rename_repair,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
 from transpile.packs import Rules
 from transpile.packs.environment import Environment
 from transpile.syntax.source import Span

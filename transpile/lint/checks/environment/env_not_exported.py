@@ -1,15 +1,10 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.lint.checks.environment._exported_variables import is_exported, is_read
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, Repair
-from transpile.lint.registry import rule
 from transpile.model.ir.values import Write, outer_leaves
 from transpile.model.launch.launches import Launch
 from transpile.packs.environment import Environment
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
 _RENDEZVOUS = ("MASTER_ADDR", "MASTER_PORT")

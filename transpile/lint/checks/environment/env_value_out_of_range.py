@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.environment._exported_variables import described_values, likely_readers
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.packs.values import value_problem
 
 
@@ -17,6 +13,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     accelerator's rule pack, and may differ between releases.
     """
     for write, text, readers in described_values(context, "text"):
+        if not any(value_problem(text, spec, one) for one, spec in readers):
+            continue
         problems = [
             (one, value_problem(text, spec, one)) for one, spec in likely_readers(context, readers)
         ]

@@ -1,16 +1,12 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.environment._exported_variables import (
     detection,
     is_exported,
     is_read,
     rename_repair,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.model.launch.accelerator import vendor_branches
 
 _DECIDE_THE_RUN = ("visible-devices", "allocator", "blocking-launch")

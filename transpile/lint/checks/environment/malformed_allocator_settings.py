@@ -1,17 +1,13 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.environment._exported_variables import (
     VariableReader,
     described_values,
     likely_readers,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.packs.values import allocator_items, value_problem
 
 _SWITCHES = ("expandable_segments", "release_lock_on", "pinned_use_", "throw_on_")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from transpile.lint.context import LintContext
+from transpile.lint.checks import LintContext
 from transpile.model.ir.values import Test
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import LintContext
 from transpile.lint.checks.flow._comparisons import comparisons
-from transpile.lint.context import LintContext
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.values import NEVER, Origin, Read, Symbol, Value
 from transpile.syntax import nodes

@@ -1,12 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._rank_tables import is_local, rank_names, rank_tables, variable_name
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.model.ir.values import render
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

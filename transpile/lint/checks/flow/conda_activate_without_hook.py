@@ -1,14 +1,9 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.lint.checks.flow._job_calls import shell_of
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
 from transpile.model.job import Call
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 

@@ -1,10 +1,6 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
+from transpile.lint.checks import Finding, LintContext, Repair, rule
 from transpile.model.index.branch_tables import template
 from transpile.rewrite.clean.binding_tables import fold_branches
 from transpile.rewrite.clean.own_text import own_text_note

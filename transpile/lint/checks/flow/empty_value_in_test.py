@@ -1,16 +1,11 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.checks.flow._unset_variables import outside_symbol
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
 from transpile.model.index.mentions import NUMERIC_TESTS
 from transpile.model.ir.values import Read, constant, render, tests_in
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text
 

@@ -1,20 +1,14 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.flow._credentials import CREDENTIAL_WORD, is_credential, names_credential
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.model.ir.values import Text, outer_leaves
 from transpile.secrets import MASK, mask
 from transpile.syntax.source import Source, Span
 
 # What shows a credential on a line that names none: a login, a URL, or how a token begins.
-_OTHER_SIGN = re.compile(
-    r"(?i)login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-"
-)
+_OTHER_SIGN = re.compile(r"login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-")
 _PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
 _OPAQUE = re.compile(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
 _FILE = re.compile(r"\.[a-z]{2,5}\Z")
@@ -66,7 +60,9 @@ def _written(source: Source) -> Iterator[tuple[Span, str]]:
     This reads the text and not the tree, as a credential in a comment leaks just the same.
     """
     for number, line in enumerate(source.text.split("\n"), 1):
-        if MASK in line or not (CREDENTIAL_WORD.search(line) or _OTHER_SIGN.search(line)):
+        if MASK in line or not any(
+            one.search(line.lower()) for one in (CREDENTIAL_WORD, _OTHER_SIGN)
+        ):
             continue
         before, hidden, after = mask(line).partition(MASK)
         if not hidden or not line.startswith(before):

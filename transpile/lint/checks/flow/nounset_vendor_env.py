@@ -1,15 +1,10 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Call
 from transpile.model.launch.options import known_end
-from transpile.rewrite.edits import Edit
 
 _VENDOR_FILE = re.compile(
     r"(?i)(?:\A/opt/|\A/usr/local/|dtk|ascend|cann|rocm|hyhal|oneapi).*/(?:set_?)?env\.(?:ba)?sh\Z"

@@ -1,12 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._job_calls import conditions_from
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.model.ir.values import Choice, Read, Test, constant, pieces, render, tests_in
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option

@@ -1,13 +1,9 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.checks.flow._job_calls import job_calls
 from transpile.lint.checks.flow._rank_tables import RankTable, rank_tables
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.model.job import Call
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text

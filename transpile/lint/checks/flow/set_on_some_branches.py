@@ -1,14 +1,10 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import product
 
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._job_calls import conditions_from
 from transpile.lint.checks.flow._unset_variables import is_expected_from_outside
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.model.ir.values import ALWAYS, NEVER, Read, Symbol, Test, leaves, render, tests_in
 from transpile.model.launch.options import Option
 

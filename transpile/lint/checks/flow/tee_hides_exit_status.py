@@ -1,15 +1,10 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.lint.checks.flow._job_calls import command_label, job_calls
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.values import ALWAYS
 from transpile.model.job import Call
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name

@@ -1,13 +1,9 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._unset_variables import unset_reads
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.model.ir.values import Read, Symbol, leaves
 from transpile.model.launch.options import Option
 from transpile.syntax import nodes

@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.model.index.builtin_options import declared_flags
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.values import NEVER, Text, Write, render
@@ -22,9 +18,6 @@ def check(context: LintContext) -> Iterator[Finding]:
     The job runs, but with the program's defaults in place of these settings. Add the variable to
     the command, or delete it.
     """
-    job = context.job
-    if not job.complete or _has_indirection(context.index):
-        return
     unused: dict[str, tuple[Span, str]] = {}
     for write in context.own_writes:
         if write.exported is not NEVER or write.name in unused:
@@ -32,14 +25,15 @@ def check(context: LintContext) -> Iterator[Finding]:
         first = write.value[0] if write.value else None
         if not isinstance(first, Text) or write.kind not in ("assign", "local"):
             continue
-        found = _OPTIONS.match(render(write.value))
-        if (
-            found
-            and not _is_read_elsewhere(context, write.name)
-            and not _may_be_used(context, write)
+        if first.text.lstrip(" \t\n\\")[:2] not in ("", "--") or _is_read_elsewhere(
+            context, write.name
         ):
+            continue
+        if (found := _OPTIONS.match(render(write.value))) and not _may_be_used(context, write):
             unused[write.name] = write.span, found[1]
-    if not unused or not context.launches:
+    if not (unused and context.launches and context.job.complete) or _has_indirection(
+        context.index
+    ):
         return
     (name, (span, flag)), *others = unused.items()
     yield Finding(

@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.flow._credentials import is_credential
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.values import Read, Write, render
 from transpile.secrets import is_harmless

@@ -7,14 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import update_wrapper
 
-from transpile.lint.checks.frameworks._framework_run import (
-    FrameworkRun,
-    option_span,
-    program_name,
-)
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Severity
-from transpile.lint.registry import LintRule
+from transpile.lint.checks import Finding, LintContext, LintRule, Severity
+from transpile.lint.checks.frameworks._framework_run import FrameworkRun, option_span, program_name
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
 from transpile.packs.expressions import UNKNOWN

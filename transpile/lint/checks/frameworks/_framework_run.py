@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import filter as matching
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
+from transpile.lint.checks import Label, LintContext
 from transpile.lint.checks.frameworks._json_config import HOLE, JsonConfig, read_config
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Label
 from transpile.model.ir.values import (
     Choice,
     Field,
@@ -140,7 +139,7 @@ class FrameworkRun:
         elif options := [self.options[one] for one in quantity.options if one in self.options]:
             option = max(options, key=self.program.options.index)  # the last one counts
             value = option.value.value if option.value else ()
-            return self._value(quantity.title, value, option_span(option))
+            return _value(self.context, quantity.title, value, option_span(option))
         elif quantity.options and not self._defaults_apply:
             return QuantityValue(UNKNOWN)
         compute = self.framework.compiled.computed.get(name)
@@ -154,7 +153,7 @@ class FrameworkRun:
 
     def _variable(self, name: str) -> QuantityValue:
         if (value := self.launch.environment.get(name)) is not None:
-            return self._value(name, value, next(iter(places(value)), None))
+            return _value(self.context, name, value, next(iter(places(value)), None))
         words = [str(word) for stage in self.launch.stages for word in stage.words]
         if self.context.job.has_unread_source or any(name in word for word in words):
             return QuantityValue(UNKNOWN)
@@ -195,7 +194,7 @@ class FrameworkRun:
         if launcher.open_ended:
             caveats.append(f"unless further options reach {launcher.spec.id}")
         parts = [
-            self._value(title, one.value, one.span)
+            _value(self.context, title, one.value, one.span)
             for title, one in (
                 ("the node count", topology.nodes),
                 ("the process count per node", topology.processes_per_node),
@@ -214,15 +213,17 @@ class FrameworkRun:
             return None
         if not re.fullmatch(r"\d+(,\d+)*", text := constant(mask) or ""):
             return None
-        given = self._value("the device list", mask, None)
+        given = _value(self.context, "the device list", mask, None)
         return QuantityValue(text.count(",") + 1, None, given.labels, (*caveats, *given.caveats))
 
-    def _value(self, title: str, value: Value, span: Span | None) -> QuantityValue:
-        typed = _typed(constant(value))
-        inputs = _defaulted(value, self.context.once(_default_starts))
-        labels = _label(next(iter(places(value)), span), f"{title} is {shown(typed)}")
-        caveats = tuple(f"unless the caller sets {name}" for name in inputs)
-        return QuantityValue(typed, span, labels, caveats)
+
+@lru_cache(maxsize=64)  # the paths of a launch share most of their words
+def _value(context: LintContext, title: str, value: Value, span: Span | None) -> QuantityValue:
+    typed = _typed(constant(value))
+    inputs = _defaulted(value, context.once(_default_starts))
+    labels = _label(next(iter(places(value)), span), f"{title} is {shown(typed)}")
+    caveats = tuple(f"unless the caller sets {name}" for name in inputs)
+    return QuantityValue(typed, span, labels, caveats)
 
 
 def _code_of(script: nodes.Script) -> str:

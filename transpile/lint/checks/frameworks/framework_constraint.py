@@ -1,9 +1,8 @@
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.frameworks._constraints import findings_by_rule
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import all_rules, rule
+from transpile.lint.registry import all_rules
 
 
 @rule("framework-constraint", "error")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import update_wrapper
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
+from transpile.lint.checks import Finding, Label, LintContext, LintRule, Severity
 from transpile.model.ir.values import Value, render
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer, Program
@@ -130,6 +130,20 @@ def check_each_run(
             if any(condition not in run.launch.variant.conditions for run in sound)
         ]
         yield replace(finding, when=tuple(when))
+
+
+def launcher_rule(
+    id: str, severity: Severity, launchers: Collection[str] | None = None
+) -> Callable[[Callable[[LauncherRun], Iterable[Finding]]], LintRule]:
+    """Declare a rule whose check is called for each run of these launchers, or of any."""
+
+    def declare(faults_of: Callable[[LauncherRun], Iterable[Finding]]) -> LintRule:
+        def check(context: LintContext) -> Iterator[Finding]:
+            return check_each_run(launcher_runs(context, launchers), faults_of)
+
+        return LintRule(id, severity, update_wrapper(check, faults_of))
+
+    return declare
 
 
 def label(setting: Setting | None, text: str) -> tuple[Label, ...]:

@@ -1,29 +1,20 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
-    check_each_run,
     label,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 
 
-@rule("accelerate-processes-not-divisible", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("accelerate-processes-not-divisible", "error", ("accelerate",))
+def check(run: LauncherRun) -> Iterator[Finding]:
     """accelerate's process count is not a multiple of its machine count.
 
     `--num_processes` is the total over all machines. accelerate divides it and drops the
     remainder, so fewer processes start than were asked for. Give machines x devices.
     """
-    return check_each_run(launcher_runs(context, ("accelerate",)), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     total, nodes = run.topology.world_size, run.topology.nodes
     if total and nodes and total.number and nodes.number and total.number % nodes.number:
         finding = Finding(

@@ -1,29 +1,20 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, error_if
-from transpile.lint.registry import rule
 
 
-@rule("c10d-without-endpoint", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("c10d-without-endpoint", "error", TORCH)
+def check(run: LauncherRun) -> Iterator[Finding]:
     """The c10d rendezvous is chosen, and no endpoint is given.
 
     c10d ignores `--master_addr` and `--master_port`, and without an endpoint each node waits
     on its own port 29400. Pass `--rdzv_endpoint HOST:PORT`.
     """
-    return check_each_run(launcher_runs(context, TORCH), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     layer = run.layer
     backend = layer.option("--rdzv-backend")
     if backend is None or backend.text != "c10d" or layer.open_ended:

@@ -1,30 +1,21 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label, error_if
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, error_if
-from transpile.lint.registry import rule
 from transpile.model.ir.values import constant, render
 from transpile.model.launch.options import places
 
 
-@rule("deepspeed-num-gpus-overrides-mask", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("deepspeed-num-gpus-overrides-mask", "error", ("deepspeed",))
+def check(run: LauncherRun) -> Iterator[Finding]:
     """deepspeed discards CUDA_VISIBLE_DEVICES when it is given a count.
 
     With `--num_gpus` or `--num_nodes` it takes the machine's first devices, which may belong
     to another job. Drop the count, or choose devices with `--include localhost:4,5`.
     """
-    return check_each_run(launcher_runs(context, ("deepspeed",)), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     mask = run.launch.environment.get("CUDA_VISIBLE_DEVICES")
     count = run.layer.option("--num_gpus") or run.layer.option("--num_nodes")
     if not mask or count is None or count.text == "-1" or run.layer.option("--include"):

@@ -1,16 +1,11 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.model.launch.argparse_spellings import spellings
 
 # Programs often have options of these names themselves.
@@ -18,17 +13,13 @@ _SHARED = ("--config-file", "--exclude", "--include")
 _ALSO = ("--standalone", "--rdzv-backend", "--rdzv-id", "--multi-gpu")
 
 
-@rule("launcher-flag-after-script", "warning")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("launcher-flag-after-script", "warning", PYTHON_LAUNCHERS)
+def check(run: LauncherRun) -> Iterator[Finding]:
     """A launcher's option stands after the script's name.
 
     The launcher stops reading at the script, and hands on the rest. It keeps its default, and
     the program rejects or ignores the option. Move the option ahead of the script.
     """
-    return check_each_run(launcher_runs(context, PYTHON_LAUNCHERS), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     spec, program = run.layer.spec, run.program
     if program is None or run.layer.open_ended:
         return

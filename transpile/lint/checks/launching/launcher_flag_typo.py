@@ -1,39 +1,29 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import lru_cache
 
+from transpile.lint.checks import Edit, Finding, Repair
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     TORCH,
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
 from transpile.model.launch.argparse_spellings import readings, spellings
 from transpile.packs import CommandSpec
-from transpile.rewrite.edits import Edit
 
 _FLAG = re.compile(r"--?[A-Za-z][A-Za-z0-9_-]*")
 
 
-@rule("launcher-flag-typo", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("launcher-flag-typo", "error")
+def check(run: LauncherRun) -> Iterator[Finding]:
     """The launcher has no option of this spelling.
 
     It prints its usage and starts nothing. torchrun and accelerate take a name with all dashes
     or all underscores, but not a mix; deepspeed takes underscores only. An abbreviation must
     match a single spelling. Correct the name, or move a program's option behind the script.
     """
-    return check_each_run(launcher_runs(context), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     spec = run.layer.spec
     for option in run.layer.options:
         word = option.words[0]

@@ -1,16 +1,11 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 
 _MODES = ("--cpu", "--multi-gpu", "--tpu", "--use-deepspeed", "--use-fsdp")
 # At most one group of each entry may be used.
@@ -21,18 +16,14 @@ _EXCLUSIVE: dict[str, tuple[tuple[str, ...], ...]] = {
 }
 
 
-@rule("launcher-options-exclusive", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("launcher-options-exclusive", "error", _EXCLUSIVE)
+def check(run: LauncherRun) -> Iterator[Finding]:
     """A launcher is given two options that exclude each other.
 
     deepspeed takes one of `--include`, `--exclude` and the counts `--num_gpus`/`--num_nodes`.
     accelerate takes one of `--cpu`, `--multi_gpu`, `--tpu`, `--use_deepspeed` and `--use_fsdp`.
     torchrun takes `-m` or `--no-python`. Keep one.
     """
-    return check_each_run(launcher_runs(context, _EXCLUSIVE), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     options = (run.layer.option(*group) for group in _EXCLUSIVE[run.name])
     # An empty list and a count of -1 are deepspeed's own defaults.
     given = [option for option in options if option and option.text not in ("", "-1")]

@@ -1,34 +1,25 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.model.launch.options import base_name, known_end
 
 _INTERPRETER = re.compile(r"python[0-9.]*|bash|sh")
 
 
-@rule("launcher-target-not-python", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("launcher-target-not-python", "error", PYTHON_LAUNCHERS)
+def check(run: LauncherRun) -> Iterator[Finding]:
     """A launcher of Python scripts is given a shell script or an interpreter.
 
     torchrun, deepspeed and accelerate run `python TARGET`, so `torchrun python x.py` looks for
     a file named python, and `torchrun x.sh` reads shell as Python. Leave out `python`, or add
     `--no_python`.
     """
-    return check_each_run(launcher_runs(context, PYTHON_LAUNCHERS), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     program = run.program
     if program is None or program.kind != "python" or run.layer.open_ended:
         return

@@ -1,35 +1,26 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
-    check_each_run,
     label,
+    launcher_rule,
     launcher_runs,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, error_if
-from transpile.lint.registry import rule
 from transpile.model.launch.topology import Setting
 
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
-@rule("loopback-master-multinode", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("loopback-master-multinode", "error")
+def check(run: LauncherRun) -> Iterator[Finding]:
     """A job on several nodes names the loopback address as its master.
 
     Each node then looks for the master on itself, and waits until the rendezvous times out.
     Give all nodes the name or address of the first.
     """
-    found = launcher_runs(context)
-    return check_each_run(found, lambda run: _faults(run, found))
-
-
-def _faults(run: LauncherRun, others: list[LauncherRun]) -> Iterator[Finding]:
     if run.layer is not run.launch.launcher or run.layer.option("--standalone"):
         return
     if not run.may_span_nodes or _starts_all_nodes_here(run):
@@ -57,6 +48,7 @@ def _faults(run: LauncherRun, others: list[LauncherRun]) -> Iterator[Finding]:
         return
     if not run.needs_several_nodes and run.defaults(address.value):
         return  # whoever gives the count can give the address too
+    others = launcher_runs(run.context)
     is_first = rank is not None and rank.number == 0
     if is_first and any(_names_a_host(other) for other in others if other.may_span_nodes):
         return  # the master may call itself localhost where the others have its name

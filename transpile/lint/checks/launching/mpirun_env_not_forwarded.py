@@ -1,18 +1,14 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import islice
 
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
     check_each_run,
     launcher_runs,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.model.launch.options import variables_in
 from transpile.packs.names import NameSet
 

@@ -1,30 +1,21 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     LauncherRun,
-    check_each_run,
     label,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 
 
-@rule("node-rank-out-of-range", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("node-rank-out-of-range", "error", PYTHON_LAUNCHERS)
+def check(run: LauncherRun) -> Iterator[Finding]:
     """The node's rank is not below the number of nodes.
 
     Ranks count from 0, so the last of N nodes has rank N - 1. With a higher one the job waits
     for a node that never comes. Correct the rank or the count.
     """
-    return check_each_run(launcher_runs(context, PYTHON_LAUNCHERS), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     if run.backend != "static" or run.layer.option("--standalone"):
         return
     rank, nodes, counts = run.topology.node_rank, run.topology.nodes, run.node_range

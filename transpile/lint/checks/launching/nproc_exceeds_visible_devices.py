@@ -1,39 +1,29 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
-    check_each_run,
     label,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, error_if
-from transpile.lint.registry import rule
 from transpile.model.launch.options import last_option
 from transpile.model.launch.topology import Setting
 
+# deepspeed replaces the mask, and srun gives each task a mask of its own.
+_LAUNCHERS = (*TORCH, "accelerate", "horovodrun", "mpirun")
 _COUNT = re.compile(r"(?:gpu:)?(?:[A-Za-z][\w.-]*:)?([0-9]{1,9})")
 
 
-@rule("nproc-exceeds-visible-devices", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("nproc-exceeds-visible-devices", "error", _LAUNCHERS)
+def check(run: LauncherRun) -> Iterator[Finding]:
     """More processes start on a node than it has visible devices.
 
     The worker whose local rank has no device fails with an invalid device ordinal, and takes
     the job down. Start one process for each device in the mask or in the Slurm allocation.
     Under mpirun it is a warning, as ranks may share a device on purpose.
     """
-    # deepspeed replaces the mask, and srun gives each task a mask of its own.
-    return check_each_run(
-        launcher_runs(context, (*TORCH, "accelerate", "horovodrun", "mpirun")), _faults
-    )
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     each = run.topology.processes_per_node or _total_on_one_node(run)
     if each is None or not each.number or run.layer.option("--cpu"):
         return

@@ -1,16 +1,12 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, error_if, rule
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
     check_each_run,
     launcher_runs,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, error_if
-from transpile.lint.registry import rule
 from transpile.model.ir.values import Operation, Symbol, Value, constant
 from transpile.model.launch.options import places
 from transpile.syntax.source import Span

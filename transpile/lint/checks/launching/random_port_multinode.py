@@ -1,33 +1,24 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
-    check_each_run,
     label,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.model.ir.values import Origin, Symbol, leaves
 
 _DRAWS = re.compile(r"\bshuf\b|random|\brand(int)?\b|getsockname|free_?port|\bjot -r", re.I)
 
 
-@rule("random-port-multinode", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("random-port-multinode", "error")
+def check(run: LauncherRun) -> Iterator[Finding]:
     """Each node draws its own master port.
 
     The script runs on every node, so the nodes get different numbers and never meet. Use a
     fixed port, or derive it from something that all nodes share, such as the job's id.
     """
-    return check_each_run(launcher_runs(context), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     port, nodes = run.topology.master_port, run.topology.nodes
     if port is None or nodes is None or run.layer.started != "node" or not run.may_span_nodes:
         return

@@ -1,30 +1,21 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.model.launch.argparse_spellings import readings
 
 
-@rule("torchrun-ambiguous-program-flag", "warning")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("torchrun-ambiguous-program-flag", "warning", TORCH)
+def check(run: LauncherRun) -> Iterator[Finding]:
     """A program's flag is the beginning of several of torchrun's.
 
     Up to Python 3.13.0 at least, argparse looks at the words behind the script too, and stops
     at a flag such as `--log` or `--n` as ambiguous. Put `--` ahead of the script.
     """
-    return check_each_run(launcher_runs(context, TORCH), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     if run.program is None or run.layer.option("--"):
         return
     for option in run.program.options:

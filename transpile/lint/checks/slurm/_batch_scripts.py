@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from transpile.lint.context import LintContext
+from transpile.lint.checks import LintContext
 from transpile.model.ir.values import Condition, render, tests_in
 
 

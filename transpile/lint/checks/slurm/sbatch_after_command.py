@@ -1,11 +1,6 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, Repair
-from transpile.lint.registry import rule
-from transpile.rewrite.edits import Edit
+from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.syntax.source import Span
 
 

@@ -1,13 +1,9 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from posixpath import normpath
 
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.slurm._batch_scripts import is_batch_script
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.model.job import Call
 from transpile.model.launch.topology import batch_header
 

@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.slurm._batch_scripts import depends_on, is_batch_script
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name, literal_text
 

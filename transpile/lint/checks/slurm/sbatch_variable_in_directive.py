@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, error_if
-from transpile.lint.registry import rule
+from transpile.lint.checks import Finding, LintContext, error_if, rule
 
 _EXPANSION = re.compile(r"\$\{?(\w+)\}?|\$\(+|`|(?:^|=)(~)/")
 _FREE_TEXT = ("--job-name", "-J", "--comment")

@@ -1,15 +1,10 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label, error_if
 from transpile.lint.checks.launching._launcher_runs import (
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, error_if
-from transpile.lint.registry import rule
 from transpile.model.ir.values import Symbol, Value, leaves
 from transpile.model.launch.options import variables_in
 
@@ -17,17 +12,13 @@ _RANKS = ("SLURM_NODEID", "SLURM_PROCID", "SLURM_LOCALID")
 _READ_BY_PROGRAMS = ("RANK", "LOCAL_RANK", "NODE_RANK")
 
 
-@rule("slurm-rank-expanded-before-srun", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("slurm-rank-expanded-before-srun", "error", ("srun",))
+def check(run: LauncherRun) -> Iterator[Finding]:
     """A task's rank is expanded before srun starts the tasks.
 
     The batch script runs once, with SLURM_NODEID and SLURM_PROCID at 0, so every task is told
     that it is rank 0. Let the tasks expand it: `srun bash -c '... $SLURM_NODEID'`, or a script.
     """
-    return check_each_run(launcher_runs(context, ("srun",)), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     total, call = run.topology.world_size, run.layer.call
     if total and total.number == 1:
         return

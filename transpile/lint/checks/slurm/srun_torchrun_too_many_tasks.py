@@ -1,30 +1,21 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     LauncherRun,
-    check_each_run,
-    launcher_runs,
+    launcher_rule,
 )
 from transpile.lint.checks.slurm._batch_scripts import depends_on
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 
 
-@rule("srun-torchrun-too-many-tasks", "error")
-def check(context: LintContext) -> Iterator[Finding]:
+@launcher_rule("srun-torchrun-too-many-tasks", "error", ("srun",))
+def check(run: LauncherRun) -> Iterator[Finding]:
     """srun starts several launchers on each node.
 
     torchrun and accelerate start a node's workers themselves. With several tasks per node, each
     task starts a full set, and they collide on devices and ports. Ask for one task per node.
     """
-    return check_each_run(launcher_runs(context, ("srun",)), _faults)
-
-
-def _faults(run: LauncherRun) -> Iterator[Finding]:
     inner = LauncherRun(run.context, run.launch, run.launch.launchers[-1])
     if inner.name not in PYTHON_LAUNCHERS:
         return

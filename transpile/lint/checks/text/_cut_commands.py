@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from transpile.lint.context import LintContext
+from transpile.lint.checks import LintContext
 from transpile.model.ir.option_words import written_text
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
+from transpile.lint.checks import Finding, LintContext
 from transpile.model.ir.values import Field, Text
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option

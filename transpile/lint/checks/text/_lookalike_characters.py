@@ -5,13 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._source_lookup import (
-    command_of,
-    holds_options,
-    literal_at,
-    span_of,
-)
-from transpile.lint.context import LintContext
+from transpile.lint.checks import LintContext
+from transpile.lint.checks.text._source_lookup import command_of, holds_options, literal_at, span_of
 from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

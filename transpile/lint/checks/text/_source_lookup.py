@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from transpile.lint.context import LintContext
+from transpile.lint.checks import LintContext
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 

@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.index.shell_options import option_changes
 from transpile.model.ir.option_words import written_text

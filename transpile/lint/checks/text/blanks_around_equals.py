@@ -1,15 +1,10 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.model.index.mentions import NAME
 from transpile.model.index.messages import takes_prose
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 

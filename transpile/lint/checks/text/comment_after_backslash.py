@@ -1,12 +1,8 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks
 from transpile.lint.checks.text._source_lookup import command_of
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
 

@@ -1,12 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.text._cut_commands import cut_commands
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
 from transpile.syntax.source import Span
 
 _CONTINUED_COMMENT = re.compile(r"(?:[ \t]*\\\n)+[ \t]*(#.*)")

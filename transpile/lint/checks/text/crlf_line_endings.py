@@ -1,10 +1,6 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.syntax.source import Span
 
 

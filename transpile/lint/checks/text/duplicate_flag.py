@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label
-from transpile.lint.registry import rule
+from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.model.index.places import path_to
 from transpile.model.launch.options import Option
 from transpile.secrets import is_secret_name, mask

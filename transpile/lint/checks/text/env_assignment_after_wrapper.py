@@ -1,11 +1,7 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.model.launch.layers import Layer, peel
 
 _ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|[a-z]+_proxy)=")

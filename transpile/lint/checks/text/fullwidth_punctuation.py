@@ -1,14 +1,9 @@
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.lint.checks.text._lookalike_characters import lookalikes
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
-from transpile.rewrite.edits import Edit
 
 _CHARACTERS = re.compile(
     "[\uff01-\uff5e\u3000-\u3002\u3010\u3011\u00a0\u2002-\u200b\u202f\u2060\ufeff]"

@@ -1,12 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.text._hydra_runs import bare_text, hydra_runs
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding
-from transpile.lint.registry import rule
 
 
 @rule("hydra-comma-is-a-sweep", "error")

@@ -1,13 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks, is_stray_argument
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, Repair
-from transpile.lint.registry import rule
-from transpile.rewrite.edits import Edit
 
 
 @rule("missing-backslash", "error")

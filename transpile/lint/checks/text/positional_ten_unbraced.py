@@ -1,13 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.lint.checks.text._source_lookup import span_of
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
 _TWO_DIGITS = re.compile(r"\$[1-9]\d(?!\d)")

@@ -1,14 +1,9 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.lint.checks.text._lookalike_characters import lookalikes
 from transpile.lint.checks.text._source_lookup import literal_at
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
 _CURLY = re.compile("[\u201c-\u201e\u2018]|\u2019(?![a-z])")

@@ -1,19 +1,9 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks.text._source_lookup import (
-    command_of,
-    holds_options,
-    literal_at,
-    span_of,
-)
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
+from transpile.lint.checks.text._source_lookup import command_of, holds_options, literal_at, span_of
 from transpile.model.index.messages import takes_prose
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 
 _BACKSLASH_BLANK = re.compile(r"(?<!\\)\\[ \t\u00a0\u3000]+(?=\n)")

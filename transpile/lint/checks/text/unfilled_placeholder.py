@@ -1,12 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Finding, LintContext, Severity, rule
 from transpile.lint.checks.text._source_lookup import command_of, literal_at, span_of
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Severity
-from transpile.lint.registry import rule
 from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

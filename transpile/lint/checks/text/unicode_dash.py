@@ -1,13 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
+from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.lint.checks.text._lookalike_characters import lookalikes
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Repair
-from transpile.lint.registry import rule
-from transpile.rewrite.edits import Edit
 
 _DASH = "\u2010-\u2015\u2212"
 _RUN = re.compile(f"-*[{_DASH}][-{_DASH}]*(?=[A-Za-z0-9])")

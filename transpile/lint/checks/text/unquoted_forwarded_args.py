@@ -1,13 +1,8 @@
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, Repair
-from transpile.lint.registry import rule
+from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.model.ir.option_words import is_whole_value, lone_param, written_text
-from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 

@@ -36,11 +36,8 @@ class CommandEditor:
         self.full_name = self._full_name() or self.name
         self.exported: list[str] = []  # by the port, for the ranks
         self.options = [one for one in command.layer.options if one.kind == "flag"]
-        counts = (
-            command.topology.processes_per_node,
-            command.topology.world_size,
-            command.topology.nodes,
-        )
+        topology = command.topology
+        counts = (topology.processes_per_node, topology.world_size, topology.nodes)
         stated = [one.option for one in counts if one and one.option in self.options]
         self.anchor: Option | None = stated[0] if stated else None
         self.place = self.written(self.anchor) if self.anchor else self.full_name
@@ -225,6 +222,12 @@ class CommandEditor:
             self.exported.append(name)
             return f"bash -c ${name} rank"
         return f'bash -c "${name}" rank'
+
+    def comment(self, rule: str, text: str, *, todo: bool = True) -> None:
+        self.plan.comment(self.span, rule, text, todo=todo)
+
+    def note(self, text: str) -> None:
+        self.plan.notes.append((self.span, text))
 
     def finish(self, reason: str) -> None:
         self.plan.command_fixes.append(launcher_fix("command", self.span, reason, self.edits))

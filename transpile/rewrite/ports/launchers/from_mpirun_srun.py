@@ -80,7 +80,7 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
             _check_without_slurm(editor, request, per_node=per_node)
         elif source == "mpich":
             text = "A program that calls MPI has to be built for Open MPI, and not for MPICH."
-            plan.comment(editor.span, "program", text)
+            editor.comment("program", text)
     if plan.target == "torchrun" and request.is_local:
         _check_only_host(editor)
     rank_environment.check_withheld(editor)
@@ -138,7 +138,7 @@ def _check_one_per_node(editor: CommandEditor, request: RankRequest) -> None:
         reason = f"{source} starts {each.text} tasks on each node, and not one for torchrun"
         raise refusal(editor.span, reason)
     text = f"This takes {source} to have started one task on each node: check {each.text}."
-    plan.comment(editor.span, "topology", text)
+    editor.comment("topology", text)
 
 
 def _limit_per_node(editor: CommandEditor, request: RankRequest) -> list[str]:
@@ -156,7 +156,7 @@ def _check_only_host(editor: CommandEditor) -> None:
     if option and str(option.value).partition(":")[0] not in ("localhost", "127.0.0.1"):
         shown = " ".join(word.text for word in editor.written(option).words)
         text = f"The ranks ran on the first host of {shown}: start the script there."
-        editor.plan.comment(editor.span, "topology", text)
+        editor.comment("topology", text)
 
 
 def _check_header(editor: CommandEditor) -> None:
@@ -165,19 +165,17 @@ def _check_header(editor: CommandEditor) -> None:
         lost = [last_option(command.header.options, name) for name in _INHERITED]
         if shown := " ".join(str(one) for one in lost if one):
             text = f"srun took {shown} from the #SBATCH lines: find what {target} needs instead."
-            editor.plan.comment(editor.span, "dropped-option", text)
+            editor.comment("dropped-option", text)
 
 
 def _check_for_srun(editor: CommandEditor) -> None:
     if _calls_mpi(editor):
-        text = "If the program calls MPI, give srun your site's --mpi= option."
-        editor.plan.comment(editor.span, "program", text)
+        editor.comment("program", "If the program calls MPI, give srun your site's --mpi= option.")
     else:
-        text = "a program that calls MPI also needs your site's --mpi= option for srun"
-        editor.plan.notes.append((editor.span, text))
+        editor.note("a program that calls MPI also needs your site's --mpi= option for srun")
     if editor.stated("host_file") or editor.stated("hosts"):
         text = "Slurm now chooses the hosts: any address of rank 0 must be its first node."
-        editor.plan.comment(editor.span, "topology", text)
+        editor.comment("topology", text)
 
 
 def _check_without_slurm(editor: CommandEditor, request: RankRequest, *, per_node: bool) -> None:
@@ -190,7 +188,7 @@ def _check_without_slurm(editor: CommandEditor, request: RankRequest, *, per_nod
             "The program gets Slurm's rank variables, but no node list or job id: "
             "see that it can find rank 0, as with -x MASTER_ADDR=HOST."
         )
-        plan.comment(editor.span, "program", text)
+        editor.comment("program", text)
 
 
 def _calls_mpi(editor: CommandEditor) -> bool:
@@ -216,7 +214,7 @@ def _needs_old_names(editor: CommandEditor, *, per_node: bool) -> bool:
     if names:
         listed = ", ".join(dict.fromkeys(names))
         text = f"{listed} was not ported along, so it still gets the variables of {source}."
-        plan.comment(editor.span, "not-ported", text)
+        editor.comment("not-ported", text)
         return True
     # A profiler fills in %q{NAME} from the rank's environment.
     filled_in = re.findall(r"%q\{(\w+)\}", " ".join(map(str, command.started)))
@@ -227,7 +225,7 @@ def _needs_old_names(editor: CommandEditor, *, per_node: bool) -> bool:
         return named or not _calls_mpi(editor)
     old_way = "MPI or OMPI_* variables" if command.family == "mpirun" else "SLURM_* variables"
     text = f"The program must take its rank from RANK and LOCAL_RANK, and not from {old_way}."
-    plan.comment(editor.span, "program", text)
+    editor.comment("program", text)
     return named
 
 
@@ -292,7 +290,7 @@ def _torchrun(editor: CommandEditor, request: RankRequest, setup: list[str]) -> 
             "torchrun gives every node the same number of ranks: check that the hosts did too, "
             f"and that their number divides {request.total.text}."
         )
-        plan.comment(editor.span, "topology", text)
+        editor.comment("topology", text)
     if each is None:
         name = plan.free_name("NPROC_PER_NODE")
         each = ShellCount(f"${{{name}:?}}")
@@ -321,7 +319,7 @@ def _torchrun(editor: CommandEditor, request: RankRequest, setup: list[str]) -> 
     _start_program(editor, setup)
     if "OMP_NUM_THREADS" not in command.call.environment:
         text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
-        plan.notes.append((editor.span, text))
+        editor.note(text)
 
 
 def _check_still_needs_slurm(editor: CommandEditor) -> None:
@@ -330,7 +328,7 @@ def _check_still_needs_slurm(editor: CommandEditor) -> None:
     if editor.command.header and (
         rank_variables.slurm_reads(plan) or scheduler_questions(plan.job)
     ):
-        plan.notes.append((editor.span, "it still asks Slurm about its job: submit it as before"))
+        editor.note("it still asks Slurm about its job: submit it as before")
 
 
 def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
@@ -356,14 +354,13 @@ def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
         if not number.isdecimal():
             number = "${MASTER_PORT:?}"
             plan.start_inputs["MASTER_PORT"] = "PORT"
-            text = "Set MASTER_PORT to the port that the program connects to."
-            plan.comment(editor.span, "topology", text)
+            editor.comment("topology", "Set MASTER_PORT to the port that the program connects to.")
     elif started_scripts.unread_scripts(plan, [call, *inside]):
         reads = [read for word in editor.command.started for read in word.via]
         ports = [r.name for r in reads if r.name.upper().endswith("PORT") and r.writes]
         number = number or (f"${ports[-1]}" if ports else "")
         text = "If the program connects to tcp://HOST:PORT, torchrun must use that host and port."
-        plan.comment(editor.span, "topology", text)
+        editor.comment("topology", text)
     return address, number
 
 

@@ -42,7 +42,7 @@ def modernise(editor: CommandEditor) -> None:
 def _check_local_rank(editor: CommandEditor) -> None:
     if editor.layer.spec.id != "torchrun" and not editor.layer.option("--use-env"):
         text = "The program no longer gets --local-rank: make sure that it reads $LOCAL_RANK."
-        editor.plan.comment(editor.span, "program", text)
+        editor.comment("program", text)
 
 
 def port(editor: CommandEditor) -> None:
@@ -80,7 +80,7 @@ def port(editor: CommandEditor) -> None:
         backend = editor.layer.option("--rdzv-backend")
         if plan.target == "mpirun" and backend and backend.text != "static":
             text = f"The ranks now meet at rank 0, so {address} must be the first host."
-            plan.comment(editor.span, "topology", text)
+            editor.comment("topology", text)
         review_comments.ask_for_inputs(editor, "nodes", "NODES")
         if plan.target == "mpirun":
             review_comments.ask_for_inputs(editor, "master_address", "FIRST_HOST")
@@ -90,7 +90,7 @@ def port(editor: CommandEditor) -> None:
     for layer in editor.command.before:
         if layer.spec.role == "wrapper" and layer.spec.id not in _TRANSPARENT:
             text = f"{layer.spec.id} now wraps {plan.target}, which may not be the ranks' parent."
-            plan.comment(editor.span, "cadence", text)
+            editor.comment("cadence", text)
     editor.finish(f"{plan.target} starts each rank, with the variables that torchrun set")
 
 
@@ -123,10 +123,9 @@ def _rendezvous(editor: CommandEditor) -> tuple[str, str]:
     unstated = number == "0" or not (endpoint or editor.stated("master_port"))
     if unstated and editor.command.call.context.background:
         text = "Jobs that run side by side each need a MASTER_PORT of their own."
-        editor.plan.comment(editor.span, "topology", text)
+        editor.comment("topology", text)
     elif unstated:
-        text = "the ranks meet on port 29500; set MASTER_PORT where jobs share a host"
-        editor.plan.notes.append((editor.span, text))
+        editor.note("the ranks meet on port 29500; set MASTER_PORT where jobs share a host")
     return address, "${MASTER_PORT:-29500}" if unstated else number
 
 
@@ -142,5 +141,5 @@ def _split_endpoint(editor: CommandEditor, endpoint: Option) -> tuple[str, str]:
     name = text.strip("${}")
     if editor.command.topology.master_port is None:
         note = f"${name} is taken to be HOST:PORT."
-        editor.plan.comment(editor.span, "topology", note)
+        editor.comment("topology", note)
     return f"${{{name}%:*}}", f"${{{name}##*:}}"

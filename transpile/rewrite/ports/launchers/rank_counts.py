@@ -96,8 +96,7 @@ def _of_srun(
         _check_division(editor, total, nodes or each)
     if total and nodes and nodes.number != 1 and total != nodes:
         if not last_option(options, "--ntasks-per-node", "--ntasks-per-gpu", "--gpus-per-task"):
-            text = "every node now gets the same number of ranks, which Slurm did not promise"
-            plan.notes.append((editor.span, text))
+            editor.note("every node now gets the same number of ranks, which Slurm did not promise")
     _check_step(editor, asked)
     if plan.target == "mpirun" and not total and not (nodes and each):
         if each:
@@ -135,7 +134,7 @@ def _check_step(editor: CommandEditor, asked: RankRequest) -> None:
     own = _completed(asked).total
     if whole and own and own.number and own.number != whole.number and not asked.total:
         text = f"The step asks for {own.number} tasks, but Slurm 22.05 starts the job's {whole}."
-        editor.plan.comment(editor.span, "topology", f"{text} This starts {own.number}.")
+        editor.comment("topology", f"{text} This starts {own.number}.")
 
 
 def _check_division(editor: CommandEditor, total: ShellCount, divisor: ShellCount | None) -> None:
@@ -149,7 +148,7 @@ def _check_division(editor: CommandEditor, total: ShellCount, divisor: ShellCoun
     if "*" in total.text or operators & {"arith*", "arith/"}:
         return  # the script derives one count from the others
     text = f"{total.text} must be a multiple of {divisor.text}: every node gets as many ranks."
-    editor.plan.comment(editor.span, "topology", text)
+    editor.comment("topology", text)
 
 
 def _hosts_named(listing: str) -> ShellCount | None:
@@ -182,10 +181,10 @@ def _of_mpirun(editor: CommandEditor, asked: RankRequest, *, per_node: bool) -> 
     if total and nodes and nodes.number != 1 and not per_host and total != nodes:
         if editor.layer.spec.id == "mpich":
             text = f"MPICH and Intel MPI place ranks in their own ways; {plan.target} fills the"
-            plan.comment(editor.span, "topology", f"{text} nodes evenly, one after another.")
+            editor.comment("topology", f"{text} nodes evenly, one after another.")
         elif not (total.number and command.topology.processes_per_node):
             text = f"mpirun filled one host after another; {plan.target} spreads the ranks evenly."
-            plan.comment(editor.span, "topology", text)
+            editor.comment("topology", text)
     if nodes and total and nodes.number and total.number and total.number % nodes.number:
         raise refusal(editor.span, f"{total.number} ranks do not divide among {nodes.number} nodes")
     return RankRequest(nodes, each if per_host or not total else None, total)

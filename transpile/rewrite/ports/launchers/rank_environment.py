@@ -37,7 +37,7 @@ def value_place(editor: CommandEditor) -> SourceWords:
 
 def given_variables(editor: CommandEditor) -> list[RankSetting]:
     """Those that the old command set, as with `-x A=1`."""
-    plan, call = editor.plan, editor.command.call
+    call = editor.command.call
     handed = list(handed_on(editor.layer))
     if unnamed := next((one.option for one in handed if not one.name), None):
         raise refusal(editor.span, f"{unnamed.spelling} names a variable that is not known")
@@ -49,14 +49,13 @@ def given_variables(editor: CommandEditor) -> list[RankSetting]:
     exported = call.environment
     for name in (one.name for one in handed if one.yields):
         if name not in exported:
-            text = f"{name} is now always set; under srun, one that your shell exported won"
-            plan.notes.append((editor.span, text))
+            editor.note(f"{name} is now always set; under srun, one that your shell exported won")
             continue
         if exported[name].when is not ALWAYS:
             raise refusal(editor.span, f"srun sets {name} only where the script does not export it")
         found = [one for one in found if one.name != name]
         text = f"Dropped {name} from --export: beside ALL, the script's own export won."
-        plan.comment(editor.span, "dropped-option", text, todo=False)
+        editor.comment("dropped-option", text, todo=False)
     for option in library_parameters(editor):
         name = f"{editor.layer.spec.parameter_prefix}{option.text}"
         found.append(RankSetting(name, editor.value(option, value_place(editor))))
@@ -113,7 +112,7 @@ def idle_parameters(editor: CommandEditor) -> list[Option]:
 
 def check_withheld(editor: CommandEditor) -> None:
     """Variables that the old launcher kept from the ranks, and that they now get."""
-    plan, command, spec = editor.plan, editor.command, editor.layer.spec
+    command, spec = editor.command, editor.layer.spec
     exported = command.call.environment
     named = {one.name for one in handed_on(editor.layer)}
     new = ", ".join(name for name in dict.fromkeys(exported) if name not in named)
@@ -123,7 +122,6 @@ def check_withheld(editor: CommandEditor) -> None:
         if option and spec.environment_inherits not in str(option.value).split(","):
             such = f", such as {new}" if new else ""
             text = f"{option.spelling} kept the other variables from the ranks, which now get them"
-            plan.comment(editor.span, "environment", f"{text}{such}.")
+            editor.comment("environment", f"{text}{such}.")
     elif new and spec.id == "mpirun" and (editor.stated("hosts") or editor.stated("host_file")):
-        text = f"ranks on other hosts now also get {new}, which mpirun did not pass on"
-        plan.notes.append((editor.span, text))
+        editor.note(f"ranks on other hosts now also get {new}, which mpirun did not pass on")

@@ -5,15 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from transpile.model.ir.option_words import written_text
-from transpile.model.ir.values import (
-    ALWAYS,
-    Origin,
-    Read,
-    Symbol,
-    constant,
-    outer_leaves,
-    render,
-)
+from transpile.model.ir.values import ALWAYS, Origin, Read, Symbol, constant, outer_leaves, render
 from transpile.model.job import Call
 from transpile.model.launch.options import Option
 from transpile.model.launch.passed_environment import list_separator
@@ -48,7 +40,7 @@ def report_dropped(editor: CommandEditor, replaced: Sequence[str], harmless: Seq
         words = (word.text for one in options for word in editor.written(one).words)
         advice = f"find what {target} needs instead" if matters else f"of no use to {target}"
         text = f"Dropped {' '.join(words)}: {advice}."
-        editor.plan.comment(editor.span, "dropped-option", text, todo=matters)
+        editor.comment("dropped-option", text, todo=matters)
 
 
 def _is_per_node(mapping: Option) -> bool:
@@ -113,7 +105,7 @@ def now_runs_once(editor: CommandEditor) -> None:
     if concerns:
         names = ", ".join(dict.fromkeys(filter(None, concerns)))
         text = f"The script now runs once, on the first node only: check its use of {names}."
-        plan.comment(editor.span, "cadence", text)
+        editor.comment("cadence", text)
 
 
 def check_input_of_loop(editor: CommandEditor) -> None:
@@ -129,7 +121,7 @@ def check_input_of_loop(editor: CommandEditor) -> None:
     for loop in plan.job.index.nodes_of(nodes.While):
         if loop.span.contains(editor.span) and any(map(loop.condition.span.contains, reads)):
             text = f"{plan.target} uses up the loop's input: give it its own, as < /dev/null."
-            plan.comment(editor.span, "cadence", text)
+            editor.comment("cadence", text)
 
 
 def check_step_on_one_node(editor: CommandEditor) -> None:
@@ -139,7 +131,7 @@ def check_step_on_one_node(editor: CommandEditor) -> None:
     counts = [one.topology.nodes for one in others if one.call.span != editor.span]
     if any(count and count.number != 1 for count in counts):
         text = "This ran on one node, and now runs on each node on which the script is started."
-        plan.comment(editor.span, "cadence", text)
+        editor.comment("cadence", text)
 
 
 def check_further_options(editor: CommandEditor) -> None:
@@ -162,7 +154,7 @@ def check_further_options(editor: CommandEditor) -> None:
         if not any(write.span.contains(span) for write in writes for span in on_any_path):
             old = editor.layer.spec.id
             text = f"Whatever ${read.name} holds now goes to {plan.target}, and not to {old}."
-            plan.comment(editor.span, "not-ported", text)
+            editor.comment("not-ported", text)
 
 
 def ask_for_inputs(editor: CommandEditor, concept: str, placeholder: str) -> None:
@@ -204,4 +196,4 @@ def now_runs_on_each_node(editor: CommandEditor) -> None:
     if concerns:
         names = ", ".join(dict.fromkeys(filter(None, concerns)))
         text = f"The script now runs on every node: check {names}, above all on a shared disk."
-        plan.comment(editor.span, "cadence", text)
+        editor.comment("cadence", text)

@@ -69,11 +69,11 @@ def adapt_script(plan: LauncherPlan, multi_node_commands: Sequence[MultiNodeComm
         elif not plan.is_own(call.span):
             name, command = call.span.source.name, call.words[0]
             text = f"{name} asked {command}, which needs Slurm: give it the answer as an input."
-            plan.comment(last.editor.span, "environment", text)
+            last.editor.comment("environment", text)
     lost = [last_option(header.options, name) for name in _OF_THE_SCRIPT] if header else []
     if shown := " ".join(str(one) for one in lost if one and one.text != "ALL"):
         text = f"Started by hand, the script does without {shown} of the #SBATCH lines."
-        plan.comment(last.editor.span, "environment", text)
+        last.editor.comment("environment", text)
 
 
 def _is_dropped(read: Read, multi_node: MultiNodeCommand) -> bool:

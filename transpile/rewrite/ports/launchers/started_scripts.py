@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from transpile.model.ir.values import (
-    Field,
-    Text,
-)
+from transpile.model.ir.values import Field, Text
 from transpile.model.job import Call, Reference
 from transpile.model.launch.layers import peel
 from transpile.model.launch.options import base_name

@@ -59,7 +59,7 @@ def _hosts_of_mpich(editor: CommandEditor) -> list[str]:
     """The options that keep the job on the hosts that it named."""
     if editor.stated("host_file"):
         text = "Where the host file has lines such as HOST:8, Open MPI needs HOST slots=8."
-        editor.plan.comment(editor.span, "topology", text)
+        editor.comment("topology", text)
     place = editor.full_name
     given = {"--host": editor.stated("hosts"), "--hostfile": editor.stated("host_file")}
     return [f"{name} {place.quote(editor.value(one, place))}" for name, one in given.items() if one]
@@ -69,7 +69,7 @@ def _start_mpirun(editor: CommandEditor, request: RankRequest, hosts: str) -> No
     plan = editor.plan
     counted_by_slurm = request.total is not None and "SLURM_" in request.total.text
     if editor.command.header and (counted_by_slurm or rank_variables.slurm_reads(plan)):
-        plan.notes.append((editor.span, "it still reads Slurm's variables: submit it as before"))
+        editor.note("it still reads Slurm's variables: submit it as before")
         return
     where = "once, on the first host of FILE, which lists one host per line"
     plan.start = f"{hosts}=FILE {start_commands.invocation(plan)}  # {where}"
@@ -87,10 +87,9 @@ def _forwarded(editor: CommandEditor, request: RankRequest) -> list[str]:
         names += _SEARCH_PATHS
     if unread and not request.is_local:
         text = f"Other hosts get only the variables named with -x: add those of {unread}."
-        editor.plan.comment(editor.span, "environment", text)
+        editor.comment("environment", text)
     elif not request.is_local:
-        text = "to pass a variable of your own shell to other hosts, add it to mpirun with -x"
-        editor.plan.notes.append((editor.span, text))
+        editor.note("to pass a variable of your own shell to other hosts, add it to mpirun with -x")
     stated = {setting.name for setting in request.settings}
     return [name for name in dict.fromkeys(names) if name not in (*stated, *_PER_HOST)]
 
@@ -106,11 +105,11 @@ def _srun(editor: CommandEditor, request: RankRequest) -> None:
         text = (
             f"srun needs a Slurm job: carry over what the {other.scheduler.upper()} lines ask for."
         )
-        editor.plan.comment(editor.span, "topology", text)
+        editor.comment("topology", text)
     if header := editor.command.header:
         asked = header.topology.processes_per_node
         if not (asked and request.each and asked.number == request.each.number):
             text = "Ask in the #SBATCH lines for one task per rank, and divide the CPUs among them."
-            editor.plan.comment(editor.span, "topology", text)
+            editor.comment("topology", text)
     else:
         editor.plan.start = start_commands.batch(editor.plan, request.nodes, request.each)

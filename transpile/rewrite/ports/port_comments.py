@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from transpile.model.ir.values import Field, Text
 from transpile.model.index.places import statement_at
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes
@@ -68,3 +69,9 @@ def comment_above(script: nodes.Script, span: Span, text: str) -> Edit | None:
     indent = own[: len(own) - len(own.lstrip())]
     start = source.line_start(line) + len(indent)
     return Edit(Span(source, start, start), _comment(text, indent))
+
+
+def script_name(word: Field) -> str:
+    """A script's name, with a star for each part that is computed."""
+    shown = "".join(piece.text if isinstance(piece, Text) else "*" for piece in word.value)
+    return shown.rpartition("/")[2] if shown.strip("*") else str(word)

@@ -220,3 +220,16 @@ def test_a_value_in_a_list_of_settings_ends_at_the_next_one():
     done = port("srun --export=ALL,NCCL_IB_TIMEOUT=23,SEED=1 python t.py\n", "ascend")
     assert "--export=ALL,HCCL_RDMA_TIMEOUT=20,SEED=1 " in code(done)
     assert "must be a number" not in todo(done)
+
+
+@pytest.mark.parametrize(
+    "text", ["#SBATCH --nodes=1  # --gres=gpu:8\n", "options=(\n  -N1  # --gres=gpu:8\n)\n"]
+)
+def test_a_comment_asks_for_no_devices(text):
+    done = port(text + "python train.py\n", "dtk")
+    assert "accelerator/slurm" not in {change.fix.rule for change in done.changes}
+
+
+def test_a_script_in_built_text_is_named_without_placeholders():
+    done = port('[ "$1" ] && S=a.sh || S=b.sh\nbash -c "bash ./train_$S"\n', "dtk")
+    assert "train_* was not read" in todo(done)

@@ -161,3 +161,10 @@ def test_a_maximum_per_node_stays_in_slurms_variable(port):
 
 def test_an_mpich_rank_script_reads_open_mpis_variables(port):
     assert "$OMPI_COMM_WORLD_RANK" in port("python t.py --rank $PMI_RANK\n", "mpirun").text
+
+
+@pytest.mark.parametrize("comment", ["", "  # for torch"])
+def test_a_copy_that_the_launcher_makes_needless_goes(port, comment):
+    text = f"export LOCAL_RANK=$OMPI_COMM_WORLD_LOCAL_RANK{comment}\npython train.py\n"
+    ported = port(text, "torchrun").text
+    assert "LOCAL_RANK=" not in ported and comment.strip() in ported

@@ -59,8 +59,9 @@ def _written(source: Source) -> Iterator[tuple[Span, str]]:
 
     This reads the text and not the tree, as a credential in a comment leaks just the same.
     """
-    for number, line in enumerate(source.text.split("\n"), 1):
-        if MASK in line or not any(
+    # The script's own stars must not pass for what masking hid.
+    for number, line in enumerate(source.text.replace(MASK, "???").split("\n"), 1):
+        if not any(
             one.search(line.lower()) for one in (CREDENTIAL_WORD, _OTHER_SIGN)
         ):
             continue

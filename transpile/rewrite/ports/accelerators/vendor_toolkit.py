@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
+from transpile.rewrite.ports.port_comments import script_name
 from transpile.model.ir.values import NEVER, Text
 from transpile.model.job import Call
 from transpile.model.launch.layers import Layer
@@ -195,14 +196,17 @@ def _other_files(context: PortContext) -> Iterator[PortComment]:
         and (write.exported is not NEVER or write.name in context.rules.accelerators.known_names)
     }
     for reference in context.job.references:
-        span = reference.call.outermost.span
+        spans = (one.span for one in (reference.call, *reference.call.ancestors()))
+        span = next((one for one in spans if one.source is context.script.source), None)
         path = str(reference.target)
         name = PurePath(path).name
         if reference.path:
             name = reference.path.name
-        elif "{" in name and reference.target.word:  # one of several
-            name = reference.target.word.span.text
-        if not context.may_edit(span) or any(_activates(path, a) for a in everyone):
+        elif "{" in name and (word := reference.target.word):  # one of several
+            # A word of text that was built for `eval` or `bash -c` holds placeholders.
+            built = word.span.source is not reference.call.span.source
+            name = script_name(reference.target) if built else word.span.text
+        if span is None or not context.may_edit(span) or any(_activates(path, a) for a in everyone):
             continue
         if reference.script and reference.script.source in foreign:
             reason = f"{name} sets another accelerator's variables: port it too"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from transpile.rewrite.ports.port_comments import script_name
 from transpile.model.ir.values import Field, Text
 from transpile.model.job import Call, Reference
 from transpile.model.launch.layers import peel
@@ -31,7 +32,7 @@ def unread_scripts(plan: LauncherPlan, calls: Iterable[Call]) -> list[tuple[Call
         for variant in call.variants(1, environment=False)[:1]:
             program = peel(variant.words, call, plan.rules)[1]
             if program and program.kind == "shell" and not _is_given_by_name(plan, program.word):
-                found.append((call, _short(program.word)))
+                found.append((call, script_name(program.word)))
     return found
 
 
@@ -39,7 +40,3 @@ def _is_given_by_name(plan: LauncherPlan, word: Field) -> bool:
     return any(path.name == base_name(word) for path in plan.given)
 
 
-def _short(word: Field) -> str:
-    """A script's name, with a star for each part that is computed."""
-    shown = "".join(piece.text if isinstance(piece, Text) else "*" for piece in word.value)
-    return shown.rpartition("/")[2] if shown.strip("*") else str(word)

@@ -13,7 +13,7 @@ from transpile.rewrite.edits import Fix, rewrite
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import read_source
 
-FIXTURES = Path(__file__).parents[2] / "fixtures/lint"
+FIXTURES = Path(__file__).parents[3] / "fixtures/lint"
 RULES = all_rules()
 
 

@@ -73,3 +73,10 @@ def test_a_configuration_beside_the_script_is_read(tmp_path):
     text = "deepspeed t.py --deepspeed ds.json"
     (found,) = lint("framework-constraint", text, path=tmp_path / "job.sh")
     assert found.message.startswith("there is no ZeRO stage 4")
+
+
+@pytest.mark.parametrize(("start", "count"), [("", 0), ("# ", 1)])
+def test_a_comment_is_no_mention(start, count):
+    launch = "mpirun -np 2 torchrun --nproc_per_node 2 t.py --deepspeed ds.json"
+    text = f"{start}unset OMPI_COMM_WORLD_LOCAL_RANK\n{launch}\n"
+    assert len(lint("framework-under-wrong-launcher", text)) == count

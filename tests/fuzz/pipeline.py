@@ -7,8 +7,8 @@ from contextlib import suppress
 from tests.syntax.printing import unparse
 from transpile.diagnostics import ScriptError
 from transpile.emit.python.module import PythonOptions, emit_python
+from transpile.lint.context import LintContext
 from transpile.lint.registry import all_rules
-from transpile.lint.subject import Subject
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.rewrite.clean.rules import CLEAN_RULES
@@ -46,9 +46,9 @@ def port_launcher(job, rules, turn):
 
 
 def lint(job, rules, turn):
-    subject = Subject(job, rules)
+    context = LintContext(job, rules)
     for rule in all_rules().values():
-        for finding in rule.check(subject):
+        for finding in rule.check(context):
             mask(finding.message)
 
 

@@ -23,8 +23,6 @@ class RuleDescription:
         return " ".join(self.documentation.partition("\n\n")[0].split())
 
 
-Entry = RuleDescription  # the old name
-
 SYNTAX_ERROR = RuleDescription(
     "syntax-error",
     "error",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,10 +11,8 @@ from transpile.model.job import Job
 from transpile.model.launch.launches import Launch, launches
 from transpile.model.launch.options import Option
 from transpile.packs import Rules
-from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_Node = TypeVar("_Node", bound=nodes.Node)
 _Result = TypeVar("_Result")
 _MOST_PATHS = 8  # past these, each alternative is still seen once
 
@@ -31,9 +29,6 @@ class LintContext:
             self._results[work] = work(self)
         result: _Result = self._results[work]
         return result
-
-    def nodes_of(self, kind: type[_Node]) -> Sequence[_Node]:
-        return self.index.nodes_of(kind)
 
     def own_span(self, *spans: Span | None) -> Span | None:
         """The first of these that is in the linted file, and not in one that it leads to."""

@@ -11,7 +11,6 @@ from functools import cached_property
 from transpile.lint.catalog import UNUSED_IGNORE, catalog
 from transpile.lint.finding import Finding
 from transpile.lint.selection import suggestion
-from transpile.model.index.script_index import ScriptIndex
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import walk
@@ -30,9 +29,8 @@ class _Suppression:
 
 
 class Suppressions:
-    def __init__(self, index: ScriptIndex | nodes.Script) -> None:
-        self._index = index if isinstance(index, ScriptIndex) else ScriptIndex(index)
-        script = self._index.script
+    def __init__(self, script: nodes.Script) -> None:
+        self._script = script
         self._by_rule: dict[str, list[_Suppression]] = {}
         for comment in script.comments:
             for found in _DIRECTIVE.finditer(comment.text):
@@ -64,7 +62,7 @@ class Suppressions:
     def _commands(self) -> list[nodes.Node]:
         """In order of their starts, the outer one first."""
         found: list[nodes.Node] = []
-        for node in self._index.nodes:
+        for node in walk(self._script):
             if isinstance(node, nodes.Block):
                 found += node.commands
             elif isinstance(node, (*_WHOLE_ON_ANY_LINE, nodes.CaseArm)):

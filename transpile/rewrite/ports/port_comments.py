@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from transpile.model.ir.values import Field, Text
 from transpile.model.index.places import statement_at
+from transpile.model.ir.values import Field, Text
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

@@ -31,7 +31,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         alike.setdefault(_plain(name), []).append(name)
     for read in reads:
         name = read.name
-        if name not in read.span.text:
+        if isinstance(read.node, nodes.Param) and read.node.name != name:
             continue  # a script that walks a list of names is checking its inputs
         meant = alike.get(_plain(name)) or get_close_matches(name, unused, 1, 0.88)
         if not meant and len(reads) > _MOST_FORGOTTEN and not (read.nounset and read is reads[0]):

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-from transpile.rewrite.ports.port_comments import script_name
 from transpile.model.ir.values import NEVER, Text
 from transpile.model.job import Call
 from transpile.model.launch.layers import Layer
@@ -16,7 +15,7 @@ from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.accelerators.vendor_variables import is_foreign
-from transpile.rewrite.ports.port_comments import MARK, PortComment
+from transpile.rewrite.ports.port_comments import MARK, PortComment, script_name
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name, literal_text

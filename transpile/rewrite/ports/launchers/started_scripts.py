@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from transpile.rewrite.ports.port_comments import script_name
-from transpile.model.ir.values import Field, Text
+from transpile.model.ir.values import Field
 from transpile.model.job import Call, Reference
 from transpile.model.launch.layers import peel
 from transpile.model.launch.options import base_name
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
+from transpile.rewrite.ports.port_comments import script_name
 
 
 def calls_inside(plan: LauncherPlan, outer: Call) -> list[Call]:
@@ -38,5 +38,3 @@ def unread_scripts(plan: LauncherPlan, calls: Iterable[Call]) -> list[tuple[Call
 
 def _is_given_by_name(plan: LauncherPlan, word: Field) -> bool:
     return any(path.name == base_name(word) for path in plan.given)
-
-

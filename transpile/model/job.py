@@ -48,7 +48,7 @@ class Redirection:
     target: Value  # the file or descriptor, or the text of a here-document or here-string
 
 
-class Context(NamedTuple):
+class CallContext(NamedTuple):
     """Where a command stands. Calls inside a function or a group inherit it."""
 
     background: bool = False
@@ -61,6 +61,9 @@ class Context(NamedTuple):
     trap: bool = False
     functions: tuple[str, ...] = ()  # those that are running, the outermost first
     redirections: tuple[Redirection, ...] = ()  # of enclosing commands, then its own
+
+
+Context = CallContext  # the former name, until its users have moved
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -104,7 +107,7 @@ class Call:
     prefix: Mapping[str, Export]  # assignments ahead of the command
     folder: Value  # the working folder; `$PWD` is the one that the job starts in
     options: Mapping[str, Truth]  # errexit, nounset, pipefail, xtrace, ...; absent means off
-    context: Context
+    context: CallContext
     parent: Call | None = None  # the eval, source, `bash -c` or started script that holds it
     builtin: bool = False
     step: Step | None = None
@@ -126,6 +129,11 @@ class Call:
     def environment(self) -> dict[str, Export]:
         """The exports, with the assignments ahead of the command over them."""
         return {**self.exports, **self.prefix}
+
+    @property
+    def values(self) -> list[Value]:
+        """All that the program is given: its words, then its environment."""
+        return [one.value for one in self.words] + [one.value for one in self.environment.values()]
 
     @property
     def outermost(self) -> Call:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, fields
+from itertools import pairwise
 
+from transpile.model.ir.option_words import flat_parts, lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
-from transpile.syntax.words import command_name, has_glob, literal_text, plain_text
+from transpile.syntax.words import has_glob, literal_text, plain_text
 
 _TOKEN = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
 _CELL = re.compile(r"[\w.,:/+][\w.,:/+-]*", re.ASCII)
@@ -57,13 +59,10 @@ def branch_table(node: n.If | n.Case) -> BranchTable | None:
 
 
 def _variable(word: n.Word) -> str | None:
-    parts = word.parts
-    if len(parts) == 1 and isinstance(parts[0], n.DoubleQuoted):
-        parts = parts[0].parts
-    match parts:
-        case (n.Param(operator="", prefix="", index=None, name=name),) if name not in "@*?":
-            return name
-    return None
+    param = lone_param(word)
+    if param is None or param.operator or param.prefix or param.index or param.name in "@*?":
+        return None
+    return param.name
 
 
 def _keys(word: n.Word) -> tuple[str, ...]:
@@ -86,15 +85,16 @@ def _from_case(node: n.Case) -> BranchTable | None:
 
 
 def _compared(condition: n.Block) -> tuple[n.Word, n.Word] | None:
-    match condition.commands:
-        case (n.Conditional(test=n.BinaryTest(operator="=" | "==") as test),):
-            return test.left, test.right
-        case (
-            n.Simple(assignments=(), redirects=(), words=(_, left, sign, right, end)) as command,
-        ):
-            signs = (command_name(command), literal_text(sign), literal_text(end))
-            if signs in (("[", "=", "]"), ("[", "==", "]")) and not has_glob(right):
-                return left, right
+    """The two sides of `[[ a == b ]]` or `[ a = b ]`."""
+    only = condition.commands[0] if len(condition.commands) == 1 else None
+    if isinstance(only, n.Conditional) and isinstance(test := only.test, n.BinaryTest):
+        return (test.left, test.right) if test.operator in ("=", "==") else None
+    if isinstance(only, n.Simple) and len(only.words) == 5:
+        start, left, sign, right, end = only.words
+        signs = tuple(map(literal_text, (start, sign, end)))
+        plain = not (only.assignments or only.redirects or has_glob(right))
+        if plain and signs in (("[", "=", "]"), ("[", "==", "]")):
+            return left, right
     return None
 
 
@@ -106,11 +106,9 @@ def _from_if(node: n.If) -> BranchTable | None:
         BranchRow(_keys(right), branch.body, branch)
         for (_, right), branch in zip(pairs, node.branches, strict=True)
     ]
-    return (
-        BranchTable(pairs[0][0], tuple(rows), node.otherwise)
-        if all(row.keys for row in rows)
-        else None
-    )
+    if not all(row.keys for row in rows):
+        return None
+    return BranchTable(pairs[0][0], tuple(rows), node.otherwise)
 
 
 def _outline(node: n.Node) -> tuple[object, ...]:
@@ -127,35 +125,29 @@ def _outline(node: n.Node) -> tuple[object, ...]:
     return tuple(found)
 
 
-def _open_places(body: n.Block) -> dict[n.Node, str]:
-    """The texts in plain arguments and assigned values, each with what leads up to it."""
+def _cell_places(body: n.Block) -> dict[n.Node, str]:
+    """The texts that may vary: those of arguments and assigned values, each with its label."""
     places: dict[n.Node, str] = {}
     for command in body.commands:
         words: list[tuple[n.Word | n.ArrayLiteral, str]] = []
         if isinstance(command, n.Simple):
             words += [(one.value, one.name + "=") for one in command.assignments]
-            words += [
-                (word, before.span.text + "=")
-                for before, word in zip(command.words, command.words[1:], strict=False)
-            ]
+            words += [(word, before.span.text + "=") for before, word in pairwise(command.words)]
         elif isinstance(command, n.Declaration):
-            words += [
-                (one.value, one.name + "=")
-                for one in command.items
-                if isinstance(one, n.Assignment)
-            ]
+            assigned = [one for one in command.items if isinstance(one, n.Assignment)]
+            words += [(one.value, one.name + "=") for one in assigned]
         for word, lead in words:
-            for part in word.parts if isinstance(word, n.Word) else ():
-                inner = part.parts if isinstance(part, n.DoubleQuoted) else (part,)
-                places.update(dict.fromkeys(inner, lead))
+            if isinstance(word, n.Word):
+                places.update((part, lead) for part, _ in flat_parts(word))
     return places
 
 
 def template(rows: tuple[BranchRow, ...]) -> Template | None:
+    """None unless the rows are the same code but for such texts."""
     walks = [list(walk(row.body)) for row in rows]
     if len({len(nodes) for nodes in walks}) != 1:
         return None
-    places = _open_places(rows[0].body)
+    places = _cell_places(rows[0].body)
     columns: dict[tuple[str, ...], Column] = {}
     holes: dict[n.Node, tuple[str, Column, str]] = {}
     for nodes in zip(*walks, strict=True):
@@ -176,6 +168,7 @@ def template(rows: tuple[BranchRow, ...]) -> Template | None:
 
 
 def _differences(texts: list[str]) -> tuple[str, tuple[str, ...], str]:
+    """The start that all share, what varies, and the end that all share."""
     tokens = [_TOKEN.findall(text) for text in texts]
     room = min(map(len, tokens)) - 1
     head = tail = 0

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from itertools import pairwise
 
 from transpile.model.index.builtin_options import declared_flags
 from transpile.model.index.mentions import NAME, Mention
@@ -27,13 +28,17 @@ class Effects:
     options: set[str] = field(default_factory=set)  # of `set` and `shopt`, which it leaves on
     commands: set[str | None] = field(default_factory=set)  # None for a computed name
     sources: set[n.Simple] = field(default_factory=set)
-    # What depends on staying in one shell process, or on the files that bash is running.
-    ties: set[str] = field(default_factory=set)
+    # How it depends on the shell's process or call stack, such as "reads $SECONDS".
+    needs_same_process: set[str] = field(default_factory=set)
     any_name: bool = False  # it reaches variables that its text does not name
     reads_status: bool = False
-    moves_arguments: bool = False  # of the script that sources it
-    declares: bool = False  # variables that are local to a function that sources it
+    moves_arguments: bool = False  # it shifts or sets those of the script that sources it
+    declares: bool = False  # variables, which are local if a function sources it
     background: bool = False
+
+    @property
+    def ties(self) -> set[str]:  # the former name, until its user has moved
+        return self.needs_same_process
 
     def __or__(self, other: Effects) -> Effects:
         return Effects(*(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)))
@@ -61,7 +66,8 @@ def effects_of(index: ScriptIndex, function: n.Function | None) -> Effects:
                 options |= option_changes(node)
         found.background |= isinstance(node, n.Background)
         found.any_name |= _names_by_value(index, node)
-        found.ties.update(_ties(index, node, function))
+        if dependence := _process_dependence(index, node, function is not None):
+            found.needs_same_process.add(dependence)
     found.options = {name for name, on in options.items() if on}
     if any(option_changes(one).get("allexport") for one in index.named("set")):
         found.exported |= found.assigned
@@ -100,9 +106,9 @@ def _note_mention(index: ScriptIndex, mention: Mention, found: Effects) -> None:
         found.declares |= mention.function is None
     if "A" in flags:
         found.mappings.add(name)
-    if mention.writes and not index.enclosing(node, n.Subshell):
-        if not index.enclosing(node, n.CommandSub):
-            found.assigned.add(name)
+    in_subshell = any(isinstance(one, n.Subshell | n.CommandSub) for one in index.ancestors(node))
+    if mention.writes and not in_subshell:
+        found.assigned.add(name)
     if isinstance(node, n.Simple) and command_name(node) == "unset":
         found.unset.add(name)
 
@@ -116,57 +122,61 @@ def _names_by_value(index: ScriptIndex, node: n.Node) -> bool:
 
 def can_name_anything(node: n.Node) -> bool:
     """Can it reach variables that its text does not name?"""
-    match node:
-        case n.Declaration():
-            texts = [literal_text(one) for one in node.items if isinstance(one, n.Word)]
-            refers = node.builtin != "export" and "n" in declared_flags(node)
-            return not node.items or None in texts or "-p" in texts or refers
-        case n.Simple() if node.words:
-            name, texts = command_name(node), [literal_text(word) for word in node.words[1:]]
-            if name == "printf":
-                return texts[:2] == ["-v", None]
-            if name in ("read", "unset", "mapfile", "readarray"):
-                return None in texts
-            if name in ("[", "test"):
-                return ("-v", None) in zip(texts, texts[1:], strict=False)
-            return name in (None, "eval", "source", ".", "let", "set", "compgen")
-        case n.UnaryTest(operator="-v"):
-            return literal_text(node.operand) is None
-        case n.Param():
-            return node.prefix == "!" and not (node.index and node.index.every)
+    if isinstance(node, n.Declaration):
+        texts = [literal_text(one) for one in node.items if isinstance(one, n.Word)]
+        refers = node.builtin != "export" and "n" in declared_flags(node)
+        return not node.items or None in texts or "-p" in texts or refers
+    if isinstance(node, n.Simple) and node.words:
+        name, texts = command_name(node), [literal_text(word) for word in node.words[1:]]
+        if name == "printf":
+            return texts[:2] == ["-v", None]
+        if name in ("read", "unset", "mapfile", "readarray"):
+            return None in texts
+        if name in ("[", "test"):
+            return ("-v", None) in pairwise(texts)
+        return name in (None, "eval", "source", ".", "let", "set", "compgen")
+    if isinstance(node, n.UnaryTest):
+        return node.operator == "-v" and literal_text(node.operand) is None
+    if isinstance(node, n.Param):
+        return node.prefix == "!" and not (node.index and node.index.every)
     return isinstance(node, n.NamesWithPrefix | n.ArithText)
 
 
-def _ties(index: ScriptIndex, node: n.Node, function: n.Function | None) -> Iterator[str]:
-    match node:
-        case n.Param(name="BASH_SOURCE" | "FUNCNAME" as name):
-            own = node.index is None or literal_text(node.index.key) == "0"
-            if not own or (function and name == "BASH_SOURCE"):
-                yield f"reads {name}"
-        case n.Param(name="LINENO") if function:
-            yield "reads $LINENO"
-        case n.Param(name="0"):
-            command = index.enclosing(node, n.Simple)
-            named = command is not None and command_name(command) == "basename"
-            if named or node.operator.startswith(("#", "/")):
-                yield "computes from the script's name"
-        case n.Param(name="PIPESTATUS") if _follows_a_command(index, node):
-            pass
-        case n.Param(name=name) if name in _ABOUT_THE_CALLER:
-            yield f"reads ${name}"
-        case n.Simple(words=(_,)) if command_name(node) == "exec":
-            for redirect in node.redirects:
-                piped = any(isinstance(part, n.ProcessSub) for part in redirect.target.parts)
-                if piped or redirect.descriptor not in ("", "1", "2") or redirect.operator == "<":
-                    yield "opens a descriptor with exec"
-        case n.Simple() if command_name(node) == "caller":
-            yield "asks for its caller"
+def _process_dependence(index: ScriptIndex, node: n.Node, in_function: bool) -> str | None:
+    """How the node depends on the shell process that runs it, as words for a message."""
+    if isinstance(node, n.Param):
+        return _dependent_read(index, node, in_function)
+    if isinstance(node, n.Simple) and command_name(node) == "exec" and len(node.words) == 1:
+        for redirect in node.redirects:
+            piped = any(isinstance(part, n.ProcessSub) for part in redirect.target.parts)
+            if piped or redirect.descriptor not in ("", "1", "2") or redirect.operator == "<":
+                return "opens a descriptor with exec"
+    if isinstance(node, n.Simple) and command_name(node) == "caller":
+        return "asks for its caller"
+    return None
+
+
+def _dependent_read(index: ScriptIndex, read: n.Param, in_function: bool) -> str | None:
+    name = read.name
+    if name in ("BASH_SOURCE", "FUNCNAME"):
+        innermost = read.index is None or literal_text(read.index.key) == "0"
+        if not innermost or (in_function and name == "BASH_SOURCE"):
+            return f"reads {name}"
+    if name == "0":
+        command = index.enclosing(read, n.Simple)
+        in_basename = command is not None and command_name(command) == "basename"
+        if in_basename or read.operator.startswith(("#", "/")):
+            return "computes from the script's name"
+    if name == "PIPESTATUS" and _follows_a_command(index, read):
+        return None
+    depends = name in _ABOUT_THE_CALLER or (name == "LINENO" and in_function)
+    return f"reads ${name}" if depends else None
 
 
 def _follows_a_command(index: ScriptIndex, node: n.Node) -> bool:
     chain = [node, *index.ancestors(node)]
     return any(
         isinstance(holder, n.Block | n.AndOr) and holder.commands[0] is not inner
-        for inner, holder in zip(chain, chain[1:], strict=False)
+        for inner, holder in pairwise(chain)
         if not isinstance(inner, n.Function)
     )

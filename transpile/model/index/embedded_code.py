@@ -1,4 +1,4 @@
-"""Shell code that a script gives to `let`, `trap` or `eval` as text, where it is all there."""
+"""Shell code that a script gives to `let`, `trap` or `eval` as literal text."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ def early_variables(word: n.Word) -> list[n.Param]:
 
 
 def _with_variables(word: n.Word) -> str | None:
+    """Its text, with `${name}` for each plain variable. None if it has other expansions."""
     text = ""
     for part, _ in flat_parts(word):
         if isinstance(part, n.Literal | n.Quoted):
@@ -29,16 +30,16 @@ def _with_variables(word: n.Word) -> str | None:
 
 def _code_text(command: n.Simple) -> str | None:
     operands = command.words[1:]
-    match command_name(command):
-        case "let" if operands:
-            texts = [word.span.text.replace('"', "").replace("'", "") for word in operands]
-            return f"(( {' , '.join(texts)} ))"
-        case "trap" if len(operands) > 1:
-            text = _with_variables(operands[literal_text(operands[0]) == "--"])
-            return None if text is None or text.startswith("-") else text
-        case "eval" if operands and not any(map(has_glob, operands)):
-            literals = [literal_text(word) for word in operands]
-            return None if None in literals else " ".join(map(str, literals))
+    name = command_name(command)
+    if name == "let" and operands:
+        texts = [word.span.text.replace('"', "").replace("'", "") for word in operands]
+        return f"(( {' , '.join(texts)} ))"
+    if name == "trap" and len(operands) > 1:
+        text = _with_variables(operands[literal_text(operands[0]) == "--"])
+        return None if text is None or text.startswith("-") else text
+    if name == "eval" and not any(map(has_glob, operands)):
+        literals = [literal_text(word) for word in operands]
+        return None if None in literals else " ".join(map(str, literals))
     return None
 
 
@@ -53,5 +54,5 @@ def embedded_code(command: n.Simple) -> n.Block | None:
     if command_name(command) == "trap":
         wanted = {part.name for word in command.words[1:3] for part in early_variables(word)}
         if not wanted <= {node.name for node in walk(body) if isinstance(node, n.Param)}:
-            return None  # single quotes in the text would hide a value from us
+            return None  # a value lands between single quotes, where its `${name}` reads nothing
     return body

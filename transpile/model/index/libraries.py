@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from transpile.model.index.effects import Effects, effects_of
 from transpile.model.index.script_index import ScriptIndex
@@ -43,9 +43,8 @@ class Libraries:
         self._visits: dict[n.Node, list[SourcedFile]] = defaultdict(list)
         for file in files:
             self._visits[file.command].append(file)
-        self._direct: dict[n.Node, Effects] = {}
-        self._by_command: dict[str | None, Effects] = {}
-        self._by_source: dict[n.Simple, Effects] = {}
+        # The analysis asks again at each visit to a command.
+        self._of_call, self._of_code = cache(self._effects_of_call), cache(self._effects_of_code)
 
     # Files
 
@@ -63,6 +62,7 @@ class Libraries:
         )
 
     def _files(self, command: n.Node) -> list[SourcedFile]:
+        """Those that the command sources, less those that only set up exports."""
         return [
             one
             for one in self._visits.get(command, ())
@@ -119,16 +119,11 @@ class Libraries:
     def of_step(self, command: n.Simple) -> Effects:
         """What a `source`, or a call of a sourced function, can do."""
         name = command_name(command)
-        if name not in ("source", "."):
-            return self.of_command(name)
-        if command not in self._by_source:
-            self._by_source[command] = self._closure(Effects(sources={command}))
-        return self._by_source[command]
+        return self._of_call(command if name in ("source", ".") else name)
 
-    def of_command(self, name: str | None) -> Effects:
-        if name not in self._by_command:
-            self._by_command[name] = self._closure(Effects(commands={name}))
-        return self._by_command[name]
+    def _effects_of_call(self, call: n.Simple | str | None) -> Effects:
+        start = Effects(sources={call}) if isinstance(call, n.Simple) else Effects(commands={call})
+        return self._closure(start)
 
     @cached_property
     def of_all(self) -> Effects:
@@ -180,17 +175,12 @@ class Libraries:
                 if not file.is_certain:
                     yield Effects(any_name=True)
 
-    def _of_code(self, index: ScriptIndex, function: n.Function | None) -> Effects:
-        key = function or index.script
-        if key not in self._direct:
-            found = effects_of(index, function)
-            found.any_name |= index in self._uncertain
-            self._direct[key] = found
-        return self._direct[key]
+    def _effects_of_code(self, index: ScriptIndex, function: n.Function | None) -> Effects:
+        return effects_of(index, function) | Effects(any_name=index in self._uncertain)
 
     @cached_property
     def _uncertain(self) -> set[ScriptIndex]:
-        """In place of these, another file may define the same functions in its own way."""
+        """The script may source another file in place of one of these, with other functions."""
         return {index for one in self._every_file if not one.is_certain for index in one.indexes}
 
     def shape_of(self, name: str) -> Shape:

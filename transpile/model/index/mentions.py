@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from transpile.model.index.builtin_options import declared_flags, split_options
 from transpile.model.ir.option_words import written_text
@@ -23,19 +22,11 @@ class Mention:
 
     name: str
     node: n.Node
-    function: n.Function | None
-    position: int  # in the script; a write counts from its end
     writes: bool = False
     array: bool = False  # it makes the variable an array
-
-
-class VariableAccess(NamedTuple):
-    """A mention, before its function and position are known."""
-
-    name: str
-    node: n.Node
-    writes: bool = False
-    array: bool = False
+    # The index fills these in.
+    function: n.Function | None = None
+    position: int = 0  # in the script; a write counts from its end
 
 
 def names_in(nodes: Iterable[n.Node]) -> set[str]:
@@ -55,27 +46,30 @@ def is_prefix(assignment: n.Assignment, parent: n.Node | None) -> bool:
     return isinstance(parent, n.Simple) and bool(parent.words)
 
 
-def accesses(node: n.Node, parent: n.Node | None) -> Iterator[VariableAccess]:
+def mentions_by(node: n.Node, parent: n.Node | None) -> Iterator[Mention]:
     """Those of the node itself. Its children have their own."""
     if isinstance(node, n.Param):
-        yield VariableAccess(node.name, node)
+        yield Mention(node.name, node)
         if node.operator in ("=", ":="):
-            yield VariableAccess(node.name, node, writes=True)
+            yield Mention(node.name, node, writes=True)
     elif isinstance(node, n.ArithName):
-        overwritten = isinstance(parent, n.ArithAssign) and parent.operator == "="
-        if not (overwritten and isinstance(parent, n.ArithAssign) and parent.target is node):
-            yield VariableAccess(node.name, node)
+        if (
+            not isinstance(parent, n.ArithAssign)
+            or parent.target is not node
+            or parent.operator != "="
+        ):
+            yield Mention(node.name, node)
     elif isinstance(node, n.ArithAssign | n.Increment):
-        yield VariableAccess(node.target.name, node, True, array=node.target.index is not None)
+        yield Mention(node.target.name, node, True, array=node.target.index is not None)
     elif isinstance(node, n.Assignment) and not is_prefix(node, parent):
         if node.append or node.index:
-            yield VariableAccess(node.name, node)
+            yield Mention(node.name, node)
         array = bool(node.index) or isinstance(node.value, n.ArrayLiteral)
-        yield VariableAccess(node.name, node, True, array)
+        yield Mention(node.name, node, True, array)
     elif isinstance(node, n.For):
-        yield VariableAccess(node.name, node, writes=True)
+        yield Mention(node.name, node, writes=True)
         if node.words is None:
-            yield VariableAccess("@", node)
+            yield Mention("@", node)
     elif isinstance(node, n.Declaration):
         yield from _by_declaration(node)
     elif isinstance(node, n.UnaryTest) and node.operator == "-v":
@@ -88,14 +82,14 @@ def accesses(node: n.Node, parent: n.Node | None) -> Iterator[VariableAccess]:
 
 def _named(
     words: Sequence[n.Word], *, writes: bool = False, array: bool = False
-) -> Iterator[VariableAccess]:
+) -> Iterator[Mention]:
     """For words that are a variable's name, or that of one element."""
     for word in words:
         if NAME.fullmatch(name := written_text(word).partition("[")[0]):
-            yield VariableAccess(name, word, writes, array)
+            yield Mention(name, word, writes, array)
 
 
-def _by_declaration(node: n.Declaration) -> Iterator[VariableAccess]:
+def _by_declaration(node: n.Declaration) -> Iterator[Mention]:
     flags = declared_flags(node)
     array = "a" in flags or "A" in flags
     keeps_value = node.builtin in ("export", "readonly") or "x" in flags
@@ -105,10 +99,10 @@ def _by_declaration(node: n.Declaration) -> Iterator[VariableAccess]:
             if node.builtin == "export" and "n" in flags:  # the value leaves the environment
                 yield from _named([item], writes=True)
         elif array:
-            yield VariableAccess(item.name, item, writes=True, array=True)
+            yield Mention(item.name, item, writes=True, array=True)
 
 
-def _by_builtin(node: n.Simple) -> Iterator[VariableAccess]:
+def _by_builtin(node: n.Simple) -> Iterator[Mention]:
     name, words = command_name(node), node.words[1:]
     targets: list[str | None] = []
     array = False
@@ -122,7 +116,7 @@ def _by_builtin(node: n.Simple) -> Iterator[VariableAccess]:
         targets = [literal_text(word)]
     elif name == "getopts" and len(words) > 1:
         targets = [literal_text(words[1]), "OPTARG"]
-        yield VariableAccess("@", node)
+        yield Mention("@", node)
     elif name == "unset":
         options, operands = split_options(words)
         targets = [one.name for one in _named(operands) if "f" not in options]
@@ -130,10 +124,10 @@ def _by_builtin(node: n.Simple) -> Iterator[VariableAccess]:
         pairs = zip(node.words, words, strict=False)
         yield from _named([word for flag, word in pairs if literal_text(flag) == "-v"])
     elif name == "shift" or (name == "set" and _sets_arguments(node)):
-        yield VariableAccess("@", node, writes=True)
+        yield Mention("@", node, writes=True)
     for target in targets:
         if target and NAME.fullmatch(target):
-            yield VariableAccess(target, node, True, array)
+            yield Mention(target, node, True, array)
 
 
 def _sets_arguments(command: n.Simple) -> bool:

@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 
 from transpile.model.index.branch_tables import BranchTable, branch_table
 from transpile.model.index.embedded_code import embedded_code
-from transpile.model.index.mentions import Mention, accesses, is_prefix, names_in
+from transpile.model.index.mentions import Mention, is_prefix, mentions_by, names_in
 from transpile.model.index.shebang import read_shebang, usage_says_sh
 from transpile.model.index.shell_options import option_changes
 from transpile.syntax import nodes as n
@@ -45,6 +45,9 @@ class ScriptIndex:
         self.embedded: dict[n.Node, n.Block] = {}  # by the command that holds the text
         self.trap_handlers: list[n.Function] = []  # each trap's text, as a function with no name
         self._add(script, None)
+        self._by_class = _grouped(self.nodes, type)
+        self._assignments = _grouped(self.nodes_of(n.Assignment), lambda one: one.name)
+        self._expansions = _grouped(self.nodes_of(n.Param), lambda one: one.name)
 
     def _add(self, root: n.Node, function: n.Function | None) -> None:
         pending = [(root, function)]
@@ -86,10 +89,6 @@ class ScriptIndex:
     def is_own(self, node: n.Node) -> bool:
         """Is it one of `nodes`, and not from another file or from text that is run as code?"""
         return node.span.source is self.script.source and node in self.scopes
-
-    @cached_property
-    def _by_class(self) -> dict[type, list[n.Node]]:
-        return _grouped(self.nodes, type)
 
     def ancestors(self, node: n.Node) -> Iterator[n.Node]:
         """Its parent, and so on up to the Script."""
@@ -180,10 +179,9 @@ class ScriptIndex:
     def _inside(self) -> dict[n.Node, list[Mention]]:
         found = defaultdict(list)
         for node, function in self.scopes.items():
-            for name, where, writes, array in accesses(node, self.parents.get(node)):
-                mention = Mention(
-                    name, where, function, self._position(where, writes), writes, array
-                )
+            for mention in mentions_by(node, self.parents.get(node)):
+                mention.function = function
+                mention.position = self._position(mention.node, mention.writes)
                 for holder in (node, *self.ancestors(node)):
                     found[holder].append(mention)
         return found
@@ -202,14 +200,6 @@ class ScriptIndex:
     def expansions_of(self, name: str) -> list[n.Param]:
         """Each `$name` and `${name...}`."""
         return self._expansions.get(name, [])
-
-    @cached_property
-    def _assignments(self) -> dict[str, list[n.Assignment]]:
-        return _grouped(self.nodes_of(n.Assignment), lambda one: one.name)
-
-    @cached_property
-    def _expansions(self) -> dict[str, list[n.Param]]:
-        return _grouped(self.nodes_of(n.Param), lambda one: one.name)
 
     @cached_property
     def texts(self) -> list[str]:

@@ -24,7 +24,7 @@ class Usage(ScriptIndex):
         """Register what a command does to a variable that its own text does not name."""
         place = self.place_of(command)
         position = place.end if writes else place.start
-        mention = Mention(name, command, self.scopes[command], position, writes)
+        mention = Mention(name, command, writes, function=self.scopes[command], position=position)
         self.mentions[name] = sorted([*self.of(name), mention], key=lambda one: one.position)
         for holder in (command, *self.ancestors(command)):
             self._inside[holder] = [*self.inside(holder), mention]

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from transpile.model.index.script_index import ScriptIndex
-from transpile.model.ir.option_words import BLANKS, flat_parts, written_text
+from transpile.model.ir.option_words import (
+    BLANKS,
+    assigned_tokens,
+    flat_parts,
+    is_option,
+    lone_param,
+    written_text,
+)
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
@@ -51,8 +59,32 @@ def site_of(index: ScriptIndex, read: n.Node) -> ReadSite | None:
     return ReadSite(read, word, quoted, index.parents[word]) if word else None
 
 
-def sites_of(index: ScriptIndex, name: str) -> list[ReadSite | None]:
-    return [site_of(index, read) for read in index.expansions_of(name)]
+def tokens_of(index: ScriptIndex, name: str) -> list[n.Word]:
+    """The words of all assignments to a variable."""
+    return [token for one in index.assignments_to(name) for token in assigned_tokens(one)]
+
+
+def word_list_names(index: ScriptIndex) -> list[str]:
+    """Strings that hold options or a command, and those built from them. A path is neither."""
+    strings = [
+        name
+        for name in dict.fromkeys(one.name for one in index.nodes_of(n.Assignment))
+        if all(isinstance(one.value, n.Word) for one in index.assignments_to(name))
+    ]
+    pending, built_from = [], defaultdict(list)
+    for name in strings:
+        tokens = tokens_of(index, name)
+        sites = filter(None, (site_of(index, read) for read in index.expansions_of(name)))
+        several = len(tokens) > len(index.assignments_to(name))
+        if any(map(is_option, tokens)) or (several and any(one.is_command for one in sites)):
+            pending.append(name)
+        for param in filter(None, map(lone_param, tokens)):
+            built_from[param.name].append(name)
+    found = set()
+    while pending:
+        found.add(name := pending.pop())
+        pending += built_from.pop(name, [])
+    return [name for name in strings if name in found]
 
 
 def appends_whole_words(assignments: Sequence[n.Assignment]) -> bool:

@@ -135,17 +135,18 @@ def _literal(text: str) -> str:
         return text
     if text.startswith("~"):
         return "\\~" + _literal(text[1:])
-    return (
-        f"'{text}'"
-        if '"' in text and not re.search(r"['$`\\]", text)
-        else f'"{double_quoted(text)}"'
-    )
+    if '"' in text and not re.search(r"['$`\\]", text):
+        return f"'{text}'"
+    return f'"{double_quoted(text)}"'
 
 
 def _expansion(token: n.Word, place: int) -> str:
-    """Its text, with braces if a quote was all that ended its name."""
-    part, rest = token.parts[place], token.parts[place + 1 :]
-    if isinstance(part, n.Param) and not part.braced and rest and isinstance(rest[0], n.Quoted):
-        if re.match(r"[\w\[]", rest[0].text):
-            return f"${{{part.name}}}"
+    rest = n.Word(token.span, token.parts[place + 1 :])
+    return expansion_text(token.parts[place], written_text(rest))
+
+
+def expansion_text(part: n.Part, following: str) -> str:
+    """As it was written, but with braces if the following text would lengthen its name."""
+    if isinstance(part, n.Param) and not part.braced and re.match(r"[\w\[]", following):
+        return f"${{{part.name}}}"
     return part.span.text

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from transpile.model.index.eval_text import HOLE, EvalText, read_eval_text
 from transpile.model.ir.option_words import flat_parts
-from transpile.rewrite.clean.array_text import double_quoted
+from transpile.rewrite.clean.array_text import double_quoted, expansion_text
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 
@@ -36,15 +36,8 @@ class AssignedText(EvalText):
 
     def spelled(self, text: str) -> str:
         """Some text as it is written between double quotes."""
-
-        def expansion(found: re.Match[str]) -> str:
-            part = self.holes[found[0]]
-            runs_on = re.match(r"[\w\[]", found.string[found.end() :])
-            if runs_on and isinstance(part, n.Param) and not part.braced:
-                return f"${{{part.name}}}"
-            return part.span.text
-
-        return HOLE.sub(expansion, double_quoted(text))
+        text = double_quoted(text)
+        return HOLE.sub(lambda hole: expansion_text(self.holes[hole[0]], text[hole.end() :]), text)
 
 
 def read_commands(assignment: n.Assignment, split: bool) -> AssignedText | None:

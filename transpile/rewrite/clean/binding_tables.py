@@ -175,10 +175,11 @@ class _Folding:
         uses = Counter(column for _, column, _ in holes.values())
         commands = self.body.commands
         users = [one for one in commands if any(one.span.contains(hole.span) for hole in holes)]
-        steady = all(map(self._keeps_subject, commands[: commands.index(users[-1])]))
-        steady = steady and not self._assigns_subject(users[-1])
+        # If a command may change the subject, each look-up has to come first.
+        same_key = all(map(self._keeps_subject, commands[: commands.index(users[-1])]))
+        same_key = same_key and not self._assigns_subject(users[-1])
         exports_all = any(call.option("allexport") is not Truth.NO for call in self.job.calls)
-        if exports_all and not steady:
+        if exports_all and not same_key:
             return None
         key = f"${{{self.subject}}}" if len(self.subject) > 1 else f"${self.subject}"
         if self.subject.isidentifier():
@@ -189,9 +190,9 @@ class _Folding:
             user = next(one for one in users if one.span.contains(hole.span))
             if column not in values:
                 values[column] = f"${{{self.tables[column]}[{key}]}}"
-                if not steady or (uses[column] > 1 and not exports_all):
+                if not same_key or (uses[column] > 1 and not exports_all):
                     name = self._fresh(column.name)
-                    place = (user if steady else commands[0]).span
+                    place = (user if same_key else commands[0]).span
                     edits.append(Edit.before(place, f"{name}={values[column]}\n{self.inner}"))
                     values[column] = f"${{{name}}}"
             if not (edit := _filled(hole, user, start, values[column], end)):

@@ -79,7 +79,7 @@ def _last_assignment(job: Job, name: str, command: n.Simple) -> n.Assignment | N
         if holder is block:
             break
         if not isinstance(holder, n.Block | n.Branch | n.If | n.CaseArm | n.Case):
-            return None  # at the latest, for the script itself
+            return None  # a loop or a function, or the assignment is in another block
     if len(found) == 1:
         return None if last.append else last
     if not can_hold_array(job, name) or not all(_runs_in(job, one, block.span) for one in found):
@@ -118,7 +118,7 @@ def _main_command(job: Job, text: AssignedText) -> n.Simple | None:
         return None
     first = text.token(main.words[0].span.text, main.words[0].span)
     if (param := lone_param(first)) and param.name == assignment.name and not param.operator:
-        return main if holds_program(job, param, but=assignment) else None
+        return main if holds_program(job, param, except_for=assignment) else None
     return main if starts_program(job, first) else None
 
 

@@ -68,11 +68,14 @@ class Surroundings:
         return "".join(chunks) + re.sub(r"\s+", " ", self.text.text[reached : span.end])
 
     def _ending(self) -> str | None:
-        """Under `set -e` a failed `eval` ends the script, and a failed `a && b` does not."""
+        """What must follow the code, or None if nothing will do.
+
+        Under `set -e` a failed `eval` ends the script, and a failed `a && b` does not.
+        """
         job, command, last = self.job, self.command, self.text.body.commands[-1]
         if isinstance(last, n.Background):
             rest = command.span.source.text[command.span.end :].partition("\n")[0]
-            return None if rest.strip()[:1] not in ("", "#") else ""
+            return "" if rest.strip()[:1] in ("", "#") else None  # `& ;` would not parse
         top, settings = job.script.body, job.settings_at(command)
         if not isinstance(last, n.AndOr) or "&&" not in last.operators:
             return ""
@@ -105,7 +108,7 @@ class Surroundings:
         if name == "printf" and "-v" in words:
             return False
         if name == "cd" and not self._is_checked(command):
-            return False  # ShellCheck objects to it
+            return False  # ShellCheck objects to a `cd` whose failure goes unnoticed
         if self.kept.contains(first.span):
             return True
         token = self.text.token(name or "", first.span)
@@ -144,7 +147,7 @@ class Surroundings:
             spelled = f'"{text.spelled(raw)}"' if whole else None
         if spelled is None or not all(map(_is_variable, holes)):
             return spelled and self._save(word, spelled, holder)
-        return spelled if all(self._is_steady(hole, word) for hole in holes) else None
+        return spelled if all(self._is_unchanged(hole, word) for hole in holes) else None
 
     def _is_one_value(self, part: n.Part, joined: bool) -> bool:
         """Does `eval` make one word of it? An input that is joined to other text counts as one."""
@@ -191,7 +194,7 @@ class Surroundings:
         self.shown[word.span] = f"${{{name}}}"
         return f'"${name}"'
 
-    def _is_steady(self, part: n.Part, word: n.Word) -> bool:
+    def _is_unchanged(self, part: n.Part, word: n.Word) -> bool:
         """Is the variable the same at the call as it was when the string was built?"""
         job, facts = self.job, self.job.facts
         if not isinstance(part, n.Param) or part.name == self.text.assignment.name:

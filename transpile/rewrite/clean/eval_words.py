@@ -7,12 +7,7 @@ import re
 from transpile.model.index.eval_text import HOLE
 from transpile.model.ir.option_words import BLANKS
 from transpile.model.job import Job
-from transpile.rewrite.clean.array_text import (
-    array_literal,
-    can_be_element,
-    is_list,
-    is_one_word,
-)
+from transpile.rewrite.clean.array_text import array_literal, can_be_element, is_list, is_one_word
 from transpile.rewrite.clean.assigned_text import AssignedText
 from transpile.rewrite.clean.plain_words import WILDCARDS, lacks
 from transpile.syntax import nodes as n

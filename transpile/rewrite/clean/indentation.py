@@ -47,9 +47,9 @@ class _Layout:
         # Schedulers read the header, where a directive counts only if it is not indented.
         first = script.body.commands[0].span.line if script.body.commands else len(self.lines)
         self.fixed = {*range(first), *(directive.span.line for directive in job.directives)}
-        self._survey(script.body)
+        self._find_holders(script.body)
 
-    def _survey(self, body: n.Block) -> None:
+    def _find_holders(self, body: n.Block) -> None:
         pending: list[n.Node] = [body]
         while pending:
             node = pending.pop()

@@ -6,20 +6,12 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from transpile.model.index.messages import is_echoed_message
-from transpile.model.index.word_lists import site_of, sites_of
+from transpile.model.index.word_lists import site_of, tokens_of, word_list_names
 from transpile.model.ir.facts import Truth
-from transpile.model.ir.option_words import (
-    assigned_tokens,
-    is_option,
-    lone_param,
-)
+from transpile.model.ir.option_words import assigned_tokens, lone_param
 from transpile.model.job import Job
 from transpile.rewrite.clean.array_text import can_be_element
-from transpile.rewrite.clean.array_variables import (
-    array_assignment,
-    can_hold_array,
-    is_exported,
-)
+from transpile.rewrite.clean.array_variables import array_assignment, can_hold_array, is_exported
 from transpile.rewrite.clean.built_commands import call_edits
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes as n
@@ -50,39 +42,28 @@ def option_arrays(job: Job) -> Iterator[Fix]:
     Bash cannot export an array: if the caller exports a variable of the same name, programs no
     longer see it once the script has set it.
     """
-    if not job.index.has_arrays:
-        return
-    if job.visibility.any_name:
+    if not job.index.has_arrays or job.visibility.any_name:
         return
     uses = _choose(job)
     for group in _groups(job, uses):
-        if {use for name in group for use in uses[name].values()} & {
-            StringUse.ARGUMENTS,
-            StringUse.RESPLIT,
-        }:
+        kinds = {use for name in group for use in uses[name].values()}
+        if kinds & {StringUse.ARGUMENTS, StringUse.RESPLIT}:
             yield _fix(job, {name: uses[name] for name in group})
-
-
-def _tokens(job: Job, name: str) -> list[n.Word]:
-    return [token for one in job.index.assignments_to(name) for token in assigned_tokens(one)]
 
 
 def _choose(job: Job) -> dict[str, dict[n.Param, StringUse]]:
     """The variables that can change, each with the way in which every read uses it."""
-    candidates = [name for name in _meant_as_words(job) if _can_be_array(job, name)]
+    candidates = [name for name in word_list_names(job.index) if _can_be_array(job, name)]
     chosen, doubtful = set(candidates), set(candidates)
     uses: dict[str, dict[n.Param, StringUse]] = {}
     only_split: dict[str, bool] = {}
     while doubtful:
+        rejected = set()
         for name in doubtful:
-            uses[name] = {
-                one: use
-                for one in job.index.expansions_of(name)
-                if (use := _use(job, one, chosen, only_split))
-            }
-        rejected = {
-            name for name in doubtful if len(uses[name]) < len(job.index.expansions_of(name))
-        }
+            reads = job.index.expansions_of(name)
+            uses[name] = {one: use for one in reads if (use := _use(job, one, chosen, only_split))}
+            if len(uses[name]) < len(reads):
+                rejected.add(name)
         chosen -= rejected
         doubtful = chosen & {
             node.name
@@ -94,37 +75,9 @@ def _choose(job: Job) -> dict[str, dict[n.Param, StringUse]]:
     return {name: uses[name] for name in candidates if name in chosen}
 
 
-def _meant_as_words(job: Job) -> list[str]:
-    """Strings that hold options or a command, and those built from them. A path is neither."""
-    tokens = {
-        name: _tokens(job, name)
-        for name in dict.fromkeys(one.name for one in job.index.nodes_of(n.Assignment))
-        if all(isinstance(one.value, n.Word) for one in job.index.assignments_to(name))
-    }
-    names = {
-        name
-        for name, found in tokens.items()
-        if any(map(is_option, found))
-        or (
-            len(found) > len(job.index.assignments_to(name))
-            and any(site and site.is_command for site in sites_of(job.index, name))
-        )
-    }
-    built_from: dict[str, set[str]] = {}
-    for name, found in tokens.items():
-        for param in filter(None, map(lone_param, found)):
-            built_from.setdefault(param.name, set()).add(name)
-    pending = list(names)
-    while pending:
-        more = built_from.get(pending.pop(), set()) - names
-        names |= more
-        pending += more
-    return [name for name in tokens if name in names]
-
-
 def _can_be_array(job: Job, name: str) -> bool:
     return can_hold_array(job, name) and all(
-        can_be_element(token, job.facts) for token in _tokens(job, name)
+        can_be_element(token, job.facts) for token in tokens_of(job.index, name)
     )
 
 
@@ -156,9 +109,8 @@ def _use(
         exported = job.facts.exported(holder, holder.name) is Truth.YES
         return StringUse.TEXT if exported and quoted and "\n" not in shape.written else None
     if quoted:
-        return (
-            StringUse.TEXT if is_echoed_message(job.index, holder) and site.stands_apart else None
-        )
+        shown = is_echoed_message(job.index, holder) and site.stands_apart
+        return StringUse.TEXT if shown else None
     if not site.is_split:
         return None
     if isinstance(holder, n.Element):
@@ -217,9 +169,10 @@ def _strings_built_from(job: Job, name: str) -> set[str] | None:
 
 
 def _groups(job: Job, uses: dict[str, dict[n.Param, StringUse]]) -> list[list[str]]:
+    """Strings that are built from one another, and so must change together."""
     groups = {name: {name} for name in uses}
     for name in uses:
-        for token in _tokens(job, name):
+        for token in tokens_of(job.index, name):
             if (param := lone_param(token)) and param.name in uses:
                 small, large = sorted((groups[name], groups[param.name]), key=len)
                 if small is not large:

@@ -28,10 +28,8 @@ def own_text_note(job: Job) -> Diagnostic | None:
     path = job.script.source.path
     itself = {"$0", str(path.absolute())} if path else {"$0"}
     for call in job.calls:
-        if (
-            call.span.source is job.script.source
-            and PurePosixPath(call.name or "").name in _READERS
-        ):
+        program = PurePosixPath(call.name or "").name
+        if call.span.source is job.script.source and program in _READERS:
             inputs = [one.target for one in call.context.redirections if one.node.operator == "<"]
             if itself & set(map(render, [*inputs, *(word.value for word in call.words[1:])])):
                 message = f"not tidied: {call.name} reads the script's own text"

@@ -71,7 +71,7 @@ def holds_program(
     job: Job,
     read: n.Param | n.Assignment,
     seen: tuple[str, ...] = (),
-    but: n.Assignment | None = None,
+    except_for: n.Assignment | None = None,
 ) -> bool:
     """Does the variable start with a program's name, where it is read or appended to?"""
     shape, found = job.facts.read(read), job.index.assignments_to(read.name)
@@ -81,5 +81,5 @@ def holds_program(
     )
     if not found or shape.overridable or shape.inherited or blank:
         return False
-    lists = [assigned_tokens(one) for one in found if not one.append and one is not but]
+    lists = [assigned_tokens(one) for one in found if not one.append and one is not except_for]
     return all(tokens and starts_program(job, tokens[0], (*seen, read.name)) for tokens in lists)

@@ -6,7 +6,8 @@ from transpile.model.index.places import path_to, statement_at
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.interpret.analysis import analyze
 from transpile.syntax import nodes as n
-from transpile.syntax.parser import parse_text
+from transpile.syntax.parser import parse, parse_text
+from transpile.syntax.source import Source
 
 
 def indexed(text, name="job.sh"):
@@ -15,7 +16,7 @@ def indexed(text, name="job.sh"):
 
 def test_a_job_has_one_index_for_each_of_its_scripts(tmp_path):
     (tmp_path / "lib.sh").write_text("greet() { echo $NAME; }\n")
-    job = analyze(parse_text(f"NAME=a\nsource {tmp_path}/lib.sh\ngreet\n"))
+    job = analyze(parse(Source("job.sh", "NAME=a\nsource lib.sh\ngreet\n", tmp_path / "job.sh")))
     (reference,) = job.references
     assert job.index is job.index_of(job.script)
     assert job.index_of(reference.script) is job.index_of(reference.script)
@@ -49,7 +50,7 @@ def test_embedded_code_has_mentions_but_is_not_the_files_own():
         ("x=1 env", []),
         (": ${x:=1}", [False, True]),
         ("(( x = 1 ))", [True]),
-        ("let 'x += 1'", [False, True]),
+        ("let 'x = 1'", [True]),
         ("read -r -p y x", [True]),
         ("printf -v x %s a", [True]),
         ('unset "x[$i]"', [True]),

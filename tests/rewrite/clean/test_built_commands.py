@@ -204,3 +204,17 @@ def test_an_input_anywhere_in_the_text_gives_the_warning(text, safe):
     changes = rewritten(parse_text(f'{BASH}L=$1\nc="{text}"\neval $c')).changes
     call = changes[0]
     assert (call.fix.rule, call.fix.safe, call.span.line) == ("clean/eval-call", safe, 4)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '# printf %q, getopt\nc="run --at $(id -u)"\neval $c\n',
+        'c="run -a"\nc="$c | tee log"  # keep a log\neval $c\n',
+        "f=log; trap 'echo $failed' EXIT\n" + 'c="run -a > $f"\neval $c\n',
+    ],
+)
+def test_neither_a_comment_nor_a_longer_name_keeps_an_eval(body, tmp_path):
+    result = cleaned(body)
+    assert "eval" not in result and result.count("#") == body.count("#")
+    assert behaviour(tmp_path, result, [], {}) == behaviour(tmp_path, body, [], {})

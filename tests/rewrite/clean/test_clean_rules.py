@@ -166,7 +166,10 @@ KEYS = ["", "0", "1", "2", "3", "4", "01", " 1", "10", "a", "b", "c", "d", "*"]
 
 
 def test_ranks_become_a_table(clean):
-    result = clean("rank=$1\n" + branches(bound("0123"), "$rank"), KEYS)
+    result = clean(
+        "# A comment takes no name: DEVICE_BY_RANK.\nrank=$1\n" + branches(bound("0123"), "$rank"),
+        KEYS,
+    )
     tables = "DEVICE_BY_RANK=(0 1 2 3)\nNUMA_NODE_BY_RANK=(0 0 1 1)\n"
     assert tables + "\ncase $rank in\n[0-3])\n" in result
 

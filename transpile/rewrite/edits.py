@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Literal
 
 from transpile.diagnostics import Diagnostic, ScriptError
@@ -131,18 +131,11 @@ class Rewritten:
         return Diagnostic.at(diagnostic.level, span, diagnostic.message)
 
 
-def rewrite(
-    job: Job,
-    rules: Sequence[Rule],
-    *,
-    analyse: Callable[[nodes.Script], Job] | None = None,
-    max_passes: int = MAX_PASSES,
-) -> Rewritten:
+def rewrite(job: Job, rules: Sequence[Rule], *, max_passes: int = MAX_PASSES) -> Rewritten:
     """Apply rules until they find nothing more. If they never settle, the script stays as it was.
 
     Where fixes collide, the earlier rule wins, and the other is asked again on the new text.
     """
-    analyse = analyse or partial(analyze, rules=job.rules, project=job.project)
     untouched = state = Rewritten(job.script.source, job)
     for _ in range(max_passes + 1):
         done = apply_fixes(state.job.script, [fix for rule in rules for fix in rule(state.job)])
@@ -157,7 +150,7 @@ def rewrite(
         changes = [Change(fix, state.original_span(fix.span)) for fix in done.applied]
         state = Rewritten(
             state.original,
-            analyse(done.script),
+            analyze(done.script, rules=job.rules, project=job.project),
             (*state.changes, *changes),
             maps=(*state.maps, done.offsets),
         )
@@ -179,6 +172,7 @@ def apply_fixes(script: nodes.Script, fixes: Iterable[Fix]) -> Pass:
     result = script, OffsetMap(())
 
     def take(group: list[Fix]) -> None:
+        """Apply them, or if the result is unsound, halve the group to find the faulty fix."""
         nonlocal result
         try:
             result = _edited(script.source, [*applied, *group])
@@ -260,7 +254,7 @@ def _splits_alike(command: nodes.Node) -> bool:
 @lru_cache(maxsize=1024)
 def _bashlex_words(text: str) -> list[str] | None:
     """None if bashlex cannot read the command."""
-    import bashlex
+    import bashlex  # it builds its parser on import, which lint without repairs should not pay for
 
     text = text.replace("\\\n", "")  # it miscounts positions after a continued line
     try:

@@ -209,7 +209,7 @@ def test_an_input_anywhere_in_the_text_gives_the_warning(text, safe):
 @pytest.mark.parametrize(
     "body",
     [
-        '# printf %q, getopt\nc="run --at $(id -u)"\neval $c\n',
+        '# printf %q, getopt\nc="run --at $(ls -d sub)"\neval $c\n',
         'c="run -a"\nc="$c | tee log"  # keep a log\neval $c\n',
         "f=log; trap 'echo $failed' EXIT\n" + 'c="run -a > $f"\neval $c\n',
     ],

@@ -28,13 +28,13 @@ def comment_fixes(script: nodes.Script, comments: Iterable[PortComment]) -> Iter
     """One fix for each statement and rule. A comment that is there already gives none."""
     groups: dict[tuple[int, str], list[tuple[PortComment, Edit]]] = {}
     for one in comments:
-        if edit := comment_above(
-            script, one.span, f"TODO {one.reason}" if one.todo else one.reason
-        ):
+        text = f"TODO {one.reason}" if one.todo else one.reason
+        if edit := comment_above(script, one.span, text):
             groups.setdefault((edit.span.start, one.rule), []).append((one, edit))
     for group in groups.values():
         first, edits = group[0][0], tuple(edit for _, edit in group)
-        fix = Fix(first.rule, edits, "; ".join(one.reason for one, _ in group), False, first.span)
+        reason = "; ".join(one.reason for one, _ in group)
+        fix = Fix(first.rule, edits, reason, safe=False, at=first.span)
         yield replace(fix, effect="needs a person" if first.todo else "dropped")
 
 

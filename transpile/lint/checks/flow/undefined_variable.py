@@ -29,9 +29,10 @@ def check(context: LintContext) -> Iterator[Finding]:
     alike: dict[str, list[str]] = {}
     for name in assigned:
         alike.setdefault(_plain(name), []).append(name)
+    indirect = {one.span for one in context.index.nodes_of(nodes.Param) if one.prefix == "!"}
     for read in reads:
         name = read.name
-        if isinstance(read.node, nodes.Param) and read.node.name != name:
+        if read.span in indirect:
             continue  # a script that walks a list of names is checking its inputs
         meant = alike.get(_plain(name)) or get_close_matches(name, unused, 1, 0.88)
         if not meant and len(reads) > _MOST_FORGOTTEN and not (read.nounset and read is reads[0]):

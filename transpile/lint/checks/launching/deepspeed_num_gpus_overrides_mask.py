@@ -1,10 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label, error_if
-from transpile.lint.checks.launching._launcher_runs import (
-    LauncherRun,
-    launcher_rule,
-)
+from transpile.lint.checks.launching._launcher_runs import LauncherRun, launcher_rule
 from transpile.model.ir.values import constant, render
 from transpile.model.launch.options import places
 

@@ -1,11 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label
-from transpile.lint.checks.launching._launcher_runs import (
-    TORCH,
-    LauncherRun,
-    launcher_rule,
-)
+from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, launcher_rule
 
 _MODES = ("--cpu", "--multi-gpu", "--tpu", "--use-deepspeed", "--use-fsdp")
 # At most one group of each entry may be used.

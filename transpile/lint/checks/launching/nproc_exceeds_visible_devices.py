@@ -2,12 +2,7 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, error_if
-from transpile.lint.checks.launching._launcher_runs import (
-    TORCH,
-    LauncherRun,
-    label,
-    launcher_rule,
-)
+from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, label, launcher_rule
 from transpile.model.launch.options import last_option
 from transpile.model.launch.topology import Setting
 

@@ -2,11 +2,7 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding
-from transpile.lint.checks.launching._launcher_runs import (
-    LauncherRun,
-    label,
-    launcher_rule,
-)
+from transpile.lint.checks.launching._launcher_runs import LauncherRun, label, launcher_rule
 from transpile.model.ir.values import Origin, Symbol, leaves
 
 _DRAWS = re.compile(r"\bshuf\b|random|\brand(int)?\b|getsockname|free_?port|\bjot -r", re.I)

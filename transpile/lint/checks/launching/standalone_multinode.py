@@ -1,12 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding
-from transpile.lint.checks.launching._launcher_runs import (
-    TORCH,
-    LauncherRun,
-    label,
-    launcher_rule,
-)
+from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, label, launcher_rule
 
 
 @launcher_rule("standalone-multinode", "error", TORCH)

@@ -1,11 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding
-from transpile.lint.checks.launching._launcher_runs import (
-    TORCH,
-    LauncherRun,
-    launcher_rule,
-)
+from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, launcher_rule
 
 
 @launcher_rule("torchrun-use-env", "error", TORCH)

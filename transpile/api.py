@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.driver.convert.conversion_batch import convert_all
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import Result, Status
 from transpile.driver.files.script_search import InputScript, find_scripts
@@ -26,9 +25,9 @@ from transpile.packs import load_rules
 from transpile.project import Project
 from transpile.syntax import parser
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
-from transpile.views.inspect.content import Summary
-from transpile.views.inspect.data import as_data
-from transpile.views.inspect.text import as_lines
+from transpile.views.inspect.job_summary import Summary
+from transpile.views.inspect.summary_json import as_data
+from transpile.views.inspect.summary_text import as_lines
 
 __all__ = [
     "Diagnostic",
@@ -104,6 +103,8 @@ def convert(
     A script that cannot be converted is a failed result. Raises ValueError for options that make
     no sense, and ScriptError for a faulty rule pack.
     """
+    from transpile.driver.convert.conversion_batch import convert_all
+
     options = options or Options()
     folder = None if options.folder is None else _path(options.folder)
     options = replace(options, folder=folder, packs=_folders(options.packs))

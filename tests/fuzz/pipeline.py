@@ -18,9 +18,9 @@ from transpile.rewrite.ports.launchers.plan import plan_launcher_port
 from transpile.secrets import mask
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode
-from transpile.views.inspect.content import Summary
-from transpile.views.inspect.data import as_data
-from transpile.views.inspect.text import as_lines
+from transpile.views.inspect.job_summary import Summary
+from transpile.views.inspect.summary_json import as_data
+from transpile.views.inspect.summary_text import as_lines
 
 ACCELERATORS = ("cuda", "rocm", "dtk", "ascend")
 LAUNCHERS = ("torchrun", "mpirun", "srun")

@@ -90,7 +90,8 @@ def test_lint_loads_no_emitter_and_no_rich(tmp_path):
     out = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     loaded = set(out.splitlines()[-1].split())
     assert "unused-ignore" in out and "transpile.driver.lint_batch" in loaded
-    assert not loaded & {"rich", "transpile.emit.python.target", "libcst", "jinja2", "bashlex"}
+    assert not loaded & {"rich", "libcst", "jinja2", "bashlex"}
+    assert not loaded & {"transpile.emit.python.target", "transpile.driver.convert.translation"}
 
 
 def test_rules_are_listed_and_explained(lint):

@@ -6,9 +6,13 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from transpile.driver.workers import collect_garbage_seldom
+
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run a command and exit."""
+    if argv is None:
+        collect_garbage_seldom()
     # Leave by an exception, as on Ctrl-C, so that workers and temporary files are cleared away.
     handlers = {
         number: signal.signal(number, lambda number, _: sys.exit(128 + number))

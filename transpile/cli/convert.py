@@ -15,7 +15,6 @@ from transpile.cli import flags, terminal
 from transpile.cli.conversion_summary import show_summary
 from transpile.cli.verify import format_verification
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.driver.convert.edited_scripts import without_outputs
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.report_file import why_not_writable, write_report
 from transpile.driver.convert.results import Result, Status
@@ -151,12 +150,11 @@ def _verify(results: list[Result], options: Options) -> dict[Path, Verification 
 
 
 def _find(paths: list[str], options: Options) -> tuple[list[InputScript], list[Diagnostic]]:
-    if "" in paths:  # an unset variable must not convert the whole current folder
-        raise typer.BadParameter("a path is empty", param_hint="PATH")
+    from transpile.driver.convert.edited_scripts import without_outputs
+
+    flags.check_paths(paths)
     if "-" not in paths:
         return find_scripts(map(Path, paths), partial(without_outputs, options=options))
-    if len(paths) > 1:
-        raise typer.BadParameter("- cannot be mixed with other paths", param_hint="PATH")
     if not (options.write or options.target.edits_script) and options.folder is None:
         message = "with -, --check and --diff need -o DIR to compare with"
         raise typer.BadParameter(message, param_hint="PATH")
@@ -165,24 +163,22 @@ def _find(paths: list[str], options: Options) -> tuple[list[InputScript], list[D
 
 def _describe(result: Result, diff: bool, several: bool) -> str | bytes:
     """What standard output gets for one script."""
-    if result.status is Status.RETURNED and not several:
-        return result.code if result.data is None else result.data
-    name = str(result.output or result.script.name)
-    if result.data is not None and result.status in (Status.RETURNED, Status.OUTDATED):
-        if result.previous == result.code:
-            return ""
-        if diff or result.status is Status.RETURNED:
-            return terminal.format_diff(result.previous, result.code, name)
-        return terminal.printable(f"{name} would change") + "\n"
-    if result.status is Status.WRITTEN and name == result.script.name:
-        return terminal.printable(f"{name} changed") + "\n"
-    if result.status is Status.OUTDATED and result.previous == result.code:
-        return terminal.printable(f"{result.output} lacks its helper file") + "\n"
-    if result.status is Status.OUTDATED and diff:
-        return terminal.format_diff(result.previous, result.code, str(result.output))
-    if result.status is Status.OUTDATED:
-        state = "missing" if result.previous is None else "out of date"
-        return terminal.printable(f"{result.output} is {state}") + "\n"
-    if result.status is Status.WRITTEN:
-        return terminal.printable(f"{result.script.name} -> {result.output}") + "\n"
-    return ""
+    name, status = str(result.output or result.script.name), result.status
+    is_edited_script, is_same = result.data is not None, result.previous == result.code
+    if status is Status.RETURNED and not several:
+        return result.data or result.code
+    if status is Status.WRITTEN:
+        line = (
+            f"{name} changed" if name == result.script.name else f"{result.script.name} -> {name}"
+        )
+    elif status not in (Status.RETURNED, Status.OUTDATED) or (is_same and is_edited_script):
+        return ""
+    elif is_same:
+        line = f"{name} lacks its helper file"
+    elif diff or status is Status.RETURNED:
+        return terminal.format_diff(result.previous, result.code, name)
+    elif is_edited_script:
+        line = f"{name} would change"
+    else:
+        line = f"{name} is {'missing' if result.previous is None else 'out of date'}"
+    return terminal.printable(line) + "\n"

@@ -1,4 +1,4 @@
-"""The flags that several commands have, or that any command which converts would have."""
+"""The flags that commands share, and those of a conversion, with their checks."""
 
 import os
 from pathlib import Path
@@ -42,6 +42,10 @@ Version = Annotated[
 RulePacks = Annotated[
     list[Path] | None,
     Option(metavar="DIR", callback=_check_packs, help="A folder of more rule packs. Repeatable."),
+]
+Variables = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="A variable that the caller exports. Repeatable."),
 ]
 
 To = Annotated[
@@ -94,6 +98,13 @@ Verbose = Annotated[bool, Option("--verbose", "-v", help="List what the summary 
 Diff = Annotated[bool, Option("--diff", help="Write nothing; show how the outputs would change.")]
 Check = Annotated[bool, Option("--check", help="Write nothing; list outputs that would change.")]
 Force = Annotated[bool, Option("--force", help="Replace outputs that exist or were edited.")]
+
+
+def check_paths(paths: list[str]) -> None:
+    if "" in paths:  # an unset variable must not stand for the whole current folder
+        raise typer.BadParameter("a path is empty", param_hint="PATH")
+    if "-" in paths and len(paths) > 1:
+        raise typer.BadParameter("- cannot be mixed with other paths", param_hint="PATH")
 
 
 def check_conversion_flags(options: Options, verify: bool, from_stdin: bool) -> None:

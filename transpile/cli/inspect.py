@@ -20,10 +20,7 @@ def inspect_command(
         Literal["text", "json"],
         typer.Option("--format", help="A summary to read, or data for a program."),
     ] = "text",
-    env: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A variable that the caller exports. Repeatable."),
-    ] = None,
+    env: flags.Variables = None,
     rules: flags.RulePacks = None,
     version: flags.Version = False,
 ) -> None:
@@ -34,8 +31,7 @@ def inspect_command(
     Exit status: 0 shown; 1 the script cannot be read; 2 wrong usage.
     """
     environment = flags.environment_of(env)
-    if not script:
-        raise typer.BadParameter("the path is empty", param_hint="SCRIPT")
+    flags.check_paths([script])
     source = terminal.read_input() if script == "-" else script
     try:
         job = api.parse(source, args=arguments or None, env=environment, packs=rules or ())

@@ -54,17 +54,11 @@ def lint_command(
     """
     level: Safety | None = "unsafe" if unsafe_fixes else "safe" if fix or diff else None
     prints_script = "-" in paths and level is not None and not diff
-    conflicts = {
-        "- cannot be mixed with other paths": "-" in paths and len(paths) > 1,
-        "a path is empty": "" in paths,
-        "--diff excludes --format and --write-baseline": diff
-        and (write_baseline or output_format != "text"),
-        "with -, repairs print the script, which excludes --format": prints_script
-        and output_format != "text",
-    }
-    for message, found in conflicts.items():
-        if found:
-            raise typer.BadParameter(message)
+    flags.check_paths(paths)
+    if diff and (write_baseline or output_format != "text"):
+        raise typer.BadParameter("--diff excludes --format and --write-baseline")
+    if prints_script and output_format != "text":
+        raise typer.BadParameter("with -, repairs print the script, which excludes --format")
     given = GivenSettings(
         _ids(select, "--select"), _ids(ignore, "--ignore"), tuple(rules or ()), baseline
     )

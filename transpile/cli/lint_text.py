@@ -7,7 +7,7 @@ from itertools import groupby
 
 import typer
 
-from transpile.cli.terminal import display_width, printable, wants_colour
+from transpile.cli.terminal import display_width, printable, printable_code, wants_colour
 from transpile.lint.reports import Place, Report
 
 _COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
@@ -39,7 +39,7 @@ def format_report(report: Report, to_stderr: bool = False) -> str:
         for place in marks:
             if not any(place.excerpt) and not place.label:
                 continue
-            before, within, after = (printable(one.replace("\t", "    ")) for one in place.excerpt)
+            before, within, after = map(printable_code, place.excerpt)
             if above is None:
                 lines.append(bar)
             elif place.line > above.line + 1:

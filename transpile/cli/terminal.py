@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, TextIO
 import typer
 
 from transpile.diagnostics import Diagnostic
+from transpile.lint.report_masking import cut_excerpt
 from transpile.secrets import mask
 from transpile.views.diffs import diff_lines
 
@@ -23,12 +24,16 @@ if TYPE_CHECKING:
 _LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _UNWRAPPED = 10_000  # columns, for output that is piped
-_EXCERPT_REACH = 100  # characters shown on each side of the caret
 
 
 def printable(text: str) -> str:
     """Spell out control characters and stray bytes, so that a script cannot steer a terminal."""
     return "".join(char if _is_shown(char) else ascii(char)[1:-1] for char in text)
+
+
+def printable_code(text: str) -> str:
+    """With tabs expanded, so that a mark can be lined up below it."""
+    return printable(text.replace("\t", "    "))
 
 
 def show_message(text: str) -> None:
@@ -75,10 +80,11 @@ def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
     text = f"{place}: {level} {printable(mask(diagnostic.message))}"
     if diagnostic.level != "error" or not diagnostic.excerpt.strip():
         return text
-    before, after = _split_masked(diagnostic.excerpt.rstrip("\r"), diagnostic.column - 1)
+    line, offset = diagnostic.excerpt.rstrip("\r"), diagnostic.column - 1
+    before, within, after = map(printable_code, cut_excerpt(line, mask(line), offset, offset))
     gutter = f"{diagnostic.line:>5}"
     lead = " " * display_width(before)
-    return f"{text}\n{gutter} | {before}{after}\n{'':{len(gutter)}} | {lead}{caret}"
+    return f"{text}\n{gutter} | {before}{within}{after}\n{'':{len(gutter)}} | {lead}{caret}"
 
 
 def format_diff(old: str | None, new: str, name: str) -> str:
@@ -191,20 +197,6 @@ def wants_colour(stream: TextIO) -> bool:
 
 def _is_shown(char: str) -> bool:
     return char.isprintable() or char == "\t" or unicodedata.category(char) == "Zs"
-
-
-def _split_masked(line: str, offset: int) -> tuple[str, str]:
-    """The line as shown, cut where `offset` lands once its secrets are masked."""
-    masked = mask(line)
-    same_start = len(os.path.commonprefix([line, masked]))
-    if offset > same_start:
-        offset = max(same_start, len(masked) - (len(line) - offset))
-    before, after = masked[:offset], masked[offset:]
-    if len(before) > _EXCERPT_REACH:
-        before = "..." + before[-_EXCERPT_REACH:]
-    if len(after) > _EXCERPT_REACH:
-        after = after[:_EXCERPT_REACH] + "..."
-    return printable(before.replace("\t", "    ")), printable(after.replace("\t", "    "))
 
 
 def display_width(text: str) -> int:

@@ -24,10 +24,7 @@ def verify_command(
         list[str] | None,
         typer.Argument(metavar="[-- ARGS]", help="Arguments to try as well."),
     ] = None,
-    env: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A variable to try as well. Repeatable."),
-    ] = None,
+    env: flags.Variables = None,
     by_rank: Annotated[
         bool,
         typer.Option("--by-rank", help="For a launcher port: compare what each rank gets."),
@@ -37,7 +34,8 @@ def verify_command(
 ) -> None:
     """Run a script and its conversion in a sandbox, and compare what they start.
 
-    Programs are recorded, not run. Needs bubblewrap. Secrets are masked.
+    Programs are recorded, not run. Needs bubblewrap. Secrets are masked. Arguments and
+    --env add one scenario to those that are tried anyway.
 
     Exit status: 0 all the same; 1 a difference, or something not verified; 2 wrong usage.
     """

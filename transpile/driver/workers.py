@@ -97,7 +97,7 @@ def _until_a_crash(
 
 
 def collect_garbage_seldom() -> None:
-    """A job model is many small objects, none of them garbage. Not for a caller's process."""
+    """A job model is many small objects that all stay alive. Only for a process of our own."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 5, 5)
 

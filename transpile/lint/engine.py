@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import traceback
 from dataclasses import dataclass, replace
 
 from transpile.diagnostics import ScriptError
@@ -88,11 +89,9 @@ def reports_of(context: LintContext, found: list[RuleFinding]) -> tuple[Report, 
 
 def crash_message(what: str, error: Exception) -> str:
     """Says where, and not the exception's text, which may quote any value of the script."""
-    trace, where = error.__traceback__, ""
-    while trace:
-        where = f" in {trace.tb_frame.f_globals.get('__name__')}, line {trace.tb_lineno}"
-        trace = trace.tb_next
-    return f"{what} failed on this script ({type(error).__name__}{where})"
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    where = f"{frame.f_globals.get('__name__')}, line {line}"
+    return f"{what} failed on this script ({type(error).__name__} in {where})"
 
 
 def _placed(finding: Finding, script: nodes.Script) -> Finding:

@@ -49,17 +49,8 @@ class Reporter:
         line, column = source.position(span.start)
         end_line, end_column = source.position(max(span.start, span.end))
         written, shown = source.line_text(line), self._masked_line(source, line)
-        start = _moved(column - 1, written, shown, is_end=False)
         end = end_column - 1 if end_line == line else len(written)
-        end = max(start, _moved(end, written, shown, is_end=True))
-        before, within, after = shown[:start], shown[start:end], shown[end:]
-        if len(before) > _REACH:
-            before = "..." + before[-_REACH:]
-        if len(within) > _REACH:
-            within, after = within[:_REACH], "..."
-        if len(after) > _REACH:
-            after = after[:_REACH] + "..."
-        excerpt = before, within, after
+        excerpt = cut_excerpt(written, shown, column - 1, end)
         return Place(source.name, line, column, end_line, end_column, excerpt, self.masked(label))
 
     def _masked_line(self, source: Source, line: int) -> str:
@@ -78,6 +69,20 @@ class Reporter:
         return sorted((one for one in found if len(one) >= _SHORTEST_SECRET), key=len, reverse=True)
 
 
+def cut_excerpt(written: str, shown: str, start: int, end: int) -> tuple[str, str, str]:
+    """A masked line before, within and after a mark, whose offsets are in the line as written."""
+    start = _moved(start, written, shown, is_end=False)
+    end = max(start, _moved(end, written, shown, is_end=True))
+    before, within, after = shown[:start], shown[start:end], shown[end:]
+    if len(before) > _REACH:
+        before = "..." + before[-_REACH:]
+    if len(within) > _REACH:
+        within, after = within[:_REACH], "..."
+    if len(after) > _REACH:
+        after = after[:_REACH] + "..."
+    return before, within, after
+
+
 def _same_ends(written: str, shown: str) -> tuple[int, int]:
     """How many characters masking left alone, at the start and at the end."""
     head = len(commonprefix([written, shown]))
@@ -85,8 +90,7 @@ def _same_ends(written: str, shown: str) -> tuple[int, int]:
 
 
 def _moved(offset: int, written: str, shown: str, is_end: bool) -> int:
-    if written == shown:
-        return offset
+    """Where an offset lands after masking. One inside a secret goes to the mask's edge."""
     head, tail = _same_ends(written, shown)
     if offset <= head:
         return offset

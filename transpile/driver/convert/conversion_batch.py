@@ -137,7 +137,7 @@ def _generate(scripts: Sequence[InputScript], options: Options, scratch: Path) -
 def _library(translation: Translation, options: Options) -> WritePlan:
     """A library stays shell, but a port has to reach it all the same."""
     kept = Result(translation.script, Status.KEPT, details=translation.details)
-    if not translation.account.entries:
+    if not translation.port_record.entries:
         return WritePlan(translation, kept)
     if options.folder is not None:
         return plan_edited_script(translation, options)

@@ -52,7 +52,7 @@ def plan_edited_script(translation: Translation, options: Options) -> WritePlan:
 
 
 def _why_it_stays(script: InputScript, output: Path, options: Options) -> str | None:
-    """Why a file that is in the output's place has to stay."""
+    """None if the file that is in the output's place may be replaced."""
     place = output.resolve()
     if place in options.given:
         return f"{output} is another of the scripts to convert; give another -o"
@@ -64,7 +64,7 @@ def _why_it_stays(script: InputScript, output: Path, options: Options) -> str | 
 
 
 def without_outputs(scripts: Sequence[InputScript], options: Options) -> list[InputScript]:
-    """Leave out what a search found of an earlier run into the same folder."""
+    """Leave out the scripts that a search found, but that an earlier run wrote into the folder."""
     if options.folder is None:
         return list(scripts)
     folder = Path(os.path.realpath(options.folder))

@@ -77,7 +77,7 @@ def _helper_writes(helpers: HelperFile, folder: Path, options: Options) -> list[
 
 def _start_command(translation: Translation, output: str, interpreter: str) -> str:
     """The command that a port asks for, with the output's name in place of the script's."""
-    command = translation.account.start
+    command = translation.port_record.start
     if not interpreter:
         return command
     path = rf"([^\s']*/)?{re.escape(translation.script.relative.name)}(?![^\s'])"

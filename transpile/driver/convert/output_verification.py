@@ -19,7 +19,6 @@ from transpile.verify.ranks.sides import Ported
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
 from transpile.verify.verification import verify
 
-VerifyOutcome = Verification | Diagnostic
 # The variables that a port's start command sets to a placeholder, for the user to fill in.
 _PLACEHOLDERS = re.compile(r"\b(?!SLURM)(\w+)=(?:VALUE|HOST_OF_NODE_0|PORT) ")
 
@@ -27,7 +26,7 @@ _PLACEHOLDERS = re.compile(r"\b(?!SLURM)(\w+)=(?:VALUE|HOST_OF_NODE_0|PORT) ")
 class _Pair(NamedTuple):
     original: Path
     output: Path
-    text: str | None  # the output's, if that is not on disk
+    text: str | None  # to run in place of what the output's file holds
     listed: Listed | None  # what a port may have changed
     ported: Ported | None  # for a launcher port
     code: str  # the output with its calls relinked
@@ -58,15 +57,15 @@ def pairs_to_verify(results: Sequence[Result]) -> list[_Pair]:
     ]
 
 
-def _listed(account: PortRecord) -> Listed | None:
-    if not account.entries:
+def _listed(record: PortRecord) -> Listed | None:
+    if not record.entries:
         return None
     return Listed(
-        "\n".join(entry.text for entry in account.entries),
-        any(map(_ports_launcher, account.entries)),
-        account.renamed_inputs,
-        account.new_inputs,
-        account.new_inputs.intersection(_PLACEHOLDERS.findall(account.start)),
+        "\n".join(entry.text for entry in record.entries),
+        any(map(_ports_launcher, record.entries)),
+        record.renamed_inputs,
+        record.new_inputs,
+        record.new_inputs.intersection(_PLACEHOLDERS.findall(record.start)),
     )
 
 
@@ -110,12 +109,12 @@ def _text_to_verify(result: Result) -> str | None:
 
 def verify_all(
     pairs: Sequence[_Pair], packs: Sequence[Path] = ()
-) -> Generator[VerifyOutcome, None, None]:
+) -> Generator[Verification | Diagnostic, None, None]:
     """One outcome for each pair, in order. `packs` are folders of the user's rule packs."""
     return map_each(partial(_verify_one, packs), pairs, _crashed, largest=1)
 
 
-def _verify_one(packs: Sequence[Path], pair: _Pair) -> VerifyOutcome:
+def _verify_one(packs: Sequence[Path], pair: _Pair) -> Verification | Diagnostic:
     original = pair.original
     check = partial(verify, original, pair.output, packs=packs)
     try:
@@ -133,7 +132,7 @@ def _verify_one(packs: Sequence[Path], pair: _Pair) -> VerifyOutcome:
 
 
 def _joined(ranks: Verification, whole: Verification) -> Verification:
-    """A launcher port has to keep its ranks, and all else that its account does not list."""
+    """A launcher port has to keep its ranks, and all else that it does not list as changed."""
     if not whole.differences:
         return ranks
     if ranks.verdict is Verdict.NOT_VERIFIED:
@@ -142,5 +141,5 @@ def _joined(ranks: Verification, whole: Verification) -> Verification:
     return replace(ranks, verdict=Verdict.DIFFERS, differences=differences)
 
 
-def _crashed(pair: _Pair) -> VerifyOutcome:
+def _crashed(pair: _Pair) -> Verification | Diagnostic:
     return Diagnostic("error", "the process that was verifying this script died", str(pair[0]))

@@ -57,7 +57,7 @@ class Result:
     previous: str | None = None  # what the output held before
     dependencies: Dependencies = field(default_factory=Dependencies)
     before_relinking: str | None = None  # the code with its calls kept, if any were relinked
-    account: PortRecord = field(default_factory=PortRecord)
+    account: PortRecord = field(default_factory=PortRecord)  # the API promises this name
     start: str = ""  # `account.start`, naming the output in place of the script
     cleanups: tuple[ListedChange, ...] = ()
     data: bytes | None = None  # an edited script, in its encoding; None for a generated file

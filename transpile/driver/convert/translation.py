@@ -42,7 +42,7 @@ class Translation:
     diagnostics: tuple[Diagnostic, ...] = ()
     source: Source | None = None  # as it was read; None if it failed before its ports were done
     edited: str = ""  # its text after the ports and clean-ups
-    account: PortRecord = field(default_factory=PortRecord)
+    port_record: PortRecord = field(default_factory=PortRecord)
     cleanups: tuple[ListedChange, ...] = ()
     dependencies: Dependencies = field(default_factory=Dependencies)
     original_dependencies: Dependencies = field(default_factory=Dependencies)  # before a port
@@ -56,8 +56,8 @@ class Translation:
             status,
             self.diagnostics,
             dependencies=self.dependencies,
-            account=self.account,
-            start=self.account.start,
+            account=self.port_record,
+            start=self.port_record.start,
             cleanups=self.cleanups,
             details=self.details,
         )
@@ -134,7 +134,7 @@ def _emit(
         script,
         source=source,
         edited=edited,
-        account=rewriting.record,
+        port_record=rewriting.record,
         cleanups=cleanups,
         dependencies=dependencies_of(state.job),
     )

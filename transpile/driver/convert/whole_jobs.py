@@ -68,7 +68,7 @@ def _reachable(start: WritePlan, direct: _Jobs) -> list[WritePlan]:
 
 
 def _is_changed(plan: WritePlan) -> bool:
-    return bool(plan.translation.account.entries)
+    return bool(plan.translation.port_record.entries)
 
 
 def _provide_called_shell(batch: _Batch, plans: Sequence[WritePlan], options: Options) -> None:
@@ -99,6 +99,7 @@ def _provide_called_shell(batch: _Batch, plans: Sequence[WritePlan], options: Op
 
 def _hold_back(jobs: _Jobs) -> None:
     """Fail each script whose job cannot be ported whole."""
+    # From each script that will not be ported to the one whose failure is the reason.
     causes = {
         one: one.cause or one for one in jobs if one.failed and (not one.cause or _is_changed(one))
     }

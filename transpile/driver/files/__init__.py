@@ -1,1 +1,1 @@
-"""The files of a batch: finding scripts, naming and marking outputs, workers, atomic writes."""
+"""The files of a batch: finding scripts, naming outputs, permissions and atomic writes."""

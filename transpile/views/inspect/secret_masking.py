@@ -56,12 +56,8 @@ def _secret_texts(job: Job, found: Sequence[Launch]) -> Iterator[str]:
             yield from (*_texts(read.default or ()), *read.tested_against)
     commands = [call.words for call in job.calls]
     commands += [stage.words for launch in found for stage in launch.stages]
-    seen: set[str] = set()
     for words in commands:
         line = " ".join(map(str, words))
-        if line in seen:
-            continue
-        seen.add(line)
         # Whatever `mask` takes out of a whole command is a secret, as in `wandb login $X`.
         masked = mask(line)
         if masked != line:

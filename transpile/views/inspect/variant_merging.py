@@ -29,8 +29,8 @@ _MAX_ALTERNATIVES = 8  # in one condition
 
 
 @dataclass
-class Answers:
-    """One path's decisions by their wording, and the wordings that it proves or refutes."""
+class PathFacts:
+    """One path's decisions, keyed by their text, and the conditions known to hold or fail on it."""
 
     made: dict[str, Decision]
     true: set[str] = field(default_factory=set)
@@ -38,7 +38,7 @@ class Answers:
 
 
 @dataclass
-class Merged:
+class MergedRow:
     row: LaunchRow
     launches: list[Launch] = field(default_factory=list)
     sources: set[str] = field(default_factory=set)
@@ -46,20 +46,20 @@ class Merged:
 
 
 def group(found: Sequence[Launch]) -> list[list[Launch]]:
-    """The variants of one call, and calls in rival branches that start the same program."""
+    """The variants of one call, and calls of one program in branches that exclude each other."""
     by_call: dict[object, list[Launch]] = {}
     for launch in found:
         by_call.setdefault(launch.call, []).append(launch)
     groups: list[list[Launch]] = []
     for variants in by_call.values():
-        if groups and _are_rivals(groups[-1], variants[0]):
+        if groups and _are_alternatives(groups[-1], variants[0]):
             groups[-1] += variants
         else:
             groups.append(variants)
     return groups
 
 
-def _are_rivals(earlier: Sequence[Launch], launch: Launch) -> bool:
+def _are_alternatives(earlier: Sequence[Launch], launch: Launch) -> bool:
     def outline(one: Launch) -> object:
         return [layer.spec for layer in one.layers], one.program and one.program.name
 
@@ -75,7 +75,7 @@ def shared_condition(variants: Sequence[Launch]) -> str:
     if next(explore(negate(guard)), None) is None:
         return ""
     paths = [[d for d in path.decisions if d.noteworthy] for path in explore(guard)]
-    # Each `$?` is another command's status, so their wordings would seem to contradict.
+    # Each `$?` is another command's status, so their conditions would seem to contradict.
     if any(sum(str(d).startswith("$? ") for d in path) > 1 for path in paths):
         return "earlier commands end with certain statuses"
     common = (
@@ -89,9 +89,9 @@ def shared_condition(variants: Sequence[Launch]) -> str:
     return text or ("some branches are taken" if all(rest) else "")
 
 
-def merge(variants: Sequence[Launch], rows: LaunchRows) -> list[Merged]:
-    merged: list[Merged] = []
-    known: dict[object, Merged] = {}
+def merge(variants: Sequence[Launch], rows: LaunchRows) -> list[MergedRow]:
+    merged: list[MergedRow] = []
+    known: dict[object, MergedRow] = {}
     for launch in variants:
         repeats: Counter[tuple[str, str]] = Counter()
         previous = None
@@ -99,12 +99,12 @@ def merge(variants: Sequence[Launch], rows: LaunchRows) -> list[Merged]:
             repeats[row.section, row.text] += 1
             key = (row.section, row.text, repeats[row.section, row.text])
             if key not in known:
-                known[key] = Merged(row)
+                known[key] = MergedRow(row)
                 merged.insert(_position(merged, previous, row, launch), known[key])
             previous = known[key]
             previous.launches.append(launch)
             previous.sources.add(row.source)
-    answers = _answers(variants) if len(variants) > 1 else {}
+    facts = _path_facts(variants) if len(variants) > 1 else {}
     guards = _tests([launch.call.guard for launch in variants], [])
     origins: dict[Launch, dict[Field, Field]] = {}
     for entry in merged:
@@ -113,11 +113,13 @@ def merge(variants: Sequence[Launch], rows: LaunchRows) -> list[Merged]:
             if first not in origins:
                 origins[first] = _origins(first)
             causes = guards | _causes(entry.row, first, origins[first])
-            entry.condition = _condition(set(entry.launches), answers, causes)
+            entry.condition = _condition(set(entry.launches), facts, causes)
     return merged
 
 
-def _position(merged: list[Merged], previous: Merged | None, row: LaunchRow, launch: Launch) -> int:
+def _position(
+    merged: list[MergedRow], previous: MergedRow | None, row: LaunchRow, launch: Launch
+) -> int:
     """After the row that precedes it, and after the rows there that this launch lacks."""
     at = next((i + 1 for i, entry in enumerate(merged) if entry is previous), 0)
     for index in range(at, len(merged)):
@@ -130,7 +132,7 @@ def _position(merged: list[Merged], previous: Merged | None, row: LaunchRow, lau
 
 
 def _origins(launch: Launch) -> dict[Field, Field]:
-    """For each word, the word of all paths that it was resolved from."""
+    """For each word on this launch's path, the command's word before a path was chosen."""
     found: dict[Field, Field] = {}
     for stage in launch.stages:
         sources = [word for word in stage.call.words for _ in launch.paths[0].fields([word])]
@@ -139,7 +141,7 @@ def _origins(launch: Launch) -> dict[Field, Field]:
 
 
 def _causes(row: LaunchRow, launch: Launch, origins: dict[Field, Field]) -> set[Test]:
-    """The tests that can bear on a row. Past the cap on paths, others may coincide with it."""
+    """The tests that a row depends on. If paths were capped, others may match it by chance."""
     words = [origins[word] for word in row.words if word in origins]
     conditions, values = [word.when for word in words], [word.value for word in words]
     if export := launch.call.prefix.get(row.variable) or launch.call.exports.get(row.variable):
@@ -163,9 +165,9 @@ def _tests(conditions: list[Condition], values: list[Value]) -> set[Test]:
     return found
 
 
-def _condition(having: set[Launch], answers: dict[Launch, list[Answers]], causes: set[Test]) -> str:
-    inside = [path for launch in answers if launch in having for path in answers[launch]]
-    outside = [path for launch in answers if launch not in having for path in answers[launch]]
+def _condition(having: set[Launch], facts: dict[Launch, list[PathFacts]], causes: set[Test]) -> str:
+    inside = [path for launch in facts if launch in having for path in facts[launch]]
+    outside = [path for launch in facts if launch not in having for path in facts[launch]]
     for allowed in (causes, None):
         positive, negative = _cover(inside, outside, allowed), _cover(outside, inside, allowed)
         if negative and (not positive or _size(negative) < _size(positive)):
@@ -176,12 +178,12 @@ def _condition(having: set[Launch], answers: dict[Launch, list[Answers]], causes
 
 
 def _size(alternatives: list[list[Decision]]) -> int:
-    """Denials are harder to read."""
+    """How hard a condition is to read. A negated test counts for more."""
     return sum(2 if decision.holds else 3 for part in alternatives for decision in part)
 
 
 def _cover(
-    inside: list[Answers], outside: list[Answers], causes: set[Test] | None
+    inside: list[PathFacts], outside: list[PathFacts], causes: set[Test] | None
 ) -> list[list[Decision]] | None:
     """Few alternatives, each of few decisions, that hold on every path inside and none outside."""
     alternatives: list[list[Decision]] = []
@@ -190,7 +192,7 @@ def _cover(
         needed = [text for text, d in made.items() if causes is None or d.test in causes]
         if len(alternatives) == _MAX_ALTERNATIVES or not _rules_out(needed, outside):
             return None
-        # Drop first what holds on the fewest paths inside, and denials before assertions.
+        # Drop first what holds on the fewest paths inside, and negated tests first.
         reach = {text: sum(text in path.true for path in inside) for text in needed}
         for text in sorted(needed, key=lambda text: (reach[text], made[text].holds)):
             fewer = [other for other in needed if other != text]
@@ -201,22 +203,22 @@ def _cover(
     return alternatives
 
 
-def _rules_out(texts: Sequence[str], paths: Iterable[Answers]) -> bool:
+def _rules_out(texts: Sequence[str], paths: Iterable[PathFacts]) -> bool:
     return not any(path.false.isdisjoint(texts) for path in paths)
 
 
-def _answers(variants: Sequence[Launch]) -> dict[Launch, list[Answers]]:
+def _path_facts(variants: Sequence[Launch]) -> dict[Launch, list[PathFacts]]:
     found = {
-        launch: [Answers({str(d): d for d in path.decisions}) for path in launch.paths]
+        launch: [PathFacts({str(d): d for d in path.decisions}) for path in launch.paths]
         for launch in variants
     }
     paths = [path for some in found.values() for path in some]
     asked = {text: decision for path in paths for text, decision in path.made.items()}
-    denials = {text: str(replace(d, holds=not d.holds)) for text, d in asked.items()}
+    negations = {text: str(replace(d, holds=not d.holds)) for text, d in asked.items()}
     compared = {text: sides for text, d in asked.items() if (sides := _comparison(d))}
     for path in paths:
         path.true.update(path.made)
-        path.false.update(denials[text] for text in path.made)
+        path.false.update(negations[text] for text in path.made)
         # A path on which $1 is "a" never asks whether it is "b", yet it settles that.
         bound = dict(
             compared[text]

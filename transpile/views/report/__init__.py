@@ -1,1 +1,1 @@
-"""The HTML report: one page from the sheets of a batch."""
+"""The HTML report: one page for a whole batch, made from plain data."""

@@ -29,7 +29,7 @@ def masked_pieces(texts: Iterable[str], masking: Callable[[str], str]) -> tuple[
 
 
 def shown(text: str, secrets: Sequence[str] = ()) -> str:
-    return visible(mask(_without(secrets, text)))
+    return _visible(mask(_without(secrets, text)))
 
 
 def shown_lines(text: str, secrets: Sequence[str], masking: Callable[[str], str]) -> list[str]:
@@ -41,7 +41,7 @@ def shown_lines(text: str, secrets: Sequence[str], masking: Callable[[str], str]
         for _, start, end, low, high in SequenceMatcher(None, lines, masked).get_opcodes():
             padded += [*masked[low:high], *[MASK] * (end - start)][: end - start]
         masked = padded
-    return [visible(line) for line in masked]
+    return [_visible(line) for line in masked]
 
 
 def _without(secrets: Sequence[str], text: str) -> str:
@@ -50,8 +50,8 @@ def _without(secrets: Sequence[str], text: str) -> str:
     return text
 
 
-def visible(text: str) -> str:
-    return text if text.isprintable() else "".join(map(_spelled, text))
+def _visible(text: str) -> str:
+    return "".join(map(_spelled, text))
 
 
 def _spelled(char: str) -> str:

@@ -1,4 +1,4 @@
-"""What both forms of the summary are made from."""
+"""The facts about a job that `inspect` shows, as text or as JSON."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from transpile.model.launch.launches import Launch, Stage
 from transpile.model.launch.options import Option, places, variables_in
 from transpile.model.launch.topology import Topology
 from transpile.syntax.source import Span
-from transpile.views.inspect.content import Summary
+from transpile.views.inspect.job_summary import Summary
 from transpile.views.inspect.secret_masking import Masker
 
 # Raised when a key goes or changes its meaning; a new key does not raise it.

@@ -1,4 +1,4 @@
-"""The summary as lines for a person to read."""
+"""A job summary as lines for a person to read."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from transpile.model.ir.values import Origin
 from transpile.model.job import Input
 from transpile.model.launch.launches import Launch
 from transpile.syntax.source import Span
-from transpile.views.inspect.content import Summary
+from transpile.views.inspect.job_summary import Summary
 from transpile.views.inspect.launch_rows import LaunchRows, counts, place, quoted
-from transpile.views.inspect.variant_merging import Merged, group, merge, shared_condition
+from transpile.views.inspect.variant_merging import MergedRow, group, merge, shared_condition
 
 _SECTIONS = ("Topology", "Environment", "Folder", "Command")
 _MAX_COLUMN = 48  # a longer cell pushes its own row's notes aside, and no others
@@ -114,18 +114,18 @@ class _Writer:
             others = self.masker.text(", ".join(filter(None, dict.fromkeys(names))))
             yield from ("", "No launch found." + (f" It starts: {others}." if others else ""))
         rows = LaunchRows(self.masker, self.main)
-        model: tuple[int, list[Merged]] | None = None  # the last one that was shown in full
+        template: tuple[int, list[MergedRow]] | None = None  # the last one that was shown in full
         for number, variants in enumerate(groups, 1):
             merged = merge(variants, rows)
             yield from ("", self._title(variants, f" {number}" if len(groups) > 1 else ""))
             if condition := shared_condition(variants):
                 yield f"  Only if {self.masker.text(condition)}"
-            changes = self._changes(model[1], merged) if model else None
-            if model and changes is not None:
-                yield f"  Like launch {model[0]}" + (", except" if changes else "")
+            changes = self._changes(template[1], merged) if template else None
+            if template and changes is not None:
+                yield f"  Like launch {template[0]}" + (", except" if changes else "")
                 yield from _table(changes, indent=4)
                 continue
-            model = number, merged
+            template = number, merged
             ordered = sorted(merged, key=lambda entry: _SECTIONS.index(entry.row.section))
             for section, entries in groupby(ordered, key=lambda entry: entry.row.section):
                 yield f"  {section}"
@@ -141,13 +141,13 @@ class _Writer:
             title += ", in the background"
         return title
 
-    def _cells(self, entry: Merged) -> tuple[str, str]:
+    def _cells(self, entry: MergedRow) -> tuple[str, str]:
         if entry.condition:
             return entry.row.text, self.masker.text(entry.condition)
         source = entry.row.source if len(entry.sources) == 1 else ""
         return entry.row.text, source and f"from {source}"
 
-    def _changes(self, old: list[Merged], new: list[Merged]) -> list[tuple[str, str]] | None:
+    def _changes(self, old: list[MergedRow], new: list[MergedRow]) -> list[tuple[str, str]] | None:
         """The rows that differ, if they are few enough to be easier to read than the whole."""
         before, after = ([(e.row.text, e.condition) for e in side] for side in (old, new))
         changes: list[tuple[str, str]] = []

@@ -4,14 +4,15 @@ import sys
 
 import pytest
 
-from transpile.emit.python.bundle import bundle, helper_names, imported_names
+from transpile.emit.python.bundle import bundle, helper_names, import_lines, imported_names
 
+FUTURE = "from __future__ import annotations"
 FEATURES = ["set_options", "trap", "redirect", "source", "background", "output_of", "capture"]
 
 
 def text_of(names):
     helpers = bundle(names)
-    return "\n".join([*helpers.imports, helpers.code])
+    return "\n".join([FUTURE, *import_lines(helpers.imports), helpers.code])
 
 
 def test_every_bundle_loads_and_is_complete(tmp_path):
@@ -45,7 +46,7 @@ def test_helpers_and_imports_have_different_names():
 
 
 def test_nothing_used():
-    assert text_of([]) == ""
+    assert bundle([]).code == "" and not bundle([]).imports
 
 
 def test_unknown_helper():

@@ -4,9 +4,11 @@ A statement inside a helper whose first line ends with `# with: name[, name]` is
 those helpers is in the bundle, so a launcher carries no code for features that it never uses.
 """
 
+from __future__ import annotations
+
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -25,15 +27,20 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 @dataclass(frozen=True)
-class Bundle:
-    imports: tuple[str, ...]
-    code: str
+class Import:
+    module: str
+    member: str | None = None  # None for `import module`
+
+    @property
+    def bound_name(self) -> str:
+        return self.member or self.module
 
 
 @dataclass(frozen=True)
-class _Import:
-    module: str
-    member: str | None  # None for `import module`
+class Bundle:
+    imports: frozenset[Import]
+    code: str
+    names: frozenset[str]  # that its definitions and imports bind
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class _Helper:
     uses: tuple[tuple[str, int], ...]  # global names, each with its line
     needs_to_load: tuple[str, ...]
     optional: tuple[_Optional, ...]
-    imports: dict[str, list[_Import]]  # of its module, by the name that they bind
+    imports: dict[str, list[Import]]  # of its module, by the name that they bind
     is_data: bool
 
     def dropped(self, present: set[str]) -> set[int]:
@@ -79,22 +86,22 @@ def imported_names() -> frozenset[str]:
     return frozenset(name for helper in _index().values() for name in helper.imports)
 
 
-def __getattr__(name: str) -> frozenset[str]:
-    if name == "HELPER_NAMES":
-        return helper_names()
-    raise AttributeError(name)
-
-
 def bundle(used: Iterable[str]) -> Bundle:
     """The named helpers and all that they need. Raises KeyError for an unknown name."""
     return _bundle(frozenset(used))
+
+
+def bundle_for(used: set[str]) -> Bundle:
+    """The helpers of a launcher whose own code names these helpers and modules."""
+    return bundle((used | {"launch"}) & helper_names())
 
 
 def whole_runtime() -> str:
     """Every helper, as a module that launchers import."""
     helpers = bundle(helper_names())
     opening = ["#!/usr/bin/env python3", '"""Helpers for the launchers in this folder."""', ""]
-    return "\n".join([*opening, *helpers.imports, "", "", helpers.code])
+    imports = ["from __future__ import annotations", *import_lines(helpers.imports)]
+    return "\n".join([*opening, *imports, "", "", helpers.code])
 
 
 @cache
@@ -120,7 +127,8 @@ def _bundle(used: frozenset[str]) -> Bundle:
     if "HELPER_DATA" in present:
         data = "|".join(name for helper in helpers if helper.is_data for name in helper.names)
         code = re.sub(r"(?m)^HELPER_DATA = .*", f'HELPER_DATA = "{data}"', code)
-    return Bundle(_import_lines(imports) if code else (), code and code + "\n")
+    names = present | {item.bound_name for item in imports}
+    return Bundle(frozenset(imports), code and code + "\n", frozenset(names))
 
 
 def _in_loading_order(present: set[str]) -> list[_Helper]:
@@ -139,13 +147,12 @@ def _in_loading_order(present: set[str]) -> list[_Helper]:
     return list(ordered)
 
 
-def _import_lines(imports: set[_Import]) -> tuple[str, ...]:
+def import_lines(imports: Set[Import]) -> tuple[str, ...]:
     members: dict[str, list[str]] = {}
     for item in imports:
         if item.member:
             members.setdefault(item.module, []).append(item.member)
     return (
-        "from __future__ import annotations",
         *sorted(f"import {item.module}" for item in imports if not item.member),
         *(f"from {name} import {', '.join(sorted(members[name]))}" for name in sorted(members)),
     )
@@ -219,8 +226,8 @@ def _drop_qualifiers(tree: ast.Module, lines: list[str], modules: set[str]) -> N
         lines[row] = (line[:column] + line[column + length :]).decode()
 
 
-def _standard_imports(tree: ast.Module) -> dict[str, list[_Import]]:
-    found: dict[str, list[_Import]] = {}
+def _standard_imports(tree: ast.Module) -> dict[str, list[Import]]:
+    found: dict[str, list[Import]] = {}
     for statement in tree.body:
         for node in statement.body if isinstance(statement, ast.If) else [statement]:
             if not isinstance(node, ast.Import | ast.ImportFrom):
@@ -229,9 +236,9 @@ def _standard_imports(tree: ast.Module) -> dict[str, list[_Import]]:
                 written = alias.name + (f" as {alias.asname}" if alias.asname else "")
                 bound = alias.asname or alias.name.partition(".")[0]
                 if isinstance(node, ast.Import):
-                    found.setdefault(bound, []).append(_Import(written, None))
+                    found.setdefault(bound, []).append(Import(written))
                 elif node.module and not node.level and not node.module.startswith(PACKAGE):
-                    found.setdefault(bound, []).append(_Import(node.module, written))
+                    found.setdefault(bound, []).append(Import(node.module, written))
     return found
 
 

@@ -8,11 +8,16 @@ from collections.abc import Container
 from functools import cache
 from keyword import iskeyword
 
-from transpile.emit.python.bundle import helper_names, imported_names
+from transpile.emit.python.bundle import Import, helper_names, imported_names
+from transpile.emit.python.tree.symbols import RESERVED
 
 # Comprehensions and lambdas in generated code bind these.
 _OWN = frozenset({"main", "one", "key", "index", "number", "line", "text", "annotations", "_"})
-MODULES = frozenset({"os", "platform", "random", "re", "shlex", "sys", "time"})
+# What a launcher's own code may name besides the helpers.
+STANDARD_IMPORTS = {
+    **{name: Import(name) for name in ("os", "platform", "random", "re", "shlex", "sys", "time")},
+    "NamedTuple": Import("typing", "NamedTuple"),
+}
 
 
 def snake_case(name: str) -> str:
@@ -67,6 +72,6 @@ def reserved_names() -> frozenset[str]:
 
 def is_free_name(name: str) -> bool:
     """Can a variable keep its shell name, whichever helpers the launcher has?"""
-    others = (reserved_names(), helper_names(), imported_names(), MODULES, _OWN)
-    special = name in ("argv", "args", "status", "USAGE", "SCRIPT_NAME", "NamedTuple", "Args")
+    others = (reserved_names(), helper_names(), imported_names(), STANDARD_IMPORTS, _OWN)
+    special = name == "USAGE" or any(name == symbol.name for symbol in RESERVED)
     return not (iskeyword(name) or special or any(name in names for names in others))

@@ -5,7 +5,7 @@ import subprocess
 import textwrap
 
 from tests.tools import LAUNCHER_PYTHON as PYTHON
-from transpile.emit.python.bundle import bundle, helper_names
+from transpile.emit.python.bundle import bundle, helper_names, import_lines
 
 ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 STREAMS = {"input", "stdin", "stdout", "stderr", "fd3", "fd4"}
@@ -21,7 +21,8 @@ def write_launcher(folder, body, top=""):
     helpers = bundle({"launch", *used})
     end = "sys.exit(launch(main, 'usage: job'))\n"
     folder.mkdir(exist_ok=True)
-    (folder / "job").write_text("\n".join([*helpers.imports, top, main, helpers.code, end]))
+    imports = ["from __future__ import annotations", *import_lines(helpers.imports)]
+    (folder / "job").write_text("\n".join([*imports, top, main, helpers.code, end]))
     return [PYTHON, "job"]
 
 

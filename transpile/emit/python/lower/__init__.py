@@ -1,0 +1,1 @@
+"""Lower shell to the typed tree: the general translation of every construct."""

@@ -1,0 +1,1 @@
+"""Lower commands to statements."""

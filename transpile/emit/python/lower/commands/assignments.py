@@ -1,0 +1,338 @@
+"""Assignments, and keeping the environment in step with them."""
+
+from __future__ import annotations
+
+from transpile.emit.python.lower.translator import (
+    Refusal,
+    StatusSource,
+    Translator,
+    Unsupported,
+    Want,
+)
+from transpile.emit.python.lower.words import (
+    arguments,
+    arithmetic,
+    params,
+    variable_reads,
+    word_text,
+)
+from transpile.emit.python.lower.words.argument_names import original_argument
+from transpile.emit.python.lower.words.option_tables import argument_list, option_table
+from transpile.emit.python.plan.revisions import Revision
+from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
+from transpile.emit.python.tree.builders import (
+    EMPTY,
+    NONE,
+    as_number,
+    as_str,
+    call,
+    concat,
+    dictionary,
+    either,
+    integer_operation,
+    keywords,
+    listing,
+    method,
+    negate,
+    number,
+    provided,
+    read_of,
+    string,
+    write_to,
+)
+from transpile.emit.python.tree.expressions import (
+    Attribute,
+    Expr,
+    HelperName,
+    IfExp,
+    Indexing,
+    Name,
+    Type,
+)
+from transpile.emit.python.tree.statements import Assign, AugAssign, IfClause
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import assigned_tokens, is_whole_value, lone_param
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
+from transpile.syntax.words import literal_text
+
+ENVIRON = provided("os.environ")
+_STEER_BASH = frozenset(
+    "BASH_COMPAT BASH_XTRACEFD CDPATH GLOBIGNORE POSIXLY_CORRECT RANDOM TIMEFORMAT".split()
+)
+
+
+def store(
+    t: Translator, writer: n.Node, name: str, value: Expr, index: n.Subscript | None = None
+) -> None:
+    """Emit the assignment of one value."""
+    variable = t.variables.at(writer, name)
+    if name in ("SECONDS", "OPTIND"):
+        count = arithmetic.integer(value, empty_is_zero=True)
+        t.emit(
+            call("seconds", count)
+            if name == "SECONDS"
+            else Assign(variable_reads.NEXT_OPTION, count)
+        )
+    elif variable.kind is Kind.MAPPING:
+        key = as_str(word_text.text(t, index.key)) if index else string("0")
+        t.emit(Assign(Indexing(read_of(variable.symbol), key), as_str(value)))
+    elif variable.kind is Kind.ARRAY:
+        place = arithmetic.value(t, index.position) if index and index.position else number(0)
+        t.emit(call("set_item", read_of(variable.symbol), place, as_str(value)))
+    elif variable.storage is Storage.ENVIRONMENT:
+        t.emit(Assign(Indexing(ENVIRON, string(name)), as_str(value)))
+    else:
+        if variable.kind is Kind.INT and (value := as_number(value)).type is not Type.INT:
+            t.revisions.request(Revision.PLAIN_TYPE, variable.symbol)
+        assign(t, writer, variable, value if variable.kind is Kind.INT else as_str(value))
+    if name in _STEER_BASH:
+        t.warn(writer, f"{name} steers bash itself, and has no effect on the launcher")
+
+
+def assign(t: Translator, writer: n.Node, variable: VariablePlan, value: Expr) -> None:
+    t.emit(Assign(write_to(variable.symbol), value, may_be_constant=True))
+    update_environment(t, writer, variable)
+
+
+def _extend(t: Translator, writer: n.Node, variable: VariablePlan, value: Expr) -> None:
+    t.emit(AugAssign(write_to(variable.symbol), "+", value))
+    update_environment(t, writer, variable)
+
+
+def update_environment(t: Translator, writer: n.Node, variable: VariablePlan) -> None:
+    if variable.kind in (Kind.ARRAY, Kind.MAPPING, Kind.TABLE) or variable.is_array:
+        return
+    exported = t.variables.is_exported(variable, writer)
+    named = keywords([(variable.name, variable_reads.whole_value(variable))])
+    if exported is Truth.YES:
+        t.emit(call("export", *named))
+    elif exported is Truth.MAYBE or variable.reexported:
+        t.emit(call("reexport", *named))
+
+
+def require_first_use(t: Translator, node: n.Node, name: str) -> None:
+    """An assignment inside a word moves ahead of its command, so nothing there may see it early."""
+    for mention in t.index.inside(t.frame.command):
+        if mention.name == name and mention.node.span.end <= node.span.start:
+            holder = t.index.enclosing(mention.node, n.Block)
+            if holder is t.index.enclosing(node, n.Block) and isinstance(t.frame.command, n.Simple):
+                raise Unsupported(node, f"one command both reads and changes {name}")
+
+
+def default_assignment(t: Translator, param: n.Param) -> Expr:
+    """`${name:=default}`."""
+    holder = t.index.enclosing(param, n.Assignment)
+    same = holder and holder.name == param.name and not t.index.is_prefix(holder)
+    if same and holder and isinstance(holder.value, n.Word) and lone_param(holder.value) is param:
+        return params.with_default(t, param)
+    variable = t.variables.at(param, param.name)
+    known = variable.exported or t.rules.is_known_variable(param.name)
+    if all(one.node is param for one in variable.mentions) and not (
+        known or t.variables.has_sources
+    ):
+        default = _quiet_default(t, param)
+        if default is not None and param.operator == ":=" and not t.index.repeats(param):
+            return call("setting", string(param.name), default)
+    require_first_use(t, param, param.name)
+    nested = param.operand is not None and any(one.writes for one in t.index.inside(param.operand))
+    if variable.storage is Storage.ENVIRONMENT or param.index or nested:
+        with t.collecting() as body:
+            store(
+                t,
+                param,
+                param.name,
+                word_text.text(t, param.operand) if param.operand else EMPTY,
+                param.index,
+            )
+        t.emit_if(IfClause(negate(params.has_value(t, param)), body))
+        if variable.storage is Storage.PYTHON and not param.index:
+            return (
+                either(read_of(variable.symbol), EMPTY, Type.STR)
+                if variable.optional
+                else read_of(variable.symbol, Type.STR)
+            )
+        return variable_reads.scalar(t, param, param.name, unset="empty")
+    if not _as_setting(t, param, param, variable):
+        store(t, param, param.name, params.with_default(t, param))
+    return read_of(variable.symbol, Type.STR)
+
+
+def _as_setting(
+    t: Translator, writer: n.Node, param: n.Param | None, variable: VariablePlan
+) -> bool:
+    """`X=${X:-default}`, where X can only come from the caller."""
+    if param is None or param.name != variable.name or param.operator not in (":-", ":="):
+        return False
+    if variable.kind is not Kind.STR or variable.storage is not Storage.PYTHON or param.index:
+        return False
+    default = _quiet_default(t, param)
+    if default is None or not t.variables.is_read_from_outside(variable, param):
+        return False
+    t.assign(variable.symbol, call("setting", string(param.name), default))
+    if t.variables.is_exported(variable, writer) is not Truth.NO:
+        update_environment(t, writer, variable)
+    return True
+
+
+def _quiet_default(t: Translator, param: n.Param) -> Expr | None:
+    """The default, if working it out when it is not needed does no harm."""
+    inner = list(walk(param.operand)) if param.operand else []
+    for node in inner:
+        if isinstance(node, n.CommandSub | n.ArithSub) or (
+            isinstance(node, n.Param) and (node.operator or t.variables.must_be_set(node))
+        ):
+            return None
+    return as_str(word_text.text(t, param.operand)) if param.operand else EMPTY
+
+
+def _names_argument(t: Translator, node: n.Assignment, variable: VariablePlan) -> bool:
+    """`SIZE=$1` needs no statement: the argument gets that name."""
+    param = lone_param(node.value) if isinstance(node.value, n.Word) else None
+    if param is None or not param.name.isdigit() or not is_whole_value(param) or node.append:
+        return False
+    if t.frame.function is not None:
+        return variable_reads.scalar(t, param, param.name) == read_of(variable.symbol, Type.STR)
+    alone = len(variable.writes) == 1 and variable.mentions[0].node is node
+    ordinary = variable.kind is Kind.STR and variable.storage is Storage.PYTHON
+    if (
+        not (alone and ordinary)
+        or variable.optional
+        or t.revisions.has(Revision.NO_ALIAS, variable.symbol)
+    ):
+        return False
+    if t.index.top_statement(node) is not t.index.parents[node] or t.variables.must_be_set(param):
+        return False
+    position = original_argument(t, param, int(param.name))
+    if not position or any(mention.function for mention in variable.mentions):
+        return False
+    variable.alias = variable_reads.scalar(t, param, param.name)
+    field, comment = t.argument_fields[position], t.comments.take_after(t.frame.command.span)
+    field.comment = f"{field.comment}  {comment}".strip()
+    update_environment(t, node, variable)
+    return True
+
+
+def assignment(t: Translator, node: n.Assignment) -> None:
+    variable = t.variables.at(node, node.name)
+    if t.revisions.has(Revision.DROP_ASSIGNMENT, variable.symbol) or _names_argument(
+        t, node, variable
+    ):
+        return
+    if variable.kind is Kind.MAPPING and isinstance(node.value, n.ArrayLiteral):
+        _assign_mapping(t, node, node.value, variable)
+    elif variable.split or isinstance(node.value, n.ArrayLiteral):
+        _assign_list(t, node, variable)
+    elif node.append or not _as_setting(t, node, lone_param(node.value), variable):
+        value = word_text.text(t, node.value)
+        if variable.arithmetic:
+            if not arithmetic.is_plain_number(t, node.value):
+                raise Refusal(node, "write this assignment to a `declare -i` variable with $(( ))")
+            value = arithmetic.integer(value, empty_is_zero=True)
+            if node.append:
+                old = arithmetic.integer(
+                    variable_reads.scalar(t, node, node.name), empty_is_zero=True
+                )
+                value = integer_operation(old, "+", value)
+            return store(t, node, node.name, value, node.index)
+        if node.append and variable.kind is Kind.STR and variable.storage is Storage.PYTHON:
+            if not variable.optional:
+                return _extend(t, node, variable, as_str(value))
+        if node.append:
+            own = n.ArithName(node.span, node.name, node.index) if node.index else node
+            value = concat(variable_reads.scalar(t, own, node.name, unset="empty"), value)
+        store(t, node, node.name, value, node.index)
+
+
+def _assign_mapping(
+    t: Translator, node: n.Assignment, literal: n.ArrayLiteral, variable: VariablePlan
+) -> None:
+    by_key: dict[Expr, Expr] = {}
+    for element in literal.elements:
+        if element.index is None:
+            raise Unsupported(element, "an associative array given as a flat list")
+        key = as_str(word_text.text(t, element.index.key))
+        by_key.pop(key, None)
+        by_key[key] = as_str(word_text.text(t, element.value))
+    entries = by_key.items()
+    if node.append:
+        t.emit(method(read_of(variable.symbol), "update", dictionary(entries)))
+    else:
+        assign(t, node, variable, dictionary(entries))
+
+
+def list_value(
+    t: Translator, node: n.Assignment, variable: VariablePlan, words: list[n.Word]
+) -> Expr:
+    found = arguments.arguments(t, words)
+    if variable.kind is Kind.TABLE:
+        once = len(variable.writers) == 1 and variable.mentions[0].node is node
+        if (table := option_table(t, found, node.span, once and not t.frame.function)) is not None:
+            variable.splits_values = table[1]
+            return table[0]
+        t.revisions.request(Revision.NO_OPTION_TABLE, variable.symbol)
+    value = argument_list(t, found, node.span, variable.name.lower())
+    shared = len(found) == 1 and found[0].many and _may_be_shared(value)
+    return listing([found[0].item]) if shared else value
+
+
+def _may_be_shared(items: Expr) -> bool:
+    """Can it be the very list of another variable? Then it is copied."""
+    if isinstance(items, IfExp):
+        return _may_be_shared(items.then) or _may_be_shared(items.otherwise)
+    return isinstance(items, Name | HelperName | Attribute)
+
+
+def assigned_words(node: n.Assignment, variable: VariablePlan) -> list[n.Word]:
+    if variable.split or isinstance(node.value, n.Word):
+        return assigned_tokens(node)
+    for place, element in enumerate(node.value.elements):
+        if element.index and literal_text(element.index.key) != str(place):
+            raise Unsupported(element, "an array with gaps")
+    return [element.value for element in node.value.elements]
+
+
+def _assign_list(t: Translator, node: n.Assignment, variable: VariablePlan) -> None:
+    words, extends = assigned_words(node, variable), node.append
+    first = lone_param(words[0]) if words and not extends else None
+    if first and variable.split and t.variables.at(first, first.name) is variable:
+        words, extends = words[1:], True
+    value = list_value(t, node, variable, words)
+    if extends:
+        _extend(t, node, variable, value)
+    else:
+        assign(t, node, variable, value)
+    hides_export = variable.is_array and (variable.exported or variable.reexported)
+    if hides_export and (not node.append or variable.writes[0].node is node):
+        t.emit(method(ENVIRON, "pop", string(node.name), NONE))  # bash exports no array
+
+
+def assignments_only(t: Translator, command: n.Simple, want: Want) -> None:
+    """A command with no words; its status is that of its last command substitution."""
+    captures = [
+        node
+        for one in command.assignments
+        for node in walk(one)
+        if isinstance(node, n.CommandSub) and t.index.enclosing(node, n.Simple) is command
+    ]
+    checks = t.checks_status
+    if not captures or (want is Want.NOTHING and not checks):
+        for one in command.assignments:
+            assignment(t, one)
+        return t.finish(None, want)
+    last = captures[-1]
+    always = not any(
+        isinstance(one, n.Param) and command.span.contains(one.span)
+        for one in t.index.ancestors(last)
+    )
+    exits = checks and t.facts.before(command).errexit is Truth.YES and t.frame.function is None
+    exact = want is not Want.NOTHING and not (exits and not t.frame.nested and not t.frame.loops)
+    status_source = StatusSource(last, checks, exact)
+    with t.within(status_source=status_source):
+        if exact and not always:
+            t.emit(call("capture", listing([])))  # status 0, if the default is not needed
+        for one in command.assignments:
+            assignment(t, one)
+    t.finish(
+        call("capture_status", gives=Type.INT) if exact and status_source.started else None, want
+    )

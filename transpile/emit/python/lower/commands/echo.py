@@ -1,0 +1,230 @@
+"""echo, printf and `cat <<EOF`."""
+
+from __future__ import annotations
+
+import re
+from itertools import groupby
+
+from transpile.emit.python.lower.commands import assignments, functions, programs, redirects
+from transpile.emit.python.lower.translator import Translator, Unsupported, Want
+from transpile.emit.python.lower.words import arguments, word_text
+from transpile.emit.python.lower.words.option_tables import LoweredArgument
+from transpile.emit.python.runtime.printing import unescape
+from transpile.emit.python.tree.builders import (
+    EMPTY,
+    TRUE,
+    as_list,
+    as_str,
+    call,
+    concat,
+    joined,
+    provided,
+    spaced,
+    spread,
+    string,
+)
+from transpile.emit.python.tree.expressions import (
+    Expr,
+    Keyword,
+    StackedStr,
+    Starred,
+    Str,
+    Type,
+    call_count,
+)
+from transpile.emit.python.tree.size import is_multiline
+from transpile.model.index.builtin_options import split_options
+from transpile.model.ir.option_words import flat_parts
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name, literal_text
+
+
+def _echo_options(words: tuple[n.Word, ...]) -> tuple[str, tuple[n.Word, ...]]:
+    options = ""
+    while words and re.fullmatch(r"-[neE]+", text := literal_text(words[0]) or ""):
+        options, words = options + text[1:], words[1:]
+    escapes = options.rfind("e") > options.rfind("E")
+    return "n" * ("n" in options) + "e" * escapes, words
+
+
+def _merged(found: list[LoweredArgument]) -> list[Expr]:
+    """The items to print, with neighbours that are single words joined into one string."""
+    items: list[Expr] = []
+    for many, run in groupby(found, lambda argument: argument.many):
+        values = list(run)
+        nests_calls = any(
+            not isinstance(one.value, Str | StackedStr) and call_count(one.value) > 1
+            for one in values
+        )
+        if many or nests_calls or len(values) == 1:
+            items += [one.text_item for one in values]
+        else:
+            items.append(as_str(spaced(one.value for one in values)))
+    return items
+
+
+def _echoed(t: Translator, word: n.Word) -> list[LoweredArgument]:
+    """In `"a ${list[@]}"` the elements come out with blanks between, as if they were joined."""
+    parts = flat_parts(word)
+    if len(parts) > 1 and all(quoted for _, quoted in parts):
+        return [LoweredArgument(word, word_text.text(t, word))]
+    return arguments.arguments(t, [word])
+
+
+def echo_line(t: Translator, words: tuple[n.Word, ...]) -> tuple[list[Expr], str] | None:
+    """What to print with blanks between, and what ends it; None if only the run can tell."""
+    options, words = _echo_options(words)
+    for part in words[0].parts if words else ():
+        if any(
+            re.match(r"\s*-[neE]+(\s|$)", text) for text in t.facts.result(part).constants or ()
+        ):
+            return None
+    items = _merged([one for word in words for one in _echoed(t, word)])
+    if "e" in options:
+        if any("\\c" in word.span.text for word in words):
+            return None
+        text = line_text(items)
+        constant = text.constant
+        items = [call("unescape", text) if constant is None else string(unescape(constant))]
+    return items, "" if "n" in options else "\n"
+
+
+def line_text(items: list[Expr]) -> Expr:
+    if any(isinstance(item, Starred) for item in items):
+        return joined(as_list(items))
+    return items[0] if len(items) == 1 else as_str(spaced(items))
+
+
+def _printf_text(t: Translator, words: tuple[n.Word, ...]) -> Expr:
+    found = arguments.arguments(t, words)
+    layout = found[0].value.constant if found and not found[0].many else None
+    pieces = re.split(r"(%s)", layout) if layout is not None else []
+    simple = pieces and not any(re.search(r"%|\\[^nt]", piece) for piece in pieces[::2])
+    if not simple or any(one.many for one in found) or len(pieces) // 2 != len(found) - 1:
+        return call("printf", *[one.text_item for one in found])
+    values = iter(found[1:])
+    return as_str(concat(*[next(values).value if one == "%s" else unescape(one) for one in pieces]))
+
+
+def _text_of(t: Translator, command: n.Simple) -> Expr:
+    words = command.words[1:]
+    name = command_name(command)
+    if name == "echo":
+        line = echo_line(t, words)
+        if line is None:
+            return call("echo_text", *arguments.items(t, words))
+        return as_str(concat(line_text(line[0]), line[1]))
+    if name == "printf":
+        return _printf_text(t, words[literal_text(words[0]) == "--" :])
+    if name == "pwd":
+        physical = "P" in split_options(words)[0]
+        return concat(call("os.getcwd" if physical else "pwd"), "\n")
+    return redirects.input_text(t, _given_text(command)[0])
+
+
+def _given_text(command: n.Simple) -> list[n.Redirect]:
+    return [one for one in command.redirects if one.operator.startswith("<<")]
+
+
+def prints_text(t: Translator, command: n.Command) -> bool:
+    if not isinstance(command, n.Simple) or functions.is_call(t, command):
+        return False
+    name = command_name(command)
+    if name == "cat":
+        inputs = [one for one in command.redirects if one.operator.startswith("<")]
+        plain = len(inputs) == 1 and inputs == _given_text(command) and not inputs[0].descriptor
+        return plain and len(command.words) == 1
+    if name == "printf":
+        return len(command.words) > 1 and "v" not in split_options(command.words[1:], "v")[0]
+    return name in ("echo", "pwd")
+
+
+def other_redirects(command: n.Simple) -> list[n.Redirect]:
+    return [one for one in command.redirects if not one.operator.startswith("<<")]
+
+
+def printed_text(t: Translator, command: n.Command) -> Expr | None:
+    """All that a command prints, if it does nothing else."""
+    if not prints_text(t, command) or not isinstance(command, n.Simple) or other_redirects(command):
+        return None
+    if not programs.can_expand_ahead(t, command):
+        return None
+    return _text_of(t, command)
+
+
+def print_command(t: Translator, command: n.Simple, want: Want) -> bool:
+    """Emit a command that prints text, unless its redirections need the general form."""
+    others = other_redirects(command)
+    forms = [(one.descriptor.lstrip("1"), one.operator, literal_text(one.target)) for one in others]
+    if forms[1:] == [("2", ">&", "1")]:
+        forms = forms[:1]
+    if len(forms) == 1 and forms[0][0] == "" and forms[0][1] in (">", ">>", "&>", "&>>"):
+        path = redirects.target(t, others[0].target)
+        if not (forms[0][2] or "").startswith("/dev/std"):
+            extra = [Keyword("append", TRUE)] if forms[0][1].endswith(">>") else []
+            text = _text_of(t, command)
+            if is_multiline(text) and not t.frame.lazy:
+                text = t.hold("text", text)
+            t.finish(t.invoke("write", path, text, *extra), want)
+            return True
+    if forms not in ([], [("", ">&", "2")], [("2", ">&", "1")]):
+        return False
+    extra = [Keyword("file", provided("sys.stderr"))] if forms == [("", ">&", "2")] else []
+    line = echo_line(t, command.words[1:]) if command_name(command) == "echo" else None
+    if line is None:
+        text = _text_of(t, command)
+        *pieces, last = text.pieces or [""]
+        line = [text], ""
+        if (
+            isinstance(last, str)
+            and last.endswith("\n")
+            and not (isinstance(text, Str) and text.block)
+        ):
+            line = [concat(*pieces, last[:-1])], "\n"
+    items = [item for item in line[0] if item != EMPTY or len(line[0]) > 1]
+    t.emit(call("print", *items, *([] if line[1] else [Keyword("end", EMPTY)]), *extra))
+    t.finish(None, want)
+    return True
+
+
+def printf_to_variable(t: Translator, command: n.Simple, want: Want) -> None:
+    options, words = split_options(command.words[1:], "v")
+    target = options.get("v")
+    name = literal_text(target) if target else None
+    if name is None or not name.isidentifier() or not words:
+        raise Unsupported(command, "this form of printf")
+    assignments.store(t, command, name, _printf_text(t, words).typed(Type.STR))
+    t.finish(None, want)
+
+
+def echo_ahead(t: Translator, printer: n.Command, command: n.Command | None) -> bool:
+    """Where a script prints a command and then runs it, build the arguments once."""
+    if (
+        not (isinstance(printer, n.Simple) and isinstance(command, n.Simple))
+        or len(printer.words) < 4
+    ):
+        return False
+    if not prints_text(t, printer) or command_name(printer) != "echo" or printer.redirects:
+        return False
+    if [word.span.text for word in printer.words[1:]] != [word.span.text for word in command.words]:
+        return False
+    simple = (n.Simple, n.Word, n.Literal, n.Quoted, n.DoubleQuoted, n.Param)
+    if not all(isinstance(one, simple) for one in walk(printer)) or command_name(command) is None:
+        return False
+    if any(one.writes or one.name in ("RANDOM", "?") for one in t.index.inside(command)):
+        return False
+    holes = [
+        [t.frame.holes.get(one) for word in words for one in walk(word)]
+        for words in (printer.words[1:], command.words)
+    ]
+    if holes[0] != holes[1] or not programs.is_program(t, command):
+        return False
+    try:
+        with t.within(command=command), t.attempt():
+            found = programs.argv(t, command, command.words)
+    except Unsupported:
+        return False
+    t.echoed[command] = t.hold("command", found) if programs.is_new_list(found) else found
+    t.emit(call("print", spread(t.echoed[command])))
+    return True

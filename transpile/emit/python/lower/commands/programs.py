@@ -1,0 +1,302 @@
+"""Started programs: alone, in pipelines, in subshells and in the background."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from transpile.emit.python.lower.commands import (
+    bash_steps,
+    builtins,
+    echo,
+    evaluation,
+    functions,
+    redirects,
+    self_kill,
+    statements,
+)
+from transpile.emit.python.lower.translator import Translator, Unsupported, Want
+from transpile.emit.python.lower.words import arguments, word_text
+from transpile.emit.python.lower.words.option_tables import LoweredArgument, argument_list
+from transpile.emit.python.plan.variables import DEFAULTING
+from transpile.emit.python.tree.builders import (
+    STATUS,
+    as_str,
+    call,
+    deferred,
+    dictionary,
+    keywords,
+    number,
+    read_of,
+    stacked,
+    string,
+    write_to,
+)
+from transpile.emit.python.tree.expressions import (
+    Display,
+    Expr,
+    ListComp,
+    StackedStr,
+    Str,
+    Type,
+    call_count,
+    is_call_of,
+    uses_helper,
+)
+from transpile.emit.python.tree.size import LINE_WIDTH, is_multiline, width
+from transpile.emit.python.tree.statements import FunctionDef, IfChain, IfClause, Jump, Suite, With
+from transpile.model.index.script_index import LOOPS
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import written_text
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name, literal_text
+
+
+@dataclass
+class Process:
+    """One command, ready to be handed to a helper."""
+
+    command: Expr  # a list of arguments, or a function
+    env: Expr | None = None
+    streams: redirects.Streams = field(default_factory=dict)
+
+    @property
+    def arguments(self) -> list[Expr]:
+        named = ([("env", self.env)] if self.env else []) + list(self.streams.items())
+        return [self.command, *keywords(named)]
+
+    @property
+    def argument(self) -> Expr:
+        return call("Command", *self.arguments) if self.env or self.streams else self.command
+
+
+def stage_arguments(stages: list[Process]) -> list[Expr]:
+    return stages[0].arguments if len(stages) == 1 else [stage.argument for stage in stages]
+
+
+def prefix_environment(t: Translator, command: n.Simple) -> Expr | None:
+    values: dict[str, Expr] = {}
+    for one in command.assignments:
+        if one.append or one.index or not isinstance(one.value, n.Word):
+            raise Unsupported(one, "this kind of assignment ahead of a command")
+        with t.within(overlay={**t.frame.overlay, **values}):
+            value = as_str(word_text.text(t, one.value))
+        later = [seen for seen in t.index.inside(command) if seen.position >= one.span.end]
+        is_call = not isinstance(value, Str | StackedStr) and call_count(value)
+        if is_call and any(seen.name == one.name for seen in later):
+            value = t.hold(one.name, value)
+        values[one.name] = value
+    return dictionary((string(name), value) for name, value in values.items()) if values else None
+
+
+def _shell_text(t: Translator, word: n.Word) -> Expr | None:
+    """The text after `bash -c`, without the indentation of its lines where that is safe."""
+    if not word.parts or not all(isinstance(part, n.DoubleQuoted) for part in word.parts):
+        return None
+    inner = [node for node in walk(word) if isinstance(node, n.Param)]
+    if re.search(r"['\"\\]|<<", written_text(word)) or "\n" not in word.span.text:
+        return None
+    if any(node.name == "@" or node.index for node in inner):
+        return None
+    rows = word_text.rows(t, word)
+    for before, row in zip(rows, rows[1:], strict=False):
+        if isinstance(before[-1], str) and before[-1][-1:].isspace() and isinstance(row[0], str):
+            row[0] = row[0].lstrip(" \t")
+    if rows[0] == ["\n", ""][: len(rows[0])] or "".join(map(str, rows[0])) == "\n":
+        rows = rows[1:]
+    return stacked(rows)
+
+
+def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Expr:
+    found: list[LoweredArgument] = []
+    for before, word in zip((None, *words), words, strict=False):
+        follows_c = before is not None and literal_text(before) in ("-c", "-lc")
+        shell = len(found) > 1 and (found[-2].value.constant or "").endswith("sh")
+        if follows_c and shell and (text := _shell_text(t, word)) is not None:
+            found.append(LoweredArgument(word, t.hold("shell_text", text)))
+        else:
+            found += arguments.arguments(t, [word], before)
+    value = argument_list(t, found, command.span, numbers=True)
+    room = LINE_WIDTH - (40 if command.redirects or command.assignments else 20)
+    long = is_multiline(value) or width(value) > room
+    return t.hold("command", value) if long and not t.frame.lazy and is_new_list(value) else value
+
+
+def is_new_list(value: Expr) -> bool:
+    return isinstance(value, Display | ListComp)
+
+
+def program_stage(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Process:
+    self_kill.keep_alive(t, words)
+    found = t.echoed.pop(command, None) or evaluation.words_of(t, command)
+    found = found or argv(t, command, words)
+    if all(isinstance(part, n.CommandSub) for word in words for part in word.parts):
+        found = call("or_its_status", found) if uses_helper(found, "capture") else found
+    return Process(found, prefix_environment(t, command), redirects.streams(t, command.redirects))
+
+
+def as_function(t: Translator, node: n.Command | n.Block, name: str, forked: bool = True) -> Expr:
+    """A command as a Python function that takes nothing and returns its status."""
+    changes = {"nested": True, "forked": forked, "loops": 0, "lazy": False, "status_source": None}
+    with t.collecting(definitions=[], **changes) as body:
+        if isinstance(node, n.Block):
+            statements.block(t, node, Want.RETURN)
+        else:
+            statements.statement(t, node, Want.RETURN)
+    only = body[0] if len(body) == 1 else None
+    if isinstance(only, Jump) and only.keyword == "return" and only.value and not only.comment:
+        if not is_multiline(only.value) and STATUS not in only.value.nodes:
+            return deferred(only.value)
+    symbol = t.new_symbol(name)
+    t.frame.definitions.append(FunctionDef(symbol, (), "int", body, origin=t.origin))
+    return read_of(symbol)
+
+
+def is_program(t: Translator, command: n.Command) -> bool:
+    if not isinstance(command, n.Simple) or not command.words or command in t.facts.steps:
+        return False
+    if functions.is_call(t, command) or bash_steps.is_step(command):
+        return False
+    name = command_name(command)
+    if name is None:
+        builtins.refuse_hidden_builtin(t, command)
+    return name not in builtins.ONLY_BUILTIN | {"echo", "printf", "pwd"}
+
+
+def can_expand_ahead(t: Translator, command: n.Node) -> bool:
+    """Can the launcher expand the words that bash would expand in a process of their own?"""
+    mentions = t.index.inside(command)
+    if any(mention.writes for mention in mentions):
+        return False
+    hidden = isinstance(t.index.parents.get(command), n.Pipeline)
+    if t.facts.before(command).errexit is Truth.YES and (
+        not hidden or t.facts.before(command).pipefail is Truth.YES
+    ):
+        return True  # an unset variable ends the script there too
+    return not any(
+        isinstance(node := mention.node, n.Param)
+        and t.facts.read(node).may_be_unset
+        and mention.name not in ("@", "*", "#", "?", "0", "HOME", "PATH", "BASH_SOURCE")
+        and (
+            "?" in node.operator
+            or node.operator not in DEFAULTING
+            and t.variables.must_be_set(node)
+        )
+        for mention in mentions
+    )
+
+
+def stage(t: Translator, command: n.Command) -> Process:
+    """A command that runs in a process of its own."""
+    if isinstance(command, n.Simple) and can_expand_ahead(t, command):
+        if (
+            command_name(command) == "eval"
+            and (built := evaluation.built_command(t, command)) is not None
+        ):
+            return Process(
+                built, prefix_environment(t, command), redirects.streams(t, command.redirects)
+            )
+        if is_program(t, command):
+            return program_stage(t, command, command.words)
+    if isinstance(command, n.Simple) and command_name(command) == "eval":
+        evaluation.warn_of_status(t, command)
+    inner = command.command if isinstance(command, n.Redirected) else command
+    found = redirects.streams(t, command.redirects) if isinstance(command, n.Redirected) else {}
+    body = inner.body if isinstance(inner, n.Subshell | n.Group) else inner
+    return Process(as_function(t, body, "part"), streams=found)
+
+
+def stages(t: Translator, command: n.Command) -> list[Process]:
+    if not isinstance(command, n.Pipeline) or command.negated or command.timed:
+        return [stage(t, command)]
+    return _piped(t, command)
+
+
+def _piped(t: Translator, pipeline: n.Pipeline) -> list[Process]:
+    self_kill.warn_of_ps(t, pipeline)
+    commands, operators = list(pipeline.commands), [*pipeline.operators, ""]
+    given = None
+    if len(commands) > 1 and not t.index.of("PIPESTATUS") and not _has_input(commands[1]):
+        if operators[0] == "|" and (given := echo.printed_text(t, commands[0])) is not None:
+            commands, operators = commands[1:], operators[1:]
+    found = [stage(t, command) for command in commands]
+    for one, operator in zip(found, operators, strict=True):
+        if operator == "|&":
+            if "stderr" in one.streams:
+                raise Unsupported(pipeline, "one stream is redirected twice")
+            one.streams["stderr"] = redirects.STDOUT
+            t.features.add("redirect")
+    if given is not None:
+        found[0].streams = {"input": given, **found[0].streams}
+        t.features.add("redirect")
+    return found
+
+
+def _has_input(command: n.Command) -> bool:
+    given = command.redirects if isinstance(command, n.Simple | n.Redirected) else ()
+    return any(one.operator.startswith("<") for one in given)
+
+
+def pipeline(t: Translator, node: n.Pipeline, want: Want) -> None:
+    found = _piped(t, node)
+    if len(found) == 1 and found[0].command.type is Type.LIST:
+        return t.finish(t.invoke("run", *found[0].arguments), want)
+    t.finish(t.invoke("pipeline", *[one.argument for one in found]), want)
+
+
+def run(t: Translator, found: Process, want: Want) -> None:
+    t.finish(t.invoke("run", *found.arguments), want)
+
+
+def _may_keep_input(t: Translator, job: n.Background) -> bool:
+    """It does in a block whose input is redirected; in bash 5.2 also as a loop's second job."""
+    if isinstance(job.command, n.Pipeline) or _has_input(job.command):
+        return False
+    holders = list(t.index.ancestors(job))
+    if any(isinstance(one, n.Redirected) and _has_input(one) for one in holders):
+        return True
+    block = holders[0]
+    earlier = block.commands[: block.commands.index(job)] if isinstance(block, n.Block) else ()
+    in_loop = any(isinstance(one, LOOPS) for one in holders)
+    return in_loop and any(isinstance(one, n.Background) for one in earlier)
+
+
+def background(t: Translator, node: n.Background, want: Want) -> None:
+    if _may_keep_input(t, node):
+        message = "this background job reads /dev/null, where bash may leave it the script's input"
+        t.warn(node, message)
+    with t.within(may_fail=False):
+        t.emit(call("background", *stage_arguments(stages(t, node.command))))
+    t.finish(None, want)
+
+
+def subshell(t: Translator, node: n.Subshell, want: Want) -> None:
+    t.finish(t.invoke("subshell", as_function(t, node.body, "isolated")), want)
+
+
+def redirected(
+    t: Translator, command: n.Command, given: tuple[n.Redirect, ...], want: Want
+) -> None:
+    """A command that the launcher runs itself, with its streams sent elsewhere meanwhile."""
+    found = redirects.streams(t, given)
+    with t.collecting() as body:
+        statements.statement(t, command, want)
+    with_streams(t, found, body, want)
+
+
+def with_streams(t: Translator, found: redirects.Streams, body: Suite, want: Want) -> None:
+    context = call("redirection", *keywords(found.items()))
+    certain = (redirects.NULL, redirects.STDOUT, redirects.STDERR)
+    if all(
+        name == "input" or one in certain or is_call_of(one, "output_of", "input_to")
+        for name, one in found.items()
+    ):
+        return t.emit(With(context, body))
+    opened = t.new_symbol("opened")
+    clauses = [IfClause(read_of(opened), body)]
+    if want is not Want.NOTHING:
+        with t.collecting() as failed:
+            t.finish(number(1), want)
+        clauses.append(IfClause(None, failed))
+    t.emit(With(context, [IfChain(clauses, origin=t.origin)], write_to(opened)))

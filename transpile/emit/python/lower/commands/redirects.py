@@ -1,0 +1,94 @@
+"""Redirections as keyword arguments, which the helpers apply in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from transpile.emit.python.lower.translator import Translator, Unsupported
+from transpile.emit.python.lower.words import arguments, word_text
+from transpile.emit.python.tree.builders import (
+    NONE,
+    as_list,
+    as_str,
+    call,
+    concat,
+    number,
+    provided,
+)
+from transpile.emit.python.tree.expressions import Expr, Type
+from transpile.model.ir.option_words import BLANKS, written_text
+from transpile.syntax import nodes as n
+from transpile.syntax.words import literal_text
+
+Streams = dict[str, Expr]
+STDOUT, STDERR = provided("STDOUT"), provided("STDERR")
+NULL = provided("os.devnull", Type.STR)
+_NAMES = {"0": "stdin", "1": "stdout", "2": "stderr"}
+
+
+def target(t: Translator, word: n.Word) -> Expr:
+    """The file that a word names. As an outside value joined to text does, it stays whole."""
+    found = arguments.arguments(t, [word])
+    if len(found) == 1 and not found[0].many:
+        return NULL if found[0].value.constant == "/dev/null" else as_str(found[0].value)
+    if len(found) == 1 and found[0].splittable and not any(char in word.span.text for char in "*?"):
+        shapes = [t.facts.result(part) for part in word.parts if isinstance(part, n.Param)]
+        if not any(one.written and not one.written.isdisjoint(BLANKS + "*?") for one in shapes):
+            return as_str(found[0].splittable)
+    return call("only_path", as_list([one.text_item for one in found]))
+
+
+def input_text(t: Translator, redirect: n.Redirect) -> Expr:
+    if redirect.heredoc is None:
+        return concat(word_text.text(t, redirect.target), "\n")
+    lines = redirect.heredoc.span.text.count("\n")
+    if not redirect.heredoc.quoted and "\\\n" in redirect.heredoc.span.text:
+        body = n.DoubleQuoted(redirect.heredoc.span, redirect.heredoc.parts)
+        return as_str(word_text.text(t, n.Word(body.span, (body,))))
+    return as_str(word_text.parts_text(t, redirect.heredoc.parts, block=lines > 1))
+
+
+def streams(t: Translator, redirects: Iterable[n.Redirect]) -> Streams:
+    found: Streams = {}
+    for redirect in redirects:
+        for name, value in _streams_of(t, redirect):
+            if name in found or {name, *found} >= {"input", "stdin"}:
+                if name == "stderr" and value == found[name] == STDOUT and list(found)[-1] == name:
+                    continue
+                raise Unsupported(redirect, "one stream is redirected twice")
+            found[name] = value
+    t.features |= {"redirect"} if found else set()
+    return found
+
+
+def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, Expr]]:
+    operator, descriptor = redirect.operator, redirect.descriptor
+    if descriptor.startswith("{") or (operator.startswith("<<") and descriptor not in ("", "0")):
+        raise Unsupported(redirect, f"the redirection {descriptor}{operator}")
+    if operator.startswith("<<"):
+        return [("input", input_text(t, redirect))]
+    descriptor = descriptor or ("0" if operator.startswith("<") else "1")
+    name = _NAMES.get(descriptor, f"fd{descriptor}")
+    text = literal_text(redirect.target)
+    if operator in (">&", "<&"):
+        if text == "-":
+            return [(name, NONE)]
+        if text is not None and text.isdigit():
+            return [(name, {"1": STDOUT, "2": STDERR}.get(text) or number(int(text)))]
+        named_file = any(char in redirect.target.span.text for char in "./") or text
+        if operator == "<&" or redirect.descriptor or not named_file:
+            raise Unsupported(redirect, "a descriptor that is chosen at run time")
+        operator = "&>"
+    written = written_text(redirect.target)
+    if written.startswith("/dev/udp/") or "/dev/tcp/" in written:
+        raise Unsupported(redirect, "/dev/tcp exists only in bash")
+    path = target(t, redirect.target)
+    if operator.endswith(">>"):
+        path = call("append", path)
+    elif operator == "<>":
+        path = call("read_write", path)
+    elif operator == "<" and name != "stdin":
+        path = call("reading", path)
+    elif operator != "<" and name == "stdin":
+        raise Unsupported(redirect, "standard input is opened for writing")
+    return [(name, path), ("stderr", STDOUT)] if operator.startswith("&") else [(name, path)]

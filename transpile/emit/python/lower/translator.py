@@ -1,0 +1,295 @@
+"""The state that the parts of the lowering share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+from transpile.diagnostics import Diagnostic
+from transpile.emit.python.lower.comments import CommentPool
+from transpile.emit.python.plan.last_command import (
+    error_line,
+    seen_by_pipe_status,
+    traps_error_line,
+)
+from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.tree.builders import (
+    FALSE,
+    STATUS,
+    call,
+    number,
+    provided,
+    read_of,
+    write_to,
+)
+from transpile.emit.python.tree.expressions import Expr, Keyword, Type
+from transpile.emit.python.tree.statements import (
+    Assign,
+    ClassField,
+    ExprStatement,
+    IfChain,
+    IfClause,
+    Jump,
+    Statement,
+    StatementNode,
+    Suite,
+)
+from transpile.emit.python.tree.symbols import EXIT_STATUS, PythonSymbol, SymbolKind
+from transpile.model.ir.facts import Truth
+from transpile.model.job import Job
+from transpile.syntax import nodes as n
+from transpile.syntax.source import Span
+
+
+class Unsupported(Exception):
+    """A construct has no native form; the statement that holds it goes to bash."""
+
+    def __init__(self, node: n.Node, reason: str) -> None:
+        super().__init__(reason)
+        self.node, self.reason = node, reason
+
+
+class Refusal(Exception):
+    """Not even bash could stand in for this construct, so the file is not converted."""
+
+    def __init__(self, node: n.Node, reason: str) -> None:
+        super().__init__(reason)
+        self.node, self.reason = node, reason
+
+
+class Want(Enum):
+    """What the caller wants done with a command's exit status."""
+
+    NOTHING = "nothing"
+    STORE = "store"  # in `status`, for a later `$?`
+    RETURN = "return"
+
+
+@dataclass(frozen=True)
+class ShellIdioms:
+    """Plainer forms for patterns of shell, which lowering tries ahead of the general one."""
+
+    commands: tuple[Callable[[Translator, n.Command, Want], bool], ...] = ()  # True: it emitted
+    outputs: tuple[Callable[[Translator, n.CommandSub], Expr | None], ...] = ()  # `"$(...)"`
+    word_lists: tuple[Callable[[Translator, n.CommandSub], Expr | None], ...] = ()  # unquoted
+
+
+@dataclass
+class StatusSource:
+    """The command substitution whose status is that of an assignment."""
+
+    node: n.CommandSub
+    checks: bool  # a failure ends the script
+    exact: bool  # the script looks at the status
+    started: bool = False  # it became a real process
+
+
+@dataclass(frozen=True)
+class LoweringFrame:
+    """Where in the Python the lowering stands."""
+
+    suite: Suite
+    command: n.Node
+    definitions: Suite = field(default_factory=list)  # go ahead of the current statement
+    function: n.Function | None = None
+    nested: bool = False  # in a def made for a subshell, a pipe or a redirection
+    forked: bool = False  # that def runs in a process of its own
+    in_trap: bool = False
+    loops: int = 0
+    loop_status: bool = False  # the loop's status is used, and break or continue makes it 0
+    status_source: StatusSource | None = None
+    before_continue: n.Arith | None = None
+    may_fail: bool = False  # `set -e` does not apply, as in the test of an `if`
+    lazy: bool = False  # in an expression that is not always evaluated, so nothing can be emitted
+    # Values that reads see in place of their variables, as in `A=1 B=$A train`.
+    overlay: dict[str, Expr] = field(default_factory=dict)
+    # The pieces of text that stand for the parts which a table's row fills in.
+    holes: dict[n.Node, tuple[str | Expr, ...]] = field(default_factory=dict)
+
+    def status_source_at(self, node: n.CommandSub) -> StatusSource | None:
+        found = self.status_source
+        return found if found and found.node is node else None
+
+
+class Translator:
+    def __init__(self, job: Job, variables: Variables, idioms: ShellIdioms) -> None:
+        self.variables, self.revisions, self.idioms = variables, variables.revisions, idioms
+        self.index, self.sourced, self.rules = variables.index, variables.sourced, job.rules
+        self.facts = replace(job.facts, steps=self.sourced.steps)
+        self.script = job.script
+        self.frame = LoweringFrame([], self.script)
+        self.comments = CommentPool(self.script)
+        self.diagnostics: list[Diagnostic] = []
+
+        # Parts of the module.
+        self.definitions: Suite = []
+        self.argument_fields: dict[int, ClassField] = {}  # of `Args`, by position
+        self.shared_with_bash: set[PythonSymbol] = set()
+        self.features: set[str] = {"set_globbing"} if self.sourced.changes_globbing else set()
+        self.shell_functions: dict[str, PythonSymbol] = {}  # by the text that bash is given
+
+        # What one part of the lowering leaves for another.
+        self.status_wanted: set[n.Function] = set()
+        self.function_comments: dict[n.Function, Suite] = {}
+        self.echoed: dict[n.Node, Expr] = {}  # arguments that were built for the echo before
+        self.read_again: set[n.Word] = set()  # by eval, which takes the quotes in their values
+        self.evaluated: dict[n.Node, list[n.Word]] = {}  # their words as eval is given them
+
+        self.around_steps = {up for one in self.facts.steps for up in self.index.ancestors(one)}
+        self.seen_by_pipe_status = seen_by_pipe_status(self.index)
+        self._traps_error_line = traps_error_line(self.index)
+        self._symbols_made: Counter[str] = Counter()
+
+    @contextmanager
+    def within(self, **changes: Any) -> Iterator[None]:
+        outer, self.frame = self.frame, replace(self.frame, **changes)
+        try:
+            yield
+        finally:
+            self.frame = outer
+
+    @contextmanager
+    def collecting(self, **changes: Any) -> Iterator[Suite]:
+        """Send what is emitted meanwhile to a new suite."""
+        suite: Suite = []
+        with self.within(suite=suite, **changes):
+            yield suite
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Undo what a translation left behind, if it turns out to be unsupported."""
+        lists: list[list[Any]] = [self.frame.suite, self.frame.definitions]
+        lists += [self.definitions, self.diagnostics]
+        sizes, taken = [len(one) for one in lists], len(self.comments.taken)
+        try:
+            yield
+        except Unsupported:
+            for one, size in zip(lists, sizes, strict=True):
+                del one[size:]
+            while len(self.comments.taken) > taken:
+                self.comments.taken.popitem()
+            raise
+
+    # Output
+
+    def emit(self, code: Statement | Expr) -> None:
+        if self.frame.lazy:
+            raise Unsupported(self.frame.command, "an assignment inside a conditional expansion")
+        statement = code if isinstance(code, StatementNode) else ExprStatement(code)
+        statement.origin = statement.origin or self.origin
+        self.frame.suite.append(statement)
+
+    def emit_if(self, *clauses: IfClause) -> None:
+        self.emit(IfChain(list(clauses)))
+
+    def assign(self, symbol: PythonSymbol, value: Expr) -> None:
+        self.emit(Assign(write_to(symbol), value))
+
+    def new_symbol(self, name: str, kind: SymbolKind = SymbolKind.TEMPORARY) -> PythonSymbol:
+        self._symbols_made[name] += 1
+        return PythonSymbol(name, kind, self._symbols_made[name])
+
+    def hold(self, name: str, value: Expr) -> Expr:
+        """Store the value in a new variable, and return a read of that."""
+        symbol = self.new_symbol(name)
+        self.assign(symbol, value)
+        return read_of(symbol, value.type)
+
+    # Exit statuses
+
+    def finish(self, status: Expr | None, want: Want) -> None:
+        """Emit a command's call. None stands for a command that is done and cannot fail."""
+        status = status or number(0)
+        if want is Want.RETURN:
+            self.emit(Jump("return", status))
+        elif want is Want.STORE and status != STATUS:
+            self.assign(EXIT_STATUS, status)
+        elif status.constant is None and status != STATUS:
+            self.emit(status)
+
+    @cached_property
+    def _traps_errors(self) -> bool:
+        return bool(self.index.traps("ERR"))
+
+    @cached_property
+    def _ever_errexit(self) -> bool:
+        return any(one.errexit is not Truth.NO for one in self.facts.settings.values())
+
+    @property
+    def may_exit_on_error(self) -> bool:
+        holders = (self.frame.command, *self.index.ancestors(self.frame.command))
+        known = next((one for one in holders if one in self.facts.settings), None)
+        if self._traps_errors:
+            return True
+        if known is None or known is not self.frame.command and self.index.named("trap"):
+            return self._ever_errexit
+        settings = self.facts.before(known)
+        return settings.errexit is not Truth.NO or (
+            settings.after_source and self.variables.has_sources
+        )
+
+    @property
+    def checks_status(self) -> bool:
+        """Can a failure of the command at hand end the script?"""
+        return not self.frame.may_fail and self.may_exit_on_error
+
+    def checked(self, status: Expr) -> Expr:
+        """A status that no helper has held against `set -e`."""
+        if status.constant == "0" or not self.checks_status:
+            return status
+        return call("checked", status, gives=Type.INT)
+
+    @cached_property
+    def traps_errors_in_functions(self) -> bool:
+        traps = self.index.traps("ERR")
+        inherited = "errtrace" in self.sourced.shell_options
+        return inherited or any(self.index.enclosing(one, n.Function) for one in traps)
+
+    @property
+    def error_line(self) -> Expr | None:
+        """The line of the command at hand, where an ERR trap can report it."""
+        frame = self.frame
+        if not self._traps_error_line or frame.may_fail or frame.in_trap:
+            return None
+        if frame.function and not self.traps_errors_in_functions:
+            return None
+        line = error_line(frame.command)
+        if line is None or frame.command.span.source is self.script.source:
+            return None if line is None else number(line)
+        return number(self.origin.line)
+
+    def invoke(self, helper: str, *arguments: Expr) -> Expr:
+        """A call of a helper that returns a status, and that exits on failure under `set -e`."""
+        if not (self.frame.may_fail and self.may_exit_on_error):
+            return call(helper, *arguments, gives=Type.INT)
+        if helper in ("run", "pipeline"):
+            return call(helper, *arguments, Keyword("check", FALSE), gives=Type.INT)
+        return call("attempt", provided(helper), *arguments, gives=Type.INT)
+
+    # Places and messages
+
+    def span_of(self, node: n.Node) -> Span:
+        """The node's place in the script; code inside a string counts as its command."""
+        for one in (node, *self.index.ancestors(node), self.frame.command):
+            if one.span.source is self.script.source:
+                return one.span
+        return self.script.span
+
+    @property
+    def origin(self) -> Span:
+        """The lines of the command at hand, here-documents included. Of a compound, the first."""
+        command, span = self.frame.command, self.span_of(self.frame.command)
+        if not isinstance(command, n.Simple | n.Declaration | n.Pipeline):
+            return Span(span.source, span.start, span.start)
+        parts = command.commands if isinstance(command, n.Pipeline) else [command]
+        redirects = (one for part in parts for one in getattr(part, "redirects", ()))
+        texts = (self.span_of(one.heredoc) for one in redirects if one.heredoc)
+        return Span(span.source, span.start, max(one.end for one in (span, *texts)))
+
+    def warn(self, node: n.Node, message: str) -> None:
+        self.diagnostics.append(Diagnostic.at("warning", self.span_of(node), message))

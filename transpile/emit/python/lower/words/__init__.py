@@ -1,0 +1,1 @@
+"""Lower words and expansions to expressions."""

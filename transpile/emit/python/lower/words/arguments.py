@@ -1,0 +1,280 @@
+"""Words as arguments: brace expansion, splitting and wildcards, spelled out only where needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from transpile.emit.python.lower.translator import Translator, Unsupported
+from transpile.emit.python.lower.words import params, substitutions, variable_reads, word_text
+from transpile.emit.python.lower.words.option_tables import LoweredArgument
+from transpile.emit.python.plan.variable_plan import Kind
+from transpile.emit.python.tree.builders import (
+    as_list,
+    as_str,
+    call,
+    choice,
+    concat,
+    each,
+    joined,
+    listing,
+    number,
+    spread,
+)
+from transpile.emit.python.tree.expressions import Expr, FixedName, Keyword, Type, ZeroPadded
+from transpile.model.ir.facts import Shape
+from transpile.model.ir.option_words import (
+    BLANKS,
+    flat_parts,
+    split_tokens,
+    splitting_parts,
+    takes_value,
+    written_text,
+)
+from transpile.syntax import nodes as n
+from transpile.syntax.braces import brace_range, expand_braces
+from transpile.syntax.words import has_glob
+
+_MOST_SPELLED_OUT = 12
+_INTEGER = Shape(None, False, False, True, False, frozenset("-0123456789"), False, False, False)
+
+
+def arguments(
+    t: Translator, words: Iterable[n.Word], after: n.Word | None = None
+) -> list[LoweredArgument]:
+    """`after` is the word ahead of these."""
+    found: list[LoweredArgument] = []
+    for previous, word in pairwise([after, *words]):
+        assert word is not None
+        counted = brace_range(word)
+        if counted and len(counted[0]) > _MOST_SPELLED_OUT:
+            (numbers, digits), counter = counted, FixedName("number")
+            text = ZeroPadded(counter, digits) if digits > 1 else call("str", counter)
+            found.append(LoweredArgument(word, each("number", text, range_of(numbers)), many=True))
+            continue
+        expanded = expand_braces(word)
+        if expanded is None:
+            raise Unsupported(word, "a brace expansion with more than 1000 words")
+        in_list = isinstance(t.index.parents.get(word), n.For)
+        is_value = takes_value(previous)
+        given = [
+            _argument(t, one, set(one.parts) if in_list else splitting_parts(one, is_value))
+            for one in expanded
+            if not _is_comment(one)
+        ]
+        found += [_unquoted(t, one) for one in given] if word in t.read_again else given
+    return found
+
+
+def _unquoted(t: Translator, argument: LoweredArgument) -> LoweredArgument:
+    """An argument as `eval` reads it, where its variables may hold quotes, `~` or `$NAME`."""
+    shapes = [t.facts.result(part) for part in argument.word.parts if isinstance(part, n.Param)]
+    has_quotes = any(quoted for _, quoted in flat_parts(argument.word))
+    expands = not has_quotes and any(one.from_outside for one in shapes)
+    if not any(writes_any(one, "'\"\\") or argument.many and one.from_outside for one in shapes):
+        if expands:
+            return LoweredArgument(argument.word, call("reparsed_path", as_str(argument.value)))
+        return argument
+    if has_quotes:
+        raise Unsupported(argument.word, "eval of quotes that are joined to a variable's quotes")
+    text = joined(as_list([argument.text_item]))
+    found = call("shlex.split", call("reparsed_path", text) if expands else text, gives=Type.LIST)
+    return LoweredArgument(argument.word, found, many=True)
+
+
+def items(t: Translator, words: Iterable[n.Word]) -> list[Expr]:
+    return [argument.text_item for argument in arguments(t, words)]
+
+
+def single(t: Translator, word: n.Word) -> Expr | None:
+    """The word, if it is sure to be one argument."""
+    found = arguments(t, [word])
+    return found[0].value if len(found) == 1 and not found[0].many else None
+
+
+def range_of(numbers: range) -> Expr:
+    bounds = [numbers.start, numbers.stop] + [numbers.step] * (numbers.step != 1)
+    return call("range", *map(number, bounds[bounds[0] == 0 and len(bounds) == 2 :]))
+
+
+def _is_comment(word: n.Word) -> bool:
+    return all(isinstance(part, n.CommandSub) and not part.body.commands for part in word.parts)
+
+
+def shape_of(t: Translator, part: n.Part, value: Expr) -> Shape:
+    return _INTEGER if value.type is Type.INT else t.facts.result(part)
+
+
+def writes_any(shape: Shape, characters: str) -> bool:
+    return shape.written is None or not shape.written.isdisjoint(characters)
+
+
+def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArgument:
+    """`splitting` has the parts in which a value from outside may be several words."""
+    parts = flat_parts(word)
+    if len(parts) == 1 and (found := _whole_list(t, *parts[0])):
+        return LoweredArgument(word, found, many=True)
+    if any(_keeps_elements(t, part, quoted) for part, quoted in parts):
+        return _by_fields(t, word, [word_text.part_text(t, part) for part, _ in parts])
+    parts = [(part, quoted or _quotes_its_operand(part)) for part, quoted in parts]
+    pieces = [word_text.part_text(t, part) for part, _ in parts]
+    text = word_text.text(t, word) if _is_quoted_block(word) else concat(*pieces)
+    loose = {
+        part: shape_of(t, part, piece)
+        for (part, quoted), piece in zip(parts, pieces, strict=True)
+        if not quoted and not isinstance(part, n.Literal | n.ProcessSub)
+    }
+    fixed = [(part, piece) for (part, quoted), piece in zip(parts, pieces, strict=True) if quoted]
+    inert = all(_is_inert(t, part, piece) for part, piece in fixed)
+    own_text = written_text(word).replace("\0", "")
+    # Brackets in `key=[a]` could only match a file named `key=a`.
+    wildcards = "*?" if "=" in written_text(word).split("\0")[0] and not _globs_differ(t) else "*?["
+    globbed = has_glob(word) and any(char in own_text for char in wildcards + "(")
+    separators = variable_reads.field_separators(t, word) if loose else None
+    breaks = any(
+        shape.from_output
+        or writes_any(shape, BLANKS + wildcards)
+        or (shape.from_outside and part in splitting)
+        for part, shape in loose.items()
+    )
+    vanishes = not own_text and not fixed and all(shape.may_be_empty for shape in loose.values())
+    if separators is None and not (breaks or vanishes or globbed):
+        whole_word = (
+            inert
+            and (own_text or loose or text.constant != "")
+            and not any(char in own_text for char in "*?")
+        )
+        return LoweredArgument(word, text, splittable=text if whole_word else None)
+    if separators is not None and len(parts) == 1:
+        return LoweredArgument(word, call("words", text, separators, gives=Type.LIST), many=True)
+    if separators is None and not (breaks or vanishes):
+        return LoweredArgument(
+            word, call("paths", _pattern(parts, pieces), gives=Type.LIST), many=True
+        )
+    if separators is None and inert and (own_text or not fixed):
+        return LoweredArgument(
+            word, call("words", text, gives=Type.LIST), many=True, splittable=text
+        )
+    return _by_fields(t, word, pieces)
+
+
+def _pattern(parts: list[tuple[n.Part, bool]], pieces: list[Expr]) -> Expr:
+    pairs = zip(parts, pieces, strict=True)
+    return concat(*[word_text.escaped(piece) if quoted else piece for (_, quoted), piece in pairs])
+
+
+def _is_quoted_block(word: n.Word) -> bool:
+    """Several lines of text that are safe to translate a second time."""
+    return "\n" in word.span.text and all(
+        isinstance(part, n.Literal | n.Quoted | n.Param | n.ArithSub)
+        for part, _ in flat_parts(word)
+    )
+
+
+def _globs_differ(t: Translator) -> bool:
+    return bool(t.index.named("shopt")) or t.sourced.changes_globbing
+
+
+def _is_inert(t: Translator, part: n.Part, piece: Expr) -> bool:
+    """Would this quoted piece come to no harm without its quotes?"""
+    if isinstance(part, n.Literal | n.Quoted):
+        return not any(char in part.text for char in BLANKS + "*?\\") and (
+            "[" not in part.text or "=" in part.text.split("[")[0]
+        )
+    if isinstance(part, n.Tilde):
+        return False
+    shape = shape_of(t, part, piece)
+    unknown = shape.from_outside or shape.from_output or shape.may_be_empty
+    return not unknown and not writes_any(shape, BLANKS + "*?[\\")
+
+
+def _quoted_operand(part: n.Part) -> n.Word | None:
+    if isinstance(part, n.Param) and part.operator in ("-", ":-", "+", ":+") and part.operand:
+        if any(quoted for _, quoted in flat_parts(part.operand)):
+            return part.operand
+    return None
+
+
+def _quotes_its_operand(part: n.Part) -> bool:
+    """In `x${a:-"b c"}` the default stays whole."""
+    operand = _quoted_operand(part)
+    if operand is None or not _needs_its_quotes(operand):
+        return False
+    if len(split_tokens(operand, keep_quotes=True)) > 1:
+        raise Unsupported(part, "quotes in a default that is joined to other text")
+    return True
+
+
+def _needs_its_quotes(operand: n.Word) -> bool:
+    text = written_text(operand)
+    return not text or any(char in text for char in BLANKS + "\0*?[")
+
+
+def _keeps_elements(t: Translator, part: n.Part, quoted: bool) -> bool:
+    return (
+        isinstance(part, n.Param)
+        and quoted
+        and params.is_list(t, part)
+        and not params.is_joined(part)
+        and part.operator not in ("+", ":+")
+    )
+
+
+def _whole_list(t: Translator, part: n.Part, quoted: bool) -> Expr | None:
+    """The list for an expansion that is the whole word, where there is a direct way to it."""
+    if (
+        isinstance(part, n.CommandSub)
+        and not quoted
+        and not variable_reads.field_separators(t, part)
+    ):
+        return substitutions.captured_words(t, part)
+    if not isinstance(part, n.Param):
+        return None
+    variable = t.variables.at(part, part.name)
+    if variable.split and not quoted:
+        return variable_reads.whole_value(variable)
+    operand = _quoted_operand(part) or (part.operand if part.operator in ("+", ":+") else None)
+    spreads = operand and any(_keeps_elements(t, one, True) for one, _ in flat_parts(operand))
+    if operand and (spreads or not quoted and ("+" in part.operator or _needs_its_quotes(operand))):
+        with t.within(lazy=True):
+            tokens = split_tokens(operand, keep_quotes=True)
+            if quoted:
+                tokens = [n.Word(operand.span, (n.DoubleQuoted(operand.span, operand.parts),))]
+            given = as_list(items(t, tokens))
+        test = params.has_value(t, part)
+        if "+" in part.operator:
+            return choice(given, test, listing([]))
+        if not params.is_list(t, part):
+            own = variable_reads.scalar(t, part, part.name, unset="empty")
+            return choice(
+                listing([own]) if quoted else call("words", own, gives=Type.LIST), test, given
+            )
+    if _keeps_elements(t, part, quoted):
+        return params.values(t, part)
+    if not quoted and params.is_list(t, part) and not variable_reads.field_separators(t, part):
+        found, shape = params.values(t, part), t.facts.result(part)
+        if part.prefix == "!" and variable.kind is Kind.ARRAY or variable.kind is Kind.TABLE:
+            return found
+        unknown = shape.from_outside or shape.from_output or shape.may_be_empty
+        if unknown or writes_any(shape, BLANKS + "*?["):
+            return call("words", joined(found), gives=Type.LIST)
+        return found
+    return None
+
+
+def _by_fields(t: Translator, word: n.Word, pieces: list[Expr]) -> LoweredArgument:
+    """The general form, which says for each piece how bash treats it."""
+    marked = []
+    for (part, quoted), piece in zip(flat_parts(word), pieces, strict=True):
+        if isinstance(part, n.Param) and _keeps_elements(t, part, quoted):
+            marked.append(listing([spread(params.values(t, part))]))
+        elif isinstance(part, n.Literal) and not quoted:
+            wild = any(char in part.text for char in "*?[]")
+            marked.append(call("Wildcard", piece) if wild else as_str(piece))
+        elif quoted or isinstance(part, n.ProcessSub) or _quotes_its_operand(part):
+            marked.append(as_str(piece))
+        else:
+            marked.append(call("Unquoted", as_str(piece)))
+    separators = variable_reads.field_separators(t, word)
+    marked += [Keyword("ifs", separators)] if separators else []
+    return LoweredArgument(word, call("fields", *marked, gives=Type.LIST), many=True)

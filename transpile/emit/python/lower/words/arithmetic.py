@@ -1,0 +1,185 @@
+"""Shell arithmetic as Python integers."""
+
+from __future__ import annotations
+
+import re
+
+from typing_extensions import assert_never
+
+from transpile.emit.python.lower.commands import assignments
+from transpile.emit.python.lower.translator import Translator, Unsupported
+from transpile.emit.python.lower.words import variable_reads, word_text
+from transpile.emit.python.plan.variable_plan import Storage
+from transpile.emit.python.tree.builders import (
+    both,
+    call,
+    choice,
+    compare,
+    either,
+    integer_operation,
+    is_decimal,
+    negate,
+    number,
+)
+from transpile.emit.python.tree.expressions import Expr, Type, UnaryOp, call_arguments
+from transpile.model.ir.option_words import flat_parts
+from transpile.syntax import nodes as n
+
+_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+
+
+def value(t: Translator, node: n.Arith) -> Expr:
+    found = _translated(t, node)
+    return call("int", found, gives=Type.INT) if found.type is Type.BOOL else found
+
+
+def truth(t: Translator, node: n.Arith) -> Expr:
+    found = _translated(t, node)
+    return found if found.type is Type.BOOL else compare(found, "!=", number(0))
+
+
+def perform(t: Translator, node: n.Arith) -> None:
+    """Evaluate an expression for its assignments."""
+    if isinstance(node, n.Binary) and node.operator == ",":
+        perform(t, node.left)
+        perform(t, node.right)
+    elif isinstance(node, n.ArithAssign | n.Increment):
+        _assign(t, node)
+    elif (found := value(t, node)).constant is None:
+        t.emit(found)
+
+
+def integer(text: Expr, empty_is_zero: bool) -> Expr:
+    if text.type is Type.INT:
+        return text
+    if text.constant is not None and is_decimal(text.constant):
+        return number(int(text.constant))
+    return call("integer", either(text, number(0)) if empty_is_zero else text, gives=Type.INT)
+
+
+def _translated(t: Translator, node: n.Arith) -> Expr:
+    match node:
+        case n.Number():
+            return number(node.value)
+        case n.ArithName():
+            shape = t.facts.read(node)
+            if node in t.facts.reads and shape.written and any(map(str.isalpha, shape.written)):
+                _refuse_names(t, node, shape.constants)
+            return integer(variable_reads.scalar(t, node, node.name), shape.may_be_empty)
+        case n.ArithWord():
+            return _expanded(t, node)
+        case n.ArithText():
+            if any(
+                isinstance(part, n.Literal) and re.search("[A-Za-z_]", part.text)
+                for part, _ in flat_parts(node.word)
+            ):
+                raise Unsupported(node, "arithmetic whose operators come from a variable")
+            return integer(word_text.text(t, node.word), empty_is_zero=True)
+        case n.Unary(operator="!"):
+            return negate(truth(t, node.operand))
+        case n.Unary(operator=operator):
+            operand = value(t, node.operand)
+            if operator == "-" and operand.constant is not None:
+                return number(-int(operand.constant))
+            return UnaryOp(operator, operand, type=Type.INT)
+        case n.Ternary():
+            test = truth(t, node.condition)
+            with t.within(lazy=True):
+                return choice(value(t, node.then), test, value(t, node.otherwise))
+        case n.Binary(operator="&&" | "||"):
+            left = truth(t, node.left)
+            with t.within(lazy=True):
+                return (both if node.operator == "&&" else either)(left, truth(t, node.right))
+        case n.Binary(operator=","):
+            perform(t, node.left)
+            return value(t, node.right)
+        case n.Binary():
+            return _operation(t, node.operator, node.left, node.right)
+        case n.ArithAssign() | n.Increment():
+            return _assigned_value(t, node)
+        case _:
+            assert_never(node)
+
+
+def _assigned_value(t: Translator, node: n.ArithAssign | n.Increment) -> Expr:
+    assignments.require_first_use(t, node, node.target.name)
+    _assign(t, node)
+    variable = t.variables.at(node, node.target.name)
+    # The target as a read may still stand for the caller's value.
+    was_input = t.variables.is_read_from_outside(variable, node.target)
+    is_held = was_input and variable.storage is Storage.PYTHON
+    new = (
+        variable_reads.whole_value(variable)
+        if is_held
+        else variable_reads.scalar(t, node.target, variable.name)
+    )
+    stored = integer(new, empty_is_zero=False)
+    if isinstance(node, n.Increment) and node.postfix:
+        return integer_operation(stored, "-" if node.operator == "++" else "+", number(1))
+    return stored
+
+
+def _refuse_names(t: Translator, node: n.Node, constants: frozenset[str] | None) -> None:
+    """A value may name another variable, which Python cannot look up."""
+    names = {name for text in constants or () for name in re.findall(r"[A-Za-z_]\w*", text)}
+    if any(mention.writes for name in names for mention in t.index.of(name)):
+        raise Unsupported(node, "arithmetic on a value that names another variable")
+
+
+def _expanded(t: Translator, node: n.ArithWord) -> Expr:
+    """Bash pastes the text in, so an empty value is fine only where the operand may be left out."""
+    parent = t.index.parents.get(node)
+    may_be_empty = False
+    for part, _ in flat_parts(node.word):
+        if isinstance(part, n.Param | n.CommandSub):
+            shape = t.facts.result(part)
+            may_be_empty = shape.may_be_empty
+            _refuse_names(t, node, shape.constants)
+            pasted = shape.constants and any(
+                re.search(r"\d *[-+*/%] *\d", one) for one in shape.constants
+            )
+            if pasted and isinstance(parent, n.Binary | n.Unary):
+                raise Unsupported(node, "arithmetic on a value that holds operators")
+    optional = not isinstance(parent, n.Binary | n.Unary | n.Ternary | n.ArithAssign)
+    if isinstance(parent, n.Binary) and parent.operator in ("+", "-"):
+        outer = t.index.parents.get(parent)
+        middle = isinstance(outer, n.Binary) and outer.left is parent and outer.operator in "+-"
+        optional = parent.left is node or (middle and parent.operator == "+")
+    return integer(word_text.text(t, node.word), may_be_empty and optional)
+
+
+def _operation(t: Translator, operator: str, first: n.Arith, second: n.Arith) -> Expr:
+    left, right = value(t, first), value(t, second)
+    if operator in _COMPARISONS:
+        return compare(left, operator, right)
+    if operator in ("/", "%"):
+        # Bash rounds toward zero and Python down.
+        if not (_non_negative(t, first) and _non_negative(t, second)):
+            if operator == "/" and isinstance(first, n.Binary) and first.operator == "/":
+                if divided := call_arguments(left, "divide"):
+                    return call("divide", *divided, right, gives=Type.INT)
+            return call("divide" if operator == "/" else "remainder", left, right, gives=Type.INT)
+        operator = "//" if operator == "/" else "%"
+    return integer_operation(left, operator, right)
+
+
+def _non_negative(t: Translator, node: n.Arith) -> bool:
+    return isinstance(node, n.Number) or t.facts.result(node).non_negative
+
+
+def _assign(t: Translator, node: n.ArithAssign | n.Increment) -> None:
+    if isinstance(node, n.Increment):
+        result = _operation(t, node.operator[0], node.target, n.Number(node.span, 1))
+    elif node.operator == "=":
+        result = value(t, node.value)
+    else:
+        result = _operation(t, node.operator[:-1], node.target, node.value)
+    assignments.store(t, node, node.target.name, result, node.target.index)
+
+
+def is_plain_number(t: Translator, word: n.Word) -> bool:
+    """Does the word hold no names or operators of its own?"""
+    return all(
+        not isinstance(part, n.Literal | n.Quoted) or re.fullmatch(r"-?\d*", part.text)
+        for part, _ in flat_parts(word)
+    )

@@ -1,0 +1,237 @@
+"""Lay arguments out as tables and lists, one option a line."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from transpile.emit.python.lower.translator import Translator
+from transpile.emit.python.tree.builders import (
+    TRUE,
+    as_list,
+    as_number,
+    as_str,
+    flags_of,
+    listing,
+    spaced,
+    spread,
+    string,
+    without_prefix,
+)
+from transpile.emit.python.tree.expressions import (
+    Display,
+    DisplayRow,
+    Expr,
+    KeyValue,
+    OwnLineComment,
+    RowLayout,
+    Type,
+    program_count,
+)
+from transpile.emit.python.tree.size import LINE_WIDTH, is_multiline, width
+from transpile.model.ir.option_words import lone_param, written_text
+from transpile.syntax import nodes as n
+from transpile.syntax.source import Span
+
+_OPTION = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
+_PROGRAM = re.compile(r".*\.(py|sh)\Z|python[\d.]*\Z|bash\Z|torchrun\Z", re.DOTALL)
+_LONGEST_OWNER = 20
+_ROOM = LINE_WIDTH - 22
+
+
+@dataclass(frozen=True, slots=True)
+class LoweredArgument:
+    word: n.Word
+    value: Expr  # text, or with `many` a list
+    many: bool = False
+    # Text that gives the same arguments when it is split, as the values of an option table are.
+    splittable: Expr | None = None
+
+    @property
+    def item(self) -> Expr:
+        return spread(self.value) if self.many else self.value
+
+    @property
+    def text_item(self) -> Expr:
+        return spread(self.value) if self.many else as_str(self.value)
+
+
+def _table_value(values: list[LoweredArgument], split: bool) -> Expr:
+    """What follows an option's name, as the value of a table."""
+    if split and all(value.splittable for value in values):
+        texts = [value.splittable for value in values if value.splittable]
+        return as_number(texts[0] if len(texts) == 1 else spaced(texts))
+    return listing([value.item for value in values])
+
+
+@dataclass
+class OptionGroup:
+    """An option with its values, or (with no name) any other argument."""
+
+    name: str
+    arguments: list[LoweredArgument]
+    row: DisplayRow = DisplayRow()
+
+    @property
+    def needs_splitting(self) -> bool:
+        return any(one.many for one in self.arguments)
+
+    def value(self, split: bool) -> Expr:
+        if len(self.arguments) == 2 and not split:
+            return as_number(self.arguments[1].value)
+        if not self.name.endswith("="):
+            return _table_value(self.arguments[1:], split) if self.arguments[1:] else TRUE
+        return as_number(without_prefix(self.arguments[0].value, len(self.name)))
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.arguments) > 1
+
+
+def _option_name(argument: LoweredArgument) -> str:
+    found = None if argument.many else _OPTION.match(argument.value.prefix)
+    if found is None or (not found[1] and argument.value.constant is None):
+        return ""
+    return found[0]
+
+
+def _is_value(entry: OptionGroup, argument: LoweredArgument, whole_table: bool) -> bool:
+    """Only looks are at stake: either answer gives the same arguments."""
+    text = written_text(argument.word)
+    if (
+        entry.name == "-c"
+        or not entry.name
+        or entry.name.endswith("=")
+        or _option_name(argument)
+        or text == "--"
+    ):
+        return False
+    param = lone_param(argument.word)
+    if argument.many and argument.splittable is None and param:
+        return False
+    last = entry.arguments[-1].word.span
+    same_line = "\n" not in last.source.text[last.end : argument.word.span.start]
+    if whole_table:
+        return same_line or not (param or entry.is_pair)
+    if _PROGRAM.match(text) or not same_line:
+        return False
+    first = entry.arguments[0].word.span
+    starts_line = not first.source.line_text(first.line)[: first.column - 1].strip()
+    return not entry.is_pair or starts_line or entry.name in ("--mca", "-mca")
+
+
+def _entries(arguments: list[LoweredArgument], whole: bool) -> list[OptionGroup]:
+    entries: list[OptionGroup] = []
+    for argument in arguments:
+        if entries and _is_value(entries[-1], argument, whole):
+            entries[-1].arguments.append(argument)
+        else:
+            entries.append(OptionGroup(_option_name(argument), [argument]))
+    return entries
+
+
+def _add_comments(
+    t: Translator, entries: list[OptionGroup], span: Span
+) -> tuple[OwnLineComment, ...]:
+    """Give each entry its comments and its origin, and return the comments past the last."""
+    for entry in entries:
+        first, last = entry.arguments[0].word.span, entry.arguments[-1].word.span
+        above = t.comments.take(span, span.start, last.start)
+        after = t.comments.take_after(last, between=" \t\"'`") if last.end < span.end else ""
+        is_written_here = first.source is last.source is t.script.source
+        origin = Span(first.source, first.start, last.end) if is_written_here else None
+        entry.row = DisplayRow(origin, above, after)
+    return t.comments.take_inside(span)
+
+
+def _has_comments(entries: list[OptionGroup]) -> bool:
+    return any(one.row.above or one.row.comment for one in entries)
+
+
+def _keeps_values(entries: list[OptionGroup]) -> bool:
+    """Are there quoted values, and none to split? Then the table is read with `split=False`."""
+    quoted = any(not one.splittable for entry in entries for one in entry.arguments[1:])
+    return quoted and not any(entry.needs_splitting for entry in entries)
+
+
+def _table(entries: list[OptionGroup], below: tuple[OwnLineComment, ...], split: bool) -> Expr:
+    items = tuple(KeyValue(string(entry.name), entry.value(split)) for entry in entries)
+    one_line = len(entries) < 2 and not below and not _has_comments(entries)
+    layout = None if one_line else RowLayout(tuple(entry.row for entry in entries), below)
+    return Display("{}", items, layout, type=Type.OTHER)
+
+
+def _unique(entries: list[OptionGroup]) -> bool:
+    names = [entry.name.rstrip("=") for entry in entries]
+    return all(names) and len(set(names)) == len(names)
+
+
+def option_table(
+    t: Translator, arguments: list[LoweredArgument], span: Span, may_keep_values: bool
+) -> tuple[Expr, bool] | None:
+    """The arguments as one table, if no name comes twice; and whether its values are split."""
+    entries = _entries(arguments, whole=True)
+    if not _unique(entries):
+        return None
+    split = not (may_keep_values and _keeps_values(entries))
+    return _table(entries, _add_comments(t, entries, span), split), split
+
+
+def argument_list(
+    t: Translator,
+    arguments: list[LoweredArgument],
+    span: Span,
+    name: str = "",
+    numbers: bool = False,
+) -> Expr:
+    """A list; long runs of options become tables. With `numbers`, items need not be text."""
+
+    def item(argument: LoweredArgument) -> Expr:
+        return argument.item if numbers else argument.text_item
+
+    entries = _entries(arguments, whole=False)
+    below = _add_comments(t, entries, span)
+    flat = as_list([item(one) for one in arguments])
+    commented = below or _has_comments(entries)
+    if not commented and (width(flat) <= _ROOM or len(arguments) == 1):
+        return flat
+    runs = [list(run) for _, run in groupby(entries, lambda entry: entry.name not in ("", "-m"))]
+    rows: list[tuple[Expr, DisplayRow]] = []
+    owner = re.sub(r"_(args|opts|options|flags)\Z", "", name)  # what the next table is named after
+    # A table is built ahead of the list, which would reorder the programs that they run.
+    movable = not t.frame.lazy and program_count(flat) < 2
+    has_pairs = False
+    for run in runs:
+        is_options = len(run) > 1 and run[0].name != "-m" and any(one.is_pair for one in run)
+        if is_options and _unique(run):
+            split = not _keeps_values(run)
+            table = _table(run, below if len(runs) == 1 else (), split)
+            held = t.hold(f"{owner}_options".lstrip("_"), table) if movable else table
+            if len(runs) == 1:
+                return flags_of(held, split)
+            rows.append((spread(flags_of(held, split)), DisplayRow()))
+            continue
+        for entry in run:
+            items = tuple(map(item, entry.arguments))
+            # In a tuple, an option and its value stay on one line.
+            rows.append((spread(Display("()", items)) if entry.is_pair else items[0], entry.row))
+            has_pairs |= entry.is_pair
+            owner = _owner_named(entry, entry is entries[0], name or "program") or owner
+    items, notes = tuple(one for one, _ in rows), tuple(row for _, row in rows)
+    line = listing(items)
+    if not (commented or has_pairs or is_multiline(line)) and width(line) <= _ROOM + 4:
+        return line
+    return Display("[]", items, RowLayout(notes, below), type=Type.LIST)
+
+
+def _owner_named(entry: OptionGroup, is_first: bool, fallback: str) -> str | None:
+    """The module or program that the entry names, to which the options after it belong."""
+    if entry.name == "-m" and entry.is_pair:
+        return written_text(entry.arguments[1].word).rsplit(".", 1)[-1]
+    text = written_text(entry.arguments[0].word)
+    if entry.name or not (is_first or _PROGRAM.match(text)):
+        return None
+    stem = re.sub(r"\.\w+\Z", "", text.rsplit("/", 1)[-1])
+    stem = stem if len(stem) <= _LONGEST_OWNER else re.split("[_-]", stem)[0]
+    return stem if re.fullmatch(r"[A-Za-z][\w-]*", stem) else fallback

@@ -1,0 +1,45 @@
+"""What `$0` means once the script has a new name."""
+
+from __future__ import annotations
+
+from transpile.emit.python.lower.translator import Translator
+from transpile.emit.python.tree.builders import call, number, provided, read_of
+from transpile.emit.python.tree.expressions import Expr, Indexing
+from transpile.emit.python.tree.symbols import SCRIPT_NAME
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name
+
+NEW_PATH = Indexing(provided("sys.argv"), number(0))
+OLD_NAME = read_of(SCRIPT_NAME)
+OLD_PATH = call("old_path", OLD_NAME)
+_SHOW_OR_COPY = frozenset({"echo", "printf", "cat", "cp", "scp", "rsync"})
+_PATH_TOOLS = frozenset({"realpath", "readlink", "basename"})
+
+
+def script_path(t: Translator, node: n.Node) -> Expr:
+    """The new file for its folder, a usage line or a copy; else the old name in that folder."""
+    if isinstance(node, n.Param) and node.operator:
+        shown = node.operator == "##" and _is_shown(t, t.index.enclosing(node, n.Simple))
+        return NEW_PATH if shown else OLD_PATH
+    for holder in t.index.ancestors(node):
+        if isinstance(holder, n.Assignment):
+            break
+        if not isinstance(holder, n.Simple):
+            continue
+        name = command_name(holder)
+        if name == "dirname" or _is_shown(t, holder):
+            return NEW_PATH
+        if name == "basename" and len(holder.words) > 2 or name in _SHOW_OR_COPY:
+            break
+        if name not in _PATH_TOOLS:
+            if name not in ("[", "test"):
+                message = "$0 is handed to a program, so it names the shell script: keep that file"
+                t.warn(node, message)
+            break
+    return OLD_PATH
+
+
+def _is_shown(t: Translator, command: n.Simple | None) -> bool:
+    if command is None or command_name(command) not in _SHOW_OR_COPY:
+        return False
+    return not t.index.enclosing(command, n.CommandSub)

@@ -1,0 +1,52 @@
+"""Command and process substitution."""
+
+from __future__ import annotations
+
+from transpile.emit.python.lower.commands import programs, redirects
+from transpile.emit.python.lower.translator import Translator
+from transpile.emit.python.tree.builders import EMPTY, TRUE, call, listing, string
+from transpile.emit.python.tree.expressions import Expr, Keyword
+from transpile.syntax import nodes as n
+
+
+def _stages(t: Translator, body: n.Block) -> list[programs.Process]:
+    with t.within(may_fail=False, status_source=None):
+        if len(body.commands) == 1 and not isinstance(body.commands[0], n.Background):
+            return programs.stages(t, body.commands[0])
+        return [programs.Process(programs.as_function(t, body, "output"))]
+
+
+def captured(t: Translator, node: n.CommandSub) -> Expr:
+    if not node.body.commands:
+        return EMPTY
+    status_source = t.frame.status_source_at(node)
+    for idiom in t.idioms.outputs:
+        if (found := idiom(t, node)) is not None:
+            return found
+    first = node.body.commands[0]
+    if (
+        isinstance(first, n.Simple)
+        and not first.words
+        and [one.operator for one in first.redirects] == ["<"]
+    ):
+        stages = [
+            programs.Process(
+                listing([string("cat")]), streams=redirects.streams(t, first.redirects)
+            )
+        ]
+    else:
+        stages = _stages(t, node.body)
+    checked = [Keyword("check", TRUE)] if status_source and status_source.checks else []
+    if status_source:
+        status_source.started = True
+    return call("capture", *programs.stage_arguments(stages), *checked)
+
+
+def captured_words(t: Translator, node: n.CommandSub) -> Expr | None:
+    """The list for an unquoted substitution, where there is a direct way to it."""
+    return next(filter(None, (idiom(t, node) for idiom in t.idioms.word_lists)), None)
+
+
+def process_path(t: Translator, node: n.ProcessSub) -> Expr:
+    helper = "output_of" if node.direction == "<" else "input_to"
+    return call(helper, *[stage.argument for stage in _stages(t, node.body)])

@@ -1,0 +1,1 @@
+"""Passes over the whole launcher: first values, constants, scopes and names."""

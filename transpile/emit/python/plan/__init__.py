@@ -1,0 +1,1 @@
+"""Decide what each shell variable becomes, before any code is made."""

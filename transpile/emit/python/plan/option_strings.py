@@ -1,0 +1,203 @@
+"""Find the strings and arrays that can be held as lists of words, or as tables of options."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from transpile.emit.python.plan.revisions import Revision
+from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
+from transpile.emit.python.plan.variables import Variables
+from transpile.model.index.messages import is_echoed_message
+from transpile.model.index.word_lists import appends_whole_words, site_of
+from transpile.model.ir.option_words import (
+    assigned_tokens,
+    flat_parts,
+    is_whole_value,
+    lone_param,
+    written_text,
+)
+from transpile.syntax import nodes as n
+from transpile.syntax.words import has_glob, literal_text
+
+
+def choose_word_lists(variables: Variables) -> None:
+    index = variables.index
+    options = variables.sourced.shell_options
+    if any(mention.writes for mention in index.of("IFS")) or "noglob" in options:
+        return
+    # An escaped `\$NAME` in text for eval is a read that the index does not have.
+    read_later = index.read_in_text if index.named("eval") else set()
+    tokens = {
+        variable: [token for one in _assignments(variable) for token in assigned_tokens(one)]
+        for variable in variables.by_symbol.values()
+        if variable.name not in read_later and _can_be_split_early(variables, variable)
+    }
+    alone = {param for found in tokens.values() for one in found if (param := lone_param(one))}
+    chosen = set(tokens)
+    neighbours = _neighbours(variables, tokens)
+    doubtful = chosen
+    while rejected := {
+        variable
+        for variable in doubtful
+        if not all(_splits(variables, variable, one.node, chosen, alone) for one in variable.reads)
+        or not _holds_arguments(variables, variable, tokens[variable], chosen)
+    }:
+        chosen -= rejected
+        doubtful = {other for one in rejected for other in neighbours[one]} & chosen
+    for variable in chosen:
+        variable.kind, variable.split, variable.storage = Kind.WORDS, True, Storage.PYTHON
+    for variable in variables.by_symbol.values():
+        if _can_be_table(variables, variable):
+            variable.kind = Kind.TABLE
+
+
+def _neighbours(
+    variables: Variables, candidates: Iterable[VariablePlan]
+) -> dict[VariablePlan, set[VariablePlan]]:
+    """For each variable, those that it is built from and those that are built from it."""
+    found: dict[VariablePlan, set[VariablePlan]] = defaultdict(set)
+    for variable in candidates:
+        for read in variable.reads:
+            if owner := variables.index.enclosing(read.node, n.Assignment):
+                other = variables.find(owner, owner.name)
+                if other is not None:
+                    found[variable].add(other)
+                    found[other].add(variable)
+    return found
+
+
+def _assignments(variable: VariablePlan) -> list[n.Assignment]:
+    nodes = dict.fromkeys(mention.node for mention in variable.writes)
+    return [node for node in nodes if isinstance(node, n.Assignment)]
+
+
+def _words(assignment: n.Assignment) -> list[n.Word]:
+    value = assignment.value
+    return [value] if isinstance(value, n.Word) else [one.value for one in value.elements]
+
+
+def _can_be_split_early(variables: Variables, variable: VariablePlan) -> bool:
+    if variable.kind not in (Kind.STR, Kind.ARRAY) or variable.optional or variable.shadowed_in:
+        return False
+    if variable.name in variables.sourced.all.assigned:
+        return False
+    if variable.name in variables.from_caller and not variable.is_array:
+        return False  # programs inherit it as it was written, wildcards included
+    writers = {mention.node for mention in variable.writes}
+    assignments = _assignments(variable)
+    is_ruled_out = variables.revisions.has(Revision.PLAIN_TYPE, variable.symbol)
+    if not assignments or len(writers) > len(assignments) or is_ruled_out:
+        return False
+    if variable.reexported and not variable.exported and variable.kind is Kind.STR:
+        if variables.rules.is_known_variable(variable.name):
+            return False
+    texts = [written_text(word) for one in assignments for word in _words(one)]
+    if any("*" in text or "?" in text for text in texts):
+        return False  # the wildcard must meet the files as they are when it is used
+    if variable.exported and any(char in text for text in texts for char in "\n'\""):
+        return False  # whoever reads it may care about its blanks
+    if variable.kind is Kind.ARRAY:
+        return not any("{" in text for text in texts) and all(
+            isinstance(one.value, n.ArrayLiteral)
+            and not any(element.index for element in one.value.elements)
+            for one in assignments
+        )
+    return appends_whole_words(assignments)
+
+
+def _splits(
+    variables: Variables,
+    variable: VariablePlan,
+    node: n.Node,
+    chosen: set[VariablePlan],
+    alone: set[n.Param],
+) -> bool:
+    """Does this read see the words alone, and not the blanks between them?"""
+    index = variables.index
+    if isinstance(node, n.Assignment | n.Word):
+        return isinstance(node, n.Assignment) or isinstance(index.parents[node], n.Declaration)
+    if not isinstance(node, n.Param) or not is_whole_value(node):
+        return False
+    site = site_of(index, node)
+    if site is None or (variable.kind is Kind.ARRAY and node.index is None):
+        return False
+    holder = site.holder
+    owner = index.enclosing(holder, n.Assignment) if isinstance(holder, n.Element) else holder
+    if isinstance(owner, n.Assignment) and variables.at(owner, owner.name) in chosen:
+        return node in alone
+    written = variables.facts.read(node).written
+    spacing_is_free = not site.quoted or (written is not None and written.isdisjoint("\n'\"\\"))
+    if site.command == "eval":
+        return lone_param(site.word) is node and spacing_is_free
+    if spacing_is_free and is_echoed_message(index, holder):
+        return True
+    return site.is_split and site.command not in ("let", "trap")
+
+
+def _holds_arguments(
+    variables: Variables, variable: VariablePlan, tokens: list[n.Word], chosen: set[VariablePlan]
+) -> bool:
+    """Is it meant as several words? A path with a blank in it is not."""
+    for token in tokens:
+        text, param = written_text(token), lone_param(token)
+        if text.startswith("-") and not text[1:2].isdigit():
+            return True
+        other = variables.at(param, param.name) if param else variable
+        if other is not variable and other in chosen:
+            return True
+    if variable.kind is Kind.ARRAY:
+        return bool(tokens)
+    index = variables.index
+    for read in variable.reads if len(tokens) > len(variable.writes) else ():
+        site = site_of(index, read.node)
+        if site and isinstance(site.holder, n.For):
+            return True
+        if site and isinstance(site.holder, n.Simple) and (site.is_command or len(tokens) > 4):
+            return site.command != "echo"
+    return False
+
+
+def _can_be_table(variables: Variables, variable: VariablePlan) -> bool:
+    """A first sieve. Whether the names are unique shows when the assignments are translated."""
+    rules_out = (Revision.NO_OPTION_TABLE, Revision.PLAIN_TYPE)
+    if any(variables.revisions.has(one, variable.symbol) for one in rules_out):
+        return False
+    if variable.kind not in (Kind.WORDS, Kind.ARRAY):
+        return False
+    assignments = _assignments(variable)
+    if variable.exported or variable.reexported:
+        return False
+    if len({mention.node for mention in variable.writes}) > len(assignments):
+        return False
+    lists = [assigned_tokens(one) if variable.split else _words(one) for one in assignments]
+    if any(one.append or one.index for one in assignments) or variable.shadowed_in:
+        return False
+    if not variable.split and any(has_glob(word) for words in lists for word in words):
+        return False
+    if any(words and not written_text(words[0]).startswith("-") for words in lists):
+        return False
+    names = [[word for word in words if written_text(word).startswith("-")] for words in lists]
+    apart = any(literal_text(word) and "=" not in word.span.text for one in names for word in one)
+    pairs = any(
+        len(one) >= 2 and len(all_) > len(one) for one, all_ in zip(names, lists, strict=True)
+    )
+    return (
+        apart
+        and pairs
+        and (variable.split or all(_is_spread(variables, one.node) for one in variable.reads))
+    )
+
+
+def _is_spread(variables: Variables, node: n.Node) -> bool:
+    """Is this read `"${array[@]}"` on its own?"""
+    word, quoted = variables.index.word_of(node)
+    return (
+        isinstance(node, n.Param)
+        and is_whole_value(node)
+        and node.index is not None
+        and literal_text(node.index.key) == "@"
+        and quoted
+        and word is not None
+        and len(flat_parts(word)) == 1
+    )

@@ -1,0 +1,97 @@
+"""What one shell variable becomes in Python."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from itertools import takewhile
+
+from transpile.emit.python.tree.expressions import Expr, Type
+from transpile.emit.python.tree.symbols import PythonSymbol
+from transpile.model.index.mentions import Mention
+from transpile.model.ir.option_words import written_text
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name, literal_text
+
+
+class Kind(Enum):
+    STR = "str"
+    INT = "int"
+    ARRAY = "array"
+    MAPPING = "mapping"
+    WORDS = "words"  # a string that is only ever split, held as the list of its words
+    TABLE = "table"  # such words, or an array, held as a table of options
+
+
+class Storage(Enum):
+    PYTHON = "python"
+    ENVIRONMENT = "environment"  # never assigned, or exported whenever it is
+
+
+@dataclass(eq=False)
+class VariablePlan:
+    name: str
+    symbol: PythonSymbol
+    mentions: list[Mention] = field(default_factory=list)
+    kind: Kind = Kind.STR
+    storage: Storage = Storage.PYTHON
+    split: bool = False  # its assignments are cut into words
+    splits_values: bool = True  # how a table is read
+    optional: bool = False  # None stands for unset
+    starts_empty: bool = False
+    exported: bool = False  # somewhere in the script
+    reexported: bool = False  # an assignment updates the caller's export, if there is one
+    arithmetic: bool = False  # declare -i
+    local_to: n.Function | None = None
+    shadowed_in: list[n.Function] = field(default_factory=list)  # local there, seen by callees
+    alias: Expr | None = None  # what reads use, where it needs no variable of its own
+
+    # The mentions are complete before anything asks for these.
+
+    @cached_property
+    def writes(self) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.writes]
+
+    @cached_property
+    def reads(self) -> list[Mention]:
+        return [mention for mention in self.mentions if not mention.writes]
+
+    @cached_property
+    def writers(self) -> set[n.Node]:
+        return {mention.node for mention in self.writes}
+
+    @cached_property
+    def early_reads(self) -> set[n.Node]:
+        """Those ahead of every assignment, unless a function holds one."""
+        if any(one.function for one in self.writes):
+            return set()
+        return {one.node for one in takewhile(lambda one: not one.writes, self.mentions)}
+
+    @cached_property
+    def is_array(self) -> bool:
+        """To bash, which never exports one; Python may hold it as any kind of list."""
+        return any(mention.array for mention in self.writes)
+
+    @cached_property
+    def sparse(self) -> bool:
+        """Is it an array that may have gaps? Its list holds None in them."""
+        return self.kind is Kind.ARRAY and any(map(_may_leave_gap, self.writers))
+
+    @property
+    def type(self) -> Type:
+        types = {Kind.STR: Type.STR, Kind.INT: Type.INT, Kind.ARRAY: Type.LIST}
+        return Type.LIST if self.kind is Kind.WORDS else types.get(self.kind, Type.OTHER)
+
+
+def _may_leave_gap(writer: n.Node) -> bool:
+    if isinstance(writer, n.Assignment) and writer.index:
+        return literal_text(writer.index.key) != "0"
+    if isinstance(writer, n.Assignment) and isinstance(writer.value, n.ArrayLiteral):
+        places = enumerate(one.index for one in writer.value.elements)
+        return any(index and literal_text(index.key) != str(at) for at, index in places)
+    if isinstance(writer, n.ArithAssign | n.Increment):
+        return writer.target.index is not None
+    if isinstance(writer, n.Simple) and command_name(writer) == "unset":
+        return any("[" in written_text(word) for word in writer.words)
+    return False

@@ -1,0 +1,82 @@
+"""The launcher's docstring, which is also what `--help` prints."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from typing import NamedTuple
+
+from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.tree.launcher import LauncherModule
+from transpile.model.index.script_index import ScriptIndex
+from transpile.model.ir.values import Origin
+from transpile.model.job import Job
+from transpile.model.launch.launches import launches
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
+
+_PLAIN_NAME = re.compile(r"[\w.+*-]+", re.ASCII)
+_UNKNOWN = re.compile(r"\$\(\(.*?\)\)|\$\(.*?\)|\$\{.*?\}|\$\w+")
+_EVERYONE_HAS = frozenset({"HOME", "PATH", "PWD", "USER", "HOSTNAME"})
+_WIDTH = 96
+
+
+class UsageText(NamedTuple):
+    docstring: str
+    offers_help: bool  # the launcher answers `--help` with it
+
+
+def _handles_help(index: ScriptIndex) -> bool:
+    """Does the script look for `--help` itself, or leave its options to getopts?"""
+    tests: list[n.Node] = [*index.nodes_of(n.Conditional), *index.named("[", "test")]
+    tests += [word for arm in index.nodes_of(n.CaseArm) for word in arm.patterns]
+    texts = (one for test in tests for one in walk(test) if isinstance(one, n.Literal | n.Quoted))
+    return bool(index.named("getopt", "getopts")) or any("help" in one.text for one in texts)
+
+
+def _purpose(job: Job) -> str:
+    found = launches(job, environment=False, limit=1)
+    own = [one for one in found if one.stages[0].call.span.source is job.script.source]
+    chosen = [one for one in own if one.launcher] or own
+    for launch in sorted(reversed(chosen), key=lambda one: -len(one.variant.words)):
+        program = launch.program
+        name = _UNKNOWN.sub("*", program.name).rsplit("/", 1)[-1] if program else ""
+        if _PLAIN_NAME.fullmatch(name) and name != "*":
+            means = f" with {launch.launchers[0].spec.id}" if launch.launchers else ""
+            return f"Launch {name}{means}."
+    return (
+        f"Launch a job with {chosen[-1].launchers[0].spec.id}."
+        if chosen and chosen[-1].launchers
+        else "Run the job."
+    )
+
+
+def _listed(title: str, names: list[str]) -> list[str]:
+    text = f"{title}: {' '.join(names)}"
+    return textwrap.wrap(text, _WIDTH, subsequent_indent="    ") if names else []
+
+
+def usage_text(job: Job, module: LauncherModule, plan: Variables) -> UsageText:
+    argument_names = module.argument_names
+    unread = {
+        one.name
+        for one in plan.by_symbol.values()
+        if one.starts_empty and one.writes and one.mentions[0].writes
+    }
+    inputs = [one for one in job.inputs if one.span.source is job.script.source]
+    given = [one for one in inputs if one.origin is Origin.ARGUMENT]
+    names = {
+        int(one.name): one.stored_in or f"arg{one.name}" for one in given if one.name.isdigit()
+    }
+    in_loop = any(call.name == "shift" and call.context.loop for call in job.calls)
+    names = argument_names if in_loop else names | argument_names
+    arguments = [
+        names.get(place, "unused").upper() for place in range(1, min(max(names, default=0), 40) + 1)
+    ]
+    arguments += ["[ARG...]"] * (in_loop or any(one.name == "@" for one in given))
+    variables = [
+        one.name for one in inputs if one not in given and one.name not in _EVERYONE_HAS | unread
+    ]
+    details = [*_listed("Arguments", arguments), *_listed("Environment", variables)]
+    lines = [_purpose(job), *(["", *details, ""] if details else [])]
+    return UsageText("\n".join(lines), not _handles_help(job.index))

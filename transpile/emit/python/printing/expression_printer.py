@@ -1,0 +1,243 @@
+"""Typed expressions to libcst's. The spacing is rough, since ruff lays the code out afterwards."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from keyword import iskeyword
+
+import libcst as cst
+from typing_extensions import assert_never
+
+from transpile.emit.python.tree.builders import dictionary, string
+from transpile.emit.python.tree.expressions import (
+    Attribute,
+    BinOp,
+    Display,
+    Expr,
+    FixedName,
+    FunctionCall,
+    HelperName,
+    IfExp,
+    Indexing,
+    Int,
+    KeyValue,
+    Keyword,
+    Lambda,
+    ListComp,
+    Name,
+    OwnLineComment,
+    Parameter,
+    Slicing,
+    StackedStr,
+    Starred,
+    Str,
+    UnaryOp,
+    ZeroPadded,
+)
+from transpile.emit.python.tree.literals import literal_pieces, long_form, plain_literal
+from transpile.emit.python.tree.precedence import operands
+from transpile.emit.python.tree.symbols import PythonSymbol
+
+_ARITHMETIC: dict[str, cst.BaseBinaryOp] = {
+    "+": cst.Add(),
+    "-": cst.Subtract(),
+    "*": cst.Multiply(),
+    "//": cst.FloorDivide(),
+    "%": cst.Modulo(),
+    "**": cst.Power(),
+    "<<": cst.LeftShift(),
+    ">>": cst.RightShift(),
+    "&": cst.BitAnd(),
+    "|": cst.BitOr(),
+    "^": cst.BitXor(),
+}
+_COMPARISONS: dict[str, cst.BaseCompOp] = {
+    "==": cst.Equal(),
+    "!=": cst.NotEqual(),
+    "<": cst.LessThan(),
+    "<=": cst.LessThanEqual(),
+    ">": cst.GreaterThan(),
+    ">=": cst.GreaterThanEqual(),
+    "in": cst.In(),
+    "not in": cst.NotIn(),
+    "is": cst.Is(),
+    "is not": cst.IsNot(),
+}
+_BOOLEAN: dict[str, cst.BaseBooleanOp] = {"and": cst.And(), "or": cst.Or()}
+_UNARY: dict[str, cst.BaseUnaryOp] = {
+    "not": cst.Not(),
+    "-": cst.Minus(),
+    "+": cst.Plus(),
+    "~": cst.BitInvert(),
+}
+_EQUALS = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+
+
+@dataclass(frozen=True)
+class ExpressionPrinter:
+    names: Mapping[PythonSymbol, str]
+    quote: str = '"'  # the other one inside an f-string
+
+    def expression(self, node: Expr, enclosed: bool = False) -> cst.BaseExpression:
+        printed = self._bare(node)
+        return _in_parentheses(printed) if enclosed else printed
+
+    def _operands(self, node: Expr) -> list[cst.BaseExpression]:
+        return [self.expression(child, enclosed) for child, enclosed in operands(node)]
+
+    def _bare(self, node: Expr) -> cst.BaseExpression:
+        match node:
+            case Name():
+                return cst.Name(self.names[node.symbol])
+            case HelperName() | FixedName():
+                return cst.Name(node.name)
+            case Int():
+                return _integer(node.value)
+            case Str():
+                other = long_form(node)
+                return self._bare(other) if other else self._literal(node)
+            case StackedStr():
+                return self._adjacent_literals(node)
+            case ZeroPadded():
+                digits = [cst.FormattedStringText(f"0{node.digits}d")]
+                field = cst.FormattedStringExpression(self._bare(node.value), format_spec=digits)
+                return cst.FormattedString([field])
+            case FunctionCall():
+                function = self.expression(*operands(node)[0])
+                return cst.Call(function, [self._argument(one) for one in node.arguments])
+            case Attribute():
+                return cst.Attribute(self._operands(node)[0], cst.Name(node.name))
+            case Indexing():
+                owner, index = self._operands(node)
+                return cst.Subscript(owner, [cst.SubscriptElement(cst.Index(index))])
+            case Slicing():
+                start, stop = (
+                    None if at is None else _integer(at) for at in (node.start, node.stop)
+                )
+                bounds = cst.SubscriptElement(cst.Slice(start, stop))
+                return cst.Subscript(self._operands(node)[0], [bounds])
+            case BinOp():
+                return _operation(node.operator, *self._operands(node))
+            case UnaryOp():
+                return cst.UnaryOperation(_UNARY[node.operator], self._operands(node)[0])
+            case IfExp():
+                then, test, otherwise = self._operands(node)
+                return cst.IfExp(test, then, otherwise)
+            case ListComp():
+                result, items = self._operands(node)
+                return cst.ListComp(result, cst.CompFor(cst.Name(node.variable), items))
+            case Lambda():
+                return cst.Lambda(self.parameters(node.parameters), self._bare(node.body))
+            case Display():
+                return self._display(node)
+            case Starred():
+                return cst.StarredElement(self._operands(node)[0])
+            case KeyValue() | Keyword() | Parameter():
+                raise ValueError(f"a {type(node).__name__} cannot stand alone")
+            case _:
+                assert_never(node)
+
+    def _literal(self, node: Str) -> cst.SimpleString | cst.FormattedString:
+        if not node.children and not node.block:
+            return cst.SimpleString(plain_literal(node.constant or "", self.quote))
+        pieces = ["\\\n"] * node.block + [*literal_pieces(node)]
+        if not node.children:
+            return cst.SimpleString('"""' + "".join(map(str, pieces)) + '"""')
+        inner = replace(self, quote="'")
+        parts = [
+            cst.FormattedStringText(one)
+            if isinstance(one, str)
+            else cst.FormattedStringExpression(inner.expression(one))
+            for one in pieces
+        ]
+        if node.block:
+            return cst.FormattedString(parts, start='f"""', end='"""')
+        return cst.FormattedString(parts)
+
+    def _adjacent_literals(self, node: StackedStr) -> cst.BaseExpression:
+        *rows, last = map(self._literal, node.rows)
+        text: cst.SimpleString | cst.FormattedString | cst.ConcatenatedString = last
+        for row in reversed(rows):
+            text = cst.ConcatenatedString(row, text, whitespace_between=_line_break())
+        return _in_parentheses(text)
+
+    def _argument(self, node: Expr) -> cst.Arg:
+        if not isinstance(node, Keyword):
+            return cst.Arg(self._bare(node))
+        if iskeyword(node.name):
+            return cst.Arg(self._bare(dictionary([(string(node.name), node.value)])), star="**")
+        return cst.Arg(self._bare(node.value), cst.Name(node.name), _EQUALS)
+
+    def parameters(self, parameters: tuple[Parameter, ...]) -> cst.Parameters:
+        printed = [
+            cst.Param(
+                cst.ensure_type(self._bare(one.name), cst.Name),
+                annotation(one.annotation) if one.annotation else None,
+                default=self._bare(one.default) if one.default else None,
+            )
+            for one in parameters
+        ]
+        if parameters and parameters[-1].starred:
+            return cst.Parameters(printed[:-1], star_arg=printed[-1])
+        return cst.Parameters(printed)
+
+    def _display(self, node: Display) -> cst.BaseExpression:
+        commas: list[cst.Comma | cst.MaybeSentinel] = [cst.MaybeSentinel.DEFAULT] * len(node.items)
+        opening: cst.BaseParenthesizableWhitespace = cst.SimpleWhitespace("")
+        if layout := node.layout:
+            # A line break holds the comment that ends a line, and those above the next one.
+            ends = [layout.comment, *(row.comment for row in layout.rows)]
+            above = [*(row.above for row in layout.rows), layout.below]
+            opening, *breaks = map(_line_break, ends, above)
+            commas = [cst.Comma(whitespace_after=one) for one in breaks]
+        items = zip(node.items, commas, strict=True)
+        if node.brackets == "{}":
+            entries = [cst.DictElement(*self._key_and_value(one), comma) for one, comma in items]
+            return cst.Dict(entries, lbrace=cst.LeftCurlyBrace(opening))
+        elements = [cst.Element(self._bare(one), comma) for one, comma in items]
+        if node.brackets == "()":
+            return cst.Tuple(elements, lpar=[cst.LeftParen(opening)])
+        return cst.List(elements, lbracket=cst.LeftSquareBracket(opening))
+
+    def _key_and_value(self, entry: Expr) -> tuple[cst.BaseExpression, cst.BaseExpression]:
+        key, value = self._operands(entry)
+        return key, value
+
+
+def _in_parentheses(node: cst.BaseExpression) -> cst.BaseExpression:
+    return node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+
+
+def _integer(value: int) -> cst.BaseExpression:
+    digits = cst.Integer(str(abs(value)))
+    return cst.UnaryOperation(cst.Minus(), digits) if value < 0 else digits
+
+
+def _operation(
+    operator: str, left: cst.BaseExpression, right: cst.BaseExpression
+) -> cst.BaseExpression:
+    if operator in _COMPARISONS:
+        return cst.Comparison(left, [cst.ComparisonTarget(_COMPARISONS[operator], right)])
+    if operator in _BOOLEAN:
+        return cst.BooleanOperation(left, _BOOLEAN[operator], right)
+    return cst.BinaryOperation(left, _ARITHMETIC[operator], right)
+
+
+@cache
+def annotation(written: str) -> cst.Annotation:
+    return cst.Annotation(cst.parse_expression(written))
+
+
+def line_end(comment: str) -> cst.TrailingWhitespace:
+    if not comment:
+        return cst.TrailingWhitespace()
+    return cst.TrailingWhitespace(cst.SimpleWhitespace("  "), cst.Comment(comment))
+
+
+def _line_break(
+    comment: str = "", below: Iterable[OwnLineComment] = ()
+) -> cst.ParenthesizedWhitespace:
+    lines = [cst.EmptyLine(comment=cst.Comment(one.text)) for one in below]
+    return cst.ParenthesizedWhitespace(line_end(comment), lines)

@@ -1,0 +1,1 @@
+"""A small typed tree for the Python that launchers are made of."""

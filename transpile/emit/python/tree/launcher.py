@@ -1,0 +1,39 @@
+"""A whole launcher, less its imports and helpers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from transpile.emit.python.tree.expressions import OwnLineComment
+from transpile.emit.python.tree.statements import BlankLine, FunctionDef, Suite
+from transpile.emit.python.tree.symbols import PythonSymbol
+
+
+@dataclass
+class LauncherModule:
+    directives: list[OwnLineComment]  # scheduler lines, with the lines between them
+    heading: Suite  # the comments that open the script
+    definitions: Suite  # classes, tables and text for bash
+    functions: Suite
+    main: FunctionDef
+    argument_names: dict[int, str]  # by position, from 1
+    features: set[str]  # helpers that no line names, but that others need
+    shared_with_bash: set[PythonSymbol]  # globals that keep their shell names
+
+    # Passes fill these in.
+    constants: Suite = field(default_factory=list)
+    globals: set[PythonSymbol] = field(default_factory=set)
+    upper_case: set[PythonSymbol] = field(default_factory=set)
+    never_assigned: list[PythonSymbol] = field(default_factory=list)  # globals that start as None
+    read_first: set[PythonSymbol] = field(default_factory=set)  # what needed a first value
+    names: dict[PythonSymbol, str] = field(default_factory=dict)  # of the globals
+
+    @property
+    def function_defs(self) -> list[FunctionDef]:
+        """Those of the script's own functions."""
+        return [one for one in self.functions if isinstance(one, FunctionDef)]
+
+    @property
+    def body(self) -> Suite:
+        gap = BlankLine()
+        return [*self.constants, gap, *self.definitions, gap, *self.functions, self.main]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple, Protocol
 
 from transpile.diagnostics import Diagnostic
+from transpile.emit.source_map import SourceMap
 from transpile.model.job import Job
 
 # By name, so that a command imports only the target that it uses.
@@ -23,14 +24,6 @@ TARGETS = {
 class EmitOptions:
     python: str | None = None  # --python
     shared_runtime: bool = False  # --runtime shared
-    source_map: bool = False  # a report was asked for
-
-
-class SourceMap(NamedTuple):
-    """Lets the report link an output's lines to the script's. The driver only passes it on."""
-
-    code: str  # before its layout
-    origins: Mapping[int, int]  # from lines of `code` to lines of the script
 
 
 class HelperFile(NamedTuple):
@@ -44,7 +37,7 @@ class HelperFile(NamedTuple):
 class Output:
     code: str  # its file is made executable if this begins with `#!`
     diagnostics: tuple[Diagnostic, ...] = ()  # notes and warnings
-    source_map: SourceMap | None = None
+    source_map: SourceMap | None = None  # lets the report link its lines to the script's
     helpers: HelperFile | None = None  # to be written beside it
 
 

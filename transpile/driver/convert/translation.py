@@ -139,7 +139,7 @@ def _emit(
         dependencies=dependencies_of(state.job),
     )
     in_a_folder = script.path is not None or options.folder is not None
-    wanted = EmitOptions(options.python, options.shared_runtime and in_a_folder, options.report)
+    wanted = EmitOptions(options.python, options.shared_runtime and in_a_folder)
     try:
         output = target.emit(state.job, wanted)
     except ScriptError as error:

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
 from transpile.emit.python.bundle import whole_runtime
-from transpile.emit.python.layout import lay_out
 from transpile.emit.python.module import PythonOptions, emit_python
-from transpile.emit.python.tree import take_origins
-from transpile.emit.target import EmitOptions, HelperFile, LayoutError, Output, SourceMap, Target
+from transpile.emit.python.printing.layout import lay_out
+from transpile.emit.target import EmitOptions, HelperFile, LayoutError, Output, Target
 from transpile.model.job import Job
 from transpile.model.launch.python_programs import call_that_loads_python, python_modules
 from transpile.model.launch.script_dependencies import is_batch_script
@@ -41,13 +40,11 @@ class PythonTarget(Target):
         # A scheduler runs a copy of a batch script, far from any helper file.
         helpers = _helper_file() if options.shared_runtime and not is_batch_script(job) else None
         module = Path(helpers.name).stem if helpers else None
-        emitted = emit_python(job, PythonOptions(options.python, module, options.source_map))
-        code, origins = take_origins(emitted.code) if options.source_map else (emitted.code, {})
-        return Output(code, emitted.diagnostics, SourceMap(code, origins), helpers)
+        emitted = emit_python(job, PythonOptions(options.python, module))
+        return Output(emitted.code, emitted.diagnostics, emitted.source_map, helpers)
 
     def lay_out(self, codes: Sequence[str], scratch: Path | None) -> Sequence[str | LayoutError]:
-        done = lay_out(codes, scratch)
-        return [one if isinstance(one, str) else LayoutError(one.reason) for one in done]
+        return lay_out(codes, scratch)
 
     def notes(self, original: Job, options: EmitOptions) -> Sequence[Diagnostic]:
         call = None if options.python else call_that_loads_python(original)

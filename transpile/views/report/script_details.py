@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from transpile.emit.target import SourceMap
+from transpile.emit.source_map import CodeMap, SourceMap
 from transpile.model.ir.facts import Step
 from transpile.model.ir.values import render
 from transpile.model.job import Job
@@ -16,7 +16,7 @@ from transpile.rewrite.edits import Rewritten
 from transpile.secrets import mask
 from transpile.syntax.source import Source
 from transpile.views.inspect.secret_masking import Masker
-from transpile.views.report.links import python_links, shell_links, without_helpers
+from transpile.views.report.links import generated_links, shell_links
 from transpile.views.report.page_masking import masked_pieces, shown, shown_lines
 from transpile.views.report.rank_pictures import pictures
 from transpile.views.report.sheet import Listing, Picture, ScriptDetails, UsedScript
@@ -66,12 +66,14 @@ def _details(stages: ConversionStages, code: str | None) -> ScriptDetails:
             ported = launches(state.job, rules)
             after = pictures(ported, show, lambda span: state.original_span(span).line)
     if code is not None and stages.translated:
-        own, mapped = without_helpers(code), stages.source_map
+        mapped = stages.source_map(code) if stages.source_map else CodeMap([])
+        lines = code.removesuffix("\n").split("\n")
+        own = lines[: mapped.own_length]
         generated = Listing(
-            lines_of(own),
-            python_links(stages.translated, mapped.code, mapped.origins, own) if mapped else [],
+            lines_of("\n".join(own) + "\n"),
+            generated_links(stages.translated, mapped.lines),
             removed=edited.removed if edited else [],
-            left_out=code.count("\n") - own.count("\n"),
+            left_out=len(lines) - len(own),
         )
     detection = detect(job, rules)
     names = (layer.spec.id for launch in found for layer in launch.launchers)

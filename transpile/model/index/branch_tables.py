@@ -187,9 +187,3 @@ def _column_name(lead: str) -> str:
             return name
     name = label.lstrip("-").replace("-", "_").lower()
     return name if re.fullmatch(r"[a-z]\w+", name, re.ASCII) and name != "echo" else "value"
-
-
-# The former names, until their users have moved.
-Row = BranchRow
-Selection = BranchTable
-selection = branch_table

@@ -1,4 +1,4 @@
-"""The options that `set`, `shopt` and the `#!` line name."""
+"""The options that `set` and `shopt` name."""
 
 from __future__ import annotations
 
@@ -47,11 +47,3 @@ def option_changes(command: n.Simple) -> dict[str, bool]:
     flags = "".join(text for text in texts if text and text.startswith("-"))
     names = [text for text in texts if text and not text.startswith("-")]
     return dict.fromkeys(names, "s" in flags) if {"s", "u"} & set(flags) else {}
-
-
-def shebang_options(script: n.Script) -> dict[str, bool]:
-    """A login shell has the option "l"."""
-    first = script.source.line_text(1)
-    words = first.split() if first.startswith("#!") else []
-    start = next((place for place, word in enumerate(words) if word.endswith("sh")), len(words))
-    return set_changes(["-l" if word == "--login" else word for word in words[start + 1 :]])[0]

@@ -8,8 +8,8 @@ from collections.abc import Container
 from functools import cache
 from keyword import iskeyword
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.bundle import Import, helper_names, imported_names
-from transpile.emit.python.tree.symbols import RESERVED
 
 # Comprehensions and lambdas in generated code bind these.
 _OWN = frozenset({"main", "one", "key", "index", "number", "line", "text", "annotations", "_"})
@@ -73,5 +73,5 @@ def reserved_names() -> frozenset[str]:
 def is_free_name(name: str) -> bool:
     """Can a variable keep its shell name, whichever helpers the launcher has?"""
     others = (reserved_names(), helper_names(), imported_names(), STANDARD_IMPORTS, _OWN)
-    special = name == "USAGE" or any(name == symbol.name for symbol in RESERVED)
+    special = name == "USAGE" or any(name == symbol.name for symbol in py.RESERVED)
     return not (iskeyword(name) or special or any(name in names for names in others))

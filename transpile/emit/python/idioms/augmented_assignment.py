@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from transpile.emit.python.tree.builders import read_of
-from transpile.emit.python.tree.expressions import BinOp, Int, Name
-from transpile.emit.python.tree.statements import Assign, AugAssign, Statement
+from transpile.emit.python import tree as py
 
 
-def augmented_assignment(statement: Statement) -> Statement | None:
+def augmented_assignment(statement: py.Statement) -> py.Statement | None:
     """`step = step + 1` is `step += 1`."""
-    if not (isinstance(statement, Assign) and isinstance(statement.target, Name)):
+    if not (isinstance(statement, py.Assign) and isinstance(statement.target, py.Name)):
         return None
     value = statement.value
-    if not (isinstance(value, BinOp) and value.left == read_of(statement.target.symbol)):
+    if not (isinstance(value, py.BinOp) and value.left == py.read_of(statement.target.symbol)):
         return None
-    if value.operator in ("+", "-") and isinstance(value.right, Int) and value.right.value >= 0:
-        return AugAssign(statement.target, value.operator, value.right)
+    if value.operator in ("+", "-") and isinstance(value.right, py.Int) and value.right.value >= 0:
+        return py.AugAssign(statement.target, value.operator, value.right)
     return None

@@ -6,8 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from transpile.emit.python.tree.builders import TRUE, call, each, method, number, string
-from transpile.emit.python.tree.expressions import Expr, FixedName, Keyword, Slicing, Type
+from transpile.emit.python import tree as py
 
 _PLAIN = r"[^][\\.*^$&/+?(){}|\n]"
 # The part of POSIX's extended expressions that Python reads the same way.
@@ -18,7 +17,7 @@ _SHARED_REGEX = re.compile(r"\^?(?:(?:[\w /=:,-]|\.|\\[./]|\[\^?[\w .:/=-]+\])[*
 class PipedText:
     """Text on its way through a pipeline."""
 
-    value: Expr
+    value: py.Expr
     # "file": text as it was read; "lines": a list; "line": one line; "first": one line or none;
     # "count": a number.
     form: str
@@ -27,7 +26,7 @@ class PipedText:
 @dataclass(frozen=True)
 class LineFilter:
     name: str
-    edit: Callable[[Expr], Expr] | None = None  # what it does to each line
+    edit: Callable[[py.Expr], py.Expr] | None = None  # what it does to each line
     count: int = 0  # of lines to keep, or to skip ahead of the one line
     can_fail: bool = False
 
@@ -43,8 +42,8 @@ def parse(words: list[str]) -> LineFilter | None:
     if name == "wc" and text == "-l":
         return LineFilter("count")
     if name == "bc" and text in ("", "-l"):
-        library = [Keyword("library", TRUE)] * bool(text)
-        return LineFilter("calculate", lambda line: call("bc", line, *library))
+        library = [py.Keyword("library", py.TRUE)] * bool(text)
+        return LineFilter("calculate", lambda line: py.call("bc", line, *library))
     if name in ("sort", "uniq") and not text or (name, text) == ("sort", "-u"):
         return LineFilter(name + text)
     if name in ("head", "tail") and (found := form(r"-(?:n ?)?([1-9]\d*)")):
@@ -56,13 +55,13 @@ def parse(words: list[str]) -> LineFilter | None:
         found := form(r"-d ?(?P<d>[^\0]) -f ?(?P<f>[1-9]\d*)")
         or form(r"-f ?(?P<f>[1-9]\d*) -d ?(?P<d>[^\0])")
     ):
-        delimiter, field = string(found["d"]), number(int(found["f"]))
-        return LineFilter("pick", lambda line: call("cut", line, delimiter, field))
+        delimiter, field = py.string(found["d"]), py.number(int(found["f"]))
+        return LineFilter("pick", lambda line: py.call("cut", line, delimiter, field))
     if name == "awk" and (
         found := form(r"(?:-F ?\x20 )?\s*\{\s*print\s*\$([1-9]\d*)\s*;?\s*\}\s*")
     ):
-        place = number(int(found[1]))
-        return LineFilter("pick", lambda line: call("column", line, place))
+        place = py.number(int(found[1]))
+        return LineFilter("pick", lambda line: py.call("column", line, place))
     if name == "tr":
         return _translation(words[1:])
     return _substitution(words[1:]) if name == "sed" else None
@@ -73,10 +72,12 @@ def _translation(words: list[str]) -> LineFilter | None:
     if len(words) != 2:
         return None
     if (change := cases.get((words[0], words[1]))) is not None:
-        return LineFilter("pick", lambda line: method(line, change))
+        return LineFilter("pick", lambda line: py.method(line, change))
     old, new = (words[1], "") if words[0] == "-d" else words
     if re.fullmatch(r"[ -~]", old) and re.fullmatch(r"[ -~]?", new) and "\\" not in old + new:
-        return LineFilter("pick", lambda line: method(line, "replace", string(old), string(new)))
+        return LineFilter(
+            "pick", lambda line: py.method(line, "replace", py.string(old), py.string(new))
+        )
     return None
 
 
@@ -85,10 +86,10 @@ def _substitution(words: list[str]) -> LineFilter | None:
     found = re.fullmatch(r"s/((?:[^/\\]|\\.)+)/((?:[^/\\&\n]|\\[1-9])*)/(g?)", script)
     if found is None or not set(options) <= {"-e", "-E", "-r"}:
         return None
-    old, new, count = found[1], found[2], [] if found[3] else [number(1)]
+    old, new, count = found[1], found[2], [] if found[3] else [py.number(1)]
     if re.fullmatch(f"{_PLAIN}+", old) and "\\" not in new:
         return LineFilter(
-            "pick", lambda line: method(line, "replace", string(old), string(new), *count)
+            "pick", lambda line: py.method(line, "replace", py.string(old), py.string(new), *count)
         )
     extended = bool({"-E", "-r"} & set(options))
     if not extended or not _SHARED_REGEX.fullmatch(old) or not old.startswith("^") or "[:" in old:
@@ -97,17 +98,17 @@ def _substitution(words: list[str]) -> LineFilter | None:
         re.compile(old).sub(new, "")
     except re.error:
         return None
-    return LineFilter("edit", lambda line: call("re.sub", string(old), string(new), line))
+    return LineFilter("edit", lambda line: py.call("re.sub", py.string(old), py.string(new), line))
 
 
-def apply(output: PipedText, filters: list[LineFilter]) -> Expr | None:
+def apply(output: PipedText, filters: list[LineFilter]) -> py.Expr | None:
     names = [one.name for one in filters if one.name != "cat"]
     if output.form == "file" and names == ["count"]:
-        return call("count_lines", output.value, gives=Type.INT)
+        return py.call("count_lines", output.value, gives=py.Type.INT)
     if output.form == "file" and not names:
-        return method(output.value, "rstrip", string("\n"))
+        return py.method(output.value, "rstrip", py.string("\n"))
     if output.form == "file":
-        output = PipedText(call("lines", output.value, gives=Type.LIST), "lines")
+        output = PipedText(py.call("lines", output.value, gives=py.Type.LIST), "lines")
     distinct = next(
         (
             tail
@@ -123,12 +124,12 @@ def apply(output: PipedText, filters: list[LineFilter]) -> Expr | None:
         output = following
     if distinct:
         return (
-            call("len", call("set", output.value), gives=Type.INT)
+            py.call("len", py.call("set", output.value), gives=py.Type.INT)
             if output.form == "lines"
             else None
         )
     if output.form == "lines":
-        return call("text_of", output.value)
+        return py.call("text_of", output.value)
     return output.value
 
 
@@ -136,14 +137,14 @@ def _through(output: PipedText, one: LineFilter) -> PipedText | None:
     value = output.value
     if one.edit is not None:
         if output.form == "lines" and one.name != "calculate":
-            return PipedText(each("line", one.edit(FixedName("line")), value), "lines")
+            return PipedText(py.each("line", one.edit(py.FixedName("line")), value), "lines")
         if output.form == "line" or (output.form, one.name) == ("first", "pick"):
             return PipedText(one.edit(value), "result" if one.name == "calculate" else output.form)
     if output.form != "lines":
         return None
     if one.name == "line":
-        return PipedText(call("item", value, number(one.count)), "first")
+        return PipedText(py.call("item", value, py.number(one.count)), "first")
     if one.name in ("head", "tail"):
         bounds = (None, one.count) if one.name == "head" else (-one.count, None)
-        return PipedText(Slicing(value, *bounds, type=Type.LIST), "lines")
+        return PipedText(py.Slicing(value, *bounds, type=py.Type.LIST), "lines")
     return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments, branches, builtins
 from transpile.emit.python.lower.translator import Translator, Want
 from transpile.emit.python.lower.words import word_text
@@ -9,41 +10,6 @@ from transpile.emit.python.naming import field_name, snake_case
 from transpile.emit.python.plan.initial_values import initial_value
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.tree.builders import (
-    EMPTY,
-    NONE,
-    STATUS,
-    as_number,
-    as_str,
-    call,
-    compare,
-    either,
-    is_decimal,
-    keywords,
-    method,
-    read_of,
-    string,
-    write_to,
-)
-from transpile.emit.python.tree.expressions import (
-    Attribute,
-    Display,
-    DisplayRow,
-    Expr,
-    Indexing,
-    KeyValue,
-    RowLayout,
-    Type,
-)
-from transpile.emit.python.tree.statements import (
-    Assign,
-    ClassField,
-    IfClause,
-    NamedTupleDef,
-    Suite,
-    leaves,
-)
-from transpile.emit.python.tree.symbols import SymbolKind
 from transpile.model.index.branch_tables import BranchRow, BranchTable, Template, template
 from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes as n
@@ -136,16 +102,21 @@ def _plural(label: str) -> str:
     return label + ("_table" if label.endswith("s") else "s")
 
 
-def _row_class(t: Translator, label: str, fields: dict[str, str]) -> Expr:
+def _row_class(t: Translator, label: str, fields: dict[str, str]) -> py.Expr:
     title = "".join(word.capitalize() for word in label.split("_")) or "Row"
-    symbol = t.new_symbol(title, SymbolKind.DEFINITION)
-    t.definitions.append(NamedTupleDef(symbol, [ClassField(*one) for one in fields.items()]))
-    return read_of(symbol)
+    symbol = t.new_symbol(title, py.SymbolKind.DEFINITION)
+    t.definitions.append(py.NamedTupleDef(symbol, [py.ClassField(*one) for one in fields.items()]))
+    return py.read_of(symbol)
 
 
 def _table(
-    t: Translator, node: n.Node, label: str, found: BranchTable, values: list[Expr], note: str = ""
-) -> Expr:
+    t: Translator,
+    node: n.Node,
+    label: str,
+    found: BranchTable,
+    values: list[py.Expr],
+    note: str = "",
+) -> py.Expr:
     items, rows = [], []
     start = node.span.start
     starts = [row.node.span.start for row in found.rows[1:]] + [found.rows[-1].node.span.end]
@@ -154,16 +125,16 @@ def _table(
         if row is found.rows[-1] and found.otherwise is None:
             end = node.span.end
         for key in row.keys:
-            items.append(KeyValue(string(key), value))
-            rows.append(DisplayRow(t.span_of(row.node), t.comments.take(node.span, start, end)))
+            items.append(py.KeyValue(py.string(key), value))
+            rows.append(py.DisplayRow(t.span_of(row.node), t.comments.take(node.span, start, end)))
         start = end
-    symbol = t.new_symbol(label.upper(), SymbolKind.DEFINITION)
-    table = Display("{}", tuple(items), RowLayout(tuple(rows), comment=note))
-    t.definitions.append(Assign(write_to(symbol), table))
-    return read_of(symbol)
+    symbol = t.new_symbol(label.upper(), py.SymbolKind.DEFINITION)
+    table = py.Display("{}", tuple(items), py.RowLayout(tuple(rows), comment=note))
+    t.definitions.append(py.Assign(py.write_to(symbol), table))
+    return py.read_of(symbol)
 
 
-def _cell(t: Translator, variable: VariablePlan, node: n.Assignment, numbers: bool) -> Expr:
+def _cell(t: Translator, variable: VariablePlan, node: n.Assignment, numbers: bool) -> py.Expr:
     if variable.split:
         with t.within(lazy=True):
             return assignments.list_value(
@@ -171,10 +142,10 @@ def _cell(t: Translator, variable: VariablePlan, node: n.Assignment, numbers: bo
             )
     assert isinstance(node.value, n.Word)
     text = word_text.text(t, node.value)
-    return as_number(text) if variable.kind is Kind.INT or numbers else text
+    return py.as_number(text) if variable.kind is Kind.INT or numbers else text
 
 
-def _otherwise(t: Translator, node: n.Node, found: BranchTable, want: Want) -> Suite:
+def _otherwise(t: Translator, node: n.Node, found: BranchTable, want: Want) -> py.Suite:
     if found.otherwise is None:
         return []
     return branches.body_of(t, found.otherwise, want, found.rows[-1].node.span.end, node.span.end)
@@ -197,7 +168,7 @@ def _value_table(
     rows: list[dict[VariablePlan, n.Assignment]],
     want: Want,
 ) -> None:
-    subject, variables = as_str(word_text.text(t, found.subject)), list(rows[0])
+    subject, variables = py.as_str(word_text.text(t, found.subject)), list(rows[0])
     fresh = all(_only_set_here(t, node, one) for one in variables)
     inner = want if want is Want.NOTHING else Want.STORE
     if len(variables) == 1:
@@ -219,10 +190,10 @@ def _value_table(
             default = (
                 initial_value(t.variables, variable)
                 if fresh and not lacks_initial_value
-                else read_of(variable.symbol)
+                else py.read_of(variable.symbol)
             )
             assignments.assign(
-                t, rows[0][variable], variable, method(table, "get", subject, default)
+                t, rows[0][variable], variable, py.method(table, "get", subject, default)
             )
             return t.finish(None, want)
     else:
@@ -248,7 +219,7 @@ def _value_table(
             for place, one in enumerate(variables)
         ]
         row_class = _row_class(t, _label(t, found), dict(zip(names, kinds, strict=True)))
-        cells = [call(row_class, *keywords(zip(names, row, strict=True))) for row in grid]
+        cells = [py.call(row_class, *py.keywords(zip(names, row, strict=True))) for row in grid]
         table = _table(t, node, _plural(_label(t, found)), found, cells)
         if as_fields:
             return _read_as_fields(
@@ -262,24 +233,27 @@ def _value_table(
                 want,
             )
     with t.collecting() as body:
-        targets = tuple(write_to(one.symbol) for one in variables)
+        targets = tuple(py.write_to(one.symbol) for one in variables)
         t.emit(
-            Assign(Display("()", targets) if targets[1:] else targets[0], Indexing(table, subject))
+            py.Assign(
+                py.Display("()", targets) if targets[1:] else targets[0],
+                py.Indexing(table, subject),
+            )
         )
         for one in variables:
             assignments.update_environment(t, rows[0][one], one)
         t.finish(None, inner)
-    clauses = [IfClause(compare(subject, "in", table), body)]
+    clauses = [py.IfClause(py.compare(subject, "in", table), body)]
     if found.otherwise is not None:
-        clauses.append(IfClause(None, _otherwise(t, node, found, inner)))
+        clauses.append(py.IfClause(None, _otherwise(t, node, found, inner)))
     branches.close_branches(t, clauses, inner, inner)
-    t.finish(STATUS if inner is Want.STORE else None, want)
+    t.finish(py.STATUS if inner is Want.STORE else None, want)
 
 
-def _field_type(variable: VariablePlan, cells: list[Expr], found: BranchTable) -> str:
+def _field_type(variable: VariablePlan, cells: list[py.Expr], found: BranchTable) -> str:
     if variable.split:
         return "dict" if variable.kind is Kind.TABLE else "list"
-    numbers = [cell.type is Type.INT for cell in cells]
+    numbers = [cell.type is py.Type.INT for cell in cells]
     if all(numbers) and (found.otherwise is not None or variable.kind is Kind.INT):
         return "int"
     return "int | str" if any(numbers) else "str"
@@ -290,30 +264,30 @@ def _read_as_fields(
     node: n.Node,
     found: BranchTable,
     names: dict[VariablePlan, str],
-    table: Expr,
-    row_class: Expr,
+    table: py.Expr,
+    row_class: py.Expr,
     writers: dict[VariablePlan, n.Assignment],
     want: Want,
 ) -> None:
     """The rest of the script reads the row's fields, and needs no variables for them."""
-    subject = as_str(word_text.text(t, found.subject))
+    subject = py.as_str(word_text.text(t, found.subject))
     if found.otherwise is not None:
         unknown = _otherwise(t, node, found, Want.NOTHING)
-        t.emit_if(IfClause(compare(subject, "not in", table), unknown))
-        value: Expr = Indexing(table, subject)
+        t.emit_if(py.IfClause(py.compare(subject, "not in", table), unknown))
+        value: py.Expr = py.Indexing(table, subject)
     else:
         for one in names:
             if one.kind is Kind.INT and one.reads:
                 t.revisions.request(Revision.PLAIN_TYPE, one.symbol)
         unset = [
-            EMPTY if one.kind is Kind.INT else initial_value(t.variables, one) for one in names
+            py.EMPTY if one.kind is Kind.INT else initial_value(t.variables, one) for one in names
         ]
-        value = either(method(table, "get", subject), call(row_class, *unset))
+        value = py.either(py.method(table, "get", subject), py.call(row_class, *unset))
     words = _label(t, found).split("_")
     row = t.hold(words[-1] if len(words) > 1 else f"{words[0]}_row", value)
     for variable, name in names.items():
-        kind = Type.OTHER if variable.kind is Kind.STR else variable.type
-        variable.alias = Attribute(row, name, type=kind)
+        kind = py.Type.OTHER if variable.kind is Kind.STR else variable.type
+        variable.alias = py.Attribute(row, name, type=kind)
         assignments.update_environment(t, writers[variable], variable)
     t.finish(None, want)
 
@@ -321,11 +295,11 @@ def _read_as_fields(
 def _binding_table(
     t: Translator, node: n.Node, found: BranchTable, shared: Template, want: Want
 ) -> None:
-    subject = as_str(word_text.text(t, found.subject))
+    subject = py.as_str(word_text.text(t, found.subject))
     names: list[str] = []
     for column in shared.columns:
         names.append(field_name(column.name, set(names)))
-    numeric = [all(map(is_decimal, column.cells)) for column in shared.columns]
+    numeric = [all(map(py.is_decimal, column.cells)) for column in shared.columns]
     label = "binding" if {"device", "numa_node", "cpus"} & set(names) else "variant"
     row_class = _row_class(
         t,
@@ -333,16 +307,17 @@ def _binding_table(
         {name: "int" if is_int else "str" for name, is_int in zip(names, numeric, strict=True)},
     )
     cells = [
-        [as_number(string(cell)) if is_int else string(cell) for cell in column.cells]
+        [py.as_number(py.string(cell)) if is_int else py.string(cell) for cell in column.cells]
         for column, is_int in zip(shared.columns, numeric, strict=True)
     ]
     rows = [
-        call(row_class, *keywords(zip(names, row, strict=True))) for row in zip(*cells, strict=True)
+        py.call(row_class, *py.keywords(zip(names, row, strict=True)))
+        for row in zip(*cells, strict=True)
     ]
     table = _table(t, node, _plural(label), found, rows, note=f"# by {_label(t, found)}")
-    row = t.hold(label, method(table, "get", subject))
+    row = t.hold(label, py.method(table, "get", subject))
     fields = {
-        column: Attribute(row, name, type=Type.INT if is_int else Type.STR)
+        column: py.Attribute(row, name, type=py.Type.INT if is_int else py.Type.STR)
         for column, name, is_int in zip(shared.columns, names, numeric, strict=True)
     }
     holes = {
@@ -355,8 +330,8 @@ def _binding_table(
     if found.otherwise is None and want is not Want.NOTHING:
         with t.collecting() as otherwise:
             t.finish(None, want)
-    if leaves(otherwise):
-        t.emit_if(IfClause(compare(row, "is", NONE), otherwise))
+    if py.leaves(otherwise):
+        t.emit_if(py.IfClause(py.compare(row, "is", py.NONE), otherwise))
         return t.frame.suite.extend(body)
-    clauses = [IfClause(compare(row, "is not", NONE), body)]
-    t.emit_if(*clauses, *[IfClause(None, otherwise)] * bool(otherwise))
+    clauses = [py.IfClause(py.compare(row, "is not", py.NONE), body)]
+    t.emit_if(*clauses, *[py.IfClause(None, otherwise)] * bool(otherwise))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.idioms import line_filters
 from transpile.emit.python.idioms.line_filters import PipedText
 from transpile.emit.python.lower.commands import echo, functions, programs, redirects
@@ -11,18 +12,6 @@ from transpile.emit.python.lower.translator import StatusSource, Translator
 from transpile.emit.python.lower.words import arguments, own_path, word_text
 from transpile.emit.python.plan.integers import only_command
 from transpile.emit.python.plan.value_flow import is_tested, reaches_program
-from transpile.emit.python.tree.builders import (
-    TRUE,
-    as_number,
-    as_str,
-    call,
-    concat,
-    joined,
-    method,
-    number,
-    string,
-)
-from transpile.emit.python.tree.expressions import Expr, Keyword, Starred, Type, uses_helper
 from transpile.model.ir.option_words import flat_parts, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
@@ -76,12 +65,12 @@ def _only_value(t: Translator, read: n.Param) -> n.Word | None:
     return writer.value if isinstance(writer.value, n.Word) else None
 
 
-def _paths(t: Translator, words: tuple[n.Word, ...]) -> list[Expr]:
-    own = [as_str(word_text.text(t, word)) for word in words if _is_own_place(t, word)]
+def _paths(t: Translator, words: tuple[n.Word, ...]) -> list[py.Expr]:
+    own = [py.as_str(word_text.text(t, word)) for word in words if _is_own_place(t, word)]
     return own if len(own) == len(words) == 1 else arguments.items(t, words)
 
 
-def native_output(t: Translator, node: n.CommandSub) -> Expr | None:
+def native_output(t: Translator, node: n.CommandSub) -> py.Expr | None:
     status_source = t.frame.status_source_at(node)
     if not all(programs.can_expand_ahead(t, one) for one in node.body.commands):
         return None
@@ -97,7 +86,7 @@ def native_output(t: Translator, node: n.CommandSub) -> Expr | None:
     return _filtered(t, node, status_source)
 
 
-def _folder(t: Translator, commands: tuple[n.Command, ...], may_fail: bool) -> Expr | None:
+def _folder(t: Translator, commands: tuple[n.Command, ...], may_fail: bool) -> py.Expr | None:
     """`cd A && pwd`, with any number of `cd ..` between."""
     *moves, last = commands
     if _plain_name(t, last) != "pwd" or not isinstance(last, n.Simple) or last.words[1:]:
@@ -112,12 +101,14 @@ def _folder(t: Translator, commands: tuple[n.Command, ...], may_fail: bool) -> E
     if not all(upward[1:]) or not (may_fail or upward[0] or _is_own_place(t, targets[0])):
         return None
     start, *others = _paths(t, (targets[0],))
-    if others or isinstance(start, Starred):
+    if others or isinstance(start, py.Starred):
         return None
-    return call("absolute", concat(start, *[f"/{literal_text(word)}" for word in targets[1:]]))
+    return py.call(
+        "absolute", py.concat(start, *[f"/{literal_text(word)}" for word in targets[1:]])
+    )
 
 
-def _single(t: Translator, command: n.Simple, must_succeed: bool) -> Expr | None:
+def _single(t: Translator, command: n.Simple, must_succeed: bool) -> py.Expr | None:
     name, given = _plain_name(t, command), command.words[1:]
     words, texts = _operands(given), [literal_text(word) for word in given]
     if name == "readlink" and texts[:1] == ["-f"]:
@@ -125,23 +116,23 @@ def _single(t: Translator, command: n.Simple, must_succeed: bool) -> Expr | None
     if name in ("dirname", "basename", "realpath") and words:
         paths = _paths(t, words)
         certain = len(paths) <= (1 + (name == "basename")) and not any(
-            isinstance(one, Starred) for one in paths
+            isinstance(one, py.Starred) for one in paths
         )
         certain &= name != "realpath" or _is_own_place(t, words[0])
         if name == "basename" and paths == [own_path.OLD_PATH]:
-            return own_path.OLD_NAME.typed(Type.STR)
-        return call(name, *paths) if certain or not must_succeed else None
+            return own_path.OLD_NAME.typed(py.Type.STR)
+        return py.call(name, *paths) if certain or not must_succeed else None
     if name == "pwd" and not given:
-        return call("pwd")
+        return py.call("pwd")
     if name == "hostname" and not given:
-        return call("platform.node")
+        return py.call("platform.node")
     if (
         name == "date"
         and len(given) < 2
         and None not in texts
         and all((one or "")[:1] == "+" for one in texts)
     ):
-        return call("date", *[string((one or "")[1:]) for one in texts])
+        return py.call("date", *[py.string((one or "")[1:]) for one in texts])
     if name == "shuf" and (
         bounds := re.fullmatch(
             r"(?:-n ?1 -i ?(\d+)-(\d+)|-i ?(\d+)-(\d+) -n ?1)", " ".join(map(str, texts))
@@ -149,16 +140,16 @@ def _single(t: Translator, command: n.Simple, must_succeed: bool) -> Expr | None
     ):
         low, high = (int(one) for one in bounds.groups() if one)
         return (
-            call("random.randint", number(low), number(high), gives=Type.INT)
+            py.call("random.randint", py.number(low), py.number(high), gives=py.Type.INT)
             if low <= high
             else None
         )
     if name == "seq" and not must_succeed and (numbers := _sequence(t, command)):
-        return joined(numbers, string("\n"))
+        return py.joined(numbers, py.string("\n"))
     if name == "echo" and (line := echo.echo_line(t, given)) is not None:
         text = echo.line_text(line[0])
         return (
-            method(text, "rstrip", string("\n"))
+            py.method(text, "rstrip", py.string("\n"))
             if _may_hold_lines(t, command, at_end=True)
             else text
         )
@@ -166,7 +157,7 @@ def _single(t: Translator, command: n.Simple, must_succeed: bool) -> Expr | None
         ends_line = any("\\n" in written_text(word) for word in given) or _may_hold_lines(
             t, command, at_end=True
         )
-        return method(printed, "rstrip", string("\n")) if ends_line else printed
+        return py.method(printed, "rstrip", py.string("\n")) if ends_line else printed
     return None
 
 
@@ -186,14 +177,16 @@ def _may_hold_lines(t: Translator, command: n.Simple, at_end: bool = False) -> b
     return False
 
 
-def _sequence(t: Translator, command: n.Simple) -> Expr | None:
+def _sequence(t: Translator, command: n.Simple) -> py.Expr | None:
     words = command.words[1:]
     if not 0 < len(words) < 4 or any(re.match(r"-[^\d]", written_text(word)) for word in words):
         return None
-    return call("seq", *[as_number(one) for one in arguments.items(t, words)], gives=Type.LIST)
+    return py.call(
+        "seq", *[py.as_number(one) for one in arguments.items(t, words)], gives=py.Type.LIST
+    )
 
 
-def native_words(t: Translator, node: n.CommandSub) -> Expr | None:
+def native_words(t: Translator, node: n.CommandSub) -> py.Expr | None:
     command = node.body.commands[0] if len(node.body.commands) == 1 else None
     if isinstance(command, n.Simple) and _plain_name(t, command) == "seq":
         return _sequence(t, command)
@@ -202,16 +195,18 @@ def native_words(t: Translator, node: n.CommandSub) -> Expr | None:
     return None
 
 
-def _brace_sequence(t: Translator, words: tuple[n.Word, ...]) -> Expr | None:
+def _brace_sequence(t: Translator, words: tuple[n.Word, ...]) -> py.Expr | None:
     """`eval echo {$first..$last}`."""
     if len(words) != 2 or literal_text(words[0]) != "echo":
         return None
     if not re.fullmatch(r"\{(\0|\d+)\.\.(\0|\d+)\}", written_text(words[1])):
         return None
-    return call("brace_sequence", as_str(word_text.text(t, words[1])), gives=Type.LIST)
+    return py.call("brace_sequence", py.as_str(word_text.text(t, words[1])), gives=py.Type.LIST)
 
 
-def _filtered(t: Translator, node: n.CommandSub, status_source: StatusSource | None) -> Expr | None:
+def _filtered(
+    t: Translator, node: n.CommandSub, status_source: StatusSource | None
+) -> py.Expr | None:
     """A source of text, then filters that all have a Python form."""
     first = node.body.commands[0]
     if isinstance(first, n.Pipeline) and (first.negated or first.timed or "|&" in first.operators):
@@ -232,7 +227,7 @@ def _filtered(t: Translator, node: n.CommandSub, status_source: StatusSource | N
     ):
         return None
     if not line_filters.apply(
-        PipedText(string(""), "line" if _echoes(commands) else "file"), filters
+        PipedText(py.string(""), "line" if _echoes(commands) else "file"), filters
     ):
         return None
     with t.within(status_source=None):
@@ -288,7 +283,9 @@ def _source(
         operand = isinstance(t.index.parents[file], n.Simple)
         bare = all(isinstance(part, n.Param) for part in file.parts)
         reader = "read_input" if operand and bare and vanishes else "read_file"
-        return None if uses_helper(path, "only_path") else PipedText(call(reader, path), "file")
+        return (
+            None if py.uses_helper(path, "only_path") else PipedText(py.call(reader, path), "file")
+        )
     first = commands[0]
     if len(commands) == 1 and isinstance(first, n.Simple):
         name = _plain_name(t, first)
@@ -298,7 +295,7 @@ def _source(
         if (
             name == "basename"
             and (found := _single(t, first, must_succeed))
-            and not any(isinstance(one, Starred) for one in found.nodes)
+            and not any(isinstance(one, py.Starred) for one in found.nodes)
         ):
             return PipedText(found, "line")
     stops_early = any(one.name in ("line", "head") for one in filters)
@@ -310,7 +307,9 @@ def _source(
     ):
         return None
     given = programs.stage_arguments([programs.stage(t, one) for one in commands])
-    return PipedText(call("piped_text", *given, *[Keyword("check", TRUE)] * must_succeed), "file")
+    return PipedText(
+        py.call("piped_text", *given, *[py.Keyword("check", py.TRUE)] * must_succeed), "file"
+    )
 
 
 def _is_required_input(t: Translator, node: n.CommandSub) -> bool:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import programs
 from transpile.emit.python.lower.translator import Translator, Want
 from transpile.emit.python.lower.words import arguments
-from transpile.emit.python.tree.builders import FALSE
-from transpile.emit.python.tree.expressions import Keyword
 from transpile.model.index.builtin_options import split_options
 from transpile.model.ir.option_words import written_text
 from transpile.syntax import nodes as n
@@ -25,6 +24,6 @@ def native_program(t: Translator, command: n.Command, want: Want) -> bool:
     later_option = any(written_text(word).startswith("-") for word in words)
     if not words or later_option or not options.keys() <= _PROGRAMS[name]:
         return False
-    no_parents = [Keyword("parents", FALSE)] if name == "mkdir" and not options else []
+    no_parents = [py.Keyword("parents", py.FALSE)] if name == "mkdir" and not options else []
     t.finish(t.invoke(name, *arguments.items(t, words), *no_parents), want)
     return True

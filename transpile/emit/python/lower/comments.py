@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 
-from transpile.emit.python.tree.expressions import OwnLineComment
-from transpile.emit.python.tree.statements import BlankLine, CommentLine, Suite
+from transpile.emit.python import tree as py
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 
@@ -34,16 +33,16 @@ class CommentPool:
         text = re.sub(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]", " ", self.decoded(text))
         return re.sub(r"#\s*(fmt|yapf|ruff|noqa|type)(?=\s*:)", r"# (\1)", text.rstrip())
 
-    def take(self, where: Span, start: int, end: int) -> tuple[OwnLineComment, ...]:
+    def take(self, where: Span, start: int, end: int) -> tuple[py.OwnLineComment, ...]:
         """Those in a range of `where`'s text that have not been placed yet."""
         if where.source is not self._script.source:
             return ()
         first, last = (bisect_left(self._starts, edge) for edge in (start, end))
         found = [one for one in self._script.comments[first:last] if one not in self.taken]
         self.taken.update(dict.fromkeys(found))
-        return tuple(OwnLineComment(self.harmless(one.text), one.span) for one in found)
+        return tuple(py.OwnLineComment(self.harmless(one.text), one.span) for one in found)
 
-    def take_inside(self, span: Span) -> tuple[OwnLineComment, ...]:
+    def take_inside(self, span: Span) -> tuple[py.OwnLineComment, ...]:
         return self.take(span, span.start, span.end)
 
     def take_after(self, span: Span, between: str = " \t;") -> str:
@@ -56,16 +55,16 @@ class CommentPool:
             return ""
         return "".join(one.text for one in self.take(span, start, start + 1))
 
-    def take_lines(self, where: Span, start: int, end: int, closing: bool = False) -> Suite:
+    def take_lines(self, where: Span, start: int, end: int, closing: bool = False) -> py.Suite:
         """The comments in a gap between commands, with its blank lines."""
-        lines: Suite = []
+        lines: py.Suite = []
         text = where.source.text
         for comment in self.take(where, start, end):
             assert comment.origin
-            lines += [BlankLine()] * _has_blank_line(text, start, comment.origin.start)
-            lines.append(CommentLine(comment.text, origin=comment.origin))
+            lines += [py.BlankLine()] * _has_blank_line(text, start, comment.origin.start)
+            lines.append(py.CommentLine(comment.text, origin=comment.origin))
             start = comment.origin.end
-        return lines + [BlankLine()] * (not closing and _has_blank_line(text, start, end))
+        return lines + [py.BlankLine()] * (not closing and _has_blank_line(text, start, end))
 
 
 def _has_blank_line(text: str, start: int, end: int) -> bool:

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
-from transpile.emit.python.tree.expressions import OwnLineComment
-from transpile.emit.python.tree.statements import Suite
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
 _DIRECTIVE = re.compile(r"#(SBATCH|PBS|BSUB|COBALT)\b|#\$ ")
 
 
-def heading(t: Translator) -> tuple[list[OwnLineComment], Suite, int]:
+def heading(t: Translator) -> tuple[list[py.OwnLineComment], py.Suite, int]:
     """The scheduler lines, the other comments that open the script, and where those end."""
     script, commands = t.script, t.script.body.commands
     first = commands[0].span.start if commands else script.span.end
@@ -37,7 +36,7 @@ def heading(t: Translator) -> tuple[list[OwnLineComment], Suite, int]:
         first_line = next(one.span.line for one in opening if one.span.start >= start)
         for place, line in enumerate(text[start:last].strip("\n").split("\n"), first_line):
             kept = t.comments.decoded if _DIRECTIVE.match(line.lstrip()) else t.comments.harmless
-            lines.append(OwnLineComment(kept(line), places.get(place)))
+            lines.append(py.OwnLineComment(kept(line), places.get(place)))
         t.comments.take(script.span, 0, last)
     rest_start = directives[-1].span.end if directives else 0
     return lines, t.comments.take_lines(script.span, rest_start, end, closing=True), end

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from transpile.diagnostics import Diagnostic
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.comments import CommentPool
 from transpile.emit.python.plan.last_command import (
     error_line,
@@ -18,28 +19,6 @@ from transpile.emit.python.plan.last_command import (
     traps_error_line,
 )
 from transpile.emit.python.plan.variables import Variables
-from transpile.emit.python.tree.builders import (
-    FALSE,
-    STATUS,
-    call,
-    number,
-    provided,
-    read_of,
-    write_to,
-)
-from transpile.emit.python.tree.expressions import Expr, Keyword, Type
-from transpile.emit.python.tree.statements import (
-    Assign,
-    ClassField,
-    ExprStatement,
-    IfChain,
-    IfClause,
-    Jump,
-    Statement,
-    StatementNode,
-    Suite,
-)
-from transpile.emit.python.tree.symbols import EXIT_STATUS, PythonSymbol, SymbolKind
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Job
 from transpile.syntax import nodes as n
@@ -75,8 +54,8 @@ class ShellIdioms:
     """Plainer forms for patterns of shell, which lowering tries ahead of the general one."""
 
     commands: tuple[Callable[[Translator, n.Command, Want], bool], ...] = ()  # True: it emitted
-    outputs: tuple[Callable[[Translator, n.CommandSub], Expr | None], ...] = ()  # `"$(...)"`
-    word_lists: tuple[Callable[[Translator, n.CommandSub], Expr | None], ...] = ()  # unquoted
+    outputs: tuple[Callable[[Translator, n.CommandSub], py.Expr | None], ...] = ()  # `"$(...)"`
+    word_lists: tuple[Callable[[Translator, n.CommandSub], py.Expr | None], ...] = ()  # unquoted
 
 
 @dataclass
@@ -93,9 +72,9 @@ class StatusSource:
 class LoweringFrame:
     """Where in the Python the lowering stands."""
 
-    suite: Suite
+    suite: py.Suite
     command: n.Node
-    definitions: Suite = field(default_factory=list)  # go ahead of the current statement
+    definitions: py.Suite = field(default_factory=list)  # go ahead of the current statement
     function: n.Function | None = None
     nested: bool = False  # in a def made for a subshell, a pipe or a redirection
     forked: bool = False  # that def runs in a process of its own
@@ -107,9 +86,9 @@ class LoweringFrame:
     may_fail: bool = False  # `set -e` does not apply, as in the test of an `if`
     lazy: bool = False  # in an expression that is not always evaluated, so nothing can be emitted
     # Values that reads see in place of their variables, as in `A=1 B=$A train`.
-    overlay: dict[str, Expr] = field(default_factory=dict)
+    overlay: dict[str, py.Expr] = field(default_factory=dict)
     # The pieces of text that stand for the parts which a table's row fills in.
-    holes: dict[n.Node, tuple[str | Expr, ...]] = field(default_factory=dict)
+    holes: dict[n.Node, tuple[str | py.Expr, ...]] = field(default_factory=dict)
 
     def status_source_at(self, node: n.CommandSub) -> StatusSource | None:
         found = self.status_source
@@ -127,16 +106,16 @@ class Translator:
         self.diagnostics: list[Diagnostic] = []
 
         # Parts of the module.
-        self.definitions: Suite = []
-        self.argument_fields: dict[int, ClassField] = {}  # of `Args`, by position
-        self.shared_with_bash: set[PythonSymbol] = set()
+        self.definitions: py.Suite = []
+        self.argument_fields: dict[int, py.ClassField] = {}  # of `Args`, by position
+        self.shared_with_bash: set[py.PythonSymbol] = set()
         self.features: set[str] = {"set_globbing"} if self.sourced.changes_globbing else set()
-        self.shell_functions: dict[str, PythonSymbol] = {}  # by the text that bash is given
+        self.shell_functions: dict[str, py.PythonSymbol] = {}  # by the text that bash is given
 
         # What one part of the lowering leaves for another.
         self.status_wanted: set[n.Function] = set()
-        self.function_comments: dict[n.Function, Suite] = {}
-        self.echoed: dict[n.Node, Expr] = {}  # arguments that were built for the echo before
+        self.function_comments: dict[n.Function, py.Suite] = {}
+        self.echoed: dict[n.Node, py.Expr] = {}  # arguments that were built for the echo before
         self.read_again: set[n.Word] = set()  # by eval, which takes the quotes in their values
         self.evaluated: dict[n.Node, list[n.Word]] = {}  # their words as eval is given them
 
@@ -154,9 +133,9 @@ class Translator:
             self.frame = outer
 
     @contextmanager
-    def collecting(self, **changes: Any) -> Iterator[Suite]:
+    def collecting(self, **changes: Any) -> Iterator[py.Suite]:
         """Send what is emitted meanwhile to a new suite."""
-        suite: Suite = []
+        suite: py.Suite = []
         with self.within(suite=suite, **changes):
             yield suite
 
@@ -177,39 +156,41 @@ class Translator:
 
     # Output
 
-    def emit(self, code: Statement | Expr) -> None:
+    def emit(self, code: py.Statement | py.Expr) -> None:
         if self.frame.lazy:
             raise Unsupported(self.frame.command, "an assignment inside a conditional expansion")
-        statement = code if isinstance(code, StatementNode) else ExprStatement(code)
+        statement = code if isinstance(code, py.StatementNode) else py.ExprStatement(code)
         statement.origin = statement.origin or self.origin
         self.frame.suite.append(statement)
 
-    def emit_if(self, *clauses: IfClause) -> None:
-        self.emit(IfChain(list(clauses)))
+    def emit_if(self, *clauses: py.IfClause) -> None:
+        self.emit(py.IfChain(list(clauses)))
 
-    def assign(self, symbol: PythonSymbol, value: Expr) -> None:
-        self.emit(Assign(write_to(symbol), value))
+    def assign(self, symbol: py.PythonSymbol, value: py.Expr) -> None:
+        self.emit(py.Assign(py.write_to(symbol), value))
 
-    def new_symbol(self, name: str, kind: SymbolKind = SymbolKind.TEMPORARY) -> PythonSymbol:
+    def new_symbol(
+        self, name: str, kind: py.SymbolKind = py.SymbolKind.TEMPORARY
+    ) -> py.PythonSymbol:
         self._symbols_made[name] += 1
-        return PythonSymbol(name, kind, self._symbols_made[name])
+        return py.PythonSymbol(name, kind, self._symbols_made[name])
 
-    def hold(self, name: str, value: Expr) -> Expr:
+    def hold(self, name: str, value: py.Expr) -> py.Expr:
         """Store the value in a new variable, and return a read of that."""
         symbol = self.new_symbol(name)
         self.assign(symbol, value)
-        return read_of(symbol, value.type)
+        return py.read_of(symbol, value.type)
 
     # Exit statuses
 
-    def finish(self, status: Expr | None, want: Want) -> None:
+    def finish(self, status: py.Expr | None, want: Want) -> None:
         """Emit a command's call. None stands for a command that is done and cannot fail."""
-        status = status or number(0)
+        status = status or py.number(0)
         if want is Want.RETURN:
-            self.emit(Jump("return", status))
-        elif want is Want.STORE and status != STATUS:
-            self.assign(EXIT_STATUS, status)
-        elif status.constant is None and status != STATUS:
+            self.emit(py.Jump("return", status))
+        elif want is Want.STORE and status != py.STATUS:
+            self.assign(py.EXIT_STATUS, status)
+        elif status.constant is None and status != py.STATUS:
             self.emit(status)
 
     @cached_property
@@ -238,11 +219,11 @@ class Translator:
         """Can a failure of the command at hand end the script?"""
         return not self.frame.may_fail and self.may_exit_on_error
 
-    def checked(self, status: Expr) -> Expr:
+    def checked(self, status: py.Expr) -> py.Expr:
         """A status that no helper has held against `set -e`."""
         if status.constant == "0" or not self.checks_status:
             return status
-        return call("checked", status, gives=Type.INT)
+        return py.call("checked", status, gives=py.Type.INT)
 
     @cached_property
     def traps_errors_in_functions(self) -> bool:
@@ -251,7 +232,7 @@ class Translator:
         return inherited or any(self.index.enclosing(one, n.Function) for one in traps)
 
     @property
-    def error_line(self) -> Expr | None:
+    def error_line(self) -> py.Expr | None:
         """The line of the command at hand, where an ERR trap can report it."""
         frame = self.frame
         if not self._traps_error_line or frame.may_fail or frame.in_trap:
@@ -260,16 +241,16 @@ class Translator:
             return None
         line = error_line(frame.command)
         if line is None or frame.command.span.source is self.script.source:
-            return None if line is None else number(line)
-        return number(self.origin.line)
+            return None if line is None else py.number(line)
+        return py.number(self.origin.line)
 
-    def invoke(self, helper: str, *arguments: Expr) -> Expr:
+    def invoke(self, helper: str, *arguments: py.Expr) -> py.Expr:
         """A call of a helper that returns a status, and that exits on failure under `set -e`."""
         if not (self.frame.may_fail and self.may_exit_on_error):
-            return call(helper, *arguments, gives=Type.INT)
+            return py.call(helper, *arguments, gives=py.Type.INT)
         if helper in ("run", "pipeline"):
-            return call(helper, *arguments, Keyword("check", FALSE), gives=Type.INT)
-        return call("attempt", provided(helper), *arguments, gives=Type.INT)
+            return py.call(helper, *arguments, py.Keyword("check", py.FALSE), gives=py.Type.INT)
+        return py.call("attempt", py.provided(helper), *arguments, gives=py.Type.INT)
 
     # Places and messages
 

@@ -4,34 +4,22 @@ from __future__ import annotations
 
 from collections import Counter
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.passes.reexports import is_reexport, shares_globals
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.emit.python.plan.variables import Variables
-from transpile.emit.python.tree.builders import NONE, write_to
-from transpile.emit.python.tree.launcher import LauncherModule
-from transpile.emit.python.tree.statements import (
-    Assign,
-    BlankLine,
-    CommentLine,
-    Suite,
-    has_code,
-    helpers_in,
-    is_code,
-    names_in,
-)
-from transpile.emit.python.tree.symbols import PythonSymbol
 
 _MOST_MOVED_COMMENTS = 3
 
 
-def hoist_constants(module: LauncherModule, variables: Variables) -> None:
-    writes = Counter(name.symbol for name in names_in(module.body) if name.written)
+def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
+    writes = Counter(name.symbol for name in py.names_in(module.body) if name.written)
     allowed = {
         symbol
         for symbol, one in variables.by_symbol.items()
         if one.kind in (Kind.STR, Kind.INT) and writes[symbol] == 1
     } - module.read_first
-    kept: Suite = []
+    kept: py.Suite = []
     bash_reads_globals = False  # from then on, a sourced file would see a hoisted value too early
     comment_stays_above = False
     for paragraph in _paragraphs(module.main.body):
@@ -39,43 +27,45 @@ def hoist_constants(module: LauncherModule, variables: Variables) -> None:
         constants = {} if bash_reads_globals else _constants(paragraph, allowed, module.upper_case)
         count = max(constants.values(), default=0)
         start, rest = paragraph[:count], paragraph[count:]
-        is_whole = all(is_reexport(one) for one in rest if is_code(one))
-        comments = sum(isinstance(one, CommentLine) for one in start)
+        is_whole = all(is_reexport(one) for one in rest if py.is_code(one))
+        comments = sum(isinstance(one, py.CommentLine) for one in start)
         reorders_comments = comments > _MOST_MOVED_COMMENTS and comment_stays_above
         if len(constants) >= (1 if is_whole else 2) and not reorders_comments:
             module.upper_case |= constants.keys()
             module.constants += [one for one in start if not is_reexport(one)]
-            paragraph = [BlankLine(), *filter(is_reexport, start), *rest]
+            paragraph = [py.BlankLine(), *filter(is_reexport, start), *rest]
         kept += paragraph
-        comment_stays_above |= any(isinstance(one, CommentLine) for one in paragraph)
+        comment_stays_above |= any(isinstance(one, py.CommentLine) for one in paragraph)
     module.main.body = kept
-    module.constants += [Assign(write_to(symbol), NONE) for symbol in module.never_assigned]
+    module.constants += [
+        py.Assign(py.write_to(symbol), py.NONE) for symbol in module.never_assigned
+    ]
     module.globals |= module.upper_case
 
 
-def _paragraphs(suite: Suite) -> list[Suite]:
+def _paragraphs(suite: py.Suite) -> list[py.Suite]:
     """Stretches between blank lines. Comments belong to the code that follows them."""
-    found: list[Suite] = [[]]
+    found: list[py.Suite] = [[]]
     for statement in suite:
-        if isinstance(statement, BlankLine) and has_code(found[-1]):
+        if isinstance(statement, py.BlankLine) and py.has_code(found[-1]):
             found.append([])
         found[-1].append(statement)
     return found
 
 
 def _constants(
-    paragraph: Suite, allowed: set[PythonSymbol], hoisted: set[PythonSymbol]
-) -> dict[PythonSymbol, int]:
+    paragraph: py.Suite, allowed: set[py.PythonSymbol], hoisted: set[py.PythonSymbol]
+) -> dict[py.PythonSymbol, int]:
     """The constants that open a paragraph, each with the place after its statement."""
-    found: dict[PythonSymbol, int] = {}
+    found: dict[py.PythonSymbol, int] = {}
     for place, statement in enumerate(paragraph, 1):
-        if not is_code(statement) or is_reexport(statement):
+        if not py.is_code(statement) or is_reexport(statement):
             continue
-        if not (isinstance(statement, Assign) and statement.may_be_constant):
+        if not (isinstance(statement, py.Assign) and statement.may_be_constant):
             break
-        target, *reads = (name.symbol for name in names_in([statement]))
+        target, *reads = (name.symbol for name in py.names_in([statement]))
         settled = all(one in found or one in hoisted for one in reads)
-        if target not in allowed or not settled or helpers_in([statement]):
+        if target not in allowed or not settled or py.helpers_in([statement]):
             break
         found[target] = place
     return found

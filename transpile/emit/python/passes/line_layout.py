@@ -4,82 +4,69 @@ from __future__ import annotations
 
 from itertools import pairwise
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variables import Variables
-from transpile.emit.python.tree.launcher import LauncherModule
-from transpile.emit.python.tree.size import LINE_WIDTH, is_multiline, width
-from transpile.emit.python.tree.statements import (
-    Assign,
-    AugAssign,
-    BlankLine,
-    CommentLine,
-    IfChain,
-    Jump,
-    SimpleStatement,
-    Suite,
-    blocks_of,
-    clauses_of,
-)
 
 _ALWAYS_FITS = 12  # the length of a comment
-_ROOM = LINE_WIDTH - 6
+_ROOM = py.LINE_WIDTH - 6
 
 
-def lift_long_comments(module: LauncherModule, variables: Variables) -> None:
+def lift_long_comments(module: py.LauncherModule, variables: Variables) -> None:
     """Move a comment above its statement, where the two would not fit on one line."""
     for function in (module.main, *module.function_defs):
         _lift_comments(function.body)
 
 
-def _lift_comments(suite: Suite) -> None:
-    result: Suite = []
+def _lift_comments(suite: py.Suite) -> None:
+    result: py.Suite = []
     for statement in suite:
-        if statement.comment and isinstance(statement, SimpleStatement) and not _fits(statement):
-            result.append(CommentLine(statement.comment, origin=statement.origin))
+        if statement.comment and isinstance(statement, py.SimpleStatement) and not _fits(statement):
+            result.append(py.CommentLine(statement.comment, origin=statement.origin))
             statement.comment = ""
         result.append(statement)
-        for body in blocks_of(statement):
+        for body in py.blocks_of(statement):
             _lift_comments(body)
     suite[:] = result
 
 
-def _fits(statement: SimpleStatement) -> bool:
-    if isinstance(statement, Assign | AugAssign):
+def _fits(statement: py.SimpleStatement) -> bool:
+    if isinstance(statement, py.Assign | py.AugAssign):
         parts = [statement.target, statement.value]
-        own = " = " if isinstance(statement, Assign) else " += "
+        own = " = " if isinstance(statement, py.Assign) else " += "
     else:
-        parts = [one for one in clauses_of(statement)[0][0] if one]
-        own = f"{statement.keyword} " if isinstance(statement, Jump) else ""
-    length = len(own) + sum(map(width, parts)) + len(statement.comment)
+        parts = [one for one in py.clauses_of(statement)[0][0] if one]
+        own = f"{statement.keyword} " if isinstance(statement, py.Jump) else ""
+    length = len(own) + sum(map(py.width, parts)) + len(statement.comment)
     short = length < _ROOM or len(statement.comment) < _ALWAYS_FITS
-    return short and not any(map(is_multiline, parts))
+    return short and not any(map(py.is_multiline, parts))
 
 
-def tidy_blocks(module: LauncherModule, variables: Variables) -> None:
+def tidy_blocks(module: py.LauncherModule, variables: Variables) -> None:
     _tidy(module.heading)
     _tidy([module.main, *module.function_defs])
 
 
-def _tidy(suite: Suite) -> None:
+def _tidy(suite: py.Suite) -> None:
     suite[:] = without_extra_blank_lines(suite)
     for statement in suite:
-        if isinstance(statement, IfChain):
+        if isinstance(statement, py.IfChain):
             _join_else_if(statement)
-        for body in blocks_of(statement):
+        for body in py.blocks_of(statement):
             _tidy(body)
 
 
-def without_extra_blank_lines(suite: Suite) -> Suite:
+def without_extra_blank_lines(suite: py.Suite) -> py.Suite:
     """None at either end, and never two together."""
     kept = [
         one
-        for before, one in pairwise([BlankLine(), *suite])
-        if not (isinstance(before, BlankLine) and isinstance(one, BlankLine))
+        for before, one in pairwise([py.BlankLine(), *suite])
+        if not (isinstance(before, py.BlankLine) and isinstance(one, py.BlankLine))
     ]
-    return kept[:-1] if kept and isinstance(kept[-1], BlankLine) else kept
+    return kept[:-1] if kept and isinstance(kept[-1], py.BlankLine) else kept
 
 
-def _join_else_if(chain: IfChain) -> None:
+def _join_else_if(chain: py.IfChain) -> None:
     while chain.is_complete and not (last := chain.clauses[-1]).comment:
-        if len(last.body) != 1 or not isinstance(last.body[0], IfChain):
+        if len(last.body) != 1 or not isinstance(last.body[0], py.IfChain):
             return
         chain.clauses[-1:] = last.body[0].clauses

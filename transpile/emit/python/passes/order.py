@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.passes.constants import hoist_constants
 from transpile.emit.python.passes.first_values import add_first_values
 from transpile.emit.python.passes.line_layout import lift_long_comments, tidy_blocks
@@ -11,9 +12,8 @@ from transpile.emit.python.passes.names import choose_names
 from transpile.emit.python.passes.reexports import gather_reexports
 from transpile.emit.python.passes.scopes import declare_scopes
 from transpile.emit.python.plan.variables import Variables
-from transpile.emit.python.tree.launcher import LauncherModule
 
-PASSES: tuple[Callable[[LauncherModule, Variables], None], ...] = (
+PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
     lift_long_comments,
     gather_reexports,
     add_first_values,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
 from transpile.emit.python.plan.variables import DEFAULTING, Variables
-from transpile.emit.python.tree.builders import is_decimal
 from transpile.model.index.mentions import Mention
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
@@ -63,7 +63,7 @@ def _gives_integer(
 
 def _is_integer(variables: Variables, word: n.Word, chosen: set[VariablePlan]) -> bool:
     if (text := literal_text(word)) is not None:
-        return is_decimal(text)
+        return py.is_decimal(text)
     parts = [part for part, _ in flat_parts(word)]
     part = parts[0] if len(parts) == 1 else None
     if isinstance(part, n.Param):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from transpile.emit.python.tree.symbols import PythonSymbol
+from transpile.emit.python import tree as py
 
 
 class Revision(Enum):
@@ -28,13 +28,13 @@ class Revision(Enum):
 
 @dataclass
 class Revisions:
-    applied: set[tuple[Revision, PythonSymbol | None]] = field(default_factory=set)
-    requested: set[tuple[Revision, PythonSymbol | None]] = field(default_factory=set)
+    applied: set[tuple[Revision, py.PythonSymbol | None]] = field(default_factory=set)
+    requested: set[tuple[Revision, py.PythonSymbol | None]] = field(default_factory=set)
 
-    def has(self, revision: Revision, symbol: PythonSymbol | None = None) -> bool:
+    def has(self, revision: Revision, symbol: py.PythonSymbol | None = None) -> bool:
         return (revision, symbol) in self.applied
 
-    def request(self, revision: Revision, symbol: PythonSymbol | None = None) -> None:
+    def request(self, revision: Revision, symbol: py.PythonSymbol | None = None) -> None:
         self.requested.add((revision, symbol))
 
     def apply_requested(self) -> bool:

@@ -7,8 +7,7 @@ from enum import Enum
 from functools import cached_property
 from itertools import takewhile
 
-from transpile.emit.python.tree.expressions import Expr, Type
-from transpile.emit.python.tree.symbols import PythonSymbol
+from transpile.emit.python import tree as py
 from transpile.model.index.mentions import Mention
 from transpile.model.ir.option_words import written_text
 from transpile.syntax import nodes as n
@@ -32,7 +31,7 @@ class Storage(Enum):
 @dataclass(eq=False)
 class VariablePlan:
     name: str
-    symbol: PythonSymbol
+    symbol: py.PythonSymbol
     mentions: list[Mention] = field(default_factory=list)
     kind: Kind = Kind.STR
     storage: Storage = Storage.PYTHON
@@ -45,7 +44,7 @@ class VariablePlan:
     arithmetic: bool = False  # declare -i
     local_to: n.Function | None = None
     shadowed_in: list[n.Function] = field(default_factory=list)  # local there, seen by callees
-    alias: Expr | None = None  # what reads use, where it needs no variable of its own
+    alias: py.Expr | None = None  # what reads use, where it needs no variable of its own
 
     # The mentions are complete before anything asks for these.
 
@@ -79,9 +78,9 @@ class VariablePlan:
         return self.kind is Kind.ARRAY and any(map(_may_leave_gap, self.writers))
 
     @property
-    def type(self) -> Type:
-        types = {Kind.STR: Type.STR, Kind.INT: Type.INT, Kind.ARRAY: Type.LIST}
-        return Type.LIST if self.kind is Kind.WORDS else types.get(self.kind, Type.OTHER)
+    def type(self) -> py.Type:
+        types = {Kind.STR: py.Type.STR, Kind.INT: py.Type.INT, Kind.ARRAY: py.Type.LIST}
+        return py.Type.LIST if self.kind is Kind.WORDS else types.get(self.kind, py.Type.OTHER)
 
 
 def _may_leave_gap(writer: n.Node) -> bool:

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.plan.revisions import Revision, Revisions
 from transpile.emit.python.plan.sourced import Sourced
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.tree.symbols import PythonSymbol, SymbolKind
 from transpile.model.index.builtin_options import declared_flags
 from transpile.model.index.mentions import NAME, Mention
 from transpile.model.ir.facts import Truth
@@ -29,7 +29,7 @@ class Variables:
     def __init__(self, job: Job, sourced: Sourced, revisions: Revisions) -> None:
         self.index, self.sourced, self.revisions = sourced.index, sourced, revisions
         self.facts, self.rules, self.from_caller = job.facts, job.rules, job.from_caller
-        self.by_symbol: dict[PythonSymbol, VariablePlan] = {}
+        self.by_symbol: dict[py.PythonSymbol, VariablePlan] = {}
         self._by_node: dict[tuple[n.Node, str], VariablePlan] = {}
         self._locals: dict[tuple[n.Function, str], int] = {}
         self.has_sources = bool(sourced.effects) or revisions.has(
@@ -60,10 +60,10 @@ class Variables:
 
     def find(self, node: n.Node, name: str) -> VariablePlan | None:
         """Like `at`, but it makes no new variable."""
-        return self._by_node.get((node, name)) or self.by_symbol.get(PythonSymbol(name))
+        return self._by_node.get((node, name)) or self.by_symbol.get(py.PythonSymbol(name))
 
     def named(self, name: str) -> VariablePlan:
-        symbol = PythonSymbol(name)
+        symbol = py.PythonSymbol(name)
         if symbol not in self.by_symbol:
             self.by_symbol[symbol] = VariablePlan(name, symbol, storage=Storage.ENVIRONMENT)
         return self.by_symbol[symbol]
@@ -103,9 +103,9 @@ class Variables:
             for mention in mentions if NAME.fullmatch(name) else ():
                 start = self._locals.get((mention.function, name), -1) if mention.function else -1
                 owner = mention.function if 0 <= start <= mention.position else None
-                symbol = PythonSymbol(name)
+                symbol = py.PythonSymbol(name)
                 if owner:
-                    symbol = PythonSymbol(name, SymbolKind.LOCAL, owner.span.start)
+                    symbol = py.PythonSymbol(name, py.SymbolKind.LOCAL, owner.span.start)
                 new = VariablePlan(name, symbol, local_to=owner)
                 variable = self.by_symbol.setdefault(symbol, new)
                 variable.mentions.append(mention)

@@ -6,8 +6,8 @@ import re
 import textwrap
 from typing import NamedTuple
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variables import Variables
-from transpile.emit.python.tree.launcher import LauncherModule
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.values import Origin
 from transpile.model.job import Job
@@ -56,7 +56,7 @@ def _listed(title: str, names: list[str]) -> list[str]:
     return textwrap.wrap(text, _WIDTH, subsequent_indent="    ") if names else []
 
 
-def usage_text(job: Job, module: LauncherModule, plan: Variables) -> UsageText:
+def usage_text(job: Job, module: py.LauncherModule, plan: Variables) -> UsageText:
     argument_names = module.argument_names
     unread = {
         one.name

@@ -10,35 +10,7 @@ from keyword import iskeyword
 import libcst as cst
 from typing_extensions import assert_never
 
-from transpile.emit.python.tree.builders import dictionary, string
-from transpile.emit.python.tree.expressions import (
-    Attribute,
-    BinOp,
-    Display,
-    Expr,
-    FixedName,
-    FunctionCall,
-    HelperName,
-    IfExp,
-    Indexing,
-    Int,
-    KeyValue,
-    Keyword,
-    Lambda,
-    ListComp,
-    Name,
-    OwnLineComment,
-    Parameter,
-    Slicing,
-    StackedStr,
-    Starred,
-    Str,
-    UnaryOp,
-    ZeroPadded,
-)
-from transpile.emit.python.tree.literals import literal_pieces, long_form, plain_literal
-from transpile.emit.python.tree.precedence import operands
-from transpile.emit.python.tree.symbols import PythonSymbol
+from transpile.emit.python import tree as py
 
 _ARITHMETIC: dict[str, cst.BaseBinaryOp] = {
     "+": cst.Add(),
@@ -77,72 +49,72 @@ _EQUALS = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
 
 @dataclass(frozen=True)
 class ExpressionPrinter:
-    names: Mapping[PythonSymbol, str]
+    names: Mapping[py.PythonSymbol, str]
     quote: str = '"'  # the other one inside an f-string
 
-    def expression(self, node: Expr, enclosed: bool = False) -> cst.BaseExpression:
+    def expression(self, node: py.Expr, enclosed: bool = False) -> cst.BaseExpression:
         printed = self._bare(node)
         return _in_parentheses(printed) if enclosed else printed
 
-    def _operands(self, node: Expr) -> list[cst.BaseExpression]:
-        return [self.expression(child, enclosed) for child, enclosed in operands(node)]
+    def _operands(self, node: py.Expr) -> list[cst.BaseExpression]:
+        return [self.expression(child, enclosed) for child, enclosed in py.operands(node)]
 
-    def _bare(self, node: Expr) -> cst.BaseExpression:
+    def _bare(self, node: py.Expr) -> cst.BaseExpression:
         match node:
-            case Name():
+            case py.Name():
                 return cst.Name(self.names[node.symbol])
-            case HelperName() | FixedName():
+            case py.HelperName() | py.FixedName():
                 return cst.Name(node.name)
-            case Int():
+            case py.Int():
                 return _integer(node.value)
-            case Str():
-                other = long_form(node)
+            case py.Str():
+                other = py.long_form(node)
                 return self._bare(other) if other else self._literal(node)
-            case StackedStr():
+            case py.StackedStr():
                 return self._adjacent_literals(node)
-            case ZeroPadded():
+            case py.ZeroPadded():
                 digits = [cst.FormattedStringText(f"0{node.digits}d")]
                 field = cst.FormattedStringExpression(self._bare(node.value), format_spec=digits)
                 return cst.FormattedString([field])
-            case FunctionCall():
-                function = self.expression(*operands(node)[0])
+            case py.FunctionCall():
+                function = self.expression(*py.operands(node)[0])
                 return cst.Call(function, [self._argument(one) for one in node.arguments])
-            case Attribute():
+            case py.Attribute():
                 return cst.Attribute(self._operands(node)[0], cst.Name(node.name))
-            case Indexing():
+            case py.Indexing():
                 owner, index = self._operands(node)
                 return cst.Subscript(owner, [cst.SubscriptElement(cst.Index(index))])
-            case Slicing():
+            case py.Slicing():
                 start, stop = (
                     None if at is None else _integer(at) for at in (node.start, node.stop)
                 )
                 bounds = cst.SubscriptElement(cst.Slice(start, stop))
                 return cst.Subscript(self._operands(node)[0], [bounds])
-            case BinOp():
+            case py.BinOp():
                 return _operation(node.operator, *self._operands(node))
-            case UnaryOp():
+            case py.UnaryOp():
                 return cst.UnaryOperation(_UNARY[node.operator], self._operands(node)[0])
-            case IfExp():
+            case py.IfExp():
                 then, test, otherwise = self._operands(node)
                 return cst.IfExp(test, then, otherwise)
-            case ListComp():
+            case py.ListComp():
                 result, items = self._operands(node)
                 return cst.ListComp(result, cst.CompFor(cst.Name(node.variable), items))
-            case Lambda():
+            case py.Lambda():
                 return cst.Lambda(self.parameters(node.parameters), self._bare(node.body))
-            case Display():
+            case py.Display():
                 return self._display(node)
-            case Starred():
+            case py.Starred():
                 return cst.StarredElement(self._operands(node)[0])
-            case KeyValue() | Keyword() | Parameter():
+            case py.KeyValue() | py.Keyword() | py.Parameter():
                 raise ValueError(f"a {type(node).__name__} cannot stand alone")
             case _:
                 assert_never(node)
 
-    def _literal(self, node: Str) -> cst.SimpleString | cst.FormattedString:
+    def _literal(self, node: py.Str) -> cst.SimpleString | cst.FormattedString:
         if not node.children and not node.block:
-            return cst.SimpleString(plain_literal(node.constant or "", self.quote))
-        pieces = ["\\\n"] * node.block + [*literal_pieces(node)]
+            return cst.SimpleString(py.plain_literal(node.constant or "", self.quote))
+        pieces = ["\\\n"] * node.block + [*py.literal_pieces(node)]
         if not node.children:
             return cst.SimpleString('"""' + "".join(map(str, pieces)) + '"""')
         inner = replace(self, quote="'")
@@ -156,21 +128,23 @@ class ExpressionPrinter:
             return cst.FormattedString(parts, start='f"""', end='"""')
         return cst.FormattedString(parts)
 
-    def _adjacent_literals(self, node: StackedStr) -> cst.BaseExpression:
+    def _adjacent_literals(self, node: py.StackedStr) -> cst.BaseExpression:
         *rows, last = map(self._literal, node.rows)
         text: cst.SimpleString | cst.FormattedString | cst.ConcatenatedString = last
         for row in reversed(rows):
             text = cst.ConcatenatedString(row, text, whitespace_between=_line_break())
         return _in_parentheses(text)
 
-    def _argument(self, node: Expr) -> cst.Arg:
-        if not isinstance(node, Keyword):
+    def _argument(self, node: py.Expr) -> cst.Arg:
+        if not isinstance(node, py.Keyword):
             return cst.Arg(self._bare(node))
         if iskeyword(node.name):
-            return cst.Arg(self._bare(dictionary([(string(node.name), node.value)])), star="**")
+            return cst.Arg(
+                self._bare(py.dictionary([(py.string(node.name), node.value)])), star="**"
+            )
         return cst.Arg(self._bare(node.value), cst.Name(node.name), _EQUALS)
 
-    def parameters(self, parameters: tuple[Parameter, ...]) -> cst.Parameters:
+    def parameters(self, parameters: tuple[py.Parameter, ...]) -> cst.Parameters:
         printed = [
             cst.Param(
                 cst.ensure_type(self._bare(one.name), cst.Name),
@@ -183,7 +157,7 @@ class ExpressionPrinter:
             return cst.Parameters(printed[:-1], star_arg=printed[-1])
         return cst.Parameters(printed)
 
-    def _display(self, node: Display) -> cst.BaseExpression:
+    def _display(self, node: py.Display) -> cst.BaseExpression:
         commas: list[cst.Comma | cst.MaybeSentinel] = [cst.MaybeSentinel.DEFAULT] * len(node.items)
         opening: cst.BaseParenthesizableWhitespace = cst.SimpleWhitespace("")
         if layout := node.layout:
@@ -201,7 +175,7 @@ class ExpressionPrinter:
             return cst.Tuple(elements, lpar=[cst.LeftParen(opening)])
         return cst.List(elements, lbracket=cst.LeftSquareBracket(opening))
 
-    def _key_and_value(self, entry: Expr) -> tuple[cst.BaseExpression, cst.BaseExpression]:
+    def _key_and_value(self, entry: py.Expr) -> tuple[cst.BaseExpression, cst.BaseExpression]:
         key, value = self._operands(entry)
         return key, value
 
@@ -237,7 +211,7 @@ def line_end(comment: str) -> cst.TrailingWhitespace:
 
 
 def _line_break(
-    comment: str = "", below: Iterable[OwnLineComment] = ()
+    comment: str = "", below: Iterable[py.OwnLineComment] = ()
 ) -> cst.ParenthesizedWhitespace:
     lines = [cst.EmptyLine(comment=cst.Comment(one.text)) for one in below]
     return cst.ParenthesizedWhitespace(line_end(comment), lines)

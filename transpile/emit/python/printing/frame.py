@@ -7,13 +7,12 @@ from functools import cache
 
 import jinja2
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.bundle import bundle_for, helper_names, import_lines
 from transpile.emit.python.naming import STANDARD_IMPORTS
 from transpile.emit.python.passes.line_layout import without_extra_blank_lines
 from transpile.emit.python.printing.docstring import UsageText
 from transpile.emit.python.printing.statement_printer import print_suite
-from transpile.emit.python.tree.launcher import LauncherModule
-from transpile.emit.python.tree.statements import helpers_in
 
 
 @dataclass(frozen=True)
@@ -29,9 +28,9 @@ def _frame() -> jinja2.Template:
     return frames.get_template("frame.py.jinja")
 
 
-def print_module(module: LauncherModule, usage: UsageText, options: PythonOptions) -> str:
+def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOptions) -> str:
     body = without_extra_blank_lines(module.body)
-    used = helpers_in(body)
+    used = py.helpers_in(body)
     helpers = bundle_for(used | module.features)
     imports = helpers.imports | {STANDARD_IMPORTS[name] for name in used & STANDARD_IMPORTS.keys()}
     imports -= {STANDARD_IMPORTS["sys"]}  # the frame has it

@@ -12,32 +12,18 @@ import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
 
-from transpile.emit.python.tree.expressions import Display, OwnLineComment
-from transpile.emit.python.tree.launcher import LauncherModule
-from transpile.emit.python.tree.statements import (
-    CommentLine,
-    CompoundStatement,
-    IfChain,
-    NamedTupleDef,
-    Statement,
-    StatementNode,
-    Suite,
-    clauses_of,
-    is_code,
-    lines_in,
-    nodes_of,
-)
+from transpile.emit.python import tree as py
 from transpile.emit.source_map import CodeMap, MappedLines
 
 
-def map_lines(module: LauncherModule, has_helpers: bool, code: str) -> CodeMap:
+def map_lines(module: py.LauncherModule, has_helpers: bool, code: str) -> CodeMap:
     """`code` is the launcher after its layout."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         top = ast.parse(code).body
     body, docstring = module.body, top[0]
     main = next(one for one in top if isinstance(one, ast.FunctionDef) and one.name == "main")
-    own = top[: top.index(main) + 1][-sum(map(is_code, body)) :]
+    own = top[: top.index(main) + 1][-sum(map(py.is_code, body)) :]
     found = list(_paired(body, own))
     # One line, `# fmt: on`, stands between the directives and the docstring.
     first = docstring.lineno - 1 - len(module.directives)
@@ -49,23 +35,23 @@ def map_lines(module: LauncherModule, has_helpers: bool, code: str) -> CodeMap:
     return CodeMap(found, lines[len(comments)] - 3 if has_helpers else None)
 
 
-def _paired(suite: Suite, printed: Sequence[ast.stmt]) -> Iterator[MappedLines]:
-    for statement, node in zip(filter(is_code, suite), printed, strict=False):
-        if isinstance(statement, IfChain):
+def _paired(suite: py.Suite, printed: Sequence[ast.stmt]) -> Iterator[MappedLines]:
+    for statement, node in zip(filter(py.is_code, suite), printed, strict=False):
+        if isinstance(statement, py.IfChain):
             yield from _paired_clauses(statement, [node])
-        elif isinstance(statement, CompoundStatement):
+        elif isinstance(statement, py.CompoundStatement):
             yield from _mapped(statement, getattr(node, "iter", getattr(node, "test", None)), node)
             blocks = [getattr(node, name, []) for name in ("body", "finalbody")]
-            if isinstance(statement, NamedTupleDef) and statement.docstring:
+            if isinstance(statement, py.NamedTupleDef) and statement.docstring:
                 del blocks[0][0]
-            for (_, block), printed_block in zip(clauses_of(statement), blocks, strict=False):
+            for (_, block), printed_block in zip(py.clauses_of(statement), blocks, strict=False):
                 yield from _paired(block, printed_block)
         else:
             yield from _mapped(statement, node, node)
             yield from _rows(statement, node)
 
 
-def _paired_clauses(chain: IfChain, rest: list[ast.stmt]) -> Iterator[MappedLines]:
+def _paired_clauses(chain: py.IfChain, rest: list[ast.stmt]) -> Iterator[MappedLines]:
     for clause in chain.clauses:
         if clause.test is None:
             yield from _paired(clause.body, rest)
@@ -76,19 +62,19 @@ def _paired_clauses(chain: IfChain, rest: list[ast.stmt]) -> Iterator[MappedLine
 
 
 def _mapped(
-    statement: StatementNode, end: ast.expr | ast.stmt | None, start: ast.stmt
+    statement: py.StatementNode, end: ast.expr | ast.stmt | None, start: ast.stmt
 ) -> list[MappedLines]:
     last = end.end_lineno if end and end.end_lineno else start.lineno
     return [MappedLines(statement.origin, start.lineno, last)] if statement.origin else []
 
 
-def _rows(statement: Statement, node: ast.stmt) -> Iterator[MappedLines]:
+def _rows(statement: py.Statement, node: ast.stmt) -> Iterator[MappedLines]:
     """The items of the statement's displays that have a line each."""
     displays = (one for one in ast.walk(node) if isinstance(one, ast.List | ast.Dict))
     long = [one for one in displays if one.lineno != one.end_lineno]
     printed = (_item_lines(one) for one in sorted(long, key=lambda one: one.lineno))
-    for line in lines_in([statement]):
-        for layout in (one.layout for one in line if isinstance(one, Display) and one.layout):
+    for line in py.lines_in([statement]):
+        for layout in (one.layout for one in line if isinstance(one, py.Display) and one.layout):
             items = next((one for one in printed if len(one) == len(layout.rows)), [])
             for row, (first, last) in zip(layout.rows, items, strict=False):
                 yield from [MappedLines(row.origin, first, last)] if row.origin else []
@@ -99,13 +85,13 @@ def _item_lines(display: ast.List | ast.Dict) -> list[tuple[int, int]]:
     return [(one.lineno, one.end_lineno or one.lineno) for one in values]
 
 
-def _comments(suite: Suite) -> Iterator[OwnLineComment]:
+def _comments(suite: py.Suite) -> Iterator[py.OwnLineComment]:
     """Those on lines of their own, in order."""
     for statement in suite:
-        if isinstance(statement, CommentLine):
-            yield OwnLineComment(statement.text, statement.origin)
-        for line, block in clauses_of(statement):
-            for layout in (one.layout for one in nodes_of(line) if isinstance(one, Display)):
+        if isinstance(statement, py.CommentLine):
+            yield py.OwnLineComment(statement.text, statement.origin)
+        for line, block in py.clauses_of(statement):
+            for layout in (one.layout for one in py.nodes_of(line) if isinstance(one, py.Display)):
                 if layout:
                     yield from (*(one for row in layout.rows for one in row.above), *layout.below)
             yield from _comments(block)

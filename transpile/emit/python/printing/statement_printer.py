@@ -10,40 +10,18 @@ from typing import cast
 import libcst as cst
 from typing_extensions import assert_never
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.printing.expression_printer import (
     ExpressionPrinter,
     annotation,
     line_end,
 )
-from transpile.emit.python.tree.expressions import Expr
-from transpile.emit.python.tree.statements import (
-    Assign,
-    AugAssign,
-    BlankLine,
-    ClassField,
-    CommentLine,
-    CompoundStatement,
-    ExprStatement,
-    ForLoop,
-    FunctionDef,
-    IfChain,
-    IfClause,
-    Jump,
-    NamedTupleDef,
-    ScopeDeclaration,
-    SimpleStatement,
-    Suite,
-    TryFinally,
-    WhileLoop,
-    With,
-)
-from transpile.emit.python.tree.symbols import PythonSymbol
 
 # libcst nests each `elif`, and each line of a long string, in the one before.
 _RECURSION_LIMIT = 12_000
 
 
-def print_suite(suite: Suite, names: Mapping[PythonSymbol, str]) -> str:
+def print_suite(suite: py.Suite, names: Mapping[py.PythonSymbol, str]) -> str:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     try:
@@ -56,16 +34,18 @@ def print_suite(suite: Suite, names: Mapping[PythonSymbol, str]) -> str:
 _Printed = cst.SimpleStatementLine | cst.BaseCompoundStatement
 
 
-def _lines(suite: Suite, printer: ExpressionPrinter) -> tuple[list[_Printed], list[cst.EmptyLine]]:
+def _lines(
+    suite: py.Suite, printer: ExpressionPrinter
+) -> tuple[list[_Printed], list[cst.EmptyLine]]:
     """The statements, each holding the comments above it, and the comments after the last."""
     statements: list[_Printed] = []
     above: list[cst.EmptyLine] = []
     for one in suite:
-        if isinstance(one, BlankLine):
+        if isinstance(one, py.BlankLine):
             above.append(cst.EmptyLine(indent=False))
-        elif isinstance(one, CommentLine):
+        elif isinstance(one, py.CommentLine):
             above.append(cst.EmptyLine(comment=cst.Comment(one.text)))
-        elif isinstance(one, SimpleStatement):
+        elif isinstance(one, py.SimpleStatement):
             code = [_simple(one, printer)]
             statements.append(cst.SimpleStatementLine(code, above, line_end(one.comment)))
             above = []
@@ -75,39 +55,39 @@ def _lines(suite: Suite, printer: ExpressionPrinter) -> tuple[list[_Printed], li
     return statements, above
 
 
-def _block(suite: Suite, printer: ExpressionPrinter, comment: str = "") -> cst.IndentedBlock:
+def _block(suite: py.Suite, printer: ExpressionPrinter, comment: str = "") -> cst.IndentedBlock:
     statements, footer = _lines(suite, printer)
     if not statements:
         statements, footer = [cst.SimpleStatementLine([cst.Pass()], footer)], []
     return cst.IndentedBlock(statements, line_end(comment), footer=footer)
 
 
-def _simple(node: SimpleStatement, printer: ExpressionPrinter) -> cst.BaseSmallStatement:
+def _simple(node: py.SimpleStatement, printer: ExpressionPrinter) -> cst.BaseSmallStatement:
     expression = printer.expression
     match node:
-        case Assign():
+        case py.Assign():
             target = cst.AssignTarget(_target(node.target, printer))
             return cst.Assign([target], _without_parentheses(expression(node.value)))
-        case AugAssign():
+        case py.AugAssign():
             operator = cst.AddAssign() if node.operator == "+" else cst.SubtractAssign()
             return cst.AugAssign(_target(node.target, printer), operator, expression(node.value))
-        case ExprStatement():
+        case py.ExprStatement():
             return cst.Expr(expression(node.value))
-        case Jump():
+        case py.Jump():
             if node.value is None:
                 return cst.Break() if node.keyword == "break" else cst.Continue()
             return (cst.Return if node.keyword == "return" else cst.Raise)(expression(node.value))
-        case ScopeDeclaration():
+        case py.ScopeDeclaration():
             names = [cst.NameItem(cst.Name(printer.names[one.symbol])) for one in node.names]
             return cst.Global(names) if node.keyword == "global" else cst.Nonlocal(names)
-        case ClassField():
+        case py.ClassField():
             default = expression(node.default) if node.default else None
             return cst.AnnAssign(cst.Name(node.name), annotation(node.annotation), default)
         case _:
             assert_never(node)
 
 
-def _target(node: Expr, printer: ExpressionPrinter) -> cst.BaseAssignTargetExpression:
+def _target(node: py.Expr, printer: ExpressionPrinter) -> cst.BaseAssignTargetExpression:
     return cast("cst.BaseAssignTargetExpression", _without_parentheses(printer.expression(node)))
 
 
@@ -115,26 +95,26 @@ def _without_parentheses(node: cst.BaseExpression) -> cst.BaseExpression:
     return node.with_changes(lpar=(), rpar=()) if isinstance(node, cst.Tuple) else node
 
 
-def _compound(node: CompoundStatement, printer: ExpressionPrinter) -> cst.BaseCompoundStatement:
+def _compound(node: py.CompoundStatement, printer: ExpressionPrinter) -> cst.BaseCompoundStatement:
     expression = printer.expression
     match node:
-        case IfChain():
+        case py.IfChain():
             return _if_chain(node.clauses, printer)
-        case ForLoop():
+        case py.ForLoop():
             body = _block(node.body, printer, node.comment)
             return cst.For(_target(node.target, printer), expression(node.items), body)
-        case WhileLoop():
+        case py.WhileLoop():
             return cst.While(expression(node.test), _block(node.body, printer, node.comment))
-        case With():
+        case py.With():
             name = cst.AsName(cst.Name(printer.names[node.target.symbol])) if node.target else None
             item = cst.WithItem(expression(node.context), name)
             return cst.With([item], _block(node.body, printer))
-        case TryFinally():
+        case py.TryFinally():
             final = cst.Finally(_block(node.final, printer))
             return cst.Try(_block(node.body, printer), finalbody=final)
-        case FunctionDef():
+        case py.FunctionDef():
             return _function(node, printer)
-        case NamedTupleDef():
+        case py.NamedTupleDef():
             body = _block(node.body, printer)
             if node.docstring:
                 text = cst.SimpleStatementLine(
@@ -147,7 +127,7 @@ def _compound(node: CompoundStatement, printer: ExpressionPrinter) -> cst.BaseCo
             assert_never(node)
 
 
-def _if_chain(clauses: list[IfClause], printer: ExpressionPrinter) -> cst.If:
+def _if_chain(clauses: list[py.IfClause], printer: ExpressionPrinter) -> cst.If:
     following: cst.If | cst.Else | None = None
     for clause in reversed(clauses):
         body = _block(clause.body, printer, clause.comment)
@@ -156,7 +136,7 @@ def _if_chain(clauses: list[IfClause], printer: ExpressionPrinter) -> cst.If:
     return cst.ensure_type(following, cst.If)
 
 
-def _function(node: FunctionDef, outer: ExpressionPrinter) -> cst.FunctionDef:
+def _function(node: py.FunctionDef, outer: ExpressionPrinter) -> cst.FunctionDef:
     names = ChainMap(node.names, outer.names)  # type: ignore[arg-type]
     unused = {symbol: "_" + names[symbol].strip("_") for symbol in node.unused}
     printer = ExpressionPrinter(names.new_child(unused))

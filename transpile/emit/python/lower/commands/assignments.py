@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import (
     Refusal,
     StatusSource,
@@ -20,83 +21,53 @@ from transpile.emit.python.lower.words.argument_names import original_argument
 from transpile.emit.python.lower.words.option_tables import argument_list, option_table
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.tree.builders import (
-    EMPTY,
-    NONE,
-    as_number,
-    as_str,
-    call,
-    concat,
-    dictionary,
-    either,
-    integer_operation,
-    keywords,
-    listing,
-    method,
-    negate,
-    number,
-    provided,
-    read_of,
-    string,
-    write_to,
-)
-from transpile.emit.python.tree.expressions import (
-    Attribute,
-    Expr,
-    HelperName,
-    IfExp,
-    Indexing,
-    Name,
-    Type,
-)
-from transpile.emit.python.tree.statements import Assign, AugAssign, IfClause
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.option_words import assigned_tokens, is_whole_value, lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
 
-ENVIRON = provided("os.environ")
+ENVIRON = py.provided("os.environ")
 _STEER_BASH = frozenset(
     "BASH_COMPAT BASH_XTRACEFD CDPATH GLOBIGNORE POSIXLY_CORRECT RANDOM TIMEFORMAT".split()
 )
 
 
 def store(
-    t: Translator, writer: n.Node, name: str, value: Expr, index: n.Subscript | None = None
+    t: Translator, writer: n.Node, name: str, value: py.Expr, index: n.Subscript | None = None
 ) -> None:
     """Emit the assignment of one value."""
     variable = t.variables.at(writer, name)
     if name in ("SECONDS", "OPTIND"):
         count = arithmetic.integer(value, empty_is_zero=True)
         t.emit(
-            call("seconds", count)
+            py.call("seconds", count)
             if name == "SECONDS"
-            else Assign(variable_reads.NEXT_OPTION, count)
+            else py.Assign(variable_reads.NEXT_OPTION, count)
         )
     elif variable.kind is Kind.MAPPING:
-        key = as_str(word_text.text(t, index.key)) if index else string("0")
-        t.emit(Assign(Indexing(read_of(variable.symbol), key), as_str(value)))
+        key = py.as_str(word_text.text(t, index.key)) if index else py.string("0")
+        t.emit(py.Assign(py.Indexing(py.read_of(variable.symbol), key), py.as_str(value)))
     elif variable.kind is Kind.ARRAY:
-        place = arithmetic.value(t, index.position) if index and index.position else number(0)
-        t.emit(call("set_item", read_of(variable.symbol), place, as_str(value)))
+        place = arithmetic.value(t, index.position) if index and index.position else py.number(0)
+        t.emit(py.call("set_item", py.read_of(variable.symbol), place, py.as_str(value)))
     elif variable.storage is Storage.ENVIRONMENT:
-        t.emit(Assign(Indexing(ENVIRON, string(name)), as_str(value)))
+        t.emit(py.Assign(py.Indexing(ENVIRON, py.string(name)), py.as_str(value)))
     else:
-        if variable.kind is Kind.INT and (value := as_number(value)).type is not Type.INT:
+        if variable.kind is Kind.INT and (value := py.as_number(value)).type is not py.Type.INT:
             t.revisions.request(Revision.PLAIN_TYPE, variable.symbol)
-        assign(t, writer, variable, value if variable.kind is Kind.INT else as_str(value))
+        assign(t, writer, variable, value if variable.kind is Kind.INT else py.as_str(value))
     if name in _STEER_BASH:
         t.warn(writer, f"{name} steers bash itself, and has no effect on the launcher")
 
 
-def assign(t: Translator, writer: n.Node, variable: VariablePlan, value: Expr) -> None:
-    t.emit(Assign(write_to(variable.symbol), value, may_be_constant=True))
+def assign(t: Translator, writer: n.Node, variable: VariablePlan, value: py.Expr) -> None:
+    t.emit(py.Assign(py.write_to(variable.symbol), value, may_be_constant=True))
     update_environment(t, writer, variable)
 
 
-def _extend(t: Translator, writer: n.Node, variable: VariablePlan, value: Expr) -> None:
-    t.emit(AugAssign(write_to(variable.symbol), "+", value))
+def _extend(t: Translator, writer: n.Node, variable: VariablePlan, value: py.Expr) -> None:
+    t.emit(py.AugAssign(py.write_to(variable.symbol), "+", value))
     update_environment(t, writer, variable)
 
 
@@ -104,11 +75,11 @@ def update_environment(t: Translator, writer: n.Node, variable: VariablePlan) ->
     if variable.kind in (Kind.ARRAY, Kind.MAPPING, Kind.TABLE) or variable.is_array:
         return
     exported = t.variables.is_exported(variable, writer)
-    named = keywords([(variable.name, variable_reads.whole_value(variable))])
+    named = py.keywords([(variable.name, variable_reads.whole_value(variable))])
     if exported is Truth.YES:
-        t.emit(call("export", *named))
+        t.emit(py.call("export", *named))
     elif exported is Truth.MAYBE or variable.reexported:
-        t.emit(call("reexport", *named))
+        t.emit(py.call("reexport", *named))
 
 
 def require_first_use(t: Translator, node: n.Node, name: str) -> None:
@@ -120,7 +91,7 @@ def require_first_use(t: Translator, node: n.Node, name: str) -> None:
                 raise Unsupported(node, f"one command both reads and changes {name}")
 
 
-def default_assignment(t: Translator, param: n.Param) -> Expr:
+def default_assignment(t: Translator, param: n.Param) -> py.Expr:
     """`${name:=default}`."""
     holder = t.index.enclosing(param, n.Assignment)
     same = holder and holder.name == param.name and not t.index.is_prefix(holder)
@@ -133,7 +104,7 @@ def default_assignment(t: Translator, param: n.Param) -> Expr:
     ):
         default = _quiet_default(t, param)
         if default is not None and param.operator == ":=" and not t.index.repeats(param):
-            return call("setting", string(param.name), default)
+            return py.call("setting", py.string(param.name), default)
     require_first_use(t, param, param.name)
     nested = param.operand is not None and any(one.writes for one in t.index.inside(param.operand))
     if variable.storage is Storage.ENVIRONMENT or param.index or nested:
@@ -142,20 +113,20 @@ def default_assignment(t: Translator, param: n.Param) -> Expr:
                 t,
                 param,
                 param.name,
-                word_text.text(t, param.operand) if param.operand else EMPTY,
+                word_text.text(t, param.operand) if param.operand else py.EMPTY,
                 param.index,
             )
-        t.emit_if(IfClause(negate(params.has_value(t, param)), body))
+        t.emit_if(py.IfClause(py.negate(params.has_value(t, param)), body))
         if variable.storage is Storage.PYTHON and not param.index:
             return (
-                either(read_of(variable.symbol), EMPTY, Type.STR)
+                py.either(py.read_of(variable.symbol), py.EMPTY, py.Type.STR)
                 if variable.optional
-                else read_of(variable.symbol, Type.STR)
+                else py.read_of(variable.symbol, py.Type.STR)
             )
         return variable_reads.scalar(t, param, param.name, unset="empty")
     if not _as_setting(t, param, param, variable):
         store(t, param, param.name, params.with_default(t, param))
-    return read_of(variable.symbol, Type.STR)
+    return py.read_of(variable.symbol, py.Type.STR)
 
 
 def _as_setting(
@@ -169,13 +140,13 @@ def _as_setting(
     default = _quiet_default(t, param)
     if default is None or not t.variables.is_read_from_outside(variable, param):
         return False
-    t.assign(variable.symbol, call("setting", string(param.name), default))
+    t.assign(variable.symbol, py.call("setting", py.string(param.name), default))
     if t.variables.is_exported(variable, writer) is not Truth.NO:
         update_environment(t, writer, variable)
     return True
 
 
-def _quiet_default(t: Translator, param: n.Param) -> Expr | None:
+def _quiet_default(t: Translator, param: n.Param) -> py.Expr | None:
     """The default, if working it out when it is not needed does no harm."""
     inner = list(walk(param.operand)) if param.operand else []
     for node in inner:
@@ -183,7 +154,7 @@ def _quiet_default(t: Translator, param: n.Param) -> Expr | None:
             isinstance(node, n.Param) and (node.operator or t.variables.must_be_set(node))
         ):
             return None
-    return as_str(word_text.text(t, param.operand)) if param.operand else EMPTY
+    return py.as_str(word_text.text(t, param.operand)) if param.operand else py.EMPTY
 
 
 def _names_argument(t: Translator, node: n.Assignment, variable: VariablePlan) -> bool:
@@ -192,7 +163,9 @@ def _names_argument(t: Translator, node: n.Assignment, variable: VariablePlan) -
     if param is None or not param.name.isdigit() or not is_whole_value(param) or node.append:
         return False
     if t.frame.function is not None:
-        return variable_reads.scalar(t, param, param.name) == read_of(variable.symbol, Type.STR)
+        return variable_reads.scalar(t, param, param.name) == py.read_of(
+            variable.symbol, py.Type.STR
+        )
     alone = len(variable.writes) == 1 and variable.mentions[0].node is node
     ordinary = variable.kind is Kind.STR and variable.storage is Storage.PYTHON
     if (
@@ -233,37 +206,37 @@ def assignment(t: Translator, node: n.Assignment) -> None:
                 old = arithmetic.integer(
                     variable_reads.scalar(t, node, node.name), empty_is_zero=True
                 )
-                value = integer_operation(old, "+", value)
+                value = py.integer_operation(old, "+", value)
             return store(t, node, node.name, value, node.index)
         if node.append and variable.kind is Kind.STR and variable.storage is Storage.PYTHON:
             if not variable.optional:
-                return _extend(t, node, variable, as_str(value))
+                return _extend(t, node, variable, py.as_str(value))
         if node.append:
             own = n.ArithName(node.span, node.name, node.index) if node.index else node
-            value = concat(variable_reads.scalar(t, own, node.name, unset="empty"), value)
+            value = py.concat(variable_reads.scalar(t, own, node.name, unset="empty"), value)
         store(t, node, node.name, value, node.index)
 
 
 def _assign_mapping(
     t: Translator, node: n.Assignment, literal: n.ArrayLiteral, variable: VariablePlan
 ) -> None:
-    by_key: dict[Expr, Expr] = {}
+    by_key: dict[py.Expr, py.Expr] = {}
     for element in literal.elements:
         if element.index is None:
             raise Unsupported(element, "an associative array given as a flat list")
-        key = as_str(word_text.text(t, element.index.key))
+        key = py.as_str(word_text.text(t, element.index.key))
         by_key.pop(key, None)
-        by_key[key] = as_str(word_text.text(t, element.value))
+        by_key[key] = py.as_str(word_text.text(t, element.value))
     entries = by_key.items()
     if node.append:
-        t.emit(method(read_of(variable.symbol), "update", dictionary(entries)))
+        t.emit(py.method(py.read_of(variable.symbol), "update", py.dictionary(entries)))
     else:
-        assign(t, node, variable, dictionary(entries))
+        assign(t, node, variable, py.dictionary(entries))
 
 
 def list_value(
     t: Translator, node: n.Assignment, variable: VariablePlan, words: list[n.Word]
-) -> Expr:
+) -> py.Expr:
     found = arguments.arguments(t, words)
     if variable.kind is Kind.TABLE:
         once = len(variable.writers) == 1 and variable.mentions[0].node is node
@@ -273,14 +246,14 @@ def list_value(
         t.revisions.request(Revision.NO_OPTION_TABLE, variable.symbol)
     value = argument_list(t, found, node.span, variable.name.lower())
     shared = len(found) == 1 and found[0].many and _may_be_shared(value)
-    return listing([found[0].item]) if shared else value
+    return py.listing([found[0].item]) if shared else value
 
 
-def _may_be_shared(items: Expr) -> bool:
+def _may_be_shared(items: py.Expr) -> bool:
     """Can it be the very list of another variable? Then it is copied."""
-    if isinstance(items, IfExp):
+    if isinstance(items, py.IfExp):
         return _may_be_shared(items.then) or _may_be_shared(items.otherwise)
-    return isinstance(items, Name | HelperName | Attribute)
+    return isinstance(items, py.Name | py.HelperName | py.Attribute)
 
 
 def assigned_words(node: n.Assignment, variable: VariablePlan) -> list[n.Word]:
@@ -304,7 +277,7 @@ def _assign_list(t: Translator, node: n.Assignment, variable: VariablePlan) -> N
         assign(t, node, variable, value)
     hides_export = variable.is_array and (variable.exported or variable.reexported)
     if hides_export and (not node.append or variable.writes[0].node is node):
-        t.emit(method(ENVIRON, "pop", string(node.name), NONE))  # bash exports no array
+        t.emit(py.method(ENVIRON, "pop", py.string(node.name), py.NONE))  # bash exports no array
 
 
 def assignments_only(t: Translator, command: n.Simple, want: Want) -> None:
@@ -330,9 +303,10 @@ def assignments_only(t: Translator, command: n.Simple, want: Want) -> None:
     status_source = StatusSource(last, checks, exact)
     with t.within(status_source=status_source):
         if exact and not always:
-            t.emit(call("capture", listing([])))  # status 0, if the default is not needed
+            t.emit(py.call("capture", py.listing([])))  # status 0, if the default is not needed
         for one in command.assignments:
             assignment(t, one)
     t.finish(
-        call("capture_status", gives=Type.INT) if exact and status_source.started else None, want
+        py.call("capture_status", gives=py.Type.INT) if exact and status_source.started else None,
+        want,
     )

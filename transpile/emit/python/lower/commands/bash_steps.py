@@ -2,29 +2,13 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import functions, programs, redirects
 from transpile.emit.python.lower.translator import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, variable_reads
 from transpile.emit.python.naming import is_free_name
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.tree.builders import (
-    ARGV,
-    EMPTY,
-    STATUS,
-    call,
-    concat,
-    deferred,
-    joined,
-    keywords,
-    listing,
-    read_of,
-    spread,
-    string,
-)
-from transpile.emit.python.tree.expressions import Expr, Slicing
-from transpile.emit.python.tree.statements import Assign, CommentLine, ExprStatement, Suite
-from transpile.emit.python.tree.symbols import SymbolKind
 from transpile.model.index.effects import Effects, can_name_anything
 from transpile.model.index.mentions import Mention
 from transpile.model.index.script_index import LOOPS
@@ -104,31 +88,31 @@ def _exchanged(
     return given, taken
 
 
-def _given_value(variable: VariablePlan) -> Expr:
+def _given_value(variable: VariablePlan) -> py.Expr:
     value = variable_reads.whole_value(variable)
     is_array = any(mention.array for mention in variable.writes)
-    return joined(value) if variable.split and not is_array else value
+    return py.joined(value) if variable.split and not is_array else value
 
 
 def _take_back(t: Translator, variable: VariablePlan) -> None:
-    name = string(variable.name)
+    name = py.string(variable.name)
     if variable.alias is not None:
         t.revisions.request(Revision.NO_ALIAS, variable.symbol)
     if variable.kind is Kind.TABLE:
         t.revisions.request(Revision.NO_OPTION_TABLE, variable.symbol)
-    text = call("lookup", name) if variable.optional else call("env", name, EMPTY)
+    text = py.call("lookup", name) if variable.optional else py.call("env", name, py.EMPTY)
     if variable.name == "IFS":
-        text = call("env", name, string(BLANKS))
+        text = py.call("env", name, py.string(BLANKS))
     elif variable.kind is Kind.INT:
-        text = call("number_left", name)
+        text = py.call("number_left", name)
     elif variable.kind is Kind.MAPPING:
-        text = call("mapping", name)
+        text = py.call("mapping", name)
     elif variable.split:
-        text = call("words", joined(call("array", name)))
+        text = py.call("words", py.joined(py.call("array", name)))
     elif variable.sparse:
-        text = call("sparse_array", name)
+        text = py.call("sparse_array", name)
     elif variable.kind is not Kind.STR:
-        text = call("array", name)
+        text = py.call("array", name)
     t.assign(variable.symbol, text)
 
 
@@ -148,7 +132,7 @@ def _may_come_back_as_text(t: Translator, variable: VariablePlan) -> bool:
 def _step(
     t: Translator,
     helper: str,
-    first: list[Expr],
+    first: list[py.Expr],
     exchanged: tuple[list[VariablePlan], list[VariablePlan]],
     want: Want,
     around: programs.Process | None = None,
@@ -177,14 +161,14 @@ def _step(
         named.append(("OPTIND", variable_reads.NEXT_OPTION))
     if shares:
         t.shared_with_bash.update(one.symbol for one in by_name)
-        named.insert(0, ("share", call("globals")))
+        named.insert(0, ("share", py.call("globals")))
     if any(name in ("share", "check") for name, _ in named[shares:]):
         raise Refusal(
             t.frame.command, "a variable named `share` or `check` cannot be given to bash"
         )
-    status = t.invoke(helper, *first, *keywords(named))
+    status = t.invoke(helper, *first, *py.keywords(named))
     if around is not None and (around.env or around.streams):
-        around.command = deferred(status)
+        around.command = py.deferred(status)
         status = t.invoke("run", *around.arguments)
     taken = [one for one in taken if not (shares and one in by_name)]
     goes_on = (taken or parses_options) and want is Want.RETURN
@@ -192,9 +176,9 @@ def _step(
     for variable in taken:
         _take_back(t, variable)
     if parses_options:
-        t.emit(Assign(variable_reads.NEXT_OPTION, call("number_left", string("OPTIND"))))
+        t.emit(py.Assign(variable_reads.NEXT_OPTION, py.call("number_left", py.string("OPTIND"))))
     if goes_on:
-        t.finish(STATUS, want)
+        t.finish(py.STATUS, want)
 
 
 def _share_with_traps(t: Translator) -> bool:
@@ -266,15 +250,15 @@ def step(t: Translator, command: n.Simple, want: Want) -> None:
     else:
         exchanged = _exchanged_with_sourced(t, command)
     around = programs.Process(
-        EMPTY, programs.prefix_environment(t, command), redirects.streams(t, command.redirects)
+        py.EMPTY, programs.prefix_environment(t, command), redirects.streams(t, command.redirects)
     )
     if kind is Step.FUNCTION:
-        first = [listing(arguments.items(t, command.words))]
-        first += [STATUS] * t.sourced.effects[command].reads_status
+        first = [py.listing(arguments.items(t, command.words))]
+        first += [py.STATUS] * t.sourced.effects[command].reads_status
         return _step(t, "call_sourced", first, exchanged, want, around)
     if not is_step(command):
         return _step(
-            t, "bash", [listing(arguments.items(t, command.words))], exchanged, want, around
+            t, "bash", [py.listing(arguments.items(t, command.words))], exchanged, want, around
         )
     if len(command.words) < 2:
         raise Unsupported(command, "source without a file")
@@ -284,15 +268,15 @@ def step(t: Translator, command: n.Simple, want: Want) -> None:
     helper, effects = "source", t.sourced.effects.get(command)
     if not shares_arguments and effects and effects.moves_arguments:
         # Bash keeps what `set --` does to the file's own arguments, so it needs both lists.
-        helper, first, shares_arguments = "bash", [listing([string("source"), *first])], True
+        helper, first, shares_arguments = "bash", [py.listing([py.string("source"), *first])], True
     if shares_arguments:
         functions.needs_argument_list(t)
-        first.append(spread(ARGV))
+        first.append(py.spread(py.ARGV))
     moves = shares_arguments and t.facts.steps.get(command) is not Step.ENVIRONMENT
     moves = moves and _uses_arguments_later(t, command) and want is not Want.RETURN
     _step(t, helper, first, exchanged, want, around)
     if moves:
-        t.emit(Assign(Slicing(ARGV, None, None), call("step_arguments")))
+        t.emit(py.Assign(py.Slicing(py.ARGV, None, None), py.call("step_arguments")))
 
 
 def loads_shell_hook(t: Translator, command: n.Simple) -> bool:
@@ -305,10 +289,12 @@ def loads_shell_hook(t: Translator, command: n.Simple) -> bool:
 
 
 def environment_text(t: Translator, command: n.Simple, want: Want) -> None:
-    _step(t, "bash", [string(command.span.text)], _exchanged_exports(t, command), want)
+    _step(t, "bash", [py.string(command.span.text)], _exchanged_exports(t, command), want)
 
 
-def definitions(t: Translator, used: set[n.Function] | None, before: n.Node | None = None) -> Suite:
+def definitions(
+    t: Translator, used: set[n.Function] | None, before: n.Node | None = None
+) -> py.Suite:
     """Tell bash of the script's own functions: those used, or else all that are defined by now."""
     found = [one for group in t.index.functions.values() for one in group]
     if used is not None:
@@ -319,8 +305,8 @@ def definitions(t: Translator, used: set[n.Function] | None, before: n.Node | No
         return []
     text = "\n".join(_source_text(one) for one in sorted(found, key=lambda one: one.span.start))
     if text not in t.shell_functions:
-        t.shell_functions[text] = t.new_symbol("SHELL_FUNCTIONS", SymbolKind.DEFINITION)
-    return [ExprStatement(call("define", read_of(t.shell_functions[text])))]
+        t.shell_functions[text] = t.new_symbol("SHELL_FUNCTIONS", py.SymbolKind.DEFINITION)
+    return [py.ExprStatement(py.call("define", py.read_of(t.shell_functions[text])))]
 
 
 def _source_text(node: n.Node) -> str:
@@ -379,19 +365,19 @@ def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Wa
         t.revisions.request(Revision.BASH_MAY_TOUCH_ANY_VARIABLE)
     text = _source_text(command)
     t.comments.take_inside(command.span)  # they go to bash with the text
-    script = concat(text + "\n", block=True) if "\n" in text else string(text)
+    script = py.concat(text + "\n", block=True) if "\n" in text else py.string(text)
     if "?" in names:
-        script = concat("(exit ", STATUS, ") && :\n", text)
+        script = py.concat("(exit ", py.STATUS, ") && :\n", text)
     positional = any(name in ("@", "*", "#") or name.isdigit() for name in names) or open_ended
     if positional:
         functions.needs_argument_list(t)
     t.warn(fault.node, f"handed to bash: {fault.reason}")
-    t.emit(CommentLine(t.comments.harmless(f"# Left to bash: {fault.reason}.")))
+    t.emit(py.CommentLine(t.comments.harmless(f"# Left to bash: {fault.reason}.")))
     t.frame.suite.extend(definitions(t, None if open_ended else callees, before=command))
     spelled = {literal_text(one) for one in walk(command) if isinstance(one, n.Word)}
     moves = "@" in written or (open_ended and not spelled.isdisjoint(("set", "shift")))
     stored = Want.STORE if moves and want is Want.RETURN else want
-    _step(t, "bash", [script, *([spread(ARGV)] * positional)], (given, taken), stored)
+    _step(t, "bash", [script, *([py.spread(py.ARGV)] * positional)], (given, taken), stored)
     if moves:
-        t.emit(Assign(Slicing(ARGV, None, None), call("step_arguments")))
-        t.finish(STATUS, want) if stored is not want else None
+        t.emit(py.Assign(py.Slicing(py.ARGV, None, None), py.call("step_arguments")))
+        t.finish(py.STATUS, want) if stored is not want else None

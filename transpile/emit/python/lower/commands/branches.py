@@ -2,38 +2,25 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import statements
 from transpile.emit.python.lower.translator import Translator, Want
 from transpile.emit.python.lower.words import conditions, word_text
 from transpile.emit.python.plan.exit_status import ends_well, reads_status
-from transpile.emit.python.tree.builders import (
-    STATUS,
-    TRUE,
-    both,
-    compare,
-    either,
-    negate,
-    read_of,
-    string,
-    succeeded,
-    write_to,
-)
-from transpile.emit.python.tree.expressions import Expr, call_count
-from transpile.emit.python.tree.statements import Assign, BlankLine, IfClause, Suite, leaves
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name, literal_text, plain_text
 
 
-def body_of(t: Translator, node: n.Block, want: Want, start: int, end: int) -> Suite:
+def body_of(t: Translator, node: n.Block, want: Want, start: int, end: int) -> py.Suite:
     with t.collecting() as body:
         statements.block(t, node, want, (start, end))
-    while body and isinstance(body[0], BlankLine):
+    while body and isinstance(body[0], py.BlankLine):
         del body[0]
     return body
 
 
-def tested(t: Translator, node: n.Block | n.Command, keep_status: bool) -> Expr:
+def tested(t: Translator, node: n.Block | n.Command, keep_status: bool) -> py.Expr:
     if not keep_status:
         return statements.condition(t, node)
     with t.within(may_fail=True):
@@ -41,7 +28,7 @@ def tested(t: Translator, node: n.Block | n.Command, keep_status: bool) -> Expr:
             statements.block(t, node, Want.STORE)
         else:
             statements.statement(t, node, Want.STORE)
-    return succeeded(STATUS)
+    return py.succeeded(py.STATUS)
 
 
 def header_comment(t: Translator, span: Span) -> str:
@@ -53,14 +40,14 @@ def _branch_want(t: Translator, bodies: list[n.Block], want: Want) -> Want:
     return Want.NOTHING if all(ends_well(t.index, body) for body in bodies) else want
 
 
-def close_branches(t: Translator, clauses: list[IfClause], inner: Want, want: Want) -> None:
+def close_branches(t: Translator, clauses: list[py.IfClause], inner: Want, want: Want) -> None:
     """Emit an if chain; where no branch runs, the status is 0."""
     if inner is Want.STORE and clauses[-1].test is not None:
         with t.collecting() as otherwise:
             t.finish(None, want)
-        clauses.append(IfClause(None, otherwise))
+        clauses.append(py.IfClause(None, otherwise))
     t.emit_if(*clauses)
-    if inner is not Want.STORE and not leaves(t.frame.suite[-1:]):
+    if inner is not Want.STORE and not py.leaves(t.frame.suite[-1:]):
         t.finish(None, want)
 
 
@@ -70,8 +57,8 @@ def if_statement(t: Translator, node: n.If, want: Want) -> None:
     close_branches(t, _if_clauses(t, node, 0, inner), inner, want)
 
 
-def _if_clauses(t: Translator, node: n.If, first: int, want: Want) -> list[IfClause]:
-    clauses: list[IfClause] = []
+def _if_clauses(t: Translator, node: n.If, first: int, want: Want) -> list[py.IfClause]:
+    clauses: list[py.IfClause] = []
     starts = [branch.span.start for branch in node.branches[1:]]
     starts += [node.else_keyword.start if node.else_keyword else node.span.end]
     for place in range(first, len(node.branches)):
@@ -82,22 +69,22 @@ def _if_clauses(t: Translator, node: n.If, first: int, want: Want) -> list[IfCla
             test = tested(t, branch.condition, keep)
         comment = header_comment(t, branch.condition.span)
         body = body_of(t, branch.body, want, branch.span.start, starts[place])
-        clause = IfClause(test, body, comment=comment, origin=t.span_of(branch.condition))
+        clause = py.IfClause(test, body, comment=comment, origin=t.span_of(branch.condition))
         if clauses and before:  # its test needs statements, so the chain goes on one level down
             with t.collecting() as nested:
                 nested += before
                 close_branches(t, [clause, *_rest(t, node, place + 1, want)], want, want)
-            return [*clauses, IfClause(None, nested)]
+            return [*clauses, py.IfClause(None, nested)]
         t.frame.suite.extend(before)
         clauses.append(clause)
     if node.otherwise is not None and node.else_keyword is not None:
         comment = t.comments.take_after(node.else_keyword)
         body = body_of(t, node.otherwise, want, node.else_keyword.end, node.span.end)
-        clauses.append(IfClause(None, body, comment=comment))
+        clauses.append(py.IfClause(None, body, comment=comment))
     return clauses
 
 
-def _rest(t: Translator, node: n.If, first: int, want: Want) -> list[IfClause]:
+def _rest(t: Translator, node: n.If, first: int, want: Want) -> list[py.IfClause]:
     """The clauses from one branch on, to follow another clause."""
     with t.collecting() as before:
         clauses = _if_clauses(t, node, first, want)
@@ -106,59 +93,59 @@ def _rest(t: Translator, node: n.If, first: int, want: Want) -> list[IfClause]:
     with t.collecting() as nested:
         nested += before
         close_branches(t, clauses, want, want)
-    return [IfClause(None, nested)]
+    return [py.IfClause(None, nested)]
 
 
 def case_statement(t: Translator, node: n.Case, want: Want) -> None:
     subject = word_text.text(t, node.subject)
     falls = any(arm.terminator in (";&", ";;&") for arm in node.arms[:-1])
     changes = any(one.writes for one in t.index.inside(node)) and falls
-    if call_count(subject) or changes:
+    if py.call_count(subject) or changes:
         subject = t.hold("choice", subject)
     if not node.arms:
         return t.finish(None, want)
     if falls:
         return _falling_case(t, node, subject, want)
     inner = _branch_want(t, [arm.body for arm in node.arms], want)
-    clauses: list[IfClause] = []
+    clauses: list[py.IfClause] = []
     start = node.subject.span.end
     for arm in node.arms:
         catches_all = any(plain_text(word) == "*" for word in arm.patterns)
-        test = TRUE if catches_all else conditions.matches(t, subject, arm.patterns)
+        test = py.TRUE if catches_all else conditions.matches(t, subject, arm.patterns)
         comment = header_comment(t, arm.patterns[-1].span)
         end = node.span.end if arm is node.arms[-1] else arm.span.end
         body = body_of(t, arm.body, inner, start, end)
         if after := t.comments.take_after(arm.span):
             comment = f"{comment}  {after}".strip()
         is_else, origin = catches_all and clauses, t.span_of(arm.patterns[0])
-        clauses.append(IfClause(None if is_else else test, body, comment=comment, origin=origin))
+        clauses.append(py.IfClause(None if is_else else test, body, comment=comment, origin=origin))
         start = end
         if catches_all:
             break
     close_branches(t, clauses, inner, want)
 
 
-def _falling_case(t: Translator, node: n.Case, subject: Expr, want: Want) -> None:
+def _falling_case(t: Translator, node: n.Case, subject: py.Expr, want: Want) -> None:
     """With `;&` or `;;&`, each arm says what happens to the next."""
     next_arm = t.new_symbol("next_arm")
-    state = read_of(next_arm)
+    state = py.read_of(next_arm)
     inner = Want.NOTHING if want is Want.NOTHING else Want.STORE
-    t.assign(next_arm, string("test"))
+    t.assign(next_arm, py.string("test"))
     t.finish(None, inner)
     fallen = False
     for arm in node.arms:
-        test = both(
-            compare(state, "==", string("test")), conditions.matches(t, subject, arm.patterns)
+        test = py.both(
+            py.compare(state, "==", py.string("test")), conditions.matches(t, subject, arm.patterns)
         )
         if fallen:
-            test = either(compare(state, "==", string("run")), test)
+            test = py.either(py.compare(state, "==", py.string("run")), test)
         body = body_of(t, arm.body, inner, arm.span.start, arm.span.end)
         following = {";&": "run", ";;&": "test"}.get(arm.terminator, "skip")
         if arm is not node.arms[-1]:
-            body.append(Assign(write_to(next_arm), string(following)))
-        t.emit_if(IfClause(test, body))
+            body.append(py.Assign(py.write_to(next_arm), py.string(following)))
+        t.emit_if(py.IfClause(test, body))
         fallen = following == "run"
-    t.finish(STATUS, want)
+    t.finish(py.STATUS, want)
 
 
 def and_or(t: Translator, node: n.AndOr, want: Want) -> None:
@@ -192,16 +179,16 @@ def and_or(t: Translator, node: n.AndOr, want: Want) -> None:
         for chosen_by, one in ((test, commands[-2]), (None, last)):
             with t.collecting() as body:
                 statements.statement(t, one, want)
-            clauses.append(IfClause(chosen_by, body))
+            clauses.append(py.IfClause(chosen_by, body))
         return t.emit_if(*clauses)
     passes_on = want is not Want.NOTHING and operator == "&&"
     test = tested(t, head, keep or passes_on)
     with t.collecting() as body:
         statements.statement(t, last, want)
-    clauses = [IfClause(test if operator == "&&" else negate(test), body)]
+    clauses = [py.IfClause(test if operator == "&&" else py.negate(test), body)]
     if keep or passes_on:
         t.emit_if(*clauses)
-        return t.finish(STATUS, want)
+        return t.finish(py.STATUS, want)
     close_branches(t, clauses, want, want)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import (
     bash_steps,
     declarations,
@@ -18,23 +19,6 @@ from transpile.emit.python.lower.commands import (
 )
 from transpile.emit.python.lower.translator import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, arithmetic, word_text
-from transpile.emit.python.tree.builders import (
-    ARGV,
-    STATUS,
-    as_list,
-    as_number,
-    as_str,
-    call,
-    either,
-    keywords,
-    listing,
-    number,
-    spread,
-    status_of,
-    string,
-)
-from transpile.emit.python.tree.expressions import Expr, Starred, Type, program_count, uses_helper
-from transpile.emit.python.tree.statements import Jump
 from transpile.model.index.builtin_options import split_options
 from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes as n
@@ -73,39 +57,39 @@ def _helper(name: str) -> Handler:
 def _nothing(t: Translator, command: n.Simple, want: Want) -> None:
     """`:` and `true`, whose words matter only for what expanding them does."""
     for value in arguments.items(t, command.words[1:]):
-        if program_count(value) or uses_helper(value, "stop", "required", "setting"):
-            t.emit(value.value if isinstance(value, Starred) else value)
+        if py.program_count(value) or py.uses_helper(value, "stop", "required", "setting"):
+            t.emit(value.value if isinstance(value, py.Starred) else value)
     failed = command_name(command) == "false"
-    t.finish(t.checked(number(1)) if failed else None, want)
+    t.finish(t.checked(py.number(1)) if failed else None, want)
 
 
-def _status_operand(t: Translator, command: n.Simple) -> Expr:
+def _status_operand(t: Translator, command: n.Simple) -> py.Expr:
     found = arguments.arguments(t, command.words[1:2])
     if not found:
-        return STATUS
-    value = as_number(found[0].value)
-    if value.type is Type.INT:
-        return value if value.constant is None else number(int(value.constant) % 256)
-    fallback = STATUS if found[0].many else number(0)
-    return call("exit_code", as_list([found[0].text_item]), fallback, gives=Type.INT)
+        return py.STATUS
+    value = py.as_number(found[0].value)
+    if value.type is py.Type.INT:
+        return value if value.constant is None else py.number(int(value.constant) % 256)
+    fallback = py.STATUS if found[0].many else py.number(0)
+    return py.call("exit_code", py.as_list([found[0].text_item]), fallback, gives=py.Type.INT)
 
 
 def _exit(t: Translator, command: n.Simple, want: Want) -> None:
     status = _status_operand(t, command)
     trapped = t.index.named("trap") and t.index.enclosing(command, n.Redirected)
     if t.frame.function is None and not (t.frame.nested or trapped):
-        t.emit(Jump("return", status))
+        t.emit(py.Jump("return", status))
     else:
-        t.emit(Jump("raise", call("SystemExit", status)))
+        t.emit(py.Jump("raise", py.call("SystemExit", status)))
 
 
 def _return(t: Translator, command: n.Simple, want: Want) -> None:
     if t.frame.nested and not t.frame.forked:
         raise Unsupported(command, "return from a trap or a timed command")
     if t.frame.function is None:
-        t.emit(call("complain", string("return: can only be used in a function")))
-        return t.finish(t.checked(number(2)), want)
-    t.emit(Jump("return", _status_operand(t, command)))
+        t.emit(py.call("complain", py.string("return: can only be used in a function")))
+        return t.finish(t.checked(py.number(2)), want)
+    t.emit(py.Jump("return", _status_operand(t, command)))
 
 
 def _loop_control(t: Translator, command: n.Simple, want: Want) -> None:
@@ -116,7 +100,7 @@ def _loop_control(t: Translator, command: n.Simple, want: Want) -> None:
         t.finish(None, Want.STORE)
     if name == "continue" and t.frame.before_continue is not None:
         arithmetic.perform(t, t.frame.before_continue)
-    t.emit(Jump("break" if name == "break" else "continue"))
+    t.emit(py.Jump("break" if name == "break" else "continue"))
 
 
 def _cd(t: Translator, command: n.Simple, want: Want) -> None:
@@ -130,17 +114,19 @@ def _directory_stack(t: Translator, command: n.Simple, want: Want) -> None:
     name, words = command_name(command) or "", command.words[1:]
     if len(words) != (name == "pushd") or any(word.span.text[0] in "+-" for word in words):
         raise Unsupported(command, f"this form of {name}")
-    t.finish(t.invoke(name, *[as_str(word_text.text(t, word)) for word in words]), want)
+    t.finish(t.invoke(name, *[py.as_str(word_text.text(t, word)) for word in words]), want)
 
 
 def _shift(t: Translator, command: n.Simple, want: Want) -> None:
     counts = []
     for word in command.words[1:2]:
         count, param = word_text.text(t, word), lone_param(word)
-        if param and count.type is not Type.INT and t.facts.result(param).may_be_empty:
-            count = either(as_str(count), string("1"), Type.STR)  # an empty count vanishes
+        if param and count.type is not py.Type.INT and t.facts.result(param).may_be_empty:
+            count = py.either(
+                py.as_str(count), py.string("1"), py.Type.STR
+            )  # an empty count vanishes
         counts.append(arithmetic.integer(count, True))
-    t.finish(t.invoke("shift", ARGV, *counts), want)
+    t.finish(t.invoke("shift", py.ARGV, *counts), want)
 
 
 def _unset(t: Translator, command: n.Simple, want: Want) -> None:
@@ -156,11 +142,11 @@ def _exec(t: Translator, command: n.Simple, want: Want) -> None:
     words = words[1:] if words and literal_text(words[0]) == "--" else words
     if not words:
         found = redirects.streams(t, command.redirects)
-        return t.finish(t.invoke("redirect", *keywords(found.items())), want)
+        return t.finish(t.invoke("redirect", *py.keywords(found.items())), want)
     if words[0].span.text.startswith("-"):
         raise Unsupported(command, "exec with options")
     stage = programs.program_stage(t, command, words)
-    t.emit(Jump("return", call("replace_process", *stage.arguments)))
+    t.emit(py.Jump("return", py.call("replace_process", *stage.arguments)))
 
 
 def _let(t: Translator, command: n.Simple, want: Want) -> None:
@@ -190,21 +176,21 @@ def _command(t: Translator, command: n.Simple, want: Want) -> None:
     if name == "command" and not options and words and literal_text(words[0]) not in ONLY_BUILTIN:
         stage = programs.program_stage(t, command, words)
         if t.sourced.defines(literal_text(words[0]) or ""):  # `run` would call the function
-            stage.command = listing([string("env"), spread(stage.command)])
+            stage.command = py.listing([py.string("env"), py.spread(stage.command)])
         return programs.run(t, stage, want)
     found = looked_up(t, command)
     silent = is_silenced(command) or name == "hash"
     if found is None or (name != "command" and not silent):
         raise Unsupported(command, f"this form of {name}")
     if silent:
-        status = status_of(found)
+        status = py.status_of(found)
         return t.finish(t.checked(status), want)
     if command.redirects:
         raise Unsupported(command, f"this form of {name}")
     t.finish(t.invoke("show_path", found), want)
 
 
-def looked_up(t: Translator, command: n.Simple) -> Expr | None:
+def looked_up(t: Translator, command: n.Simple) -> py.Expr | None:
     """The path that `command -v NAME`, `type NAME` or `hash NAME` finds."""
     options, words = split_options(command.words[1:])
     name = command_name(command)
@@ -213,8 +199,8 @@ def looked_up(t: Translator, command: n.Simple) -> Expr | None:
         return None
     text = literal_text(words[0])
     if text in ONLY_BUILTIN or text in t.index.functions:
-        return string(text or "")
-    return call("find_command", as_str(word_text.text(t, words[0])))
+        return py.string(text or "")
+    return py.call("find_command", py.as_str(word_text.text(t, words[0])))
 
 
 def is_silenced(command: n.Simple) -> bool:
@@ -238,7 +224,7 @@ def _skipped(t: Translator, command: n.Simple, want: Want) -> None:
 def _jobs(t: Translator, command: n.Simple, want: Want) -> None:
     if [literal_text(word) for word in command.words[1:]] not in (["-p"], ["-pr"], ["-rp"]):
         raise Refusal(command, "only `jobs -p` can be asked of a launcher")
-    t.emit(call("print_jobs"))
+    t.emit(py.call("print_jobs"))
     t.finish(None, want)
 
 

@@ -2,29 +2,13 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments
 from transpile.emit.python.lower.translator import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, variable_reads, word_text
 from transpile.emit.python.plan.initial_values import initial_value
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.tree.builders import (
-    EMPTY,
-    NONE,
-    as_str,
-    call,
-    concat,
-    dictionary,
-    keywords,
-    listing,
-    method,
-    number,
-    read_of,
-    string,
-    without_prefix,
-)
-from transpile.emit.python.tree.expressions import Expr, Indexing, Slicing
-from transpile.emit.python.tree.statements import Assign
 from transpile.model.index.builtin_options import declared_flags
 from transpile.model.index.mentions import NAME
 from transpile.model.ir.option_words import BLANKS
@@ -45,8 +29,8 @@ def declaration(t: Translator, command: n.Declaration, want: Want) -> None:
     if lists_state or command.assignments or set(flags) - set("aAgirxn"):
         raise Unsupported(command, f"this form of {command.builtin}")
     if command.builtin == "local" and t.frame.function is None:
-        t.emit(call("complain", string("local: can only be used in a function")))
-        return t.finish(t.checked(number(1)), want)
+        t.emit(py.call("complain", py.string("local: can only be used in a function")))
+        return t.finish(t.checked(py.number(1)), want)
     _warn_of_changed_constants(t, command, flags)
     with t.within(overlay={**t.frame.overlay, **_earlier_values(t, command)}):
         for item in command.items:
@@ -67,7 +51,7 @@ def _unexport(t: Translator, item: n.Word | n.Assignment) -> None:
         t.revisions.request(Revision.HELD_IN_PYTHON, variable.symbol)
     elif isinstance(item, n.Word) and variable.writes[0].node is item:
         t.assign(variable.symbol, initial_value(t.variables, variable))
-    t.emit(call("unset", string(name)))
+    t.emit(py.call("unset", py.string(name)))
 
 
 def _warn_of_changed_constants(t: Translator, command: n.Declaration, flags: str) -> None:
@@ -83,9 +67,9 @@ def _warn_of_changed_constants(t: Translator, command: n.Declaration, flags: str
                 t.warn(later[0].node, message)
 
 
-def _earlier_values(t: Translator, command: n.Declaration) -> dict[str, Expr]:
+def _earlier_values(t: Translator, command: n.Declaration) -> dict[str, py.Expr]:
     """In `export A=1 B=$A`, bash expands all the words before it assigns any."""
-    held: dict[str, Expr] = {}
+    held: dict[str, py.Expr] = {}
     for item in command.items[:-1]:
         if isinstance(item, n.Assignment):
             later = [
@@ -96,7 +80,7 @@ def _earlier_values(t: Translator, command: n.Declaration) -> dict[str, Expr]:
             if later and isinstance(later[0], n.Param | n.ArithName):
                 variable = t.variables.at(item, item.name)
                 old = (
-                    EMPTY
+                    py.EMPTY
                     if variable.local_to
                     else variable_reads.scalar(t, later[0], item.name, "empty")
                 )
@@ -111,7 +95,7 @@ def _declare_name(t: Translator, command: n.Declaration, word: n.Word, flags: st
     if not NAME.fullmatch(name):
         raise Unsupported(word, f"{name} is not a variable's name")
     if name == "OPTIND":
-        return assignments.store(t, word, name, number(1))
+        return assignments.store(t, word, name, py.number(1))
     variable = t.variables.at(word, name)
     scoped = t.frame.function is not None and bool(variable.local_to or variable.shadowed_in)
     is_local = scoped and command.builtin in ("local", "declare", "typeset")
@@ -122,9 +106,9 @@ def _declare_name(t: Translator, command: n.Declaration, word: n.Word, flags: st
     elif is_local:
         t.assign(variable.symbol, _unset_value(variable))
     elif "x" in flags and variable_reads.is_outside(t, word, name):
-        t.emit(call("export", *keywords([(name, NONE)])))
+        t.emit(py.call("export", *py.keywords([(name, py.NONE)])))
     elif "x" in flags and not variable.is_array:
-        t.emit(call("export", *keywords([(name, variable_reads.whole_value(variable))])))
+        t.emit(py.call("export", *py.keywords([(name, variable_reads.whole_value(variable))])))
 
 
 def _export_computed(t: Translator, command: n.Declaration, word: n.Word) -> None:
@@ -134,13 +118,15 @@ def _export_computed(t: Translator, command: n.Declaration, word: n.Word) -> Non
     settled = equals and NAME.fullmatch(name) and not any(one.writes for one in t.index.of(name))
     if command.builtin != "export" or not settled or arguments.single(t, word) is None:
         raise Unsupported(word, f"{command.builtin} of a name that is chosen at run time")
-    value = as_str(without_prefix(text, len(name) + 1))
-    t.emit(Assign(Indexing(assignments.ENVIRON, string(name)), value))
+    value = py.as_str(py.without_prefix(text, len(name) + 1))
+    t.emit(py.Assign(py.Indexing(assignments.ENVIRON, py.string(name)), value))
 
 
-def _unset_value(variable: VariablePlan) -> Expr:
-    empty = {Kind.ARRAY: listing([]), Kind.MAPPING: dictionary([])}.get(variable.kind, EMPTY)
-    return NONE if variable.optional else empty
+def _unset_value(variable: VariablePlan) -> py.Expr:
+    empty = {Kind.ARRAY: py.listing([]), Kind.MAPPING: py.dictionary([])}.get(
+        variable.kind, py.EMPTY
+    )
+    return py.NONE if variable.optional else empty
 
 
 def _export_functions(t: Translator, names: list[n.Word], want: Want) -> None:
@@ -149,7 +135,11 @@ def _export_functions(t: Translator, names: list[n.Word], want: Want) -> None:
         if len(found) != 1:
             raise Unsupported(word, "export of a function that is not defined once here")
         t.emit(
-            call("export_function", string(found[0].name), concat(found[0].span.text, block=True))
+            py.call(
+                "export_function",
+                py.string(found[0].name),
+                py.concat(found[0].span.text, block=True),
+            )
         )
     t.finish(None, want)
 
@@ -165,14 +155,16 @@ def unset(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> None:
         if name != text:
             key = word_text.text(t, word)
             key = (
-                Slicing(key, len(name) + 1, -1)
+                py.Slicing(key, len(name) + 1, -1)
                 if key.constant is None
-                else string(text[len(name) + 1 : -1])
+                else py.string(text[len(name) + 1 : -1])
             )
-            t.emit(method(read_of(variable.symbol), "pop", key, NONE))
+            t.emit(py.method(py.read_of(variable.symbol), "pop", key, py.NONE))
             continue
         if variable.storage is Storage.PYTHON:
-            t.assign(variable.symbol, string(BLANKS) if name == "IFS" else _unset_value(variable))
-        names.append(string(name))
+            t.assign(
+                variable.symbol, py.string(BLANKS) if name == "IFS" else _unset_value(variable)
+            )
+        names.append(py.string(name))
     if names:
-        t.emit(call("unset", *names))
+        t.emit(py.call("unset", *names))

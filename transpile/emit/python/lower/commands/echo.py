@@ -5,34 +5,12 @@ from __future__ import annotations
 import re
 from itertools import groupby
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments, functions, programs, redirects
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, word_text
 from transpile.emit.python.lower.words.option_tables import LoweredArgument
 from transpile.emit.python.runtime.printing import unescape
-from transpile.emit.python.tree.builders import (
-    EMPTY,
-    TRUE,
-    as_list,
-    as_str,
-    call,
-    concat,
-    joined,
-    provided,
-    spaced,
-    spread,
-    string,
-)
-from transpile.emit.python.tree.expressions import (
-    Expr,
-    Keyword,
-    StackedStr,
-    Starred,
-    Str,
-    Type,
-    call_count,
-)
-from transpile.emit.python.tree.size import is_multiline
 from transpile.model.index.builtin_options import split_options
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
@@ -48,19 +26,19 @@ def _echo_options(words: tuple[n.Word, ...]) -> tuple[str, tuple[n.Word, ...]]:
     return "n" * ("n" in options) + "e" * escapes, words
 
 
-def _merged(found: list[LoweredArgument]) -> list[Expr]:
+def _merged(found: list[LoweredArgument]) -> list[py.Expr]:
     """The items to print, with neighbours that are single words joined into one string."""
-    items: list[Expr] = []
+    items: list[py.Expr] = []
     for many, run in groupby(found, lambda argument: argument.many):
         values = list(run)
         nests_calls = any(
-            not isinstance(one.value, Str | StackedStr) and call_count(one.value) > 1
+            not isinstance(one.value, py.Str | py.StackedStr) and py.call_count(one.value) > 1
             for one in values
         )
         if many or nests_calls or len(values) == 1:
             items += [one.text_item for one in values]
         else:
-            items.append(as_str(spaced(one.value for one in values)))
+            items.append(py.as_str(py.spaced(one.value for one in values)))
     return items
 
 
@@ -72,7 +50,7 @@ def _echoed(t: Translator, word: n.Word) -> list[LoweredArgument]:
     return arguments.arguments(t, [word])
 
 
-def echo_line(t: Translator, words: tuple[n.Word, ...]) -> tuple[list[Expr], str] | None:
+def echo_line(t: Translator, words: tuple[n.Word, ...]) -> tuple[list[py.Expr], str] | None:
     """What to print with blanks between, and what ends it; None if only the run can tell."""
     options, words = _echo_options(words)
     for part in words[0].parts if words else ():
@@ -86,40 +64,42 @@ def echo_line(t: Translator, words: tuple[n.Word, ...]) -> tuple[list[Expr], str
             return None
         text = line_text(items)
         constant = text.constant
-        items = [call("unescape", text) if constant is None else string(unescape(constant))]
+        items = [py.call("unescape", text) if constant is None else py.string(unescape(constant))]
     return items, "" if "n" in options else "\n"
 
 
-def line_text(items: list[Expr]) -> Expr:
-    if any(isinstance(item, Starred) for item in items):
-        return joined(as_list(items))
-    return items[0] if len(items) == 1 else as_str(spaced(items))
+def line_text(items: list[py.Expr]) -> py.Expr:
+    if any(isinstance(item, py.Starred) for item in items):
+        return py.joined(py.as_list(items))
+    return items[0] if len(items) == 1 else py.as_str(py.spaced(items))
 
 
-def _printf_text(t: Translator, words: tuple[n.Word, ...]) -> Expr:
+def _printf_text(t: Translator, words: tuple[n.Word, ...]) -> py.Expr:
     found = arguments.arguments(t, words)
     layout = found[0].value.constant if found and not found[0].many else None
     pieces = re.split(r"(%s)", layout) if layout is not None else []
     simple = pieces and not any(re.search(r"%|\\[^nt]", piece) for piece in pieces[::2])
     if not simple or any(one.many for one in found) or len(pieces) // 2 != len(found) - 1:
-        return call("printf", *[one.text_item for one in found])
+        return py.call("printf", *[one.text_item for one in found])
     values = iter(found[1:])
-    return as_str(concat(*[next(values).value if one == "%s" else unescape(one) for one in pieces]))
+    return py.as_str(
+        py.concat(*[next(values).value if one == "%s" else unescape(one) for one in pieces])
+    )
 
 
-def _text_of(t: Translator, command: n.Simple) -> Expr:
+def _text_of(t: Translator, command: n.Simple) -> py.Expr:
     words = command.words[1:]
     name = command_name(command)
     if name == "echo":
         line = echo_line(t, words)
         if line is None:
-            return call("echo_text", *arguments.items(t, words))
-        return as_str(concat(line_text(line[0]), line[1]))
+            return py.call("echo_text", *arguments.items(t, words))
+        return py.as_str(py.concat(line_text(line[0]), line[1]))
     if name == "printf":
         return _printf_text(t, words[literal_text(words[0]) == "--" :])
     if name == "pwd":
         physical = "P" in split_options(words)[0]
-        return concat(call("os.getcwd" if physical else "pwd"), "\n")
+        return py.concat(py.call("os.getcwd" if physical else "pwd"), "\n")
     return redirects.input_text(t, _given_text(command)[0])
 
 
@@ -144,7 +124,7 @@ def other_redirects(command: n.Simple) -> list[n.Redirect]:
     return [one for one in command.redirects if not one.operator.startswith("<<")]
 
 
-def printed_text(t: Translator, command: n.Command) -> Expr | None:
+def printed_text(t: Translator, command: n.Command) -> py.Expr | None:
     """All that a command prints, if it does nothing else."""
     if not prints_text(t, command) or not isinstance(command, n.Simple) or other_redirects(command):
         return None
@@ -162,15 +142,15 @@ def print_command(t: Translator, command: n.Simple, want: Want) -> bool:
     if len(forms) == 1 and forms[0][0] == "" and forms[0][1] in (">", ">>", "&>", "&>>"):
         path = redirects.target(t, others[0].target)
         if not (forms[0][2] or "").startswith("/dev/std"):
-            extra = [Keyword("append", TRUE)] if forms[0][1].endswith(">>") else []
+            extra = [py.Keyword("append", py.TRUE)] if forms[0][1].endswith(">>") else []
             text = _text_of(t, command)
-            if is_multiline(text) and not t.frame.lazy:
+            if py.is_multiline(text) and not t.frame.lazy:
                 text = t.hold("text", text)
             t.finish(t.invoke("write", path, text, *extra), want)
             return True
     if forms not in ([], [("", ">&", "2")], [("2", ">&", "1")]):
         return False
-    extra = [Keyword("file", provided("sys.stderr"))] if forms == [("", ">&", "2")] else []
+    extra = [py.Keyword("file", py.provided("sys.stderr"))] if forms == [("", ">&", "2")] else []
     line = echo_line(t, command.words[1:]) if command_name(command) == "echo" else None
     if line is None:
         text = _text_of(t, command)
@@ -179,11 +159,11 @@ def print_command(t: Translator, command: n.Simple, want: Want) -> bool:
         if (
             isinstance(last, str)
             and last.endswith("\n")
-            and not (isinstance(text, Str) and text.block)
+            and not (isinstance(text, py.Str) and text.block)
         ):
-            line = [concat(*pieces, last[:-1])], "\n"
-    items = [item for item in line[0] if item != EMPTY or len(line[0]) > 1]
-    t.emit(call("print", *items, *([] if line[1] else [Keyword("end", EMPTY)]), *extra))
+            line = [py.concat(*pieces, last[:-1])], "\n"
+    items = [item for item in line[0] if item != py.EMPTY or len(line[0]) > 1]
+    t.emit(py.call("print", *items, *([] if line[1] else [py.Keyword("end", py.EMPTY)]), *extra))
     t.finish(None, want)
     return True
 
@@ -194,7 +174,7 @@ def printf_to_variable(t: Translator, command: n.Simple, want: Want) -> None:
     name = literal_text(target) if target else None
     if name is None or not name.isidentifier() or not words:
         raise Unsupported(command, "this form of printf")
-    assignments.store(t, command, name, _printf_text(t, words).typed(Type.STR))
+    assignments.store(t, command, name, _printf_text(t, words).typed(py.Type.STR))
     t.finish(None, want)
 
 
@@ -226,5 +206,5 @@ def echo_ahead(t: Translator, printer: n.Command, command: n.Command | None) -> 
     except Unsupported:
         return False
     t.echoed[command] = t.hold("command", found) if programs.is_new_list(found) else found
-    t.emit(call("print", spread(t.echoed[command])))
+    t.emit(py.call("print", py.spread(t.echoed[command])))
     return True

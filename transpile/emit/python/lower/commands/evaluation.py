@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from itertools import takewhile
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import builtins
 from transpile.emit.python.lower.translator import Translator
 from transpile.emit.python.lower.words import arguments
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Storage, VariablePlan
-from transpile.emit.python.tree.builders import as_list, call
-from transpile.emit.python.tree.expressions import Expr, Type
 from transpile.model.index.eval_text import HOLE, EvalText, read_eval_text
 from transpile.model.ir.exit_statuses import eval_hides_status
 from transpile.model.ir.option_words import (
@@ -32,7 +31,7 @@ _QUOTED_TEXT = re.compile(r"""\\[^\n]|'[^']*'|"[^"$`\\]*\"""")
 _SAFE_BUILTINS = frozenset({"cd", "pwd", "echo", "true", ":", "wait"})
 
 
-def built_command(t: Translator, command: n.Simple) -> Expr | None:
+def built_command(t: Translator, command: n.Simple) -> py.Expr | None:
     """The arguments of one program, unless the script put operators or variables in the text."""
     words = command.words[1:]
     if not words or command in t.index.embedded or not _starts_program(t, words[0], set()):
@@ -41,7 +40,7 @@ def built_command(t: Translator, command: n.Simple) -> Expr | None:
         return None
     warn_of_status(t, command)
     _warn_of_shell_inputs(t, command)
-    return call("reparsed", as_list(arguments.items(t, words)), gives=Type.LIST)
+    return py.call("reparsed", py.as_list(arguments.items(t, words)), gives=py.Type.LIST)
 
 
 def warn_of_status(t: Translator, command: n.Simple) -> None:
@@ -51,11 +50,13 @@ def warn_of_status(t: Translator, command: n.Simple) -> None:
         t.warn(command, message)
 
 
-def words_of(t: Translator, command: n.Simple) -> Expr | None:
+def words_of(t: Translator, command: n.Simple) -> py.Expr | None:
     """The arguments of a command in `eval` text, if its values have to be read as shell text."""
     if command not in t.evaluated:
         return None
-    return call("reparsed", as_list(arguments.items(t, t.evaluated[command])), gives=Type.LIST)
+    return py.call(
+        "reparsed", py.as_list(arguments.items(t, t.evaluated[command])), gives=py.Type.LIST
+    )
 
 
 def _warn_of_shell_inputs(t: Translator, command: n.Simple) -> None:

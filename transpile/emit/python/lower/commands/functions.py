@@ -2,29 +2,12 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import evaluation, programs, redirects, statements
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.tree.builders import (
-    EMPTY,
-    call,
-    deferred,
-    dictionary,
-    listing,
-    read_of,
-    string,
-    write_to,
-)
-from transpile.emit.python.tree.expressions import Expr, FixedName, Parameter, Type
-from transpile.emit.python.tree.statements import Assign, FunctionDef, Suite, TryFinally, With
-from transpile.emit.python.tree.symbols import (
-    ARGUMENT_LIST,
-    GIVEN_ARGUMENTS,
-    PythonSymbol,
-    SymbolKind,
-)
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes as n
@@ -35,20 +18,20 @@ _CHANGE_THE_SHELL = frozenset(
 )
 
 
-def symbol_of(function: n.Function) -> PythonSymbol:
-    return PythonSymbol(function.name, SymbolKind.FUNCTION, function.span.start)
+def symbol_of(function: n.Function) -> py.PythonSymbol:
+    return py.PythonSymbol(function.name, py.SymbolKind.FUNCTION, function.span.start)
 
 
-def current_symbol(name: str) -> PythonSymbol:
+def current_symbol(name: str) -> py.PythonSymbol:
     """The variable that stands for a function which the script defines several times."""
-    return PythonSymbol(name, SymbolKind.FUNCTION_VARIABLE)
+    return py.PythonSymbol(name, py.SymbolKind.FUNCTION_VARIABLE)
 
 
-def reference(t: Translator, name: str) -> Expr:
+def reference(t: Translator, name: str) -> py.Expr:
     """The function that a name stands for now."""
     found = t.index.functions[name]
     t.status_wanted.update(found if len(found) > 1 else ())
-    return read_of(symbol_of(found[0]) if len(found) == 1 else current_symbol(name))
+    return py.read_of(symbol_of(found[0]) if len(found) == 1 else current_symbol(name))
 
 
 def is_call(t: Translator, command: n.Simple) -> bool:
@@ -71,21 +54,21 @@ def call_function(t: Translator, command: n.Simple, want: Want) -> None:
     env = programs.prefix_environment(t, command)
     if name is None:
         t.status_wanted.update(one for group in t.index.functions.values() for one in group)
-        table = dictionary((string(one), reference(t, one)) for one in t.index.functions)
-        words = evaluation.words_of(t, command) or listing(arguments.items(t, command.words))
-        chosen = call("function_or_program", words, table)
+        table = py.dictionary((py.string(one), reference(t, one)) for one in t.index.functions)
+        words = evaluation.words_of(t, command) or py.listing(arguments.items(t, command.words))
+        chosen = py.call("function_or_program", words, table)
         return programs.run(t, programs.Process(chosen, env, found), want)
     function, given = reference(t, name), arguments.items(t, command.words[1:])
     if want is not Want.NOTHING or t.may_exit_on_error:
         t.status_wanted.update(t.index.functions[name])
     if env or found:
-        bound = deferred(call(function, *given))
+        bound = py.deferred(py.call(function, *given))
         return programs.run(t, programs.Process(bound if given else function, env, found), want)
     if t.frame.may_fail and t.may_exit_on_error or t.frame.may_fail and _sets_errexit(t):
-        return t.finish(call("attempt", function, *given, gives=Type.INT), want)
-    status = call(function, *given, gives=Type.INT)
+        return t.finish(py.call("attempt", function, *given, gives=py.Type.INT), want)
+    status = py.call(function, *given, gives=py.Type.INT)
     if t.traps_errors_in_functions and (line := t.error_line):  # its commands note their own
-        status = call("at_line", line, status, gives=Type.INT)
+        status = py.call("at_line", line, status, gives=py.Type.INT)
     t.finish(t.checked(status), want)
 
 
@@ -149,17 +132,19 @@ def _received_by(t: Translator, function: n.Function, uses: list[n.Node]) -> Var
 
 def _parameter_symbol(
     t: Translator, function: n.Function, position: int, uses: list[n.Node]
-) -> PythonSymbol:
+) -> py.PythonSymbol:
     if uses and (variable := _received_by(t, function, uses)):
         return variable.symbol
-    return PythonSymbol(f"arg{position}", SymbolKind.PARAMETER, function.span.start)
+    return py.PythonSymbol(f"arg{position}", py.SymbolKind.PARAMETER, function.span.start)
 
 
-def parameter(t: Translator, function: n.Function, position: int) -> Expr | None:
+def parameter(t: Translator, function: n.Function, position: int) -> py.Expr | None:
     found = _numbered(t, function)
     if found is None:
         return None
-    return read_of(_parameter_symbol(t, function, position, found.get(position, [])), Type.STR)
+    return py.read_of(
+        _parameter_symbol(t, function, position, found.get(position, [])), py.Type.STR
+    )
 
 
 def needs_argument_list(t: Translator) -> None:
@@ -168,34 +153,36 @@ def needs_argument_list(t: Translator) -> None:
         t.revisions.request(Revision.ARGUMENTS_AS_LIST, symbol_of(t.frame.function))
 
 
-def definition(t: Translator, function: n.Function) -> Suite:
+def definition(t: Translator, function: n.Function) -> py.Suite:
     numbered = _numbered(t, function)
     wanted = function in t.status_wanted or t.index.holds(function, "return")
     with t.collecting(function=function, command=function, definitions=[]) as body:
         if numbered is None:
-            parameters = [Parameter(write_to(GIVEN_ARGUMENTS), "str", starred=True)]
-            t.assign(ARGUMENT_LIST, call("list", read_of(GIVEN_ARGUMENTS)))
+            parameters = [py.Parameter(py.write_to(py.GIVEN_ARGUMENTS), "str", starred=True)]
+            t.assign(py.ARGUMENT_LIST, py.call("list", py.read_of(py.GIVEN_ARGUMENTS)))
         else:
             symbols = [
                 _parameter_symbol(t, function, position, numbered.get(position, []))
                 for position in range(1, max(numbered, default=0) + 1)
             ]
-            parameters = [Parameter(write_to(symbol), "str", EMPTY) for symbol in symbols]
+            parameters = [py.Parameter(py.write_to(symbol), "str", py.EMPTY) for symbol in symbols]
             calls = [*t.index.named(function.name), *t.index.commands.get(None, [])]
-            parameters += [Parameter(FixedName("_"), "str", starred=True)] * any(
+            parameters += [py.Parameter(py.FixedName("_"), "str", starred=True)] * any(
                 len(one.words) > 1 or one.words[0].parts[1:] or command_name(one) is None
                 for one in calls
             )
         _with_locals_restored(t, function, Want.RETURN if wanted else Want.NOTHING)
         returns = "int" if wanted else "None"
-        defined = FunctionDef(symbol_of(function), (*parameters,), returns, body, origin=t.origin)
+        defined = py.FunctionDef(
+            symbol_of(function), (*parameters,), returns, body, origin=t.origin
+        )
     return [*t.function_comments.get(function, []), defined]
 
 
 def _is_left_by_step(t: Translator, function: n.Function, local: VariablePlan) -> bool:
     """Can bash be given the local, and then keep it in place of an outer variable?"""
     has_outer = (
-        local.name in t.sourced.all.assigned or PythonSymbol(local.name) in t.variables.by_symbol
+        local.name in t.sourced.all.assigned or py.PythonSymbol(local.name) in t.variables.by_symbol
     )
     return has_outer and not t.around_steps.isdisjoint((function, *t.index.callees(function)))
 
@@ -206,17 +193,19 @@ def _with_locals_restored(t: Translator, function: n.Function, want: Want) -> No
     shadowed = [one for one in variables if one.local_to is None]
     scoped = shadowed + [one for one in variables if one.local_to is function]
     exported = [
-        string(one.name)
+        py.string(one.name)
         for one in scoped
         if one.exported or one.reexported or _is_left_by_step(t, function, one)
     ]
-    saved = [(one, t.hold(f"outer_{one.name}", read_of(one.symbol))) for one in shadowed]
+    saved = [(one, t.hold(f"outer_{one.name}", py.read_of(one.symbol))) for one in shadowed]
     with t.collecting() as body:
         statements.statement(t, function.body, want)
     if saved:
-        body = [TryFinally(body, [Assign(write_to(one.symbol), old) for one, old in saved])]
+        body = [
+            py.TryFinally(body, [py.Assign(py.write_to(one.symbol), old) for one, old in saved])
+        ]
     if exported:
-        body = [With(call("restoring", *exported), body)]
+        body = [py.With(py.call("restoring", *exported), body)]
     t.frame.suite.extend(body)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import (
     bash_steps,
     builtins,
@@ -19,32 +20,6 @@ from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, word_text
 from transpile.emit.python.lower.words.option_tables import LoweredArgument, argument_list
 from transpile.emit.python.plan.variables import DEFAULTING
-from transpile.emit.python.tree.builders import (
-    STATUS,
-    as_str,
-    call,
-    deferred,
-    dictionary,
-    keywords,
-    number,
-    read_of,
-    stacked,
-    string,
-    write_to,
-)
-from transpile.emit.python.tree.expressions import (
-    Display,
-    Expr,
-    ListComp,
-    StackedStr,
-    Str,
-    Type,
-    call_count,
-    is_call_of,
-    uses_helper,
-)
-from transpile.emit.python.tree.size import LINE_WIDTH, is_multiline, width
-from transpile.emit.python.tree.statements import FunctionDef, IfChain, IfClause, Jump, Suite, With
 from transpile.model.index.script_index import LOOPS
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.option_words import written_text
@@ -57,40 +32,44 @@ from transpile.syntax.words import command_name, literal_text
 class Process:
     """One command, ready to be handed to a helper."""
 
-    command: Expr  # a list of arguments, or a function
-    env: Expr | None = None
+    command: py.Expr  # a list of arguments, or a function
+    env: py.Expr | None = None
     streams: redirects.Streams = field(default_factory=dict)
 
     @property
-    def arguments(self) -> list[Expr]:
+    def arguments(self) -> list[py.Expr]:
         named = ([("env", self.env)] if self.env else []) + list(self.streams.items())
-        return [self.command, *keywords(named)]
+        return [self.command, *py.keywords(named)]
 
     @property
-    def argument(self) -> Expr:
-        return call("Command", *self.arguments) if self.env or self.streams else self.command
+    def argument(self) -> py.Expr:
+        return py.call("Command", *self.arguments) if self.env or self.streams else self.command
 
 
-def stage_arguments(stages: list[Process]) -> list[Expr]:
+def stage_arguments(stages: list[Process]) -> list[py.Expr]:
     return stages[0].arguments if len(stages) == 1 else [stage.argument for stage in stages]
 
 
-def prefix_environment(t: Translator, command: n.Simple) -> Expr | None:
-    values: dict[str, Expr] = {}
+def prefix_environment(t: Translator, command: n.Simple) -> py.Expr | None:
+    values: dict[str, py.Expr] = {}
     for one in command.assignments:
         if one.append or one.index or not isinstance(one.value, n.Word):
             raise Unsupported(one, "this kind of assignment ahead of a command")
         with t.within(overlay={**t.frame.overlay, **values}):
-            value = as_str(word_text.text(t, one.value))
+            value = py.as_str(word_text.text(t, one.value))
         later = [seen for seen in t.index.inside(command) if seen.position >= one.span.end]
-        is_call = not isinstance(value, Str | StackedStr) and call_count(value)
+        is_call = not isinstance(value, py.Str | py.StackedStr) and py.call_count(value)
         if is_call and any(seen.name == one.name for seen in later):
             value = t.hold(one.name, value)
         values[one.name] = value
-    return dictionary((string(name), value) for name, value in values.items()) if values else None
+    return (
+        py.dictionary((py.string(name), value) for name, value in values.items())
+        if values
+        else None
+    )
 
 
-def _shell_text(t: Translator, word: n.Word) -> Expr | None:
+def _shell_text(t: Translator, word: n.Word) -> py.Expr | None:
     """The text after `bash -c`, without the indentation of its lines where that is safe."""
     if not word.parts or not all(isinstance(part, n.DoubleQuoted) for part in word.parts):
         return None
@@ -105,10 +84,10 @@ def _shell_text(t: Translator, word: n.Word) -> Expr | None:
             row[0] = row[0].lstrip(" \t")
     if rows[0] == ["\n", ""][: len(rows[0])] or "".join(map(str, rows[0])) == "\n":
         rows = rows[1:]
-    return stacked(rows)
+    return py.stacked(rows)
 
 
-def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Expr:
+def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> py.Expr:
     found: list[LoweredArgument] = []
     for before, word in zip((None, *words), words, strict=False):
         follows_c = before is not None and literal_text(before) in ("-c", "-lc")
@@ -118,13 +97,13 @@ def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Expr:
         else:
             found += arguments.arguments(t, [word], before)
     value = argument_list(t, found, command.span, numbers=True)
-    room = LINE_WIDTH - (40 if command.redirects or command.assignments else 20)
-    long = is_multiline(value) or width(value) > room
+    room = py.LINE_WIDTH - (40 if command.redirects or command.assignments else 20)
+    long = py.is_multiline(value) or py.width(value) > room
     return t.hold("command", value) if long and not t.frame.lazy and is_new_list(value) else value
 
 
-def is_new_list(value: Expr) -> bool:
-    return isinstance(value, Display | ListComp)
+def is_new_list(value: py.Expr) -> bool:
+    return isinstance(value, py.Display | py.ListComp)
 
 
 def program_stage(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> Process:
@@ -132,11 +111,13 @@ def program_stage(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -
     found = t.echoed.pop(command, None) or evaluation.words_of(t, command)
     found = found or argv(t, command, words)
     if all(isinstance(part, n.CommandSub) for word in words for part in word.parts):
-        found = call("or_its_status", found) if uses_helper(found, "capture") else found
+        found = py.call("or_its_status", found) if py.uses_helper(found, "capture") else found
     return Process(found, prefix_environment(t, command), redirects.streams(t, command.redirects))
 
 
-def as_function(t: Translator, node: n.Command | n.Block, name: str, forked: bool = True) -> Expr:
+def as_function(
+    t: Translator, node: n.Command | n.Block, name: str, forked: bool = True
+) -> py.Expr:
     """A command as a Python function that takes nothing and returns its status."""
     changes = {"nested": True, "forked": forked, "loops": 0, "lazy": False, "status_source": None}
     with t.collecting(definitions=[], **changes) as body:
@@ -145,12 +126,12 @@ def as_function(t: Translator, node: n.Command | n.Block, name: str, forked: boo
         else:
             statements.statement(t, node, Want.RETURN)
     only = body[0] if len(body) == 1 else None
-    if isinstance(only, Jump) and only.keyword == "return" and only.value and not only.comment:
-        if not is_multiline(only.value) and STATUS not in only.value.nodes:
-            return deferred(only.value)
+    if isinstance(only, py.Jump) and only.keyword == "return" and only.value and not only.comment:
+        if not py.is_multiline(only.value) and py.STATUS not in only.value.nodes:
+            return py.deferred(only.value)
     symbol = t.new_symbol(name)
-    t.frame.definitions.append(FunctionDef(symbol, (), "int", body, origin=t.origin))
-    return read_of(symbol)
+    t.frame.definitions.append(py.FunctionDef(symbol, (), "int", body, origin=t.origin))
+    return py.read_of(symbol)
 
 
 def is_program(t: Translator, command: n.Command) -> bool:
@@ -240,7 +221,7 @@ def _has_input(command: n.Command) -> bool:
 
 def pipeline(t: Translator, node: n.Pipeline, want: Want) -> None:
     found = _piped(t, node)
-    if len(found) == 1 and found[0].command.type is Type.LIST:
+    if len(found) == 1 and found[0].command.type is py.Type.LIST:
         return t.finish(t.invoke("run", *found[0].arguments), want)
     t.finish(t.invoke("pipeline", *[one.argument for one in found]), want)
 
@@ -267,7 +248,7 @@ def background(t: Translator, node: n.Background, want: Want) -> None:
         message = "this background job reads /dev/null, where bash may leave it the script's input"
         t.warn(node, message)
     with t.within(may_fail=False):
-        t.emit(call("background", *stage_arguments(stages(t, node.command))))
+        t.emit(py.call("background", *stage_arguments(stages(t, node.command))))
     t.finish(None, want)
 
 
@@ -285,18 +266,18 @@ def redirected(
     with_streams(t, found, body, want)
 
 
-def with_streams(t: Translator, found: redirects.Streams, body: Suite, want: Want) -> None:
-    context = call("redirection", *keywords(found.items()))
+def with_streams(t: Translator, found: redirects.Streams, body: py.Suite, want: Want) -> None:
+    context = py.call("redirection", *py.keywords(found.items()))
     certain = (redirects.NULL, redirects.STDOUT, redirects.STDERR)
     if all(
-        name == "input" or one in certain or is_call_of(one, "output_of", "input_to")
+        name == "input" or one in certain or py.is_call_of(one, "output_of", "input_to")
         for name, one in found.items()
     ):
-        return t.emit(With(context, body))
+        return t.emit(py.With(context, body))
     opened = t.new_symbol("opened")
-    clauses = [IfClause(read_of(opened), body)]
+    clauses = [py.IfClause(py.read_of(opened), body)]
     if want is not Want.NOTHING:
         with t.collecting() as failed:
-            t.finish(number(1), want)
-        clauses.append(IfClause(None, failed))
-    t.emit(With(context, [IfChain(clauses, origin=t.origin)], write_to(opened)))
+            t.finish(py.number(1), want)
+        clauses.append(py.IfClause(None, failed))
+    t.emit(py.With(context, [py.IfChain(clauses, origin=t.origin)], py.write_to(opened)))

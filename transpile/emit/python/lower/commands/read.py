@@ -2,37 +2,11 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments, programs, redirects
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, variable_reads, word_text
 from transpile.emit.python.plan.variable_plan import Kind, Storage
-from transpile.emit.python.tree.builders import (
-    ARGV,
-    EMPTY,
-    GETOPTS,
-    NONE,
-    TRUE,
-    as_list,
-    as_str,
-    call,
-    keywords,
-    method,
-    number,
-    read_of,
-    status_of,
-    string,
-    write_to,
-)
-from transpile.emit.python.tree.expressions import (
-    Attribute,
-    Display,
-    Expr,
-    Indexing,
-    Keyword,
-    Type,
-    call_count,
-)
-from transpile.emit.python.tree.statements import Assign
 from transpile.model.index.builtin_options import split_options
 from transpile.model.index.mentions import NAME
 from transpile.syntax import nodes as n
@@ -47,17 +21,17 @@ def _names(words: tuple[n.Word, ...], default: str) -> list[str]:
     return names
 
 
-def _separators(t: Translator, command: n.Simple) -> list[Expr]:
+def _separators(t: Translator, command: n.Simple) -> list[py.Expr]:
     found = variable_reads.field_separators(t, command)
     for one in command.assignments:
         if one.name != "IFS" or not isinstance(one.value, n.Word):
             raise Unsupported(one, "this assignment ahead of read")
-        found = as_str(word_text.text(t, one.value))
-    return keywords([("ifs", found)]) if found else []
+        found = py.as_str(word_text.text(t, one.value))
+    return py.keywords([("ifs", found)]) if found else []
 
 
 def _from_input(
-    t: Translator, command: n.Simple, statement: Assign, failed: Assign | None = None
+    t: Translator, command: n.Simple, statement: py.Assign, failed: py.Assign | None = None
 ) -> None:
     """Emit a statement that reads; `failed` stands in for it if the input cannot be opened."""
     found = redirects.streams(t, command.redirects)
@@ -76,47 +50,49 @@ def read(t: Translator, command: n.Simple, want: Want) -> None:
         raise Unsupported(command, "this form of read")
     array = options.get("a")
     names = _names((array,) if array else words, "REPLY")
-    count = NONE if array else number(len(words))
-    raw = [Keyword("raw", TRUE)] if "r" in options else []
-    status: Expr | None = None
+    count = py.NONE if array else py.number(len(words))
+    raw = [py.Keyword("raw", py.TRUE)] if "r" in options else []
+    status: py.Expr | None = None
     given = command.redirects
     delimiter = options.get("d")
     to_the_end = delimiter is not None and literal_text(delimiter) == "" and raw and len(words) == 1
     if to_the_end and len(given) == 1 and given[0].heredoc and not _separators(t, command):
-        text = method(redirects.input_text(t, given[0]), "strip")
+        text = py.method(redirects.input_text(t, given[0]), "strip")
         assignments.store(t, command, names[0], text)
-        ended_early = t.checked(number(1))  # it meets no delimiter
+        ended_early = t.checked(py.number(1))  # it meets no delimiter
         return t.finish(ended_early, want)
     if len(given) == 1 and given[0].operator == "<<<" and not options.keys() & set("du"):
-        text = as_str(word_text.text(t, given[0].target))
-        values = call("read_fields", text, count, *_separators(t, command), *raw)
+        text = py.as_str(word_text.text(t, given[0].target))
+        values = py.call("read_fields", text, count, *_separators(t, command), *raw)
     else:
         named = {"d": "delimiter", "p": "prompt", "u": "descriptor"}
         extra = []
         for letter, name in named.items():
             if (word := options.get(letter)) is not None:
-                value = as_str(word_text.text(t, word))
-                value = string("\0") if letter == "d" and value.constant == "" else value
-                extra += keywords([(name, call("int", value) if letter == "u" else value)])
+                value = py.as_str(word_text.text(t, word))
+                value = py.string("\0") if letter == "d" and value.constant == "" else value
+                extra += py.keywords([(name, py.call("int", value) if letter == "u" else value)])
         line, ended = t.new_symbol("line"), t.new_symbol("at_end")
-        results = Display("()", (write_to(line), write_to(ended)))
-        at_end = Assign(results, Display("()", (EMPTY, number(1))))
-        _from_input(t, command, Assign(results, call("read_line", *extra, *raw)), at_end)
-        values = call("split_line", read_of(line), count, *_separators(t, command), *raw)
-        status = t.checked(read_of(ended, Type.INT))
+        results = py.Display("()", (py.write_to(line), py.write_to(ended)))
+        at_end = py.Assign(results, py.Display("()", (py.EMPTY, py.number(1))))
+        _from_input(t, command, py.Assign(results, py.call("read_line", *extra, *raw)), at_end)
+        values = py.call("split_line", py.read_of(line), count, *_separators(t, command), *raw)
+        status = t.checked(py.read_of(ended, py.Type.INT))
     variables = [t.variables.at(command, name) for name in names]
     if array:
         assignments.assign(t, command, variables[0], values)
     elif all(one.kind is Kind.STR and one.storage is Storage.PYTHON for one in variables):
-        targets = tuple(write_to(one.symbol) for one in variables)
-        t.emit(Assign(Display("()" if len(targets) > 1 else "[]", targets), values))
+        targets = tuple(py.write_to(one.symbol) for one in variables)
+        t.emit(py.Assign(py.Display("()" if len(targets) > 1 else "[]", targets), values))
         for variable in variables:
             assignments.update_environment(t, command, variable)
     else:
         held = t.hold("fields", values)
         for place, name in enumerate(names):
-            assignments.store(t, command, name, Indexing(held, number(place)))
-    t.finish(None if want is Want.NOTHING and status and not call_count(status) else status, want)
+            assignments.store(t, command, name, py.Indexing(held, py.number(place)))
+    t.finish(
+        None if want is Want.NOTHING and status and not py.call_count(status) else status, want
+    )
 
 
 def mapfile(t: Translator, command: n.Simple, want: Want) -> None:
@@ -124,8 +100,8 @@ def mapfile(t: Translator, command: n.Simple, want: Want) -> None:
     if options.keys() - {"t"}:
         raise Unsupported(command, "this form of mapfile")
     variable = t.variables.at(command, _names(words[:1], "MAPFILE")[0])
-    lines = call("read_lines", *([] if options else [Keyword("keep_ends", TRUE)]))
-    _from_input(t, command, Assign(write_to(variable.symbol), lines))
+    lines = py.call("read_lines", *([] if options else [py.Keyword("keep_ends", py.TRUE)]))
+    _from_input(t, command, py.Assign(py.write_to(variable.symbol), lines))
     t.finish(None, want)
 
 
@@ -133,9 +109,11 @@ def getopts(t: Translator, command: n.Simple, want: Want) -> None:
     if len(command.words) < 3:
         raise Unsupported(command, "getopts without a variable")
     name = _names(command.words[2:3], "")[0]
-    given = as_list(arguments.items(t, command.words[3:])) if command.words[3:] else ARGV
-    found = t.hold("found", method(GETOPTS, "next", word_text.text(t, command.words[1]), given))
-    assignments.store(t, command, name, Attribute(GETOPTS, "option"))
-    assignments.store(t, command, "OPTARG", Attribute(GETOPTS, "argument"))
-    status = t.checked(status_of(found))
-    t.finish(None if want is Want.NOTHING and not call_count(status) else status, want)
+    given = py.as_list(arguments.items(t, command.words[3:])) if command.words[3:] else py.ARGV
+    found = t.hold(
+        "found", py.method(py.GETOPTS, "next", word_text.text(t, command.words[1]), given)
+    )
+    assignments.store(t, command, name, py.Attribute(py.GETOPTS, "option"))
+    assignments.store(t, command, "OPTARG", py.Attribute(py.GETOPTS, "argument"))
+    status = t.checked(py.status_of(found))
+    t.finish(None if want is Want.NOTHING and not py.call_count(status) else status, want)

@@ -4,48 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import arguments, word_text
-from transpile.emit.python.tree.builders import (
-    NONE,
-    as_list,
-    as_str,
-    call,
-    concat,
-    number,
-    provided,
-)
-from transpile.emit.python.tree.expressions import Expr, Type
 from transpile.model.ir.option_words import BLANKS, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 
-Streams = dict[str, Expr]
-STDOUT, STDERR = provided("STDOUT"), provided("STDERR")
-NULL = provided("os.devnull", Type.STR)
+Streams = dict[str, py.Expr]
+STDOUT, STDERR = py.provided("STDOUT"), py.provided("STDERR")
+NULL = py.provided("os.devnull", py.Type.STR)
 _NAMES = {"0": "stdin", "1": "stdout", "2": "stderr"}
 
 
-def target(t: Translator, word: n.Word) -> Expr:
+def target(t: Translator, word: n.Word) -> py.Expr:
     """The file that a word names. As an outside value joined to text does, it stays whole."""
     found = arguments.arguments(t, [word])
     if len(found) == 1 and not found[0].many:
-        return NULL if found[0].value.constant == "/dev/null" else as_str(found[0].value)
+        return NULL if found[0].value.constant == "/dev/null" else py.as_str(found[0].value)
     if len(found) == 1 and found[0].splittable and not any(char in word.span.text for char in "*?"):
         shapes = [t.facts.result(part) for part in word.parts if isinstance(part, n.Param)]
         if not any(one.written and not one.written.isdisjoint(BLANKS + "*?") for one in shapes):
-            return as_str(found[0].splittable)
-    return call("only_path", as_list([one.text_item for one in found]))
+            return py.as_str(found[0].splittable)
+    return py.call("only_path", py.as_list([one.text_item for one in found]))
 
 
-def input_text(t: Translator, redirect: n.Redirect) -> Expr:
+def input_text(t: Translator, redirect: n.Redirect) -> py.Expr:
     if redirect.heredoc is None:
-        return concat(word_text.text(t, redirect.target), "\n")
+        return py.concat(word_text.text(t, redirect.target), "\n")
     lines = redirect.heredoc.span.text.count("\n")
     if not redirect.heredoc.quoted and "\\\n" in redirect.heredoc.span.text:
         body = n.DoubleQuoted(redirect.heredoc.span, redirect.heredoc.parts)
-        return as_str(word_text.text(t, n.Word(body.span, (body,))))
-    return as_str(word_text.parts_text(t, redirect.heredoc.parts, block=lines > 1))
+        return py.as_str(word_text.text(t, n.Word(body.span, (body,))))
+    return py.as_str(word_text.parts_text(t, redirect.heredoc.parts, block=lines > 1))
 
 
 def streams(t: Translator, redirects: Iterable[n.Redirect]) -> Streams:
@@ -61,7 +52,7 @@ def streams(t: Translator, redirects: Iterable[n.Redirect]) -> Streams:
     return found
 
 
-def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, Expr]]:
+def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, py.Expr]]:
     operator, descriptor = redirect.operator, redirect.descriptor
     if descriptor.startswith("{") or (operator.startswith("<<") and descriptor not in ("", "0")):
         raise Unsupported(redirect, f"the redirection {descriptor}{operator}")
@@ -72,9 +63,9 @@ def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, Expr]]:
     text = literal_text(redirect.target)
     if operator in (">&", "<&"):
         if text == "-":
-            return [(name, NONE)]
+            return [(name, py.NONE)]
         if text is not None and text.isdigit():
-            return [(name, {"1": STDOUT, "2": STDERR}.get(text) or number(int(text)))]
+            return [(name, {"1": STDOUT, "2": STDERR}.get(text) or py.number(int(text)))]
         named_file = any(char in redirect.target.span.text for char in "./") or text
         if operator == "<&" or redirect.descriptor or not named_file:
             raise Unsupported(redirect, "a descriptor that is chosen at run time")
@@ -84,11 +75,11 @@ def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, Expr]]:
         raise Unsupported(redirect, "/dev/tcp exists only in bash")
     path = target(t, redirect.target)
     if operator.endswith(">>"):
-        path = call("append", path)
+        path = py.call("append", path)
     elif operator == "<>":
-        path = call("read_write", path)
+        path = py.call("read_write", path)
     elif operator == "<" and name != "stdin":
-        path = call("reading", path)
+        path = py.call("reading", path)
     elif operator != "<" and name == "stdin":
         raise Unsupported(redirect, "standard input is opened for writing")
     return [(name, path), ("stderr", STDOUT)] if operator.startswith("&") else [(name, path)]

@@ -6,9 +6,9 @@ import re
 from pathlib import PurePosixPath
 
 from transpile.diagnostics import Diagnostic
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
 from transpile.emit.python.lower.words.own_path import OLD_NAME
-from transpile.emit.python.tree.builders import call
 from transpile.model.ir.option_words import written_text
 from transpile.model.job import Job
 from transpile.syntax import nodes as n
@@ -24,7 +24,7 @@ def keep_alive(t: Translator, words: tuple[n.Word, ...]) -> None:
     names = [text.rsplit("/", 1)[-1] for text in texts[:3]]
     if _KILLERS.intersection(names) or "pgrep" in names or "pidof" in names:
         if not t.frame.lazy and "keep_name" not in t.features:
-            t.emit(call("keep_name", OLD_NAME))
+            t.emit(py.call("keep_name", OLD_NAME))
             if t.index.top_statement(t.frame.command) is t.frame.command and not t.frame.nested:
                 t.features.add("keep_name")
         if _matches_command_line(texts):
@@ -44,7 +44,7 @@ def survive_hidden_killers(t: Translator, job: Job) -> None:
         if killer.node in t.index.parents and command_name(killer.node):
             continue
         if "keep_name" not in t.features:
-            t.emit(call("keep_name", OLD_NAME))
+            t.emit(py.call("keep_name", OLD_NAME))
             t.features.add("keep_name")
         if _matches_command_line([word.text or "\0" for word in killer.words]):
             t.diagnostics.append(Diagnostic.at("warning", killer.span, _MATCHES_LAUNCHER))

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments
-from transpile.emit.python.tree.builders import ARGV, boolean, call, listing, string
-from transpile.emit.python.tree.expressions import Keyword, Slicing
-from transpile.emit.python.tree.statements import Assign
 from transpile.model.index.builtin_options import split_options
 from transpile.model.index.shell_options import GLOBBING, set_changes
 from transpile.syntax import nodes as n
@@ -26,18 +24,18 @@ def _emit_options(t: Translator, node: n.Node, found: dict[str, bool]) -> None:
         message = f"the launcher has no counterpart of the shell option {min(unknown)}"
         t.warn(node, message)
     named = [
-        Keyword(_OPTIONS[name], boolean(on))
+        py.Keyword(_OPTIONS[name], py.boolean(on))
         for name, on in found.items()
         if name in _OPTIONS and (on or name in t.index.options or t.variables.has_sources)
     ]
     if "errtrace" in found and (t.index.traps("ERR") or t.sourced.traps.commands):
-        named.append(Keyword("inherit_error_trap", boolean(found["errtrace"])))
+        named.append(py.Keyword("inherit_error_trap", py.boolean(found["errtrace"])))
     if named:
-        t.emit(call("set_options", *named))
+        t.emit(py.call("set_options", *named))
     if "allexport" in found and t.facts.steps:
-        t.emit(call("bash", string("set -a" if found["allexport"] else "set +a")))
+        t.emit(py.call("bash", py.string("set -a" if found["allexport"] else "set +a")))
     if "noglob" in found:
-        t.emit(call("set_globbing", Keyword("enabled", boolean(not found["noglob"]))))
+        t.emit(py.call("set_globbing", py.Keyword("enabled", py.boolean(not found["noglob"]))))
 
 
 def set_command(t: Translator, command: n.Simple, want: Want) -> None:
@@ -51,7 +49,11 @@ def set_command(t: Translator, command: n.Simple, want: Want) -> None:
         raise Refusal(command, "the options of this `set` are chosen at run time")
     _emit_options(t, command, found)
     if words:
-        t.emit(Assign(Slicing(ARGV, None, None), listing(arguments.items(t, words[explicit:]))))
+        t.emit(
+            py.Assign(
+                py.Slicing(py.ARGV, None, None), py.listing(arguments.items(t, words[explicit:]))
+            )
+        )
     t.finish(None, want)
 
 
@@ -63,7 +65,7 @@ def shopt(t: Translator, command: n.Simple, want: Want) -> None:
         if "o" in options:
             _emit_options(t, command, {name: "s" in options})
         elif name in GLOBBING:
-            t.emit(call("set_globbing", Keyword(name, boolean("s" in options))))
+            t.emit(py.call("set_globbing", py.Keyword(name, py.boolean("s" in options))))
         elif name != "expand_aliases":
             t.warn(command, f"the launcher has no counterpart of shopt {name}")
     t.finish(None, want)
@@ -75,5 +77,5 @@ def shebang(t: Translator) -> None:
     if line and line.shell in ("zsh", "csh", "tcsh", "ksh", "fish"):
         t.warn(t.script, f"written for {line.shell}, and converted as bash would read it")
     if found.pop("l", False):
-        t.emit(call("login"))
+        t.emit(py.call("login"))
     _emit_options(t, t.script, found)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from typing_extensions import assert_never
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import (
     assignments,
     bash_steps,
@@ -22,34 +23,6 @@ from transpile.emit.python.lower.words import arithmetic, conditions
 from transpile.emit.python.plan.appends import merge_appends
 from transpile.emit.python.plan.exit_status import ends_well, reads_status
 from transpile.emit.python.plan.value_flow import may_fail_harmlessly
-from transpile.emit.python.tree.builders import (
-    STATUS,
-    both,
-    call,
-    either,
-    listing,
-    negate,
-    number,
-    provided,
-    read_of,
-    status_of,
-    succeeded,
-    write_to,
-)
-from transpile.emit.python.tree.expressions import Expr, Slicing, Type, call_count
-from transpile.emit.python.tree.statements import (
-    Assign,
-    BlankLine,
-    CommentLine,
-    Jump,
-    SimpleStatement,
-    Suite,
-    With,
-    has_code,
-    helpers_in,
-    leaves,
-)
-from transpile.emit.python.tree.symbols import EXIT_STATUS
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
@@ -63,13 +36,13 @@ def block(t: Translator, node: n.Block, want: Want, within: tuple[int, int] | No
         leading = t.comments.take_lines(node.span, position, one.span.start)
         if isinstance(one, n.Function):
             # The comments right above a function go with it.
-            blanks = [at for at, line in enumerate(leading, 1) if isinstance(line, BlankLine)]
+            blanks = [at for at, line in enumerate(leading, 1) if isinstance(line, py.BlankLine)]
             cut = max(blanks, default=0)
             leading, t.function_comments[one] = leading[:cut], leading[cut:]
         suite += leading
         stored = Want.STORE if reads_status(t.index, following) else Want.NOTHING
         start = len(suite)
-        if leaves(suite[-3:]) and following is None:
+        if py.leaves(suite[-3:]) and following is None:
             want = Want.NOTHING
         if stored is Want.STORE or not echo.echo_ahead(t, one, following):
             statement(t, one, stored if following else want)
@@ -79,21 +52,21 @@ def block(t: Translator, node: n.Block, want: Want, within: tuple[int, int] | No
         t.finish(None, want)
     closing = t.comments.take_lines(node.span, position, end, closing=True)
     last = suite[-1] if suite else None
-    ends = isinstance(last, Jump) and last.value == number(0) and not last.comment
+    ends = isinstance(last, py.Jump) and last.value == py.number(0) and not last.comment
     suite[len(suite) - ends : len(suite) - ends] = closing
 
 
-def _add_comments(t: Translator, node: n.Command, suite: Suite, start: int) -> None:
+def _add_comments(t: Translator, node: n.Command, suite: py.Suite, start: int) -> None:
     """Comments inside or after a command that its translation found no place for."""
     if isinstance(node, n.Function):
         return
     strays = t.comments.take_inside(node.span)
-    above: Suite = [CommentLine(one.text, origin=one.origin) for one in strays]
+    above: py.Suite = [py.CommentLine(one.text, origin=one.origin) for one in strays]
     after, made = t.comments.take_after(node.span), suite[start:]
-    if made and all(isinstance(one, SimpleStatement) for one in made) and not made[0].comment:
+    if made and all(isinstance(one, py.SimpleStatement) for one in made) and not made[0].comment:
         made[0].comment = after
     elif after:
-        above.append(CommentLine(after))
+        above.append(py.CommentLine(after))
     suite[start:start] = above
 
 
@@ -102,7 +75,7 @@ def statement(t: Translator, node: n.Command, want: Want) -> None:
     suite, start = t.frame.suite, len(t.frame.suite)
     with t.within(command=node, definitions=[], lazy=False, status_source=None):
         if (line := t.error_line) and not ends_well(t.index, node):
-            t.emit(call("at_line", line))
+            t.emit(py.call("at_line", line))
         inner = Want.STORE if node in t.seen_by_pipe_status else want
         try:
             with t.attempt():
@@ -112,21 +85,25 @@ def statement(t: Translator, node: n.Command, want: Want) -> None:
                 raise
             bash_steps.hand_to_bash(t, node, fault, inner)
         _carry_on(t, node, inner, start)
-        if node in t.seen_by_pipe_status and not leaves(suite[-1:]):
-            t.emit(Assign(Slicing(provided("PIPE_STATUS"), None, None), listing([STATUS])))
-            t.finish(STATUS, want)
+        if node in t.seen_by_pipe_status and not py.leaves(suite[-1:]):
+            t.emit(
+                py.Assign(
+                    py.Slicing(py.provided("PIPE_STATUS"), None, None), py.listing([py.STATUS])
+                )
+            )
+            t.finish(py.STATUS, want)
         suite[start:start] = t.frame.definitions
 
 
 def _carry_on(t: Translator, node: n.Command, want: Want, start: int) -> None:
     """Bash goes on after failed arithmetic, and so does a launcher if no program gets it."""
     suite = t.frame.suite
-    fallible = helpers_in(suite[start:]) & {"integer", "divide", "remainder"}
+    fallible = py.helpers_in(suite[start:]) & {"integer", "divide", "remainder"}
     if not fallible or want is Want.STORE or t.variables.must_be_set(node):
         return
     if may_fail_harmlessly(t.variables, node):
-        ends = [suite.pop()] if isinstance(suite[-1], Jump) else []
-        suite[start:] = [With(call("carrying_on"), suite[start:], origin=t.origin), *ends]
+        ends = [suite.pop()] if isinstance(suite[-1], py.Jump) else []
+        suite[start:] = [py.With(py.call("carrying_on"), suite[start:], origin=t.origin), *ends]
 
 
 def command(t: Translator, node: n.Command, want: Want) -> None:
@@ -158,11 +135,11 @@ def command(t: Translator, node: n.Command, want: Want) -> None:
         case n.ArithCommand() if want is Want.NOTHING and not t.checks_status:
             arithmetic.perform(t, node.expression)
         case n.ArithCommand() | n.Conditional():
-            failed = status_of(_evaluated(t, node))
+            failed = py.status_of(_evaluated(t, node))
             t.finish(t.checked(failed), want)
         case n.Function():
             if len(t.index.functions[node.name]) > 1:
-                t.assign(functions.current_symbol(node.name), read_of(functions.symbol_of(node)))
+                t.assign(functions.current_symbol(node.name), py.read_of(functions.symbol_of(node)))
             t.finish(None, want)
         case n.Redirected():
             programs.redirected(t, node.command, node.redirects, want)
@@ -214,12 +191,14 @@ def _pipeline(t: Translator, node: n.Pipeline, want: Want) -> None:
     inner = _plain_pipeline(t, node)
     if node.negated:
         timed = t.index.stand_in(node, replace(node, negated=False))
-        failed = status_of(negate(condition(t, timed if node.timed else inner)))
-        if call_count(failed) or want is not Want.NOTHING:
+        failed = py.status_of(py.negate(condition(t, timed if node.timed else inner)))
+        if py.call_count(failed) or want is not Want.NOTHING:
             t.finish(failed, want)
     else:
         t.finish(
-            call("timed", programs.as_function(t, inner, "measured", forked=False), gives=Type.INT),
+            py.call(
+                "timed", programs.as_function(t, inner, "measured", forked=False), gives=py.Type.INT
+            ),
             want,
         )
 
@@ -232,7 +211,7 @@ def _plain_pipeline(t: Translator, node: n.Pipeline) -> n.Command:
     return t.index.stand_in(node, replace(node, negated=False, timed=False))
 
 
-def condition(t: Translator, node: n.Command | n.Block) -> Expr:
+def condition(t: Translator, node: n.Command | n.Block) -> py.Expr:
     """A test of the command's success. What has to run first is emitted."""
     if isinstance(node, n.Block | n.Group):
         body = node if isinstance(node, n.Block) else node.body
@@ -253,23 +232,23 @@ def condition(t: Translator, node: n.Command | n.Block) -> Expr:
                 block(t, node, Want.STORE)
             else:
                 statement(t, node, Want.STORE)
-    status: Expr = STATUS
+    status: py.Expr = py.STATUS
     last = suite[-1]
-    if isinstance(last, Assign) and last.target == write_to(EXIT_STATUS):
-        status, suite[-1:] = last.value, [CommentLine(last.comment)] if last.comment else []
+    if isinstance(last, py.Assign) and last.target == py.write_to(py.EXIT_STATUS):
+        status, suite[-1:] = last.value, [py.CommentLine(last.comment)] if last.comment else []
     if suite and t.frame.lazy:
         raise Unsupported(node, "a command inside a conditional expansion")
     t.frame.suite.extend(suite)
-    return succeeded(status)
+    return py.succeeded(status)
 
 
-def _evaluated(t: Translator, node: n.Conditional | n.ArithCommand) -> Expr:
+def _evaluated(t: Translator, node: n.Conditional | n.ArithCommand) -> py.Expr:
     if isinstance(node, n.Conditional):
         return conditions.conditional(t, node.test)
     return arithmetic.truth(t, node.expression)
 
 
-def _as_test(t: Translator, node: n.Command | n.Block) -> Expr | None:
+def _as_test(t: Translator, node: n.Command | n.Block) -> py.Expr | None:
     if node in t.seen_by_pipe_status:
         return None
     if isinstance(node, n.Conditional | n.ArithCommand):
@@ -277,14 +256,14 @@ def _as_test(t: Translator, node: n.Command | n.Block) -> Expr | None:
     if isinstance(node, n.Simple) and command_name(node) in ("[", "test") and not node.redirects:
         return conditions.bracket_test(t, node)
     if isinstance(node, n.Pipeline) and node.negated and not node.timed:
-        return negate(condition(t, _plain_pipeline(t, node)))
+        return py.negate(condition(t, _plain_pipeline(t, node)))
     if not isinstance(node, n.AndOr) or any(reads_status(t.index, c) for c in node.commands[1:]):
         return None
     test = condition(t, node.commands[0])
     for operator, one in zip(node.operators, node.commands[1:], strict=True):
         with t.collecting() as before:
             following = condition(t, one)
-        if has_code(before):
+        if py.has_code(before):
             raise Unsupported(one, "a step that has to run first")
-        test = (both if operator == "&&" else either)(test, following)
+        test = (py.both if operator == "&&" else py.either)(test, following)
     return test

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import bash_steps, statements
 from transpile.emit.python.lower.translator import Refusal, Translator, Want
 from transpile.emit.python.lower.words import arguments, variable_reads, word_text
 from transpile.emit.python.plan.exit_status import reads_status
-from transpile.emit.python.tree.builders import NONE, as_str, call, read_of, string, write_to
-from transpile.emit.python.tree.expressions import Expr, FixedName, Lambda, Parameter, Type
-from transpile.emit.python.tree.statements import FunctionDef
-from transpile.emit.python.tree.symbols import EXIT_STATUS
 from transpile.model.index.embedded_code import early_variables
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
@@ -23,10 +20,10 @@ def trap_command(t: Translator, command: n.Simple, want: Want) -> None:
     if action in ("-p", "-l") or {"DEBUG", "RETURN"} & set(names):
         raise Refusal(command, "this form of trap has no counterpart in Python")
     if len(words) == 1 or action in ("-", ""):
-        handler = string("") if action == "" else NONE
+        handler = py.string("") if action == "" else py.NONE
     else:
         handler = _trap_handler(t, command, words[0])
-    t.emit(call("trap", handler, *arguments.items(t, words[1:] or words)))
+    t.emit(py.call("trap", handler, *arguments.items(t, words[1:] or words)))
     t.finish(None, want)
 
 
@@ -63,7 +60,7 @@ def _warn_of_locals(t: Translator, trap: n.Simple, early: set[str]) -> None:
             t.warn(trap, message)
 
 
-def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> Expr:
+def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> py.Expr:
     early = early_variables(action)
     changing = {one.name: one for one in early if _may_change_later(t, command, one.name)}
     # The handler would take a value from now for a read that bash makes later.
@@ -74,26 +71,26 @@ def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> Expr:
     )
     if command not in t.index.embedded or mixed or not changing.keys().isdisjoint("@*"):
         t.warn(command, "the text of this trap is only known at run time; bash runs it")
-        text = t.hold("on_trap", as_str(word_text.text(t, action)))
+        text = t.hold("on_trap", py.as_str(word_text.text(t, action)))
         t.frame.definitions.extend(bash_steps.definitions(t, None))
-        bound = Parameter(FixedName("text"), default=text)  # the text as it is now
-        return Lambda((Parameter(FixedName("_")), bound), call("bash", bound.name))
+        bound = py.Parameter(py.FixedName("text"), default=text)  # the text as it is now
+        return py.Lambda((py.Parameter(py.FixedName("_")), bound), py.call("bash", bound.name))
     if command in t.index.traps("EXIT") + t.index.traps("0"):
         _warn_of_locals(t, command, {one.name for one in early})
     symbol = t.new_symbol("on_" + (literal_text(command.words[-1]) or "trap").lower())
     now = {
-        name: t.hold(f"{name}_at_trap", as_str(variable_reads.scalar(t, param, name)))
+        name: t.hold(f"{name}_at_trap", py.as_str(variable_reads.scalar(t, param, name)))
         for name, param in changing.items()
     }
     changes = {"nested": True, "forked": False, "loops": 0, "may_fail": False, "in_trap": True}
     with t.collecting(definitions=[], overlay=now, **changes) as body:
-        given = EXIT_STATUS
+        given = py.EXIT_STATUS
         if any(reads_status(t.index, one.body) for one in t.index.callees(command)):
             given = t.new_symbol("last_status")  # functions read the module's status
-            t.finish(read_of(given, Type.INT), Want.STORE)
+            t.finish(py.read_of(given, py.Type.INT), Want.STORE)
         statements.block(t, t.index.embedded[command], Want.NOTHING)
-    handler = FunctionDef(
-        symbol, (Parameter(write_to(given), "int"),), "None", body, origin=t.origin
+    handler = py.FunctionDef(
+        symbol, (py.Parameter(py.write_to(given), "int"),), "None", body, origin=t.origin
     )
     (t.frame.suite if now else t.frame.definitions).append(handler)
-    return read_of(symbol)
+    return py.read_of(symbol)

@@ -5,23 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import pairwise
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import params, substitutions, variable_reads, word_text
 from transpile.emit.python.lower.words.option_tables import LoweredArgument
 from transpile.emit.python.plan.variable_plan import Kind
-from transpile.emit.python.tree.builders import (
-    as_list,
-    as_str,
-    call,
-    choice,
-    concat,
-    each,
-    joined,
-    listing,
-    number,
-    spread,
-)
-from transpile.emit.python.tree.expressions import Expr, FixedName, Keyword, Type, ZeroPadded
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import (
     BLANKS,
@@ -48,9 +36,11 @@ def arguments(
         assert word is not None
         counted = brace_range(word)
         if counted and len(counted[0]) > _MOST_SPELLED_OUT:
-            (numbers, digits), counter = counted, FixedName("number")
-            text = ZeroPadded(counter, digits) if digits > 1 else call("str", counter)
-            found.append(LoweredArgument(word, each("number", text, range_of(numbers)), many=True))
+            (numbers, digits), counter = counted, py.FixedName("number")
+            text = py.ZeroPadded(counter, digits) if digits > 1 else py.call("str", counter)
+            found.append(
+                LoweredArgument(word, py.each("number", text, range_of(numbers)), many=True)
+            )
             continue
         expanded = expand_braces(word)
         if expanded is None:
@@ -73,36 +63,40 @@ def _unquoted(t: Translator, argument: LoweredArgument) -> LoweredArgument:
     expands = not has_quotes and any(one.from_outside for one in shapes)
     if not any(writes_any(one, "'\"\\") or argument.many and one.from_outside for one in shapes):
         if expands:
-            return LoweredArgument(argument.word, call("reparsed_path", as_str(argument.value)))
+            return LoweredArgument(
+                argument.word, py.call("reparsed_path", py.as_str(argument.value))
+            )
         return argument
     if has_quotes:
         raise Unsupported(argument.word, "eval of quotes that are joined to a variable's quotes")
-    text = joined(as_list([argument.text_item]))
-    found = call("shlex.split", call("reparsed_path", text) if expands else text, gives=Type.LIST)
+    text = py.joined(py.as_list([argument.text_item]))
+    found = py.call(
+        "shlex.split", py.call("reparsed_path", text) if expands else text, gives=py.Type.LIST
+    )
     return LoweredArgument(argument.word, found, many=True)
 
 
-def items(t: Translator, words: Iterable[n.Word]) -> list[Expr]:
+def items(t: Translator, words: Iterable[n.Word]) -> list[py.Expr]:
     return [argument.text_item for argument in arguments(t, words)]
 
 
-def single(t: Translator, word: n.Word) -> Expr | None:
+def single(t: Translator, word: n.Word) -> py.Expr | None:
     """The word, if it is sure to be one argument."""
     found = arguments(t, [word])
     return found[0].value if len(found) == 1 and not found[0].many else None
 
 
-def range_of(numbers: range) -> Expr:
+def range_of(numbers: range) -> py.Expr:
     bounds = [numbers.start, numbers.stop] + [numbers.step] * (numbers.step != 1)
-    return call("range", *map(number, bounds[bounds[0] == 0 and len(bounds) == 2 :]))
+    return py.call("range", *map(py.number, bounds[bounds[0] == 0 and len(bounds) == 2 :]))
 
 
 def _is_comment(word: n.Word) -> bool:
     return all(isinstance(part, n.CommandSub) and not part.body.commands for part in word.parts)
 
 
-def shape_of(t: Translator, part: n.Part, value: Expr) -> Shape:
-    return _INTEGER if value.type is Type.INT else t.facts.result(part)
+def shape_of(t: Translator, part: n.Part, value: py.Expr) -> Shape:
+    return _INTEGER if value.type is py.Type.INT else t.facts.result(part)
 
 
 def writes_any(shape: Shape, characters: str) -> bool:
@@ -118,7 +112,7 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         return _by_fields(t, word, [word_text.part_text(t, part) for part, _ in parts])
     parts = [(part, quoted or _quotes_its_operand(part)) for part, quoted in parts]
     pieces = [word_text.part_text(t, part) for part, _ in parts]
-    text = word_text.text(t, word) if _is_quoted_block(word) else concat(*pieces)
+    text = word_text.text(t, word) if _is_quoted_block(word) else py.concat(*pieces)
     loose = {
         part: shape_of(t, part, piece)
         for (part, quoted), piece in zip(parts, pieces, strict=True)
@@ -146,21 +140,25 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         )
         return LoweredArgument(word, text, splittable=text if whole_word else None)
     if separators is not None and len(parts) == 1:
-        return LoweredArgument(word, call("words", text, separators, gives=Type.LIST), many=True)
+        return LoweredArgument(
+            word, py.call("words", text, separators, gives=py.Type.LIST), many=True
+        )
     if separators is None and not (breaks or vanishes):
         return LoweredArgument(
-            word, call("paths", _pattern(parts, pieces), gives=Type.LIST), many=True
+            word, py.call("paths", _pattern(parts, pieces), gives=py.Type.LIST), many=True
         )
     if separators is None and inert and (own_text or not fixed):
         return LoweredArgument(
-            word, call("words", text, gives=Type.LIST), many=True, splittable=text
+            word, py.call("words", text, gives=py.Type.LIST), many=True, splittable=text
         )
     return _by_fields(t, word, pieces)
 
 
-def _pattern(parts: list[tuple[n.Part, bool]], pieces: list[Expr]) -> Expr:
+def _pattern(parts: list[tuple[n.Part, bool]], pieces: list[py.Expr]) -> py.Expr:
     pairs = zip(parts, pieces, strict=True)
-    return concat(*[word_text.escaped(piece) if quoted else piece for (_, quoted), piece in pairs])
+    return py.concat(
+        *[word_text.escaped(piece) if quoted else piece for (_, quoted), piece in pairs]
+    )
 
 
 def _is_quoted_block(word: n.Word) -> bool:
@@ -175,7 +173,7 @@ def _globs_differ(t: Translator) -> bool:
     return bool(t.index.named("shopt")) or t.sourced.changes_globbing
 
 
-def _is_inert(t: Translator, part: n.Part, piece: Expr) -> bool:
+def _is_inert(t: Translator, part: n.Part, piece: py.Expr) -> bool:
     """Would this quoted piece come to no harm without its quotes?"""
     if isinstance(part, n.Literal | n.Quoted):
         return not any(char in part.text for char in BLANKS + "*?\\") and (
@@ -220,7 +218,7 @@ def _keeps_elements(t: Translator, part: n.Part, quoted: bool) -> bool:
     )
 
 
-def _whole_list(t: Translator, part: n.Part, quoted: bool) -> Expr | None:
+def _whole_list(t: Translator, part: n.Part, quoted: bool) -> py.Expr | None:
     """The list for an expansion that is the whole word, where there is a direct way to it."""
     if (
         isinstance(part, n.CommandSub)
@@ -240,14 +238,16 @@ def _whole_list(t: Translator, part: n.Part, quoted: bool) -> Expr | None:
             tokens = split_tokens(operand, keep_quotes=True)
             if quoted:
                 tokens = [n.Word(operand.span, (n.DoubleQuoted(operand.span, operand.parts),))]
-            given = as_list(items(t, tokens))
+            given = py.as_list(items(t, tokens))
         test = params.has_value(t, part)
         if "+" in part.operator:
-            return choice(given, test, listing([]))
+            return py.choice(given, test, py.listing([]))
         if not params.is_list(t, part):
             own = variable_reads.scalar(t, part, part.name, unset="empty")
-            return choice(
-                listing([own]) if quoted else call("words", own, gives=Type.LIST), test, given
+            return py.choice(
+                py.listing([own]) if quoted else py.call("words", own, gives=py.Type.LIST),
+                test,
+                given,
             )
     if _keeps_elements(t, part, quoted):
         return params.values(t, part)
@@ -257,24 +257,24 @@ def _whole_list(t: Translator, part: n.Part, quoted: bool) -> Expr | None:
             return found
         unknown = shape.from_outside or shape.from_output or shape.may_be_empty
         if unknown or writes_any(shape, BLANKS + "*?["):
-            return call("words", joined(found), gives=Type.LIST)
+            return py.call("words", py.joined(found), gives=py.Type.LIST)
         return found
     return None
 
 
-def _by_fields(t: Translator, word: n.Word, pieces: list[Expr]) -> LoweredArgument:
+def _by_fields(t: Translator, word: n.Word, pieces: list[py.Expr]) -> LoweredArgument:
     """The general form, which says for each piece how bash treats it."""
     marked = []
     for (part, quoted), piece in zip(flat_parts(word), pieces, strict=True):
         if isinstance(part, n.Param) and _keeps_elements(t, part, quoted):
-            marked.append(listing([spread(params.values(t, part))]))
+            marked.append(py.listing([py.spread(params.values(t, part))]))
         elif isinstance(part, n.Literal) and not quoted:
             wild = any(char in part.text for char in "*?[]")
-            marked.append(call("Wildcard", piece) if wild else as_str(piece))
+            marked.append(py.call("Wildcard", piece) if wild else py.as_str(piece))
         elif quoted or isinstance(part, n.ProcessSub) or _quotes_its_operand(part):
-            marked.append(as_str(piece))
+            marked.append(py.as_str(piece))
         else:
-            marked.append(call("Unquoted", as_str(piece)))
+            marked.append(py.call("Unquoted", py.as_str(piece)))
     separators = variable_reads.field_separators(t, word)
-    marked += [Keyword("ifs", separators)] if separators else []
-    return LoweredArgument(word, call("fields", *marked, gives=Type.LIST), many=True)
+    marked += [py.Keyword("ifs", separators)] if separators else []
+    return LoweredArgument(word, py.call("fields", *marked, gives=py.Type.LIST), many=True)

@@ -6,36 +6,25 @@ import re
 
 from typing_extensions import assert_never
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import variable_reads, word_text
 from transpile.emit.python.plan.variable_plan import Storage
-from transpile.emit.python.tree.builders import (
-    both,
-    call,
-    choice,
-    compare,
-    either,
-    integer_operation,
-    is_decimal,
-    negate,
-    number,
-)
-from transpile.emit.python.tree.expressions import Expr, Type, UnaryOp, call_arguments
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 
 
-def value(t: Translator, node: n.Arith) -> Expr:
+def value(t: Translator, node: n.Arith) -> py.Expr:
     found = _translated(t, node)
-    return call("int", found, gives=Type.INT) if found.type is Type.BOOL else found
+    return py.call("int", found, gives=py.Type.INT) if found.type is py.Type.BOOL else found
 
 
-def truth(t: Translator, node: n.Arith) -> Expr:
+def truth(t: Translator, node: n.Arith) -> py.Expr:
     found = _translated(t, node)
-    return found if found.type is Type.BOOL else compare(found, "!=", number(0))
+    return found if found.type is py.Type.BOOL else py.compare(found, "!=", py.number(0))
 
 
 def perform(t: Translator, node: n.Arith) -> None:
@@ -49,18 +38,20 @@ def perform(t: Translator, node: n.Arith) -> None:
         t.emit(found)
 
 
-def integer(text: Expr, empty_is_zero: bool) -> Expr:
-    if text.type is Type.INT:
+def integer(text: py.Expr, empty_is_zero: bool) -> py.Expr:
+    if text.type is py.Type.INT:
         return text
-    if text.constant is not None and is_decimal(text.constant):
-        return number(int(text.constant))
-    return call("integer", either(text, number(0)) if empty_is_zero else text, gives=Type.INT)
+    if text.constant is not None and py.is_decimal(text.constant):
+        return py.number(int(text.constant))
+    return py.call(
+        "integer", py.either(text, py.number(0)) if empty_is_zero else text, gives=py.Type.INT
+    )
 
 
-def _translated(t: Translator, node: n.Arith) -> Expr:
+def _translated(t: Translator, node: n.Arith) -> py.Expr:
     match node:
         case n.Number():
-            return number(node.value)
+            return py.number(node.value)
         case n.ArithName():
             shape = t.facts.read(node)
             if node in t.facts.reads and shape.written and any(map(str.isalpha, shape.written)):
@@ -76,20 +67,20 @@ def _translated(t: Translator, node: n.Arith) -> Expr:
                 raise Unsupported(node, "arithmetic whose operators come from a variable")
             return integer(word_text.text(t, node.word), empty_is_zero=True)
         case n.Unary(operator="!"):
-            return negate(truth(t, node.operand))
+            return py.negate(truth(t, node.operand))
         case n.Unary(operator=operator):
             operand = value(t, node.operand)
             if operator == "-" and operand.constant is not None:
-                return number(-int(operand.constant))
-            return UnaryOp(operator, operand, type=Type.INT)
+                return py.number(-int(operand.constant))
+            return py.UnaryOp(operator, operand, type=py.Type.INT)
         case n.Ternary():
             test = truth(t, node.condition)
             with t.within(lazy=True):
-                return choice(value(t, node.then), test, value(t, node.otherwise))
+                return py.choice(value(t, node.then), test, value(t, node.otherwise))
         case n.Binary(operator="&&" | "||"):
             left = truth(t, node.left)
             with t.within(lazy=True):
-                return (both if node.operator == "&&" else either)(left, truth(t, node.right))
+                return (py.both if node.operator == "&&" else py.either)(left, truth(t, node.right))
         case n.Binary(operator=","):
             perform(t, node.left)
             return value(t, node.right)
@@ -101,7 +92,7 @@ def _translated(t: Translator, node: n.Arith) -> Expr:
             assert_never(node)
 
 
-def _assigned_value(t: Translator, node: n.ArithAssign | n.Increment) -> Expr:
+def _assigned_value(t: Translator, node: n.ArithAssign | n.Increment) -> py.Expr:
     assignments.require_first_use(t, node, node.target.name)
     _assign(t, node)
     variable = t.variables.at(node, node.target.name)
@@ -115,7 +106,7 @@ def _assigned_value(t: Translator, node: n.ArithAssign | n.Increment) -> Expr:
     )
     stored = integer(new, empty_is_zero=False)
     if isinstance(node, n.Increment) and node.postfix:
-        return integer_operation(stored, "-" if node.operator == "++" else "+", number(1))
+        return py.integer_operation(stored, "-" if node.operator == "++" else "+", py.number(1))
     return stored
 
 
@@ -126,7 +117,7 @@ def _refuse_names(t: Translator, node: n.Node, constants: frozenset[str] | None)
         raise Unsupported(node, "arithmetic on a value that names another variable")
 
 
-def _expanded(t: Translator, node: n.ArithWord) -> Expr:
+def _expanded(t: Translator, node: n.ArithWord) -> py.Expr:
     """Bash pastes the text in, so an empty value is fine only where the operand may be left out."""
     parent = t.index.parents.get(node)
     may_be_empty = False
@@ -148,19 +139,21 @@ def _expanded(t: Translator, node: n.ArithWord) -> Expr:
     return integer(word_text.text(t, node.word), may_be_empty and optional)
 
 
-def _operation(t: Translator, operator: str, first: n.Arith, second: n.Arith) -> Expr:
+def _operation(t: Translator, operator: str, first: n.Arith, second: n.Arith) -> py.Expr:
     left, right = value(t, first), value(t, second)
     if operator in _COMPARISONS:
-        return compare(left, operator, right)
+        return py.compare(left, operator, right)
     if operator in ("/", "%"):
         # Bash rounds toward zero and Python down.
         if not (_non_negative(t, first) and _non_negative(t, second)):
             if operator == "/" and isinstance(first, n.Binary) and first.operator == "/":
-                if divided := call_arguments(left, "divide"):
-                    return call("divide", *divided, right, gives=Type.INT)
-            return call("divide" if operator == "/" else "remainder", left, right, gives=Type.INT)
+                if divided := py.call_arguments(left, "divide"):
+                    return py.call("divide", *divided, right, gives=py.Type.INT)
+            return py.call(
+                "divide" if operator == "/" else "remainder", left, right, gives=py.Type.INT
+            )
         operator = "//" if operator == "/" else "%"
-    return integer_operation(left, operator, right)
+    return py.integer_operation(left, operator, right)
 
 
 def _non_negative(t: Translator, node: n.Arith) -> bool:

@@ -7,33 +7,10 @@ from dataclasses import dataclass
 
 from typing_extensions import assert_never
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import arguments, arithmetic, variable_reads, word_text
 from transpile.emit.python.plan.variable_plan import Kind
-from transpile.emit.python.tree.builders import (
-    OPPOSITES,
-    as_number,
-    as_str,
-    boolean,
-    both,
-    call,
-    compare,
-    concat,
-    either,
-    method,
-    negate,
-    number,
-    status_of,
-    string,
-)
-from transpile.emit.python.tree.expressions import (
-    Display,
-    Expr,
-    Slicing,
-    Type,
-    program_count,
-    uses_helper,
-)
 from transpile.model.index.mentions import NAME, NUMERIC_TESTS
 from transpile.model.ir.option_words import BLANKS, flat_parts, written_text
 from transpile.syntax import nodes as n
@@ -47,7 +24,7 @@ _OTHER_FILE_TESTS = frozenset("-b -c -g -k -p -r -s -t -u -w -x -G -N -O -S".spl
 class _Operand:
     """An operand of `[`. Unquoted, it may vanish or fall apart, and `[` then reports an error."""
 
-    value: Expr
+    value: py.Expr
     loose: bool
 
 
@@ -64,8 +41,8 @@ def _operand(t: Translator, word: n.Word) -> _Operand | None:
     if found[0].splittable is None or not tidy or word_text.GLOB_SYNTAX.search(written_text(word)):
         return None
     padded = any(one.from_output for one in shapes)
-    value = as_str(found[0].splittable)
-    return _Operand(method(value, "strip") if padded else value, loose=True)
+    value = py.as_str(found[0].splittable)
+    return _Operand(py.method(value, "strip") if padded else value, loose=True)
 
 
 def _operands_of(command: n.Simple) -> tuple[n.Word, ...] | None:
@@ -74,26 +51,26 @@ def _operands_of(command: n.Simple) -> tuple[n.Word, ...] | None:
     return command.words[1:-1] if literal_text(command.words[-1]) == "]" else None
 
 
-def bracket_status(t: Translator, command: n.Simple) -> Expr:
+def bracket_status(t: Translator, command: n.Simple) -> py.Expr:
     """The exact status of `[ ... ]`, which is 2 for a malformed test."""
     words = _operands_of(command)
     if words is None:
-        return call("bracket", *arguments.items(t, command.words[1:]), gives=Type.INT)
+        return py.call("bracket", *arguments.items(t, command.words[1:]), gives=py.Type.INT)
     if any(literal_text(word) == "-v" for word in words[:-1]):
         if (test := _bracket(t, words, False)) is None:
             raise Unsupported(command, "-v inside a longer test")
-        return status_of(test)
-    return call("test", *arguments.items(t, words), gives=Type.INT)
+        return py.status_of(test)
+    return py.call("test", *arguments.items(t, words), gives=py.Type.INT)
 
 
-def bracket_test(t: Translator, command: n.Simple) -> Expr:
+def bracket_test(t: Translator, command: n.Simple) -> py.Expr:
     words = _operands_of(command)
     assigns = any(mention.writes for mention in t.index.inside(command))
     found = _bracket(t, words, False) if words is not None and not assigns else None
-    return found or compare(bracket_status(t, command), "==", number(0))
+    return found or py.compare(bracket_status(t, command), "==", py.number(0))
 
 
-def _bracket(t: Translator, words: tuple[n.Word, ...], negated: bool) -> Expr | None:
+def _bracket(t: Translator, words: tuple[n.Word, ...], negated: bool) -> py.Expr | None:
     """The test, if it has a plain form; an error counts as false, negated or not."""
     signs = [literal_text(word) for word in words]
     if len(words) == 3 and (signs[1] in ("=", "==", "!=") or signs[1] in NUMERIC_TESTS):
@@ -107,103 +84,110 @@ def _bracket(t: Translator, words: tuple[n.Word, ...], negated: bool) -> Expr | 
         operand = _operand(t, words[-1])
         sign = signs[0] if len(words) == 2 else ""
         return _unary(sign, operand, negated) if operand and sign is not None else None
-    for joint, combine in (("-o", either), ("-a", both)):
+    for joint, combine in (("-o", py.either), ("-a", py.both)):
         if joint in signs[1:-1] and not negated:
             cut = signs.index(joint, 1)
             sides = [_bracket(t, side, False) for side in (words[:cut], words[cut + 1 :])]
             operands = [_operand(t, word) for word in words]
             sound = all(one and not one.loose for one in operands)
-            if sound and all(side and not uses_helper(side, "number") for side in sides):
+            if sound and all(side and not py.uses_helper(side, "number") for side in sides):
                 return combine(*sides)  # type: ignore[arg-type]
             return None
     return None
 
 
-def _sign(test: Expr, negated: bool) -> Expr:
-    return negate(test) if negated else test
+def _sign(test: py.Expr, negated: bool) -> py.Expr:
+    return py.negate(test) if negated else test
 
 
-def _truthy(value: Expr) -> Expr:
+def _truthy(value: py.Expr) -> py.Expr:
     text = value.constant
-    return as_str(value).typed(Type.BOOL) if text is None else boolean(bool(text))
+    return py.as_str(value).typed(py.Type.BOOL) if text is None else py.boolean(bool(text))
 
 
-def _is_word(value: Expr) -> Expr:
-    return call("is_word", value, gives=Type.BOOL)
+def _is_word(value: py.Expr) -> py.Expr:
+    return py.call("is_word", value, gives=py.Type.BOOL)
 
 
-def _unary(sign: str, operand: _Operand, negated: bool) -> Expr | None:
+def _unary(sign: str, operand: _Operand, negated: bool) -> py.Expr | None:
     value = operand.value
     if sign in ("", "-n", "-z") and not operand.loose:
         return _sign(_truthy(value), negated != (sign == "-z"))
     if sign == "-z":
-        return _is_word(value) if negated else negate(_truthy(value))
+        return _is_word(value) if negated else py.negate(_truthy(value))
     if sign == "" and not negated:
         return _is_word(value)
     test = file_test(sign, value)
     if test is None or not operand.loose:
         return test and _sign(test, negated)
-    repeatable = not program_count(value)
-    return both(_is_word(value), negate(test)) if negated and repeatable else None
+    repeatable = not py.program_count(value)
+    return py.both(_is_word(value), py.negate(test)) if negated and repeatable else None
 
 
-def file_test(sign: str, path: Expr) -> Expr | None:
+def file_test(sign: str, path: py.Expr) -> py.Expr | None:
     if sign in _FILE_TESTS:
-        return call(f"os.path.{_FILE_TESTS[sign]}", as_str(path), gives=Type.BOOL)
+        return py.call(f"os.path.{_FILE_TESTS[sign]}", py.as_str(path), gives=py.Type.BOOL)
     if sign in _OTHER_FILE_TESTS:
-        return call("file_test", string(sign), as_str(path), gives=Type.BOOL)
+        return py.call("file_test", py.string(sign), py.as_str(path), gives=py.Type.BOOL)
     return None
 
 
-def equality(left: Expr, sign: str, right: Expr) -> Expr:
-    if Type.INT in (left.type, right.type) and as_number(left).type is as_number(right).type:
-        return compare(as_number(left), sign, as_number(right))
-    return compare(as_str(left), sign, as_str(right))
+def equality(left: py.Expr, sign: str, right: py.Expr) -> py.Expr:
+    if (
+        py.Type.INT in (left.type, right.type)
+        and py.as_number(left).type is py.as_number(right).type
+    ):
+        return py.compare(py.as_number(left), sign, py.as_number(right))
+    return py.compare(py.as_str(left), sign, py.as_str(right))
 
 
-def _binary(left: _Operand, sign: str, right: _Operand, negated: bool) -> Expr | None:
+def _binary(left: _Operand, sign: str, right: _Operand, negated: bool) -> py.Expr | None:
     if left.loose and right.loose:
         return None
     operator = NUMERIC_TESTS.get(sign) or ("!=" if sign == "!=" else "==")
-    operator = OPPOSITES[operator] if negated else operator
+    operator = py.OPPOSITES[operator] if negated else operator
     if sign in NUMERIC_TESTS:
-        sides = [as_number(one.value) for one in (left, right)]
-        total = all(one.type is Type.INT for one in sides)
-        first, second = (one if one.type is Type.INT else call("number", one) for one in sides)
-        return compare(first, operator, second, total)
+        sides = [py.as_number(one.value) for one in (left, right)]
+        total = all(one.type is py.Type.INT for one in sides)
+        first, second = (
+            one if one.type is py.Type.INT else py.call("number", one) for one in sides
+        )
+        return py.compare(first, operator, second, total)
     loose, other = (left, right) if left.loose else (right, left)
     test = equality(left.value, operator, right.value)
     if not loose.loose:
         return test
     fixed = other.value.constant
-    if not fixed or fixed.split() != [fixed] or program_count(loose.value) and operator == "!=":
+    if not fixed or fixed.split() != [fixed] or py.program_count(loose.value) and operator == "!=":
         return None
-    return test if operator == "==" else both(_is_word(loose.value), test)
+    return test if operator == "==" else py.both(_is_word(loose.value), test)
 
 
-def variable_is_set(t: Translator, word: n.Word) -> Expr:
+def variable_is_set(t: Translator, word: n.Word) -> py.Expr:
     text = literal_text(word) or word.span.text.strip("\"'")
     name, bracket, _ = text.partition("[")
     variable = t.variables.at(word, name)
     if NAME.fullmatch(name) and bracket and variable.kind is Kind.MAPPING:
-        whole_text = as_str(word_text.text(t, word))
-        key: Expr = Slicing(whole_text, len(name) + 1, -1)
-        key = key if whole_text.constant is None else string(text[len(name) + 1 : -1])
-        return compare(key, "in", variable_reads.whole_value(variable))
+        whole_text = py.as_str(word_text.text(t, word))
+        key: py.Expr = py.Slicing(whole_text, len(name) + 1, -1)
+        key = key if whole_text.constant is None else py.string(text[len(name) + 1 : -1])
+        return py.compare(key, "in", variable_reads.whole_value(variable))
     if not NAME.fullmatch(text):
         raise Unsupported(word, "-v of an element, or of a name that is chosen at run time")
     return variable_reads.is_set(t, word, name)
 
 
-def conditional(t: Translator, test: n.Test) -> Expr:
+def conditional(t: Translator, test: n.Test) -> py.Expr:
     """The inside of `[[ ]]`."""
     match test:
         case n.NotTest():
-            return negate(conditional(t, test.operand))
+            return py.negate(conditional(t, test.operand))
         case n.LogicalTest():
             left = conditional(t, test.left)
             with t.within(lazy=True):
-                return (both if test.operator == "&&" else either)(left, conditional(t, test.right))
+                return (py.both if test.operator == "&&" else py.either)(
+                    left, conditional(t, test.right)
+                )
         case n.UnaryTest(operator="-v"):
             return variable_is_set(t, test.operand)
         case n.UnaryTest(operator="-n" | "-z"):
@@ -219,11 +203,11 @@ def conditional(t: Translator, test: n.Test) -> Expr:
             assert_never(test)
 
 
-def _binary_test(t: Translator, test: n.BinaryTest) -> Expr:
+def _binary_test(t: Translator, test: n.BinaryTest) -> py.Expr:
     if test.operator in NUMERIC_TESTS:
         first, second = _arithmetic_operand(t, test.left), _arithmetic_operand(t, test.right)
-        total = first.type is second.type is Type.INT
-        return compare(first, NUMERIC_TESTS[test.operator], second, total)
+        total = first.type is second.type is py.Type.INT
+        return py.compare(first, NUMERIC_TESTS[test.operator], second, total)
     left = word_text.text(t, test.left)
     if test.operator in ("=", "==", "!="):
         return _sign(matches(t, left, (test.right,)), test.operator == "!=")
@@ -232,23 +216,25 @@ def _binary_test(t: Translator, test: n.BinaryTest) -> Expr:
         if not t.index.of("BASH_REMATCH") and re.fullmatch(
             r"[\w =/:,-]+", expression.constant or ""
         ):
-            return compare(expression, "in", as_str(left))
-        return call("regex_match", as_str(left), expression, gives=Type.BOOL)
-    right = as_str(word_text.text(t, test.right))
+            return py.compare(expression, "in", py.as_str(left))
+        return py.call("regex_match", py.as_str(left), expression, gives=py.Type.BOOL)
+    right = py.as_str(word_text.text(t, test.right))
     if test.operator in ("<", ">"):
-        return compare(as_str(left), test.operator, right)
-    return compare(call("test", as_str(left), string(test.operator), right), "==", number(0))
+        return py.compare(py.as_str(left), test.operator, right)
+    return py.compare(
+        py.call("test", py.as_str(left), py.string(test.operator), right), "==", py.number(0)
+    )
 
 
-def _arithmetic_operand(t: Translator, word: n.Word) -> Expr:
+def _arithmetic_operand(t: Translator, word: n.Word) -> py.Expr:
     text = literal_text(word)
     if text is not None and NAME.fullmatch(text):
         value = variable_reads.scalar(t, word, text)
     elif not arithmetic.is_plain_number(t, word) and re.search("[A-Za-z_]", written_text(word)):
         raise Unsupported(word, "an expression as the operand of a numeric test")
     else:
-        value = as_number(word_text.text(t, word))
-    return value if value.type is Type.INT else call("numeric", value)
+        value = py.as_number(word_text.text(t, word))
+    return value if value.type is py.Type.INT else py.call("numeric", value)
 
 
 def constant_patterns(t: Translator, words: tuple[n.Word, ...]) -> list[str] | None:
@@ -267,23 +253,23 @@ def constant_patterns(t: Translator, words: tuple[n.Word, ...]) -> list[str] | N
     return found
 
 
-def matches(t: Translator, subject: Expr, words: tuple[n.Word, ...]) -> Expr:
+def matches(t: Translator, subject: py.Expr, words: tuple[n.Word, ...]) -> py.Expr:
     listed = constant_patterns(t, words)
     if listed is not None and len(listed) == 1:
-        return equality(subject, "==", string(listed[0]))
+        return equality(subject, "==", py.string(listed[0]))
     if listed is not None:
-        return compare(as_str(subject), "in", Display("()", tuple(map(string, listed))))
-    if len(words) == 1 and (found := _without_pattern(t, as_str(subject), words[0])):
+        return py.compare(py.as_str(subject), "in", py.Display("()", tuple(map(py.string, listed))))
+    if len(words) == 1 and (found := _without_pattern(t, py.as_str(subject), words[0])):
         return found
     with t.within(lazy=True):
         patterns = [word_text.pattern(t, word) for word in words]
-    return call("matches", as_str(subject), *patterns, gives=Type.BOOL)
+    return py.call("matches", py.as_str(subject), *patterns, gives=py.Type.BOOL)
 
 
-def _without_pattern(t: Translator, subject: Expr, word: n.Word) -> Expr | None:
+def _without_pattern(t: Translator, subject: py.Expr, word: n.Word) -> py.Expr | None:
     """Equality, startswith, endswith or `in`, where stars stand only at the ends."""
     parts = flat_parts(word)
-    pieces: list[str | Expr] = []
+    pieces: list[str | py.Expr] = []
     open_start = open_end = False
     for place, (part, quoted) in enumerate(parts):
         if isinstance(part, n.Literal) and not quoted:
@@ -306,9 +292,11 @@ def _without_pattern(t: Translator, subject: Expr, word: n.Word) -> Expr | None:
             if not quoted and unknown:
                 return None
             pieces.append(value)
-    middle = as_str(concat(*pieces))
+    middle = py.as_str(py.concat(*pieces))
     if open_start and open_end:
-        return compare(middle, "in", subject)
+        return py.compare(middle, "in", subject)
     if open_start or open_end:
-        return method(subject, "endswith" if open_start else "startswith", middle, gives=Type.BOOL)
-    return compare(subject, "==", middle)
+        return py.method(
+            subject, "endswith" if open_start else "startswith", middle, gives=py.Type.BOOL
+        )
+    return py.compare(subject, "==", middle)

@@ -6,30 +6,8 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
-from transpile.emit.python.tree.builders import (
-    TRUE,
-    as_list,
-    as_number,
-    as_str,
-    flags_of,
-    listing,
-    spaced,
-    spread,
-    string,
-    without_prefix,
-)
-from transpile.emit.python.tree.expressions import (
-    Display,
-    DisplayRow,
-    Expr,
-    KeyValue,
-    OwnLineComment,
-    RowLayout,
-    Type,
-    program_count,
-)
-from transpile.emit.python.tree.size import LINE_WIDTH, is_multiline, width
 from transpile.model.ir.option_words import lone_param, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
@@ -37,32 +15,32 @@ from transpile.syntax.source import Span
 _OPTION = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
 _PROGRAM = re.compile(r".*\.(py|sh)\Z|python[\d.]*\Z|bash\Z|torchrun\Z", re.DOTALL)
 _LONGEST_OWNER = 20
-_ROOM = LINE_WIDTH - 22
+_ROOM = py.LINE_WIDTH - 22
 
 
 @dataclass(frozen=True, slots=True)
 class LoweredArgument:
     word: n.Word
-    value: Expr  # text, or with `many` a list
+    value: py.Expr  # text, or with `many` a list
     many: bool = False
     # Text that gives the same arguments when it is split, as the values of an option table are.
-    splittable: Expr | None = None
+    splittable: py.Expr | None = None
 
     @property
-    def item(self) -> Expr:
-        return spread(self.value) if self.many else self.value
+    def item(self) -> py.Expr:
+        return py.spread(self.value) if self.many else self.value
 
     @property
-    def text_item(self) -> Expr:
-        return spread(self.value) if self.many else as_str(self.value)
+    def text_item(self) -> py.Expr:
+        return py.spread(self.value) if self.many else py.as_str(self.value)
 
 
-def _table_value(values: list[LoweredArgument], split: bool) -> Expr:
+def _table_value(values: list[LoweredArgument], split: bool) -> py.Expr:
     """What follows an option's name, as the value of a table."""
     if split and all(value.splittable for value in values):
         texts = [value.splittable for value in values if value.splittable]
-        return as_number(texts[0] if len(texts) == 1 else spaced(texts))
-    return listing([value.item for value in values])
+        return py.as_number(texts[0] if len(texts) == 1 else py.spaced(texts))
+    return py.listing([value.item for value in values])
 
 
 @dataclass
@@ -71,18 +49,18 @@ class OptionGroup:
 
     name: str
     arguments: list[LoweredArgument]
-    row: DisplayRow = DisplayRow()
+    row: py.DisplayRow = py.DisplayRow()
 
     @property
     def needs_splitting(self) -> bool:
         return any(one.many for one in self.arguments)
 
-    def value(self, split: bool) -> Expr:
+    def value(self, split: bool) -> py.Expr:
         if len(self.arguments) == 2 and not split:
-            return as_number(self.arguments[1].value)
+            return py.as_number(self.arguments[1].value)
         if not self.name.endswith("="):
-            return _table_value(self.arguments[1:], split) if self.arguments[1:] else TRUE
-        return as_number(without_prefix(self.arguments[0].value, len(self.name)))
+            return _table_value(self.arguments[1:], split) if self.arguments[1:] else py.TRUE
+        return py.as_number(py.without_prefix(self.arguments[0].value, len(self.name)))
 
     @property
     def is_pair(self) -> bool:
@@ -133,7 +111,7 @@ def _entries(arguments: list[LoweredArgument], whole: bool) -> list[OptionGroup]
 
 def _add_comments(
     t: Translator, entries: list[OptionGroup], span: Span
-) -> tuple[OwnLineComment, ...]:
+) -> tuple[py.OwnLineComment, ...]:
     """Give each entry its comments and its origin, and return the comments past the last."""
     for entry in entries:
         first, last = entry.arguments[0].word.span, entry.arguments[-1].word.span
@@ -141,7 +119,7 @@ def _add_comments(
         after = t.comments.take_after(last, between=" \t\"'`") if last.end < span.end else ""
         is_written_here = first.source is last.source is t.script.source
         origin = Span(first.source, first.start, last.end) if is_written_here else None
-        entry.row = DisplayRow(origin, above, after)
+        entry.row = py.DisplayRow(origin, above, after)
     return t.comments.take_inside(span)
 
 
@@ -155,11 +133,13 @@ def _keeps_values(entries: list[OptionGroup]) -> bool:
     return quoted and not any(entry.needs_splitting for entry in entries)
 
 
-def _table(entries: list[OptionGroup], below: tuple[OwnLineComment, ...], split: bool) -> Expr:
-    items = tuple(KeyValue(string(entry.name), entry.value(split)) for entry in entries)
+def _table(
+    entries: list[OptionGroup], below: tuple[py.OwnLineComment, ...], split: bool
+) -> py.Expr:
+    items = tuple(py.KeyValue(py.string(entry.name), entry.value(split)) for entry in entries)
     one_line = len(entries) < 2 and not below and not _has_comments(entries)
-    layout = None if one_line else RowLayout(tuple(entry.row for entry in entries), below)
-    return Display("{}", items, layout, type=Type.OTHER)
+    layout = None if one_line else py.RowLayout(tuple(entry.row for entry in entries), below)
+    return py.Display("{}", items, layout, type=py.Type.OTHER)
 
 
 def _unique(entries: list[OptionGroup]) -> bool:
@@ -169,7 +149,7 @@ def _unique(entries: list[OptionGroup]) -> bool:
 
 def option_table(
     t: Translator, arguments: list[LoweredArgument], span: Span, may_keep_values: bool
-) -> tuple[Expr, bool] | None:
+) -> tuple[py.Expr, bool] | None:
     """The arguments as one table, if no name comes twice; and whether its values are split."""
     entries = _entries(arguments, whole=True)
     if not _unique(entries):
@@ -184,23 +164,23 @@ def argument_list(
     span: Span,
     name: str = "",
     numbers: bool = False,
-) -> Expr:
+) -> py.Expr:
     """A list; long runs of options become tables. With `numbers`, items need not be text."""
 
-    def item(argument: LoweredArgument) -> Expr:
+    def item(argument: LoweredArgument) -> py.Expr:
         return argument.item if numbers else argument.text_item
 
     entries = _entries(arguments, whole=False)
     below = _add_comments(t, entries, span)
-    flat = as_list([item(one) for one in arguments])
+    flat = py.as_list([item(one) for one in arguments])
     commented = below or _has_comments(entries)
-    if not commented and (width(flat) <= _ROOM or len(arguments) == 1):
+    if not commented and (py.width(flat) <= _ROOM or len(arguments) == 1):
         return flat
     runs = [list(run) for _, run in groupby(entries, lambda entry: entry.name not in ("", "-m"))]
-    rows: list[tuple[Expr, DisplayRow]] = []
+    rows: list[tuple[py.Expr, py.DisplayRow]] = []
     owner = re.sub(r"_(args|opts|options|flags)\Z", "", name)  # what the next table is named after
     # A table is built ahead of the list, which would reorder the programs that they run.
-    movable = not t.frame.lazy and program_count(flat) < 2
+    movable = not t.frame.lazy and py.program_count(flat) < 2
     has_pairs = False
     for run in runs:
         is_options = len(run) > 1 and run[0].name != "-m" and any(one.is_pair for one in run)
@@ -209,20 +189,22 @@ def argument_list(
             table = _table(run, below if len(runs) == 1 else (), split)
             held = t.hold(f"{owner}_options".lstrip("_"), table) if movable else table
             if len(runs) == 1:
-                return flags_of(held, split)
-            rows.append((spread(flags_of(held, split)), DisplayRow()))
+                return py.flags_of(held, split)
+            rows.append((py.spread(py.flags_of(held, split)), py.DisplayRow()))
             continue
         for entry in run:
             items = tuple(map(item, entry.arguments))
             # In a tuple, an option and its value stay on one line.
-            rows.append((spread(Display("()", items)) if entry.is_pair else items[0], entry.row))
+            rows.append(
+                (py.spread(py.Display("()", items)) if entry.is_pair else items[0], entry.row)
+            )
             has_pairs |= entry.is_pair
             owner = _owner_named(entry, entry is entries[0], name or "program") or owner
     items, notes = tuple(one for one, _ in rows), tuple(row for _, row in rows)
-    line = listing(items)
-    if not (commented or has_pairs or is_multiline(line)) and width(line) <= _ROOM + 4:
+    line = py.listing(items)
+    if not (commented or has_pairs or py.is_multiline(line)) and py.width(line) <= _ROOM + 4:
         return line
-    return Display("[]", items, RowLayout(notes, below), type=Type.LIST)
+    return py.Display("[]", items, py.RowLayout(notes, below), type=py.Type.LIST)
 
 
 def _owner_named(entry: OptionGroup, is_first: bool, fallback: str) -> str | None:

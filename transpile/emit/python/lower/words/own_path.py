@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
-from transpile.emit.python.tree.builders import call, number, provided, read_of
-from transpile.emit.python.tree.expressions import Expr, Indexing
-from transpile.emit.python.tree.symbols import SCRIPT_NAME
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
-NEW_PATH = Indexing(provided("sys.argv"), number(0))
-OLD_NAME = read_of(SCRIPT_NAME)
-OLD_PATH = call("old_path", OLD_NAME)
+NEW_PATH = py.Indexing(py.provided("sys.argv"), py.number(0))
+OLD_NAME = py.read_of(py.SCRIPT_NAME)
+OLD_PATH = py.call("old_path", OLD_NAME)
 _SHOW_OR_COPY = frozenset({"echo", "printf", "cat", "cp", "scp", "rsync"})
 _PATH_TOOLS = frozenset({"realpath", "readlink", "basename"})
 
 
-def script_path(t: Translator, node: n.Node) -> Expr:
+def script_path(t: Translator, node: n.Node) -> py.Expr:
     """The new file for its folder, a usage line or a copy; else the old name in that folder."""
     if isinstance(node, n.Param) and node.operator:
         shown = node.operator == "##" and _is_shown(t, t.index.enclosing(node, n.Simple))

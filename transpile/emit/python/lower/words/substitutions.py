@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import programs, redirects
 from transpile.emit.python.lower.translator import Translator
-from transpile.emit.python.tree.builders import EMPTY, TRUE, call, listing, string
-from transpile.emit.python.tree.expressions import Expr, Keyword
 from transpile.syntax import nodes as n
 
 
@@ -16,9 +15,9 @@ def _stages(t: Translator, body: n.Block) -> list[programs.Process]:
         return [programs.Process(programs.as_function(t, body, "output"))]
 
 
-def captured(t: Translator, node: n.CommandSub) -> Expr:
+def captured(t: Translator, node: n.CommandSub) -> py.Expr:
     if not node.body.commands:
-        return EMPTY
+        return py.EMPTY
     status_source = t.frame.status_source_at(node)
     for idiom in t.idioms.outputs:
         if (found := idiom(t, node)) is not None:
@@ -31,22 +30,22 @@ def captured(t: Translator, node: n.CommandSub) -> Expr:
     ):
         stages = [
             programs.Process(
-                listing([string("cat")]), streams=redirects.streams(t, first.redirects)
+                py.listing([py.string("cat")]), streams=redirects.streams(t, first.redirects)
             )
         ]
     else:
         stages = _stages(t, node.body)
-    checked = [Keyword("check", TRUE)] if status_source and status_source.checks else []
+    checked = [py.Keyword("check", py.TRUE)] if status_source and status_source.checks else []
     if status_source:
         status_source.started = True
-    return call("capture", *programs.stage_arguments(stages), *checked)
+    return py.call("capture", *programs.stage_arguments(stages), *checked)
 
 
-def captured_words(t: Translator, node: n.CommandSub) -> Expr | None:
+def captured_words(t: Translator, node: n.CommandSub) -> py.Expr | None:
     """The list for an unquoted substitution, where there is a direct way to it."""
     return next(filter(None, (idiom(t, node) for idiom in t.idioms.word_lists)), None)
 
 
-def process_path(t: Translator, node: n.ProcessSub) -> Expr:
+def process_path(t: Translator, node: n.ProcessSub) -> py.Expr:
     helper = "output_of" if node.direction == "<" else "input_to"
-    return call(helper, *[stage.argument for stage in _stages(t, node.body)])
+    return py.call(helper, *[stage.argument for stage in _stages(t, node.body)])

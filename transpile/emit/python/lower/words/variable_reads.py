@@ -5,62 +5,30 @@ from __future__ import annotations
 import re
 from typing import Literal
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import functions
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import arithmetic, own_path, word_text
 from transpile.emit.python.lower.words.argument_names import argument_name, original_argument
 from transpile.emit.python.plan.initial_values import SET_BY_BASH
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.tree.builders import (
-    ARGV,
-    EMPTY,
-    GETOPTS,
-    NONE,
-    STATUS,
-    TRUE,
-    as_str,
-    call,
-    choice,
-    compare,
-    each,
-    either,
-    flags_of,
-    integer_operation,
-    joined,
-    listing,
-    method,
-    number,
-    provided,
-    read_of,
-    string,
-)
-from transpile.emit.python.tree.expressions import (
-    Attribute,
-    Expr,
-    FixedName,
-    Indexing,
-    Slicing,
-    Type,
-)
-from transpile.emit.python.tree.statements import ClassField
-from transpile.emit.python.tree.symbols import NAMED_ARGUMENTS
 from transpile.model.index.mentions import NAME
 from transpile.syntax import nodes as n
 
 # What an unset variable gives. "fails" is "empty", except under `set -u`.
 WhenUnset = Literal["fails", "empty", "none"]
-NEXT_OPTION = Attribute(GETOPTS, "index", type=Type.INT)
+NEXT_OPTION = py.Attribute(py.GETOPTS, "index", type=py.Type.INT)
 _FROM_BASH = {
-    "$": call("pid", gives=Type.INT),
-    "!": call("last_job"),
-    "#": call("len", ARGV, gives=Type.INT),
-    "BASHPID": call("os.getpid", gives=Type.INT),
-    "EUID": call("os.geteuid", gives=Type.INT),
-    "UID": call("os.getuid", gives=Type.INT),
-    "PPID": call("os.getppid", gives=Type.INT),
-    "RANDOM": call("random.randint", number(0), number(32767), gives=Type.INT),
-    "SECONDS": call("seconds", gives=Type.INT),
-    "EPOCHSECONDS": call("int", call("time.time"), gives=Type.INT),
+    "$": py.call("pid", gives=py.Type.INT),
+    "!": py.call("last_job"),
+    "#": py.call("len", py.ARGV, gives=py.Type.INT),
+    "BASHPID": py.call("os.getpid", gives=py.Type.INT),
+    "EUID": py.call("os.geteuid", gives=py.Type.INT),
+    "UID": py.call("os.getuid", gives=py.Type.INT),
+    "PPID": py.call("os.getppid", gives=py.Type.INT),
+    "RANDOM": py.call("random.randint", py.number(0), py.number(32767), gives=py.Type.INT),
+    "SECONDS": py.call("seconds", gives=py.Type.INT),
+    "EPOCHSECONDS": py.call("int", py.call("time.time"), gives=py.Type.INT),
     "OPTIND": NEXT_OPTION,
 }
 _ONLY_IN_BASH = re.compile(
@@ -68,15 +36,15 @@ _ONLY_IN_BASH = re.compile(
     r"|SRANDOM|EPOCHREALTIME|GROUPS|DIRSTACK|MACHTYPE|COPROC|COPROC_PID"
 )
 _BASH_ARRAYS = {
-    "PIPESTATUS": each("one", call("str", FixedName("one")), provided("PIPE_STATUS")),
-    "BASH_REMATCH": provided("REMATCH", Type.LIST),
+    "PIPESTATUS": py.each("one", py.call("str", py.FixedName("one")), py.provided("PIPE_STATUS")),
+    "BASH_REMATCH": py.provided("REMATCH", py.Type.LIST),
 }
 
 
-def whole_value(variable: VariablePlan) -> Expr:
+def whole_value(variable: VariablePlan) -> py.Expr:
     """A Python-held variable as it is; a table as its words."""
-    value = variable.alias or read_of(variable.symbol, variable.type)
-    return flags_of(value, variable.splits_values) if variable.kind is Kind.TABLE else value
+    value = variable.alias or py.read_of(variable.symbol, variable.type)
+    return py.flags_of(value, variable.splits_values) if variable.kind is Kind.TABLE else value
 
 
 def is_outside(t: Translator, node: n.Node, name: str) -> bool:
@@ -89,17 +57,17 @@ def is_outside(t: Translator, node: n.Node, name: str) -> bool:
     )
 
 
-def _special(t: Translator, node: n.Node, name: str) -> Expr | None:
+def _special(t: Translator, node: n.Node, name: str) -> py.Expr | None:
     if name in _FROM_BASH:
         return _FROM_BASH[name]
     if name == "?":
-        return STATUS
+        return py.STATUS
     if name in ("0", "BASH_SOURCE"):
         return own_path.script_path(t, node)
     if name == "LINENO":
         return _line(t, node)
     if name == "FUNCNAME":
-        return string(t.frame.function.name if t.frame.function else "")
+        return py.string(t.frame.function.name if t.frame.function else "")
     if _ONLY_IN_BASH.fullmatch(name):
         raise Unsupported(node, f"${name} exists only in bash")
     variable = t.variables.at(node, name)
@@ -110,41 +78,41 @@ def _special(t: Translator, node: n.Node, name: str) -> Expr | None:
     return None
 
 
-def _line(t: Translator, node: n.Node) -> Expr:
+def _line(t: Translator, node: n.Node) -> py.Expr:
     """In a trap, lines count from the start of its text; for ERR, from the failed command."""
     trap = next((one for one in t.index.ancestors(node) if one in t.index.named("trap")), None)
     if trap is None or node.span.source is t.script.source:
-        return number(t.span_of(node).line)
+        return py.number(t.span_of(node).line)
     if trap not in t.index.traps("ERR"):
-        return number(node.span.line)
-    failed = Indexing(provided("SCRIPT_LINE"), number(0), type=Type.INT)
+        return py.number(node.span.line)
+    failed = py.Indexing(py.provided("SCRIPT_LINE"), py.number(0), type=py.Type.INT)
     offset = node.span.line - 1
-    return integer_operation(failed, "+", number(offset)) if offset else failed
+    return py.integer_operation(failed, "+", py.number(offset)) if offset else failed
 
 
-def elements(t: Translator, node: n.Node, name: str) -> Expr | None:
+def elements(t: Translator, node: n.Node, name: str) -> py.Expr | None:
     """The list behind an array or the arguments; None for a plain variable."""
     if name in ("@", "*"):
-        return ARGV
+        return py.ARGV
     if name in _BASH_ARRAYS:
         return _BASH_ARRAYS[name]
     variable = t.variables.at(node, name)
     if variable.kind is Kind.MAPPING:
         table = whole_value(variable)
-        return each("key", Indexing(table, FixedName("key")), call("hash_order", table))
+        return py.each("key", py.Indexing(table, py.FixedName("key")), py.call("hash_order", table))
     if variable.sparse:
-        return call("present", whole_value(variable), gives=Type.LIST)
+        return py.call("present", whole_value(variable), gives=py.Type.LIST)
     if variable.kind in (Kind.ARRAY, Kind.WORDS, Kind.TABLE):
         return whole_value(variable)
     indexed = isinstance(node, n.Param | n.ArithName) and node.index is not None
     if indexed and is_outside(t, node, name):
         if t.variables.has_sources:
-            return call("array", string(name), gives=Type.LIST)
-        return call("inherited", string(name), gives=Type.LIST)
+            return py.call("array", py.string(name), gives=py.Type.LIST)
+        return py.call("inherited", py.string(name), gives=py.Type.LIST)
     return None
 
 
-def scalar(t: Translator, node: n.Node, name: str, unset: WhenUnset = "fails") -> Expr:
+def scalar(t: Translator, node: n.Node, name: str, unset: WhenUnset = "fails") -> py.Expr:
     """One value: of a variable, an argument, or an element of an array."""
     index = node.index if isinstance(node, n.Param | n.ArithName) else None
     if name in t.frame.overlay:
@@ -158,24 +126,24 @@ def scalar(t: Translator, node: n.Node, name: str, unset: WhenUnset = "fails") -
     variable = t.variables.at(node, name)
     strict = unset == "fails" and t.variables.must_be_set(node)
     if variable.kind is Kind.MAPPING or _is_sourced_mapping(t, variable, index):
-        table = whole_value(variable) if variable.writes else call("mapping", string(name))
-        key = as_str(word_text.text(t, index.key)) if index else string("0")
-        found = method(table, "get", key, *([] if strict or unset == "none" else [EMPTY]))
-        return call("required", found, string(name)) if strict else found
+        table = whole_value(variable) if variable.writes else py.call("mapping", py.string(name))
+        key = py.as_str(word_text.text(t, index.key)) if index else py.string("0")
+        found = py.method(table, "get", key, *([] if strict or unset == "none" else [py.EMPTY]))
+        return py.call("required", found, py.string(name)) if strict else found
     if variable.split:
-        return joined(whole_value(variable))
+        return py.joined(whole_value(variable))
     items = whole_value(variable) if variable.sparse else elements(t, node, name)
-    place = arithmetic.value(t, index.position) if index and index.position else number(0)
+    place = arithmetic.value(t, index.position) if index and index.position else py.number(0)
     if items is None and place.constant != "0":
-        items = listing([as_str(_plain_variable(t, node, variable, "empty"))])
+        items = py.listing([py.as_str(_plain_variable(t, node, variable, "empty"))])
     if items is None:
         return _plain_variable(t, node, variable, unset)
     if name == "PIPESTATUS" and place.constant == "0":
-        return Indexing(provided("PIPE_STATUS"), number(0), type=Type.INT)
+        return py.Indexing(py.provided("PIPE_STATUS"), py.number(0), type=py.Type.INT)
     if not strict and unset != "none":
-        return call("item", items, place)
-    found = call("element", items, place)
-    return call("required", found, string(name)) if strict else found
+        return py.call("item", items, place)
+    found = py.call("element", items, place)
+    return py.call("required", found, py.string(name)) if strict else found
 
 
 def _is_sourced_mapping(t: Translator, variable: VariablePlan, index: n.Subscript | None) -> bool:
@@ -191,24 +159,26 @@ def _is_sourced_mapping(t: Translator, variable: VariablePlan, index: n.Subscrip
     )
 
 
-def _plain_variable(t: Translator, node: n.Node, variable: VariablePlan, unset: WhenUnset) -> Expr:
-    name = string(variable.name)
+def _plain_variable(
+    t: Translator, node: n.Node, variable: VariablePlan, unset: WhenUnset
+) -> py.Expr:
+    name = py.string(variable.name)
     if is_outside(t, node, variable.name):
         if unset == "none":
-            return call("lookup", name)
+            return py.call("lookup", name)
         guarded = unset == "empty" and (t.variables.must_be_set(node) or t.variables.has_sources)
-        return call("env", name, *([EMPTY] if guarded else []))
+        return py.call("env", name, *([py.EMPTY] if guarded else []))
     value = whole_value(variable)
     if not variable.optional or unset == "none" or not t.facts.read(node).may_be_unset:
         return value
     if unset == "fails" and t.variables.must_be_set(node):
-        return call("required", value, name)
-    return either(value, EMPTY, Type.STR)
+        return py.call("required", value, name)
+    return py.either(value, py.EMPTY, py.Type.STR)
 
 
-def _argument(t: Translator, node: n.Node, position: int, unset: WhenUnset) -> Expr:
+def _argument(t: Translator, node: n.Node, position: int, unset: WhenUnset) -> py.Expr:
     if unset == "none":
-        return call("element", ARGV, number(position - 1))
+        return py.call("element", py.ARGV, py.number(position - 1))
     strict = unset == "fails" and t.variables.must_be_set(node)
     if t.frame.function:
         if (named := functions.parameter(t, t.frame.function, position)) is not None:
@@ -216,36 +186,40 @@ def _argument(t: Translator, node: n.Node, position: int, unset: WhenUnset) -> E
     elif not strict and (original := original_argument(t, node, position)):
         if original not in t.argument_fields:
             name = argument_name(t, node, original)
-            t.argument_fields[original] = ClassField(name, "str", EMPTY, origin=t.span_of(node))
-        return Attribute(read_of(NAMED_ARGUMENTS), t.argument_fields[original].name)
+            t.argument_fields[original] = py.ClassField(
+                name, "str", py.EMPTY, origin=t.span_of(node)
+            )
+        return py.Attribute(py.read_of(py.NAMED_ARGUMENTS), t.argument_fields[original].name)
     if strict:
-        return call("argument", ARGV, number(position))
-    return call("item", ARGV, number(position - 1))
+        return py.call("argument", py.ARGV, py.number(position))
+    return py.call("item", py.ARGV, py.number(position - 1))
 
 
-def is_set(t: Translator, node: n.Node, name: str) -> Expr:
+def is_set(t: Translator, node: n.Node, name: str) -> py.Expr:
     if name.isdigit():
-        return compare(call("len", ARGV), ">=", number(int(name)))
+        return py.compare(py.call("len", py.ARGV), ">=", py.number(int(name)))
     variable = t.variables.at(node, name)
     if variable.kind is Kind.INT or variable.split and not t.facts.read(node).may_be_unset:
-        return TRUE
-    return compare(scalar(t, node, name, unset="none"), "is not", NONE)
+        return py.TRUE
+    return py.compare(scalar(t, node, name, unset="none"), "is not", py.NONE)
 
 
-def value_or(t: Translator, node: n.Node, name: str, default: Expr) -> Expr:
+def value_or(t: Translator, node: n.Node, name: str, default: py.Expr) -> py.Expr:
     """`${name-default}`."""
     if name.isdigit() and name != "0":
-        return choice(Indexing(ARGV, number(int(name) - 1)), is_set(t, node, name), default)
-    return choice(scalar(t, node, name, unset="none"), is_set(t, node, name), default)
+        return py.choice(
+            py.Indexing(py.ARGV, py.number(int(name) - 1)), is_set(t, node, name), default
+        )
+    return py.choice(scalar(t, node, name, unset="none"), is_set(t, node, name), default)
 
 
-def separator(t: Translator, node: n.Node) -> Expr:
+def separator(t: Translator, node: n.Node) -> py.Expr:
     """What joins the elements in `"$*"`."""
     found = field_separators(t, node)
-    return string(" ") if found is None else Slicing(found, None, 1)
+    return py.string(" ") if found is None else py.Slicing(found, None, 1)
 
 
-def field_separators(t: Translator, node: n.Node) -> Expr | None:
+def field_separators(t: Translator, node: n.Node) -> py.Expr | None:
     """IFS, unless it is sure to be the default."""
     writes = [mention for mention in t.index.of("IFS") if mention.writes]
     if not writes or t.facts.before(t.frame.command).default_ifs:
@@ -253,4 +227,4 @@ def field_separators(t: Translator, node: n.Node) -> Expr | None:
     own = [one for one in writes if one.function is t.frame.function]
     earlier = [one for one in own if one.position <= t.span_of(node).start]
     variable = t.variables.at(earlier[-1].node, "IFS") if earlier else t.variables.named("IFS")
-    return read_of(variable.symbol, Type.STR) if variable.writes else None
+    return py.read_of(variable.symbol, py.Type.STR) if variable.writes else None

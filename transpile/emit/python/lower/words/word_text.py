@@ -7,10 +7,9 @@ from collections.abc import Iterable
 
 from typing_extensions import assert_never
 
+from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import arithmetic, params, substitutions
-from transpile.emit.python.tree.builders import as_str, call, concat, stacked, string
-from transpile.emit.python.tree.expressions import Expr, Type
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 
@@ -18,18 +17,18 @@ GLOB_SYNTAX = re.compile(r"[*?[\\]|[+@!]\(")
 _PATTERN_CHARACTERS = re.compile(r"[*?[\]\\()]")
 
 
-def part_text(t: Translator, part: n.Part) -> Expr:
+def part_text(t: Translator, part: n.Part) -> py.Expr:
     if part in t.frame.holes:
-        return concat(*t.frame.holes[part])
+        return py.concat(*t.frame.holes[part])
     match part:
         case n.Literal() | n.Quoted():
-            return string(part.text.split("\0")[0])
+            return py.string(part.text.split("\0")[0])
         case n.DoubleQuoted():
             return parts_text(t, part.parts)
         case n.Tilde(user="+"):
-            return call("pwd")
+            return py.call("pwd")
         case n.Tilde():
-            return call("home", *([string(part.user)] if part.user else []))
+            return py.call("home", *([py.string(part.user)] if part.user else []))
         case n.Param():
             return params.value(t, part)
         case n.ArithSub():
@@ -44,21 +43,21 @@ def part_text(t: Translator, part: n.Part) -> Expr:
             assert_never(part)
 
 
-def parts_text(t: Translator, parts: Iterable[n.Part], block: bool = False) -> Expr:
-    return concat(*[part_text(t, part) for part in parts], block=block)
+def parts_text(t: Translator, parts: Iterable[n.Part], block: bool = False) -> py.Expr:
+    return py.concat(*[part_text(t, part) for part in parts], block=block)
 
 
-def text(t: Translator, word: n.Word) -> Expr:
+def text(t: Translator, word: n.Word) -> py.Expr:
     """The word with no splitting. It is a number where it is nothing but one."""
     span = word.span
     if span.source.text.find("\n", span.start, span.end) < 0:
         return parts_text(t, word.parts)
-    return stacked(rows(t, word))
+    return py.stacked(rows(t, word))
 
 
-def rows(t: Translator, word: n.Word) -> list[list[str | Expr]]:
+def rows(t: Translator, word: n.Word) -> list[list[str | py.Expr]]:
     """A word's pieces, grouped by the line on which the script has them."""
-    found: list[list[str | Expr]] = [[]]
+    found: list[list[str | py.Expr]] = [[]]
     for part, _ in flat_parts(word):
         if not isinstance(part, n.Literal | n.Quoted) or part in t.frame.holes:
             found[-1].append(part_text(t, part))
@@ -76,25 +75,25 @@ def rows(t: Translator, word: n.Word) -> list[list[str | Expr]]:
     return found
 
 
-def escaped(value: Expr) -> Expr:
+def escaped(value: py.Expr) -> py.Expr:
     """Text as a pattern that matches it alone."""
     if value.constant is not None:
-        return string(_PATTERN_CHARACTERS.sub(r"\\\g<0>", value.constant))
-    return value if value.type is Type.INT else call("literal", value)
+        return py.string(_PATTERN_CHARACTERS.sub(r"\\\g<0>", value.constant))
+    return value if value.type is py.Type.INT else py.call("literal", value)
 
 
-def pattern(t: Translator, word: n.Word) -> Expr:
+def pattern(t: Translator, word: n.Word) -> py.Expr:
     pieces = [(part_text(t, part), quoted) for part, quoted in flat_parts(word)]
-    return as_str(concat(*[escaped(piece) if quoted else piece for piece, quoted in pieces]))
+    return py.as_str(py.concat(*[escaped(piece) if quoted else piece for piece, quoted in pieces]))
 
 
-def regular_expression(t: Translator, word: n.Word) -> Expr:
+def regular_expression(t: Translator, word: n.Word) -> py.Expr:
     pieces = []
     for part, quoted in flat_parts(word):
-        piece = as_str(part_text(t, part))
+        piece = py.as_str(part_text(t, part))
         if quoted and piece.constant is not None:
-            piece = string(re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", piece.constant))
+            piece = py.string(re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", piece.constant))
         elif quoted:
-            piece = call("re.escape", piece)
+            piece = py.call("re.escape", piece)
         pieces.append(piece)
-    return as_str(concat(*pieces))
+    return py.as_str(py.concat(*pieces))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-from transpile.diagnostics import Diagnostic
+from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.python.idioms.catalog import IDIOMS, Idioms, apply_idioms
 from transpile.emit.python.lower.script import lower_script
 from transpile.emit.python.passes.order import PASSES
@@ -39,6 +39,10 @@ def emit_python(job: Job, options: PythonOptions, idioms: Idioms = IDIOMS) -> Em
             run_pass(module, variables)
         if not revisions.apply_requested():
             break
-    code = print_module(module, usage_text(job, module, variables), options)
+    try:
+        code = print_module(module, usage_text(job, module, variables), options)
+    except SyntaxError as error:
+        message = f"the generated code is not valid Python ({error.msg})"
+        raise ScriptError(Diagnostic("error", message, job.script.source.name)) from None
     distinct = dict.fromkeys([*diagnostics, *sourced.warnings()])
     return Emitted(code, tuple(distinct), partial(map_lines, module, not options.helpers_from))

@@ -54,3 +54,8 @@ def test_refusal_names_the_line(convert):
     with pytest.raises(ScriptError) as raised:
         convert("train\ntrap 'train' DEBUG\n")
     assert raised.value.diagnostic.line == 2
+
+
+def test_what_python_cannot_nest_is_refused(convert):
+    with pytest.raises(ScriptError, match="too many statically nested blocks"):
+        convert("while train; do\n" * 25 + "train\n" + "done\n" * 25)

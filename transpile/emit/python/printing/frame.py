@@ -36,6 +36,9 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
     imports -= {STANDARD_IMPORTS["sys"]}  # the frame has it
     # What the script's own code needs goes on top; the helpers keep their imports with them.
     own = {one for one in imports if one.bound_name in used}
+    own_code = print_suite(body, module.names)
+    # Python has limits that shell has not, as on nested loops. This raises SyntaxError for them.
+    compile(own_code, "<launcher>", "exec", dont_inherit=True)
     return _frame().render(
         python=options.python or "/usr/bin/env python3",
         directives=module.directives,
@@ -43,7 +46,7 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
         offers_help=usage.offers_help,
         heading=print_suite(module.heading, {}),
         imports=import_lines(own),
-        body=print_suite(body, module.names),
+        body=own_code,
         helpers_from=options.helpers_from,
         helper_names=sorted((used | {"launch"}) & helper_names()),
         helper_imports=import_lines(imports - own),

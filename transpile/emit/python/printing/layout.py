@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,21 +25,17 @@ _RUFF_FORMAT = (
 
 def lay_out(modules: Sequence[str], scratch: Path | None = None) -> list[str | LayoutError]:
     """Format modules with one ruff process. A faulty module fails alone."""
-    results = [_checked(module) for module in modules]
-    valid = {f"module{i}.py": i for i, result in enumerate(results) if isinstance(result, str)}
-    if not valid:
-        return results
+    names = [f"module{place}.py" for place in range(len(modules))]
+    if not names:
+        return []
     try:
         with tempfile.TemporaryDirectory(prefix="transpile-", dir=scratch) as folder:
-            for name, index in valid.items():
-                Path(folder, name).write_bytes(str(results[index]).encode())
-            failures = _run_ruff(folder, list(valid))
-            for name, index in valid.items():
-                results[index] = failures.get(name) or Path(folder, name).read_bytes().decode()
+            for name, module in zip(names, modules, strict=True):
+                Path(folder, name).write_bytes(module.encode())
+            failures = _run_ruff(folder, names)
+            return [failures.get(one) or Path(folder, one).read_bytes().decode() for one in names]
     except OSError as error:
-        for index in valid.values():
-            results[index] = LayoutError(f"cannot run ruff: {error}")
-    return results
+        return [LayoutError(f"cannot run ruff: {error}")] * len(names)
 
 
 def _run_ruff(folder: str, names: list[str]) -> dict[str, LayoutError]:
@@ -59,16 +54,3 @@ def _run_ruff(folder: str, names: list[str]) -> dict[str, LayoutError]:
         return {names[0]: LayoutError(f"ruff failed: {said or f'status {done.returncode}'}")}
     # Rare, since each module compiles. Asking again is surer than reading ruff's messages.
     return {name: failure for one in names for name, failure in _run_ruff(folder, [one]).items()}
-
-
-def _checked(module: str) -> str | LayoutError:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            compile(module, "<generated>", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        line = f": {error.text.strip()[:120]}" if error.text else ""
-        return LayoutError(f"the generated code is not valid Python ({error.msg}{line})")
-    except (ValueError, RecursionError, MemoryError) as error:
-        return LayoutError(f"the generated code is not valid Python ({error})")
-    return module

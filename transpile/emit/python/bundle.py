@@ -44,7 +44,7 @@ class Bundle:
 
 
 @dataclass(frozen=True)
-class _Optional:
+class _OptionalLines:
     """The lines of a marked statement, and the helpers that call for it."""
 
     lines: range
@@ -57,7 +57,7 @@ class _Helper:
     lines: dict[int, str]
     uses: tuple[tuple[str, int], ...]  # global names, each with its line
     needs_to_load: tuple[str, ...]
-    optional: tuple[_Optional, ...]
+    optional: tuple[_OptionalLines, ...]
     imports: dict[str, list[Import]]  # of its module, by the name that they bind
     is_data: bool
 
@@ -242,11 +242,11 @@ def _standard_imports(tree: ast.Module) -> dict[str, list[Import]]:
     return found
 
 
-def _optional_parts(helper: ast.stmt, lines: list[str]) -> Iterator[_Optional]:
+def _optional_parts(helper: ast.stmt, lines: list[str]) -> Iterator[_OptionalLines]:
     for node in ast.walk(helper):
         if isinstance(node, ast.stmt) and (marker := MARKER.search(lines[node.lineno - 1])):
             triggers = frozenset(re.findall(r"\w+", marker[1]))
-            yield _Optional(range(node.lineno, _last_line(node) + 1), triggers)
+            yield _OptionalLines(range(node.lineno, _last_line(node) + 1), triggers)
 
 
 def _bound_names(scope: ast.AST) -> set[str]:

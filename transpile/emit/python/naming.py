@@ -40,7 +40,7 @@ def unique(name: str, taken: Container[str]) -> str:
 
 
 class NamePool:
-    """Hands out unique names. One that is taken until some place is free again after it."""
+    """Hands out unique names. A name with an `end` is free again after that line."""
 
     def __init__(self, reserved: Container[str]) -> None:
         self._reserved = reserved
@@ -66,7 +66,7 @@ def field_name(name: str, taken: set[str]) -> str:
 
 @cache
 def reserved_names() -> frozenset[str]:
-    """Those that no launcher may use for something else."""
+    """Python's builtins, and the names that every launcher defines."""
     return frozenset({*dir(builtins), "main", "annotations", "_"}) - {"exit", "quit", "license"}
 
 

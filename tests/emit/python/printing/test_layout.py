@@ -1,8 +1,6 @@
 import os
 import subprocess
 
-import pytest
-
 from transpile.emit.python.printing.layout import lay_out
 from transpile.emit.target import LayoutError
 

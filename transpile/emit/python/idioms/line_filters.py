@@ -19,7 +19,7 @@ class PipedText:
 
     value: py.Expr
     # "file": text as it was read; "lines": a list; "line": one line; "first": one line or none;
-    # "count": a number.
+    # "result": what bc printed.
     form: str
 
 

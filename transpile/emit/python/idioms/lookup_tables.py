@@ -76,7 +76,7 @@ def _constants(t: Translator, row: BranchRow) -> dict[VariablePlan, n.Assignment
 
 
 def _takes_any_value(t: Translator, hole: n.Node) -> bool:
-    """Is the text translated as a value, and never looked at?"""
+    """Can a table's cell stand for this text? Not if lowering must know what it says."""
     if holder := t.index.enclosing(hole, n.Assignment):
         variable = t.variables.at(holder, holder.name)
         return variable.kind in (Kind.STR, Kind.INT) and not variable.arithmetic

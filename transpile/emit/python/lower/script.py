@@ -15,7 +15,7 @@ from transpile.emit.python.lower.translator import (
     Unsupported,
     Want,
 )
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.job import Job
 
 

@@ -18,7 +18,7 @@ from transpile.emit.python.plan.last_command import (
     seen_by_pipe_status,
     traps_error_line,
 )
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Job
 from transpile.syntax import nodes as n

@@ -7,7 +7,7 @@ from collections import Counter
 from transpile.emit.python import tree as py
 from transpile.emit.python.passes.reexports import is_reexport, shares_globals
 from transpile.emit.python.plan.variable_plan import Kind
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 
 _MOST_MOVED_COMMENTS = 3
 

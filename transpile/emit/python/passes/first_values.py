@@ -10,7 +10,7 @@ from transpile.emit.python.passes.data_flow import DataFlow
 from transpile.emit.python.plan.initial_values import initial_value
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 
 _ONE_FOR_EACH_FUNCTION = frozenset({py.EXIT_STATUS, py.ARGUMENT_LIST, py.GIVEN_ARGUMENTS})
 

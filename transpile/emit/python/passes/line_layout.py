@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from transpile.emit.python import tree as py
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 
 _ALWAYS_FITS = 12  # the length of a comment
 _ROOM = py.LINE_WIDTH - 6

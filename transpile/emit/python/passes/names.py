@@ -8,7 +8,7 @@ from collections.abc import Set
 from transpile.emit.python import tree as py
 from transpile.emit.python.bundle import bundle_for
 from transpile.emit.python.naming import NamePool, identifier, reserved_names, snake_case
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 
 
 def choose_names(module: py.LauncherModule, variables: Variables) -> None:

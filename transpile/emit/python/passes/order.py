@@ -11,7 +11,7 @@ from transpile.emit.python.passes.line_layout import lift_long_comments, tidy_bl
 from transpile.emit.python.passes.names import choose_names
 from transpile.emit.python.passes.reexports import gather_reexports
 from transpile.emit.python.passes.scopes import declare_scopes
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 
 PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
     lift_long_comments,

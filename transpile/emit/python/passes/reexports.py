@@ -7,7 +7,7 @@ from keyword import iskeyword
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_plan import Kind
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 
 # Helpers that neither start a program nor end the launcher in a way that a trap could see.
 _QUIET_HELPERS = frozenset(

@@ -7,7 +7,7 @@ from typing import Literal
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.passes.data_flow import DataFlow
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 
 _NAMES_ON_A_LINE = 4
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 
 from transpile.emit.python.plan.variable_plan import Kind, VariablePlan
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.ir.option_words import assigned_tokens, lone_param
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span

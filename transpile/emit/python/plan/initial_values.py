@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_plan import Kind, VariablePlan
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 
 SET_BY_BASH = {
     "PWD": py.call("pwd"),

@@ -7,7 +7,7 @@ from collections import defaultdict
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.plan.variables import DEFAULTING, Variables
+from transpile.emit.python.plan.variable_scopes import DEFAULTING, Variables
 from transpile.model.index.mentions import Mention
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n

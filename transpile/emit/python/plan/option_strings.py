@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.index.messages import is_echoed_message
 from transpile.model.index.word_lists import appends_whole_words, site_of
 from transpile.model.ir.option_words import (
@@ -94,7 +94,7 @@ def _can_be_split_early(variables: Variables, variable: VariablePlan) -> bool:
             return False
     texts = [written_text(word) for one in assignments for word in _words(one)]
     if any("*" in text or "?" in text for text in texts):
-        return False  # the wildcard must meet the files as they are when it is used
+        return False  # a glob must be expanded where the variable is used, not here
     if variable.exported and any(char in text for text in texts for char in "\n'\""):
         return False  # whoever reads it may care about its blanks
     if variable.kind is Kind.ARRAY:
@@ -159,7 +159,7 @@ def _holds_arguments(
 
 
 def _can_be_table(variables: Variables, variable: VariablePlan) -> bool:
-    """A first sieve. Whether the names are unique shows when the assignments are translated."""
+    """Does it look like options? Lowering requests a revision if a name turns out to repeat."""
     rules_out = (Revision.NO_OPTION_TABLE, Revision.PLAIN_TYPE)
     if any(variables.revisions.has(one, variable.symbol) for one in rules_out):
         return False

@@ -6,7 +6,7 @@ from transpile.emit.python.plan.integers import choose_integers
 from transpile.emit.python.plan.option_strings import choose_word_lists
 from transpile.emit.python.plan.revisions import Revisions
 from transpile.emit.python.plan.sourced import Sourced
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.job import Job
 
 

@@ -65,7 +65,7 @@ class Sourced:
         }
         for command, effects in self.effects.items():
             for name, written in writes.items():
-                # Any of them can be a caller's local, which the step sees too.
+                # A variable that a function assigns may be a local, which a step it calls sees too.
                 in_function = any(one.function for one in written)
                 used = name in effects.names or (
                     effects.any_name and in_function and index.repeats(command)
@@ -86,7 +86,7 @@ class Sourced:
                 index.add_mention("?", command)
 
     def warnings(self) -> Iterator[Diagnostic]:
-        """Each once, at the first step that it concerns."""
+        """What sourced code does that a launcher cannot keep, each at its first step."""
         seen: set[str] = set()
         for command, effects in self.effects.items():
             for problem in self._problems(command, effects):

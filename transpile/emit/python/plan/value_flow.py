@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from transpile.emit.python.plan.variable_plan import VariablePlan
-from transpile.emit.python.plan.variables import DEFAULTING, Variables
+from transpile.emit.python.plan.variable_scopes import DEFAULTING, Variables
 from transpile.model.index import messages
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name

@@ -36,14 +36,15 @@ class VariablePlan:
     kind: Kind = Kind.STR
     storage: Storage = Storage.PYTHON
     split: bool = False  # its assignments are cut into words
-    splits_values: bool = True  # how a table is read
+    splits_values: bool = True  # a table's values are split into words when it is read
     optional: bool = False  # None stands for unset
     starts_empty: bool = False
     exported: bool = False  # somewhere in the script
     reexported: bool = False  # an assignment updates the caller's export, if there is one
     arithmetic: bool = False  # declare -i
     local_to: n.Function | None = None
-    shadowed_in: list[n.Function] = field(default_factory=list)  # local there, seen by callees
+    # It is local to these functions, but their callees see it, so Python holds it as a global.
+    shadowed_in: list[n.Function] = field(default_factory=list)
     alias: py.Expr | None = None  # what reads use, where it needs no variable of its own
 
     # The mentions are complete before anything asks for these.
@@ -62,14 +63,14 @@ class VariablePlan:
 
     @cached_property
     def early_reads(self) -> set[n.Node]:
-        """Those ahead of every assignment, unless a function holds one."""
+        """The reads ahead of every assignment; none if a function assigns it."""
         if any(one.function for one in self.writes):
             return set()
         return {one.node for one in takewhile(lambda one: not one.writes, self.mentions)}
 
     @cached_property
     def is_array(self) -> bool:
-        """To bash, which never exports one; Python may hold it as any kind of list."""
+        """Is it an array to bash? Python may hold it as a list or as a table."""
         return any(mention.array for mention in self.writes)
 
     @cached_property

@@ -7,7 +7,7 @@ import textwrap
 from typing import NamedTuple
 
 from transpile.emit.python import tree as py
-from transpile.emit.python.plan.variables import Variables
+from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.values import Origin
 from transpile.model.job import Job

@@ -38,7 +38,7 @@ def _in_scope(t: Translator) -> list[VariablePlan]:
 
 
 def _reach(t: Translator, node: n.Node) -> tuple[int, int]:
-    """The part of the text that can run on either side of the node."""
+    """Two positions: code from the first on can run after the node, up to the second before."""
     span = t.span_of(node)
     if (
         t.frame.function
@@ -53,7 +53,7 @@ def _reach(t: Translator, node: n.Node) -> tuple[int, int]:
 def _exchanged(
     t: Translator, node: n.Node, variables: list[VariablePlan]
 ) -> tuple[list[VariablePlan], list[VariablePlan]]:
-    """Those that have a value to give to the step, and those that are used after it."""
+    """The variables to give to a bash step, and those to take back from it."""
     after, before = _reach(t, node)
     top = t.span_of(t.index.top_statement(node))
 
@@ -239,7 +239,7 @@ def _exchanged_with_sourced(
 
 
 def _prefixed(command: n.Simple) -> set[str]:
-    """For this command, their values come from the assignments ahead of it."""
+    """The names that `A=1 command` sets for this command alone."""
     return {one.name for one in command.assignments}
 
 
@@ -346,7 +346,7 @@ def can_stand_alone(t: Translator, command: n.Command) -> bool:
 
 
 def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Want) -> None:
-    """The last resort."""
+    """Have bash run a statement that has no native form, with the variables that it uses."""
     if any(node in t.frame.holes for node in walk(command)):
         t.revisions.request(Revision.NO_BINDING_TABLES)
     callees = t.index.callees(command)

@@ -1,4 +1,4 @@
-"""Bash's builtins, and the few programs that Python does as well itself."""
+"""Bash's builtins."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
 Handler = Callable[[Translator, n.Simple, Want], None]
-# Those that no program of the same name can stand in for.
+# Builtins that no program of the same name can stand in for.
 ONLY_BUILTIN = frozenset(
     """. : [ alias bg bind break builtin caller cd command compgen complete continue declare dirs
     disown enable eval exec exit export fc fg getopts hash help history jobs kill let local logout
@@ -122,9 +122,8 @@ def _shift(t: Translator, command: n.Simple, want: Want) -> None:
     for word in command.words[1:2]:
         count, param = word_text.text(t, word), lone_param(word)
         if param and count.type is not py.Type.INT and t.facts.result(param).may_be_empty:
-            count = py.either(
-                py.as_str(count), py.string("1"), py.Type.STR
-            )  # an empty count vanishes
+            # An empty count vanishes, and `shift` then takes 1.
+            count = py.either(py.as_str(count), py.string("1"), py.Type.STR)
         counts.append(arithmetic.integer(count, True))
     t.finish(t.invoke("shift", py.ARGV, *counts), want)
 

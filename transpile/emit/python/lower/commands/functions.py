@@ -67,7 +67,7 @@ def call_function(t: Translator, command: n.Simple, want: Want) -> None:
     if t.frame.may_fail and t.may_exit_on_error or t.frame.may_fail and _sets_errexit(t):
         return t.finish(py.call("attempt", function, *given, gives=py.Type.INT), want)
     status = py.call(function, *given, gives=py.Type.INT)
-    if t.traps_errors_in_functions and (line := t.error_line):  # its commands note their own
+    if t.traps_errors_in_functions and (line := t.error_line):  # its body moved the line on
         status = py.call("at_line", line, status, gives=py.Type.INT)
     t.finish(t.checked(status), want)
 
@@ -148,7 +148,7 @@ def parameter(t: Translator, function: n.Function, position: int) -> py.Expr | N
 
 
 def needs_argument_list(t: Translator) -> None:
-    """Called where generated code uses `argv` although the script does not say `$@`."""
+    """Make the function at hand take its arguments as a list, since bash is handed them."""
     if t.frame.function and _numbered(t, t.frame.function) is not None:
         t.revisions.request(Revision.ARGUMENTS_AS_LIST, symbol_of(t.frame.function))
 

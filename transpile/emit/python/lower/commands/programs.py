@@ -19,7 +19,7 @@ from transpile.emit.python.lower.commands import (
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, word_text
 from transpile.emit.python.lower.words.option_tables import LoweredArgument, argument_list
-from transpile.emit.python.plan.variables import DEFAULTING
+from transpile.emit.python.plan.variable_scopes import DEFAULTING
 from transpile.model.index.script_index import LOOPS
 from transpile.model.ir.facts import Truth
 from transpile.model.ir.option_words import written_text
@@ -231,7 +231,10 @@ def run(t: Translator, found: Process, want: Want) -> None:
 
 
 def _may_keep_input(t: Translator, job: n.Background) -> bool:
-    """It does in a block whose input is redirected; in bash 5.2 also as a loop's second job."""
+    """Can bash leave a background job the script's input, in place of /dev/null?
+
+    It does in a block whose input is redirected, and bash 5.2 also for a loop's second job.
+    """
     if isinstance(job.command, n.Pipeline) or _has_input(job.command):
         return False
     holders = list(t.index.ancestors(job))

@@ -18,7 +18,7 @@ _NAMES = {"0": "stdin", "1": "stdout", "2": "stderr"}
 
 
 def target(t: Translator, word: n.Word) -> py.Expr:
-    """The file that a word names. As an outside value joined to text does, it stays whole."""
+    """The file that a word names. A value from outside is not split here."""
     found = arguments.arguments(t, [word])
     if len(found) == 1 and not found[0].many:
         return NULL if found[0].value.constant == "/dev/null" else py.as_str(found[0].value)

@@ -155,7 +155,7 @@ def _without_redirects(t: Translator, node: n.Simple | n.Declaration) -> n.Comma
 
 def _simple(t: Translator, node: n.Simple, want: Want) -> None:
     name = command_name(node)
-    # A computed name may be a function of either kind, and bash can call both.
+    # A computed name may be the script's function or a sourced one, and bash can call both.
     if node.words and functions.is_call(t, node) and (name or node not in t.sourced.effects):
         return functions.call_function(t, node, want)
     if node in t.facts.steps and name != "eval" or bash_steps.is_step(node):

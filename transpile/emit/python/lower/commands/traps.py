@@ -63,7 +63,7 @@ def _warn_of_locals(t: Translator, trap: n.Simple, early: set[str]) -> None:
 def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> py.Expr:
     early = early_variables(action)
     changing = {one.name: one for one in early if _may_change_later(t, command, one.name)}
-    # The handler would take a value from now for a read that bash makes later.
+    # In "$A \$A", one read is made now and one when the trap fires; a handler can keep only one.
     mixed = command in t.index.embedded and any(
         sum(one.name == name for one in t.index.inside(t.index.embedded[command]))
         > sum(one.name == name for one in early)

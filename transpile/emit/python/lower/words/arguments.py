@@ -104,7 +104,7 @@ def writes_any(shape: Shape, characters: str) -> bool:
 
 
 def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArgument:
-    """`splitting` has the parts in which a value from outside may be several words."""
+    """One word. In the parts that `splitting` lists, a value from outside is split too."""
     parts = flat_parts(word)
     if len(parts) == 1 and (found := _whole_list(t, *parts[0])):
         return LoweredArgument(word, found, many=True)

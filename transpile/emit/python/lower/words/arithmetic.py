@@ -96,7 +96,7 @@ def _assigned_value(t: Translator, node: n.ArithAssign | n.Increment) -> py.Expr
     assignments.require_first_use(t, node, node.target.name)
     _assign(t, node)
     variable = t.variables.at(node, node.target.name)
-    # The target as a read may still stand for the caller's value.
+    # A plain read of the target could still give the caller's value, and not the new one.
     was_input = t.variables.is_read_from_outside(variable, node.target)
     is_held = was_input and variable.storage is Storage.PYTHON
     new = (

@@ -21,19 +21,19 @@ _OTHER_FILE_TESTS = frozenset("-b -c -g -k -p -r -s -t -u -w -x -G -N -O -S".spl
 
 
 @dataclass(frozen=True)
-class _Operand:
+class _TestOperand:
     """An operand of `[`. Unquoted, it may vanish or fall apart, and `[` then reports an error."""
 
     value: py.Expr
     loose: bool
 
 
-def _operand(t: Translator, word: n.Word) -> _Operand | None:
+def _operand(t: Translator, word: n.Word) -> _TestOperand | None:
     found = arguments.arguments(t, [word])
     if len(found) != 1:
         return None
     if not found[0].many:
-        return _Operand(found[0].value, loose=False)
+        return _TestOperand(found[0].value, loose=False)
     shapes = [
         t.facts.result(part) for part, _ in flat_parts(word) if not isinstance(part, n.Literal)
     ]
@@ -42,7 +42,7 @@ def _operand(t: Translator, word: n.Word) -> _Operand | None:
         return None
     padded = any(one.from_output for one in shapes)
     value = py.as_str(found[0].splittable)
-    return _Operand(py.method(value, "strip") if padded else value, loose=True)
+    return _TestOperand(py.method(value, "strip") if padded else value, loose=True)
 
 
 def _operands_of(command: n.Simple) -> tuple[n.Word, ...] | None:
@@ -109,7 +109,7 @@ def _is_word(value: py.Expr) -> py.Expr:
     return py.call("is_word", value, gives=py.Type.BOOL)
 
 
-def _unary(sign: str, operand: _Operand, negated: bool) -> py.Expr | None:
+def _unary(sign: str, operand: _TestOperand, negated: bool) -> py.Expr | None:
     value = operand.value
     if sign in ("", "-n", "-z") and not operand.loose:
         return _sign(_truthy(value), negated != (sign == "-z"))
@@ -141,7 +141,7 @@ def equality(left: py.Expr, sign: str, right: py.Expr) -> py.Expr:
     return py.compare(py.as_str(left), sign, py.as_str(right))
 
 
-def _binary(left: _Operand, sign: str, right: _Operand, negated: bool) -> py.Expr | None:
+def _binary(left: _TestOperand, sign: str, right: _TestOperand, negated: bool) -> py.Expr | None:
     if left.loose and right.loose:
         return None
     operator = NUMERIC_TESTS.get(sign) or ("!=" if sign == "!=" else "==")

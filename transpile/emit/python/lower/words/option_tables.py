@@ -75,7 +75,7 @@ def _option_name(argument: LoweredArgument) -> str:
 
 
 def _is_value(entry: OptionGroup, argument: LoweredArgument, whole_table: bool) -> bool:
-    """Only looks are at stake: either answer gives the same arguments."""
+    """Is the argument a value of the option before it? That affects the layout alone."""
     text = written_text(argument.word)
     if (
         entry.name == "-c"
@@ -179,7 +179,7 @@ def argument_list(
     runs = [list(run) for _, run in groupby(entries, lambda entry: entry.name not in ("", "-m"))]
     rows: list[tuple[py.Expr, py.DisplayRow]] = []
     owner = re.sub(r"_(args|opts|options|flags)\Z", "", name)  # what the next table is named after
-    # A table is built ahead of the list, which would reorder the programs that they run.
+    # A table moves ahead of the list, which must not reorder their command substitutions.
     movable = not t.frame.lazy and py.program_count(flat) < 2
     has_pairs = False
     for run in runs:

@@ -7,7 +7,7 @@ from transpile.emit.python.lower.commands import assignments
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import arithmetic, own_path, variable_reads, word_text
 from transpile.emit.python.plan.variable_plan import Kind
-from transpile.emit.python.plan.variables import DEFAULTING
+from transpile.emit.python.plan.variable_scopes import DEFAULTING
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 

@@ -48,7 +48,7 @@ def parts_text(t: Translator, parts: Iterable[n.Part], block: bool = False) -> p
 
 
 def text(t: Translator, word: n.Word) -> py.Expr:
-    """The word with no splitting. It is a number where it is nothing but one."""
+    """The word with no splitting. If it is just an integer, it keeps that type."""
     span = word.span
     if span.source.text.find("\n", span.start, span.end) < 0:
         return parts_text(t, word.parts)

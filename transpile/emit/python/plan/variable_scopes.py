@@ -209,7 +209,7 @@ class Variables:
     def _tells_unset(self, variable: VariablePlan, mention: Mention) -> bool:
         node = mention.node
         if node in self.sourced.effects:
-            return False  # the facts say that by name
+            return False  # `unset_at` covers what a bash step reads
         if not self.facts.read(node).may_be_unset or self.is_read_from_outside(variable, node):
             return False
         if isinstance(node, n.Word):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
 
-from transpile.syntax.nodes import Assignment, Declaration, Element, Node, Script, Simple
+from transpile.syntax.nodes import Assignment, Declaration, Element, Node, Script, Simple, Word
 
 _NOT_NODES = frozenset({"str", "int", "bool", "Span", "Span | None", "tuple[str, ...]"})
 _FIELDS_OUT_OF_ORDER = frozenset({Simple, Declaration, Assignment, Element})
@@ -25,6 +25,8 @@ def children(node: Node) -> list[Node]:
     A here-document is the last child of its Redirect. A Subscript gives its key, then its
     position; the two readings share their expansions, so `walk` meets those twice.
     """
+    if isinstance(node, Word):  # a fast path for the commonest parent
+        return [*node.parts]
     found: list[Node] = []
     kind: type = type(node)
     for name in _child_fields(kind):
@@ -33,7 +35,7 @@ def children(node: Node) -> list[Node]:
             found += value
         elif value is not None:
             found.append(value)
-    if kind in _FIELDS_OUT_OF_ORDER:
+    if kind in _FIELDS_OUT_OF_ORDER and len(found) > 1:
         found.sort(key=lambda child: child.span.start)
     return found
 

@@ -6,7 +6,7 @@ import os
 import re
 import signal
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import takewhile, zip_longest
 
@@ -15,8 +15,8 @@ from transpile.verify.recording import FOLDER, REMOVED, Run
 from transpile.verify.results import Aspect, Difference, Launch, Scenario
 from transpile.verify.variable_uses import Place
 
-_Side = tuple[str, ...] | None
-_Found = tuple[Aspect, str, _Side, _Side]
+Lines = tuple[str, ...] | None  # or words; None where the thing is absent
+Mismatch = tuple[Aspect, str, Lines, Lines]  # the first fields of a Difference
 _TAKES_SHELL_TEXT = re.compile(r"-[a-z]*c|--wrap")
 
 
@@ -24,10 +24,12 @@ _TAKES_SHELL_TEXT = re.compile(r"-[a-z]*c|--wrap")
 class Comparer:
     original: Program
     converted: Program
-    concurrent: bool  # the script runs things side by side, so order is a matter of chance
+    overlapping: frozenset[Place]  # lines whose programs run beside others, in an order of chance
     uses_pids: bool
-    # The lines whose programs run beside others; the rest keep their order.
-    overlapping: frozenset[Place] = field(default=frozenset(), kw_only=True)
+
+    @property
+    def concurrent(self) -> bool:
+        return bool(self.overlapping)
 
     def directives(self) -> list[Difference]:
         old, new = _directives(self.original), _directives(self.converted)
@@ -94,7 +96,7 @@ class Comparer:
                 found.setdefault(self._plain(path, run), (when,))
         return found
 
-    def _between_removals(self, first: Run, second: Run) -> Iterator[_Found]:
+    def _between_removals(self, first: Run, second: Run) -> Iterator[Mismatch]:
         """Those that the files left at the end do not show."""
         old, new = self._removals(first), self._removals(second)
         counts_compare = len(first.launches) == len(second.launches) and not self.concurrent
@@ -103,7 +105,7 @@ class Comparer:
             if was != now and (counts_compare if was and now else path.startswith("find ")):
                 yield "removal", path, was, now
 
-    def _between_runs(self, first: Run, second: Run) -> Iterator[_Found]:
+    def _between_runs(self, first: Run, second: Run) -> Iterator[Mismatch]:
         if first.status != second.status:
             status = "does not end" if second.status is None else str(second.status)
             yield "status", "", (str(first.status),), (status,)
@@ -220,7 +222,7 @@ def _split_like_bash(launch: Launch, originals: list[Launch], output: str) -> La
     return replace(launch, argv=tuple(argv)) if is_original else launch
 
 
-def _only_pids_differ(found: _Found, first: Run, second: Run) -> bool:
+def _only_pids_differ(found: Mismatch, first: Run, second: Run) -> bool:
     aspect, _, old, new = found
     if aspect not in ("argv", "environment") or not old or not new or len(old) != len(new):
         return False
@@ -251,7 +253,7 @@ def _pairs(old: list[Launch], new: list[Launch]) -> Iterator[tuple[Launch | None
         yield from zip_longest(ours[start:end], theirs[low:high])
 
 
-def between_launches(old: Launch | None, new: Launch | None) -> Iterator[_Found]:
+def between_launches(old: Launch | None, new: Launch | None) -> Iterator[Mismatch]:
     if old is None or new is None:
         yield "launch", "", old.argv if old else None, new.argv if new else None
         return
@@ -274,7 +276,7 @@ def between_launches(old: Launch | None, new: Launch | None) -> Iterator[_Found]
     yield from _between_tables("limit", old.limits, new.limits)
 
 
-def _variable(changes: Mapping[str, str | None], name: str) -> _Side:
+def _variable(changes: Mapping[str, str | None], name: str) -> Lines:
     if name not in changes:
         return None
     value = changes[name]
@@ -283,7 +285,7 @@ def _variable(changes: Mapping[str, str | None], name: str) -> _Side:
 
 def _between_tables(
     aspect: Aspect, old: Mapping[str, str], new: Mapping[str, str]
-) -> Iterator[_Found]:
+) -> Iterator[Mismatch]:
     for name in sorted({*old, *new}):
         was, now = (tuple(side[name].split("\n")) if name in side else None for side in (old, new))
         if was != now:

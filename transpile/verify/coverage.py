@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from transpile.model.index.script_index import ScriptIndex
 from transpile.model.job import Job
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.walk import walk
 from transpile.verify.recording import Run
 from transpile.verify.results import Branch
 
@@ -28,7 +28,7 @@ class _Arm:
 class Coverage:
     def __init__(self, job: Job, name: str) -> None:
         self._name = name
-        self._arms = list(_arms(job.script))
+        self._arms = list(_arms(job.index))
         live = {node for node, _ in job.branches}
         self._dead = {arm.branch for arm in self._arms if job.complete and arm.node not in live}
         self.reached: set[Branch] = set()
@@ -53,8 +53,8 @@ class Coverage:
                 self.reached.add(arm.branch)
 
 
-def _arms(script: nodes.Script) -> Iterator[_Arm]:
-    for node in walk(script):
+def _arms(index: ScriptIndex) -> Iterator[_Arm]:
+    for node in index.nodes:
         heads: list[tuple[nodes.Node, Span, nodes.Block]]
         if isinstance(node, nodes.If):
             heads = [(branch, branch.span, branch.body) for branch in node.branches]

@@ -7,13 +7,14 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from transpile.model.index.script_index import ScriptIndex
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name, plain_text
 from transpile.verify.goals import instance
 from transpile.verify.results import Scenario
 
 _VARIABLE = re.compile(r"([A-Za-z_]\w*)=(.*)")
-_READS_A_VALUE = re.compile(r"\$\{?(2|OPTARG)|shift 2|shift\s[^$]*\$\{?1")
 
 
 def usage_examples(script: nodes.Script, name: str) -> Iterator[Scenario]:
@@ -39,13 +40,13 @@ def usage_examples(script: nodes.Script, name: str) -> Iterator[Scenario]:
             yield Scenario(f"the example on line {comment.span.line}", tuple(args), env)
 
 
-def parsed_options(script: nodes.Script) -> list[tuple[str, ...]]:
+def parsed_options(index: ScriptIndex) -> list[tuple[str, ...]]:
     """One use of each option that a `case` or an `if` in a loop handles."""
     found: dict[str, tuple[str, ...]] = {}
-    for loop in walk(script):
+    for loop in index.nodes:
         if not isinstance(loop, nodes.While | nodes.For):
             continue
-        getopts = isinstance(loop, nodes.While) and "getopts" in loop.condition.span.text
+        getopts = isinstance(loop, nodes.While) and index.holds(loop.condition, "getopts")
         for arm in walk(loop.body):
             for pattern in _patterns(arm):
                 option, value = instance(pattern), str(11 + len(found))
@@ -55,9 +56,23 @@ def parsed_options(script: nodes.Script) -> list[tuple[str, ...]]:
                 if pattern.endswith("*"):
                     found.setdefault(option, (f"{option.removesuffix('=')}={value}",))
                 else:
-                    takes_value = _READS_A_VALUE.search(arm.span.text)
-                    found.setdefault(option, (option, value) if takes_value else (option,))
+                    found.setdefault(option, (option, value) if _takes_value(arm) else (option,))
     return list(found.values())
+
+
+def _takes_value(arm: nodes.Node) -> bool:
+    """Does it read `$2` or `$OPTARG`, shift two words, or read `$1` after a shift?"""
+    shifted = False
+    for node in walk(arm):
+        if isinstance(node, nodes.Simple) and command_name(node) == "shift":
+            if list(map(plain_text, node.words[1:])) == ["2"]:
+                return True
+            shifted = True
+        elif isinstance(node, nodes.Param):
+            if node.name in ("2", "OPTARG") or (shifted and node.name == "1"):
+                return True
+            shifted = False
+    return False
 
 
 def _patterns(arm: nodes.Node) -> list[str]:
@@ -69,5 +84,5 @@ def _patterns(arm: nodes.Node) -> list[str]:
             words.append(test.right)
         elif isinstance(test, nodes.Simple):
             pairs = zip(test.words, test.words[1:], strict=False)
-            words += [word for before, word in pairs if before.span.text in ("=", "==")]
+            words += [word for before, word in pairs if plain_text(before) in ("=", "==")]
     return [re.sub("[\"']", "", word.span.text) for word in words]

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from transpile.model.index.shebang import read_shebang
 from transpile.verify import sandbox
 from transpile.verify.recording import Run, read_run, survey
 from transpile.verify.results import Scenario
@@ -48,6 +49,7 @@ ENVIRONMENT = {
     "LANG": "C.UTF-8",
     **{f"BASH_FUNC_{name}%%": _LOADER for name in _LOADERS},
 }
+_SHEBANG_OPTION = re.compile(r"-[aefhlux]+|--login")
 _LONG_AGO = 1_700_000_000  # the age of supplied files, which tells them from written ones
 _TRIAL = b"import datetime, decimal, resource, signal, subprocess"  # these load shared libraries
 _FILE_SIZE_LIMIT = 16384  # blocks of 512 bytes
@@ -185,9 +187,10 @@ def _starting_files(
         words += [sandbox.python(), "-ISB", f"{HOME}/kit/start.py"]
         files[f"{HOME}/code"] = program.compiled
     else:
-        shebang = re.match(rb"#!\S*sh +(-[aefhlux]+|--login)\s", program.content)
         words += [f"BASH_ENV={HOME}/tracing", f"{HOME}/real/bash"]
-        words += [shebang[1].decode()] if shebang else []
+        if shebang := read_shebang(os.fsdecode(program.content)):
+            words += filter(_SHEBANG_OPTION.fullmatch, shebang.arguments[:1])
+        # Both additions are harmless where they are not needed, so a rough search will do.
         tracing = _TRACING + _PINNED_PRINTF * (b")T" in program.content)
         if re.search(rb"set \+\w*[xo]", program.content):
             tracing += "trap 'set -x' DEBUG\n"

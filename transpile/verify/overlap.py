@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from transpile.model.index.script_index import ScriptIndex
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 from transpile.verify.variable_uses import Place, place_of
 
 
-def overlapping_lines(scripts: Iterable[nodes.Script]) -> frozenset[Place]:
+def overlapping_lines(indexes: Iterable[ScriptIndex]) -> frozenset[Place]:
     """Those of background jobs and process substitutions, and of the functions that they call."""
-    tree = [node for script in scripts for node in walk(script)]
+    tree = [node for index in indexes for node in index.nodes]
     uncalled = [node for node in tree if isinstance(node, nodes.Function)]
     pending: list[nodes.Node] = [
         node

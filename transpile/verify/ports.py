@@ -31,9 +31,7 @@ class Listed:
     changes_launcher: bool = False
     renamed_inputs: Mapping[str, str] = field(default_factory=dict)
     new_inputs: frozenset[str] = frozenset()  # variables that the new launcher or site supplies
-    worked_out: frozenset[str] = (
-        frozenset()
-    )  # those of them that replace a date, a host or the like
+    worked_out: frozenset[str] = frozenset()  # those that replace a date, a host or the like
 
     @cached_property
     def names(self) -> frozenset[str]:

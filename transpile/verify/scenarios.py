@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from transpile.model.job import Job
 from transpile.syntax import nodes
-from transpile.syntax.walk import walk
 from transpile.verify.examples import parsed_options, usage_examples
 from transpile.verify.goals import OUTPUT, Goal, goal_for, goals, instance
 from transpile.verify.machine import ENVIRONMENT
@@ -37,7 +36,7 @@ class Planner:
 
     def __init__(self, job: Job, name: str, attempt: Callable[[Scenario], int]) -> None:
         self._job, self._name, self._attempt = job, name, attempt
-        self._options = parsed_options(job.script)
+        self._options = parsed_options(job.index)
         inputs = [given for given in job.inputs if self._can_be_set(given.name)]
         inputs = [given for given in inputs if given.name != "#"]
         # Each input gets a number of its own, so that a mix-up shows.
@@ -80,7 +79,7 @@ class Planner:
         attempt(replace(usual, name="files exist", files_exist=True))
         if usual.env and any(found.sourced and not found.script for found in job.references):
             attempt(replace(usual, name="inputs from sourced files", env={}, sourced=usual.env))
-        if any(isinstance(node, nodes.Background) for node in walk(job.script)):
+        if job.index.nodes_of(nodes.Background):
             attempt(replace(usual, name="slow programs", slow=True))
 
     def _way_to_a_launch(self) -> tuple[Goal, int]:

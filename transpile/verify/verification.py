@@ -13,12 +13,11 @@ from pathlib import Path
 from transpile.diagnostics import ScriptError
 from transpile.model.interpret.analysis import analyze
 from transpile.model.job import Job
-from transpile.packs import Rules, load_rules
+from transpile.packs import load_rules
 from transpile.secrets import secrets_in
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
-from transpile.syntax.walk import walk
 from transpile.verify import sandbox
 from transpile.verify.comparison import Comparer
 from transpile.verify.findings import Findings
@@ -69,12 +68,12 @@ def verify(
         rules = load_rules(packs)
         job = analyze(parse(read_source(original)), rules=rules)
         text = converted.read_bytes() if converted_text is None else os.fsencode(converted_text)
-        with machine() as pretended:
-            if Program(str(converted), text).is_python and (fault := pretended.python_fault()):
+        with machine() as system:
+            if Program(str(converted), text).is_python and (fault := system.python_fault()):
                 return replace(unverified, reason=fault)
             for real_files in (True, False):
                 stage = Stage(
-                    pretended, job, rules, (original, converted), text, real_files=real_files
+                    system, job, rules, (original, converted), text, real_files=real_files
                 )
                 session = RankSession(stage, by_rank) if by_rank else _Session(stage, listed)
                 session.run(args, env or {})
@@ -112,23 +111,13 @@ class _Session:
         job = stage.job
         self._stage, self._machine, self._supplies = stage, stage.machine, stage.supplies
         self._original, self._converted = stage.original, stage.converted
-        self._script = job.script
-        scripts = [
-            job.script,
-            *(one.script for one in job.references if one.sourced and one.script),
-        ]
-        tree = [node for one in scripts for node in walk(one)]
-        overlapping = overlapping_lines(scripts)
-        self._comparer = Comparer(
-            self._original,
-            self._converted,
-            concurrent=bool(overlapping),
-            overlapping=overlapping,
-            uses_pids=any(isinstance(n, nodes.Param) and n.name in ("!", "BASHPID") for n in tree),
-        )
-        self._listed: Listed | None = None
-        if listed:
-            self._allow(listed)
+        sourced = [one.script for one in job.references if one.sourced and one.script]
+        indexes = [job.index, *map(job.index_of, sourced)]
+        overlapping = overlapping_lines(indexes)
+        uses_pids = any(one.expansions_of("!") or one.expansions_of("BASHPID") for one in indexes)
+        common = self._original, self._converted, overlapping, uses_pids
+        self._comparer = PortComparer(*common, listed) if listed else Comparer(*common)
+        self._listed = listed
         self._findings = Findings(stage)
         self._findings.differences += self._comparer.directives()
         self._tried: dict[str, int] = {}
@@ -137,19 +126,11 @@ class _Session:
 
     def run(self, args: Sequence[str] | None, env: Mapping[str, str]) -> None:
         Planner(self._stage.job, self._original.name, self.attempt).run(args, env)
-        self._follow_up(self._stage.rules)
-
-    def _allow(self, listed: Listed) -> None:
-        plain = self._comparer
-        self._listed = listed
-        self._comparer = PortComparer(
-            plain.original,
-            plain.converted,
-            plain.concurrent,
-            plain.uses_pids,
-            listed,
-            overlapping=plain.overlapping,
-        )
+        if self._observed:
+            follow_ups = FollowUps(self._observed, self._variables(), self._stage.rules)
+            for scenario in follow_ups.scenarios():
+                self.attempt(scenario)
+            self._findings.skipped += follow_ups.left_out
 
     def attempt(self, scenario: Scenario) -> int:
         """Compare one scenario; returns how many programs the original started."""
@@ -160,18 +141,11 @@ class _Session:
             self._tried[key] = self._compare(scenario)
         return self._tried.get(key, 0)
 
-    def _follow_up(self, rules: Rules) -> None:
-        if self._observed:
-            follow_ups = FollowUps(self._observed, self._variables(), rules)
-            for scenario in follow_ups.scenarios():
-                self.attempt(scenario)
-            self._findings.skipped += follow_ups.left_out
-
     def _variables(self) -> dict[str, Variable]:
         """The original's, and those that only a conversion to shell reads. A port adds inputs."""
         files = self._supplies.sourced(one.original for one in self._observed)
         sourced = {place: _parsed(contents) for place, contents in files.items()}
-        found = variables_of(self._script, sourced)
+        found = variables_of(self._stage.job.script, sourced)
         if not (self._converted.is_python or self._listed):
             for script in _parsed({self._converted.path: self._converted.content}):
                 for name, other in variables_of(script, sourced).items():

@@ -147,6 +147,7 @@ class Field:
     key: str | None = None  # its subscript, where the script gave a known one
     text: str | None = field(init=False, repr=False)  # the word, if it is all known
     known_start: str = field(init=False, repr=False)  # up to the first piece that is not
+    _rendered: str | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         self.text, self.known_start = None, ""
@@ -159,6 +160,8 @@ class Field:
     @property
     def span(self) -> Span | None:
         """Where it begins as the user wrote it, which may be inside an option string."""
+        if self.value and isinstance(first := self.value[0], Text) and first.span is not None:
+            return first.span
         for piece in leaves(self.value):
             if piece.span is not None:
                 return piece.span
@@ -174,7 +177,9 @@ class Field:
         return Field(value, when or self.when, self.word, self.many, self.glob, self.key)
 
     def __str__(self) -> str:
-        return render(self.value) if self.text is None else self.text
+        if self._rendered is None:
+            self._rendered = render(self.value) if self.text is None else self.text
+        return self._rendered
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -33,9 +33,13 @@ class Detection:
     evidence: tuple[Token, ...]  # empty for a verdict by elimination
 
 
-def tokens(root: nodes.Node, among: NameSet | None = None) -> Iterator[Token]:
+def tokens(root: nodes.Node) -> Iterator[Token]:
     """Those below a node, including the ones in strings that a shell may run later."""
-    for node in walk(root):
+    return _tokens_of(walk(root))
+
+
+def _tokens_of(tree: Iterable[nodes.Node], among: NameSet | None = None) -> Iterator[Token]:
+    for node in tree:
         if isinstance(node, (nodes.Assignment, nodes.Param)):
             if among is None or node.name in among:
                 yield Token(node.name, node.span)
@@ -48,9 +52,9 @@ def tokens(root: nodes.Node, among: NameSet | None = None) -> Iterator[Token]:
 
 def detect(job: Job, rules: Rules) -> Detection:
     """Comments and branches that choose between vendors are no evidence."""
-    choices = vendor_branches(job.script, rules)
+    choices = _vendor_branches_in(job.index.nodes, rules)
     first: dict[str, Token] = {}
-    for token in tokens(job.script, _telling_names(rules)):
+    for token in _tokens_of(job.index.nodes, _evidence_names(rules)):
         if token.text not in first and not any(one.contains(token.span) for one in choices):
             first[token.text] = token
     for line in job.directives:
@@ -85,18 +89,22 @@ _name_set = lru_cache(maxsize=256)(NameSet)
 
 
 @lru_cache(maxsize=4)
-def _telling_names(rules: Rules) -> NameSet:
+def _evidence_names(rules: Rules) -> NameSet:
     everyone = (*rules.accelerators.all.values(), *rules.accelerators.declared.values())
     return NameSet(name for one in everyone for name in (*one.strong, *one.weak, *one.hints))
 
 
 def vendor_branches(script: nodes.Script, rules: Rules) -> list[Span]:
     """The statements that test which vendor's device is there."""
+    return _vendor_branches_in(walk(script), rules)
+
+
+def _vendor_branches_in(tree: Iterable[nodes.Node], rules: Rules) -> list[Span]:
     everyone = rules.accelerators.all.values()
     aliases = {alias for one in everyone if not one.default for alias in one.aliases}
     tools = {tool for one in everyone for tool in one.tools}
     found = []
-    for node in walk(script):
+    for node in tree:
         tests: list[nodes.Node]
         if isinstance(node, nodes.If):
             tests = [branch.condition for branch in node.branches]

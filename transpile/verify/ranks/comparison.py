@@ -9,17 +9,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from transpile.verify.comparison import Lines, Mismatch
 from transpile.verify.ranks.inside.cluster import IP_ADDRESS, Entry, Task
 from transpile.verify.ranks.meeting import Addresses, faults_of_nodes, faults_of_ranks, has_any_port
 from transpile.verify.ranks.needs import RANK_FACTS, launchers_in
 from transpile.verify.ranks.sides import Side
 from transpile.verify.ranks.simulation import Outcome, Started
 from transpile.verify.recording import REMOVED
-from transpile.verify.results import Aspect, Difference, Scenario
+from transpile.verify.results import Difference, Scenario
 from transpile.verify.wording import ranges
 
-_Side = tuple[str, ...] | None
-_Found = tuple[Aspect, str, _Side, _Side]
 _Place = tuple[int, int, int, str]  # world size, rank, local rank and host
 
 _PYTHON = re.compile(r"python[\d.]*")
@@ -101,7 +100,7 @@ class RankComparer:
                 merged[what[:2]] = replace(first, ranks=(*first.ranks, _place(was)[1]))
         return list(merged.values())
 
-    def _between(self, was: Started, now: Started) -> Iterator[_Found]:
+    def _between(self, was: Started, now: Started) -> Iterator[Mismatch]:
         old, new = self._argv(was, self.original), self._argv(now, self.port)
         if was.entry and was.entry.adds_argument and not local_rank_options([now]):
             # Leaving the old torch launcher trades this option for LOCAL_RANK.
@@ -206,7 +205,7 @@ def _place(rank: Started) -> _Place:
     return rank.entry.size, rank.task.rank, rank.task.local_rank, rank.host
 
 
-def _layout(ranks: list[Started]) -> _Side:
+def _layout(ranks: list[Started]) -> Lines:
     """A line for each size of job."""
     lines = []
     for size, places in groupby(sorted(map(_place, ranks)), key=lambda place: place[0]):
@@ -250,5 +249,5 @@ def _plain(text: str | None, side: Outcome) -> str | None:
     return text and re.sub(rf"\b{address}\b", first, " ".join(text.split()))
 
 
-def _present(value: str | None) -> _Side:
+def _present(value: str | None) -> Lines:
     return None if value is None else (value,)

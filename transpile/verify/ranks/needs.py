@@ -164,6 +164,7 @@ def _roles_by_use(job: Job, rules: Rules) -> Iterator[tuple[str, Role]]:
         args=[values.get(str(place), "") for place in range(1, last + 1)],
         env={name: text for name, text in values.items() if name.isidentifier()},
         rules=rules,
+        project=job.project,
     )
     names = {text: name for name, text in values.items() if text.isdigit()}
     roles = {role.value: role for role in Role}

@@ -173,7 +173,8 @@ class Trial:
         return PortRun(new, found, doubt)
 
     def _is_down_to_the_pid(self, found: list[Difference]) -> bool:
-        if b"$$" not in self.sides.original.script.content:
+        index = self.stage.job.index
+        if not index.expansions_of("$") and "$$" not in "".join(index.texts):
             return False
         runs = self.original, self._without_drift
         comparer = RankComparer(self.scenario, *runs, self._addresses, self.sides.original)

@@ -15,9 +15,7 @@ LOG = "/var/verify/launchers"
 # A process knows its place from these variables, which every stand-in passes on.
 HOST, TASK, DEPTH = "VERIFY_HOST", "VERIFY_TASK", "VERIFY_DEPTH"
 IP_ADDRESS, DRIFT = "VERIFY_IP_ADDRESS", "VERIFY_DRIFT"
-LOADED = (
-    "VERIFY_LOADED"  # stands for all that a module or an unread file sets, so it goes with PATH
-)
+LOADED = "VERIFY_LOADED"  # stands for what a module or unread file sets, so it goes with PATH
 MOST_HOSTS, MOST_PER_HOST = 4, 16  # further tasks are placed, but not started
 _LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
 _DRIFT = 90061  # from one host to the next: a day, an hour, a minute and a second

@@ -10,13 +10,13 @@ import sys
 import pytest
 
 from tests.real.cluster import HOSTS
-from transpile.verify.machine import RECORDER, Program, machine
 from transpile.verify.ranks.inside.torchrun import FREE_PORT
-from transpile.verify.ranks.needs import Needs
-from transpile.verify.ranks.sides import Side
+from transpile.verify.ranks.requirements import Requirements
+from transpile.verify.ranks.sides import ComparedScript
 from transpile.verify.ranks.simulation import simulate, site_of
-from transpile.verify.ranks.starts import NODE_RANK, Start
+from transpile.verify.ranks.start_commands import NODE_RANK, Start
 from transpile.verify.results import Scenario
+from transpile.verify.stubbed_system import RECORDER, ScriptFile, stubbed_system
 
 PROBE = f"""#!{sys.executable}
 import json, os, socket, sys
@@ -112,13 +112,13 @@ def real_ranks(workspace, starts, is_batch):
 def simulated_ranks(folder, starts, is_batch):
     files = {str(folder / name): (folder / name).read_bytes() for name in ("hosts", "slots")}
     files[str(folder / "probe.py")] = RECORDER
-    script = Program(str(folder / "job.sh"), (folder / "job.sh").read_bytes())
-    needs = Needs(frozenset(), {}, frozenset(), is_batch)
+    script = ScriptFile(str(folder / "job.sh"), (folder / "job.sh").read_bytes())
+    requirements = Requirements(frozenset(), {}, frozenset(), is_batch)
     site = site_of(HOSTS)._replace(slurm=True, per_host=2)
     start = Start({"K": NODE_RANK}, ["sbatch"] * is_batch, HOSTS[:starts])
-    with machine() as pretended:
-        side = Side(script, needs, {script.path: script.content})
-        outcome = simulate(pretended, side, start, site, Scenario("a test"), files)
+    with stubbed_system() as system:
+        side = ComparedScript(script, requirements, {script.path: script.content})
+        outcome = simulate(system, side, start, site, Scenario("a test"), files)
     assert not outcome.unknown
     assert bool(outcome.rejected) != bool(outcome.ranks), outcome.run.stderr
     return [(rank.host, arguments_of(rank.launch.argv), rank.environment) for rank in outcome.ranks]

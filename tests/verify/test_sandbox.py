@@ -6,14 +6,14 @@ import subprocess
 import pytest
 
 from transpile.verify import sandbox
-from transpile.verify.machine import Program, machine
 from transpile.verify.results import Scenario, Verdict
+from transpile.verify.stubbed_system import ScriptFile, stubbed_system
 
 
 @pytest.fixture
 def run(sandboxed):
-    with machine() as pretended:
-        yield lambda text: pretended.run(Program("/job/job.sh", text.encode()), Scenario(""), {})
+    with stubbed_system() as system:
+        yield lambda text: system.run(ScriptFile("/job/job.sh", text.encode()), Scenario(""), {})
 
 
 def test_a_script_cannot_change_files(check, tmp_path):

@@ -4,8 +4,11 @@ from pathlib import Path
 import pytest
 
 from transpile.cli.app import main
+from transpile.model.index.script_index import ScriptIndex
+from transpile.syntax.parser import parse_text
 from transpile.verify import sandbox
 from transpile.verify.results import Verdict
+from transpile.verify.usage_examples import parsed_options
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -90,3 +93,17 @@ def test_the_pid_of_a_background_job_may_differ(check):
 def test_a_started_script_is_recorded_whatever_its_options(check):
     script = "bash other.sh -c config.yaml\n"
     assert check(script, script, name="job.sh").launches
+
+
+def test_comments_do_not_change_which_options_are_tried():
+    text = """while [ $# -gt 0 ]  # no getopts here
+    do case $1 in
+      --fast) # unlike --lr, it has no $2
+        FAST=1 ;;
+      --lr) LR=$2; shift ;;
+      --name) shift; NAME=$1 ;;
+      x) X=1 ;;
+    esac; shift; done
+    """
+    found = parsed_options(ScriptIndex(parse_text(text)))
+    assert found == [("--fast",), ("--lr", "12"), ("--name", "13")]

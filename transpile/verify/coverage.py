@@ -13,13 +13,13 @@ from transpile.model.job import Job
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.verify.recording import Run
-from transpile.verify.results import Branch
+from transpile.verify.results import BranchArm
 
 
 @dataclass(frozen=True)
 class _Arm:
     node: nodes.Node
-    branch: Branch
+    branch: BranchArm
     lines: range  # those that belong to its body alone
     first: range  # the lines of its first command
     lead: str  # how the trace of that command begins
@@ -31,14 +31,14 @@ class Coverage:
         self._arms = list(_arms(job.index))
         live = {node for node, _ in job.branches}
         self._dead = {arm.branch for arm in self._arms if job.complete and arm.node not in live}
-        self.reached: set[Branch] = set()
+        self.reached: set[BranchArm] = set()
 
     @property
-    def not_reached(self) -> set[Branch]:
+    def not_reached(self) -> set[BranchArm]:
         return {arm.branch for arm in self._arms} - self.reached - self._dead
 
     @property
-    def ruled_out(self) -> set[Branch]:
+    def ruled_out(self) -> set[BranchArm]:
         return self._dead - self.reached
 
     def add(self, run: Run) -> None:
@@ -75,7 +75,7 @@ def _arms(index: ScriptIndex) -> Iterator[_Arm]:
             lead = re.match(r"[\w =./+-]*", re.sub("[\"']", "", first.text))
             yield _Arm(
                 owner,
-                Branch(head.line, " ".join(title.split())),
+                BranchArm(head.line, " ".join(title.split())),
                 range(max(first.line, above + 1), min(last.last_line + 1, following)),
                 range(first.line, first.last_line + 1),
                 " ".join(lead[0].split()) if lead else "",

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from transpile.verify.goals import instance
+from transpile.verify.branch_inputs import pattern_example
 
 _FIND_ACTIONS = frozenset(("-delete", "-exec", "-execdir"))
 
@@ -23,13 +23,13 @@ class FileCommand(NamedTuple):
             return [" ".join(self.argv)]
         return self._paths if self.argv[0] in ("rm", "rmdir") else []
 
-    def needs(self) -> Iterator[tuple[str, str]]:
+    def required_paths(self) -> Iterator[tuple[str, str]]:
         """What must exist for it to have an effect, as kind and path."""
         name, paths = self.argv[0], self._paths
         if name in ("mv", "cp") and paths:
             yield "folder", os.path.dirname(paths.pop())
         for path in paths[name == "chmod" :] if name != "find" else ():
-            path = instance(path.replace("*", "any"))  # a glob that matched nothing
+            path = pattern_example(path.replace("*", "any"))  # a glob that matched nothing
             if name == "rmdir":
                 yield "folder", path
             else:

@@ -12,10 +12,10 @@ from functools import cached_property
 from itertools import islice
 
 from transpile.packs import Rules
-from transpile.verify.recording import Run, Traced
-from transpile.verify.results import Launch, Scenario, Target
+from transpile.verify.recording import Run, TracedCommand
+from transpile.verify.results import Invocation, Scenario, TargetLaunch
 from transpile.verify.scenarios import can_be_inherited
-from transpile.verify.variable_uses import Place, Variable
+from transpile.verify.variable_uses import Place, VariableUse
 
 _MOST_INPUT_RUNS = 24
 _MOST_UNSET_RUNS = 4
@@ -32,7 +32,7 @@ _ROW = "{0} {0}1,{0}2:{0}3 n{0}={0}4/{0}5.{0}6-{0}7_{0}8 {0}9"
 
 
 @dataclass(frozen=True)
-class Observed:
+class Observation:
     """A scenario in which nothing was made to fail, and its two runs."""
 
     scenario: Scenario
@@ -43,7 +43,7 @@ class Observed:
     def places(self) -> set[Place]:
         return {one.place for run in (self.original, self.converted) for one in run.commands}
 
-    def target(self, index: int) -> Target | None:
+    def target(self, index: int) -> TargetLaunch | None:
         """Picks out one of the original's launches in both runs, if both have it."""
         ours, theirs = (
             [_command_line(launch) for launch in run.launches]
@@ -55,7 +55,7 @@ class Observed:
         alike = [[line.startswith(start) for line in side] for side in (ours, theirs)]
         if " " not in start or sum(alike[0]) != sum(alike[1]):
             return None
-        return Target(start, sum(alike[0][: index + 1]))
+        return TargetLaunch(start, sum(alike[0][: index + 1]))
 
     def sites(self) -> Iterator[tuple[int, tuple[object, ...], int]]:
         """For each launch: its index, what names it across runs, and how many like it preceded."""
@@ -71,7 +71,9 @@ class Observed:
 class FollowUps:
     """The caller adds to `seen` as it runs the scenarios, so that later ones build on them."""
 
-    def __init__(self, seen: list[Observed], variables: dict[str, Variable], rules: Rules) -> None:
+    def __init__(
+        self, seen: list[Observation], variables: dict[str, VariableUse], rules: Rules
+    ) -> None:
         self._seen, self._variables, self._rules = seen, variables, rules
         self.left_out: list[tuple[Scenario, str]] = []
 
@@ -89,7 +91,7 @@ class FollowUps:
         for scenario in islice(scenarios, 1):
             self.left_out.append((scenario, f"only the first {most} runs of this kind were made"))
 
-    def _inputs(self, variables: dict[str, Variable]) -> Iterator[Scenario]:
+    def _inputs(self, variables: dict[str, VariableUse]) -> Iterator[Scenario]:
         inputs = [one for one in variables.values() if one.is_input and can_be_inherited(one.name)]
         read_first = [one for one in inputs if not one.assigned_first]
         for variable in [*read_first, *(o for o in inputs if o.assigned_first and o.defaulted)]:
@@ -111,10 +113,12 @@ class FollowUps:
         if optional := [one.name for one in read_first if one.defaulted or None in one.values]:
             yield self._with(base, "empty inputs", dict.fromkeys(optional, ""), inputs)
 
-    def _reaching(self, place: Place) -> list[Observed]:
+    def _reaching(self, place: Place) -> list[Observation]:
         return [one for one in self._seen if place in one.places] or self._seen
 
-    def _unset(self, seen: list[Observed], variables: dict[str, Variable]) -> Iterator[Scenario]:
+    def _unset(
+        self, seen: list[Observation], variables: dict[str, VariableUse]
+    ) -> Iterator[Scenario]:
         done: set[str] = set()
         for one in seen:
             names = {name for run in (one.original, one.converted) for name in run.unset} - done
@@ -129,7 +133,7 @@ class FollowUps:
         base: Scenario,
         title: str,
         values: dict[str, str] | dict[str, str | None],
-        variables: Iterable[Variable],
+        variables: Iterable[VariableUse],
     ) -> Scenario:
         env = {name: text for name, text in {**base.env, **values}.items() if text is not None}
         overwritten = [
@@ -145,12 +149,12 @@ def _given(scenario: Scenario) -> dict[str, str]:
     return scenario.env | scenario.sourced
 
 
-def _command_line(launch: Launch) -> str:
+def _command_line(launch: Invocation) -> str:
     """As the recorder spells it."""
     return " ".join([os.path.basename(launch.argv[0]), *launch.argv[1:], "\n"])
 
 
-def _outputs(seen: list[Observed]) -> Iterator[Scenario]:
+def _outputs(seen: list[Observation]) -> Iterator[Scenario]:
     done: set[object] = set()
     for one in seen:
         run = one.original
@@ -166,7 +170,7 @@ def _outputs(seen: list[Observed]) -> Iterator[Scenario]:
             yield replace(one.scenario, name="output of several fields", output=_table(run))
 
 
-def _output_may_be_read(run: Run, launch: Launch) -> bool:
+def _output_may_be_read(run: Run, launch: Invocation) -> bool:
     """A pipe that only leads to `tee` is a log. A file is read if a later command names it."""
     if launch.descriptors.get("1") == "file":
         names = {os.path.basename(path) for path in run.written}
@@ -189,7 +193,7 @@ def _table(run: Run) -> str:
     return "\n".join([rows[0], *(f"{label} {row}".lstrip() for row in rows[1:])])
 
 
-def _signals(seen: list[Observed]) -> Iterator[Scenario]:
+def _signals(seen: list[Observation]) -> Iterator[Scenario]:
     """Each trapped signal, during the first and the last program that follow its `trap`."""
     done: set[object] = set()
     for one in seen:
@@ -203,7 +207,7 @@ def _signals(seen: list[Observed]) -> Iterator[Scenario]:
                             yield replace(one.scenario, name=title, signal=name, target=target)
 
 
-def _trapped(command: Traced) -> list[str]:
+def _trapped(command: TracedCommand) -> list[str]:
     if not command.text.startswith("trap "):
         return []
     by_number = {str(one.value): one.name for one in signal.Signals}
@@ -213,7 +217,7 @@ def _trapped(command: Traced) -> list[str]:
     return [name for name in known if name not in _CANNOT_BE_SENT]
 
 
-def _targets_after(seen: Observed, run: Run, trap: Traced) -> list[Target]:
+def _targets_after(seen: Observation, run: Run, trap: TracedCommand) -> list[TargetLaunch]:
     later = set(run.commands[run.commands.index(trap) :])
     targets = [
         target
@@ -223,9 +227,9 @@ def _targets_after(seen: Observed, run: Run, trap: Traced) -> list[Target]:
     return list(dict.fromkeys(targets[:1] + targets[-1:]))
 
 
-def _failures(seen: list[Observed]) -> Iterator[Scenario]:
+def _failures(seen: list[Observation]) -> Iterator[Scenario]:
     """Each program alone; those that a loop or a function starts again come last."""
-    found: dict[tuple[int, object], tuple[Observed, int]] = {}
+    found: dict[tuple[int, object], tuple[Observation, int]] = {}
     for one in seen:
         for index, site, repeat in one.sites():
             if repeat < _MOST_PASSES:

@@ -1,4 +1,4 @@
-"""Comparing a port with its original: what its account lists may differ, and nothing else."""
+"""Comparing a port with its original: the changes that it lists may differ, and nothing else."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from transpile.verify.comparison import Comparer, between_launches
 from transpile.verify.inside.start import DRAW
-from transpile.verify.ranks.needs import RANK_FACTS, launchers_in
 from transpile.verify.ranks.open_inputs import assigned_in
+from transpile.verify.ranks.requirements import RANK_FACTS, launchers_in
 from transpile.verify.recording import Run
-from transpile.verify.results import Difference, Launch, Scenario
+from transpile.verify.results import Difference, Invocation, Scenario
+from transpile.verify.run_comparison import Comparer, between_launches
 
 _NAME = re.compile(r"[A-Za-z_][\w-]*|\d+")
 _PROGRAM = re.compile(r".*\.(py|sh)|\./.*")
@@ -86,7 +86,7 @@ def _flat(words: Iterable[str]) -> list[str]:
     return [word for text in words for word in re.sub(r"""['"\\]""", "", text).split()]
 
 
-def _program_part(launch: Launch) -> list[str]:
+def _program_part(launch: Invocation) -> list[str]:
     """The program that a launcher starts, and its arguments."""
     words = _flat(launch.argv)
     for place, word in enumerate(words[1:], 1):
@@ -129,7 +129,7 @@ class PortComparer(Comparer):
         return [*self._between(scenario, old, new), *whole]
 
     def _between(
-        self, scenario: Scenario, old: list[Launch], new: list[Launch]
+        self, scenario: Scenario, old: list[Invocation], new: list[Invocation]
     ) -> Iterator[Difference]:
         for was in old:
             now = self._counterpart(was, new)
@@ -144,7 +144,7 @@ class PortComparer(Comparer):
             if not (is_ported or _mentions(now.argv[:1], self.listed.names)):
                 yield Difference(scenario, "launch", "", None, now.argv, (None, now))
 
-    def _counterpart(self, was: Launch, others: list[Launch]) -> Launch | None:
+    def _counterpart(self, was: Invocation, others: list[Invocation]) -> Invocation | None:
         program = _program_part(was)[0]
         same_job = [one for one in others if program in _flat(one.argv)]
         if not (launchers_in(was.argv) or self._is_job(was)):  # such as a dropped `scontrol`
@@ -191,5 +191,5 @@ class PortComparer(Comparer):
             for words in _changed_words(old, new)
         )
 
-    def _is_job(self, launch: Launch) -> bool:
+    def _is_job(self, launch: Invocation) -> bool:
         return any(word.endswith(".py") for word in _flat(launch.argv))

@@ -15,8 +15,8 @@ from itertools import accumulate, combinations
 from typing import NamedTuple
 
 from transpile.verify.file_commands import FileCommand
-from transpile.verify.results import Launch
-from transpile.verify.sandbox import HOME, Outcome
+from transpile.verify.results import Invocation
+from transpile.verify.sandbox import HOME, ProcessResult
 
 FOLDER, REMOVED = "<a folder>", "<removed>"
 _READ_LIMIT = 4 << 20
@@ -26,7 +26,7 @@ _PROGRAM_FOLDERS = ("/usr/bin", "/bin", f"{HOME}/kit/programs")
 Survey = dict[str, tuple[int, int, int]]  # by path: mode, size and time of change
 
 
-class Traced(NamedTuple):
+class TracedCommand(NamedTuple):
     """A command that bash ran, after expansion."""
 
     file: str
@@ -49,12 +49,12 @@ class Run:
     status: int | None  # None if it did not end
     stdout: str
     stderr: str
-    launches: list[Launch]
+    launches: list[Invocation]
     pids: frozenset[str]  # of the launches
     written: dict[str, str]
     modes: dict[str, str]  # of the written paths
     present: frozenset[str]  # every path that was there at the start or at the end
-    commands: list[Traced]  # of a shell script
+    commands: list[TracedCommand]  # of a shell script
     wanted: list[str]  # programs that a Python launcher looked for
     temporary: list[str]  # names that mktemp made up
     at_once: int  # the most programs that ran together, if they were slow
@@ -67,7 +67,7 @@ class Run:
     def last_errors(self) -> str:
         return "\n".join(self.stderr.replace("(error stream)\n", "").splitlines()[-3:])
 
-    def commands_behind(self, launch: Launch) -> list[Traced]:
+    def commands_behind(self, launch: Invocation) -> list[TracedCommand]:
         """Those of a shell script that could have started it."""
         program, *arguments = launch.argv
         name = os.path.basename(program)
@@ -79,8 +79,8 @@ class Run:
         ]
 
     @cached_property
-    def _by_last_word(self) -> dict[str, list[Traced]]:
-        found: dict[str, list[Traced]] = {}
+    def _by_last_word(self) -> dict[str, list[TracedCommand]]:
+        found: dict[str, list[TracedCommand]] = {}
         for command in dict.fromkeys(self.commands):
             if command.words:
                 found.setdefault(os.path.basename(command.words[-1]), []).append(command)
@@ -105,7 +105,9 @@ def survey(root: str) -> Survey:
     return found
 
 
-def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[str, str]) -> Run:
+def read_run(
+    root: str, outcome: ProcessResult, before: Survey, environment: Mapping[str, str]
+) -> Run:
     folder = f"{root}{HOME}/trace"
     intact = not os.path.islink(root + HOME) and not os.path.islink(folder)
 
@@ -159,18 +161,18 @@ def read_run(root: str, outcome: Outcome, before: Survey, environment: Mapping[s
     )
 
 
-def _commands(trace: str) -> list[Traced]:
+def _commands(trace: str) -> list[TracedCommand]:
     """Each begins with a `+` for each level of nesting."""
     found = re.findall(
         r"(\++)\036([^\036\037]*)\037([0-9]{1,9})\037([^\036\037]*)\037([^\036]*)\n", trace
     )
     return [
-        Traced(file, int(line), where, text, nested=len(level) > 1)
+        TracedCommand(file, int(line), where, text, nested=len(level) > 1)
         for level, file, line, where, text in found
     ]
 
 
-def _unset_by(commands: list[Traced]) -> list[str]:
+def _unset_by(commands: list[TracedCommand]) -> list[str]:
     starts = ("unset ", "export -n ", "declare +x ", "typeset +x ")
     removals = [command.words for command in commands if command.text.startswith(starts)]
     return [word for words in removals if "-f" not in words for word in words[1:]]
@@ -200,7 +202,7 @@ def _read(path: str) -> str:
     return ""
 
 
-def _launch(record: str, stdin: str, initial: Mapping[str, str]) -> Launch:
+def _launch(record: str, stdin: str, initial: Mapping[str, str]) -> Invocation:
     count, program, *fields = record.split("\0")
     arguments, rest = fields[: int(count)], fields[int(count) :]
     streams, umask, replaces_script, folder, *rest = rest
@@ -213,7 +215,7 @@ def _launch(record: str, stdin: str, initial: Mapping[str, str]) -> Launch:
     wrappers = ["exec"] * (replaces_script == "1") + now.pop("VERIFY_WRAPPERS", "").splitlines()
     if os.path.dirname(program) in _PROGRAM_FOLDERS:
         program = os.path.basename(program)
-    return Launch(
+    return Invocation(
         argv=(program, *arguments),
         environment={
             name: now.get(name)

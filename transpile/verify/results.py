@@ -19,7 +19,7 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetLaunch:
     """One launch of a run."""
 
     start: str  # of its command line
@@ -39,7 +39,7 @@ class Scenario:
     files_exist: bool = False  # whatever the script tests for or writes is there already
     from_parent: bool = False  # started from the folder above the script's
     slow: bool = False  # programs last long enough to show which run side by side
-    target: Target | None = None
+    target: TargetLaunch | None = None
     signal: str = ""  # sent to the script while the target runs, such as "USR1"
     overwritten: tuple[str, ...] = ()  # in `env`, but a conversion need not update them
 
@@ -56,7 +56,7 @@ class Scenario:
 
 
 @dataclass(frozen=True)
-class Launch:
+class Invocation:
     """One start of a program."""
 
     argv: tuple[str, ...]
@@ -103,14 +103,17 @@ class Difference:
     name: str  # of the variable, descriptor, limit or file
     original: tuple[str, ...] | None
     converted: tuple[str, ...] | None
-    launches: tuple[Launch | None, Launch | None] = (None, None)  # the original's, the other's
+    launches: tuple[Invocation | None, Invocation | None] = (
+        None,
+        None,
+    )  # the original's, the other's
     errors: str = ""  # the end of the conversion's error stream
     secrets: tuple[str, ...] = field(default=(), repr=False)  # to mask wherever they turn up
     ranks: tuple[int, ...] = ()  # in which it shows, if ranks were compared
 
 
 @dataclass(frozen=True, order=True)
-class Branch:
+class BranchArm:
     """An arm of an `if` or a `case` in the original."""
 
     line: int
@@ -127,9 +130,9 @@ class Verification:
     scenarios: tuple[Scenario, ...] = ()  # those that were compared
     skipped: tuple[tuple[Scenario, str], ...] = ()  # the others, each with the reason
     launches: int = 0  # compared, over all scenarios
-    reached: tuple[Branch, ...] = ()
-    not_reached: tuple[Branch, ...] = ()
-    ruled_out: tuple[Branch, ...] = ()  # by the script's own constants; not among the two above
+    reached: tuple[BranchArm, ...] = ()
+    not_reached: tuple[BranchArm, ...] = ()
+    ruled_out: tuple[BranchArm, ...] = ()  # by the script's own constants; not among the two above
     stand_ins: tuple[str, ...] = ()  # files and folders that were missing
     by_rank: bool = False  # ranks were compared, and `launches` counts their programs
     notes: tuple[str, ...] = ()  # such as how each script was started

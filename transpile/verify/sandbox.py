@@ -39,7 +39,7 @@ _PERMIT = (
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProcessResult:
     ended: bool  # by itself, within the limits
     stdout: bytes
     stderr: bytes
@@ -93,11 +93,11 @@ def require() -> str:
     with scratch() as root:
         command = [program, *_options(root, {}), inside(shell), "-c", ":"]
         try:
-            trial = subprocess.run(command, capture_output=True, timeout=TIME_LIMIT, env={})
+            probe = subprocess.run(command, capture_output=True, timeout=TIME_LIMIT, env={})
         except (OSError, subprocess.TimeoutExpired) as error:
             raise SandboxUnavailable(f"bubblewrap does not start ({error}). {_INSTALL}") from None
-    if trial.returncode:
-        cause = trial.stderr.decode(errors="replace").strip()
+    if probe.returncode:
+        cause = probe.stderr.decode(errors="replace").strip()
         raise SandboxUnavailable(f"bubblewrap does not work here ({cause}). {_PERMIT}")
     return program
 
@@ -139,7 +139,7 @@ def _options(root: Path, extra: Mapping[str, str]) -> list[str]:
 
 def execute(
     root: Path, command: Sequence[str], extra: Mapping[str, str], stop: Path, patience: int = 1
-) -> Outcome:
+) -> ProcessResult:
     """Run until the command ends, a limit is reached, or the file `stop` appears."""
     pipe = subprocess.PIPE
     argv = [require(), *_options(root, extra), *command]
@@ -159,7 +159,7 @@ def execute(
         stdout, stderr = map(bytes, output.values())
     if stderr.startswith(b"bwrap: "):
         raise SandboxUnavailable(stderr.decode(errors="replace").strip())
-    return Outcome(ended, stdout, stderr)
+    return ProcessResult(ended, stdout, stderr)
 
 
 def _heed_signals() -> None:

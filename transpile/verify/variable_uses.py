@@ -14,7 +14,7 @@ from transpile.model.ir.operations import decimal
 from transpile.syntax import nodes
 from transpile.syntax.walk import children, walk
 from transpile.syntax.words import command_name, literal_text
-from transpile.verify.goals import instance, regex_instance
+from transpile.verify.branch_inputs import pattern_example, regex_example
 
 Place = tuple[str, int]  # a file's base name, and a line
 _COMPARISONS = frozenset("= == != =~ < > -eq -ne -lt -le -gt -ge".split())
@@ -23,7 +23,7 @@ _READS_INTO = ("read", "mapfile", "readarray", "getopts")
 
 
 @dataclass
-class Variable:
+class VariableUse:
     name: str
     place: Place  # of its first mention
     assigned_first: bool
@@ -44,13 +44,13 @@ def place_of(node: nodes.Node) -> Place:
 
 def variables_of(
     script: nodes.Script, sourced: Mapping[Place, Sequence[nodes.Script]]
-) -> dict[str, Variable]:
+) -> dict[str, VariableUse]:
     """`sourced` holds the files that each `source` command read."""
-    found: dict[str, Variable] = {}
+    found: dict[str, VariableUse] = {}
     visited = list(_in_order_of_use(script, sourced))
     for node in visited:
         for name, assigns in _mentions(node):
-            variable = found.setdefault(name, Variable(name, place_of(node), assigns))
+            variable = found.setdefault(name, VariableUse(name, place_of(node), assigns))
             if isinstance(node, nodes.Param) and node.operator.lstrip(":") in ("-", "=", "+"):
                 variable.defaulted = True
     for node in visited:
@@ -60,7 +60,7 @@ def variables_of(
                     found[item.name].exported = True
         for subject, values in _tests(node):
             for name in _names_in(subject):
-                variable = found.setdefault(name, Variable(name, place_of(node), False))
+                variable = found.setdefault(name, VariableUse(name, place_of(node), False))
                 for value in values:
                     variable.values.setdefault(value, place_of(node))
     return found
@@ -129,7 +129,7 @@ def _tests(node: nodes.Node) -> Iterator[tuple[nodes.Node | str, Sequence[str | 
     """What is tested, and values for it on either side of the test."""
     if isinstance(node, nodes.Case):
         patterns = [literal_text(word) for arm in node.arms for word in arm.patterns]
-        yield node.subject, [instance(text) or "other" for text in patterns if text]
+        yield node.subject, [pattern_example(text) or "other" for text in patterns if text]
     elif isinstance(node, nodes.BinaryTest):
         yield from _compared(node.left, node.operator, node.right)
     elif isinstance(node, nodes.UnaryTest):
@@ -172,7 +172,7 @@ def _compared(
         elif operator.startswith("-") and (number := decimal(text)) is not None:
             yield subject, _around(number)
         else:
-            yield subject, (regex_instance(text) if operator == "=~" else instance(text), "4")
+            yield subject, (regex_example(text) if operator == "=~" else pattern_example(text), "4")
 
 
 def _around(number: int) -> list[str]:

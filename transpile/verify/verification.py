@@ -19,19 +19,19 @@ from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
 from transpile.verify import sandbox
-from transpile.verify.comparison import Comparer
-from transpile.verify.findings import Findings
-from transpile.verify.followups import FollowUps, Observed
-from transpile.verify.machine import Files, Program, machine
-from transpile.verify.overlap import overlapping_lines
+from transpile.verify.concurrent_lines import overlapping_lines
+from transpile.verify.followups import FollowUps, Observation
 from transpile.verify.ports import Listed, PortComparer
-from transpile.verify.ranks.session import RankSession
+from transpile.verify.ranks.rank_session import RankSession
 from transpile.verify.ranks.sides import Ported
 from transpile.verify.recording import Run
+from transpile.verify.result_builder import ResultBuilder
 from transpile.verify.results import Difference, SandboxUnavailable, Scenario, Verdict, Verification
-from transpile.verify.scenarios import Planner
-from transpile.verify.stage import Stage
-from transpile.verify.variable_uses import Variable, variables_of
+from transpile.verify.run_comparison import Comparer
+from transpile.verify.run_setup import RunSetup
+from transpile.verify.scenarios import ScenarioPlanner
+from transpile.verify.stubbed_system import Files, ScriptFile, stubbed_system
+from transpile.verify.variable_uses import VariableUse, variables_of
 
 __all__ = ["SandboxUnavailable", "Verdict", "Verification", "verify"]
 
@@ -68,14 +68,14 @@ def verify(
         rules = load_rules(packs)
         job = analyze(parse(read_source(original)), rules=rules)
         text = converted.read_bytes() if converted_text is None else os.fsencode(converted_text)
-        with machine() as system:
-            if Program(str(converted), text).is_python and (fault := system.python_fault()):
+        with stubbed_system() as system:
+            if ScriptFile(str(converted), text).is_python and (fault := system.python_fault()):
                 return replace(unverified, reason=fault)
             for real_files in (True, False):
-                stage = Stage(
+                setup = RunSetup(
                     system, job, rules, (original, converted), text, real_files=real_files
                 )
-                session = RankSession(stage, by_rank) if by_rank else _Session(stage, listed)
+                session = RankSession(setup, by_rank) if by_rank else _Session(setup, listed)
                 session.run(args, env or {})
                 result = session.result(unverified)
                 # A real sourced file may stop the script on a machine that is not the cluster.
@@ -107,10 +107,10 @@ def _with_secrets(result: Verification, job: Job, converted: str) -> Verificatio
 
 
 class _Session:
-    def __init__(self, stage: Stage, listed: Listed | None) -> None:
-        job = stage.job
-        self._stage, self._machine, self._supplies = stage, stage.machine, stage.supplies
-        self._original, self._converted = stage.original, stage.converted
+    def __init__(self, setup: RunSetup, listed: Listed | None) -> None:
+        job = setup.job
+        self._setup, self._system, self._workspace = setup, setup.system, setup.workspace
+        self._original, self._converted = setup.original, setup.converted
         sourced = [one.script for one in job.references if one.sourced and one.script]
         indexes = [job.index, *map(job.index_of, sourced)]
         overlapping = overlapping_lines(indexes)
@@ -118,34 +118,34 @@ class _Session:
         common = self._original, self._converted, overlapping, uses_pids
         self._comparer = PortComparer(*common, listed) if listed else Comparer(*common)
         self._listed = listed
-        self._findings = Findings(stage)
-        self._findings.differences += self._comparer.directives()
+        self._results = ResultBuilder(setup)
+        self._results.differences += self._comparer.directives()
         self._tried: dict[str, int] = {}
-        self._observed: list[Observed] = []
+        self._observed: list[Observation] = []
         self._endless = 0
 
     def run(self, args: Sequence[str] | None, env: Mapping[str, str]) -> None:
-        Planner(self._stage.job, self._original.name, self.attempt).run(args, env)
+        ScenarioPlanner(self._setup.job, self._original.name, self.attempt).run(args, env)
         if self._observed:
-            follow_ups = FollowUps(self._observed, self._variables(), self._stage.rules)
+            follow_ups = FollowUps(self._observed, self._variables(), self._setup.rules)
             for scenario in follow_ups.scenarios():
                 self.attempt(scenario)
-            self._findings.skipped += follow_ups.left_out
+            self._results.skipped += follow_ups.left_out
 
     def attempt(self, scenario: Scenario) -> int:
         """Compare one scenario; returns how many programs the original started."""
         key = repr(replace(scenario, name=""))
         if key not in self._tried and self._endless >= _MOST_ENDLESS:
-            self._findings.skipped.append((scenario, f"{_MOST_ENDLESS} runs before it did not end"))
+            self._results.skipped.append((scenario, f"{_MOST_ENDLESS} runs before it did not end"))
         elif key not in self._tried:
             self._tried[key] = self._compare(scenario)
         return self._tried.get(key, 0)
 
-    def _variables(self) -> dict[str, Variable]:
+    def _variables(self) -> dict[str, VariableUse]:
         """The original's, and those that only a conversion to shell reads. A port adds inputs."""
-        files = self._supplies.sourced(one.original for one in self._observed)
+        files = self._workspace.sourced(one.original for one in self._observed)
         sourced = {place: _parsed(contents) for place, contents in files.items()}
-        found = variables_of(self._stage.job.script, sourced)
+        found = variables_of(self._setup.job.script, sourced)
         if not (self._converted.is_python or self._listed):
             for script in _parsed({self._converted.path: self._converted.content}):
                 for name, other in variables_of(script, sourced).items():
@@ -155,15 +155,15 @@ class _Session:
         return found
 
     def result(self, blank: Verification) -> Verification:
-        return self._findings.result(blank, "no run started a program")
+        return self._results.result(blank, "no run started a program")
 
-    def _run(self, program: Program, scenario: Scenario, extra: Files) -> Run:
-        return self._machine.run(program, scenario, extra | self._supplies.files)
+    def _run(self, program: ScriptFile, scenario: Scenario, extra: Files) -> Run:
+        return self._system.run(program, scenario, extra | self._workspace.files)
 
     def _compare(self, planned: Scenario) -> int:
         scenario = self._listed.supplied(planned) if self._listed else planned
         extra: Files = {}
-        first = self._supplies.furnished(
+        first = self._workspace.run_until_complete(
             partial(self._run, self._original, scenario, extra), scenario, extra
         )
         if self._listed and (values := self._listed.worked_out_in(first)):
@@ -171,10 +171,10 @@ class _Session:
             first = self._run(self._original, scenario, extra)
         if first.status is None:
             self._endless += 1
-            self._findings.skipped.append((scenario, "the original does not end"))
+            self._results.skipped.append((scenario, "the original does not end"))
             return 0
         second = self._run(self._converted, scenario, extra)
-        if self._supplies.add_missing(second, programs_only=True):
+        if self._workspace.add_missing(second, programs_only=True):
             first = self._run(self._original, scenario, extra)
             second = self._run(self._converted, scenario, extra)
         self._endless += second.status is None
@@ -185,21 +185,21 @@ class _Session:
             second = self._run(self._converted, scenario, extra)
             found = self._comparer.compare(scenario, first, second)
         excuse = self._stopped_on_bad_input(first, second) if found else ""
-        if found and not excuse and not _kinds(found) <= _kinds(self._findings.differences):
+        if found and not excuse and not _kinds(found) <= _kinds(self._results.differences):
             found, excuse = self._repeated(scenario, extra, first, second, found)
         if excuse:
-            self._findings.skipped.append((scenario, excuse))
+            self._results.skipped.append((scenario, excuse))
             return 0
-        self._findings.add(scenario, first, found, len(first.launches))
+        self._results.add(scenario, first, found, len(first.launches))
         if first.launches and not (scenario.status or scenario.signal or scenario.slow):
-            self._observed.append(Observed(planned, first, second))
+            self._observed.append(Observation(planned, first, second))
         return len(first.launches)
 
     def _missing_operands(self, first: Run, second: Run) -> Files:
         """Where the two remove or move different things, those have to be there for it to show."""
         if self._comparer.file_commands(first) == self._comparer.file_commands(second):
             return {}
-        return self._supplies.operands(first, first.file_commands + second.file_commands)
+        return self._workspace.operands(first, first.file_commands + second.file_commands)
 
     def _stopped_on_bad_input(self, first: Run, second: Run) -> str:
         """A launcher may stop where bash reports an error and goes on with garbage."""

@@ -12,15 +12,15 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from transpile.verify import sandbox
-from transpile.verify.machine import ENVIRONMENT, RECORDER, Files, Machine, Program
 from transpile.verify.ranks.inside import cluster
-from transpile.verify.ranks.inside.cluster import Entry, Site, Task
+from transpile.verify.ranks.inside.cluster import LauncherCall, RankTask, SimulatedSite
 from transpile.verify.ranks.inside.main import MPICH, OPEN_MPI, SLURM
-from transpile.verify.ranks.sides import Side
-from transpile.verify.ranks.starts import HOST_FILE, Start
+from transpile.verify.ranks.sides import ComparedScript
+from transpile.verify.ranks.start_commands import HOST_FILE, Start
 from transpile.verify.recording import REMOVED, Run
-from transpile.verify.results import Launch, Scenario
-from transpile.verify.supplies import MADE_UP_FILE
+from transpile.verify.results import Invocation, Scenario
+from transpile.verify.stubbed_system import ENVIRONMENT, RECORDER, Files, ScriptFile, StubbedSystem
+from transpile.verify.workspace import MADE_UP_FILE
 
 _CLUSTER = f"{sandbox.HOME}/cluster"
 _DISPATCH = f"{_CLUSTER}/dispatch"
@@ -34,13 +34,13 @@ _MARKS = re.compile("VERIFY_(HOST|TASK|DEPTH|IP_ADDRESS|DRIFT)|HOSTNAME|BASH_ENV
 
 
 @dataclass(frozen=True)
-class Started:
+class StartedProgram:
     """A recorded program, and the innermost task that it ran in."""
 
-    launch: Launch
+    launch: Invocation
     host: str
-    entry: Entry | None  # None if it is not part of a rank
-    task: Task | None
+    entry: LauncherCall | None  # None if it is not part of a rank
+    task: RankTask | None
     given: Mapping[str, str]  # the variables that launchers set, of all the tasks around it
 
     @cached_property
@@ -58,14 +58,14 @@ class Started:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    site: Site
+class Simulation:
+    site: SimulatedSite
     start: Start
     run: Run
-    entries: list[Entry]
+    entries: list[LauncherCall]
 
     @cached_property
-    def programs(self) -> list[Started]:
+    def programs(self) -> list[StartedProgram]:
         tasks = {f"{e.key}.{task.rank}": (e, task) for e in self.entries for task in e.tasks}
         nodes = {entry.parent for entry in self.entries}  # tasks that start a launcher themselves
         job = [task.variables for e in self.entries if e.launcher == "sbatch" for task in e.tasks]
@@ -80,11 +80,11 @@ class Outcome:
             key = launch.environment.get(cluster.TASK) or ""
             entry, task = tasks[key] if key in tasks and key not in nodes else (None, None)
             host = launch.environment.get(cluster.HOST) or ""
-            found.append(Started(launch, host, entry, task, given(key)))
+            found.append(StartedProgram(launch, host, entry, task, given(key)))
         return found
 
     @cached_property
-    def ranks(self) -> list[Started]:
+    def ranks(self) -> list[StartedProgram]:
         return [one for one in self.programs if one.task]
 
     @cached_property
@@ -113,14 +113,19 @@ class Outcome:
         return next((f"{e.launcher} stops: {e.rejected}" for e in self.entries if e.rejected), "")
 
 
-def site_of(hosts: Iterable[str]) -> Site:
-    return Site(list(hosts), ENVIRONMENT)
+def site_of(hosts: Iterable[str]) -> SimulatedSite:
+    return SimulatedSite(list(hosts), ENVIRONMENT)
 
 
 def simulate(
-    machine: Machine, side: Side, start: Start, site: Site, scenario: Scenario, files: Files
-) -> Outcome:
-    """Of the scenario, the inputs are left to `start`."""
+    system: StubbedSystem,
+    side: ComparedScript,
+    start: Start,
+    site: SimulatedSite,
+    scenario: Scenario,
+    files: Files,
+) -> Simulation:
+    """The arguments and variables come from `start`, and the rest from `scenario`."""
     lines = ["status=0"] if site.drift else ["status=0; (:)"]  # then `$$` is another as well
     for host, command in zip(start.hosts or site.hosts, start.commands(side.script), strict=False):
         place = " ".join(
@@ -128,7 +133,7 @@ def simulate(
         )
         lines.append(f"{place} {command} || status=$?")
     starter = os.path.join(os.path.dirname(side.script.path), ".start")
-    program = Program(starter, os.fsencode("\n".join([*lines, "exit $status\n"])))
+    program = ScriptFile(starter, os.fsencode("\n".join([*lines, "exit $status\n"])))
     # A script that does not look for the slots may take a whole line for a name, or add its own.
     slots = f" slots={site.per_host}" * bool(_READS_SLOTS.search(side.script.content))
     host_file = os.fsencode("".join(f"{host}{slots}\n" for host in site.made_up))
@@ -139,12 +144,14 @@ def simulate(
         placed[path] = host_file if content == MADE_UP_FILE else content
     placed |= {f"{_CLUSTER}/launchers/{number}": path for number, path in enumerate(side.launchers)}
     placed |= _stand_ins() | {cluster.SITE: json.dumps(site).encode(), cluster.LOG: b""}
-    run = machine.run(program, replace(scenario, args=(), env={}), placed, _PATIENCE)
+    run = system.run(program, replace(scenario, args=(), env={}), placed, _PATIENCE)
     try:
         entries = cluster.read_log(run.written.get(cluster.LOG, ""))
     except (ValueError, TypeError):
-        entries = [Entry("the script", unknown="it removes or changes the log of its launchers")]
-    return Outcome(site, start, run, entries)
+        entries = [
+            LauncherCall("the script", unknown="it removes or changes the log of its launchers")
+        ]
+    return Simulation(site, start, run, entries)
 
 
 @cache

@@ -30,7 +30,7 @@ class Unknown(Exception):
     """What the real launcher would do is beyond the stand-in."""
 
 
-class Site(NamedTuple):
+class SimulatedSite(NamedTuple):
     hosts: Sequence[str]  # the script starts on the first
     login: Mapping[str, str]  # the environment of a login on another host
     slurm: bool = False
@@ -65,7 +65,7 @@ class Site(NamedTuple):
         return next((one for one in known if self.identity(one)[IP_ADDRESS] == address), address)
 
 
-class Task(NamedTuple):
+class RankTask(NamedTuple):
     rank: int
     local_rank: int
     host: str
@@ -84,7 +84,7 @@ class Rendezvous(NamedTuple):
     per_node: int
 
 
-class Entry(NamedTuple):
+class LauncherCall(NamedTuple):
     """One call of a launcher."""
 
     launcher: str
@@ -95,7 +95,7 @@ class Entry(NamedTuple):
     program: str = ""
     size: int = 0
     hosts: Sequence[str] = ()  # of all its tasks
-    tasks: Sequence[Task] = ()  # those that were started
+    tasks: Sequence[RankTask] = ()  # those that were started
     rendezvous: Rendezvous | None = None
     adds_argument: bool = False  # --local-rank, ahead of the program's own
     elastic: bool = False  # it was given a range of nodes
@@ -112,7 +112,7 @@ class Entry(NamedTuple):
 class Caller(NamedTuple):
     """The process that called a stand-in."""
 
-    site: Site
+    site: SimulatedSite
     environment: dict[str, str]
     words: Sequence[str]
 
@@ -122,7 +122,7 @@ class Caller(NamedTuple):
             raise Unknown("it starts in an emptied environment, which hides its host")
         return self.environment[HOST]
 
-    def log(self, entry: Entry) -> Entry:
+    def log(self, entry: LauncherCall) -> LauncherCall:
         entry = entry._replace(
             host=self.environment.get(HOST, ""),
             words=self.words,
@@ -133,14 +133,14 @@ class Caller(NamedTuple):
             log.write(f"{json.dumps(entry)}\n".encode())
         return entry
 
-    def logged(self) -> list[Entry]:
+    def logged(self) -> list[LauncherCall]:
         with open(LOG) as log:
             return read_log(log.read())
 
     def start(
         self,
-        entry: Entry,
-        task: Task,
+        entry: LauncherCall,
+        task: RankTask,
         command: Sequence[str],
         environment: Mapping[str, str],
         folder: str | None = None,
@@ -175,12 +175,12 @@ def run(
         return 127
 
 
-def read_log(text: str) -> list[Entry]:
+def read_log(text: str) -> list[LauncherCall]:
     """Raises ValueError or TypeError if a script has written into it."""
-    entries = [Entry(*json.loads(line)) for line in text.splitlines()]
+    entries = [LauncherCall(*json.loads(line)) for line in text.splitlines()]
     return [
         entry._replace(
-            tasks=[Task(*task) for task in entry.tasks],
+            tasks=[RankTask(*task) for task in entry.tasks],
             rendezvous=entry.rendezvous and Rendezvous(*entry.rendezvous),
         )
         for entry in entries
@@ -215,13 +215,13 @@ def in_rank_order(counts: Mapping[str, int], *, alternating: bool = False) -> li
     return [host for _, host in places]
 
 
-def to_start(placement: Sequence[str]) -> list[Task]:
+def to_start(placement: Sequence[str]) -> list[RankTask]:
     """The tasks that are really started, as yet without variables."""
     taken = dict.fromkeys(list(dict.fromkeys(placement))[:MOST_HOSTS], 0)
     tasks = []
     for rank, host in enumerate(placement):
         if taken.get(host, MOST_PER_HOST) < MOST_PER_HOST:
-            tasks.append(Task(rank, taken[host], host, {}))
+            tasks.append(RankTask(rank, taken[host], host, {}))
             taken[host] += 1
     return tasks
 

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from .cluster import SITE, Caller, Entry, Rejected, Site, Unknown
+from .cluster import SITE, Caller, LauncherCall, Rejected, SimulatedSite, Unknown
 
 OPEN_MPI = ("mpirun", "mpiexec", "orterun", "mpirun.openmpi", "mpiexec.openmpi")
 MPICH = ("mpiexec.hydra", "mpirun.mpich", "mpiexec.mpich")
@@ -17,7 +17,7 @@ TORCH_MODULES = ("torch.distributed.run", "torch.distributed.launch")
 def main() -> int:
     path, *words = sys.argv[1:]
     with open(SITE) as site:
-        caller = Caller(Site(*json.load(site)), _environment(), words)
+        caller = Caller(SimulatedSite(*json.load(site)), _environment(), words)
     name = os.path.basename(path)
     if name in SLURM and not caller.site.slurm:
         print(f"{name}: there is no Slurm on these hosts", file=sys.stderr)
@@ -25,9 +25,9 @@ def main() -> int:
     try:
         return _stand_in(caller, path, words)
     except Rejected as error:
-        caller.log(Entry(name, rejected=str(error)))
+        caller.log(LauncherCall(name, rejected=str(error)))
     except Unknown as error:
-        caller.log(Entry(name, unknown=str(error)))
+        caller.log(LauncherCall(name, unknown=str(error)))
     return 1
 
 

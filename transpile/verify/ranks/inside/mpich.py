@@ -6,7 +6,7 @@ from itertools import cycle, islice, takewhile
 
 from .cluster import (
     Caller,
-    Entry,
+    LauncherCall,
     Rejected,
     Unknown,
     count,
@@ -56,7 +56,7 @@ def mpiexec(caller: Caller, words: list[str]) -> int:
         )
     hosts = list(dict.fromkeys(placement))
     host_file = place_of(options.get("f"))
-    entry = Entry(
+    entry = LauncherCall(
         "mpich", program=program[0], size=size, hosts=hosts, tasks=tasks, host_file=host_file
     )
     if per_node and list(slots) == list(caller.site.made_up):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from .cluster import (
     Caller,
-    Entry,
+    LauncherCall,
+    RankTask,
     Rejected,
-    Task,
     Unknown,
     count,
     divided,
@@ -46,7 +46,7 @@ _PLACING = re.compile(r"rmaps(?!_base_(oversubscribe|verbose)).*|orte_.*(hostfil
 _WITHIN_A_HOST = ("slot", "core", "socket", "numa", "hwthread", "package", "board", "l3cache")
 
 
-class _Command(NamedTuple):
+class _MpirunCommand(NamedTuple):
     options: dict[str, str]  # of a repeated one the last
     exports: list[str]  # NAME or NAME=value
     parameters: dict[str, str]  # as variables
@@ -71,7 +71,9 @@ def mpirun(caller: Caller, words: list[str]) -> int:
     mapping = _mapping(options, environment)
     ranks = count(options["np"], "-np") if "np" in options else None
     slots = _slots(options, caller)
-    entry = Entry("mpirun", program=command.program[0], host_file=place_of(options.get("hostfile")))
+    entry = LauncherCall(
+        "mpirun", program=command.program[0], host_file=place_of(options.get("hostfile"))
+    )
     if "hostfile" in options and list(slots) == list(caller.site.made_up):
         slots, wanted = _fitted(slots, ranks, mapping, caller.site.per_host)
         entry = entry._replace(wanted_hosts=wanted)
@@ -107,8 +109,8 @@ def mpirun(caller: Caller, words: list[str]) -> int:
     )
 
 
-def _parse(words: list[str]) -> _Command:
-    command = _Command({}, [], {}, list(words))
+def _parse(words: list[str]) -> _MpirunCommand:
+    command = _MpirunCommand({}, [], {}, list(words))
     rest = command.program
     while rest and rest[0].startswith("-"):
         word = rest.pop(0)
@@ -136,7 +138,7 @@ def _parse(words: list[str]) -> _Command:
     return command
 
 
-def _exports(command: _Command, environment: Mapping[str, str]) -> dict[str, str]:
+def _exports(command: _MpirunCommand, environment: Mapping[str, str]) -> dict[str, str]:
     listed = environment.get(f"{_MCA}mca_base_env_list")
     if listed and command.exports:
         raise Rejected("-x and mca_base_env_list exclude each other")
@@ -216,7 +218,7 @@ def _counts(slots: Slots, ranks: int | None, mapping: _Mapping) -> dict[str, int
     return {host: taken.count(host) for host in hosts}
 
 
-def _variables(task: Task, counts: Mapping[str, int]) -> dict[str, str]:
+def _variables(task: RankTask, counts: Mapping[str, int]) -> dict[str, str]:
     return {
         "OMPI_COMM_WORLD_RANK": str(task.rank),
         "OMPI_COMM_WORLD_SIZE": str(sum(counts.values())),

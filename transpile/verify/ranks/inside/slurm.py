@@ -10,10 +10,10 @@ from typing import NamedTuple
 from .cluster import (
     IP_ADDRESS,
     Caller,
-    Entry,
+    LauncherCall,
+    RankTask,
     Rejected,
-    Site,
-    Task,
+    SimulatedSite,
     Unknown,
     count,
     divided,
@@ -54,13 +54,13 @@ def sbatch(caller: Caller, words: list[str]) -> int:
     else:
         raise Unknown("its script cannot be read")
     hosts, variables = _allocate(options, caller)
-    body = Task(0, 0, hosts[0], variables)
+    body = RankTask(0, 0, hosts[0], variables)
     variables |= _task_variables(body, hosts)
     if "export" in options:
         variables["SLURM_EXPORT_ENV"] = options["export"]
     if array := re.match(r"[0-9]+", options.get("array", "")):
         variables |= {"SLURM_ARRAY_TASK_ID": array[0], "SLURM_ARRAY_JOB_ID": _JOB_ID}
-    caller.log(Entry("sbatch", hosts=hosts, tasks=[body], elastic=_is_range(options)))
+    caller.log(LauncherCall("sbatch", hosts=hosts, tasks=[body], elastic=_is_range(options)))
     # The script's inputs reach it whatever --export says: its owner has some way to give them.
     given = caller.environment | _exported(options.get("export", "ALL"), caller.environment)
     return run(command, given | variables | caller.site.identity(hosts[0]), options.get("chdir"))
@@ -91,7 +91,9 @@ def srun(caller: Caller, words: list[str]) -> int:
         task._replace(variables=variables | _task_variables(task, list(counts)))
         for task in to_start(placement)
     ]
-    entry = Entry("srun", size=len(placement), hosts=list(counts), tasks=tasks, elastic=elastic)
+    entry = LauncherCall(
+        "srun", size=len(placement), hosts=list(counts), tasks=tasks, elastic=elastic
+    )
     entry = caller.log(entry._replace(program=command[0]))
     passed = _exported(options.get("export", job.get("SLURM_EXPORT_ENV", "ALL")), environment)
     folder, stdin = options.get("chdir"), taken_input()
@@ -131,7 +133,7 @@ def _allocate(options: Options, caller: Caller) -> tuple[list[str], dict[str, st
     return hosts, variables
 
 
-def _job_counts(options: Options, site: Site) -> _Counts:
+def _job_counts(options: Options, site: SimulatedSite) -> _Counts:
     tasks, per_node = _number(options, "ntasks"), _number(options, "ntasks-per-node")
     if not (tasks or per_node) and (found := options.keys() & _PER_HARDWARE):
         raise Unknown(f"--{min(found)} depends on the machine")
@@ -192,7 +194,7 @@ def _step_variables(
     }
 
 
-def _task_variables(task: Task, hosts: list[str]) -> dict[str, str]:
+def _task_variables(task: RankTask, hosts: list[str]) -> dict[str, str]:
     values = (task.rank, task.local_rank, hosts.index(task.host), task.host)
     return dict(zip(PER_TASK, map(str, values), strict=True))
 
@@ -214,7 +216,7 @@ def _alternates(options: Options) -> bool:
     return method == "cyclic"
 
 
-def _node_count(options: Options, site: Site) -> int:
+def _node_count(options: Options, site: SimulatedSite) -> int:
     if "nodes" not in options:
         return 0
     return count(options["nodes"].split("-")[0 if site.fewest else -1], "--nodes")

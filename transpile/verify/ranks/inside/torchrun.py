@@ -10,10 +10,10 @@ from typing import NoReturn
 from .cluster import (
     MOST_PER_HOST,
     Caller,
-    Entry,
+    LauncherCall,
+    RankTask,
     Rejected,
     Rendezvous,
-    Task,
     Unknown,
     count,
     first_failure,
@@ -56,9 +56,9 @@ def torchrun(caller: Caller, words: list[str], python: str, *, legacy: bool = Fa
     for local in range(min(meeting.per_node, MOST_PER_HOST)):
         rank = meeting.node_rank * meeting.per_node + local
         own = {"RANK": str(rank), "ROLE_RANK": str(rank), "LOCAL_RANK": str(local)}
-        tasks.append(Task(rank, local, caller.host, shared | own))
+        tasks.append(RankTask(rank, local, caller.host, shared | own))
     entry = caller.log(
-        Entry(
+        LauncherCall(
             "torchrun",
             program=options.program,
             size=meeting.nodes * meeting.per_node,

@@ -7,17 +7,17 @@ from dataclasses import replace
 from transpile.verify.coverage import Coverage
 from transpile.verify.recording import Run
 from transpile.verify.results import Difference, Scenario, Verdict, Verification
-from transpile.verify.stage import Stage
+from transpile.verify.run_setup import RunSetup
 
 
-class Findings:
-    def __init__(self, stage: Stage) -> None:
+class ResultBuilder:
+    def __init__(self, setup: RunSetup) -> None:
         self.differences: list[Difference] = []
         self.compared: list[Scenario] = []
         self.skipped: list[tuple[Scenario, str]] = []
         self._launches = 0
-        self._coverage = Coverage(stage.job, stage.original.name)
-        self._supplies = stage.supplies
+        self._coverage = Coverage(setup.job, setup.original.name)
+        self._workspace = setup.workspace
 
     def add(
         self, scenario: Scenario, original: Run, found: list[Difference], launches: int
@@ -46,5 +46,5 @@ class Findings:
             reached=tuple(sorted(self._coverage.reached)),
             not_reached=tuple(sorted(self._coverage.not_reached)),
             ruled_out=tuple(sorted(self._coverage.ruled_out)),
-            stand_ins=tuple(sorted(self._supplies.stand_ins)),
+            stand_ins=tuple(sorted(self._workspace.stand_ins)),
         )

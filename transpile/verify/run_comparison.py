@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import takewhile, zip_longest
 
-from transpile.verify.machine import Program
 from transpile.verify.recording import FOLDER, REMOVED, Run
-from transpile.verify.results import Aspect, Difference, Launch, Scenario
+from transpile.verify.results import Aspect, Difference, Invocation, Scenario
+from transpile.verify.stubbed_system import ScriptFile
 from transpile.verify.variable_uses import Place
 
 Lines = tuple[str, ...] | None  # or words; None where the thing is absent
@@ -22,8 +22,8 @@ _TAKES_SHELL_TEXT = re.compile(r"-[a-z]*c|--wrap")
 
 @dataclass(frozen=True)
 class Comparer:
-    original: Program
-    converted: Program
+    original: ScriptFile
+    converted: ScriptFile
     overlapping: frozenset[Place]  # lines whose programs run beside others, in an order of chance
     uses_pids: bool
 
@@ -59,7 +59,7 @@ class Comparer:
             whole.insert(0, ("order", "", order[0], order[1]))
         return found + [Difference(scenario, *what, errors=errors) for what in whole]
 
-    def launches(self, run: Run) -> list[Launch]:
+    def launches(self, run: Run) -> list[Invocation]:
         return [self._plain_launch(launch, run) for launch in run.launches]
 
     def file_commands(self, run: Run) -> list[tuple[str, ...]]:
@@ -68,7 +68,9 @@ class Comparer:
             for command in run.file_commands
         )
 
-    def _in_turn(self, first: Run, old: list[Launch], new: list[Launch]) -> list[list[Launch]]:
+    def _in_turn(
+        self, first: Run, old: list[Invocation], new: list[Invocation]
+    ) -> list[list[Invocation]]:
         """On each side, the launches whose order the original fixes."""
         if not self.concurrent:
             return [old, new]
@@ -133,8 +135,8 @@ class Comparer:
         for path, text in run.written.items():
             lines = self._lines(text, run)
             if text != REMOVED and not self._is_own(text):
-                usual = "drwxr-xr-x" if text == FOLDER else "-rw-r--r--"
-                lines += () if run.modes[path] == usual else (f"<mode {run.modes[path]}>",)
+                default = "drwxr-xr-x" if text == FOLDER else "-rw-r--r--"
+                lines += () if run.modes[path] == default else (f"<mode {run.modes[path]}>",)
             files[self._plain(path, run)] = lines
         return files
 
@@ -169,7 +171,7 @@ class Comparer:
         """Any number might be one, as pids start from 1 in the sandbox."""
         return re.sub(r"\b\d{1,4}\b", "N", text) if self.uses_pids else text
 
-    def _plain_launch(self, launch: Launch, run: Run) -> Launch:
+    def _plain_launch(self, launch: Invocation, run: Run) -> Invocation:
         argv = [self._plain(word, run) for word in launch.argv]
         for index in range(1, len(argv)):
             if _TAKES_SHELL_TEXT.fullmatch(argv[index - 1]):
@@ -195,7 +197,9 @@ class Comparer:
         )
 
 
-def _swapped(first: Run, second: Run, old: list[Launch], new: list[Launch]) -> list[list[Launch]]:
+def _swapped(
+    first: Run, second: Run, old: list[Invocation], new: list[Invocation]
+) -> list[list[Invocation]]:
     """Two background jobs that one side runs in turn, and the other the other way round."""
     ours = [[old[early], old[late]] for early, late in first.one_after_another]
     theirs = [[new[early], new[late]] for early, late in second.one_after_another]
@@ -204,12 +208,12 @@ def _swapped(first: Run, second: Run, old: list[Launch], new: list[Launch]) -> l
     )
 
 
-def _without(launch: Launch, names: tuple[str, ...]) -> Launch:
+def _without(launch: Invocation, names: tuple[str, ...]) -> Invocation:
     kept = {name: value for name, value in launch.environment.items() if name not in names}
     return replace(launch, environment=kept)
 
 
-def _split_like_bash(launch: Launch, originals: list[Launch], output: str) -> Launch:
+def _split_like_bash(launch: Invocation, originals: list[Invocation], output: str) -> Invocation:
     """Output that is joined to a path or an option may stay one argument in a conversion."""
     if len(output.split()) < 2:
         return launch
@@ -234,13 +238,15 @@ def _collapsed(text: str) -> str:
     return " ".join(text.replace("\\\n", " ").split())
 
 
-def _directives(program: Program) -> tuple[str, ...]:
+def _directives(program: ScriptFile) -> tuple[str, ...]:
     lines = program.content.decode("utf-8-sig", errors="replace").splitlines()
     head = takewhile(lambda line: line.lstrip()[:1] in ("", "#"), lines)
     return tuple(line.rstrip() for line in head if line.startswith(("#SBATCH", "#PBS")))
 
 
-def _pairs(old: list[Launch], new: list[Launch]) -> Iterator[tuple[Launch | None, Launch | None]]:
+def _pairs(
+    old: list[Invocation], new: list[Invocation]
+) -> Iterator[tuple[Invocation | None, Invocation | None]]:
     """The launches that have no equal on the other side, each with its likely counterpart."""
     ours, theirs = [], list(new)
     for launch in old:
@@ -253,7 +259,7 @@ def _pairs(old: list[Launch], new: list[Launch]) -> Iterator[tuple[Launch | None
         yield from zip_longest(ours[start:end], theirs[low:high])
 
 
-def between_launches(old: Launch | None, new: Launch | None) -> Iterator[Mismatch]:
+def between_launches(old: Invocation | None, new: Invocation | None) -> Iterator[Mismatch]:
     if old is None or new is None:
         yield "launch", "", old.argv if old else None, new.argv if new else None
         return

@@ -8,21 +8,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from transpile.verify.machine import Program
 from transpile.verify.ranks.inside.cluster import MOST_HOSTS
-from transpile.verify.ranks.needs import Needs, Role
+from transpile.verify.ranks.requirements import InputRole, Requirements
+from transpile.verify.stubbed_system import ScriptFile
 
 HOST_FILE = "/etc/hostfile"
 NODE_RANK = "\0"  # in a start's words, until each host puts its own number there
 _PLACEHOLDERS = {
-    "NODES": Role.NODES,
-    "PER_NODE": Role.PER_NODE,
-    "RANKS": Role.RANKS,
-    "K": Role.NODE_RANK,
-    **dict.fromkeys(("HOST", "FIRST_HOST", "HOST_OF_NODE_0"), Role.ADDRESS),
-    "PORT": Role.PORT,
-    "FILE": Role.HOST_FILE,
-    "HOSTFILE": Role.HOST_FILE,
+    "NODES": InputRole.NODES,
+    "PER_NODE": InputRole.PER_NODE,
+    "RANKS": InputRole.RANKS,
+    "K": InputRole.NODE_RANK,
+    **dict.fromkeys(("HOST", "FIRST_HOST", "HOST_OF_NODE_0"), InputRole.ADDRESS),
+    "PORT": InputRole.PORT,
+    "FILE": InputRole.HOST_FILE,
+    "HOSTFILE": InputRole.HOST_FILE,
 }
 _PLACEHOLDER = re.compile(rf"(?<![\w$])({'|'.join(_PLACEHOLDERS)})(?![\w=])")
 _ALLOCATION = "sbatch --nodes=NODES --ntasks-per-node=PER_NODE --gpus-per-node=PER_NODE --wrap"
@@ -38,7 +38,7 @@ _AROUND = {
 
 
 @dataclass(frozen=True)
-class Shape:
+class JobLayout:
     """The size of a job, and where it runs."""
 
     hosts: Sequence[str]
@@ -46,15 +46,15 @@ class Shape:
     port: str = "29500"
     job_variables: Mapping[str, str] = field(default_factory=dict)  # Slurm's
 
-    def value(self, role: Role) -> str:
+    def value(self, role: InputRole) -> str:
         return {
-            Role.NODES: str(len(self.hosts)),
-            Role.PER_NODE: str(self.per_host),
-            Role.RANKS: str(len(self.hosts) * self.per_host),
-            Role.NODE_RANK: NODE_RANK,
-            Role.ADDRESS: self.hosts[0],
-            Role.PORT: self.port,
-            Role.HOST_FILE: HOST_FILE,
+            InputRole.NODES: str(len(self.hosts)),
+            InputRole.PER_NODE: str(self.per_host),
+            InputRole.RANKS: str(len(self.hosts) * self.per_host),
+            InputRole.NODE_RANK: NODE_RANK,
+            InputRole.ADDRESS: self.hosts[0],
+            InputRole.PORT: self.port,
+            InputRole.HOST_FILE: HOST_FILE,
         }[role]
 
     def filled(self, word: str) -> str:
@@ -86,17 +86,17 @@ class Start:
         number = self.hosts.index(host) if host in self.hosts else 0
         return self.inputs[name].replace(NODE_RANK, str(number)) if name in self.inputs else None
 
-    def commands(self, script: Program) -> list[str]:
+    def commands(self, script: ScriptFile) -> list[str]:
         """One for each host that is simulated."""
         command = self._command(script)
         turns = range(max(len(self.hosts[:MOST_HOSTS]), 1))
         return [shlex.join(word.replace(NODE_RANK, str(k)) for word in command) for k in turns]
 
-    def described(self, script: Program) -> str:
+    def described(self, script: ScriptFile) -> str:
         words = [word.replace(NODE_RANK, "K") for word in self._command(script)[1:]]
         return shlex.join(words) + (f" on each of {len(self.hosts)} hosts" if self.hosts else "")
 
-    def _command(self, script: Program) -> list[str]:
+    def _command(self, script: ScriptFile) -> list[str]:
         own, around = [f"./{script.name}", *self.arguments], list(self.around)
         if around[:1] == ["mpirun"]:  # whoever starts a script so has to forward its inputs
             around[1:1] = [word for name in self.variables for word in ("-x", name)]
@@ -106,62 +106,71 @@ class Start:
             own = [shlex.join(own)]
         return ["env", *(f"{n}={text}" for n, text in self.variables.items()), *around, *own]
 
-    def on_each_host(self, needs: Needs, shape: Shape) -> Start:
+    def on_each_host(self, requirements: Requirements, layout: JobLayout) -> Start:
         """With the inputs that tell the nodes apart, and bring them together."""
-        roles = needs.roles.items()
-        own = {name: NODE_RANK for name, role in roles if role is Role.NODE_RANK}
-        usual = {name: shape.hosts[0] for name, role in roles if role is Role.ADDRESS}
-        return Start({**usual, **self.inputs, **own}, (), shape.hosts)
+        roles = requirements.roles.items()
+        own = {name: NODE_RANK for name, role in roles if role is InputRole.NODE_RANK}
+        addresses = {name: layout.hosts[0] for name, role in roles if role is InputRole.ADDRESS}
+        return Start({**addresses, **self.inputs, **own}, (), layout.hosts)
 
 
-def starts_of_original(needs: Needs, inputs: Mapping[str, str], shape: Shape) -> list[Start]:
+def starts_of_original(
+    requirements: Requirements, inputs: Mapping[str, str], layout: JobLayout
+) -> list[Start]:
     """The likeliest first."""
-    if needs.is_batch_script:
+    if requirements.is_batch_script:
         return [Start(inputs, ["sbatch"])]
-    if needs.started_by:
-        tasks = replace(shape, per_host=1) if needs.is_node_script else shape
-        return [_under(needs.started_by, inputs, tasks, meets=False)]
-    if not any(name.startswith("SLURM") for name in needs.inputs) or not needs.fans_out:
+    if requirements.started_by:
+        tasks = replace(layout, per_host=1) if requirements.is_node_script else layout
+        return [_under(requirements.started_by, inputs, tasks, meets=False)]
+    if (
+        not any(name.startswith("SLURM") for name in requirements.inputs)
+        or not requirements.fans_out
+    ):
         return [Start(inputs)]
-    each = 1 if "torchrun" in needs.launchers else shape.per_host
-    return [Start(inputs, _filled(_ALLOCATION, replace(shape, per_host=each))), Start(inputs)]
+    each = 1 if "torchrun" in requirements.launchers else layout.per_host
+    return [Start(inputs, _filled(_ALLOCATION, replace(layout, per_host=each))), Start(inputs)]
 
 
 def starts_of_port(
-    needs: Needs, original: Needs, was: Start, shape: Shape, meets: bool
+    requirements: Requirements, original: Requirements, was: Start, layout: JobLayout, meets: bool
 ) -> list[Start]:
-    """For a port without an account, the likeliest first.
+    """For a port made by hand, the likeliest first.
 
     `meets`: the original's launcher gave its ranks an address.
     """
-    inputs = {name: shape.value(role) for name, role in needs.roles.items()}
+    inputs = {name: layout.value(role) for name, role in requirements.roles.items()}
     inputs = {name: text for name, text in inputs.items() if name not in original.inputs}
-    inputs |= {n: text for n, text in was.inputs.items() if n in needs.inputs or text != NODE_RANK}
+    inputs |= {
+        n: text for n, text in was.inputs.items() if n in requirements.inputs or text != NODE_RANK
+    }
     if original.started_by and not original.is_node_script:
-        launchers, tasks = needs.rank_givers, shape
-    elif original.started_by or (needs.started_by and needs.is_node_script):
-        launchers = [name for name in needs.rank_givers if name != "torchrun"]
-        tasks = replace(shape, per_host=1)
+        launchers, tasks = requirements.rank_givers, layout
+    elif original.started_by or (requirements.started_by and requirements.is_node_script):
+        launchers = [name for name in requirements.rank_givers if name != "torchrun"]
+        tasks = replace(layout, per_host=1)
     else:
-        launchers, tasks = [], shape
+        launchers, tasks = [], layout
     under = [_under(name, _on_the_first_host(inputs), tasks, meets) for name in launchers]
-    return [*under, _by_itself(needs, inputs, shape)]
+    return [*under, _by_itself(requirements, inputs, layout)]
 
 
-def _by_itself(needs: Needs, inputs: dict[str, str], shape: Shape) -> Start:
-    off_slurm = {name: text for name, text in shape.job_variables.items() if name in needs.inputs}
-    if len(shape.hosts) > 1 and not needs.fans_out:
-        return Start(off_slurm | inputs).on_each_host(needs, shape)
+def _by_itself(requirements: Requirements, inputs: dict[str, str], layout: JobLayout) -> Start:
+    off_slurm = {
+        name: text for name, text in layout.job_variables.items() if name in requirements.inputs
+    }
+    if len(layout.hosts) > 1 and not requirements.fans_out:
+        return Start(off_slurm | inputs).on_each_host(requirements, layout)
     inputs = _on_the_first_host(inputs)
-    if needs.is_batch_script:
+    if requirements.is_batch_script:
         return Start(inputs, ["sbatch"])
-    if "srun" in needs.launchers:
-        each = 1 if "torchrun" in needs.launchers else shape.per_host
-        return Start(inputs, _filled(_ALLOCATION, replace(shape, per_host=each)))
+    if "srun" in requirements.launchers:
+        each = 1 if "torchrun" in requirements.launchers else layout.per_host
+        return Start(inputs, _filled(_ALLOCATION, replace(layout, per_host=each)))
     return Start(off_slurm | inputs)
 
 
-def start_as_listed(command: str, name: str, was: Start, shape: Shape) -> Start:
+def start_as_listed(command: str, name: str, was: Start, layout: JobLayout) -> Start:
     """Follows the command in a port's account, which names the script `name`."""
     text, _, remark = command.partition("  # ")
     words = shlex.split(text)
@@ -172,31 +181,31 @@ def start_as_listed(command: str, name: str, was: Start, shape: Shape) -> Start:
     unknown = []
     for variable, _, value in (setting.partition("=") for setting in settings):
         if value == "$(cat FILE)":
-            inputs[variable] = "\n".join(shape.hosts)
+            inputs[variable] = "\n".join(layout.hosts)
         elif value != "VALUE":
-            inputs[variable] = shape.filled(value)
-        elif variable in shape.job_variables:
-            inputs[variable] = shape.job_variables[variable]
+            inputs[variable] = layout.filled(value)
+        elif variable in layout.job_variables:
+            inputs[variable] = layout.job_variables[variable]
         elif variable not in inputs:
             unknown.append(variable)
-    around = [shape.filled(word) for word in around]
+    around = [layout.filled(word) for word in around]
     if "on each node" not in remark:
         return Start(_on_the_first_host(inputs), around, (), unknown)
     inputs |= {name: text for name, text in was.inputs.items() if text == NODE_RANK}
-    return Start(inputs, around, shape.hosts, unknown)
+    return Start(inputs, around, layout.hosts, unknown)
 
 
 def _on_the_first_host(inputs: Mapping[str, str]) -> dict[str, str]:
     return {name: text.replace(NODE_RANK, "0") for name, text in inputs.items()}
 
 
-def _under(launcher: str, inputs: Mapping[str, str], shape: Shape, meets: bool) -> Start:
-    around = _filled(_AROUND[launcher], shape)
+def _under(launcher: str, inputs: Mapping[str, str], layout: JobLayout, meets: bool) -> Start:
+    around = _filled(_AROUND[launcher], layout)
     if launcher == "torchrun":
-        return Start(inputs, around, shape.hosts)
-    meeting = dict(word.split("=") for word in _filled(_MEETING, shape) if meets)
+        return Start(inputs, around, layout.hosts)
+    meeting = dict(word.split("=") for word in _filled(_MEETING, layout) if meets)
     return Start({**meeting, **inputs}, around)
 
 
-def _filled(template: str, shape: Shape) -> list[str]:
-    return [shape.filled(word) for word in template.split()]
+def _filled(template: str, layout: JobLayout) -> list[str]:
+    return [layout.filled(word) for word in template.split()]

@@ -9,14 +9,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from transpile.verify.comparison import Lines, Mismatch
-from transpile.verify.ranks.inside.cluster import IP_ADDRESS, Entry, Task
-from transpile.verify.ranks.meeting import Addresses, faults_of_nodes, faults_of_ranks, has_any_port
-from transpile.verify.ranks.needs import RANK_FACTS, launchers_in
-from transpile.verify.ranks.sides import Side
-from transpile.verify.ranks.simulation import Outcome, Started
+from transpile.verify.ranks.inside.cluster import IP_ADDRESS, LauncherCall, RankTask
+from transpile.verify.ranks.rendezvous import (
+    Addresses,
+    faults_of_nodes,
+    faults_of_ranks,
+    has_any_port,
+)
+from transpile.verify.ranks.requirements import RANK_FACTS, launchers_in
+from transpile.verify.ranks.sides import ComparedScript
+from transpile.verify.ranks.simulation import Simulation, StartedProgram
 from transpile.verify.recording import REMOVED
 from transpile.verify.results import Difference, Scenario
+from transpile.verify.run_comparison import Lines, Mismatch
 from transpile.verify.wording import ranges
 
 _Place = tuple[int, int, int, str]  # world size, rank, local rank and host
@@ -30,10 +35,10 @@ _ESSENTIAL = ("RANK", "LOCAL_RANK", "WORLD_SIZE")
 @dataclass(frozen=True)
 class RankComparer:
     scenario: Scenario
-    original: Outcome
-    port: Outcome
+    original: Simulation
+    port: Simulation
     addresses: Addresses
-    side: Side  # the original's
+    side: ComparedScript  # the original's
 
     def differences(self) -> list[Difference]:
         """One for each thing that differs, with the ranks in which it does."""
@@ -56,8 +61,8 @@ class RankComparer:
         if self.port.rejected or new.status is None or (new.status and not old.status):
             status = "does not end" if new.status is None else str(new.status)
             errors = self.port.rejected or new.last_errors
-            sides = (str(old.status),), (status,)
-            yield Difference(self.scenario, "status", "", *sides, errors=errors)
+            pair = (str(old.status),), (status,)
+            yield Difference(self.scenario, "status", "", *pair, errors=errors)
         faults = list(faults_of_nodes(self.port, self.addresses))
         if not faults and not any(faults_of_ranks(self.original, self.addresses)):
             faults = list(faults_of_ranks(self.port, self.addresses))
@@ -65,14 +70,14 @@ class RankComparer:
             lines = tuple(dict.fromkeys(faults))
             yield Difference(self.scenario, "meeting", "", ("the ranks meet",), lines)
 
-    def _by_program(self, programs: Iterable[Started]) -> dict[str, list[Started]]:
+    def _by_program(self, programs: Iterable[StartedProgram]) -> dict[str, list[StartedProgram]]:
         groups = defaultdict(list)
         for one in programs:
             groups[_program_name(one.launch.argv)].append(one)
         return groups
 
-    def _between_others(self, others: dict[str, list[Started]]) -> Iterator[Difference]:
-        """Scripts that run beside the ranks. How often they do is up to the way of starting."""
+    def _between_others(self, others: dict[str, list[StartedProgram]]) -> Iterator[Difference]:
+        """Scripts that run beside the ranks. How often they run depends on the launcher."""
         old, new = (
             {self._argv(one, side) for one in programs if not one.task and _is_script(one)}
             for side, programs in (
@@ -81,10 +86,12 @@ class RankComparer:
             )
         )
         for argv in sorted(old ^ new):
-            sides = (argv, None) if argv in old else (None, argv)
-            yield Difference(self.scenario, "launch", _program_name(argv), *sides)
+            pair = (argv, None) if argv in old else (None, argv)
+            yield Difference(self.scenario, "launch", _program_name(argv), *pair)
 
-    def _between_ranks(self, old: list[Started], new: list[Started]) -> list[Difference]:
+    def _between_ranks(
+        self, old: list[StartedProgram], new: list[StartedProgram]
+    ) -> list[Difference]:
         unpaired = defaultdict(list)
         for one in new:
             unpaired[_place(one)].append(one)
@@ -100,7 +107,7 @@ class RankComparer:
                 merged[what[:2]] = replace(first, ranks=(*first.ranks, _place(was)[1]))
         return list(merged.values())
 
-    def _between(self, was: Started, now: Started) -> Iterator[Mismatch]:
+    def _between(self, was: StartedProgram, now: StartedProgram) -> Iterator[Mismatch]:
         old, new = self._argv(was, self.original), self._argv(now, self.port)
         if was.entry and was.entry.adds_argument and not local_rank_options([now]):
             # Leaving the old torch launcher trades this option for LOCAL_RANK.
@@ -117,7 +124,7 @@ class RankComparer:
             if before != after and not self._may_differ(name, was, now):
                 yield "environment", name, _present(before), _present(after)
 
-    def _argv(self, program: Started, side: Outcome) -> tuple[str, ...]:
+    def _argv(self, program: StartedProgram, side: Simulation) -> tuple[str, ...]:
         """torchrun chooses the interpreter, and makes its output unbuffered."""
         words = [_plain(word, side) or "" for word in program.launch.argv]
         if _PYTHON.fullmatch(os.path.basename(words[0])):
@@ -127,7 +134,7 @@ class RankComparer:
         words[1:2] = [word.removeprefix("./") for word in words[1:2]]
         return tuple(re.sub(r"^--local_rank(?==\d+$)", "--local-rank", word) for word in words)
 
-    def _meet_alike(self, was: Started, now: Started) -> bool:
+    def _meet_alike(self, was: StartedProgram, now: StartedProgram) -> bool:
         """Where the original's ranks had no address, any that works will do."""
         host, port = self.addresses.of(was), was.environment.get("MASTER_PORT")
         other = now.environment.get("MASTER_PORT")
@@ -135,7 +142,7 @@ class RankComparer:
             return False
         return not port or port == other or (bool(other) and has_any_port(was)) or has_any_port(now)
 
-    def _may_differ(self, name: str, was: Started, now: Started) -> bool:
+    def _may_differ(self, name: str, was: StartedProgram, now: StartedProgram) -> bool:
         before, after = was.environment.get(name), now.environment.get(name)
         if before is None and after is not None and _states_a_fact(name, after, now):
             return True
@@ -145,8 +152,10 @@ class RankComparer:
             return False
         if _is_incidental(name, was, self.original) and _is_incidental(name, now, self.port):
             # What the script passes on by its own export is meant for the ranks.
-            is_input = name in self.original.start.inputs and name not in self.side.needs.roles
-            return not (is_input and after is None and name in self.side.needs.exports)
+            is_input = (
+                name in self.original.start.inputs and name not in self.side.requirements.roles
+            )
+            return not (is_input and after is None and name in self.side.requirements.exports)
         if _holds_a_command(before, self.original) and _holds_a_command(after, self.port):
             return True
         if before is None and any(f"${name}" in " ".join(e.words) for e in self.port.entries):
@@ -161,13 +170,13 @@ class RankComparer:
         )
 
 
-def _is_incidental(name: str, rank: Started, side: Outcome) -> bool:
+def _is_incidental(name: str, rank: StartedProgram, side: Simulation) -> bool:
     """Is it absent, or as the launcher or the start command left it?"""
     value = rank.environment.get(name)
     return value in (None, REMOVED, rank.given.get(name), side.start.variable_on(rank.host, name))
 
 
-def _holds_a_command(value: str | None, side: Outcome) -> bool:
+def _holds_a_command(value: str | None, side: Simulation) -> bool:
     """Is it absent, or exported only as a way to put the launcher's command together?"""
     words = (value or "").split()
     commands = [" ".join(" ".join(entry.words).split()) for entry in side.entries]
@@ -177,7 +186,7 @@ def _holds_a_command(value: str | None, side: Outcome) -> bool:
     return value is None or is_part or (len(words) > 1 and bool(launchers_in(words)))
 
 
-def _states_a_fact(name: str, value: str, rank: Started) -> bool:
+def _states_a_fact(name: str, value: str, rank: StartedProgram) -> bool:
     size, number, local, host = _place(rank)
     assert rank.entry
     if meeting := rank.entry.rendezvous:
@@ -190,22 +199,22 @@ def _states_a_fact(name: str, value: str, rank: Started) -> bool:
     )
 
 
-def _as_ranks(programs: list[Started]) -> list[Started]:
+def _as_ranks(programs: list[StartedProgram]) -> list[StartedProgram]:
     """A port may start a program by itself, once on each host."""
     hosts = list(dict.fromkeys(one.host for one in programs))
-    entry = Entry("", size=len(hosts), hosts=hosts)
+    entry = LauncherCall("", size=len(hosts), hosts=hosts)
     return [
-        replace(one, entry=entry, task=Task(hosts.index(one.host), 0, one.host, {}))
+        replace(one, entry=entry, task=RankTask(hosts.index(one.host), 0, one.host, {}))
         for one in programs
     ]
 
 
-def _place(rank: Started) -> _Place:
+def _place(rank: StartedProgram) -> _Place:
     assert rank.entry and rank.task
     return rank.entry.size, rank.task.rank, rank.task.local_rank, rank.host
 
 
-def _layout(ranks: list[Started]) -> Lines:
+def _layout(ranks: list[StartedProgram]) -> Lines:
     """A line for each size of job."""
     lines = []
     for size, places in groupby(sorted(map(_place, ranks)), key=lambda place: place[0]):
@@ -227,21 +236,21 @@ def _program_name(argv: tuple[str, ...]) -> str:
     return _PYTHON.sub("python", os.path.basename(argv[0]))
 
 
-def _is_script(program: Started) -> bool:
+def _is_script(program: StartedProgram) -> bool:
     return _program_name(program.launch.argv).endswith((".py", ".sh"))
 
 
-def local_rank_options(ranks: Iterable[Started]) -> list[str]:
+def local_rank_options(ranks: Iterable[StartedProgram]) -> list[str]:
     return [word for one in ranks for word in one.launch.argv if _LOCAL_RANK_OPTION.fullmatch(word)]
 
 
-def _address(rank: Started) -> str:
+def _address(rank: StartedProgram) -> str:
     address = rank.environment.get("MASTER_ADDR", "(no MASTER_ADDR)")
     port = rank.environment.get("MASTER_PORT", "(no MASTER_PORT)")
     return f"{address}, on a free port" if has_any_port(rank) else f"{address}:{port}"
 
 
-def _plain(text: str | None, side: Outcome) -> str | None:
+def _plain(text: str | None, side: Simulation) -> str | None:
     for number, name in enumerate(side.temporary, 1):
         text = text and text.replace(name, f"<temporary-{number}>")
     first = side.site.hosts[0]

@@ -12,14 +12,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from transpile.verify.file_commands import FileCommand
-from transpile.verify.machine import RECORDER, Files, is_provided
-from transpile.verify.recording import FOLDER, REMOVED, Run, Traced
+from transpile.verify.recording import FOLDER, REMOVED, Run, TracedCommand
 from transpile.verify.results import Scenario
 from transpile.verify.sandbox import is_reserved
+from transpile.verify.stubbed_system import RECORDER, Files, is_provided
 
 _MOST_NEIGHBOURS = 150
 _LARGEST_COPY = 256 << 10
-_MOST_ROUNDS = 16  # of supplying what a run lacked
+_MOST_ROUNDS = 16  # of adding what a run lacked
 MADE_UP_FILE = b"node0 slots=8\nnode1 slots=8\nnode2 slots=8\n"
 _BUILTINS = frozenset(
     """. : [[ (( alias bg break builtin caller case cd command continue declare dirs disown enable
@@ -44,24 +44,24 @@ def recorders(names: Iterable[str]) -> Files:
     }
 
 
-class Supplies:
+class Workspace:
     """Grows as runs show what is missing. `real` says whether the user's files are used."""
 
     def __init__(self, script: Path, folder: str, *, real: bool) -> None:
         self.files: Files = {}
         self.stand_ins: set[str] = set()
         self.real = real
-        self._home = os.path.dirname(os.path.abspath(script))
-        self._real = real and folder == self._home
+        self._script_folder = os.path.dirname(os.path.abspath(script))
+        self._real = real and folder == self._script_folder
         if real:
             self._copy_neighbours(folder)
 
     def _copy_neighbours(self, folder: str) -> None:
-        pending = deque([self._home])
+        pending = deque([self._script_folder])
         while pending and len(self.files) < _MOST_NEIGHBOURS:
             with suppress(OSError), os.scandir(pending.popleft()) as entries:
                 for entry, _ in zip(entries, range(_MOST_NEIGHBOURS), strict=False):
-                    place = os.path.join(folder, os.path.relpath(entry.path, self._home))
+                    place = os.path.join(folder, os.path.relpath(entry.path, self._script_folder))
                     if is_reserved(place) or entry.name in (".git", "__pycache__"):
                         continue
                     if entry.is_dir():
@@ -72,12 +72,14 @@ class Supplies:
 
     def _in_project(self, path: str) -> bool:
         """Within the script's repository or, without one, two folders up; never a whole home."""
-        above = [Path(self._home), *Path(self._home).parents]
+        above = [Path(self._script_folder), *Path(self._script_folder).parents]
         above = above[:1] + [p for p in above[1:] if len(p.parts) > 2 and p != Path.home()]
         top = next((p for p in above if os.path.exists(p / ".git")), above[:3][-1])
         return self._real and Path(path).is_relative_to(top)
 
-    def furnished(self, attempt: Callable[[], Run], scenario: Scenario, extra: Files) -> Run:
+    def run_until_complete(
+        self, attempt: Callable[[], Run], scenario: Scenario, extra: Files
+    ) -> Run:
         """Run a script until it lacks nothing. `extra` gets files for this scenario alone."""
         run = attempt()
         stale = scenario.files_exist
@@ -113,24 +115,24 @@ class Supplies:
         return bool(found)
 
     def add_missing(self, run: Run, *, programs_only: bool = False) -> bool:
-        """Supply what a run lacked. Returns whether there was anything."""
+        """Add what a run lacked. Returns whether there was anything."""
         count = len(self.files)
-        needs = [("program", name, "/") for name in run.wanted]
-        needs += [
+        required = [("program", name, "/") for name in run.wanted]
+        required += [
             (kind, name, command.folder)
             for command in dict.fromkeys(run.commands)
-            for kind, name in _needs(command)
+            for kind, name in _required_paths(command)
         ]
-        needs += _failed_redirections(run)
+        required += _failed_redirections(run)
         said = "\n".join([run.stderr, run.stdout, *run.written.values()])
-        needs += [
+        required += [
             ("program", name, "/") for name in re.findall(r": (\S+): command not found", said)
         ]
-        for kind, name, folder in needs:
+        for kind, name, folder in required:
             if kind == "program" and "/" not in name:
                 self.files = recorders([name]) | self.files
             elif kind == "program" or not programs_only:
-                self._supply(kind, name, folder, run, self.files)
+                self._add(kind, name, folder, run, self.files)
         return len(self.files) > count
 
     def tested(self, run: Run, *, last_only: bool) -> Files:
@@ -146,19 +148,19 @@ class Supplies:
         for kind, name, folder in reversed(tests):
             if kind == "file" and name.endswith((".sh", ".env", "activate", "rc")):
                 kind = "sourced"
-            self._supply(kind, name, folder, run, found)
+            self._add(kind, name, folder, run, found)
             if found and last_only:
                 break
         return found
 
     def operands(self, run: Run, commands: Iterable[FileCommand]) -> Files:
         """Stand-ins for the missing paths that commands such as `rm` were given."""
-        needs = {need for command in commands for need in command.needs()}
+        required = {one for command in commands for one in command.required_paths()}
         run = replace(run, present=run.present.difference(run.written))  # it may come back later
         found: Files = {}
-        for kind, path in sorted(needs):
-            is_parent = any(other.startswith(f"{path}/") for _, other in needs)
-            self._supply("folder" if is_parent else kind, path, "/", run, found)
+        for kind, path in sorted(required):
+            is_parent = any(other.startswith(f"{path}/") for _, other in required)
+            self._add("folder" if is_parent else kind, path, "/", run, found)
         # Each tells where it came from, once it is moved or copied.
         return {path: content and os.fsencode(path) for path, content in found.items()}
 
@@ -173,13 +175,13 @@ class Supplies:
                     found.setdefault(command.place, {})[path] = content
         return found
 
-    def _supply(self, kind: str, name: str, folder: str, run: Run, files: Files) -> None:
+    def _add(self, kind: str, name: str, folder: str, run: Run, files: Files) -> None:
         path = os.path.normpath("/" + os.path.join(folder, name).lstrip("/"))
         path = "/usr" + path if path.startswith("/bin/") else path
         if not name or len(path) > 1000 or is_reserved(path) or path in ("/", "/usr/bin"):
             return
         if ".." in name.split("/"):  # the folders on the way have to exist as well
-            self._supply("folder", name[: name.rindex("..")], folder, run, files)
+            self._add("folder", name[: name.rindex("..")], folder, run, files)
         if path in run.present or path in self.files or path in files:
             return
         if os.path.dirname(path) == "/usr/bin":
@@ -216,7 +218,7 @@ def _copy(path: str) -> bytes | None:
     return None
 
 
-def _needs(command: Traced) -> Iterator[tuple[str, str]]:
+def _required_paths(command: TracedCommand) -> Iterator[tuple[str, str]]:
     """What must exist for a command to work, as kind and name."""
     if re.match(r"\w+(\[.*\])?\+?=|(echo|export|printf|eval) ", command.text):
         return

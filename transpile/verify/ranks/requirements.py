@@ -18,7 +18,7 @@ from transpile.packs import Rules
 from transpile.verify.ranks.inside.main import MPICH, OPEN_MPI, TORCH_MODULES
 
 
-class Role(Enum):
+class InputRole(Enum):
     """What an input stands for. The values are the names that the model gives them."""
 
     NODES = "nodes"
@@ -30,16 +30,17 @@ class Role(Enum):
     HOST_FILE = "host_file"
 
 
-_USUAL_NAMES = {
-    Role.NODES: r"N_?NODES?|NUM_(NODES|MACHINES|HOSTS)|NODES|NODE_(NUM|COUNT)|PET_NNODES",
-    Role.PER_NODE: r"\w*(PROCS?|GPUS?|NPUS?|TASKS|RANKS)_PER_(NODE|HOST)|NPROC",
-    Role.RANKS: r"NP|NTASKS",
-    Role.NODE_RANK: r"(PET_)?(NODE|MACHINE)_?(RANK|ID|INDEX)",
-    Role.ADDRESS: r"(PET_)?((MASTER|MAIN|HEAD|RDZV)(_NODE)?_(ADDR(ESS)?|IP|HOST)|HEAD_NODE|MASTER)",
-    Role.PORT: r"(PET_)?(MASTER|MAIN|RDZV)_PORT",
-    Role.HOST_FILE: r"\w*(HOST|NODE|MACHINE)_?FILE",
+_COMMON_NAMES = {
+    InputRole.NODES: r"N_?NODES?|NUM_(NODES|MACHINES|HOSTS)|NODES|NODE_(NUM|COUNT)|PET_NNODES",
+    InputRole.PER_NODE: r"\w*(PROCS?|GPUS?|NPUS?|TASKS|RANKS)_PER_(NODE|HOST)|NPROC",
+    InputRole.RANKS: r"NP|NTASKS",
+    InputRole.NODE_RANK: r"(PET_)?(NODE|MACHINE)_?(RANK|ID|INDEX)",
+    InputRole.ADDRESS: r"(PET_)?((MASTER|MAIN|HEAD|RDZV)(_NODE)?_(ADDR(ESS)?|IP|HOST)"
+    r"|HEAD_NODE|MASTER)",
+    InputRole.PORT: r"(PET_)?(MASTER|MAIN|RDZV)_PORT",
+    InputRole.HOST_FILE: r"\w*(HOST|NODE|MACHINE)_?FILE",
 }
-_PLATFORM = {"RANK": Role.NODE_RANK, "WORLD_SIZE": Role.NODES}
+_PLATFORM = {"RANK": InputRole.NODE_RANK, "WORLD_SIZE": InputRole.NODES}
 _LAUNCHERS = {
     **dict.fromkeys(("torchrun", *TORCH_MODULES), "torchrun"),
     **dict.fromkeys((*OPEN_MPI, *MPICH), "mpirun"),
@@ -66,9 +67,9 @@ _FIRST_MARK = 50001
 
 
 @dataclass(frozen=True)
-class Needs:
+class Requirements:
     inputs: frozenset[str]  # variables, and arguments by number
-    roles: dict[str, Role]
+    roles: dict[str, InputRole]
     launchers: frozenset[str]  # torchrun, mpirun, srun or sbatch
     is_batch_script: bool
     exports: frozenset[str] = frozenset()
@@ -95,7 +96,7 @@ class Needs:
         return "torchrun" in self.launchers and self.inputs.isdisjoint(local)
 
 
-def needs_of_shell(job: Job, rules: Rules) -> Needs:
+def shell_requirements(job: Job, rules: Rules) -> Requirements:
     texts = [
         leaf.text
         for call in job.calls
@@ -108,10 +109,10 @@ def needs_of_shell(job: Job, rules: Rules) -> Needs:
     roles = {name: role for name, role in named.items() if role} | dict(_roles_by_use(job, rules))
     batch = any(one.scheduler == "slurm" and one.effective for one in job.directives)
     exports = frozenset(name for call in job.calls for name in call.exports)
-    return Needs(frozenset(named), roles, launchers_in(texts), batch, exports)
+    return Requirements(frozenset(named), roles, launchers_in(texts), batch, exports)
 
 
-def needs_of_python(code: bytes) -> Needs:
+def python_requirements(code: bytes) -> Requirements:
     """There is no model of Python, so inputs are known by their names. Raises SyntaxError."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -125,7 +126,7 @@ def needs_of_python(code: bytes) -> Needs:
     launchers = launchers_in(text for text in texts if isinstance(text, str))
     if launchers == {"torchrun"}:  # as on the platforms that count nodes by these names
         roles |= {name: role for name, role in _PLATFORM.items() if name in inputs}
-    return Needs(frozenset(inputs), roles, launchers, b"\n#SBATCH" in code)
+    return Requirements(frozenset(inputs), roles, launchers, b"\n#SBATCH" in code)
 
 
 def _looked_up(node: ast.AST) -> list[ast.expr]:
@@ -139,16 +140,16 @@ def launchers_in(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(_LAUNCHERS[name] for name in names if name in _LAUNCHERS)
 
 
-def _role_by_name(*names: str) -> Role | None:
+def _role_by_name(*names: str) -> InputRole | None:
     if names[0].startswith(("SLURM", "OMPI_")):
         return None
     fitting = (
-        r for n in names for r, usual in _USUAL_NAMES.items() if re.fullmatch(usual, n, re.I)
+        r for n in names for r, pattern in _COMMON_NAMES.items() if re.fullmatch(pattern, n, re.I)
     )
     return next(fitting, None)
 
 
-def _roles_by_use(job: Job, rules: Rules) -> Iterator[tuple[str, Role]]:
+def _roles_by_use(job: Job, rules: Rules) -> Iterator[tuple[str, InputRole]]:
     """Gives each input a number of its own, and looks for it among the launchers' options.
 
     If the model errs here, the original gets inputs with which it fails, and is not verified.
@@ -167,7 +168,7 @@ def _roles_by_use(job: Job, rules: Rules) -> Iterator[tuple[str, Role]]:
         project=job.project,
     )
     names = {text: name for name, text in values.items() if text.isdigit()}
-    roles = {role.value: role for role in Role}
+    roles = {role.value: role for role in InputRole}
     for launch in launches(marked, rules, every_path=False):
         for layer in launch.launchers:
             for concept, setting in launch.topology_of(layer).settings().items():

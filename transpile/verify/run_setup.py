@@ -1,4 +1,4 @@
-"""What every run of one verification shares: the machine, both scripts, and their files."""
+"""What every run of one verification shares: the stubbed system, both scripts, and their files."""
 
 from __future__ import annotations
 
@@ -9,16 +9,16 @@ from pathlib import Path
 from transpile.model.job import Job
 from transpile.packs import Rules
 from transpile.verify import sandbox
-from transpile.verify.machine import Files, Machine, Program
-from transpile.verify.supplies import Supplies, recorders
+from transpile.verify.stubbed_system import Files, ScriptFile, StubbedSystem
+from transpile.verify.workspace import Workspace, recorders
 
 
-class Stage:
+class RunSetup:
     """`text` is the conversion's. `real_files` says whether the user's files are used."""
 
     def __init__(
         self,
-        machine: Machine,
+        system: StubbedSystem,
         job: Job,
         rules: Rules,
         paths: tuple[Path, Path],
@@ -31,13 +31,13 @@ class Stage:
         folder = self._folder = "/job/scripts" if sandbox.is_reserved(self._home) else self._home
         # As it was read: bash could not run a copy with CRLF line ends.
         script = job.script.source.text.encode(errors="surrogateescape")
-        self.machine, self.job, self.rules = machine, job, rules
-        self.original = Program(os.path.join(folder, original.name), script)
-        self.converted = Program(os.path.join(folder, self.converted_path.name), text)
-        self.supplies = Supplies(original, folder, real=real_files)
-        self.supplies.files |= recorders(c.name for c in job.calls if c.name and not c.builtin)
-        self.supplies.files |= _imported_neighbours(self.converted_path, text, folder)
-        self.supplies.files |= {self.converted.path: text, self.original.path: script}
+        self.system, self.job, self.rules = system, job, rules
+        self.original = ScriptFile(os.path.join(folder, original.name), script)
+        self.converted = ScriptFile(os.path.join(folder, self.converted_path.name), text)
+        self.workspace = Workspace(original, folder, real=real_files)
+        self.workspace.files |= recorders(c.name for c in job.calls if c.name and not c.builtin)
+        self.workspace.files |= _imported_neighbours(self.converted_path, text, folder)
+        self.workspace.files |= {self.converted.path: text, self.original.path: script}
 
     def place(self, path: Path) -> str:
         """Where a file around the original lies inside."""

@@ -11,7 +11,7 @@ from transpile.model.index.script_index import ScriptIndex
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, plain_text
-from transpile.verify.goals import instance
+from transpile.verify.branch_inputs import pattern_example
 from transpile.verify.results import Scenario
 
 _VARIABLE = re.compile(r"([A-Za-z_]\w*)=(.*)")
@@ -49,7 +49,7 @@ def parsed_options(index: ScriptIndex) -> list[tuple[str, ...]]:
         getopts = isinstance(loop, nodes.While) and index.holds(loop.condition, "getopts")
         for arm in walk(loop.body):
             for pattern in _patterns(arm):
-                option, value = instance(pattern), str(11 + len(found))
+                option, value = pattern_example(pattern), str(11 + len(found))
                 option = f"-{option}" if getopts and option.isalpha() else option
                 if not re.match(r"--?\w", option) or option in ("-h", "--help"):
                     continue

@@ -1,4 +1,4 @@
-"""The pretended machine: real text tools, recorders for all other programs, and a run on it."""
+"""The system in the sandbox: real text tools, recorders for other programs, and a run on it."""
 
 from __future__ import annotations
 
@@ -50,8 +50,10 @@ ENVIRONMENT = {
     **{f"BASH_FUNC_{name}%%": _LOADER for name in _LOADERS},
 }
 _SHEBANG_OPTION = re.compile(r"-[aefhlux]+|--login")
-_LONG_AGO = 1_700_000_000  # the age of supplied files, which tells them from written ones
-_TRIAL = b"import datetime, decimal, resource, signal, subprocess"  # these load shared libraries
+_LONG_AGO = (
+    1_700_000_000  # the age of the files that we put there, which tells them from written ones
+)
+_PROBE = b"import datetime, decimal, resource, signal, subprocess"  # these load shared libraries
 _FILE_SIZE_LIMIT = 16384  # blocks of 512 bytes
 
 # As process 1 it cannot be killed from inside. It gives background jobs two seconds to end.
@@ -79,7 +81,7 @@ _PINNED_PRINTF = r"""printf() {
 
 
 @dataclass(frozen=True)
-class Program:
+class ScriptFile:
     """A shell script or a Python launcher, and its place inside."""
 
     path: str
@@ -113,7 +115,7 @@ def is_provided(name: str) -> bool:
     return name in _WRAPPED or name in _LOADERS or name in _REAL
 
 
-class Machine:
+class StubbedSystem:
     def __init__(self, kit: Path) -> None:
         self._extra = {f"{HOME}/{name}": str(kit / name) for name in ("kit", "real")}
         self._extra["/dev/urandom"] = self._extra["/dev/random"] = str(kit / "kit/random")
@@ -143,7 +145,7 @@ class Machine:
                 own[f"/{source.name}"] = source.read_bytes()
         _write(str(kit / "kit"), own)
 
-    def run(self, program: Program, scenario: Scenario, files: Files, patience: int = 1) -> Run:
+    def run(self, program: ScriptFile, scenario: Scenario, files: Files, patience: int = 1) -> Run:
         """`patience` multiplies the time limit."""
         folder, path = os.path.dirname(program.path), f"./{program.name}"
         if scenario.from_parent and folder != "/":
@@ -160,7 +162,7 @@ class Machine:
 
     def python_fault(self) -> str:
         """Why Python cannot start a launcher here, or "" if it can."""
-        run = self.run(Program("/tmp/trial.py", _TRIAL), Scenario("a trial"), {})
+        run = self.run(ScriptFile("/tmp/probe.py", _PROBE), Scenario("a probe"), {})
         if run.status == 0:
             return ""
         lines = run.stderr.replace(f"{HOME}/host", "").strip().splitlines()
@@ -172,14 +174,14 @@ class Machine:
 
 
 @contextmanager
-def machine() -> Iterator[Machine]:
+def stubbed_system() -> Iterator[StubbedSystem]:
     sandbox.require()
     with sandbox.scratch() as kit:
-        yield Machine(kit)
+        yield StubbedSystem(kit)
 
 
 def _starting_files(
-    program: Program, path: str, scenario: Scenario, environment: Mapping[str, str]
+    program: ScriptFile, path: str, scenario: Scenario, environment: Mapping[str, str]
 ) -> Files:
     words = [f"{name}={value}" for name, value in environment.items()]
     files: Files = {}

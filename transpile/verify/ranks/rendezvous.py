@@ -6,16 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from transpile.verify.ranks.inside.cluster import MOST_HOSTS, Entry, Site
+from transpile.verify.ranks.inside.cluster import MOST_HOSTS, LauncherCall, SimulatedSite
 from transpile.verify.ranks.inside.torchrun import FREE_PORT
-from transpile.verify.ranks.simulation import Outcome, Started
+from transpile.verify.ranks.simulation import Simulation, StartedProgram
 
 
 @dataclass(frozen=True)
 class Addresses:
     """Tells which host an address leads to."""
 
-    site: Site
+    site: SimulatedSite
     # The names by which the original's ranks meet. If it works at all, they are its first host's.
     aliases: frozenset[str]
 
@@ -24,12 +24,12 @@ class Addresses:
             return self.site.hosts[0]
         return self.site.resolve(address, seen_from)
 
-    def of(self, rank: Started) -> str | None:
+    def of(self, rank: StartedProgram) -> str | None:
         address = rank.environment.get("MASTER_ADDR")
         return address and self.host(address, rank.host)
 
 
-def foreign_addresses(outcome: Outcome) -> frozenset[str]:
+def foreign_addresses(outcome: Simulation) -> frozenset[str]:
     """Those in use that lead to no simulated host."""
     used = {rank.environment.get("MASTER_ADDR", "") for rank in outcome.ranks}
     used |= {entry.rendezvous.address for entry in outcome.entries if entry.rendezvous}
@@ -38,12 +38,12 @@ def foreign_addresses(outcome: Outcome) -> frozenset[str]:
     return frozenset(one for one in used if outcome.site.resolve(one, "") not in hosts)
 
 
-def has_any_port(rank: Started) -> bool:
+def has_any_port(rank: StartedProgram) -> bool:
     """Did torchrun choose it?"""
     return rank.environment.get("MASTER_PORT") == rank.given.get("MASTER_PORT") == FREE_PORT
 
 
-def names_itself(outcome: Outcome) -> bool:
+def names_itself(outcome: Simulation) -> bool:
     """Does a further node wait at its own name or address?"""
     return any(
         entry.rendezvous.address in outcome.site.identity(entry.host).values()
@@ -52,7 +52,7 @@ def names_itself(outcome: Outcome) -> bool:
     )
 
 
-def beyond_torchrun(outcome: Outcome) -> str:
+def unsimulated_torchrun(outcome: Simulation) -> str:
     """The stand-in for torchrun numbers its ranks as if every node had as many."""
     counts: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for entry in outcome.entries:
@@ -62,9 +62,9 @@ def beyond_torchrun(outcome: Outcome) -> str:
     return "torchrun: nodes with different numbers of ranks are not simulated" * uneven
 
 
-def faults_of_nodes(outcome: Outcome, addresses: Addresses) -> Iterator[str]:
+def faults_of_nodes(outcome: Simulation, addresses: Addresses) -> Iterator[str]:
     """Why a torchrun would wait for ever."""
-    groups: dict[tuple[str, str, str, int], list[Entry]] = defaultdict(list)
+    groups: dict[tuple[str, str, str, int], list[LauncherCall]] = defaultdict(list)
     for entry in outcome.entries:
         if meeting := entry.rendezvous:
             host = addresses.host(meeting.address, entry.host)
@@ -86,7 +86,7 @@ def faults_of_nodes(outcome: Outcome, addresses: Addresses) -> Iterator[str]:
             yield f"{names} waits at {place}, which is no host of the job"
 
 
-def faults_of_ranks(outcome: Outcome, addresses: Addresses) -> Iterator[str]:
+def faults_of_ranks(outcome: Simulation, addresses: Addresses) -> Iterator[str]:
     """Why a rank would wait for ever, if its program goes by the address that it is given."""
     meant: dict[tuple[str, int], set[tuple[str | None, str | None]]] = defaultdict(set)
     turns: Counter[tuple[str, int]] = Counter()
@@ -105,7 +105,7 @@ def faults_of_ranks(outcome: Outcome, addresses: Addresses) -> Iterator[str]:
             yield f"the ranks look for each other at {' and '.join(shown[:MOST_HOSTS])}"
 
 
-def _beside_the_store(rank: Started, addresses: Addresses) -> Iterator[str]:
+def _beside_the_store(rank: StartedProgram, addresses: Addresses) -> Iterator[str]:
     """Under torchrun no rank opens a port: they all connect to torchrun's own."""
     if rank.environment.get("TORCHELASTIC_USE_AGENT_STORE") != "True":
         return

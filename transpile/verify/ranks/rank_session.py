@@ -6,52 +6,54 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from transpile.verify.findings import Findings
-from transpile.verify.ranks.comparison import local_rank_options
 from transpile.verify.ranks.inside.cluster import MOST_HOSTS, MOST_PER_HOST
-from transpile.verify.ranks.meeting import beyond_torchrun
-from transpile.verify.ranks.needs import Role
-from transpile.verify.ranks.sides import Ported, sides_of
-from transpile.verify.ranks.simulation import Outcome, site_of
-from transpile.verify.ranks.starts import Shape, Start
-from transpile.verify.ranks.trial import Trial
+from transpile.verify.ranks.rank_comparison import local_rank_options
+from transpile.verify.ranks.rendezvous import unsimulated_torchrun
+from transpile.verify.ranks.requirements import InputRole
+from transpile.verify.ranks.scenario_run import ScenarioRun
+from transpile.verify.ranks.sides import Ported, compared_pair
+from transpile.verify.ranks.simulation import Simulation, site_of
+from transpile.verify.ranks.start_commands import JobLayout, Start
+from transpile.verify.result_builder import ResultBuilder
 from transpile.verify.results import Scenario, Verdict, Verification
-from transpile.verify.scenarios import GIVEN, Planner
-from transpile.verify.stage import Stage
+from transpile.verify.run_setup import RunSetup
+from transpile.verify.scenarios import GIVEN, ScenarioPlanner
 
 _MOST_SCENARIOS = 12  # each starts many ranks
 # Where nothing says how large the job is. The numbers differ, so that a mix-up shows.
-_USUAL = Shape(site_of([]).first(2), per_host=4, port="29611")
+_DEFAULT_LAYOUT = JobLayout(site_of([]).first(2), per_host=4, port="29611")
 _FROM_A_LAUNCHER = re.compile(
     r"SLURM(?!\w*_TIME)\w+|OMPI_COMM_\w+|PMIX?_\w+|MPI_LOCAL\w+|(LOCAL_|GROUP_)?(RANK|WORLD_SIZE)"
 )
 
 
 class RankSession:
-    def __init__(self, stage: Stage, ported: Ported) -> None:
-        self._stage, self._sides = stage, sides_of(stage, ported)
-        self._roles = self._sides.original.needs.roles
-        self._findings = Findings(stage)
+    def __init__(self, setup: RunSetup, ported: Ported) -> None:
+        self._setup, self._pair = setup, compared_pair(setup, ported)
+        self._roles = self._pair.original.requirements.roles
+        self._results = ResultBuilder(setup)
         self._tried: dict[str, int] = {}
         self._given: dict[str, str] = {}
-        self._doubt = ""  # what stands in the way of "same"
-        self._shown: tuple[Outcome, Outcome] | None = None  # the first to differ, or the largest
+        self._doubt = ""  # why the verdict cannot be "same"
+        self._shown: tuple[Simulation, Simulation] | None = (
+            None  # the first to differ, or the largest
+        )
 
     def run(self, args: Sequence[str] | None, env: Mapping[str, str]) -> None:
         self._given = dict(env)
-        Planner(self._stage.job, self._stage.original.name, self._attempt).run(args, env)
+        ScenarioPlanner(self._setup.job, self._setup.original.name, self._attempt).run(args, env)
 
     def result(self, blank: Verification) -> Verification:
-        result = self._findings.result(blank, "no run of the original reached a launcher's ranks")
+        result = self._results.result(blank, "no run of the original reached a launcher's ranks")
         if self._doubt and not result.differences:
             result = replace(result, verdict=Verdict.NOT_VERIFIED, reason=self._doubt)
         notes = tuple(self._notes(*self._shown)) if self._shown else ()
         return replace(result, by_rank=True, notes=notes)
 
-    def _notes(self, old: Outcome, new: Outcome) -> Iterator[str]:
-        if self._sides.ported.start is None or self._findings.differences:
-            yield f"the original was started so: {old.start.described(self._stage.original)}"
-            yield f"the port was started so: {new.start.described(self._stage.converted)}"
+    def _notes(self, old: Simulation, new: Simulation) -> Iterator[str]:
+        if self._pair.ported.start is None or self._results.differences:
+            yield f"the original was started so: {old.start.described(self._setup.original)}"
+            yield f"the port was started so: {new.start.described(self._setup.converted)}"
         if new.ranks and local_rank_options(old.ranks) and not local_rank_options(new.ranks):
             yield "the program no longer gets --local-rank, and has to read LOCAL_RANK"
         if len(old.hosts) > MOST_HOSTS or any(one.tasks_left_out for one in old.entries):
@@ -65,13 +67,13 @@ class RankSession:
         key = repr(replace(scenario, name=""))
         if key in self._tried:
             return self._tried[key]
-        if len(self._findings.compared) >= _MOST_SCENARIOS:
-            self._findings.skipped.append((scenario, f"{_MOST_SCENARIOS} scenarios came first"))
+        if len(self._results.compared) >= _MOST_SCENARIOS:
+            self._results.skipped.append((scenario, f"{_MOST_SCENARIOS} scenarios came first"))
             return max(self._tried.values())
-        is_first = all(one.name == GIVEN for one in self._findings.compared)
+        is_first = all(one.name == GIVEN for one in self._results.compared)
         self._tried[key] = self._compare(scenario)
         if is_first and self._tried[key] and planned.name != GIVEN:
-            counts = {name: "2" for name, role in self._roles.items() if role is Role.NODES}
+            counts = {name: "2" for name, role in self._roles.items() if role is InputRole.NODES}
             self._attempt(
                 _with_inputs(replace(scenario, name="two hosts"), scenario.values | counts)
             )
@@ -82,48 +84,48 @@ class RankSession:
         inputs = {}
         for name, text in planned.values.items():
             role = self._roles.get(name)
-            if role is Role.NODE_RANK:
+            if role is InputRole.NODE_RANK:
                 inputs[name] = "0"
-            elif role and role is not Role.HOST_FILE and text not in ("", "1"):
-                inputs[name] = _USUAL.value(role)
+            elif role and role is not InputRole.HOST_FILE and text not in ("", "1"):
+                inputs[name] = _DEFAULT_LAYOUT.value(role)
             elif role or not _FROM_A_LAUNCHER.fullmatch(name):
                 inputs[name] = text
         return _with_inputs(replace(planned, from_parent=False), inputs)
 
     def _compare(self, scenario: Scenario, *, fewest: bool = False) -> int:
-        shape = _USUAL
-        if self._sides.original.needs.started_by:
+        layout = _DEFAULT_LAYOUT
+        if self._pair.original.requirements.started_by:
             # Once with a rank for each row of a table of devices, and then more cheaply.
-            shape = replace(shape, per_host=2 if self._findings.compared else 8, port="29500")
-        trial = Trial(self._stage, self._sides, scenario, shape, self._given, fewest)
-        old = trial.original
+            layout = replace(layout, per_host=2 if self._results.compared else 8, port="29500")
+        run = ScenarioRun(self._setup, self._pair, scenario, layout, self._given, fewest)
+        old = run.original
         if scenario.name != GIVEN and (misread := _taken_for_the_program(old, scenario)):
             inputs = {name: text for name, text in scenario.values.items() if name != misread}
             return self._compare(_with_inputs(scenario, inputs), fewest=fewest)
-        if doubt := old.unknown or beyond_torchrun(old):
+        if doubt := old.unknown or unsimulated_torchrun(old):
             return self._leave_open(scenario, f"in the original, {doubt}")
-        if trial.unfit:
-            self._findings.skipped.append((scenario, trial.unfit))
-        if trial.unfit or not old.ranks:
+        if run.why_unusable:
+            self._results.skipped.append((scenario, run.why_unusable))
+        if run.why_unusable or not old.ranks:
             return 0
-        port = trial.run_port()
+        port = run.run_port()
         if port.doubt:
             return self._leave_open(scenario, f"in the port, {port.doubt}")
-        if not self._findings.differences:
+        if not self._results.differences:
             if port.differences or not self._shown or len(old.hosts) > len(self._shown[0].hosts):
                 self._shown = old, port.outcome
-        self._findings.add(scenario, old.run, port.differences, len(old.ranks))
+        self._results.add(scenario, old.run, port.differences, len(old.ranks))
         if not fewest and any(entry.elastic for entry in old.entries):
             self._compare(replace(scenario, name="the fewest nodes"), fewest=True)
         return len(old.ranks)
 
     def _leave_open(self, scenario: Scenario, doubt: str) -> int:
         self._doubt = self._doubt or doubt
-        self._findings.skipped.append((scenario, doubt))
+        self._results.skipped.append((scenario, doubt))
         return 0
 
 
-def _taken_for_the_program(outcome: Outcome, scenario: Scenario) -> str | None:
+def _taken_for_the_program(outcome: Simulation, scenario: Scenario) -> str | None:
     """A variable for further options, such as SRUN_ARGS, whose made-up number is none."""
     programs = {entry.program for entry in outcome.entries if entry.program.isdigit()}
     return next((name for name, text in scenario.env.items() if text in programs), None)

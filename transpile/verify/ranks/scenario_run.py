@@ -8,19 +8,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from transpile.verify.machine import Files
-from transpile.verify.ranks import meeting, starts
-from transpile.verify.ranks.comparison import RankComparer
-from transpile.verify.ranks.inside.cluster import Site, divided
+from transpile.verify.ranks import rendezvous, start_commands
+from transpile.verify.ranks.inside.cluster import SimulatedSite, divided
 from transpile.verify.ranks.inside.slurm import PER_TASK
-from transpile.verify.ranks.needs import Role
 from transpile.verify.ranks.open_inputs import assigned_in, first_guesses, improved
-from transpile.verify.ranks.sides import Side, Sides
-from transpile.verify.ranks.simulation import Outcome, simulate, site_of
-from transpile.verify.ranks.starts import Shape, Start
+from transpile.verify.ranks.rank_comparison import RankComparer
+from transpile.verify.ranks.requirements import InputRole
+from transpile.verify.ranks.sides import ComparedPair, ComparedScript
+from transpile.verify.ranks.simulation import Simulation, simulate, site_of
+from transpile.verify.ranks.start_commands import JobLayout, Start
 from transpile.verify.recording import Run
 from transpile.verify.results import Difference, Scenario
-from transpile.verify.stage import Stage
+from transpile.verify.run_setup import RunSetup
+from transpile.verify.stubbed_system import Files
 
 _MOST_FITTINGS = 3
 _MOST_GUESSES = 6
@@ -28,26 +28,28 @@ _MOST_GUESSES = 6
 
 @dataclass(frozen=True)
 class PortRun:
-    outcome: Outcome
+    outcome: Simulation
     differences: list[Difference]
     doubt: str  # why the differences, or their absence, prove nothing
 
 
 @dataclass(frozen=True)
-class Trial:
-    stage: Stage
-    sides: Sides
+class ScenarioRun:
+    setup: RunSetup
+    pair: ComparedPair
     scenario: Scenario
-    shape: Shape  # for an original that does not say how large its job is
+    layout: JobLayout  # for an original that does not say how large its job is
     given: Mapping[str, str]  # the user's variables
     fewest: bool = False  # of a range of nodes
     _extra: Files = field(default_factory=dict)
 
     @cached_property
-    def original(self) -> Outcome:
-        side, hosts = self.sides.original, self.shape.hosts
+    def original(self) -> Simulation:
+        side, hosts = self.pair.original, self.layout.hosts
         site = site_of(hosts)._replace(made_up=hosts, slurm=True, fewest=self.fewest)
-        for start in starts.starts_of_original(side.needs, self.scenario.values, self.shape):
+        for start in start_commands.starts_of_original(
+            side.requirements, self.scenario.values, self.layout
+        ):
             outcome = self._run(side, start, site)
             for _ in range(_MOST_FITTINGS):
                 fitted = self._fitted(outcome)
@@ -59,18 +61,22 @@ class Trial:
         return outcome
 
     @cached_property
-    def unfit(self) -> str:
-        """Why this run of the original is no measure for a port."""
-        old, needs = self.original, self.sides.original.needs
+    def why_unusable(self) -> str:
+        """Why this run of the original cannot be compared with a port."""
+        old, requirements = self.original, self.pair.original.requirements
         if old.run.status is None:
             return "the original does not end"
         is_nested = any(entry.parent for entry in old.entries)
-        if needs.started_by and not old.rejected and is_nested != needs.is_node_script:
+        if (
+            requirements.started_by
+            and not old.rejected
+            and is_nested != requirements.is_node_script
+        ):
             return f"on this path the original is no {'rank' if is_nested else 'node'} script"
         for name in ("MASTER_ADDR", "MASTER_PORT"):
             if any(rank.environment.get(name) == "" for rank in old.ranks):
                 return f"in the original, {name} is empty"
-        fault = old.rejected or next(meeting.faults_of_nodes(old, self._addresses), "")
+        fault = old.rejected or next(rendezvous.faults_of_nodes(old, self._addresses), "")
         return fault and f"in the original, {fault}"
 
     def run_port(self) -> PortRun:
@@ -83,74 +89,80 @@ class Trial:
         return runs[0]
 
     @cached_property
-    def _addresses(self) -> meeting.Addresses:
-        roles = self.sides.port.needs.roles
-        named = {text for name, text in self.given.items() if roles.get(name) is Role.ADDRESS}
-        return meeting.Addresses(
-            self.original.site, meeting.foreign_addresses(self.original) | named
+    def _addresses(self) -> rendezvous.Addresses:
+        roles = self.pair.port.requirements.roles
+        named = {text for name, text in self.given.items() if roles.get(name) is InputRole.ADDRESS}
+        return rendezvous.Addresses(
+            self.original.site, rendezvous.foreign_addresses(self.original) | named
         )
 
     @cached_property
-    def _job(self) -> Shape:
+    def _job(self) -> JobLayout:
         """That of the original's largest launch."""
         old = self.original
         first = max(old.ranks, key=lambda rank: rank.entry.size if rank.entry else 0)
         assert first.entry
         nodes = first.entry.rendezvous.nodes if first.entry.rendezvous else len(first.entry.hosts)
-        port = "" if meeting.has_any_port(first) else first.environment.get("MASTER_PORT")
-        port = first.urls[0][1] if first.urls else port or self.shape.port
+        port = "" if rendezvous.has_any_port(first) else first.environment.get("MASTER_PORT")
+        port = first.urls[0][1] if first.urls else port or self.layout.port
         slurm = {
             n: v for n, v in first.given.items() if n.startswith("SLURM") and n not in PER_TASK
         }
-        return Shape(old.hosts, divided(first.entry.size, nodes), port, slurm)
+        return JobLayout(old.hosts, divided(first.entry.size, nodes), port, slurm)
 
     @cached_property
-    def _without_drift(self) -> Outcome:
+    def _without_drift(self) -> Simulation:
         old = self.original
-        return self._run(self.sides.original, old.start, old.site._replace(drift=False))
+        return self._run(self.pair.original, old.start, old.site._replace(drift=False))
 
-    def _fitted(self, outcome: Outcome) -> tuple[Start, Site]:
+    def _fitted(self, outcome: Simulation) -> tuple[Start, SimulatedSite]:
         """A first run shows which hosts the job is for, and whether each has to start it."""
         start, site = outcome.start, outcome.site
         outermost = [entry for entry in outcome.entries if not entry.parent]
         nodes = max((e.rendezvous.nodes for e in outermost if e.rendezvous), default=1)
         if nodes > max(len(start.hosts), 1):
             site = site._replace(hosts=site.first(nodes))
-            shape = replace(self.shape, hosts=site.hosts)
-            return start.on_each_host(self.sides.original.needs, shape), site
+            layout = replace(self.layout, hosts=site.hosts)
+            return start.on_each_host(self.pair.original.requirements, layout), site
         if wanted := max((entry.wanted_hosts for entry in outermost), default=0):
             site = site._replace(made_up=site.first(wanted))
         return start, site._replace(hosts=list(dict.fromkeys([*outcome.hosts, *site.hosts])))
 
     def _starts_of_port(self) -> list[Start]:
-        old, listed = self.original, self.sides.ported.start
-        before, after = self.sides.original.needs, self.sides.port.needs
+        old, listed = self.original, self.pair.ported.start
+        before, after = self.pair.original.requirements, self.pair.port.requirements
         if listed is None:
             meets = any("MASTER_ADDR" in rank.given for rank in old.ranks)
-            found = starts.starts_of_port(after, before, old.start, self._job, meets)
+            found = start_commands.starts_of_port(after, before, old.start, self._job, meets)
             found = list(map(self._without_a_needless_address, found))
         elif listed:
-            found = [starts.start_as_listed(listed, self.stage.original.name, old.start, self._job)]
+            found = [
+                start_commands.start_as_listed(
+                    listed, self.setup.original.name, old.start, self._job
+                )
+            ]
         else:
             found = [old.start]
         own = {
             name: text
             for name, text in self.given.items()
-            if name not in before.inputs or after.roles.get(name) is Role.ADDRESS
+            if name not in before.inputs or after.roles.get(name) is InputRole.ADDRESS
         }
         return [start.given(own) for start in found]
 
     def _without_a_needless_address(self, start: Start) -> Start:
         """`${MASTER_ADDR:-$(hostname)}` needed no value before, so its owner will give none now."""
-        roles = self.sides.original.needs.roles
+        roles = self.pair.original.requirements.roles
         unset = roles.keys() - self.original.start.inputs.keys()
         inputs = {
-            n: v for n, v in start.inputs.items() if n not in unset or roles[n] is not Role.ADDRESS
+            n: v
+            for n, v in start.inputs.items()
+            if n not in unset or roles[n] is not InputRole.ADDRESS
         }
         if inputs == start.inputs:
             return start
         without = replace(start, inputs=inputs)
-        return without if meeting.names_itself(self._run_port(without)) else start
+        return without if rendezvous.names_itself(self._run_port(without)) else start
 
     def _try(self, start: Start) -> PortRun:
         """Runs the port until its open inputs have their values."""
@@ -164,39 +176,39 @@ class Trial:
             if better == guesses:
                 break
             guesses = better
-        doubt = new.unknown or meeting.beyond_torchrun(new)
+        doubt = new.unknown or rendezvous.unsimulated_torchrun(new)
         blind = [name for name in guesses if name not in assigned_in(self.original.run)]
-        if found and blind and self.sides.ported.start is None:
+        if found and blind and self.pair.ported.start is None:
             doubt = doubt or f"no value was found for {', '.join(blind)}: give one with --env"
         if found and self._is_down_to_the_pid(found):
             doubt = doubt or "what differs depends on `$$`, which is another in each run"
         return PortRun(new, found, doubt)
 
     def _is_down_to_the_pid(self, found: list[Difference]) -> bool:
-        index = self.stage.job.index
+        index = self.setup.job.index
         if not index.expansions_of("$") and "$$" not in "".join(index.texts):
             return False
         runs = self.original, self._without_drift
-        comparer = RankComparer(self.scenario, *runs, self._addresses, self.sides.original)
+        comparer = RankComparer(self.scenario, *runs, self._addresses, self.pair.original)
         unsteady = {(one.aspect, one.name) for one in comparer.differences()}
         return all((one.aspect, one.name) in unsteady for one in found)
 
-    def _lacking(self, new: Outcome) -> list[str]:
-        """The inputs of a port by hand for want of which it has stopped."""
-        if self.sides.ported.start is not None or (new.ranks and not new.rejected):
+    def _lacking(self, new: Simulation) -> list[str]:
+        """The unset inputs that a hand-made port named in its errors as it stopped."""
+        if self.pair.ported.start is not None or (new.ranks and not new.rejected):
             return []
-        unset = self.sides.port.needs.inputs - set(new.start.inputs)
+        unset = self.pair.port.requirements.inputs - set(new.start.inputs)
         return sorted(unset.intersection(re.findall(r"[A-Za-z_]\w*", new.run.stderr)))
 
-    def _differences(self, new: Outcome) -> list[Difference]:
+    def _differences(self, new: Simulation) -> list[Difference]:
         old, addresses = self.original, self._addresses
         if not any(map(addresses.of, old.ranks)):  # then the port's owner has had to name a host
-            aliases = addresses.aliases | meeting.foreign_addresses(new)
+            aliases = addresses.aliases | rendezvous.foreign_addresses(new)
             addresses = replace(addresses, aliases=aliases)
 
-        def against(original: Outcome) -> list[Difference]:
-            comparer = RankComparer(self.scenario, original, new, addresses, self.sides.original)
-            return [one for one in comparer.differences() if not self.sides.ported.explains(one)]
+        def against(original: Simulation) -> list[Difference]:
+            comparer = RankComparer(self.scenario, original, new, addresses, self.pair.original)
+            return [one for one in comparer.differences() if not self.pair.ported.explains(one)]
 
         found = against(old)
         if len(old.hosts) > 1 and any(one.aspect in ("argv", "environment") for one in found):
@@ -204,27 +216,27 @@ class Trial:
             found = min(found, against(self._without_drift), key=len)
         return found
 
-    def _run_port(self, start: Start) -> Outcome:
-        old, side = self.original, self.sides.port
-        slurm = bool({"srun", "sbatch"} & {*side.needs.launchers, *start.around})
+    def _run_port(self, start: Start) -> Simulation:
+        old, side = self.original, self.pair.port
+        slurm = bool({"srun", "sbatch"} & {*side.requirements.launchers, *start.around})
         site = old.site._replace(slurm=slurm, mpich=False)
         if not any(entry.host_file for entry in old.entries):
             site = site._replace(made_up=self._job.hosts, per_host=self._job.per_host)
         return self._run(side, start, site)
 
-    def _run(self, side: Side, start: Start, site: Site) -> Outcome:
-        outcomes, supplies = [], self.stage.supplies
+    def _run(self, side: ComparedScript, start: Start, site: SimulatedSite) -> Simulation:
+        outcomes, workspace = [], self.setup.workspace
 
         def once() -> Run:
-            files = self._extra | supplies.files
-            outcomes.append(simulate(self.stage.machine, side, start, site, self.scenario, files))
-            return once() if supplies.add_real(_files_named(outcomes[-1])) else outcomes[-1].run
+            files = self._extra | workspace.files
+            outcomes.append(simulate(self.setup.system, side, start, site, self.scenario, files))
+            return once() if workspace.add_real(_files_named(outcomes[-1])) else outcomes[-1].run
 
-        supplies.furnished(once, self.scenario, self._extra)
+        workspace.run_until_complete(once, self.scenario, self._extra)
         return outcomes[-1]
 
 
-def _files_named(outcome: Outcome) -> list[str]:
+def _files_named(outcome: Simulation) -> list[str]:
     """Host files, and scripts that were recorded because they were not there to be run."""
     return [entry.host_file for entry in outcome.entries if entry.host_file] + [
         os.path.join(launch.folder, word)

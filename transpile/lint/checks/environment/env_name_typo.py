@@ -60,11 +60,9 @@ def _handed_on(context: LintContext) -> dict[Span, str]:
 
 
 @cache
-def _known_names(rules: Rules) -> dict[str, None]:
+def _known_names(rules: Rules) -> set[str]:
     listed = [name for pack in rules.of_type(Environment) for name in pack.variables]
-    return dict.fromkeys(
-        sorted({*rules.accelerators.known_names, *filter(str.isidentifier, listed)})
-    )
+    return {*rules.accelerators.known_names, *filter(str.isidentifier, listed)}
 
 
 @lru_cache(maxsize=4096)
@@ -76,7 +74,7 @@ def _meant(rules: Rules, name: str) -> str | None:
 @cache
 def _by_initial(rules: Rules) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for name in _known_names(rules):
+    for name in sorted(_known_names(rules)):
         found.setdefault(name[0].upper(), []).append(name)
     return found
 

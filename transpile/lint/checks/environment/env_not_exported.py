@@ -72,8 +72,7 @@ def _is_used(context: LintContext, name: str) -> bool:
     if not is_read(context, name):
         return False
     calls = [call for call in context.job.calls if not (call.builtin or call.context.captured)]
-    values = [word.value for call in calls for word in call.words]
-    values += [one.value for call in calls for one in call.environment.values()]
+    values = [value for call in calls for value in call.values]
     return any(
         read.name == name for value in values for piece in outer_leaves(value) for read in piece.via
     )

@@ -10,7 +10,7 @@ from fnmatch import filter as matching
 from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.option_words import is_whole_value, lone_param
-from transpile.model.ir.values import Symbol, constant, leaves, render
+from transpile.model.ir.values import constant, render, symbols
 from transpile.model.job import Job
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -43,7 +43,7 @@ def rank_names(job: Job, place: Span) -> list[str]:
     read = next((one for one in job.reads if place.contains(one.span)), None)
     if read is None or constant(read.value) is not None or "%" in render(read.value):
         return []
-    sources = [leaf.name for leaf in leaves(read.value) if isinstance(leaf, Symbol)]
+    sources = [one.name for one in symbols(read.value)]
     return [name for name in (read.name, *sources) if _RANK.search(name)]
 
 

@@ -49,9 +49,8 @@ def unset_reads(context: LintContext) -> Iterator[Read]:
         if read.span.source is not context.source or not read.name.isidentifier():
             continue
         seen.add(read.name)
-        if _only_caller_can_supply(context, read) and not is_expected_from_outside(
-            context, read.name
-        ):
+        expected = is_expected_from_outside(context, read.name)
+        if not expected and _only_caller_can_supply(context, read):
             yield read
 
 

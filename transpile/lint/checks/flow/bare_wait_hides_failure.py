@@ -71,9 +71,7 @@ def _closing(context: LintContext, wait: Call, started: list[Call]) -> Finding |
         return None
     if any(read.span.start > last.span.start for read in context.job.reads_of("?")):
         return None
-    idle = not context.index.nodes_of(nodes.Background) and not context.index.nodes_of(
-        nodes.ProcessSub
-    )
+    idle = not any(map(context.index.nodes_of, (nodes.Background, nodes.ProcessSub)))
     return Finding(
         wait.span,
         f"the closing `wait` returns 0, so the script reports success "

@@ -25,9 +25,8 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         if reference.script or call.span.source is not context.source:
             continue
-        if {"LD_LIBRARY_PATH", "PYTHONPATH"} <= call.exports.keys() or not _is_vendors(
-            context, call
-        ):
+        paths_are_set = {"LD_LIBRARY_PATH", "PYTHONPATH"} <= call.exports.keys()
+        if paths_are_set or not _is_vendors(context, call):
             continue
         whole_line = context.source.line_text(call.span.line) == call.span.text
         guarded = Edit.before(call.span, "set +u\n"), Edit.after(call.span, "\nset -u")

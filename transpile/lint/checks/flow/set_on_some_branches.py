@@ -5,7 +5,7 @@ from itertools import product
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._job_calls import conditions_from
 from transpile.lint.checks.flow._unset_variables import is_expected_from_outside
-from transpile.model.ir.values import ALWAYS, NEVER, Read, Symbol, Test, leaves, render, tests_in
+from transpile.model.ir.values import ALWAYS, NEVER, Read, Test, render, symbols, tests_in
 from transpile.model.launch.options import Option
 
 
@@ -46,8 +46,7 @@ def _reads_in(option: Option, names: set[str]) -> list[Read]:
     """Where an option's value takes one of these variables from outside the script."""
     if option.kind not in ("flag", "override") or option.value is None:
         return []
-    symbols = (one for one in leaves(option.value.value) if isinstance(one, Symbol))
-    return [one.via[0] for one in symbols if one.name in names and one.via]
+    return [one.via[0] for one in symbols(option.value.value) if one.name in names and one.via]
 
 
 def _holds_options(read: Read) -> bool:

@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._unset_variables import unset_reads
-from transpile.model.ir.values import Read, Symbol, leaves
+from transpile.model.ir.values import Read, symbols
 from transpile.model.launch.options import Option
 from transpile.syntax import nodes
 
@@ -50,8 +50,7 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 
 def _reaches(name: str, option: Option) -> bool:
-    given = (leaf for word in option.words for leaf in leaves(word.value))
-    return any(isinstance(leaf, Symbol) and leaf.name == name for leaf in given)
+    return any(one.name == name for word in option.words for one in symbols(word.value))
 
 
 def _plain(name: str) -> str:

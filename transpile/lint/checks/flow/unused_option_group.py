@@ -25,15 +25,13 @@ def check(context: LintContext) -> Iterator[Finding]:
         first = write.value[0] if write.value else None
         if not isinstance(first, Text) or write.kind not in ("assign", "local"):
             continue
-        if first.text.lstrip(" \t\n\\")[:2] not in ("", "--") or _is_read_elsewhere(
-            context, write.name
-        ):
+        may_be_options = first.text.lstrip(" \t\n\\")[:2] in ("", "--")
+        if not may_be_options or _is_read_elsewhere(context, write.name):
             continue
         if (found := _OPTIONS.match(render(write.value))) and not _may_be_used(context, write):
             unused[write.name] = write.span, found[1]
-    if not (unused and context.launches and context.job.complete) or _has_indirection(
-        context.index
-    ):
+    job, index = context.job, context.index
+    if not unused or not context.launches or not job.complete or _has_indirection(index):
         return
     (name, (span, flag)), *others = unused.items()
     yield Finding(

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._unset_variables import unset_reads
-from transpile.model.ir.values import Read, Symbol, leaves
+from transpile.model.ir.values import Read, symbols
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name
 
@@ -21,7 +21,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         write = writes[0]
         # `X=$X:more` builds on the caller's value, and `OLD=$X; X=new` saves it.
-        if any(isinstance(leaf, Symbol) and leaf.name == read.name for leaf in leaves(write.value)):
+        if any(one.name == read.name for one in symbols(write.value)):
             continue
         if write.span.start < read.span.end or _is_harmless(context, read):
             continue

@@ -47,7 +47,5 @@ def _uses(context: LintContext) -> Iterator[tuple[Span, str]]:
         ]
         uses: list[Write | Read] = [*writes, *reads]
         for use in uses:
-            if use.span.source is context.source and not (
-                use.dead or is_harmless(render(use.value))
-            ):
+            if context.own_span(use.span) and not use.dead and not is_harmless(render(use.value)):
                 yield use.span, name

@@ -17,7 +17,6 @@ from transpile.model.ir.values import (
     Field,
     Operation,
     Origin,
-    Symbol,
     Test,
     Text,
     Value,
@@ -25,6 +24,7 @@ from transpile.model.ir.values import (
     leaves,
     pieces,
     render,
+    symbols,
 )
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer, Program
@@ -298,5 +298,4 @@ def _unseen_words(options: Sequence[Option]) -> list[Field]:
 
 
 def _from_caller(word: Field) -> bool:
-    symbols = (leaf for leaf in leaves(word.value) if isinstance(leaf, Symbol))
-    return all(one.origin in (Origin.ARGUMENT, Origin.ENVIRONMENT) for one in symbols)
+    return all(one.origin in (Origin.ARGUMENT, Origin.ENVIRONMENT) for one in symbols(word.value))

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, label, launcher_rule
-from transpile.model.ir.values import Origin, Symbol, leaves
+from transpile.model.ir.values import Origin, Symbol, symbols
 
 _DRAWS = re.compile(r"\bshuf\b|random|\brand(int)?\b|getsockname|free_?port|\bjot -r", re.I)
 
@@ -18,8 +18,8 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     port, nodes = run.topology.master_port, run.topology.nodes
     if port is None or nodes is None or run.layer.started != "node" or not run.may_span_nodes:
         return
-    for symbol in leaves(port.value):
-        if isinstance(symbol, Symbol) and _is_random(symbol) and not _drawn_once(run, symbol):
+    for symbol in symbols(port.value):
+        if _is_random(symbol) and not _drawn_once(run, symbol):
             finding = Finding(
                 run.own_span(symbol.span, port.span),
                 f"each of the {nodes} nodes draws its own port, so they never meet",
@@ -42,9 +42,6 @@ def _drawn_once(run: LauncherRun, symbol: Symbol) -> bool:
     layers = run.launch.layers
     for outer in layers[: layers.index(run.layer)]:
         if outer.spec.role == "launcher" or outer.spec.target == "text":
-            call = outer.call
-            values = [word.value for word in call.words]
-            values += [export.value for export in call.environment.values()]
-            given = (leaf for value in values for leaf in leaves(value))
-            return any(isinstance(leaf, Symbol) and leaf.key == symbol.key for leaf in given)
+            given = (one.key for value in outer.call.values for one in symbols(value))
+            return symbol.key in given
     return False

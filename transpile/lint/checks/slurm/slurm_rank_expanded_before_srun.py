@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label, error_if
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, launcher_rule
-from transpile.model.ir.values import Symbol, Value, leaves
+from transpile.model.ir.values import Symbol, Value, symbols
 from transpile.model.launch.options import variables_in
 
 _RANKS = ("SLURM_NODEID", "SLURM_PROCID", "SLURM_LOCALID")
@@ -47,6 +47,4 @@ def _ranks_in(run: LauncherRun, value: Value) -> Iterator[Symbol]:
     single = {
         name for name, count in zip(_RANKS, counts, strict=True) if count and count.number == 1
     }
-    for leaf in leaves(value):
-        if isinstance(leaf, Symbol) and leaf.name in _RANKS and leaf.name not in single:
-            yield leaf
+    return (one for one in symbols(value) if one.name in _RANKS and one.name not in single)

@@ -55,13 +55,11 @@ def cut_commands(context: LintContext) -> Iterator[CutCommand]:
             before, after = _edge(first, -1), _edge(second, 0)
             if before is None or after is None or command_name(before) == "exit":
                 continue
-            gap = context.source.text[before.span.end : after.span.start]
+            gap = Span(context.source, before.span.end, after.span.start)
             was_stray = stray
-            stray = "\n" in gap and (after in expanded or _goes_on(before, after, gap))
+            stray = "\n" in gap.text and (after in expanded or _goes_on(before, after, gap.text))
             if stray and not was_stray:
-                yield CutCommand(
-                    before, after, Span(context.source, before.span.end, after.span.start)
-                )
+                yield CutCommand(before, after, gap)
 
 
 def _edge(command: nodes.Command, end: int) -> nodes.Simple | None:

@@ -38,9 +38,8 @@ def check(context: LintContext) -> Iterator[Finding]:
         call = reference.call
         by_sh = call.name in ("sh", "/bin/sh", "dash") and call.span.source is context.source
         if by_sh and reference.script:
-            yield from _report(
-                call.span, context.job.index_of(reference.script), "start it with `bash`"
-            )
+            other = context.job.index_of(reference.script)
+            yield from _report(call.span, other, "start it with `bash`")
 
 
 def _report(span: Span, index: ScriptIndex, advice: str) -> Iterator[Finding]:

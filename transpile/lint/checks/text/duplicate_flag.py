@@ -79,7 +79,6 @@ def _value(option: Option) -> str:
 
 def _branch(context: LintContext, span: Span) -> nodes.Node | None:
     """The innermost conditional part of the script that holds a place."""
+    kinds = (nodes.If, nodes.CaseArm, nodes.AndOr)
     around = reversed(path_to(context.script, span))
-    return next(
-        (one for one in around if isinstance(one, nodes.If | nodes.CaseArm | nodes.AndOr)), None
-    )
+    return next((one for one in around if isinstance(one, kinds)), None)

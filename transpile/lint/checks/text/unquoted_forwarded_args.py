@@ -92,9 +92,7 @@ def _carries_option_string(context: LintContext, node: nodes.Node) -> bool:
 
 def _stored_arguments(context: LintContext, name: str) -> Span | None:
     for write in context.job.writes_of(name):
-        node = write.node
-        if isinstance(node, nodes.Assignment) and _ALL_ARGUMENTS.fullmatch(
-            node.value.span.text.strip('()"')
-        ):
+        text = write.node.value.span.text if isinstance(write.node, nodes.Assignment) else ""
+        if _ALL_ARGUMENTS.fullmatch(text.strip('()"')):
             return write.span
     return None

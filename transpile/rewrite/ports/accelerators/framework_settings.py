@@ -41,16 +41,11 @@ def todos(context: PortContext) -> Iterator[PortComment]:
     source, target = context.source, context.target
     for span, key, value in _foreign_settings(context):
         yield PortComment(_RULE, span, f"{key}={value} is for another accelerator")
-    flags = [
-        token
-        for token in context.tokens
-        if token.text.partition("=")[0] in set(source.flags) - set(target.flags)
-    ]
-    for token in flags:
+    for token in context.tokens:
         flag = token.text.partition("=")[0]
-        yield PortComment(
-            _RULE, token.span, f"{flag} comes from the {source.id} fork; stock Megatron lacks it"
-        )
+        if flag in source.flags and flag not in target.flags:
+            reason = f"{flag} comes from the {source.id} fork; stock Megatron lacks it"
+            yield PortComment(_RULE, token.span, reason)
     for pattern, reason in (*source.leaving.items(), *target.arriving.items()):
         for token in context.tokens:
             if fnmatchcase(token.text, pattern):

@@ -88,9 +88,8 @@ def _phases(context: PortContext) -> Iterator[list[Fix]]:
         *framework_settings.switches(context),
         *vendor_toolkit.activations(context),
     ]
-    yield list(
-        drop_fixes(context, (*vendor_variables.drops(context), *vendor_toolkit.drops(context)))
-    )
+    drops = (*vendor_variables.drops(context), *vendor_toolkit.drops(context))
+    yield list(drop_fixes(context, drops))
     modules = (vendor_variables, vendor_toolkit, device_requests, framework_settings)
     todos: list[PortComment] = [todo for module in modules for todo in module.todos(context)]
     first: dict[str, PortComment] = {}  # a reason is given once, where it first applies

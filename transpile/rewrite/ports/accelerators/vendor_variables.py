@@ -57,9 +57,8 @@ def new_names(context: PortContext) -> dict[str, VariableSpec]:
     found = {}
     # The old accelerator's own name for a concept is the one that took effect.
     order = list(context.source.variables)
-    for name in sorted(
-        context.occurrences, key=lambda n: order.index(n) if n in order else len(order)
-    ):
+    names = sorted(context.occurrences, key=lambda n: order.index(n) if n in order else len(order))
+    for name in names:
         new = counterpart(context, name) if is_foreign(context, name) else None
         if new and new.name not in taken and not _shared_with_vendor_branch(context, name):
             found[name] = new
@@ -104,9 +103,8 @@ def drops(context: PortContext) -> Iterator[Drop]:
         if _why_it_stays(context, name, occurrences):
             continue
         reason = f"{context.target.id} does not read {name}"
-        if note := next(
-            (one.note for one in context.rules.accelerators.specs(name) if one.note), ""
-        ):
+        specs = context.rules.accelerators.specs(name)
+        if note := next((one.note for one in specs if one.note), ""):
             reason += f"; {note}"
         for occurrence in occurrences:
             if drop := _drop(context, occurrence, reason):
@@ -181,11 +179,8 @@ def _drop(context: PortContext, occurrence: Occurrence, reason: str) -> Drop | N
     word = context.index.enclosing(node, nodes.Word)
     # The name begins a word, perhaps behind a quote: `-x NAME`, `export NAME` or `env NAME=1`.
     if word and start - word.span.start == word.span.text.startswith(("'", '"')):
-        item = (
-            context.index.parents[word]
-            if isinstance(context.index.parents[word], nodes.Element)
-            else word
-        )
+        parent = context.index.parents[word]
+        item = parent if isinstance(parent, nodes.Element) else word
         holder = context.index.parents[item]
         before = [one for one in children(holder) if one.span.start < item.span.start]
         if before and before[-1].span.text in _FORWARDING and not _is_test(holder):

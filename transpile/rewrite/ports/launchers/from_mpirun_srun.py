@@ -52,9 +52,8 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
     plan, source = editor.plan, editor.layer.spec.id
     _check(editor)
     per_node = _starts_nodes(editor)
-    reads = rank_variables.reads_under(
-        plan, editor.command, rank_variables.reads_in_text(plan, source)
-    )
+    in_text = rank_variables.reads_in_text(plan, source)
+    reads = rank_variables.reads_under(plan, editor.command, in_text)
     rank_variables.rename(plan, reads, source, per_node=per_node)
     request = rank_counts.rank_request(editor, per_node=per_node)
     request = replace(request, settings=rank_environment.given_variables(editor))
@@ -180,7 +179,7 @@ def _check_for_srun(editor: CommandEditor) -> None:
 
 def _check_without_slurm(editor: CommandEditor, request: RankRequest, *, per_node: bool) -> None:
     plan, call = editor.plan, editor.command.call
-    rank_variables.mark_slurm_reads(plan, rank_variables.slurm_reads(plan))
+    rank_variables.ask_for_slurm_variables(plan, rank_variables.slurm_reads(plan))
     given = [*call.environment, *(one.name for one in request.settings)]
     asks_slurm = any("slurm" in str(word).lower() for word in editor.command.started[1:])
     if not per_node and (asks_slurm or "MASTER_ADDR" not in given):
@@ -202,7 +201,7 @@ def _calls_mpi(editor: CommandEditor) -> bool:
 def _needs_old_names(editor: CommandEditor, *, per_node: bool) -> bool:
     """Whether something that this port does not change may read the old rank variables."""
     plan, command = editor.plan, editor.command
-    source = command.layer.spec.id
+    source = command.name
     inside = [command.call, *started_scripts.calls_inside(plan, command.call)]
     every = rank_variables.outside_reads(plan, rank_variables.concepts_of(plan, source))
     # What the script's own shell reads says nothing about the program.
@@ -236,16 +235,14 @@ def _remove(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
         raise refusal(editor.span, "the node script that it starts must be given too")
     name = editor.full_name.span
     written = [editor.written(option) for option in editor.options]
-    beside = [one.span.end for one in written if one.holder is editor.full_name.holder]
-    following = words_at(
-        plan.script,
-        name.start,
-        2 + sum(len(one.words) for one in written if one.holder is editor.full_name.holder),
-    )
+    beside = [one for one in written if one.holder is editor.full_name.holder]
+    # The launcher's name, the options beside it, and the word after those.
+    following = words_at(plan.script, name.start, 2 + sum(len(one.words) for one in beside))
+    end = max((one.span.end for one in beside), default=name.end)
     settings = " ".join([*rank_environment.with_env(editor, request.settings), ""]).lstrip()
-    if following and following.words[-2].end == max(beside, default=name.end):
+    if following and following.words[-2].end == end:
         editor.edits.append(Edit(name._replace(end=following.words[-1].start), settings))
-        written = [one for one in written if one.holder is not editor.full_name.holder]
+        written = [one for one in written if one not in beside]
     else:
         editor.edits.append(Edit(name, settings.rstrip()))
     editor.edits += [one.removal() for one in written]
@@ -253,12 +250,11 @@ def _remove(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
         source = editor.layer.spec.id
         concepts = rank_variables.concepts_of(plan, source)
         names = rank_variables.new_names(plan, source, per_node=True)
+        count = start_commands.shown(request.nodes, "NODES")
         for read in rank_variables.outside_reads(plan, concepts):
             if not plan.job.index.is_own(read.node) and (new := names[read.name]):
                 is_rank = concepts[read.name] in ("rank", "node_rank")
-                plan.start_inputs[new] = (
-                    "K" if is_rank else start_commands.shown(request.nodes, "NODES")
-                )
+                plan.start_inputs[new] = "K" if is_rank else count
         counted = ", K from 0" if "K" in plan.start_inputs.values() else ""
         plan.start = f"{start_commands.invocation(plan)}  # on each node{counted}"
 

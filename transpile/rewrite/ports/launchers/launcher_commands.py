@@ -37,8 +37,12 @@ class LauncherCommand:
     dead: bool  # it is in a branch that constants rule out
 
     @property
+    def name(self) -> str:
+        return self.layer.spec.id
+
+    @property
     def family(self) -> str | None:
-        return FAMILIES.get(self.layer.spec.id)
+        return FAMILIES.get(self.name)
 
     @property
     def before(self) -> tuple[Layer, ...]:

@@ -29,6 +29,7 @@ from transpile.rewrite.ports.launchers.launcher_commands import (
     is_target,
 )
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, refusal
+from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 from transpile.rewrite.ports.port import Port
 from transpile.rewrite.ports.port_comments import comment_fixes
 from transpile.syntax.source import Span
@@ -76,13 +77,11 @@ def _plan(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Launc
     has_mpirun_or_srun = any(command.family in ("mpirun", "srun") for command in commands)
     starter = None if has_mpirun_or_srun else rank_variables.starter_of(plan)
     if foreign := [command for command in outermost if command.family is None]:
-        reason = f"{foreign[0].layer.spec.id} is not one of {', '.join(TARGETS)}"
+        reason = f"{foreign[0].name} is not one of {', '.join(TARGETS)}"
         if len(foreign) == len(outermost):
             raise refusal(foreign[0].call.span, reason)
         for command in foreign:
-            plan.comment(
-                command.call.span, "not-ported", f"{command.layer.spec.id} is left as it is."
-            )
+            plan.comment(command.call.span, "not-ported", f"{command.name} is left as it is.")
     if starter and not is_target(starter, target):
         if (starter, target) == ("srun", "torchrun"):
             shared_values.replace_scheduler_answers(plan)
@@ -96,33 +95,25 @@ def _plan(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Launc
             start_on_each_node.follow_started_script(plan, command)
     if target == "torchrun":
         for command in own:
-            if command.layer.spec.id == "torch.distributed.launch":
+            if command.name == "torch.distributed.launch":
                 from_torchrun.modernise(CommandEditor(plan, command))
     return plan
 
 
 def _port_commands(plan: LauncherPlan, commands: list[LauncherCommand]) -> None:
-    commands = [
-        command for command in commands if not is_target(command.layer.spec.id, plan.target)
-    ]
+    commands = [command for command in commands if not is_target(command.name, plan.target)]
     # A question such as `$(srun -N1 hostname -i)` may give way to an input.
-    questions = [
-        command
-        for command in commands
-        if command.call.context.captured and command.family == "srun"
-    ]
+    questions = [one for one in commands if one.call.context.captured and one.family == "srun"]
     ported = [_port_command(plan, command) for command in commands if command not in questions]
-    if multi_node_commands := [one for one in ported if one]:
-        start_on_each_node.adapt_script(plan, multi_node_commands)
+    if multi_node := [one for one in ported if one]:
+        start_on_each_node.adapt_script(plan, multi_node)
     for command in questions:
         if not plan.is_replaced(command.call.span):
             raise refusal(command.call.span, "srun asks the nodes a question here")
 
 
-def _port_command(
-    plan: LauncherPlan, command: LauncherCommand
-) -> start_on_each_node.MultiNodeCommand | None:
-    span, name = command.call.span, command.layer.spec.id
+def _port_command(plan: LauncherPlan, command: LauncherCommand) -> MultiNodeCommand | None:
+    span, name = command.call.span, command.name
     if not command.started or command.program is None:
         raise refusal(span, f"{name} is given no program that can be seen")
     if unknown := [one for one in command.layer.options if one.kind == "unknown"]:
@@ -133,7 +124,7 @@ def _port_command(
         raise refusal(span, f"{name} runs inside {around[0]}")
     inner = [other for other in plan.commands if command.holds(other)]
     if others := [one for one in inner if one.family != "torchrun"]:
-        raise refusal(span, f"{name} starts {others[0].layer.spec.id}, which has its own ranks")
+        raise refusal(span, f"{name} starts {others[0].name}, which has its own ranks")
     editor, multi_node = CommandEditor(plan, command), None
     if command.family == "torchrun":
         from_torchrun.port(editor)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from transpile.model.ir.option_words import is_whole_value, lone_param
 from transpile.model.ir.paths import MAX_PATHS, explore
-from transpile.model.ir.values import ALWAYS, Read, Symbol, Text, all_of, leaves, render
+from transpile.model.ir.values import ALWAYS, Read, Text, all_of, leaves, render, symbols
 from transpile.model.job import Call
 from transpile.model.launch.layers import peel
 from transpile.rewrite.edits import Edit
@@ -76,7 +76,7 @@ def _differs(plan: LauncherPlan, name: str, launcher: str, concepts: tuple[str, 
     """Whether the script sets a variable to anything but one of these concepts."""
     known = concepts_of(plan, launcher)
     for write in plan.job.writes_of(name):
-        sources = [leaf.name for leaf in leaves(write.value) if isinstance(leaf, Symbol)]
+        sources = [one.name for one in symbols(write.value)]
         if not any(one == name or known.get(one) in concepts for one in sources):
             return True
     return False
@@ -99,9 +99,8 @@ def rename(plan: LauncherPlan, reads: Iterable[Read], launcher: str, *, per_node
             copies[new] = line
             continue
         reason = f"${old} is ${new} under {plan.target}"
-        plan.renames.append(
-            launcher_fix("rank-variable", span, reason, [Edit(place, new) for place in places])
-        )
+        edits = [Edit(place, new) for place in places]
+        plan.renames.append(launcher_fix("rank-variable", span, reason, edits))
     if copies:
         reason = f"{plan.target} itself exports {', '.join(copies)}"
         edits = [Edit(line, "") for line in copies.values()]
@@ -206,15 +205,8 @@ def port_started_script(plan: LauncherPlan, launcher: str) -> None:
     if plan.target == "torchrun" and not per_node:
         _check_for_torchrun(plan, launcher, port)
     if launcher == "srun":
-        others = slurm_reads(plan)
-        mark_slurm_reads(
-            plan,
-            [
-                read
-                for read in others
-                if read.name not in concepts and not plan.is_replaced(read.span)
-            ],
-        )
+        others = [read for read in slurm_reads(plan) if read.name not in concepts]
+        ask_for_slurm_variables(plan, [read for read in others if not plan.is_replaced(read.span)])
     if not per_node and not _hands_on_rank(plan, concepts):
         text = f"The program must learn its global rank from {plan.target}, and not {launcher}."
         plan.comment(reads[0].span, "program", text)
@@ -246,7 +238,7 @@ def also_runs_as_rank(plan: LauncherPlan, launcher: str, inner: Sequence[Launche
             return True
         told = [word.value for word in call.words]
         told += [one.value for name, one in call.environment.items() if name == "RANK"]
-        names = {leaf.name for value in told for leaf in leaves(value) if isinstance(leaf, Symbol)}
+        names = {one.name for value in told for one in symbols(value)}
         if names & ranks and (call in dead or all(_excludes(call, one.call) for one in beside)):
             return True
     return False
@@ -258,15 +250,9 @@ def _excludes(one: Call, other: Call) -> bool:
 
 def _hands_on_rank(plan: LauncherPlan, concepts: dict[str, str]) -> bool:
     """Whether a program is told its global rank, in an argument or a variable."""
-    for call in plan.job.calls:
-        if call.builtin:
-            continue
-        told = [word.value for word in call.words]
-        told += [one.value for one in call.environment.values()]
-        sources = [leaf for value in told for leaf in leaves(value) if isinstance(leaf, Symbol)]
-        if call.name != "tee" and any(concepts.get(leaf.name) == "rank" for leaf in sources):
-            return True
-    return False
+    programs = [call for call in plan.job.calls if not call.builtin and call.name != "tee"]
+    told = (one for call in programs for value in call.values for one in symbols(value))
+    return any(concepts.get(one.name) == "rank" for one in told)
 
 
 def _check_for_torchrun(plan: LauncherPlan, launcher: str, port: str) -> None:
@@ -317,7 +303,7 @@ def slurm_reads(plan: LauncherPlan, *, defaulted: bool = False) -> list[Read]:
     return sorted(reads, key=lambda read: read.span.start)
 
 
-def mark_slurm_reads(
+def ask_for_slurm_variables(
     plan: LauncherPlan, reads: list[Read], known: Mapping[str, str] | None = None
 ) -> None:
     """The script no longer runs as a Slurm job. `known` are the values that some had."""

@@ -34,6 +34,7 @@ _PLACEHOLDERS = {
 
 def make_inputs(plan: LauncherPlan, command: LauncherCommand) -> None:
     """Replace each value that reaches the ranks and would differ between the nodes."""
+    entry = command.call.outermost.span
     roles = {
         part.span: role
         for role, value in _rendezvous_values(plan, command)
@@ -45,13 +46,9 @@ def make_inputs(plan: LauncherPlan, command: LauncherCommand) -> None:
         role = roles.get(part.span, "")
         if part.kind == "unknown" and not role:
             text = f"Each node now runs {_quoted(part.span)} itself: all must get the same result."
-            plan.comment(
-                part.span if plan.is_own(part.span) else command.call.outermost.span,
-                "cadence",
-                text,
-            )
+            plan.comment(part.span if plan.is_own(part.span) else entry, "cadence", text)
         elif not plan.is_replaced(part.span):
-            _replace(plan, part, role, command.call.outermost.span)
+            _replace(plan, part, role, entry)
 
 
 def replace_scheduler_answers(plan: LauncherPlan) -> None:
@@ -86,7 +83,7 @@ def _reaching_the_ranks(plan: LauncherPlan, command: LauncherCommand) -> list[Va
 
 
 def _rendezvous_values(plan: LauncherPlan, command: LauncherCommand) -> Iterator[tuple[str, Value]]:
-    """The values by which the nodes find one another, each with its usual name."""
+    """The values by which the nodes find one another, each with its conventional name."""
     given = {name: one.value for name, one in command.call.environment.items()}
     given |= {one.name: one.value for one in handed_on(command.layer) if one.value}
     yield from ((name, given[name]) for name in ("MASTER_ADDR", "MASTER_PORT") if name in given)
@@ -128,9 +125,8 @@ def _replace(plan: LauncherPlan, part: Varying, role: str, launch: Span | None) 
     plan.start_inputs[name] = placeholder
     reason = f"{name} was {was}, worked out once: give every node the same value."
     comment = comment_above(plan.script, node.span, reason)
-    plan.inputs.append(
-        launcher_fix("shared-value", node.span, reason, filter(None, (comment, edit)))
-    )
+    edits = [comment, edit] if comment else [edit]
+    plan.inputs.append(launcher_fix("shared-value", node.span, reason, edits))
 
 
 def _expansion_at(plan: LauncherPlan, span: Span, launch: Span | None) -> list[nodes.Node]:

@@ -36,23 +36,21 @@ class MultiNodeCommand:
     per_node: bool  # it started one task on each node
 
 
-def adapt_script(plan: LauncherPlan, multi_node_commands: Sequence[MultiNodeCommand]) -> None:
-    for one in multi_node_commands:
+def adapt_script(plan: LauncherPlan, ported: Sequence[MultiNodeCommand]) -> None:
+    for one in ported:
         shared_values.make_inputs(plan, one.editor.command)
     shared_values.replace_scheduler_answers(plan)
-    for one in multi_node_commands:
+    for one in ported:
         review_comments.now_runs_on_each_node(one.editor)
-    last = multi_node_commands[-1]
+    last = ported[-1]
     header = last.editor.command.header
     concepts = rank_variables.concepts_of(plan, "srun")
-    tasks_are_nodes = all(one.per_node for one in multi_node_commands)
+    tasks_are_nodes = all(one.per_node for one in ported)
     counting_nodes = ("nodes", "world_size") if tasks_are_nodes else ("nodes",)
     others = []
     # In a batch script, a read with a default counts too: it has never needed that default.
     for read in rank_variables.slurm_reads(plan, defaulted=header is not None):
-        if plan.is_replaced(read.span) or any(
-            _is_dropped(read, one) for one in multi_node_commands
-        ):
+        if plan.is_replaced(read.span) or any(_is_dropped(read, one) for one in ported):
             continue
         if concepts.get(read.name) in counting_nodes and _names_it(read):
             _take_node_count(plan, read, start_commands.shown(last.request.nodes, "NODES"))
@@ -62,7 +60,7 @@ def adapt_script(plan: LauncherPlan, multi_node_commands: Sequence[MultiNodeComm
     numbers = {concept: str(one.number) for concept, one in asked.items() if one.number}
     known = {name: numbers[concept] for name, concept in concepts.items() if concept in numbers}
     known["SLURM_LAUNCH_NODE_IPADDR"] = "HOST_OF_NODE_0"
-    rank_variables.mark_slurm_reads(plan, others, known)
+    rank_variables.ask_for_slurm_variables(plan, others, known)
     for call in scheduler_questions(plan.job):
         if plan.is_own(call.span) and not plan.is_replaced(call.span):
             plan.comment(call.span, "environment", f"{call.words[0]} works only under Slurm.")
@@ -103,29 +101,24 @@ def _take_node_count(plan: LauncherPlan, read: Read, shown: str) -> None:
 
 def follow_started_script(plan: LauncherPlan, command: LauncherCommand) -> None:
     """The launcher stands in another script, which is ported along and cannot see this one."""
-    source, name = command.call.span.source, command.layer.spec.id
-    if (
-        not plan.is_given(source.path)
-        or command.family not in ("mpirun", "srun")
-        or is_target(name, plan.target)
-    ):
+    source, name = command.call.span.source, command.name
+    given = plan.is_given(source.path)
+    if not given or command.family not in ("mpirun", "srun") or is_target(name, plan.target):
         return
+    entry = command.call.outermost.span
     alone = launcher_topology(command.layer, {}, None, plan.rules)
     if command.header and _depends_on_header(command, alone.settings().keys()):
         reason = f"{name} in {source.name} takes counts from this script's #SBATCH lines"
-        raise refusal(command.call.outermost.span, f"{reason}; state them there")
+        raise refusal(entry, f"{reason}; state them there")
     nodes = command.topology.nodes
     elsewhere = (
         command.family == "srun" or alone.host_file or command.layer.option("--host", "-hosts")
     )
     if plan.target == "torchrun" and (nodes.number != 1 if nodes else elsewhere):
         shared_values.make_inputs(plan, command)
-        plan.start = (
-            f"{start_commands.invocation(plan)}  # on each node, with the inputs of {source.name}"
-        )
-        plan.notes.append(
-            (command.call.outermost.span, f"like {source.name}, this now runs on each node")
-        )
+        where = f"on each node, with the inputs of {source.name}"
+        plan.start = f"{start_commands.invocation(plan)}  # {where}"
+        plan.notes.append((entry, f"like {source.name}, this now runs on each node"))
 
 
 def _depends_on_header(command: LauncherCommand, stated: Collection[str]) -> bool:

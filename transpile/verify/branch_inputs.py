@@ -9,7 +9,7 @@ from itertools import islice
 
 from transpile.model.ir import operations
 from transpile.model.ir.paths import Decision, explore
-from transpile.model.ir.values import Condition, Operation, Origin, Symbol, Text, Value
+from transpile.model.ir.values import Condition, Operation, Origin, Symbol, Text, Value, only_piece
 from transpile.model.job import Job
 
 # By name: a variable, an argument's number, "#" for their count, or OUTPUT. None leaves it unset.
@@ -59,8 +59,7 @@ def regex_example(regex: str) -> str:
 
 
 def _input_name(value: Value) -> str | None:
-    kept = [piece for piece in value if not isinstance(piece, Text) or piece.text]
-    piece = kept[0] if len(kept) == 1 else None
+    piece = only_piece(value)
     if isinstance(piece, Operation) and piece.operator in _KEEP_THE_VALUE:
         return _input_name(piece.operands[0])
     if not isinstance(piece, Symbol):

@@ -32,6 +32,7 @@ _TAKES_A_NAME = ("-u", "--unset", "-s", "--signal", "-C", "--chdir")  # options 
 _LOOKS_UP = ("which", "type", "hash")
 _READS_ALL = "cat head tail wc sort uniq cut tac nl paste".split()
 _READS_AFTER_A_PROGRAM = "grep egrep awk sed".split()
+_ONLY_SWITCHES = ("cat", "sort", "sed")  # their -n, -e and the like are taken to have no value
 _COMMAND_NAME = re.compile(r"[A-Za-z0-9_][\w.+-]*")
 _NO_FILE = re.compile(r"(?m)^(.*): line (\d+): (.+): No such file or directory$")
 
@@ -244,11 +245,7 @@ def _required_paths(command: TracedCommand) -> Iterator[tuple[str, str]]:
         for before, word in zip(words, words[1:], strict=False):
             if name in _READS_AFTER_A_PROGRAM and word in operands[:1]:
                 continue
-            is_value = re.fullmatch(r"-[ndFvktemABC]", before) and name not in (
-                "cat",
-                "sort",
-                "sed",
-            )
+            is_value = re.fullmatch(r"-[ndFvktemABC]", before) and name not in _ONLY_SWITCHES
             if word in operands and not is_value and re.fullmatch(r"[\w./+@-]+", word):
                 yield "file", word
 

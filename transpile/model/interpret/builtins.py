@@ -153,12 +153,8 @@ def _cd(shell: Shell, call: Call, words: Fields) -> None:
         folder = stack.items[-1].value
         state.put("(folders)", VariableState(items=stack.items[:-1]))
     else:
-        folder = (
-            fresh(
-                "PWD",
-                replace(shapes.ANYTHING, may_be_empty=False) if shell.proving else shapes.PATH,
-            ),
-        )
+        shape = replace(shapes.ANYTHING, may_be_empty=False) if shell.proving else shapes.PATH
+        folder = (fresh("PWD", shape),)
     if call.name == "pushd" and not shell.proving:
         stack = state.variables.get("(folders)", VariableState(items=()))
         state.put("(folders)", VariableState(items=(*(stack.items or ()), Field(state.folder))))
@@ -209,11 +205,8 @@ def _named(name: str) -> Field:
 def _read(shell: Shell, call: Call, words: Fields) -> None:
     options, names = _options(words, "adinNptu")
     given = [r for r in call.context.redirections if r.node in call.node.redirects]
-    here = (
-        given[-1].target
-        if given and given[-1].node.operator == "<<<" and "u" not in options
-        else None
-    )
+    has_here_string = given and given[-1].node.operator == "<<<" and "u" not in options
+    here = given[-1].target if has_here_string else None
     shape = shapes.OUTPUT if here is None else blurred(shape_of(here))
     shell.state.status = outcome(call)
     parts = None if here is None or shell.proving else _parts(shell, here, options, names)

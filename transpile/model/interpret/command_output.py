@@ -183,25 +183,13 @@ def absolute(shell: Shell, path: Value) -> Value:
     text, folder = constant(path), shell.state.folder
     if start and start != "/" and not shell.proving:
         tail = posixpath.normpath(text) if text is not None else None
-        path = (
-            folder
-            if tail == "."
-            else (*folder, Text("/"), *(path if tail is None else (Text(tail),)))
-        )
+        below = path if tail is None else (Text(tail),)
+        path = folder if tail == "." else (*folder, Text("/"), *below)
         if constant(path) is None:
             return path
     elif shell.proving and start != "/":
-        return (
-            fresh(
-                "PWD",
-                blurred(
-                    shapes.join(
-                        shapes.join(shape_of(path), shape_of(folder)), shapes.text_shape("/")
-                    ),
-                    may_be_empty=False,
-                ),
-            ),
-        )
+        shape = shapes.join_all([shape_of(path), shape_of(folder), shapes.text_shape("/")])
+        return (fresh("PWD", blurred(shape, may_be_empty=False)),)
     return apply("abspath", (path,))
 
 

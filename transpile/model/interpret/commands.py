@@ -235,13 +235,9 @@ def _call_one_of(
     first, *others = known.functions
     if known.certain and not others:
         return functions.call(shell, first, words[1:])
-    line = first.span.line
+    where = f"as on line {first.span.line}"
     shell.branch(
-        unknown(
-            f"{first.name} is as on line {line}",
-            f"{first.name} is not as on line {line}",
-            first.span,
-        ),
+        unknown(f"{first.name} is {where}", f"{first.name} is not {where}", first.span),
         lambda: functions.call(shell, first, words[1:]),
         lambda: _call_one_of(shell, node, words, outer, Definitions(tuple(others), known.certain)),
     )

@@ -9,11 +9,10 @@ from transpile.model.ir.values import (
     Choice,
     Operation,
     Origin,
-    Piece,
     Symbol,
-    Text,
     Value,
     constant,
+    only_piece,
 )
 from transpile.model.job import Directive, Input, Job
 from transpile.syntax import nodes
@@ -22,16 +21,11 @@ _FROM_OUTSIDE = (Origin.ARGUMENT, Origin.ENVIRONMENT, Origin.SOURCED)
 _DIRECTIVE = re.compile(r"#(SBATCH|PBS)\b(.*)")
 
 
-def _only_piece(value: Value) -> Piece | None:
-    filled = [piece for piece in value if not isinstance(piece, Text) or piece.text]
-    return filled[0] if len(filled) == 1 else None
-
-
 def _plain_inputs(value: Value) -> list[Symbol]:
     """The inputs that a value can be, just as they are."""
     found, pending = [], [value]
     while pending:
-        only = _only_piece(pending.pop())
+        only = only_piece(pending.pop())
         if isinstance(only, Symbol) and only.origin in _FROM_OUTSIDE:
             found.append(only)
         elif isinstance(only, Choice):

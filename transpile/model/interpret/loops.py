@@ -53,16 +53,9 @@ def for_loop(shell: Shell, node: nodes.For) -> None:
         shell.run(node.body)
 
     runs = not node.select and any(word.when is ALWAYS and is_single(word) for word in words)
-    line = shell.locate(node.span).line
-    entered = (
-        ALWAYS
-        if runs
-        else unknown(
-            f"the loop on line {line} runs",
-            f"the loop on line {line} is skipped",
-            shell.locate(node.span),
-        )
-    )
+    span = shell.locate(node.span)
+    where = f"the loop on line {span.line}"
+    entered = ALWAYS if runs else unknown(f"{where} runs", f"{where} is skipped", span)
     _generalize(shell, node, entered, body, maybe)
 
 

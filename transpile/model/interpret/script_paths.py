@@ -17,7 +17,7 @@ from transpile.model.job import Call, Reference
 from transpile.syntax import nodes
 
 _MOST_LEVELS = 4  # of folders, from a script's own upward
-_MOST_CANDIDATES = 64
+_MOST_CANDIDATES = 64  # files that one computed name may mean
 
 
 def refer(

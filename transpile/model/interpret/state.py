@@ -143,19 +143,7 @@ class State:
     changes: _WriteLog | None = None
 
     def copy(self) -> State:
-        return State(
-            self.variables.copy(),
-            self.options,
-            self.functions,
-            self.folder,
-            self.outside_shape,
-            self.guard,
-            self.condition,
-            self.status,
-            self.output,
-            self.dead,
-            self.changes,
-        )
+        return replace(self, variables=self.variables.copy())
 
     def assume(self, condition: Condition) -> State:
         if condition is NEVER:

@@ -6,9 +6,7 @@ that agree about a word end up sharing it, and the later steps find it again by 
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from transpile.model.ir import operations
 from transpile.model.ir.shapes import through
@@ -26,21 +24,7 @@ from transpile.model.ir.values import (
     constant,
 )
 
-Key = TypeVar("Key")
-Result = TypeVar("Result")
-
 _SETTLED = frozenset((Text, Symbol))
-
-
-class Memo(dict[Key, Result]):
-    """A function's results, each worked out when it is first looked up."""
-
-    def __init__(self, compute: Callable[[Key], Result]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: Key) -> Result:
-        result = self[key] = self._compute(key)
-        return result
 
 
 def identity(value: Value) -> object:
@@ -63,15 +47,13 @@ def identity(value: Value) -> object:
     return tuple(parts)
 
 
-def arm(taken: tuple[Choice, bool]) -> Value:
+def arm(choice: Choice, holds: bool) -> Value:
     """One arm of a choice, reversed so that it can be pushed on a stack."""
-    choice, holds = taken
     return through(choice.then if holds else choice.otherwise, choice.via)[::-1]
 
 
-def applied(resolved: tuple[Operation, tuple[Value, ...]]) -> tuple[Piece, object]:
+def applied(piece: Operation, operands: tuple[Value, ...]) -> tuple[Piece, object]:
     """An operation on resolved operands, with its identity if it is still an operation."""
-    piece, operands = resolved
     (result,) = through(operations.apply(piece.operator, operands, piece.span), piece.via)
     if not isinstance(result, Operation):
         return result, None
@@ -79,8 +61,7 @@ def applied(resolved: tuple[Operation, tuple[Value, ...]]) -> tuple[Piece, objec
     return result, identity((result,))
 
 
-def known_as(bound: tuple[Piece, str]) -> Text:
-    piece, text = bound
+def known_as(piece: Piece, text: str) -> Text:
     return Text(text, None, piece.via)
 
 
@@ -108,14 +89,13 @@ def groups(fields: tuple[Field, ...]) -> list[FieldGroup]:
         if field.text and len(value) == 1:
             finished.append(field if when is ALWAYS else field.with_value(value, ALWAYS))
         else:
-            finished += words((field, value, ()))
+            finished += words(field, value, ())
             found[-1].symbols.update([((one.key,),) for one in value if isinstance(one, Symbol)])
     return found
 
 
-def words(resolved: tuple[Field, Value, tuple[int, ...]]) -> list[Field]:
+def words(field: Field, value: Value, unsplit: tuple[int, ...]) -> list[Field]:
     """What a field gives with a resolved value, whose pieces at some places are yet to be split."""
-    field, value, unsplit = resolved
     if value and not unsplit:
         return [_without_empty_text(field, value, ALWAYS)]
     stream = [

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from transpile.model.ir import operations, path_cache
-from transpile.model.ir.path_cache import Memo, identity
+from transpile.model.ir.path_cache import identity
 from transpile.model.ir.values import (
     ALWAYS,
     AllOf,
@@ -78,10 +79,7 @@ class Decision:
 class _Question:
     """A test with the operands that it has on some path."""
 
-    __slots__ = ("decisions", "flipped", "key", "known", "operator", "other", "subject")
-
-    def __init__(self, asked: tuple[Test, tuple[Value, ...]], decide: bool = True) -> None:
-        test, operands = asked
+    def __init__(self, test: Test, operands: tuple[Value, ...], decide: bool = True) -> None:
         self.operator = operator = _OPPOSITES.get(test.operator, test.operator)
         self.flipped = operator != test.operator
         if operator in ("=", "-eq") and constant(operands[0]) is not None:
@@ -105,13 +103,13 @@ class PathCache:
     """What one path has worked out for the others. It may serve all calls of a job."""
 
     def __init__(self) -> None:
-        self.questions = Memo(_Question)
-        self.entailed = Memo(_entailed)
-        self.arms = Memo(path_cache.arm)
-        self.applied = Memo(path_cache.applied)
-        self.known_as = Memo(path_cache.known_as)
-        self.groups = Memo(path_cache.groups)
-        self.words = Memo(path_cache.words)
+        self.questions = functools.cache(_Question)
+        self.entailed = functools.cache(_entailed)
+        self.arms = functools.cache(path_cache.arm)
+        self.applied = functools.cache(path_cache.applied)
+        self.known_as = functools.cache(path_cache.known_as)
+        self.groups = functools.cache(path_cache.groups)
+        self.words = functools.cache(path_cache.words)
 
 
 @dataclass(slots=True)
@@ -203,9 +201,9 @@ class Path:
         else:
             operands = (*map(self.resolve, operands),)
         self._in_test -= not assumed
-        question = self._cache.questions[test, operands]
+        question = self._cache.questions(test, operands)
         if question.known and question.operator == "unset":
-            return self._answer(_Question((test, test.operands), decide=False), want, True)
+            return self._answer(_Question(test, test.operands, decide=False), want, True)
         if question.known is not None:
             return question.known
         want = True if test.default and not must else want != question.flipped
@@ -218,7 +216,7 @@ class Path:
         operator, subject, other = question.operator, question.subject, question.other
         earlier = self._about.get(subject)
         if earlier and other is not None:
-            if (entailed := self._cache.entailed[earlier, operator, other]) is not None:
+            if (entailed := self._cache.entailed(earlier, operator, other)) is not None:
                 return entailed
         if is_open and self._seen is not None and (key, want) in self._seen:
             want = want if (key, not want) in self._seen else not want
@@ -260,20 +258,20 @@ class Path:
                 answer = self._answers.get(piece.condition)
                 if answer is None or (self._in_test and piece.condition in self._assumed):
                     answer = self.holds(piece.condition)
-                pending += self._cache.arms[piece, answer]
+                pending += self._cache.arms(piece, answer)
                 continue
             settled: Piece = piece
             if type(piece) is Symbol:
                 key: object = ((piece.key,),)
             else:
-                settled, key = self._cache.applied[piece, tuple(map(self.resolve, piece.operands))]
+                settled, key = self._cache.applied(piece, tuple(map(self.resolve, piece.operands)))
             if key is not None:
                 if self._in_test:
                     # A branch depends on it, so its default may no longer be taken for granted.
                     for step in self._defaults.get(key, ()):
                         step.open = True
                 if (text := self._bound.get(key)) is not None:
-                    settled = self._cache.known_as[settled, text]
+                    settled = self._cache.known_as(settled, text)
                 elif not self._in_test:
                     self._left_open.add(key)
             if piece.split and type(settled) is Text:
@@ -285,7 +283,7 @@ class Path:
         self._left_open.clear()
         words: list[Field] = []
         answers, cache = self._answers, self._cache
-        for group in cache.groups[tuple(fields)]:
+        for group in cache.groups(tuple(fields)):
             if group.when is not ALWAYS:
                 known = answers.get(group.when)
                 if not (self.holds(group.when) if known is None else known):
@@ -301,14 +299,13 @@ class Path:
                 resolved: list[Piece] = []
                 unsplit: list[int] = []
                 self._resolve(field.value, resolved, unsplit)
-                words += cache.words[field, tuple(resolved), tuple(unsplit)]
+                words += cache.words(field, tuple(resolved), tuple(unsplit))
         # An earlier word may hold a symbol whose text a later word's choice has settled.
         return tuple(words) if self._left_open.isdisjoint(self._bound) else self.fields(fields)
 
 
-def _entailed(asked: tuple[_Comparisons, str, str]) -> bool | None:
+def _entailed(known: _Comparisons, operator: str, other: str) -> bool | None:
     """The answer to a test, if earlier decisions about its subject leave only one."""
-    known, operator, other = asked
 
     def possible(candidate: str) -> bool:
         return all(

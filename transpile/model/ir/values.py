@@ -223,6 +223,12 @@ def constant(value: Value) -> str | None:
     return text
 
 
+def only_piece(value: Value) -> Piece | None:
+    """Its one piece, if it has no other but empty text."""
+    filled = [piece for piece in value if not isinstance(piece, Text) or piece.text]
+    return filled[0] if len(filled) == 1 else None
+
+
 def pieces(value: Value) -> Iterator[Piece]:
     """Every piece in order, with those inside choices and operations."""
     pending = list(reversed(value))

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
-from transpile.model.ir.path_cache import Memo
 from transpile.model.ir.paths import MAX_PATHS, Path, PathCache, explore
 from transpile.model.ir.values import ALWAYS, Condition, Field, Piece, Value, constant, render
 from transpile.model.job import Call, Job, Variant
@@ -149,14 +148,14 @@ def launches(
     header = batch_header(job, rules)
     by_call: dict[Call, list[Launch]] = {}
     explained: set[Call] = set()  # calls whose script or text turned out to hold a launch
-    cache, finder = PathCache(), _LaunchFinder(header, rules, environment)
+    path_cache, finder = PathCache(), _LaunchFinder(header, rules, environment)
     visits = Counter(call.node for call in job.calls)
     for call in reversed(job.calls):
         visits[call.node] -= 1
         if call in explained or not _may_launch(call, rules):
             continue
         irrelevant = () if every_path else irrelevant_tests(call.guard, _received(call))
-        paths = explore(call.guard, limit, cache, irrelevant)
+        paths = explore(call.guard, limit, path_cache, irrelevant)
         if visits[call.node] >= _MOST_VISITS_IN_FULL:
             paths = islice(paths, 1)
         found = list(filter(_is_launch, finder.candidates(call, paths)))
@@ -195,7 +194,7 @@ class _LaunchFinder:
     def __init__(self, header: BatchHeader | None, rules: Rules, environment: bool) -> None:
         self._header, self._rules, self._environment = header, rules, environment
         self._groupings: Groupings = {}
-        self._shown = Memo(render)
+        self._shown = cache(render)
 
     def candidates(self, call: Call, paths: Iterable[Path]) -> Iterable[Launch]:
         """Like `Call.variants`, but with the calls around it resolved on the same path."""
@@ -219,7 +218,7 @@ class _LaunchFinder:
             }
             folder = path.resolve(call.folder)
             commands = [tuple([word.text or str(word) for word in words]) for words in groups]
-            shown = map(self._shown.__getitem__, (*values.values(), folder))
+            shown = map(self._shown, (*values.values(), folder))
             key = (*commands, tuple(values), *shown)
             if (launch := found.get(key)) is None:
                 given = fixed | values

@@ -142,3 +142,17 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read(PAGES[0])] == []
+
+
+@pytest.mark.parametrize("page", [ROOT / "docs/architecture.md"])
+def test_the_guide_follows_a_real_conversion(page, scratch, capfd):
+    assert run(capfd, ["job.sh"])[0] == 0
+    shown = next(one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] == "python")
+    assert shown in Path("job.py").read_text()
+
+
+def test_the_guide_names_real_files():
+    files = [f"/{path.relative_to(ROOT)}" for path in ROOT.glob("t[re]*/**/*.py")]
+    named = re.findall(r"`([a-z_/]+\.py)`", prose(ROOT / "docs/architecture.md"))
+    missing = [name for name in named if not any(file.endswith(f"/{name}") for file in files)]
+    assert missing == ["emit/toy.py"]

@@ -1,7 +1,7 @@
 """The clean-ups' ids and explanations. The first line of each is its summary."""
 
 RULE_DOCS: dict[str, str] = {
-    "clean.missing_shebang": """Add a missing shebang.
+    "clean/shebang": """Add a missing shebang.
 
 A script without one gets `#!/bin/bash`. A bash shebang that stands lower in the header is moved
 to the first line, unless it has options, which never applied there.""",

@@ -22,8 +22,6 @@ def add_shebang(job: Job) -> Iterator[Fix]:
             above = header._replace(end=comment.span.start).text.rstrip()
             moved = f"{comment.text}\n{above}" if above else comment.text
             edit = Edit(header._replace(end=comment.span.end), moved)
-            yield Fix("clean.missing_shebang", (edit,), "A shebang counts only on the first line.")
+            yield Fix("clean/shebang", (edit,), "A shebang counts only on the first line.")
             return
-    yield Fix(
-        "clean.missing_shebang", (Edit.before(header, "#!/bin/bash\n"),), "It had no shebang."
-    )
+    yield Fix("clean/shebang", (Edit.before(header, "#!/bin/bash\n"),), "It had no shebang.")

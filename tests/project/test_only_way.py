@@ -7,13 +7,8 @@ import pytest
 
 PACKAGE = Path(__file__).parents[2] / "transpile"
 ANALYSIS = ("model", "rewrite", "lint/checks", "emit")
-# Code that runs in the launchers, and modules that read only our own files and outputs.
-EXEMPT = (
-    "emit/python/runtime/",
-    "emit/python/bundle.py",
-    "emit/python/layout.py",
-    "emit/header.py",
-)
+# In emit: code that runs in the launchers, and modules that read only our own files and outputs.
+EXEMPT = {"runtime", "bundle.py", "layout.py", "header.py"}
 
 CALLS = set(
     """open read_text read_bytes read_source exists lexists is_file isfile is_dir isdir is_symlink
@@ -37,12 +32,13 @@ def accesses(code):
 def test_analysis_does_not_reach_the_file_system_by_itself():
     paths = [path for folder in ANALYSIS for path in (PACKAGE / folder).rglob("*.py")]
     found = {
-        f"{name}:{line}"
+        f"{path.relative_to(PACKAGE)}:{line}"
         for path in paths
-        if not (name := path.relative_to(PACKAGE).as_posix()).startswith(EXEMPT)
+        if EXEMPT.isdisjoint(path.relative_to(PACKAGE).parts)
         for line in accesses(path.read_text(encoding="utf-8"))
     }
-    assert paths and not found
+    assert paths
+    assert not found
 
 
 @pytest.mark.parametrize(

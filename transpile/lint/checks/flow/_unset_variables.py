@@ -25,7 +25,8 @@ def is_expected_from_outside(context: LintContext, name: str) -> bool:
         return True
     if any(read.defaulted for read in context.job.reads_of(name)):
         return True
-    return any(_is_tested_for_emptiness(context.index, one.node) for one in context.index.of(name))
+    index = context.index
+    return any(_is_tested_for_emptiness(index, one) for one in index.expansions_of(name))
 
 
 def _is_tested_for_emptiness(index: ScriptIndex, expansion: nodes.Node) -> bool:
@@ -49,8 +50,8 @@ def unset_reads(context: LintContext) -> Iterator[Read]:
         if read.span.source is not context.source or not read.name.isidentifier():
             continue
         seen.add(read.name)
-        expected = is_expected_from_outside(context, read.name)
-        if not expected and _only_caller_can_supply(context, read):
+        unsupplied = _only_caller_can_supply(context, read)
+        if unsupplied and not is_expected_from_outside(context, read.name):
             yield read
 
 

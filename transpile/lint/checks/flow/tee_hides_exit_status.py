@@ -25,7 +25,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     hidden = [
         call for call in jobs if _is_hidden(call) and (awaited or not call.context.background)
     ]
-    if not hidden or "PIPESTATUS" in context.index.names:
+    index = context.index
+    if not hidden or index.expansions_of("PIPESTATUS") or "PIPESTATUS" in index.read_in_text:
         return
     harmed = ((call, harm) for call in hidden if (harm := _harm(context, call, jobs)))
     call, harm = next(harmed, (hidden[0], None))

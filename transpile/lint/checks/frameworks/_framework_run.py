@@ -63,6 +63,7 @@ class FrameworkRun:
         self.context, self.launch, self.program = context, launch, program
         self.framework = framework
         self.options = {option.name: option for option in program.options}
+        self._names = tuple(self.options)
         self.unseen = _unseen_words(program.options)
         # What the caller may add is taken to be empty. A file that we cannot read is not.
         self._defaults_apply = all(map(_from_caller, self.unseen)) and not any(
@@ -116,7 +117,7 @@ class FrameworkRun:
         may_be_hidden = self.unseen or not self._defaults_apply
         answer = UNKNOWN if self._strict and may_be_hidden else False
         for pattern in patterns:
-            for name in matching(self.options, pattern) if "*" in pattern else (pattern,):
+            for name in _matching(self._names, pattern) if "*" in pattern else (pattern,):
                 if (option := self.options.get(name)) is None:
                     continue
                 value = _typed(option.text) if option.values else True
@@ -226,6 +227,11 @@ def _value(context: LintContext, title: str, value: Value, span: Span | None) ->
     return QuantityValue(typed, span, labels, caveats)
 
 
+@lru_cache(maxsize=256)
+def _matching(names: tuple[str, ...], pattern: str) -> list[str]:
+    return matching(names, pattern)
+
+
 def _code_of(script: nodes.Script) -> str:
     """Its text without comments, but with the shebang and the `#SBATCH` lines."""
     text = script.source.text
@@ -243,6 +249,7 @@ def option_span(option: Option) -> Span | None:
     return span
 
 
+@lru_cache(maxsize=1024)
 def _typed(text: str | None) -> object:
     if text is None:
         return UNKNOWN

@@ -40,8 +40,9 @@ def escaped_blanks(context: LintContext) -> Iterator[tuple[nodes.Quoted, str]]:
             yield node, text[node.span.start + 1 :].partition("\n")[0]
 
 
-def cut_commands(context: LintContext) -> Iterator[CutCommand]:
+def cut_commands(context: LintContext) -> list[CutCommand]:
     """Neighbouring commands that were meant as one. Of several such pieces, the first pair."""
+    found = []
     expanded = {
         call.node
         for call in context.job.calls
@@ -59,7 +60,8 @@ def cut_commands(context: LintContext) -> Iterator[CutCommand]:
             was_stray = stray
             stray = "\n" in gap.text and (after in expanded or _goes_on(before, after, gap.text))
             if stray and not was_stray:
-                yield CutCommand(before, after, gap)
+                found.append(CutCommand(before, after, gap))
+    return found
 
 
 def _edge(command: nodes.Command, end: int) -> nodes.Simple | None:

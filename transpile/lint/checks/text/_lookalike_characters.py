@@ -16,6 +16,8 @@ _FOREIGN_LETTER = re.compile(r"(?![\x00-\x7f])[^\W\d]")
 
 def lookalikes(context: LintContext, pattern: re.Pattern[str]) -> Iterator[list[Span]]:
     """The pattern's matches in code and directives, line by line. Prose is left alone."""
+    if context.source.text.isascii():
+        return
     lines: dict[int, list[Span]] = {}
     for found in pattern.finditer(context.source.text):
         span = span_of(context, found)

@@ -19,7 +19,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         if not rest.lstrip().startswith("#") or takes_prose(command_of(context, node)):
             continue
         if node.text == "#" and not any(
-            one.before.span.contains(node.span) for one in cut_commands(context)
+            one.before.span.contains(node.span) for one in context.once(cut_commands)
         ):
             continue
         in_array = isinstance(context.index.parents[context.index.parents[node]], nodes.Element)

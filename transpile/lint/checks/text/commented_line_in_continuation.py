@@ -16,7 +16,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     without the options below, which then run as a command. Delete the line, or keep the options
     in an array, where comments are allowed.
     """
-    for _, after, gap in cut_commands(context):
+    for _, after, gap in context.once(cut_commands):
         if found := _CONTINUED_COMMENT.match(context.source.text, gap.start, gap.end):
             yield Finding(
                 Span(context.source, *found.span(1)),

@@ -13,7 +13,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     fail as an unknown command. End each line but the last with a backslash, and leave no empty
     line between them.
     """
-    for before, after, gap in cut_commands(context):
+    for before, after, gap in context.once(cut_commands):
         if re.match(r"(?:[ \t]*\\\n)+[ \t]*#", gap.text) or any(
             node.span.line == before.span.last_line and rest.strip()[:1] in ("", "#")
             for node, rest in escaped_blanks(context)

@@ -10,7 +10,7 @@ from transpile.syntax.words import command_name
 
 _ANGLED = re.compile(r"(?<!<)<[A-Za-z](?:[\w /.,'-]*\w)?>")
 _DESCRIBES = re.compile(r"(?i)path|dir|folder|your|specify|file|name|url|addr|[-_ ](key|token|ip)")
-_WORDED = re.compile(r"(?i)\bpath[/_ -]to[/_ -]|(?<![a-z])your[ _-][a-z]")
+_WORDED = re.compile(r"(?i)(?=[py])(?:\bpath[/_ -]to[/_ -]|(?<![a-z])your[ _-][a-z])")
 
 
 @rule("unfilled-placeholder", "warning")

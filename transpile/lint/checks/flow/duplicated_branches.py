@@ -2,6 +2,8 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, Repair, rule
 from transpile.model.index.branch_tables import template
+from transpile.rewrite.clean.binding_tables import fold_branches
+from transpile.rewrite.clean.own_text import own_text_note
 from transpile.syntax import nodes
 
 _FEWEST_ROWS = 3
@@ -32,10 +34,6 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 
 def _folded(context: LintContext, node: nodes.Node) -> Repair | None:
-    # Lint loads the clean-ups only for this rare repair.
-    from transpile.rewrite.clean.binding_tables import fold_branches
-    from transpile.rewrite.clean.own_text import own_text_note
-
     fix = next(fold_branches(context.job), None)
     if fix is None or fix.span != node.span or own_text_note(context.job) is not None:
         return None

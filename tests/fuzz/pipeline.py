@@ -11,10 +11,10 @@ from transpile.lint.context import LintContext
 from transpile.lint.registry import all_rules
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
-from transpile.rewrite.clean.rules import CLEAN_RULES
+from transpile.rewrite.clean.cleanups import CLEAN_RULES
 from transpile.rewrite.edits import rewrite
-from transpile.rewrite.ports.accelerators.plan import plan_accelerator_port
-from transpile.rewrite.ports.launchers.plan import plan_launcher_port
+from transpile.rewrite.ports.accelerators.port_accelerator import plan_accelerator_port
+from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port
 from transpile.secrets import mask
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode

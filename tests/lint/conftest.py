@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pytest
 
 from transpile.cli.app import main
-from transpile.lint.catalog import catalog
 from transpile.lint.finding import Finding, Label, Repair
 from transpile.lint.registry import LintRule, all_rules
+from transpile.lint.rule_catalog import catalog
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
 

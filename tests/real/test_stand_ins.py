@@ -10,9 +10,9 @@ import sys
 import pytest
 
 from tests.real.cluster import HOSTS
+from transpile.verify.ranks.compared_scripts import ComparedScript
 from transpile.verify.ranks.inside.torchrun import FREE_PORT
 from transpile.verify.ranks.requirements import Requirements
-from transpile.verify.ranks.sides import ComparedScript
 from transpile.verify.ranks.simulation import simulate, site_of
 from transpile.verify.ranks.start_commands import NODE_RANK, Start
 from transpile.verify.results import Scenario

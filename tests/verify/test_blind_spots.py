@@ -5,8 +5,8 @@ import pytest
 from transpile import api
 from transpile.cli.app import main
 from transpile.verify import sandbox
+from transpile.verify.result_text import describe
 from transpile.verify.results import Verdict
-from transpile.verify.wording import describe
 
 STEPS = "prepare || exit\nshard || exit\ntrain || exit\nreport"
 FORWARDS = "trap 'kill -TERM $pid' USR1\ntrain &\npid=$!\nwait\nwait"

@@ -22,10 +22,10 @@ from transpile.driver.lint_batch import (
     save_repairs,
     unsearched_folders,
 )
-from transpile.lint.catalog import ALWAYS_SELECTED
 from transpile.lint.engine import SAVED_WITH_LF
 from transpile.lint.formats import github, json_list, sarif
 from transpile.lint.reports import Repaired, Report, Safety
+from transpile.lint.rule_catalog import ALWAYS_SELECTED
 from transpile.lint.settings import GivenSettings, LintSettings, SettingsFinder
 
 FindingsFormat = Literal["text", "json", "sarif", "github"]

@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from transpile.cli import flags, terminal
-from transpile.lint.catalog import catalog
+from transpile.lint.rule_catalog import catalog
 from transpile.packs import load_rules
 
 _CATALOGS = (
-    "transpile.rewrite.clean.catalog",
-    "transpile.rewrite.ports.accelerators.catalog",
-    "transpile.rewrite.ports.launchers.catalog",
+    "transpile.rewrite.clean.cleanup_docs",
+    "transpile.rewrite.ports.accelerators.accelerator_rule_docs",
+    "transpile.rewrite.ports.launchers.launcher_rule_docs",
 )
 
 

@@ -9,8 +9,8 @@ import typer
 from transpile import api
 from transpile.cli import flags, terminal
 from transpile.driver.files.script_search import find_scripts
+from transpile.verify.result_text import describe
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
-from transpile.verify.wording import describe
 
 
 def verify_command(

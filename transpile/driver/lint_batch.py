@@ -10,12 +10,17 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.files.atomic_writes import edit_in_place, write_file
 from transpile.driver.files.script_search import InputScript
 from transpile.driver.workers import map_each
-from transpile.lint.catalog import INTERNAL_ERROR, SYNTAX_ERROR, UNREADABLE_FILE, RuleDescription
 from transpile.lint.context import LintContext
 from transpile.lint.engine import check, crash_message, reports_of
 from transpile.lint.repairs import repair
 from transpile.lint.report_masking import Reporter
 from transpile.lint.reports import Place, Repaired, Report, Safety
+from transpile.lint.rule_catalog import (
+    INTERNAL_ERROR,
+    SYNTAX_ERROR,
+    UNREADABLE_FILE,
+    RuleDescription,
+)
 from transpile.lint.settings import LintSettings, SettingsFinder
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules

@@ -10,7 +10,7 @@ from transpile.driver.files.output_names import output_stems
 from transpile.driver.files.script_search import InputScript
 from transpile.driver.workers import map_each
 from transpile.emit.header import read_generated
-from transpile.verify.ranks.sides import Ported
+from transpile.verify.ranks.compared_scripts import PortDetails
 from transpile.verify.results import Verdict, Verification
 from transpile.verify.verification import verify
 
@@ -27,7 +27,7 @@ def verify_scripts(
 ) -> Generator[Verification, None, None]:
     """One result for each script, in order. `converted` is a file, or a folder to look in."""
     pairs = [(Path(one.name), _find_conversion(one, converted)) for one in scripts]
-    work = partial(_verify, args, env, packs, Ported() if by_rank else None)
+    work = partial(_verify, args, env, packs, PortDetails() if by_rank else None)
     return map_each(work, pairs, partial(_unverified, "the process that verified it was killed"))
 
 
@@ -52,7 +52,7 @@ def _verify(
     args: Sequence[str] | None,
     env: Mapping[str, str],
     packs: Sequence[Path],
-    by_rank: Ported | None,
+    by_rank: PortDetails | None,
     pair: _Pair,
 ) -> Verification:
     original, converted = pair

@@ -7,12 +7,12 @@ import traceback
 from dataclasses import dataclass, replace
 
 from transpile.diagnostics import ScriptError
-from transpile.lint.catalog import INTERNAL_ERROR, UNUSED_IGNORE
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label, Severity
 from transpile.lint.registry import all_rules
 from transpile.lint.report_masking import Reporter
 from transpile.lint.reports import Report, Safety
+from transpile.lint.rule_catalog import INTERNAL_ERROR, UNUSED_IGNORE
 from transpile.lint.selection import Selection
 from transpile.lint.suppression import Suppressions
 from transpile.syntax import nodes

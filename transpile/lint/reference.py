@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from transpile.lint.catalog import catalog
+from transpile.lint.rule_catalog import catalog
 
 _INTRODUCTION = """\
 # Lint rules

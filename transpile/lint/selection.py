@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from transpile.lint.catalog import ALWAYS_SELECTED, catalog
+from transpile.lint.rule_catalog import ALWAYS_SELECTED, catalog
 
 
 class UnknownRule(ValueError):

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from transpile.lint.catalog import UNUSED_IGNORE, catalog
 from transpile.lint.finding import Finding
+from transpile.lint.rule_catalog import UNUSED_IGNORE, catalog
 from transpile.lint.selection import suggestion
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

@@ -63,9 +63,6 @@ class CallContext(NamedTuple):
     redirections: tuple[Redirection, ...] = ()  # of enclosing commands, then its own
 
 
-Context = CallContext  # the former name, until its users have moved
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Variant:
     """A call on one path. Its values hold no choices."""

@@ -21,9 +21,9 @@ from transpile.syntax.reading import decode, read_source
 from transpile.verify import sandbox
 from transpile.verify.concurrent_lines import overlapping_lines
 from transpile.verify.followups import FollowUps, Observation
-from transpile.verify.ports import Listed, PortComparer
+from transpile.verify.port_comparison import ListedChanges, PortComparer
+from transpile.verify.ranks.compared_scripts import PortDetails
 from transpile.verify.ranks.rank_session import RankSession
-from transpile.verify.ranks.sides import Ported
 from transpile.verify.recording import Run
 from transpile.verify.result_builder import ResultBuilder
 from transpile.verify.results import Difference, SandboxUnavailable, Scenario, Verdict, Verification
@@ -51,9 +51,9 @@ def verify(
     args: Sequence[str] | None = None,
     env: Mapping[str, str] | None = None,
     converted_text: str | None = None,
-    listed: Listed | None = None,
+    listed: ListedChanges | None = None,
     packs: Sequence[Path] = (),
-    by_rank: Ported | None = None,
+    by_rank: PortDetails | None = None,
 ) -> Verification:
     """Compare a shell script with its conversion to Python or shell.
 
@@ -107,7 +107,7 @@ def _with_secrets(result: Verification, job: Job, converted: str) -> Verificatio
 
 
 class _Session:
-    def __init__(self, setup: RunSetup, listed: Listed | None) -> None:
+    def __init__(self, setup: RunSetup, listed: ListedChanges | None) -> None:
         job = setup.job
         self._setup, self._system, self._workspace = setup, setup.system, setup.workspace
         self._original, self._converted = setup.original, setup.converted

@@ -8,8 +8,8 @@ import pytest
 from transpile import api
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.output_verification import pairs_to_verify, verify_all
+from transpile.verify.result_text import describe
 from transpile.verify.results import Verdict
-from transpile.verify.wording import describe
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 

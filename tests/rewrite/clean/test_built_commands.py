@@ -8,7 +8,7 @@ import pytest
 
 from tests.tools import needs_program
 from transpile.model.interpret.analysis import analyze
-from transpile.rewrite.clean.rules import CLEAN_RULES
+from transpile.rewrite.clean.cleanups import CLEAN_RULES
 from transpile.rewrite.edits import rewrite
 from transpile.syntax.parser import parse, parse_text
 from transpile.syntax.reading import read_source

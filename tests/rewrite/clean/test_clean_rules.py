@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from transpile.model.interpret.analysis import analyze
-from transpile.rewrite.clean.rules import CLEAN_RULES
+from transpile.rewrite.clean.cleanups import CLEAN_RULES
 from transpile.rewrite.edits import rewrite
 from transpile.syntax.parser import parse_text
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.convert.results import ListedChange, PortRecord, Result, Status
 from transpile.driver.workers import map_each
-from transpile.verify.ports import Listed
-from transpile.verify.ranks.sides import Ported
+from transpile.verify.port_comparison import ListedChanges
+from transpile.verify.ranks.compared_scripts import PortDetails
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
 from transpile.verify.verification import verify
 
@@ -27,8 +27,8 @@ class _Pair(NamedTuple):
     original: Path
     output: Path
     text: str | None  # to run in place of what the output's file holds
-    listed: Listed | None  # what a port may have changed
-    ported: Ported | None  # for a launcher port
+    listed: ListedChanges | None  # what a port may have changed
+    ported: PortDetails | None  # for a launcher port
     code: str  # the output with its calls relinked
 
 
@@ -57,10 +57,10 @@ def pairs_to_verify(results: Sequence[Result]) -> list[_Pair]:
     ]
 
 
-def _listed(record: PortRecord) -> Listed | None:
+def _listed(record: PortRecord) -> ListedChanges | None:
     if not record.entries:
         return None
-    return Listed(
+    return ListedChanges(
         "\n".join(entry.text for entry in record.entries),
         any(map(_ports_launcher, record.entries)),
         record.renamed_inputs,
@@ -73,7 +73,7 @@ def _ports_launcher(entry: ListedChange) -> bool:
     return entry.rule.startswith("launcher/")
 
 
-def _ported(result: Result, done: Mapping[Path, Result]) -> Ported | None:
+def _ported(result: Result, done: Mapping[Path, Result]) -> PortDetails | None:
     """None unless the launcher was ported, in this script or in another of its job."""
     used = result.dependencies.sourced | result.dependencies.started
     others = {
@@ -97,7 +97,7 @@ def _ported(result: Result, done: Mapping[Path, Result]) -> Ported | None:
     rest = tuple(entry for entry in entries if not _ports_launcher(entry))
     marks = " ".join(entry.reason for entry in entries if entry.effect == "needs a person")
     marked = frozenset(re.findall(r"\w+", marks))
-    return Ported(result.account.start, outputs, _listed(PortRecord(rest)), marked)
+    return PortDetails(result.account.start, outputs, _listed(PortRecord(rest)), marked)
 
 
 def _text_to_verify(result: Result) -> str | None:

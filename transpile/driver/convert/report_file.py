@@ -11,10 +11,10 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import Result, Status
 from transpile.driver.files.atomic_writes import FileWrite, content_of, write_file
+from transpile.verify.result_text import describe
 from transpile.verify.results import Verdict, Verification
-from transpile.verify.wording import describe
+from transpile.views.report.page_data import Relation, Remark, ScriptDetails, ScriptPage
 from transpile.views.report.page_masking import shown
-from transpile.views.report.sheet import Relation, Remark, ScriptDetails, ScriptPage
 
 _SIGNATURE = b'<meta name="generator" content="transpile'
 _SEARCHED_BYTES = 512

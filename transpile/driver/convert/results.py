@@ -10,7 +10,7 @@ from pathlib import Path
 from transpile.diagnostics import Diagnostic
 from transpile.driver.files.script_search import InputScript
 from transpile.model.launch.script_dependencies import Dependencies
-from transpile.views.report.sheet import ScriptDetails
+from transpile.views.report.page_data import ScriptDetails
 
 
 @dataclass(frozen=True)

@@ -25,11 +25,13 @@ class Rewriting:
         job, rules = self.state.job, self.state.job.rules
         try:
             if options.accelerator:
-                from transpile.rewrite.ports.accelerators.plan import plan_accelerator_port
+                from transpile.rewrite.ports.accelerators.port_accelerator import (
+                    plan_accelerator_port,
+                )
 
                 self._port(plan_accelerator_port(job, options.accelerator, options.origin, rules))
             if options.launcher:
-                from transpile.rewrite.ports.launchers.plan import plan_launcher_port
+                from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port
 
                 job = self.state.job
                 self._port(plan_launcher_port(job, options.launcher, options.given, rules))
@@ -37,8 +39,8 @@ class Rewriting:
             raise ScriptError(self.state.relocated(error.diagnostic)) from None
 
     def clean(self) -> tuple[ListedChange, ...]:
-        from transpile.rewrite.clean.own_text import moved_lines_warning, own_text_note
-        from transpile.rewrite.clean.rules import CLEAN_RULES
+        from transpile.rewrite.clean.cleanups import CLEAN_RULES
+        from transpile.rewrite.clean.self_reading import moved_lines_warning, own_text_note
 
         before = self.state
         changes = self.apply(CLEAN_RULES)

@@ -27,8 +27,8 @@ from transpile.project import Project
 from transpile.rewrite.relink import Relink
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
+from transpile.views.report.page_data import ScriptDetails
 from transpile.views.report.script_details import ConversionStages, script_details
-from transpile.views.report.sheet import ScriptDetails
 
 _OWN_FOLDER = "uses its own folder, so its conversion belongs beside the original"
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from transpile import __version__
-from transpile.lint.catalog import RuleDescription, catalog
 from transpile.lint.formats.message_text import full_message, readable
 from transpile.lint.reports import Place, Report
+from transpile.lint.rule_catalog import RuleDescription, catalog
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

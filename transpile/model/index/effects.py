@@ -36,10 +36,6 @@ class Effects:
     declares: bool = False  # variables, which are local if a function sources it
     background: bool = False
 
-    @property
-    def ties(self) -> set[str]:  # the former name, until its user has moved
-        return self.needs_same_process
-
     def __or__(self, other: Effects) -> Effects:
         return Effects(*(getattr(self, f.name) | getattr(other, f.name) for f in fields(self)))
 

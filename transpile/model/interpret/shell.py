@@ -14,7 +14,7 @@ from transpile.model.ir import operations, shapes
 from transpile.model.ir.facts import Facts, Settings, Shape, Truth
 from transpile.model.ir.option_words import BLANKS
 from transpile.model.ir.values import Condition, Value, constant, negate
-from transpile.model.job import Call, Context, Export, Job
+from transpile.model.job import Call, CallContext, Export, Job
 from transpile.packs import Rules
 from transpile.syntax import nodes
 from transpile.syntax.source import Source, Span
@@ -62,7 +62,7 @@ class Shell:
     facts: Facts = field(default_factory=Facts)
     libraries: Libraries | None = None  # for a proving pass: what the first pass sourced
     work: int = 0
-    context: Context = field(default_factory=Context)
+    context: CallContext = field(default_factory=CallContext)
     parent: Call | None = None
     frames: list[CallFrame] = field(default_factory=list)
     loops: list[Loop] = field(default_factory=list)

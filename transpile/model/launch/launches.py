@@ -14,7 +14,7 @@ from transpile.model.job import Call, Job, Variant
 from transpile.model.launch.irrelevant_tests import irrelevant_tests
 from transpile.model.launch.layers import Layer, Program, peel
 from transpile.model.launch.options import Groupings, Option, base_name
-from transpile.model.launch.passed_environment import handed_on
+from transpile.model.launch.passed_environment import passed_variables
 from transpile.model.launch.topology import BatchHeader, Topology, batch_header, launcher_topology
 from transpile.packs import Rules, load_rules
 from transpile.syntax.source import Span
@@ -115,7 +115,7 @@ class Launch:
         values = dict(self.variant.exports)
         for stage in self.stages:
             for layer in stage.layers:
-                for handed in handed_on(layer):
+                for handed in passed_variables(layer):
                     name = handed.name
                     if handed.value is None or (handed.yields and name in values):
                         continue

@@ -14,22 +14,22 @@ _ASSIGNED = re.compile(r"([A-Za-z_]\w*)=")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Handed:
+class PassedVariable:
     name: str  # empty if it is not known
     value: Value | None  # None where the caller's variable is passed on
     option: Option
     yields: bool = False  # to a variable of that name which the caller exports
 
 
-def handed_on(layer: Layer) -> Iterator[Handed]:
+def passed_variables(layer: Layer) -> Iterator[PassedVariable]:
     spec = layer.spec
     for option in layer.options:
         if option.kind == "assignment":
-            yield Handed(option.name, option.values[0].value, option)
+            yield PassedVariable(option.name, option.values[0].value, option)
         elif (separator := list_separator(layer, option)) is None:
             continue
         elif len(option.values) == 2 and not separator:
-            yield Handed(option.text or "", option.values[1].value, option)
+            yield PassedVariable(option.text or "", option.values[1].value, option)
         else:
             whole = option.values[-1].value
             entries = split_value(whole, separator) if separator else [whole]
@@ -37,9 +37,11 @@ def handed_on(layer: Layer) -> Iterator[Handed]:
             yields = bool(spec.environment_inherits) and len(own) < len(entries)
             for entry in map(Field, filter(None, own)):
                 if found := _ASSIGNED.match(entry.known_start):
-                    yield Handed(found[1], without_start(entry, found.end()).value, option, yields)
+                    yield PassedVariable(
+                        found[1], without_start(entry, found.end()).value, option, yields
+                    )
                 else:
-                    yield Handed(entry.text or "", None, option)
+                    yield PassedVariable(entry.text or "", None, option)
 
 
 def list_separator(layer: Layer, option: Option) -> str | None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from transpile.verify.ranks.compared_scripts import ComparedScript
 from transpile.verify.ranks.inside.cluster import IP_ADDRESS, LauncherCall, RankTask
 from transpile.verify.ranks.rendezvous import (
     Addresses,
@@ -17,12 +18,11 @@ from transpile.verify.ranks.rendezvous import (
     has_any_port,
 )
 from transpile.verify.ranks.requirements import RANK_FACTS, launchers_in
-from transpile.verify.ranks.sides import ComparedScript
 from transpile.verify.ranks.simulation import Simulation, StartedProgram
 from transpile.verify.recording import REMOVED
+from transpile.verify.result_text import ranges
 from transpile.verify.results import Difference, Scenario
 from transpile.verify.run_comparison import Lines, Mismatch
-from transpile.verify.wording import ranges
 
 _Place = tuple[int, int, int, str]  # world size, rank, local rank and host
 

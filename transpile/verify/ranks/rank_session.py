@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from transpile.verify.ranks.compared_scripts import PortDetails, compared_pair
 from transpile.verify.ranks.inside.cluster import MOST_HOSTS, MOST_PER_HOST
 from transpile.verify.ranks.rank_comparison import local_rank_options
 from transpile.verify.ranks.rendezvous import unsimulated_torchrun
 from transpile.verify.ranks.requirements import InputRole
 from transpile.verify.ranks.scenario_run import ScenarioRun
-from transpile.verify.ranks.sides import Ported, compared_pair
 from transpile.verify.ranks.simulation import Simulation, site_of
 from transpile.verify.ranks.start_commands import JobLayout, Start
 from transpile.verify.result_builder import ResultBuilder
@@ -28,7 +28,7 @@ _FROM_A_LAUNCHER = re.compile(
 
 
 class RankSession:
-    def __init__(self, setup: RunSetup, ported: Ported) -> None:
+    def __init__(self, setup: RunSetup, ported: PortDetails) -> None:
         self._setup, self._pair = setup, compared_pair(setup, ported)
         self._roles = self._pair.original.requirements.roles
         self._results = ResultBuilder(setup)

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from transpile.verify.ranks import rendezvous, start_commands
+from transpile.verify.ranks.compared_scripts import ComparedPair, ComparedScript
 from transpile.verify.ranks.inside.cluster import SimulatedSite, divided
 from transpile.verify.ranks.inside.slurm import PER_TASK
 from transpile.verify.ranks.open_inputs import assigned_in, first_guesses, improved
 from transpile.verify.ranks.rank_comparison import RankComparer
 from transpile.verify.ranks.requirements import InputRole
-from transpile.verify.ranks.sides import ComparedPair, ComparedScript
 from transpile.verify.ranks.simulation import Simulation, simulate, site_of
 from transpile.verify.ranks.start_commands import JobLayout, Start
 from transpile.verify.recording import Run

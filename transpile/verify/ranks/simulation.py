@@ -12,10 +12,10 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from transpile.verify import sandbox
+from transpile.verify.ranks.compared_scripts import ComparedScript
 from transpile.verify.ranks.inside import cluster
 from transpile.verify.ranks.inside.cluster import LauncherCall, RankTask, SimulatedSite
 from transpile.verify.ranks.inside.main import MPICH, OPEN_MPI, SLURM
-from transpile.verify.ranks.sides import ComparedScript
 from transpile.verify.ranks.start_commands import HOST_FILE, Start
 from transpile.verify.recording import REMOVED, Run
 from transpile.verify.results import Invocation, Scenario

@@ -8,7 +8,7 @@ from transpile.model.ir.facts import Step
 from transpile.model.ir.values import Text
 from transpile.model.job import Call, Input, Job, Reference
 from transpile.model.launch.launches import launches
-from transpile.model.launch.run_scope import Cadence, script_scope, started_scope
+from transpile.model.launch.run_scope import RunScope, script_scope, started_scope
 from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
@@ -25,7 +25,7 @@ class Summary:
         self.cadence = script_scope(job, self.launches, rules)
         self.masker = Masker(job, self.launches, env)
 
-    def references(self) -> list[tuple[Reference, Cadence]]:
+    def references(self) -> list[tuple[Reference, RunScope]]:
         """Sourced and started scripts, once for each place and target."""
         distinct = {
             (reference.call.span, str(reference.target)): reference

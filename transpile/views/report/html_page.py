@@ -13,7 +13,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from transpile import __version__
-from transpile.views.report.sheet import ScriptPage
+from transpile.views.report.page_data import ScriptPage
 
 _NONE = "none found"
 # Each tile's label, the tag that it filters by, and whether it is shown for a count of zero.

@@ -7,7 +7,7 @@ from itertools import accumulate
 from transpile.emit.source_map import MappedLines
 from transpile.rewrite.edits import Rewritten
 from transpile.syntax.source import Span
-from transpile.views.report.sheet import Link
+from transpile.views.report.page_data import Link
 
 
 def shell_links(state: Rewritten) -> list[Link]:

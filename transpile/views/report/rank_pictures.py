@@ -12,7 +12,7 @@ from transpile.model.launch.topology import Setting, Topology
 from transpile.syntax.source import Span
 from transpile.views.inspect.launch_rows import counts
 from transpile.views.inspect.variant_merging import group
-from transpile.views.report.sheet import Picture
+from transpile.views.report.page_data import Picture
 
 _LOCAL_RANK = re.compile(r"(?i)local_?(?:rank|id)|(?:rank|procid).*%")
 _NUMBER = re.compile(r"\[?([0-9]{1,4})\]?")

@@ -17,9 +17,9 @@ from transpile.secrets import mask
 from transpile.syntax.source import Source
 from transpile.views.inspect.secret_masking import Masker
 from transpile.views.report.links import generated_links, shell_links
+from transpile.views.report.page_data import Listing, Picture, ScriptDetails, UsedScript
 from transpile.views.report.page_masking import masked_pieces, shown, shown_lines
 from transpile.views.report.rank_pictures import pictures
-from transpile.views.report.sheet import Listing, Picture, ScriptDetails, UsedScript
 
 
 @dataclass

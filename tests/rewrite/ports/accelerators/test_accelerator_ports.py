@@ -11,8 +11,8 @@ from transpile.diagnostics import ScriptError
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.rewrite.edits import rewrite
-from transpile.rewrite.ports.accelerators.catalog import RULE_DOCS
-from transpile.rewrite.ports.accelerators.plan import plan_accelerator_port
+from transpile.rewrite.ports.accelerators.accelerator_rule_docs import RULE_DOCS
+from transpile.rewrite.ports.accelerators.port_accelerator import plan_accelerator_port
 from transpile.syntax.parser import parse_text
 
 NAMES = {

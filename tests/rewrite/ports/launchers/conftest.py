@@ -6,7 +6,7 @@ import pytest
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.rewrite.edits import rewrite
-from transpile.rewrite.ports.launchers.plan import plan_launcher_port
+from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
 

@@ -96,8 +96,8 @@ class Sourced:
 
     def _problems(self, command: n.Simple, effects: Effects) -> Iterator[str]:
         index = self.index
-        for tie in sorted(effects.ties | self.traps.ties):
-            yield f"sourced code {tie}, which differs in the bash that the launcher starts for it"
+        for need in sorted(effects.needs_same_process | self.traps.needs_same_process):
+            yield f"sourced code {need}, which differs in the bash that the launcher starts for it"
         for option in sorted(effects.options & _CHANGE_THE_SCRIPT):
             yield f"sourced code leaves the shell option {option} on, which the launcher ignores"
         for name in sorted(effects.constrained):

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from transpile.lint.checks import Finding, LintContext, Repair, rule
 from transpile.model.index.branch_tables import template
 from transpile.rewrite.clean.binding_tables import fold_branches
-from transpile.rewrite.clean.own_text import own_text_note
+from transpile.rewrite.clean.self_reading import own_text_note
 from transpile.syntax import nodes
 
 _FEWEST_ROWS = 3

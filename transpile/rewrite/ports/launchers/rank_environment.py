@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from transpile.model.ir.values import ALWAYS
 from transpile.model.launch.options import Option, last_option
-from transpile.model.launch.passed_environment import handed_on, list_separator
+from transpile.model.launch.passed_environment import list_separator, passed_variables
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.source_words import SourceWords, split_outside_brackets
@@ -38,7 +38,7 @@ def value_place(editor: CommandEditor) -> SourceWords:
 def given_variables(editor: CommandEditor) -> list[RankSetting]:
     """Those that the old command set, as with `-x A=1`."""
     call = editor.command.call
-    handed = list(handed_on(editor.layer))
+    handed = list(passed_variables(editor.layer))
     if unnamed := next((one.option for one in handed if not one.name), None):
         raise refusal(editor.span, f"{unnamed.spelling} names a variable that is not known")
     listing = editor.layer.spec.environment_parameter
@@ -114,7 +114,7 @@ def check_withheld(editor: CommandEditor) -> None:
     """Variables that the old launcher kept from the ranks, and that they now get."""
     command, spec = editor.command, editor.layer.spec
     exported = command.call.environment
-    named = {one.name for one in handed_on(editor.layer)}
+    named = {one.name for one in passed_variables(editor.layer)}
     new = ", ".join(name for name in dict.fromkeys(exported) if name not in named)
     if spec.environment_inherits:
         options = (*(command.header.options if command.header else ()), *editor.options)

@@ -11,7 +11,7 @@ from transpile.model.index.places import path_to
 from transpile.model.index.script_index import LOOPS
 from transpile.model.ir.values import Choice, Value, pieces, render
 from transpile.model.launch.options import split_value
-from transpile.model.launch.passed_environment import handed_on
+from transpile.model.launch.passed_environment import passed_variables
 from transpile.model.launch.varying_values import Varying, varying_parts
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
@@ -72,7 +72,9 @@ def _reaching_the_ranks(plan: LauncherPlan, command: LauncherCommand) -> list[Va
     values = [word.value for word in command.started] + [call.folder]
     values += [export.value for export in call.environment.values()]
     values += [
-        one.value or () for layer in (*command.before, command.layer) for one in handed_on(layer)
+        one.value or ()
+        for layer in (*command.before, command.layer)
+        for one in passed_variables(layer)
     ]
     counts = (topology.nodes, topology.processes_per_node, topology.world_size)
     values += [count.value for count in counts if count]
@@ -85,7 +87,7 @@ def _reaching_the_ranks(plan: LauncherPlan, command: LauncherCommand) -> list[Va
 def _rendezvous_values(plan: LauncherPlan, command: LauncherCommand) -> Iterator[tuple[str, Value]]:
     """The values by which the nodes find one another, each with its conventional name."""
     given = {name: one.value for name, one in command.call.environment.items()}
-    given |= {one.name: one.value for one in handed_on(command.layer) if one.value}
+    given |= {one.name: one.value for one in passed_variables(command.layer) if one.value}
     yield from ((name, given[name]) for name in ("MASTER_ADDR", "MASTER_PORT") if name in given)
     for word in command.started:
         *ahead, host, number = [(), (), *split_value(word.value, ":")]

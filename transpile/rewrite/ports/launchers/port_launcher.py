@@ -21,7 +21,6 @@ from transpile.rewrite.ports.launchers import (
     start_on_each_node,
     started_scripts,
 )
-from transpile.rewrite.ports.launchers.catalog import TARGETS
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import (
     LauncherCommand,
@@ -29,6 +28,7 @@ from transpile.rewrite.ports.launchers.launcher_commands import (
     is_target,
 )
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, refusal
+from transpile.rewrite.ports.launchers.launcher_rule_docs import TARGETS
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 from transpile.rewrite.ports.port import Port
 from transpile.rewrite.ports.port_comments import comment_fixes

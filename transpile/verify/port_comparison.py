@@ -24,7 +24,7 @@ _WORKED_OUT = str(DRAW)  # easy to find again, and right if it was a random numb
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedChanges:
     """What a port says that it changed."""
 
     text: str  # the edited lines, before and after
@@ -106,7 +106,7 @@ def _changed_words(old: Iterable[str], new: Iterable[str]) -> Iterator[list[str]
 
 @dataclass(frozen=True)
 class PortComparer(Comparer):
-    listed: Listed
+    listed: ListedChanges
 
     def directives(self) -> list[Difference]:
         return [] if re.search("#(SBATCH|PBS)", self.listed.text) else super().directives()

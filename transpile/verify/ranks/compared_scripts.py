@@ -11,7 +11,7 @@ from transpile.emit.header import read_generated
 from transpile.model.interpret.analysis import analyze
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode
-from transpile.verify.ports import Listed
+from transpile.verify.port_comparison import ListedChanges
 from transpile.verify.ranks.requirements import (
     RANK_FACTS,
     Requirements,
@@ -25,14 +25,16 @@ from transpile.verify.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Ported:
+class PortDetails:
     """What is known of a port. The defaults are for one that was made by hand."""
 
     start: str | None = None  # the command in the port's account; empty if the job starts as before
     # The job's other outputs, by the places that they would have among the originals.
     # None: those that lie around the port.
     others: Mapping[Path, bytes] | None = None
-    listed: Listed | None = None  # changes that are not the launcher's, such as an accelerator's
+    listed: ListedChanges | None = (
+        None  # changes that are not the launcher's, such as an accelerator's
+    )
     marked: frozenset[str] = frozenset()  # the words of the port's TODO notes
 
     def explains(self, difference: Difference) -> bool:
@@ -56,10 +58,10 @@ class ComparedScript:
 class ComparedPair:
     original: ComparedScript
     port: ComparedScript
-    ported: Ported
+    ported: PortDetails
 
 
-def compared_pair(setup: RunSetup, ported: Ported) -> ComparedPair:
+def compared_pair(setup: RunSetup, ported: PortDetails) -> ComparedPair:
     """Raises ScriptError or SyntaxError if the port cannot be read."""
     original, port = setup.original, setup.converted
     started = {one.path for one in setup.job.references if one.path and not one.sourced}

@@ -11,8 +11,8 @@ from transpile.rewrite.clean.built_commands import built_commands
 from transpile.rewrite.clean.indentation import indent
 from transpile.rewrite.clean.missing_shebang import add_shebang
 from transpile.rewrite.clean.option_arrays import option_arrays
-from transpile.rewrite.clean.own_text import own_text_note
 from transpile.rewrite.clean.quote_values import quote_values
+from transpile.rewrite.clean.self_reading import own_text_note
 from transpile.rewrite.edits import Fix, Rule
 
 _IN_ORDER: tuple[Rule, ...] = (

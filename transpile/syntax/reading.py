@@ -51,7 +51,8 @@ def decode(data: bytes, name: str, path: Path | None = None) -> Source:
         text = data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "strict")
     except UnicodeDecodeError:
         raise _refusal(name, f"the file is binary or damaged {encoding.upper()}") from None
-    if "\0" in text or len(_CONTROL.findall(text, 0, 4096)) > max(4, min(len(text), 4096) // 20):
+    many_controls = len(_CONTROL.findall(text, 0, 4096)) > max(4, min(len(text), 4096) // 20)
+    if "\0" in text or many_controls or _CONTROL.match(text):
         raise _refusal(name, "the file is binary, not a shell script")
     if not text.strip():
         raise _refusal(name, "the file is empty")

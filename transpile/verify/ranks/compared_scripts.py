@@ -32,9 +32,7 @@ class PortDetails:
     # The job's other outputs, by the places that they would have among the originals.
     # None: those that lie around the port.
     others: Mapping[Path, bytes] | None = None
-    listed: ListedChanges | None = (
-        None  # changes that are not the launcher's, such as an accelerator's
-    )
+    listed: ListedChanges | None = None  # not the launcher's, but an accelerator's, say
     marked: frozenset[str] = frozenset()  # the words of the port's TODO notes
 
     def explains(self, difference: Difference) -> bool:

@@ -22,7 +22,7 @@ class Summary:
         self.rules = rules
         self.launches = launches(job, rules)
         self.header = batch_header(job, rules)
-        self.cadence = script_scope(job, self.launches, rules)
+        self.run_scope = script_scope(job, self.launches, rules)
         self.masker = Masker(job, self.launches, env)
 
     def references(self) -> list[tuple[Reference, RunScope]]:

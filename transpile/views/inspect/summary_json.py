@@ -23,7 +23,7 @@ def as_data(summary: Summary) -> Data:
         "schema_version": SCHEMA_VERSION,
         "script": job.script.source.name,
         "complete": job.complete,
-        "runs_once_per": summary.cadence.scope,
+        "runs_once_per": summary.run_scope.scope,
         "inputs": [_input(read, summary) for read in job.inputs],
         "directives": [
             {
@@ -45,10 +45,10 @@ def as_data(summary: Summary) -> Data:
                 "target": masker.value(reference.target.value),
                 "path": reference.path and masker.text(str(reference.path)),
                 "followed": reference.script is not None,
-                "runs_once_per": cadence.scope,
+                "runs_once_per": run_scope.scope,
                 "at": _place(reference.call.span),
             }
-            for reference, cadence in summary.references()
+            for reference, run_scope in summary.references()
         ],
         "launches": [_launch(launch, masker) for launch in summary.launches],
     }

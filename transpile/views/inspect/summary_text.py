@@ -51,8 +51,8 @@ class _Writer:
         self.main = summary.job.script.source
 
     def lines(self) -> Iterator[str]:
-        job, cadence = self.job, self.summary.cadence
-        yield f"{self.main.name} runs once per {cadence.scope}: {cadence.reason}."
+        job, run_scope = self.job, self.summary.run_scope
+        yield f"{self.main.name} runs once per {run_scope.scope}: {run_scope.reason}."
         if not job.complete:
             yield "The script is too involved to follow to its end, so parts may be missing below."
         arguments = [read for read in job.inputs if read.origin is Origin.ARGUMENT]
@@ -98,10 +98,10 @@ class _Writer:
         yield from _section(f"Batch header: {size}" if size else "Batch header", rows)
 
     def _scripts(self) -> Iterator[tuple[str, ...]]:
-        for reference, cadence in self.summary.references():
+        for reference, run_scope in self.summary.references():
             notes = [self._place(reference.call.span)]
-            if cadence.scope != self.summary.cadence.scope:
-                notes.append(f"once per {cadence.scope}")
+            if run_scope.scope != self.summary.run_scope.scope:
+                notes.append(f"once per {run_scope.scope}")
             if reference.script is None:
                 notes.append("not read" if reference.path else "not found")
             verb = "sources" if reference.sourced else "starts"

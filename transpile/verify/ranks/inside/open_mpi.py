@@ -185,10 +185,10 @@ def _slots(options: Mapping[str, str], caller: Caller) -> Slots:
     return dict(sorted(slots.items(), key=lambda item: item[0] != caller.host))
 
 
-def _fitted(slots: Slots, ranks: int | None, mapping: _Mapping, usual: int) -> tuple[Slots, int]:
+def _fitted(slots: Slots, ranks: int | None, mapping: _Mapping, default: int) -> tuple[Slots, int]:
     """The slots of the host file that the job was written for, and its number of hosts."""
     if not ranks:
-        each = mapping.per_node or usual
+        each = mapping.per_node or default
         return {host: number or each for host, number in slots.items()}, len(slots)
     each = mapping.per_node or next(iter(slots.values())) or 0
     if not each:

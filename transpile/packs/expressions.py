@@ -52,6 +52,22 @@ def compile_expression(text: str, names: Collection[str]) -> Expression:
     return _compile(tree.body, names)
 
 
+def options_needed(text: str, holds: bool) -> list[set[str]]:
+    """For a valid expression to come out so, one option of each set has to be given."""
+    return _needed(ast.parse(f"({text.strip()})", mode="eval").body, holds)
+
+
+def _needed(node: ast.expr, holds: bool) -> list[set[str]]:
+    if isinstance(node, ast.UnaryOp):
+        return _needed(node.operand, not holds)
+    if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And) == holds:
+        return [names for value in node.values for names in _needed(value, holds)]
+    if holds and isinstance(node, ast.Call) and ast.unparse(node.func) in ("given", "on"):
+        names = set(map(ast.literal_eval, node.args))
+        return [] if "*" in "".join(names) else [names]
+    return []
+
+
 def compile_template(text: str, names: Collection[str]) -> Callable[[LaunchFacts], str]:
     """Text with expressions in braces."""
     parts = [

@@ -14,6 +14,7 @@ from transpile.packs.expressions import (
     LaunchFacts,
     compile_expression,
     compile_template,
+    options_needed,
 )
 from transpile.packs.names import NameSet
 from transpile.packs.table import RuleError, Table
@@ -55,6 +56,7 @@ class Check:
     require: Expression
     message: Callable[[LaunchFacts], str]
     advice: Callable[[LaunchFacts], str]
+    needs: list[set[str]]  # it can fail only if one option of each set is given
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +100,7 @@ class Framework:
                 self._compile(compile_expression, one.require, names, f"{key}.require"),
                 self._compile(compile_template, one.message, names, f"{key}.message"),
                 self._compile(compile_template, one.advice, names, f"{key}.advice"),
+                options_needed(one.when, True) + options_needed(one.require, False),
             )
             checks.append(check)
         return Compiled(computed, tuple(checks))

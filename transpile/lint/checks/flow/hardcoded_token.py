@@ -61,7 +61,7 @@ def _written(source: Source) -> Iterator[tuple[Span, str]]:
     """
     # The script's own stars must not pass for what masking hid.
     for number, line in enumerate(source.text.replace(MASK, "???").split("\n"), 1):
-        if not any(one.search(line.lower()) for one in (CREDENTIAL_WORD, _OTHER_SIGN)):
+        if not (CREDENTIAL_WORD.search(lower := line.lower()) or _OTHER_SIGN.search(lower)):
             continue
         before, hidden, after = mask(line).partition(MASK)
         if not hidden or not line.startswith(before):

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.model.index.builtin_options import declared_flags
@@ -19,6 +20,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     the command, or delete it.
     """
     unused: dict[str, tuple[Span, str]] = {}
+    is_read_elsewhere = cache(partial(_is_read_elsewhere, context))
     for write in context.own_writes:
         if write.exported is not NEVER or write.name in unused:
             continue
@@ -26,7 +28,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         if not isinstance(first, Text) or write.kind not in ("assign", "local"):
             continue
         may_be_options = first.text.lstrip(" \t\n\\")[:2] in ("", "--")
-        if not may_be_options or _is_read_elsewhere(context, write.name):
+        if not may_be_options or is_read_elsewhere(write.name):
             continue
         if (found := _OPTIONS.match(render(write.value))) and not _may_be_used(context, write):
             unused[write.name] = write.span, found[1]

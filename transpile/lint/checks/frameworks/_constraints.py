@@ -33,6 +33,8 @@ def findings_by_rule(context: LintContext) -> dict[str, list[Finding]]:
     failures: dict[tuple[Check, Call], list[tuple[Finding, Launch]]] = {}
     for run in _framework_runs(context):
         for check in run.framework.compiled.checks:
+            if any(map(run.options.keys().isdisjoint, check.needs)):
+                continue
             if finding := _finding(check, run):
                 failures.setdefault((check, run.launch.call), []).append((finding, run.launch))
     variants: dict[Call, list[Launch]] = {}

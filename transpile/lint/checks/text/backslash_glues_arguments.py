@@ -7,7 +7,7 @@ from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
-_TIGHT = re.compile(r"(?<=[^\s\\,:=])\\\n(?=\S)")
+_TIGHT = re.compile(r"\\\n(?=\S)(?<=[^\s\\,:=]\\\n)")
 _NEW_ARGUMENT = re.compile(
     r"""["']?(--[A-Za-z]|-[A-Za-z]{1,3}\s|\+*[A-Za-z_][\w.]*=|\$\{?(@|\w*(?i:args|opts|options)\b))"""
 )

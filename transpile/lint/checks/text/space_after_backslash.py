@@ -6,7 +6,7 @@ from transpile.lint.checks.text._source_lookup import command_of, holds_options,
 from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
 
-_BACKSLASH_BLANK = re.compile(r"(?<!\\)\\[ \t\u00a0\u3000]+(?=\n)")
+_BACKSLASH_BLANK = re.compile(r"\\(?<!\\\\)[ \t\u00a0\u3000]+(?=\n)")
 
 
 @rule("space-after-backslash", "error")

@@ -3,8 +3,6 @@
 Nothing here prints. The emitters and the sandbox are imported only when they are used.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing

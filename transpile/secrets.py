@@ -1,7 +1,5 @@
 """Hiding credentials in text that is shown to a user."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial

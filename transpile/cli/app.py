@@ -1,7 +1,5 @@
 """The entry point: run a command, and turn signals and faults of the system into exit statuses."""
 
-from __future__ import annotations
-
 import signal
 import sys
 from collections.abc import Sequence

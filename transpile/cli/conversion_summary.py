@@ -1,7 +1,5 @@
 """What a conversion says at its end. It stays short on a tree of hundreds of scripts."""
 
-from __future__ import annotations
-
 import os
 import textwrap
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """A finding for people: the message, the source lines that matter, the branch and the fix."""
 
-from __future__ import annotations
-
 import sys
 from itertools import groupby
 

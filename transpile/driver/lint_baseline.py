@@ -1,7 +1,5 @@
 """A file of known findings, so that an old tree reports only its new ones."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections import Counter

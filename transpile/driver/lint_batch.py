@@ -1,7 +1,5 @@
 """Lint many scripts on all cores, each under its own settings, and save their repairs."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path

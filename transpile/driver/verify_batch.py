@@ -1,7 +1,5 @@
 """Match scripts with their conversions, and verify the pairs on all cores."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Mapping, Sequence
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Spread work over the cores, a few items at a time."""
 
-from __future__ import annotations
-
 import gc
 import os
 import signal

@@ -1,7 +1,5 @@
 """The line that marks a file as generated, and tells whether someone has edited it since."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

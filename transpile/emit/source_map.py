@@ -1,7 +1,5 @@
 """Which lines of an output came from which part of the script."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the driver needs of an output language, and the table of those that `--to` can name."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache

@@ -1,7 +1,5 @@
 """Run the selected rules on one job."""
 
-from __future__ import annotations
-
 import re
 import traceback
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The rule reference, made from the docstrings: `python -m transpile.lint.reference FILE`."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 

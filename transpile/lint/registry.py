@@ -1,7 +1,5 @@
 """Declares and finds the lint rules. Each is a module in `checks`, and needs no listing."""
 
-from __future__ import annotations
-
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable

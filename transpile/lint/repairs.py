@@ -1,7 +1,5 @@
 """Make the repairs that rules offer, through the edit engine."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from transpile.diagnostics import Diagnostic

@@ -1,7 +1,5 @@
 """From a finding to a report. All text that lint shows is masked here."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from itertools import chain
 from os.path import commonprefix

@@ -1,7 +1,5 @@
 """What a lint run gives back: plain data that can cross processes, with secrets masked."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal

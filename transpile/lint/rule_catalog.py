@@ -1,7 +1,5 @@
 """The ids and documentation of all rules, with those that the engine reports by itself."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 

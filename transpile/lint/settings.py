@@ -1,7 +1,5 @@
 """The settings for one script: the nearest configuration file, and flags on top of it."""
 
-from __future__ import annotations
-
 import os
 import sys
 from dataclasses import dataclass, field

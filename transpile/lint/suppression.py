@@ -1,7 +1,5 @@
 """`# transpile: ignore[ID]` and `# transpile: ignore-file[ID]`."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator

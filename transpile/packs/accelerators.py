@@ -1,7 +1,5 @@
 """Accelerators, described by concept. docs/rule-packs.md explains the keys."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches

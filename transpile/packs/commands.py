@@ -1,7 +1,5 @@
 """Commands that start another command: launchers, wrappers and interpreters."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What surrounds a script: the platform that starts it, and the environments that it loads."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase

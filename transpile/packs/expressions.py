@@ -3,8 +3,6 @@
 Any value may be UNKNOWN, and so is whatever depends on it.
 """
 
-from __future__ import annotations
-
 import ast
 import operator
 from collections.abc import Callable, Collection

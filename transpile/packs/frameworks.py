@@ -1,7 +1,5 @@
 """What a training framework checks when it starts, so that the linter can check it earlier."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property

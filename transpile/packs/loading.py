@@ -1,7 +1,5 @@
 """Finding and reading rule packs."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial

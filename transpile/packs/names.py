@@ -1,7 +1,5 @@
 """Sets of names and patterns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from fnmatch import translate

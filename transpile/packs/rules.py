@@ -1,7 +1,5 @@
 """All loaded packs, and the questions that they answer together."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """Checking and converting the values of an accelerator's variables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Reads the files around a script, and remembers which paths the answers depend on."""
 
-from __future__ import annotations
-
 import fnmatch
 import os
 from collections.abc import Iterator, Mapping

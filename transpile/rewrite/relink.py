@@ -1,7 +1,5 @@
 """Point calls of shell scripts at their conversions."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections import defaultdict

@@ -4,8 +4,6 @@ Bash reads such a pair as one character in a GBK locale, and as a byte and a bac
 bar or bracket in any other. The file does not say which its owner runs it in.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

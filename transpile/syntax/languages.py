@@ -3,8 +3,6 @@
 The content decides. A file's name only lowers the bar, since shell may have any name.
 """
 
-from __future__ import annotations
-
 import ast
 import json
 import re

@@ -1,7 +1,5 @@
 """The parser's entry points. The grammar is bash 5.2's, with extended patterns switched on."""
 
-from __future__ import annotations
-
 from transpile.diagnostics import ScriptError
 from transpile.syntax.commands import read_program
 from transpile.syntax.double_bytes import misread, second_bytes

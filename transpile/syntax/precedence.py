@@ -1,7 +1,5 @@
 """Builds the tree of an arithmetic expression from its tokens."""
 
-from __future__ import annotations
-
 import re
 import string
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Reads a script's file, and turns the bytes as people save them into text with LF line ends."""
 
-from __future__ import annotations
-
 import errno
 import json
 import os

@@ -1,7 +1,5 @@
 """Visits the nodes of a tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache

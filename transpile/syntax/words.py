@@ -1,7 +1,5 @@
 """Questions about a word that its syntax alone can answer."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

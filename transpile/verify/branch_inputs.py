@@ -1,7 +1,5 @@
 """Finds inputs that lead down each path of the job model."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Which lines of a job run beside others, so that the order of their programs is down to chance."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from transpile.model.index.script_index import ScriptIndex

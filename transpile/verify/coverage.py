@@ -1,7 +1,5 @@
 """Which arms of the original's `if` and `case` commands a run went through."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict

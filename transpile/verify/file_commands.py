@@ -1,7 +1,5 @@
 """Commands that remove, move or change files, which do nothing where the sandbox lacks the path."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple

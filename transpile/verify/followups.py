@@ -1,7 +1,5 @@
 """Further runs, chosen from what earlier ones were seen to do, with no help from the job model."""
 
-from __future__ import annotations
-
 import os
 import re
 import signal

@@ -1,7 +1,5 @@
 """Comparing a port with its original: the changes that it lists may differ, and nothing else."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace

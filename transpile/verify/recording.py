@@ -1,7 +1,5 @@
 """Reads what a run left behind. The script could change all of it, so no link is followed."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """Gathers what the scenarios of one verification show."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from transpile.verify.coverage import Coverage

@@ -1,7 +1,5 @@
 """A verification as lines for people to read, with secrets masked."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher

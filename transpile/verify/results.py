@@ -1,7 +1,5 @@
 """What a verification found. Plain data, which can cross processes; secrets are not masked."""
 
-from __future__ import annotations
-
 import shlex
 from dataclasses import dataclass, field
 from enum import Enum

@@ -1,7 +1,5 @@
 """Compares two runs, leaving out only the differences that a conversion is allowed."""
 
-from __future__ import annotations
-
 import os
 import re
 import signal

@@ -1,7 +1,5 @@
 """What every run of one verification shares: the stubbed system, both scripts, and their files."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -4,8 +4,6 @@ The command gets no network and its own process space. Of the host it sees the s
 and libraries, read-only; of the caller's environment, nothing.
 """
 
-from __future__ import annotations
-
 import os
 import selectors
 import shutil

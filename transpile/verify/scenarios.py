@@ -1,7 +1,5 @@
 """Chooses the runs. Later choices depend on which earlier ones started a program."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

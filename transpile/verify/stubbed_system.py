@@ -1,7 +1,5 @@
 """The system in the sandbox: real text tools, recorders for other programs, and a run on it."""
 
-from __future__ import annotations
-
 import marshal
 import os
 import random

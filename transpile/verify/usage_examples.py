@@ -1,7 +1,5 @@
 """Command lines that a script suggests itself: usage examples, and the options that it parses."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

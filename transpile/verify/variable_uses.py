@@ -4,8 +4,6 @@ This reads the syntax tree and not the job model, on purpose: an input that the 
 lost in the conversion too, and verifying has to find that.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Verify one conversion: run it and its original in each scenario, and compare."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The files that a script finds: copies of its real neighbours, and stand-ins for the rest."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """Unified diffs of scripts and outputs, with secrets masked."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from difflib import SequenceMatcher

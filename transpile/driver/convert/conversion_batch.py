@@ -1,7 +1,5 @@
 """Convert many scripts. Workers translate; this process alone names and writes files."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Generator, Iterator, Mapping, Sequence

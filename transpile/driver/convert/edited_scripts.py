@@ -1,7 +1,5 @@
 """Plan where an edited shell script goes: the output folder, its own file, or the caller."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Plan the writing of a generated file, such as a Python launcher, and of its helper file."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import replace

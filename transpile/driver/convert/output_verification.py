@@ -1,7 +1,5 @@
 """`--verify`: compare each script with the output that the conversion has just made."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Generator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """`--report`: put the results in the report's terms, and write its page."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Apply the ports and clean-ups that were asked for, and record what they changed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -4,8 +4,6 @@ A job is a script of the batch, with those that it starts or sources, at any dep
 runs without an error, but with the wrong ranks or devices.
 """
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Write files whole or not at all, and never over something that was saved meanwhile."""
 
-from __future__ import annotations
-
 import errno
 import os
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Choose an output's name. It depends on the script and its folders, not on the batch."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Who may use a file: its owner, group, mode and ACL, and its other extended attributes."""
 
-from __future__ import annotations
-
 import errno
 import os
 import stat

@@ -5,8 +5,6 @@ A launcher's header has it if both lie in one tree; a path that leaves the tree 
 machine, and stays out of the text. An extended attribute has it in any case, and for shell too.
 """
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path

@@ -4,8 +4,6 @@ A statement inside a helper whose first line ends with `# with: name[, name]` is
 those helpers is in the bundle, so a launcher carries no code for features that it never uses.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable, Iterator, Set

@@ -1,7 +1,5 @@
 """A job to the text of a launcher: plan, lower, idioms, passes, print."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

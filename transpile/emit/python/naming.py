@@ -1,7 +1,5 @@
 """Python names for shell names."""
 
-from __future__ import annotations
-
 import builtins
 import re
 from collections.abc import Container

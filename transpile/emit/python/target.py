@@ -1,7 +1,5 @@
 """The Python target: the emitter and its layout, as the driver sees them."""
 
-from __future__ import annotations
-
 import hashlib
 import sys
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Workflow commands, which GitHub Actions shows beside the lines of a pull request."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from transpile.lint.formats.message_text import full_message, readable

@@ -1,7 +1,5 @@
 """A finding as one text, for formats that have no fields for its parts."""
 
-from __future__ import annotations
-
 from transpile.lint.reports import Report
 
 

@@ -1,7 +1,5 @@
 """Branches that one value chooses between, and that differ only in constants."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, fields
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The one-letter options of builtins such as `read` and `declare`."""
 
-from __future__ import annotations
-
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 

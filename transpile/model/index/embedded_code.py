@@ -1,7 +1,5 @@
 """Shell code that a script gives to `let`, `trap` or `eval` as literal text."""
 
-from __future__ import annotations
-
 from transpile.diagnostics import ScriptError
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n

@@ -1,7 +1,5 @@
 """Parses text as `eval` will, with a one-character hole in place of each expansion."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace

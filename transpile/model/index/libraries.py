@@ -4,8 +4,6 @@ A launcher has bash run these files as they are then, so no value of theirs is t
 they say decides which variables have to pass to and from bash, and which idioms are safe.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Which variables a node reads and writes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Which commands only print text for people to read."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.model.index.script_index import ScriptIndex

@@ -1,7 +1,5 @@
 """Finds the nodes at a place in a script's text."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise

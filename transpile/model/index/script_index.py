@@ -1,7 +1,5 @@
 """The index of one script: how its nodes nest, and where it mentions each name."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

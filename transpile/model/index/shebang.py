@@ -1,7 +1,5 @@
 """The `#!` line: which shell it names, and with which options."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass

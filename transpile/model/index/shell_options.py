@@ -1,7 +1,5 @@
 """The options that `set` and `shopt` name."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.syntax import nodes as n

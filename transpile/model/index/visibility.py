@@ -3,8 +3,6 @@
 A rewrite may change what a variable holds only if it finds every use of the variable.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from transpile.model.index.libraries import Libraries

@@ -1,7 +1,5 @@
 """How strings that stand for a list of words, such as `ARGS="--lr 1e-4"`, are built and read."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass

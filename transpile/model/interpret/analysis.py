@@ -1,7 +1,5 @@
 """The value analysis: follows a script as bash would, with symbols for what is not known."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import partial
 

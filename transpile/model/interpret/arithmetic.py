@@ -1,7 +1,5 @@
 """Evaluates arithmetic expressions."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

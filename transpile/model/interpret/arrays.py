@@ -1,7 +1,5 @@
 """The elements of arrays and of the argument list, where some may be absent or unknown."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from transpile.model.interpret.shell import Shell

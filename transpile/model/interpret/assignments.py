@@ -1,7 +1,5 @@
 """Assignments, and the builtins that declare variables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Shell text that a script builds and then runs, with `eval` or `bash -c`."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The builtins that change the shell's state or its course."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What commands print, for those whose output a command substitution can be told."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from dataclasses import replace

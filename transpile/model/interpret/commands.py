@@ -1,7 +1,5 @@
 """Simple commands: what their first word turns out to be, and the record of each call."""
 
-from __future__ import annotations
-
 import fnmatch
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Turns `test`, `[ ]` and `[[ ]]` into conditions."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from typing_extensions import assert_never

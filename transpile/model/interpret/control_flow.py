@@ -1,7 +1,5 @@
 """Runs each kind of command on the analysis's shell."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

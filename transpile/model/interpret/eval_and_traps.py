@@ -1,7 +1,5 @@
 """Runs shell text that is itself a value: that of `eval`, `trap` and `bash -c`."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

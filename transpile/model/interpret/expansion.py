@@ -1,7 +1,5 @@
 """Expands words into values and fields."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Calls of functions: with what is known at the call, or with nothing known."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 

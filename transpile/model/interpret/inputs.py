@@ -1,7 +1,5 @@
 """Gathers what a script takes from outside: arguments, variables and scheduler directives."""
 
-from __future__ import annotations
-
 import re
 import shlex
 

@@ -1,7 +1,5 @@
 """The script's own text as values, each run with the place where it is written."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.emit.python.runtime.patterns import literal

@@ -1,7 +1,5 @@
 """Loops: unrolled where they are short and known, and otherwise iterated to a fixpoint."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

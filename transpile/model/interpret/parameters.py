@@ -1,7 +1,5 @@
 """Looks up what `$name` or `${...}` refers to, and applies operators to the elements of a list."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from transpile.model.interpret import arrays, variable_access

@@ -1,7 +1,5 @@
 """Finds the file that a word names, for a script that is sourced or started."""
 
-from __future__ import annotations
-
 import glob
 import posixpath
 import re

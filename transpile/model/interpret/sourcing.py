@@ -1,7 +1,5 @@
 """Runs `source`, and allows for what an unread file or one of its functions can do."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from transpile.model.index.libraries import Libraries

@@ -1,7 +1,5 @@
 """Follows a command into the shell that it starts: `bash run.sh`, `./run.sh`, `bash -c TEXT`."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Reads and writes variables, and records that it did."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Where bash does not hand on a program's exit status."""
 
-from __future__ import annotations
-
 from transpile.model.ir.facts import Settings, Truth
 from transpile.syntax import nodes
 

@@ -4,8 +4,6 @@ Emitters choose idioms from these facts, so each must hold on all paths and for 
 defaults claim nothing, and are the answer for a node that the analysis did not reach.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import Enum
 

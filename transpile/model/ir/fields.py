@@ -1,7 +1,5 @@
 """Fields and lists of them: their shapes, and joining and merging them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache

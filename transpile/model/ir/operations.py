@@ -1,7 +1,5 @@
 """Computes with values: folds what is known, and says what can be known of the rest."""
 
-from __future__ import annotations
-
 import operator as python
 import posixpath
 import re

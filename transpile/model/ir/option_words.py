@@ -1,7 +1,5 @@
 """Option strings as the words that they turn into when they are used unquoted."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.syntax import nodes as n

@@ -4,8 +4,6 @@ Pieces compare by identity. Each step here gives the same objects for the same a
 that agree about a word end up sharing it, and the later steps find it again by a cheap lookup.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from transpile.model.ir import operations

@@ -1,7 +1,5 @@
 """Walks the paths through a script's branches, for one command at a time."""
 
-from __future__ import annotations
-
 import functools
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence

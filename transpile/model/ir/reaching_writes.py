@@ -1,7 +1,5 @@
 """The writes that can reach a variable, gathered where paths meet."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 

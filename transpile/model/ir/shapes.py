@@ -1,7 +1,5 @@
 """Summarizes a value as a Shape, and builds the pieces that carry one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import replace

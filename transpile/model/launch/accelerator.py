@@ -1,7 +1,5 @@
 """Which accelerator a script is written for, and where it chooses between several."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

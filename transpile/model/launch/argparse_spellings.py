@@ -1,7 +1,5 @@
 """How Python's argparse reads a launcher's long options."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from transpile.packs import CommandSpec

@@ -1,7 +1,5 @@
 """Finds the tests ahead of a command that cannot change what it receives."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from transpile.model.ir.operations import NUMERIC_TESTS

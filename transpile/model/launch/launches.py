@@ -1,7 +1,5 @@
 """Launches: each way in which a job starts a program, with everything that stands around it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Peeling launchers, wrappers and interpreters off a command, as the rule packs describe them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """The words of a command, grouped into options whose values keep their places in the source."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

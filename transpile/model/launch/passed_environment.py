@@ -1,7 +1,5 @@
 """The variables that a launcher or a wrapper hands to its program: `env A=1`, `mpirun -x A`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

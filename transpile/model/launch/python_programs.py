@@ -1,7 +1,5 @@
 """The Python programs that a job may start, and the command that loads their interpreter."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Which hosts a launcher's ranks land on. tests/real holds these rules to Slurm and Open MPI."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """How often a script runs: once per job, on each node, or for each rank."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

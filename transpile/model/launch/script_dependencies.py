@@ -1,7 +1,5 @@
 """The scripts that a script sources or starts, and whether it is a job or a library itself."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

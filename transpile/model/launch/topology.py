@@ -1,7 +1,5 @@
 """How many nodes and processes a launcher or a batch header asks for, and where each is set."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import takewhile

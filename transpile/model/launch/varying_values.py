@@ -1,7 +1,5 @@
 """The parts of a value that would come out differently on another node, or a moment later."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Spells the words of an option string as the elements of an array."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Which variables can change from a string to an array, and how they are then assigned."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from transpile.model.index.word_lists import appends_whole_words

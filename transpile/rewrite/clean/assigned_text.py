@@ -1,7 +1,5 @@
 """The text that an assignment builds for `eval`, where it is simple enough to be rewritten."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

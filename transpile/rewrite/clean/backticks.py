@@ -1,7 +1,5 @@
 """Turns backticks into `$( )`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Folds branches that differ only in constants into one branch and a table."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence

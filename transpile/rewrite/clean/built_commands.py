@@ -1,7 +1,5 @@
 """Turns `eval` of a command that the script built into a call."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The clean-ups of `--to shell`. Where two touch the same text, the earlier goes first."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from transpile.model.job import Job

@@ -1,7 +1,5 @@
 """Turns the variables that carry quotes for `eval` into arrays of the words that it finds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from transpile.model.index.messages import is_echoed_message

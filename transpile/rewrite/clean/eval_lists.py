@@ -1,7 +1,5 @@
 """Takes a built pipeline or list apart: one command stays in the variable, and the rest moves."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.model.index.messages import is_echoed_message

@@ -1,7 +1,5 @@
 """Spells the shell code around a built command, to stand where the `eval` stood."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

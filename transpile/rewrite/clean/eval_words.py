@@ -1,7 +1,5 @@
 """Spells the words that `eval` finds, so that the shell finds the same in one reading."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.model.index.eval_text import HOLE

@@ -1,7 +1,5 @@
 """Makes indentation regular, in the step that the script itself uses most."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, groupby

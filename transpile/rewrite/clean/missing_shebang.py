@@ -1,7 +1,5 @@
 """Adds a missing shebang, or moves a misplaced one to the first line."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from transpile.model.job import Job

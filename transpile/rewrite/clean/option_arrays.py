@@ -1,7 +1,5 @@
 """Turns strings of options into arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum, auto
 

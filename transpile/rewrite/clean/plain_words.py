@@ -1,7 +1,5 @@
 """Which words of a script mean the same to `eval` as they do without it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

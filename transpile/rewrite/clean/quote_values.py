@@ -1,7 +1,5 @@
 """Quotes the values that splitting and file name patterns provably leave alone."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Finds scripts that use their own text as data, for which any edit changes the result."""
 
-from __future__ import annotations
-
 from pathlib import PurePosixPath
 
 from transpile.diagnostics import Diagnostic

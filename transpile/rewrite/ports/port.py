@@ -1,7 +1,5 @@
 """What planning a port gives: edit rules for the engine, and what to tell the user."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

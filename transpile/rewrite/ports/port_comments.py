@@ -1,7 +1,5 @@
 """The `# port:` comments that a port leaves in a script."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

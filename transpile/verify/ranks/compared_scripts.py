@@ -1,7 +1,5 @@
 """The original and its port, each with the scripts of the job that only it has."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -4,8 +4,6 @@ A date or a random number that was drawn once for the job has to be given to eac
 is right if there is a value with which its ranks get what the original's got.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Compares what the ranks of a port get with what those of its original got."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict

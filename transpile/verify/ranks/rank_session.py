@@ -1,7 +1,5 @@
 """Takes a script and its port through the scenarios, and gathers what their ranks show."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Whether the ranks of a job would find each other."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass

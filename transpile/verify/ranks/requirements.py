@@ -1,7 +1,5 @@
 """What a script needs in order to be started: the launchers that it names, and its inputs."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re

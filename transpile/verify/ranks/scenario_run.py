@@ -1,7 +1,5 @@
 """One scenario: finds out how to start the original and the port, runs both, and compares."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Runs a script on the simulated hosts, and reads back which task started which program."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

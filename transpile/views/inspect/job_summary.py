@@ -1,7 +1,5 @@
 """The facts about a job that `inspect` shows, as text or as JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from transpile.model.ir.facts import Step

@@ -1,7 +1,5 @@
 """One launch as rows: its topology, its environment, and its command with one option a line."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Masking that follows a secret from the name that marks it to wherever its value ends up."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 from transpile.model.ir.values import Field, Text, Value, leaves, render

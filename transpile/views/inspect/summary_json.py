@@ -1,7 +1,5 @@
 """The summary as JSON data. docs/inspect.md describes it."""
 
-from __future__ import annotations
-
 from transpile.model.ir.values import Value, constant
 from transpile.model.job import Input
 from transpile.model.launch.launches import Launch, Stage

@@ -1,7 +1,5 @@
 """A job summary as lines for a person to read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby

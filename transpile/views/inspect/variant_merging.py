@@ -1,7 +1,5 @@
 """Showing the variants of a launch as one, with a condition on each row that differs."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Which lines of an output stand for which lines of the original."""
 
-from __future__ import annotations
-
 from itertools import accumulate
 
 from transpile.emit.source_map import MappedLines

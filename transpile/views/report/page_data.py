@@ -1,7 +1,5 @@
 """The plain data that the HTML report is made from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple

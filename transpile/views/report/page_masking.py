@@ -1,7 +1,5 @@
 """Make text fit for the page: no secrets, and no characters that hide or reorder others."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """The nodes, ranks and bindings of a job's launches, as far as the model knows them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath

@@ -1,7 +1,5 @@
 """What the report shows of one script, worked out while the worker still has its job model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial

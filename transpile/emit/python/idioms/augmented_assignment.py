@@ -1,7 +1,5 @@
 """Counting with `+=` and `-=`."""
 
-from __future__ import annotations
-
 from transpile.emit.python import tree as py
 
 

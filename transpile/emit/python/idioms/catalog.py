@@ -1,7 +1,5 @@
 """All idioms, and how those on the typed tree are applied."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """The common forms of cut, awk, sed, tr, head, tail, sort and wc, as Python on lines."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Branches that differ only in constants, as a table and one look-up."""
 
-from __future__ import annotations
-
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments, branches, builtins
 from transpile.emit.python.lower.translator import Translator, Want

@@ -1,7 +1,5 @@
 """Command substitutions that Python can work out itself: dirname, date, `| head -n 1`, ..."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.emit.python import tree as py

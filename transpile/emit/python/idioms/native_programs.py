@@ -1,7 +1,5 @@
 """The few programs that Python does as well itself: mkdir, sleep and touch."""
 
-from __future__ import annotations
-
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import programs
 from transpile.emit.python.lower.translator import Translator, Want

@@ -1,7 +1,5 @@
 """Methods of `str` in place of the helpers for patterns, where the pattern is plain text."""
 
-from __future__ import annotations
-
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.words.word_text import GLOB_SYNTAX
 

@@ -1,7 +1,5 @@
 """The script's comments, each handed out once to the code that it belongs to."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 

@@ -1,7 +1,5 @@
 """The comments and scheduler lines that open a launcher."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.emit.python import tree as py

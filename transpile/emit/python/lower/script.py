@@ -1,7 +1,5 @@
 """Lower a whole script: its opening comments, its functions and its `main`."""
 
-from __future__ import annotations
-
 from pathlib import PurePath
 
 from transpile.diagnostics import Diagnostic, ScriptError

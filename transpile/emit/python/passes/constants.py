@@ -1,7 +1,5 @@
 """Move the settings that open a paragraph of `main` to the top of the file."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from transpile.emit.python import tree as py

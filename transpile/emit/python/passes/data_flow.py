@@ -1,7 +1,5 @@
 """Which variables code may read before it has assigned them."""
 
-from __future__ import annotations
-
 from transpile.emit.python import tree as py
 
 Symbols = set[py.PythonSymbol]

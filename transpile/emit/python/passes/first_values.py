@@ -1,7 +1,5 @@
 """Assign each variable that may be read before the script sets it, and find the globals."""
 
-from __future__ import annotations
-
 from collections import Counter
 from itertools import takewhile
 

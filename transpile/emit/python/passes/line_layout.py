@@ -1,7 +1,5 @@
 """Blank lines, `elif`, and comments that are too long for their line."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from transpile.emit.python import tree as py

@@ -1,7 +1,5 @@
 """Choose a Python name for each symbol."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Set
 

@@ -1,7 +1,5 @@
 """Join the `reexport` calls of a stretch that starts no program into one."""
 
-from __future__ import annotations
-
 from collections import Counter
 from keyword import iskeyword
 

@@ -1,7 +1,5 @@
 """Add `global` and `nonlocal`, and find the locals that nothing reads."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal
 

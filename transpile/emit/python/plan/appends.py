@@ -1,7 +1,5 @@
 """Treat a run of `OPTS+=" --name value"` lines as the one list of options that it is."""
 
-from __future__ import annotations
-
 from itertools import groupby
 
 from transpile.emit.python.plan.variable_plan import Kind, VariablePlan

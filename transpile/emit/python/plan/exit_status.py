@@ -1,7 +1,5 @@
 """Where a script looks at exit statuses, and where they are known."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from transpile.model.index.mentions import Mention

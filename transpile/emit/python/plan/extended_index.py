@@ -1,7 +1,5 @@
 """The index of a script, with what only the emitter adds to it."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import TypeVar
 

@@ -1,7 +1,5 @@
 """What a variable holds until the script assigns it."""
 
-from __future__ import annotations
-
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_plan import Kind, VariablePlan
 from transpile.emit.python.plan.variable_scopes import Variables

@@ -1,7 +1,5 @@
 """Find the variables that only ever hold integers."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from transpile.emit.python import tree as py

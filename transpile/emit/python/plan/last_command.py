@@ -1,7 +1,5 @@
 """What bash remembers of the command that ran last: PIPESTATUS, and its line for an ERR trap."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from typing_extensions import assert_never

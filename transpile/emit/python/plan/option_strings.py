@@ -1,7 +1,5 @@
 """Find the strings and arrays that can be held as lists of words, or as tables of options."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 

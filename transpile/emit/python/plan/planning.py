@@ -1,7 +1,5 @@
 """The steps of planning, in order."""
 
-from __future__ import annotations
-
 from transpile.emit.python.plan.integers import choose_integers
 from transpile.emit.python.plan.option_strings import choose_word_lists
 from transpile.emit.python.plan.revisions import Revisions

@@ -4,8 +4,6 @@ A plan is hopeful: it takes a variable for an `int`, say, until a later stage me
 none. That stage requests a revision and carries on, and the script is then translated again.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import Enum, auto
 

@@ -1,7 +1,5 @@
 """What the files that a script sources mean for its translation, and what cannot be kept."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Where a variable's value ends up. That decides whether a bad value stops the launcher."""
 
-from __future__ import annotations
-
 from transpile.emit.python.plan.variable_plan import VariablePlan
 from transpile.emit.python.plan.variable_scopes import DEFAULTING, Variables
 from transpile.model.index import messages

@@ -1,7 +1,5 @@
 """What one shell variable becomes in Python."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Tell the script's variables apart by scope, and decide where each is held."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property

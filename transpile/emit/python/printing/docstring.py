@@ -1,7 +1,5 @@
 """The launcher's docstring, which is also what `--help` prints."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from typing import NamedTuple

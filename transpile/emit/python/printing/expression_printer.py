@@ -1,7 +1,5 @@
 """Typed expressions to libcst's. The spacing is rough, since ruff lays the code out afterwards."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache

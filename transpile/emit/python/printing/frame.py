@@ -1,7 +1,5 @@
 """Put a launcher's own code, its imports and its helpers into the frame of one file."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 

@@ -1,7 +1,5 @@
 """The final layout of generated code, by `ruff format`."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import tempfile

@@ -4,8 +4,6 @@ Layout moves statements to other lines but keeps their order. So the typed tree,
 origins, pairs off with Python's own tree of the finished code, which has the lines.
 """
 
-from __future__ import annotations
-
 import ast
 import io
 import tokenize

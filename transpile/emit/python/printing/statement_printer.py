@@ -1,7 +1,5 @@
 """Typed statements to text, through libcst."""
 
-from __future__ import annotations
-
 import sys
 from collections import ChainMap
 from collections.abc import Mapping

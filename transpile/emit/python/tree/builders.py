@@ -1,7 +1,5 @@
 """Short ways to make expressions, with their types filled in."""
 
-from __future__ import annotations
-
 import builtins
 import re
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """A whole launcher, less its imports and helpers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from transpile.emit.python.tree.expressions import OwnLineComment

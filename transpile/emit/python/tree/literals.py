@@ -1,7 +1,5 @@
 """How joined text is spelled. All quoting happens here."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import reduce

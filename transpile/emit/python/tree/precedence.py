@@ -1,7 +1,5 @@
 """Where an expression needs parentheses."""
 
-from __future__ import annotations
-
 from enum import IntEnum, auto
 
 from transpile.emit.python.tree.expressions import (

@@ -1,7 +1,5 @@
 """How much room an expression will take, for choices that are made before there is any text."""
 
-from __future__ import annotations
-
 from typing_extensions import assert_never
 
 from transpile.emit.python.tree.expressions import (

@@ -1,7 +1,5 @@
 """Symbols stand for Python names, which are chosen last, when every use is known."""
 
-from __future__ import annotations
-
 from enum import IntEnum, auto
 from typing import NamedTuple
 

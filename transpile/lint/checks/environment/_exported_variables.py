@@ -1,7 +1,5 @@
 """The variables that a script hands to its programs, and the accelerator that reads them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from transpile.lint.checks import Edit, LintContext, Repair

@@ -1,7 +1,5 @@
 """Reads `[ ]`, `test` and `[[ ]]` alike, as operators with their operands."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import NamedTuple
 

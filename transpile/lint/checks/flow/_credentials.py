@@ -1,7 +1,5 @@
 """Recognises credentials more strictly than masking does, since a false finding costs more."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Questions about the order and the place of calls."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 
 from transpile.lint.checks import LintContext

@@ -1,7 +1,5 @@
 """Branches that a process chooses between by its rank."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Tells the variables that a script means to take from outside from those that it forgot."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

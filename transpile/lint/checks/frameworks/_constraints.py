@@ -1,7 +1,5 @@
 """Evaluates the constraints of the framework packs once per script, for all rules of this group."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The JSON configuration of a launch, where the script writes it or names a readable file."""
 
-from __future__ import annotations
-
 import os
 import pathlib
 import re

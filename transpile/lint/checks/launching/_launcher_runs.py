@@ -1,7 +1,5 @@
 """Checks each launcher on each path through the script, and merges the findings of the paths."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace

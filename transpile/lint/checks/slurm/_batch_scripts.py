@@ -1,7 +1,5 @@
 """What the rules about batch scripts share."""
 
-from __future__ import annotations
-
 from transpile.lint.checks import LintContext
 from transpile.model.ir.values import Condition, render, tests_in
 

@@ -1,7 +1,5 @@
 """Places where a command ends although its author meant it to go on."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Launches of programs that read Hydra overrides."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Characters that look like ASCII, in places where ASCII was meant."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

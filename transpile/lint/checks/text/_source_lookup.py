@@ -1,7 +1,5 @@
 """Leads from a match in the script's text to its node, so that comments and prose are ignored."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.lint.checks import LintContext

@@ -1,7 +1,5 @@
 """How a script finds and asks for devices: vendors' tools, containers and Slurm."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

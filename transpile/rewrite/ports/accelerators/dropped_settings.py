@@ -1,7 +1,5 @@
 """Taking settings out of a script so that the rest still runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 

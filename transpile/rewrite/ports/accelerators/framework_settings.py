@@ -1,7 +1,5 @@
 """Frameworks' device switches, and what a shell port cannot supply."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 

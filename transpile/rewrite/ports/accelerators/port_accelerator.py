@@ -1,7 +1,5 @@
 """The plan for porting one script to an accelerator."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import partial
 

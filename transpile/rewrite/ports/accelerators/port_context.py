@@ -1,7 +1,5 @@
 """What the rules of an accelerator port are given."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from transpile.model.index.messages import is_message

@@ -3,8 +3,6 @@
 The index knows the mentions in code. A rename has to find those in text too, with exact spans.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Toolkit activation, library paths, modules, and the other files of a job."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase

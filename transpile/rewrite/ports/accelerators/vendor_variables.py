@@ -1,7 +1,5 @@
 """Renaming, converting, dropping and marking variables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Edits one launcher command, wherever its words are written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """mpirun or srun to torchrun, or to one another."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

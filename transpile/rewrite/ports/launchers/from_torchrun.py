@@ -1,7 +1,5 @@
 """torchrun to mpirun or srun, and torch.distributed.launch to torchrun."""
 
-from __future__ import annotations
-
 from transpile.model.ir.values import Text
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit

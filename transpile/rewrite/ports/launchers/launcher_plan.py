@@ -1,7 +1,5 @@
 """What a launcher port has decided so far. Each step of the port adds to it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path

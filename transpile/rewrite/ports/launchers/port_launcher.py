@@ -1,7 +1,5 @@
 """Plans the port of one script to torchrun, mpirun or srun."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial

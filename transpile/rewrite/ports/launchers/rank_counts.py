@@ -1,7 +1,5 @@
 """How many ranks an mpirun or srun command starts, and on how many nodes, as shell text."""
 
-from __future__ import annotations
-
 from transpile.model.ir.values import Operation, pieces
 from transpile.model.launch.options import Option, last_option
 from transpile.model.launch.topology import Topology, launcher_topology

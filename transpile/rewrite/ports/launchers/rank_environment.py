@@ -1,7 +1,5 @@
 """The variables that a launcher's options give to the ranks, and those that may not reach them."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

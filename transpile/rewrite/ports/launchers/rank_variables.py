@@ -1,7 +1,5 @@
 """Rank variables: in shell text that a launcher runs, and in rank and node scripts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """The comments that ask a person to review what a new launcher changes besides the command."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from transpile.model.ir.option_words import written_text

@@ -3,8 +3,6 @@
 Otherwise each node would take itself for the master, draw its own port or date its own folder.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from transpile.model.index.places import path_to

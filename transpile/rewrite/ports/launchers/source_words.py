@@ -1,7 +1,5 @@
 """Finds the text that a command's word was written as: directly, in an array or in a string."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

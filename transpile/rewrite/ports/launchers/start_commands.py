@@ -1,7 +1,5 @@
 """The commands that start a ported script. Words in capitals are the user's to fill in."""
 
-from __future__ import annotations
-
 import shlex
 
 from transpile.model.ir.values import Origin

@@ -1,7 +1,5 @@
 """Adapts a script that ran once, with mpirun or srun, to being started on each node."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 

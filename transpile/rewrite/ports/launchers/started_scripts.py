@@ -1,7 +1,5 @@
 """The scripts that a ported script starts, and whether they are ported with it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from transpile.model.ir.values import Field

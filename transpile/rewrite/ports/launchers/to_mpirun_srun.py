@@ -1,7 +1,5 @@
 """Writes an mpirun or srun command, which starts the ranks of all nodes from one place."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Keep a launcher, which is a Python process, from the `pkill python` of its own script."""
 
-from __future__ import annotations
-
 import re
 from pathlib import PurePosixPath
 

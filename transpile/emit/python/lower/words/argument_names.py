@@ -1,7 +1,5 @@
 """Which of the script's arguments a read sees, and a name for it."""
 
-from __future__ import annotations
-
 import re
 
 from transpile.emit.python.lower.translator import Translator

@@ -1,7 +1,5 @@
 """Lay arguments out as tables and lists, one option a line."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from itertools import groupby

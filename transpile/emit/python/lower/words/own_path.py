@@ -1,7 +1,5 @@
 """What `$0` means once the script has a new name."""
 
-from __future__ import annotations
-
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
 from transpile.syntax import nodes as n

@@ -13,20 +13,9 @@ from transpile.model.index.libraries import Libraries, SourcedFile
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.index.shell_options import EXPANSION
 from transpile.model.index.visibility import Visibility
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Facts, Settings, Step, Truth
 from transpile.model.ir.paths import MAX_PATHS, Decision, explore
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Condition,
-    Field,
-    Origin,
-    Read,
-    Text,
-    Value,
-    Write,
-    render,
-)
 from transpile.packs import Rules
 from transpile.project import Project
 from transpile.syntax import nodes
@@ -37,15 +26,15 @@ from transpile.syntax.source import Span
 class Export:
     """A variable that the script puts into a command's environment."""
 
-    value: Value
-    when: Condition = ALWAYS
-    writes: tuple[Write, ...] = ()  # empty for a bare `export NAME` of the caller's variable
+    value: ir.Value
+    when: ir.Condition = ir.ALWAYS
+    writes: tuple[ir.Write, ...] = ()  # empty for a bare `export NAME` of the caller's variable
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Redirection:
     node: nodes.Redirect
-    target: Value  # the file or descriptor, or the text of a here-document or here-string
+    target: ir.Value  # the file or descriptor, or the text of a here-document or here-string
 
 
 class CallContext(NamedTuple):
@@ -68,10 +57,10 @@ class Variant:
     """A call on one path. Its values hold no choices."""
 
     decisions: tuple[Decision, ...]  # what the path assumes
-    words: tuple[Field, ...]
-    exports: Mapping[str, Value]  # the script's exports, with prefix assignments over them
-    folder: Value
-    extra: tuple[Value, ...] = ()  # the values asked for with `also`
+    words: tuple[ir.Field, ...]
+    exports: Mapping[str, ir.Value]  # the script's exports, with prefix assignments over them
+    folder: ir.Value
+    extra: tuple[ir.Value, ...] = ()  # the values asked for with `also`
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -84,7 +73,7 @@ class Variant:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {name: render(value) for name, value in self.exports.items()}
+        return {name: ir.render(value) for name, value in self.exports.items()}
 
 
 @dataclass(eq=False, repr=False)
@@ -98,11 +87,11 @@ class Call:
 
     node: nodes.Simple  # for text run by `eval` or `bash -c`, a node of that text's own tree
     span: Span  # always in a file
-    words: tuple[Field, ...]  # of all paths; see Field.when
-    guard: Condition  # when it runs, the guards of its parents included
+    words: tuple[ir.Field, ...]  # of all paths; see Field.when
+    guard: ir.Condition  # when it runs, the guards of its parents included
     exports: Mapping[str, Export]  # what the script, or one that started it, has exported
     prefix: Mapping[str, Export]  # assignments ahead of the command
-    folder: Value  # the working folder; `$PWD` is the one that the job starts in
+    folder: ir.Value  # the working folder; `$PWD` is the one that the job starts in
     options: Mapping[str, Truth]  # errexit, nounset, pipefail, xtrace, ...; absent means off
     context: CallContext
     parent: Call | None = None  # the eval, source, `bash -c` or started script that holds it
@@ -112,7 +101,7 @@ class Call:
 
     def __post_init__(self) -> None:
         first = self.words[0] if self.words else None
-        self.name = first.text if first and first.when is ALWAYS else None
+        self.name = first.text if first and first.when is ir.ALWAYS else None
 
     def __repr__(self) -> str:
         return f"Call({' '.join(map(str, self.words))!r}, line {self.span.line})"
@@ -128,7 +117,7 @@ class Call:
         return {**self.exports, **self.prefix}
 
     @property
-    def values(self) -> list[Value]:
+    def values(self) -> list[ir.Value]:
         """All that the program is given: its words, then its environment."""
         return [one.value for one in self.words] + [one.value for one in self.environment.values()]
 
@@ -141,7 +130,7 @@ class Call:
         return self.options.get(name, Truth.NO)
 
     def variants(
-        self, limit: int = MAX_PATHS, *, environment: bool = True, also: tuple[Value, ...] = ()
+        self, limit: int = MAX_PATHS, *, environment: bool = True, also: tuple[ir.Value, ...] = ()
     ) -> list[Variant]:
         """The distinct ways in which it can run; none if its guard contradicts itself.
 
@@ -160,7 +149,7 @@ class Call:
             }
             folder, extra = path.resolve(self.folder), tuple(map(path.resolve, also))
             variant = Variant(path.decisions, words, values, folder, extra)
-            shown = (variant.argv, *variant.environment.items(), *map(render, (folder, *extra)))
+            shown = (variant.argv, *variant.environment.items(), *map(ir.render, (folder, *extra)))
             found.setdefault(shown, variant)
         return list(found.values())
 
@@ -176,10 +165,10 @@ class Call:
 class Input:
     """An argument or a variable that the script reads from outside."""
 
-    origin: Origin  # ARGUMENT, ENVIRONMENT, or SOURCED if an unread file may supply it too
+    origin: ir.Origin  # ARGUMENT, ENVIRONMENT, or SOURCED if an unread file may supply it too
     name: str  # "1", "2", ..., "@" for any or all arguments, "#", or the variable's name
     span: Span  # the first read
-    default: Value | None = None
+    default: ir.Value | None = None
     required: bool = False  # read with `${NAME:?}`
     stored_in: str | None = None  # the first variable that is given just this value
     tested_against: list[str] = field(default_factory=list)  # literal texts and numbers
@@ -201,7 +190,7 @@ class Reference:
     """A script that is sourced or started."""
 
     sourced: bool
-    target: Field
+    target: ir.Field
     call: Call
     path: Path | None = None  # the file, if it was found
     script: nodes.Script | None = None  # its tree, if it was followed
@@ -213,7 +202,7 @@ class Reference:
     def is_certain(self) -> bool:
         """Was the file read, and does the script itself spell its name?"""
         for piece in reversed(self.target.value):
-            if not isinstance(piece, Text):
+            if not isinstance(piece, ir.Text):
                 return False
             if "/" in piece.text:
                 break
@@ -236,10 +225,10 @@ class Job:
     # Those that constants rule out, that follow an exit, or whose function is never called.
     dead_calls: list[Call] = field(default_factory=list)
     gather_inputs: Callable[[Job], list[Input]] = field(default=lambda job: [])
-    writes: list[Write] = field(default_factory=list)
-    reads: list[Read] = field(default_factory=list)
+    writes: list[ir.Write] = field(default_factory=list)
+    reads: list[ir.Read] = field(default_factory=list)
     # For each Branch, CaseArm, and Block of an `else`: the guard of each visit to its body.
-    branches: list[tuple[nodes.Node, Condition]] = field(default_factory=list)
+    branches: list[tuple[nodes.Node, ir.Condition]] = field(default_factory=list)
     directives: list[Directive] = field(default_factory=list)  # of the main script
     references: list[Reference] = field(default_factory=list)
     complete: bool = True  # False if the analysis gave up part of the way, at its limit of work
@@ -325,8 +314,8 @@ class Job:
         return {
             read.name
             for read in self.reads
-            if read.assigned is NEVER
-            or (read.assigned is not ALWAYS and read.span.source is not self.script.source)
+            if read.assigned is ir.NEVER
+            or (read.assigned is not ir.ALWAYS and read.span.source is not self.script.source)
         }
 
     @cached_property
@@ -337,25 +326,25 @@ class Job:
             for one in self.references
         )
 
-    def writes_of(self, name: str) -> list[Write]:
+    def writes_of(self, name: str) -> list[ir.Write]:
         return self._writes_by_name.get(name, [])
 
-    def reads_of(self, name: str) -> list[Read]:
+    def reads_of(self, name: str) -> list[ir.Read]:
         return self._reads_by_name.get(name, [])
 
     def children(self, parent: Call) -> list[Call]:
         return [call for call in self.calls if call.parent is parent]
 
     @cached_property
-    def _writes_by_name(self) -> dict[str, list[Write]]:
-        index: dict[str, list[Write]] = {}
+    def _writes_by_name(self) -> dict[str, list[ir.Write]]:
+        index: dict[str, list[ir.Write]] = {}
         for write in self.writes:
             index.setdefault(write.name, []).append(write)
         return index
 
     @cached_property
-    def _reads_by_name(self) -> dict[str, list[Read]]:
-        index: dict[str, list[Read]] = {}
+    def _reads_by_name(self) -> dict[str, list[ir.Read]]:
+        index: dict[str, list[ir.Read]] = {}
         for read in self.reads:
             index.setdefault(read.name, []).append(read)
         return index

@@ -6,32 +6,22 @@ from dataclasses import replace
 
 from transpile.model.interpret.shell import Shell
 from transpile.model.ir import fields, operations, shapes
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.fields import Fields, is_single, joined, unsplit
 from transpile.model.ir.operations import apply
 from transpile.model.ir.shapes import blurred, choose, cut, fresh, shape_of, through
-from transpile.model.ir.values import (
-    ALWAYS,
-    Choice,
-    Origin,
-    Symbol,
-    Text,
-    Value,
-    constant,
-    render,
-    symbols,
-)
 from transpile.syntax import nodes
 
-UNKNOWN: Value = (Symbol(Origin.OUTPUT, "...", "(output)", shapes.OUTPUT),)
+UNKNOWN: ir.Value = (ir.Symbol(ir.Origin.OUTPUT, "...", "(output)", shapes.OUTPUT),)
 
-_NEWLINE: Value = (Text("\n"),)
+_NEWLINE: ir.Value = (ir.Text("\n"),)
 _MAX_SEQUENCE = 256
 _NAMES_OUTSIDE = frozenset(("realpath", "readlink", "mktemp", "whoami"))
 _DATE_NUMBERS = re.compile(r"%[-0]?[YmdHMSsyjFTNDRIzuwUWVGgC]")
 
 
-def captured(shell: Shell, node: nodes.CommandSub) -> Value:
+def captured(shell: Shell, node: nodes.CommandSub) -> ir.Value:
     """The value of a command substitution."""
     start = shell.state.copy()
     start.output = ()
@@ -40,13 +30,17 @@ def captured(shell: Shell, node: nodes.CommandSub) -> Value:
         end = shell.in_subshell(lambda: shell.run(node.body), start)
     shell.state.status = end.status
     value = UNKNOWN if end.dead and not shell.state.dead else _trimmed(end.output or ())
-    if any(one.key == "(output)" for one in symbols(value)):
+    if any(one.key == "(output)" for one in ir.symbols(value)):
         value = UNKNOWN
     only = value[0] if len(value) == 1 else None
-    if not isinstance(only, Symbol) or only.origin is not Origin.OUTPUT or only.span is not None:
+    if (
+        not isinstance(only, ir.Symbol)
+        or only.origin is not ir.Origin.OUTPUT
+        or only.span is not None
+    ):
         return value
     text = " ".join(shell.code_at(node.span)[1 if node.backticks else 2 : -1].split())
-    symbol = fresh(text, only.shape, shell.locate(node.span), Origin.OUTPUT)
+    symbol = fresh(text, only.shape, shell.locate(node.span), ir.Origin.OUTPUT)
     own = (call for call in shell.job.calls[calls:] if call.node.span.start <= _first(node))
     symbol.command, symbol.each = next((call.words for call in own), ()), only.each
     return (symbol,)
@@ -56,15 +50,15 @@ def _first(node: nodes.CommandSub) -> int:
     return node.body.commands[0].span.start if node.body.commands else 0
 
 
-def _trimmed(value: Value) -> Value:
+def _trimmed(value: ir.Value) -> ir.Value:
     """Without the newlines at its end."""
     if not value:
         return value
     *rest, last = value
-    if isinstance(last, Text):
+    if isinstance(last, ir.Text):
         text = last.text.rstrip("\n")
         return (*rest, cut(last, 0, len(text))) if text else _trimmed(tuple(rest))
-    if isinstance(last, Choice):
+    if isinstance(last, ir.Choice):
         if last.size > 64 or (rest and last.shape.may_be_empty and shapes.size_of(value) > 16):
             return (fresh("...", blurred(shape_of(value))),)
         arms = (_trimmed((*rest, *through(arm, last.via))) for arm in (last.then, last.otherwise))
@@ -76,7 +70,7 @@ def _trimmed(value: Value) -> Value:
     return value
 
 
-def printed(shell: Shell, words: Fields, reads_file: bool) -> Value:
+def printed(shell: Shell, words: Fields, reads_file: bool) -> ir.Value:
     """What a program or builtin writes to its standard output."""
     name = posixpath.basename(words[0].text or "")
     arguments = words[1:]
@@ -84,7 +78,7 @@ def printed(shell: Shell, words: Fields, reads_file: bool) -> Value:
         return _echo(shell, arguments)
     if name == "pwd" and not arguments:
         return shell.state.folder + _NEWLINE
-    if any(word.when is not ALWAYS or word.many for word in arguments):
+    if any(word.when is not ir.ALWAYS or word.many for word in arguments):
         return UNKNOWN
     texts = [word.text for word in arguments]
     if name in ("dirname", "basename"):
@@ -105,7 +99,7 @@ def printed(shell: Shell, words: Fields, reads_file: bool) -> Value:
         return UNKNOWN
     if reads_file and shell.proving:  # it prints nothing if the file cannot be opened
         shape = blurred(shape)
-    return (fresh(name, shape, origin=Origin.OUTPUT), *_NEWLINE)
+    return (fresh(name, shape, origin=ir.Origin.OUTPUT), *_NEWLINE)
 
 
 def _shape(name: str, arguments: Fields, texts: list[str | None]) -> Shape | None:
@@ -140,9 +134,9 @@ def _date_shape(form: str) -> Shape | None:
     return replace(shapes.PATH, written=written, from_outside=False, may_be_empty=len(form) == 1)
 
 
-def _as_text(shell: Shell, words: Fields) -> Value:
+def _as_text(shell: Shell, words: Fields) -> ir.Value:
     value = joined(words)
-    if not shell.proving or (constant(value) is not None and all(map(is_single, words))):
+    if not shell.proving or (ir.constant(value) is not None and all(map(is_single, words))):
         return value
     shape = shape_of(value)
     if not all(map(is_single, words)):
@@ -151,9 +145,9 @@ def _as_text(shell: Shell, words: Fields) -> Value:
     return (fresh("...", replace(shape, argument=None)),)
 
 
-def _echo(shell: Shell, words: Fields) -> Value:
+def _echo(shell: Shell, words: Fields) -> ir.Value:
     flags = ""
-    while words and words[0].when is ALWAYS and re.fullmatch("-[neE]+", words[0].text or ""):
+    while words and words[0].when is ir.ALWAYS and re.fullmatch("-[neE]+", words[0].text or ""):
         flags, words = flags + (words[0].text or ""), words[1:]
     value = _as_text(shell, words)
     written = shape_of(value).written
@@ -166,8 +160,11 @@ def _echo(shell: Shell, words: Fields) -> Value:
     return value if "n" in flags else value + _NEWLINE
 
 
-def _path_part(shell: Shell, name: str, words: Fields) -> Value:
-    if not 0 < len(words) <= (2 if name == "basename" else 1) or render(words[0].value)[:1] == "-":
+def _path_part(shell: Shell, name: str, words: Fields) -> ir.Value:
+    if (
+        not 0 < len(words) <= (2 if name == "basename" else 1)
+        or ir.render(words[0].value)[:1] == "-"
+    ):
         return UNKNOWN
     value = apply(name, tuple(unsplit(word.value) for word in words))
     if shell.proving and not all(map(is_single, words)):
@@ -175,15 +172,15 @@ def _path_part(shell: Shell, name: str, words: Fields) -> Value:
     return value + _NEWLINE
 
 
-def absolute(shell: Shell, path: Value) -> Value:
+def absolute(shell: Shell, path: ir.Value) -> ir.Value:
     """A path as seen from the working folder."""
-    start = render(path)[:1] if path and isinstance(path[0], Text) else ""
-    text, folder = constant(path), shell.state.folder
+    start = ir.render(path)[:1] if path and isinstance(path[0], ir.Text) else ""
+    text, folder = ir.constant(path), shell.state.folder
     if start and start != "/" and not shell.proving:
         tail = posixpath.normpath(text) if text is not None else None
-        below = path if tail is None else (Text(tail),)
-        path = folder if tail == "." else (*folder, Text("/"), *below)
-        if constant(path) is None:
+        below = path if tail is None else (ir.Text(tail),)
+        path = folder if tail == "." else (*folder, ir.Text("/"), *below)
+        if ir.constant(path) is None:
             return path
     elif shell.proving and start != "/":
         shape = shapes.join_all([shape_of(path), shape_of(folder), shapes.text_shape("/")])
@@ -191,18 +188,18 @@ def absolute(shell: Shell, path: Value) -> Value:
     return apply("abspath", (path,))
 
 
-def _sequence(shell: Shell, words: Fields) -> Value:
+def _sequence(shell: Shell, words: Fields) -> ir.Value:
     values = [unsplit(word.value) for word in words]
     if not 0 < len(values) < 4:
         return UNKNOWN
     numbers = [
-        n for value in values if (n := operations.decimal(constant(value) or "")) is not None
+        n for value in values if (n := operations.decimal(ir.constant(value) or "")) is not None
     ]
     if len(numbers) == len(values) and not shell.proving:
         first, step = (numbers[0] if numbers[1:] else 1), (numbers[1] if numbers[2:] else 1)
         if step and (numbers[-1] - first) // step < _MAX_SEQUENCE:
             items = range(first, numbers[-1] + (1 if step > 0 else -1), step)
-            return (Text("".join(f"{item}\n" for item in items)),)
+            return (ir.Text("".join(f"{item}\n" for item in items)),)
     # The last number only says where to stop.
     starts = [shape_of(value) for value in values[:-1]]
     whole = all(shape.integer for shape in starts) and (
@@ -211,19 +208,21 @@ def _sequence(shell: Shell, words: Fields) -> Value:
     if not whole:
         return UNKNOWN
     each = shapes.COUNT if all(shape.non_negative for shape in starts) else shapes.INTEGER
-    symbol = fresh("seq", blurred(shapes.join(each, shapes.text_shape("\n"))), origin=Origin.OUTPUT)
+    symbol = fresh(
+        "seq", blurred(shapes.join(each, shapes.text_shape("\n"))), origin=ir.Origin.OUTPUT
+    )
     symbol.each = each
     return (symbol,)
 
 
-def _expression(shell: Shell, words: Fields) -> Value:
+def _expression(shell: Shell, words: Fields) -> ir.Value:
     operands = [unsplit(word.value) for word in words[::2]]
     signs = [word.text for word in words[1::2] if not word.glob]
     allowed = ("+", "-", "*") if shell.proving else ("+", "-", "*", "/", "%")
     if len(signs) != len(operands) - 1 or any(sign not in allowed for sign in signs):
         return UNKNOWN
     for operand in operands:
-        if not shape_of(operand).integer and (shell.proving or constant(operand) is not None):
+        if not shape_of(operand).integer and (shell.proving or ir.constant(operand) is not None):
             return UNKNOWN
     terms, between = [operands[0]], []
     for sign, operand in zip(signs, operands[1:], strict=True):

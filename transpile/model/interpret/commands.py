@@ -27,22 +27,11 @@ from transpile.model.interpret.state import (
     written_since,
 )
 from transpile.model.ir import shapes
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Step, Truth
 from transpile.model.ir.fields import Fields, is_single, word_shape
 from transpile.model.ir.operations import unknown
 from transpile.model.ir.splitting import cut_up
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Choice,
-    Field,
-    Origin,
-    Text,
-    all_of,
-    leaves,
-    negate,
-    symbols,
-)
 from transpile.model.job import Call, Export, Redirection
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name, plain_text
@@ -86,7 +75,7 @@ def diverts_output(redirects: Iterable[nodes.Redirect]) -> bool | None:
 
 
 def simple(shell: Shell, node: nodes.Simple) -> None:
-    shell.state.status = ALWAYS
+    shell.state.status = ir.ALWAYS
     words = fields_of(shell, node.words) if node.words else ()
     if not words:
         for assignment in node.assignments:
@@ -117,16 +106,16 @@ def simple(shell: Shell, node: nodes.Simple) -> None:
     if (
         outer
         and shell.proving
-        and not any(word.when is ALWAYS and _never_vanishes(word) for word in words)
+        and not any(word.when is ir.ALWAYS and _never_vanishes(word) for word in words)
     ):
         variable_access.forget(shell, outer)  # with no command left, the assignments last
 
 
-def _never_vanishes(word: Field) -> bool:
+def _never_vanishes(word: ir.Field) -> bool:
     return (
         is_single(word)
         or not shapes.shape_of(word.value).may_be_empty
-        or any(isinstance(piece, Text) for piece in word.value)
+        or any(isinstance(piece, ir.Text) for piece in word.value)
     )
 
 
@@ -141,20 +130,20 @@ def _dispatch(
     if not words:
         return shell.note_function(node, Truth.NO)
     first, rest = words[0], words[1:]
-    if first.when is ALWAYS and first.text is not None:
+    if first.when is ir.ALWAYS and first.text is not None:
         return _run(shell, node, words, outer)
     special = {*shell.state.functions, *BUILTINS, *_NESTING, "exec", "builtin"}
     special |= shell.libraries.functions if shell.libraries else set()
     shape = word_shape(first)
-    if first.when is not ALWAYS and (
+    if first.when is not ir.ALWAYS and (
         shell.proving
         or first.text in special
         or not special.isdisjoint(word.text for word in rest[:1])
     ):
-        condition, arms = first.when, ((replace(first, when=ALWAYS), *rest), rest)
+        condition, arms = first.when, ((replace(first, when=ir.ALWAYS), *rest), rest)
     elif (
         len(first.value) == 1
-        and isinstance(choice := first.value[0], Choice)
+        and isinstance(choice := first.value[0], ir.Choice)
         and not special.isdisjoint(shapes.shape_of(first.value).constants or _leaf_texts(choice))
     ):
         then, otherwise = (
@@ -166,9 +155,9 @@ def _dispatch(
         other = (
             (shapes.fresh("...", shapes.join_all(map(shapes.text_shape, others))),)
             if others[1:]
-            else (Text((others or [text])[0]),)
+            else (ir.Text((others or [text])[0]),)
         )
-        condition, arms = maybe(), ((Field((Text(text),)), *rest), (Field(other), *rest))
+        condition, arms = maybe(), ((ir.Field((ir.Text(text),)), *rest), (ir.Field(other), *rest))
     else:
         return _run_unnamed(shell, node, words, outer)
     if forks <= 1:
@@ -181,15 +170,15 @@ def _dispatch(
     )
 
 
-def _leaf_texts(choice: Choice) -> list[str]:
-    return [piece.text for piece in leaves((choice,)) if isinstance(piece, Text)]
+def _leaf_texts(choice: ir.Choice) -> list[str]:
+    return [piece.text for piece in ir.leaves((choice,)) if isinstance(piece, ir.Text)]
 
 
 def _run_unnamed(
     shell: Shell, node: nodes.Simple, words: Fields, outer: dict[str, VariableState | None]
 ) -> None:
     first = words[0]
-    is_path = any(isinstance(piece, Text) and "/" in piece.text for piece in first.value)
+    is_path = any(isinstance(piece, ir.Text) and "/" in piece.text for piece in first.value)
     open_name = not is_path and word_shape(first).constants is None
     if open_name and shell.state.functions:
         functions.assume_any_called(shell)
@@ -200,12 +189,12 @@ def _run_unnamed(
     _start(shell, call, words)
 
 
-def _names_sourced_function(libraries: Libraries, first: Field) -> bool:
+def _names_sourced_function(libraries: Libraries, first: ir.Field) -> bool:
     """For a name that is put together, such as `setup_$MODEL`, or that is an argument."""
     pattern = sourcing.step_words((first,))[0]
     if not pattern.strip("*"):
-        origins = [one.origin for one in symbols(first.value)]
-        return bool(libraries.functions) and Origin.ARGUMENT in origins
+        origins = [one.origin for one in ir.symbols(first.value)]
+        return bool(libraries.functions) and ir.Origin.ARGUMENT in origins
     fits_unread = pattern[0] != "*" and libraries.may_define(pattern.replace("*", "_"))
     return fits_unread or bool(fnmatch.filter(libraries.functions, pattern))
 
@@ -255,7 +244,7 @@ def _run_command(
     if name == "exec":
         call = _record(shell, node, words, outer, builtin=len(inner) == 1)
         _start(shell, call, inner)
-        if any(word.when is ALWAYS and _never_vanishes(word) for word in inner[1:]):
+        if any(word.when is ir.ALWAYS and _never_vanishes(word) for word in inner[1:]):
             shell.leave(shell.exits)
         return
     action = BUILTINS.get(name) or _NESTING.get(name)
@@ -267,7 +256,7 @@ def _run_command(
     call = _record(shell, node, inner, outer, builtin=True, listed=name not in DECLARING)
     if shell.state.output is not None and name in BUILTINS and not _is_silent(name, inner):
         _print(shell, node, inner)
-    shell.state.status = ALWAYS
+    shell.state.status = ir.ALWAYS
     action(shell, call, inner[1:])
 
 
@@ -307,14 +296,14 @@ def _start(shell: Shell, call: Call, words: Fields) -> None:
 
 
 def _export(variable: VariableState) -> Export:
-    when = all_of((variable.exported, negate(variable.unset)))
+    when = ir.all_of((variable.exported, ir.negate(variable.unset)))
     if variable.inherited and not variable.writes:  # taken to be there, as the script expects
         when = variable.exported
     return Export(variable.value, when, tuple(variable.writes.values()))
 
 
 def _is_passed(name: str, variable: VariableState) -> bool:
-    exported = variable.exported is not NEVER and variable.unset is not ALWAYS
+    exported = variable.exported is not ir.NEVER and variable.unset is not ir.ALWAYS
     return exported and variable.items is None and ":" not in name
 
 
@@ -375,7 +364,7 @@ def _record(
 ) -> Call:
     state, span = shell.state, shell.locate(node.span)
     if shell.proving:
-        return Call(node, span, words, ALWAYS, {}, {}, (), {}, shell.context)
+        return Call(node, span, words, ir.ALWAYS, {}, {}, (), {}, shell.context)
     prefix = {name: _export(state.get(name)) for name in outer} if outer else {}
     options = {name: setting for name, setting in state.options.items() if name[0] != "("}
     exports = _exports(shell, state, outer)

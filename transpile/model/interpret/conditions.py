@@ -9,22 +9,10 @@ from transpile.model.interpret.expansion import arithmetic, pattern_of, value_of
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import maybe
 from transpile.model.ir import operations
+from transpile.model.ir import values as ir
 from transpile.model.ir.fields import Fields, unsplit
 from transpile.model.ir.operations import NUMERIC_TESTS, unknown
 from transpile.model.ir.shapes import shape_of
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Condition,
-    Field,
-    Text,
-    Value,
-    all_of,
-    any_of,
-    constant,
-    either,
-    negate,
-)
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
@@ -33,27 +21,27 @@ _UNARY = frozenset(f"-{letter}" for letter in "abcdefghknoprstuvwxzGLNORS")
 _MAX_OPTIONAL_WORDS = 3
 
 
-def matching(shell: Shell, subject: Value, pattern: Value, span: Span) -> Condition:
-    text = constant(pattern)
+def matching(shell: Shell, subject: ir.Value, pattern: ir.Value, span: Span) -> ir.Condition:
+    text = ir.constant(pattern)
     if text == "*":
-        return ALWAYS
+        return ir.ALWAYS
     if text is not None and (only := operations.pattern_text(text)) is not None:
-        return shell.ask("=", (subject, (Text(only),)), span)
+        return shell.ask("=", (subject, (ir.Text(only),)), span)
     return shell.ask("match" if text is not None else "=", (subject, pattern), span)
 
 
-def conditional(shell: Shell, test: nodes.Test) -> Condition:
+def conditional(shell: Shell, test: nodes.Test) -> ir.Condition:
     """The inside of `[[ ]]`."""
     match test:
         case nodes.NotTest():
-            return negate(conditional(shell, test.operand))
+            return ir.negate(conditional(shell, test.operand))
         case nodes.LogicalTest():
             left = conditional(shell, test.left)
-            needed = left if test.operator == "&&" else negate(left)
+            needed = left if test.operator == "&&" else ir.negate(left)
             right = shell.only_if(needed, lambda: conditional(shell, test.right))
-            return all_of((left, right)) if test.operator == "&&" else any_of((left, right))
+            return ir.all_of((left, right)) if test.operator == "&&" else ir.any_of((left, right))
         case nodes.UnaryTest():
-            operand = Field(value_of(shell, test.operand), word=test.operand)
+            operand = ir.Field(value_of(shell, test.operand), word=test.operand)
             return _unary(shell, test.operator, operand, test.span)
         case nodes.BinaryTest():
             return _binary(shell, test)
@@ -61,11 +49,11 @@ def conditional(shell: Shell, test: nodes.Test) -> Condition:
             assert_never(test)
 
 
-def _binary(shell: Shell, test: nodes.BinaryTest) -> Condition:
+def _binary(shell: Shell, test: nodes.BinaryTest) -> ir.Condition:
     subject = value_of(shell, test.left)
     if test.operator in ("=", "==", "!="):
         matches = matching(shell, subject, pattern_of(shell, test.right), test.span)
-        return negate(matches) if test.operator == "!=" else matches
+        return ir.negate(matches) if test.operator == "!=" else matches
     if test.operator == "=~":
         return shell.ask("=~", (subject, pattern_of(shell, test.right, regex=True)), test.span)
     operands = subject, value_of(shell, test.right)
@@ -75,11 +63,11 @@ def _binary(shell: Shell, test: nodes.BinaryTest) -> Condition:
     return shell.ask(test.operator, operands, test.span)
 
 
-def _unary(shell: Shell, operator: str, operand: Field, span: Span) -> Condition:
+def _unary(shell: Shell, operator: str, operand: ir.Field, span: Span) -> ir.Condition:
     value = unsplit(operand.value)
     if operator in ("-z", "-n"):
         empty = shell.ask("=", (value, ()), span)
-        return empty if operator == "-z" else negate(empty)
+        return empty if operator == "-z" else ir.negate(empty)
     if operator != "-v":
         return shell.ask("-e" if operator == "-a" else operator, (value,), span)
     name, _, key = (operand.text or "").removesuffix("]").partition("[")
@@ -87,81 +75,81 @@ def _unary(shell: Shell, operator: str, operand: Field, span: Span) -> Condition
         return _opaque(shell, span)
     variable = variable_access.lookup(shell, name)
     if key and ("A" in variable.attributes or key.isdigit()) and key not in "@*":
-        value, unset = arrays.subscripted(shell, name, variable, (Text(key),))
+        value, unset = arrays.subscripted(shell, name, variable, (ir.Text(key),))
     elif key:
         return _opaque(shell, span)
     else:
         value, unset = arrays.scalar(shell, name, variable)
     variable_access.note_read(shell, name, operand.word, variable, value, unset, defaulted=True)
-    return negate(unset)
+    return ir.negate(unset)
 
 
-def _opaque(shell: Shell, span: Span) -> Condition:
+def _opaque(shell: Shell, span: Span) -> ir.Condition:
     text = " ".join(span.text.split())
     return unknown(f"{text} is true", f"{text} is false", shell.locate(span))
 
 
-def bracket_test(shell: Shell, words: Fields, span: Span) -> Condition:
+def bracket_test(shell: Shell, words: Fields, span: Span) -> ir.Condition:
     """The arguments of `test`, whose meaning depends on how many there are."""
     if shell.proving:
         for index, word in enumerate(words[:-1]):
             if word.text == "-v":
                 _unary(shell, "-v", words[index + 1], span)
         return maybe()
-    optional = [index for index, word in enumerate(words) if _presence(word, span) is not ALWAYS]
+    optional = [index for index, word in enumerate(words) if _presence(word, span) is not ir.ALWAYS]
     if any([word.many for word in words]):
         return _opaque(shell, span)
     if not optional or len(optional) > _MAX_OPTIONAL_WORDS:
         return _by_count(shell, words, span)
     index = optional[0]
     word, present = words[index], _presence(words[index], span)
-    kept = replace(word, value=(*word.value, Text("")), when=ALWAYS)
+    kept = replace(word, value=(*word.value, ir.Text("")), when=ir.ALWAYS)
     with_it = bracket_test(shell, (*words[:index], kept, *words[index + 1 :]), span)
     tested = len(shell.tests)
     without = bracket_test(shell, words[:index] + words[index + 1 :], span)
     del shell.tests[tested:]
-    if word.when is ALWAYS and len(words) in (2, 3):
+    if word.when is ir.ALWAYS and len(words) in (2, 3):
         # Where an empty word would give the same answer, its vanishing changes nothing.
-        empty = (*words[:index], Field((Text(""),)), *words[index + 1 :])
+        empty = (*words[:index], ir.Field((ir.Text(""),)), *words[index + 1 :])
         same = _by_count(shell, empty, span) is without
         del shell.tests[tested:]
         if same:
             return with_it
-    return either(present, with_it, without)
+    return ir.either(present, with_it, without)
 
 
-def _presence(word: Field, span: Span) -> Condition:
+def _presence(word: ir.Field, span: Span) -> ir.Condition:
     """When an unquoted word does not vanish."""
-    if Text in map(type, word.value) or not shape_of(word.value).may_be_empty:
+    if ir.Text in map(type, word.value) or not shape_of(word.value).may_be_empty:
         return word.when
-    return all_of((word.when, negate(operations.ask("=", (unsplit(word.value), ()), span))))
+    return ir.all_of((word.when, ir.negate(operations.ask("=", (unsplit(word.value), ()), span))))
 
 
-def _by_count(shell: Shell, words: Fields, span: Span) -> Condition:
+def _by_count(shell: Shell, words: Fields, span: Span) -> ir.Condition:
     """A malformed test is false."""
-    return _parsed(shell, words, span) or NEVER
+    return _parsed(shell, words, span) or ir.NEVER
 
 
-def _parsed(shell: Shell, words: Fields, span: Span) -> Condition | None:
+def _parsed(shell: Shell, words: Fields, span: Span) -> ir.Condition | None:
     texts = [word.text for word in words]
     if len(words) < 2:
-        return _unary(shell, "-n", words[0], span) if words else NEVER
+        return _unary(shell, "-n", words[0], span) if words else ir.NEVER
     if len(words) == 3 and texts[1] in _BINARY:
         operator = "=" if texts[1] in ("==", "!=") else texts[1] or ""
         operands = unsplit(words[0].value), unsplit(words[2].value)
         answer = shell.ask(operator, operands, span)
-        return negate(answer) if texts[1] == "!=" else answer
+        return ir.negate(answer) if texts[1] == "!=" else answer
     if len(words) == 2 and texts[0] in _UNARY:
         return _unary(shell, texts[0] or "", words[1], span)
     if "(" in texts:
         return _opaque(shell, span)
-    for joiner, combine in (("-o", any_of), ("-a", all_of)):
+    for joiner, combine in (("-o", ir.any_of), ("-a", ir.all_of)):
         if joiner in texts[1:-1]:
             at = texts.index(joiner, 1)
             left, right = _parsed(shell, words[:at], span), _parsed(shell, words[at + 1 :], span)
             return combine((left, right)) if left and right else None
     if texts[0] == "!":
         inner = _parsed(shell, words[1:], span)
-        return negate(inner) if inner else None
+        return ir.negate(inner) if inner else None
     operator_unknown = texts[len(words) - 2] is None and len(words) <= 3
     return _opaque(shell, span) if operator_unknown else None

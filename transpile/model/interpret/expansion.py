@@ -13,33 +13,20 @@ from transpile.model.interpret.parameters import DEFAULT_OPERATORS, WordList, as
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import VariableState, maybe
 from transpile.model.ir import fields, operations, shapes
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.fields import Fields, any_words, joined
 from transpile.model.ir.operations import apply
 from transpile.model.ir.option_words import BLANKS
 from transpile.model.ir.shapes import blurred, choose, copied, fresh, shape_of
 from transpile.model.ir.splitting import Fork, Stream, cut_up, fork, split
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Choice,
-    Condition,
-    Field,
-    Origin,
-    Piece,
-    Symbol,
-    Test,
-    Text,
-    Value,
-    negate,
-)
 from transpile.syntax import nodes
 from transpile.syntax.braces import brace_range, expand_braces
 
 _MAX_BRACE_WORDS = 256
 _DEEP_LOOPS = 4
 _LARGE_VALUE = 64
-_KEEP = Text("")
+_KEEP = ir.Text("")
 _SPECIAL = re.compile(r"[*?[({]")
 _WILD = re.compile(r"[*?[(]")
 
@@ -48,22 +35,22 @@ _WILD = re.compile(r"[*?[(]")
 class _Either:
     """The result of an operator whose operand keeps its own quoting: `${X:+--flag "$X"}`."""
 
-    condition: Condition
+    condition: ir.Condition
     operand: Stream
-    otherwise: Value | WordList
+    otherwise: ir.Value | WordList
 
 
 def arithmetic(shell: Shell) -> Arithmetic:
     return Arithmetic(shell, value_of)
 
 
-def value_of(shell: Shell, word: nodes.Word) -> Value:
+def value_of(shell: Shell, word: nodes.Word) -> ir.Value:
     """A word that is not split, as in an assignment."""
     return text_of(shell, word.parts)
 
 
-def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> Value:
-    value: list[Piece] = []
+def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> ir.Value:
+    value: list[ir.Piece] = []
     for part in parts:
         if isinstance(part, (nodes.Literal, nodes.Quoted)):
             value += literal_value(shell, part)
@@ -76,9 +63,9 @@ def text_of(shell: Shell, parts: Iterable[nodes.Part]) -> Value:
     return tuple(value)
 
 
-def pattern_of(shell: Shell, word: nodes.Word, *, regex: bool = False) -> Value:
+def pattern_of(shell: Shell, word: nodes.Word, *, regex: bool = False) -> ir.Value:
     """A word as a pattern, in which quoted text matches only itself."""
-    value: list[Piece] = []
+    value: list[ir.Piece] = []
     for part in word.parts:
         text = text_of(shell, (part,))
         quoted = isinstance(part, nodes.Quoted | nodes.DoubleQuoted)
@@ -88,11 +75,11 @@ def pattern_of(shell: Shell, word: nodes.Word, *, regex: bool = False) -> Value:
 
 def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
     """Words as a command receives them."""
-    result: list[Field] = []
+    result: list[ir.Field] = []
     for word in words:
         if len(word.parts) == 1 and isinstance(part := word.parts[0], nodes.Literal):
             if not _SPECIAL.search(part.text) and part.span.source not in shell.built:
-                result.append(Field(literal_value(shell, part), ALWAYS, word))  # a fast path
+                result.append(ir.Field(literal_value(shell, part), ir.ALWAYS, word))  # a fast path
                 continue
         variants = expand_braces(word, _MAX_BRACE_WORDS)
         if variants is None:
@@ -105,7 +92,7 @@ def fields_of(shell: Shell, words: Iterable[nodes.Word]) -> Fields:
             globs: list[bool] = []
             stream = _stream(shell, variant.parts, False, globs)
             if isinstance(stream, WordList):
-                result += [Field(f.value, f.when, word, f.many, f.glob) for f in stream.items]
+                result += [ir.Field(f.value, f.when, word, f.many, f.glob) for f in stream.items]
             else:
                 result += cut_up(stream, word, bool(globs))
     shell.spend(len(result) // 32)
@@ -138,7 +125,7 @@ def _stream(
                 globs += [True] if _WILD.search(part.text) else []
         elif isinstance(part, (nodes.Literal, nodes.Quoted)):
             value = literal_value(shell, part)
-            stream += value if value and isinstance(value[0], Text) else (_KEEP, *value)
+            stream += value if value and isinstance(value[0], ir.Text) else (_KEEP, *value)
         else:
             safe = quoted or isinstance(part, nodes.Tilde | nodes.ProcessSub)
             result = _expansion(shell, part, (safe, globs))
@@ -149,13 +136,13 @@ def _stream(
 
 
 def _streamed(
-    shell: Shell, result: Value | WordList | _Either, quoted: bool, globs: list[bool]
+    shell: Shell, result: ir.Value | WordList | _Either, quoted: bool, globs: list[bool]
 ) -> Stream:
     if isinstance(result, _Either):
         otherwise = _streamed(shell, result.otherwise, quoted, globs)
         return fork(result.condition, result.operand, otherwise)
     if isinstance(result, WordList) and not quoted and shell.ifs() == BLANKS:
-        if all(item.when is ALWAYS and not item.many and not item.glob for item in result.items):
+        if all(item.when is ir.ALWAYS and not item.many and not item.glob for item in result.items):
             # An element that is empty, or ends in a blank, still parts the text around the list.
             return _unquoted(shell, joined(result.items), globs)
     if isinstance(result, WordList) and not (quoted and result.star):
@@ -163,10 +150,10 @@ def _streamed(
     value = as_value(shell, result)
     if not quoted:
         return _unquoted(shell, value, globs)
-    return [*value] if Text in map(type, value) else [*value, _KEEP]
+    return [*value] if ir.Text in map(type, value) else [*value, _KEEP]
 
 
-def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
+def _unquoted(shell: Shell, value: ir.Value, globs: list[bool]) -> Stream:
     # Each level of loops doubles the passes, so down here a large value counts as much work.
     if len(shell.loops) > _DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
         shell.spend(size)
@@ -175,12 +162,12 @@ def _unquoted(shell: Shell, value: Value, globs: list[bool]) -> Stream:
     return split(value, shell.ifs())
 
 
-def _holds_wildcard(value: Value) -> bool:
+def _holds_wildcard(value: ir.Value) -> bool:
     text = ""
     for piece in value:
-        if isinstance(piece, Text):
+        if isinstance(piece, ir.Text):
             text += piece.text
-        elif isinstance(piece, Choice):
+        elif isinstance(piece, ir.Choice):
             written = piece.shape.written
             if written is None or not written.isdisjoint("*?[("):
                 if _holds_wildcard(piece.then + piece.otherwise):
@@ -189,9 +176,9 @@ def _holds_wildcard(value: Value) -> bool:
 
 
 def _resplit(shell: Shell, items: Fields) -> Fields:
-    result: list[Field] = []
+    result: list[ir.Field] = []
     for item in items:
-        if item.many and isinstance(rest := item.value[0], Symbol):
+        if item.many and isinstance(rest := item.value[0], ir.Symbol):
             if shell.proving:  # the words are no longer the arguments one by one
                 rest = fresh(rest.name, blurred(shapes.join(rest.shape, shapes.OUTSIDE)))
             result.append(replace(item, value=(copied(rest, rest.via, split=True),)))
@@ -205,11 +192,11 @@ def _resplit(shell: Shell, items: Fields) -> Fields:
 def _glued(result: WordList) -> Stream:
     """A list in the middle of a word."""
     items = result.items
-    if all(item.when is ALWAYS and not item.many for item in items):
+    if all(item.when is ir.ALWAYS and not item.many for item in items):
         stream: Stream = [piece for item in items for piece in (None, *item.value)]
         return stream[1:]
     words = fresh("...", blurred(fields.each_shape(items)))
-    if len(items) == 1 and isinstance(rest := items[0].value[0], Symbol):
+    if len(items) == 1 and isinstance(rest := items[0].value[0], ir.Symbol):
         words = replace(rest, shape=words.shape)
     words.split, words.each = True, words.shape
     return [words]
@@ -217,12 +204,12 @@ def _glued(result: WordList) -> Stream:
 
 def _expansion(
     shell: Shell, part: nodes.Expansion, splitting: tuple[bool, list[bool]] | None
-) -> Value | WordList | _Either:
+) -> ir.Value | WordList | _Either:
     """`splitting` is None in a word that is not split; else it says whether the part is quoted."""
     if isinstance(part, nodes.Param):
         return _parameter(shell, part, splitting)
     span = shell.locate(part.span)
-    value: Value
+    value: ir.Value
     match part:
         case nodes.CommandSub():
             value = command_output.captured(shell, part)
@@ -250,7 +237,7 @@ def _expansion(
 
 def _parameter(
     shell: Shell, node: nodes.Param, splitting: tuple[bool, list[bool]] | None
-) -> Value | WordList | _Either:
+) -> ir.Value | WordList | _Either:
     result, unset, variable = parameters.fetch(shell, node, arithmetic(shell))
     if node.operator in DEFAULT_OPERATORS:
         return _default(shell, node, result, unset, variable, splitting)
@@ -262,7 +249,7 @@ def _parameter(
             result = apply("length", (result,), span)
     elif node.operator == ":":
         bounds = [arithmetic(shell).value(bound) for bound in (node.offset, node.length) if bound]
-        bounds = bounds if node.offset else [(Text("0"),), *bounds]
+        bounds = bounds if node.offset else [(ir.Text("0"),), *bounds]
         if isinstance(result, WordList):
             result = WordList(parameters.sliced(shell, node, result.items, bounds), result.star)
         else:
@@ -292,28 +279,28 @@ def _list_shape(shell: Shell, result: WordList, by_element: bool) -> Shape:
 def _default(
     shell: Shell,
     node: nodes.Param,
-    found: Value | WordList,
-    unset: Condition,
+    found: ir.Value | WordList,
+    unset: ir.Condition,
     variable: VariableState,
     splitting: tuple[bool, list[bool]] | None,
-) -> Value | WordList | _Either:
+) -> ir.Value | WordList | _Either:
     sign, colon = node.operator[-1], len(node.operator) == 2
     value, span = as_value(shell, found), shell.locate(node.span)
     if shell.proving:
-        missing = maybe() if colon or unset is not NEVER else NEVER
+        missing = maybe() if colon or unset is not ir.NEVER else ir.NEVER
     elif colon:
         missing = operations.ask("=", (value, ()), span, default=sign != "+")
-    elif isinstance(unset, Test) and unset.operator == "unset":
-        missing = Test("unset", unset.operands, span, default=sign != "+")
+    elif isinstance(unset, ir.Test) and unset.operator == "unset":
+        missing = ir.Test("unset", unset.operands, span, default=sign != "+")
     else:
         missing = unset
-    used = negate(missing) if sign == "+" else missing
+    used = ir.negate(missing) if sign == "+" else missing
     parts = node.operand.parts if node.operand else ()
-    kept: Value | WordList = () if sign == "+" else found
+    kept: ir.Value | WordList = () if sign == "+" else found
     if colon and shell.proving and sign != "+" and not isinstance(found, WordList):
         kept = _not_empty(node.name, value)
 
-    def operand() -> Value:
+    def operand() -> ir.Value:
         default = text_of(shell, parts)
         if sign == "=" and node.prefix:
             variable_access.forget_all(shell)
@@ -347,15 +334,19 @@ def _default(
         after = shell.state.get(node.name)
         if after.items is None and not after.attributes and after.shape.written is not None:
             stored = result if shell.proving else after.value
-            shell.state.put(node.name, replace(after, value=stored, unset=NEVER, untouched=False))
+            shell.state.put(
+                node.name, replace(after, value=stored, unset=ir.NEVER, untouched=False)
+            )
     shell.note_result(node, result)
     return kept if sign == "?" else result
 
 
-def _not_empty(name: str, value: Value) -> Value:
+def _not_empty(name: str, value: ir.Value) -> ir.Value:
     shape = shape_of(value)
     if not shape.may_be_empty:
         return value
     if texts := (shape.constants or frozenset()) - {""}:
         return (fresh(name, shapes.join_all(map(shapes.text_shape, texts))),)
-    return (fresh(name, replace(shape, constants=None, may_be_empty=False), origin=Origin.UNKNOWN),)
+    return (
+        fresh(name, replace(shape, constants=None, may_be_empty=False), origin=ir.Origin.UNKNOWN),
+    )

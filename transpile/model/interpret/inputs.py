@@ -3,38 +3,32 @@
 import re
 import shlex
 
-from transpile.model.ir.values import (
-    Choice,
-    Operation,
-    Origin,
-    Symbol,
-    Value,
-    constant,
-    only_piece,
-)
+from transpile.model.ir import values as ir
 from transpile.model.job import Directive, Input, Job
 from transpile.syntax import nodes
 
-_FROM_OUTSIDE = (Origin.ARGUMENT, Origin.ENVIRONMENT, Origin.SOURCED)
+_FROM_OUTSIDE = (ir.Origin.ARGUMENT, ir.Origin.ENVIRONMENT, ir.Origin.SOURCED)
 _DIRECTIVE = re.compile(r"#(SBATCH|PBS)\b(.*)")
 
 
-def _plain_inputs(value: Value) -> list[Symbol]:
+def _plain_inputs(value: ir.Value) -> list[ir.Symbol]:
     """The inputs that a value can be, just as they are."""
     found, pending = [], [value]
     while pending:
-        only = only_piece(pending.pop())
-        if isinstance(only, Symbol) and only.origin in _FROM_OUTSIDE:
+        only = ir.only_piece(pending.pop())
+        if isinstance(only, ir.Symbol) and only.origin in _FROM_OUTSIDE:
             found.append(only)
-        elif isinstance(only, Choice):
+        elif isinstance(only, ir.Choice):
             pending += [only.then, only.otherwise]
-        elif isinstance(only, Operation) and only.operator in ("arith", ",,", "^^"):
+        elif isinstance(only, ir.Operation) and only.operator in ("arith", ",,", "^^"):
             pending.append(only.operands[0])
     return found
 
 
 def gather_inputs(
-    defaults: list[tuple[Value, Value | None]], tests: list[tuple[str, tuple[Value, ...]]], job: Job
+    defaults: list[tuple[ir.Value, ir.Value | None]],
+    tests: list[tuple[str, tuple[ir.Value, ...]]],
+    job: Job,
 ) -> list[Input]:
     inputs: dict[str, Input] = {}
     for read in job.reads:
@@ -42,7 +36,7 @@ def gather_inputs(
             if symbol.name not in inputs and not symbol.via:
                 inputs[symbol.name] = Input(symbol.origin, symbol.name, read.span)
 
-    def named(value: Value) -> list[Input]:
+    def named(value: ir.Value) -> list[Input]:
         return [inputs[symbol.name] for symbol in _plain_inputs(value) if symbol.name in inputs]
 
     for write in job.writes:
@@ -54,7 +48,7 @@ def gather_inputs(
             found.default = default if found.default is None else found.default
     for operator, operands in tests:
         for subject, other in (operands, operands[::-1]) if len(operands) == 2 else ():
-            text = constant(other)
+            text = ir.constant(other)
             for found in named(subject) if text is not None and operator != "=~" else ():
                 texts = found.patterns if operator == "match" else found.tested_against
                 if text is not None and text not in texts:
@@ -62,7 +56,7 @@ def gather_inputs(
     return sorted(
         inputs.values(),
         key=lambda found: (
-            found.origin is not Origin.ARGUMENT,
+            found.origin is not ir.Origin.ARGUMENT,
             int(found.name) if found.name.isdigit() else 10**9,
         ),
     )

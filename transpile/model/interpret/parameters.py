@@ -7,19 +7,11 @@ from transpile.model.interpret.arithmetic import Arithmetic
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import VariableState, maybe
 from transpile.model.ir import fields, operations, shapes
+from transpile.model.ir import values as ir
 from transpile.model.ir.fields import Fields, any_words, joined
 from transpile.model.ir.operations import apply
 from transpile.model.ir.option_words import BLANKS
 from transpile.model.ir.shapes import blurred, fresh, shape_of, through
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Condition,
-    Field,
-    Text,
-    Value,
-    constant,
-)
 from transpile.syntax import nodes
 from transpile.syntax.words import plain_text
 
@@ -36,7 +28,7 @@ class WordList:
 
 def fetch(
     shell: Shell, node: nodes.Param, arithmetic: Arithmetic
-) -> tuple[Value | WordList, Condition, VariableState]:
+) -> tuple[ir.Value | WordList, ir.Condition, VariableState]:
     """A parameter before any operator, and when it is unset."""
     name, index = node.name, node.index
     defaulted = node.operator in DEFAULT_OPERATORS
@@ -44,8 +36,8 @@ def fetch(
     variable = variable_access.lookup(shell, "@" if positional else name)
     if name in ("@", "*") or (index is not None and index.every):
         items = arrays.elements(shell, variable)
-        filled = any(item.when is ALWAYS and fields.is_single(item) for item in items)
-        unset = variable.unset if filled or not defaulted else maybe() if items else ALWAYS
+        filled = any(item.when is ir.ALWAYS and fields.is_single(item) for item in items)
+        unset = variable.unset if filled or not defaulted else maybe() if items else ir.ALWAYS
         shape = fields.each_shape(items) if shell.proving else None
         shown = () if shell.proving else joined(items)
         via = variable_access.note_read(
@@ -63,13 +55,13 @@ def fetch(
             variable,
         )
     if name == "#":
-        value, unset = arrays.count(shell, "@", variable.elements), NEVER
+        value, unset = arrays.count(shell, "@", variable.elements), ir.NEVER
     elif positional:
         value, unset = arrays.element(shell, "@", variable.elements, int(name) - 1)
     elif index is not None:
         value, unset = arrays.subscripted(shell, name, variable, arithmetic.key(index, name))
         if name == "BASH_SOURCE" and plain_text(index.key) == "0":
-            value, unset = variable.value, NEVER
+            value, unset = variable.value, ir.NEVER
     else:
         value, unset = arrays.scalar(shell, name, variable)
     value = through(
@@ -78,7 +70,7 @@ def fetch(
     )
     if node.prefix != "!":
         return value, unset, variable
-    target = constant(value)
+    target = ir.constant(value)
     if target and (target.isidentifier() or target.isdigit()) and not shell.proving:
         return fetch(shell, nodes.Param(node.span, target, operator=node.operator), arithmetic)
     return (fresh(f"!{name}", shapes.ANYTHING),), maybe(), variable
@@ -88,15 +80,15 @@ def _keys(shell: Shell, name: str, variable: VariableState, items: Fields) -> Fi
     if "A" in variable.attributes:
         if any(item.key is None for item in items):
             return any_words(f"!{name}[@]", shapes.ANYTHING)
-        keys = tuple(Field((Text(item.key or ""),), item.when) for item in items)
+        keys = tuple(ir.Field((ir.Text(item.key or ""),), item.when) for item in items)
         return any_words(name, fields.each_shape(keys)) if shell.proving else keys
-    if all(item.when is ALWAYS and fields.is_single(item) for item in items):
-        return tuple(Field((Text(str(index)),)) for index in range(len(items)))
+    if all(item.when is ir.ALWAYS and fields.is_single(item) for item in items):
+        return tuple(ir.Field((ir.Text(str(index)),)) for index in range(len(items)))
     known = not variable.inherited and not variable.overridable
     return any_words(f"!{name}[@]", shapes.COUNT if known else shapes.ANYTHING)
 
 
-def as_value(shell: Shell, result: Value | WordList) -> Value:
+def as_value(shell: Shell, result: ir.Value | WordList) -> ir.Value:
     if not isinstance(result, WordList):
         return result
     ifs = shell.ifs() if result.star else BLANKS
@@ -106,22 +98,22 @@ def as_value(shell: Shell, result: Value | WordList) -> Value:
     return joined(result.items, ifs[:1])
 
 
-def transformed(item: Field, node: nodes.Param, operands: list[Value]) -> Field:
+def transformed(item: ir.Field, node: nodes.Param, operands: list[ir.Value]) -> ir.Field:
     if fields.is_single(item):
         value = apply(node.operator, (fields.unsplit(item.value), *operands))
-        return Field((*value, Text("")), item.when)
+        return ir.Field((*value, ir.Text("")), item.when)
     value = apply(node.operator, ((fields.some_word(node.name, (item,)),), *operands))
-    return Field((fresh(node.name, shape_of(value)),), item.when, many=True)
+    return ir.Field((fresh(node.name, shape_of(value)),), item.when, many=True)
 
 
-def sliced(shell: Shell, node: nodes.Param, items: Fields, bounds: list[Value]) -> Fields:
-    numbers = [operations.decimal(constant(bound) or "") for bound in bounds]
+def sliced(shell: Shell, node: nodes.Param, items: Fields, bounds: list[ir.Value]) -> Fields:
+    numbers = [operations.decimal(ir.constant(bound) or "") for bound in bounds]
     start, length = numbers[0], numbers[1] if len(numbers) > 1 else len(items)
     if node.index is None:
-        items = (Field(shell.arg0), *items)
+        items = (ir.Field(shell.arg0), *items)
         length = length if len(numbers) > 1 else len(items)
     if start is not None and length is not None and length >= 0:
-        if all(item.when is ALWAYS and fields.is_single(item) for item in items):
+        if all(item.when is ir.ALWAYS and fields.is_single(item) for item in items):
             return items[start:][:length] if -start <= len(items) else ()
         if start >= 0 and len(numbers) == 1 and (rest := fields.dropped(items, start)) is not None:
             return rest

@@ -6,29 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from transpile.model.ir import fields, shapes
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape, Truth
 from transpile.model.ir.fields import Fields
 from transpile.model.ir.operations import unknown
 from transpile.model.ir.option_words import BLANKS
 from transpile.model.ir.reaching_writes import united
 from transpile.model.ir.shapes import choose, fresh, shape_of
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Condition,
-    Field,
-    Origin,
-    Symbol,
-    Test,
-    Text,
-    Value,
-    Write,
-    all_of,
-    any_of,
-    either,
-    negate,
-    opposite,
-)
 from transpile.syntax import nodes
 
 # Flags of the analysis. They are kept among the shell's options, as they merge in the same way.
@@ -37,26 +21,28 @@ ANY_EXPORTED = "(exports)"  # any variable may have been exported
 UNKNOWN_START = "(unknown start)"  # nothing is known of what ran before
 FORGOTTEN = "(forgotten)"  # something may have set variables that it does not name
 
-START_FOLDER: Value = (Symbol(Origin.SHELL, "PWD", "$PWD", shapes.PATH),)
+START_FOLDER: ir.Value = (ir.Symbol(ir.Origin.SHELL, "PWD", "$PWD", shapes.PATH),)
 
 
-def maybe() -> Condition:
+def maybe() -> ir.Condition:
     """A new condition about which nothing is known."""
     return unknown("on some paths", "on other paths", None)
 
 
-def truth(condition: Condition) -> Truth:
-    return Truth.YES if condition is ALWAYS else Truth.NO if condition is NEVER else Truth.MAYBE
+def truth(condition: ir.Condition) -> Truth:
+    return (
+        Truth.YES if condition is ir.ALWAYS else Truth.NO if condition is ir.NEVER else Truth.MAYBE
+    )
 
 
 @dataclass(slots=True, eq=False)
 class VariableState:
-    value: Value = ()
+    value: ir.Value = ()
     items: Fields | None = None  # an array has these instead of a value
-    unset: Condition = NEVER
-    exported: Condition = NEVER  # by the script
-    assigned: Condition = ALWAYS
-    writes: Mapping[nodes.Node, Write] = field(default_factory=dict)
+    unset: ir.Condition = ir.NEVER
+    exported: ir.Condition = ir.NEVER  # by the script
+    assigned: ir.Condition = ir.ALWAYS
+    writes: Mapping[nodes.Node, ir.Write] = field(default_factory=dict)
     inherited: bool = False
     overridable: bool = False
     # Letters of `declare`; "?" stands for any that make an assignment's result unknown.
@@ -69,9 +55,11 @@ class VariableState:
         if self.items is not None:
             return self.items
         if self.inherited or self.overridable:  # a sourced file may have made it an array
-            return (Field((fresh("...", shape_of(self.value)),), many=True),)
+            return (ir.Field((fresh("...", shape_of(self.value)),), many=True),)
         return (
-            () if self.unset is ALWAYS else (Field(self.value or (Text(""),), negate(self.unset)),)
+            ()
+            if self.unset is ir.ALWAYS
+            else (ir.Field(self.value or (ir.Text(""),), ir.negate(self.unset)),)
         )
 
     @property
@@ -85,16 +73,16 @@ class VariableState:
         return replace(self, items=fields.any_words(name, shape), untouched=False)
 
 
-def merge_variables(condition: Condition, a: VariableState, b: VariableState) -> VariableState:
+def merge_variables(condition: ir.Condition, a: VariableState, b: VariableState) -> VariableState:
     if a.untouched and b.untouched and a.shape == b.shape and a.exported is b.exported:
         return replace(a, partial=a.partial or b.partial)
     scalar = a.items is None and b.items is None
     return VariableState(
         choose(condition, a.value, b.value) if scalar else (),
         None if scalar else fields.merged(condition, a.elements, b.elements),
-        either(condition, a.unset, b.unset),
-        either(condition, a.exported, b.exported),
-        either(condition, a.assigned, b.assigned),
+        ir.either(condition, a.unset, b.unset),
+        ir.either(condition, a.exported, b.exported),
+        ir.either(condition, a.assigned, b.assigned),
         united(b.writes, a.writes),
         a.inherited or b.inherited,
         a.overridable or b.overridable,
@@ -131,26 +119,26 @@ class State:
     variables: dict[str, VariableState]
     options: Mapping[str, Truth]
     functions: Mapping[str, Definitions]
-    folder: Value = START_FOLDER
+    folder: ir.Value = START_FOLDER
     outside_shape: Shape = (
         shapes.OUTSIDE
     )  # of any variable that the script has not assigned by name
-    guard: tuple[Condition, ...] = ()
-    condition: Condition = ALWAYS  # all of the guard
-    status: Condition = ALWAYS  # when the last command succeeded
-    output: Value | None = None  # what it has printed, inside a command substitution
+    guard: tuple[ir.Condition, ...] = ()
+    condition: ir.Condition = ir.ALWAYS  # all of the guard
+    status: ir.Condition = ir.ALWAYS  # when the last command succeeded
+    output: ir.Value | None = None  # what it has printed, inside a command substitution
     dead: bool = False
     changes: _WriteLog | None = None
 
     def copy(self) -> State:
         return replace(self, variables=self.variables.copy())
 
-    def assume(self, condition: Condition) -> State:
-        if condition is NEVER:
+    def assume(self, condition: ir.Condition) -> State:
+        if condition is ir.NEVER:
             self.dead = True
-        elif condition is not ALWAYS:
+        elif condition is not ir.ALWAYS:
             self.guard = (*self.guard, condition)
-            self.condition = all_of(self.guard)
+            self.condition = ir.all_of(self.guard)
         return self
 
     def option(self, name: str) -> Truth:
@@ -172,18 +160,18 @@ class State:
         self.changes = _WriteLog(name, self.changes, self.changes.count + 1 if self.changes else 1)
 
     def _outside(self, name: str) -> VariableState:
-        origin = Origin.ENVIRONMENT if self.option(SOURCED) is Truth.NO else Origin.SOURCED
-        origin = Origin.UNKNOWN if UNKNOWN_START in self.options else origin
-        value: Value = (Symbol(origin, name, f"${name}", self.outside_shape),)
-        exported = NEVER if self.option(ANY_EXPORTED) is Truth.NO else maybe()
-        unset = Test("unset", (value,))
-        return VariableState(value, None, unset, exported, NEVER, inherited=True, untouched=True)
+        origin = ir.Origin.ENVIRONMENT if self.option(SOURCED) is Truth.NO else ir.Origin.SOURCED
+        origin = ir.Origin.UNKNOWN if UNKNOWN_START in self.options else origin
+        value: ir.Value = (ir.Symbol(origin, name, f"${name}", self.outside_shape),)
+        exported = ir.NEVER if self.option(ANY_EXPORTED) is Truth.NO else maybe()
+        unset = ir.Test("unset", (value,))
+        return VariableState(value, None, unset, exported, ir.NEVER, inherited=True, untouched=True)
 
 
 def new_state(arguments: Fields) -> State:
     given = {
-        "@": VariableState(items=arguments, assigned=NEVER, inherited=True),
-        "IFS": VariableState((Text(BLANKS),), assigned=NEVER, inherited=True),
+        "@": VariableState(items=arguments, assigned=ir.NEVER, inherited=True),
+        "IFS": VariableState((ir.Text(BLANKS),), assigned=ir.NEVER, inherited=True),
     }
     return State(given, {}, {})
 
@@ -230,7 +218,7 @@ def _merge_pair(a: State, b: State, proving: bool) -> State:
     if proving or not left or not right:
         condition = maybe()
     else:
-        condition = left[0] if opposite(left[0], right[0]) else all_of(left)
+        condition = left[0] if ir.opposite(left[0], right[0]) else ir.all_of(left)
     for name in changed_names(a, b):
         if (variable := merge_named(name, condition, a, b)) is not a.variables.get(name):
             a.put(name, variable)
@@ -238,13 +226,13 @@ def _merge_pair(a: State, b: State, proving: bool) -> State:
     a.folder = choose(condition, a.folder, b.folder)
     if a.output is not None and b.output is not None:
         a.output = choose(condition, a.output, b.output)
-    a.status = either(condition, a.status, b.status)
+    a.status = ir.either(condition, a.status, b.status)
     a.guard = a.guard[:shared]
-    a.condition = all_of(a.guard)
-    return a if proving else a.assume(any_of((all_of(left), all_of(right))))
+    a.condition = ir.all_of(a.guard)
+    return a if proving else a.assume(ir.any_of((ir.all_of(left), ir.all_of(right))))
 
 
-def merge_named(name: str, condition: Condition, a: State, b: State) -> VariableState | None:
+def merge_named(name: str, condition: ir.Condition, a: State, b: State) -> VariableState | None:
     one, other = a.variables.get(name), b.variables.get(name)
     if one is other:
         return one

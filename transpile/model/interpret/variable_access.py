@@ -16,20 +16,11 @@ from transpile.model.interpret.state import (
     truth,
 )
 from transpile.model.ir import fields, operations, shapes
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape, Truth
 from transpile.model.ir.fields import Fields, any_words
 from transpile.model.ir.option_words import BLANKS
 from transpile.model.ir.shapes import blurred, fresh, shape_of, through
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Condition,
-    Origin,
-    Read,
-    Text,
-    Value,
-    Write,
-)
 from transpile.syntax import nodes
 
 _COUNTERS = frozenset(
@@ -68,7 +59,7 @@ def lookup(shell: Shell, name: str) -> VariableState:
     if shell.volatile and name != "@" and not shell.volatile.isdisjoint((name, "*")):
         return unknown_variable(name)
     if name in _COUNTERS:
-        return VariableState((fresh(name, shapes.COUNT, origin=Origin.SHELL),), inherited=True)
+        return VariableState((fresh(name, shapes.COUNT, origin=ir.Origin.SHELL),), inherited=True)
     if variable is not None:
         return unknown_variable(name) if "n" in variable.attributes else variable
     if name == "PWD":
@@ -76,14 +67,14 @@ def lookup(shell: Shell, name: str) -> VariableState:
     if name in ("0", "BASH_SOURCE"):
         own = shell.files[-1].path if name != "0" and not shell.proving else None
         return VariableState(
-            (Text(str(own.absolute())),) if own else shell.arg0, inherited=name != "0"
+            (ir.Text(str(own.absolute())),) if own else shell.arg0, inherited=name != "0"
         )
     if name in _SHELL_ARRAYS:
         return VariableState(items=any_words(name, shapes.ANYTHING), unset=maybe(), inherited=True)
     if name in _SHELL_TEXTS:
         shape = shapes.ANYTHING if name == "_" else shapes.OUTSIDE
         return VariableState(
-            (fresh(name, shape, origin=Origin.SHELL),), unset=maybe(), inherited=True
+            (fresh(name, shape, origin=ir.Origin.SHELL),), unset=maybe(), inherited=True
         )
     return state.get(name)
 
@@ -93,27 +84,27 @@ def note_read(
     name: str,
     node: nodes.Node,
     variable: VariableState,
-    value: Value,
-    unset: Condition,
+    value: ir.Value,
+    unset: ir.Condition,
     *,
     defaulted: bool = False,
     shape: Shape | None = None,
-) -> tuple[Read, ...]:
+) -> tuple[ir.Read, ...]:
     """Record a read. Returns what to add to the history of the pieces that were read."""
     if shell.proving:
         shape = shape or shape_of(value)
-        if unset is not NEVER and not shape.may_be_empty:
+        if unset is not ir.NEVER and not shape.may_be_empty:
             shape = shapes.join(shape, shapes.EMPTY)
         shape = replace(
             shape,
-            may_be_unset=unset is not NEVER,
+            may_be_unset=unset is not ir.NEVER,
             inherited=variable.inherited,
             overridable=variable.overridable,
         )
         shell.note_read(node, shape)
         return ()
     state = shell.state
-    read = Read(
+    read = ir.Read(
         name,
         node,
         shell.locate(node.span),
@@ -130,7 +121,7 @@ def note_read(
     return (read,)
 
 
-def read(shell: Shell, name: str, node: nodes.Node, *, defaulted: bool = False) -> Value:
+def read(shell: Shell, name: str, node: nodes.Node, *, defaulted: bool = False) -> ir.Value:
     variable = lookup(shell, name)
     value, unset = arrays.scalar(shell, name, variable)
     return through(value, note_read(shell, name, node, variable, value, unset, defaulted=defaulted))
@@ -140,7 +131,7 @@ def write(
     shell: Shell,
     name: str,
     node: nodes.Node,
-    value: Value = (),
+    value: ir.Value = (),
     items: Fields | None = None,
     *,
     kind: str = "assign",
@@ -158,16 +149,16 @@ def write(
     if "n" in old.attributes:
         return forget_all(shell)
     if items is None and old.items is not None:
-        items = arrays.with_element(old, (Text("0"),), value)
+        items = arrays.with_element(old, (ir.Text("0"),), value)
     elif items is not None and len(items) > shapes.MAX_SIZE:
         items = any_words(name, fields.each_shape(items))
     exported = old.exported
     if export:
-        exported = ALWAYS
-    elif exported is not ALWAYS and (exports_all := state.option("allexport")) is not Truth.NO:
-        exported = ALWAYS if exports_all is Truth.YES else maybe()
+        exported = ir.ALWAYS
+    elif exported is not ir.ALWAYS and (exports_all := state.option("allexport")) is not Truth.NO:
+        exported = ir.ALWAYS if exports_all is Truth.YES else maybe()
     value = shapes.bounded(name, value) if items is None else ()
-    new = VariableState(value, items, NEVER, exported, attributes=old.attributes)
+    new = VariableState(value, items, ir.NEVER, exported, attributes=old.attributes)
     if "r" in old.attributes:  # the assignment may fail
         new = merge_variables(maybe(), new, old)
     if "?" in old.attributes and old.attributes - {"?", "A", "r"}:
@@ -176,7 +167,7 @@ def write(
         number = operations.apply("arith", (value,))
         new = replace(new, value=number) if items is None else new.summarized(name, shapes.INTEGER)
     shown = () if shell.proving else new.value if new.items is None else fields.joined(new.items)
-    record = Write(
+    record = ir.Write(
         name, node, shell.locate(node.span), shown, state.condition, exported, kind, state.dead
     )
     new.writes = {node: record}
@@ -197,9 +188,9 @@ def make_local(shell: Shell, name: str) -> None:
     outer, saved = state.get(name), state.variables.get(slot)
     if saved is not None and not saved.partial:
         return
-    local = VariableState(unset=ALWAYS, exported=outer.exported)
+    local = VariableState(unset=ir.ALWAYS, exported=outer.exported)
     if name == "IFS":
-        local.value = (Text(BLANKS),)
+        local.value = (ir.Text(BLANKS),)
     if saved is not None:
         local = merge_variables(maybe(), local, outer)
         outer = replace(merge_variables(maybe(), saved, outer), partial=False)
@@ -226,12 +217,12 @@ def unset(shell: Shell, name: str) -> None:
     elif "r" in old.attributes or any(name in frame.locals for frame in shell.frames[:-1]):
         shell.state.put(name, unknown_variable(name))  # it stays, or an outer one shows again
     else:
-        value = (Text(BLANKS),) if name == "IFS" and not shell.proving else ()
+        value = (ir.Text(BLANKS),) if name == "IFS" and not shell.proving else ()
         if name == "IFS" and shell.proving:
             # Splitting is as by default, but the variable reads as empty.
-            shell.state.put(name, VariableState((Text(BLANKS),), unset=maybe()))
+            shell.state.put(name, VariableState((ir.Text(BLANKS),), unset=maybe()))
         else:
-            shell.state.put(name, VariableState(value, unset=ALWAYS))
+            shell.state.put(name, VariableState(value, unset=ir.ALWAYS))
 
 
 def forget(shell: Shell, names: Iterable[str]) -> None:
@@ -277,7 +268,7 @@ def allow_overrides(
         # A variable that packs know, such as PATH, stays in the environment when it is assigned.
         if (
             exported_only
-            and old.exported is NEVER
+            and old.exported is ir.NEVER
             and not old.inherited
             and UNKNOWN_START not in state.options
             and not shell.rules.is_known_variable(name)
@@ -285,7 +276,7 @@ def allow_overrides(
             continue
         new = old.summarized(name, blurred(shapes.join(old.shape, adds)))
         new.overridable = True
-        new.unset = old.unset if old.unset is NEVER else maybe()
-        if exports and old.exported is not ALWAYS:
+        new.unset = old.unset if old.unset is ir.NEVER else maybe()
+        if exports and old.exported is not ir.ALWAYS:
             new.exported = maybe()
         state.put(name, new)

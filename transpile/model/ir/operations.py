@@ -11,19 +11,9 @@ from math import prod
 
 from transpile.emit.python.runtime import patterns
 from transpile.model.ir import shapes
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.shapes import blurred, join_all, shape_of, size_of, text_shape
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Condition,
-    Operation,
-    Test,
-    Text,
-    Value,
-    constant,
-    pieces,
-)
 from transpile.syntax.source import Span
 
 NUMERIC_TESTS: dict[str, Callable[[int, int], bool]] = {
@@ -149,14 +139,14 @@ def _combinations(operands: Sequence[Shape]) -> list[tuple[str, ...]] | None:
     return list(product(*sets)) if prod(map(len, sets)) <= shapes.MAX_CONSTANTS else None
 
 
-def apply(operator: str, operands: tuple[Value, ...], span: Span | None = None) -> Value:
+def apply(operator: str, operands: tuple[ir.Value, ...], span: Span | None = None) -> ir.Value:
     """An operation's result, which is plain text if its operands are."""
     inputs = [shape_of(operand) for operand in operands]
     results = [fold(operator, texts) for texts in _combinations(inputs) or ()]
     if results and None not in results:
-        if all(constant(operand) is not None for operand in operands):
-            via = {read: None for value in operands for p in pieces(value) for read in p.via}
-            return (Text(results[0] or "", span, tuple(via)[-shapes.MAX_HISTORY :]),)
+        if all(ir.constant(operand) is not None for operand in operands):
+            via = {read: None for value in operands for p in ir.pieces(value) for read in p.via}
+            return (ir.Text(results[0] or "", span, tuple(via)[-shapes.MAX_HISTORY :]),)
         shape = join_all(text_shape(result or "") for result in results)
     else:
         shape = _result_shape(operator, inputs)
@@ -164,7 +154,7 @@ def apply(operator: str, operands: tuple[Value, ...], span: Span | None = None) 
     depth = max(map(shapes.depth_of, operands)) + 2  # resolving one takes twice the stack
     if size > shapes.MAX_SIZE or depth > shapes.MAX_DEPTH:
         return (shapes.fresh("...", shape, span),)
-    return (Operation(operator, operands, shape, span, size, depth=depth),)
+    return (ir.Operation(operator, operands, shape, span, size, depth=depth),)
 
 
 def _result_shape(operator: str, inputs: list[Shape]) -> Shape:
@@ -210,22 +200,22 @@ def decide(operator: str, texts: Sequence[str]) -> bool | None:
 
 
 def ask(
-    operator: str, operands: tuple[Value, ...], span: Span | None, default: bool = False
-) -> Condition:
+    operator: str, operands: tuple[ir.Value, ...], span: Span | None, default: bool = False
+) -> ir.Condition:
     """A test, or its answer if the operands' shapes already give it."""
     inputs = [shape_of(operand) for operand in operands]
     answers = {decide(operator, texts) for texts in _combinations(inputs) or ()}
     if answers == {True}:
-        return ALWAYS
+        return ir.ALWAYS
     never_empty = operator == "=" and not inputs[0].may_be_empty
     if answers == {False} or (never_empty and inputs[1] == shapes.EMPTY):
-        return NEVER
-    return Test(operator, operands, span, default)
+        return ir.NEVER
+    return ir.Test(operator, operands, span, default)
 
 
-def unknown(holds: str, fails: str, span: Span | None, default: bool = False) -> Test:
+def unknown(holds: str, fails: str, span: Span | None, default: bool = False) -> ir.Test:
     """A test that the analysis cannot look into."""
-    return Test("?", (), span, default, (holds, fails))
+    return ir.Test("?", (), span, default, (holds, fails))
 
 
 @lru_cache(maxsize=1024)

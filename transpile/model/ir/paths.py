@@ -6,23 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from transpile.model.ir import operations, path_cache
+from transpile.model.ir import values as ir
 from transpile.model.ir.path_cache import identity
-from transpile.model.ir.values import (
-    ALWAYS,
-    AllOf,
-    AnyOf,
-    Choice,
-    Condition,
-    Field,
-    Not,
-    Piece,
-    Symbol,
-    Test,
-    Text,
-    Value,
-    constant,
-    render,
-)
 
 MAX_PATHS = 32
 _MAX_EXTRA_PATHS = 400
@@ -51,9 +36,9 @@ _Comparisons = tuple[tuple[str, str, bool], ...]  # of one subject: operator, kn
 class Decision:
     """What a path assumes. Of the numeric operators, only -eq, -lt and -gt occur."""
 
-    test: Test
+    test: ir.Test
     operator: str
-    operands: tuple[Value, ...]  # with no choices left
+    operands: tuple[ir.Value, ...]  # with no choices left
     holds: bool
     implied: bool = False  # a later decision says all of this
 
@@ -64,7 +49,7 @@ class Decision:
     def __str__(self) -> str:
         if self.operator == "?":
             return self.test.wording[not self.holds]
-        subject, *others = map(render, self.operands)
+        subject, *others = map(ir.render, self.operands)
         other = "".join(others)
         if self.operator not in _WORDING:
             words = [subject, self.operator, other] if others else [self.operator, subject]
@@ -77,12 +62,12 @@ class Decision:
 class _Question:
     """A test with the operands that it has on some path."""
 
-    def __init__(self, test: Test, operands: tuple[Value, ...], decide: bool = True) -> None:
+    def __init__(self, test: ir.Test, operands: tuple[ir.Value, ...], decide: bool = True) -> None:
         self.operator = operator = _OPPOSITES.get(test.operator, test.operator)
         self.flipped = operator != test.operator
-        if operator in ("=", "-eq") and constant(operands[0]) is not None:
+        if operator in ("=", "-eq") and ir.constant(operands[0]) is not None:
             operands = operands[::-1]
-        texts = [text for operand in operands if (text := constant(operand)) is not None]
+        texts = [text for operand in operands if (text := ir.constant(operand)) is not None]
         self.known: bool | None = None
         if decide and operands and len(texts) == len(operands):
             self.known = operations.decide(test.operator, texts)
@@ -90,7 +75,7 @@ class _Question:
                 self.known = True
         self.key: _Key = (operator, *map(identity, operands)) if operands else (test,)
         self.subject = self.key[1] if operands else None
-        self.other = constant(operands[1]) if len(operands) == 2 else None
+        self.other = ir.constant(operands[1]) if len(operands) == 2 else None
         self.decisions = (
             Decision(test, operator, operands, False),
             Decision(test, operator, operands, True),
@@ -133,8 +118,8 @@ class Path:
         self._bound: dict[object, str] = {}  # by subject, where it has been found equal to text
         self._about: dict[object, _Comparisons] = {}
         self._defaults: dict[object, list[_Answer]] = {}  # by subject
-        self._answers: dict[Condition, bool] = {}
-        self._assumed: set[Condition] = set()  # defaults that were answered outside any test
+        self._answers: dict[ir.Condition, bool] = {}
+        self._assumed: set[ir.Condition] = set()  # defaults that were answered outside any test
         self._left_open: set[object] = set()  # the subjects that the last words hold unbound
         self._in_test = 0
 
@@ -149,22 +134,27 @@ class Path:
             found.append(one)
         return tuple(found)
 
-    def holds(self, condition: Condition, want: bool = True, must: bool = False) -> bool:
+    def holds(self, condition: ir.Condition, want: bool = True, must: bool = False) -> bool:
         """`want` is the answer to try first; with `must`, the other one is of no use."""
         answer = self._answers.get(condition)
         if answer is not None and not (self._in_test and condition in self._assumed):
             return answer
-        if type(condition) is Test:
+        if type(condition) is ir.Test:
             answer = self._test(condition, want, must)
-        elif type(condition) is Not:
+        elif type(condition) is ir.Not:
             known = self._answers.get(operand := condition.operand)
             if known is None or (self._in_test and operand in self._assumed):
                 known = self.holds(operand, not want, must)
             answer = not known
         else:
-            answer = every = type(condition) is AllOf
+            answer = every = type(condition) is ir.AllOf
             answers, operands = self._answers, condition.operands
-            if not every and operands and type(operands[0]) is AnyOf and operands[0] not in answers:
+            if (
+                not every
+                and operands
+                and type(operands[0]) is ir.AnyOf
+                and operands[0] not in answers
+            ):
                 self._answer_inside_out(operands[0], want, must and not want)
             for operand in operands:
                 known = answers.get(operand)
@@ -177,16 +167,16 @@ class Path:
         self._answers[condition] = answer
         return answer
 
-    def _answer_inside_out(self, condition: Condition, want: bool, must: bool) -> None:
+    def _answer_inside_out(self, condition: ir.Condition, want: bool, must: bool) -> None:
         """Joining a long list nests AnyOf deeper than Python can recurse: start innermost."""
         chain = []
-        while type(condition) is AnyOf and condition.operands and condition not in self._answers:
+        while type(condition) is ir.AnyOf and condition.operands and condition not in self._answers:
             chain.append(condition)
             condition = condition.operands[0]
         for link in reversed(chain):
             self.holds(link, want, must)
 
-    def _test(self, test: Test, want: bool, must: bool) -> bool:
+    def _test(self, test: ir.Test, want: bool, must: bool) -> bool:
         assumed = test.default and not self._in_test
         if assumed:
             self._assumed.add(test)
@@ -231,35 +221,35 @@ class Path:
             self._bound[subject] = other
         return holds
 
-    def resolve(self, value: Value) -> Value:
+    def resolve(self, value: ir.Value) -> ir.Value:
         """The value on this path: it has no choices, and operations are folded if they can be."""
         for piece in value:
-            if type(piece) is Symbol:
+            if type(piece) is ir.Symbol:
                 key = ((piece.key,),)
                 if self._in_test and key not in self._bound and key not in self._defaults:
                     continue
-            if type(piece) is not Text:
-                result: list[Piece] = []
+            if type(piece) is not ir.Text:
+                result: list[ir.Piece] = []
                 self._resolve(value, result, [])
                 return tuple(result)
         return value
 
-    def _resolve(self, value: Value, result: list[Piece], unsplit: list[int]) -> None:
+    def _resolve(self, value: ir.Value, result: list[ir.Piece], unsplit: list[int]) -> None:
         """Add the pieces to `result`; `unsplit` gains the places of text yet to be split."""
         pending = [*reversed(value)]
         while pending:
             piece = pending.pop()
-            if type(piece) is Text:
+            if type(piece) is ir.Text:
                 result.append(piece)
                 continue
-            if type(piece) is Choice:
+            if type(piece) is ir.Choice:
                 answer = self._answers.get(piece.condition)
                 if answer is None or (self._in_test and piece.condition in self._assumed):
                     answer = self.holds(piece.condition)
                 pending += self._cache.arms(piece, answer)
                 continue
-            settled: Piece = piece
-            if type(piece) is Symbol:
+            settled: ir.Piece = piece
+            if type(piece) is ir.Symbol:
                 key: object = ((piece.key,),)
             else:
                 settled, key = self._cache.applied(piece, tuple(map(self.resolve, piece.operands)))
@@ -272,17 +262,17 @@ class Path:
                     settled = self._cache.known_as(settled, text)
                 elif not self._in_test:
                     self._left_open.add(key)
-            if piece.split and type(settled) is Text:
+            if piece.split and type(settled) is ir.Text:
                 unsplit.append(len(result))
             result.append(settled)
 
-    def fields(self, fields: Sequence[Field]) -> tuple[Field, ...]:
+    def fields(self, fields: Sequence[ir.Field]) -> tuple[ir.Field, ...]:
         """The words that are there on this path."""
         self._left_open.clear()
-        words: list[Field] = []
+        words: list[ir.Field] = []
         answers, cache = self._answers, self._cache
         for group in cache.groups(tuple(fields)):
-            if group.when is not ALWAYS:
+            if group.when is not ir.ALWAYS:
                 known = answers.get(group.when)
                 if not (self.holds(group.when) if known is None else known):
                     continue
@@ -291,10 +281,10 @@ class Path:
                 self._left_open |= group.symbols
                 continue
             for field in group.fields:
-                if field.text and field.when is ALWAYS and len(field.value) == 1:
+                if field.text and field.when is ir.ALWAYS and len(field.value) == 1:
                     words.append(field)
                     continue
-                resolved: list[Piece] = []
+                resolved: list[ir.Piece] = []
                 unsplit: list[int] = []
                 self._resolve(field.value, resolved, unsplit)
                 words += cache.words(field, tuple(resolved), tuple(unsplit))
@@ -323,10 +313,10 @@ def _entailed(known: _Comparisons, operator: str, other: str) -> bool | None:
 
 
 def explore(
-    guard: Condition,
+    guard: ir.Condition,
     limit: int = MAX_PATHS,
     cache: PathCache | None = None,
-    irrelevant: Collection[Test] = (),
+    irrelevant: Collection[ir.Test] = (),
 ) -> Iterator[Path]:
     """Paths on which the guard holds.
 

@@ -7,20 +7,8 @@ from functools import lru_cache, reduce
 from itertools import count
 from typing import TypeVar
 
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape
-from transpile.model.ir.values import (
-    ALWAYS,
-    NEVER,
-    Choice,
-    Condition,
-    Operation,
-    Origin,
-    Piece,
-    Read,
-    Symbol,
-    Text,
-    Value,
-)
 from transpile.syntax.source import Span
 
 Item = TypeVar("Item")
@@ -102,9 +90,9 @@ def blurred(shape: Shape, *, may_be_empty: bool = True) -> Shape:
     )
 
 
-def shape_of(value: Value) -> Shape:
+def shape_of(value: ir.Value) -> Shape:
     if len(value) == 1:
-        return text_shape(only.text) if isinstance(only := value[0], Text) else only.shape
+        return text_shape(only.text) if isinstance(only := value[0], ir.Text) else only.shape
     if len(value) <= 2 * CHUNK:
         return _shape_after(None, value)
     return reduce(_cached_shape, chunks(value), EMPTY)
@@ -114,11 +102,11 @@ def chunks(items: tuple[Item, ...], size: int = CHUNK) -> list[tuple[Item, ...]]
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def _shape_after(before: Shape | None, value: Value) -> Shape:
+def _shape_after(before: Shape | None, value: ir.Value) -> Shape:
     shapes: list[Shape] = [before] if before else []
     text = ""
     for piece in value:
-        if isinstance(piece, Text):
+        if isinstance(piece, ir.Text):
             text += piece.text
             continue
         if text:
@@ -165,33 +153,33 @@ def _concatenated(shapes: list[Shape]) -> Shape:
 
 
 def fresh(
-    name: str, shape: Shape, span: Span | None = None, origin: Origin = Origin.UNKNOWN
-) -> Symbol:
+    name: str, shape: Shape, span: Span | None = None, origin: ir.Origin = ir.Origin.UNKNOWN
+) -> ir.Symbol:
     """A symbol that equals no other."""
-    return Symbol(origin, name, f"#{next(_serial)}", shape, span)
+    return ir.Symbol(origin, name, f"#{next(_serial)}", shape, span)
 
 
-def size_of(value: Value) -> int:
+def size_of(value: ir.Value) -> int:
     size = 0
     for piece in value:
-        size += piece.size if isinstance(piece, (Choice, Operation)) else 1
+        size += piece.size if isinstance(piece, (ir.Choice, ir.Operation)) else 1
     return size
 
 
-def depth_of(value: Value) -> int:
+def depth_of(value: ir.Value) -> int:
     depth = 0
     for piece in value:
-        if isinstance(piece, (Choice, Operation)) and piece.depth > depth:
+        if isinstance(piece, (ir.Choice, ir.Operation)) and piece.depth > depth:
             depth = piece.depth
     return depth
 
 
-def _extent(value: Value) -> tuple[int, int]:
+def _extent(value: ir.Value) -> tuple[int, int]:
     length, size = 0, len(value)
     for piece in value:
-        if isinstance(piece, Text):
+        if isinstance(piece, ir.Text):
             length += len(piece.text)
-        elif not isinstance(piece, Symbol):
+        elif not isinstance(piece, ir.Symbol):
             size += piece.size - 1
     return length, size
 
@@ -205,7 +193,7 @@ def clear_caches() -> None:
     _cached_extent.cache_clear()
 
 
-def bounded(name: str, value: Value) -> Value:
+def bounded(name: str, value: ir.Value) -> ir.Value:
     """The value, or a symbol for it if it has grown too large to carry around."""
     if len(value) <= 2 * CHUNK:
         length, size = _extent(value)
@@ -232,7 +220,7 @@ def shared_ends(one: tuple[object, ...], other: tuple[object, ...]) -> tuple[int
     return head, tail
 
 
-def _shared_middle(one: Value, other: Value) -> tuple[int, int, int] | None:
+def _shared_middle(one: ir.Value, other: ir.Value) -> tuple[int, int, int] | None:
     """Where a large part that one value begins with stands in each, and its length.
 
     It comes from `cmd="nsys profile $cmd --steps 5"`, on one branch only.
@@ -249,12 +237,12 @@ def _shared_middle(one: Value, other: Value) -> tuple[int, int, int] | None:
 
 
 def choose(
-    condition: Condition, then: Value, otherwise: Value, shape: Shape | None = None
-) -> Value:
+    condition: ir.Condition, then: ir.Value, otherwise: ir.Value, shape: Shape | None = None
+) -> ir.Value:
     """One value or the other. What they share at either end stays outside the choice."""
-    if condition is ALWAYS or then is otherwise:
+    if condition is ir.ALWAYS or then is otherwise:
         return then
-    if condition is NEVER:
+    if condition is ir.NEVER:
         return otherwise
     head, tail = shared_ends(then, otherwise) if shape is None else (0, 0)
     a, b = then[head : len(then) - tail], otherwise[head : len(otherwise) - tail]
@@ -268,25 +256,25 @@ def choose(
     shape = shape or join(shape_of(a) if a else EMPTY, shape_of(b) if b else EMPTY)
     size, depth = len(a) + len(b) + 1, 1
     for inner in a + b:
-        if isinstance(inner, (Choice, Operation)):
+        if isinstance(inner, (ir.Choice, ir.Operation)):
             size += inner.size - 1
             depth = max(depth, inner.depth + 1)
     small = size <= MAX_SIZE and depth <= MAX_DEPTH
-    piece = Choice(condition, a, b, shape, size, depth=depth) if small else fresh("...", shape)
+    piece = ir.Choice(condition, a, b, shape, size, depth=depth) if small else fresh("...", shape)
     return (*then[:head], piece, *then[len(then) - tail :])
 
 
-def copied(piece: Piece, via: tuple[Read, ...], split: bool | None = None) -> Piece:
+def copied(piece: ir.Piece, via: tuple[ir.Read, ...], split: bool | None = None) -> ir.Piece:
     """The piece with another history, or with another `split` flag."""
-    if isinstance(piece, Text):
-        return Text(piece.text, piece.span, via)
-    if isinstance(piece, Choice):
-        return Choice(
+    if isinstance(piece, ir.Text):
+        return ir.Text(piece.text, piece.span, via)
+    if isinstance(piece, ir.Choice):
+        return ir.Choice(
             piece.condition, piece.then, piece.otherwise, piece.shape, piece.size, via, piece.depth
         )
     split = piece.split if split is None else split
-    if isinstance(piece, Operation):
-        return Operation(
+    if isinstance(piece, ir.Operation):
+        return ir.Operation(
             piece.operator,
             piece.operands,
             piece.shape,
@@ -297,7 +285,7 @@ def copied(piece: Piece, via: tuple[Read, ...], split: bool | None = None) -> Pi
             piece.depth,
         )
     span = piece.span or (via[0].span if via else None)
-    return Symbol(
+    return ir.Symbol(
         piece.origin,
         piece.name,
         piece.key,
@@ -311,18 +299,18 @@ def copied(piece: Piece, via: tuple[Read, ...], split: bool | None = None) -> Pi
     )
 
 
-def through(value: Value, via: tuple[Read, ...]) -> Value:
+def through(value: ir.Value, via: tuple[ir.Read, ...]) -> ir.Value:
     """The value once it has come through more variables."""
     if not via:
         return value
-    if len(value) == 1 and isinstance(only := value[0], Text):  # a fast path for most values
-        return (Text(only.text, only.span, only.via[-MAX_HISTORY:] + via),)
+    if len(value) == 1 and isinstance(only := value[0], ir.Text):  # a fast path for most values
+        return (ir.Text(only.text, only.span, only.via[-MAX_HISTORY:] + via),)
     return tuple([copied(piece, piece.via[-MAX_HISTORY:] + via) for piece in value])
 
 
-def cut(piece: Text, start: int, end: int) -> Text:
+def cut(piece: ir.Text, start: int, end: int) -> ir.Text:
     """A part of some text, with the span of just that part where the source shows it as it is."""
     span = piece.span
     if span is not None and span.end - span.start == len(piece.text):
         span = Span(span.source, span.start + start, span.start + end)
-    return Text(piece.text[start:end], span, piece.via)
+    return ir.Text(piece.text[start:end], span, piece.via)

@@ -4,17 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import takewhile
 
+from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape
-from transpile.model.ir.values import (
-    Field,
-    Operation,
-    Origin,
-    Symbol,
-    Text,
-    Value,
-    constant,
-    render,
-)
 from transpile.model.job import Directive, Job
 from transpile.model.launch import rank_placement
 from transpile.model.launch.layers import Layer, read_options
@@ -31,13 +22,13 @@ _RENDEZVOUS_VARIABLES = {"master_address": "MASTER_ADDR", "master_port": "MASTER
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Setting:
-    value: Value
+    value: ir.Value
     given_by: str  # an option as it was spelled, a variable, "default" or "derived"
     option: Option | None = None
 
     @property
     def text(self) -> str | None:
-        return constant(self.value)
+        return ir.constant(self.value)
 
     @property
     def number(self) -> int | None:
@@ -49,7 +40,7 @@ class Setting:
         return next(iter(places(self.value)), self.option.span if self.option else None)
 
     def __str__(self) -> str:
-        return render(self.value)
+        return ir.render(self.value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,20 +102,22 @@ def batch_header(job: Job, rules: Rules) -> BatchHeader | None:
     return None
 
 
-def _directive_words(directive: Directive) -> Iterator[Field]:
+def _directive_words(directive: Directive) -> Iterator[ir.Field]:
     span, searched = directive.span, 0
     for word in directive.words:
         at = span.text.find(word, searched)
         if at < 0:
-            yield Field((Text(word, span),))
+            yield ir.Field((ir.Text(word, span),))
         else:
             searched = at + len(word)
-            yield Field((Text(word, Span(span.source, span.start + at, span.start + searched)),))
+            yield ir.Field(
+                (ir.Text(word, Span(span.source, span.start + at, span.start + searched)),)
+            )
 
 
 def launcher_topology(
     layer: Layer,
-    environment: Mapping[str, Value],
+    environment: Mapping[str, ir.Value],
     header: BatchHeader | None,
     rules: Rules,
     *,
@@ -137,7 +130,7 @@ def launcher_topology(
     found = {key: setting for key, setting in found.items() if key not in GPU_CONCEPTS}
     for key, setting in found.items():
         if setting.option in unknown and setting.text is not None:
-            symbol = Symbol(Origin.UNKNOWN, key, key, Shape())
+            symbol = ir.Symbol(ir.Origin.UNKNOWN, key, key, Shape())
             found[key] = Setting((symbol,), setting.given_by, setting.option)
     hosts = found.pop("hosts", None)
     if header:
@@ -248,11 +241,11 @@ def _topology(found: dict[str, Setting]) -> Topology:
 
 
 def _made(text: str, given_by: str, option: Option | None = None) -> Setting:
-    return Setting((Text(text),), given_by, option)
+    return Setting((ir.Text(text),), given_by, option)
 
 
 def _from_option_variables(
-    spec: CommandSpec, environment: Mapping[str, Value]
+    spec: CommandSpec, environment: Mapping[str, ir.Value]
 ) -> dict[str, Setting]:
     found: dict[str, Setting] = {}
     for concept, options in spec.topology.items():
@@ -282,7 +275,7 @@ def _unpack(found: dict[str, Setting]) -> dict[str, Setting]:
         found |= _split_endpoint(endpoint)
     if mapping := found.pop("mapping", None):
         parts = split_value(mapping.value, ":")
-        if [constant(part) for part in parts[0:3:2]] == ["ppr", "node"]:
+        if [ir.constant(part) for part in parts[0:3:2]] == ["ppr", "node"]:
             found["processes_per_node"] = Setting(parts[1], mapping.given_by, mapping.option)
     if (listing := found.pop("devices", None)) and listing.text:
         entries = [entry.partition(":") for entry in listing.text.split("@")]
@@ -297,7 +290,7 @@ def _unpack(found: dict[str, Setting]) -> dict[str, Setting]:
 
 def _split_endpoint(endpoint: Setting) -> dict[str, Setting]:
     *host, port = split_value(endpoint.value, ":")
-    if len(host) != 1 or known_end(Field(port)).endswith("]"):
+    if len(host) != 1 or known_end(ir.Field(port)).endswith("]"):
         return {"master_address": endpoint}
     return {
         "master_address": Setting(host[0], endpoint.given_by, endpoint.option),
@@ -308,7 +301,10 @@ def _split_endpoint(endpoint: Setting) -> dict[str, Setting]:
 def _resolve(setting: Setting, header: BatchHeader, rules: Rules) -> Setting:
     """`--nnodes $SLURM_NNODES` is the number that the header asks for."""
     symbol = setting.value[0] if len(setting.value) == 1 else None
-    if not isinstance(symbol, Symbol) or symbol.origin not in (Origin.ENVIRONMENT, Origin.SOURCED):
+    if not isinstance(symbol, ir.Symbol) or symbol.origin not in (
+        ir.Origin.ENVIRONMENT,
+        ir.Origin.SOURCED,
+    ):
         return setting
     tables = [p.variables for p in rules.platforms if p.directive == header.spec.directive]
     for concept, asked in header.topology.settings().items():
@@ -340,17 +336,17 @@ def _derive(found: dict[str, Setting]) -> dict[str, Setting]:
     return found | {key: Setting(derived, "derived")} if derived else found
 
 
-def _compute(left: Setting, operator: str, right: Setting) -> Value | None:
+def _compute(left: Setting, operator: str, right: Setting) -> ir.Value | None:
     # `auto`, `1:4` and an empty value are no counts.
     if any(side.text is not None and side.number is None for side in (left, right)):
         return None
     if left.number is not None and right.number is not None:
         if operator == "*":
-            return (Text(str(left.number * right.number)),)
+            return (ir.Text(str(left.number * right.number)),)
         even = right.number and not left.number % right.number
-        return (Text(str(left.number // right.number)),) if even else None
+        return (ir.Text(str(left.number // right.number)),) if even else None
     if right.number == 1:
         return left.value
     if left.number == 1 and operator == "*":
         return right.value
-    return (Operation(f"arith{operator}", (left.value, right.value), Shape(integer=True)),)
+    return (ir.Operation(f"arith{operator}", (left.value, right.value), Shape(integer=True)),)

@@ -5,17 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from transpile.model.ir.values import (
-    Choice,
-    Condition,
-    Operation,
-    Origin,
-    Piece,
-    Symbol,
-    Value,
-    Write,
-    tests_in,
-)
+from transpile.model.ir import values as ir
 from transpile.model.job import Call, Job
 from transpile.model.launch.options import base_name
 from transpile.syntax import nodes
@@ -59,7 +49,7 @@ class Varying:
 
 
 def varying_parts(
-    job: Job, values: Iterable[Value], conditions: Iterable[Condition] = ()
+    job: Job, values: Iterable[ir.Value], conditions: Iterable[ir.Condition] = ()
 ) -> list[Varying]:
     """What the values are computed from, or chosen by, through any number of variables."""
     search = _VaryingSearch(job)
@@ -82,15 +72,15 @@ class _VaryingSearch:
     def __init__(self, job: Job, entered: frozenset[str] = frozenset()) -> None:
         self.job = job
         self.entered = entered  # the functions whose output is being searched
-        self.pending: list[Piece] = []
-        self.seen: set[Piece] = set()  # values share their parts
+        self.pending: list[ir.Piece] = []
+        self.seen: set[ir.Piece] = set()  # values share their parts
 
-    def add(self, value: Value) -> None:
+    def add(self, value: ir.Value) -> None:
         self.pending += [piece for piece in value if piece not in self.seen]
         self.seen.update(value)
 
-    def add_condition(self, condition: Condition) -> None:
-        for test in tests_in(condition):
+    def add_condition(self, condition: ir.Condition) -> None:
+        for test in ir.tests_in(condition):
             for operand in test.operands:
                 self.add(operand)
 
@@ -98,28 +88,28 @@ class _VaryingSearch:
         found: set[Varying] = set()
         while self.pending:
             piece = self.pending.pop()
-            if isinstance(piece, Choice):
+            if isinstance(piece, ir.Choice):
                 self.add_condition(piece.condition)
                 self.add(piece.then + piece.otherwise)
-            elif isinstance(piece, Operation):
+            elif isinstance(piece, ir.Operation):
                 for operand in piece.operands:
                     self.add(operand)
-            elif isinstance(piece, Symbol):
+            elif isinstance(piece, ir.Symbol):
                 found.update(self._of_symbol(piece))
         return sorted(found, key=lambda one: (one.span.source.name, one.span.start, -one.span.end))
 
-    def _of_symbol(self, symbol: Symbol) -> Iterator[Varying]:
-        if symbol.origin is Origin.SHELL and symbol.span:
+    def _of_symbol(self, symbol: ir.Symbol) -> Iterator[Varying]:
+        if symbol.origin is ir.Origin.SHELL and symbol.span:
             kinds = (kind for kind, names in _VARIABLES.items() if symbol.name in names)
             yield from (Varying(symbol.span, kind) for kind in kinds)
-        elif symbol.origin is Origin.OUTPUT and symbol.span:
+        elif symbol.origin is ir.Origin.OUTPUT and symbol.span:
             yield from self._of_output(symbol.span, symbol.name)
-        elif symbol.origin is Origin.UNKNOWN and symbol.via:
+        elif symbol.origin is ir.Origin.UNKNOWN and symbol.via:
             for write in symbol.via[0].writes.values():
                 self.add(write.value)
                 yield from self._of_input(write)
 
-    def _of_input(self, write: Write) -> Iterator[Varying]:
+    def _of_input(self, write: ir.Write) -> Iterator[Varying]:
         """A variable that `for`, `read`, `mapfile` or `printf -v` fills."""
         node = write.node
         given = (node.words or ()) if isinstance(node, nodes.For) else (node,)

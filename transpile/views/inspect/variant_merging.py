@@ -4,22 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from transpile.model.ir import values as ir
 from transpile.model.ir.operations import decide
 from transpile.model.ir.paths import Decision, explore
-from transpile.model.ir.values import (
-    Choice,
-    Condition,
-    Field,
-    Test,
-    Value,
-    all_of,
-    any_of,
-    constant,
-    negate,
-    pieces,
-    render,
-    tests_in,
-)
 from transpile.model.launch.launches import Launch
 from transpile.views.inspect.launch_rows import LaunchRow, LaunchRows
 
@@ -63,14 +50,14 @@ def _are_alternatives(earlier: Sequence[Launch], launch: Launch) -> bool:
 
     if outline(earlier[0]) != outline(launch):
         return False
-    guards = any_of(dict.fromkeys(other.call.guard for other in earlier))
-    return next(explore(all_of((launch.call.guard, guards))), None) is None
+    guards = ir.any_of(dict.fromkeys(other.call.guard for other in earlier))
+    return next(explore(ir.all_of((launch.call.guard, guards))), None) is None
 
 
 def shared_condition(variants: Sequence[Launch]) -> str:
     """When any of the variants runs; empty if that is always."""
-    guard = any_of(dict.fromkeys(launch.call.guard for launch in variants))
-    if next(explore(negate(guard)), None) is None:
+    guard = ir.any_of(dict.fromkeys(launch.call.guard for launch in variants))
+    if next(explore(ir.negate(guard)), None) is None:
         return ""
     paths = [[d for d in path.decisions if d.noteworthy] for path in explore(guard)]
     # Each `$?` is another command's status, so their conditions would seem to contradict.
@@ -104,7 +91,7 @@ def merge(variants: Sequence[Launch], rows: LaunchRows) -> list[MergedRow]:
             previous.sources.add(row.source)
     facts = _path_facts(variants) if len(variants) > 1 else {}
     guards = _tests([launch.call.guard for launch in variants], [])
-    origins: dict[Launch, dict[Field, Field]] = {}
+    origins: dict[Launch, dict[ir.Field, ir.Field]] = {}
     for entry in merged:
         if len(entry.launches) < len(variants):
             first = entry.launches[0]
@@ -129,16 +116,16 @@ def _position(
     return at
 
 
-def _origins(launch: Launch) -> dict[Field, Field]:
+def _origins(launch: Launch) -> dict[ir.Field, ir.Field]:
     """For each word on this launch's path, the command's word before a path was chosen."""
-    found: dict[Field, Field] = {}
+    found: dict[ir.Field, ir.Field] = {}
     for stage in launch.stages:
         sources = [word for word in stage.call.words for _ in launch.paths[0].fields([word])]
         found.update(zip(stage.words, sources, strict=False))
     return found
 
 
-def _causes(row: LaunchRow, launch: Launch, origins: dict[Field, Field]) -> set[Test]:
+def _causes(row: LaunchRow, launch: Launch, origins: dict[ir.Field, ir.Field]) -> set[ir.Test]:
     """The tests that a row depends on. If paths were capped, others may match it by chance."""
     words = [origins[word] for word in row.words if word in origins]
     conditions, values = [word.when for word in words], [word.value for word in words]
@@ -150,20 +137,22 @@ def _causes(row: LaunchRow, launch: Launch, origins: dict[Field, Field]) -> set[
     return _tests(conditions, values)
 
 
-def _tests(conditions: list[Condition], values: list[Value]) -> set[Test]:
-    found: set[Test] = set()
+def _tests(conditions: list[ir.Condition], values: list[ir.Value]) -> set[ir.Test]:
+    found: set[ir.Test] = set()
     while conditions or values:
         if values:
-            conditions += [p.condition for p in pieces(values.pop()) if isinstance(p, Choice)]
+            conditions += [p.condition for p in ir.pieces(values.pop()) if isinstance(p, ir.Choice)]
             continue
-        for test in tests_in(conditions.pop()):
+        for test in ir.tests_in(conditions.pop()):
             if test not in found:
                 found.add(test)
                 values += test.operands
     return found
 
 
-def _condition(having: set[Launch], facts: dict[Launch, list[PathFacts]], causes: set[Test]) -> str:
+def _condition(
+    having: set[Launch], facts: dict[Launch, list[PathFacts]], causes: set[ir.Test]
+) -> str:
     inside = [path for launch in facts if launch in having for path in facts[launch]]
     outside = [path for launch in facts if launch not in having for path in facts[launch]]
     for allowed in (causes, None):
@@ -181,7 +170,7 @@ def _size(alternatives: list[list[Decision]]) -> int:
 
 
 def _cover(
-    inside: list[PathFacts], outside: list[PathFacts], causes: set[Test] | None
+    inside: list[PathFacts], outside: list[PathFacts], causes: set[ir.Test] | None
 ) -> list[list[Decision]] | None:
     """Few alternatives, each of few decisions, that hold on every path inside and none outside."""
     alternatives: list[list[Decision]] = []
@@ -233,8 +222,8 @@ def _path_facts(variants: Sequence[Launch]) -> dict[Launch, list[PathFacts]]:
 
 def _comparison(decision: Decision) -> tuple[str, str] | None:
     """The subject and the known text that it is compared with."""
-    other = constant(decision.operands[1]) if len(decision.operands) == 2 else None
-    return None if other is None else (render(decision.operands[0]), other)
+    other = ir.constant(decision.operands[1]) if len(decision.operands) == 2 else None
+    return None if other is None else (ir.render(decision.operands[0]), other)
 
 
 def _either(alternatives: Sequence[Sequence[Decision]]) -> str:
@@ -243,7 +232,7 @@ def _either(alternatives: Sequence[Sequence[Decision]]) -> str:
     first = alternatives[0][0]
     if len(texts) > 1 and all(len(part) == 1 and part[0].holds for part in alternatives):
         for verb in (" is ", " matches "):
-            start = (render(first.operands[0]) if first.operands else "") + verb
+            start = (ir.render(first.operands[0]) if first.operands else "") + verb
             if all(text.startswith(start) for text in texts):
                 *others, last = (text.removeprefix(start) for text in texts)
                 return f"{start}{', '.join(others)} or {last}"

@@ -12,20 +12,7 @@ from typing import TypeVar
 
 from transpile.lint.checks import Label, LintContext
 from transpile.lint.checks.frameworks._json_config import HOLE, JsonConfig, read_config
-from transpile.model.ir.values import (
-    Choice,
-    Field,
-    Operation,
-    Origin,
-    Test,
-    Text,
-    Value,
-    constant,
-    leaves,
-    pieces,
-    render,
-    symbols,
-)
+from transpile.model.ir import values as ir
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer, Program
 from transpile.model.launch.options import Option, base_name, known_end, places
@@ -212,15 +199,15 @@ class FrameworkRun:
         mask = self.launch.environment.get("CUDA_VISIBLE_DEVICES", ())
         if launcher.spec.id != "deepspeed" or launcher.option("--include", "--exclude"):
             return None
-        if not re.fullmatch(r"\d+(,\d+)*", text := constant(mask) or ""):
+        if not re.fullmatch(r"\d+(,\d+)*", text := ir.constant(mask) or ""):
             return None
         given = _value(self.context, "the device list", mask, None)
         return QuantityValue(text.count(",") + 1, None, given.labels, (*caveats, *given.caveats))
 
 
 @lru_cache(maxsize=64)  # the paths of a launch share most of their words
-def _value(context: LintContext, title: str, value: Value, span: Span | None) -> QuantityValue:
-    typed = _typed(constant(value))
+def _value(context: LintContext, title: str, value: ir.Value, span: Span | None) -> QuantityValue:
+    typed = _typed(ir.constant(value))
     inputs = _defaulted(value, context.once(_default_starts))
     labels = _label(next(iter(places(value)), span), f"{title} is {shown(typed)}")
     caveats = tuple(f"unless the caller sets {name}" for name in inputs)
@@ -273,21 +260,21 @@ def _default_starts(context: LintContext) -> dict[tuple[Source, int], str]:
     }
 
 
-def _defaulted(value: Value, starts: dict[tuple[Source, int], str]) -> Iterator[str]:
+def _defaulted(value: ir.Value, starts: dict[tuple[Source, int], str]) -> Iterator[str]:
     """The inputs whose defaults went into a value."""
-    for leaf in leaves(value):
+    for leaf in ir.leaves(value):
         if leaf.span and (name := starts.get((leaf.span.source, leaf.span.start))):
             yield f"${name}"
-        if isinstance(leaf, Text) and not leaf.verbatim:  # computed, so look at its operands
-            for piece in (piece for read in leaf.via[:1] for piece in pieces(read.value)):
-                test = piece.condition if isinstance(piece, Choice) else None
-                if isinstance(test, Test) and test.default:
-                    yield render(test.operands[0])
+        if isinstance(leaf, ir.Text) and not leaf.verbatim:  # computed, so look at its operands
+            for piece in (piece for read in leaf.via[:1] for piece in ir.pieces(read.value)):
+                test = piece.condition if isinstance(piece, ir.Choice) else None
+                if isinstance(test, ir.Test) and test.default:
+                    yield ir.render(test.operands[0])
 
 
-def _unseen_words(options: Sequence[Option]) -> list[Field]:
+def _unseen_words(options: Sequence[Option]) -> list[ir.Field]:
     """The words that may hold further options."""
-    words: list[Field] = []
+    words: list[ir.Field] = []
     for option in options:
         first = option.words[0]
         if option.name[:2] == "--" and len(option.words) < 3 and not option.words[-1].many:
@@ -296,7 +283,7 @@ def _unseen_words(options: Sequence[Option]) -> list[Field]:
             words.clear()  # they were for a wrapper that no pack describes
         elif option.kind == "unknown" or (option.kind == "positional" and not first.known_start):
             # What is cut out of an argument, as by `${arg#*=}`, is a value.
-            if first.many or not all(isinstance(piece, Operation) for piece in first.value):
+            if first.many or not all(isinstance(piece, ir.Operation) for piece in first.value):
                 words.append(first)
         else:
             # A lone word after a flag is its value, but an array there holds more than that.
@@ -304,5 +291,7 @@ def _unseen_words(options: Sequence[Option]) -> list[Field]:
     return words
 
 
-def _from_caller(word: Field) -> bool:
-    return all(one.origin in (Origin.ARGUMENT, Origin.ENVIRONMENT) for one in symbols(word.value))
+def _from_caller(word: ir.Field) -> bool:
+    return all(
+        one.origin in (ir.Origin.ARGUMENT, ir.Origin.ENVIRONMENT) for one in ir.symbols(word.value)
+    )

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -156,3 +157,15 @@ def test_the_guide_names_real_files():
     named = re.findall(r"`([a-z_/]+\.py)`", prose(ROOT / "docs/architecture.md"))
     missing = [name for name in named if not any(file.endswith(f"/{name}") for file in files)]
     assert missing == ["emit/toy.py"]
+
+
+@pytest.mark.parametrize("page", [ROOT / "docs/architecture.md"])
+def test_the_guides_examples_work(page, capsys):
+    scope = {}
+    for example in re.findall(r"(?ms)^ *```python\n( *from .*?)^ *```", read(page)):
+        exec(textwrap.dedent(example), scope)
+    assert "trim_start(" in capsys.readouterr().out
+    py = scope["py"]
+    assert scope["constant_basename"](py.call("basename", py.string("a/b"))).constant == "b"
+    job = scope["analyze"](scope["parse_text"]("\npython train.py\n"))
+    assert scope["ToyTarget"]().emit(job, scope["EmitOptions"]()).code == "2: train.py\n"

@@ -77,3 +77,21 @@ def test_the_flags_of_other_targets_are_wrong_usage(toy, flag):
 def test_it_can_refuse_a_script_also_through_the_api(toy):
     (result,) = api.convert(b"A=1\n", api.Options(to="toy"))
     assert (result.status, result.diagnostics[0].message) == (api.Status.FAILED, "it runs nothing")
+
+
+class LineList(Target):
+    title = "a list of lines"
+    suffix = ".lines"
+    starts_job = False
+
+    def emit(self, job, options):
+        return Output(f"{options.original_span(job.calls[-1].span).line}\n")
+
+
+def test_a_listing_has_the_users_lines_and_needs_no_neighbours(toy, monkeypatch):
+    monkeypatch.setitem(TARGETS, "lines", f"{__name__}:LineList")
+    Path("site.sh").write_text("LR=3\n")
+    Path("run.sh").write_text('. "$(dirname "$0")/site.sh"\ntorchrun --nproc_per_node 2 t.py\nls\n')
+    status, said = toy("--to", "lines", "--launcher", "srun", "-o", "out")
+    assert status == 0 and "Still needed" not in said and "own folder" not in said
+    assert Path("out/run.lines").read_text().splitlines()[-1] == "3"

@@ -1,6 +1,6 @@
 """What the driver needs of an output language, and the table of those that `--to` can name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 from transpile.diagnostics import Diagnostic
 from transpile.emit.source_map import SourceMap
 from transpile.model.job import Job
+from transpile.syntax.source import Span
 
 # By name, so that a command imports only the target that it uses.
 TARGETS = {
@@ -22,6 +23,8 @@ TARGETS = {
 class EmitOptions:
     python: str | None = None  # --python
     shared_runtime: bool = False  # --runtime shared
+    # From a span of the job, whose text a port may have edited, to where the user wrote it.
+    original_span: Callable[[Span], Span] = lambda span: span
 
 
 class HelperFile(NamedTuple):
@@ -54,6 +57,7 @@ class Target(Protocol):
     flags: frozenset[str] = frozenset()
     # The output is the script itself, edited: it keeps its name and encoding, and has no header.
     edits_script: bool = False
+    starts_job: bool = True  # False for a listing, which needs none of the files around its script
 
     def emit(self, job: Job, options: EmitOptions) -> Output:
         """Translate a script, after its ports. Raises ScriptError to refuse it."""
@@ -63,7 +67,7 @@ class Target(Protocol):
         return codes
 
     def notes(self, original: Job, options: EmitOptions) -> Sequence[Diagnostic]:
-        """What the owner must know before using the output."""
+        """What the owner must know of the output. `original` is the job before any port."""
         return ()
 
     def reserved_names(self, original: Job) -> frozenset[str]:

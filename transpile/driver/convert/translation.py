@@ -136,10 +136,12 @@ def _emit(
         edited=edited,
         port_record=rewriting.record,
         cleanups=cleanups,
-        dependencies=dependencies_of(state.job),
+        dependencies=dependencies_of(state.job) if target.starts_job else Dependencies(),
     )
     in_a_folder = script.path is not None or options.folder is not None
-    wanted = EmitOptions(options.python, options.shared_runtime and in_a_folder)
+    wanted = EmitOptions(
+        options.python, options.shared_runtime and in_a_folder, state.original_span
+    )
     try:
         output = target.emit(state.job, wanted)
     except ScriptError as error:
@@ -147,7 +149,7 @@ def _emit(
     diagnostics = [*state.diagnostics, *map(state.relocated, output.diagnostics)]
     if not target.edits_script:
         stages.translated, stages.source_map = state, output.source_map
-        if _is_moved(script, options) and (use := use_of_own_folder(job)):
+        if target.starts_job and _is_moved(script, options) and (use := use_of_own_folder(job)):
             diagnostics.append(Diagnostic.at("note", use.span, _OWN_FOLDER))
     return replace(
         translation,

@@ -24,8 +24,8 @@ class Idioms:
 IDIOMS = Idioms(
     ShellIdioms(
         commands=(lookup_table, native_program),
-        outputs=(native_output,),
-        word_lists=(native_words,),
+        substitutions=(native_output,),
+        unquoted_substitutions=(native_words,),
     ),
     expressions=(split_for_trim, replace_for_substitute),
     statements=(augmented_assignment,),

@@ -135,7 +135,9 @@ def _through(output: PipedText, one: LineFilter) -> PipedText | None:
     value = output.value
     if one.edit is not None:
         if output.form == "lines" and one.name != "calculate":
-            return PipedText(py.each("line", one.edit(py.FixedName("line")), value), "lines")
+            return PipedText(
+                py.comprehension("line", one.edit(py.FixedName("line")), value), "lines"
+            )
         if output.form == "line" or (output.form, one.name) == ("first", "pick"):
             return PipedText(one.edit(value), "result" if one.name == "calculate" else output.form)
     if output.form != "lines":

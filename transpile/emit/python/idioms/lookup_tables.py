@@ -234,7 +234,7 @@ def _value_table(
         targets = tuple(py.write_to(one.symbol) for one in variables)
         t.emit(
             py.Assign(
-                py.Display("()", targets) if targets[1:] else targets[0],
+                py.tuple_of(targets) if targets[1:] else targets[0],
                 py.Indexing(table, subject),
             )
         )

@@ -70,8 +70,6 @@ def _paths(t: Translator, words: tuple[n.Word, ...]) -> list[py.Expr]:
 
 def native_output(t: Translator, node: n.CommandSub) -> py.Expr | None:
     status_source = t.frame.status_source_at(node)
-    if not all(programs.can_expand_ahead(t, one) for one in node.body.commands):
-        return None
     must_succeed = status_source is not None and (status_source.checks or status_source.exact)
     commands = node.body.commands
     if len(commands) == 1 and isinstance(commands[0], n.AndOr):

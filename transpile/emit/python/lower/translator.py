@@ -51,11 +51,17 @@ class Want(Enum):
 
 @dataclass(frozen=True)
 class ShellIdioms:
-    """Plainer forms for patterns of shell, which lowering tries ahead of the general one."""
+    """Plainer forms for patterns of shell, which lowering tries ahead of the general one.
 
-    commands: tuple[Callable[[Translator, n.Command, Want], bool], ...] = ()  # True: it emitted
-    outputs: tuple[Callable[[Translator, n.CommandSub], py.Expr | None], ...] = ()  # `"$(...)"`
-    word_lists: tuple[Callable[[Translator, n.CommandSub], py.Expr | None], ...] = ()  # unquoted
+    One that declines must not have emitted anything, or warned.
+    """
+
+    # Each emits the whole command, calls `t.finish` and returns True, or declines with False.
+    commands: tuple[Callable[[Translator, n.Command, Want], bool], ...] = ()
+    # Each gives the text that `$(...)` prints, less its last line ends, or declines with None.
+    substitutions: tuple[Callable[[Translator, n.CommandSub], py.Expr | None], ...] = ()
+    # The same for the list of words, where `$(...)` is a whole unquoted word.
+    unquoted_substitutions: tuple[Callable[[Translator, n.CommandSub], py.Expr | None], ...] = ()
 
 
 @dataclass
@@ -250,7 +256,7 @@ class Translator:
             return py.call(helper, *arguments, gives=py.Type.INT)
         if helper in ("run", "pipeline"):
             return py.call(helper, *arguments, py.Keyword("check", py.FALSE), gives=py.Type.INT)
-        return py.call("attempt", py.provided(helper), *arguments, gives=py.Type.INT)
+        return py.call("attempt", py.global_name(helper), *arguments, gives=py.Type.INT)
 
     # Places and messages
 

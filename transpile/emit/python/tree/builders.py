@@ -56,11 +56,11 @@ def write_to(symbol: PythonSymbol) -> Name:
     return Name(symbol, written=True)
 
 
-def provided(name: str, type: Type = Type.OTHER) -> Expr:
+def global_name(name: str, type: Type = Type.OTHER) -> Expr:
     """A builtin, a helper of the runtime, or a dotted name in a standard module."""
     owner, dot, last = name.rpartition(".")
     if dot:
-        return Attribute(provided(owner), last, type=type)
+        return Attribute(global_name(owner), last, type=type)
     return FixedName(name, type=type) if hasattr(builtins, name) else HelperName(name, type=type)
 
 
@@ -128,7 +128,7 @@ def keywords(named: Iterable[tuple[str, Expr]]) -> list[Expr]:
 
 
 def call(function: str | Expr, *arguments: Expr, gives: Type = Type.STR) -> Expr:
-    callee = provided(function) if isinstance(function, str) else function
+    callee = global_name(function) if isinstance(function, str) else function
     return FunctionCall(callee, arguments, type=gives)
 
 
@@ -138,6 +138,10 @@ def method(owner: Expr, name: str, *arguments: Expr, gives: Type = Type.STR) -> 
 
 def listing(items: Iterable[Expr]) -> Expr:
     return Display("[]", tuple(items), type=Type.LIST)
+
+
+def tuple_of(items: Iterable[Expr]) -> Expr:
+    return Display("()", tuple(items), type=Type.OTHER)
 
 
 def as_list(items: Sequence[Expr]) -> Expr:
@@ -193,7 +197,7 @@ def succeeded(status: Expr) -> Expr:
     return compare(status, "==", number(0))
 
 
-def each(variable: str, result: Expr, items: Expr) -> Expr:
+def comprehension(variable: str, result: Expr, items: Expr) -> Expr:
     return ListComp(result, variable, items, type=Type.LIST)
 
 
@@ -201,7 +205,7 @@ def joined(items: Expr, separator: Expr | None = None) -> Expr:
     return method(separator or string(" "), "join", items)
 
 
-def deferred(body: Expr) -> Expr:
+def lambda_of(body: Expr) -> Expr:
     return Lambda((), body, type=Type.OTHER)
 
 

@@ -27,7 +27,7 @@ from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
 
-ENVIRON = py.provided("os.environ")
+ENVIRON = py.global_name("os.environ")
 _STEER_BASH = frozenset(
     "BASH_COMPAT BASH_XTRACEFD CDPATH GLOBIGNORE POSIXLY_CORRECT RANDOM TIMEFORMAT".split()
 )

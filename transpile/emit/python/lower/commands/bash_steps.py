@@ -168,7 +168,7 @@ def _step(
         )
     status = t.invoke(helper, *first, *py.keywords(named))
     if around is not None and (around.env or around.streams):
-        around.command = py.deferred(status)
+        around.command = py.lambda_of(status)
         status = t.invoke("run", *around.arguments)
     taken = [one for one in taken if not (shares and one in by_name)]
     goes_on = (taken or parses_options) and want is Want.RETURN

@@ -150,7 +150,7 @@ def print_command(t: Translator, command: n.Simple, want: Want) -> bool:
             return True
     if forms not in ([], [("", ">&", "2")], [("2", ">&", "1")]):
         return False
-    extra = [py.Keyword("file", py.provided("sys.stderr"))] if forms == [("", ">&", "2")] else []
+    extra = [py.Keyword("file", py.global_name("sys.stderr"))] if forms == [("", ">&", "2")] else []
     line = echo_line(t, command.words[1:]) if command_name(command) == "echo" else None
     if line is None:
         text = _text_of(t, command)

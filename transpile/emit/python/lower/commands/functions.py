@@ -62,7 +62,7 @@ def call_function(t: Translator, command: n.Simple, want: Want) -> None:
     if want is not Want.NOTHING or t.may_exit_on_error:
         t.status_wanted.update(t.index.functions[name])
     if env or found:
-        bound = py.deferred(py.call(function, *given))
+        bound = py.lambda_of(py.call(function, *given))
         return programs.run(t, programs.Process(bound if given else function, env, found), want)
     if t.frame.may_fail and t.may_exit_on_error or t.frame.may_fail and _sets_errexit(t):
         return t.finish(py.call("attempt", function, *given, gives=py.Type.INT), want)

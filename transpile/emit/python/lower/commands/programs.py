@@ -128,7 +128,7 @@ def as_function(
     only = body[0] if len(body) == 1 else None
     if isinstance(only, py.Jump) and only.keyword == "return" and only.value and not only.comment:
         if not py.is_multiline(only.value) and py.STATUS not in only.value.nodes:
-            return py.deferred(only.value)
+            return py.lambda_of(only.value)
     symbol = t.new_symbol(name)
     t.frame.definitions.append(py.FunctionDef(symbol, (), "int", body, origin=t.origin))
     return py.read_of(symbol)

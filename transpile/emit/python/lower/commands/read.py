@@ -73,8 +73,8 @@ def read(t: Translator, command: n.Simple, want: Want) -> None:
                 value = py.string("\0") if letter == "d" and value.constant == "" else value
                 extra += py.keywords([(name, py.call("int", value) if letter == "u" else value)])
         line, ended = t.new_symbol("line"), t.new_symbol("at_end")
-        results = py.Display("()", (py.write_to(line), py.write_to(ended)))
-        at_end = py.Assign(results, py.Display("()", (py.EMPTY, py.number(1))))
+        results = py.tuple_of((py.write_to(line), py.write_to(ended)))
+        at_end = py.Assign(results, py.tuple_of((py.EMPTY, py.number(1))))
         _from_input(t, command, py.Assign(results, py.call("read_line", *extra, *raw)), at_end)
         values = py.call("split_line", py.read_of(line), count, *_separators(t, command), *raw)
         status = t.checked(py.read_of(ended, py.Type.INT))

@@ -12,8 +12,8 @@ from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 
 Streams = dict[str, py.Expr]
-STDOUT, STDERR = py.provided("STDOUT"), py.provided("STDERR")
-NULL = py.provided("os.devnull", py.Type.STR)
+STDOUT, STDERR = py.global_name("STDOUT"), py.global_name("STDERR")
+NULL = py.global_name("os.devnull", py.Type.STR)
 _NAMES = {"0": "stdin", "1": "stdout", "2": "stderr"}
 
 

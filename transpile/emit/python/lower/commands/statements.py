@@ -88,7 +88,7 @@ def statement(t: Translator, node: n.Command, want: Want) -> None:
         if node in t.seen_by_pipe_status and not py.leaves(suite[-1:]):
             t.emit(
                 py.Assign(
-                    py.Slicing(py.provided("PIPE_STATUS"), None, None), py.listing([py.STATUS])
+                    py.Slicing(py.global_name("PIPE_STATUS"), None, None), py.listing([py.STATUS])
                 )
             )
             t.finish(py.STATUS, want)

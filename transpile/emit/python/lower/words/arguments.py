@@ -39,7 +39,9 @@ def arguments(
             (numbers, digits), counter = counted, py.FixedName("number")
             text = py.ZeroPadded(counter, digits) if digits > 1 else py.call("str", counter)
             found.append(
-                LoweredArgument(word, py.each("number", text, range_of(numbers)), many=True)
+                LoweredArgument(
+                    word, py.comprehension("number", text, range_of(numbers)), many=True
+                )
             )
             continue
         expanded = expand_braces(word)

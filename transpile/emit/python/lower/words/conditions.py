@@ -258,7 +258,7 @@ def matches(t: Translator, subject: py.Expr, words: tuple[n.Word, ...]) -> py.Ex
     if listed is not None and len(listed) == 1:
         return equality(subject, "==", py.string(listed[0]))
     if listed is not None:
-        return py.compare(py.as_str(subject), "in", py.Display("()", tuple(map(py.string, listed))))
+        return py.compare(py.as_str(subject), "in", py.tuple_of(map(py.string, listed)))
     if len(words) == 1 and (found := _without_pattern(t, py.as_str(subject), words[0])):
         return found
     with t.within(lazy=True):

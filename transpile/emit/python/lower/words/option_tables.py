@@ -193,9 +193,7 @@ def argument_list(
         for entry in run:
             items = tuple(map(item, entry.arguments))
             # In a tuple, an option and its value stay on one line.
-            rows.append(
-                (py.spread(py.Display("()", items)) if entry.is_pair else items[0], entry.row)
-            )
+            rows.append((py.spread(py.tuple_of(items)) if entry.is_pair else items[0], entry.row))
             has_pairs |= entry.is_pair
             owner = _owner_named(entry, entry is entries[0], name or "program") or owner
     items, notes = tuple(one for one, _ in rows), tuple(row for _, row in rows)

@@ -39,7 +39,7 @@ def values(t: Translator, param: n.Param) -> py.Expr:
             return py.call("list", py.call("mapping", py.string(param.name)), gives=py.Type.LIST)
         if variable.sparse:
             return py.call("indices", variable_reads.whole_value(variable), gives=py.Type.LIST)
-        return py.each(
+        return py.comprehension(
             "index", py.call("str", py.FixedName("index")), py.call("range", py.call("len", items))
         )
     if param.operator == ":":
@@ -50,7 +50,9 @@ def values(t: Translator, param: n.Param) -> py.Expr:
     if param.operator in DEFAULTING:
         raise Unsupported(param, f"{param.operator} on a whole array")
     return (
-        py.each("one", _edited(t, param, py.FixedName("one")), items) if param.operator else items
+        py.comprehension("one", _edited(t, param, py.FixedName("one")), items)
+        if param.operator
+        else items
     )
 
 

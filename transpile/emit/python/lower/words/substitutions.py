@@ -19,7 +19,9 @@ def captured(t: Translator, node: n.CommandSub) -> py.Expr:
     if not node.body.commands:
         return py.EMPTY
     status_source = t.frame.status_source_at(node)
-    for idiom in t.idioms.outputs:
+    # An idiom expands the words in the launcher's own process, where bash has a subshell.
+    needs_subshell = not all(programs.can_expand_ahead(t, one) for one in node.body.commands)
+    for idiom in () if needs_subshell else t.idioms.substitutions:
         if (found := idiom(t, node)) is not None:
             return found
     first = node.body.commands[0]
@@ -43,7 +45,7 @@ def captured(t: Translator, node: n.CommandSub) -> py.Expr:
 
 def captured_words(t: Translator, node: n.CommandSub) -> py.Expr | None:
     """The list for an unquoted substitution, where there is a direct way to it."""
-    return next(filter(None, (idiom(t, node) for idiom in t.idioms.word_lists)), None)
+    return next(filter(None, (idiom(t, node) for idiom in t.idioms.unquoted_substitutions)), None)
 
 
 def process_path(t: Translator, node: n.ProcessSub) -> py.Expr:

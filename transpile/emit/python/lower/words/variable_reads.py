@@ -36,8 +36,10 @@ _ONLY_IN_BASH = re.compile(
     r"|SRANDOM|EPOCHREALTIME|GROUPS|DIRSTACK|MACHTYPE|COPROC|COPROC_PID"
 )
 _BASH_ARRAYS = {
-    "PIPESTATUS": py.each("one", py.call("str", py.FixedName("one")), py.provided("PIPE_STATUS")),
-    "BASH_REMATCH": py.provided("REMATCH", py.Type.LIST),
+    "PIPESTATUS": py.comprehension(
+        "one", py.call("str", py.FixedName("one")), py.global_name("PIPE_STATUS")
+    ),
+    "BASH_REMATCH": py.global_name("REMATCH", py.Type.LIST),
 }
 
 
@@ -85,7 +87,7 @@ def _line(t: Translator, node: n.Node) -> py.Expr:
         return py.number(t.span_of(node).line)
     if trap not in t.index.traps("ERR"):
         return py.number(node.span.line)
-    failed = py.Indexing(py.provided("SCRIPT_LINE"), py.number(0), type=py.Type.INT)
+    failed = py.Indexing(py.global_name("SCRIPT_LINE"), py.number(0), type=py.Type.INT)
     offset = node.span.line - 1
     return py.integer_operation(failed, "+", py.number(offset)) if offset else failed
 
@@ -99,7 +101,9 @@ def elements(t: Translator, node: n.Node, name: str) -> py.Expr | None:
     variable = t.variables.at(node, name)
     if variable.kind is Kind.MAPPING:
         table = whole_value(variable)
-        return py.each("key", py.Indexing(table, py.FixedName("key")), py.call("hash_order", table))
+        return py.comprehension(
+            "key", py.Indexing(table, py.FixedName("key")), py.call("hash_order", table)
+        )
     if variable.sparse:
         return py.call("present", whole_value(variable), gives=py.Type.LIST)
     if variable.kind in (Kind.ARRAY, Kind.WORDS, Kind.TABLE):
@@ -139,7 +143,7 @@ def scalar(t: Translator, node: n.Node, name: str, unset: WhenUnset = "fails") -
     if items is None:
         return _plain_variable(t, node, variable, unset)
     if name == "PIPESTATUS" and place.constant == "0":
-        return py.Indexing(py.provided("PIPE_STATUS"), py.number(0), type=py.Type.INT)
+        return py.Indexing(py.global_name("PIPE_STATUS"), py.number(0), type=py.Type.INT)
     if not strict and unset != "none":
         return py.call("item", items, place)
     found = py.call("element", items, place)

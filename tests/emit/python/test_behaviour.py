@@ -10,7 +10,7 @@ NATIVE = {
     "nested defaults": 'r="${A:=${B:=${GIVEN:-z}}}"; train "$r" "$A" "$B"',
     "required": 'train before; train "${GIVEN:?is needed}"; train after',
     "trims": "p=/a/b.c/d.e.f; train ${p%.*} ${p%%.*} ${p##*/} ${p#*/} ${p/b/X} ${p//./-} ${p:3:3}",
-    "filtered output runs once": '[ $(train a | tail -n 1) != x ] && train b; : "$(train c | tail -n 1)"',
+    "filtered output runs once": '[ $(tee -a log <<< a | tail -n 1) != x ] && train b; : "$(tee -a log <<< c | tail -n 1)"',
     "a copy of a row's list": """case $1 in 7B) a="--x 1 2 3 y"; n=1;; 13B) a="-z"; n=2;; esac
         b=$a; b+=" --more"; train $a; train $b $n""",
     "case changes": 'n=aBc; train ${n^^} ${n,,} ${n^} ${#n} "${n: -2}"',

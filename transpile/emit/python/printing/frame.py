@@ -1,5 +1,6 @@
 """Put a launcher's own code, its imports and its helpers into the frame of one file."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cache
 
@@ -36,7 +37,9 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
     own = {one for one in imports if one.bound_name in used}
     own_code = print_suite(body, module.names)
     # Python has limits that shell has not, as on nested loops. This raises SyntaxError for them.
-    compile(own_code, "<launcher>", "exec", dont_inherit=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        compile(own_code, "<launcher>", "exec", dont_inherit=True)
     return _frame().render(
         python=options.python or "/usr/bin/env python3",
         directives=module.directives,

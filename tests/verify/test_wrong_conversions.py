@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from transpile.verify.verification import Verdict, verify
+from transpile.verify.results import Verdict
+from transpile.verify.verification import verify
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 TABLE = "case $1 in s) n=12;; m) n=24;; l) n=48;; *) exit 2;; esac\ntrain --layers $n"

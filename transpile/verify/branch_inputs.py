@@ -108,10 +108,8 @@ def _allows(decision: Decision, candidate: str | None, other: str | None) -> boo
         return (candidate is None) == decision.holds
     if other is None or len(decision.operands) != 2:
         return True
-    if (
-        decision.operator in operations.NUMERIC_TESTS
-        and not (candidate or "").lstrip("-").isdigit()
-    ):
+    is_number = (candidate or "").lstrip("-").isdigit()
+    if decision.operator in operations.NUMERIC_TESTS and not is_number:
         return False
     answer = operations.decide(decision.operator, (candidate or "", other))
     if answer is None and decision.operator == "=~":

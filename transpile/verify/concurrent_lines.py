@@ -8,16 +8,14 @@ from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 from transpile.verify.variable_uses import Place, place_of
 
+_CONCURRENT = nodes.Background | nodes.ProcessSub | nodes.Coproc
+
 
 def overlapping_lines(indexes: Iterable[ScriptIndex]) -> frozenset[Place]:
     """Those of background jobs and process substitutions, and of the functions that they call."""
     tree = [node for index in indexes for node in index.nodes]
     uncalled = [node for node in tree if isinstance(node, nodes.Function)]
-    pending: list[nodes.Node] = [
-        node
-        for node in tree
-        if isinstance(node, nodes.Background | nodes.ProcessSub | nodes.Coproc)
-    ]
+    pending: list[nodes.Node] = [node for node in tree if isinstance(node, _CONCURRENT)]
     found: set[Place] = set()
     while pending:
         node = pending.pop()

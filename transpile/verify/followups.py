@@ -4,7 +4,7 @@ import os
 import re
 import signal
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -73,13 +73,14 @@ class FollowUps:
         self, seen: list[Observation], variables: dict[str, VariableUse], rules: Rules
     ) -> None:
         self._seen, self._variables, self._rules = seen, variables, rules
+        # Those that the script assigns before any use, and keeps to itself.
+        self._own = [v.name for v in variables.values() if v.assigned_first and not v.exported]
         self.left_out: list[tuple[Scenario, str]] = []
 
     def scenarios(self) -> Iterator[Scenario]:
-        variables = self._variables
-        yield from self._bounded(self._inputs(variables), _MOST_INPUT_RUNS)
+        yield from self._bounded(self._inputs(), _MOST_INPUT_RUNS)
         seen = list(self._seen)
-        yield from self._bounded(self._unset(seen, variables), _MOST_UNSET_RUNS)
+        yield from self._bounded(self._unset(seen), _MOST_UNSET_RUNS)
         yield from self._bounded(_outputs(seen), _MOST_OUTPUT_RUNS)
         yield from self._bounded(_signals(seen), _MOST_SIGNAL_RUNS)
         yield from self._bounded(_failures(seen), _MOST_FAILURE_RUNS)
@@ -89,15 +90,15 @@ class FollowUps:
         for scenario in islice(scenarios, 1):
             self.left_out.append((scenario, f"only the first {most} runs of this kind were made"))
 
-    def _inputs(self, variables: dict[str, VariableUse]) -> Iterator[Scenario]:
-        inputs = [one for one in variables.values() if one.is_input and can_be_inherited(one.name)]
+    def _inputs(self) -> Iterator[Scenario]:
+        inputs = [v for v in self._variables.values() if v.is_input and can_be_inherited(v.name)]
         read_first = [one for one in inputs if not one.assigned_first]
         for variable in [*read_first, *(o for o in inputs if o.assigned_first and o.defaulted)]:
             for value, place in variable.values.items():
-                there = self._reaching(place)
+                there = [one for one in self._seen if place in one.places] or self._seen
                 if all(_given(one.scenario).get(variable.name) != value for one in there):
                     base = there[0].scenario
-                    yield self._with(base, "an input that it tests", {variable.name: value}, inputs)
+                    yield self._with(base, "an input that it tests", {variable.name: value})
 
         base = max(self._seen, key=lambda one: len(one.places)).scenario
         given = {name for one in self._seen for name in _given(one.scenario)}
@@ -107,39 +108,24 @@ class FollowUps:
         assigned = [one.name for one in inputs if one.assigned_first and one.values]
         for title, names in (("other inputs given", untried), ("its settings inherited", assigned)):
             if names:
-                yield self._with(base, title, {name: numbered[name] for name in names}, inputs)
+                yield self._with(base, title, {name: numbered[name] for name in names})
         if optional := [one.name for one in read_first if one.defaulted or None in one.values]:
-            yield self._with(base, "empty inputs", dict.fromkeys(optional, ""), inputs)
+            yield self._with(base, "empty inputs", dict.fromkeys(optional, ""))
 
-    def _reaching(self, place: Place) -> list[Observation]:
-        return [one for one in self._seen if place in one.places] or self._seen
-
-    def _unset(
-        self, seen: list[Observation], variables: dict[str, VariableUse]
-    ) -> Iterator[Scenario]:
+    def _unset(self, seen: list[Observation]) -> Iterator[Scenario]:
         done: set[str] = set()
         for one in seen:
             names = {name for run in (one.original, one.converted) for name in run.unset} - done
             done |= names
-            own = {v.name for v in variables.values() if v.assigned_first and not v.exported}
-            if exported := sorted(filter(can_be_inherited, names - own - set(one.scenario.env))):
+            if exported := sorted(
+                filter(can_be_inherited, names - {*self._own, *one.scenario.env})
+            ):
                 values = dict.fromkeys(exported, "4")
-                yield self._with(one.scenario, "what it unsets is exported", values, ())
+                yield self._with(one.scenario, "what it unsets is exported", values)
 
-    def _with(
-        self,
-        base: Scenario,
-        title: str,
-        values: dict[str, str] | dict[str, str | None],
-        variables: Iterable[VariableUse],
-    ) -> Scenario:
+    def _with(self, base: Scenario, title: str, values: Mapping[str, str | None]) -> Scenario:
         env = {name: text for name, text in {**base.env, **values}.items() if text is not None}
-        overwritten = [
-            one.name
-            for one in variables
-            if one.name in values and one.assigned_first and not one.exported
-            if not self._rules.is_known_variable(one.name)
-        ]
+        overwritten = [n for n in self._own if n in values and not self._rules.is_known_variable(n)]
         return replace(base, name=title, env=env, overwritten=(*base.overwritten, *overwritten))
 
 

@@ -64,9 +64,7 @@ class ListedChanges:
 
     def worked_out_in(self, original: Run) -> dict[str, str]:
         """The values of those inputs that were variables of the original."""
-        return {
-            name: text for name, text in assigned_in(original).items() if name in self.worked_out
-        }
+        return {n: text for n, text in assigned_in(original).items() if n in self.worked_out}
 
     def takes_an_input(self, words: Iterable[str]) -> bool:
         """Does a value that became an input show in them? Comparing by rank checks those."""

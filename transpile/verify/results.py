@@ -101,10 +101,7 @@ class Difference:
     name: str  # of the variable, descriptor, limit or file
     original: tuple[str, ...] | None
     converted: tuple[str, ...] | None
-    launches: tuple[Invocation | None, Invocation | None] = (
-        None,
-        None,
-    )  # the original's, the other's
+    launches: tuple[Invocation | None, Invocation | None] = (None, None)  # the original's first
     errors: str = ""  # the end of the conversion's error stream
     secrets: tuple[str, ...] = field(default=(), repr=False)  # to mask wherever they turn up
     ranks: tuple[int, ...] = ()  # in which it shows, if ranks were compared

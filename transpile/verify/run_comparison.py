@@ -139,10 +139,8 @@ class Comparer:
         return files
 
     def _is_own(self, text: str) -> bool:
-        return text.encode(errors="surrogateescape") in (
-            self.original.content,
-            self.converted.content,
-        )
+        content = text.encode(errors="surrogateescape")
+        return content in (self.original.content, self.converted.content)
 
     def _plain(self, text: str, run: Run) -> str:
         """With the names that must differ made equal."""

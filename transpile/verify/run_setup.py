@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 from transpile.model.job import Job
-from transpile.packs import Rules
 from transpile.verify import sandbox
 from transpile.verify.stubbed_system import Files, ScriptFile, StubbedSystem
 from transpile.verify.workspace import Workspace, recorders
@@ -18,7 +17,6 @@ class RunSetup:
         self,
         system: StubbedSystem,
         job: Job,
-        rules: Rules,
         paths: tuple[Path, Path],
         text: bytes,
         *,
@@ -29,7 +27,7 @@ class RunSetup:
         folder = self._folder = "/job/scripts" if sandbox.is_reserved(self._home) else self._home
         # As it was read: bash could not run a copy with CRLF line ends.
         script = job.script.source.text.encode(errors="surrogateescape")
-        self.system, self.job, self.rules = system, job, rules
+        self.system, self.job = system, job
         self.original = ScriptFile(os.path.join(folder, original.name), script)
         self.converted = ScriptFile(os.path.join(folder, self.converted_path.name), text)
         self.workspace = Workspace(original, folder, real=real_files)

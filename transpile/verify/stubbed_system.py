@@ -48,9 +48,7 @@ ENVIRONMENT = {
     **{f"BASH_FUNC_{name}%%": _LOADER for name in _LOADERS},
 }
 _SHEBANG_OPTION = re.compile(r"-[aefhlux]+|--login")
-_LONG_AGO = (
-    1_700_000_000  # the age of the files that we put there, which tells them from written ones
-)
+_LONG_AGO = 1_700_000_000  # the age of the files that we put there, unlike those that a run writes
 _PROBE = b"import datetime, decimal, resource, signal, subprocess"  # these load shared libraries
 _FILE_SIZE_LIMIT = 16384  # blocks of 512 bytes
 

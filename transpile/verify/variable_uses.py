@@ -15,6 +15,7 @@ from transpile.syntax.words import command_name, literal_text
 from transpile.verify.branch_inputs import pattern_example, regex_example
 
 Place = tuple[str, int]  # a file's base name, and a line
+_Test = tuple[nodes.Node | str, Sequence[str | None]]  # what is tested, and values to try
 _COMPARISONS = frozenset("= == != =~ < > -eq -ne -lt -le -gt -ge".split())
 _TEXT_TESTS = ("-n", "-z", "-v")
 _READS_INTO = ("read", "mapfile", "readarray", "getopts")
@@ -23,7 +24,6 @@ _READS_INTO = ("read", "mapfile", "readarray", "getopts")
 @dataclass
 class VariableUse:
     name: str
-    place: Place  # of its first mention
     assigned_first: bool
     exported: bool = False
     defaulted: bool = False  # read somewhere with a default
@@ -48,7 +48,7 @@ def variables_of(
     visited = list(_in_order_of_use(script, sourced))
     for node in visited:
         for name, assigns in _mentions(node):
-            variable = found.setdefault(name, VariableUse(name, place_of(node), assigns))
+            variable = found.setdefault(name, VariableUse(name, assigns))
             if isinstance(node, nodes.Param) and node.operator.lstrip(":") in ("-", "=", "+"):
                 variable.defaulted = True
     for node in visited:
@@ -58,7 +58,7 @@ def variables_of(
                     found[item.name].exported = True
         for subject, values in _tests(node):
             for name in _names_in(subject):
-                variable = found.setdefault(name, VariableUse(name, place_of(node), False))
+                variable = found.setdefault(name, VariableUse(name, False))
                 for value in values:
                     variable.values.setdefault(value, place_of(node))
     return found
@@ -123,7 +123,7 @@ def _names_in(subject: nodes.Node | str) -> list[str]:
     return [node.name for node in reads if node.name.isidentifier()]
 
 
-def _tests(node: nodes.Node) -> Iterator[tuple[nodes.Node | str, Sequence[str | None]]]:
+def _tests(node: nodes.Node) -> Iterator[_Test]:
     """What is tested, and values for it on either side of the test."""
     if isinstance(node, nodes.Case):
         patterns = [literal_text(word) for arm in node.arms for word in arm.patterns]
@@ -152,17 +152,13 @@ def _tests(node: nodes.Node) -> Iterator[tuple[nodes.Node | str, Sequence[str | 
                 yield command.words[0], ("true", "false")
 
 
-def _tested_alone(
-    operator: str, operand: nodes.Word
-) -> Iterator[tuple[nodes.Node | str, Sequence[str | None]]]:
+def _tested_alone(operator: str, operand: nodes.Word) -> Iterator[_Test]:
     if operator in _TEXT_TESTS:
         for subject in _literal_names([operand]) if operator == "-v" else [operand]:
             yield subject, ("4", None)
 
 
-def _compared(
-    left: nodes.Word, operator: str, right: nodes.Word
-) -> Iterator[tuple[nodes.Node, Sequence[str | None]]]:
+def _compared(left: nodes.Word, operator: str, right: nodes.Word) -> Iterator[_Test]:
     for subject, other in ((left, right), (right, left)):
         text = literal_text(other)
         if text is None:

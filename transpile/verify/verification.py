@@ -24,14 +24,12 @@ from transpile.verify.ranks.compared_scripts import PortDetails
 from transpile.verify.ranks.rank_session import RankSession
 from transpile.verify.recording import Run
 from transpile.verify.result_builder import ResultBuilder
-from transpile.verify.results import Difference, SandboxUnavailable, Scenario, Verdict, Verification
+from transpile.verify.results import Difference, Scenario, Verdict, Verification
 from transpile.verify.run_comparison import Comparer
 from transpile.verify.run_setup import RunSetup
 from transpile.verify.scenarios import ScenarioPlanner
 from transpile.verify.stubbed_system import Files, ScriptFile, stubbed_system
 from transpile.verify.variable_uses import VariableUse, variables_of
-
-__all__ = ["SandboxUnavailable", "Verdict", "Verification", "verify"]
 
 _MOST_ENDLESS = 3
 _REPEATS = 2
@@ -66,20 +64,17 @@ def verify(
         rules = load_rules(packs)
         job = analyze(parse(read_source(original)), rules=rules)
         text = converted.read_bytes() if converted_text is None else os.fsencode(converted_text)
+        sources_files = any(found.sourced and found.path for found in job.references)
         with stubbed_system() as system:
             if ScriptFile(str(converted), text).is_python and (fault := system.python_fault()):
                 return replace(unverified, reason=fault)
             for real_files in (True, False):
-                setup = RunSetup(
-                    system, job, rules, (original, converted), text, real_files=real_files
-                )
+                setup = RunSetup(system, job, (original, converted), text, real_files=real_files)
                 session = RankSession(setup, by_rank) if by_rank else _Session(setup, listed)
                 session.run(args, env or {})
                 result = session.result(unverified)
                 # A real sourced file may stop the script on a machine that is not the cluster.
-                if result.verdict is not Verdict.NOT_VERIFIED or not any(
-                    found.sourced and found.path for found in job.references
-                ):
+                if result.verdict is not Verdict.NOT_VERIFIED or not sources_files:
                     break
             return _with_secrets(result, job, os.fsdecode(text))
     except ScriptError as error:
@@ -94,8 +89,6 @@ def verify(
 
 def _with_secrets(result: Verification, job: Job, converted: str) -> Verification:
     """A recorded run holds values without the names that mark them as secret."""
-    if not result.differences:
-        return result
     scripts = [job.script, *(found.script for found in job.references if found.script)]
     texts = [*(script.source.text for script in scripts), converted]
     texts += {difference.scenario.inputs for difference in result.differences}
@@ -107,7 +100,7 @@ def _with_secrets(result: Verification, job: Job, converted: str) -> Verificatio
 class _Session:
     def __init__(self, setup: RunSetup, listed: ListedChanges | None) -> None:
         job = setup.job
-        self._setup, self._system, self._workspace = setup, setup.system, setup.workspace
+        self._job, self._system, self._workspace = job, setup.system, setup.workspace
         self._original, self._converted = setup.original, setup.converted
         sourced = [one.script for one in job.references if one.sourced and one.script]
         indexes = [job.index, *map(job.index_of, sourced)]
@@ -123,9 +116,9 @@ class _Session:
         self._endless = 0
 
     def run(self, args: Sequence[str] | None, env: Mapping[str, str]) -> None:
-        ScenarioPlanner(self._setup.job, self._original.name, self.attempt).run(args, env)
+        ScenarioPlanner(self._job, self._original.name, self.attempt).run(args, env)
         if self._observed:
-            follow_ups = FollowUps(self._observed, self._variables(), self._setup.rules)
+            follow_ups = FollowUps(self._observed, self._variables(), self._job.rules)
             for scenario in follow_ups.scenarios():
                 self.attempt(scenario)
             self._results.skipped += follow_ups.left_out
@@ -143,7 +136,7 @@ class _Session:
         """The original's, and those that only a conversion to shell reads. A port adds inputs."""
         files = self._workspace.sourced(one.original for one in self._observed)
         sourced = {place: _parsed(contents) for place, contents in files.items()}
-        found = variables_of(self._setup.job.script, sourced)
+        found = variables_of(self._job.script, sourced)
         if not (self._converted.is_python or self._listed):
             for script in _parsed({self._converted.path: self._converted.content}):
                 for name, other in variables_of(script, sourced).items():
@@ -215,11 +208,8 @@ class _Session:
     def _only_gains_empty_words(self, first: Run, second: Run) -> bool:
         """Clean shell quotes the results of arithmetic, which are empty if it failed."""
         old, new = (
-            [
-                replace(one, argv=tuple(filter(None, one.argv)))
-                for one in self._comparer.launches(run)
-            ]
-            for run in (first, second)
+            [replace(one, argv=tuple(filter(None, one.argv))) for one in launches]
+            for launches in map(self._comparer.launches, (first, second))
         )
         return not self._converted.is_python and old == new and first.status == second.status
 

@@ -32,6 +32,7 @@ _READS_ALL = "cat head tail wc sort uniq cut tac nl paste".split()
 _READS_AFTER_A_PROGRAM = "grep egrep awk sed".split()
 _ONLY_SWITCHES = ("cat", "sort", "sed")  # their -n, -e and the like are taken to have no value
 _COMMAND_NAME = re.compile(r"[A-Za-z0-9_][\w.+-]*")
+_NO_COMMAND = re.compile(r": (\S+): command not found")
 _NO_FILE = re.compile(r"(?m)^(.*): line (\d+): (.+): No such file or directory$")
 
 
@@ -103,11 +104,7 @@ class Workspace:
 
     def add_real(self, paths: Iterable[str]) -> bool:
         """Copy those that the user's project has. Returns whether any was new."""
-        missing = {
-            path
-            for path in map(os.path.normpath, paths)
-            if self.files.get(path) in (None, RECORDER)
-        }
+        missing = {p for p in map(os.path.normpath, paths) if self.files.get(p) in (None, RECORDER)}
         found = {path: real for path in missing if self._in_project(path) and (real := _copy(path))}
         self.files |= found
         self.stand_ins -= found.keys()
@@ -124,9 +121,7 @@ class Workspace:
         ]
         required += _failed_redirections(run)
         said = "\n".join([run.stderr, run.stdout, *run.written.values()])
-        required += [
-            ("program", name, "/") for name in re.findall(r": (\S+): command not found", said)
-        ]
+        required += [("program", name, "/") for name in _NO_COMMAND.findall(said)]
         for kind, name, folder in required:
             if kind == "program" and "/" not in name:
                 self.files = recorders([name]) | self.files

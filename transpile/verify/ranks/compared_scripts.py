@@ -35,9 +35,8 @@ class PortDetails:
 
     def explains(self, difference: Difference) -> bool:
         if difference.aspect == "environment" and difference.original is None:
-            if difference.name in self.marked and not any(
-                difference.name in one for one in RANK_FACTS
-            ):
+            is_rank_fact = any(difference.name in names for names in RANK_FACTS)
+            if difference.name in self.marked and not is_rank_fact:
                 return True  # the port says that the ranks now get it
         return self.listed is not None and self.listed.explains(difference)
 
@@ -60,7 +59,8 @@ class ComparedPair:
 def compared_pair(setup: RunSetup, ported: PortDetails) -> ComparedPair:
     """Raises ScriptError or SyntaxError if the port cannot be read."""
     original, port = setup.original, setup.converted
-    started = {one.path for one in setup.job.references if one.path and not one.sourced}
+    references = setup.job.references
+    started = {one.path for one in references if one.path and not one.sourced}
     setup.workspace.files |= {setup.place(path): path.read_bytes() for path in started}
     if ported.others is None:
         files, launchers = _around(setup)
@@ -68,22 +68,15 @@ def compared_pair(setup: RunSetup, ported: PortDetails) -> ComparedPair:
         files = {setup.place(path): content for path, content in ported.others.items()}
         launchers = [place for place in files if place.endswith(".py")]
     if not setup.workspace.real:  # sourced files get stand-ins, on both sides
-        sourced = {
-            setup.place(one.path) for one in setup.job.references if one.path and one.sourced
-        }
+        sourced = {setup.place(one.path) for one in references if one.path and one.sourced}
         files = {place: content for place, content in files.items() if place not in sourced}
     files[port.path] = port.content
     if port.is_python:
         requirements, launchers = python_requirements(port.content), [*launchers, port.path]
     else:
         requirements = _shell_port_requirements(setup, files)
-    return ComparedPair(
-        ComparedScript(
-            original, shell_requirements(setup.job, setup.rules), {original.path: original.content}
-        ),
-        ComparedScript(port, requirements, files, tuple(launchers)),
-        ported,
-    )
+    old = ComparedScript(original, shell_requirements(setup.job), {original.path: original.content})
+    return ComparedPair(old, ComparedScript(port, requirements, files, tuple(launchers)), ported)
 
 
 def _around(setup: RunSetup) -> tuple[Files, list[str]]:
@@ -102,8 +95,7 @@ def _shell_port_requirements(setup: RunSetup, files: Files) -> Requirements:
     """Each script is read by itself, as the model would follow it to the unported ones."""
 
     def requirements(place: str, content: bytes) -> Requirements:
-        job = analyze(parse(decode(content, place)), rules=setup.rules)
-        return shell_requirements(job, setup.rules)
+        return shell_requirements(analyze(parse(decode(content, place)), rules=setup.job.rules))
 
     own = requirements(setup.converted.path, setup.converted.content)
     for place in {setup.place(one.path) for one in setup.job.references if one.path}:

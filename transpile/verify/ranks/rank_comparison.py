@@ -5,9 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 
-from transpile.verify.ranks.compared_scripts import ComparedScript
 from transpile.verify.ranks.inside.cluster import IP_ADDRESS, LauncherCall, RankTask
 from transpile.verify.ranks.rendezvous import (
     Addresses,
@@ -15,7 +14,7 @@ from transpile.verify.ranks.rendezvous import (
     faults_of_ranks,
     has_any_port,
 )
-from transpile.verify.ranks.requirements import RANK_FACTS, launchers_in
+from transpile.verify.ranks.requirements import RANK_FACTS, Requirements, launchers_in
 from transpile.verify.ranks.simulation import Simulation, StartedProgram
 from transpile.verify.recording import REMOVED
 from transpile.verify.result_text import ranges
@@ -36,13 +35,13 @@ class RankComparer:
     original: Simulation
     port: Simulation
     addresses: Addresses
-    side: ComparedScript  # the original's
+    requirements: Requirements  # the original's
 
     def differences(self) -> list[Difference]:
         """One for each thing that differs, with the ranks in which it does."""
-        old = self._by_program(self.original.ranks)
-        new = self._by_program(self.port.ranks)
-        others = self._by_program(one for one in self.port.programs if not one.task)
+        old = _by_program(self.original.ranks)
+        new = _by_program(self.port.ranks)
+        others = _by_program(one for one in self.port.programs if not one.task)
         for name in old.keys() & others.keys() - new.keys():
             new[name] = _as_ranks(others.pop(name))
         found = [*self._faults_of_the_port(), *self._between_others(others)]
@@ -68,21 +67,10 @@ class RankComparer:
             lines = tuple(dict.fromkeys(faults))
             yield Difference(self.scenario, "meeting", "", ("the ranks meet",), lines)
 
-    def _by_program(self, programs: Iterable[StartedProgram]) -> dict[str, list[StartedProgram]]:
-        groups = defaultdict(list)
-        for one in programs:
-            groups[_program_name(one.launch.argv)].append(one)
-        return groups
-
     def _between_others(self, others: dict[str, list[StartedProgram]]) -> Iterator[Difference]:
         """Scripts that run beside the ranks. How often they run depends on the launcher."""
-        old, new = (
-            {self._argv(one, side) for one in programs if not one.task and _is_script(one)}
-            for side, programs in (
-                (self.original, self.original.programs),
-                (self.port, [one for group in others.values() for one in group]),
-            )
-        )
+        old = _scripts(self.original.programs, self.original)
+        new = _scripts(chain(*others.values()), self.port)
         for argv in sorted(old ^ new):
             pair = (argv, None) if argv in old else (None, argv)
             yield Difference(self.scenario, "launch", _program_name(argv), *pair)
@@ -106,7 +94,7 @@ class RankComparer:
         return list(merged.values())
 
     def _between(self, was: StartedProgram, now: StartedProgram) -> Iterator[Mismatch]:
-        old, new = self._argv(was, self.original), self._argv(now, self.port)
+        old, new = _argv(was, self.original), _argv(now, self.port)
         if was.entry and was.entry.adds_argument and not local_rank_options([now]):
             # Leaving the old torch launcher trades this option for LOCAL_RANK.
             old = tuple(word for word in old if not _LOCAL_RANK_OPTION.fullmatch(word))
@@ -121,16 +109,6 @@ class RankComparer:
             after = _plain(now.environment.get(name), self.port)
             if before != after and not self._may_differ(name, was, now):
                 yield "environment", name, _present(before), _present(after)
-
-    def _argv(self, program: StartedProgram, side: Simulation) -> tuple[str, ...]:
-        """torchrun chooses the interpreter, and makes its output unbuffered."""
-        words = [_plain(word, side) or "" for word in program.launch.argv]
-        if _PYTHON.fullmatch(os.path.basename(words[0])):
-            words = ["python", *words[1 + (words[1:2] == ["-u"]) :]]
-        elif words[0].endswith(".py"):
-            words.insert(0, "python")
-        words[1:2] = [word.removeprefix("./") for word in words[1:2]]
-        return tuple(re.sub(r"^--local_rank(?==\d+$)", "--local-rank", word) for word in words)
 
     def _meet_alike(self, was: StartedProgram, now: StartedProgram) -> bool:
         """Where the original's ranks had no address, any that works will do."""
@@ -150,10 +128,8 @@ class RankComparer:
             return False
         if _is_incidental(name, was, self.original) and _is_incidental(name, now, self.port):
             # What the script passes on by its own export is meant for the ranks.
-            is_input = (
-                name in self.original.start.inputs and name not in self.side.requirements.roles
-            )
-            return not (is_input and after is None and name in self.side.requirements.exports)
+            is_input = name in self.original.start.inputs and name not in self.requirements.roles
+            return not (is_input and after is None and name in self.requirements.exports)
         if _holds_a_command(before, self.original) and _holds_a_command(after, self.port):
             return True
         if before is None and any(f"${name}" in " ".join(e.words) for e in self.port.entries):
@@ -168,6 +144,29 @@ class RankComparer:
         )
 
 
+def _by_program(programs: Iterable[StartedProgram]) -> dict[str, list[StartedProgram]]:
+    groups = defaultdict(list)
+    for one in programs:
+        groups[_program_name(one.launch.argv)].append(one)
+    return groups
+
+
+def _scripts(programs: Iterable[StartedProgram], side: Simulation) -> set[tuple[str, ...]]:
+    scripts = (one for one in programs if _program_name(one.launch.argv).endswith((".py", ".sh")))
+    return {_argv(one, side) for one in scripts if not one.task}
+
+
+def _argv(program: StartedProgram, side: Simulation) -> tuple[str, ...]:
+    """torchrun chooses the interpreter, and makes its output unbuffered."""
+    words = [_plain(word, side) or "" for word in program.launch.argv]
+    if _PYTHON.fullmatch(os.path.basename(words[0])):
+        words = ["python", *words[1 + (words[1:2] == ["-u"]) :]]
+    elif words[0].endswith(".py"):
+        words.insert(0, "python")
+    words[1:2] = [word.removeprefix("./") for word in words[1:2]]
+    return tuple(re.sub(r"^--local_rank(?==\d+$)", "--local-rank", word) for word in words)
+
+
 def _is_incidental(name: str, rank: StartedProgram, side: Simulation) -> bool:
     """Is it absent, or as the launcher or the start command left it?"""
     value = rank.environment.get(name)
@@ -178,9 +177,8 @@ def _holds_a_command(value: str | None, side: Simulation) -> bool:
     """Is it absent, or exported only as a way to put the launcher's command together?"""
     words = (value or "").split()
     commands = [" ".join(" ".join(entry.words).split()) for entry in side.entries]
-    is_part = (len(words) > 2 or "".join(words)[:1] == "-") and any(
-        " ".join(words) in one for one in commands
-    )
+    may_be_options = len(words) > 2 or "".join(words)[:1] == "-"
+    is_part = may_be_options and any(" ".join(words) in one for one in commands)
     return value is None or is_part or (len(words) > 1 and bool(launchers_in(words)))
 
 
@@ -232,10 +230,6 @@ def _program_name(argv: tuple[str, ...]) -> str:
         if (word.endswith((".py", ".sh")) and not word.startswith("-")) or is_module:
             return os.path.basename(word)
     return _PYTHON.sub("python", os.path.basename(argv[0]))
-
-
-def _is_script(program: StartedProgram) -> bool:
-    return _program_name(program.launch.argv).endswith((".py", ".sh"))
 
 
 def local_rank_options(ranks: Iterable[StartedProgram]) -> list[str]:

@@ -33,9 +33,7 @@ class RankSession:
         self._tried: dict[str, int] = {}
         self._given: dict[str, str] = {}
         self._doubt = ""  # why the verdict cannot be "same"
-        self._shown: tuple[Simulation, Simulation] | None = (
-            None  # the first to differ, or the largest
-        )
+        self._shown: tuple[Simulation, Simulation] | None = None  # the first to differ, or largest
 
     def run(self, args: Sequence[str] | None, env: Mapping[str, str]) -> None:
         self._given = dict(env)
@@ -72,9 +70,8 @@ class RankSession:
         self._tried[key] = self._compare(scenario)
         if is_first and self._tried[key] and planned.name != GIVEN:
             counts = {name: "2" for name, role in self._roles.items() if role is InputRole.NODES}
-            self._attempt(
-                _with_inputs(replace(scenario, name="two hosts"), scenario.values | counts)
-            )
+            two_hosts = replace(scenario, name="two hosts")
+            self._attempt(_with_inputs(two_hosts, scenario.values | counts))
         return self._tried[key]
 
     def _with_sound_inputs(self, planned: Scenario) -> Scenario:

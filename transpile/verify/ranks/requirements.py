@@ -12,7 +12,6 @@ from transpile.model.interpret.analysis import analyze
 from transpile.model.ir.values import Text, leaves
 from transpile.model.job import Job
 from transpile.model.launch.launches import launches
-from transpile.packs import Rules
 from transpile.verify.ranks.inside.main import MPICH, OPEN_MPI, TORCH_MODULES
 
 
@@ -94,7 +93,7 @@ class Requirements:
         return "torchrun" in self.launchers and self.inputs.isdisjoint(local)
 
 
-def shell_requirements(job: Job, rules: Rules) -> Requirements:
+def shell_requirements(job: Job) -> Requirements:
     texts = [
         leaf.text
         for call in job.calls
@@ -104,7 +103,7 @@ def shell_requirements(job: Job, rules: Rules) -> Requirements:
         if isinstance(leaf, Text)
     ]
     named = {one.name: _role_by_name(one.name, one.stored_in or "") for one in job.inputs}
-    roles = {name: role for name, role in named.items() if role} | dict(_roles_by_use(job, rules))
+    roles = {name: role for name, role in named.items() if role} | dict(_roles_by_use(job))
     batch = any(one.scheduler == "slurm" and one.effective for one in job.directives)
     exports = frozenset(name for call in job.calls for name in call.exports)
     return Requirements(frozenset(named), roles, launchers_in(texts), batch, exports)
@@ -147,7 +146,7 @@ def _role_by_name(*names: str) -> InputRole | None:
     return next(fitting, None)
 
 
-def _roles_by_use(job: Job, rules: Rules) -> Iterator[tuple[str, InputRole]]:
+def _roles_by_use(job: Job) -> Iterator[tuple[str, InputRole]]:
     """Gives each input a number of its own, and looks for it among the launchers' options.
 
     If the model errs here, the original gets inputs with which it fails, and is not verified.
@@ -162,12 +161,12 @@ def _roles_by_use(job: Job, rules: Rules) -> Iterator[tuple[str, InputRole]]:
         job.script,
         args=[values.get(str(place), "") for place in range(1, last + 1)],
         env={name: text for name, text in values.items() if name.isidentifier()},
-        rules=rules,
+        rules=job.rules,
         project=job.project,
     )
     names = {text: name for name, text in values.items() if text.isdigit()}
     roles = {role.value: role for role in InputRole}
-    for launch in launches(marked, rules, every_path=False):
+    for launch in launches(marked, job.rules, every_path=False):
         for layer in launch.launchers:
             for concept, setting in launch.topology_of(layer).settings().items():
                 if concept in roles and setting.text in names and setting.given_by != "derived":

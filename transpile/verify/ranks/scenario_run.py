@@ -12,7 +12,7 @@ from transpile.verify.ranks.inside.cluster import SimulatedSite, divided
 from transpile.verify.ranks.inside.slurm import PER_TASK
 from transpile.verify.ranks.open_inputs import assigned_in, first_guesses, improved
 from transpile.verify.ranks.rank_comparison import RankComparer
-from transpile.verify.ranks.requirements import InputRole
+from transpile.verify.ranks.requirements import InputRole, Requirements
 from transpile.verify.ranks.simulation import Simulation, simulate, site_of
 from transpile.verify.ranks.start_commands import JobLayout, Start
 from transpile.verify.recording import Run
@@ -41,13 +41,16 @@ class ScenarioRun:
     fewest: bool = False  # of a range of nodes
     _extra: Files = field(default_factory=dict)
 
+    @property
+    def _before(self) -> Requirements:
+        return self.pair.original.requirements
+
     @cached_property
     def original(self) -> Simulation:
         side, hosts = self.pair.original, self.layout.hosts
         site = site_of(hosts)._replace(made_up=hosts, slurm=True, fewest=self.fewest)
-        for start in start_commands.starts_of_original(
-            side.requirements, self.scenario.values, self.layout
-        ):
+        starts = start_commands.starts_of_original(self._before, self.scenario.values, self.layout)
+        for start in starts:
             outcome = self._run(side, start, site)
             for _ in range(_MOST_FITTINGS):
                 fitted = self._fitted(outcome)
@@ -61,15 +64,11 @@ class ScenarioRun:
     @cached_property
     def why_unusable(self) -> str:
         """Why this run of the original cannot be compared with a port."""
-        old, requirements = self.original, self.pair.original.requirements
+        old, before = self.original, self._before
         if old.run.status is None:
             return "the original does not end"
         is_nested = any(entry.parent for entry in old.entries)
-        if (
-            requirements.started_by
-            and not old.rejected
-            and is_nested != requirements.is_node_script
-        ):
+        if before.started_by and not old.rejected and is_nested != before.is_node_script:
             return f"on this path the original is no {'rank' if is_nested else 'node'} script"
         for name in ("MASTER_ADDR", "MASTER_PORT"):
             if any(rank.environment.get(name) == "" for rank in old.ranks):
@@ -90,9 +89,8 @@ class ScenarioRun:
     def _addresses(self) -> rendezvous.Addresses:
         roles = self.pair.port.requirements.roles
         named = {text for name, text in self.given.items() if roles.get(name) is InputRole.ADDRESS}
-        return rendezvous.Addresses(
-            self.original.site, rendezvous.foreign_addresses(self.original) | named
-        )
+        aliases = rendezvous.foreign_addresses(self.original) | named
+        return rendezvous.Addresses(self.original.site, aliases)
 
     @cached_property
     def _job(self) -> JobLayout:
@@ -121,24 +119,21 @@ class ScenarioRun:
         if nodes > max(len(start.hosts), 1):
             site = site._replace(hosts=site.first(nodes))
             layout = replace(self.layout, hosts=site.hosts)
-            return start.on_each_host(self.pair.original.requirements, layout), site
+            return start.on_each_host(self._before, layout), site
         if wanted := max((entry.wanted_hosts for entry in outermost), default=0):
             site = site._replace(made_up=site.first(wanted))
         return start, site._replace(hosts=list(dict.fromkeys([*outcome.hosts, *site.hosts])))
 
     def _starts_of_port(self) -> list[Start]:
         old, listed = self.original, self.pair.ported.start
-        before, after = self.pair.original.requirements, self.pair.port.requirements
+        before, after = self._before, self.pair.port.requirements
         if listed is None:
             meets = any("MASTER_ADDR" in rank.given for rank in old.ranks)
             found = start_commands.starts_of_port(after, before, old.start, self._job, meets)
             found = list(map(self._without_a_needless_address, found))
         elif listed:
-            found = [
-                start_commands.start_as_listed(
-                    listed, self.setup.original.name, old.start, self._job
-                )
-            ]
+            name = self.setup.original.name
+            found = [start_commands.start_as_listed(listed, name, old.start, self._job)]
         else:
             found = [old.start]
         own = {
@@ -150,16 +145,11 @@ class ScenarioRun:
 
     def _without_a_needless_address(self, start: Start) -> Start:
         """`${MASTER_ADDR:-$(hostname)}` needed no value before, so its owner will give none now."""
-        roles = self.pair.original.requirements.roles
-        unset = roles.keys() - self.original.start.inputs.keys()
-        inputs = {
-            n: v
-            for n, v in start.inputs.items()
-            if n not in unset or roles[n] is not InputRole.ADDRESS
-        }
-        if inputs == start.inputs:
+        addresses = {name for name, role in self._before.roles.items() if role is InputRole.ADDRESS}
+        unset = addresses - self.original.start.inputs.keys()
+        if unset.isdisjoint(start.inputs):
             return start
-        without = replace(start, inputs=inputs)
+        without = replace(start, inputs={n: v for n, v in start.inputs.items() if n not in unset})
         return without if rendezvous.names_itself(self._run_port(without)) else start
 
     def _try(self, start: Start) -> PortRun:
@@ -187,7 +177,7 @@ class ScenarioRun:
         if not index.expansions_of("$") and "$$" not in "".join(index.texts):
             return False
         runs = self.original, self._without_drift
-        comparer = RankComparer(self.scenario, *runs, self._addresses, self.pair.original)
+        comparer = RankComparer(self.scenario, *runs, self._addresses, self._before)
         unsteady = {(one.aspect, one.name) for one in comparer.differences()}
         return all((one.aspect, one.name) in unsteady for one in found)
 
@@ -205,7 +195,7 @@ class ScenarioRun:
             addresses = replace(addresses, aliases=aliases)
 
         def against(original: Simulation) -> list[Difference]:
-            comparer = RankComparer(self.scenario, original, new, addresses, self.pair.original)
+            comparer = RankComparer(self.scenario, original, new, addresses, self._before)
             return [one for one in comparer.differences() if not self.pair.ported.explains(one)]
 
         found = against(old)

@@ -126,9 +126,7 @@ def simulate(
     """The arguments and variables come from `start`, and the rest from `scenario`."""
     lines = ["status=0"] if site.drift else ["status=0; (:)"]  # then `$$` is another as well
     for host, command in zip(start.hosts or site.hosts, start.commands(side.script), strict=False):
-        place = " ".join(
-            f"{name}={shlex.quote(text)}" for name, text in site.identity(host).items()
-        )
+        place = " ".join(f"{n}={shlex.quote(text)}" for n, text in site.identity(host).items())
         lines.append(f"{place} {command} || status=$?")
     starter = os.path.join(os.path.dirname(side.script.path), ".start")
     program = ScriptFile(starter, os.fsencode("\n".join([*lines, "exit $status\n"])))
@@ -146,9 +144,8 @@ def simulate(
     try:
         entries = cluster.read_log(run.written.get(cluster.LOG, ""))
     except (ValueError, TypeError):
-        entries = [
-            LauncherCall("the script", unknown="it removes or changes the log of its launchers")
-        ]
+        doubt = "it removes or changes the log of its launchers"
+        entries = [LauncherCall("the script", unknown=doubt)]
     return Simulation(site, start, run, entries)
 
 

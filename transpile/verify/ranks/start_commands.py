@@ -123,13 +123,14 @@ def starts_of_original(
     if requirements.started_by:
         tasks = replace(layout, per_host=1) if requirements.is_node_script else layout
         return [_under(requirements.started_by, inputs, tasks, meets=False)]
-    if (
-        not any(name.startswith("SLURM") for name in requirements.inputs)
-        or not requirements.fans_out
-    ):
-        return [Start(inputs)]
-    each = 1 if "torchrun" in requirements.launchers else layout.per_host
-    return [Start(inputs, _filled(_ALLOCATION, replace(layout, per_host=each))), Start(inputs)]
+    if requirements.fans_out and any(name.startswith("SLURM") for name in requirements.inputs):
+        return [_in_allocation(requirements, inputs, layout), Start(inputs)]
+    return [Start(inputs)]
+
+
+def _in_allocation(requirements: Requirements, inputs: Mapping[str, str], job: JobLayout) -> Start:
+    each = 1 if "torchrun" in requirements.launchers else job.per_host
+    return Start(inputs, _filled(_ALLOCATION, replace(job, per_host=each)))
 
 
 def starts_of_port(
@@ -156,17 +157,14 @@ def starts_of_port(
 
 
 def _by_itself(requirements: Requirements, inputs: dict[str, str], layout: JobLayout) -> Start:
-    off_slurm = {
-        name: text for name, text in layout.job_variables.items() if name in requirements.inputs
-    }
+    off_slurm = {n: text for n, text in layout.job_variables.items() if n in requirements.inputs}
     if len(layout.hosts) > 1 and not requirements.fans_out:
         return Start(off_slurm | inputs).on_each_host(requirements, layout)
     inputs = _on_the_first_host(inputs)
     if requirements.is_batch_script:
         return Start(inputs, ["sbatch"])
     if "srun" in requirements.launchers:
-        each = 1 if "torchrun" in requirements.launchers else layout.per_host
-        return Start(inputs, _filled(_ALLOCATION, replace(layout, per_host=each)))
+        return _in_allocation(requirements, inputs, layout)
     return Start(off_slurm | inputs)
 
 

@@ -1,7 +1,5 @@
 """The simulated hosts, the starting of tasks on them, and the log that a launcher leaves."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Slurm's short forms for lists of hosts, `node[1-3]`, and of counts, `2(x3),1`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby

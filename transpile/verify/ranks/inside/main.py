@@ -1,7 +1,5 @@
 """Runs the stand-in for the launcher that is named first among the arguments."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

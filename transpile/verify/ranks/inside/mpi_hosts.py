@@ -1,7 +1,5 @@
 """The hosts that mpirun may use, and their slots."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable
@@ -12,15 +10,22 @@ from .hostlists import expand_counts, expand_hosts
 Slots = dict[str, int | None]  # by host; None for as many as it has cores
 
 
-def from_list(text: str, caller: Caller) -> Slots:
+def slots_of(caller: Caller, hosts: str | None, host_file: str | None) -> Slots:
+    """From a list, a file, the Slurm job or the caller's own host: the first that there is."""
+    if hosts is not None:
+        return _from_list(hosts, caller)
+    if host_file is not None:
+        return _from_file(host_file, caller)
+    return from_slurm(caller) or {caller.host: None}
+
+
+def _from_list(text: str, caller: Caller) -> Slots:
     """`a,b:2`."""
     named = [item.partition(":") for item in text.split(",") if item]
-    return _summed(
-        [(host, count(slots or "1", "a slot count")) for host, _, slots in named], caller
-    )
+    return _summed([(host, count(n or "1", "a slot count")) for host, _, n in named], caller)
 
 
-def from_file(path: str, caller: Caller) -> Slots:
+def _from_file(path: str, caller: Caller) -> Slots:
     """Lines such as `a`, `a slots=2` or `a:2`. A missing file lists the made-up hosts."""
     if not os.path.isfile(path):
         return dict.fromkeys(caller.site.made_up or caller.site.hosts)

@@ -1,21 +1,10 @@
 """mpiexec of MPICH and Intel MPI, which an original may use. Ports are never written for it."""
 
-from __future__ import annotations
-
 from itertools import cycle, islice, takewhile
 
-from .cluster import (
-    Caller,
-    LauncherCall,
-    Rejected,
-    Unknown,
-    count,
-    first_failure,
-    in_rank_order,
-    taken_input,
-    to_start,
-)
-from .mpi_hosts import from_file, from_list, from_slurm, place_of
+from . import cluster
+from .cluster import Caller, LauncherCall, Rejected, Unknown, count
+from .mpi_hosts import place_of, slots_of
 
 _ALIASES = {"np": "n", "perhost": "ppn", "host": "hosts", "hostfile": "f", "machinefile": "f"}
 _VALUES = ("n", "ppn", "hosts", "f", "wdir", "launcher", "launcher-exec", "iface", "bind-to")
@@ -33,20 +22,15 @@ def is_mpich(words: list[str]) -> bool:
 
 def mpiexec(caller: Caller, words: list[str]) -> int:
     options, settings, program = _parse(words)
-    if "hosts" in options:
-        slots = from_list(options["hosts"], caller)
-    elif "f" in options:
-        slots = from_file(options["f"], caller)
-    else:
-        slots = from_slurm(caller) or {caller.host: None}
+    slots = slots_of(caller, options.get("hosts"), options.get("f"))
     per_node = count(options["ppn"], "-ppn") if "ppn" in options else None
     # It goes round the hosts as often as it takes.
-    one_round = in_rank_order({host: per_node or number or 1 for host, number in slots.items()})
+    one_round = cluster.in_rank_order({host: per_node or n or 1 for host, n in slots.items()})
     if not one_round:
         raise Rejected("it is given no host")
     size = count(options["n"], "-n") if "n" in options else len(one_round)
     placement = list(islice(cycle(one_round), size))
-    tasks = to_start(placement)
+    tasks = cluster.to_start(placement)
     for task in tasks:
         task.variables.update(
             PMI_RANK=str(task.rank),
@@ -61,9 +45,9 @@ def mpiexec(caller: Caller, words: list[str]) -> int:
     )
     if per_node and list(slots) == list(caller.site.made_up):
         entry = entry._replace(wanted_hosts=max(size // per_node, 1))
-    entry, stdin = caller.log(entry), taken_input()
+    entry, stdin = caller.log(entry), cluster.taken_input()
     environment, folder = caller.environment | settings, options.get("wdir")
-    return first_failure(
+    return cluster.first_failure(
         caller.start(entry, task, program, environment, folder, b"" if task.rank else stdin)
         for task in tasks
     )

@@ -1,29 +1,14 @@
 """mpirun, as in Open MPI 4.1."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .cluster import (
-    Caller,
-    LauncherCall,
-    RankTask,
-    Rejected,
-    Unknown,
-    count,
-    divided,
-    evenly,
-    first_failure,
-    in_rank_order,
-    only,
-    taken_input,
-    to_start,
-)
-from .mpi_hosts import Slots, from_file, from_list, from_slurm, place_of
+from . import cluster
+from .cluster import Caller, LauncherCall, RankTask, Rejected, Unknown, count
+from .mpi_hosts import Slots, from_slurm, place_of, slots_of
 
 _VALUES = """np npernode host hostfile map-by rank-by wdir x bind-to cpu-list cpu-set cpus-per-proc
     cpus-per-rank launch-agent max-restarts output-filename prefix preload-files report-pid
@@ -78,35 +63,29 @@ def mpirun(caller: Caller, words: list[str]) -> int:
         slots, wanted = _fitted(slots, ranks, mapping, caller.site.per_host)
         entry = entry._replace(wanted_hosts=wanted)
     counts = {host: number for host, number in _counts(slots, ranks, mapping).items() if number}
-    placement = in_rank_order(counts, alternating=mapping.alternating)
+    placement = cluster.in_rank_order(counts, alternating=mapping.alternating)
     own = {
         name: text
         for name, text in environment.items()
         if name.startswith(_MCA) and _FOR_THE_LAUNCHER.fullmatch(name.removeprefix(_MCA))
     }
-    tasks = [
-        task._replace(variables=own | _variables(task, counts)) for task in to_start(placement)
-    ]
+    tasks = cluster.to_start(placement)
+    for task in tasks:
+        task.variables.update(own | _variables(task, counts))
     entry = caller.log(entry._replace(size=len(placement), hosts=list(counts), tasks=tasks))
 
     # Other hosts are reached by ssh, or in a Slurm job by srun, which passes everything on.
-    forwarded = only([name for name in environment if name.startswith("OMPI_")], environment)
+    forwarded = {name: text for name, text in environment.items() if name.startswith("OMPI_")}
     remote = environment if from_slurm(caller) else {**caller.site.login, **forwarded}
     name, *arguments = command.program
     if not shutil.which(name) and os.path.isfile(name):
         name = f"./{name}"
-    stdin = taken_input()
-    return first_failure(
-        caller.start(
-            entry,
-            task,
-            [name, *arguments],
-            (environment if task.host == caller.host else remote) | exports,
-            options.get("wdir"),
-            b"" if task.rank else stdin,
-        )
-        for task in tasks
-    )
+    program, folder, stdin = [name, *arguments], options.get("wdir"), cluster.taken_input()
+    codes = []
+    for task in tasks:
+        given = (environment if task.host == caller.host else remote) | exports
+        codes.append(caller.start(entry, task, program, given, folder, b"" if task.rank else stdin))
+    return cluster.first_failure(codes)
 
 
 def _parse(words: list[str]) -> _MpirunCommand:
@@ -148,7 +127,7 @@ def _exports(command: _MpirunCommand, environment: Mapping[str, str]) -> dict[st
         name, equals, value = item.partition("=")
         if name.endswith("*"):
             raise Unknown(f"-x {name} depends on the version of Open MPI")
-        exports |= {name: value} if equals else only([name], environment)
+        exports |= {name: value} if equals else cluster.only([name], environment)
     return exports
 
 
@@ -171,12 +150,7 @@ def _mapping(options: Mapping[str, str], environment: Mapping[str, str]) -> _Map
 
 def _slots(options: Mapping[str, str], caller: Caller) -> Slots:
     allocated = from_slurm(caller)
-    if "host" in options:
-        slots = from_list(options["host"], caller)
-    elif "hostfile" in options:
-        slots = from_file(options["hostfile"], caller)
-    else:
-        slots = allocated or {caller.host: None}
+    slots = slots_of(caller, options.get("host"), options.get("hostfile"))
     if not slots:
         raise Rejected("it is given no host")
     if allocated:
@@ -193,7 +167,8 @@ def _fitted(slots: Slots, ranks: int | None, mapping: _Mapping, default: int) ->
     each = mapping.per_node or next(iter(slots.values())) or 0
     if not each:
         each = ranks if ranks % len(slots) else ranks // len(slots)
-    return dict.fromkeys(slots, max(each, divided(ranks, len(slots)))), divided(ranks, each)
+    room = max(each, cluster.divided(ranks, len(slots)))
+    return dict.fromkeys(slots, room), cluster.divided(ranks, each)
 
 
 def _counts(slots: Slots, ranks: int | None, mapping: _Mapping) -> dict[str, int]:
@@ -212,9 +187,9 @@ def _counts(slots: Slots, ranks: int | None, mapping: _Mapping) -> dict[str, int
     if ranks > total:
         if per_node or not mapping.oversubscribe:
             raise Rejected(f"it has room for {total} ranks, and not for {ranks}")
-        extra = evenly(ranks - total, hosts)
+        extra = cluster.evenly(ranks - total, hosts)
         return {host: room[host] + extra[host] for host in hosts}
-    taken = in_rank_order(room, alternating=mapping.by_node)[:ranks]
+    taken = cluster.in_rank_order(room, alternating=mapping.by_node)[:ranks]
     return {host: taken.count(host) for host in hosts}
 
 

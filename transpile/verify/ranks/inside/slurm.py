@@ -1,30 +1,11 @@
 """sbatch, srun and scontrol, as in Slurm 22.05 on a cluster that gives a job whole nodes."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
-from .cluster import (
-    IP_ADDRESS,
-    Caller,
-    LauncherCall,
-    RankTask,
-    Rejected,
-    SimulatedSite,
-    Unknown,
-    count,
-    divided,
-    evenly,
-    first_failure,
-    in_rank_order,
-    only,
-    run,
-    taken_input,
-    to_start,
-)
+from . import cluster
+from .cluster import Caller, LauncherCall, RankTask, Rejected, SimulatedSite, Unknown, count
 from .hostlists import compress_counts, compress_hosts, expand_hosts
 from .slurm_options import Options, read_directives, read_options
 
@@ -34,11 +15,6 @@ _JOB_ID = "4242"
 _ECHOED = """ntasks-per-node ntasks-per-gpu cpus-per-task gpus gpus-per-node gpus-per-task
     cpus-per-gpu""".split()
 _PER_HARDWARE = ("ntasks-per-socket", "ntasks-per-core", "gpus-per-socket")
-
-
-class _Counts(NamedTuple):
-    nodes: int
-    tasks: int | None  # None if the job asks for no number
 
 
 def sbatch(caller: Caller, words: list[str]) -> int:
@@ -63,7 +39,8 @@ def sbatch(caller: Caller, words: list[str]) -> int:
     caller.log(LauncherCall("sbatch", hosts=hosts, tasks=[body], elastic=_is_range(options)))
     # The script's inputs reach it whatever --export says: its owner has some way to give them.
     given = caller.environment | _exported(options.get("export", "ALL"), caller.environment)
-    return run(command, given | variables | caller.site.identity(hosts[0]), options.get("chdir"))
+    given |= variables | caller.site.identity(hosts[0])
+    return cluster.run(command, given, options.get("chdir"))
 
 
 def srun(caller: Caller, words: list[str]) -> int:
@@ -85,24 +62,24 @@ def srun(caller: Caller, words: list[str]) -> int:
     ):
         raise Unknown("how many tasks it derives from GPUs or sockets depends on the cluster")
     counts = _step(options, job)
-    placement = in_rank_order(counts, alternating=_alternates(options))
+    placement = cluster.in_rank_order(counts, alternating=_alternates(options))
     variables |= _step_variables(options, counts, job)
-    tasks = [
-        task._replace(variables=variables | _task_variables(task, list(counts)))
-        for task in to_start(placement)
-    ]
+    tasks = cluster.to_start(placement)
+    for task in tasks:
+        task.variables.update(variables | _task_variables(task, list(counts)))
     entry = LauncherCall(
         "srun", size=len(placement), hosts=list(counts), tasks=tasks, elastic=elastic
     )
     entry = caller.log(entry._replace(program=command[0]))
     passed = _exported(options.get("export", job.get("SLURM_EXPORT_ENV", "ALL")), environment)
-    folder, stdin = options.get("chdir"), taken_input()
-    return first_failure(caller.start(entry, t, command, passed, folder, stdin) for t in tasks)
+    folder, stdin = options.get("chdir"), cluster.taken_input()
+    statuses = [caller.start(entry, task, command, passed, folder, stdin) for task in tasks]
+    return cluster.first_failure(statuses)
 
 
 def scontrol(caller: Caller, words: list[str]) -> int:
     if words[:1] != ["show"] or words[1:2] not in (["hostname"], ["hostnames"]):
-        return run(["/.verify/cluster/recorded/scontrol", *words], caller.environment)
+        return cluster.run(["/.verify/cluster/recorded/scontrol", *words], caller.environment)
     hosts = expand_hosts(",".join(words[2:]) or caller.environment.get("SLURM_JOB_NODELIST", ""))
     print("".join(f"{host}\n" for host in hosts), end="")
     return 0 if hosts else 1
@@ -113,7 +90,7 @@ def _allocate(options: Options, caller: Caller) -> tuple[list[str], dict[str, st
     nodes, tasks = _job_counts(options, caller.site)
     named = expand_hosts(options.get("nodelist", ""))
     hosts = list(dict.fromkeys([*named, *caller.site.first(nodes)]))[:nodes]
-    each = evenly(tasks or nodes, hosts)
+    each = cluster.evenly(tasks or nodes, hosts)
     cpus = max(each.values()) * (_number(options, "cpus-per-task") or 1)
     variables = {
         **dict.fromkeys(("SLURM_JOB_ID", "SLURM_JOBID"), _JOB_ID),
@@ -129,20 +106,25 @@ def _allocate(options: Options, caller: Caller) -> tuple[list[str], dict[str, st
         "SLURM_SUBMIT_HOST": caller.host,
     }
     if gpus := _gpus(options, nodes):
-        variables["SLURM_GPUS_ON_NODE"] = str(divided(gpus, nodes))
+        variables["SLURM_GPUS_ON_NODE"] = str(cluster.divided(gpus, nodes))
     return hosts, variables
 
 
-def _job_counts(options: Options, site: SimulatedSite) -> _Counts:
+def _job_counts(options: Options, site: SimulatedSite) -> tuple[int, int | None]:
+    """Its nodes and its tasks, which are None if the job asks for no number."""
     tasks, per_node = _number(options, "ntasks"), _number(options, "ntasks-per-node")
     if not (tasks or per_node) and (found := options.keys() & _PER_HARDWARE):
         raise Unknown(f"--{min(found)} depends on the machine")
-    nodes = _node_count(options, site) or len(expand_hosts(options.get("nodelist", "")))
+    if "nodes" in options:
+        nodes = count(options["nodes"].split("-")[0 if site.fewest else -1], "--nodes")
+    else:
+        nodes = len(expand_hosts(options.get("nodelist", "")))
     if not nodes and tasks and per_node:
-        nodes = divided(tasks, per_node)
+        nodes = cluster.divided(tasks, per_node)
     if not nodes and "gpus" in options:
-        nodes = divided(_gpu_count(options["gpus"]), _gpus_per_node(options) or site.per_host)
-    nodes = nodes or divided(tasks or 1, site.per_host)
+        gpus_each = _gpus_per_node(options) or site.per_host
+        nodes = cluster.divided(_gpu_count(options["gpus"]), gpus_each)
+    nodes = nodes or cluster.divided(tasks or 1, site.per_host)
     if not tasks and per_node:
         tasks = nodes * per_node
     if not tasks and (gpus := _gpus(options, nodes)):
@@ -150,7 +132,7 @@ def _job_counts(options: Options, site: SimulatedSite) -> _Counts:
             tasks = gpus * per_gpu
         elif "gpus-per-task" in options:
             tasks = gpus // _gpu_count(options["gpus-per-task"])
-    return _Counts(min(nodes, tasks or nodes), tasks)
+    return min(nodes, tasks or nodes), tasks
 
 
 def _step(options: Options, job: Mapping[str, str]) -> dict[str, int]:
@@ -161,10 +143,8 @@ def _step(options: Options, job: Mapping[str, str]) -> dict[str, int]:
         raise Rejected(f"{outside[0]} is not in the job")
     skipped = expand_hosts(options.get("exclude", ""))
     start = options.get("relative", "0")
-    free = [
-        host for host in allocated[int(start) if start.isdigit() else 0 :] if host not in skipped
-    ]
-    free = list(dict.fromkeys([*named, *free]))
+    later = allocated[int(start) if start.isdigit() else 0 :]
+    free = list(dict.fromkeys([*named, *(host for host in later if host not in skipped)]))
     ends = [count(end, "--nodes") for end in options.get("nodes", "").split("-") if end]
     if not free or (ends and ends[0] > len(free)):
         raise Rejected(f"it asks for more nodes than the job's {len(allocated)}")
@@ -173,7 +153,7 @@ def _step(options: Options, job: Mapping[str, str]) -> dict[str, int]:
     options = {name: text for name, text in inherited.items() if text} | options
     # Beside a total, even the job's, the count per node is only a limit, and a weak one.
     tasks = _number(options, "ntasks") or nodes * (_number(options, "ntasks-per-node") or 1)
-    return evenly(tasks, sorted(free[: min(nodes, tasks)], key=allocated.index))
+    return cluster.evenly(tasks, sorted(free[: min(nodes, tasks)], key=allocated.index))
 
 
 def _step_variables(
@@ -190,7 +170,7 @@ def _step_variables(
         **dict.fromkeys(("SLURM_TASKS_PER_NODE", "SLURM_STEP_TASKS_PER_NODE"), each),
         **dict.fromkeys(("SLURM_STEP_ID", "SLURM_STEPID"), "0"),
         "SLURM_STEP_NODELIST": compress_hosts(list(counts)),
-        "SLURM_LAUNCH_NODE_IPADDR": job.get(IP_ADDRESS, ""),
+        "SLURM_LAUNCH_NODE_IPADDR": job.get(cluster.IP_ADDRESS, ""),
     }
 
 
@@ -206,7 +186,7 @@ def _exported(request: str, environment: Mapping[str, str]) -> dict[str, str]:
     if "ALL" in map(str.upper, items):
         return {**values, **environment}
     own = [name for name in environment if name.startswith("SLURM")]
-    return only([*own, *items], environment) | values
+    return cluster.only([*own, *items], environment) | values
 
 
 def _alternates(options: Options) -> bool:
@@ -214,12 +194,6 @@ def _alternates(options: Options) -> bool:
     if method not in ("block", "cyclic", "*"):
         raise Unknown(f"--distribution={method} is not simulated")
     return method == "cyclic"
-
-
-def _node_count(options: Options, site: SimulatedSite) -> int:
-    if "nodes" not in options:
-        return 0
-    return count(options["nodes"].split("-")[0 if site.fewest else -1], "--nodes")
 
 
 def _is_range(options: Options) -> bool:

@@ -1,7 +1,5 @@
 """Reads the options of srun and sbatch."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Sequence
 from itertools import takewhile

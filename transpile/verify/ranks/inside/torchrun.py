@@ -1,7 +1,5 @@
 """torchrun and torch.distributed.launch, as in torch 2.13."""
 
-from __future__ import annotations
-
 import argparse
 import re
 from string import Template
@@ -16,7 +14,6 @@ from .cluster import (
     Rendezvous,
     Unknown,
     count,
-    first_failure,
 )
 
 _DEFAULTS = {
@@ -73,7 +70,7 @@ def torchrun(caller: Caller, words: list[str], python: str, *, legacy: bool = Fa
     for task in tasks:
         filled = [Template(word).safe_substitute(local_rank=task.local_rank) for word in command]
         statuses.append(caller.start(entry, task, [command[0], *filled[1:]], caller.environment))
-    return 1 if first_failure(statuses) else 0
+    return 1 if any(statuses) else 0
 
 
 def _parse(words: list[str], caller: Caller, legacy: bool) -> argparse.Namespace:

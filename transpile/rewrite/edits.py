@@ -131,22 +131,20 @@ class Rewritten:
         return Diagnostic.at(diagnostic.level, span, diagnostic.message)
 
 
-def rewrite(job: Job, rules: Sequence[Rule], *, max_passes: int = MAX_PASSES) -> Rewritten:
+def rewrite(job: Job, rules: Sequence[Rule]) -> Rewritten:
     """Apply rules until they find nothing more. If they never settle, the script stays as it was.
 
     Where fixes collide, the earlier rule wins, and the other is asked again on the new text.
     """
     untouched = state = Rewritten(job.script.source, job)
-    for _ in range(max_passes + 1):
+    for _ in range(MAX_PASSES + 1):
         done = apply_fixes(state.job.script, [fix for rule in rules for fix in rule(state.job)])
         if not done.applied:
             refusals = [
-                state.relocated(
-                    Diagnostic.at("warning", fix.span, f"{fix.rule} not applied: {why}")
-                )
+                Diagnostic.at("warning", fix.span, f"{fix.rule} not applied: {why}")
                 for fix, why in done.refused
             ]
-            return replace(state, diagnostics=tuple(dict.fromkeys(refusals)))
+            return replace(state, diagnostics=tuple(dict.fromkeys(map(state.relocated, refusals))))
         changes = [Change(fix, state.original_span(fix.span)) for fix in done.applied]
         state = Rewritten(
             state.original,
@@ -155,7 +153,7 @@ def rewrite(job: Job, rules: Sequence[Rule], *, max_passes: int = MAX_PASSES) ->
             maps=(*state.maps, done.offsets),
         )
     names = ", ".join(sorted({fix.rule for fix in done.applied}))
-    message = f"left unchanged: still changing after {max_passes} passes ({names})"
+    message = f"left unchanged: still changing after {MAX_PASSES} passes ({names})"
     return replace(untouched, diagnostics=(Diagnostic("error", message, state.original.name),))
 
 

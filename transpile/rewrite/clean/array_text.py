@@ -19,7 +19,7 @@ _WILDCARD = re.compile(r"[*?]|\[.*\]")
 _SCRIPT = re.compile(r"\.(py|sh)$")
 
 
-def is_list(part: n.Part) -> bool:
+def is_list(part: n.Node) -> bool:
     if not isinstance(part, n.Param):
         return False
     return part.name in "@*" or bool(part.index and part.index.every)
@@ -71,16 +71,12 @@ def array_literal(
 
 
 def _starts_line(token: n.Word, previous: n.Word, in_option: bool) -> bool:
-    text = written_text(token)
+    text, on_new_line = written_text(token), previous.span.last_line < token.span.line
     if is_option(token):
-        return in_option or text.startswith("--") or _line_between(previous, token)
+        return in_option or text.startswith("--") or on_new_line
     if is_option(previous) and "=" not in written_text(previous) and not _SCRIPT.search(text):
         return False
-    return _line_between(previous, token) or (in_option and _SCRIPT.search(text) is not None)
-
-
-def _line_between(first: n.Word, second: n.Word) -> bool:
-    return first.span.last_line < second.span.line
+    return on_new_line or (in_option and _SCRIPT.search(text) is not None)
 
 
 def _expansions(token: n.Word) -> list[n.Part]:
@@ -111,18 +107,16 @@ def _may_hold_blanks(shape: Shape) -> bool:
 
 
 def _element(token: n.Word, facts: Facts, previous: n.Word | None) -> str:
-    if not is_one_word(token, facts, takes_value(previous)):
-        return "".join(
-            _literal(part.text) if isinstance(part, n.Quoted) else _expansion(token, place)
-            for place, part in enumerate(token.parts)
-        )
-    pieces = [
-        double_quoted(part.text) if isinstance(part, n.Quoted) else _expansion(token, place)
-        for place, part in enumerate(token.parts)
-    ]
-    if not _expansions(token):
+    whole = is_one_word(token, facts, takes_value(previous))
+    if whole and not _expansions(token):
         return _literal(written_text(token))
-    text = "".join(pieces)
+    spelled = double_quoted if whole else _literal
+    text = "".join(
+        spelled(part.text) if isinstance(part, n.Quoted) else _expansion(token, place)
+        for place, part in enumerate(token.parts)
+    )
+    if not whole:
+        return text
     if name := re.match(r"--?[\w.-]+=", text):
         return f'{name[0]}"{text[name.end() :]}"'
     return f'"{text}"'

@@ -13,13 +13,9 @@ from transpile.syntax import nodes as n
 def can_hold_array(job: Job, name: str) -> bool:
     """Is it the script's own, and does each append to it start a new word?"""
     facts, assignments = job.facts, job.index.assignments_to(name)
-    if (
-        name in job.visibility.names
-        or not job.index.expansions_of(name)
-        or job.rules.is_known_variable(name)
-    ):
+    if name in job.visibility.names or not job.index.expansions_of(name):
         return False
-    if not appends_whole_words(assignments):
+    if job.rules.is_known_variable(name) or not appends_whole_words(assignments):
         return False
     for one in assignments:
         holder = job.index.parents[one]

@@ -44,8 +44,7 @@ def _subject(chosen: BranchTable) -> n.Param:
 
 
 def _can_fold(job: Job, node: n.If | n.Case, chosen: BranchTable) -> bool:
-    script = job.script
-    if not job.index.has_arrays or statement_at(script, node.span) is not node:
+    if not job.index.has_arrays or statement_at(job.script, node.span) is not node:
         return False
     if not all(_KEY.fullmatch(key) for row in chosen.rows for key in row.keys):
         return False

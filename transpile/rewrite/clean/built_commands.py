@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.exit_statuses import eval_hides_status
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import flat_parts, is_whole_value, lone_param, split_tokens
@@ -65,9 +64,8 @@ def _fix(job: Job, command: n.Simple, edits: list[Edit]) -> Fix:
     reason = "The built command is called without eval"
     reason += "." if closed else ", so quotes, `$` or `;` in an input are no longer read as shell."
     holder, settings = job.index.parents[command], job.settings_at(command)
-    hidden = eval_hides_status(
-        command, holder, settings, bool(job.index.expansions_of("PIPESTATUS"))
-    )
+    reads_statuses = bool(job.index.expansions_of("PIPESTATUS"))
+    hidden = eval_hides_status(command, holder, settings, reads_statuses)
     if hidden:
         reason += " A failure now gives the program's own status, where `set -e` made it 1."
     return Fix(RULE, tuple(edits), reason, safe=closed and not hidden, at=command.span)
@@ -75,13 +73,14 @@ def _fix(job: Job, command: n.Simple, edits: list[Edit]) -> Fix:
 
 def _relies_on_inputs_as_shell(job: Job, command: n.Simple) -> bool:
     """Does the script have values quoted for `eval`, or take syntax from a file that it sources?"""
-    source = command.span.source
-    if any(shape.from_output for shape in _shapes(job, command)) and _quotes_for_eval(job.index):
-        return True
+    if any(shape.from_output for shape in _shapes(job, command)):
+        quoted_by_bash = any(one.operator == "@Q" for one in job.index.nodes_of(n.Param))
+        if quoted_by_bash or any(map(_QUOTES_FOR_EVAL.search, job.index.texts)):
+            return True
     return any(
         isinstance(piece, Text)
         and piece.span is not None
-        and piece.span.source is not source
+        and piece.span.source is not command.span.source
         and not SYNTAX.isdisjoint(piece.text)
         for param in walk(command)
         if isinstance(param, n.Param)
@@ -89,11 +88,6 @@ def _relies_on_inputs_as_shell(job: Job, command: n.Simple) -> bool:
         if read.node is param
         for piece in outer_leaves(read.value)
     )
-
-
-def _quotes_for_eval(index: ScriptIndex) -> bool:
-    by_bash = any(one.operator == "@Q" for one in index.nodes_of(n.Param))
-    return by_bash or any(map(_QUOTES_FOR_EVAL.search, index.texts))
 
 
 def _plain_call(job: Job, command: n.Simple) -> list[Edit] | None:

@@ -28,10 +28,7 @@ def is_plain_word(job: Job, text: AssignedText, token: n.Word, previous: n.Word 
 
 
 def array_edits(
-    job: Job,
-    read: n.Param,
-    split: bool,
-    known: tuple[AssignedText, Sequence[n.Word]] | None = None,
+    job: Job, read: n.Param, split: bool, known: tuple[AssignedText, Sequence[n.Word]] | None = None
 ) -> list[Edit] | None:
     """Edits for every assignment that `read` takes quotes from. None if one must stay.
 
@@ -103,10 +100,9 @@ class _Arrays:
     def is_unnoticed(self, name: str) -> bool:
         """Does every read of the variable take the change as it should?"""
         job = self.job
-        kinds = {isinstance(one.value, n.ArrayLiteral) for one in job.index.assignments_to(name)}
-        if len(kinds) != 1 or any(
-            write.node not in job.index.assignments_to(name) for write in job.writes_of(name)
-        ):
+        assignments = job.index.assignments_to(name)
+        kinds = {isinstance(one.value, n.ArrayLiteral) for one in assignments}
+        if len(kinds) != 1 or any(write.node not in assignments for write in job.writes_of(name)):
             return False
         (is_array,) = kinds
         for read in job.index.expansions_of(name):

@@ -122,9 +122,7 @@ class Surroundings:
     def _words(self) -> Iterator[tuple[n.Word, n.Node]]:
         for node in walk(self.text.body):
             if isinstance(node, n.Simple):
-                yield from (
-                    (word, node) for word in node.words if not self.kept.contains(word.span)
-                )
+                yield from ((one, node) for one in node.words if not self.kept.contains(one.span))
             elif isinstance(node, n.Redirect):
                 yield node.target, node
             elif isinstance(node, n.Assignment) and isinstance(node.value, n.Word):

@@ -43,9 +43,8 @@ def joined_word(job: Job, text: AssignedText, word: n.Word, name: str) -> tuple[
     if not text.split or len(word.parts) > 1 or not _keeps_its_quotes(job, text, word):
         return None
     runs, value = _runs(word.span), literal_text(word) or ""
-    if "\\" in word.span.text or not all(
-        _survives_splitting(job, text, word, runs[i]) for i in (0, -1)
-    ):
+    ends_survive = (_survives_splitting(job, text, word, runs[i]) for i in (0, -1))
+    if "\\" in word.span.text or not all(ends_survive):
         return None
     inside = word.span._replace(start=word.span.start + 1, end=word.span.end - 1)
     if any(run.text.count(quote) % 2 for run in _runs(inside) for quote in "'\""):

@@ -183,13 +183,12 @@ def _groups(job: Job, uses: dict[str, dict[n.Param, StringUse]]) -> list[list[st
 
 
 def _fix(job: Job, uses: dict[str, dict[n.Param, StringUse]]) -> Fix:
-    facts = job.facts
     lists: dict[n.Node, str] = {}
     edits = []
     for name, found in uses.items():
         for read, use in found.items():
             # The caller's value is a string, which must still split.
-            spread = f"${{{name}[@]}}" if facts.read(read).inherited else f'"${{{name}[@]}}"'
+            spread = f"${{{name}[@]}}" if job.facts.read(read).inherited else f'"${{{name}[@]}}"'
             if use is StringUse.EMBEDDED:
                 lists[read] = spread
             else:

@@ -74,9 +74,7 @@ def holds_program(
     """Does the variable start with a program's name, where it is read or appended to?"""
     shape, found = job.facts.read(read), job.index.assignments_to(read.name)
     # An empty element does not make an array empty.
-    blank = (
-        shape.may_be_unset if isinstance(read, n.Param) and is_list(read) else shape.may_be_empty
-    )
+    blank = shape.may_be_unset if is_list(read) else shape.may_be_empty
     if not found or shape.overridable or shape.inherited or blank:
         return False
     lists = [assigned_tokens(one) for one in found if not one.append and one is not except_for]

@@ -36,7 +36,9 @@ def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
         gone.update(() if isinstance(drop.parts, Span) else drop.parts)
     for node in list(gone):
         holder = context.index.parents[node]
-        if _is_setting(holder) and gone.issuperset(children(holder)):
+        assigns_only = isinstance(holder, nodes.Simple) and not holder.words
+        is_setting = assigns_only or isinstance(holder, nodes.Declaration)
+        if is_setting and gone.issuperset(children(holder)):
             gone.add(holder)
     for statement, group in groups.items():
         if isinstance(statement, nodes.Node) and statement in gone and _ends_line(statement.span):
@@ -67,12 +69,6 @@ def without_words(context: PortContext, words: Sequence[nodes.Node]) -> list[Edi
             span = span if gap.text.strip(" \t\n\\") else span._replace(start=gap.start)
         spans.append(span)
     return [Edit(span, "") for span in spans]
-
-
-def _is_setting(node: nodes.Node) -> bool:
-    return isinstance(node, nodes.Declaration) or (
-        isinstance(node, nodes.Simple) and not node.words
-    )
 
 
 def _ends_line(span: Span) -> bool:

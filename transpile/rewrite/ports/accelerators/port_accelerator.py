@@ -42,11 +42,8 @@ def plan_accelerator_port(job: Job, target: str, source: str | None, rules: Rule
         for span in context.vendor_branches
     ]
     inputs = {one.name for one in job.inputs}
-    renamed = {
-        name: spec.name
-        for name, spec in vendor_variables.new_names(context).items()
-        if name in inputs
-    }
+    new_names = vendor_variables.new_names(context)
+    renamed = {name: spec.name for name, spec in new_names.items() if name in inputs}
     return Port((partial(_next_fixes, old, new, rules),), tuple(notes), renamed_inputs=renamed)
 
 

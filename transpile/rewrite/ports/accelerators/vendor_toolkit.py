@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from transpile.model.ir.values import NEVER, Text
 from transpile.model.job import Call
-from transpile.model.launch.layers import Layer
+from transpile.model.launch.launches import Launch
 from transpile.packs.accelerators import Accelerator
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
@@ -74,9 +74,7 @@ def activations(context: PortContext) -> Iterator[Fix]:
         return
     if edits:
         yield Fix(_RULE, tuple(dict.fromkeys(edits)), reason, safe=False)
-    elif not context.vendor_branches and any(
-        not _in_container(one.layers) for one in context.launches
-    ):
+    elif not context.vendor_branches and not all(map(_in_container, context.launches)):
         # At the top, no `set -u` is in force yet, and the script's own settings still win.
         first = context.script.body.commands[0].span
         shebang = context.index.shebang
@@ -84,8 +82,8 @@ def activations(context: PortContext) -> Iterator[Fix]:
         yield Fix(_RULE, (Edit.before(_with_comments(first), line),), reason, safe=False, at=first)
 
 
-def _in_container(layers: tuple[Layer, ...]) -> bool:
-    return any(layer.spec.pack.stem == "containers" for layer in layers)
+def _in_container(launch: Launch) -> bool:
+    return any(layer.spec.pack.stem == "containers" for layer in launch.layers)
 
 
 def _with_comments(statement: Span) -> Span:
@@ -158,18 +156,15 @@ def _in_shell_text(call: Call) -> Span | None:
 
 
 def todos(context: PortContext) -> Iterator[PortComment]:
-    target = context.target
+    target, advice = context.target, context.target.library_advice
     for call in _old_activations(context):
-        yield PortComment(
-            _RULE, call.span, f"{call.words[1]} sets up another accelerator's toolkit"
-        )
+        reason = f"{call.words[1]} sets up another accelerator's toolkit"
+        yield PortComment(_RULE, call.span, reason)
     for root in _roots(context):
         for token in context.tokens:
             if root in token.text:
                 reason = f"{root} is the old toolkit's folder"
-                yield PortComment(
-                    _RULE, token.span, "; ".join(filter(None, (reason, target.library_advice)))
-                )
+                yield PortComment(_RULE, token.span, f"{reason}; {advice}" if advice else reason)
     patterns = [
         name for one in context.others for name in one.modules if name not in target.modules
     ]

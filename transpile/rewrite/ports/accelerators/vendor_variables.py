@@ -12,10 +12,12 @@ from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.accelerators.variable_occurrences import Occurrence
 from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
+from transpile.syntax.source import Span
 from transpile.syntax.walk import children
 from transpile.syntax.words import command_name, literal_text
 
 _FORWARDING = ("-x", "-e", "--env")
+_TESTS = ("[", "test", "grep", "echo")  # their -x and -e forward nothing
 _FORWARDED_IN_TEXT = re.compile(r"(?<![\w-])(?:-x|-e|--env) +\Z")
 _END_OF_COMMAND = re.compile(r" *(?:;|&&|\n)")
 
@@ -29,16 +31,10 @@ def is_foreign(context: PortContext, name: str) -> bool:
         return False
     if target.reads(name):
         # Such a name is one vendor's addition to a shared prefix, unless a shared stack lists it.
-        declared = context.rules.accelerators.declared
-        return any(
-            (name in one.known or name in one.variables) and not _shared(context, name)
-            for one in declared.values()
-        )
+        declared = context.rules.accelerators.declared.values()
+        shared = sum(name in (*one.known, *one.variables) for one in context.others) > 1
+        return not shared and any(name in one.known or name in one.variables for one in declared)
     return any(one.reads(name) for one in context.others)
-
-
-def _shared(context: PortContext, name: str) -> bool:
-    return sum(name in (*one.known, *one.variables) for one in context.others) > 1
 
 
 def counterpart(context: PortContext, name: str) -> VariableSpec | None:
@@ -104,9 +100,7 @@ def drops(context: PortContext) -> Iterator[Drop]:
         specs = context.rules.accelerators.specs(name)
         if note := next((one.note for one in specs if one.note), ""):
             reason += f"; {note}"
-        for occurrence in occurrences:
-            if drop := _drop(context, occurrence, reason):
-                yield drop
+        yield from filter(None, (_drop(context, one, reason) for one in occurrences))
 
 
 def todos(context: PortContext) -> Iterator[PortComment]:
@@ -181,13 +175,12 @@ def _drop(context: PortContext, occurrence: Occurrence, reason: str) -> Drop | N
         item = parent if isinstance(parent, nodes.Element) else word
         holder = context.index.parents[item]
         before = [one for one in children(holder) if one.span.start < item.span.start]
-        if before and before[-1].span.text in _FORWARDING and not _is_test(holder):
+        is_test = isinstance(holder, nodes.Simple) and command_name(holder) in _TESTS
+        if before and before[-1].span.text in _FORWARDING and not is_test:
             return Drop(rule, (before[-1], item), reason)
         follows_env = any(isinstance(w, nodes.Word) and literal_text(w) == "env" for w in before)
-        unquoted = start == word.span.start
-        if isinstance(holder, nodes.Declaration) or (
-            follows_env and occurrence.assigns and unquoted
-        ):
+        set_by_env = follows_env and occurrence.assigns and start == word.span.start
+        if isinstance(holder, nodes.Declaration) or set_by_env:
             return Drop(rule, (item,), reason)
     # It stands inside a string: an option string, or text for another shell.
     if occurrence.assigns:
@@ -198,22 +191,16 @@ def _drop(context: PortContext, occurrence: Occurrence, reason: str) -> Drop | N
     if end > node.span.end:
         return None
     if option := _FORWARDED_IN_TEXT.search(ahead):
-        return Drop(rule, occurrence.span._replace(start=start - len(option[0]), end=end), reason)
+        return Drop(rule, Span(source, start - len(option[0]), end), reason)
     if ahead.endswith("export ") and _END_OF_COMMAND.match(source.text, end):
-        return Drop(
-            rule, occurrence.span._replace(start=start - len("export "), end=end), reason, ":"
-        )
+        return Drop(rule, Span(source, start - len("export "), end), reason, ":")
     writes = context.job.writes_of(occurrence.name)
     run_as_prefix = any(
         one.kind == "prefix" and not context.index.is_own(one.node) for one in writes
     )
     if run_as_prefix and occurrence.assigns and end < node.span.end and source.text[end] == " ":
-        return Drop(rule, occurrence.span._replace(end=end + 1), reason)
+        return Drop(rule, Span(source, start, end + 1), reason)
     return None
-
-
-def _is_test(node: nodes.Node) -> bool:
-    return isinstance(node, nodes.Simple) and command_name(node) in ("[", "test", "grep", "echo")
 
 
 def _concerns(context: PortContext, occurrence: Occurrence) -> Iterator[str]:

@@ -34,6 +34,8 @@ class CommandEditor:
         self.full_name = self._full_name() or self.name
         self.exported: list[str] = []  # by the port, for the ranks
         self.options = [one for one in command.layer.options if one.kind == "flag"]
+        # With those of the #SBATCH lines ahead of them.
+        self.all_options = (*(command.header.options if command.header else ()), *self.options)
         topology = command.topology
         counts = (topology.processes_per_node, topology.world_size, topology.nodes)
         stated = [one.option for one in counts if one and one.option in self.options]
@@ -195,15 +197,14 @@ class CommandEditor:
                 return place
         return None
 
-    def prepare(self, lines: Sequence[str], needs: Option | None = None) -> None:
-        """Add statements ahead of the one that holds the new options."""
+    def prepare(self, line: str, needs: Option) -> None:
+        """Add a statement ahead of the one that holds the new options."""
         holder = statement_at(self.plan.script, self.place.span)
-        reads = self.plan.reads_in(self.written(needs).span) if needs else []
+        reads = self.plan.reads_in(self.written(needs).span)
         writes = [w for read in reads for w in read.writes.values() if self.plan.is_own(w.span)]
         if holder is None or any(holder.span.contains(write.span) for write in writes):
             raise refusal(self.span, "the command needs a line of its own")
-        text = "".join(f"{line}\n{holder.span.margin}" for line in lines)
-        self.edits.insert(0, Edit.before(holder.span, text))
+        self.edits.insert(0, Edit.before(holder.span, f"{line}\n{holder.span.margin}"))
 
     def shim(self, lines: Sequence[str]) -> str:
         """The words that make each rank run these lines, and then the rest of the command."""

@@ -105,9 +105,8 @@ def _check(editor: CommandEditor) -> None:
             reason = f"{unclear.spelling} is not known, so it is not clear where the program begins"
             raise refusal(editor.span, reason)
     if target == "torchrun" and command.program and _calls_mpi(editor):
-        raise refusal(
-            editor.span, f"{command.program.name} may call MPI, which torchrun does not serve"
-        )
+        reason = f"{command.program.name} may call MPI, which torchrun does not serve"
+        raise refusal(editor.span, reason)
 
 
 def _starts_nodes(editor: CommandEditor) -> bool:
@@ -140,8 +139,7 @@ def _check_one_per_node(editor: CommandEditor, request: RankRequest) -> None:
 
 def _limit_per_node(editor: CommandEditor, request: RankRequest) -> list[str]:
     """Slurm's variable holds what was asked for, also where that was only a maximum."""
-    header = editor.command.header
-    limit = last_option((*(header.options if header else ()), *editor.options), "--ntasks-per-node")
+    limit = last_option(editor.all_options, "--ntasks-per-node")
     each = request.each.number if request.each else None
     if limit and each and (limit.text or "").isdecimal() and limit.text != str(each):
         return [f"export SLURM_NTASKS_PER_NODE={limit.text}"]
@@ -259,19 +257,16 @@ def _remove(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
 
 def _torchrun(editor: CommandEditor, request: RankRequest, setup: list[str]) -> None:
     plan, command, quote = editor.plan, editor.command, editor.place.quote
-    nodes, each = request.nodes, request.each
-    single = nodes is not None and nodes.number == 1
-    inputs, lines = plan.start_inputs, []
+    nodes, each, inputs = request.nodes, request.each, plan.start_inputs
     address, number = _rendezvous(editor, request)
     host_file = editor.stated("host_file")
-    if host_file and not single:
+    if host_file and not request.is_local:
         hosts = plan.free_name("NODE_NAMES")
         file = editor.value(host_file)
         file = file if '"' in file else f'"{file}"'
         names = "NF && $1 !~ /^#/ && !seen[$1]++ {print $1}"
         separator = "-F '[ :]' " if editor.layer.spec.id == "mpich" else ""
-        lines.append(f"{hosts}=($(awk {separator}'{names}' {file}))")
-        editor.prepare(lines, host_file)
+        editor.prepare(f"{hosts}=($(awk {separator}'{names}' {file}))", host_file)
         nodes = nodes or ShellCount(f"${{#{hosts}[@]}}")
         address = address or f"${{{hosts}[0]}}"
     if nodes is None:
@@ -290,7 +285,7 @@ def _torchrun(editor: CommandEditor, request: RankRequest, setup: list[str]) -> 
         each = ShellCount(f"${{{name}:?}}")
         inputs[name] = "PER_NODE"
     options = [f"--nproc_per_node {quote(each.text)}"]
-    if single:
+    if request.is_local:
         options.insert(0, "--nnodes 1" if number else "--standalone")
         review_comments.check_step_on_one_node(editor)
         _check_still_needs_slurm(editor)
@@ -303,9 +298,8 @@ def _torchrun(editor: CommandEditor, request: RankRequest, setup: list[str]) -> 
             inputs[name] = "HOST_OF_NODE_0"
         options[:0] = [f"--nnodes {quote(nodes.text)}", "--node_rank " + quote(f"${{{rank}:?}}")]
         number = number or "${MASTER_PORT:-29500}"
-        order = "in the host file's order" if host_file else "on each node"
-        where = f"on each node, K from 0 {order}" if host_file else f"{order}, K from 0"
-        plan.start = f"{start_commands.invocation(plan)}  # {where}"
+        order = " in the host file's order" if host_file else ""
+        plan.start = f"{start_commands.invocation(plan)}  # on each node, K from 0{order}"
     if number:
         options += [f"--master_addr {quote(address)}"] if address else []
         options.append(f"--master_port {quote(number)}")
@@ -319,9 +313,8 @@ def _torchrun(editor: CommandEditor, request: RankRequest, setup: list[str]) -> 
 def _check_still_needs_slurm(editor: CommandEditor) -> None:
     """A job on one node is started as before, and so it keeps its questions to Slurm."""
     plan = editor.plan
-    if editor.command.header and (
-        rank_variables.slurm_reads(plan) or scheduler_questions(plan.job)
-    ):
+    asks_slurm = rank_variables.slurm_reads(plan) or scheduler_questions(plan.job)
+    if editor.command.header and asks_slurm:
         editor.note("it still asks Slurm about its job: submit it as before")
 
 

@@ -93,10 +93,9 @@ def port(editor: CommandEditor) -> None:
 
 
 def _check(editor: CommandEditor) -> None:
-    call = editor.command.call
     if editor.by_module and editor.full_name is editor.name:
         raise refusal(editor.span, "python and its -m option are written apart; join them")
-    for name in call.environment:
+    for name in editor.command.call.environment:
         if name.startswith("PET_") or name == "PYTHON_EXEC":
             raise refusal(editor.span, f"torchrun takes a setting from ${name}; use an option")
     if option := editor.layer.option("--run-path", "--virtual-local-rank"):
@@ -138,6 +137,5 @@ def _split_endpoint(editor: CommandEditor, endpoint: Option) -> tuple[str, str]:
         raise refusal(editor.span, f"{endpoint.spelling} does not show its host and its port")
     name = text.strip("${}")
     if editor.command.topology.master_port is None:
-        note = f"${name} is taken to be HOST:PORT."
-        editor.comment("topology", note)
+        editor.comment("topology", f"${name} is taken to be HOST:PORT.")
     return f"${{{name}%:*}}", f"${{{name}##*:}}"

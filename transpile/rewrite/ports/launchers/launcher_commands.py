@@ -83,8 +83,10 @@ def find_commands(job: Job, rules: Rules) -> list[LauncherCommand]:
 def _commands_of(
     call: Call, header: BatchHeader | None, rules: Rules, *, dead: bool
 ) -> Iterator[LauncherCommand]:
-    if call.builtin or call.step or (call.name and not _is_described(call.name, rules)):
+    if call.builtin or call.step:
         return
+    if call.name and not rules.commands_named(call.name.rpartition("/")[2]):
+        return  # no pack knows the program as a launcher or a wrapper
     for variant in call.variants(environment=False):
         layers, program = peel(variant.words, call, rules)
         for layer in layers:
@@ -94,8 +96,3 @@ def _commands_of(
                 yield LauncherCommand(
                     call, variant.words, layers, layer, program, topology, header, dead
                 )
-
-
-def _is_described(name: str, rules: Rules) -> bool:
-    """Whether a pack knows the program as a launcher or a wrapper."""
-    return bool(rules.commands_named(name.rpartition("/")[2]))

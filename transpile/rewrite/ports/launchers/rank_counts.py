@@ -78,9 +78,8 @@ def _completed(request: RankRequest) -> RankRequest:
 def _of_srun(
     editor: CommandEditor, asked: RankRequest, topology: Topology, *, per_node: bool
 ) -> RankRequest:
-    plan, header = editor.plan, editor.command.header
+    plan, header, options = editor.plan, editor.command.header, editor.all_options
     nodes, each, total = asked.nodes, asked.each, asked.total
-    options = (*(header.options if header else ()), *editor.options)
     if not total and not each:
         _check_implied_tasks(editor, options)
         each = exactly(1) if header or per_node or nodes else None

@@ -73,9 +73,8 @@ def _written_in(editor: CommandEditor, option: Option) -> Iterator[RankSetting]:
         if name and not name.isidentifier():
             raise refusal(editor.span, f"{option.spelling} holds settings that are not shown")
         if equals:
-            yield RankSetting(
-                name, value if shlex.quote(value) == value else f"{mark}{value}{mark}"
-            )
+            is_plain = shlex.quote(value) == value
+            yield RankSetting(name, value if is_plain else f"{mark}{value}{mark}")
 
 
 def _parameters(editor: CommandEditor) -> list[Option]:
@@ -110,13 +109,11 @@ def idle_parameters(editor: CommandEditor) -> list[Option]:
 
 def check_withheld(editor: CommandEditor) -> None:
     """Variables that the old launcher kept from the ranks, and that they now get."""
-    command, spec = editor.command, editor.layer.spec
-    exported = command.call.environment
+    spec, exported = editor.layer.spec, editor.command.call.environment
     named = {one.name for one in passed_variables(editor.layer)}
-    new = ", ".join(name for name in dict.fromkeys(exported) if name not in named)
+    new = ", ".join(name for name in exported if name not in named)
     if spec.environment_inherits:
-        options = (*(command.header.options if command.header else ()), *editor.options)
-        option = last_option(options, *spec.environment_options)
+        option = last_option(editor.all_options, *spec.environment_options)
         if option and spec.environment_inherits not in str(option.value).split(","):
             such = f", such as {new}" if new else ""
             text = f"{option.spelling} kept the other variables from the ranks, which now get them"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from transpile.model.ir.option_words import is_whole_value, lone_param
-from transpile.model.ir.paths import MAX_PATHS, explore
+from transpile.model.ir.paths import explore
 from transpile.model.ir.values import ALWAYS, Read, Text, all_of, leaves, render, symbols
 from transpile.model.job import Call
 from transpile.model.launch.layers import peel
@@ -128,9 +128,8 @@ def _occurrences(span: Span, name: str) -> list[Span]:
 
 def _in_launched_text(plan: LauncherPlan, name: str) -> list[Span]:
     """Where a launcher's shell text holds an escaped `\\$NAME`, whose read has no exact span."""
-    texts = (
-        leaf for command in plan.commands for word in command.started for leaf in leaves(word.value)
-    )
+    words = [word for command in plan.commands for word in command.started]
+    texts = (leaf for word in words for leaf in leaves(word.value))
     spans = [leaf.span for leaf in texts if isinstance(leaf, Text) and name in leaf.text]
     own = [span for span in spans if span and plan.is_own(span)]
     return list(dict.fromkeys(place for span in own for place in _occurrences(span, name)))
@@ -162,9 +161,8 @@ def reads_under(plan: LauncherPlan, command: LauncherCommand, reads: Iterable[Re
         spans = [span for span in (one.call.span, *texts) if span and plan.is_own(span)]
         return plan.is_own(read.span) and any(span.contains(read.span) for span in spans)
 
-    others = [
-        s for s in plan.commands if s.family == command.family and s.call.span != command.call.span
-    ]
+    family = [one for one in plan.commands if one.family == command.family]
+    others = [one for one in family if one.call.span != command.call.span]
     return [r for r in reads if holds(command, r) or not any(holds(one, r) for one in others)]
 
 
@@ -243,7 +241,7 @@ def also_runs_as_rank(plan: LauncherPlan, launcher: str, inner: Sequence[Launche
 
 
 def _excludes(one: Call, other: Call) -> bool:
-    return next(iter(explore(all_of((one.guard, other.guard)), MAX_PATHS)), None) is None
+    return next(explore(all_of((one.guard, other.guard))), None) is None
 
 
 def _hands_on_rank(plan: LauncherPlan, concepts: dict[str, str]) -> bool:
@@ -279,8 +277,7 @@ def port_torchrun_rank_script(plan: LauncherPlan) -> None:
     if not reads or any(directive.effective for directive in plan.job.directives):
         return
     lines = ["# The variables that torchrun would set.", *torchrun_exports(plan), ""]
-    first: nodes.Node = plan.script.body.commands[0]
-    edit = Edit.before(first.span, "\n".join(lines) + "\n")
+    edit = Edit.before(plan.script.body.commands[0].span, "\n".join(lines) + "\n")
     reason = f"torchrun's rank variables are set from those of {plan.target}"
     plan.renames.append(launcher_fix("rank-variable", reads[0].span, reason, [edit]))
     plan.start = start_commands.of_rank_script(plan, "29500", per_node=False, needs_rendezvous=True)

@@ -79,10 +79,9 @@ def now_runs_once(editor: CommandEditor) -> None:
     """Name what the script did on each node, and now does on the first only."""
     plan = editor.plan
     concerns = [call.name for call in _own_calls(plan) if call.name in _NODE_CHORES]
-    call = editor.command.call
-    values = [word.value for word in editor.command.started]
-    values += [export.value for export in call.environment.values()]
-    parts = varying_parts(plan.job, values)
+    arguments = [word.value for word in editor.command.started]
+    exports = [export.value for export in editor.command.call.environment.values()]
+    parts = varying_parts(plan.job, arguments + exports)
     concerns += [one.span.text for one in parts if one.kind == "host" and not one.commands]
     option = editor.stated("node_rank")
     ranks = [read.name for read in plan.reads_in(editor.written(option).span)] if option else []
@@ -92,9 +91,7 @@ def now_runs_once(editor: CommandEditor) -> None:
     own = [word for command in plan.commands for one in command.layer.options for word in one.words]
     harmless += [read.span for word in own for piece in word.value for read in piece.via]
     lines = {o.span.line for s in plan.commands for o in s.layer.options if o.span}
-    passed = {
-        read.span for word in editor.command.started for piece in word.value for read in piece.via
-    }
+    passed = {read.span for value in arguments for piece in value for read in piece.via}
     for name in dict.fromkeys([*ranks, "NODE_RANK"]):
         for read in plan.job.reads_of(name):
             used = plan.is_own(read.span) and (read.span.line not in lines or read.span in passed)
@@ -108,12 +105,8 @@ def now_runs_once(editor: CommandEditor) -> None:
 
 def check_input_of_loop(editor: CommandEditor) -> None:
     """mpirun and srun read all of their input, which torchrun left to the loop."""
-    plan, call = editor.plan, editor.command.call
-    if any(
-        one.node.operator.startswith("<")
-        for one in call.context.redirections
-        if editor.span.contains(one.node.span)
-    ):
+    plan, redirects = editor.plan, [one.node for one in editor.command.call.context.redirections]
+    if any(one.operator.startswith("<") and editor.span.contains(one.span) for one in redirects):
         return
     reads = [one.span for one in plan.job.calls if one.name == "read" and plan.is_own(one.span)]
     for loop in plan.job.index.nodes_of(nodes.While):
@@ -139,12 +132,8 @@ def check_further_options(editor: CommandEditor) -> None:
         return
     between = program.span._replace(start=editor.full_name.span.end, end=program.span.start)
     own = [editor.written(option).span for option in editor.options]
-    on_any_path = [
-        one.span
-        for command in plan.commands
-        for one in command.layer.options
-        if one.span and one.kind == "flag"
-    ]
+    options = (one for command in plan.commands for one in command.layer.options)
+    on_any_path = [one.span for one in options if one.span and one.kind == "flag"]
     for read in plan.reads_in(between):
         if any(span.contains(read.span) for span in own):
             continue

@@ -69,11 +69,8 @@ def _reaching_the_ranks(plan: LauncherPlan, command: LauncherCommand) -> list[Va
     call, topology = command.call, command.topology
     values = [word.value for word in command.started] + [call.folder]
     values += [export.value for export in call.environment.values()]
-    values += [
-        one.value or ()
-        for layer in (*command.before, command.layer)
-        for one in passed_variables(layer)
-    ]
+    for layer in (*command.before, command.layer):
+        values += [one.value or () for one in passed_variables(layer)]
     counts = (topology.nodes, topology.processes_per_node, topology.world_size)
     values += [count.value for count in counts if count]
     conditions = [call.guard, *(word.when for word in call.words)]
@@ -156,9 +153,8 @@ def _expansion_at(plan: LauncherPlan, span: Span, launch: Span | None) -> list[n
     return path[:end]
 
 
-def _is_default(node: nodes.Node) -> bool:
-    plain = isinstance(node, nodes.Param) and node.name.isidentifier() and not node.index
-    return plain and isinstance(node, nodes.Param) and node.operator in (":-", "-", ":=", "=")
+def _is_default(node: nodes.Param) -> bool:
+    return node.name.isidentifier() and not node.index and node.operator in (":-", "-", ":=", "=")
 
 
 def _only(word: nodes.Node) -> nodes.Node:
@@ -195,14 +191,13 @@ def _name(plan: LauncherPlan, part: Varying, path: Sequence[nodes.Node], role: s
     holders = [one for one in path if isinstance(one, nodes.Assignment)]
     own = [one.name for one in holders if _only(one.value) is node and not one.append]
     conventional = _conventional_name(part, role)
-    fallback = _NAMES.get(part.kind, "JOB_VALUE")
     for name in [*([conventional] if conventional else []), *own]:
         writes = [w.span for w in plan.job.writes_of(name) if w.node not in holders]
         in_order = not any(isinstance(one, (nodes.Function, *LOOPS)) for one in path)
         later = all(in_order and plan.is_own(w) and w.start > node.span.start for w in writes)
         if later and name not in (*_SET_ON_EACH_HOST, *plan.input_names.values()):
             return name
-    name = conventional or fallback
+    name = conventional or _NAMES.get(part.kind, "JOB_VALUE")
     while plan.job.writes_of(name) or plan.job.reads_of(name) or name in plan.start_inputs:
         name = f"JOB_{name}"
     return name

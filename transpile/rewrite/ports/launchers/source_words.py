@@ -1,7 +1,6 @@
 """Finds the text that a command's word was written as: directly, in an array or in a string."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from transpile.model.index.places import path_to
@@ -25,15 +24,12 @@ class SourceWords:
     def span(self) -> Span:
         return self.words[0]._replace(end=self.words[-1].end)
 
-    @property
-    def in_string(self) -> bool:
-        return not isinstance(self.holder, nodes.Simple | nodes.ArrayLiteral)
-
     def quote(self, text: str) -> str:
         """One word for this place. In a string, quotes would be text."""
         special = any(char in text for char in "$` *?;&|<>()")
         arithmetic = text.startswith("$((") and text.endswith("))")
-        if self.in_string or not special or arithmetic or '"' in text or "'" in text:
+        in_string = not isinstance(self.holder, nodes.Simple | nodes.ArrayLiteral)
+        if in_string or not special or arithmetic or '"' in text or "'" in text:
             return text
         return f'"{text}"'
 
@@ -44,11 +40,9 @@ class SourceWords:
         indent = line[: self.span.column - 1]
         if indent.strip() or not indent:
             return " "
-        if isinstance(self.holder, nodes.Simple):
+        if isinstance(self.holder, nodes.Simple | nodes.DoubleQuoted):
             return f" \\\n{indent}"
-        if isinstance(self.holder, nodes.ArrayLiteral):
-            return f"\n{indent}"
-        return f" \\\n{indent}" if isinstance(self.holder, nodes.DoubleQuoted) else " "
+        return f"\n{indent}" if isinstance(self.holder, nodes.ArrayLiteral) else " "
 
     def removal(self) -> Edit:
         """Takes the blanks ahead of it too, unless that would pull text into a comment."""
@@ -82,7 +76,7 @@ def words_at(
     for depth in reversed(range(len(path))):
         node = path[depth]
         if isinstance(node, nodes.DoubleQuoted | nodes.Quoted):
-            words = list(_words_in_string(node))
+            words = _words_in_string(node)
             if len(words) < 2 and not isinstance(path[depth - 2], nodes.Assignment):
                 continue
         elif isinstance(node, nodes.Assignment):
@@ -100,25 +94,19 @@ def words_at(
     return None
 
 
-def _words_in_string(string: nodes.DoubleQuoted | nodes.Quoted) -> Iterator[Span]:
-    source = string.span.source
-    runs: list[tuple[int, int]] = []
+def _words_in_string(string: nodes.DoubleQuoted | nodes.Quoted) -> list[Span]:
+    source, start, end = string.span
     if isinstance(string, nodes.Quoted):
-        found = _RUN.finditer(source.text, string.span.start + 1, string.span.end - 1)
-        runs = [one.span() for one in found]
-    else:
-        for part in string.parts:
-            if isinstance(part, nodes.Literal):
-                found = _RUN.finditer(source.text, part.span.start, part.span.end)
-                runs += [one.span() for one in found]
-            else:
-                runs.append((part.span.start, part.span.end))
-    start = None
-    for index, (begin, end) in enumerate(runs):
-        start = begin if start is None else start
-        if index + 1 == len(runs) or runs[index + 1][0] != end:
-            yield Span(source, start, end)
-            start = None
+        return [Span(source, *run.span()) for run in _RUN.finditer(source.text, start + 1, end - 1)]
+    words: list[Span] = []
+    for part in string.parts:
+        runs = [(part.span.start, part.span.end)]
+        if isinstance(part, nodes.Literal):
+            runs = [run.span() for run in _RUN.finditer(source.text, *runs[0])]
+        for start, end in runs:
+            continues = words and words[-1].end == start
+            words.append(Span(source, words.pop().start if continues else start, end))
+    return words
 
 
 def unquoted(text: str) -> str:

@@ -90,9 +90,8 @@ def _take_node_count(plan: LauncherPlan, read: Read, shown: str) -> None:
     name = rank_variables.node_count_name(plan)
     plain = not (isinstance(read.node, nodes.Param) and read.node.operator)
     text = f"${{{name}:?}}" if plain else read.span.text.replace(read.name, name, 1)
-    if not plan.is_replaced(read.span):
-        reason = f"${read.name} is the input ${name} outside Slurm"
-        plan.inputs.append(launcher_fix("shared-value", read.span, reason, [Edit(read.span, text)]))
+    reason = f"${read.name} is the input ${name} outside Slurm"
+    plan.inputs.append(launcher_fix("shared-value", read.span, reason, [Edit(read.span, text)]))
     plan.renamed_inputs[read.name] = name
     plan.start_inputs[name] = shown
 
@@ -109,9 +108,8 @@ def follow_started_script(plan: LauncherPlan, command: LauncherCommand) -> None:
         reason = f"{name} in {source.name} takes counts from this script's #SBATCH lines"
         raise refusal(entry, f"{reason}; state them there")
     nodes = command.topology.nodes
-    elsewhere = (
-        command.family == "srun" or alone.host_file or command.layer.option("--host", "-hosts")
-    )
+    names_hosts = alone.host_file or command.layer.option("--host", "-hosts")
+    elsewhere = command.family == "srun" or names_hosts
     if plan.target == "torchrun" and (nodes.number != 1 if nodes else elsewhere):
         shared_values.make_inputs(plan, command)
         where = f"on each node, with the inputs of {source.name}"

@@ -28,7 +28,7 @@ class Summary:
         distinct = {
             (reference.call.span, str(reference.target)): reference
             for reference in self.job.references
-            if not _loads_environment(reference.call)
+            if reference.call.step is not Step.ENVIRONMENT
         }
         return [
             (reference, started_scope(reference.call, self.job, self.launches, self.rules))
@@ -36,7 +36,7 @@ class Summary:
         ]
 
     def environment_steps(self) -> list[Call]:
-        steps = filter(_loads_environment, self.job.calls)
+        steps = [call for call in self.job.calls if call.step is Step.ENVIRONMENT]
         return list({(call.span, *map(str, call.words)): call for call in steps}.values())
 
     def default(self, read: Input) -> str | None:
@@ -61,7 +61,3 @@ class Summary:
         } or {spec.id for spec in self.rules.launchers.values() if name in spec.variables.values()}
         shared = any(name in pack.variables for pack in self.rules.environments)
         return found.pop() if len(found) == 1 and not shared else None
-
-
-def _loads_environment(call: Call) -> bool:
-    return call.step is Step.ENVIRONMENT

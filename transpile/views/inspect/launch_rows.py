@@ -110,9 +110,8 @@ class LaunchRows:
         elif program.kind == "text" and followed:
             yield self._words_row("program", line, '"...", which runs')
         else:
-            line += (
-                [program.word] if program.word in stage.words and program.word not in line else []
-            )
+            if program.word in stage.words and program.word not in line:
+                line.append(program.word)
             yield self._words_row("program", line)
             yield from map(self._option_row, program.options)
             if followed:

@@ -19,9 +19,7 @@ class Masker:
         self._secrets = sorted(followed, key=len, reverse=True)
 
     def text(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, MASK)
-        return mask(text)
+        return mask(without(self._secrets, text))
 
     def value(self, value: Value, name: str = "") -> str:
         """A value, given the name of the variable or option that holds it."""
@@ -39,6 +37,12 @@ class Masker:
 
     def command(self, words: Sequence[Field]) -> list[str]:
         return [word for option in program_options(words) for word in self.words(option)]
+
+
+def without(secrets: Sequence[str], text: str) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return text
 
 
 def _texts(value: Value) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from transpile.model.ir import values as ir
 from transpile.model.ir.operations import decide
@@ -63,9 +64,8 @@ def shared_condition(variants: Sequence[Launch]) -> str:
     # Each `$?` is another command's status, so their conditions would seem to contradict.
     if any(sum(str(d).startswith("$? ") for d in path) > 1 for path in paths):
         return "earlier commands end with certain statuses"
-    common = (
-        [d for d in paths[0] if all(str(d) in map(str, path) for path in paths)] if paths else []
-    )
+    first = paths[0] if paths else []
+    common = [d for d in first if all(str(d) in map(str, path) for path in paths)]
     rest = [[d for d in path if str(d) not in map(str, common)] for path in paths]
     text = " and ".join(map(str, common))
     if all(rest) and 0 < len(rest) <= _MAX_ALTERNATIVES:
@@ -91,13 +91,11 @@ def merge(variants: Sequence[Launch], rows: LaunchRows) -> list[MergedRow]:
             previous.sources.add(row.source)
     facts = _path_facts(variants) if len(variants) > 1 else {}
     guards = _tests([launch.call.guard for launch in variants], [])
-    origins: dict[Launch, dict[ir.Field, ir.Field]] = {}
+    origins = cache(_origins)
     for entry in merged:
         if len(entry.launches) < len(variants):
             first = entry.launches[0]
-            if first not in origins:
-                origins[first] = _origins(first)
-            causes = guards | _causes(entry.row, first, origins[first])
+            causes = guards | _causes(entry.row, first, origins(first))
             entry.condition = _condition(set(entry.launches), facts, causes)
     return merged
 
@@ -129,7 +127,7 @@ def _causes(row: LaunchRow, launch: Launch, origins: dict[ir.Field, ir.Field]) -
     """The tests that a row depends on. If paths were capped, others may match it by chance."""
     words = [origins[word] for word in row.words if word in origins]
     conditions, values = [word.when for word in words], [word.value for word in words]
-    if export := launch.call.prefix.get(row.variable) or launch.call.exports.get(row.variable):
+    if export := launch.call.environment.get(row.variable):
         conditions.append(export.when)
         values.append(export.value)
     if row.section == "Folder":

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 
 from transpile.secrets import MASK, mask
+from transpile.views.inspect.secret_masking import without
 
 # Whole values, and the pieces that survive being quoted and escaped in another way.
 _PIECES = (re.compile(r"""[^\s"'=]{6,}"""), re.compile(r"[\w+/.-]{6,}"))
@@ -27,25 +28,19 @@ def masked_pieces(texts: Iterable[str], masking: Callable[[str], str]) -> tuple[
 
 
 def shown(text: str, secrets: Sequence[str] = ()) -> str:
-    return _visible(mask(_without(secrets, text)))
+    return _visible(mask(without(secrets, text)))
 
 
 def shown_lines(text: str, secrets: Sequence[str], masking: Callable[[str], str]) -> list[str]:
     """As many lines as the text has, even where a secret spans several."""
     text = text.removesuffix("\n")
-    lines, masked = text.split("\n"), _without(secrets, masking(text)).split("\n")
+    lines, masked = text.split("\n"), without(secrets, masking(text)).split("\n")
     if len(masked) != len(lines):
         padded: list[str] = []
         for _, start, end, low, high in SequenceMatcher(None, lines, masked).get_opcodes():
             padded += [*masked[low:high], *[MASK] * (end - start)][: end - start]
         masked = padded
     return [_visible(line) for line in masked]
-
-
-def _without(secrets: Sequence[str], text: str) -> str:
-    for secret in secrets:
-        text = text.replace(secret, MASK)
-    return text
 
 
 def _visible(text: str) -> str:

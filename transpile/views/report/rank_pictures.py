@@ -76,7 +76,7 @@ def _picture(
     nodes = _number(topology.nodes)
     return Picture(
         command=show(" → ".join([*(layer.spec.id for layer in launch.launchers), *program])),
-        line=line_of([launch.call, *launch.call.ancestors()][-1].span),
+        line=line_of(launch.call.outermost.span),
         size=show(counts(topology)).replace(" x ", " × "),
         condition=show(_condition(alike, others)),
         nodes=nodes,

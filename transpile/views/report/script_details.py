@@ -46,8 +46,7 @@ def _details(stages: ConversionStages, code: str | None) -> ScriptDetails:
     if job is None:
         secrets = masked_pieces([source.text], mask)
         return ScriptDetails(shown_lines(source.text, secrets, mask), secrets=secrets)
-    rules = job.rules
-    found = launches(job, rules)
+    found = launches(job, job.rules)
     masking = Masker(job, found, {}).text
     followed = {one.script.source.text for one in job.references if one.script}
     secrets = masked_pieces([source.text, *followed], masking)
@@ -61,7 +60,7 @@ def _details(stages: ConversionStages, code: str | None) -> ScriptDetails:
     if state := stages.edited:
         edited = _shell_listing(state, lines_of)
         if not all(change.fix.rule.startswith("clean/") for change in state.changes):
-            ported = launches(state.job, rules)
+            ported = launches(state.job, job.rules)
             after = pictures(ported, show, lambda span: state.original_span(span).line)
     if code is not None and stages.translated:
         mapped = stages.source_map(code) if stages.source_map else CodeMap([])
@@ -73,7 +72,7 @@ def _details(stages: ConversionStages, code: str | None) -> ScriptDetails:
             removed=edited.removed if edited else [],
             left_out=len(lines) - len(own),
         )
-    detection = detect(job, rules)
+    detection = detect(job, job.rules)
     names = (layer.spec.id for launch in found for layer in launch.launchers)
     return ScriptDetails(
         lines_of(source.text),

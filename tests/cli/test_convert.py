@@ -199,6 +199,7 @@ def test_start_up_is_light():
     probe = "import sys, transpile.cli.commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
     assert {"rich", "bashlex", "multiprocessing", "libcst", "jinja2"}.isdisjoint(loaded)
+    assert {"transpile.api", "transpile.verify", "transpile.views.report"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])

@@ -1,5 +1,6 @@
 """The entry point: run a command, and turn signals and faults of the system into exit statuses."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -31,3 +32,5 @@ def main(argv: Sequence[str] | None = None) -> None:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+        if argv is None:
+            gc.freeze()  # or Python searches every module for garbage on its way out

@@ -9,7 +9,6 @@ from typer.completion import get_completion_script  # type: ignore[attr-defined]
 from typer.core import TyperGroup
 
 from transpile.cli import terminal
-from transpile.cli.convert import convert_command
 from transpile.cli.flags import Version
 from transpile.cli.inspect import inspect_command
 from transpile.cli.lint import lint_command
@@ -47,6 +46,8 @@ class _ConvertByDefault(TyperGroup):
             return super().make_context(info_name, args, *rest, **extra)
         if args and not extra.get("resilient_parsing"):  # which is set during completion
             _refuse_misspelt(args[0], list(self.commands))
+        from transpile.cli.convert import convert_command
+
         converting = typer.Typer(add_completion=False, rich_markup_mode=None)
         converting.command(context_settings=_SETTINGS, epilog=self._listing())(convert_command)
         command = typer.main.get_command(converting)

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from transpile import api
 from transpile.cli import flags, terminal
 from transpile.diagnostics import Diagnostic, ScriptError
 
@@ -30,6 +29,8 @@ def inspect_command(
 
     Exit status: 0 shown; 1 the script cannot be read; 2 wrong usage.
     """
+    from transpile import api  # here, so that `transpile lint` starts without it
+
     environment = flags.environment_of(env)
     flags.check_paths([script])
     source = terminal.read_input() if script == "-" else script

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from transpile import api
 from transpile.cli import flags, terminal
 from transpile.driver.files.script_search import find_scripts
-from transpile.verify.result_text import describe
-from transpile.verify.results import SandboxUnavailable, Verdict, Verification
+
+if TYPE_CHECKING:
+    from transpile.verify.results import Verification
 
 
 def verify_command(
@@ -39,6 +39,8 @@ def verify_command(
 
     Exit status: 0 all the same; 1 a difference, or something not verified; 2 wrong usage.
     """
+    from transpile import api  # here, so that `transpile lint` starts without it
+
     environment = flags.environment_of(env)
     if original.is_dir() and not converted.is_dir():
         raise typer.BadParameter("must be a folder, as ORIGINAL is", param_hint="CONVERTED")
@@ -55,15 +57,17 @@ def verify_command(
                 by_rank=by_rank,
                 on_result=lambda result: bar.advance(format_verification(result)),
             )
-    except SandboxUnavailable as error:
+    except api.SandboxUnavailable as error:
         terminal.show_message(f"error: cannot verify: {terminal.printable(str(error))}")
         raise typer.Exit(1) from None
     tally = Counter(result.verdict for result in results)
     if len(results) > 1:
-        terminal.show_message(", ".join(f"{kind.value}: {tally[kind]}" for kind in Verdict))
-    if errors or tally[Verdict.SAME] < len(results):
+        terminal.show_message(", ".join(f"{kind.value}: {tally[kind]}" for kind in api.Verdict))
+    if errors or tally[api.Verdict.SAME] < len(results):
         raise typer.Exit(1)
 
 
-def format_verification(result: Verification) -> str:
+def format_verification(result: "Verification") -> str:
+    from transpile.verify.result_text import describe
+
     return "".join(f"{terminal.printable(line)}\n" for line in describe(result))

@@ -4,6 +4,7 @@ import os
 import sys
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,7 @@ class SettingsFinder:
         return self._by_folder[folder]
 
 
+@lru_cache(maxsize=64)  # most scripts of a run have the same settings
 def _merged(file: GivenSettings, flags: GivenSettings) -> LintSettings:
     ignore = flags.ignore
     if ignore is None:

@@ -1,4 +1,8 @@
-"""The syntax tree. Nodes compare by identity, so they serve as keys for facts about them."""
+"""The syntax tree. Nodes compare by identity, so they serve as keys for facts about them.
+
+A parsed tree is never changed. The classes are not frozen only because that would make parsing
+slower by a fifth.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +11,12 @@ from dataclasses import dataclass
 from transpile.syntax.source import Source, Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Node:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Comment(Node):
     text: str  # with its "#"
 
@@ -20,14 +24,14 @@ class Comment(Node):
 # Words
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Literal(Node):
     """Plain text, less line continuations. Inside double quotes, escapes are resolved too."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Quoted(Node):
     """Text that is safe from all expansion."""
 
@@ -35,19 +39,19 @@ class Quoted(Node):
     style: str  # "'", "$'" or a backslash
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class DoubleQuoted(Node):
     parts: tuple[Part, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Tilde(Node):
     """A `~` or `~user` in a place where bash expands it."""
 
     user: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Param(Node):
     """`$name` or `${...}`.
 
@@ -67,7 +71,7 @@ class Param(Node):
     length: Arith | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class NamesWithPrefix(Node):
     """`${!prefix@}` or `${!prefix*}`."""
 
@@ -75,23 +79,23 @@ class NamesWithPrefix(Node):
     joined: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class BadExpansion(Node):
     """An expansion that bash accepts while parsing and rejects when it gets there."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class CommandSub(Node):
     body: Block
     backticks: bool = False
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ArithSub(Node):
     expression: Arith
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ProcessSub(Node):
     direction: str  # "<" or ">"
     body: Block
@@ -101,12 +105,12 @@ Expansion = Tilde | Param | NamesWithPrefix | BadExpansion | CommandSub | ArithS
 Part = Literal | Quoted | DoubleQuoted | Expansion
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Word(Node):
     parts: tuple[Part, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Subscript(Node):
     """The text in `[...]`, read both ways: only the array's kind says which reading holds."""
 
@@ -121,12 +125,12 @@ class Subscript(Node):
 # Arithmetic. Parentheses leave no node.
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Number(Node):
     value: int
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ArithName(Node):
     """A variable named without `$`."""
 
@@ -134,48 +138,48 @@ class ArithName(Node):
     index: Subscript | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ArithWord(Node):
     """An operand whose text is expanded first: `$N`, `${N}000`, `10#$N`, `$(nproc)`."""
 
     word: Word
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ArithText(Node):
     """A whole expression with no tree: it is malformed, or an expansion supplies an operator."""
 
     word: Word
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Unary(Node):
     operator: str  # + - ! ~
     operand: Arith
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Binary(Node):
     operator: str  # also && || and the comma
     left: Arith
     right: Arith
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Ternary(Node):
     condition: Arith
     then: Arith
     otherwise: Arith
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ArithAssign(Node):
     operator: str  # = += -= ...
     target: ArithName
     value: Arith
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Increment(Node):
     operator: str  # ++ or --
     target: ArithName
@@ -190,25 +194,25 @@ Arith = (
 # The inside of [[ ]]. Parentheses leave no node, and a lone word is a UnaryTest with -n.
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class UnaryTest(Node):
     operator: str
     operand: Word
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class BinaryTest(Node):
     operator: str
     left: Word
     right: Word
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class NotTest(Node):
     operand: Test
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class LogicalTest(Node):
     operator: str  # && or ||
     left: Test
@@ -221,7 +225,7 @@ Test = UnaryTest | BinaryTest | NotTest | LogicalTest
 # Commands
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Element(Node):
     """One entry of an array literal."""
 
@@ -229,12 +233,12 @@ class Element(Node):
     index: Subscript | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ArrayLiteral(Node):
     elements: tuple[Element, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Assignment(Node):
     name: str
     value: Word | ArrayLiteral
@@ -242,7 +246,7 @@ class Assignment(Node):
     index: Subscript | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Heredoc(Node):
     """The lines of a here-document with its closing line; they lie past the command's span."""
 
@@ -250,7 +254,7 @@ class Heredoc(Node):
     quoted: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Redirect(Node):
     operator: str  # < > >> >| <> <& >& &> &>> << <<- <<<
     target: Word
@@ -259,14 +263,14 @@ class Redirect(Node):
     heredoc: Heredoc | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Simple(Node):
     assignments: tuple[Assignment, ...]
     words: tuple[Word, ...]
     redirects: tuple[Redirect, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Declaration(Node):
     """export, local, declare, typeset or readonly, whose assignments are not split."""
 
@@ -276,7 +280,7 @@ class Declaration(Node):
     redirects: tuple[Redirect, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Pipeline(Node):
     """Two or more commands, or fewer with `!` or `time`."""
 
@@ -286,7 +290,7 @@ class Pipeline(Node):
     timed: bool = False
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class AndOr(Node):
     """A chain that groups from the left."""
 
@@ -294,27 +298,27 @@ class AndOr(Node):
     operators: tuple[str, ...]  # && or ||, after each command but the last
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Background(Node):
     command: Command
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Block(Node):
     commands: tuple[Command, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Group(Node):
     body: Block
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Subshell(Node):
     body: Block
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Branch(Node):
     """From `if` or `elif` to the end of its body."""
 
@@ -322,27 +326,27 @@ class Branch(Node):
     body: Block
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class If(Node):
     branches: tuple[Branch, ...]
     otherwise: Block | None = None
     else_keyword: Span | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class CaseArm(Node):
     patterns: tuple[Word, ...]
     body: Block
     terminator: str  # ;; ;& ;;& or nothing
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Case(Node):
     subject: Word
     arms: tuple[CaseArm, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class For(Node):
     name: str
     words: tuple[Word, ...] | None  # None without `in`
@@ -350,7 +354,7 @@ class For(Node):
     select: bool = False
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ArithFor(Node):
     start: Arith | None
     condition: Arith | None
@@ -358,36 +362,36 @@ class ArithFor(Node):
     body: Block
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class While(Node):
     condition: Block
     body: Block
     until: bool = False
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class ArithCommand(Node):
     expression: Arith
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Conditional(Node):
     test: Test
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Function(Node):
     name: str
     body: Command
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Coproc(Node):
     name: str
     command: Command
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Redirected(Node):
     """A compound command with redirections."""
 
@@ -416,7 +420,7 @@ Command = (
 )
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Script(Node):
     body: Block
     comments: tuple[Comment, ...]  # all of them, in order, the shebang included

@@ -32,6 +32,7 @@ REGEX = _context(r" \t\n;&()<>", None)
 OPERAND = _context("}")
 SEARCH_PATTERN = _context("}/")
 
+_MAY_CONTINUE_WORD = tuple("\\'\"$`~<>(")
 _IN_GROUP = re.compile(r"[^()\\'\"$`]+")
 _ASSIGNMENT_SHAPE = re.compile(rf"{NAME}(?:\[[^]\s]*\])?\+?=")
 _ANSI_C = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
@@ -100,6 +101,11 @@ def read_word(
     `assigned` marks an assignment's value and `element` an array's; tildes differ in both.
     """
     text, start = s.text, s.pos
+    plain = context.plain.match(text, start)
+    if plain and not text.startswith(_MAY_CONTINUE_WORD, plain.end()):  # as most words are
+        s.pos = plain.end()
+        span = s.span(start)
+        return Word(span, (Literal(span, plain[0]),))
     parts = Parts(s)
     groups: list[int] = []
     shape = None if element or context is not ARGUMENT else _ASSIGNMENT_SHAPE.match(text, start)

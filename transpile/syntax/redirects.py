@@ -54,7 +54,7 @@ def skip_lines(s: Scanner) -> str:
 def read_heredocs(s: Scanner) -> None:
     waiting, s.heredocs = s.heredocs, []
     for redirect in waiting:
-        object.__setattr__(redirect, "heredoc", _read_heredoc(s, redirect))
+        redirect.heredoc = _read_heredoc(s, redirect)
 
 
 def _delimiter(parts: Iterable[Part]) -> str:

@@ -32,7 +32,7 @@ def joined(text: str) -> str:
 
 
 def across(first: Node, last: Node) -> Span:
-    return Span(first.span.source, first.span.start, last.span.end)
+    return first.span if first is last else Span(first.span.source, first.span.start, last.span.end)
 
 
 class LimitError(ScriptError):

@@ -16,9 +16,12 @@ class Truth(Enum):
     YES = "yes"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Shape:
-    """A value. For a whole array, the fields about text hold for each element."""
+    """A value. For a whole array, the fields about text hold for each element.
+
+    Never changed; not frozen only because a great many are made.
+    """
 
     constants: frozenset[str] | None = None  # every text that it can be; unset counts as ""
     may_be_unset: bool = True

@@ -1,7 +1,7 @@
 """Which accelerator a script is written for, and where it chooses between several."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -36,15 +36,15 @@ def tokens(root: nodes.Node) -> Iterator[Token]:
     return _tokens_of(walk(root))
 
 
-def _tokens_of(tree: Iterable[nodes.Node], among: NameSet | None = None) -> Iterator[Token]:
+def _tokens_of(tree: Iterable[nodes.Node], wanted: Callable[[str], bool] = bool) -> Iterator[Token]:
     for node in tree:
         if isinstance(node, (nodes.Assignment, nodes.Param)):
-            if among is None or node.name in among:
+            if wanted(node.name):
                 yield Token(node.name, node.span)
         elif isinstance(node, (nodes.Literal, nodes.Quoted)):
             source, start, _ = node.span
             for found in _TOKEN.finditer(node.span.text):
-                if among is None or found[0] in among:
+                if wanted(found[0]):
                     yield Token(found[0], Span(source, start + found.start(), start + found.end()))
 
 
@@ -52,7 +52,7 @@ def detect(job: Job, rules: Rules) -> Detection:
     """Comments and branches that choose between vendors are no evidence."""
     choices = _vendor_branches_in(job.index.nodes, rules)
     first: dict[str, Token] = {}
-    for token in _tokens_of(job.index.nodes, _evidence_names(rules)):
+    for token in _tokens_of(job.index.nodes, _evidence_test(rules)):
         if token.text not in first and not any(one.contains(token.span) for one in choices):
             first[token.text] = token
     for line in job.directives:
@@ -87,9 +87,11 @@ _name_set = lru_cache(maxsize=256)(NameSet)
 
 
 @lru_cache(maxsize=4)
-def _evidence_names(rules: Rules) -> NameSet:
+def _evidence_test(rules: Rules) -> Callable[[str], bool]:
+    """Whether a token points to any vendor. Scripts have most of their tokens in common."""
     everyone = (*rules.accelerators.all.values(), *rules.accelerators.declared.values())
-    return NameSet(name for one in everyone for name in (*one.strong, *one.weak, *one.hints))
+    names = NameSet(name for one in everyone for name in (*one.strong, *one.weak, *one.hints))
+    return lru_cache(maxsize=8192)(names.__contains__)
 
 
 def vendor_branches(script: nodes.Script, rules: Rules) -> list[Span]:

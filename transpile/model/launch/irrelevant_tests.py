@@ -1,6 +1,7 @@
 """Finds the tests ahead of a command that cannot change what it receives."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from transpile.model.ir import values as ir
 from transpile.model.ir.operations import NUMERIC_TESTS
@@ -21,11 +22,16 @@ def irrelevant_tests(
     if len(parts) < _FEWEST_PARTS:
         return set()
     bearing = _unknowns(received)
-    apart = [_unknowns([part]) for part in parts]
+    apart = list(map(_unknowns_of_part, parts))
     while linked := [one for one in apart if not bearing.isdisjoint(one)]:
         apart = [one for one in apart if bearing.isdisjoint(one)]
         bearing.update(*linked)
     return {one for unknowns in apart for one in unknowns if isinstance(one, ir.Test)}
+
+
+@lru_cache(maxsize=64)  # the commands of a script share the start of their guards
+def _unknowns_of_part(part: ir.Condition) -> set[object]:
+    return _unknowns([part])
 
 
 def _conjuncts(guard: ir.Condition) -> list[ir.Condition]:

@@ -21,10 +21,10 @@ def check(context: LintContext) -> Iterator[Finding]:
     option only when there is one: `${DATA:+--data "$DATA"}`.
     """
     for option, launches in context.options.items():
-        flag, after = option.span, _precedes_a_variable(option)
-        if not flag or not after or flag.source is not context.source:
+        after = _precedes_a_variable(option)
+        if not after or not context.own_span(option.span):
             continue
-        name, span = after[2], Span(flag.source, *after.span(1))
+        name, span = after[2], Span(context.source, *after.span(1))
         if not _is_value_for(option.spelling, name) or _can_hold_options(context, name):
             continue
         reads = [read for read in context.job.reads_of(name) if read.span.start == span.start]

@@ -27,8 +27,9 @@ def check(context: LintContext) -> Iterator[Finding]:
     if not partial or not job.complete:
         return
     for option, launches in context.options.items():
-        for launch, read in product(launches, _reads_in(option, partial)):
-            when = conditions_from(launch, _deciding_tests(read))
+        reads = [(read, _deciding_tests(read)) for read in _reads_in(option, partial)]
+        for launch, (read, tests) in product(launches, reads):
+            when = conditions_from(launch, tests)
             if not when or read.span.source is not context.source or _holds_options(read):
                 continue
             yield Finding(

@@ -30,8 +30,9 @@ def constraint_rule(id: str, severity: Severity) -> Callable[[Callable[[], None]
 def findings_by_rule(context: LintContext) -> dict[str, list[Finding]]:
     failures: dict[tuple[Check, Call], list[tuple[Finding, Launch]]] = {}
     for run in _framework_runs(context):
+        lacks = set(run.options).isdisjoint
         for check in run.framework.compiled.checks:
-            if any(map(run.options.keys().isdisjoint, check.needs)):
+            if any(map(lacks, check.needs)):
                 continue
             if finding := _finding(check, run):
                 failures.setdefault((check, run.launch.call), []).append((finding, run.launch))

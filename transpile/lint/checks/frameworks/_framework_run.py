@@ -27,7 +27,7 @@ _REAL = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "": UNKNOWN}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class QuantityValue:
     """The value of a pack's quantity, such as the tensor-parallel size, and where it is from."""
 
@@ -124,16 +124,18 @@ class FrameworkRun:
         if quantity.key:
             if given := self._configured(quantity):
                 return given
-        elif options := [self.options[one] for one in quantity.options if one in self.options]:
-            option = max(options, key=self.program.options.index)  # the last one counts
-            value = option.value.value if option.value else ()
-            return _value(self.context, quantity.title, value, option_span(option))
+        elif not self.options.keys().isdisjoint(quantity.options):
+            options = [self.options[one] for one in quantity.options if one in self.options]
+            last = max(options, key=self.program.options.index) if options[1:] else options[0]
+            return _option_value(self.context, quantity.title, last)
         elif quantity.options and not self._defaults_apply:
             return QuantityValue(UNKNOWN)
         compute = self.framework.compiled.computed.get(name)
         if compute is None:
             return QuantityValue(UNKNOWN if quantity.options and self.unseen else None)
         result, used = self.evaluate(compute)
+        if not used:  # a constant default
+            return QuantityValue(result)
         span = next((one.span for one in used if one.span), None)
         labels = tuple(label for one in used for label in one.labels)
         caveats = tuple(caveat for one in used for caveat in one.caveats)
@@ -205,7 +207,12 @@ class FrameworkRun:
         return QuantityValue(text.count(",") + 1, None, given.labels, (*caveats, *given.caveats))
 
 
-@lru_cache(maxsize=64)  # the paths of a launch share most of their words
+@lru_cache(maxsize=64)  # the paths of a launch share most of their options
+def _option_value(context: LintContext, title: str, option: Option) -> QuantityValue:
+    return _value(context, title, option.value.value if option.value else (), option_span(option))
+
+
+@lru_cache(maxsize=16)
 def _value(context: LintContext, title: str, value: ir.Value, span: Span | None) -> QuantityValue:
     typed = _typed(ir.constant(value))
     inputs = _defaulted(value, context.once(_default_starts))
@@ -219,6 +226,7 @@ def _matching(names: tuple[str, ...], pattern: str) -> list[str]:
     return matching(names, pattern)
 
 
+@lru_cache(maxsize=8)
 def _code_of(script: nodes.Script) -> str:
     """Its text without comments, but with the shebang and the `#SBATCH` lines."""
     text = script.source.text

@@ -24,8 +24,9 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     if program is None or run.layer.open_ended:
         return
     concepts = {name: concept for concept, names in spec.topology.items() for name in names}
+    own_flags = spellings(spec)
     for option in program.options:
-        known = spec.option(option.spelling) if option.spelling in spellings(spec) else None
+        known = spec.option(option.spelling) if option.spelling in own_flags else None
         if known is None or run.layer.option(known.name):
             continue
         if known.name not in concepts and known.name not in _ALSO:

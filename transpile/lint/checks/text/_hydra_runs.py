@@ -44,8 +44,7 @@ def _find_runs(context: LintContext) -> list[HydraRun]:
         if program is None or program.kind in ("shell", "text", "code"):
             continue
         keys = [one.spelling for one in program.options if one.kind == "override"]
-        words = tuple(map(str, program.arguments))
-        if not keys or words in seen:
+        if not keys or (words := tuple(map(str, program.arguments))) in seen:
             continue
         seen.add(words)
         flags = {one.name for one in program.options if one.kind == "flag"}

@@ -25,6 +25,7 @@ class Rules:
         self.programs = NameSet(name for pack in self.environments for name in pack.programs)
         self.chores = NameSet(name for pack in self.environments for name in pack.chores)
         self.housekeeping = NameSet(name for one in self.environments for name in one.housekeeping)
+        self._named: dict[str, list[CommandSpec]] = {}
 
     def of_type(self, kind: type[_Entry]) -> tuple[_Entry, ...]:
         return tuple(entry for entry in self.entries.values() if isinstance(entry, kind))
@@ -47,7 +48,9 @@ class Rules:
         """The entries for a program's base name, those of later packs first."""
         if name not in self._command_names:
             return []
-        return [spec for spec, names in self._names_by_command if name in names]
+        if name not in self._named:
+            self._named[name] = [spec for spec, names in self._names_by_command if name in names]
+        return self._named[name]
 
     def command_for_module(self, module: str) -> CommandSpec | None:
         return next((spec for spec in reversed(self.commands) if module in spec.modules), None)

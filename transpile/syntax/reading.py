@@ -61,7 +61,7 @@ def decode(data: bytes, name: str, path: Path | None = None) -> Source:
         raise _refusal(name, "lines end in two CRs and an LF; save the file with LF or CRLF")
     if text.startswith("\ufeff"):
         raise _refusal(name, "the file begins with two byte order marks; save it without them")
-    lines = text.split("\n")[:-1]
+    lines = text.split("\n")[:-1] if "\r" in text else []
     crlf_lines = frozenset(index for index, line in enumerate(lines) if line.endswith("\r"))
     last_cr = bool(crlf_lines) and text.endswith("\r") and not text.endswith("\n\r")
     text = (text[:-1] if last_cr else text).replace("\r\n", "\n")

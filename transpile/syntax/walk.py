@@ -4,16 +4,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
 
-from transpile.syntax.nodes import (
-    Assignment,
-    Declaration,
-    Element,
-    Literal,
-    Node,
-    Script,
-    Simple,
-    Word,
-)
+from transpile.syntax.nodes import Assignment, Declaration, Element, Node, Script, Simple, Word
 
 _NOT_NODES = frozenset({"str", "int", "bool", "Span", "Span | None", "tuple[str, ...]"})
 _FIELDS_OUT_OF_ORDER = frozenset({Simple, Declaration, Assignment, Element})
@@ -32,9 +23,7 @@ def children(node: Node) -> list[Node]:
     A here-document is the last child of its Redirect. A Subscript gives its key, then its
     position; the two readings share their expansions, so `walk` meets those twice.
     """
-    if isinstance(node, Literal):  # two in three nodes are text or words
-        return []
-    if isinstance(node, Word):
+    if isinstance(node, Word):  # a fast path for the commonest parent
         return [*node.parts]
     found: list[Node] = []
     kind: type = type(node)

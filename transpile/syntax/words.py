@@ -19,7 +19,7 @@ def literal_text(word: Word) -> str | None:
 def _text_of(parts: Iterable[Part]) -> str | None:
     chunks = []
     for part in parts:
-        if isinstance(part, Literal | Quoted):
+        if isinstance(part, (Literal, Quoted)):
             chunks.append(part.text)
         elif isinstance(part, DoubleQuoted) and (inner := _text_of(part.parts)) is not None:
             chunks.append(inner)

@@ -56,6 +56,8 @@ class ScriptIndex:
             self.scopes[node] = function
             if root is self.script:
                 self.nodes.append(node)
+            if isinstance(node, n.Literal):  # the commonest by far
+                continue
             if isinstance(node, n.Function):
                 self.functions[node.name].append(node)
                 function = node
@@ -155,7 +157,7 @@ class ScriptIndex:
     @cached_property
     def tables(self) -> dict[n.If | n.Case, BranchTable]:
         """Each `if` and `case` that compares one variable with constants, in source order."""
-        found = {one: branch_table(one) for one in self.nodes if isinstance(one, n.If | n.Case)}
+        found = {one: branch_table(one) for one in self.nodes if isinstance(one, (n.If, n.Case))}
         return {node: chosen for node, chosen in found.items() if chosen}
 
     # Variables
@@ -202,7 +204,7 @@ class ScriptIndex:
     @cached_property
     def texts(self) -> list[str]:
         """The literal text of words, strings and here-documents. Comments are no part of it."""
-        return [one.text for one in self.nodes if isinstance(one, n.Literal | n.Quoted)]
+        return [one.text for one in self.nodes if isinstance(one, (n.Literal, n.Quoted))]
 
     @cached_property
     def read_in_text(self) -> set[str]:
@@ -284,7 +286,7 @@ class ScriptIndex:
 
 
 def _grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    found: dict[_Key, list[_Item]] = {}
+    found = defaultdict(list)
     for item in items:
-        found.setdefault(key(item), []).append(item)
-    return found
+        found[key(item)].append(item)
+    return dict(found)

@@ -29,6 +29,7 @@ _LARGE_VALUE = 64
 _KEEP = ir.Text("")
 _SPECIAL = re.compile(r"[*?[({]")
 _WILD = re.compile(r"[*?[(]")
+_PLAIN_WORD = re.compile(r"[^*?[( \t\n]+")
 
 
 @dataclass(slots=True)
@@ -68,7 +69,7 @@ def pattern_of(shell: Shell, word: nodes.Word, *, regex: bool = False) -> ir.Val
     value: list[ir.Piece] = []
     for part in word.parts:
         text = text_of(shell, (part,))
-        quoted = isinstance(part, nodes.Quoted | nodes.DoubleQuoted)
+        quoted = isinstance(part, (nodes.Quoted, nodes.DoubleQuoted))
         value += escaped(text, regex) if quoted else text
     return tuple(value)
 
@@ -127,7 +128,7 @@ def _stream(
             value = literal_value(shell, part)
             stream += value if value and isinstance(value[0], ir.Text) else (_KEEP, *value)
         else:
-            safe = quoted or isinstance(part, nodes.Tilde | nodes.ProcessSub)
+            safe = quoted or isinstance(part, (nodes.Tilde, nodes.ProcessSub))
             result = _expansion(shell, part, (safe, globs))
             if isinstance(result, WordList) and len(parts) == 1 and (not safe or not result.star):
                 return result if safe else WordList(_resplit(shell, result.items))
@@ -154,6 +155,9 @@ def _streamed(
 
 
 def _unquoted(shell: Shell, value: ir.Value, globs: list[bool]) -> Stream:
+    if len(value) == 1 and isinstance(value[0], ir.Text) and _PLAIN_WORD.fullmatch(value[0].text):
+        if shell.ifs() == BLANKS:  # as in most expansions
+            return [*value]
     # Each level of loops doubles the passes, so down here a large value counts as much work.
     if len(shell.loops) > _DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
         shell.spend(size)

@@ -41,7 +41,7 @@ def is_single(field: ir.Field) -> bool:
     if field.text is not None:
         return True
     for piece in ir.pieces(field.value):
-        if not isinstance(piece, ir.Text | ir.Choice) and piece.split:
+        if not isinstance(piece, (ir.Text, ir.Choice)) and piece.split:
             shape = piece.shape
             if shape.from_outside or shape.from_output or shape.written is None:
                 return False
@@ -70,7 +70,7 @@ def word_shape(field: ir.Field) -> Shape:
         if shape.integer:
             return shape
         only = None
-    bare = only is not None and not isinstance(only, ir.Text | ir.Choice) and only.split
+    bare = only is not None and not isinstance(only, (ir.Text, ir.Choice)) and only.split
     names_files = field.glob or shape.written is None or bool(shape.written & set("*?["))
     shape = blurred(shape, may_be_empty=not bare and not (field.glob and len(field.value) == 1))
     return replace(shape, from_outside=True) if names_files else shape

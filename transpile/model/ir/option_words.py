@@ -19,7 +19,7 @@ def flat_parts(word: n.Word) -> list[tuple[n.Part, bool]]:
         if isinstance(part, n.DoubleQuoted):
             found += [(inner, True) for inner in part.parts] or [(n.Literal(part.span, ""), True)]
         else:
-            found.append((part, isinstance(part, n.Quoted | n.Tilde)))
+            found.append((part, isinstance(part, (n.Quoted, n.Tilde))))
     return found
 
 
@@ -60,7 +60,7 @@ def assigned_tokens(assignment: n.Assignment) -> list[n.Word]:
 def written_text(word: n.Word) -> str:
     """The word's own text, with a NUL in place of each expansion."""
     return "".join(
-        part.text if isinstance(part, n.Literal | n.Quoted) else "\0"
+        part.text if isinstance(part, (n.Literal, n.Quoted)) else "\0"
         for part, _ in flat_parts(word)
     )
 

@@ -18,6 +18,7 @@ from transpile.syntax import nodes
 GLOB = re.compile(r"[*?]|\[.+]|[+@!]\(")
 _BLANK = re.compile(r"[ \t\n]")
 _WORD = re.compile(r"[^ \t\n]+")
+_UNBRANCHED = frozenset((ir.Text, ir.Symbol, ir.Operation))
 
 
 @dataclass(slots=True, eq=False)
@@ -157,6 +158,8 @@ def fork(
 
 def cut_up(stream: Stream, word: nodes.Word | None, globs: bool = False) -> list[ir.Field]:
     """The fields of a stream. `globs` says that some of its unquoted text may be a pattern."""
+    if stream and not globs and _UNBRANCHED.issuperset(map(type, stream)):  # as most words are
+        return [ir.Field(cast(ir.Value, tuple(stream)), ir.ALWAYS, word)]
     cutter = _Cutter(word)
     cutter.flush(cutter.walk(stream, ir.ALWAYS, (), True), ir.ALWAYS)
     for field in cutter.fields if globs else ():

@@ -14,6 +14,9 @@ def check(context: LintContext) -> Iterator[Finding]:
     on the run's page. Export the variable and drop the option: the libraries read `HF_TOKEN` and
     `WANDB_API_KEY` themselves, and `mpirun -x NAME` or `docker run -e NAME` need no value.
     """
+    names = {one.name for one in context.job.reads} | {one.name for one in context.options}
+    if not any(map(is_credential, names)):
+        return
     for option, launches in context.options.items():
         credential = _credential(option)
         flag = option.span if option.spelling else None

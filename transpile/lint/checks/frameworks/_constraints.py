@@ -9,7 +9,6 @@ from transpile.lint.checks import Finding, LintContext, LintRule, Severity
 from transpile.lint.checks.frameworks._framework_run import FrameworkRun, option_span, program_name
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
-from transpile.packs.expressions import UNKNOWN
 from transpile.packs.frameworks import Check, Framework
 
 _PLAIN_EXPANSION = re.compile(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # safe to quote: it shows no value
@@ -32,7 +31,7 @@ def findings_by_rule(context: LintContext) -> dict[str, list[Finding]]:
     for run in _framework_runs(context):
         lacks = set(run.options).isdisjoint
         for check in run.framework.compiled.checks:
-            if any(map(lacks, check.needs)):
+            if any(map(lacks, check.needs)) or not run.fails(check):
                 continue
             if finding := _finding(check, run):
                 failures.setdefault((check, run.launch.call), []).append((finding, run.launch))
@@ -88,12 +87,9 @@ def _framework_runs(context: LintContext) -> Iterator[FrameworkRun]:
 
 
 def _finding(check: Check, run: FrameworkRun) -> Finding | None:
-    applies, conditions = run.evaluate(check.when)
-    if applies is UNKNOWN or not applies:
-        return None
-    holds, required = run.evaluate(check.require, strict=True)
-    if holds is UNKNOWN or holds:
-        return None
+    run.explain()
+    _, conditions = run.evaluate(check.when)
+    _, required = run.evaluate(check.require, strict=True)
     message, quoted = run.evaluate(check.message)
     used = [*required, *quoted, *conditions]
     at, source = check.constraint.at, run.context.source

@@ -17,7 +17,7 @@ from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer, Program
 from transpile.model.launch.options import Option, base_name, known_end, places
 from transpile.packs.expressions import UNKNOWN, shown
-from transpile.packs.frameworks import WORLD, Framework, Quantity
+from transpile.packs.frameworks import WORLD, Check, Framework, Quantity
 from transpile.syntax import nodes
 from transpile.syntax.source import Source, Span
 
@@ -42,13 +42,17 @@ def program_name(program: Program) -> str:
 
 
 class FrameworkRun:
-    """Answers the questions in the expressions of a framework's pack."""
+    """Answers the questions in the expressions of a framework's pack.
+
+    Saying where values are from takes longer than finding them, so that waits for `explain`.
+    """
 
     def __init__(
         self, context: LintContext, launch: Launch, program: Program, framework: Framework
     ) -> None:
         self.context, self.launch, self.program = context, launch, program
         self.framework = framework
+        self._explains = False
         self.options = {option.name: option for option in program.options}
         self._names = tuple(self.options)
         self.unseen = _unseen_words(program.options)
@@ -59,6 +63,17 @@ class FrameworkRun:
         self._values: dict[str, QuantityValue] = {}
         self._used: list[QuantityValue] = []  # by the expression that is being evaluated
         self._strict = False
+
+    def fails(self, check: Check) -> bool:
+        self._strict = False
+        if (applies := check.when(self)) is UNKNOWN or not applies:
+            return False
+        self._strict = True
+        return (holds := check.require(self)) is not UNKNOWN and not holds
+
+    def explain(self) -> None:
+        if not self._explains:
+            self._explains, self._values = True, {}
 
     def evaluate(
         self, expression: Callable[[FrameworkRun], _Result], *, strict: bool = False
@@ -111,7 +126,7 @@ class FrameworkRun:
                 if switched_on and value not in (True, False):
                     answer = UNKNOWN
                 elif value if switched_on else value is not None:
-                    span = option_span(option)
+                    span = option_span(option) if self._explains else None
                     labels = _label(span, f"{name} is given here")
                     self._used.append(QuantityValue(True, span, labels))
                     return True
@@ -127,14 +142,17 @@ class FrameworkRun:
         elif not self.options.keys().isdisjoint(quantity.options):
             options = [self.options[one] for one in quantity.options if one in self.options]
             last = max(options, key=self.program.options.index) if options[1:] else options[0]
-            return _option_value(self.context, quantity.title, last)
+            if not self._explains:
+                return QuantityValue(_typed(last.text if last.values else ""))
+            value = last.value.value if last.value else ()
+            return _value(self.context, quantity.title, value, option_span(last))
         elif quantity.options and not self._defaults_apply:
             return QuantityValue(UNKNOWN)
         compute = self.framework.compiled.computed.get(name)
         if compute is None:
             return QuantityValue(UNKNOWN if quantity.options and self.unseen else None)
         result, used = self.evaluate(compute)
-        if not used:  # a constant default
+        if not self._explains:
             return QuantityValue(result)
         span = next((one.span for one in used if one.span), None)
         labels = tuple(label for one in used for label in one.labels)
@@ -190,7 +208,7 @@ class FrameworkRun:
                 ("the process count per node", topology.processes_per_node),
                 ("the process count", topology.world_size),
             )
-            if one and one.given_by != "derived"
+            if self._explains and one and one.given_by != "derived"
         ]
         caveats += [caveat for part in parts for caveat in part.caveats]
         labels = tuple(label for part in parts for label in part.labels)
@@ -207,12 +225,6 @@ class FrameworkRun:
         return QuantityValue(text.count(",") + 1, None, given.labels, (*caveats, *given.caveats))
 
 
-@lru_cache(maxsize=64)  # the paths of a launch share most of their options
-def _option_value(context: LintContext, title: str, option: Option) -> QuantityValue:
-    return _value(context, title, option.value.value if option.value else (), option_span(option))
-
-
-@lru_cache(maxsize=16)
 def _value(context: LintContext, title: str, value: ir.Value, span: Span | None) -> QuantityValue:
     typed = _typed(ir.constant(value))
     inputs = _defaulted(value, context.once(_default_starts))

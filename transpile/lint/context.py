@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -51,8 +52,8 @@ class LintContext:
     @cached_property
     def options(self) -> dict[Option, list[Launch]]:
         """The options of every launcher, wrapper and program, with the launches that have them."""
-        found: dict[Option, list[Launch]] = {}
+        found = defaultdict(list)
         for launch in self.launches:
             for option in launch.options:
-                found.setdefault(option, []).append(launch)
+                found[option].append(launch)
         return found

@@ -128,6 +128,8 @@ def _read_braced(s: Scanner, start: int, quoted: bool) -> Part:
     s.pos = head.end()
     assigned = s.in_assignment and not quoted
     prefix, name = head[1] or "", joined(head[2])
+    if s.take("}"):
+        return Param(s.span(start), name, True, prefix=prefix)
     index = operand = replacement = offset = length = None
     if s.peek() == "[" and name.isidentifier():
         index = arithmetic.read_subscript(s, stops="}")

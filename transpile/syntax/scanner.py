@@ -95,16 +95,16 @@ class Scanner:
 
     def skip_blanks(self) -> str:
         """Move past blanks and a comment, and return the next character."""
-        char = self.peek()
+        char = self.text[self.pos : self.pos + 1]
         if char not in " \t\\#":
             return char
         match = _BLANKS.match(self.text, self.pos)
         assert match is not None
-        self.pos = match.end()
+        self.pos = end = match.end()
         if match.lastindex:
             span = self.span(match.start(1))
             self.shared.comments.append(Comment(span, span.text))
-        return self.peek()
+        return self.text[end : end + 1]
 
     def mark(self) -> tuple[int, int, list[Redirect], int]:
         return self.pos, len(self.shared.comments), self.heredocs, len(self.heredocs)

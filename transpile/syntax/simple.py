@@ -36,7 +36,7 @@ def read_simple(s: Scanner) -> Simple | Declaration:
     redirections: list[Redirect] = []
     nodes: list[Node] = []
     builtin, context = "", quoting.ARGUMENT
-    while (char := s.skip_blanks()) not in ("", "\n"):
+    while (char := s.skip_blanks()) not in ("", "\n", ";", "|", ")"):
         if char in _REDIRECT_START and (redirect := redirects.read_redirect(s)):
             redirections.append(redirect)
             nodes.append(redirect)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from transpile.model.ir import fields, shapes
 from transpile.model.ir import values as ir
@@ -131,7 +132,7 @@ class State:
     changes: _WriteLog | None = None
 
     def copy(self) -> State:
-        return replace(self, variables=self.variables.copy())
+        return State(self.variables.copy(), *_all_but_variables(self))
 
     def assume(self, condition: ir.Condition) -> State:
         if condition is ir.NEVER:
@@ -166,6 +167,9 @@ class State:
         exported = ir.NEVER if self.option(ANY_EXPORTED) is Truth.NO else maybe()
         unset = ir.Test("unset", (value,))
         return VariableState(value, None, unset, exported, ir.NEVER, inherited=True, untouched=True)
+
+
+_all_but_variables = attrgetter(*State.__match_args__[1:])  # `replace` is slow for so many copies
 
 
 def new_state(arguments: Fields) -> State:

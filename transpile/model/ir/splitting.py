@@ -41,7 +41,9 @@ def split(value: ir.Value, ifs: str | None = BLANKS) -> Stream:
     stream: Stream = []
     for piece in _with_certain_gaps(value) if len(value) > 2 else value:
         if isinstance(piece, ir.Text):
-            if _BLANK.search(piece.text):
+            if piece.text == " ":  # between the words of a joined list
+                stream.append(None)
+            elif _BLANK.search(piece.text):
                 stream += _words_of(piece)
             elif piece.text:
                 stream.append(piece)
@@ -88,6 +90,8 @@ def _with_certain_gaps(value: ir.Value) -> ir.Value:
 
     A second blank in a row changes no field, and with it each word plainly starts a field.
     """
+    if ir.Choice not in map(type, value):
+        return value
     result = list(value)
     # Since the last blank, there is text where one of these holds.
     before: tuple[ir.Condition, ...] | None = None

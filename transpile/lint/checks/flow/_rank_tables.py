@@ -55,7 +55,7 @@ def rank_tables(job: Job, index: ScriptIndex) -> Iterator[RankTable]:
         if isinstance(node, nodes.Case) and not any(map(_is_modulo, walk(node.subject))):
             head, ranks = node.subject.span, _case_ranks(node)
             bodies = tuple(arm.body for arm in node.arms)
-        elif isinstance(node, nodes.If) and node.otherwise is None:
+        elif isinstance(node, nodes.If) and node.otherwise is None and len(node.branches) > 1:
             head, ranks = node.branches[0].condition.span, _chain_ranks(node)
             bodies = tuple(branch.body for branch in node.branches)
         else:

@@ -8,7 +8,8 @@ from transpile.secrets import MASK, mask
 from transpile.syntax.source import Source, Span
 
 # What shows a credential on a line that names none: a login, a URL, or how a token begins.
-_OTHER_SIGN = re.compile(r"login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-")
+_OTHER_SIGN = r"login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-"
+_SIGN = re.compile(f"{CREDENTIAL_WORD.pattern}|{_OTHER_SIGN}")
 _PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
 _OPAQUE = re.compile(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
 _FILE = re.compile(r"\.[a-z]{2,5}\Z")
@@ -61,7 +62,7 @@ def _written(source: Source) -> Iterator[tuple[Span, str]]:
     """
     # The script's own stars must not pass for what masking hid.
     for number, line in enumerate(source.text.replace(MASK, "???").split("\n"), 1):
-        if not (CREDENTIAL_WORD.search(lower := line.lower()) or _OTHER_SIGN.search(lower)):
+        if not _SIGN.search(line.lower()):
             continue
         before, hidden, after = mask(line).partition(MASK)
         if not hidden or not line.startswith(before):

@@ -89,7 +89,7 @@ class FrameworkRun:
         return result
 
     def quantity(self, name: str) -> object:
-        found = self.value_of(name)
+        found = self._values.get(name) or self.value_of(name)
         self._used.append(found)
         return found.value
 

@@ -85,9 +85,11 @@ def _goes_on(before: nodes.Simple, after: nodes.Simple, gap: str) -> bool:
     commented_out = "#" in gap and _COMMENTED_OUT.fullmatch(gap) is not None
     if not before.words:  # assignments that were to be a prefix
         return commented_out and bool(after.words)
-    line = before.span.source.line_text(before.span.line)
-    if after.span.column - 1 <= len(line) - len(line.lstrip()) or re.search(r"\n\s*\n", gap):
+    if gap.endswith("\n") or re.search(r"\n\s*\n", gap):
         return False  # it is not laid out as a continuation
+    line = before.span.source.line_text(before.span.line)
+    if after.span.column - 1 <= len(line) - len(line.lstrip()):
+        return False
     name = after.words[0].span.text if after.words else ""
     if commented_out or re.fullmatch(r"[\w-]+\.py", name):
         return True

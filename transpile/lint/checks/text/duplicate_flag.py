@@ -50,6 +50,9 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 
 def _repeats(options: Sequence[Option]) -> Iterator[tuple[Option, Option]]:
+    names = [option.name.replace("_", "-") for option in options if option.name]
+    if len(set(names)) == len(names):
+        return
     by_name: dict[str, list[Option]] = {}
     for option in options:
         if option.name == "--" and not option.listed:

@@ -10,7 +10,8 @@ from transpile.syntax.words import command_name
 
 _ANGLED = re.compile(r"(?<!<)<[A-Za-z](?:[\w /.,'-]*\w)?>")
 _DESCRIBES = re.compile(r"(?i)path|dir|folder|your|specify|file|name|url|addr|[-_ ](key|token|ip)")
-_WORDED = re.compile(r"(?i)(?=[py])(?:\bpath[/_ -]to[/_ -]|(?<![a-z])your[ _-][a-z])")
+# "path/to/" or "your_x". A search is much faster if the pattern begins with a set of letters.
+_WORDED = re.compile(r"[PpYy](?i:(?<=\bp)ath[/_ -]to[/_ -]|(?<=(?<![a-z])y)our[ _-][a-z])")
 
 
 @rule("unfilled-placeholder", "warning")

@@ -49,7 +49,8 @@ class Rules:
         if name not in self._command_names:
             return []
         if name not in self._named:
-            self._named[name] = [spec for spec, names in self._names_by_command if name in names]
+            specs = reversed(self.commands)
+            self._named[name] = [one for one in specs if name in NameSet(_command_names([one]))]
         return self._named[name]
 
     def command_for_module(self, module: str) -> CommandSpec | None:
@@ -68,10 +69,6 @@ class Rules:
     @cached_property
     def _command_names(self) -> NameSet:
         return NameSet(_command_names(self.commands))
-
-    @cached_property
-    def _names_by_command(self) -> list[tuple[CommandSpec, NameSet]]:
-        return [(spec, NameSet(_command_names([spec]))) for spec in reversed(self.commands)]
 
     @cached_property
     def _known_variables(self) -> NameSet:

@@ -16,12 +16,9 @@ class Truth(Enum):
     YES = "yes"
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but too many are made to freeze them
 class Shape:
-    """A value. For a whole array, the fields about text hold for each element.
-
-    Never changed; not frozen only because a great many are made.
-    """
+    """A value. For a whole array, the fields about text hold for each element."""
 
     constants: frozenset[str] | None = None  # every text that it can be; unset counts as ""
     may_be_unset: bool = True

@@ -183,11 +183,7 @@ class Path:
         elif test.default:
             self._assumed.discard(test)
         self._in_test += not assumed
-        operands = test.operands
-        if len(operands) == 2 and not operands[1]:  # as in every `${NAME:-default}`
-            operands = self.resolve(operands[0]), ()
-        else:
-            operands = (*map(self.resolve, operands),)
+        operands = tuple(map(self.resolve, test.operands))
         self._in_test -= not assumed
         question = self._cache.questions(test, operands)
         if question.known and question.operator == "unset":

@@ -23,6 +23,7 @@ CHUNK = 64
 
 _LEAST_WORTH_SHARING = 32  # pieces
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_NESTING = ir.Choice, ir.Operation
 _serial = count()
 
 ANYTHING = Shape(may_be_unset=False, inherited=False)
@@ -160,18 +161,11 @@ def fresh(
 
 
 def size_of(value: ir.Value) -> int:
-    size = 0
-    for piece in value:
-        size += piece.size if isinstance(piece, (ir.Choice, ir.Operation)) else 1
-    return size
+    return sum(one.size if isinstance(one, _NESTING) else 1 for one in value)
 
 
 def depth_of(value: ir.Value) -> int:
-    depth = 0
-    for piece in value:
-        if isinstance(piece, (ir.Choice, ir.Operation)) and piece.depth > depth:
-            depth = piece.depth
-    return depth
+    return max((one.depth for one in value if isinstance(one, _NESTING)), default=0)
 
 
 def _extent(value: ir.Value) -> tuple[int, int]:
@@ -256,7 +250,7 @@ def choose(
     shape = shape or join(shape_of(a) if a else EMPTY, shape_of(b) if b else EMPTY)
     size, depth = len(a) + len(b) + 1, 1
     for inner in a + b:
-        if isinstance(inner, (ir.Choice, ir.Operation)):
+        if isinstance(inner, _NESTING):
             size += inner.size - 1
             depth = max(depth, inner.depth + 1)
     small = size <= MAX_SIZE and depth <= MAX_DEPTH

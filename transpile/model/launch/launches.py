@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import islice
 
@@ -44,6 +44,7 @@ class Launch:
     paths: list[Path]  # all that lead to this variant, which has the decisions of the first
     header: BatchHeader | None
     rules: Rules
+    _topologies: dict[Layer, Topology] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def call(self) -> Call:
@@ -99,10 +100,6 @@ class Launch:
                 layer, self.environment, self.header, self.rules, several_programs=several
             )
         return self._topologies[layer]
-
-    @cached_property
-    def _topologies(self) -> dict[Layer, Topology]:
-        return {}
 
     @cached_property
     def environment(self) -> Mapping[str, Value]:

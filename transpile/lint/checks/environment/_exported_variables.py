@@ -46,10 +46,6 @@ def known_texts(value: Value) -> list[str]:
 
 
 def detection(context: LintContext) -> Detection:
-    return context.once(_detect)
-
-
-def _detect(context: LintContext) -> Detection:
     return detect(context.job, context.rules)
 
 
@@ -71,7 +67,7 @@ def described_values(
 
 def likely_readers(context: LintContext, readers: list[VariableReader]) -> list[VariableReader]:
     """The readers on the accelerator that the script is written for, or all if that is unknown."""
-    found = detection(context)
+    found = context.once(detection)
     chosen = [reader for reader in readers if reader[0] in found.candidates and found.evidence]
     return chosen or readers
 

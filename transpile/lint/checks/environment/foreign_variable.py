@@ -26,7 +26,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         concept = next((one for one in concepts if one in _DECIDE_THE_RUN), None)
         if concept is None or not is_exported(context, write.name) or is_read(context, write.name):
             continue
-        found = detection(context)
+        found = context.once(detection)
         if not found.evidence or any(
             one.reads(write.name) or one.detect_only for one in found.candidates
         ):

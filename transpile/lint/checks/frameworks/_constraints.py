@@ -48,10 +48,9 @@ def findings_by_rule(context: LintContext) -> dict[str, list[Finding]]:
         if len(failed) < len(variants[call]) and finding.severity == "error":
             finding = replace(finding, severity="warning")
         # Two packs may know of one fault, and a loop or a function repeats it.
-        rule = check.constraint.rule
         keys = {(check, finding.span), (check, finding.message), (finding.span, finding.message)}
         if said.isdisjoint(keys):
-            by_rule.setdefault(rule, []).append(finding)
+            by_rule.setdefault(check.constraint.rule, []).append(finding)
         said |= keys
     return by_rule
 

@@ -33,10 +33,6 @@ class HydraRun(NamedTuple):
 
 
 def hydra_runs(context: LintContext) -> list[HydraRun]:
-    return context.once(_find_runs)
-
-
-def _find_runs(context: LintContext) -> list[HydraRun]:
     runs: list[HydraRun] = []
     seen = set()
     for launch in context.launches:

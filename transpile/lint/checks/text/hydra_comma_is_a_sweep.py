@@ -12,7 +12,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     Hydra reads `key=a,b` as a sweep over two values and refuses it in a single run. The shell's
     quotes do not help. Write `key=[a,b]` for a list, or `"key='a,b'"` for a string.
     """
-    for run in hydra_runs(context):
+    for run in context.once(hydra_runs):
         if any(
             one.name in ("-m", "--multirun", "hydra.mode") or one.kind == "unknown"
             for one in run.options

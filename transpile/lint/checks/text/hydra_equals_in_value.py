@@ -18,7 +18,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     `#`, `;`, `~` and text that is not ASCII. Add quotes that reach it: `"key='$VALUE'"`. Bash
     leaves `~` alone after a dotted key, so write `$HOME` there.
     """
-    for run in hydra_runs(context):
+    for run in context.once(hydra_runs):
         for option in run.overrides:
             text = bare_text(option.values[0])
             if (found := _FORBIDDEN.search(text)) and not _FUNCTION.match(text):

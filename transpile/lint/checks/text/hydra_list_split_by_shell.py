@@ -17,7 +17,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     `key=[a, b]` is cut at the blank, and brace expansion turns `key={a:1,b:2}` into `key=a:1
     key=b:2`. Quote the whole override.
     """
-    runs = hydra_runs(context)
+    runs = context.once(hydra_runs)
     yield from _in_other_programs(context, {run.launch.stages[-1].call for run in runs})
     for run in runs:
         for option in run.overrides:

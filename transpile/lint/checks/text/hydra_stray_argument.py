@@ -16,7 +16,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     Hydra rejects an empty word, a key without `=`, and `--key=value`. It also takes only one run
     of overrides, so its own flags such as `--config-name` must not stand among them.
     """
-    for run in hydra_runs(context):
+    for run in context.once(hydra_runs):
         if not run.certain:
             continue
         overrides = run.overrides

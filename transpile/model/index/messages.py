@@ -4,7 +4,7 @@ import re
 
 from transpile.model.index.script_index import ScriptIndex
 from transpile.syntax import nodes as n
-from transpile.syntax.words import command_name
+from transpile.syntax.words import command_name, literal_text
 
 _TAKES_OUTPUT = n.Pipeline | n.CommandSub | n.ProcessSub | n.Redirected
 _TAKES_PROSE = re.compile(
@@ -24,9 +24,13 @@ def prints_text(index: ScriptIndex, command: n.Node) -> bool:
     return (
         isinstance(command, n.Simple)
         and command_name(command) in ("echo", "printf")
-        and all(one.operator == ">&" for one in command.redirects)
+        and all(_joins_standard_streams(one) for one in command.redirects)
         and not index.enclosing(command, n.CommandSub)
     )
+
+
+def _joins_standard_streams(redirect: n.Redirect) -> bool:
+    return redirect.operator == ">&" and literal_text(redirect.target) in ("1", "2")
 
 
 def is_message(index: ScriptIndex, command: n.Node) -> bool:

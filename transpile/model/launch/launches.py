@@ -41,7 +41,7 @@ class Launch:
 
     stages: tuple[Stage, ...]  # from the main script inwards
     variant: Variant  # of the innermost call
-    paths: list[Path]  # all that lead to this variant, which has the decisions of the first
+    paths: list[Path]  # all that give this variant; its conditions are those of the first
     header: BatchHeader | None
     rules: Rules
     _topologies: dict[Layer, Topology] = field(default_factory=dict, init=False, repr=False)

@@ -47,7 +47,7 @@ class Layer:
 
     @property
     def started(self) -> Scope:
-        """How often this command has to be run."""
+        """Is this command itself run once for the job, or on each node?"""
         return "node" if self.option(*self.spec.started_per_node_with) else self.spec.started
 
     @property

@@ -285,16 +285,18 @@ def merged_pieces(values: Iterable[str | Expr]) -> tuple[str | Expr, ...]:
 
 def rewritten(node: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """The expression after a change to each of its nodes, children first."""
+    children = [rewritten(child, change) for child in node.children]
+    if all(new is old for new, old in zip(children, node.children, strict=True)):
+        return change(node)
+    remaining = iter(children)
 
-    def visit(value: Any) -> Any:
+    def swapped(value: Any) -> Any:
         if isinstance(value, tuple):
-            items = tuple(map(visit, value))
-            return value if all(a is b for a, b in zip(items, value, strict=True)) else items
-        return rewritten(cast("Expr", value), change) if isinstance(value, ExprNode) else value
+            return tuple(map(swapped, value))
+        return next(remaining) if isinstance(value, ExprNode) else value
 
-    values = {name: visit(getattr(node, name)) for name in node._child_fields()}
-    changed = {name: value for name, value in values.items() if value is not getattr(node, name)}
-    return change(replace(node, **changed) if changed else node)
+    values = {name: swapped(getattr(node, name)) for name in node._child_fields()}
+    return change(replace(node, **values))
 
 
 def uses_helper(node: Expr, *names: str) -> bool:

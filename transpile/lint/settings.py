@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ class SettingsFinder:
     """Reads each file once. A faulty one raises ScriptError."""
 
     def __init__(self, flags: GivenSettings) -> None:
-        self._flags = flags
+        self._with_flags = cache(partial(_merged, flags=flags))  # most scripts share their settings
         self._by_folder: dict[str, GivenSettings] = {}
 
     def settings_for(self, script: Path | None) -> LintSettings | None:
@@ -52,7 +52,7 @@ class SettingsFinder:
         given = self._nearest(os.path.dirname(path))
         if script is not None and _is_excluded(path, given):
             return None
-        return _merged(given, self._flags)
+        return self._with_flags(given)
 
     def _nearest(self, folder: str) -> GivenSettings:
         if folder not in self._by_folder:
@@ -64,7 +64,6 @@ class SettingsFinder:
         return self._by_folder[folder]
 
 
-@lru_cache(maxsize=64)  # most scripts of a run have the same settings
 def _merged(file: GivenSettings, flags: GivenSettings) -> LintSettings:
     ignore = flags.ignore
     if ignore is None:

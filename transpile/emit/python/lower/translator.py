@@ -280,3 +280,9 @@ class Translator:
 
     def warn(self, node: n.Node, message: str) -> None:
         self.diagnostics.append(Diagnostic.at("warning", self.span_of(node), message))
+
+    def note_machinery(self, node: n.Node, why: str) -> None:
+        """Tell the owner which line makes the launcher longer. Each reason is given once."""
+        message = f"{why}, so the launcher carries longer helpers"
+        if not any(one.message == message for one in self.diagnostics):
+            self.diagnostics.append(Diagnostic.at("note", self.span_of(node), message))

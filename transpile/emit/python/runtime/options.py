@@ -51,6 +51,12 @@ def checked(status: int) -> int:
     return status
 
 
+def failure(message: object) -> int:
+    """Report a step that failed, and return its status."""
+    complain(message)
+    return checked(1)
+
+
 def attempt(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> int:
     """Call a function as a condition: a failure inside it does not end the launcher."""
     outer, OPTIONS.in_condition = OPTIONS.in_condition, True  # with: checked

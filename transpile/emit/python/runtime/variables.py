@@ -58,31 +58,6 @@ def argument(argv: list[str], n: int) -> str:
     return argv[n - 1] if n <= len(argv) else ""
 
 
-def export(**values: object) -> None:
-    """Put variables in the environment; None exports a name once it has a value."""
-    for name, value in values.items():
-        value = lookup(name) if value is None else value  # with: run_step
-        if value is None:  # with: reexport, run_step
-            EXPORT_LATER.add(name)
-        if value is not None:
-            os.environ[name] = " ".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def reexport(**values: object) -> None:
-    """Update those of the variables that are exported already."""
-    for name, value in values.items():
-        if value is not None and (name in os.environ or name in EXPORT_LATER):
-            export(**{name: value})
-
-
-def unset(*names: str) -> None:
-    """Remove variables."""
-    for name in names:
-        os.environ.pop(name, None)
-        EXPORT_LATER.discard(name)  # with: reexport, run_step
-        STEP_VARIABLES.pop(name, None)  # with: run_step
-
-
 def mapping(name: str) -> dict[str, str]:
     """An associative array that a bash step left."""
     if name in os.environ:

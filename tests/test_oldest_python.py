@@ -13,7 +13,7 @@ import pytest
 
 from tests.differential.recording import write_files
 from tests.tools import PYTHON_38, needs
-from transpile.emit.python.bundle import whole_runtime
+from transpile.emit.python.bundle import helper_module, helper_names
 
 EXPECTED = Path(__file__).parents[1] / "fixtures" / "expected" / "python"
 
@@ -21,7 +21,7 @@ pytestmark = needs("Python 3.8", PYTHON_38)
 
 
 def test_every_helper_loads(tmp_path):
-    (tmp_path / "helpers.py").write_text(whole_runtime())
+    (tmp_path / "helpers.py").write_text(helper_module(helper_names()))
     subprocess.run([PYTHON_38, "-W", "error", "helpers.py"], cwd=tmp_path, check=True)
 
 

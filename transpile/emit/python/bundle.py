@@ -94,9 +94,9 @@ def bundle_for(used: set[str]) -> Bundle:
     return bundle((used | {"launch"}) & helper_names())
 
 
-def whole_runtime() -> str:
-    """Every helper, as a module that launchers import."""
-    helpers = bundle(helper_names())
+def helper_module(used: Iterable[str]) -> str:
+    """The helpers for these names, as a module that launchers import."""
+    helpers = bundle_for(set(used))
     opening = ["#!/usr/bin/env python3", '"""Helpers for the launchers in this folder."""', ""]
     imports = ["from __future__ import annotations", *import_lines(helpers.imports)]
     return "\n".join([*opening, *imports, "", "", helpers.code])

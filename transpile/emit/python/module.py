@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.emit.python import tree as py
 from transpile.emit.python.idioms.catalog import IDIOMS, Idioms, apply_idioms
 from transpile.emit.python.lower.script import lower_script
 from transpile.emit.python.passes.order import PASSES
@@ -24,6 +25,7 @@ class Emitted:
     code: str  # not yet laid out
     diagnostics: tuple[Diagnostic, ...]
     source_map: SourceMap
+    used: frozenset[str]  # the helpers, modules and features that the launcher's own code needs
 
 
 def emit_python(job: Job, options: PythonOptions, idioms: Idioms = IDIOMS) -> Emitted:
@@ -43,4 +45,6 @@ def emit_python(job: Job, options: PythonOptions, idioms: Idioms = IDIOMS) -> Em
         message = f"the generated code is not valid Python ({error.msg})"
         raise ScriptError(Diagnostic("error", message, job.script.source.name)) from None
     distinct = dict.fromkeys([*diagnostics, *sourced.warnings()])
-    return Emitted(code, tuple(distinct), partial(map_lines, module, not options.helpers_from))
+    source_map = partial(map_lines, module, not options.helpers_from)
+    used = frozenset(py.helpers_in(module.body) | module.features)
+    return Emitted(code, tuple(distinct), source_map, used)

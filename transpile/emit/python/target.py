@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
-from transpile.emit.python.bundle import whole_runtime
+from transpile.emit.python.bundle import helper_module, helper_names
 from transpile.emit.python.module import PythonOptions, emit_python
 from transpile.emit.python.printing.layout import lay_out
 from transpile.emit.target import EmitOptions, HelperFile, LayoutError, Output, Target
@@ -56,5 +56,5 @@ class PythonTarget(Target):
 @cache
 def _helper_file() -> HelperFile:
     """Named by a hash, so that new helpers never replace those that earlier launchers import."""
-    code = whole_runtime()
+    code = helper_module(helper_names())
     return HelperFile(f"launch_helpers_{hashlib.sha256(code.encode()).hexdigest()[:8]}.py", code)

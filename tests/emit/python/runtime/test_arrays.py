@@ -2,7 +2,6 @@ import pytest
 
 from tests.emit.python.runtime.bash_table import assert_like_bash, shell, shown
 from transpile.emit.python.runtime.arrays import hash_order, item, items_from, set_item, shift
-from transpile.emit.python.runtime.options import LaunchError
 
 
 def test_elements_and_slices():
@@ -24,7 +23,7 @@ def test_set_item_leaves_gaps():
     assert items == ["c", "b"]
     set_item(items, 3, "d")
     assert items == ["c", "b", None, "d"]
-    with pytest.raises(LaunchError, match="subscript"):
+    with pytest.raises(ValueError, match="subscript"):
         set_item(items, -5, "e")
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.emit.python.runtime.bash_table import assert_like_bash, shell
 from transpile.emit.python.runtime import files
-from transpile.emit.python.runtime.options import OPTIONS, LaunchError
+from transpile.emit.python.runtime.options import OPTIONS
 
 PATHS = ["", ".", "..", "/", "//", "a", "a/", "a//b//", "/a", "link", "link/..", "link/../b"]
 PATHS += ["missing", "missing/..", "missing/x", "file", "file/x", "a/b/../.."]
@@ -50,7 +50,7 @@ def test_writing_and_reading():
     assert [files.mkdir("x/y", "a"), files.touch("x/y/z", "a")] == [0, 0]
     assert [files.write("x/y/z", "é\r\n"), files.write("x/y/z", 1, append=True)] == [0, 0]
     assert files.read_file("x/y/z") == "é\r\n1"
-    with pytest.raises(LaunchError, match="missing"):
+    with pytest.raises(ValueError, match="missing"):
         files.read_file("missing")
 
 

@@ -3,7 +3,6 @@ import random
 import pytest
 
 from tests.emit.python.runtime.bash_table import assert_like_bash, random_text, shell, shown
-from transpile.emit.python.runtime.options import LaunchError
 from transpile.emit.python.runtime.patterns import (
     REMATCH,
     home,
@@ -61,7 +60,7 @@ def test_substring():
         for tail, length in [("", None), (":0", 0), (":2", 2), (":9", 9), (": -1", -1)]
         if (offset, length) != (5, -1)
     )
-    with pytest.raises(LaunchError):
+    with pytest.raises(ValueError):
         substring("abc", 2, -2)
 
 

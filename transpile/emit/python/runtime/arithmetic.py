@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import ast
 import decimal
-import linecache
 import operator
-import os
 import re
-import sys
 from collections.abc import Callable
 
-from transpile.emit.python.runtime.options import OPTIONS, LaunchError, complain
+from transpile.emit.python.runtime.options import OPTIONS, complain
 from transpile.emit.python.runtime.variables import env
 
 
@@ -19,13 +16,13 @@ def integer(value: object) -> int:
     """A value as bash's arithmetic reads it: 8, 010, 0x8, 2*4 or a variable's name."""
     if isinstance(value, int):
         return +value  # True counts as 1
-    if OPTIONS.dry_run and "<output of " in str(value):  # with: capture
+    if OPTIONS.dry_run and "<output of " in str(value):
         return _Skipped(str(value))
     try:
         text = re.sub(r"[\w#]+", lambda token: f"({_operand(token[0])})", str(value).strip())
         return _calculate(ast.parse(text, mode="eval").body)
-    except (ArithmeticError, LaunchError, LookupError, RecursionError, SyntaxError, ValueError):
-        raise LaunchError(f"cannot do arithmetic with {_culprit(value)}") from None
+    except (ArithmeticError, LookupError, RecursionError, SyntaxError, ValueError):
+        raise ValueError(f"cannot do arithmetic with {value!r}") from None
 
 
 class _Skipped(int):
@@ -73,27 +70,11 @@ def _calculate(node: ast.expr) -> int:
     raise ValueError(node)
 
 
-def _culprit(value: object) -> str:
-    """Name the input that integer() was given, from the line that called it."""
-    caller = sys._getframe(2)
-    line = linecache.getline(caller.f_code.co_filename, caller.f_lineno)
-    known = {**os.environ, **caller.f_globals, **caller.f_locals}
-    for source in re.findall(r"integer\(((?:[^()]|\([^()]*\))*)\)", line):
-        name = re.sub(r'^env\("(\w+)".*', r"\1", source)
-        owner, _, attribute = name.partition(".")
-        if getattr(known.get(owner), attribute, known.get(name, value)) == value:
-            return f"{name}={value!r}"
-    return repr(value)
-
-
 def divide(a: int, *divisors: int) -> int:
     """Divide by each in turn, rounding towards zero as bash does."""
     for b in divisors:
         if b == 0:
-            caller = sys._getframe(1)
-            line = linecache.getline(caller.f_code.co_filename, caller.f_lineno)
-            names = ", ".join(dict.fromkeys(re.findall(r'integer\((?:env\(")?([\w.]+)', line)))
-            raise LaunchError(f"cannot divide {a} by 0" + f"; check {names}" * bool(names))
+            raise ValueError(f"cannot divide {a} by 0")
         a = a // b if (a < 0) == (b < 0) else -(-a // b)
     return a
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from transpile.emit.python.runtime.options import LaunchError, checked, complain
+from transpile.emit.python.runtime.options import checked, complain
 
 
 def item(items: Sequence[object], index: int) -> str:
@@ -18,7 +18,7 @@ def item(items: Sequence[object], index: int) -> str:
 def set_item(items: list[Any], index: int, value: object) -> None:
     """Set an element; None fills any gap ahead of it."""
     if index < -len(items):
-        raise LaunchError(f"{index}: bad array subscript")
+        raise ValueError(f"{index}: bad array subscript")
     items += [None] * (index + 1 - len(items))
     items[index] = value
 
@@ -37,7 +37,7 @@ def items_from(items: list[Any], offset: int, length: int | None = None) -> list
     """Part of a list; a negative offset counts from the end."""
     rest = items[offset:] if offset >= -len(items) else []
     if rest and length is not None and length < 0:
-        raise LaunchError(f"{length}: substring expression < 0")
+        raise ValueError(f"{length}: substring expression < 0")
     return rest[:length]
 
 

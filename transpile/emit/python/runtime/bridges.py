@@ -15,7 +15,7 @@ from transpile.emit.python.runtime import jobs, steps
 from transpile.emit.python.runtime.arithmetic import integer, number
 from transpile.emit.python.runtime.conditions import test
 from transpile.emit.python.runtime.files import which
-from transpile.emit.python.runtime.options import LaunchError, checked, complain
+from transpile.emit.python.runtime.options import checked, complain
 from transpile.emit.python.runtime.streams import (
     close_substitutions,
     redirected_streams,
@@ -34,7 +34,7 @@ def setting(name: str, default: str) -> str:
 
 def stop(message: str) -> str:
     """End the launcher with one line."""
-    raise LaunchError(message)
+    raise ValueError(message)
 
 
 def inherited(name: str) -> list[str]:
@@ -51,7 +51,7 @@ def numeric(value: object) -> float:
     """A number for [[ ]]; any comparison with one that is malformed is false."""
     try:
         return integer(value or 0)
-    except LaunchError:
+    except ValueError:
         return number(value)
 
 
@@ -152,7 +152,7 @@ def carrying_on() -> Iterator[None]:
     """Arithmetic that no program depends on: if it fails, say so and go on."""
     try:
         yield
-    except (LaunchError, ArithmeticError) as error:
+    except (ValueError, ArithmeticError) as error:
         complain(error)
 
 

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 
-from transpile.emit.python.runtime.options import OPTIONS, LaunchError, checked, complain
+from transpile.emit.python.runtime.options import OPTIONS, checked, complain
 
 _FOLDER_STACK: list[str] = []
 
@@ -30,7 +30,7 @@ def read_file(path: object) -> str:
         with open(str(path), "rb") as file:
             return os.fsdecode(file.read())
     except OSError as error:
-        raise LaunchError(f"cannot read {str(path)!r}: {error.strerror}") from None
+        raise ValueError(f"cannot read {str(path)!r}: {error.strerror}") from None
 
 
 def mkdir(*folders: object, parents: bool = True) -> int:

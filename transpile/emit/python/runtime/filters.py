@@ -31,7 +31,7 @@ def cut(line: str, delimiter: str, number: int) -> str:
 
 def column(line: str, number: int) -> str:
     """A word of a line, counted from 1."""
-    if line.startswith("<output of "):  # with: capture
+    if line.startswith("<output of "):
         return line
     return "".join(re.findall(r"[^ \t]+", line)[number - 1 : number])
 
@@ -46,7 +46,7 @@ def piped_text(*commands: Any, check: bool = False, **settings: Any) -> str:
     if OPTIONS.dry_run:
         return capture(*commands)
     text = capture_all(commands, **settings)
-    if check and OPTIONS.pipefail:  # with: set_options, trap
+    if OPTIONS.pipefail and check:
         checked(capture_status())
     return text
 

@@ -32,7 +32,7 @@ class OPTIONS:
     errors_trapped = 0  # with: trap
 
 
-class LaunchError(Exception):
+class LaunchError(ValueError):
     """A fault that stops the launcher with one line."""
 
 

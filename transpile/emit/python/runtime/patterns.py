@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import re
 
-from transpile.emit.python.runtime.options import LaunchError
-
 REMATCH: list[str] = []
 _CLASSES = {
     "alnum": r"[^\W_]",
@@ -120,7 +118,7 @@ def substring(text: object, offset: int, length: int | None = None) -> str:
         return ""
     rest = text[offset:]
     if length is not None and -length > len(rest):
-        raise LaunchError(f"{length}: substring expression < 0")
+        raise ValueError(f"{length}: substring expression < 0")
     return rest[:length]
 
 

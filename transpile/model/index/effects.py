@@ -23,6 +23,7 @@ class Effects:
     assigned: set[str] = field(default_factory=set)
     unset: set[str] = field(default_factory=set)
     exported: set[str] = field(default_factory=set)
+    marked: set[str] = field(default_factory=set)  # exported without a value, as by `export NAME`
     mappings: set[str] = field(default_factory=set)  # declared as associative arrays
     constrained: set[str] = field(default_factory=set)  # read-only, or changed when assigned
     options: set[str] = field(default_factory=set)  # of `set` and `shopt`, which it leaves on
@@ -95,6 +96,8 @@ def _note_mention(index: ScriptIndex, mention: Mention, found: Effects) -> None:
     flags = declared_flags(holder) if isinstance(holder, n.Declaration) else ""
     if "x" in flags:
         found.exported.add(name)
+        if isinstance(node, n.Word):
+            found.marked.add(name)
     if isinstance(holder, n.Declaration) and holder.builtin != "export":
         if holder.builtin == "readonly" or not set(flags).isdisjoint("ilnru"):
             found.constrained.add(name)

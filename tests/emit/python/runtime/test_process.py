@@ -87,8 +87,9 @@ CASES = {
     "exports": (
         "export A=1 B; B=2; C=3; printenv A B C; unset B; B=4; printenv B",
         """
-        export(A=1, B=None); reexport(B=2, C=3); run(['printenv', 'A', 'B', 'C'])
-        unset('B'); reexport(B=4); return run(['printenv', 'B'])""",
+        export_when_set(A=1, B=None); update_if_marked(B=2, C=3)
+        run(['printenv', 'A', 'B', 'C'])
+        unset_everywhere('B'); update_if_marked(B=4); return run(['printenv', 'B'])""",
     ),
     "pipelines": (
         './both 3 2>&1 | tee log; echo $? "${PIPESTATUS[@]}"; set -o pipefail; yes | head -1',

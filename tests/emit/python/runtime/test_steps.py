@@ -29,7 +29,7 @@ CASES = {
         ". ./lib; f a; E=e f b; f a | cat; echo $(f c) $N; export N; printenv N",
         """
         source('./lib'); run(['f', 'a']); run(['f', 'b'], {'E': 'e'}); pipeline(['f', 'a'], ['cat'])
-        print(capture(['f', 'c']), env('N')); export(N=None); run(['printenv', 'N'])""",
+        print(capture(['f', 'c']), env('N')); export(N=lookup('N')); run(['printenv', 'N'])""",
     ),
     "exported functions": (
         "f() { cat <<E\n}\nE\n}; export -f f",

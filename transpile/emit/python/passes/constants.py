@@ -3,7 +3,6 @@
 from collections import Counter
 
 from transpile.emit.python import tree as py
-from transpile.emit.python.passes.reexports import is_reexport, shares_globals
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.emit.python.plan.variable_scopes import Variables
 
@@ -21,17 +20,17 @@ def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
     bash_reads_globals = False  # from then on, a sourced file would see a hoisted value too early
     comment_stays_above = False
     for paragraph in _paragraphs(module.main.body):
-        bash_reads_globals = bash_reads_globals or shares_globals(paragraph)
+        bash_reads_globals = bash_reads_globals or _shares_globals(paragraph)
         constants = {} if bash_reads_globals else _constants(paragraph, allowed, module.upper_case)
         count = max(constants.values(), default=0)
         start, rest = paragraph[:count], paragraph[count:]
-        is_whole = all(is_reexport(one) for one in rest if py.is_code(one))
+        is_whole = not py.has_code(rest)
         comments = sum(isinstance(one, py.CommentLine) for one in start)
         reorders_comments = comments > _MOST_MOVED_COMMENTS and comment_stays_above
         if len(constants) >= (1 if is_whole else 2) and not reorders_comments:
             module.upper_case |= constants.keys()
-            module.constants += [one for one in start if not is_reexport(one)]
-            paragraph = [py.BlankLine(), *filter(is_reexport, start), *rest]
+            module.constants += start
+            paragraph = [py.BlankLine(), *rest]
         kept += paragraph
         comment_stays_above |= any(isinstance(one, py.CommentLine) for one in paragraph)
     module.main.body = kept
@@ -39,6 +38,11 @@ def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
         py.Assign(py.write_to(symbol), py.NONE) for symbol in module.never_assigned
     ]
     module.globals |= module.upper_case
+
+
+def _shares_globals(suite: py.Suite) -> bool:
+    """Does it hand the launcher's globals to bash?"""
+    return any(py.FixedName("globals") in line for line in py.lines_in(suite))
 
 
 def _paragraphs(suite: py.Suite) -> list[py.Suite]:
@@ -57,7 +61,7 @@ def _constants(
     """The constants that open a paragraph, each with the place after its statement."""
     found: dict[py.PythonSymbol, int] = {}
     for place, statement in enumerate(paragraph, 1):
-        if not py.is_code(statement) or is_reexport(statement):
+        if not py.is_code(statement):
             continue
         if not (isinstance(statement, py.Assign) and statement.may_be_constant):
             break

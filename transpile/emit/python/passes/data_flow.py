@@ -23,6 +23,9 @@ class DataFlow:
             self._exposed[function] = self.exposed([self._functions[function]])
         return self._exposed[function]
 
+    def sure_to_assign(self, statement: py.Statement) -> Symbols:
+        return self._statement(statement, set(), set())
+
     def mentioned(self, suite: py.Suite) -> Symbols:
         """What the code mentions, itself or through the functions that it calls."""
         found, pending = set(), py.symbols_in(suite)

@@ -39,6 +39,7 @@ class VariablePlan:
     starts_empty: bool = False
     exported: bool = False  # somewhere in the script
     reexported: bool = False  # an assignment updates the caller's export, if there is one
+    marked: bool = False  # it may be exported while it has no value, and get one later
     arithmetic: bool = False  # declare -i
     local_to: n.Function | None = None
     # It is local to these functions, but their callees see it, so Python holds it as a global.

@@ -33,6 +33,9 @@ class Variables:
         self.has_sources = bool(sourced.effects) or revisions.has(
             Revision.BASH_MAY_TOUCH_ANY_VARIABLE
         )
+        self._has_unknown_exports = sourced.all.any_name or revisions.has(
+            Revision.BASH_MAY_TOUCH_ANY_VARIABLE
+        )
         self.exports_all = "allexport" in self.index.options
         # A local is exported if the variable that it hides is.
         self._exported = {name for _, name, flags in self._declarations() if "x" in flags}
@@ -159,8 +162,11 @@ class Variables:
         variable.reexported = known or (not variable.local_to and is_input)
         variable.reexported |= name in self.sourced.all.exported
         # Assigned and never read: it can only be meant to override a sourced file's export.
-        variable.reexported |= self.has_sources and not (
+        variable.reexported |= self._has_unknown_exports and not (
             reads or variable.local_to or name.islower()
+        )
+        variable.marked = name in self.sourced.all.marked or (
+            (self.has_sources or bool(assigned)) and any(map(self._exports_unset, reads))
         )
         variable.starts_empty = bool(variable.local_to) or (
             name.islower() and not (is_input or known or self.has_sources or variable.exported)
@@ -177,6 +183,13 @@ class Variables:
             variable.optional = self._is_unset_at_step(variable) or any(
                 self._tells_unset(variable, mention) for mention in reads
             )
+
+    def _exports_unset(self, mention: Mention) -> bool:
+        """Is it the `NAME` of `export NAME`, where the variable may have no value?"""
+        command = self.index.parents.get(mention.node)
+        exports = isinstance(command, n.Declaration) and "x" in declared_flags(command)
+        is_bare = exports and isinstance(mention.node, n.Word)
+        return is_bare and self.facts.read(mention.node).may_be_unset
 
     def _is_unset_at_step(self, variable: VariablePlan) -> bool:
         steps = self.sourced.unset_at.get(variable.name, ())

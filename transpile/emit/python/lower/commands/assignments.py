@@ -79,7 +79,7 @@ def update_environment(t: Translator, writer: n.Node, variable: VariablePlan) ->
     if exported is Truth.YES:
         t.emit(py.call("export", *named))
     elif exported is Truth.MAYBE or variable.reexported:
-        t.emit(py.call("reexport", *named))
+        t.emit(py.call("update_if_marked" if variable.marked else "update_if_exported", *named))
 
 
 def require_first_use(t: Translator, node: n.Node, name: str) -> None:

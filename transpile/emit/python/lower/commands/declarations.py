@@ -51,7 +51,7 @@ def _unexport(t: Translator, item: n.Word | n.Assignment) -> None:
         t.revisions.request(Revision.HELD_IN_PYTHON, variable.symbol)
     elif isinstance(item, n.Word) and variable.writes[0].node is item:
         t.assign(variable.symbol, initial_value(t.variables, variable))
-    t.emit(py.call("unset", py.string(name)))
+    _remove(t, [variable])
 
 
 def _warn_of_changed_constants(t: Translator, command: n.Declaration, flags: str) -> None:
@@ -106,9 +106,12 @@ def _declare_name(t: Translator, command: n.Declaration, word: n.Word, flags: st
     elif is_local:
         t.assign(variable.symbol, _unset_value(variable))
     elif "x" in flags and variable_reads.is_outside(t, word, name):
-        t.emit(py.call("export", *py.keywords([(name, py.NONE)])))
+        if variable.marked:  # a value from the caller is exported already
+            value = py.call("lookup", py.string(name))
+            t.emit(py.call("export_when_set", py.Keyword(name, value)))
     elif "x" in flags and not variable.is_array:
-        t.emit(py.call("export", *py.keywords([(name, variable_reads.whole_value(variable))])))
+        helper = "export_when_set" if variable.marked and variable.optional else "export"
+        t.emit(py.call(helper, py.Keyword(name, variable_reads.whole_value(variable))))
 
 
 def _export_computed(t: Translator, command: n.Declaration, word: n.Word) -> None:
@@ -145,7 +148,7 @@ def _export_functions(t: Translator, names: list[n.Word], want: Want) -> None:
 
 
 def unset(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> None:
-    names = []
+    variables = []
     for word in words:
         text = literal_text(word) or word.span.text.strip("\"'")
         name = text.split("[")[0]
@@ -165,6 +168,13 @@ def unset(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> None:
             t.assign(
                 variable.symbol, py.string(BLANKS) if name == "IFS" else _unset_value(variable)
             )
-        names.append(py.string(name))
-    if names:
-        t.emit(py.call("unset", *names))
+        variables.append(variable)
+    if variables:
+        _remove(t, variables)
+
+
+def _remove(t: Translator, variables: list[VariablePlan]) -> None:
+    """Take variables out of the environment, and out of what the launcher keeps for bash."""
+    is_kept = t.variables.has_sources or any(one.marked for one in variables)
+    names = [py.string(one.name) for one in variables]
+    t.emit(py.call("unset_everywhere" if is_kept else "unset", *names))

@@ -40,7 +40,8 @@ def compare(tmp_path):
 def assert_same(convert, compare):
     def check(text, native=True):
         emitted = convert(text)
-        assert native == (not emitted.diagnostics), emitted.diagnostics
+        warnings = [one for one in emitted.diagnostics if one.level != "note"]
+        assert native == (not warnings), warnings
         for expected, found in compare(text, emitted.code):
             assert found == expected, emitted.code.split("# Helpers")[0]
 

@@ -11,8 +11,13 @@ from transpile.emit.python.runtime.splitting import (
     Wildcard,
     fields,
     flags,
+    glued,
+    overrides,
     paths,
     reparsed,
+    reparsed_quotes,
+    shell_words,
+    unquoted,
     words,
 )
 
@@ -37,7 +42,7 @@ def test_words_split_on_any_ifs():
     cases = []
     for ifs in [" \t\n", ",", ", ", ",:", "", "\n", "^-]"] * 60:
         text = random_text(generator, "ab ,,:\t\n\r-\u3000", 7)
-        cases.append((f"IFS={shell(ifs)} x={shell(text)}; show $x", shown(words(text, ifs))))
+        cases.append((f"IFS={shell(ifs)} x={shell(text)}; show $x", shown(shell_words(text, ifs))))
     assert_like_bash(cases)
 
 
@@ -47,7 +52,7 @@ def test_words_expand_wildcards(option):
         splitting.set_globbing(**{option: option != "enabled"})
     patterns = PATTERNS + ["!(*.bin)", "@(a|B).bin", f"{os.getcwd()}//*"]
     assert_like_bash(
-        [(f"x={shell(pattern)}; show $x", shown(words(pattern))) for pattern in patterns],
+        [(f"x={shell(pattern)}; show $x", shown(shell_words(pattern))) for pattern in patterns],
         setup={"": "", "enabled": "set -f"}.get(option, f"shopt -s {option}"),
     )
 
@@ -76,14 +81,42 @@ def test_fields_join_pieces():
     assert_like_bash(cases)
 
 
-def test_flags():
-    options = {"--on": True, "--off": False, "--n": 1, "--e": "", "--w": "a b", "--l": ["a b", 2]}
-    assert flags({**options, "--j=": "a b"}) == (
-        ["--on", "--n", "1", "--e", "--w", "a", "b", "--l", "a b", "2", "--j=a b"]
+def test_short_words_split_and_match_usual_patterns():
+    values = [
+        "",
+        " a\tb\n c\r\u3000d ",
+        "*.bin x",
+        "part[0-9].bin",
+        "gpu[01-04]",
+        "d/*/?.bin",
+        "s*",
+    ]
+    assert_like_bash((f"x={shell(text)}; show $x", shown(words(text))) for text in values)
+    assert words(["a b", "", "c"]) == ["a", "b", "c"]
+
+
+def test_glued_splits_unquoted_pieces_alone():
+    assert_like_bash(
+        (f"x={shell(text)}; show 'a b'$x' c'$x", shown(glued("a b", piece, " c", piece)))
+        for text in ["", "1", " 1", "1  2\n"]
+        for piece in [unquoted(text)]
     )
 
 
-def test_reparsed_runs_what_eval_runs():
+def test_flags():
+    options = {"--on": True, "--off": False, "--no": None, "--n": 0, "--e": "", "--w": "a b"}
+    assert flags(options) == ["--on", "--n", "0", "--e", "", "--w", "a b"]
+    options = {"--l": ["a b", 2], "--j=": "a b", "(more)": ["-v"], "--l (again)": []}
+    assert flags(options) == ["--l", "a b", "2", "--j=a b", "-v", "--l"]
+
+
+def test_overrides():
+    table = {"a.b": False, "+c": "x y", "d": None, "a.b (again)": 0}
+    assert overrides(table) == ["a.b=False", "+c=x y", "a.b=0"]
+
+
+@pytest.mark.parametrize("reparsed", [reparsed, reparsed_quotes])
+def test_reparsed_runs_what_eval_runs(reparsed):
     generator = random.Random(3)
     pieces = ["a", " ", "'b  c'", '"d \\" \\e"', "\\ ", "''", "=", "\r", "'$x'", "\\$", '"\\$"']
     pieces += ["$x", "*.bin", "{1,2}", "#", "~", "\\\n", '"\\\\"', "[a].bin", "é"]
@@ -96,9 +129,17 @@ def test_reparsed_runs_what_eval_runs():
 
 
 def test_reparsed_starts_bash_only_for_shell_syntax():
-    assert reparsed(["run", "", "--a=1", "'b c'", 2]) == ["run", "--a=1", "b c", "2"]
-    assert reparsed(["A=1", "B='x y'", "run", "C=2"]) == ["env", "A=1", "B=x y", "run", "C=2"]
-    assert reparsed(["run", ">", "log"]) == ["bash", "-c", "run > log"]
-    assert reparsed(["run", "'open"]) == ["bash", "-c", "run 'open"]
-    assert reparsed(["run", "x" * 5000 + ";"])[0] == "bash"
-    assert reparsed([""]) == []
+    assert reparsed(["run", "", "--a=1", "b c", 2]) == ["run", "--a=1", "b", "c", "2"]
+    assert reparsed_quotes(["run", "", "--a=1", "'b c'", 2]) == ["run", "--a=1", "b c", "2"]
+    assert reparsed_quotes(["A=1", "B='x y'", "run", "C=2"]) == [
+        "env",
+        "A=1",
+        "B=x y",
+        "run",
+        "C=2",
+    ]
+    for helper in (reparsed, reparsed_quotes):
+        assert helper(["run", ">", "log"]) == ["bash", "-c", "run > log"]
+        assert helper(["run", "'open"]) == ["bash", "-c", "run 'open"]
+        assert helper(["run", "x" * 5000 + ";"])[0] == "bash"
+        assert helper([""]) == []

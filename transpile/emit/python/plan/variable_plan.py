@@ -34,7 +34,6 @@ class VariablePlan:
     kind: Kind = Kind.STR
     storage: Storage = Storage.PYTHON
     split: bool = False  # its assignments are cut into words
-    splits_values: bool = True  # a table's values are split into words when it is read
     optional: bool = False  # None stands for unset
     starts_empty: bool = False
     exported: bool = False  # somewhere in the script

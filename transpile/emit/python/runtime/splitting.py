@@ -17,24 +17,46 @@ GLOBBING: dict[str, bool] = {}
 _RANGES = dict(digit="0-9", lower="a-z", upper="A-Z", alpha="a-zA-Z", alnum="0-9a-zA-Z")
 
 
-def words(value: object, ifs: str | None = None) -> list[str]:
-    """Split an unquoted value as bash does, and expand its wildcards."""
-    return [path for field in _split(str(value), ifs) for path in _expand(field[1], field[1])]
+def words(value: object) -> list[str]:
+    """Split an unquoted value, or a list of them, and expand wildcards as bash does."""
+    if GLOBBING:  # with: set_globbing
+        return shell_words(value)
+    found = re.findall(r"[^ \t\n]+", " ".join(value) if isinstance(value, list) else str(value))
+    with contextlib.suppress(re.error):  # older Pythons reject a range such as gpu[01-04]
+        found = [path for word in found for path in sorted(glob.glob(word)) or [word]]
+    return found
 
 
-def flags(options: Mapping[str, object], split: bool = True) -> list[str]:
-    """An option table as arguments: True is a switch, and a list is never split."""
-    arguments = []
-    for name, value in options.items():
-        if isinstance(value, bool):
-            arguments += [name] if value else []
-        elif name.endswith("="):
-            arguments.append(f"{name}{value}")
-        elif isinstance(value, list):
-            arguments += [name, *map(str, value)]
-        else:
-            arguments += [name, *(words(value) if split else [str(value)])]
-    return arguments
+def flags(options: Mapping[str, object]) -> list[str]:
+    """Options as arguments. True is a switch; False, None and a name's (remark) are left out."""
+    arguments: list[object] = []
+    for key, value in options.items():
+        if value is not False and value is not None:
+            name = key.partition("(")[0].split()
+            values = [] if value is True else value if isinstance(value, list) else [value]
+            arguments += [f"{name[0]}{value}"] if "=" in key else [*name, *values]
+    return list(map(str, arguments))
+
+
+def overrides(table: Mapping[str, object]) -> list[str]:
+    """Hydra overrides as arguments. None and a key's (remark) are left out."""
+    return [f"{key.split()[0]}={value}" for key, value in table.items() if value is not None]
+
+
+def unquoted(value: object) -> str:
+    """A piece for `glued`, whose blanks end an argument."""
+    return re.sub(r"[ \t\n]", "\0", str(value))
+
+
+def glued(*pieces: object) -> list[str]:
+    """The pieces as one argument, unless an unquoted piece holds blanks."""
+    return [field for field in "".join(map(str, pieces)).split("\0") if field]
+
+
+def shell_words(value: object, ifs: str | None = None) -> list[str]:
+    """Split an unquoted value at the characters of IFS, and expand any pattern of bash."""
+    text = " ".join(value) if isinstance(value, list) else str(value)
+    return [path for field in _split(text, ifs) for path in _expand(field[1], field[1])]
 
 
 def _split(text: str, ifs: str | None) -> Iterator[re.Match[str]]:
@@ -157,10 +179,15 @@ def fields(*pieces: object, ifs: str | None = None) -> list[str]:
 
 
 def reparsed(command: Sequence[object]) -> list[str]:
-    """The command as `eval` reads it: joined with blanks, and split again."""
+    """The command as `eval` reads it: split again at blanks, or left to bash if it holds syntax."""
+    text = " ".join(map(str, command)).lstrip(" \t")
+    plain = re.fullmatch(r"(?!\w+\+?=|(time|exec|command) )[\w \t=:,./+@%-]*", text)
+    return text.split() if plain else ["bash", "-c", text]
+
+
+def reparsed_quotes(command: Sequence[object]) -> list[str]:
+    """The command as `eval` reads it, with its quotes and its leading assignments."""
     text = " ".join(map(str, command))
-    if re.fullmatch(r"(?!\w+\+?=|(time|exec|command) )[\w \t*?=:,./+@%-]*", text.lstrip()):
-        return words(text)
     word = r"""(?:[^ \t\n'"\\$`|&;<>()]|\\.|'[^']*'|"(?:[^"\\$`]|\\[^$`\n])*")+"""
     bare = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "\0", text)
     if re.sub(word, "", text).strip(" \t") or re.search(

@@ -207,8 +207,3 @@ def joined(items: Expr, separator: Expr | None = None) -> Expr:
 
 def lambda_of(body: Expr) -> Expr:
     return Lambda((), body, type=Type.OTHER)
-
-
-def flags_of(table: Expr, split: bool) -> Expr:
-    """The arguments that a table of options stands for."""
-    return call("flags", table, *[Keyword("split", FALSE)] * (not split), gives=Type.LIST)

@@ -239,10 +239,8 @@ def list_value(
 ) -> py.Expr:
     found = arguments.arguments(t, words)
     if variable.kind is Kind.TABLE:
-        once = len(variable.writers) == 1 and variable.mentions[0].node is node
-        if (table := option_table(t, found, node.span, once and not t.frame.function)) is not None:
-            variable.splits_values = table[1]
-            return table[0]
+        if (table := option_table(t, found, node.span)) is not None:
+            return table
         t.revisions.request(Revision.NO_OPTION_TABLE, variable.symbol)
     value = argument_list(t, found, node.span, variable.name.lower())
     shared = len(found) == 1 and found[0].many and _may_be_shared(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from itertools import takewhile
 
 from transpile.emit.python import tree as py
@@ -27,6 +28,7 @@ from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
 
 _NEEDS_THE_SHELL = "$`;&|<>()"
+_QUOTING = "'\"\\[]{}^!#"  # with what else the short helper does not take for plain text
 _QUOTED_TEXT = re.compile(r"""\\[^\n]|'[^']*'|"[^"$`\\]*\"""")
 _SAFE_BUILTINS = frozenset({"cd", "pwd", "echo", "true", ":", "wait"})
 
@@ -40,7 +42,37 @@ def built_command(t: Translator, command: n.Simple) -> py.Expr | None:
         return None
     warn_of_status(t, command)
     _warn_of_shell_inputs(t, command)
-    return py.call("reparsed", py.as_list(arguments.items(t, words)), gives=py.Type.LIST)
+    return _reparsed(t, words)
+
+
+def _reparsed(t: Translator, words: Sequence[n.Word]) -> py.Expr:
+    """The short helper leaves quotes and assignments to bash, so the script's own need the long."""
+    parts = [part for word in words for part, _ in flat_parts(word)]
+    quotes = any(
+        not set(part.text).isdisjoint(_QUOTING)
+        if isinstance(part, n.Literal | n.Quoted)
+        else arguments.writes_any(t.facts.result(part), _QUOTING)
+        for part in parts
+    )
+    helper = "reparsed_quotes" if quotes or _may_assign(t, words, set()) else "reparsed"
+    return py.call(helper, py.as_list(arguments.items(t, words)), gives=py.Type.LIST)
+
+
+def _may_assign(t: Translator, words: Sequence[n.Word], seen: set[VariablePlan]) -> bool:
+    """Can the script's own text start the command with `NAME=value`?"""
+    for token in (one for word in words for one in split_tokens(word)):
+        param = lone_param(token)
+        if param is None:
+            return "=" in written_text(token)
+        variable = t.variables.at(param, param.name)
+        if variable not in seen:
+            seen.add(variable)
+            writers = [one for one in variable.writers if isinstance(one, n.Assignment)]
+            if any(_may_assign(t, assigned_tokens(one), seen) for one in writers if not one.append):
+                return True
+        if not t.facts.result(param).may_be_empty:
+            break
+    return False
 
 
 def warn_of_status(t: Translator, command: n.Simple) -> None:
@@ -54,9 +86,7 @@ def words_of(t: Translator, command: n.Simple) -> py.Expr | None:
     """The arguments of a command in `eval` text, if its values have to be read as shell text."""
     if command not in t.evaluated:
         return None
-    return py.call(
-        "reparsed", py.as_list(arguments.items(t, t.evaluated[command])), gives=py.Type.LIST
-    )
+    return _reparsed(t, t.evaluated[command])
 
 
 def _warn_of_shell_inputs(t: Translator, command: n.Simple) -> None:

@@ -142,18 +142,43 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         )
         return LoweredArgument(word, text, splittable=text if whole_word else None)
     if separators is not None and len(parts) == 1:
-        return LoweredArgument(
-            word, py.call("words", text, separators, gives=py.Type.LIST), many=True
-        )
+        t.note_machinery(word, "this value is split while IFS is changed")
+        found = py.call("shell_words", text, separators, gives=py.Type.LIST)
+        return LoweredArgument(word, found, many=True)
     if separators is None and not (breaks or vanishes):
         return LoweredArgument(
             word, py.call("paths", _pattern(parts, pieces), gives=py.Type.LIST), many=True
         )
     if separators is None and inert and (own_text or not fixed):
-        return LoweredArgument(
-            word, py.call("words", text, gives=py.Type.LIST), many=True, splittable=text
-        )
+        found = _split(t, word, text, loose.values(), globbed)
+        return LoweredArgument(word, found, many=True, splittable=text)
+    if separators is None and not globbed and _is_program_text(t, parts, loose.values()):
+        marked = [
+            py.call("unquoted", piece) if part in loose and piece.type is not py.Type.INT else piece
+            for (part, _), piece in zip(parts, pieces, strict=True)
+        ]
+        return LoweredArgument(word, py.call("glued", *marked, gives=py.Type.LIST), many=True)
     return _by_fields(t, word, pieces)
+
+
+def _split(
+    t: Translator, node: n.Node, value: py.Expr, shapes: Iterable[Shape], globbed: bool = False
+) -> py.Expr:
+    """The words of a text or list. The script's own patterns get all of bash's rules."""
+    if globbed or any(one.written and not one.written.isdisjoint("*?") for one in shapes):
+        t.note_machinery(node, "this unquoted value holds a wildcard")
+        return py.call("shell_words", value, gives=py.Type.LIST)
+    return py.call("words", value, gives=py.Type.LIST)
+
+
+def _is_program_text(
+    t: Translator, parts: list[tuple[n.Part, bool]], shapes: Iterable[Shape]
+) -> bool:
+    """Is it text with blanks that no file is named after, such as an awk program?"""
+    texts = [getattr(part, "text", "") for part, quoted in parts if quoted]
+    if not all(texts) or _globs_differ(t) or any(writes_any(one, "*?") for one in shapes):
+        return False
+    return any(" " in text for text in texts) and not any("/" in text for text in texts[:1])
 
 
 def _pattern(parts: list[tuple[n.Part, bool]], pieces: list[py.Expr]) -> py.Expr:
@@ -247,7 +272,7 @@ def _whole_list(t: Translator, part: n.Part, quoted: bool) -> py.Expr | None:
         if not params.is_list(t, part):
             own = variable_reads.scalar(t, part, part.name, unset="empty")
             return py.choice(
-                py.listing([own]) if quoted else py.call("words", own, gives=py.Type.LIST),
+                py.listing([own]) if quoted else _split(t, part, own, [t.facts.read(part)]),
                 test,
                 given,
             )
@@ -259,13 +284,14 @@ def _whole_list(t: Translator, part: n.Part, quoted: bool) -> py.Expr | None:
             return found
         unknown = shape.from_outside or shape.from_output or shape.may_be_empty
         if unknown or writes_any(shape, BLANKS + "*?["):
-            return py.call("words", py.joined(found), gives=py.Type.LIST)
+            return _split(t, part, found, [shape])
         return found
     return None
 
 
 def _by_fields(t: Translator, word: n.Word, pieces: list[py.Expr]) -> LoweredArgument:
     """The general form, which says for each piece how bash treats it."""
+    t.note_machinery(word, "this word joins pieces that bash splits in different ways")
     marked = []
     for (part, quoted), piece in zip(flat_parts(word), pieces, strict=True):
         if isinstance(part, n.Param) and _keeps_elements(t, part, quoted):

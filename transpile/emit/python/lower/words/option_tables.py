@@ -21,7 +21,7 @@ class LoweredArgument:
     word: n.Word
     value: py.Expr  # text, or with `many` a list
     many: bool = False
-    # Text that gives the same arguments when it is split, as the values of an option table are.
+    # The text before it is split, where that gives the same arguments.
     splittable: py.Expr | None = None
 
     @property
@@ -33,14 +33,6 @@ class LoweredArgument:
         return py.spread(self.value) if self.many else py.as_str(self.value)
 
 
-def _table_value(values: list[LoweredArgument], split: bool) -> py.Expr:
-    """What follows an option's name, as the value of a table."""
-    if split and all(value.splittable for value in values):
-        texts = [value.splittable for value in values if value.splittable]
-        return py.as_number(texts[0] if len(texts) == 1 else py.spaced(texts))
-    return py.listing([value.item for value in values])
-
-
 @dataclass
 class OptionGroup:
     """An option with its values, or (with no name) any other argument."""
@@ -50,15 +42,14 @@ class OptionGroup:
     row: py.DisplayRow = py.DisplayRow()
 
     @property
-    def needs_splitting(self) -> bool:
-        return any(one.many for one in self.arguments)
-
-    def value(self, split: bool) -> py.Expr:
-        if len(self.arguments) == 2 and not split:
-            return py.as_number(self.arguments[1].value)
-        if not self.name.endswith("="):
-            return _table_value(self.arguments[1:], split) if self.arguments[1:] else py.TRUE
-        return py.as_number(py.without_prefix(self.arguments[0].value, len(self.name)))
+    def value(self) -> py.Expr:
+        """What follows the option's name, as the value of a table."""
+        first, *values = self.arguments
+        if self.name.endswith("="):
+            return py.as_number(py.without_prefix(first.value, len(self.name)))
+        if len(values) == 1:
+            return py.as_number(values[0].value)
+        return py.listing([py.as_number(one.item) for one in values]) if values else py.TRUE
 
     @property
     def is_pair(self) -> bool:
@@ -125,16 +116,8 @@ def _has_comments(entries: list[OptionGroup]) -> bool:
     return any(one.row.above or one.row.comment for one in entries)
 
 
-def _keeps_values(entries: list[OptionGroup]) -> bool:
-    """Are there quoted values, and none to split? Then the table is read with `split=False`."""
-    quoted = any(not one.splittable for entry in entries for one in entry.arguments[1:])
-    return quoted and not any(entry.needs_splitting for entry in entries)
-
-
-def _table(
-    entries: list[OptionGroup], below: tuple[py.OwnLineComment, ...], split: bool
-) -> py.Expr:
-    items = tuple(py.KeyValue(py.string(entry.name), entry.value(split)) for entry in entries)
+def _table(entries: list[OptionGroup], below: tuple[py.OwnLineComment, ...]) -> py.Expr:
+    items = tuple(py.KeyValue(py.string(entry.name), entry.value) for entry in entries)
     one_line = len(entries) < 2 and not below and not _has_comments(entries)
     layout = None if one_line else py.RowLayout(tuple(entry.row for entry in entries), below)
     return py.Display("{}", items, layout, type=py.Type.OTHER)
@@ -145,15 +128,10 @@ def _unique(entries: list[OptionGroup]) -> bool:
     return all(names) and len(set(names)) == len(names)
 
 
-def option_table(
-    t: Translator, arguments: list[LoweredArgument], span: Span, may_keep_values: bool
-) -> tuple[py.Expr, bool] | None:
-    """The arguments as one table, if no name comes twice; and whether its values are split."""
+def option_table(t: Translator, arguments: list[LoweredArgument], span: Span) -> py.Expr | None:
+    """The arguments as one table, if no name comes twice."""
     entries = _entries(arguments, whole=True)
-    if not _unique(entries):
-        return None
-    split = not (may_keep_values and _keeps_values(entries))
-    return _table(entries, _add_comments(t, entries, span), split), split
+    return _table(entries, _add_comments(t, entries, span)) if _unique(entries) else None
 
 
 def argument_list(
@@ -183,12 +161,11 @@ def argument_list(
     for run in runs:
         is_options = len(run) > 1 and run[0].name != "-m" and any(one.is_pair for one in run)
         if is_options and _unique(run):
-            split = not _keeps_values(run)
-            table = _table(run, below if len(runs) == 1 else (), split)
+            table = _table(run, below if len(runs) == 1 else ())
             held = t.hold(f"{owner}_options".lstrip("_"), table) if movable else table
             if len(runs) == 1:
-                return py.flags_of(held, split)
-            rows.append((py.spread(py.flags_of(held, split)), py.DisplayRow()))
+                return py.call("flags", held, gives=py.Type.LIST)
+            rows.append((py.spread(py.call("flags", held, gives=py.Type.LIST)), py.DisplayRow()))
             continue
         for entry in run:
             items = tuple(map(item, entry.arguments))

@@ -46,7 +46,7 @@ _BASH_ARRAYS = {
 def whole_value(variable: VariablePlan) -> py.Expr:
     """A Python-held variable as it is; a table as its words."""
     value = variable.alias or py.read_of(variable.symbol, variable.type)
-    return py.flags_of(value, variable.splits_values) if variable.kind is Kind.TABLE else value
+    return py.call("flags", value, gives=py.Type.LIST) if variable.kind is Kind.TABLE else value
 
 
 def is_outside(t: Translator, node: n.Node, name: str) -> bool:

@@ -3,15 +3,29 @@ import operator
 import pytest
 
 from tests.emit.python.runtime.bash_table import assert_like_bash, shell
-from transpile.emit.python.runtime.arithmetic import divide, integer, number, remainder, seq
-from transpile.emit.python.runtime.options import OPTIONS
+from transpile.emit.python.runtime.arithmetic import (
+    differ,
+    divide,
+    divisor,
+    integer,
+    number,
+    printed_integer,
+    remainder,
+    seq,
+)
+from transpile.emit.python.runtime.calculator import calculate
+
+NUMBERS = [7, -7, "0", "00", " 12\n", "010", "-010", "+3", "0x1F", "not_set", "True", "EIGHT"]
+EXPRESSIONS = ["2#101", "10#08", "36#z", "2*8", "(1 + 2) * -3", "-7/2", "-7 % 4", "SIZE*2"]
 
 
-def test_integer(monkeypatch):
+@pytest.mark.parametrize(
+    ("read", "values"), [(integer, NUMBERS), (calculate, NUMBERS + EXPRESSIONS)]
+)
+def test_integer(read, values, monkeypatch):
     monkeypatch.setenv("SIZE", "2+010")
-    values = [7, -7, "0", "00", " 12\n", "010", "-010", "+3", "0x1F", "2#101", "10#08", "36#z"]
-    values += ["2*8", "(1 + 2) * -3", "-7/2", "-7 % 4", "SIZE*2", "not_set", "True"]
-    assert_like_bash((f"x={shell(value)}; printf %s $((x))", integer(value)) for value in values)
+    monkeypatch.setenv("EIGHT", "010")
+    assert_like_bash((f"x={shell(value)}; printf %s $((x))", read(value, "x")) for value in values)
 
 
 @pytest.mark.parametrize(
@@ -20,15 +34,14 @@ def test_integer(monkeypatch):
 )
 def test_integer_names_the_bad_input(value, monkeypatch):
     monkeypatch.setenv("LOOP", "LOOP")
-    gpus, nnodes = "8", value
-    with pytest.raises(ValueError, match=r"^cannot do arithmetic with "):
-        integer(gpus) * integer(nnodes)
+    for read in integer, calculate:
+        with pytest.raises(ValueError, match=r"NNODES|LOOP"):
+            read(value, "NNODES")
 
 
-def test_a_dry_run_carries_a_skipped_step_through_arithmetic(monkeypatch):
-    monkeypatch.setattr(OPTIONS, "dry_run", True)
-    nodes = integer("<output of nproc>")
-    assert f"{divide(64, integer(8 * nodes)) - 1}" == "<output of nproc>"
+def test_a_dry_run_carries_a_skipped_step_through_arithmetic():
+    nodes = printed_integer("<output of nproc>", "nodes")
+    assert f"{divide(64, printed_integer(8 * nodes, 'gpus')) - 1}" == "<output of nproc>"
     assert str(remainder(nodes, 2)) == "<output of nproc>"
 
 
@@ -38,8 +51,8 @@ def test_division():
         for a in (-7, -6, 0, 7)
         for b in (-2, 3)
     )
-    with pytest.raises(ValueError):
-        remainder(1, 0)
+    with pytest.raises(ValueError, match="GPUS"):
+        divisor("0", "GPUS")
 
 
 def test_number_compares_as_test_does():
@@ -47,7 +60,7 @@ def test_number_compares_as_test_does():
     assert_like_bash(
         (f"[ {shell(a, '-' + name, b)} ] && printf y", "y" * compare(number(a), number(b)))
         for name in ("eq", "ne", "lt", "le", "gt", "ge")
-        for compare in [getattr(operator, name)]
+        for compare in [differ if name == "ne" else getattr(operator, name)]
         for value in values
         for a, b in [(value, 8), (8, value)]
     )

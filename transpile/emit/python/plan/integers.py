@@ -1,5 +1,6 @@
-"""Find the variables that only ever hold integers."""
+"""Find the variables that only ever hold integers, and what else arithmetic may be given."""
 
+import re
 from collections import defaultdict
 
 from transpile.emit.python import tree as py
@@ -7,9 +8,12 @@ from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
 from transpile.emit.python.plan.variable_scopes import DEFAULTING, Variables
 from transpile.model.index.mentions import Mention
+from transpile.model.index.script_index import ScriptIndex
+from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range
+from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
 
 
@@ -71,7 +75,35 @@ def _is_integer(variables: Variables, word: n.Word, chosen: set[VariablePlan]) -
     command = only_command(part)
     last = command.commands[-1] if isinstance(command, n.Pipeline) and command.commands else command
     counts = isinstance(last, n.Simple) and command_name(last) in ("wc", "shuf")
-    return counts or isinstance(part, n.ArithSub)
+    return counts or _is_clock(command) or isinstance(part, n.ArithSub)
+
+
+def _is_clock(command: n.Command | None) -> bool:
+    return isinstance(command, n.Simple) and [*map(literal_text, command.words)] == ["date", "+%s"]
+
+
+def holds_expression(shape: Shape) -> bool:
+    """Can the script's own text put an operator or a base into the value?"""
+    if any(re.search(r"\w\s*-|-\s*[^\d]", text) for text in shape.constants or ()):
+        return True
+    return not (shape.written or frozenset()).isdisjoint("+*/%(#")
+
+
+def may_be_skipped(index: ScriptIndex, shape: Shape) -> bool:
+    """Can the value be a dry run's `<output of ...>`, or a number worked out from one?"""
+    if shape.from_output:
+        return True
+    is_computed = shape.written is None or shape.written >= set("0123456789")
+    return is_computed and not all(map(_needs_no_program, index.nodes_of(n.CommandSub)))
+
+
+def _needs_no_program(node: n.CommandSub) -> bool:
+    """Is it sure to give a path, or the time?"""
+    names = [command_name(one) for one in walk(node) if isinstance(one, n.Simple)]
+    command = only_command(node)
+    if isinstance(command, n.Simple) and names == ["date"]:
+        return all((literal_text(word) or "").startswith("+") for word in command.words[1:])
+    return set(names) <= {"cd", "pwd", "dirname", "realpath"}
 
 
 def only_command(part: n.Part | None) -> n.Command | None:

@@ -2,79 +2,61 @@
 
 from __future__ import annotations
 
-import ast
 import decimal
-import operator
 import re
-from collections.abc import Callable
+from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, complain
+from transpile.emit.python.runtime.options import complain
 from transpile.emit.python.runtime.variables import env
 
 
-def integer(value: object) -> int:
-    """A value as bash's arithmetic reads it: 8, 010, 0x8, 2*4 or a variable's name."""
-    if isinstance(value, int):
-        return +value  # True counts as 1
-    if OPTIONS.dry_run and "<output of " in str(value):
-        return _Skipped(str(value))
-    try:
-        text = re.sub(r"[\w#]+", lambda token: f"({_operand(token[0])})", str(value).strip())
-        return _calculate(ast.parse(text, mode="eval").body)
-    except (ArithmeticError, LookupError, RecursionError, SyntaxError, ValueError):
-        raise ValueError(f"cannot do arithmetic with {value!r}") from None
+def integer(value: object, name: str) -> int:
+    """The input as bash's arithmetic reads it: 010 is 8, and a word stands for its variable."""
+    text = str(value).strip()
+    if text.isidentifier() and text != name:
+        return integer(env(text, "0"), text)
+    if not re.fullmatch(r"[-+]?(0[0-7]*|[1-9][0-9]*|0[xX][0-9a-fA-F]+)", text):
+        raise ValueError(f"{name} must be an integer, not {value!r}")
+    return int(text, 8 if re.match(r"[-+]?0[0-7]", text) else 0)
 
 
-class _Skipped(int):
-    """A number that a dry run lacks: it counts as 1, and results print as the skipped step."""
+def divisor(value: object, name: str) -> int:
+    """An input to divide by."""
+    if integer(value, name) == 0:
+        raise ValueError(f"cannot divide by {name}, which is {value!r}")
+    return integer(value, name)
 
-    text: str
 
-    def __new__(cls, text: str) -> _Skipped:
-        skipped = super().__new__(cls, 1)
-        skipped.text = text
-        return skipped
+class Skipped(int):
+    """A number that a dry run lacks. It counts as 1, and results print as the skipped step."""
 
-    def __str__(self) -> str:
+    text = ""
+
+    def __repr__(self) -> str:
         return self.text
 
-    def __format__(self, spec: str) -> str:
-        return self.text
-
-    def _same(self, *others: object) -> _Skipped:
+    def _same(self, *others: object) -> Any:
         return self
 
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __pos__ = __neg__ = _same
-    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _same
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _same
+    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __neg__ = _same
 
 
-def _operand(token: str) -> int:
-    """One number in any base, or the value of a variable."""
-    if token.isidentifier():
-        return integer(env(token) or 0)
-    base, _, digits = token.replace("_", "?").rpartition("#")
-    return int(digits, int(base or (16 if "x" in token.lower() else 8 if token[0] == "0" else 10)))
+def skipped(text: object) -> int | None:
+    """The stand-in for a number, if the text is a dry run's `<output of ...>`."""
+    stand_in = Skipped(1)
+    stand_in.text = str(text)
+    return stand_in if "<output of " in stand_in.text else None
 
 
-def _calculate(node: ast.expr) -> int:
-    """The value of an expression of integers, signs and + - * / %."""
-    operations: dict[type, Callable[[int, int], int]]
-    operations = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
-    operations.update({ast.Div: divide, ast.Mod: remainder})
-    if isinstance(node, ast.BinOp):
-        return operations[type(node.op)](_calculate(node.left), _calculate(node.right))
-    if isinstance(node, ast.UnaryOp):
-        return {ast.USub: -1, ast.UAdd: 1}[type(node.op)] * _calculate(node.operand)
-    if isinstance(node, ast.Constant) and isinstance(node.value, int):
-        return node.value
-    raise ValueError(node)
+def printed_integer(value: object, name: str) -> int:
+    """An integer that may come from a program, which a dry run skips."""
+    return skipped(value) or integer(value, name)
 
 
 def divide(a: int, *divisors: int) -> int:
     """Divide by each in turn, rounding towards zero as bash does."""
     for b in divisors:
-        if b == 0:
-            raise ValueError(f"cannot divide {a} by 0")
         a = a // b if (a < 0) == (b < 0) else -(-a // b)
     return a
 
@@ -84,19 +66,28 @@ def remainder(a: int, b: int) -> int:
     return a - b * divide(a, b)
 
 
-class _NoNumber(float):
-    """Makes every comparison false, even !=."""
-
-    def __ne__(self, other: object) -> bool:
-        return False
-
-
 def number(value: object) -> float:
-    """A decimal integer to compare; for anything else, every comparison is false."""
+    """A decimal integer for `[ ]`; anything else is NaN, which fails the comparison."""
     if re.fullmatch(r"\s*[-+]?[0-9]+[ \t]*", str(value)) and -(2**63) <= int(str(value)) < 2**63:
         return int(str(value))
     complain(f"[: {value}: integer expression expected")
-    return _NoNumber("nan")
+    return float("nan")
+
+
+def numeric(value: object, name: str) -> float:
+    """An integer for `[[ ]]`; a malformed one is NaN, which fails the comparison."""
+    try:
+        return 1 if "<output of " in str(value) else integer(value or 0, name)
+    except ValueError as error:
+        if re.fullmatch(r"[-+(]*\d[\d ()]*[-+*/%#].+", str(value)):  # bash would work it out
+            raise
+        complain(error)
+        return float("nan")
+
+
+def differ(a: float, b: float) -> bool:
+    """Like !=, but false for NaN."""
+    return a < b or a > b
 
 
 def seq(*args: object) -> list[str]:

@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any
 
 from transpile.emit.python.runtime import jobs, steps
-from transpile.emit.python.runtime.arithmetic import integer, number
 from transpile.emit.python.runtime.conditions import test
 from transpile.emit.python.runtime.files import which
 from transpile.emit.python.runtime.options import checked, complain
@@ -45,14 +44,6 @@ def inherited(name: str) -> list[str]:
 def element(items: Sequence[str], index: int) -> str | None:
     """An element, or None if there is none at that place."""
     return items[index] if -len(items) <= index < len(items) else None
-
-
-def numeric(value: object) -> float:
-    """A number for [[ ]]; any comparison with one that is malformed is false."""
-    try:
-        return integer(value or 0)
-    except ValueError:
-        return number(value)
 
 
 def number_left(name: str) -> Any:

@@ -1,13 +1,60 @@
-"""The part of `bc` that launch scripts use, digit for digit."""
+"""Arithmetic that arrives as text: bash's own, and the part of `bc` that scripts use."""
 
 from __future__ import annotations
 
+import ast
 import math
+import operator
 import re
 import subprocess
+from collections.abc import Callable
 from fractions import Fraction
 
+from transpile.emit.python.runtime.arithmetic import divide, remainder, skipped
 from transpile.emit.python.runtime.options import OPTIONS, complain
+from transpile.emit.python.runtime.variables import env
+
+
+def calculate(value: object, name: str = "a value") -> int:
+    """Text as bash's arithmetic reads it: 8, 010, 2#101, 2*4 or a variable's name."""
+    if stand_in := skipped(value):
+        return stand_in
+    try:
+        text = re.sub(r"[\w#]+", lambda token: f"({_operand(token[0])})", str(value).strip())
+        return _evaluate(ast.parse(text, mode="eval").body)
+    except (ArithmeticError, LookupError, RecursionError, SyntaxError, ValueError):
+        raise ValueError(f"cannot do arithmetic with {name}, which is {value!r}") from None
+
+
+def calculated_number(value: object) -> float:
+    """Such text for `[[ ]]`; if it is malformed it is NaN, which fails the comparison."""
+    try:
+        return calculate(value or 0)
+    except ValueError as error:
+        complain(error)
+        return float("nan")
+
+
+def _operand(token: str) -> int:
+    """One number in any base, or the value of a variable."""
+    if token.isidentifier():
+        return calculate(env(token) or 0)
+    base, _, digits = token.replace("_", "?").rpartition("#")
+    return int(digits, int(base or (16 if "x" in token.lower() else 8 if token[0] == "0" else 10)))
+
+
+def _evaluate(node: ast.expr) -> int:
+    """The value of an expression of integers, signs and + - * / %."""
+    operations: dict[type, Callable[[int, int], int]]
+    operations = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+    operations.update({ast.Div: divide, ast.Mod: remainder})
+    if isinstance(node, ast.BinOp):
+        return operations[type(node.op)](_evaluate(node.left), _evaluate(node.right))
+    if isinstance(node, ast.UnaryOp):
+        return {ast.USub: -1, ast.UAdd: 1}[type(node.op)] * _evaluate(node.operand)
+    if isinstance(node, ast.Constant) and isinstance(node.value, int):
+        return node.value
+    raise ValueError(node)
 
 
 def bc(expression: object, library: bool = False) -> str:

@@ -7,7 +7,7 @@ import re
 import sys
 from typing import Any
 
-from transpile.emit.python.runtime.arithmetic import integer
+from transpile.emit.python.runtime.arithmetic import skipped
 from transpile.emit.python.runtime.files import read_file
 from transpile.emit.python.runtime.jobs import capture, capture_all, capture_status
 from transpile.emit.python.runtime.options import OPTIONS, checked
@@ -53,4 +53,4 @@ def piped_text(*commands: Any, check: bool = False, **settings: Any) -> str:
 
 def count_lines(text: str) -> int:
     """How many line ends a text has."""
-    return integer(text) if text.startswith("<output of ") else text.count("\n")
+    return skipped(text) or text.count("\n")

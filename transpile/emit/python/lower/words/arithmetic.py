@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 
 from typing_extensions import assert_never
 
@@ -10,10 +11,16 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import variable_reads, word_text
+from transpile.emit.python.plan.integers import holds_expression, may_be_skipped
 from transpile.emit.python.plan.variable_plan import Storage
-from transpile.model.ir.option_words import flat_parts
+from transpile.model.ir import shapes
+from transpile.model.ir.facts import Shape
+from transpile.model.ir.option_words import flat_parts, lone_param
 from transpile.syntax import nodes as n
 
+FALLIBLE_HELPERS = frozenset(
+    {"integer", "printed_integer", "divisor", "calculate", "divide", "remainder"}
+)
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 
 
@@ -39,13 +46,50 @@ def perform(t: Translator, node: n.Arith) -> None:
 
 
 def integer(text: py.Expr, empty_is_zero: bool) -> py.Expr:
-    if text.type is py.Type.INT:
+    """Text that nothing is known about, as a number."""
+    if (text := py.as_number(text)).type is py.Type.INT:
         return text
-    if text.constant is not None and py.is_decimal(text.constant):
-        return py.number(int(text.constant))
-    return py.call(
-        "integer", py.either(text, py.number(0)) if empty_is_zero else text, gives=py.Type.INT
-    )
+    return py.call("calculate", _or_zero(text, empty_is_zero), gives=py.Type.INT)
+
+
+def _or_zero(text: py.Expr, empty_is_zero: bool) -> py.Expr:
+    return py.either(text, py.number(0)) if empty_is_zero else text
+
+
+def _input(t: Translator, node: n.Arith, text: py.Expr, shape: Shape, empty: bool) -> py.Expr:
+    """An operand as a number, by the shortest means that its shape allows."""
+    if (text := py.as_number(text)).type is py.Type.INT:
+        return text
+    name = py.string(input_name(node))
+    if holds_expression(shape):
+        return py.call("calculate", _or_zero(text, empty), name, gives=py.Type.INT)
+    divides = _is_divisor(t, node)  # so an empty value fails in any case
+    if may_be_skipped(t.index, shape):
+        helper = "printed_integer"
+    elif shape.integer:
+        return py.call("int", text, gives=py.Type.INT)
+    else:
+        helper = "divisor" if divides else "integer"
+    return py.call(helper, _or_zero(text, empty and not divides), name, gives=py.Type.INT)
+
+
+def input_name(node: n.Arith | n.Word) -> str:
+    """What a message calls the operand."""
+    word = node.word if isinstance(node, n.ArithWord | n.ArithText) else node
+    source = lone_param(word) if isinstance(word, n.Word) else word
+    if isinstance(source, n.Param | n.ArithName):
+        return source.name if source.name.isidentifier() else f"${source.name}"
+    return textwrap.shorten(node.span.text, 40, placeholder=" ...")
+
+
+def _is_divisor(t: Translator, node: n.Arith) -> bool:
+    """Is it a factor of what something is divided by?"""
+    parent = t.index.parents.get(node)
+    if not isinstance(parent, n.Binary):
+        return False
+    if parent.operator == "*":
+        return _is_divisor(t, parent)
+    return parent.operator in ("/", "%") and parent.right is node
 
 
 def _translated(t: Translator, node: n.Arith) -> py.Expr:
@@ -56,7 +100,8 @@ def _translated(t: Translator, node: n.Arith) -> py.Expr:
             shape = t.facts.read(node)
             if node in t.facts.reads and shape.written and any(map(str.isalpha, shape.written)):
                 _refuse_names(t, node, shape.constants)
-            return integer(variable_reads.scalar(t, node, node.name), shape.may_be_empty)
+            text = variable_reads.scalar(t, node, node.name)
+            return _input(t, node, text, shape, shape.may_be_empty)
         case n.ArithWord():
             return _expanded(t, node)
         case n.ArithText():
@@ -104,7 +149,7 @@ def _assigned_value(t: Translator, node: n.ArithAssign | n.Increment) -> py.Expr
         if is_held
         else variable_reads.scalar(t, node.target, variable.name)
     )
-    stored = integer(new, empty_is_zero=False)
+    stored = _input(t, node.target, new, shapes.INTEGER, empty=False)
     if isinstance(node, n.Increment) and node.postfix:
         return py.integer_operation(stored, "-" if node.operator == "++" else "+", py.number(1))
     return stored
@@ -136,7 +181,18 @@ def _expanded(t: Translator, node: n.ArithWord) -> py.Expr:
         outer = t.index.parents.get(parent)
         middle = isinstance(outer, n.Binary) and outer.left is parent and outer.operator in "+-"
         optional = parent.left is node or (middle and parent.operator == "+")
-    return integer(word_text.text(t, node.word), may_be_empty and optional)
+    text = word_text.text(t, node.word)
+    return _input(t, node, text, word_shape(t, node.word), may_be_empty and optional)
+
+
+def word_shape(t: Translator, word: n.Word) -> Shape:
+    found = [
+        shapes.text_shape(part.text)
+        if isinstance(part, n.Literal | n.Quoted)
+        else t.facts.result(part)
+        for part, _ in flat_parts(word)
+    ]
+    return found[0] if len(found) == 1 else shapes.blurred(shapes.join_all(found))
 
 
 def _operation(t: Translator, operator: str, first: n.Arith, second: n.Arith) -> py.Expr:

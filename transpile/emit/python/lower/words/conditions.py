@@ -10,6 +10,7 @@ from typing_extensions import assert_never
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import arguments, arithmetic, variable_reads, word_text
+from transpile.emit.python.plan.integers import holds_expression
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.model.index.mentions import NAME, NUMERIC_TESTS
 from transpile.model.ir.option_words import BLANKS, flat_parts, written_text
@@ -141,18 +142,26 @@ def equality(left: py.Expr, sign: str, right: py.Expr) -> py.Expr:
     return py.compare(py.as_str(left), sign, py.as_str(right))
 
 
+def _decimal(operand: _TestOperand) -> py.Expr:
+    value = py.as_number(operand.value)
+    return value if value.type is py.Type.INT else py.call("number", value)
+
+
+def _compared(first: py.Expr, operator: str, second: py.Expr) -> py.Expr:
+    """An operand that is no `int` may be NaN, which must make the test false."""
+    total = first.type is second.type is py.Type.INT
+    if operator == "!=" and not total:
+        return py.call("differ", first, second, gives=py.Type.BOOL)
+    return py.compare(first, operator, second, total)
+
+
 def _binary(left: _TestOperand, sign: str, right: _TestOperand, negated: bool) -> py.Expr | None:
     if left.loose and right.loose:
         return None
     operator = NUMERIC_TESTS.get(sign) or ("!=" if sign == "!=" else "==")
     operator = py.OPPOSITES[operator] if negated else operator
     if sign in NUMERIC_TESTS:
-        sides = [py.as_number(one.value) for one in (left, right)]
-        total = all(one.type is py.Type.INT for one in sides)
-        first, second = (
-            one if one.type is py.Type.INT else py.call("number", one) for one in sides
-        )
-        return py.compare(first, operator, second, total)
+        return _compared(_decimal(left), operator, _decimal(right))
     loose, other = (left, right) if left.loose else (right, left)
     test = equality(left.value, operator, right.value)
     if not loose.loose:
@@ -206,8 +215,7 @@ def conditional(t: Translator, test: n.Test) -> py.Expr:
 def _binary_test(t: Translator, test: n.BinaryTest) -> py.Expr:
     if test.operator in NUMERIC_TESTS:
         first, second = _arithmetic_operand(t, test.left), _arithmetic_operand(t, test.right)
-        total = first.type is second.type is py.Type.INT
-        return py.compare(first, NUMERIC_TESTS[test.operator], second, total)
+        return _compared(first, NUMERIC_TESTS[test.operator], second)
     left = word_text.text(t, test.left)
     if test.operator in ("=", "==", "!="):
         return _sign(matches(t, left, (test.right,)), test.operator == "!=")
@@ -228,13 +236,17 @@ def _binary_test(t: Translator, test: n.BinaryTest) -> py.Expr:
 
 def _arithmetic_operand(t: Translator, word: n.Word) -> py.Expr:
     text = literal_text(word)
-    if text is not None and NAME.fullmatch(text):
-        value = variable_reads.scalar(t, word, text)
+    if is_name := text is not None and NAME.fullmatch(text):
+        value = variable_reads.scalar(t, word, text or "")
     elif not arithmetic.is_plain_number(t, word) and re.search("[A-Za-z_]", written_text(word)):
         raise Unsupported(word, "an expression as the operand of a numeric test")
     else:
         value = py.as_number(word_text.text(t, word))
-    return value if value.type is py.Type.INT else py.call("numeric", value)
+    if value.type is py.Type.INT:
+        return value
+    if holds_expression(t.facts.read(word) if is_name else arithmetic.word_shape(t, word)):
+        return py.call("calculated_number", value)
+    return py.call("numeric", value, py.string(arithmetic.input_name(word)))
 
 
 def constant_patterns(t: Translator, words: tuple[n.Word, ...]) -> list[str] | None:

@@ -4,6 +4,7 @@ import builtins
 import re
 from collections.abc import Container
 from functools import cache
+from itertools import chain, count
 from keyword import iskeyword
 
 from transpile.emit.python import tree as py
@@ -15,6 +16,23 @@ _OWN = frozenset({"main", "one", "key", "index", "number", "line", "text", "anno
 STANDARD_IMPORTS = {
     **{name: Import(name) for name in ("os", "platform", "random", "re", "shlex", "sys", "time")},
     "NamedTuple": Import("typing", "NamedTuple"),
+}
+# For common shell names that mean something else in a launcher.
+_SYNONYMS = {
+    "args": "arguments",
+    "count": "total",
+    "dir": "directory",
+    "env": "environment",
+    "id": "identifier",
+    "index": "position",
+    "iter": "iteration",
+    "len": "length",
+    "max": "maximum",
+    "min": "minimum",
+    "status": "state",
+    "str": "text",
+    "sum": "total",
+    "type": "kind",
 }
 
 
@@ -28,13 +46,16 @@ def identifier(name: str) -> str:
 
 
 def unique(name: str, taken: Container[str]) -> str:
-    if iskeyword(name) or name in taken:
-        name += "_"
-    count, candidate = 1, name
-    while candidate in taken:
-        count += 1
-        candidate = f"{name}{count}"
-    return candidate
+    """The name itself, or else another word for it, or else the name with a number."""
+    wishes = [name]
+    if iskeyword(name) or name in reserved_names() or name in _SYNONYMS or _is_library(name):
+        wishes.append(_SYNONYMS.get(name, f"{name}_value"))
+    numbered = (f"{wishes[-1]}_{number}" for number in count(2))
+    return next(one for one in chain(wishes, numbered) if not iskeyword(one) and one not in taken)
+
+
+def _is_library(name: str) -> bool:
+    return name in helper_names() or name in imported_names() or name in STANDARD_IMPORTS
 
 
 class NamePool:

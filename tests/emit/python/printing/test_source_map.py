@@ -43,7 +43,7 @@ def origins(convert):
     [
         ("#SBATCH", [2]),
         ("# Opening.", [4]),
-        ("steps = 10", [6]),
+        ("STEPS = 10", [6]),
         ("1e-4", [9, 10]),
         ("# Twice.", [8, 12]),
         ("for seed", [13]),

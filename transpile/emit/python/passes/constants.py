@@ -1,12 +1,13 @@
-"""Move the settings that open a paragraph of `main` to the top of the file."""
+"""Move the settings of `main` to the top of the file, each with its comments."""
 
+import re
 from collections import Counter
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.emit.python.plan.variable_scopes import Variables
 
-_MOST_MOVED_COMMENTS = 3
+_DISABLED_SETTING = re.compile(r"#+\s*(?:export )?(\w+)=")
 
 
 def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
@@ -18,21 +19,12 @@ def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
     } - module.read_first
     kept: py.Suite = []
     bash_reads_globals = False  # from then on, a sourced file would see a hoisted value too early
-    comment_stays_above = False
     for paragraph in _paragraphs(module.main.body):
         bash_reads_globals = bash_reads_globals or _shares_globals(paragraph)
-        constants = {} if bash_reads_globals else _constants(paragraph, allowed, module.upper_case)
-        count = max(constants.values(), default=0)
-        start, rest = paragraph[:count], paragraph[count:]
-        is_whole = not py.has_code(rest)
-        comments = sum(isinstance(one, py.CommentLine) for one in start)
-        reorders_comments = comments > _MOST_MOVED_COMMENTS and comment_stays_above
-        if len(constants) >= (1 if is_whole else 2) and not reorders_comments:
-            module.upper_case |= constants.keys()
-            module.constants += start
-            paragraph = [py.BlankLine(), *rest]
-        kept += paragraph
-        comment_stays_above |= any(isinstance(one, py.CommentLine) for one in paragraph)
+        settings = {} if bash_reads_globals else _settings(paragraph, allowed, module.upper_case)
+        moved = _with_comments(paragraph, settings)
+        module.constants += [py.BlankLine(), *(one for one in paragraph if one in moved)]
+        kept += [py.BlankLine(), *(one for one in paragraph if one not in moved)]
     module.main.body = kept
     module.constants += [
         py.Assign(py.write_to(symbol), py.NONE) for symbol in module.never_assigned
@@ -55,19 +47,32 @@ def _paragraphs(suite: py.Suite) -> list[py.Suite]:
     return found
 
 
-def _constants(
+def _settings(
     paragraph: py.Suite, allowed: set[py.PythonSymbol], hoisted: set[py.PythonSymbol]
-) -> dict[py.PythonSymbol, int]:
-    """The constants that open a paragraph, each with the place after its statement."""
-    found: dict[py.PythonSymbol, int] = {}
-    for place, statement in enumerate(paragraph, 1):
-        if not py.is_code(statement):
-            continue
-        if not (isinstance(statement, py.Assign) and statement.may_be_constant):
-            break
-        target, *reads = (name.symbol for name in py.names_in([statement]))
-        settled = all(one in found or one in hoisted for one in reads)
-        if target not in allowed or not settled or py.helpers_in([statement]):
-            break
-        found[target] = place
+) -> dict[py.Statement, str]:
+    """The assignments that need only earlier constants, with their names. They join `hoisted`."""
+    found: dict[py.Statement, str] = {}
+    for statement in paragraph:
+        if isinstance(statement, py.Assign) and statement.may_be_constant:
+            target, *reads = (name.symbol for name in py.names_in([statement]))
+            if target in allowed and hoisted.issuperset(reads) and not py.helpers_in([statement]):
+                hoisted.add(target)
+                found[statement] = target.name
     return found
+
+
+def _with_comments(paragraph: py.Suite, settings: dict[py.Statement, str]) -> set[py.Statement]:
+    """A comment goes with the statement below it; `#NAME=other` goes with that variable."""
+    code = list(filter(py.is_code, paragraph))
+    if len(code) == len(settings):
+        return set(paragraph) if settings else set()
+    moved = set(settings)
+    goes = code[-1] in settings
+    for statement in reversed(paragraph):
+        if not isinstance(statement, py.CommentLine):
+            goes = statement in settings
+            continue
+        disabled = _DISABLED_SETTING.match(statement.text)
+        if goes or (disabled and disabled[1] in settings.values()):
+            moved.add(statement)
+    return moved

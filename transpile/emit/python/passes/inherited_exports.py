@@ -30,7 +30,7 @@ _FUNCTIONS = (py.SymbolKind.FUNCTION, py.SymbolKind.FUNCTION_VARIABLE)
 
 
 def gather_export_updates(module: py.LauncherModule, variables: Variables) -> None:
-    has_traps = bool(variables.index.named("trap")) or "trap" in variables.sourced.all.commands
+    has_traps = variables.has_traps
     for function in module.function_defs:
         _Gatherer(variables, has_traps, returning_ends_job=False).settle(function.body)
     gatherer = _Gatherer(variables, has_traps, returning_ends_job=not has_traps)

@@ -11,7 +11,8 @@ from transpile.emit.python.plan.variable_scopes import Variables
 
 def choose_names(module: py.LauncherModule, variables: Variables) -> None:
     body = module.body
-    fixed = {symbol: symbol.name for symbol in (*py.RESERVED, *module.shared_with_bash)}
+    reserved = py.symbols_in(body).intersection(py.RESERVED)
+    fixed = {symbol: symbol.name for symbol in (*reserved, *module.shared_with_bash)}
     helpers = py.helpers_in(body)
     taken = {*fixed.values(), *reserved_names(), *bundle_for(helpers | module.features).names}
     taken |= helpers
@@ -37,13 +38,14 @@ def _choose(
                 uses[symbol] += 1
     names = {}
     pool = NamePool(taken)
+    spellings = {one.name for one in first if one.is_from_script}
     for symbol in sorted(first, key=lambda one: -uses[one] if one.is_from_script else 0):
         is_definition = symbol.kind is py.SymbolKind.DEFINITION
         wanted = identifier(symbol.name if is_definition else snake_case(symbol.name))
         lasts = symbol.is_from_script or is_definition
-        names[symbol] = pool.take(
-            wanted.upper() if symbol in upper_case else wanted,
-            first[symbol],
-            None if lasts else last[symbol],
-        )
+        if symbol in upper_case:
+            wanted = wanted.upper()
+        elif symbol.is_from_script and wanted in spellings and symbol.name.isidentifier():
+            wanted = symbol.name  # the script has both `data` and `DATA`, and so has the launcher
+        names[symbol] = pool.take(wanted, first[symbol], None if lasts else last[symbol])
     return names

@@ -4,18 +4,22 @@ from collections.abc import Callable
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.passes.constants import hoist_constants
+from transpile.emit.python.passes.environment_tables import join_environment_runs
 from transpile.emit.python.passes.first_values import add_first_values
 from transpile.emit.python.passes.inherited_exports import gather_export_updates
+from transpile.emit.python.passes.licence import lift_licence
 from transpile.emit.python.passes.line_layout import lift_long_comments, tidy_blocks
 from transpile.emit.python.passes.names import choose_names
 from transpile.emit.python.passes.scopes import declare_scopes
 from transpile.emit.python.plan.variable_scopes import Variables
 
 PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
+    lift_licence,
     lift_long_comments,
     gather_export_updates,
     add_first_values,
     hoist_constants,
+    join_environment_runs,
     declare_scopes,
     tidy_blocks,
     choose_names,

@@ -36,6 +36,7 @@ class Variables:
         self._has_unknown_exports = sourced.all.any_name or revisions.has(
             Revision.BASH_MAY_TOUCH_ANY_VARIABLE
         )
+        self.has_traps = bool(self.index.named("trap")) or "trap" in sourced.all.commands
         self.exports_all = "allexport" in self.index.options
         # A local is exported if the variable that it hides is.
         self._exported = {name for _, name, flags in self._declarations() if "x" in flags}

@@ -75,8 +75,7 @@ class ExpressionPrinter:
                 field = cst.FormattedStringExpression(self._bare(node.value), format_spec=digits)
                 return cst.FormattedString([field])
             case py.FunctionCall():
-                function = self.expression(*py.operands(node)[0])
-                return cst.Call(function, [self._argument(one) for one in node.arguments])
+                return self._call(node)
             case py.Attribute():
                 return cst.Attribute(self._operands(node)[0], cst.Name(node.name))
             case py.Indexing():
@@ -133,6 +132,15 @@ class ExpressionPrinter:
             text = cst.ConcatenatedString(row, text, whitespace_between=_line_break())
         return _in_parentheses(text)
 
+    def _call(self, node: py.FunctionCall) -> cst.Call:
+        function = self.expression(*py.operands(node)[0])
+        arguments = [self._argument(one) for one in node.arguments]
+        if not node.layout:
+            return cst.Call(function, arguments)
+        opening, commas = _row_breaks(node.layout)
+        rows = [one.with_changes(comma=end) for one, end in zip(arguments, commas, strict=True)]
+        return cst.Call(function, rows, whitespace_before_args=opening)
+
     def _argument(self, node: py.Expr) -> cst.Arg:
         if not isinstance(node, py.Keyword):
             return cst.Arg(self._bare(node))
@@ -158,12 +166,8 @@ class ExpressionPrinter:
     def _display(self, node: py.Display) -> cst.BaseExpression:
         commas: list[cst.Comma | cst.MaybeSentinel] = [cst.MaybeSentinel.DEFAULT] * len(node.items)
         opening: cst.BaseParenthesizableWhitespace = cst.SimpleWhitespace("")
-        if layout := node.layout:
-            # A line break holds the comment that ends a line, and those above the next one.
-            ends = [layout.comment, *(row.comment for row in layout.rows)]
-            above = [*(row.above for row in layout.rows), layout.below]
-            opening, *breaks = map(_line_break, ends, above)
-            commas = [cst.Comma(whitespace_after=one) for one in breaks]
+        if node.layout:
+            opening, commas[:] = _row_breaks(node.layout)
         items = zip(node.items, commas, strict=True)
         if node.brackets == "{}":
             entries = [cst.DictElement(*self._key_and_value(one), comma) for one, comma in items]
@@ -206,6 +210,14 @@ def line_end(comment: str) -> cst.TrailingWhitespace:
     if not comment:
         return cst.TrailingWhitespace()
     return cst.TrailingWhitespace(cst.SimpleWhitespace("  "), cst.Comment(comment))
+
+
+def _row_breaks(layout: py.RowLayout) -> tuple[cst.ParenthesizedWhitespace, list[cst.Comma]]:
+    """A line break holds the comment that ends a line, and those above the next one."""
+    ends = [layout.comment, *(row.comment for row in layout.rows)]
+    above = [*(row.above for row in layout.rows), layout.below]
+    opening, *breaks = map(_line_break, ends, above)
+    return opening, [cst.Comma(whitespace_after=one) for one in breaks]
 
 
 def _line_break(

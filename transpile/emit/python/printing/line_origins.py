@@ -67,19 +67,27 @@ def _mapped(
 
 
 def _rows(statement: py.Statement, node: ast.stmt) -> Iterator[MappedLines]:
-    """The items of the statement's displays that have a line each."""
-    displays = (one for one in ast.walk(node) if isinstance(one, ast.List | ast.Dict))
+    """The items of the statement's displays and calls that have a line each."""
+    displays = (one for one in ast.walk(node) if isinstance(one, ast.List | ast.Dict | ast.Call))
     long = [one for one in displays if one.lineno != one.end_lineno]
     printed = (_item_lines(one) for one in sorted(long, key=lambda one: one.lineno))
     for line in py.lines_in([statement]):
-        for layout in (one.layout for one in line if isinstance(one, py.Display) and one.layout):
+        for layout in _layouts(line):
             items = next((one for one in printed if len(one) == len(layout.rows)), [])
             for row, (first, last) in zip(layout.rows, items, strict=False):
                 yield from [MappedLines(row.origin, first, last)] if row.origin else []
 
 
-def _item_lines(display: ast.List | ast.Dict) -> list[tuple[int, int]]:
-    values = display.elts if isinstance(display, ast.List) else display.values
+def _layouts(nodes: list[py.Expr]) -> list[py.RowLayout]:
+    holders = (one for one in nodes if isinstance(one, py.Display | py.FunctionCall))
+    return [one.layout for one in holders if one.layout]
+
+
+def _item_lines(display: ast.List | ast.Dict | ast.Call) -> list[tuple[int, int]]:
+    if isinstance(display, ast.Call):
+        values = [] if display.args else [one.value for one in display.keywords]
+    else:
+        values = display.elts if isinstance(display, ast.List) else display.values
     return [(one.lineno, one.end_lineno or one.lineno) for one in values]
 
 
@@ -89,9 +97,8 @@ def _comments(suite: py.Suite) -> Iterator[py.OwnLineComment]:
         if isinstance(statement, py.CommentLine):
             yield py.OwnLineComment(statement.text, statement.origin)
         for line, block in py.clauses_of(statement):
-            for layout in (one.layout for one in py.nodes_of(line) if isinstance(one, py.Display)):
-                if layout:
-                    yield from (*(one for row in layout.rows for one in row.above), *layout.below)
+            for layout in _layouts(py.nodes_of(line)):
+                yield from (*(one for row in layout.rows for one in row.above), *layout.below)
             yield from _comments(block)
 
 

@@ -131,6 +131,7 @@ class ZeroPadded(ExprNode):
 class FunctionCall(ExprNode):
     function: Expr
     arguments: tuple[Expr, ...]
+    layout: RowLayout | None = field(default=None, compare=False)  # one argument a line
 
 
 @dataclass(frozen=True)

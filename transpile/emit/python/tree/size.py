@@ -37,7 +37,7 @@ def is_multiline(node: Expr) -> bool:
     return any(
         isinstance(one, StackedStr)
         or (isinstance(one, Str) and one.block)
-        or (isinstance(one, Display) and one.layout is not None)
+        or (isinstance(one, Display | FunctionCall) and one.layout is not None)
         for one in node.nodes
     )
 

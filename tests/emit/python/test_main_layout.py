@@ -1,0 +1,56 @@
+"""What moves out of `main`, what becomes a table in it, and what things are called."""
+
+import re
+
+import pytest
+
+ENVIRONMENT_RUNS = {
+    "a run": ("export X_A=1\n# why\nexport X_B=$GIVEN/b  # so\nexport X_C=3", 1),
+    "too short": ("export X_A=1 X_B=2", 0),
+    "one reads another": ("export X_A=1; export X_B=2; export X_C=$X_A", 0),
+    "a name twice": ("export X_A=1 X_B=2 X_C=3; export X_A=4 X_D=5 X_E=6", 2),
+    "a program sees the first": ("export X_A=1 X_B=2; export X_C=$(printenv X_A)", 0),
+    "a keyword": ("export X_A=1 X_B=2 lambda=3", 0),
+    "a trap sees the first": ("set -u; trap train EXIT; export X_A=1 X_B=2; export X_C=$NO", 0),
+}
+
+
+@pytest.mark.parametrize("name", ENVIRONMENT_RUNS)
+def test_environment_runs(name, convert, compare, main_of):
+    lines, tables = ENVIRONMENT_RUNS[name]
+    script = f"{lines}\ntrain\n"
+    for expected, found in compare(script, convert(script).code):
+        assert found == expected
+    assert main_of(script).count("os.environ.update(") == tables
+    assert all(comment in main_of(script) for comment in re.findall("#.*", script))
+
+
+def test_settings_leave_a_mixed_paragraph(assert_same, main_of):
+    script = (
+        "export X_A=1\n# the rate\nLR=3\n#LR=4\n# the run\nID=$GIVEN\nOUT=/out/$LR\nLOG=$OUT/$ID\n"
+        "N=1; train $N; N=2; train $LR $LOG $N"
+    )
+    assert_same(script)
+    top, main = main_of(script).split("def main")
+    assert '# the rate\nLR = 3\n#LR=4\nOUT = f"/out/{LR}"\n' in top
+    assert "# the run" in main and "log = " in main and "n = 1" in main
+
+
+def test_a_setting_that_is_read_early_stays(assert_same, main_of):
+    script = 'show() { train "$GIVEN"; }; show; GIVEN=2; show'
+    assert_same(script)
+    assert "given = 2" in main_of(script).replace('"', "")
+
+
+@pytest.mark.parametrize("before", ["", "set -e\n", "cd .\n\n"])
+def test_a_licence_stays_on_top(before, main_of):
+    code = main_of(f"#!/bin/bash\n{before}# Copyright Otter\n# MIT License\n# start\ntrain\n")
+    assert code.index("# Copyright Otter\n# MIT License") < code.index("import ")
+    assert before == "set -e\n" or code.index("# start") > code.index("def main")
+
+
+def test_no_name_ends_in_an_underscore(assert_same, main_of):
+    script = "dir=$GIVEN; class=$dir; data=$class; DATA=$data/x; run=$DATA; train $data $DATA $run"
+    assert_same(script)
+    names = re.findall(r"(?m)^    (\w+) = ", main_of(script))
+    assert names[:5] == ["directory", "class_value", "data", "DATA", "run_value"]

@@ -1,0 +1,83 @@
+"""Join a run of assignments to `os.environ` into one call, with a variable on each line."""
+
+from keyword import iskeyword
+
+from transpile.emit.python import tree as py
+from transpile.emit.python.plan.variable_scopes import Variables
+
+_ENVIRON = py.global_name("os.environ")
+_FEWEST_ROWS = 3
+
+
+def join_environment_runs(module: py.LauncherModule, variables: Variables) -> None:
+    for function in (module.main, *module.function_defs):
+        _join(function.body, variables.has_traps)
+
+
+def _join(suite: py.Suite, has_traps: bool) -> None:
+    result: py.Suite = []
+    start = 0
+    while start < len(suite):
+        run = _run_at(suite, start, has_traps)
+        if sum(map(py.is_code, run)) >= _FEWEST_ROWS:
+            result.append(_table(run))
+            start += len(run)
+            continue
+        for block in py.blocks_of(suite[start]):
+            _join(block, has_traps)
+        result.append(suite[start])
+        start += 1
+    suite[:] = result
+
+
+def _exported_name(statement: py.Statement) -> str:
+    match statement:
+        case py.Assign(py.Indexing(owner, key)) if owner == _ENVIRON:
+            name = key.constant or ""
+            return name if name.isidentifier() and not iskeyword(name) else ""
+    return ""
+
+
+def _run_at(suite: py.Suite, start: int, has_traps: bool) -> py.Suite:
+    """The assignments from there on that do not depend on each other, and comments among them."""
+    names: set[str] = set()
+    end = start
+    for place in range(start, len(suite)):
+        statement = suite[place]
+        if names and isinstance(statement, py.CommentLine):
+            continue
+        name = _exported_name(statement)
+        if not isinstance(statement, py.Assign) or not name or name in names:
+            break
+        if names and not _can_come_first(statement.value, names, has_traps):
+            break
+        names.add(name)
+        end = place + 1
+    return suite[start:end]
+
+
+def _can_come_first(value: py.Expr, names: set[str], has_traps: bool) -> bool:
+    """Is it the same if it is worked out before these variables are set?"""
+    for node in value.nodes:
+        if not isinstance(node, py.FunctionCall) or node.function == py.FixedName("str"):
+            continue
+        read = py.call_arguments(node, "env", "lookup")
+        # A read can fail under `set -u`, and a trap would then miss the earlier variables.
+        if has_traps or not read or read[0].constant in (None, *names):
+            return False
+    return True
+
+
+def _table(run: py.Suite) -> py.Statement:
+    entries, rows = [], []
+    above: list[py.OwnLineComment] = []
+    for statement in run:
+        if isinstance(statement, py.CommentLine):
+            above.append(py.OwnLineComment(statement.text, statement.origin))
+        elif isinstance(statement, py.Assign):
+            entries.append(py.Keyword(_exported_name(statement), statement.value))
+            rows.append(py.DisplayRow(statement.origin, tuple(above), statement.comment))
+            above = []
+    update = py.Attribute(_ENVIRON, "update")
+    call = py.FunctionCall(update, tuple(entries), py.RowLayout(tuple(rows)))
+    return py.ExprStatement(call, origin=run[0].origin)

@@ -45,10 +45,7 @@ def _apply(suite: py.Suite, idioms: Idioms) -> None:
         return node
 
     for place, statement in enumerate(suite):
-        for line in statement.clauses if isinstance(statement, py.IfChain) else [statement]:
-            for name, value in vars(line).items():
-                if isinstance(value, py.Expr):
-                    setattr(line, name, py.rewritten(value, improved))
+        py.rewrite_lines(statement, improved)
         for block in py.blocks_of(statement):
             _apply(block, idioms)
         for idiom in idioms.statements:

@@ -10,6 +10,7 @@ from transpile.emit.python.passes.inherited_exports import gather_export_updates
 from transpile.emit.python.passes.licence import lift_licence
 from transpile.emit.python.passes.line_layout import lift_long_comments, tidy_blocks
 from transpile.emit.python.passes.names import choose_names
+from transpile.emit.python.passes.option_defaults import tabulate_options
 from transpile.emit.python.passes.scopes import declare_scopes
 from transpile.emit.python.plan.variable_scopes import Variables
 
@@ -18,6 +19,7 @@ PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
     lift_long_comments,
     gather_export_updates,
     add_first_values,
+    tabulate_options,
     hoist_constants,
     join_environment_runs,
     declare_scopes,

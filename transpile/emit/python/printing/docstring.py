@@ -10,12 +10,16 @@ from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.values import Origin
 from transpile.model.job import Job
 from transpile.model.launch.launches import launches
+from transpile.secrets import is_secret_name, mask
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 
 _PLAIN_NAME = re.compile(r"[\w.+*-]+", re.ASCII)
 _UNKNOWN = re.compile(r"\$\(\(.*?\)\)|\$\(.*?\)|\$\{.*?\}|\$\w+")
 _EVERYONE_HAS = frozenset({"HOME", "PATH", "PWD", "USER", "HOSTNAME"})
+_OPTION = re.compile(r"--?\w[\w.-]*", re.ASCII)
+_DEFAULT = re.compile(r"[\w./,:+-]{1,50}", re.ASCII)
+_FIXED_BLANK = "\N{NO-BREAK SPACE}"
 _WIDTH = 96
 
 
@@ -24,12 +28,14 @@ class UsageText(NamedTuple):
     offers_help: bool  # the launcher answers `--help` with it
 
 
-def _handles_help(index: ScriptIndex) -> bool:
-    """Does the script look for `--help` itself, or leave its options to getopts?"""
+def _handles_help(index: ScriptIndex, options: list[py.ScriptOption]) -> bool:
+    """Does the script look for `--help` itself, or can getopts take it for one of its own?"""
     tests: list[n.Node] = [*index.nodes_of(n.Conditional), *index.named("[", "test")]
     tests += [word for arm in index.nodes_of(n.CaseArm) for word in arm.patterns]
     texts = (one for test in tests for one in walk(test) if isinstance(one, n.Literal | n.Quoted))
-    return bool(index.named("getopt", "getopts")) or any("help" in one.text for one in texts)
+    lacks_h = options and all(one.name != "-h" for one in options)
+    parses = index.named("getopt") or (index.named("getopts") and not lacks_h)
+    return bool(parses) or any("help" in one.text for one in texts)
 
 
 def _purpose(job: Job) -> str:
@@ -51,7 +57,18 @@ def _purpose(job: Job) -> str:
 
 def _listed(title: str, names: list[str]) -> list[str]:
     text = f"{title}: {' '.join(names)}"
-    return textwrap.wrap(text, _WIDTH, subsequent_indent="    ") if names else []
+    lines = textwrap.wrap(text, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+    return [line.replace(_FIXED_BLANK, " ") for line in lines] if names else []
+
+
+def _shown(option: py.ScriptOption) -> str:
+    """With its default, unless that is a secret or would not read as one short word."""
+    if not option.separator:
+        return f"[{option.name}]"
+    is_secret = is_secret_name(option.name) or is_secret_name(option.variable)
+    is_plain = _DEFAULT.fullmatch(option.default) and mask(option.default) == option.default
+    value = option.default if is_plain and not is_secret else "VALUE"
+    return f"[{option.name}{option.separator}{value}]".replace(" ", _FIXED_BLANK)
 
 
 def usage_text(job: Job, module: py.LauncherModule, plan: Variables) -> UsageText:
@@ -75,6 +92,12 @@ def usage_text(job: Job, module: py.LauncherModule, plan: Variables) -> UsageTex
     variables = [
         one.name for one in inputs if one not in given and one.name not in _EVERYONE_HAS | unread
     ]
-    details = [*_listed("Arguments", arguments), *_listed("Environment", variables)]
+    offers_help = not _handles_help(job.index, module.options)
+    options = [_shown(one) for one in module.options if offers_help and _OPTION.fullmatch(one.name)]
+    details = [
+        *_listed("Arguments", arguments),
+        *_listed("Options", list(dict.fromkeys(options))),
+        *_listed("Environment", variables),
+    ]
     lines = [_purpose(job), *(["", *details, ""] if details else [])]
-    return UsageText("\n".join(lines), not _handles_help(job.index))
+    return UsageText("\n".join(lines), offers_help)

@@ -1,10 +1,10 @@
-"""The builtins `read`, `mapfile` and `getopts`."""
+"""The builtins `read`, `mapfile` and `getopts`, and help for option loops."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from transpile.emit.python.runtime.options import complain
 from transpile.emit.python.runtime.splitting import _split
@@ -99,3 +99,8 @@ class Getopts:
         else:
             complain(f"{'option requires an argument' if known else 'illegal option'} -- {letter}")
         return True
+
+
+def leading_option(word: str, names: Iterable[str], ending: str = "") -> str:
+    """The first of the options that the word starts with, or else the empty string."""
+    return next((name for name in names if word.startswith(name + ending)), "")

@@ -1,10 +1,20 @@
 """A whole launcher, less its imports and helpers."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from transpile.emit.python.tree.expressions import OwnLineComment
 from transpile.emit.python.tree.statements import BlankLine, FunctionDef, Suite
 from transpile.emit.python.tree.symbols import PythonSymbol
+
+
+class ScriptOption(NamedTuple):
+    """An option that the script's own loop takes."""
+
+    name: str
+    separator: str = ""  # between it and its value; a switch has none
+    default: str = ""
+    variable: str = ""
 
 
 @dataclass
@@ -20,6 +30,7 @@ class LauncherModule:
 
     # Passes fill these in.
     constants: Suite = field(default_factory=list)
+    options: list[ScriptOption] = field(default_factory=list)
     globals: set[PythonSymbol] = field(default_factory=set)
     upper_case: set[PythonSymbol] = field(default_factory=set)
     never_assigned: list[PythonSymbol] = field(default_factory=list)  # globals that start as None

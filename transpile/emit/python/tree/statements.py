@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from typing_extensions import assert_never
 
 from transpile.emit.python.tree.builders import write_to
-from transpile.emit.python.tree.expressions import Expr, HelperName, Name, Parameter
+from transpile.emit.python.tree.expressions import Expr, HelperName, Name, Parameter, rewritten
 from transpile.emit.python.tree.symbols import PythonSymbol
 from transpile.syntax.source import Span
 
@@ -163,6 +163,14 @@ def clauses_of(statement: Statement) -> list[tuple[tuple[Expr | None, ...], Suit
             return [((write_to(statement.symbol), HelperName("NamedTuple")), statement.body)]
         case _:
             assert_never(statement)
+
+
+def rewrite_lines(statement: Statement, change: Callable[[Expr], Expr]) -> None:
+    """Apply a change to each expression node of its own lines."""
+    for line in statement.clauses if isinstance(statement, IfChain) else [statement]:
+        for name, value in vars(line).items():
+            if isinstance(value, Expr):
+                setattr(line, name, rewritten(value, change))
 
 
 def blocks_of(statement: Statement) -> list[Suite]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from transpile.cli import terminal
 from transpile.diagnostics import Diagnostic
+from transpile.driver.convert.needed_scripts import dependencies_left
 from transpile.driver.convert.results import Result, Status
 from transpile.secrets import mask
 
@@ -24,10 +25,8 @@ def show_summary(
     terminal.show_diagnostics(diagnostics if verbose else _merge_repeated_notes(diagnostics))
     kept = {Path(one.script.name).resolve() for one in results if one.status is Status.KEPT}
     launchers = [one for one in results if one.data is None]
-    dependencies = [
-        one.dependencies for one in launchers if one.status not in (Status.KEPT, Status.FAILED)
-    ]
-    needed = {path for one in dependencies for path in one.sourced | one.started}
+    dependencies = dependencies_left(results)
+    needed = {path for one in dependencies for path in one.needed}
     _show_files("Left as shell, being only there to be sourced:", kept)
     _show_files("Still needed by the launchers:", needed)
     done = [one for one in launchers if one.status is not Status.FAILED]

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -24,44 +25,25 @@ def test_a_script_that_may_do_something_is_converted(convert, text):
     assert Path("run.py").exists()
 
 
-@pytest.mark.parametrize("out", [[], ["-o", "out"]])
 @pytest.mark.parametrize(
-    "call",
+    "text",
     [
-        "bash x.sh a",
-        "./x.sh a",
-        'timeout 9 bash "$(dirname "$0")/x.sh" a',
-        'cd "$(dirname "$0")"\nbash ./x.sh a',
+        'HOOK=$(dirname "$0")/lib/x.sh\npython t.py --hook=$HOOK',
+        "export HOOK=$PWD/lib/x.sh\npython t.py",
+        "bash < lib/x.sh",
+        "bash lib/$1.sh",
+        "[[ -f lib/x.sh ]] && python t.py",
+        'ssh host "cd $PWD; bash lib/x.sh"',
+        "MODE=a\nif [ $MODE = b ]; then bash outer.sh; fi\nls",
     ],
 )
-def test_relinked_calls_need_no_shell_script(convert, start, call, out):
-    files = {"run.sh": call, "x.sh": "#!/bin/bash\necho got $1\n", "x.py": "someone's"}
-    status, said = convert(files, ".", "--relink", *out)
-    assert status == 0 and "Still needed" not in said
-    Path("x.sh").unlink()
-    assert start(Path(*out[1:], "run.py").absolute()).stdout == "got a\n"
+def test_a_script_that_is_only_named_is_still_needed(convert, text):
+    said = convert({"run.sh": text, "outer.sh": "bash lib/x.sh", "lib/x.sh": "ls"}, "run.sh")[1]
+    assert re.search("Still needed by the launchers:.* lib/x.sh", said)
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        "bash ${D:-.}/x.sh",
-        "cd $D; bash x.sh",
-        "bash -x x.sh",
-        "ssh host bash x.sh",
-        "x.sh",
-        "python t.py --hook ./x.sh",
-        "srun python t.py ./x.sh",
-        "bash strict.sh",
-        "bash broken.sh",
-    ],
-)
-def test_an_uncertain_call_is_kept(convert, call):
-    files = {"x.sh": "ls\n", "strict.sh": "#!/bin/bash -e\nls\n", "broken.sh": "if\n"}
-    convert({"run.sh": call, **files})
-    plain = Path("run.py").read_text()
-    convert({}, ".", "--relink")
-    assert Path("run.py").read_text() == plain
+def test_a_script_does_not_need_itself_for_its_own_path(convert):
+    assert "needed" not in convert({"run.sh": 'cp "$0" logs/\necho "see other.sh"'})[1]
 
 
 def test_notes_are_folded_when_many(convert):

@@ -87,6 +87,7 @@ def _generate(scripts: Sequence[InputScript], options: Options, scratch: Path) -
     relinking = options.relink and "--relink" in options.target.flags
     sourced: set[Path] = set()
     started: set[Path] = set()
+    given_names: dict[Path, str] = {}  # for a script that is handed scripts: by which other
     undecided: list[Translation] = []
     callers: dict[InputScript, tuple[Path, str | None]] = {}  # with their outputs and first code
     conversions: dict[Path, Conversion] = {}
@@ -97,7 +98,7 @@ def _generate(scripts: Sequence[InputScript], options: Options, scratch: Path) -
         if isinstance(output, Result):
             yield WritePlan(translation, output)
             return
-        if relinking and dependencies.started:
+        if relinking and dependencies.calls_scripts:
             callers[script] = output, translation.code
         else:
             yield (plan := plan_generated_file(translation, output, options))
@@ -112,6 +113,8 @@ def _generate(scripts: Sequence[InputScript], options: Options, scratch: Path) -
         for translation in translations:
             sourced |= translation.dependencies.sourced
             started |= translation.dependencies.started
+            for path in translation.dependencies.hands_scripts_to:
+                given_names.setdefault(path, translation.script.name)
             if translation.dependencies.kind is ScriptKind.JOB or translation.script.path is None:
                 yield from place(translation)
             else:
@@ -122,7 +125,13 @@ def _generate(scripts: Sequence[InputScript], options: Options, scratch: Path) -
             yield _library(translation, options)
         else:
             yield from place(translation)
-    relinks = {one: Relink(output.resolve(), conversions) for one, (output, _) in callers.items()}
+    interpreter = options.python or options.target.interpreter
+    relinks = {
+        one: Relink(
+            output.resolve(), conversions, interpreter, given_names.get(Path(one.name).resolve())
+        )
+        for one, (output, _) in callers.items()
+    }
     with _translations([*callers], options, scratch, relinks) as relinked:
         for translation in relinked:
             output, first = callers[translation.script]

@@ -9,6 +9,7 @@ from transpile.driver.convert.results import ListedChange, PortRecord
 from transpile.model.job import Job
 from transpile.rewrite.edits import Change, Rewritten, Rule, rewrite
 from transpile.rewrite.ports.port import Port
+from transpile.rewrite.relink import Relink, plan_relinking
 
 
 class Rewriting:
@@ -49,6 +50,13 @@ class Rewriting:
         return tuple(
             ListedChange(one.span.line, one.fix.rule, "changed", one.fix.reason) for one in changes
         )
+
+    def relink(self, batch: Relink) -> None:
+        job = self.state.job
+        fix, notes = plan_relinking(job, batch)
+        self._add_notes([self.state.relocated(one) for one in notes])
+        if fix:
+            self.apply([lambda current: [fix] if current is job else []])
 
     def apply(self, rules: Sequence[Rule]) -> list[Change]:
         before = self.state

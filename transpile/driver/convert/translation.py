@@ -128,7 +128,7 @@ def _emit(
         stages.edited = rewriting.state
     edited = rewriting.state.source.text
     if relink:
-        rewriting.apply([relink])
+        rewriting.relink(relink)
     state = rewriting.state
     translation = Translation(
         script,

@@ -9,7 +9,7 @@ from pathlib import Path
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.files.script_search import InputScript, is_script
 from transpile.emit.header import read_generated
-from transpile.model.launch.script_dependencies import stem_of
+from transpile.model.launch.script_names import stem_of
 
 
 def output_stems(name: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
 from transpile.model.index.shebang import read_shebang
-from transpile.model.launch.script_dependencies import SCRIPT_SUFFIXES
+from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.project import Project
 from transpile.syntax.reading import decode
 from transpile.syntax.source import Source

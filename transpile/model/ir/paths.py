@@ -110,7 +110,9 @@ class Path:
         preset: dict[_Key, bool],
         seen: set[tuple[_Key, bool]] | None,
         cache: PathCache | None = None,
+        assume_defaults: bool = True,
     ) -> None:
+        self._assume_defaults = assume_defaults
         self.steps: dict[_Key, _Answer] = {}
         self._preset = preset
         self._seen = seen  # if given, answers that are not in it are preferred
@@ -177,7 +179,7 @@ class Path:
             self.holds(link, want, must)
 
     def _test(self, test: ir.Test, want: bool, must: bool) -> bool:
-        assumed = test.default and not self._in_test
+        assumed = test.default and self._assume_defaults and not self._in_test
         if assumed:
             self._assumed.add(test)
         elif test.default:
@@ -313,13 +315,15 @@ def explore(
     limit: int = MAX_PATHS,
     cache: PathCache | None = None,
     irrelevant: Collection[ir.Test] = (),
+    assume_defaults: bool = True,
 ) -> Iterator[Path]:
     """Paths on which the guard holds.
 
     The caller asks each path about what it cares for before it takes the next, and those questions
     decide which others there are. Up to `limit`, every combination of answers comes. After that
     only paths come that give some test an answer that it has not had. An `irrelevant` test
-    gets another answer only while the guard does not hold.
+    gets another answer only while the guard does not hold. With `assume_defaults`, the default
+    of `${NAME:-x}` applies unless a branch depends on it.
     """
     cache = cache or PathCache()
     seen: set[tuple[_Key, bool]] = set()
@@ -335,7 +339,7 @@ def explore(
         preset = {step.key: step.decision.holds for step in steps[: turn + 1]}
         if steps:
             preset[steps[turn].key] ^= True
-        path = Path(preset, seen if capped else None, cache)
+        path = Path(preset, seen if capped else None, cache, assume_defaults)
         tried += 1
         if reached := path.holds(guard, must=True):
             found += 1

@@ -1,7 +1,6 @@
 """The scripts that a script sources or starts, and whether it is a job or a library itself."""
 
 import glob
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,14 +9,25 @@ from pathlib import Path, PurePath
 
 from transpile.model.ir.facts import Step
 from transpile.model.ir.paths import explore
-from transpile.model.ir.values import ALWAYS, Field, Text, render
-from transpile.model.job import Job
+from transpile.model.ir.values import ALWAYS, Field, Text, Value, render
+from transpile.model.job import Job, Reference
+from transpile.model.launch.script_names import (
+    BATCH_SUFFIXES,
+    SCRIPT_SUFFIXES,
+    files_named,
+    may_name_script,
+    own_calls,
+    possible_paths,
+    script_names,
+    shown_name,
+    stem_of,
+    unknown_folder,
+)
+from transpile.model.launch.script_uses import checked_paths
 from transpile.syntax import nodes
 
-_BATCH_SUFFIXES = (".slurm", ".sbatch", ".sub", ".pbs")
-SCRIPT_SUFFIXES = (".sh", ".bash", *_BATCH_SUFFIXES)
-
 _MOST_NAMES = 16
+_FILE_NAME = re.compile(r"[\w.+${}-]*[\w+-]\}?\.\w+")
 _QUIET_BUILTINS = frozenset(
     {"set", "shopt", "unset", "alias", "ulimit", "umask", "cd", "source", ".", "return", "shift"}
     | {":", "true", "[", "test", "let"}
@@ -40,22 +50,67 @@ class Dependencies:
     not_found: frozenset[str] = frozenset()  # names of the scripts whose paths do not resolve
     name_patterns: frozenset[str] = frozenset()  # the same as globs, with names computed in part
     shebang_options: bool = False  # which `bash x.sh` ignores, and its conversion does not
+    named: frozenset[Path] = frozenset()  # every script that it may need, also to hand it on
+    calls_scripts: bool = False  # known or not
+    hands_scripts_to: frozenset[Path] = frozenset()  # those that it starts with a script's name
+
+    @property
+    def needed(self) -> frozenset[Path]:
+        return self.sourced | self.started | self.named
 
 
 def dependencies_of(job: Job) -> Dependencies:
     references = [one for one in job.references if one.call.step is not Step.ENVIRONMENT]
-    names = (PurePath(render(one.target.value)).name for one in references if not one.path)
+    in_calls = list(script_names(job, own_calls(job)))
+    paths = [(one.path, one.folder) for one in in_calls]
+    missing = {PurePath(render(one.target.value)).name for one in references if not one.path}
+    followed = {one.path.name for one in references if one.path}
+    uncertain = {shown_name(path) for path, folder in paths if unknown_folder(path, folder)}
+    missing |= uncertain - followed
+    named = [
+        job.project.resolve(file)
+        for path, folder in (*paths, *_other_paths(job))
+        if isinstance(path[-1], Text)
+        for files in files_named(job, path, folder)
+        for file in files
+    ]
     arguments = job.index.shebang.arguments if job.index.shebang else ()
     return Dependencies(
         _kind(job),
         sourced=frozenset(one.path for one in references if one.path and one.sourced),
         started=frozenset(one.path for one in references if one.path and not one.sourced),
-        not_found=frozenset(name for name in names if re.fullmatch(r"[\w.+-]+\.\w+", name)),
+        not_found=frozenset(name for name in missing if _FILE_NAME.fullmatch(name)),
         name_patterns=frozenset(
             name for one in references if not one.path for name in _name_patterns(one.target)
         ),
         shebang_options=any(one[0] in "-+" for one in arguments[:1]),
+        named=frozenset(named),
+        calls_scripts=bool(in_calls),
+        hands_scripts_to=frozenset(
+            one.path for one in references if one.path and not one.sourced and _hands_script(one)
+        ),
     )
+
+
+def _other_paths(job: Job) -> Iterator[tuple[Value, Value]]:
+    """Scripts that are checked for, sourced, read as input, or named in the environment."""
+    yield from checked_paths(job)
+    calls = own_calls(job)
+    seen: set[int] = set()
+    for call in calls:
+        values = [one.target for one in call.context.redirections if "<" in one.node.operator]
+        if call.step is Step.SOURCE:
+            values += [word.value for word in call.words[1:2]]
+        elif not call.builtin:
+            values += [one.value for one in call.environment.values() if id(one.value) not in seen]
+        seen.update(map(id, values))
+        for value in values:
+            yield from possible_paths(value, call.folder)
+
+
+def _hands_script(reference: Reference) -> bool:
+    values = reference.call.values
+    return any(one is not reference.target.value and may_name_script(one) for one in values)
 
 
 def dependencies_of_unparsed(text: str) -> Dependencies:
@@ -75,15 +130,9 @@ def _name_patterns(target: Field) -> Iterator[str]:
             yield name
 
 
-def stem_of(name: str) -> str:
-    """A file's name without its suffix. The `.5` of `run_v1.5` is not one."""
-    stem, suffix = os.path.splitext(name)
-    return stem if suffix[1:].isalpha() else name
-
-
 def is_batch_script(job: Job) -> bool:
     """Is it meant to be submitted to a scheduler?"""
-    named = job.script.source.name.endswith(_BATCH_SUFFIXES)
+    named = job.script.source.name.endswith(BATCH_SUFFIXES)
     return named or any(directive.effective for directive in job.directives)
 
 

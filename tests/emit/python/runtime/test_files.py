@@ -29,7 +29,7 @@ def test_names_of_paths():
             ("basename {} ile", files.basename(path, "ile")),
             ("basename {} a", files.basename(path, "a")),
             ("realpath {}", files.realpath(path)),
-            ("cd {} && pwd", files.absolute(path)),
+            ("cd {} && pwd", files.find_folder(path)),
         ]:
             cases.append((f'printf %s "$({code.format(shell(path))})"', ours))
     assert_like_bash(cases)
@@ -37,11 +37,11 @@ def test_names_of_paths():
 
 def test_changing_folders(tmp_path, capsys):
     steps = [step for path in PATHS for step in [("cd", path), ("cd",)]]
-    steps += [("cd", "link"), ("cd", "-"), ("pushd", "link"), ("pushd", "no"), ("pushd", "/")]
+    steps += [("cd", "link"), ("cd_back",), ("pushd", "link"), ("pushd", "no"), ("pushd", "/")]
     cases = []
     for name, *args in [*steps, ("popd",), ("popd",), ("popd",)]:
         print(getattr(files, name)(*args), files.pwd(), os.environ["OLDPWD"], os.getcwd())
-        code = f"{name} {shell(*args)}; echo $? $PWD $OLDPWD $(realpath .)"
+        code = f"{name.replace('_back', ' -')} {shell(*args)}; echo $? $PWD $OLDPWD $(realpath .)"
         cases.append((code, capsys.readouterr().out))
     assert_like_bash(cases, f"cd {tmp_path}")
 
@@ -50,22 +50,22 @@ def test_writing_and_reading():
     assert [files.mkdir("x/y", "a"), files.touch("x/y/z", "a")] == [0, 0]
     assert [files.write("x/y/z", "é\r\n"), files.write("x/y/z", 1, append=True)] == [0, 0]
     assert files.read_file("x/y/z") == "é\r\n1"
-    with pytest.raises(ValueError, match="missing"):
+    with pytest.raises(OSError, match="missing"):
         files.read_file("missing")
 
 
 def test_failures_are_reported_and_the_rest_is_done(capsys):
-    statuses = [files.mkdir(), files.mkdir("", "new"), files.mkdir("a", parents=False)]
+    statuses = [files.mkdir(), files.mkdir("", "new")]
     statuses += [files.mkdir("file"), files.touch(), files.touch("no/x"), files.write("a", "")]
-    assert statuses == [1] * 7
-    assert len(capsys.readouterr().err.splitlines()) == 7
+    assert statuses == [1] * 6
+    assert len(capsys.readouterr().err.splitlines()) == 6
     assert os.path.isdir("new")
 
 
 def test_a_dry_run_creates_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(OPTIONS, "dry_run", True)
     assert [files.mkdir("x"), files.touch("y"), files.write("z", ""), files.cd("x")] == [0] * 4
-    assert files.pwd() == str(tmp_path / "x")
+    assert os.environ["PWD"] == str(tmp_path / "x")
     assert sorted(os.listdir(tmp_path)) == ["a", "file", "link"]
 
 

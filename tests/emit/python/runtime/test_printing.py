@@ -2,7 +2,7 @@ import random
 import re
 
 from tests.emit.python.runtime.bash_table import assert_like_bash, random_text, shell
-from transpile.emit.python.runtime.printing import date, echo_text, printf
+from transpile.emit.python.runtime.printing import date, echo_text, precise_date, printf
 
 ESCAPES = [*"a1%é\\", r"\n", r"\\", r"\033", r"\0101", r"\101", r"\x4", r"\xe4\xb8\xad", r"\u4e2d"]
 ESCAPES += [r"\c", r"\e", r"\"", r"\q", r"\8", r"\xz"]
@@ -65,6 +65,6 @@ def test_date(monkeypatch):
     formats = ["%F_%T", "%y%m%d-%H%M%S", "%s.%N", "%3N", "%-d %_m %e %^b", "%z %:z %Z", "%%N 年%q"]
     with monkeypatch.context() as zone:
         zone.setenv("TZ", "CST-8")
-        cases = [(f"{shell('+' + text)}", date(text)) for text in formats] + [("", date())]
+        cases = [(f"{shell('+' + text)}", precise_date(text)) for text in formats]
         assert_like_bash((f"date -d @1709600645.012345678 {a}", f"{b}\n") for a, b in cases)
     assert re.fullmatch(r"\d{4}", date("%Y"))  # which also restores the time zone

@@ -16,17 +16,18 @@ class PipedText:
     """Text on its way through a pipeline."""
 
     value: py.Expr
-    # "file": text as it was read; "lines": a list; "line": one line; "first": one line or none;
-    # "result": what bc printed.
+    # "file": text as it was read; "text": lines, less the last line ends; "line": one line;
+    # "first": one line or none; "result": what bc printed.
     form: str
 
 
 @dataclass(frozen=True)
 class LineFilter:
     name: str
-    edit: Callable[[py.Expr], py.Expr] | None = None  # what it does to each line
-    count: int = 0  # of lines to keep, or to skip ahead of the one line
-    can_fail: bool = False
+    # What it does to a line. A "change" leaves an empty one empty; a "map" also takes several
+    # lines; a "pick" also drops the last line ends.
+    edit: Callable[[py.Expr], py.Expr] | None = None
+    count: int = 1  # of lines to keep, or the number of the one line
 
 
 def parse(words: list[str]) -> LineFilter | None:
@@ -48,7 +49,7 @@ def parse(words: list[str]) -> LineFilter | None:
         count = int(found[1])
         return LineFilter("line") if (name, count) == ("head", 1) else LineFilter(name, count=count)
     if name == "sed" and (found := form(r"-n ([1-9]\d*)p")):
-        return LineFilter("line", count=int(found[1]) - 1)
+        return LineFilter("line", count=int(found[1]))
     if name == "cut" and (
         found := form(r"-d ?(?P<d>[^\0]) -f ?(?P<f>[1-9]\d*)")
         or form(r"-f ?(?P<f>[1-9]\d*) -d ?(?P<d>[^\0])")
@@ -70,11 +71,12 @@ def _translation(words: list[str]) -> LineFilter | None:
     if len(words) != 2:
         return None
     if (change := cases.get((words[0], words[1]))) is not None:
-        return LineFilter("pick", lambda line: py.method(line, change))
+        return LineFilter("map", lambda line: py.method(line, change))
     old, new = (words[1], "") if words[0] == "-d" else words
     if re.fullmatch(r"[ -~]", old) and re.fullmatch(r"[ -~]?", new) and "\\" not in old + new:
         return LineFilter(
-            "pick", lambda line: py.method(line, "replace", py.string(old), py.string(new))
+            "map" if new else "change",
+            lambda line: py.method(line, "replace", py.string(old), py.string(new)),
         )
     return None
 
@@ -87,7 +89,8 @@ def _substitution(words: list[str]) -> LineFilter | None:
     old, new, count = found[1], found[2], [] if found[3] else [py.number(1)]
     if re.fullmatch(f"{_PLAIN}+", old) and "\\" not in new:
         return LineFilter(
-            "pick", lambda line: py.method(line, "replace", py.string(old), py.string(new), *count)
+            "map" if new and not count else "change",
+            lambda line: py.method(line, "replace", py.string(old), py.string(new), *count),
         )
     extended = bool({"-E", "-r"} & set(options))
     if not extended or not _SHARED_REGEX.fullmatch(old) or not old.startswith("^") or "[:" in old:
@@ -100,51 +103,64 @@ def _substitution(words: list[str]) -> LineFilter | None:
 
 
 def apply(output: PipedText, filters: list[LineFilter]) -> py.Expr | None:
-    names = [one.name for one in filters if one.name != "cat"]
+    """What is left of the text, or None if these filters have no plain form for it."""
+    filters = [one for one in filters if one.name != "cat"]
+    names, value = [one.name for one in filters], output.value
     if output.form == "file" and names == ["count"]:
-        return py.call("count_lines", output.value, gives=py.Type.INT)
-    if output.form == "file" and not names:
-        return py.method(output.value, "rstrip", py.string("\n"))
-    if output.form == "file":
-        output = PipedText(py.call("lines", output.value, gives=py.Type.LIST), "lines")
-    distinct = next(
-        (
-            tail
-            for tail in (["sort", "uniq", "count"], ["sort-u", "count"])
-            if names[-len(tail) :] == tail
-        ),
-        [],
-    )
-    for one in [one for one in filters if one.name != "cat"][: len(names) - len(distinct)]:
+        if py.is_call_of(value, "read_result"):
+            return py.call("count_lines", value, gives=py.Type.INT)
+        return py.method(value, "count", py.string("\n"), gives=py.Type.INT)
+    if output.form == "file" and names in (["sort", "uniq", "count"], ["sort-u", "count"]):
+        distinct = py.call("set", py.call("split_lines", value))
+        return py.call("len", distinct, gives=py.Type.INT)
+    for one in filters:
         following = _through(output, one)
         if following is None:
             return None
         output = following
-    if distinct:
-        return (
-            py.call("len", py.call("set", output.value), gives=py.Type.INT)
-            if output.form == "lines"
-            else None
-        )
-    if output.form == "lines":
-        return py.call("text_of", output.value)
+    if output.form == "file":
+        return py.method(output.value, "rstrip", py.string("\n"))
     return output.value
 
 
 def _through(output: PipedText, one: LineFilter) -> PipedText | None:
-    value = output.value
+    value, form, count = output.value, output.form, py.number(one.count)
     if one.edit is not None:
-        if output.form == "lines" and one.name != "calculate":
-            return PipedText(
-                py.comprehension("line", one.edit(py.FixedName("line")), value), "lines"
-            )
-        if output.form == "line" or (output.form, one.name) == ("first", "pick"):
-            return PipedText(one.edit(value), "result" if one.name == "calculate" else output.form)
-    if output.form != "lines":
+        if form == "line" or (form == "first" and one.name in ("pick", "map", "change")):
+            edited = _on_one_line(one.edit(value))
+            return PipedText(edited, "result" if one.name == "calculate" else form)
+        if form in ("file", "text") and one.name in ("pick", "map"):
+            return PipedText(one.edit(value), "text" if one.name == "pick" else form)
+    if form not in ("file", "text"):
         return None
+    if one.name == "line" and one.count == 1:
+        return PipedText(_first_line(value), "first")
     if one.name == "line":
-        return PipedText(py.call("item", value, py.number(one.count)), "first")
-    if one.name in ("head", "tail"):
-        bounds = (None, one.count) if one.name == "head" else (-one.count, None)
-        return PipedText(py.Slicing(value, *bounds, type=py.Type.LIST), "lines")
+        return PipedText(py.call("nth_line", value, count), "first")
+    if one.name == "head":
+        return PipedText(py.call("first_lines", value, count), "text")
+    if one.name == "tail" and form == "file":
+        return PipedText(py.call("last_lines", value, count), "first" if one.count == 1 else "text")
     return None
+
+
+def _first_line(text: py.Expr) -> py.Expr:
+    if (picked := py.call_arguments(text, "column"))[1:] == (py.number(1),):
+        return py.call("first_word", picked[0])
+    return _first_field(text, py.string("\n"))
+
+
+def _first_field(text: py.Expr, delimiter: py.Expr) -> py.Expr:
+    return py.Indexing(py.method(text, "split", delimiter), py.number(0))
+
+
+def _on_one_line(edited: py.Expr) -> py.Expr:
+    """The first word or field of a single line has a plainer form."""
+    line, *options = py.call_arguments(edited, "column", "cut") or [edited]
+    if options[-1:] != [py.number(1)]:
+        return edited
+    if py.is_call_of(edited, "cut"):
+        is_placeholder = py.program_count(line) or py.uses_helper(line, "read_result")
+        return edited if is_placeholder else _first_field(line, options[0])
+    whole = next((one for one in line.nodes if _first_field(one, py.string("\n")) == line), line)
+    return py.call("first_word", whole)

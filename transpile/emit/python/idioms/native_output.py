@@ -5,67 +5,19 @@ import re
 from transpile.emit.python import tree as py
 from transpile.emit.python.idioms import line_filters
 from transpile.emit.python.idioms.line_filters import PipedText
-from transpile.emit.python.lower.commands import echo, functions, programs, redirects
+from transpile.emit.python.idioms.native_paths import folder, path_of, plain_name
+from transpile.emit.python.lower.commands import builtins, echo, functions, programs, redirects
 from transpile.emit.python.lower.translator import StatusSource, Translator
-from transpile.emit.python.lower.words import arguments, own_path, word_text
-from transpile.emit.python.plan.integers import only_command
+from transpile.emit.python.lower.words import arguments, word_text
 from transpile.emit.python.plan.value_flow import is_tested, reaches_program
-from transpile.model.ir.option_words import flat_parts, written_text
+from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import flat_parts, lone_param, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
 # A filter that stops reading early would end a program that prints without end.
 _FINITE = frozenset({"scontrol", "nvidia-smi", "hostname", "ls", "ip", "grep", "getent", "lscpu"})
-
-
-def _plain_name(t: Translator, command: n.Command, quiet: bool = False) -> str | None:
-    """The program's name, if nothing else shapes the call. `quiet` allows /dev/null."""
-    if not isinstance(command, n.Simple) or command.assignments or functions.is_call(t, command):
-        return None
-    silenced = all(literal_text(one.target) in ("/dev/null", "1") for one in command.redirects)
-    return command_name(command) if not command.redirects or (quiet and silenced) else None
-
-
-def _operands(words: tuple[n.Word, ...]) -> tuple[n.Word, ...] | None:
-    if words and literal_text(words[0]) == "--":
-        return words[1:]
-    return None if any(written_text(word).startswith("-") for word in words) else words
-
-
-def _is_own_place(t: Translator, word: n.Word) -> bool:
-    """Is it the script's path or folder, perhaps followed by `/..`?"""
-    parts = [part for part, _ in flat_parts(word)]
-    while parts and isinstance(parts[-1], n.Literal) and re.fullmatch(r"[./]*", parts[-1].text):
-        parts.pop()
-    part = parts[0] if len(parts) == 1 else None
-    if isinstance(part, n.Param):
-        if part.name in ("0", "BASH_SOURCE") and part.operator in ("", "%"):
-            return True
-        value = None if part.operator or part.prefix or part.index else _only_value(t, part)
-        return value is not None and value.span.end < word.span.start and _is_own_place(t, value)
-    inner = only_command(part)
-    if isinstance(inner, n.Simple):
-        names_path = command_name(inner) in ("dirname", "realpath", "readlink")
-        return names_path and _is_own_place(t, inner.words[-1])
-    move, *rest = inner.commands if isinstance(inner, n.AndOr) else [None]
-    if not isinstance(move, n.Simple) or command_name(move) != "cd" or len(rest) != 1:
-        return False
-    prints_it = isinstance(rest[0], n.Simple) and command_name(rest[0]) == "pwd"
-    return prints_it and _is_own_place(t, move.words[-1])
-
-
-def _only_value(t: Translator, read: n.Param) -> n.Word | None:
-    """What the variable's one assignment gives it, if no value from outside can be in it."""
-    writers, shape = t.variables.at(read, read.name).writes, t.facts.read(read)
-    writer = writers[0].node if len(writers) == 1 else None
-    if not isinstance(writer, n.Assignment) or shape.inherited or shape.overridable:
-        return None
-    return writer.value if isinstance(writer.value, n.Word) else None
-
-
-def _paths(t: Translator, words: tuple[n.Word, ...]) -> list[py.Expr]:
-    own = [py.as_str(word_text.text(t, word)) for word in words if _is_own_place(t, word)]
-    return own if len(own) == len(words) == 1 else arguments.items(t, words)
+_WRITE_NO_FILE = (builtins.ONLY_BUILTIN - {".", "source", "eval"}) | {"echo", "printf", "mkdir"}
 
 
 def native_output(t: Translator, node: n.CommandSub) -> py.Expr | None:
@@ -74,52 +26,19 @@ def native_output(t: Translator, node: n.CommandSub) -> py.Expr | None:
     commands = node.body.commands
     if len(commands) == 1 and isinstance(commands[0], n.AndOr):
         both = set(commands[0].operators) == {"&&"}
-        return _folder(t, commands[0].commands, not must_succeed) if both else None
+        return folder(t, commands[0].commands, not must_succeed) if both else None
     if len(commands) > 1:
-        return _folder(t, commands, may_fail=False)
+        return folder(t, commands, may_fail=False)
     if isinstance(commands[0], n.Simple) and (found := _single(t, commands[0], must_succeed)):
         return found
     return _filtered(t, node, status_source)
 
 
-def _folder(t: Translator, commands: tuple[n.Command, ...], may_fail: bool) -> py.Expr | None:
-    """`cd A && pwd`, with any number of `cd ..` between."""
-    *moves, last = commands
-    if _plain_name(t, last) != "pwd" or not isinstance(last, n.Simple) or last.words[1:]:
-        return None
-    targets: list[n.Word] = []
-    for move in moves:
-        words = _operands(move.words[1:]) if isinstance(move, n.Simple) else None
-        if _plain_name(t, move, quiet=True) != "cd" or words is None or len(words) != 1:
-            return None
-        targets += words
-    upward = [re.fullmatch(r"\.[./]*", literal_text(word) or "") for word in targets]
-    if not all(upward[1:]) or not (may_fail or upward[0] or _is_own_place(t, targets[0])):
-        return None
-    start, *others = _paths(t, (targets[0],))
-    if others or isinstance(start, py.Starred):
-        return None
-    return py.call(
-        "absolute", py.concat(start, *[f"/{literal_text(word)}" for word in targets[1:]])
-    )
-
-
 def _single(t: Translator, command: n.Simple, must_succeed: bool) -> py.Expr | None:
-    name, given = _plain_name(t, command), command.words[1:]
-    words, texts = _operands(given), [literal_text(word) for word in given]
-    if name == "readlink" and texts[:1] == ["-f"]:
-        name, words = "realpath", _operands(given[1:])
-    if name in ("dirname", "basename", "realpath") and words:
-        paths = _paths(t, words)
-        certain = len(paths) <= (1 + (name == "basename")) and not any(
-            isinstance(one, py.Starred) for one in paths
-        )
-        certain &= name != "realpath" or _is_own_place(t, words[0])
-        if name == "basename" and paths == [own_path.OLD_PATH]:
-            return own_path.OLD_NAME.typed(py.Type.STR)
-        return py.call(name, *paths) if certain or not must_succeed else None
-    if name == "pwd" and not given:
-        return py.call("pwd")
+    name, given = plain_name(t, command), command.words[1:]
+    texts = [literal_text(word) for word in given]
+    if path := path_of(t, command, must_succeed):
+        return path
     if name == "hostname" and not given:
         return py.call("platform.node")
     if (
@@ -128,7 +47,7 @@ def _single(t: Translator, command: n.Simple, must_succeed: bool) -> py.Expr | N
         and None not in texts
         and all((one or "")[:1] == "+" for one in texts)
     ):
-        return py.call("date", *[py.string((one or "")[1:]) for one in texts])
+        return _date(t, (texts[0] or "")[1:] if texts else "%a %b %e %H:%M:%S %Z %Y")
     if name == "shuf" and (
         bounds := re.fullmatch(
             r"(?:-n ?1 -i ?(\d+)-(\d+)|-i ?(\d+)-(\d+) -n ?1)", " ".join(map(str, texts))
@@ -155,6 +74,17 @@ def _single(t: Translator, command: n.Simple, must_succeed: bool) -> py.Expr | N
         )
         return py.method(printed, "rstrip", py.string("\n")) if ends_line else printed
     return None
+
+
+def _date(t: Translator, layout: str) -> py.Expr:
+    if layout == "%s":
+        return py.call("int", py.call("time.time"), gives=py.Type.INT)
+    if re.search(r"%[-_0^#\d]*[EO]?[N:q]", layout):
+        return py.call("precise_date", py.string(layout))
+    # Python reads TZ once, at its start.
+    is_loaded = any(t.index.may_run_after(t.frame.command, step) for step in t.facts.steps)
+    keeps_zone = not (t.index.of("TZ") or is_loaded or t.frame.in_trap)
+    return py.call("time.strftime" if keeps_zone else "date", py.string(layout))
 
 
 def _may_hold_lines(t: Translator, command: n.Simple, at_end: bool = False) -> bool:
@@ -184,9 +114,9 @@ def _sequence(t: Translator, command: n.Simple) -> py.Expr | None:
 
 def native_words(t: Translator, node: n.CommandSub) -> py.Expr | None:
     command = node.body.commands[0] if len(node.body.commands) == 1 else None
-    if isinstance(command, n.Simple) and _plain_name(t, command) == "seq":
+    if isinstance(command, n.Simple) and plain_name(t, command) == "seq":
         return _sequence(t, command)
-    if isinstance(command, n.Simple) and _plain_name(t, command) == "eval":
+    if isinstance(command, n.Simple) and plain_name(t, command) == "eval":
         return _brace_sequence(t, command.words[1:])
     return None
 
@@ -214,21 +144,50 @@ def _filtered(
         return None
     filters: list[line_filters.LineFilter] = []
     file: n.Word | None = None
+    programs_only = list(commands)
     while commands and file is None and (found := _filter(t, commands[-1], len(commands) == 1)):
         filters.insert(0, found[0])
         file = found[1]
         commands.pop()
-    if not filters or (
-        watched and any(one.can_fail for one in (filters if pipefail else filters[-1:]))
-    ):
+    if not filters:
         return None
-    if not line_filters.apply(
-        PipedText(py.string(""), "line" if _echoes(commands) else "file"), filters
-    ):
-        return None
+    form = "file" if file else "line" if _echoes(commands) else "text"
     with t.within(status_source=None):
-        source = _source(t, node, commands, file, filters, watched and pipefail)
-    return line_filters.apply(source, filters) if source else None
+        if line_filters.apply(PipedText(py.EMPTY, form), filters):
+            source = _source(t, node, commands, file, filters, watched and pipefail)
+            if source:
+                return line_filters.apply(source, filters)
+        if filters[-1].name == "count" and len(programs_only) > 1 and file is None:
+            return _line_count(t, node, programs_only, watched and pipefail)
+    return None
+
+
+def _line_count(
+    t: Translator, node: n.CommandSub, commands: list[n.Command], must_succeed: bool
+) -> py.Expr | None:
+    """Programs that end in `wc -l`. It runs too, since empty last lines count."""
+    if not all(programs.is_program(t, one) for one in commands):
+        return None
+    holder = t.index.enclosing(node, n.Assignment)
+    is_passed_on = not holder or reaches_program(t.variables, t.variables.at(holder, holder.name))
+    if not is_passed_on and _prints_matches(commands[-2]):
+        matches = py.method(_captured(t, commands[:-1], must_succeed), "splitlines")
+        return py.call("len", matches, gives=py.Type.INT)
+    return py.call("printed_count", _captured(t, commands, must_succeed), gives=py.Type.INT)
+
+
+def _prints_matches(command: n.Command) -> bool:
+    """Is it a `grep -o` whose every line is a piece of a word?"""
+    texts = [literal_text(one) or "" for one in getattr(command, "words", ())]
+    return re.fullmatch(r"grep\0-o\0\w[\w\[\]*+-]*", "\0".join(texts)) is not None
+
+
+def _captured(t: Translator, commands: list[n.Command], must_succeed: bool) -> py.Expr:
+    """What some programs print. With a filter behind them, they fail only under pipefail."""
+    given = programs.stage_arguments([programs.stage(t, one) for one in commands])
+    is_sure = t.facts.before(t.frame.command).pipefail is Truth.YES
+    check = py.TRUE if is_sure else py.global_name("OPTIONS.pipefail")
+    return py.call("capture", *given, *[py.Keyword("check", check)] * must_succeed)
 
 
 def _echoes(commands: list[n.Command]) -> bool:
@@ -278,13 +237,15 @@ def _source(
         )
         operand = isinstance(t.index.parents[file], n.Simple)
         bare = all(isinstance(part, n.Param) for part in file.parts)
-        reader = "read_input" if operand and bare and vanishes else "read_file"
+        reader = "read_result" if _may_be_result(t, file) else "read_file"
+        if operand and bare and vanishes:
+            reader = "read_input"
         return (
             None if py.uses_helper(path, "only_path") else PipedText(py.call(reader, path), "file")
         )
     first = commands[0]
     if len(commands) == 1 and isinstance(first, n.Simple):
-        name = _plain_name(t, first)
+        name = plain_name(t, first)
         if name == "echo" and not _may_hold_lines(t, first):
             line = echo.echo_line(t, first.words[1:])
             return PipedText(echo.line_text(line[0]), "line") if line and line[1] else None
@@ -302,10 +263,23 @@ def _source(
         or not all(programs.is_program(t, one) for one in commands)
     ):
         return None
-    given = programs.stage_arguments([programs.stage(t, one) for one in commands])
-    return PipedText(
-        py.call("piped_text", *given, *[py.Keyword("check", py.TRUE)] * must_succeed), "file"
-    )
+    return PipedText(_captured(t, commands, must_succeed), "text")
+
+
+def _may_be_result(t: Translator, file: n.Word) -> bool:
+    """Can an earlier command have written it? For the caller's file, only a redirection counts."""
+    param = lone_param(file)
+    if param and not any(one.writes for one in t.index.of(param.name)):
+        return any(
+            t.index.enclosing(one.node, n.Redirect) and one.position < file.span.start
+            for one in t.index.of(param.name)
+        )
+    return any(
+        t.index.may_run_after(file, one)
+        and not t.index.enclosing(one, n.CommandSub)
+        and (one.redirects or one.words and command_name(one) not in _WRITE_NO_FILE)
+        for one in t.index.nodes_of(n.Simple)
+    ) or any(t.index.may_run_after(file, one) for one in t.index.nodes_of(n.Redirected))
 
 
 def _is_required_input(t: Translator, node: n.CommandSub) -> bool:

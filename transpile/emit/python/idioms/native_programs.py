@@ -1,15 +1,16 @@
-"""The few programs that Python does as well itself: mkdir, sleep and touch."""
+"""The few programs that Python does as well itself: `mkdir -p`, sleep and touch."""
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import programs
 from transpile.emit.python.lower.translator import Translator, Want
 from transpile.emit.python.lower.words import arguments
 from transpile.model.index.builtin_options import split_options
+from transpile.model.ir.facts import Truth
 from transpile.model.ir.option_words import written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
-_PROGRAMS = {"mkdir": {"p"}, "sleep": set(), "touch": set()}  # with the options that they may have
+_PROGRAMS = {"mkdir": {"p"}, "sleep": set(), "touch": set()}  # with their options
 
 
 def native_program(t: Translator, command: n.Command, want: Want) -> bool:
@@ -20,8 +21,24 @@ def native_program(t: Translator, command: n.Command, want: Want) -> bool:
         return False
     options, words = split_options(command.words[1:])
     later_option = any(written_text(word).startswith("-") for word in words)
-    if not words or later_option or not options.keys() <= _PROGRAMS[name]:
+    if not words or later_option or options.keys() != _PROGRAMS[name]:
         return False
-    no_parents = [py.Keyword("parents", py.FALSE)] if name == "mkdir" and not options else []
-    t.finish(t.invoke(name, *arguments.items(t, words), *no_parents), want)
+    given = arguments.items(t, words)
+    is_counted = not any(isinstance(one, py.Starred) for one in given)
+    if name == "mkdir" and is_counted and _failure_ends_script(t, command):
+        for folder in given:
+            t.emit(py.call("makedirs", folder))
+        t.finish(None, want)
+    else:
+        t.finish(t.invoke(name, *given), want)
     return True
+
+
+def _failure_ends_script(t: Translator, command: n.Simple) -> bool:
+    settings, frame = t.facts.before(command), t.frame
+    if frame.may_fail or frame.function or frame.nested or t.index.traps("ERR"):
+        return False
+    if settings.after_source and t.variables.has_sources:
+        return False
+    # If another one has to go on after a failure, its helper serves both.
+    return all(t.facts.before(one).errexit is Truth.YES for one in t.index.named("mkdir"))

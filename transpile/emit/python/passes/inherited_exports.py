@@ -15,15 +15,18 @@ Updates = dict[str, py.Expr]  # by the variable's shell name
 _UPDATE = "update_if_exported"
 # These start no program, and read no variable but those that they are given by name.
 _PURE_HELPERS = frozenset(
-    """absolute basename carrying_on column cut date dirname divide element env export flags integer
-    is_word item lines lookup matches number numeric os platform pwd random re regex_match remainder
-    seq setting shlex substitute substring sys test text_of trim_end trim_start unset
+    """absolute basename calculate calculated_number carrying_on column cut date differ dirname
+    divide divisor element env export first_lines first_word flags integer is_word item
+    last_lines lookup matches nth_line number numeric os platform precise_date
+    printed_count printed_integer pwd random re regex_match remainder seq setting shlex
+    split_lines substitute substring sys test time trim_end trim_start unset
     update_if_exported words""".split()
 )
 # So do these, but they can set off a trap.
 _FALLIBLE_HELPERS = frozenset(
-    """append argument bc cd checked complain count_lines echo_text failure file_test mkdir printf
-    read_file read_input realpath required set_options shift stop touch write""".split()
+    """append argument bc cd cd_back checked complain count_lines echo_text failure file_test
+    find_folder makedirs mkdir printf read_file read_input read_result realpath required
+    set_options shift stop touch write""".split()
 )
 _READ_BY_HELPERS = frozenset({"LANG", "LC_ALL", "LC_COLLATE", "OLDPWD", "PWD", "TMPDIR", "TZ"})
 _FUNCTIONS = (py.SymbolKind.FUNCTION, py.SymbolKind.FUNCTION_VARIABLE)

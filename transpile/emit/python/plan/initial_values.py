@@ -5,7 +5,7 @@ from transpile.emit.python.plan.variable_plan import Kind, VariablePlan
 from transpile.emit.python.plan.variable_scopes import Variables
 
 SET_BY_BASH = {
-    "PWD": py.call("pwd"),
+    "PWD": py.Indexing(py.global_name("os.environ"), py.string("PWD")),
     "HOSTNAME": py.call("env", py.string("HOSTNAME"), py.call("platform.node")),
     "OSTYPE": py.string("linux-gnu"),
     "HOSTTYPE": py.call("platform.machine"),

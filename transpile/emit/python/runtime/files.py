@@ -4,131 +4,130 @@ from __future__ import annotations
 
 import os
 import shutil
-import sys
 
-from transpile.emit.python.runtime.options import OPTIONS, checked, complain
+from transpile.emit.python.runtime.options import OPTIONS, complain, failure
 
 _FOLDER_STACK: list[str] = []
 
 
 def write(path: object, text: object, append: bool = False) -> int:
     """Write the text to a file, or add it at the end."""
-    sys.stdout.flush()  # the file may be /dev/stdout
     try:
         if not OPTIONS.dry_run:
             with open(str(path), "ab" if append else "wb") as file:
                 file.write(os.fsencode(str(text)))
     except OSError as error:
-        complain(f"{path}: {error.strerror}")
-        return checked(1)
-    return checked(0)
+        return failure(error)
+    return 0
 
 
 def read_file(path: object) -> str:
-    """The text of an input file."""
-    try:
-        with open(str(path), "rb") as file:
-            return os.fsdecode(file.read())
-    except OSError as error:
-        raise ValueError(f"cannot read {str(path)!r}: {error.strerror}") from None
+    """The text of an input file, with its line ends as they are."""
+    with open(str(path), "rb") as file:
+        return os.fsdecode(file.read())
 
 
-def mkdir(*folders: object, parents: bool = True) -> int:
-    """Create folders, as `mkdir -p` does."""
-    status = 0 if folders else 1
-    if not folders:
-        complain("mkdir: missing operand")
-    for folder in [] if OPTIONS.dry_run else map(str, folders):
+def read_result(path: object) -> str:
+    """The text of a file that an earlier step may write, which a dry run has skipped."""
+    is_skipped = OPTIONS.dry_run and not os.path.exists(str(path))
+    return f"<output of cat {path}>" if is_skipped else read_file(path)
+
+
+def makedirs(folder: object) -> None:
+    """Create a folder and its parents, except in a dry run."""
+    if not OPTIONS.dry_run:
+        os.makedirs(str(folder), exist_ok=True)
+
+
+def mkdir(*folders: object) -> int:
+    """Create folders as `mkdir -p` does, and report those that cannot be made."""
+    status = 0
+    for folder in [] if OPTIONS.dry_run else folders or [""]:
         try:
-            os.makedirs(folder, exist_ok=True) if parents else os.mkdir(folder)
+            os.makedirs(str(folder), exist_ok=True)
         except OSError as error:
-            complain(f"mkdir: cannot create directory '{folder}': {error.strerror}")
-            status = 1
-    return checked(status)
+            status = failure(f"mkdir: {error}")
+    return status
 
 
 def touch(*names: object) -> int:
     """Create files, or mark them as changed now."""
-    status = 0 if names else 1
-    if not names:
-        complain("touch: missing file operand")
-    for name in [] if OPTIONS.dry_run else map(str, names):
+    status = 0
+    for name in [] if OPTIONS.dry_run else names or [""]:
         try:
-            if not os.path.exists(name):
-                open(name, "ab").close()
-            os.utime(name)
+            if not os.path.exists(str(name)):
+                open(str(name), "ab").close()
+            os.utime(str(name))
         except OSError as error:
-            complain(f"touch: cannot touch '{name}': {error.strerror}")
-            status = 1
-    return checked(status)
+            status = failure(f"touch: {error}")
+    return status
 
 
 def pwd() -> str:
-    """The current folder, by the path that led to it."""
+    """The current folder, by the path in PWD if that still leads to it."""
     logical = os.environ.get("PWD", "")
-    try:
-        return logical if os.path.isabs(logical) and os.path.samefile(logical, ".") else os.getcwd()
-    except OSError:  # removed since, or not made in a dry run
-        return logical if OPTIONS.dry_run or not os.stat(".").st_nlink else os.getcwd()
+    is_current = os.path.isabs(logical) and os.path.realpath(logical) == os.getcwd()
+    return logical if is_current else os.getcwd()
 
 
-def _destination(path: str) -> str:
-    """Where `cd` leads: `..` undoes the step before it, even a link."""
-    full = os.path.join(pwd(), path)
-    logical = os.path.normpath(full)
-    before_parent = os.path.normpath(full.rpartition("/..")[0] or "/")
-    if os.path.isdir(logical) and os.path.isdir(before_parent):
-        return logical
-    return os.path.realpath(full) if os.path.isdir(full) else full
+def absolute(folder: object) -> str:
+    """The full path of a folder, with its links kept as `cd` keeps them."""
+    path = os.path.join(os.environ["PWD"], str(folder))
+    logical = os.path.normpath(path)
+    return logical if os.path.isdir(logical) else os.path.realpath(path)
 
 
-def cd(path: object = None, *extra: object) -> int:
-    """Change the folder; None is home, and "-" the previous one."""
+def find_folder(folder: object) -> str:
+    """The full path of a folder, or "" if there is none."""
+    steps = [folder, str(folder).partition("/..")[0]]  # `missing/..` is no folder
+    if OPTIONS.dry_run or all(os.path.isdir(absolute(step)) for step in steps):
+        return absolute(folder)
+    complain(f"cd: {folder}: No such file or directory")
+    return ""
+
+
+def cd(folder: object = None, *extra: object) -> int:
+    """Change the folder, to home if none is given, and keep PWD and OLDPWD up to date."""
     if extra:
-        complain("cd: too many arguments")
-        return checked(1)
-    variable = {None: "HOME", "-": "OLDPWD"}.get(None if path is None else str(path))
-    if variable and variable not in os.environ:
-        complain(f"cd: {variable} not set")
-        return checked(1)
-    status = _enter(os.environ[variable] if variable else str(path), "cd")
-    if path == "-" and status == 0:
-        print(pwd())
-    return checked(status)
-
-
-def _enter(path: str, builtin: str) -> int:
-    """Change the folder, and keep PWD and OLDPWD up to date."""
-    previous, folder = pwd(), _destination(path)
+        return failure("cd: too many arguments")
+    path = os.environ.get("HOME", "$HOME") if folder is None else str(folder)
+    target = absolute(path)
     try:
-        os.chdir(folder)
+        os.stat(absolute(path.partition("/..")[0]))  # `missing/..` is no folder
+        os.chdir(target)
     except OSError as error:
-        if not OPTIONS.dry_run:
-            complain(f"{builtin}: {path}: {error.strerror}")
-            return 1
-    os.environ.update(OLDPWD=previous, PWD=os.path.normpath(folder))
+        if not OPTIONS.dry_run:  # which has made no folders
+            return failure(f"cd: {path}: {error.strerror}")
+    os.environ.update(OLDPWD=os.environ["PWD"], PWD=target)
     return 0
+
+
+def cd_back() -> int:
+    """Go to the previous folder and print it, as `cd -` does."""
+    status = cd(os.environ.get("OLDPWD", "$OLDPWD"))
+    if status == 0:
+        print(os.environ["PWD"])
+    return status
 
 
 def pushd(path: object) -> int:
     """Change the folder, and remember this one for popd()."""
-    previous = pwd()
-    if _enter(str(path), "pushd"):
-        return checked(1)
-    _FOLDER_STACK.insert(0, previous)
+    if cd(path):
+        return 1
+    _FOLDER_STACK.insert(0, os.environ["OLDPWD"])
     _print_folders()
-    return checked(0)
+    return 0
 
 
 def popd() -> int:
     """Go back to the folder that pushd() left."""
     if not _FOLDER_STACK:
-        complain("popd: directory stack empty")
-    if not _FOLDER_STACK or _enter(_FOLDER_STACK[0], "popd"):
-        return checked(1)
+        return failure("popd: directory stack empty")
+    if cd(_FOLDER_STACK[0]):
+        return 1
     del _FOLDER_STACK[0]
     _print_folders()
-    return checked(0)
+    return 0
 
 
 def _print_folders() -> None:
@@ -136,18 +135,9 @@ def _print_folders() -> None:
     base = os.environ.get("HOME", "")
     shown = [
         "~" + folder[len(base) :] if base[1:] and f"{folder}/".startswith(f"{base}/") else folder
-        for folder in [pwd(), *_FOLDER_STACK]
+        for folder in [os.environ["PWD"], *_FOLDER_STACK]
     ]
     print(*shown)
-
-
-def absolute(path: object) -> str:
-    """The full path of a folder, with its links kept: `$(cd PATH && pwd)`."""
-    folder = _destination(str(path))
-    if os.path.isdir(folder) or OPTIONS.dry_run:
-        return os.path.normpath(folder)
-    complain(f"cd: {path}: No such file or directory")
-    return ""
 
 
 def dirname(*given: object) -> str:

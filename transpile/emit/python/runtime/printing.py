@@ -153,8 +153,14 @@ def _long_double(exact: Fraction) -> decimal.Decimal:
     return decimal.Context(prec=20000).divide(rounded.numerator, rounded.denominator)
 
 
-def date(format: str | None = None) -> str:
-    """The time now, as `date +FORMAT` prints it."""
+def date(format: str) -> str:
+    """The time now, in the zone that TZ names now."""
+    time.tzset()
+    return time.strftime(format)
+
+
+def precise_date(format: str) -> str:
+    """The time now, with the fields that only `date` has: %N, %:z and %q."""
     time.tzset()
     seconds, nanoseconds = divmod(time.time_ns(), 10**9)
     now = time.localtime(seconds)
@@ -166,5 +172,4 @@ def date(format: str | None = None) -> str:
             return re.sub("(..)$", r":\1", time.strftime("%z", now))
         return str((now.tm_mon + 2) // 3) if found[2] == "q" else time.strftime(found[0], now)
 
-    format = "%a %b %e %H:%M:%S %Z %Y" if format is None else str(format)
     return re.sub(r"%[-_0^#]*(\d*)[EO]?(:z|.)", field, format)

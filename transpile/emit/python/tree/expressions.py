@@ -310,7 +310,7 @@ def call_count(node: Expr) -> int:
 
 def program_count(node: Expr) -> int:
     """How many command substitutions it runs as real processes."""
-    return sum(is_call_of(one, "capture", "piped_text") for one in node.nodes)
+    return sum(is_call_of(one, "capture") for one in node.nodes)
 
 
 def is_call_of(node: Expr, *helpers: str) -> bool:

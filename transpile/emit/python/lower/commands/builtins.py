@@ -18,7 +18,7 @@ from transpile.emit.python.lower.commands import (
     traps,
 )
 from transpile.emit.python.lower.translator import Refusal, Translator, Unsupported, Want
-from transpile.emit.python.lower.words import arguments, arithmetic, word_text
+from transpile.emit.python.lower.words import arguments, arithmetic, own_path, word_text
 from transpile.model.index.builtin_options import split_options
 from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes as n
@@ -107,13 +107,23 @@ def _cd(t: Translator, command: n.Simple, want: Want) -> None:
     options, words = split_options(command.words[1:])
     if set(options) - {"L"}:
         raise Unsupported(command, "cd with options")
-    t.finish(t.invoke("cd", *arguments.items(t, words)), want)
+    goes_back = [literal_text(word) for word in words] == ["-"]
+    folders = [] if goes_back else arguments.items(t, words)
+    _restore_pwd(t)
+    t.finish(t.invoke("cd_back" if goes_back else "cd", *folders), want)
+
+
+def _restore_pwd(t: Translator) -> None:
+    """The helpers start from PWD, where bash starts from the folder that it is in."""
+    if own_path.sets_pwd(t):
+        t.emit(py.call("export", py.Keyword("PWD", own_path.current_folder(t))))
 
 
 def _directory_stack(t: Translator, command: n.Simple, want: Want) -> None:
     name, words = command_name(command) or "", command.words[1:]
     if len(words) != (name == "pushd") or any(word.span.text[0] in "+-" for word in words):
         raise Unsupported(command, f"this form of {name}")
+    _restore_pwd(t)
     t.finish(t.invoke(name, *[py.as_str(word_text.text(t, word)) for word in words]), want)
 
 

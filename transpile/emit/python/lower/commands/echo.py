@@ -8,7 +8,7 @@ from itertools import groupby
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments, functions, programs, redirects
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
-from transpile.emit.python.lower.words import arguments, word_text
+from transpile.emit.python.lower.words import arguments, own_path, word_text
 from transpile.emit.python.lower.words.option_tables import LoweredArgument
 from transpile.emit.python.runtime.printing import unescape
 from transpile.model.index.builtin_options import split_options
@@ -99,7 +99,7 @@ def _text_of(t: Translator, command: n.Simple) -> py.Expr:
         return _printf_text(t, words[literal_text(words[0]) == "--" :])
     if name == "pwd":
         physical = "P" in split_options(words)[0]
-        return py.concat(py.call("os.getcwd" if physical else "pwd"), "\n")
+        return py.concat(py.call("os.getcwd") if physical else own_path.current_folder(t), "\n")
     return redirects.input_text(t, _given_text(command)[0])
 
 

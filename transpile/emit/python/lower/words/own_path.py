@@ -1,7 +1,8 @@
-"""What `$0` means once the script has a new name."""
+"""Where the script is: its current folder, and what `$0` means once it has a new name."""
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
+from transpile.emit.python.plan.initial_values import SET_BY_BASH
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
@@ -10,6 +11,15 @@ OLD_NAME = py.read_of(py.SCRIPT_NAME)
 OLD_PATH = py.call("old_path", OLD_NAME)
 _SHOW_OR_COPY = frozenset({"echo", "printf", "cat", "cp", "scp", "rsync"})
 _PATH_TOOLS = frozenset({"realpath", "readlink", "basename"})
+
+
+def sets_pwd(t: Translator) -> bool:
+    """Can PWD be anything but the current folder?"""
+    return any(one.writes for one in t.index.of("PWD")) or "PWD" in t.sourced.all.assigned
+
+
+def current_folder(t: Translator) -> py.Expr:
+    return py.call("pwd") if sets_pwd(t) else SET_BY_BASH["PWD"]
 
 
 def script_path(t: Translator, node: n.Node) -> py.Expr:

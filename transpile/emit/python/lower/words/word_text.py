@@ -9,7 +9,7 @@ from typing_extensions import assert_never
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
-from transpile.emit.python.lower.words import arithmetic, params, substitutions
+from transpile.emit.python.lower.words import arithmetic, own_path, params, substitutions
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 
@@ -26,7 +26,7 @@ def part_text(t: Translator, part: n.Part) -> py.Expr:
         case n.DoubleQuoted():
             return parts_text(t, part.parts)
         case n.Tilde(user="+"):
-            return py.call("pwd")
+            return own_path.current_folder(t)
         case n.Tilde():
             return py.call("home", *([py.string(part.user)] if part.user else []))
         case n.Param():

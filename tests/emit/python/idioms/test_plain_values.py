@@ -1,0 +1,71 @@
+"""Values come from the standard library or a short helper, wherever that equals bash."""
+
+import subprocess
+
+import pytest
+
+from tests.differential.recording import outcome, write_files
+from tests.tools import LAUNCHER_PYTHON
+
+HOSTS = "printf '  a slots=8\\nb:1 slots=4\\n\\nc\\n\\n' > h\n"
+# A script, and what its launcher says.
+CASES = [
+    ('train "$(pwd)" $PWD ~+', 'os.environ["PWD"]'),
+    ('mkdir -p d; PWD=/; train "$(pwd)"; cd d; train "$(pwd)"', "pwd()"),
+    ('mkdir -p d; cd d; cd -; cd no/..; train "$(pwd)"', "cd_back()"),
+    ('train "$(dirname "$0")"', 'os.path.dirname(sys.argv[0]) or "."'),
+    ('D=$(cd "$(dirname "$0")" && pwd); train "$D"', "absolute(os.path.dirname(sys.argv[0]))"),
+    ('D=$(cd "$(dirname "$0")/bin" && pwd); train "$(dirname "$D")"', "find_folder("),
+    ('mkdir -p d; cd d; D=$(pwd); train "$(dirname "$D")"', "os.path.dirname(d"),
+    ('D=$(cd "${0%/*}" && pwd); train "$D"', "find_folder("),
+    ('train "$(realpath "$(dirname "$0")")"', "os.path.realpath("),
+    ('set -e; mkdir -p a/b c; mkdir -p "$1"; train', 'makedirs("c")'),
+    ('set -e; mkdir -p "$1" || train no; mkdir -p $2; train', "mkdir(*"),
+    ("mkdir a/b; train $?", '["mkdir"'),
+    ("train $(date +%Y)", 'time.strftime("%Y")'),
+    ("export TZ=CST-8; train $(date +%z)", 'date("%z")'),
+    ("A=$(date +%s); B=$(date +%s); train $(((B - A) / 60))", "int(time.time())"),
+    (HOSTS + "H=$(head -n 1 h | awk '{print $1}'); train \"$H\"", "first_word(read_result("),
+    (HOSTS + "H=$(awk '{print $1}' h | head -1); train \"$H\"", "first_word(read_result("),
+    (HOSTS + 'H=$(sed -n 2p h | cut -d: -f2); train "$H"', "nth_line("),
+    (HOSTS + 'H=$(cut -d= -f2 h); train "$H"', "cut(read_result("),
+    (HOSTS + 'H=$(head -n 3 h | tr a x); train "$H"', "first_lines("),
+    (HOSTS + "H=$(tail -n 4 h | awk '{print $2}'); train \"$H\"", "last_lines("),
+    (HOSTS + "train \"$(grep s h | awk '{print $2}')\"", "column(capture("),
+    (HOSTS + 'train "$(grep s h | head -n 1)"', '.split("\\n")[0]'),
+    (HOSTS + "N=$(grep -v b h | wc -l); train $N", "printed_count("),
+    (HOSTS + "N=$(cat h | grep -o 'sl[a-z]*' | wc -l); [ $N = 2 ] && train", ".splitlines())"),
+    ("set -eo pipefail; A=$(train fail | cut -d' ' -f2); train", "check=True"),
+    ('K=$(echo "a$1=b" | cut -d= -f1); train "$K"', '.split("=")[0]'),
+]
+
+
+@pytest.mark.parametrize(("script", "plain"), CASES)
+def test_the_plain_form_behaves_as_bash(script, plain, main_of, assert_same):
+    assert plain in main_of(script)
+    assert_same(script)
+
+
+@pytest.mark.parametrize("start", ["real/job", "link/job", "../real/job", "../job"])
+def test_the_own_folder_keeps_its_links(start, tmp_path, convert):
+    script = 'echo "$(cd "$(dirname "$0")" && pwd)" "$(pwd)"'
+    code = convert(script).code
+    write_files(tmp_path, {"real/job.sh": script, "real/job.py": code, "real/sub/x": ""})
+    (tmp_path / "link").symlink_to("real")
+    (tmp_path / "down").symlink_to("real/sub")
+    folder = tmp_path / {"../real/job": "link", "../job": "down"}.get(start, "")
+    printed = [
+        subprocess.check_output(command, cwd=folder, env={"PWD": str(folder), "PATH": "/bin"})
+        for command in (["bash", f"{start}.sh"], [LAUNCHER_PYTHON, f"{start}.py"])
+    ]
+    assert printed[1] == printed[0]
+
+
+def test_a_dry_run_goes_past_a_file_that_it_did_not_write(tmp_path, convert):
+    script = """set -e; mkdir -p logs; sed 's/$/ slots=8/' hosts > slots; echo 1 > logs/x
+        HOST=$(head -n 1 slots | awk '{print $1}'); N=$(wc -l < slots)
+        torchrun --master "$HOST" --each $((64 / N))"""
+    files = {"job.py": convert(script).code}
+    found = outcome(tmp_path, "job.py", files, [], {"LAUNCH_DRY_RUN": "1"})
+    assert (found.status, found.files) == (0, {})
+    assert "torchrun --master" in found.output and found.output.count("cat slots") == 2

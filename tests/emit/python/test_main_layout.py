@@ -54,3 +54,20 @@ def test_no_name_ends_in_an_underscore(assert_same, main_of):
     assert_same(script)
     names = re.findall(r"(?m)^    (\w+) = ", main_of(script))
     assert names[:5] == ["directory", "class_value", "data", "DATA", "run_value"]
+
+
+LONG = " ".join(f"some/long/path/{number}" for number in range(8))
+SHORT_FORMS = [
+    ('if [ "$1" ]; then X=a; else X=b; fi; train $X', 'x = "a" if args.arg1 else "b"'),
+    ('if [ -z "$GIVEN" ]; then GIVEN=7; fi; train $GIVEN', 'given = env("GIVEN") or "7"'),
+    ('A="--lr 1 --bf16"; train $A', '{"--lr": 1, "--bf16": True}'),
+    (f"python -m train {LONG}", '*("python", "-m", "train"),'),
+    ("set -u; A=a; GIVEN=${GIVEN:-$A/${EXTRA:-b}}; train $GIVEN", 'given = setting("GIVEN"'),
+    ("set -u; GIVEN=${GIVEN:-$4}; train $GIVEN", 'given = env("GIVEN", "") or'),
+]
+
+
+@pytest.mark.parametrize(("script", "piece"), SHORT_FORMS)
+def test_short_forms(script, piece, assert_same, main_of):
+    assert_same(script)
+    assert piece in main_of(script)

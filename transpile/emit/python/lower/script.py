@@ -67,8 +67,6 @@ def _name_arguments(t: Translator, body: py.Suite) -> None:
         t.argument_fields.setdefault(position, py.ClassField(f"unused_{position}", "str", py.EMPTY))
         for position in range(1, count + 1)
     ]
-    t.definitions.insert(
-        0, py.NamedTupleDef(py.ARGUMENTS_CLASS, fields, "Positional arguments, in order.")
-    )
+    t.definitions.insert(0, py.NamedTupleDef(py.ARGUMENTS_CLASS, fields))
     given = py.call(py.read_of(py.ARGUMENTS_CLASS), py.spread(py.Slicing(py.ARGV, None, count)))
     body.insert(0, py.Assign(py.write_to(py.NAMED_ARGUMENTS), given))

@@ -12,6 +12,8 @@ from transpile.emit.python.passes.line_layout import lift_long_comments, tidy_bl
 from transpile.emit.python.passes.names import choose_names
 from transpile.emit.python.passes.option_defaults import tabulate_options
 from transpile.emit.python.passes.scopes import declare_scopes
+from transpile.emit.python.passes.short_branches import shorten_branches
+from transpile.emit.python.passes.short_displays import shorten_displays
 from transpile.emit.python.plan.variable_scopes import Variables
 
 PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
@@ -22,7 +24,9 @@ PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
     tabulate_options,
     hoist_constants,
     join_environment_runs,
+    shorten_displays,
     declare_scopes,
     tidy_blocks,
+    shorten_branches,
     choose_names,
 )

@@ -40,8 +40,6 @@ def _paired(suite: py.Suite, printed: Sequence[ast.stmt]) -> Iterator[MappedLine
         elif isinstance(statement, py.CompoundStatement):
             yield from _mapped(statement, getattr(node, "iter", getattr(node, "test", None)), node)
             blocks = [getattr(node, name, []) for name in ("body", "finalbody")]
-            if isinstance(statement, py.NamedTupleDef) and statement.docstring:
-                del blocks[0][0]
             for (_, block), printed_block in zip(py.clauses_of(statement), blocks, strict=False):
                 yield from _paired(block, printed_block)
         else:

@@ -114,11 +114,6 @@ def _compound(node: py.CompoundStatement, printer: ExpressionPrinter) -> cst.Bas
             return _function(node, printer)
         case py.NamedTupleDef():
             body = _block(node.body, printer)
-            if node.docstring:
-                text = cst.SimpleStatementLine(
-                    [cst.Expr(cst.SimpleString(f'"""{node.docstring}"""'))]
-                )
-                body = body.with_changes(body=[text, *body.body])
             bases = [cst.Arg(cst.Name("NamedTuple"))]
             return cst.ClassDef(cst.Name(printer.names[node.symbol]), body, bases)
         case _:

@@ -123,7 +123,6 @@ class FunctionDef(StatementNode):
 class NamedTupleDef(StatementNode):
     symbol: PythonSymbol
     body: Suite
-    docstring: str = ""
 
 
 SimpleStatement = Assign | AugAssign | ExprStatement | Jump | ScopeDeclaration | ClassField

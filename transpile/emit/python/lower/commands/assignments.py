@@ -151,10 +151,18 @@ def _quiet_default(t: Translator, param: n.Param) -> py.Expr | None:
     inner = list(walk(param.operand)) if param.operand else []
     for node in inner:
         if isinstance(node, n.CommandSub | n.ArithSub) or (
-            isinstance(node, n.Param) and (node.operator or t.variables.must_be_set(node))
+            isinstance(node, n.Param) and not _is_harmless(t, node)
         ):
             return None
     return py.as_str(word_text.text(t, param.operand)) if param.operand else py.EMPTY
+
+
+def _is_harmless(t: Translator, read: n.Param) -> bool:
+    """Can it neither fail nor change anything?"""
+    if read.operator:
+        return read.operator == ":-" and not (read.index or read.prefix)
+    is_set = read.name == "HOME" or not t.facts.read(read).may_be_unset
+    return not t.variables.must_be_set(read) or (is_set and not read.index)
 
 
 def _names_argument(t: Translator, node: n.Assignment, variable: VariablePlan) -> bool:

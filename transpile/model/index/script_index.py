@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar, cast
 
 from transpile.model.index.branch_tables import BranchTable, branch_table
@@ -153,6 +154,20 @@ class ScriptIndex:
             return True
         shared = set(self.ancestors(later)).intersection(self.ancestors(earlier))
         return any(isinstance(one, LOOPS) for one in shared)
+
+    def exclude_each_other(self, first: n.Node, second: n.Node) -> bool:
+        """Are they in different branches of one `if` or `case`? A loop can still run both."""
+        above = {parent: child for child, parent in pairwise([first, *self.ancestors(first)])}
+        for child, parent in pairwise([second, *self.ancestors(second)]):
+            if parent not in above:
+                continue
+            if isinstance(parent, n.Case):
+                arms = all(isinstance(one, n.CaseArm) for one in (child, above[parent]))
+                return arms and all(arm.terminator in (";;", "") for arm in parent.arms)
+            tests = [one.condition for one in parent.branches] if isinstance(parent, n.If) else []
+            tested = any(one in tests for node in (first, second) for one in self.ancestors(node))
+            return isinstance(parent, n.If) and not tested
+        return False
 
     @cached_property
     def tables(self) -> dict[n.If | n.Case, BranchTable]:

@@ -1,6 +1,7 @@
 """Option strings as the words that they turn into when they are used unquoted."""
 
 import re
+from collections.abc import Sequence
 
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
@@ -9,6 +10,8 @@ BLANKS = " \t\n"
 _OPTION = re.compile(r"--?[A-Za-z]|--[\0\w]")
 _PATH_OR_VALUE = re.compile(r"[/=]|\.[A-Za-z]\w*$")
 _AHEAD_OF_A_WORD = re.compile(r"\0+([A-Za-z]|\.+/|--)")
+_OVERRIDE_KEY = re.compile(r"(\+{0,2}[A-Za-z_][\w.@/-]*)=")
+_NAMES_OPTIONS = re.compile(r"(?i)(args?|opts?|options?|flags|params|extra|[@*])\Z")
 _RUNS = re.compile(r"[ \t\n]+|[^ \t\n]+")
 
 
@@ -77,6 +80,22 @@ def is_whole_value(param: n.Param) -> bool:
 
 def is_option(word: n.Word) -> bool:
     return _OPTION.match(written_text(word)) is not None
+
+
+def names_options(name: str) -> bool:
+    """Does a variable's name say that it holds options?"""
+    return _NAMES_OPTIONS.search(name) is not None
+
+
+def override_key(text: str) -> str:
+    """What stands ahead of the `=` in `+optim.lr=1`; empty for any other kind of argument."""
+    found = _OVERRIDE_KEY.match(text)
+    return found[1] if found else ""
+
+
+def are_overrides(keys: Sequence[str]) -> bool:
+    """Are these several settings of a program, and not variables for `env`?"""
+    return len(keys) > 2 and any("." in key for key in keys)
 
 
 def takes_value(word: n.Word | None) -> bool:

@@ -12,10 +12,6 @@ def test_option_string_becomes_a_table(main_of):
     assert '"--lr": "1e-4",' in code and '"--layers": 12,' in code and '"--bf16": True,' in code
 
 
-def test_repeated_option_is_no_table(main_of):
-    assert '"--a":' not in main_of('ARGS="--a 1 --b 2 --a 3"\ntrain $ARGS')
-
-
 def test_arguments_get_the_names_of_their_variables(main_of):
     code = main_of("SIZE=$1  # of the model\ntrain --size $SIZE --steps $2")
     assert 'size: str = ""  # of the model' in code and "args.steps" in code

@@ -64,7 +64,7 @@ def _constants(t: Translator, row: BranchRow) -> dict[VariablePlan, n.Assignment
                     seen.node is not one
                     and isinstance(seen.node, n.Assignment)
                     and seen.position > row.body.span.end
-                    and t.index.top_statement(seen.node) is not t.index.top_statement(one)
+                    and not t.index.exclude_each_other(seen.node, one)
                     for seen in variable.writes
                 )
             ):

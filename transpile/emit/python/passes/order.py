@@ -9,11 +9,13 @@ from transpile.emit.python.passes.first_values import add_first_values
 from transpile.emit.python.passes.inherited_exports import gather_export_updates
 from transpile.emit.python.passes.licence import lift_licence
 from transpile.emit.python.passes.line_layout import lift_long_comments, tidy_blocks
+from transpile.emit.python.passes.long_strings import wrap_long_strings
 from transpile.emit.python.passes.names import choose_names
 from transpile.emit.python.passes.option_defaults import tabulate_options
 from transpile.emit.python.passes.scopes import declare_scopes
 from transpile.emit.python.passes.short_branches import shorten_branches
 from transpile.emit.python.passes.short_displays import shorten_displays
+from transpile.emit.python.passes.switches import make_switches
 from transpile.emit.python.plan.variable_scopes import Variables
 
 PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
@@ -22,9 +24,11 @@ PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
     gather_export_updates,
     add_first_values,
     tabulate_options,
+    make_switches,
     hoist_constants,
     join_environment_runs,
     shorten_displays,
+    wrap_long_strings,
     declare_scopes,
     tidy_blocks,
     shorten_branches,

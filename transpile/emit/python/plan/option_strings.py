@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise, takewhile
 
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
@@ -9,14 +10,19 @@ from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.index.messages import is_echoed_message
 from transpile.model.index.word_lists import appends_whole_words, site_of
 from transpile.model.ir.option_words import (
+    are_overrides,
     assigned_tokens,
-    flat_parts,
+    is_option,
     is_whole_value,
     lone_param,
+    override_key,
+    takes_value,
     written_text,
 )
 from transpile.syntax import nodes as n
-from transpile.syntax.words import has_glob, literal_text
+from transpile.syntax.words import literal_text
+
+_RUN_ONCE = n.Block | n.If | n.Branch | n.Case | n.CaseArm | n.AndOr | n.Group
 
 
 def choose_word_lists(variables: Variables) -> None:
@@ -46,8 +52,8 @@ def choose_word_lists(variables: Variables) -> None:
     for variable in chosen:
         variable.kind, variable.split, variable.storage = Kind.WORDS, True, Storage.PYTHON
     for variable in variables.by_symbol.values():
-        if _can_be_table(variables, variable):
-            variable.kind = Kind.TABLE
+        if helper := _table_helper(variables, variable):
+            variable.kind, variable.table_helper = Kind.TABLE, helper
 
 
 def _neighbours(
@@ -137,6 +143,10 @@ def _holds_arguments(
     variables: Variables, variable: VariablePlan, tokens: list[n.Word], chosen: set[VariablePlan]
 ) -> bool:
     """Is it meant as several words? A path with a blank in it is not."""
+    if _is_short_setting(variable, tokens):
+        return False
+    if _has_overrides(tokens):
+        return True
     for token in tokens:
         text, param = written_text(token), lone_param(token)
         if text.startswith("-") and not text[1:2].isdigit():
@@ -151,51 +161,88 @@ def _holds_arguments(
         site = site_of(index, read.node)
         if site and isinstance(site.holder, n.For):
             return True
-        if site and isinstance(site.holder, n.Simple) and (site.is_command or len(tokens) > 4):
-            return site.command != "echo"
+        if site and isinstance(site.holder, n.Simple) and site.is_command:
+            return True
     return False
 
 
-def _can_be_table(variables: Variables, variable: VariablePlan) -> bool:
-    """Does it look like options? Lowering requests a revision if a name turns out to repeat."""
+def _is_short_setting(variable: VariablePlan, tokens: list[n.Word]) -> bool:
+    """`EXTRA="--bf16"` stays a string, since its owner will put another string in its place."""
+    texts = [literal_text(token) for token in tokens]
+    is_constant = len(variable.writes) == 1 and variable.kind is Kind.STR and all(texts)
+    return is_constant and 0 < len(tokens) <= 2 and is_option(tokens[0])
+
+
+def starts_with_itself(variables: Variables, variable: VariablePlan, node: n.Assignment) -> bool:
+    """As in `OPTS="$OPTS --bf16"`."""
+    tokens = assigned_tokens(node)
+    first = lone_param(tokens[0]) if tokens else None
+    return first is not None and variables.at(first, first.name) is variable
+
+
+def _table_helper(variables: Variables, variable: VariablePlan) -> str | None:
+    """What reads it, if it can be a table. Lowering requests a revision if its words do not fit."""
     rules_out = (Revision.NO_OPTION_TABLE, Revision.PLAIN_TYPE)
     if any(variables.revisions.has(one, variable.symbol) for one in rules_out):
-        return False
-    if variable.kind not in (Kind.WORDS, Kind.ARRAY):
-        return False
+        return None
+    if variable.kind not in (Kind.WORDS, Kind.ARRAY) or variable.shadowed_in:
+        return None
     assignments = _assignments(variable)
-    if variable.exported or variable.reexported:
-        return False
-    if len({mention.node for mention in variable.writes}) > len(assignments):
-        return False
+    if variable.reexported and not (variable.exported or variable.is_array):
+        return None
+    if len(variable.writers) > len(assignments) or not _grows_once(variables, variable):
+        return None
+    if not variable.split:
+        if any(one.index or isinstance(one.value, n.Word) for one in assignments):
+            return None
+        if not all(_reads_whole_array(one.node) for one in variable.reads):
+            return None
     lists = [assigned_tokens(one) if variable.split else _words(one) for one in assignments]
-    if any(one.append or one.index for one in assignments) or variable.shadowed_in:
-        return False
-    if not variable.split and any(has_glob(word) for words in lists for word in words):
-        return False
-    if any(words and not written_text(words[0]).startswith("-") for words in lists):
-        return False
-    names = [[word for word in words if written_text(word).startswith("-")] for words in lists]
-    apart = any(literal_text(word) and "=" not in word.span.text for one in names for word in one)
-    pairs = any(
-        len(one) >= 2 and len(all_) > len(one) for one, all_ in zip(names, lists, strict=True)
-    )
-    return (
-        apart
-        and pairs
-        and (variable.split or all(_is_spread(variables, one.node) for one in variable.reads))
-    )
+    if not all(is_option(one[0]) or lone_param(one[0]) for one in lists if one):
+        return "overrides" if any(map(_has_overrides, lists)) else None
+    added = [word for one in assignments if _adds(variables, one) for word in assigned_tokens(one)]
+    is_built_up = sum(map(is_option, added)) > 4 and _has_options(added)
+    return "flags" if is_built_up or any(map(_has_options, lists)) else None
 
 
-def _is_spread(variables: Variables, node: n.Node) -> bool:
-    """Is this read `"${array[@]}"` on its own?"""
-    word, quoted = variables.index.word_of(node)
-    return (
-        isinstance(node, n.Param)
-        and is_whole_value(node)
-        and node.index is not None
-        and literal_text(node.index.key) == "@"
-        and quoted
-        and word is not None
-        and len(flat_parts(word)) == 1
-    )
+def _has_overrides(words: list[n.Word]) -> bool:
+    return are_overrides([key for word in words if (key := override_key(written_text(word)))])
+
+
+def _has_options(words: list[n.Word]) -> bool:
+    """Are there enough of them, with values, to be worth a table?"""
+    names = [word for word in words if is_option(word)]
+    joined = [word for word in names if "=" in written_text(word)]
+    has_values = any(takes_value(one) and not is_option(after) for one, after in pairwise(words))
+    return len(names) >= 2 and has_values or len(joined) > 2
+
+
+def _adds(variables: Variables, node: n.Assignment) -> bool:
+    return node.append or any(one.name == node.name for one in variables.index.inside(node.value))
+
+
+def _grows_once(variables: Variables, variable: VariablePlan) -> bool:
+    """Does nothing add to it twice? In a table, the second time would replace the first."""
+    index, assignments = variables.index, _assignments(variable)
+    adding = [one for one in assignments if _adds(variables, one)]
+    if not adding or not any(map(index.repeats, assignments)):
+        return True
+    # Each round of the loop, or call of the function, must start it anew.
+    first = assignments[0]
+    block = index.parents[index.parents[first]]
+    function = index.enclosing(first, n.Function)
+    if first in adding or not isinstance(block, n.Block):
+        return False
+    if function and function in index.callees(function):
+        return False
+    for one in assignments:
+        between = list(takewhile(lambda up: up is not block, index.ancestors(one)))
+        if not all(isinstance(up, _RUN_ONCE) for up in between[1:]):
+            return False
+    return True
+
+
+def _reads_whole_array(node: n.Node) -> bool:
+    if isinstance(node, n.Param):
+        return is_whole_value(node) and node.index is not None
+    return isinstance(node, n.Assignment)

@@ -1,8 +1,9 @@
-"""Where a variable's value ends up. That decides whether a bad value stops the launcher."""
+"""Where a variable's value comes from, and where it ends up."""
 
-from transpile.emit.python.plan.variable_plan import VariablePlan
+from transpile.emit.python.plan.variable_plan import Kind, VariablePlan
 from transpile.emit.python.plan.variable_scopes import DEFAULTING, Variables
 from transpile.model.index import messages
+from transpile.model.ir.option_words import assigned_tokens, splitting_parts
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
@@ -56,3 +57,26 @@ def may_fail_harmlessly(variables: Variables, command: n.Command) -> bool:
         return messages.prints_text(variables.index, command)
     targets = [variables.at(one, one.name) for one in command.assignments]
     return not any(reaches_program(variables, one) or is_tested(variables, one) for one in targets)
+
+
+def holds_joined_input(variables: Variables, part: n.Part, is_value: bool) -> bool:
+    """Did every value from outside get into it joined to other text, as in `OUT=$ROOT/logs`?"""
+    pending = [part]
+    seen: set[n.Node] = set()
+    while pending:
+        read = pending.pop()
+        if not isinstance(read, n.Param) or read.operator or read.prefix or read.index:
+            return False
+        variable, shape = variables.find(read, read.name), variables.facts.read(read)
+        if variable is None or variable.kind is not Kind.STR or not variable.writes:
+            return False
+        if shape.inherited or shape.overridable or variable.name in variables.sourced.all.assigned:
+            return False
+        for writer in variable.writers - seen:
+            if not isinstance(writer, n.Assignment) or writer.append:
+                return False
+            for token in assigned_tokens(writer):
+                loose = splitting_parts(token, is_value)
+                pending += [one for one in loose if variables.facts.result(one).from_outside]
+        seen |= variable.writers
+    return True

@@ -34,6 +34,8 @@ class VariablePlan:
     kind: Kind = Kind.STR
     storage: Storage = Storage.PYTHON
     split: bool = False  # its assignments are cut into words
+    table_helper: str = "flags"  # what reads a table: "flags" or "overrides"
+    keys: dict[n.Node, set[str]] = field(default_factory=dict)  # of a table, by writer lowered
     optional: bool = False  # None stands for unset
     starts_empty: bool = False
     exported: bool = False  # somewhere in the script

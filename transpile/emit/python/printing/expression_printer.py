@@ -170,16 +170,18 @@ class ExpressionPrinter:
             opening, commas[:] = _row_breaks(node.layout)
         items = zip(node.items, commas, strict=True)
         if node.brackets == "{}":
-            entries = [cst.DictElement(*self._key_and_value(one), comma) for one, comma in items]
+            entries = [self._entry(one, comma) for one, comma in items]
             return cst.Dict(entries, lbrace=cst.LeftCurlyBrace(opening))
         elements = [cst.Element(self._bare(one), comma) for one, comma in items]
         if node.brackets == "()":
             return cst.Tuple(elements, lpar=[cst.LeftParen(opening)])
         return cst.List(elements, lbracket=cst.LeftSquareBracket(opening))
 
-    def _key_and_value(self, entry: py.Expr) -> tuple[cst.BaseExpression, cst.BaseExpression]:
+    def _entry(self, entry: py.Expr, comma: cst.Comma | cst.MaybeSentinel) -> cst.BaseDictElement:
+        if isinstance(entry, py.Starred):
+            return cst.StarredDictElement(self._operands(entry)[0], comma)
         key, value = self._operands(entry)
-        return key, value
+        return cst.DictElement(key, value, comma)
 
 
 def _in_parentheses(node: cst.BaseExpression) -> cst.BaseExpression:

@@ -9,7 +9,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from transpile.emit.python.runtime.patterns import literal, matches
 
@@ -34,13 +34,17 @@ def flags(options: Mapping[str, object]) -> list[str]:
         if value is not False and value is not None:
             name = key.partition("(")[0].split()
             values = [] if value is True else value if isinstance(value, list) else [value]
-            arguments += [f"{name[0]}{value}"] if "=" in key else [*name, *values]
+            arguments += [*name[:-1], f"{name[-1]}{value}"] if "=" in key else [*name, *values]
     return list(map(str, arguments))
 
 
-def overrides(table: Mapping[str, object]) -> list[str]:
-    """Hydra overrides as arguments. None and a key's (remark) are left out."""
-    return [f"{key.split()[0]}={value}" for key, value in table.items() if value is not None]
+def overrides(table: Mapping[str, Any]) -> list[str]:
+    """Hydra overrides as arguments. None and a (remark) are left out; a lone remark has a list."""
+    arguments: list[str] = []
+    for key, value in table.items():
+        if value is not None:
+            arguments += value if key.startswith("(") else [f"{key.split()[0]}={value}"]
+    return arguments
 
 
 def unquoted(value: object) -> str:

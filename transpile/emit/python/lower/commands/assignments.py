@@ -17,12 +17,25 @@ from transpile.emit.python.lower.words import (
     variable_reads,
     word_text,
 )
+from transpile.emit.python.lower.words.argument_lists import argument_list
 from transpile.emit.python.lower.words.argument_names import original_argument
-from transpile.emit.python.lower.words.option_tables import argument_list, option_table
+from transpile.emit.python.lower.words.option_groups import (
+    LoweredArgument,
+    add_comments,
+    group_options,
+    may_name_program,
+)
+from transpile.emit.python.lower.words.option_tables import fits_table, option_table
+from transpile.emit.python.plan.option_strings import starts_with_itself
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
 from transpile.model.ir.facts import Truth
-from transpile.model.ir.option_words import assigned_tokens, is_whole_value, lone_param
+from transpile.model.ir.option_words import (
+    assigned_tokens,
+    is_whole_value,
+    lone_param,
+    names_options,
+)
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
@@ -67,12 +80,22 @@ def assign(t: Translator, writer: n.Node, variable: VariablePlan, value: py.Expr
 
 
 def _extend(t: Translator, writer: n.Node, variable: VariablePlan, value: py.Expr) -> None:
-    t.emit(py.AugAssign(py.write_to(variable.symbol), "+", value))
+    table = py.read_of(variable.symbol)
+    if variable.kind is not Kind.TABLE:
+        t.emit(py.AugAssign(py.write_to(variable.symbol), "+", value))
+    elif isinstance(value, py.Display) and not value.layout and len(value.items) == 1:
+        [entry] = value.items
+        if isinstance(entry, py.KeyValue):
+            t.emit(py.Assign(py.Indexing(table, entry.key), entry.value))
+        else:
+            t.emit(py.method(table, "update", entry.children[0]))
+    else:
+        t.emit(py.method(table, "update", value))
     update_environment(t, writer, variable)
 
 
 def update_environment(t: Translator, writer: n.Node, variable: VariablePlan) -> None:
-    if variable.kind in (Kind.ARRAY, Kind.MAPPING, Kind.TABLE) or variable.is_array:
+    if variable.kind in (Kind.ARRAY, Kind.MAPPING) or variable.is_array:
         return
     exported = t.variables.is_exported(variable, writer)
     named = py.keywords([(variable.name, variable_reads.whole_value(variable))])
@@ -243,16 +266,48 @@ def _assign_mapping(
 
 
 def list_value(
-    t: Translator, node: n.Assignment, variable: VariablePlan, words: list[n.Word]
+    t: Translator,
+    node: n.Assignment,
+    variable: VariablePlan,
+    words: list[n.Word],
+    extends: bool = False,
 ) -> py.Expr:
     found = arguments.arguments(t, words)
     if variable.kind is Kind.TABLE:
-        if (table := option_table(t, found, node.span)) is not None:
+        if (table := _table_value(t, node, variable, found, extends)) is not None:
             return table
         t.revisions.request(Revision.NO_OPTION_TABLE, variable.symbol)
     value = argument_list(t, found, node.span, variable.name.lower())
     shared = len(found) == 1 and found[0].many and _may_be_shared(value)
     return py.listing([found[0].item]) if shared else value
+
+
+def _table_value(
+    t: Translator,
+    node: n.Assignment,
+    variable: VariablePlan,
+    found: list[LoweredArgument],
+    extends: bool,
+) -> py.Expr | None:
+    """None if the words do not fit a table. What is added to one must not replace an entry."""
+    groups = group_options(t, found, whole=True)
+    helper = variable.table_helper
+    for group in groups:
+        is_program = not group.name and not lone_param(group.first.word)
+        if not fits_table(group, helper) or is_program and may_name_program(t, group):
+            return None
+    writer = t.index.originals.get(node, node)
+    taken: set[str] = set()
+    for other, keys in variable.keys.items() if extends else ():
+        if other is not writer and not t.index.exclude_each_other(other, writer):
+            taken |= keys
+    table, variable.keys[writer] = option_table(
+        t, groups, helper, add_comments(t, groups, node.span), taken
+    )
+    for merged in variable.writers:
+        if node.span.contains(merged.span):
+            variable.keys.setdefault(merged, set())
+    return table
 
 
 def _may_be_shared(items: py.Expr) -> bool:
@@ -273,17 +328,28 @@ def assigned_words(node: n.Assignment, variable: VariablePlan) -> list[n.Word]:
 
 def _assign_list(t: Translator, node: n.Assignment, variable: VariablePlan) -> None:
     words, extends = assigned_words(node, variable), node.append
-    first = lone_param(words[0]) if words and not extends else None
-    if first and variable.split and t.variables.at(first, first.name) is variable:
+    if variable.split and not extends and starts_with_itself(t.variables, variable, node):
         words, extends = words[1:], True
-    value = list_value(t, node, variable, words)
+    value = list_value(t, node, variable, words, extends)
     if extends:
         _extend(t, node, variable, value)
     else:
         assign(t, node, variable, value)
-    hides_export = variable.is_array and (variable.exported or variable.reexported)
-    if hides_export and (not node.append or variable.writes[0].node is node):
+    if _may_hide_export(t, variable) and (not node.append or variable.writes[0].node is node):
         t.emit(py.method(ENVIRON, "pop", py.string(node.name), py.NONE))  # bash exports no array
+
+
+def _may_hide_export(t: Translator, variable: VariablePlan) -> bool:
+    """Is it an array whose name may be in the environment? WANDB_ARGS only looks like a setting."""
+    if not variable.is_array or not (variable.exported or variable.reexported):
+        return False
+    name = variable.name
+    return (
+        (t.rules.is_known_variable(name) and not names_options(name))
+        or name in t.variables.from_caller
+        or name in t.sourced.all.exported
+        or not all(one.array for one in variable.writes)
+    )
 
 
 def assignments_only(t: Translator, command: n.Simple, want: Want) -> None:

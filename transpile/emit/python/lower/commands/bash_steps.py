@@ -108,7 +108,7 @@ def _take_back(t: Translator, variable: VariablePlan) -> None:
     elif variable.kind is Kind.MAPPING:
         text = py.call("mapping", name)
     elif variable.split:
-        text = py.call("words", py.joined(py.call("array", name)))
+        text = py.call("words", py.call("array", name))
     elif variable.sparse:
         text = py.call("sparse_array", name)
     elif variable.kind is not Kind.STR:

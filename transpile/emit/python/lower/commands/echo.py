@@ -9,7 +9,7 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import assignments, functions, programs, redirects
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, own_path, word_text
-from transpile.emit.python.lower.words.option_tables import LoweredArgument
+from transpile.emit.python.lower.words.option_groups import LoweredArgument
 from transpile.emit.python.runtime.printing import unescape
 from transpile.model.index.builtin_options import split_options
 from transpile.model.ir.option_words import flat_parts

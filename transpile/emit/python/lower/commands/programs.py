@@ -18,7 +18,8 @@ from transpile.emit.python.lower.commands import (
 )
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, word_text
-from transpile.emit.python.lower.words.option_tables import LoweredArgument, argument_list
+from transpile.emit.python.lower.words.argument_lists import argument_list
+from transpile.emit.python.lower.words.option_groups import LoweredArgument
 from transpile.emit.python.plan.variable_scopes import DEFAULTING
 from transpile.model.index.script_index import LOOPS
 from transpile.model.ir.facts import Truth

@@ -8,7 +8,8 @@ from itertools import pairwise
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import params, substitutions, variable_reads, word_text
-from transpile.emit.python.lower.words.option_tables import LoweredArgument
+from transpile.emit.python.lower.words.option_groups import LoweredArgument
+from transpile.emit.python.plan.value_flow import holds_joined_input
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import (
@@ -50,12 +51,17 @@ def arguments(
         in_list = isinstance(t.index.parents.get(word), n.For)
         is_value = takes_value(previous)
         given = [
-            _argument(t, one, set(one.parts) if in_list else splitting_parts(one, is_value))
+            _argument(t, one, set(one.parts) if in_list else _splitting(t, one, is_value))
             for one in expanded
             if not _is_comment(one)
         ]
         found += [_unquoted(t, one) for one in given] if word in t.read_again else given
     return found
+
+
+def _splitting(t: Translator, word: n.Word, is_value: bool) -> set[n.Part]:
+    parts = splitting_parts(word, is_value)
+    return {part for part in parts if not holds_joined_input(t.variables, part, is_value)}
 
 
 def _unquoted(t: Translator, argument: LoweredArgument) -> LoweredArgument:
@@ -280,7 +286,7 @@ def _whole_list(t: Translator, part: n.Part, quoted: bool) -> py.Expr | None:
         return params.values(t, part)
     if not quoted and params.is_list(t, part) and not variable_reads.field_separators(t, part):
         found, shape = params.values(t, part), t.facts.result(part)
-        if part.prefix == "!" and variable.kind is Kind.ARRAY or variable.kind is Kind.TABLE:
+        if part.prefix == "!" and variable.kind is Kind.ARRAY or variable.split:
             return found
         unknown = shape.from_outside or shape.from_output or shape.may_be_empty
         if unknown or writes_any(shape, BLANKS + "*?["):

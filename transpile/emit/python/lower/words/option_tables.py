@@ -1,192 +1,129 @@
-"""Lay arguments out as tables and lists, one option a line."""
+"""Options as a table for `flags`, and Hydra overrides as one for `overrides`.
+
+A key is unique on every path. A name that comes again gets a remark, `--lr (2)`, and an argument
+that is no option gets a remark alone, `(extra_args)`. The helpers leave remarks out.
+"""
 
 import re
-from dataclasses import dataclass
-from itertools import groupby
+from collections import Counter
+from collections.abc import Set
+from itertools import count
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
-from transpile.model.ir.option_words import lone_param, written_text
+from transpile.emit.python.lower.words.option_groups import (
+    LoweredArgument,
+    OptionGroup,
+    has_comments,
+    variable_of,
+)
+from transpile.emit.python.plan.variable_plan import Kind
+from transpile.model.ir.option_words import flat_parts, lone_param, override_key, written_text
 from transpile.syntax import nodes as n
-from transpile.syntax.source import Span
 
-_OPTION = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
-_PROGRAM = re.compile(r".*\.(py|sh)\Z|python[\d.]*\Z|bash\Z|torchrun\Z", re.DOTALL)
-_LONGEST_OWNER = 20
-_ROOM = py.LINE_WIDTH - 22
+_MOST_LISTED = 12  # constant values of one option; more would take a line each
+_TRUTH_WORDS = frozenset({"true", "false", "True", "False"})
 
 
-@dataclass(frozen=True, slots=True)
-class LoweredArgument:
-    word: n.Word
-    value: py.Expr  # text, or with `many` a list
-    many: bool = False
-    # The text before it is split, where that gives the same arguments.
-    splittable: py.Expr | None = None
-
-    @property
-    def item(self) -> py.Expr:
-        return py.spread(self.value) if self.many else self.value
-
-    @property
-    def text_item(self) -> py.Expr:
-        return py.spread(self.value) if self.many else py.as_str(self.value)
+def fits_table(group: OptionGroup, helper: str) -> bool:
+    """Among overrides, any other argument must be a list: a string is the value of a key."""
+    return helper == "flags" or bool(group.override) or (group.first.many and not group.is_pair)
 
 
-@dataclass
-class OptionGroup:
-    """An option with its values, or (with no name) any other argument."""
-
-    name: str
-    arguments: list[LoweredArgument]
-    row: py.DisplayRow = py.DisplayRow()
-
-    @property
-    def value(self) -> py.Expr:
-        """What follows the option's name, as the value of a table."""
-        first, *values = self.arguments
-        if self.name.endswith("="):
-            return py.as_number(py.without_prefix(first.value, len(self.name)))
-        if len(values) == 1:
-            return py.as_number(values[0].value)
-        return py.listing([py.as_number(one.item) for one in values]) if values else py.TRUE
-
-    @property
-    def is_pair(self) -> bool:
-        return len(self.arguments) > 1
-
-
-def _option_name(argument: LoweredArgument) -> str:
-    found = None if argument.many else _OPTION.match(argument.value.prefix)
-    if found is None or (not found[1] and argument.value.constant is None):
-        return ""
-    return found[0]
-
-
-def _is_value(entry: OptionGroup, argument: LoweredArgument, whole_table: bool) -> bool:
-    """Is the argument a value of the option before it? That affects the layout alone."""
-    text = written_text(argument.word)
-    if (
-        entry.name == "-c"
-        or not entry.name
-        or entry.name.endswith("=")
-        or _option_name(argument)
-        or text == "--"
-    ):
-        return False
-    param = lone_param(argument.word)
-    if argument.many and argument.splittable is None and param:
-        return False
-    last = entry.arguments[-1].word.span
-    same_line = "\n" not in last.source.text[last.end : argument.word.span.start]
-    if whole_table:
-        return same_line or not (param or entry.is_pair)
-    if _PROGRAM.match(text) or not same_line:
-        return False
-    first = entry.arguments[0].word.span
-    starts_line = not first.source.line_text(first.line)[: first.column - 1].strip()
-    return not entry.is_pair or starts_line or entry.name in ("--mca", "-mca")
-
-
-def _entries(arguments: list[LoweredArgument], whole: bool) -> list[OptionGroup]:
-    entries: list[OptionGroup] = []
-    for argument in arguments:
-        if entries and _is_value(entries[-1], argument, whole):
-            entries[-1].arguments.append(argument)
-        else:
-            entries.append(OptionGroup(_option_name(argument), [argument]))
-    return entries
-
-
-def _add_comments(
-    t: Translator, entries: list[OptionGroup], span: Span
-) -> tuple[py.OwnLineComment, ...]:
-    """Give each entry its comments and its origin, and return the comments past the last."""
-    for entry in entries:
-        first, last = entry.arguments[0].word.span, entry.arguments[-1].word.span
-        above = t.comments.take(span, span.start, last.start)
-        after = t.comments.take_after(last, between=" \t\"'`") if last.end < span.end else ""
-        is_written_here = first.source is last.source is t.script.source
-        origin = Span(first.source, first.start, last.end) if is_written_here else None
-        entry.row = py.DisplayRow(origin, above, after)
-    return t.comments.take_inside(span)
-
-
-def _has_comments(entries: list[OptionGroup]) -> bool:
-    return any(one.row.above or one.row.comment for one in entries)
-
-
-def _table(entries: list[OptionGroup], below: tuple[py.OwnLineComment, ...]) -> py.Expr:
-    items = tuple(py.KeyValue(py.string(entry.name), entry.value) for entry in entries)
-    one_line = len(entries) < 2 and not below and not _has_comments(entries)
-    layout = None if one_line else py.RowLayout(tuple(entry.row for entry in entries), below)
-    return py.Display("{}", items, layout, type=py.Type.OTHER)
-
-
-def _unique(entries: list[OptionGroup]) -> bool:
-    names = [entry.name.rstrip("=") for entry in entries]
-    return all(names) and len(set(names)) == len(names)
-
-
-def option_table(t: Translator, arguments: list[LoweredArgument], span: Span) -> py.Expr | None:
-    """The arguments as one table, if no name comes twice."""
-    entries = _entries(arguments, whole=True)
-    return _table(entries, _add_comments(t, entries, span)) if _unique(entries) else None
-
-
-def argument_list(
+def option_table(
     t: Translator,
-    arguments: list[LoweredArgument],
-    span: Span,
-    name: str = "",
-    numbers: bool = False,
-) -> py.Expr:
-    """A list; long runs of options become tables. With `numbers`, items need not be text."""
-
-    def item(argument: LoweredArgument) -> py.Expr:
-        return argument.item if numbers else argument.text_item
-
-    entries = _entries(arguments, whole=False)
-    below = _add_comments(t, entries, span)
-    flat = py.as_list([item(one) for one in arguments])
-    commented = below or _has_comments(entries)
-    if not commented and (py.width(flat) <= _ROOM or len(arguments) == 1):
-        return flat
-    runs = [list(run) for _, run in groupby(entries, lambda entry: entry.name not in ("", "-m"))]
-    rows: list[tuple[py.Expr, py.DisplayRow]] = []
-    owner = re.sub(r"_(args|opts|options|flags)\Z", "", name)  # what the next table is named after
-    # A table moves ahead of the list, which must not reorder their command substitutions.
-    movable = not t.frame.lazy and py.program_count(flat) < 2
-    has_pairs = False
-    for run in runs:
-        is_options = len(run) > 1 and run[0].name != "-m" and any(one.is_pair for one in run)
-        if is_options and _unique(run):
-            table = _table(run, below if len(runs) == 1 else ())
-            held = t.hold(f"{owner}_options".lstrip("_"), table) if movable else table
-            if len(runs) == 1:
-                return py.call("flags", held, gives=py.Type.LIST)
-            rows.append((py.spread(py.call("flags", held, gives=py.Type.LIST)), py.DisplayRow()))
+    groups: list[OptionGroup],
+    helper: str,
+    below: tuple[py.OwnLineComment, ...] = (),
+    taken: Set[str] = frozenset(),
+) -> tuple[py.Display, set[str]]:
+    """The table and its keys, which differ from those that are `taken`."""
+    keys = set(taken)
+    merged: dict[int, py.Expr] = {}
+    for place, group in enumerate(groups):
+        table, its_keys = _other_table(t, group, helper)
+        if table is not None and keys.isdisjoint(its_keys):
+            merged[place] = py.spread(table)
+            keys |= its_keys
+    repeats = Counter(group.name for group in groups)
+    items = []
+    for place, group in enumerate(groups):
+        if place in merged:
+            items.append(merged[place])
             continue
-        for entry in run:
-            items = tuple(map(item, entry.arguments))
-            # In a tuple, an option and its value stay on one line.
-            rows.append((py.spread(py.tuple_of(items)) if entry.is_pair else items[0], entry.row))
-            has_pairs |= entry.is_pair
-            owner = _owner_named(entry, entry is entries[0], name or "program") or owner
-    items, notes = tuple(one for one, _ in rows), tuple(row for _, row in rows)
-    line = py.listing(items)
-    if not (commented or has_pairs or py.is_multiline(line)) and py.width(line) <= _ROOM + 4:
-        return line
-    return py.Display("[]", items, py.RowLayout(notes, below), type=py.Type.LIST)
+        if helper == "overrides":
+            name, value = _override(group)
+        else:
+            name, value = _option(t, group, repeats[group.name] > 1)
+        key = _free_key(name, keys)
+        keys.add(key)
+        items.append(py.KeyValue(py.string(key), value))
+    one_line = len(groups) < 2 and not below and not has_comments(groups)
+    layout = None if one_line else py.RowLayout(tuple(group.row for group in groups), below)
+    return py.Display("{}", tuple(items), layout, type=py.Type.OTHER), keys - taken
 
 
-def _owner_named(entry: OptionGroup, is_first: bool, fallback: str) -> str | None:
-    """The module or program that the entry names, to which the options after it belong."""
-    if entry.name == "-m" and entry.is_pair:
-        return written_text(entry.arguments[1].word).rsplit(".", 1)[-1]
-    text = written_text(entry.arguments[0].word)
-    if entry.name or not (is_first or _PROGRAM.match(text)):
-        return None
-    stem = re.sub(r"\.\w+\Z", "", text.rsplit("/", 1)[-1])
-    stem = stem if len(stem) <= _LONGEST_OWNER else re.split("[_-]", stem)[0]
-    return stem if re.fullmatch(r"[A-Za-z][\w-]*", stem) else fallback
+def _other_table(t: Translator, group: OptionGroup, helper: str) -> tuple[py.Expr | None, set[str]]:
+    """The table that the argument spells out, if all keys that it can have by now are known."""
+    variable, given = variable_of(t, group.first), py.call_arguments(group.first.value, helper)
+    if not (variable and given and variable.kind is Kind.TABLE):
+        return None, set()
+    read = group.first.word
+    for writer in variable.writers - variable.keys.keys():
+        is_ahead = writer.span.end <= read.span.start
+        if is_ahead or t.index.repeats(writer) or t.frame.function or t.frame.in_trap:
+            return None, set()
+    return given[0], set().union(*variable.keys.values())
+
+
+def _free_key(name: str, taken: Set[str]) -> str:
+    candidates = (f"{name} ({number})" for number in count(2))
+    return next(key for key in candidates if key not in taken) if name in taken else name
+
+
+def _remark(argument: LoweredArgument) -> str:
+    """A name for an argument that is no plain option: its own text, or else its variable."""
+    names = [part.name for part, _ in flat_parts(argument.word) if isinstance(part, n.Param)]
+    own = re.sub(r"[^\w.-]", "", written_text(argument.word).partition("=")[0]).strip("-")
+    labels = [own, *("argv" if name in "@*" else name.lower() for name in names)]
+    return f"({next((one for one in labels if one[:1].isalpha()), 'more')})"
+
+
+def _override(group: OptionGroup) -> tuple[str, py.Expr]:
+    if not group.override:
+        return _remark(group.first), group.first.value
+    value = py.without_prefix(group.first.value, len(group.override) + len("="))
+    if value.constant in ("True", "False"):
+        return group.override, py.boolean(value.constant == "True")
+    return group.override, py.as_number(value)
+
+
+def _option(t: Translator, group: OptionGroup, repeats: bool) -> tuple[str, py.Expr]:
+    name, values = group.name, group.arguments[1:]
+    if not name:
+        return _remark(group.first), group.first.value
+    if name.endswith("="):
+        value = py.without_prefix(group.first.value, len(name))
+        return name, _value(t, group.first.word.parts[-1], value)
+    if repeats and values and not values[0].many:
+        # Its first word tells it from the others: `-x PATH`, `-x PORT=1`, `--mca btl self`.
+        text = values[0].value
+        subject, key = text.constant or "", override_key(text.prefix)
+        if key and len(values) == 1:
+            return f"{name} {key}=", py.as_number(py.without_prefix(text, len(key) + len("=")))
+        if re.fullmatch(r"[A-Za-z][\w.-]*", subject) and (values[1:] or subject.isupper()):
+            name, values = f"{name} {subject}", values[1:]
+    if len(values) == 1:
+        return name, _value(t, lone_param(values[0].word), values[0].value)
+    texts = [one.value.constant or "" for one in values if not one.many]
+    if len(texts) == len(values) > _MOST_LISTED and all(re.fullmatch(r"\S+", one) for one in texts):
+        return name, py.method(py.string(" ".join(texts)), "split", gives=py.Type.LIST)
+    return name, py.listing([py.as_number(one.item) for one in values]) if values else py.TRUE
+
+
+def _value(t: Translator, part: n.Part | None, value: py.Expr) -> py.Expr:
+    """An owner may well change "True" to False, which must stay a value and not end the option."""
+    constants = t.facts.result(part).constants if part else None
+    if isinstance(value, py.Name) and value.type is py.Type.STR and constants:
+        return py.Str((value,)) if constants <= _TRUTH_WORDS else value
+    return py.as_number(value)

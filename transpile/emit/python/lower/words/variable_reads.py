@@ -46,7 +46,9 @@ _BASH_ARRAYS = {
 def whole_value(variable: VariablePlan) -> py.Expr:
     """A Python-held variable as it is; a table as its words."""
     value = variable.alias or py.read_of(variable.symbol, variable.type)
-    return py.call("flags", value, gives=py.Type.LIST) if variable.kind is Kind.TABLE else value
+    if variable.kind is Kind.TABLE:
+        return py.call(variable.table_helper, value, gives=py.Type.LIST)
+    return value
 
 
 def is_outside(t: Translator, node: n.Node, name: str) -> bool:

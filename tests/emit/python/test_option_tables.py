@@ -1,0 +1,99 @@
+"""Options and overrides as tables: how they read, and that they give bash's arguments."""
+
+import pytest
+
+LONG = "--num-layers 24 --hidden-size 1024 --seq-length 2048 --lr 1e-4"
+HYDRA = "data.train_batch_size=16 +actor.optim.lr=5e-7 data.shuffle=False trainer.logger=[console]"
+
+CASES = {
+    "a switch repeats": (f'A="--bf16 {LONG} --bf16"; train t.py $A', '"--bf16 (2)": True'),
+    "a list is a value": (
+        f'P=(a "b c"); train t.py {LONG} --save "${{P[@]}}" --bf16 --seed 1',
+        '"--save": P',
+    ),
+    "other options in between": (
+        f"train t.py {LONG} \\\n $EXTRA \\\n --save out --seed 1",
+        '"(extra)": words(env("EXTRA"))',
+    ),
+    "a table in between": (
+        f'A="--tp 1 --pp 2"; train t.py {LONG} \\\n $A \\\n --save out --seed 1',
+        "**a",
+    ),
+    "a table with the same name in between": (
+        f'A="--lr 1 --pp 2"; train t.py {LONG} \\\n $A \\\n --save out --seed 1',
+        '"--lr (2)": "1e-4"',
+    ),
+    "two tables that share a name": (
+        f'A="--tp 1 --pp 2"; B="--tp 2 --ep 2"; train t.py {LONG} $A $B --save out',
+        '"(b)": flags(b)',
+    ),
+    "added on a branch": (
+        f'A="{LONG}"; if [ -n "$1" ]; then A="$A --bf16"; else A+=" --bf16"; fi; train t.py $A',
+        'else:\n        a["--bf16"] = True',
+    ),
+    "added again": (
+        f'A="{LONG}"; if [ -n "$1" ]; then A="$A --lr 2"; fi; A+=" --lr 3"; train t.py $A',
+        'a["--lr (3)"] = 3',
+    ),
+    "added by a case that falls through": (
+        f'A="{LONG}"; case $1 in 7B) A+=" --x";& *) A+=" --x";; esac; train t.py $A',
+        'a["--x (2)"] = True',
+    ),
+    "put in front": (
+        f'A="{LONG}"; if [ -n "$1" ]; then A="--lr 2 $A"; fi; train t.py $A',
+        '"--lr (2)": 2',
+    ),
+    "added in a loop": (
+        f'A="{LONG}"; for x in 1 2; do A+=" --x $x"; done; train t.py $A',
+        'a += ["--x", str(x)]',
+    ),
+    "started anew in a loop": (
+        f'for x in 1 2; do A="{LONG}"; A+=" --x $x"; train t.py $A; done',
+        'a["--x"] = x',
+    ),
+    "built line by line": (
+        'A=""\n' + "".join(f'A+=" --{x} 1"\n' for x in "abcde") + "train t.py $A",
+        "a = {\n",
+    ),
+    "an array": (
+        f'A=({LONG} --name "$2"); A+=(--x "a b"); train t.py "${{A[@]}}" ${{A[@]}}',
+        'a["--x"] = "a b"',
+    ),
+    "an exported string": (f'export A="{LONG}"; train t.py', "flags(a)"),
+    "named by the first word": (
+        f"torchrun -np 8 -x PATH -x PORT=$GIVEN --mca a b --mca c d train t.py {LONG}",
+        '"-x PORT=": env("GIVEN")',
+    ),
+    "overrides": (f'train -m main {HYDRA} "$@"', '"data.shuffle": False'),
+    "an override repeats": (
+        f"train -m main {HYDRA} data.shuffle=True",
+        '"data.shuffle (2)": True',
+    ),
+    "overrides around a list": (f'train -m main {HYDRA} "$@" a.b=1', '"(argv)": argv'),
+    "an array of overrides": (
+        f'A=({HYDRA}); [ -z "$1" ] || A+=(a.b="$2"); train -m main "${{A[@]}}"',
+        "*overrides(a)",
+    ),
+    "a joined path": ("OUT=$GIVEN/logs; train t.py --out $OUT", '"--out", out]'),
+    "an input alone": ("OUT=$EXTRA; train t.py --out $OUT", "*words(out)"),
+    "a switch": (
+        'F=true; [ -z "$1" ] || F=false; [ $F != true ] || train t.py $F --f=$F',
+        "f = True",
+    ),
+    "no switch": ('F=true; [ -z "$1" ] || F=no; [ $F = true ] || train t.py', 'f = "true"'),
+    "long text": (
+        "NAME=" + "-".join(f"setting{x}-$GIVEN" for x in range(9)) + '; train t.py "$NAME"',
+        'name = (f"',
+    ),
+}
+
+
+@pytest.mark.parametrize(("script", "piece"), CASES.values(), ids=CASES)
+def test_reads_well_and_behaves_the_same(script, piece, main_of, assert_same):
+    assert piece.lower() in main_of(script).lower()
+    assert_same(script)
+
+
+def test_an_array_of_options_leaves_the_environment_alone(main_of, assert_same):
+    assert "environ.pop" not in main_of('WANDB_ARGS=(--a); train t.py "${WANDB_ARGS[@]}"')
+    assert_same("MASTER_PORT=(1 2); train t.py")

@@ -1,0 +1,169 @@
+"""Group arguments into options with their values. That affects the layout alone."""
+
+import re
+from dataclasses import dataclass
+
+from transpile.emit.python import tree as py
+from transpile.emit.python.lower.translator import Translator
+from transpile.emit.python.plan.variable_plan import VariablePlan
+from transpile.model.ir.option_words import (
+    assigned_tokens,
+    is_option,
+    lone_param,
+    names_options,
+    override_key,
+    written_text,
+)
+from transpile.syntax import nodes as n
+from transpile.syntax.source import Span
+
+_OPTION = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
+_PROGRAM = re.compile(r".*\.(py|sh)\Z|python[\d.]*\Z|bash\Z|torchrun\Z", re.DOTALL)
+_NAMES_PROGRAM = re.compile(r"(?i)(script|program|cmd|command|launcher|exe|python|entry|image)")
+
+
+@dataclass(frozen=True, slots=True)
+class LoweredArgument:
+    word: n.Word
+    value: py.Expr  # text, or with `many` a list
+    many: bool = False
+    # The text before it is split, where that gives the same arguments.
+    splittable: py.Expr | None = None
+
+    @property
+    def item(self) -> py.Expr:
+        return py.spread(self.value) if self.many else self.value
+
+    @property
+    def text_item(self) -> py.Expr:
+        return py.spread(self.value) if self.many else py.as_str(self.value)
+
+
+@dataclass
+class OptionGroup:
+    """An option with its values, or (with no name) any other argument."""
+
+    name: str
+    arguments: list[LoweredArgument]
+    row: py.DisplayRow = py.DisplayRow()
+
+    @property
+    def first(self) -> LoweredArgument:
+        return self.arguments[0]
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.arguments) > 1
+
+    @property
+    def override(self) -> str:
+        """The key, if it is sure to be one argument of the form `key=value`."""
+        return "" if self.first.many else override_key(self.first.value.prefix)
+
+
+def group_options(
+    t: Translator, arguments: list[LoweredArgument], whole: bool
+) -> list[OptionGroup]:
+    """With `whole`, they are all of an option variable, so no program is expected among them."""
+    groups: list[OptionGroup] = []
+    for argument in arguments:
+        if groups and _is_value(t, groups[-1], argument, whole):
+            groups[-1].arguments.append(argument)
+        else:
+            groups.append(OptionGroup(_option_name(argument), [argument]))
+    return groups
+
+
+def _option_name(argument: LoweredArgument) -> str:
+    found = None if argument.many else _OPTION.match(argument.value.prefix)
+    if found is None or (not found[1] and argument.value.constant is None):
+        return ""
+    return found[0]
+
+
+def _is_value(t: Translator, group: OptionGroup, argument: LoweredArgument, whole: bool) -> bool:
+    text = written_text(argument.word)
+    if group.name in ("", "-c") or group.name.endswith("=") or text == "--":
+        return False
+    if _option_name(argument) or is_option(argument.word):
+        return False
+    last = group.arguments[-1].word.span
+    same_line = "\n" not in last.source.text[last.end : argument.word.span.start]
+    if holds_options(t, argument):
+        return same_line and not group.is_pair and names_options(group.name)
+    if _PROGRAM.match(text):
+        return same_line and not group.is_pair and (whole or _starts_line(group.first.word.span))
+    if not same_line:
+        is_number = re.fullmatch(r"-?[\d.]+(e-?\d+)?", text) is not None
+        continues = whole and not lone_param(argument.word) and not override_key(text)
+        return is_number or continues
+    lists = whole or _starts_line(group.first.word.span) or group.name in ("--mca", "-mca")
+    return not group.is_pair or (lists and group.name != "-m")
+
+
+def _starts_line(span: Span) -> bool:
+    return not span.source.line_text(span.line)[: span.column - 1].strip()
+
+
+def variable_of(t: Translator, argument: LoweredArgument) -> VariablePlan | None:
+    """The variable that is the whole argument."""
+    param = lone_param(argument.word)
+    return t.variables.find(param, param.name) if param else None
+
+
+def _first_tokens(t: Translator, argument: LoweredArgument) -> list[n.Word]:
+    """What the script's assignments to the argument's variable begin with."""
+    variable = variable_of(t, argument)
+    writers = (one for one in variable.writers if isinstance(one, n.Assignment)) if variable else ()
+    return [token for one in writers if not one.append for token in assigned_tokens(one)[:1]]
+
+
+def holds_options(t: Translator, argument: LoweredArgument) -> bool:
+    """Is it a variable that stands for whole options, and not for a value?"""
+    param = lone_param(argument.word)
+    if param is None:
+        return False
+    given = [*_first_tokens(t, argument), *([param.operand] if param.operand else [])]
+    return any(map(is_option, given)) or (argument.many and names_options(param.name))
+
+
+def may_name_program(t: Translator, group: OptionGroup) -> bool:
+    """Do the options after this argument belong to another program than those before it?"""
+    if group.name:
+        return group.name in ("-m", "-c")
+    param, text = lone_param(group.first.word), written_text(group.first.word)
+    if param is None:
+        return not is_option(group.first.word) and not override_key(text)
+    tokens = _first_tokens(t, group.first)
+    starts_program = any(_PROGRAM.match(written_text(one)) for one in tokens)
+    if starts_program or holds_options(t, group.first):
+        return starts_program
+    return not group.first.many or bool(_NAMES_PROGRAM.search(param.name))
+
+
+def program_name(group: OptionGroup) -> str | None:
+    """The stem of the module or file that the group names, if it looks like a program."""
+    if group.name == "-m" and group.is_pair:
+        return written_text(group.arguments[1].word).rsplit(".", 1)[-1]
+    text = written_text(group.first.word)
+    if _PROGRAM.match(text) or re.fullmatch(r"[A-Za-z][\w-]*", text):
+        return re.sub(r"\.\w+\Z", "", text.rsplit("/", 1)[-1])
+    return None
+
+
+def add_comments(
+    t: Translator, groups: list[OptionGroup], span: Span
+) -> tuple[py.OwnLineComment, ...]:
+    """Give each group its comments and its origin, and return the comments past the last."""
+    for group in groups:
+        first, last = group.first.word.span, group.arguments[-1].word.span
+        above = t.comments.take(span, span.start, last.start)
+        after = t.comments.take_after(last, between=" \t\"'`") if last.end < span.end else ""
+        is_written_here = first.source is last.source is t.script.source
+        origin = Span(first.source, first.start, last.end) if is_written_here else None
+        group.row = py.DisplayRow(origin, above, after)
+    return t.comments.take_inside(span)
+
+
+def has_comments(groups: list[OptionGroup]) -> bool:
+    return any(one.row.above or one.row.comment for one in groups)

@@ -1,0 +1,46 @@
+"""Spread joined text that is far too long for a line over several."""
+
+import re
+
+from transpile.emit.python import tree as py
+from transpile.emit.python.plan.variable_scopes import Variables
+
+_LONGEST = 120
+_ROW = 76
+_TEXT = py.Str | py.StackedStr
+_BREAK = re.compile(r"(?<=[ ,])(?=[^ ])")
+
+
+def wrap_long_strings(module: py.LauncherModule, variables: Variables) -> None:
+    texts = (one for line in py.lines_in(module.body) for one in line if isinstance(one, _TEXT))
+    # Text inside other text must stay on its line.
+    inner = {node for text in texts for node in text.nodes[1:] if isinstance(node, py.Str)}
+    for statement in py.statements_in(module.body):
+        py.rewrite_lines(statement, lambda node: _wrapped(node, inner))
+
+
+def _wrapped(text: py.Expr, inner: set[py.Str]) -> py.Expr:
+    if not isinstance(text, py.Str) or text.block or py.long_form(text):
+        return text
+    if py.width(text) <= _LONGEST or text in inner:
+        return text
+    rows: list[list[str | py.Expr]] = [[]]
+    for chunk in _chunks(text):
+        if rows[-1] and py.width(py.Str(py.merged_pieces([*rows[-1], *chunk]))) > _ROW:
+            rows.append([])
+        rows[-1] += chunk
+    return py.stacked(rows)
+
+
+def _chunks(text: py.Str) -> list[list[str | py.Expr]]:
+    """The stretches that stay together: each ends with a field, a blank or a comma."""
+    chunks: list[list[str | py.Expr]] = [[]]
+    for part in text.parts:
+        if not isinstance(part, str):
+            chunks[-1].append(part)
+            chunks.append([])
+            continue
+        first, *others = _BREAK.split(part)
+        chunks[-1].append(first)
+        chunks += [[one] for one in others]
+    return [chunk for chunk in chunks if chunk]

@@ -1,0 +1,68 @@
+"""Hold a variable as a `bool` where it is only ever "true" or "false", and is compared."""
+
+from collections import defaultdict
+
+from transpile.emit.python import tree as py
+from transpile.emit.python.plan.variable_scopes import Variables
+
+_SPELLINGS = (("true", "false"), ("True", "False"))
+Spellings = dict[py.PythonSymbol, tuple[str, str]]
+
+
+def make_switches(module: py.LauncherModule, variables: Variables) -> None:
+    switches = _switches(module, variables)
+    if not switches:
+        return
+    for statement in py.statements_in(module.body):
+        py.rewrite_lines(statement, lambda node: _with_switches(node, switches))
+        if isinstance(statement, py.Assign) and isinstance(statement.target, py.Name):
+            if spelling := switches.get(statement.target.symbol):
+                statement.value = py.boolean(statement.value.constant == spelling[0])
+
+
+def _switches(module: py.LauncherModule, variables: Variables) -> Spellings:
+    values: dict[py.PythonSymbol, list[str | None]] = defaultdict(list)
+    for statement in py.statements_in(module.body):
+        if isinstance(statement, py.Assign) and isinstance(statement.target, py.Name):
+            values[statement.target.symbol].append(statement.value.constant)
+    compared: dict[py.PythonSymbol, set[str | None]] = defaultdict(set)
+    writes: dict[py.PythonSymbol, int] = defaultdict(int)
+    for node in (node for line in py.lines_in(module.body) for node in line):
+        if isinstance(node, py.Name):
+            writes[node.symbol] += node.written
+        elif _is_equality(node) and isinstance(name := node.children[0], py.Name):
+            compared[name.symbol].add(node.children[1].constant)
+    return {
+        symbol: spelling
+        for symbol, texts in compared.items()
+        for spelling in _SPELLINGS
+        if symbol in variables.by_symbol
+        and symbol not in module.shared_with_bash
+        and symbol not in module.never_assigned
+        and len(values[symbol]) == writes[symbol] > 0
+        and {*texts, *values[symbol]} <= set(spelling)
+    }
+
+
+def _is_equality(node: py.Expr) -> bool:
+    return isinstance(node, py.BinOp) and node.operator in ("==", "!=")
+
+
+def _with_switches(node: py.Expr, switches: Spellings) -> py.Expr:
+    """Each read becomes the script's text, and a comparison of that text the switch again."""
+    if isinstance(node, py.Name) and not node.written and node.symbol in switches:
+        on, off = map(py.string, switches[node.symbol])
+        return py.choice(on, node.typed(py.Type.BOOL), off)
+    if not isinstance(node, py.BinOp | py.Str) or not node.children:
+        return node
+    text = node.children[0]
+    if not (isinstance(text, py.IfExp) and isinstance(text.test, py.Name)):
+        return node
+    if switches.get(text.test.symbol) != (text.then.constant, text.otherwise.constant):
+        return node
+    if isinstance(node, py.Str):
+        return text if py.is_conversion(node) else node
+    if not _is_equality(node):
+        return node
+    is_on = (node.right.constant == text.then.constant) == (node.operator == "==")
+    return text.test if is_on else py.negate(text.test)

@@ -28,8 +28,8 @@ CASES = {
         '"(b)": flags(b)',
     ),
     "added on a branch": (
-        f'A="{LONG}"; if [ -n "$1" ]; then A="$A --bf16"; else A+=" --bf16"; fi; train t.py $A',
-        'else:\n        a["--bf16"] = True',
+        f'A="{LONG}"; if [ -n "$1" ]; then A="$A --bf16"; else A+=" --bf16 2"; fi; train t.py $A',
+        'a["--bf16"] = True if args.arg1 else 2',
     ),
     "added again": (
         f'A="{LONG}"; if [ -n "$1" ]; then A="$A --lr 2"; fi; A+=" --lr 3"; train t.py $A',

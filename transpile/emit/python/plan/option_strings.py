@@ -143,7 +143,7 @@ def _holds_arguments(
     variables: Variables, variable: VariablePlan, tokens: list[n.Word], chosen: set[VariablePlan]
 ) -> bool:
     """Is it meant as several words? A path with a blank in it is not."""
-    if _is_short_setting(variable, tokens):
+    if is_short_setting(variable):
         return False
     if _has_overrides(tokens):
         return True
@@ -166,11 +166,12 @@ def _holds_arguments(
     return False
 
 
-def _is_short_setting(variable: VariablePlan, tokens: list[n.Word]) -> bool:
+def is_short_setting(variable: VariablePlan) -> bool:
     """`EXTRA="--bf16"` stays a string, since its owner will put another string in its place."""
-    texts = [literal_text(token) for token in tokens]
-    is_constant = len(variable.writes) == 1 and variable.kind is Kind.STR and all(texts)
-    return is_constant and 0 < len(tokens) <= 2 and is_option(tokens[0])
+    if len(variable.writes) != 1 or variable.kind is not Kind.STR:
+        return False
+    tokens = [token for one in _assignments(variable) for token in assigned_tokens(one)]
+    return 0 < len(tokens) <= 2 and is_option(tokens[0]) and all(map(literal_text, tokens))
 
 
 def starts_with_itself(variables: Variables, variable: VariablePlan, node: n.Assignment) -> bool:

@@ -9,6 +9,7 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import params, substitutions, variable_reads, word_text
 from transpile.emit.python.lower.words.option_groups import LoweredArgument
+from transpile.emit.python.plan.option_strings import is_short_setting
 from transpile.emit.python.plan.value_flow import holds_joined_input
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.model.ir.facts import Shape
@@ -137,6 +138,7 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         shape.from_output
         or writes_any(shape, BLANKS + wildcards)
         or (shape.from_outside and part in splitting)
+        or (len(parts) == 1 and _is_options_setting(t, part))
         for part, shape in loose.items()
     )
     vanishes = not own_text and not fixed and all(shape.may_be_empty for shape in loose.values())
@@ -165,6 +167,12 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         ]
         return LoweredArgument(word, py.call("glued", *marked, gives=py.Type.LIST), many=True)
     return _by_fields(t, word, pieces)
+
+
+def _is_options_setting(t: Translator, part: n.Part) -> bool:
+    """Its owner will make `EXTRA="--bf16"` empty, or give it a second option."""
+    variable = t.variables.find(part, part.name) if isinstance(part, n.Param) else None
+    return variable is not None and is_short_setting(variable)
 
 
 def _split(

@@ -62,6 +62,9 @@ SHORT_FORMS = [
     ('if [ -z "$GIVEN" ]; then GIVEN=7; fi; train $GIVEN', 'given = env("GIVEN") or "7"'),
     ('A="--lr 1 --bf16"; train $A', '{"--lr": 1, "--bf16": True}'),
     (f"python -m train {LONG}", '*("python", "-m", "train"),'),
+    (f"srun python -u train.py {LONG}", '*("python", "-u", "train.py"),'),
+    ('A="--a 1 --b"; B="--a 2 --c"; train $A $B', "*flags(a, b)"),
+    ('if [ "$1" ]; then exit 3; else train; fi; train', 'return 3\n    run(["train"])'),
     ("set -u; A=a; GIVEN=${GIVEN:-$A/${EXTRA:-b}}; train $GIVEN", 'given = setting("GIVEN"'),
     ("set -u; GIVEN=${GIVEN:-$4}; train $GIVEN", 'given = env("GIVEN", "") or'),
 ]
@@ -71,3 +74,20 @@ SHORT_FORMS = [
 def test_short_forms(script, piece, assert_same, main_of):
     assert_same(script)
     assert piece in main_of(script)
+
+
+SHARED = {
+    "read by two functions": ('a() { train "$X" "$1"; }; b() { a 1; }; X=$1; b; X=2; a 2', False),
+    "read before it is set": ('a() { train "$GIVEN"; }; a; GIVEN=$2; (a); a | cat', False),
+    "captured": ('a() { echo "$X$1"; }; X=$1; train "$(a b)"; X=c; train "$(a d)"', False),
+    "changed by a function": ('a() { X=$X.; }; X=$1; a; train "$X"', True),
+    "read by a trap": ('a() { train "$X"; }; X=$1; trap a EXIT; X=2', True),
+}
+
+
+@pytest.mark.parametrize("name", SHARED)
+def test_functions_get_what_they_read(name, convert, compare, main_of):
+    script, is_global = SHARED[name]
+    for expected, found in compare(script, convert(script).code):
+        assert found == expected
+    assert ("global " in main_of(script)) == is_global

@@ -12,6 +12,7 @@ from transpile.emit.python.passes.line_layout import lift_long_comments, tidy_bl
 from transpile.emit.python.passes.long_strings import wrap_long_strings
 from transpile.emit.python.passes.names import choose_names
 from transpile.emit.python.passes.option_defaults import tabulate_options
+from transpile.emit.python.passes.parameters import pass_as_parameters
 from transpile.emit.python.passes.scopes import declare_scopes
 from transpile.emit.python.passes.short_branches import shorten_branches
 from transpile.emit.python.passes.short_displays import shorten_displays
@@ -26,6 +27,7 @@ PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
     tabulate_options,
     make_switches,
     hoist_constants,
+    pass_as_parameters,
     join_environment_runs,
     shorten_displays,
     wrap_long_strings,

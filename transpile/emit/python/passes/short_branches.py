@@ -1,9 +1,10 @@
-"""Write a branch that only chooses a value as one assignment."""
+"""Write a branch that only chooses a value as one assignment, and drop a needless `else`."""
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.syntax.source import Span
 
+_LONGEST_GUARD = 3
 _ROOM = py.LINE_WIDTH - 12
 
 
@@ -22,7 +23,17 @@ def _shorten(suite: py.Suite) -> None:
         for block in py.blocks_of(statement):
             _shorten(block)
         result.append(statement)
+        if isinstance(statement, py.IfChain) and _needs_no_else(statement):
+            result += statement.clauses.pop().body
     suite[:] = result
+
+
+def _needs_no_else(chain: py.IfChain) -> bool:
+    """Is it a guard, or a last resort? Two long alternatives read better side by side."""
+    *tested, last = chain.clauses
+    if not tested or min(len(tested[0].body), len(last.body)) > _LONGEST_GUARD:
+        return False
+    return chain.is_complete and not last.comment and all(py.leaves(one.body) for one in tested)
 
 
 def _lone_assignment(clause: py.IfClause) -> py.Assign | None:

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_scopes import Variables
 
 _INDENT = 4
 _MOST_OPTIONS_ON_A_LINE = 2
-_COMMAND_WORD = re.compile(r"[a-z][\w.-]{0,19}|-u")
+_COMMAND_WORD = re.compile(r"[a-z][\w.-]{0,19}")
+_PYTHON = re.compile(r"python[\d.]*")
 
 
 def shorten_displays(module: py.LauncherModule, variables: Variables) -> None:
@@ -25,11 +25,14 @@ def _shorten(suite: py.Suite, room: int, reads: Counter[py.PythonSymbol]) -> Non
     for statement in suite:
         for block in py.blocks_of(statement):
             _shorten(block, room - _INDENT, reads)
+        is_command = isinstance(statement, py.Assign) and _is_temporary(statement.target)
+        py.rewrite_lines(statement, partial(_with_joined_rows, room - _INDENT, is_command))
         if isinstance(statement, py.Assign | py.AugAssign):
             used = py.width(statement.target) + len(" += ") + len(statement.comment)
             statement.value = _shortened(statement.value, room - used)
-            if isinstance(statement, py.Assign) and _is_temporary(statement.target):
-                statement.value = _with_opening_row(statement.value)
+        match statement:
+            case py.AugAssign(value=py.Display("[]", (py.Starred(items),), None)):
+                statement.value = items  # `+=` copies them anyway
         if result and _take_in(statement, result[-1], room, reads):
             result.pop()
         result.append(statement)
@@ -66,19 +69,47 @@ def _shortened(value: py.Expr, room: int) -> py.Expr:
     return line if py.width(line) <= room and not py.is_multiline(line) else value
 
 
-def _with_opening_row(command: py.Expr) -> py.Expr:
-    """`ray job submit` and `python -m train` each read as one thing."""
-    if not isinstance(command, py.Display) or command.brackets != "[]" or not command.layout:
+def _with_joined_rows(room: int, is_command: bool, command: py.Expr) -> py.Expr:
+    """`ray job submit` and `python -u train.py` each read as one thing, and so do tables."""
+    if not isinstance(command, py.Display) or command.brackets != "[]":
         return command
-    items, rows = command.items, command.layout.rows
-    count = len(list(takewhile(lambda one: _COMMAND_WORD.fullmatch(one.constant or ""), items)))
-    if 0 < count < len(items) and _row_items(items[count])[0].constant == "-m":
-        count += 1
-    opening = py.tuple_of(one for item in items[:count] for one in _row_items(item))
-    if count < 2 or _has_comments(rows[:count]) or py.width(opening) > py.LINE_WIDTH - 20:
-        return command
-    layout = replace(command.layout, rows=(rows[0], *rows[count:]))
-    return replace(command, items=(py.spread(opening), *items[count:]), layout=layout)
+    layout = command.layout
+    given = layout.rows if layout else [py.DisplayRow()] * len(command.items)
+    items: list[py.Expr] = []
+    rows: list[py.DisplayRow] = []
+    for item, row in zip(command.items, given, strict=True):
+        joined = None
+        if items and not _has_comments((rows[-1], row)):
+            joined = _joined_tables(items[-1], item)
+            opens = is_command and len(items) == 1
+            if layout and not joined and _goes_on(_row_items(items[-1]), item, opens):
+                joined = py.spread(py.tuple_of([*_row_items(items[-1]), *_row_items(item)]))
+        if joined and py.width(joined) < room:
+            items[-1] = joined
+        else:
+            items.append(item)
+            rows.append(row)
+    return replace(command, items=tuple(items), layout=layout and replace(layout, rows=(*rows,)))
+
+
+def _joined_tables(first: py.Expr, second: py.Expr) -> py.Expr | None:
+    if not (isinstance(first, py.Starred) and isinstance(second, py.Starred)):
+        return None
+    before, after = (py.call_arguments(one.value, "flags") for one in (first, second))
+    if before and after and all(isinstance(one, py.Name) for one in (*before, *after)):
+        return py.spread(py.call("flags", *before, *after, gives=py.Type.LIST))
+    return None
+
+
+def _goes_on(row: tuple[py.Expr, ...], item: py.Expr, opens_command: bool) -> bool:
+    """Does the item still name the program that the row names?"""
+    words = [one.constant or "" for one in row]
+    following = _row_items(item)[0].constant or ""
+    if _PYTHON.fullmatch(words[0]):
+        names_program = following in ("-u", "-m") or following.endswith(".py")
+        return names_program and set(words[1:]) <= {"-u"}
+    are_words = all(map(_COMMAND_WORD.fullmatch, [*words, following]))
+    return opens_command and are_words and not _PYTHON.fullmatch(following)
 
 
 def _take_in(

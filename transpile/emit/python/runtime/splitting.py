@@ -27,10 +27,10 @@ def words(value: object) -> list[str]:
     return found
 
 
-def flags(options: Mapping[str, object]) -> list[str]:
+def flags(*tables: Mapping[str, object]) -> list[str]:
     """Options as arguments. True is a switch; False, None and a name's (remark) are left out."""
     arguments: list[object] = []
-    for key, value in options.items():
+    for key, value in (option for table in tables for option in table.items()):
         if value is not False and value is not None:
             name = key.partition("(")[0].split()
             values = [] if value is True else value if isinstance(value, list) else [value]

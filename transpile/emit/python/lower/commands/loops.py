@@ -45,11 +45,18 @@ def loop(t: Translator, node: n.For | n.ArithFor | n.While, want: Want) -> None:
         if step is not None:
             arithmetic.perform(t, step)
     t.frame.suite.extend(before)
-    if keeps and not repeats_status:
+    if keeps and not repeats_status and not _surely_runs(header):
         t.finish(None, Want.STORE)
     header.body = body
     t.emit(header)
     t.finish(py.STATUS if keeps else None, want)
+
+
+def _surely_runs(header: py.ForLoop | py.WhileLoop) -> bool:
+    items = header.items if isinstance(header, py.ForLoop) else None
+    return isinstance(items, py.Display) and any(
+        not isinstance(one, py.Starred) for one in items.items
+    )
 
 
 def _header_end(node: n.For | n.ArithFor | n.While) -> int:

@@ -6,6 +6,7 @@ from functools import partial
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.python import tree as py
 from transpile.emit.python.idioms.catalog import IDIOMS, Idioms, apply_idioms
+from transpile.emit.python.idioms.long_helpers import long_helper_notes
 from transpile.emit.python.lower.script import lower_script
 from transpile.emit.python.passes.order import PASSES
 from transpile.emit.python.plan.planning import plan_variables
@@ -44,7 +45,7 @@ def emit_python(job: Job, options: PythonOptions, idioms: Idioms = IDIOMS) -> Em
     except SyntaxError as error:
         message = f"the generated code is not valid Python ({error.msg})"
         raise ScriptError(Diagnostic("error", message, job.script.source.name)) from None
-    distinct = dict.fromkeys([*diagnostics, *sourced.warnings()])
+    distinct = dict.fromkeys([*diagnostics, *sourced.warnings(), *long_helper_notes(module)])
     source_map = partial(map_lines, module, not options.helpers_from)
     used = frozenset(py.helpers_in(module.body) | module.features)
     return Emitted(code, tuple(distinct), source_map, used)

@@ -12,9 +12,10 @@ from transpile.emit.python.bundle import Import, helper_names, imported_names
 
 # Comprehensions and lambdas in generated code bind these.
 _OWN = frozenset({"main", "one", "key", "index", "number", "line", "text", "annotations", "_"})
+_MODULES = ("fnmatch", "os", "platform", "random", "re", "resource", "shlex", "sys", "time")
 # What a launcher's own code may name besides the helpers.
 STANDARD_IMPORTS = {
-    **{name: Import(name) for name in ("os", "platform", "random", "re", "shlex", "sys", "time")},
+    **{name: Import(name) for name in _MODULES},
     "NamedTuple": Import("typing", "NamedTuple"),
 }
 # For common shell names that mean something else in a launcher.

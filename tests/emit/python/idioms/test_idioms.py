@@ -14,7 +14,7 @@ CASES = [
     ("n=1\nn=$((n + 2))\ntrain $n", "n += 2", "n = n + 2"),
     ("mkdir -p out/a\ntrain", "mkdir(", '["mkdir"'),
     ('train "$(dirname "a/b/$1")"', "dirname(", '["dirname"'),
-    ("for n in $(seq 1 2 5); do train $n; done", "seq(", '["seq"'),
+    ("for n in $(seq 1 2 5); do train $n; done", "range(", '["seq"'),
     ("case $1 in 7B) L=32;; 13B) L=40;; esac\ntrain $L", '"13B": ', "elif"),
 ]
 

@@ -37,6 +37,20 @@ CASES = [
     (HOSTS + "N=$(cat h | grep -o 'sl[a-z]*' | wc -l); [ $N = 2 ] && train", ".splitlines())"),
     ("set -eo pipefail; A=$(train fail | cut -d' ' -f2); train", "check=True"),
     ('K=$(echo "a$1=b" | cut -d= -f1); train "$K"', '.split("=")[0]'),
+    ('[ -d "$1" ]; train $?; [ "$1" = 7B ]; train $?', "os.path.isdir("),
+    ("mkdir -p 7B 'two words'; for d in \"$@\"; do [ -d $d ] && train $d; done; :", "isdir("),
+    ("if [ -n $2 ]; then train; fi", "< 2"),
+    ('[[ $1 =~ ^[0-9]+B?$ ]] && train a; [[ "$2" =~ w.r|3B$ ]] && train b', "re.fullmatch("),
+    ("case $1 in 7*|8*) train a;; *[0-9]?) train b;; esac", 'startswith(("7", "8"))'),
+    ('L=(a.b 7B); [[ " ${L[*]} " =~ " $1 " ]] && train', '" in f"'),
+    ("case $2 in *[0-9]?) train b;; esac", "fnmatch.fnmatchcase("),
+    ('train "${1%B}" "${2#two}" "${2/*o/}" "${2/o*/}"', "remove_suffix("),
+    ("train $((GIVEN > 2 ? GIVEN : 2)) $((GIVEN > 2 ? 2 : GIVEN))", "max("),
+    ("N=3; printf '\\033[1m%d%% %s\\n' $N \"$1\" 4 b", "{N}% "),
+    ('N=3; echo -e "a\\t$N\\n"', '"a\\t{N}\\n"'),
+    ("ulimit -n 200; ulimit -c 4; ulimit -n -c; ulimit -n unlimited || train", "RLIMIT_NOFILE"),
+    ("umask 027; umask", "os.umask("),
+    ("train $(seq 16 8 40) $(seq 3) $(seq 2 1)", "range(16, 41, 8)"),
 ]
 
 
@@ -69,3 +83,17 @@ def test_a_dry_run_goes_past_a_file_that_it_did_not_write(tmp_path, convert):
     found = outcome(tmp_path, "job.py", files, [], {"LAUNCH_DRY_RUN": "1"})
     assert (found.status, found.files) == (0, {})
     assert "torchrun --master" in found.output and found.output.count("cat slots") == 2
+
+
+def test_a_note_names_the_first_line_that_needs_a_long_helper(convert):
+    script = 'train "${1%/*}"\nprintf "%5.1f" "$1"\nprintf "%x" "$2"\n'
+    [note] = convert(script).diagnostics
+    assert (note.level, note.line) == ("note", 2) and "printf" in note.message
+
+
+def test_only_numbers_that_programs_print_are_ready_for_a_dry_run(tmp_path, convert):
+    script = "A=$(nproc); B=${GIVEN:-$A}; C=${1:-2}; train $((B * 2)) $((C * 2))"
+    code = convert(script).code
+    assert code.split("# Helpers")[0].count("printed_integer(") == 1
+    found = outcome(tmp_path, "job.py", {"job.py": code}, [], {"LAUNCH_DRY_RUN": "1"})
+    assert found.output == "train '<output of nproc>' 4\n"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from transpile.emit.python import tree as py
 from transpile.emit.python.idioms.augmented_assignment import augmented_assignment
 from transpile.emit.python.idioms.lookup_tables import lookup_table
+from transpile.emit.python.idioms.native_limits import native_limit
 from transpile.emit.python.idioms.native_output import native_output, native_words
 from transpile.emit.python.idioms.native_programs import native_program
 from transpile.emit.python.idioms.string_methods import replace_for_substitute, split_for_trim
@@ -23,7 +24,7 @@ class Idioms:
 
 IDIOMS = Idioms(
     ShellIdioms(
-        commands=(lookup_table, native_program),
+        commands=(lookup_table, native_program, native_limit),
         substitutions=(native_output,),
         unquoted_substitutions=(native_words,),
     ),

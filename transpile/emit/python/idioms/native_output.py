@@ -107,9 +107,15 @@ def _sequence(t: Translator, command: n.Simple) -> py.Expr | None:
     words = command.words[1:]
     if not 0 < len(words) < 4 or any(re.match(r"-[^\d]", written_text(word)) for word in words):
         return None
-    return py.call(
-        "seq", *[py.as_number(one) for one in arguments.items(t, words)], gives=py.Type.LIST
-    )
+    given = [py.as_number(one) for one in arguments.items(t, words)]
+    if all(isinstance(one, py.Int) for one in given):
+        *start, last = (int(one.constant or 0) for one in given)
+        first, step = [*start, 1, 1][:2]
+        if step > 0:
+            text = py.call("str", py.FixedName("number"))
+            numbers = arguments.range_of(range(first, last + 1, step))
+            return py.comprehension("number", text, numbers)
+    return py.call("seq", *given, gives=py.Type.LIST)
 
 
 def native_words(t: Translator, node: n.CommandSub) -> py.Expr | None:
@@ -259,6 +265,7 @@ def _source(
     finite = isinstance(first, n.Simple) and command_name(first) in _FINITE
     if (
         _echoes(commands)
+        or any(plain_name(t, one) in ("awk", "sed") for one in commands[1:])  # so all stay alike
         or (stops_early and not finite)
         or not all(programs.is_program(t, one) for one in commands)
     ):

@@ -10,6 +10,8 @@ def split_for_trim(node: py.Expr) -> py.Expr | None:
         return None
     text, pattern, *longest = arguments
     from_start, shape = py.is_call_of(node, "trim_start"), pattern.constant or ""
+    if shape and not GLOB_SYNTAX.search(shape):
+        return py.call("remove_prefix" if from_start else "remove_suffix", text, pattern)
     star, mark = (shape[:1], shape[1:]) if from_start else (shape[-1:], shape[:-1])
     if star != "*" or not mark or GLOB_SYNTAX.search(mark):
         return None
@@ -24,6 +26,12 @@ def replace_for_substitute(node: py.Expr) -> py.Expr | None:
     if not (arguments := py.call_arguments(node, "substitute")):
         return None
     text, pattern, new, *mode = arguments
+    shape = pattern.constant or ""
+    mark = shape.strip("*")
+    if new.constant == "" and not mode and mark and not GLOB_SYNTAX.search(mark):
+        if shape in (f"*{mark}", f"{mark}*"):  # the longest match goes, as with ## and %%
+            trim = "trim_start" if shape[0] == "*" else "trim_end"
+            return split_for_trim(py.call(trim, text, pattern, py.Keyword("longest", py.TRUE)))
     is_plain = pattern.constant and not GLOB_SYNTAX.search(pattern.constant)
     if not is_plain or mode not in ([], [py.Keyword("every", py.TRUE)]):
         return None

@@ -15,7 +15,8 @@ Updates = dict[str, py.Expr]  # by the variable's shell name
 _UPDATE = "update_if_exported"
 # These start no program, and read no variable but those that they are given by name.
 _PURE_HELPERS = frozenset(
-    """absolute basename calculate calculated_number carrying_on column cut date differ dirname
+    """absolute fnmatch remove_prefix remove_suffix resource unescape
+    basename calculate calculated_number carrying_on column cut date differ dirname
     divide divisor element env export first_lines first_word flags integer is_word item
     last_lines lookup matches nth_line number numeric os overrides platform precise_date
     printed_count printed_integer pwd random re regex_match remainder seq setting shlex
@@ -26,7 +27,8 @@ _PURE_HELPERS = frozenset(
 _FALLIBLE_HELPERS = frozenset(
     """append argument bc cd cd_back checked complain count_lines echo_text failure file_test
     find_folder makedirs mkdir printf read_file read_input read_result realpath required
-    set_options shift stop touch write""".split()
+    set_limit set_options
+    shift stop touch write""".split()
 )
 _READ_BY_HELPERS = frozenset({"LANG", "LC_ALL", "LC_COLLATE", "OLDPWD", "PWD", "TMPDIR", "TZ"})
 _FUNCTIONS = (py.SymbolKind.FUNCTION, py.SymbolKind.FUNCTION_VARIABLE)

@@ -8,13 +8,14 @@ from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
 from transpile.emit.python.plan.variable_scopes import DEFAULTING, Variables
 from transpile.model.index.mentions import Mention
-from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import brace_range
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
+
+_KEPT_BY_BASH = frozenset({"#", "?", "SECONDS", "EPOCHSECONDS", "RANDOM"})
 
 
 def choose_integers(variables: Variables) -> None:
@@ -70,7 +71,7 @@ def _is_integer(variables: Variables, word: n.Word, chosen: set[VariablePlan]) -
     part = parts[0] if len(parts) == 1 else None
     if isinstance(part, n.Param):
         is_bare = not (part.operator or part.index or part.prefix)
-        is_count = part.prefix == "#" or part.name in ("#", "?")
+        is_count = part.prefix == "#" or is_bare and part.name in _KEPT_BY_BASH
         return is_count or (is_bare and variables.at(part, part.name) in chosen)
     command = only_command(part)
     last = command.commands[-1] if isinstance(command, n.Pipeline) and command.commands else command
@@ -89,12 +90,25 @@ def holds_expression(shape: Shape) -> bool:
     return not (shape.written or frozenset()).isdisjoint("+*/%(#")
 
 
-def may_be_skipped(index: ScriptIndex, shape: Shape) -> bool:
+def may_be_skipped(variables: Variables, operand: n.Node) -> bool:
     """Can the value be a dry run's `<output of ...>`, or a number worked out from one?"""
-    if shape.from_output:
-        return True
-    is_computed = shape.written is None or shape.written >= set("0123456789")
-    return is_computed and not all(map(_needs_no_program, index.nodes_of(n.CommandSub)))
+    index, pending, seen = variables.index, [operand], {operand}
+    captures = {one for one in index.nodes_of(n.CommandSub) if not _needs_no_program(one)}
+    sets_arguments = any(not captures.isdisjoint(walk(one)) for one in index.named("set"))
+    while captures and pending:
+        source = pending.pop()
+        if isinstance(source, n.Simple) or not captures.isdisjoint(walk(source)):
+            return True
+        for node in walk(source):
+            if not isinstance(node, n.Param | n.ArithName):
+                continue
+            if node.name.isdigit() or node.name in ("@", "*"):
+                if sets_arguments or index.enclosing(node, n.Function):
+                    return True
+            elif variable := variables.find(node, node.name):
+                pending += set(variable.writers) - seen
+                seen.update(variable.writers)
+    return False
 
 
 def _needs_no_program(node: n.CommandSub) -> bool:

@@ -7,9 +7,9 @@ import re
 import resource
 import signal
 
-from transpile.emit.python.runtime.options import OPTIONS, checked, complain
+from transpile.emit.python.runtime.options import OPTIONS, checked, complain, failure
 
-_LIMITS = {  # by option: the resource, the size of its unit, its description and its unit
+LIMITS = {  # by option: the resource, the size of its unit, its description and its unit
     "R": ("RTTIME", 1, "real-time non-blocking time", "microseconds, "),
     "c": ("CORE", 1024, "core file size", "blocks, "),
     "d": ("DATA", 1024, "data seg size", "kbytes, "),
@@ -30,6 +30,15 @@ _LIMITS = {  # by option: the resource, the size of its unit, its description an
 }
 
 
+def set_limit(kind: int, value: int) -> int:
+    """Set a resource limit, soft and hard, which started programs inherit."""
+    try:
+        resource.setrlimit(kind, (value, value))
+    except (OSError, ValueError) as error:
+        return failure(f"ulimit: {error}")
+    return 0
+
+
 def ulimit(*args: object) -> int:
     """Set or print resource limits, which started programs inherit."""
     modes, requests = "", []
@@ -41,22 +50,22 @@ def ulimit(*args: object) -> int:
             requests[-1][1] = arg
         else:
             requests.append(["f", arg])
-    if any(letter not in _LIMITS for letter, _ in requests):
+    if any(letter not in LIMITS for letter, _ in requests):
         complain(f"ulimit: invalid option in: {' '.join(map(str, args))}")
         return checked(2)
-    requests = [[key, None] for key in _LIMITS] if "a" in modes else requests or [["f", None]]
+    requests = [[key, None] for key in LIMITS] if "a" in modes else requests or [["f", None]]
     for letter, value in requests:
         try:
             _limit(str(letter), value, modes, labelled=len(requests) > 1)
         except (OSError, OverflowError, ValueError) as error:
-            complain(f"ulimit: {_LIMITS[str(letter)][2]}: cannot modify limit: {error}")
+            complain(f"ulimit: {LIMITS[str(letter)][2]}: cannot modify limit: {error}")
             return checked(1)
     return checked(0)
 
 
 def _limit(letter: str, value: str | None, modes: str, labelled: bool) -> None:
     """Set one limit, or print it if there is no value."""
-    name, size, description, unit = _LIMITS[letter]
+    name, size, description, unit = LIMITS[letter]
     kind = getattr(resource, f"RLIMIT_{name}", 10 if name else -1)  # Python has no name for LOCKS
     soft, hard = resource.getrlimit(kind) if name else (4096, 4096)
     if value is None:

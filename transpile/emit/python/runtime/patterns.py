@@ -74,6 +74,16 @@ def _bracket(body: str, negations: str, member: str) -> str:
     return f"(?:(?{'!' if negated else '='}{'|'.join(choices)}).)"
 
 
+def remove_prefix(text: str, prefix: str) -> str:
+    """`str.removeprefix`, which Python 3.8 lacks."""
+    return text[len(prefix) :] if text.startswith(prefix) else text
+
+
+def remove_suffix(text: str, suffix: str) -> str:
+    """`str.removesuffix`, which Python 3.8 lacks."""
+    return text[: len(text) - len(suffix)] if text.endswith(suffix) else text
+
+
 def trim_start(text: object, pattern: object, longest: bool = False) -> str:
     """The text without the shortest, or longest, beginning that matches."""
     text = str(text)

@@ -163,8 +163,10 @@ def _as_setting(
     default = _quiet_default(t, param)
     if default is None or not t.variables.is_read_from_outside(variable, param):
         return False
-    t.assign(variable.symbol, py.call("setting", py.string(param.name), default))
-    if t.variables.is_exported(variable, writer) is not Truth.NO:
+    exported = t.variables.is_exported(variable, writer)
+    reader = "env" if exported is Truth.YES else "setting"
+    t.assign(variable.symbol, py.call(reader, py.string(param.name), default))
+    if exported is not Truth.NO:
         update_environment(t, writer, variable)
     return True
 

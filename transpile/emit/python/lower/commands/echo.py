@@ -10,12 +10,14 @@ from transpile.emit.python.lower.commands import assignments, functions, program
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, own_path, word_text
 from transpile.emit.python.lower.words.option_groups import LoweredArgument
-from transpile.emit.python.runtime.printing import unescape
+from transpile.emit.python.runtime.printing import printf, unescape
 from transpile.model.index.builtin_options import split_options
 from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
+
+_OPEN_ESCAPE = re.compile(r"\\([0xuU][0-9a-fA-F]*)?\Z")
 
 
 def _echo_options(words: tuple[n.Word, ...]) -> tuple[str, tuple[n.Word, ...]]:
@@ -62,10 +64,21 @@ def echo_line(t: Translator, words: tuple[n.Word, ...]) -> tuple[list[py.Expr], 
     if "e" in options:
         if any("\\c" in word.span.text for word in words):
             return None
-        text = line_text(items)
-        constant = text.constant
-        items = [py.call("unescape", text) if constant is None else py.string(unescape(constant))]
+        items = [_unescaped(t, words, line_text(items))]
     return items, "" if "n" in options else "\n"
+
+
+def _unescaped(t: Translator, words: tuple[n.Word, ...], text: py.Expr) -> py.Expr:
+    """The escapes are read here and now, unless a value can hold one or complete one."""
+    parts = [part for word in words for part, _ in flat_parts(word)]
+    shapes = [t.facts.result(one) for one in parts if not isinstance(one, n.Literal | n.Quoted)]
+    is_open = any(
+        one.from_outside or one.from_output or arguments.writes_any(one, "\\") for one in shapes
+    )
+    texts = [piece for piece in text.pieces if isinstance(piece, str)]
+    if text.constant is None and (is_open or any(map(_OPEN_ESCAPE.search, texts))):
+        return py.call("unescape", text)
+    return py.concat(*[unescape(one) if isinstance(one, str) else one for one in text.pieces])
 
 
 def line_text(items: list[py.Expr]) -> py.Expr:
@@ -76,15 +89,27 @@ def line_text(items: list[py.Expr]) -> py.Expr:
 
 def _printf_text(t: Translator, words: tuple[n.Word, ...]) -> py.Expr:
     found = arguments.arguments(t, words)
-    layout = found[0].value.constant if found and not found[0].many else None
-    pieces = re.split(r"(%s)", layout) if layout is not None else []
-    simple = pieces and not any(re.search(r"%|\\[^nt]", piece) for piece in pieces[::2])
-    if not simple or any(one.many for one in found) or len(pieces) // 2 != len(found) - 1:
-        return py.call("printf", *[one.text_item for one in found])
-    values = iter(found[1:])
-    return py.as_str(
-        py.concat(*[next(values).value if one == "%s" else unescape(one) for one in pieces])
-    )
+    layout = found[0].value.constant if found else None
+    if layout is not None and not any(one.many for one in found):
+        if text := _filled(layout, [one.value for one in found[1:]]):
+            return text
+    return py.call("printf", *[one.text_item for one in found])
+
+
+def _filled(layout: str, values: list[py.Expr]) -> py.Expr | None:
+    """A format of `%s`, and of `%d` for integers, used as often as its values need."""
+    pieces = re.findall(r"(?s)%[sd]|(?:%%|[^%])+|%", layout)
+    count = sum(piece in ("%s", "%d") for piece in pieces)
+    rounds, left = divmod(len(values), count) if count else (1, len(values))
+    if left or not rounds or "%" in pieces or re.search(r"\\[^nte\\0]|\\0(?!33)", layout):
+        return None
+    remaining, filled = iter(values), list[str | py.Expr]()
+    for piece in pieces * rounds:
+        value = next(remaining) if piece in ("%s", "%d") else py.string(printf(piece))
+        if piece == "%d" and py.as_number(value).type is not py.Type.INT:
+            return None
+        filled.append(value)
+    return py.as_str(py.concat(*filled))
 
 
 def _text_of(t: Translator, command: n.Simple) -> py.Expr:

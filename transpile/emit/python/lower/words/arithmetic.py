@@ -64,7 +64,7 @@ def _input(t: Translator, node: n.Arith, text: py.Expr, shape: Shape, empty: boo
     if holds_expression(shape):
         return py.call("calculate", _or_zero(text, empty), name, gives=py.Type.INT)
     divides = _is_divisor(t, node)  # so an empty value fails in any case
-    if may_be_skipped(t.index, shape):
+    if may_be_skipped(t.variables, node):
         helper = "printed_integer"
     elif shape.integer:
         return py.call("int", text, gives=py.Type.INT)
@@ -119,6 +119,8 @@ def _translated(t: Translator, node: n.Arith) -> py.Expr:
                 return py.number(-int(operand.constant))
             return py.UnaryOp(operator, operand, type=py.Type.INT)
         case n.Ternary():
+            if extreme := _extreme(t, node):
+                return extreme
             test = truth(t, node.condition)
             with t.within(lazy=True):
                 return py.choice(value(t, node.then), test, value(t, node.otherwise))
@@ -135,6 +137,20 @@ def _translated(t: Translator, node: n.Arith) -> py.Expr:
             return _assigned_value(t, node)
         case _:
             assert_never(node)
+
+
+def _extreme(t: Translator, node: n.Ternary) -> py.Expr | None:
+    """`a > b ? a : b` is `max(a, b)`."""
+    test = node.condition
+    if not isinstance(test, n.Binary) or test.operator not in ("<", "<=", ">", ">="):
+        return None
+    sides, results = (test.left, test.right), (node.then, node.otherwise)
+    compared, chosen = ([one.span.text for one in pair] for pair in (sides, results))
+    is_steady = all(re.fullmatch(r"\$?\{?(?!S?RANDOM)\w+\}?", text) for text in compared)
+    if not is_steady or chosen not in (compared, compared[::-1]):
+        return None
+    name = "max" if (test.operator[0] == ">") == (chosen == compared) else "min"
+    return py.call(name, *[value(t, one) for one in sides], gives=py.Type.INT)
 
 
 def _assigned_value(t: Translator, node: n.ArithAssign | n.Increment) -> py.Expr:

@@ -15,10 +15,15 @@ from transpile.emit.python.plan.variable_plan import Kind
 from transpile.model.index.mentions import NAME, NUMERIC_TESTS
 from transpile.model.ir.option_words import BLANKS, flat_parts, written_text
 from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
 
 _FILE_TESTS = {"-e": "exists", "-f": "isfile", "-d": "isdir", "-L": "islink", "-h": "islink"}
 _OTHER_FILE_TESTS = frozenset("-b -c -g -k -p -r -s -t -u -w -x -G -N -O -S".split())
+_PLAIN_PARTS = (n.Word, n.Literal, n.Quoted, n.DoubleQuoted, n.Param, n.Tilde)
+_SHARED_PATTERN = re.compile(r"(?:[^][\\(]|\[!?(?:0-9|1-9|a-z|A-Z|\w)+\])+", re.ASCII)
+_ATOM = r"[\w /=:,.-]|\\[./+*]|\[\^?(?:[0-9]-[0-9]|a-z|A-Z|[\w .:/=+,])+-?\]|\)"
+_SHARED_REGEX = re.compile(rf"\^?(?:(?:{_ATOM})(?:[*+?]|{{\d+(?:,\d*)?}})?|[(|])+\$?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,20 @@ def bracket_status(t: Translator, command: n.Simple) -> py.Expr:
         if (test := _bracket(t, words, False)) is None:
             raise Unsupported(command, "-v inside a longer test")
         return py.status_of(test)
+    if _is_well_formed(t, words) and (test := _bracket(t, words, False)):
+        return py.status_of(test)
     return py.call("test", *arguments.items(t, words), gives=py.Type.INT)
+
+
+def _is_well_formed(t: Translator, words: tuple[n.Word, ...]) -> bool:
+    """Is it one test of texts or files whose operands stay whole, so that it gives 0 or 1?"""
+    if len(words) > 4 or any(literal_text(word) in (*NUMERIC_TESTS, "-t") for word in words):
+        return False
+    if not all(isinstance(one, _PLAIN_PARTS) for word in words for one in walk(word)):
+        return False
+    if any(mention.writes for word in words for mention in t.index.inside(word)):
+        return False
+    return all(arguments.single(t, word) is not None for word in words)
 
 
 def bracket_test(t: Translator, command: n.Simple) -> py.Expr:
@@ -118,11 +136,16 @@ def _unary(sign: str, operand: _TestOperand, negated: bool) -> py.Expr | None:
         return _is_word(value) if negated else py.negate(_truthy(value))
     if sign == "" and not negated:
         return _is_word(value)
+    if sign == "-n" and not negated:  # `[ -n ]` is true
+        return py.compare(py.call("len", py.call("words", value)), "<", py.number(2))
     test = file_test(sign, value)
     if test is None or not operand.loose:
         return test and _sign(test, negated)
-    repeatable = not py.program_count(value)
-    return py.both(_is_word(value), py.negate(test)) if negated and repeatable else None
+    if py.program_count(value):
+        return None
+    found = py.both(_is_word(value), _sign(test, negated))
+    # With no operand left, the operator is a text that is not empty.
+    return found if negated else py.either(py.negate(py.call("words", value)), found)
 
 
 def file_test(sign: str, path: py.Expr) -> py.Expr | None:
@@ -220,11 +243,11 @@ def _binary_test(t: Translator, test: n.BinaryTest) -> py.Expr:
     if test.operator in ("=", "==", "!="):
         return _sign(matches(t, left, (test.right,)), test.operator == "!=")
     if test.operator == "=~":
+        if not t.index.of("BASH_REMATCH") and _is_plain_text(test.right):
+            return py.compare(py.as_str(word_text.text(t, test.right)), "in", py.as_str(left))
         expression = word_text.regular_expression(t, test.right)
-        if not t.index.of("BASH_REMATCH") and re.fullmatch(
-            r"[\w =/:,-]+", expression.constant or ""
-        ):
-            return py.compare(expression, "in", py.as_str(left))
+        if not t.index.of("BASH_REMATCH") and (search := _searched(left, expression.constant)):
+            return search
         return py.call("regex_match", py.as_str(left), expression, gives=py.Type.BOOL)
     right = py.as_str(word_text.text(t, test.right))
     if test.operator in ("<", ">"):
@@ -232,6 +255,32 @@ def _binary_test(t: Translator, test: n.BinaryTest) -> py.Expr:
     return py.compare(
         py.call("test", py.as_str(left), py.string(test.operator), right), "==", py.number(0)
     )
+
+
+def _is_plain_text(expression: n.Word) -> bool:
+    return all(
+        quoted or isinstance(part, n.Literal) and re.fullmatch(r"[\w =/:,-]+", part.text)
+        for part, quoted in flat_parts(expression)
+    )
+
+
+def _searched(subject: py.Expr, expression: str | None) -> py.Expr | None:
+    """`=~` as a call of `re`, for an expression that Python reads the same way."""
+    if not expression or not _SHARED_REGEX.fullmatch(expression) or "[:" in expression:
+        return None
+    try:
+        re.compile(expression)
+    except re.error:
+        return None
+    function = "re.search"
+    outside_groups = re.sub(r"\([^()]*\)", "", expression)
+    if expression[0] + expression[-1] == "^$" and "|" not in outside_groups:
+        function, expression = "re.fullmatch", expression[1:-1]
+    elif expression.endswith("$"):  # which in Python allows a line end after it
+        expression = expression[:-1] + r"\Z"
+    has_dot = "." in re.sub(r"\\.|\[.*?\]", "", expression)
+    given = [py.string(expression), py.as_str(subject), *[py.global_name("re.DOTALL")] * has_dot]
+    return py.call(function, *given, gives=py.Type.BOOL)
 
 
 def _arithmetic_operand(t: Translator, word: n.Word) -> py.Expr:
@@ -275,7 +324,20 @@ def matches(t: Translator, subject: py.Expr, words: tuple[n.Word, ...]) -> py.Ex
         return found
     with t.within(lazy=True):
         patterns = [word_text.pattern(t, word) for word in words]
+    if found := _by_ends(py.as_str(subject), [one.constant or "" for one in patterns]):
+        return found
+    if len(patterns) == 1 and _SHARED_PATTERN.fullmatch(patterns[0].constant or ""):
+        return py.call("fnmatch.fnmatchcase", py.as_str(subject), *patterns, gives=py.Type.BOOL)
     return py.call("matches", py.as_str(subject), *patterns, gives=py.Type.BOOL)
+
+
+def _by_ends(subject: py.Expr, patterns: list[str]) -> py.Expr | None:
+    """Patterns that all name a beginning, or all an ending."""
+    for method, form in ("startswith", r"[^*?[\\(]+\*"), ("endswith", r"\*[^*?[\\(]+"):
+        if all(re.fullmatch(form, one) for one in patterns):
+            ends = py.tuple_of(py.string(one.strip("*")) for one in patterns)
+            return py.method(subject, method, ends, gives=py.Type.BOOL)
+    return None
 
 
 def _without_pattern(t: Translator, subject: py.Expr, word: n.Word) -> py.Expr | None:

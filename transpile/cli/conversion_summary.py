@@ -8,6 +8,7 @@ from pathlib import Path
 
 from transpile.cli import terminal
 from transpile.diagnostics import Diagnostic
+from transpile.driver.convert.lint_errors import count_lint_errors
 from transpile.driver.convert.needed_scripts import dependencies_left
 from transpile.driver.convert.results import Result, Status
 from transpile.secrets import mask
@@ -47,6 +48,9 @@ def show_summary(
         if len(names) > _MOST_NAMES and not verbose:
             names[_MOST_NAMES:] = [f"and {len(names) - _MOST_NAMES} more (-v lists them)"]
         _show("Also needed, from paths that were not found: " + ", ".join(names))
+    diagnostics = list(dict.fromkeys(diagnostics))  # scripts may share a sourced file
+    if count_lint_errors(diagnostics):
+        _show("Converting keeps lint errors. `transpile lint` explains them; --fix repairs some.")
     if tally := _tally(results, diagnostics):
         terminal.show_message(tally)
 
@@ -105,7 +109,8 @@ def _tally(results: Sequence[Result], diagnostics: list[Diagnostic]) -> str:
     counts = Counter(one.status for one in results)
     if counts.total() <= 1 and counts.keys() <= {Status.FAILED, Status.RETURNED}:
         return ""
-    warnings = sum(diagnostic.level == "warning" for diagnostic in diagnostics)
+    lint_errors = count_lint_errors(diagnostics)
+    warnings = sum(diagnostic.level == "warning" for diagnostic in diagnostics) - lint_errors
     parts = {
         "converted": counts[Status.WRITTEN],
         "up to date": counts[Status.UNCHANGED],
@@ -117,5 +122,6 @@ def _tally(results: Sequence[Result], diagnostics: list[Diagnostic]) -> str:
         "left as shell": counts[Status.KEPT],
         "not converted": counts[Status.FAILED],
         "warning" if warnings == 1 else "warnings": warnings,
+        "lint error" if lint_errors == 1 else "lint errors": lint_errors,
     }
     return ", ".join(f"{count} {label}" for label, count in parts.items() if count) + "."

@@ -273,7 +273,7 @@ class _Planner:
             return self._files(receiver.name)
         except _Stays:
             shown = names.shown_name(receiver.name.path)
-            raise _Stays(f"it is handed to {shown}, which could not be read") from None
+            raise _Stays(f"it is handed to {shown}, which was not found") from None
 
     def _check_handed(self, name: names.ScriptName, file: Path, receiver: Path) -> None:
         """An argument may change if the script that gets it does nothing but execute it."""

@@ -6,6 +6,7 @@ HERE = 'HERE=$(cd "$(dirname "$0")" && pwd)\n'
 SCRIPTS = {
     "x.sh": '#!/bin/bash\necho x got "$@"\n',
     "x.py": "someone's",
+    "sub/data": "",
     "size_1.sh": "echo small\n",
     "size_2.sh": "echo large\n",
     "executes.sh": 'for one in "$@"; do hook=${one#*=}; done\n$hook inner\n',
@@ -28,6 +29,8 @@ def delete_scripts():
         "./x.sh a",
         'timeout 9 bash "$(dirname "$0")/x.sh" a',
         'cd "$(dirname "$0")"\nbash ./x.sh a',
+        "cd sub; bash ../x.sh a",
+        "cd $SLURM_SUBMIT_DIR\nbash ./x.sh a",
         "bash -c 'true && bash x.sh a'",
         'CMD="bash x.sh \\\n  a"\neval $CMD',
         'CMD=("bash" "x.sh")\n"${CMD[@]}" a',
@@ -41,7 +44,8 @@ def delete_scripts():
         HERE + "bash $HERE/executes.sh --hook=$HERE/x.sh",
     ],
 )
-def test_relinked_calls_need_no_shell_script(convert, start, call, out):
+def test_relinked_calls_need_no_shell_script(convert, start, call, out, monkeypatch):
+    monkeypatch.setenv("SLURM_SUBMIT_DIR", str(Path.cwd()))
     status, said = convert({"run.sh": call, **SCRIPTS, "broken.sh": "ls"}, ".", "--relink", *out)
     assert status == 0 and "Still needed" not in said and "run.sh" not in without_folder_notes(said)
     expected = start("bash", "run.sh", "2")

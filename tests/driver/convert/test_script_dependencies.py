@@ -43,7 +43,7 @@ def test_a_script_that_is_only_named_is_still_needed(convert, text):
 
 
 def test_a_script_does_not_need_itself_for_its_own_path(convert):
-    assert "needed" not in convert({"run.sh": 'cp "$0" logs/\necho "see other.sh"'})[1]
+    assert "needed" not in convert({"run.sh": 'cp "$0" logs/\ncat <<E\nUsage: run.sh\nE\n'})[1]
 
 
 def test_notes_are_folded_when_many(convert):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.convert.lint_errors import lint_errors
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import ListedChange, PortRecord, Result, Status
 from transpile.driver.convert.rewriting import Rewriting
@@ -126,14 +127,14 @@ def _emit(
     cleanups = rewriting.clean() if options.clean and target.edits_script else ()
     if target.edits_script or rewriting.record.entries:
         stages.edited = rewriting.state
-    edited = rewriting.state.source.text
+    edited = rewriting.state.job
     if relink:
         rewriting.relink(relink)
     state = rewriting.state
     translation = Translation(
         script,
         source=source,
-        edited=edited,
+        edited=edited.script.source.text,
         port_record=rewriting.record,
         cleanups=cleanups,
         dependencies=dependencies_of(state.job) if target.starts_job else Dependencies(),
@@ -151,6 +152,8 @@ def _emit(
         stages.translated, stages.source_map = state, output.source_map
         if target.starts_job and _is_moved(script, options) and (use := use_of_own_folder(job)):
             diagnostics.append(Diagnostic.at("note", use.span, _OWN_FOLDER))
+    if target.starts_job:
+        diagnostics += lint_errors(job, edited, options.packs, target.edits_script)
     return replace(
         translation,
         code=output.code,

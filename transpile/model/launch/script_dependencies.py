@@ -98,7 +98,11 @@ def _other_paths(job: Job) -> Iterator[tuple[Value, Value]]:
     calls = own_calls(job)
     seen: set[int] = set()
     for call in calls:
-        values = [one.target for one in call.context.redirections if "<" in one.node.operator]
+        redirections = call.context.redirections
+        values = [one.target for one in redirections if "<" in one.node.operator]
+        writes = any(one.node.operator in (">", ">>") for one in redirections)
+        if call.name == "cat" and not (writes or call.context.piped or call.context.captured):
+            continue  # a usage text
         if call.step is Step.SOURCE:
             values += [word.value for word in call.words[1:2]]
         elif not call.builtin:

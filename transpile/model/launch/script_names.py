@@ -19,6 +19,7 @@ from transpile.model.launch.script_starts import ProgramStart, start_of
 BATCH_SUFFIXES = (".slurm", ".sbatch", ".sub", ".pbs")
 SCRIPT_SUFFIXES = (".sh", ".bash", *BATCH_SUFFIXES)
 
+_SUBMIT_FOLDERS = ("SLURM_SUBMIT_DIR", "PBS_O_WORKDIR")
 _SEPARATOR = re.compile(r"""[\s=,;&|'"()<>]""")
 _SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, SCRIPT_SUFFIXES))})\\b")
 
@@ -72,8 +73,16 @@ def _names_in_call(job: Job, call: Call, target: str | None) -> Iterator[ScriptN
                 yield ScriptName(call, word.value, word, folder, start)
                 continue
             for value in paths_in(word.value):
-                if not _is_own_path(job, value):
+                if _may_be_script(job, value, folder) and not _is_own_path(job, value):
                     yield ScriptName(call, value, word, folder, start)
+
+
+def _may_be_script(job: Job, path: ir.Value, folder: ir.Value) -> bool:
+    """An argument that only looks like one, as in `conda shell.bash hook`, is no script."""
+    shown = ir.render(path)
+    if "://" in shown:
+        return False
+    return "/" in shown or shown.endswith(".sh") or bool(files_named(job, path, folder))
 
 
 def _is_own_path(job: Job, path: ir.Value) -> bool:
@@ -180,7 +189,16 @@ def starts_at_own_folder(path: ir.Value, folder: ir.Value) -> bool:
 
 
 def _is_known(piece: ir.Piece) -> bool:
-    return isinstance(piece, ir.Text) or identity((piece,)) == identity(START_FOLDER)
+    return isinstance(piece, ir.Text) or _is_start_folder(piece)
+
+
+def _is_start_folder(piece: ir.Piece) -> bool:
+    if isinstance(piece, ir.Operation):
+        operand = ir.only_piece(piece.operands[0]) if piece.operator == "abspath" else None
+        return operand is not None and _is_start_folder(operand)
+    if isinstance(piece, ir.Symbol) and piece.name in _SUBMIT_FOLDERS:
+        return True
+    return identity((piece,)) == identity(START_FOLDER)
 
 
 def _pattern(value: ir.Value, start: Path | None = None) -> str:

@@ -47,7 +47,8 @@ def test_changing_folders(tmp_path, capsys):
 
 
 def test_writing_and_reading():
-    assert [files.mkdir("x/y", "a"), files.touch("x/y/z", "a")] == [0, 0]
+    files.mkdir("x/y", "a")
+    assert files.touch("x/y/z", "a") == 0
     assert [files.write("x/y/z", "é\r\n"), files.write("x/y/z", 1, append=True)] == [0, 0]
     assert files.read_file("x/y/z") == "é\r\n1"
     with pytest.raises(OSError, match="missing"):
@@ -55,16 +56,18 @@ def test_writing_and_reading():
 
 
 def test_failures_are_reported_and_the_rest_is_done(capsys):
-    statuses = [files.mkdir(), files.mkdir("", "new")]
-    statuses += [files.mkdir("file"), files.touch(), files.touch("no/x"), files.write("a", "")]
-    assert statuses == [1] * 6
+    for folders in (), ("", "new"), ("file",):
+        files.mkdir(*folders)
+    assert [files.touch(), files.touch("no/x"), files.write("a", "")] == [1] * 3
     assert len(capsys.readouterr().err.splitlines()) == 6
     assert os.path.isdir("new")
 
 
 def test_a_dry_run_creates_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(OPTIONS, "dry_run", True)
-    assert [files.mkdir("x"), files.touch("y"), files.write("z", ""), files.cd("x")] == [0] * 4
+    files.mkdir("x")
+    files.makedirs("w")
+    assert [files.touch("y"), files.write("z", ""), files.cd("x")] == [0] * 3
     assert os.environ["PWD"] == str(tmp_path / "x")
     assert sorted(os.listdir(tmp_path)) == ["a", "file", "link"]
 

@@ -9,7 +9,11 @@ from transpile.emit.python.idioms.lookup_tables import lookup_table
 from transpile.emit.python.idioms.native_limits import native_limit
 from transpile.emit.python.idioms.native_output import native_output, native_words
 from transpile.emit.python.idioms.native_programs import native_program
-from transpile.emit.python.idioms.string_methods import replace_for_substitute, split_for_trim
+from transpile.emit.python.idioms.string_methods import (
+    join_for_replace,
+    replace_for_substitute,
+    split_for_trim,
+)
 from transpile.emit.python.lower.translator import ShellIdioms
 
 
@@ -28,7 +32,7 @@ IDIOMS = Idioms(
         substitutions=(native_output,),
         unquoted_substitutions=(native_words,),
     ),
-    expressions=(split_for_trim, replace_for_substitute),
+    expressions=(split_for_trim, replace_for_substitute, join_for_replace),
     statements=(augmented_assignment,),
 )
 

@@ -144,7 +144,9 @@ def _filtered(
     if isinstance(first, n.Pipeline) and (first.negated or first.timed or "|&" in first.operators):
         return None
     commands: list[n.Command] = list(first.commands) if isinstance(first, n.Pipeline) else [first]
-    pipefail = "pipefail" in t.index.options or t.variables.has_sources
+    settings = t.facts.before(t.frame.command)
+    may_be_set = "pipefail" in t.index.options or t.variables.has_sources
+    pipefail = may_be_set and (settings.pipefail is not Truth.NO or settings.after_source)
     watched = status_source is not None and (status_source.checks or status_source.exact)
     if status_source is not None and status_source.exact:
         return None

@@ -23,14 +23,16 @@ def native_program(t: Translator, command: n.Command, want: Want) -> bool:
     later_option = any(written_text(word).startswith("-") for word in words)
     if not words or later_option or options.keys() != _PROGRAMS[name]:
         return False
+    if name != "mkdir":
+        given = arguments.items(t, words)
+        t.finish(t.invoke(name, *(map(py.as_number, given) if name == "sleep" else given)), want)
+        return True
+    ends_script = _failure_ends_script(t, command)
+    if not ends_script and (want is not Want.NOTHING or t.index.traps("ERR")):
+        return False  # the program gives the status
     given = arguments.items(t, words)
-    is_counted = not any(isinstance(one, py.Starred) for one in given)
-    if name == "mkdir" and is_counted and _failure_ends_script(t, command):
-        for folder in given:
-            t.emit(py.call("makedirs", folder))
-        t.finish(None, want)
-    else:
-        t.finish(t.invoke(name, *given), want)
+    t.emit(py.call("makedirs", *given) if ends_script else t.invoke("mkdir", *given))
+    t.finish(None, want)
     return True
 
 

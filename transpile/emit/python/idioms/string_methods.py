@@ -36,3 +36,14 @@ def replace_for_substitute(node: py.Expr) -> py.Expr | None:
     if not is_plain or mode not in ([], [py.Keyword("every", py.TRUE)]):
         return None
     return py.method(text, "replace", pattern, new, *([] if mode else [py.number(1)]))
+
+
+def join_for_replace(node: py.Expr) -> py.Expr | None:
+    """`" ".join(words(ids)).replace(" ", ",")` is `",".join(words(ids))`."""
+    if not isinstance(node, py.FunctionCall) or len(node.arguments) != 2:
+        return None
+    items = next((one for one in node.nodes if py.is_call_of(one, "words")), None)
+    new = node.arguments[1]
+    if items is None or node != py.method(py.joined(items), "replace", py.string(" "), new):
+        return None
+    return py.joined(items, new)

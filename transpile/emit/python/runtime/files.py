@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 
-from transpile.emit.python.runtime.options import OPTIONS, complain, failure
+from transpile.emit.python.runtime.options import OPTIONS, checked, complain, failure
 
 _FOLDER_STACK: list[str] = []
 
@@ -33,21 +33,21 @@ def read_result(path: object) -> str:
     return f"<output of cat {path}>" if is_skipped else read_file(path)
 
 
-def makedirs(folder: object) -> None:
-    """Create a folder and its parents, except in a dry run."""
-    if not OPTIONS.dry_run:
+def makedirs(*folders: object) -> None:
+    """Create folders and their parents, except in a dry run."""
+    for folder in [] if OPTIONS.dry_run else folders or [""]:
         os.makedirs(str(folder), exist_ok=True)
 
 
-def mkdir(*folders: object) -> int:
+def mkdir(*folders: object) -> None:
     """Create folders as `mkdir -p` does, and report those that cannot be made."""
-    status = 0
     for folder in [] if OPTIONS.dry_run else folders or [""]:
         try:
             os.makedirs(str(folder), exist_ok=True)
         except OSError as error:
-            status = failure(f"mkdir: {error}")
-    return status
+            complain(f"mkdir: {error}")
+            if OPTIONS.exit_on_error:
+                checked(1)
 
 
 def touch(*names: object) -> int:

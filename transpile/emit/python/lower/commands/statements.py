@@ -98,7 +98,7 @@ def statement(t: Translator, node: n.Command, want: Want) -> None:
 def _carry_on(t: Translator, node: n.Command, want: Want, start: int) -> None:
     """Bash goes on after failed arithmetic, and so does a launcher if no program gets it."""
     suite = t.frame.suite
-    fallible = py.helpers_in(suite[start:]) & arithmetic.FALLIBLE_HELPERS
+    fallible = arithmetic.may_fail(t, node, suite[start:])
     if not fallible or want is Want.STORE or t.variables.must_be_set(node):
         return
     if may_fail_harmlessly(t.variables, node):

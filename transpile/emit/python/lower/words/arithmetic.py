@@ -17,10 +17,9 @@ from transpile.model.ir import shapes
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import flat_parts, lone_param
 from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
 
-FALLIBLE_HELPERS = frozenset(
-    {"integer", "printed_integer", "divisor", "calculate", "divide", "remainder"}
-)
+_READERS = frozenset({"integer", "printed_integer", "divisor", "calculate"})
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 
 
@@ -43,6 +42,21 @@ def perform(t: Translator, node: n.Arith) -> None:
         _assign(t, node)
     elif (found := value(t, node)).constant is None:
         t.emit(found)
+
+
+def may_fail(t: Translator, command: n.Command, lowered: py.Suite) -> bool:
+    """Does it read a number from text, or divide by one that may be 0?"""
+    helpers = py.helpers_in(lowered)
+    if helpers.isdisjoint({"divide", "remainder"}) or helpers & _READERS:
+        return bool(helpers & _READERS)
+    divisors = [
+        t.facts.result(one.right).constants
+        for one in walk(command)
+        if isinstance(one, n.Binary) and one.operator in ("/", "%")
+        if not isinstance(one.right, n.Number) or not one.right.value
+    ]
+    assigns = any(isinstance(one, n.ArithAssign) for one in walk(command))
+    return assigns or any(values is None or "0" in values for values in divisors)
 
 
 def integer(text: py.Expr, empty_is_zero: bool) -> py.Expr:

@@ -15,6 +15,7 @@ from transpile.cli import flags, terminal
 from transpile.cli.conversion_summary import show_summary
 from transpile.cli.verify import format_verification
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.convert.helper_files import unused_helper_files
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.report_file import why_not_writable, write_report
 from transpile.driver.convert.results import Result, Status
@@ -112,6 +113,8 @@ def convert_command(
         terminal.show_message(f"Interrupted after {len(done)} of {len(scripts)} scripts.")
         raise typer.Exit(_INTERRUPTED) from None
 
+    if options.shared_runtime and options.write and (shared := options.target.shared_helpers):
+        diagnostics += unused_helper_files([one.output for one in done if one.output], shared)
     show_summary(done, diagnostics, options.target.title, verbose)
     failed |= any(result.status in (Status.FAILED, Status.OUTDATED) for result in done)
     outcomes = _verify(done, options) if verify else {}

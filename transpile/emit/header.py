@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -41,6 +42,15 @@ def with_source(code: str, source: str) -> str:
     header = _HEADER.search(code)
     assert header
     return code[: header.start(1)] + _label(source) + code[header.end(1) :]
+
+
+def with_body(code: str, change: Callable[[str], str]) -> str:
+    """Code from `add_header`, changed below its header, which gets the new hash."""
+    header = _HEADER.search(code)
+    assert header
+    rest = change(code[header.end() :])
+    digest = _digest(code[: header.start()] + rest)
+    return code[: header.start(2)] + digest + code[header.end(2) : header.end()] + rest
 
 
 def read_generated(path: Path) -> Generated | None:

@@ -34,12 +34,30 @@ class HelperFile(NamedTuple):
     code: str
 
 
+class SharedHelpers(Protocol):
+    """A target's helper files. What an output needs of one is a set of names."""
+
+    pattern: str  # matches their names
+
+    def build(self, needs: frozenset[str]) -> HelperFile:
+        """A file with just what these need."""
+
+    def serves(self, name: str, text: str, needs: frozenset[str]) -> HelperFile | None:
+        """A file that was found, as it was built, if it has all that these need."""
+
+    def file_of(self, code: str) -> str | None:
+        """The name of the file that an earlier output uses."""
+
+    def pointed_at(self, code: str, file: HelperFile) -> str:
+        """A new output, using this file."""
+
+
 @dataclass(frozen=True)
 class Output:
     code: str  # its file is made executable if this begins with `#!`
     diagnostics: tuple[Diagnostic, ...] = ()  # notes and warnings
     source_map: SourceMap | None = None  # lets the report link its lines to the script's
-    helpers: HelperFile | None = None  # to be written beside it
+    needs: frozenset[str] | None = None  # of a helper file beside it; None if it stands alone
 
 
 class LayoutError(Exception):
@@ -58,6 +76,7 @@ class Target(Protocol):
     # The output is the script itself, edited: it keeps its name and encoding, and has no header.
     edits_script: bool = False
     starts_job: bool = True  # False for a listing, which needs none of the files around its script
+    shared_helpers: SharedHelpers | None = None  # for --runtime shared
 
     def emit(self, job: Job, options: EmitOptions) -> Output:
         """Translate a script, after its ports. Raises ScriptError to refuse it."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.convert.edited_scripts import plan_edited_script, without_outputs
 from transpile.driver.convert.generated_files import plan_generated_file
+from transpile.driver.convert.helper_files import choose_helper_files, with_helper_file
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import Result, Status
 from transpile.driver.convert.translation import Translation, translate
@@ -29,8 +30,8 @@ def convert_all(scripts: Sequence[InputScript], options: Options) -> Generator[R
     """One result for each script, as soon as its file is written.
 
     They come in order, but for those that depend on the rest of the batch: a file that may be a
-    library, and under `relink` one that starts a script. A port writes nothing until every script
-    is planned, so each is ported beside the originals of the others.
+    library, and under `relink` one that starts a script. With shared helpers or a port, nothing is
+    written until every script is translated, so each is ported beside the originals of the others.
     """
     scripts = without_outputs(scripts, options)
     given = tuple(Path(os.path.realpath(one.path)) for one in scripts if one.path)
@@ -82,31 +83,29 @@ def _generated_files(scripts: Sequence[InputScript], options: Options) -> _Plans
 
 
 def _generate(scripts: Sequence[InputScript], options: Options, scratch: Path) -> _Plans:
-    """First the jobs, then the files that may be libraries, then the scripts to relink."""
+    """First the jobs, then the files that may be libraries, then those that depend on the rest."""
     namer = Namer(options.folder, options.target.suffix)
     relinking = options.relink and "--relink" in options.target.flags
     sourced: set[Path] = set()
     started: set[Path] = set()
     given_names: dict[Path, str] = {}  # for a script that is handed scripts: by which other
     undecided: list[Translation] = []
-    callers: dict[InputScript, tuple[Path, str | None]] = {}  # with their outputs and first code
+    waiting: list[tuple[Translation, Path | Result]] = []  # each as `_name` placed it
     conversions: dict[Path, Conversion] = {}
 
     def place(translation: Translation) -> Iterator[WritePlan]:
         script, dependencies = translation.script, translation.dependencies
         output = _name(translation, namer, options)
-        if isinstance(output, Result):
-            yield WritePlan(translation, output)
-            return
-        if relinking and dependencies.calls_scripts:
-            callers[script] = output, translation.code
+        # A helper file depends on the whole folder, and the results keep their order.
+        if options.shared_runtime or (relinking and dependencies.calls_scripts):
+            waiting.append((translation, output))
         else:
-            yield (plan := plan_generated_file(translation, output, options))
+            yield (plan := _plan(translation, output, options))
             if plan.failed:  # by now the caller has tried to write it
                 return
-        if script.path:
+        if script.path and isinstance(output, Path):
             conversions[script.path.parent.resolve() / script.path.name] = Conversion(
-                output.resolve(), dependencies.shebang_options, translation.helpers is None
+                output.resolve(), dependencies.shebang_options, translation.needs is None
             )
 
     with _translations(scripts, options, scratch) as translations:
@@ -127,18 +126,48 @@ def _generate(scripts: Sequence[InputScript], options: Options, scratch: Path) -
             yield from place(translation)
     interpreter = options.python or options.target.interpreter
     relinks = {
-        one: Relink(
-            output.resolve(), conversions, interpreter, given_names.get(Path(one.name).resolve())
+        one.script: Relink(
+            output.resolve(),
+            conversions,
+            interpreter,
+            given_names.get(Path(one.script.name).resolve()),
         )
-        for one, (output, _) in callers.items()
+        for one, output in waiting
+        if isinstance(output, Path) and relinking and one.dependencies.calls_scripts
     }
-    with _translations([*callers], options, scratch, relinks) as relinked:
-        for translation in relinked:
-            output, first = callers[translation.script]
-            plan = plan_generated_file(translation, output, options)
-            if first != translation.code:
-                plan.result = replace(plan.result, before_relinking=first)
-            yield plan
+    with _translations([*relinks], options, scratch, relinks) as translations:
+        relinked = {one.script: one for one in translations}
+    yield from _plan_waiting(waiting, relinked, options)
+
+
+def _plan_waiting(
+    waiting: Sequence[tuple[Translation, Path | Result]],
+    relinked: Mapping[InputScript, Translation],
+    options: Options,
+) -> _Plans:
+    # `--verify` runs a launcher as it was before relinking, so its helpers have to serve both.
+    needs = {
+        output: one.needs | (relinked.get(one.script, one).needs or set())
+        for one, output in waiting
+        if isinstance(output, Path) and one.needs is not None
+    }
+    shared = options.target.shared_helpers
+    files = choose_helper_files(needs, shared) if shared else {}
+    for first, output in waiting:
+        last = relinked.get(first.script, first)
+        file = files.get(output) if isinstance(output, Path) else None
+        if shared and file and last.code is not None:
+            first, last = (with_helper_file(one, file, shared) for one in (first, last))
+        plan = _plan(last, output, options)
+        if first.code != last.code:
+            plan.result = replace(plan.result, before_relinking=first.code)
+        yield plan
+
+
+def _plan(translation: Translation, output: Path | Result, options: Options) -> WritePlan:
+    if isinstance(output, Result):
+        return WritePlan(translation, output)
+    return plan_generated_file(translation, output, options)
 
 
 def _library(translation: Translation, options: Options) -> WritePlan:

@@ -48,7 +48,8 @@ class Translation:
     dependencies: Dependencies = field(default_factory=Dependencies)
     original_dependencies: Dependencies = field(default_factory=Dependencies)  # before a port
     reserved_names: frozenset[str] = frozenset()
-    helpers: HelperFile | None = None
+    needs: frozenset[str] | None = None  # of a shared helper file
+    helpers: HelperFile | None = None  # that file, once the whole folder is known
     details: ScriptDetails | None = None
 
     def result(self, status: Status) -> Result:
@@ -159,7 +160,7 @@ def _emit(
         code=output.code,
         diagnostics=(*diagnostics, *target.notes(job, wanted)),
         reserved_names=target.reserved_names(job),
-        helpers=output.helpers,
+        needs=output.needs,
     )
 
 

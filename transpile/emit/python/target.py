@@ -1,16 +1,14 @@
 """The Python target: the emitter and its layout, as the driver sees them."""
 
-import hashlib
 import sys
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
-from transpile.emit.python.bundle import helper_module, helper_names
 from transpile.emit.python.module import PythonOptions, emit_python
 from transpile.emit.python.printing.layout import lay_out
-from transpile.emit.target import EmitOptions, HelperFile, LayoutError, Output, Target
+from transpile.emit.python.shared_helpers import UNCHOSEN, PythonHelpers, needs_of
+from transpile.emit.target import EmitOptions, LayoutError, Output, Target
 from transpile.model.job import Job
 from transpile.model.launch.python_programs import call_that_loads_python, python_modules
 from transpile.model.launch.script_dependencies import is_batch_script
@@ -33,13 +31,14 @@ class PythonTarget(Target):
     suffix = ".py"
     interpreter = "python3"
     flags = frozenset({"--python", "--runtime", "--relink", "--verify"})
+    shared_helpers = PythonHelpers()
 
     def emit(self, job: Job, options: EmitOptions) -> Output:
         # A scheduler runs a copy of a batch script, far from any helper file.
-        helpers = _helper_file() if options.shared_runtime and not is_batch_script(job) else None
-        module = Path(helpers.name).stem if helpers else None
-        emitted = emit_python(job, PythonOptions(options.python, module))
-        return Output(emitted.code, emitted.diagnostics, emitted.source_map, helpers)
+        shares = options.shared_runtime and not is_batch_script(job)
+        emitted = emit_python(job, PythonOptions(options.python, UNCHOSEN if shares else None))
+        needs = needs_of(emitted.used) if shares else None
+        return Output(emitted.code, emitted.diagnostics, emitted.source_map, needs)
 
     def lay_out(self, codes: Sequence[str], scratch: Path | None) -> Sequence[str | LayoutError]:
         return lay_out(codes, scratch)
@@ -51,10 +50,3 @@ class PythonTarget(Target):
     def reserved_names(self, original: Job) -> frozenset[str]:
         """A launcher would replace the job's program of its name, or shadow a module."""
         return _STANDARD_MODULES.union(python_modules(original), original.rules.packages)
-
-
-@cache
-def _helper_file() -> HelperFile:
-    """Named by a hash, so that new helpers never replace those that earlier launchers import."""
-    code = helper_module(helper_names())
-    return HelperFile(f"launch_helpers_{hashlib.sha256(code.encode()).hexdigest()[:8]}.py", code)

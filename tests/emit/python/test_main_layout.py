@@ -91,3 +91,10 @@ def test_functions_get_what_they_read(name, convert, compare, main_of):
     for expected, found in compare(script, convert(script).code):
         assert found == expected
     assert ("global " in main_of(script)) == is_global
+
+
+def test_a_division_by_a_setting_stays_in_main(assert_same, main_of):
+    script = "N=8\nTP=2\nHALF=$((N / 2))\nDP=$((N / TP))\ntrain $HALF $DP"
+    assert_same(script)
+    top, main = main_of(script).split("def main")
+    assert "HALF = " in top and "dp = " in main

@@ -55,10 +55,17 @@ def _settings(
     for statement in paragraph:
         if isinstance(statement, py.Assign) and statement.may_be_constant:
             target, *reads = (name.symbol for name in py.names_in([statement]))
-            if target in allowed and hoisted.issuperset(reads) and not py.helpers_in([statement]):
+            if target in allowed and hoisted.issuperset(reads) and _is_inert(statement):
                 hoisted.add(target)
                 found[statement] = target.name
     return found
+
+
+def _is_inert(statement: py.Assign) -> bool:
+    """It runs on import: there are no helpers yet, and a division by 0 would be a traceback."""
+    operations = (one for one in statement.value.nodes if isinstance(one, py.BinOp))
+    divides = any(one.operator in ("//", "%") and not one.right.constant for one in operations)
+    return not divides and not py.helpers_in([statement])
 
 
 def _with_comments(paragraph: py.Suite, settings: dict[py.Statement, str]) -> set[py.Statement]:

@@ -21,7 +21,7 @@ _PURE_HELPERS = frozenset(
     last_lines lookup matches nth_line number numeric os overrides platform precise_date
     printed_count printed_integer pwd random re regex_match remainder seq setting shlex
     split_lines substitute substring sys test time trim_end trim_start unset
-    update_if_exported words""".split()
+    glued present read_fields unquoted update_if_exported words""".split()
 )
 # So do these, but they can set off a trap.
 _FALLIBLE_HELPERS = frozenset(

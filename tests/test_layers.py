@@ -13,8 +13,6 @@ PLACES = re.findall(r"(?m)^\| `([\w/]+?)(?:/|\.py)` \|", GUIDE)
 LAYERS = [place.replace("/", ".") for place in PLACES]
 # The grammar is recursive, so its parser and its lowering are.
 RECURSIVE = ("syntax.", "emit.python.lower.")
-# Its modules are copied into one file, where they call each other freely.
-RUNTIME = "emit.python.runtime."
 
 
 def module_name(path):
@@ -76,7 +74,7 @@ def reachable(module):
 
 def test_the_only_cycles_are_those_of_the_grammar():
     cyclic = [module for module in TREES if module in reachable(module)]
-    assert [one for one in cyclic if not one.startswith((*RECURSIVE, RUNTIME))] == []
+    assert [one for one in cyclic if not one.startswith(RECURSIVE)] == []
 
 
 def test_folders_stay_small():
@@ -87,7 +85,8 @@ def test_folders_stay_small():
 def test_no_class_name_has_two_meanings():
     homes = defaultdict(list)
     for module, node in nodes(ast.ClassDef):
-        homes[node.name.lstrip("_")].append(module)
+        if not module.startswith("emit.python.runtime."):  # a program apart
+            homes[node.name.lstrip("_")].append(module)
     assert {name: modules for name, modules in homes.items() if modules[1:]} == {}
 
 

@@ -36,6 +36,10 @@ class Rules:
             return False
         return any(pack.has_step(words) for pack in self.environments)
 
+    def is_loader(self, name: str) -> bool:
+        """Whether some uses of a command, such as `conda`, are environment steps."""
+        return name not in ("source", ".") and name in self._step_names
+
     def is_known_variable(self, name: str) -> bool:
         """Whether callers commonly export the name, so that assigning to it reaches programs."""
         return name in self._known_variables

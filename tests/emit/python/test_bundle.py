@@ -1,13 +1,25 @@
 import ast
+import inspect
+import re
 import subprocess
 import sys
 
 import pytest
 
-from transpile.emit.python.bundle import bundle, helper_names, import_lines, imported_names
+from transpile.emit.python.bundle import RUNTIME, bundle, helper_names, import_lines, imported_names
+from transpile.emit.python.runtime.launch import launch
 
 FUTURE = "from __future__ import annotations"
-FEATURES = ["set_options", "trap", "redirect", "source", "background", "output_of", "capture"]
+FEATURES = [
+    "OPTIONS.exit_on_error",
+    "trap",
+    "File",
+    "Subshell",
+    "source",
+    "background",
+    "output_of",
+    "capture",
+]
 
 
 def text_of(names):
@@ -21,20 +33,34 @@ def test_every_bundle_loads_and_is_complete(tmp_path):
     choices += [[first, second] for first in FEATURES for second in FEATURES if first < second]
     for names in [*choices, helper_names()]:
         text = text_of(names)
-        assert "# with:" not in text
         path = tmp_path / f"{'-'.join(names)[:60]}.py"
         path.write_text(text)
         namespace = {"__name__": __name__}
         exec(compile(ast.parse(text, feature_version=(3, 8)), path, "exec"), namespace)
-        assert set(names) <= namespace.keys()
+        assert set(names) & helper_names() <= namespace.keys()
     ruff = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select", "E9,F"]
     done = subprocess.run([*ruff, "--output-format=concise", tmp_path], capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
 
 
-def test_marked_statement_needs_its_helper():
-    assert "apply_streams" not in bundle(["run"]).code
-    assert "if apply_streams(streams):\n" in bundle(["run", "redirect"]).code
+@pytest.mark.parametrize(
+    ("need", "text"),
+    [
+        ("OPTIONS.trace", "if OPTIONS.trace:"),
+        ("OPTIONS.exit_on_error", "check=True"),
+        ("File", "for stream, file in"),
+        ("on_exit", "OPTIONS.on_exit = None"),
+    ],
+)
+def test_code_comes_with_what_needs_it(need, text):
+    assert text not in bundle(["run", "launch"]).code
+    assert text in bundle(["run", "launch", need]).code
+
+
+def test_each_run_sets_every_field_afresh():
+    runtime = "".join(path.read_text() for path in RUNTIME.rglob("*.py"))
+    fields = set(re.findall(r"OPTIONS\.\w+", runtime))
+    assert fields == set(re.findall(r"OPTIONS\.\w+", inspect.getsource(launch)))
 
 
 def test_local_name_does_not_bring_in_a_helper():

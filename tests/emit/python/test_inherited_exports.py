@@ -51,4 +51,4 @@ def test_updates(name, assert_same, main_of):
 )
 def test_export_without_a_value(script, marks, assert_same, convert):
     assert_same(script)
-    assert ("EXPORT_LATER" in convert(script).code) == marks
+    assert ("export_later" in convert(script).code) == marks

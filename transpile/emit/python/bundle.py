@@ -1,24 +1,22 @@
 """Choose the runtime helpers that a launcher needs, as source text.
 
-A statement inside a helper whose first line ends with `# with: name[, name]` is kept only if one of
-those helpers is in the bundle, so a launcher carries no code for features that it never uses.
+A launcher gets the helpers that its own code names and those that they name in turn, each without
+the code that cannot run in this launcher (see `dead_code`).
 """
 
 import ast
-import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from transpile.emit.python import dead_code
+
 RUNTIME = Path(__file__).with_name("runtime")
 PACKAGE = "transpile.emit.python.runtime"
-MARKER = re.compile(r"\s*# with: (\w+(?:, *\w+)*)$")
-# It tells the launcher's lines from the helpers' by its own line number.
-FIRST_HELPER = "complain"
 # What a reader looks for comes first; the other modules follow by name.
-MODULE_ORDER = ("options", "variables", "process", "jobs", "streams")
-LAST_MODULES = ("signals", "steps", "dry_run", "launch")
+FIRST_MODULES = ("options", "variables", "exports", "splitting")
+LAST_MODULES = ("running", "pipelines", "dry_run", "environment", "whole_shell", "launch")
 
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -41,35 +39,12 @@ class Bundle:
     names: frozenset[str]  # that its definitions and imports bind
 
 
-@dataclass(frozen=True)
-class _OptionalLines:
-    """The lines of a marked statement, and the helpers that call for it."""
-
-    lines: range
-    triggers: frozenset[str]
-
-
 @dataclass(frozen=True, eq=False)
 class _Helper:
     names: tuple[str, ...]
-    lines: dict[int, str]
-    uses: tuple[tuple[str, int], ...]  # global names, each with its line
-    needs_to_load: tuple[str, ...]
-    optional: tuple[_OptionalLines, ...]
+    text: str
     imports: dict[str, list[Import]]  # of its module, by the name that they bind
     is_data: bool
-
-    def dropped(self, present: set[str]) -> set[int]:
-        return {n for part in self.optional if not part.triggers & present for n in part.lines}
-
-    def used(self, present: set[str]) -> set[str]:
-        dropped = self.dropped(present)
-        return {name for name, line in self.uses if line not in dropped}
-
-    def text(self, present: set[str]) -> str:
-        dropped = self.dropped(present)
-        kept = (MARKER.sub("", text) for n, text in self.lines.items() if n not in dropped)
-        return "\n".join(kept).rstrip()
 
 
 @cache
@@ -85,13 +60,17 @@ def imported_names() -> frozenset[str]:
 
 
 def bundle(used: Iterable[str]) -> Bundle:
-    """The named helpers and all that they need. Raises KeyError for an unknown name."""
+    """The named helpers and all that they need. Raises KeyError for an unknown name.
+
+    A name such as "OPTIONS.trace" stands for a field that the launcher's own code uses.
+    """
     return _bundle(frozenset(used))
 
 
 def bundle_for(used: set[str]) -> Bundle:
     """The helpers of a launcher whose own code names these helpers and modules."""
-    return bundle((used | {"launch"}) & helper_names())
+    fields = {name for name in used if name.startswith(dead_code.FIELD_PREFIX)}
+    return bundle((used | {"launch"}) & helper_names() | fields)
 
 
 def helper_module(used: Iterable[str]) -> str:
@@ -104,44 +83,63 @@ def helper_module(used: Iterable[str]) -> str:
 
 @cache
 def _bundle(used: frozenset[str]) -> Bundle:
-    index = _index()
-    present: set[str] = set()
-    wanted = set(used)
-    while wanted - present:
-        present |= {name for each in wanted for name in index[each].names}
-        wanted = {name for each in present for name in index[each].used(present) if name in index}
-    helpers = _in_loading_order(present)
+    texts = _needed_texts(used)
+    helpers = _in_loading_order(texts)
     imports = {
         item
         for helper in helpers
-        for name in helper.used(present)
+        for name in _names_used(texts[helper])
         for item in helper.imports.get(name, ())
     }
     code = ""
     for position, helper in enumerate(helpers):
         if position:
             code += "\n" if helper.is_data and helpers[position - 1].is_data else "\n\n\n"
-        code += helper.text(present)
-    if "HELPER_DATA" in present:
-        data = "|".join(name for helper in helpers if helper.is_data for name in helper.names)
-        code = re.sub(r"(?m)^HELPER_DATA = .*", f'HELPER_DATA = "{data}"', code)
-    names = present | {item.bound_name for item in imports}
+        code += texts[helper]
+    names = {name for helper in helpers for name in helper.names}
+    names |= {item.bound_name for item in imports}
     return Bundle(frozenset(imports), code and code + "\n", frozenset(names))
 
 
-def _in_loading_order(present: set[str]) -> list[_Helper]:
+def _needed_texts(used: frozenset[str]) -> dict[_Helper, str]:
+    index, live = _index(), set(used)
+    own_fields = {name for name in used if name.startswith(dead_code.FIELD_PREFIX)}
+    # A helper can bring a branch of another to life, and that branch can need further helpers.
+    while True:
+        helpers = {index[name] for name in live if not name.startswith(dead_code.FIELD_PREFIX)}
+        texts = {one: dead_code.without_dead_branches(one.text, live) for one in helpers}
+        if live.isdisjoint(dead_code.CHECKED_FIELDS):
+            texts = {one: dead_code.without_checks(text) for one, text in texts.items()}
+        found = {name for text in texts.values() for name in _names_used(text) & index.keys()}
+        found |= {name for text in texts.values() for name in dead_code.fields_set(text)}
+        if found <= live:
+            break
+        live |= found
+    read = own_fields.union(*map(dead_code.fields_read, texts.values()))
+    return {
+        one: dead_code.tidied(dead_code.without_dead_stores(text, read), one.text)
+        for one, text in texts.items()
+    }
+
+
+@cache
+def _names_used(text: str) -> frozenset[str]:
+    return frozenset(_global_uses(ast.parse(text), frozenset()))
+
+
+def _in_loading_order(texts: dict[_Helper, str]) -> list[_Helper]:
     index = _index()
     ordered: dict[_Helper, None] = {}
 
-    def place(name: str) -> None:
-        if name in present and index[name] not in ordered:
-            for needed in index[name].needs_to_load:
-                if needed not in index[name].names:
-                    place(needed)
-            ordered[index[name]] = None
+    def place(helper: _Helper | None) -> None:
+        if helper in texts and helper not in ordered:
+            for needed in _evaluated_on_load(ast.parse(texts[helper])):
+                if needed not in helper.names:
+                    place(index.get(needed))
+            ordered[helper] = None
 
-    for name in (FIRST_HELPER, *index):
-        place(name)
+    for helper in index.values():
+        place(helper)
     return list(ordered)
 
 
@@ -158,10 +156,11 @@ def import_lines(imports: Set[Import]) -> tuple[str, ...]:
 
 @cache
 def _index() -> dict[str, _Helper]:
-    others = sorted({path.stem for path in RUNTIME.glob("*.py")} - {*MODULE_ORDER, *LAST_MODULES})
+    paths = {path.stem: path for path in RUNTIME.rglob("*.py")}
+    others = sorted(paths.keys() - {*FIRST_MODULES, *LAST_MODULES})
     index: dict[str, _Helper] = {}
-    for module in (*MODULE_ORDER, *others, *LAST_MODULES):
-        for helper in _read_module((RUNTIME / f"{module}.py").read_text(encoding="utf-8")):
+    for module in (*FIRST_MODULES, *others, *LAST_MODULES):
+        for helper in _read_module(paths[module].read_text(encoding="utf-8")):
             for name in helper.names:
                 if name in index:
                     raise ValueError(f"the runtime defines {name} twice, once in {module}.py")
@@ -172,9 +171,6 @@ def _index() -> dict[str, _Helper]:
 def _read_module(text: str) -> Iterator[_Helper]:
     tree = ast.parse(text)
     lines = text.split("\n")
-    if siblings := _sibling_modules(tree):
-        _drop_qualifiers(tree, lines, siblings)
-        tree = ast.parse("\n".join(lines))
     imports = _standard_imports(tree)
     for node in tree.body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
@@ -186,42 +182,8 @@ def _read_module(text: str) -> Iterator[_Helper]:
             continue
         while first > 1 and lines[first - 2].startswith("#"):
             first -= 1
-        yield _Helper(
-            names,
-            {n: lines[n - 1] for n in range(first, _last_line(node) + 1)},
-            tuple(_global_uses(node, frozenset())),
-            tuple(_evaluated_on_load(node)),
-            tuple(_optional_parts(node, lines)),
-            imports,
-            is_data=isinstance(node, ast.Assign | ast.AnnAssign),
-        )
-
-
-def _last_line(node: ast.stmt) -> int:
-    return node.end_lineno or node.lineno
-
-
-def _sibling_modules(tree: ast.Module) -> set[str]:
-    return {
-        alias.name
-        for node in tree.body
-        if isinstance(node, ast.ImportFrom) and node.module == PACKAGE
-        for alias in node.names
-    }
-
-
-def _drop_qualifiers(tree: ast.Module, lines: list[str], modules: set[str]) -> None:
-    """Turn `process.run` into `run`, since all modules end up in one file."""
-    spots = [
-        (node.value.lineno - 1, node.value.col_offset, len(node.value.id) + 1)
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute)
-        and isinstance(node.value, ast.Name)
-        and node.value.id in modules
-    ]
-    for row, column, length in sorted(spots, reverse=True):
-        line = lines[row].encode()
-        lines[row] = (line[:column] + line[column + length :]).decode()
+        is_data = isinstance(node, ast.Assign | ast.AnnAssign)
+        yield _Helper(names, "\n".join(lines[first - 1 : node.end_lineno]), imports, is_data)
 
 
 def _standard_imports(tree: ast.Module) -> dict[str, list[Import]]:
@@ -238,13 +200,6 @@ def _standard_imports(tree: ast.Module) -> dict[str, list[Import]]:
                 elif node.module and not node.level and not node.module.startswith(PACKAGE):
                     found.setdefault(bound, []).append(Import(node.module, written))
     return found
-
-
-def _optional_parts(helper: ast.stmt, lines: list[str]) -> Iterator[_OptionalLines]:
-    for node in ast.walk(helper):
-        if isinstance(node, ast.stmt) and (marker := MARKER.search(lines[node.lineno - 1])):
-            triggers = frozenset(re.findall(r"\w+", marker[1]))
-            yield _OptionalLines(range(node.lineno, _last_line(node) + 1), triggers)
 
 
 def _bound_names(scope: ast.AST) -> set[str]:
@@ -267,11 +222,11 @@ def _bound_names(scope: ast.AST) -> set[str]:
     return bound - declared_global
 
 
-def _global_uses(node: ast.AST, local: frozenset[str]) -> Iterator[tuple[str, int]]:
+def _global_uses(node: ast.AST, local: frozenset[str]) -> Iterator[str]:
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in local:
-        yield node.id, node.lineno
+        yield node.id
     elif isinstance(node, ast.Global):
-        yield from ((name, node.lineno) for name in node.names)
+        yield from node.names
     is_scope = isinstance(node, (*_FUNCTIONS, *_COMPREHENSIONS))
     inner = local | _bound_names(node) if is_scope else local
     for child in ast.iter_child_nodes(node):

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.emit.python import tree as py
 from transpile.emit.python.idioms.catalog import IDIOMS, Idioms, apply_idioms
 from transpile.emit.python.idioms.long_helpers import long_helper_notes
 from transpile.emit.python.lower.script import lower_script
@@ -47,5 +46,5 @@ def emit_python(job: Job, options: PythonOptions, idioms: Idioms = IDIOMS) -> Em
         raise ScriptError(Diagnostic("error", message, job.script.source.name)) from None
     distinct = dict.fromkeys([*diagnostics, *sourced.warnings(), *long_helper_notes(module)])
     source_map = partial(map_lines, module, not options.helpers_from)
-    used = frozenset(py.helpers_in(module.body) | module.features)
+    used = frozenset(module.needs)
     return Emitted(code, tuple(distinct), source_map, used)

@@ -12,10 +12,23 @@ from transpile.emit.python.bundle import Import, helper_names, imported_names
 
 # Comprehensions and lambdas in generated code bind these.
 _OWN = frozenset({"main", "one", "key", "index", "number", "line", "text", "annotations", "_"})
-_MODULES = ("fnmatch", "os", "platform", "random", "re", "resource", "shlex", "sys", "time")
+_MODULES = (
+    "fnmatch",
+    "os",
+    "platform",
+    "random",
+    "re",
+    "resource",
+    "shlex",
+    "signal",
+    "sys",
+    "time",
+)
 # What a launcher's own code may name besides the helpers.
 STANDARD_IMPORTS = {
     **{name: Import(name) for name in _MODULES},
+    **{name: Import("subprocess", name) for name in ("DEVNULL", "STDOUT")},
+    "partial": Import("functools", "partial"),
     "NamedTuple": Import("typing", "NamedTuple"),
 }
 # For common shell names that mean something else in a launcher.

@@ -59,6 +59,16 @@ class Libraries:
             for one in self._visits.get(command, ())
         )
 
+    @cached_property
+    def loaders_do_more(self) -> bool:
+        """Does a readable file that a pack knows as a loader also set options or traps?"""
+        return any(
+            one.found and one.found.named("set", "shopt", "trap", "exec")
+            for visits in self._visits.values()
+            for one in visits
+            if one.step is Step.ENVIRONMENT
+        )
+
     def _files(self, command: n.Node) -> list[SourcedFile]:
         """Those that the command sources, less those that only set up exports."""
         return [

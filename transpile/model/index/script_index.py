@@ -269,6 +269,10 @@ class ScriptIndex:
                     found[holder].add(name)
         return found
 
+    @property
+    def starts_jobs(self) -> bool:
+        return any(isinstance(one, n.Background) for one in self.parents)
+
     def traps(self, condition: str) -> list[n.Simple]:
         """The `trap` commands that may be for ERR, EXIT or a signal."""
         return [

@@ -1,6 +1,7 @@
 """Build small launchers from bundled helpers, and run them beside bash."""
 
 import ast
+import re
 import subprocess
 import textwrap
 
@@ -8,7 +9,6 @@ from tests.tools import LAUNCHER_PYTHON as PYTHON
 from transpile.emit.python.bundle import bundle, helper_names, import_lines
 
 ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
-STREAMS = {"input", "stdin", "stdout", "stderr", "fd3", "fd4"}
 
 
 def write_launcher(folder, body, top=""):
@@ -16,12 +16,13 @@ def write_launcher(folder, body, top=""):
     main = "def main(argv):\n" + textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
     nodes = list(ast.walk(ast.parse(main)))
     used = {node.id for node in nodes if isinstance(node, ast.Name)} & helper_names()
-    if any(isinstance(node, ast.keyword) and node.arg in STREAMS for node in nodes):
-        used.add("redirect")
-    helpers = bundle({"launch", *used})
-    end = "sys.exit(launch(main, 'usage: job'))\n"
+    fields = re.findall(r"OPTIONS\.\w+", main)
+    helpers = bundle({"launch", *used, *fields})
+    end = """sys.stdout.reconfigure(errors="surrogateescape", line_buffering=True)
+sys.exit(launch(main, sys.argv[1:]))"""
     folder.mkdir(exist_ok=True)
     imports = ["from __future__ import annotations", *import_lines(helpers.imports)]
+    imports += ["from functools import partial", "from subprocess import DEVNULL, STDOUT"]
     (folder / "job").write_text("\n".join([*imports, top, main, helpers.code, end]))
     return [PYTHON, "job"]
 
@@ -59,4 +60,4 @@ def assert_same(tmp_path, shell, python, files=None, top="", **variables):
             if path.is_file() and path.name != "job"
         }
         results.append((done.returncode, done.stdout, written, done.stderr.count("\n")))
-    assert results[1] == results[0], done.stderr
+    assert results[1] == results[0], (results, done.stderr)

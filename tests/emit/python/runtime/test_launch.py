@@ -23,25 +23,19 @@ print(*got)
 JOB = f"[{PYTHON!r}, 'count.py']"
 
 
-def test_help_alone_prints_the_usage(tmp_path):
-    command = write_launcher(tmp_path, "print('ran')")
-    assert finish(command, tmp_path, "--help").stdout == "usage: job\n"
-    assert finish(command, tmp_path, "--help", "x").stdout == "ran\n"
-
-
-@pytest.mark.parametrize("body", ["1 // 0", "return subshell(lambda: int('x'))", "open('no')"])
+@pytest.mark.parametrize("body", ["1 // 0", "open('no')"])
 def test_error_is_one_line_that_names_the_line(body, tmp_path):
     done = finish(write_launcher(tmp_path, body), tmp_path)
     line = (tmp_path / "job").read_text().splitlines().index(f"    {body}") + 1
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert done.stderr.startswith(f"job: line {line}: ")
+    assert done.stderr.startswith(f"job:{line}: ")
 
 
 def test_environment_is_as_given(tmp_path):
     (tmp_path / "link").symlink_to(".")
-    command = write_launcher(tmp_path, "run(['printenv', 'PWD', 'LC_CTYPE'])")
+    command = write_launcher(tmp_path, "run(['printenv', 'PWD'])")
     logical = f"{tmp_path}/link"
-    assert finish(command, tmp_path, PWD=logical, LC_CTYPE="C").stdout == f"{logical}\nC\n"
+    assert finish(command, tmp_path, PWD=logical).stdout == f"{logical}\n"
     assert finish(command, tmp_path, PWD="/usr").stdout == f"{tmp_path.resolve()}\n"
 
 
@@ -50,19 +44,13 @@ def test_keep_name(tmp_path):
     assert finish(command, tmp_path).stdout == "a.sh\n"
 
 
-def test_closed_output_ends_quietly(tmp_path):
-    command = write_launcher(tmp_path, "while True: print('y')")
-    done = finish(["bash", "-c", '"$@" | head -1; echo ${PIPESTATUS[0]}', "-", *command], tmp_path)
-    assert (done.stdout, done.stderr) == ("y\n141\n", "")
-
-
 def test_dry_run_starts_and_writes_nothing(tmp_path):
     (tmp_path / "lib").write_text("export HF_TOKEN=abcdefgh\n")
     body = """
-        source('./lib'); redirect(stdout=input_to(['tee', 'all'])); sleep(999)
-        run(['touch', capture(['hostname']), '--api-key', 'abc'], {'N': 1}, stdout='log')
+        source('./lib'); redirect(stdout=File(input_to(['tee', 'all']))); sleep(999)
+        run(['touch', capture(['hostname']), '--api-key', 'abc'], {'N': '1'}, stdout=File('log'))
         unset('HF_TOKEN'); pipeline(['touch', 'a'], ['tee', 'b']); bash('touch c')
-        background(['touch', capture(lambda: run(['id']))]); wait()
+        background(['touch', capture(Subshell(lambda: run(['id'])))]); wait()
         replace_process(['git', 'clone', 'https://me:pw@example.org'])"""
     done = finish(write_launcher(tmp_path, body), tmp_path, LAUNCH_DRY_RUN="1")
     assert done.stdout.splitlines() == [
@@ -82,10 +70,13 @@ def test_dry_run_starts_and_writes_nothing(tmp_path):
     [
         (f"run({JOB})", signal.SIGINT),
         (f"run({JOB})", signal.SIGTERM),
-        (f"subshell(lambda: run({JOB}))", signal.SIGTERM),
+        (f"run(Subshell(lambda: run({JOB})))", signal.SIGTERM),
         (f"pipeline(['true'], {JOB})", signal.SIGTERM),
+        (f"run_piped(['true'], {JOB})", signal.SIGTERM),
+        (f"background({JOB}); wait_all()", signal.SIGTERM),
+        (f"bash({JOB})", signal.SIGTERM),
     ],
-    ids=["interrupt", "terminate", "subshell", "pipeline"],
+    ids=["interrupt", "terminate", "subshell", "pipeline", "pair", "background", "step"],
 )
 def test_signal_reaches_the_job_once(body, number, send, tmp_path):
     (tmp_path / "count.py").write_text(COUNT_SIGNALS)

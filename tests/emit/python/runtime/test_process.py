@@ -25,13 +25,13 @@ CASES = {
     "added variables": (
         "PATH=. both; N=1 printenv N; f() { printenv N; }; N=2 f; printenv N",
         """
-        run(['both'], {'PATH': '.'}); run(['printenv', 'N'], {'N': 1})
-        run(lambda: run(['printenv', 'N']), {'N': 2}); return run(['printenv', 'N'])""",
+        run(['both'], {'PATH': '.'}); run(['printenv', 'N'], {'N': '1'})
+        call(lambda: run(['printenv', 'N']), {'N': '2'}); return run(['printenv', 'N'])""",
     ),
     "nothing leaks": (
-        "printenv LC_CTYPE; ls /proc/self/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status",
+        "ls /proc/self/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status",
         """
-        run(['printenv', 'LC_CTYPE']); run(['ls', '/proc/self/fd'])
+        run(['ls', '/proc/self/fd'])
         run(['grep', '-E', '^Sig(Blk|Ign)', '/proc/self/status'])""",
     ),
     "status wraps": ("exit 258", "sys.exit(258)"),
@@ -39,49 +39,53 @@ CASES = {
     "redirection order": (
         "./both >a 2>&1; ./both 2>&1 >b; ./both >>a 2>&-; cat <a; cat <<<hi; >c",
         """
-        run(['./both'], stdout='a', stderr=STDOUT); run(['./both'], stderr=STDOUT, stdout='b')
-        run(['./both'], stdout=append('a'), stderr=None); run(['cat'], stdin='a')
-        run(['cat'], input='hi\\n'); run([], stdout='c')""",
+        run(['./both'], stdout=File('a'), stderr=STDOUT)
+        call(lambda: run(['./both']), stderr=STDOUT, stdout=File('b'))
+        run(Subshell(partial(replace_process, ['./both']), stdout=File('a', 'a'), stderr=None))
+        run(['cat'], stdin=File('a', 'r'))
+        run(['cat'], stdin=text_input('hi\\n')); run([], stdout=File('c'))""",
     ),
     "bad redirection": (
         "echo a >no/x; echo $?; { echo b; } <no",
-        "print(run(['echo', 'a'], stdout='no/x')); return run(lambda: print('b'), stdin='no')",
+        """
+        print(run(['echo', 'a'], stdout=File('no/x')))
+        return call(lambda: print('b'), stdin=File('no', 'r'))""",
     ),
     "redirected function": (
         "printf a; { printf b; ./both; } >log 2>&1; echo c",
         """
         print('a', end='')
-        run(lambda: print('b', end='') or run(['./both']), stdout='log', stderr=STDOUT)
+        call(lambda: print('b', end='') or run(['./both']), stdout=File('log'), stderr=STDOUT)
         print('c')""",
     ),
     "exec redirection": (
         "exec 3>&1 >log; echo a; echo b >&3; (exec 4>four; echo c >&4; echo d >&4)",
         """
-        redirect(fd3=STDOUT, stdout='log'); print('a'); run(['echo', 'b'], stdout=3)
+        redirect(fd3=STDOUT, stdout=File('log')); print('a'); run(['echo', 'b'], stdout=3)
         def inner():
-            redirect(fd4='four'); run(['echo', 'c'], stdout=4); run(['echo', 'd'], stdout=4)
-        subshell(inner)""",
+            redirect(fd4=File('four')); run(['echo', 'c'], stdout=4); run(['echo', 'd'], stdout=4)
+        run(Subshell(inner))""",
     ),
     "exit on error": (
         "set -e; f() { false; echo on; }; f || :; false || :; ./both 3; echo no",
         """
-        set_options(exit_on_error=True); attempt(lambda: run(['false']) and print('on'))
+        OPTIONS.exit_on_error = True; attempt(lambda: run(['false']) and print('on'))
         run(['false'], check=False); run(['./both', 3]); print('no')""",
     ),
     "set -e in a condition": (
         "f() { set -e; false; echo on; }; f || :; false; echo no",
         """
-        def f(): set_options(exit_on_error=True); run(['false']); print('on')
+        def f(): OPTIONS.exit_on_error = True; run(['false']); print('on')
         attempt(f); run(['false']); print('no')""",
     ),
     "trace": (
         "set -x; ./both 2>/dev/null",
-        "set_options(trace=True); run(['./both'], stderr='/dev/null')",
+        "OPTIONS.trace = True; run(['./both'], stderr=DEVNULL)",
     ),
     "unset variable": (
         'set -u; echo "${NO:-a}" "$1"; echo "$NO"; echo no',
         """
-        set_options(require_variables=True); print(env('NO', 'a'), argument(argv, 1))
+        OPTIONS.require_variables = True; print(env('NO', 'a'), argument(argv, 1))
         print(env('NO')); print('no')""",
     ),
     "exports": (
@@ -94,44 +98,49 @@ CASES = {
     "pipelines": (
         './both 3 2>&1 | tee log; echo $? "${PIPESTATUS[@]}"; set -o pipefail; yes | head -1',
         """
-        print(pipeline(Command(['./both', 3], stderr=STDOUT), ['tee', 'log']), *PIPE_STATUS)
-        set_options(pipefail=True); return pipeline(['yes'], ['head', '-1'])""",
+        OPTIONS.pipe_status = [0]
+        print(run_piped(['./both', 3], ['tee', 'log'], stderr=STDOUT), *OPTIONS.pipe_status)
+        OPTIONS.pipefail = True; return pipeline(['yes'], ['head', '-1'])""",
     ),
     "endless function in a pipeline": (
         "while :; do echo y; done | head -1; echo ${PIPESTATUS[0]}",
         """
         def endless():
             while True: print('y')
-        pipeline(endless, ['head', '-1']); print(PIPE_STATUS[0])""",
+        OPTIONS.pipe_status = [0]
+        pipeline(Subshell(endless), ['head', '-1']); print(OPTIONS.pipe_status[0])""",
     ),
     "capture": (
         'set -e; echo "$(false; echo a)" $(seq 99999 | tail -1); x=$(./both 4 2>&1); echo no',
         """
-        set_options(exit_on_error=True)
+        OPTIONS.exit_on_error = True
         last = capture(['seq', 99999], ['tail', '-1'])
-        print(capture(lambda: run(['false']) and print('a')), last)
+        print(capture(Subshell(lambda: run(['false']) and print('a'))), last)
         capture(['./both', 4], stderr=STDOUT, check=True); print('no')""",
     ),
     "subshell": (
         "(export A=1; exit 4); echo $? $A.",
-        "print(subshell(lambda: export(A=1) or sys.exit(4)), env('A') + '.')",
+        "print(run(Subshell(lambda: export(A=1) or sys.exit(4))), env('A') + '.')",
     ),
     "background": (
         "cat & wait; (exit 3) & a=$!; (exit 4) & wait $a; echo $?; wait; echo $?; wait 1",
         """
-        background(['cat']); wait(); background(lambda: 3); a = last_job(); background(lambda: 4)
+        background(['cat']); wait(); background(Subshell(lambda: 3)); a = last_job()
+        background(Subshell(lambda: 4))
         print(wait(a)); print(wait()); return wait(1)""",
     ),
     "waiting twice": (
         "(exit 3) & wait $!; echo $?; wait $!; echo $?; (exit 4) & wait; wait $! 2>&-",
         """
-        background(lambda: 3); print(wait(last_job())); print(wait(last_job()))
-        background(lambda: 4); wait(); return run(lambda: wait(last_job()), stderr=None)""",
+        background(Subshell(lambda: 3)); print(wait(last_job())); print(wait(last_job()))
+        background(Subshell(lambda: 4)); wait()
+        return call(lambda: wait(last_job()), stderr=None)""",
     ),
     "next job": (
         "sleep 9 & a=$!; (sleep .1; exit 3) & wait -n; echo $?; kill $a; wait $a",
         """
-        background(['sleep', 9]); a = last_job(); background(lambda: sleep('.1') or 3)
+        background(['sleep', 9]); a = last_job()
+        background(Subshell(lambda: sleep('.1') or 3))
         print(wait('-n')); os.kill(int(a), 15); return wait(a)""",
     ),
     "ended jobs are reaped": (
@@ -144,15 +153,15 @@ CASES = {
     "process substitution": (
         "paste <(echo a) <(echo b); echo c > >(cat); wait $!; cat < <(echo d)",
         """
-        run(['paste', output_of(['echo', 'a']), output_of(lambda: print('b'))])
-        run(['echo', 'c'], stdout=input_to(['cat'])); wait(last_job())
-        run(['cat'], stdin=output_of(['echo', 'd']))""",
+        run(['paste', output_of(['echo', 'a']), output_of(Subshell(lambda: print('b')))])
+        run(['echo', 'c'], stdout=File(input_to(['cat']))); wait(last_job())
+        run(['cat'], stdin=File(output_of(['echo', 'd']), 'r'))""",
     ),
     "log through tee": (
         "trap 'echo no' EXIT; exec > >(tee log) 2>&1; echo a; exec ./both 5",
         """
         trap(lambda status: print('no'), 'EXIT')
-        redirect(stdout=input_to(['tee', 'log']), stderr=STDOUT); print('a'); wait()
+        redirect(stdout=File(input_to(['tee', 'log'])), stderr=STDOUT); print('a'); wait()
         replace_process(['./both', 5])""",
     ),
     "time": ("time ./both 2", "return timed(lambda: run(['./both', 2]))"),
@@ -160,7 +169,7 @@ CASES = {
         "trap 'echo end $?; exit 7' EXIT; (echo a); (trap 'echo b' 0); exit 3",
         """
         trap(lambda status: print('end', status) or sys.exit(7), 'EXIT')
-        subshell(lambda: print('a')); subshell(lambda: trap(lambda _: print('b'), '0'))
+        run(Subshell(lambda: print('a'))); run(Subshell(lambda: on_exit(lambda _: print('b'))))
         return 3""",
     ),
     "error trap": (
@@ -168,7 +177,7 @@ CASES = {
         """
         trap(lambda status: print('failed', status) or run(['false']), 'ERR')
         run(['./both', 2]); run(['false'], check=False)
-        set_options(exit_on_error=True); run(['./both', 3])""",
+        OPTIONS.exit_on_error = True; run(['./both', 3])""",
     ),
     "trap waits for the program": (
         """trap 'echo trapped $?' TERM; sh -c "kill $$; sleep .1; echo done; exit 2"; echo on""",

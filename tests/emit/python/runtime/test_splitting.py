@@ -30,7 +30,6 @@ PATTERNS = r"""* .* */ */* d//* d/*/ ./d/../*.bin [ab]* [^a]* [!a]* ?.bin *.none
 def tree(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
-    monkeypatch.setattr(splitting, "GLOBBING", {})
     (tmp_path / "d/e").mkdir(parents=True)
     for name in ["a.bin", "B.bin", "part10.bin", "part2.bin", ".h", "s*r", "s p", "d/e/f.bin"]:
         (tmp_path / name).touch()

@@ -28,7 +28,8 @@ CASES = {
         "N=1; shopt -s extglob\nf() { case $1 in @(a|b)) N=$((N + 1));; esac; echo $N $E; }",
         ". ./lib; f a; E=e f b; f a | cat; echo $(f c) $N; export N; printenv N",
         """
-        source('./lib'); run(['f', 'a']); run(['f', 'b'], {'E': 'e'}); pipeline(['f', 'a'], ['cat'])
+        source('./lib'); call_sourced(['f', 'a'])
+        call(lambda: call_sourced(['f', 'b']), {'E': 'e'}); pipeline(['f', 'a'], ['cat'])
         print(capture(['f', 'c']), env('N')); export(N=lookup('N')); run(['printenv', 'N'])""",
     ),
     "exported functions": (
@@ -55,10 +56,10 @@ CASES = {
     "our options": (
         "false; echo on",
         "set -e; . ./lib || :; . ./lib; echo no",
-        "set_options(exit_on_error=True); attempt(source, './lib'); source('./lib'); print('no')",
+        "OPTIONS.exit_on_error = True; attempt(source, './lib'); source('./lib'); print('no')",
     ),
     "exit 127": ("exit 127", ". ./lib", "source('./lib')"),
-    "trace": ("A=1", "set -x; . ./lib", "set_options(trace=True); source('./lib')"),
+    "trace": ("A=1", "set -x; . ./lib", "OPTIONS.trace = True; source('./lib')"),
     "export all": (
         "A=1",
         "set -a; . ./lib; set +a; . ./lib; env | grep -c -e ^A= -e step",
@@ -69,7 +70,9 @@ CASES = {
     "changed shell": (
         "PATH=/no; IFS=_a; set -fuC; printf() { :; }; readonly R=1; export B=$R",
         ". ./lib; eval 'echo $R'; /usr/bin/printenv B",
-        "source('./lib', IFS=' '); bash('echo $R'); run(['/usr/bin/printenv', 'B'])",
+        """
+        set_globbing(enabled=True); source('./lib', IFS=' ')
+        bash('echo $R'); run(['/usr/bin/printenv', 'B'])""",
     ),
     "its exit trap": (
         "trap 'echo \"it'\\''s\" $? $A' EXIT; A=1",
@@ -106,10 +109,29 @@ def test_inherited_function_changes_the_environment(tmp_path):
 
 def test_shared_variables_are_written_back(tmp_path):
     body = """
-        bash('N=$((N + 1)); RATE=0.10; L+=(b); echo "$USAGE$STDOUT$_OWN"', share=globals())
-        print([N, RATE, L, STDOUT])"""
-    command = write_launcher(tmp_path, body, top="N, RATE, L, USAGE, _OWN = 1, 2, ['a'], 'u', 'o'")
-    assert finish(command, tmp_path).stdout == "\n[2, '0.10', ['a', 'b'], 1]\n"
+        share_with_traps(globals(), 'N', 'RATE', 'L')
+        bash('N=$((N + 1)); RATE=0.10; L+=(b); echo "$OTHER"'); print([N, RATE, L])"""
+    command = write_launcher(tmp_path, body, top="N, RATE, L, OTHER = 1, 2, ['a'], 'o'")
+    assert finish(command, tmp_path).stdout == "\n[2, '0.10', ['a', 'b']]\n"
+
+
+@pytest.mark.parametrize(
+    "name", ["folder, umask and limits", "exit", "return", "missing file", "exit 127"]
+)
+def test_loading_an_environment_alone(name, tmp_path):
+    library, shell, python = CASES[name]
+    python = python.replace("source('./lib')", "load_environment(['source', './lib'])")
+    python = python.replace("source('./no')", "load_environment(['source', './no'])")
+    assert_same(tmp_path, shell, python, {"lib": library})
+
+
+def test_a_trap_that_is_not_followed_is_named(tmp_path):
+    (tmp_path / "lib").write_text("trap 'echo saved' USR1\n")
+    assert (
+        "trap for SIGUSR1" in finish(write_launcher(tmp_path, "source('./lib')"), tmp_path).stderr
+    )
+    body = "follow_traps(); source('./lib'); run(['sh', '-c', f'kill -USR1 {pid()}'])"
+    assert finish(write_launcher(tmp_path, body), tmp_path).stdout == "saved\n"
 
 
 def test_login_reads_the_profile(tmp_path):
@@ -119,7 +141,7 @@ def test_login_reads_the_profile(tmp_path):
 
 
 def test_unset_variable_in_a_step_ends_the_launcher(tmp_path):
-    body = "set_options(require_variables=True); bash('echo $NO'); print('carried on')"
+    body = "OPTIONS.require_variables = True; bash('echo $NO'); print('carried on')"
     done = finish(write_launcher(tmp_path, body), tmp_path)
-    assert done.returncode and not done.stdout  # 127 from `bash -c`, where a script gives 1
+    assert (done.returncode, done.stdout) == (1, "")
     assert "NO: unbound variable" in done.stderr

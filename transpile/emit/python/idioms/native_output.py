@@ -192,7 +192,7 @@ def _prints_matches(command: n.Command) -> bool:
 
 def _captured(t: Translator, commands: list[n.Command], must_succeed: bool) -> py.Expr:
     """What some programs print. With a filter behind them, they fail only under pipefail."""
-    given = programs.stage_arguments([programs.stage(t, one) for one in commands])
+    given = programs.stage_arguments(t, [programs.stage(t, one) for one in commands])
     is_sure = t.facts.before(t.frame.command).pipefail is Truth.YES
     check = py.TRUE if is_sure else py.global_name("OPTIONS.pipefail")
     return py.call("capture", *given, *[py.Keyword("check", check)] * must_succeed)

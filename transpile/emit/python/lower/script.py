@@ -6,6 +6,7 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import functions, self_kill, set_options, statements
 from transpile.emit.python.lower.heading import heading
+from transpile.emit.python.lower.preparation import preparation
 from transpile.emit.python.lower.translator import (
     Refusal,
     ShellIdioms,
@@ -38,6 +39,7 @@ def _module(t: Translator, job: Job) -> py.LauncherModule:
     defined = {one: functions.definition(t, one) for one in functions.in_calling_order(t)}
     in_order = sorted(defined, key=lambda one: one.span.start)
     body += t.comments.take_lines(t.script.span, 0, t.script.span.end, closing=True)
+    body[:0] = preparation(t)
     _name_arguments(t, body)
     for text, symbol in t.shell_functions.items():
         t.definitions.append(py.Assign(py.write_to(symbol), py.concat(text + "\n", block=True)))

@@ -115,7 +115,7 @@ class Translator:
         self.definitions: py.Suite = []
         self.argument_fields: dict[int, py.ClassField] = {}  # of `Args`, by position
         self.shared_with_bash: set[py.PythonSymbol] = set()
-        self.features: set[str] = {"set_globbing"} if self.sourced.changes_globbing else set()
+        self.features: set[str] = set()
         self.shell_functions: dict[str, py.PythonSymbol] = {}  # by the text that bash is given
 
         # What one part of the lowering leaves for another.
@@ -174,6 +174,9 @@ class Translator:
 
     def assign(self, symbol: py.PythonSymbol, value: py.Expr) -> None:
         self.emit(py.Assign(py.write_to(symbol), value))
+
+    def set_option(self, name: str, value: py.Expr) -> None:
+        self.emit(py.Assign(py.global_name(f"OPTIONS.{name}"), value))
 
     def new_symbol(
         self, name: str, kind: py.SymbolKind = py.SymbolKind.TEMPORARY
@@ -254,7 +257,8 @@ class Translator:
         """A call of a helper that returns a status, and that exits on failure under `set -e`."""
         if not (self.frame.may_fail and self.may_exit_on_error):
             return py.call(helper, *arguments, gives=py.Type.INT)
-        if helper in ("run", "pipeline"):
+        if helper in ("run", "run_piped", "pipeline", "call"):
+            self.features.add("OPTIONS.exit_on_error")  # without which they take no `check`
             return py.call(helper, *arguments, py.Keyword("check", py.FALSE), gives=py.Type.INT)
         return py.call("attempt", py.global_name(helper), *arguments, gives=py.Type.INT)
 

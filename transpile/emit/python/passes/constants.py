@@ -16,12 +16,11 @@ def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
         symbol
         for symbol, one in variables.by_symbol.items()
         if one.kind in (Kind.STR, Kind.INT) and writes[symbol] == 1
-    } - module.read_first
+    }
+    allowed -= module.read_first | module.shared_with_bash
     kept: py.Suite = []
-    bash_reads_globals = False  # from then on, a sourced file would see a hoisted value too early
     for paragraph in _paragraphs(module.main.body):
-        bash_reads_globals = bash_reads_globals or _shares_globals(paragraph)
-        settings = {} if bash_reads_globals else _settings(paragraph, allowed, module.upper_case)
+        settings = _settings(paragraph, allowed, module.upper_case)
         moved = _with_comments(paragraph, settings)
         module.constants += [py.BlankLine(), *(one for one in paragraph if one in moved)]
         kept += [py.BlankLine(), *(one for one in paragraph if one not in moved)]
@@ -30,11 +29,6 @@ def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
         py.Assign(py.write_to(symbol), py.NONE) for symbol in module.never_assigned
     ]
     module.globals |= module.upper_case
-
-
-def _shares_globals(suite: py.Suite) -> bool:
-    """Does it hand the launcher's globals to bash?"""
-    return any(py.FixedName("globals") in line for line in py.lines_in(suite))
 
 
 def _paragraphs(suite: py.Suite) -> list[py.Suite]:

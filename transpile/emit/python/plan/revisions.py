@@ -21,6 +21,7 @@ class Revision(Enum):
     ARGUMENTS_AS_LIST = auto()
     # For the whole script:
     NO_BINDING_TABLES = auto()
+    WHOLE_SHELL = auto()  # a statement went to bash, so every step must pass on all that it left
     BASH_MAY_TOUCH_ANY_VARIABLE = auto()
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from transpile.diagnostics import Diagnostic
 from transpile.emit.python.plan.extended_index import ExtendedIndex
@@ -22,7 +23,7 @@ class Sourced:
 
     def __init__(self, job: Job) -> None:
         self.index = index = ExtendedIndex(job.index)
-        self._libraries = job.libraries
+        self._libraries, self._rules = job.libraries, job.rules
         self.steps = dict(job.facts.steps)
         for name, commands in index.commands.items():
             for command in commands:
@@ -53,6 +54,24 @@ class Sourced:
     @property
     def changes_globbing(self) -> bool:
         return not self.all.options.isdisjoint({*GLOBBING, "noglob"})
+
+    @cached_property
+    def needs_whole_shell(self) -> bool:
+        """Can a step leave more than variables, functions, a folder and limits that matter?"""
+        if self.effects or self._libraries.loaders_do_more or "allexport" in self.shell_options:
+            return True
+        # A loader defines `conda` or `module` as a function, which later commands then call.
+        first = min((self.index.place_of(one).start for one in self.steps), default=None)
+        return first is not None and any(
+            one not in self.steps and (one.span.start > first or self.index.repeats(one))
+            for name, commands in self.index.commands.items()
+            if name and self._rules.is_loader(name)
+            for one in commands
+        )
+
+    @property
+    def sets_traps(self) -> bool:
+        return "trap" in self.all.commands or self._libraries.loaders_do_more
 
     def _index_uses(self, facts: Facts) -> None:
         index = self.index
@@ -108,9 +127,7 @@ class Sourced:
             yield "what the sourced file declares was local to this function, and is now global"
         waits = {"wait", "jobs"} & (effects.commands | self.traps.commands)
         others = [one for other, one in self.effects.items() if other is not command]
-        jobs_elsewhere = any(isinstance(one, n.Background) for one in index.parents) or any(
-            one.background for one in others
-        )
+        jobs_elsewhere = index.starts_jobs or any(one.background for one in others)
         if waits and jobs_elsewhere:
             yield "sourced code waits for background jobs, but sees only those of the same call"
         if effects.background and "wait" not in effects.commands:

@@ -13,6 +13,8 @@ from transpile.emit.python.passes.line_layout import without_extra_blank_lines
 from transpile.emit.python.printing.docstring import UsageText
 from transpile.emit.python.printing.statement_printer import print_suite
 
+_PRINTING_HELPERS = ("printf", "cd_back", "pushd", "popd", "show_path", "print_jobs", "ulimit")
+
 
 @dataclass(frozen=True)
 class PythonOptions:
@@ -27,14 +29,19 @@ def _frame() -> jinja2.Template:
     return frames.get_template("frame.py.jinja")
 
 
+def _prints(body: py.Suite, helpers: frozenset[str]) -> bool:
+    """Does the script write to its standard output itself?"""
+    in_body = any(py.FixedName("print") in line for line in py.lines_in(body))
+    return in_body or not helpers.isdisjoint(_PRINTING_HELPERS)
+
+
 def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOptions) -> str:
     body = without_extra_blank_lines(module.body)
     used = py.helpers_in(body)
-    helpers = bundle_for(used | module.features)
-    imports = helpers.imports | {STANDARD_IMPORTS[name] for name in used & STANDARD_IMPORTS.keys()}
+    helpers = bundle_for(module.needs)
+    imports = {STANDARD_IMPORTS[name] for name in (used | {"partial"}) & STANDARD_IMPORTS.keys()}
+    imports |= set() if options.helpers_from else helpers.imports
     imports -= {STANDARD_IMPORTS["sys"]}  # the frame has it
-    # What the script's own code needs goes on top; the helpers keep their imports with them.
-    own = {one for one in imports if one.bound_name in used}
     own_code = print_suite(body, module.names)
     # Python has limits that shell has not, as on nested loops. This raises SyntaxError for them.
     with warnings.catch_warnings():
@@ -46,10 +53,10 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
         docstring=usage.docstring,
         offers_help=usage.offers_help,
         heading=print_suite(module.heading, {}),
-        imports=import_lines(own),
+        imports=import_lines(imports),
         body=own_code,
         helpers_from=options.helpers_from,
         helper_names=sorted((used | {"launch"}) & helper_names()),
-        helper_imports=import_lines(imports - own),
+        prints=_prints(body, helpers.names),
         helpers=helpers.code,
     )

@@ -5,23 +5,18 @@ from __future__ import annotations
 import os
 import re
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from transpile.emit.python.runtime import jobs, steps
 from transpile.emit.python.runtime.conditions import test
 from transpile.emit.python.runtime.files import which
-from transpile.emit.python.runtime.options import checked, complain
-from transpile.emit.python.runtime.streams import (
-    close_substitutions,
-    redirected_streams,
-)
-from transpile.emit.python.runtime.variables import STEP_VARIABLES, env, put_env
-
-CLOCK_START = [int(time.time())]
+from transpile.emit.python.runtime.options import OPTIONS, attempt, checked, complain
+from transpile.emit.python.runtime.processes.pipelines import capture_status
+from transpile.emit.python.runtime.processes.running import run
+from transpile.emit.python.runtime.steps.whole_shell import is_function
+from transpile.emit.python.runtime.variables import env, put_env
 
 
 def setting(name: str, default: str) -> str:
@@ -55,13 +50,6 @@ def number_left(name: str) -> Any:
 def old_path(name: str) -> str:
     """The path under which the shell script would have been started."""
     return sys.argv[0][: sys.argv[0].rfind("/") + 1] + name
-
-
-def seconds(start_at: int | None = None) -> int:
-    """The seconds since the launcher started, or since they were set."""
-    if start_at is not None:
-        CLOCK_START[0] = int(time.time()) - start_at
-    return int(time.time()) - CLOCK_START[0]
 
 
 def brace_sequence(text: str) -> list[str]:
@@ -99,7 +87,7 @@ def bracket(*args: str) -> int:
 
 def find_command(name: str) -> str:
     """What `command -v` prints."""
-    if name in steps.STEPS.functions:  # with: run_step
+    if OPTIONS.shell_state and is_function(name):
         return name
     return name if f"BASH_FUNC_{name}%%" in os.environ else which(name)
 
@@ -111,31 +99,15 @@ def show_path(path: str) -> int:
     return checked(int(not path))
 
 
-def print_jobs() -> None:
-    """Print the pid of each running background job."""
-    running = jobs.running_pids()
-    for pids in jobs.BACKGROUND.pipelines.values():
-        if pids[-1] in running:
-            print(pids[0])
-
-
-def or_its_status(command: list[str]) -> Any:
-    """A command that was printed by another; if it is empty, that one's status counts."""
-    return command or jobs.capture_status
+def or_its_status(command: list[str]) -> Callable[[], int]:
+    """A call of a command that another printed; if it is empty, that one's status counts."""
+    return partial(attempt, run, command) if command else capture_status
 
 
 def function_or_program(command: list[str], functions: dict[str, Callable[..., Any]]) -> Any:
-    """A call of one of the launcher's functions, if the first word names one."""
+    """A call of one of the launcher's functions, if the first word names one, or of a program."""
     found = functions.get(command[0]) if command else None
-    return partial(found, *command[1:]) if found else command
-
-
-@contextmanager
-def redirection(**streams: Any) -> Iterator[bool]:
-    """Redirect the launcher's own streams for a while; gives False if a file cannot be opened."""
-    with redirected_streams(streams) as failed:
-        close_substitutions(streams)  # with: start_substitution
-        yield not checked(failed)
+    return partial(found, *command[1:]) if found else partial(attempt, run, command)
 
 
 @contextmanager
@@ -151,11 +123,13 @@ def carrying_on() -> Iterator[None]:
 def restoring(*names: str) -> Iterator[None]:
     """Give these variables their old values back at the end."""
     saved = {name: os.environ.get(name) for name in names}
-    outer = {name: STEP_VARIABLES.get(name) for name in names}  # with: run_step
+    plain, declarations = dict(OPTIONS.step_variables), dict(OPTIONS.declarations)
     try:
         yield
     finally:
         put_env(saved)
-        for name, variable in outer.items():  # with: run_step
-            STEP_VARIABLES.pop(name, None)
-            STEP_VARIABLES.update({name: variable} if variable else {})
+        for name in names:
+            OPTIONS.step_variables.pop(name, None)
+            if name in plain:
+                OPTIONS.step_variables[name] = plain[name]
+                OPTIONS.declarations[name] = declarations.get(name)

@@ -7,8 +7,6 @@ import shutil
 
 from transpile.emit.python.runtime.options import OPTIONS, checked, complain, failure
 
-_FOLDER_STACK: list[str] = []
-
 
 def write(path: object, text: object, append: bool = False) -> int:
     """Write the text to a file, or add it at the end."""
@@ -114,18 +112,18 @@ def pushd(path: object) -> int:
     """Change the folder, and remember this one for popd()."""
     if cd(path):
         return 1
-    _FOLDER_STACK.insert(0, os.environ["OLDPWD"])
+    OPTIONS.folder_stack.insert(0, os.environ["OLDPWD"])
     _print_folders()
     return 0
 
 
 def popd() -> int:
     """Go back to the folder that pushd() left."""
-    if not _FOLDER_STACK:
+    if not OPTIONS.folder_stack:
         return failure("popd: directory stack empty")
-    if cd(_FOLDER_STACK[0]):
+    if cd(OPTIONS.folder_stack[0]):
         return 1
-    del _FOLDER_STACK[0]
+    del OPTIONS.folder_stack[0]
     _print_folders()
     return 0
 
@@ -135,7 +133,7 @@ def _print_folders() -> None:
     base = os.environ.get("HOME", "")
     shown = [
         "~" + folder[len(base) :] if base[1:] and f"{folder}/".startswith(f"{base}/") else folder
-        for folder in [os.environ["PWD"], *_FOLDER_STACK]
+        for folder in [os.environ["PWD"], *OPTIONS.folder_stack]
     ]
     print(*shown)
 

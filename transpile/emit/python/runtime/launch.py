@@ -2,48 +2,70 @@
 
 from __future__ import annotations
 
-import fcntl
-import io
 import os
-import re
-import signal
 import sys
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from typing import Any
 
-from transpile.emit.python.runtime.dry_run import STARTUP
-from transpile.emit.python.runtime.options import OPTIONS
-from transpile.emit.python.runtime.process import exit_status, pass_signal_on
-from transpile.emit.python.runtime.variables import put_env
+from transpile.emit.python.runtime.options import OPTIONS, exit_status
 
 
-def launch(main: Callable[[list[str]], Any], usage: str = "") -> int:
-    """Call main in the conditions that bash gives a script, and return the exit status."""
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="surrogateescape", line_buffering=True)
-    if usage and sys.argv[1:] == ["--help"]:
-        print(usage.strip("\n"))
-        return 0
-    with suppress(OSError), open("/proc/self/environ", "rb") as original:  # Python may add LC_CTYPE
-        given = re.search("\0LC_CTYPE=([^\0]*)", "\0" + os.fsdecode(original.read()))
-        put_env({"LC_CTYPE": given and given[1]})
-    if os.path.realpath(os.path.join("/", os.environ.get("PWD", "unset"))) != os.getcwd():
-        os.environ["PWD"] = os.getcwd()
-    STARTUP.environment = dict(os.environ)
+def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
+    """Call main and return its status; the caller keeps its environment and folder."""
+    environment, folder = dict(os.environ), os.getcwd()
+    if os.path.realpath(os.environ.get("PWD", "/")) != folder:
+        os.environ["PWD"] = folder
+    if sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8":  # Python's own addition
+        del os.environ["LC_CTYPE"]
+    OPTIONS.inherited, OPTIONS.stdout = dict(os.environ), sys.stdout
     OPTIONS.dry_run = os.environ.get("LAUNCH_DRY_RUN") == "1"
-    if OPTIONS.dry_run:  # with: redirect, start_stages
-        STARTUP.stdout = fcntl.fcntl(1, fcntl.F_DUPFD_CLOEXEC, 100)
-    signal.signal(signal.SIGPIPE, lambda *_: os._exit(141))
-    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    for number in signal.SIGINT, signal.SIGTERM:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, pass_signal_on)
-    return exit_status(lambda: main(sys.argv[1:]))
+    OPTIONS.exit_on_error = OPTIONS.pipefail = OPTIONS.require_variables = OPTIONS.trace = False
+    OPTIONS.in_condition = OPTIONS.inherit_error_trap = OPTIONS.busy = False
+    OPTIONS.starting_capture = OPTIONS.in_capture = OPTIONS.hide_secrets = False
+    OPTIONS.on_exit = OPTIONS.on_error = OPTIONS.call_function = OPTIONS.shared = None
+    OPTIONS.last_status = OPTIONS.capture_status = OPTIONS.errors_trapped = OPTIONS.line = 0
+    OPTIONS.shell_state = ""
+    OPTIONS.interrupted_by = OPTIONS.unused_end = OPTIONS.set_trap = None
+    OPTIONS.main = main
+    OPTIONS.imported = main.__module__ != "__main__"
+    OPTIONS.pid = os.getpid()
+    OPTIONS.clock_start = int(time.time())
+    OPTIONS.pipe_status = []
+    OPTIONS.jobs = []
+    OPTIONS.waited_for = []
+    OPTIONS.forgotten = []
+    OPTIONS.substitutions = []
+    OPTIONS.traps = {}
+    OPTIONS.held_signals = []
+    OPTIONS.step_variables = {}
+    OPTIONS.declarations = {}
+    OPTIONS.step_arguments = []
+    OPTIONS.own_functions = []
+    OPTIONS.other_options = set()
+    OPTIONS.export_later = set()
+    OPTIONS.globbing = {}
+    OPTIONS.folder_stack = []
+    OPTIONS.undo = []
+    # A dry run keeps standard output for its commands.
+    with redirect_stdout(sys.stderr if OPTIONS.dry_run else sys.stdout):
+        status = exit_status(main, list(argv))
+        if OPTIONS.undo:
+            for step in reversed(OPTIONS.undo):
+                step()
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    return status
 
 
 def keep_name(name: str) -> None:
     """Take another process name, so that `pkill python` misses the launcher."""
     with suppress(OSError), open("/proc/self/comm", "wb") as comm:
         comm.write(os.fsencode(name))
+
+
+def pid() -> int:
+    """The launcher's pid, in subshells too: $$."""
+    return int(OPTIONS.pid)

@@ -4,20 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, LaunchError
-
-
-class ShellVariable(NamedTuple):
-    """A variable as bash left it; a plain value is its own element "0"."""
-
-    declaration: str
-    elements: dict[str, str]
-
-
-STEP_VARIABLES: dict[str, ShellVariable] = {}  # left by bash steps, and not exported
-EXPORT_LATER: set[str] = set()  # exported while they had no value
+from transpile.emit.python.runtime.options import OPTIONS
 
 
 def put_env(values: Mapping[str, object]) -> None:
@@ -28,33 +17,31 @@ def put_env(values: Mapping[str, object]) -> None:
             os.environ[name] = str(value)
 
 
-def lookup(name: str) -> str | None:
-    """A variable's value, or None if it is unset."""
-    if name in STEP_VARIABLES and name not in os.environ:  # with: run_step
-        return STEP_VARIABLES[name].elements.get("0")
+def lookup(name: str) -> Any:
+    if OPTIONS.step_variables and name in OPTIONS.step_variables.keys() - os.environ:
+        return OPTIONS.step_variables[name].get("0")
     return os.environ.get(name)
 
 
 def env(name: str, default: Any = None) -> Any:
-    """A variable from outside, or the default if it is unset or empty."""
-    if default is None:  # with: set_options
+    if OPTIONS.require_variables and default is None:
         return required(lookup(name), name)
-    if lookup(name):  # with: run_step
+    if OPTIONS.step_variables and lookup(name):
         return lookup(name)
     return os.environ.get(name) or ("" if default is None else default)
 
 
 def required(value: Any, name: str) -> Any:
     """A value that may be unset (None): empty then, or a fault under require_variables."""
-    if value is None and OPTIONS.require_variables:  # with: set_options
-        raise LaunchError(f"{name}: unbound variable")
+    if OPTIONS.require_variables and value is None:
+        raise ValueError(f"{name}: unbound variable")
     return "" if value is None else value
 
 
 def argument(argv: list[str], n: int) -> str:
     """The nth argument, counted from 1."""
-    if n > len(argv):  # with: set_options
-        required(None, f"${n}")
+    if OPTIONS.require_variables and n > len(argv):
+        raise ValueError(f"${n}: unbound variable")
     return argv[n - 1] if n <= len(argv) else ""
 
 
@@ -62,7 +49,7 @@ def mapping(name: str) -> dict[str, str]:
     """An associative array that a bash step left."""
     if name in os.environ:
         return {"0": os.environ[name]}
-    return dict(STEP_VARIABLES[name].elements) if name in STEP_VARIABLES else {}
+    return dict(OPTIONS.step_variables.get(name, {}))
 
 
 def array(name: str) -> list[str]:

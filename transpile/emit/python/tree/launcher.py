@@ -3,8 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from transpile.emit.python.tree.expressions import OwnLineComment
-from transpile.emit.python.tree.statements import BlankLine, FunctionDef, Suite
+from transpile.emit.python.tree.expressions import Attribute, HelperName, OwnLineComment
+from transpile.emit.python.tree.statements import (
+    BlankLine,
+    FunctionDef,
+    Suite,
+    helpers_in,
+    lines_in,
+)
 from transpile.emit.python.tree.symbols import PythonSymbol
 
 
@@ -25,7 +31,7 @@ class LauncherModule:
     functions: Suite
     main: FunctionDef
     argument_names: dict[int, str]  # by position, from 1
-    features: set[str]  # helpers that no line names, but that others need
+    features: set[str]  # helpers and fields of OPTIONS that no line names, but that it needs
     shared_with_bash: set[PythonSymbol]  # globals that keep their shell names
 
     # Passes fill these in.
@@ -46,3 +52,16 @@ class LauncherModule:
     def body(self) -> Suite:
         gap = BlankLine()
         return [*self.constants, gap, *self.definitions, gap, *self.functions, self.main]
+
+    @property
+    def needs(self) -> set[str]:
+        """The helpers, standard modules and fields of OPTIONS that its own code relies on."""
+        fields = {
+            f"OPTIONS.{node.name}"
+            for line in lines_in(self.body)
+            for node in line
+            if isinstance(node, Attribute)
+            and isinstance(node.owner, HelperName)
+            and node.owner.name == "OPTIONS"
+        }
+        return helpers_in(self.body) | fields | self.features

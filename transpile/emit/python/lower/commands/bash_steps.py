@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import functions, programs, redirects
-from transpile.emit.python.lower.translator import Refusal, Translator, Unsupported, Want
+from transpile.emit.python.lower.translator import Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, variable_reads
 from transpile.emit.python.naming import is_free_name
 from transpile.emit.python.plan.revisions import Revision
@@ -18,7 +18,6 @@ from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
 
-_MOST_LISTED = 5
 _WITHOUT_STATE = frozenset({"exec", "wait", "jobs", "trap", "local", "return", "getopts"})
 
 
@@ -143,34 +142,22 @@ def _step(
             if _may_come_back_as_text(t, one):
                 t.revisions.request(Revision.PLAIN_TYPE, one.symbol)
     effects = t.sourced.of(t.frame.command)
-    for_traps = effects is not None and _share_with_traps(t)
+    if effects is not None:
+        _share_with_traps(t)
     parses_options = effects and "getopts" in effects.commands and t.index.of("OPTIND")
-    has_value = set(given)
-    by_name = {
-        one
-        for one in given + taken
-        if one.kind in (Kind.STR, Kind.INT, Kind.ARRAY, Kind.MAPPING)
-        and not (one.local_to or one.sparse or one.alias or one.name.startswith("_"))
-        and not (one.optional and one.name in t.sourced.all.unset)
-        and is_free_name(one.name)
-        and (one in has_value or one.symbol in t.shared_with_bash)
-    }
-    shares = len(by_name) > _MOST_LISTED or for_traps
-    named = [(one.name, _given_value(one)) for one in given if not (shares and one in by_name)]
+    by_name = {one for one in given + taken if one.symbol in t.shared_with_bash}
+    named = [(one.name, _given_value(one)) for one in given if one not in by_name]
     if parses_options:
         named.append(("OPTIND", variable_reads.NEXT_OPTION))
-    if shares:
-        t.shared_with_bash.update(one.symbol for one in by_name)
-        named.insert(0, ("share", py.call("globals")))
-    if any(name in ("share", "check") for name, _ in named[shares:]):
-        raise Refusal(
-            t.frame.command, "a variable named `share` or `check` cannot be given to bash"
-        )
+    if helper != "load_environment":
+        if t.facts.steps:
+            t.revisions.request(Revision.WHOLE_SHELL)
+        t.note_machinery(t.frame.command, "bash runs this and may change anything in the shell")
     status = t.invoke(helper, *first, *py.keywords(named))
     if around is not None and (around.env or around.streams):
-        around.command = py.lambda_of(status)
-        status = t.invoke("run", *around.arguments)
-    taken = [one for one in taken if not (shares and one in by_name)]
+        around.command, around.is_function = py.lambda_of(status), True
+        status = programs.status_of_running(t, around)
+    taken = [one for one in taken if one not in by_name]
     goes_on = (taken or parses_options) and want is Want.RETURN
     t.finish(status, Want.STORE if goes_on else want)
     for variable in taken:
@@ -181,18 +168,19 @@ def _step(
         t.finish(py.STATUS, want)
 
 
-def _share_with_traps(t: Translator) -> bool:
+def _share_with_traps(t: Translator) -> None:
     """A sourced file's trap runs in bash at any time, and reads the launcher's globals."""
     used = [one for one in _in_scope(t) if one.name in t.sourced.traps.names and not one.local_to]
     for variable in used:
         if variable.alias is not None:
             t.revisions.request(Revision.NO_ALIAS, variable.symbol)
+        if variable.kind is Kind.TABLE:
+            t.revisions.request(Revision.NO_OPTION_TABLE, variable.symbol)
         if is_free_name(variable.name) and not variable.name.startswith("_"):
             t.shared_with_bash.add(variable.symbol)
         elif t.facts.steps.get(t.frame.command) is Step.SOURCE:
             message = f"a sourced trap does not see later changes to {variable.name}; rename it"
             t.warn(t.frame.command, message)
-    return bool(used)
 
 
 def _uses_arguments_later(t: Translator, node: n.Node) -> bool:
@@ -243,6 +231,11 @@ def _prefixed(command: n.Simple) -> set[str]:
     return {one.name for one in command.assignments}
 
 
+def _loader(t: Translator) -> str:
+    needs_whole_shell = t.sourced.needs_whole_shell or t.revisions.has(Revision.WHOLE_SHELL)
+    return "bash" if needs_whole_shell else "load_environment"
+
+
 def step(t: Translator, command: n.Simple, want: Want) -> None:
     kind = t.facts.steps.get(command)
     if kind is Step.ENVIRONMENT:
@@ -257,9 +250,8 @@ def step(t: Translator, command: n.Simple, want: Want) -> None:
         first += [py.STATUS] * t.sourced.effects[command].reads_status
         return _step(t, "call_sourced", first, exchanged, want, around)
     if not is_step(command):
-        return _step(
-            t, "bash", [py.listing(arguments.items(t, command.words))], exchanged, want, around
-        )
+        first = [py.listing(arguments.items(t, command.words))]
+        return _step(t, _loader(t), first, exchanged, want, around)
     if len(command.words) < 2:
         raise Unsupported(command, "source without a file")
     path = redirects.target(t, command.words[1])
@@ -272,6 +264,8 @@ def step(t: Translator, command: n.Simple, want: Want) -> None:
     if shares_arguments:
         functions.needs_argument_list(t)
         first.append(py.spread(py.ARGV))
+    if _loader(t) == "load_environment":
+        helper, first = "load_environment", [py.listing([py.string("source"), *first])]
     moves = shares_arguments and t.facts.steps.get(command) is not Step.ENVIRONMENT
     moves = moves and _uses_arguments_later(t, command) and want is not Want.RETURN
     _step(t, helper, first, exchanged, want, around)
@@ -289,7 +283,7 @@ def loads_shell_hook(t: Translator, command: n.Simple) -> bool:
 
 
 def environment_text(t: Translator, command: n.Simple, want: Want) -> None:
-    _step(t, "bash", [py.string(command.span.text)], _exchanged_exports(t, command), want)
+    _step(t, _loader(t), [py.string(command.span.text)], _exchanged_exports(t, command), want)
 
 
 def definitions(
@@ -371,6 +365,12 @@ def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Wa
     positional = any(name in ("@", "*", "#") or name.isdigit() for name in names) or open_ended
     if positional:
         functions.needs_argument_list(t)
+    if (
+        t.index.holds(command, "trap")
+        or t.index.holds(command, "eval")
+        and "trap" in t.script.span.text
+    ):
+        t.features.add("follow_traps")
     t.warn(fault.node, f"handed to bash: {fault.reason}")
     t.emit(py.CommentLine(t.comments.harmless(f"# Left to bash: {fault.reason}.")))
     t.frame.suite.extend(definitions(t, None if open_ended else callees, before=command))

@@ -151,11 +151,13 @@ def _exec(t: Translator, command: n.Simple, want: Want) -> None:
     words = words[1:] if words and literal_text(words[0]) == "--" else words
     if not words:
         found = redirects.streams(t, command.redirects)
+        t.note_machinery(command, "this changes the launcher's own streams or variables")
         return t.finish(t.invoke("redirect", *py.keywords(found.items())), want)
     if words[0].span.text.startswith("-"):
         raise Unsupported(command, "exec with options")
     stage = programs.program_stage(t, command, words)
-    t.emit(py.Jump("return", py.call("replace_process", *stage.arguments)))
+    helper = "replace_redirected" if stage.streams else "replace_process"
+    t.emit(py.Jump("return", py.call(helper, stage.command, *stage.options)))
 
 
 def _let(t: Translator, command: n.Simple, want: Want) -> None:
@@ -246,6 +248,12 @@ def _job_numbers(name: str) -> Handler:
     return handle
 
 
+def _wait(t: Translator, command: n.Simple, want: Want) -> None:
+    if command.words[1:] or t.variables.has_traps and t.index.starts_jobs:
+        return _job_numbers("wait")(t, command, want)
+    t.finish(py.call("wait_all", gives=py.Type.INT) if t.index.starts_jobs else None, want)
+
+
 # These take care of their own redirections.
 REDIRECTING = frozenset({"exec", "eval", "command", "type", "hash", "read", "mapfile", "readarray"})
 
@@ -259,13 +267,13 @@ def handler(name: str | None) -> Handler | None:
         **dict.fromkeys(["alias", "unalias", "disown", "hash"], _skipped),
         **dict.fromkeys(["mapfile", "readarray"], read.mapfile),
         **{one: _helper(one) for one in ("ulimit", "umask")},
-        **{one: _job_numbers(one) for one in ("wait", "kill")},
         "cd": _cd,
         "eval": _eval,
         "exec": _exec,
         "exit": _exit,
         "getopts": read.getopts,
         "jobs": _jobs,
+        "kill": _job_numbers("kill"),
         "let": _let,
         "printf": echo.printf_to_variable,
         "read": read.read,
@@ -275,5 +283,6 @@ def handler(name: str | None) -> Handler | None:
         "shopt": set_options.shopt,
         "trap": traps.trap_command,
         "unset": _unset,
+        "wait": _wait,
     }
     return handlers.get(name)

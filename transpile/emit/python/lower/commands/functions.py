@@ -57,13 +57,14 @@ def call_function(t: Translator, command: n.Simple, want: Want) -> None:
         table = py.dictionary((py.string(one), reference(t, one)) for one in t.index.functions)
         words = evaluation.words_of(t, command) or py.listing(arguments.items(t, command.words))
         chosen = py.call("function_or_program", words, table)
-        return programs.run(t, programs.Process(chosen, env, found), want)
+        return programs.run(t, programs.Process(chosen, env, found, is_function=True), want)
     function, given = reference(t, name), arguments.items(t, command.words[1:])
     if want is not Want.NOTHING or t.may_exit_on_error:
         t.status_wanted.update(t.index.functions[name])
     if env or found:
         bound = py.lambda_of(py.call(function, *given))
-        return programs.run(t, programs.Process(bound if given else function, env, found), want)
+        called = programs.Process(bound if given else function, env, found, is_function=True)
+        return programs.run(t, called, want)
     if t.frame.may_fail and t.may_exit_on_error or t.frame.may_fail and _sets_errexit(t):
         return t.finish(py.call("attempt", function, *given, gives=py.Type.INT), want)
     status = py.call(function, *given, gives=py.Type.INT)

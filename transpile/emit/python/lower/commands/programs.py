@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import (
@@ -36,19 +36,38 @@ class Process:
     command: py.Expr  # a list of arguments, or a function
     env: py.Expr | None = None
     streams: redirects.Streams = field(default_factory=dict)
+    is_function: bool = False
 
     @property
-    def arguments(self) -> list[py.Expr]:
-        named = ([("env", self.env)] if self.env else []) + list(self.streams.items())
-        return [self.command, *py.keywords(named)]
-
-    @property
-    def argument(self) -> py.Expr:
-        return py.call("Command", *self.arguments) if self.env or self.streams else self.command
+    def options(self) -> list[py.Expr]:
+        return py.keywords(([("env", self.env)] if self.env else []) + list(self.streams.items()))
 
 
-def stage_arguments(stages: list[Process]) -> list[py.Expr]:
-    return stages[0].arguments if len(stages) == 1 else [stage.argument for stage in stages]
+def _startable(t: Translator, stage: Process) -> Process:
+    """A program whose options `subprocess` takes, or else a subshell that applies them itself."""
+    if not stage.is_function and redirects.suit_popen(t, stage.streams):
+        return stage
+    function = stage.command
+    if not stage.is_function:
+        function = py.call(
+            "partial",
+            py.global_name("replace_process"),
+            *stage_arguments(t, [replace(stage, streams={})]),
+        )
+    elif stage.env:
+        function = py.call("partial", py.global_name("call"), function, stage.env)
+    t.note_machinery(t.frame.command, "this runs in a subshell")
+    return Process(py.call("Subshell", function, *py.keywords(stage.streams.items())))
+
+
+def stage_arguments(t: Translator, stages: list[Process]) -> list[py.Expr]:
+    """The commands of a pipeline, and then the options of the first."""
+    first, *rest = (_startable(t, one) for one in stages)
+    later = (
+        py.call("Command", one.command, *one.options) if one.options else one.command
+        for one in rest
+    )
+    return [first.command, *later, *first.options]
 
 
 def prefix_environment(t: Translator, command: n.Simple) -> py.Expr | None:
@@ -111,9 +130,11 @@ def program_stage(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -
     self_kill.keep_alive(t, words)
     found = t.echoed.pop(command, None) or evaluation.words_of(t, command)
     found = found or argv(t, command, words)
-    if all(isinstance(part, n.CommandSub) for word in words for part in word.parts):
-        found = py.call("or_its_status", found) if py.uses_helper(found, "capture") else found
-    return Process(found, prefix_environment(t, command), redirects.streams(t, command.redirects))
+    is_printed = all(isinstance(part, n.CommandSub) for word in words for part in word.parts)
+    is_printed = is_printed and py.uses_helper(found, "capture") and command_name(command) != "exec"
+    found = py.call("or_its_status", found) if is_printed else found
+    env, streams = prefix_environment(t, command), redirects.streams(t, command.redirects)
+    return Process(found, env, streams, is_function=is_printed)
 
 
 def as_function(
@@ -186,7 +207,7 @@ def stage(t: Translator, command: n.Command) -> Process:
     inner = command.command if isinstance(command, n.Redirected) else command
     found = redirects.streams(t, command.redirects) if isinstance(command, n.Redirected) else {}
     body = inner.body if isinstance(inner, n.Subshell | n.Group) else inner
-    return Process(as_function(t, body, "part"), streams=found)
+    return Process(as_function(t, body, "part"), streams=found, is_function=True)
 
 
 def stages(t: Translator, command: n.Command) -> list[Process]:
@@ -208,10 +229,8 @@ def _piped(t: Translator, pipeline: n.Pipeline) -> list[Process]:
             if "stderr" in one.streams:
                 raise Unsupported(pipeline, "one stream is redirected twice")
             one.streams["stderr"] = redirects.STDOUT
-            t.features.add("redirect")
     if given is not None:
-        found[0].streams = {"input": given, **found[0].streams}
-        t.features.add("redirect")
+        found[0].streams = {"stdin": redirects.from_text(given), **found[0].streams}
     return found
 
 
@@ -222,13 +241,23 @@ def _has_input(command: n.Command) -> bool:
 
 def pipeline(t: Translator, node: n.Pipeline, want: Want) -> None:
     found = _piped(t, node)
-    if len(found) == 1 and found[0].command.type is py.Type.LIST:
-        return t.finish(t.invoke("run", *found[0].arguments), want)
-    t.finish(t.invoke("pipeline", *[one.argument for one in found]), want)
+    if len(found) == 1 and not found[0].is_function:
+        return run(t, found[0], want)
+    given = stage_arguments(t, found)
+    is_plain = not any(py.is_call_of(one, "Command", "Subshell") for one in given)
+    is_pair = len(found) == 2 and is_plain and "stdout" not in found[0].streams
+    t.finish(t.invoke("run_piped" if is_pair else "pipeline", *given), want)
 
 
 def run(t: Translator, found: Process, want: Want) -> None:
-    t.finish(t.invoke("run", *found.arguments), want)
+    t.finish(status_of_running(t, found), want)
+
+
+def status_of_running(t: Translator, found: Process) -> py.Expr:
+    if not found.is_function:
+        return t.invoke("run", *stage_arguments(t, [found]))
+    t.note_machinery(t.frame.command, "this changes the launcher's own streams or variables")
+    return t.invoke("call", found.command, *found.options)
 
 
 def _may_keep_input(t: Translator, job: n.Background) -> bool:
@@ -252,12 +281,13 @@ def background(t: Translator, node: n.Background, want: Want) -> None:
         message = "this background job reads /dev/null, where bash may leave it the script's input"
         t.warn(node, message)
     with t.within(may_fail=False):
-        t.emit(py.call("background", *stage_arguments(stages(t, node.command))))
+        t.emit(py.call("background", *stage_arguments(t, stages(t, node.command))))
     t.finish(None, want)
 
 
 def subshell(t: Translator, node: n.Subshell, want: Want) -> None:
-    t.finish(t.invoke("subshell", as_function(t, node.body, "isolated")), want)
+    isolated = Process(as_function(t, node.body, "isolated"), is_function=True)
+    t.finish(t.invoke("run", *stage_arguments(t, [isolated])), want)
 
 
 def redirected(
@@ -267,16 +297,23 @@ def redirected(
     found = redirects.streams(t, given)
     with t.collecting() as body:
         statements.statement(t, command, want)
+    written = py.call_arguments(found.get("stdout", py.NONE), "File")
+    if len(found) == 1 and written and _does_nothing(command):  # `> log` empties a file
+        appends = [py.Keyword("append", py.TRUE)] if written[1:] else []
+        return t.finish(t.invoke("write", written[0], py.EMPTY, *appends), want)
     with_streams(t, found, body, want)
+
+
+def _does_nothing(command: n.Command) -> bool:
+    if not isinstance(command, n.Simple) or command.assignments:
+        return False
+    return [literal_text(word) for word in command.words] in ([], [":"], ["true"])
 
 
 def with_streams(t: Translator, found: redirects.Streams, body: py.Suite, want: Want) -> None:
     context = py.call("redirection", *py.keywords(found.items()))
-    certain = (redirects.NULL, redirects.STDOUT, redirects.STDERR)
-    if all(
-        name == "input" or one in certain or py.is_call_of(one, "output_of", "input_to")
-        for name, one in found.items()
-    ):
+    t.note_machinery(t.frame.command, "this changes the launcher's own streams or variables")
+    if not redirects.may_fail(found) or not py.has_code(body):
         return t.emit(py.With(context, body))
     opened = t.new_symbol("opened")
     clauses = [py.IfClause(py.read_of(opened), body)]

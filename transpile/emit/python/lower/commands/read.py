@@ -37,7 +37,7 @@ def _from_input(
     found = redirects.streams(t, command.redirects)
     if not found:
         return t.emit(statement)
-    if failed and "stdin" in found:
+    if failed and redirects.may_fail(found):
         t.emit(failed)
     with t.collecting() as body:
         t.emit(statement)

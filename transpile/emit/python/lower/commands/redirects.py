@@ -1,4 +1,4 @@
-"""Redirections as keyword arguments, which the helpers apply in order."""
+"""Redirections as keyword arguments, in the order in which they apply."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from transpile.syntax.words import literal_text
 Streams = dict[str, py.Expr]
 STDOUT, STDERR = py.global_name("STDOUT"), py.global_name("STDERR")
 NULL = py.global_name("os.devnull", py.Type.STR)
+DEVNULL = py.global_name("DEVNULL")
 _NAMES = {"0": "stdin", "1": "stdout", "2": "stderr"}
 
 
@@ -43,13 +44,42 @@ def streams(t: Translator, redirects: Iterable[n.Redirect]) -> Streams:
     found: Streams = {}
     for redirect in redirects:
         for name, value in _streams_of(t, redirect):
-            if name in found or {name, *found} >= {"input", "stdin"}:
+            if name in found:
                 if name == "stderr" and value == found[name] == STDOUT and list(found)[-1] == name:
                     continue
                 raise Unsupported(redirect, "one stream is redirected twice")
             found[name] = value
-    t.features |= {"redirect"} if found else set()
     return found
+
+
+def from_text(text: py.Expr) -> py.Expr:
+    return py.call("text_input", text)
+
+
+def may_fail(found: Streams) -> bool:
+    """Is a file among them that may not open?"""
+    paths = (path for one in found.values() for path in py.call_arguments(one, "File")[:1])
+    others = (one for one in found.values() if one.constant is not None and one != py.NONE)
+    return any(not py.is_call_of(one, "output_of", "input_to") for one in paths) or any(others)
+
+
+def suit_popen(t: Translator, found: Streams) -> bool:
+    """Does `subprocess` mean the same by these keywords? It takes no account of their order."""
+    order = [name for name in found if name != "stdin"]
+    for name, value in found.items():
+        if py.is_call_of(value, "File"):
+            # The launcher would wait at a named pipe, where only the command has to.
+            if py.string("r+") in value.nodes or t.index.named("mkfifo"):
+                return False
+        elif (name, value) in (("stderr", STDOUT), ("stdout", STDERR)):
+            if (
+                order[-1 if name == "stderr" else 0] != name
+                or found.get("stdout") == STDERR != value
+            ):
+                return False
+        elif value != DEVNULL and not py.is_call_of(value, "text_input"):
+            return False
+    return found.keys() <= set(_NAMES.values())
 
 
 def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, py.Expr]]:
@@ -57,7 +87,7 @@ def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, py.Expr]
     if descriptor.startswith("{") or (operator.startswith("<<") and descriptor not in ("", "0")):
         raise Unsupported(redirect, f"the redirection {descriptor}{operator}")
     if operator.startswith("<<"):
-        return [("input", input_text(t, redirect))]
+        return [("stdin", from_text(input_text(t, redirect)))]
     descriptor = descriptor or ("0" if operator.startswith("<") else "1")
     name = _NAMES.get(descriptor, f"fd{descriptor}")
     text = literal_text(redirect.target)
@@ -73,13 +103,9 @@ def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, py.Expr]
     written = written_text(redirect.target)
     if written.startswith("/dev/udp/") or "/dev/tcp/" in written:
         raise Unsupported(redirect, "/dev/tcp exists only in bash")
-    path = target(t, redirect.target)
-    if operator.endswith(">>"):
-        path = py.call("append", path)
-    elif operator == "<>":
-        path = py.call("read_write", path)
-    elif operator == "<" and name != "stdin":
-        path = py.call("reading", path)
-    elif operator != "<" and name == "stdin":
+    if name == "stdin" and not operator.startswith("<"):
         raise Unsupported(redirect, "standard input is opened for writing")
+    path = target(t, redirect.target)
+    mode = {">>": "a", "&>>": "a", "<>": "r+", "<": "r"}.get(operator)
+    path = DEVNULL if path == NULL else py.call("File", path, *([py.string(mode)] if mode else []))
     return [(name, path), ("stderr", STDOUT)] if operator.startswith("&") else [(name, path)]

@@ -23,15 +23,11 @@ def _emit_options(t: Translator, node: n.Node, found: dict[str, bool]) -> None:
     if unknown := found.keys() - _OPTIONS.keys() - _HARMLESS - {"noglob"}:
         message = f"the launcher has no counterpart of the shell option {min(unknown)}"
         t.warn(node, message)
-    named = [
-        py.Keyword(_OPTIONS[name], py.boolean(on))
-        for name, on in found.items()
-        if name in _OPTIONS and (on or name in t.index.options or t.variables.has_sources)
-    ]
+    for name, on in found.items():
+        if name in _OPTIONS and (on or name in t.index.options or t.variables.has_sources):
+            t.set_option(_OPTIONS[name], py.boolean(on))
     if "errtrace" in found and (t.index.traps("ERR") or t.sourced.traps.commands):
-        named.append(py.Keyword("inherit_error_trap", py.boolean(found["errtrace"])))
-    if named:
-        t.emit(py.call("set_options", *named))
+        t.set_option("inherit_error_trap", py.boolean(found["errtrace"]))
     if "allexport" in found and t.facts.steps:
         t.emit(py.call("bash", py.string("set -a" if found["allexport"] else "set +a")))
     if "noglob" in found:

@@ -86,11 +86,7 @@ def statement(t: Translator, node: n.Command, want: Want) -> None:
             bash_steps.hand_to_bash(t, node, fault, inner)
         _carry_on(t, node, inner, start)
         if node in t.seen_by_pipe_status and not py.leaves(suite[-1:]):
-            t.emit(
-                py.Assign(
-                    py.Slicing(py.global_name("PIPE_STATUS"), None, None), py.listing([py.STATUS])
-                )
-            )
+            t.set_option("pipe_status", py.listing([py.STATUS]))
             t.finish(py.STATUS, want)
         suite[start:start] = t.frame.definitions
 

@@ -11,6 +11,9 @@ from transpile.model.index.embedded_code import early_variables
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 
+_OTHER_KINDS = {"EXIT": "on_exit", "0": "on_exit", "ERR": "on_error"}
+_COMMON_SIGNALS = frozenset("SIGHUP SIGINT SIGQUIT SIGTERM SIGUSR1 SIGUSR2 SIGXCPU SIGPIPE".split())
+
 
 def trap_command(t: Translator, command: n.Simple, want: Want) -> None:
     words = command.words[1:]
@@ -23,8 +26,22 @@ def trap_command(t: Translator, command: n.Simple, want: Want) -> None:
         handler = py.string("") if action == "" else py.NONE
     else:
         handler = _trap_handler(t, command, words[0])
-    t.emit(py.call("trap", handler, *arguments.items(t, words[1:] or words)))
+    t.note_machinery(command, "this sets a trap")
+    if len(words) == 1 or isinstance(handler, py.Lambda) or not _set_by_kind(t, handler, names):
+        t.emit(py.call("trap", handler, *arguments.items(t, words[1:] or words)))
     t.finish(None, want)
+
+
+def _set_by_kind(t: Translator, handler: py.Expr, conditions: list[str]) -> bool:
+    """Use the helper for each kind of condition, if all of them are plain to see."""
+    signals = [f"SIG{one.removeprefix('SIG')}" for one in conditions if one not in _OTHER_KINDS]
+    if not _COMMON_SIGNALS.issuperset(signals):
+        return False
+    for helper in dict.fromkeys(_OTHER_KINDS[one] for one in conditions if one in _OTHER_KINDS):
+        t.emit(py.call(helper, handler))
+    if signals:
+        t.emit(py.call("on_signal", handler, *(py.global_name(f"signal.{one}") for one in signals)))
+    return True
 
 
 def _may_change_later(t: Translator, trap: n.Simple, name: str) -> bool:
@@ -77,7 +94,7 @@ def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> py.Expr:
         return py.Lambda((py.Parameter(py.FixedName("_")), bound), py.call("bash", bound.name))
     if command in t.index.traps("EXIT") + t.index.traps("0"):
         _warn_of_locals(t, command, {one.name for one in early})
-    symbol = t.new_symbol("on_" + (literal_text(command.words[-1]) or "trap").lower())
+    symbol = t.new_symbol("handle_" + (literal_text(command.words[-1]) or "trap").lower())
     now = {
         name: t.hold(f"{name}_at_trap", py.as_str(variable_reads.scalar(t, param, name)))
         for name, param in changing.items()

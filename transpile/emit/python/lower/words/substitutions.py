@@ -12,7 +12,7 @@ def _stages(t: Translator, body: n.Block) -> list[programs.Process]:
     with t.within(may_fail=False, status_source=None):
         if len(body.commands) == 1 and not isinstance(body.commands[0], n.Background):
             return programs.stages(t, body.commands[0])
-        return [programs.Process(programs.as_function(t, body, "output"))]
+        return [programs.Process(programs.as_function(t, body, "output"), is_function=True)]
 
 
 def captured(t: Translator, node: n.CommandSub) -> py.Expr:
@@ -38,9 +38,11 @@ def captured(t: Translator, node: n.CommandSub) -> py.Expr:
     else:
         stages = _stages(t, node.body)
     checked = [py.Keyword("check", py.TRUE)] if status_source and status_source.checks else []
+    if checked:
+        t.features.add("OPTIONS.exit_on_error")  # without which capture takes no `check`
     if status_source:
         status_source.started = True
-    return py.call("capture", *programs.stage_arguments(stages), *checked)
+    return py.call("capture", *programs.stage_arguments(t, stages), *checked)
 
 
 def captured_words(t: Translator, node: n.CommandSub) -> py.Expr | None:
@@ -49,5 +51,6 @@ def captured_words(t: Translator, node: n.CommandSub) -> py.Expr | None:
 
 
 def process_path(t: Translator, node: n.ProcessSub) -> py.Expr:
+    t.note_machinery(node, "this is a process substitution")
     helper = "output_of" if node.direction == "<" else "input_to"
-    return py.call(helper, *[stage.argument for stage in _stages(t, node.body)])
+    return py.call(helper, *programs.stage_arguments(t, _stages(t, node.body)))

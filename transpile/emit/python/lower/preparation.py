@@ -1,0 +1,36 @@
+"""What `main` switches on first, for needs that no single line of the script shows."""
+
+import re
+
+from transpile.emit.python import tree as py
+from transpile.emit.python.lower.translator import Translator
+from transpile.secrets import is_secret_name
+
+_LOGIN = re.compile(r"\blogin\s|\bsshpass\s|\s(-u|--user)\s+\S+:")
+
+
+def preparation(t: Translator) -> py.Suite:
+    """Call it after lowering, which finds some of the needs."""
+    with t.collecting() as suite:
+        if _passes_secrets(t):
+            t.set_option("hide_secrets", py.TRUE)
+            suite[-1].comment = "# in what a dry run prints"
+        if t.index.of("PIPESTATUS"):
+            t.set_option("pipe_status", py.listing([py.number(0)]))
+        if t.sourced.changes_globbing:
+            t.emit(py.call("set_globbing", py.Keyword("enabled", py.TRUE)))
+        if t.sourced.sets_traps or "follow_traps" in t.features:
+            t.emit(py.call("follow_traps"))
+        if t.shared_with_bash:
+            names = map(py.string, sorted(one.name for one in t.shared_with_bash))
+            t.emit(py.call("share_with_traps", py.call("globals"), *names))
+    return suite
+
+
+def _passes_secrets(t: Translator) -> bool:
+    """Can a secret reach a command where no option's name gives it away?"""
+    read = (
+        name for name, found in t.index.mentions.items() if any(not one.writes for one in found)
+    )
+    commands = (one for group in t.index.commands.values() for one in group)
+    return any(map(is_secret_name, read)) or any(_LOGIN.search(one.span.text) for one in commands)

@@ -1,0 +1,1 @@
+"""Starting programs: alone, in pipelines, in subshells and in the background."""

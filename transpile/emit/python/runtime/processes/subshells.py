@@ -1,0 +1,79 @@
+"""The launcher's own code in a process of its own."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from subprocess import PIPE
+from typing import IO, Any
+
+from transpile.emit.python.runtime.options import OPTIONS, exit_status
+from transpile.emit.python.runtime.processes.redirections import apply_streams
+
+
+class Subshell:
+    """A function that runs in a copy of the launcher, and is then handled like a Popen."""
+
+    def __init__(self, function: Callable[[], Any], **streams: Any) -> None:
+        self.args, self.streams = function, streams
+        self.stdout: IO[bytes] | None = None
+        self.returncode: int | None = None
+
+    def start(self, **pipes: Any) -> Subshell:
+        ends = os.pipe() if pipes.get("stdout") == PIPE else None
+        sys.stdout.flush()
+        self.pid = os.fork()
+        if self.pid == 0:
+            try:
+                status = exit_status(self.be_child, pipes, ends)
+                with suppress(OSError):
+                    sys.stdout.flush()
+                os._exit(status % 256)
+            finally:
+                os._exit(1)  # the copy must never return into the launcher
+        if ends:
+            os.close(ends[1])
+            self.stdout = os.fdopen(ends[0], "rb")
+        return self
+
+    def be_child(self, pipes: dict[str, Any], ends: tuple[int, int] | None) -> Any:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        OPTIONS.imported = False
+        OPTIONS.jobs = []
+        OPTIONS.on_exit = None
+        if OPTIONS.on_error and not OPTIONS.inherit_error_trap:
+            OPTIONS.on_error = None
+        if OPTIONS.traps:
+            for number in filter(OPTIONS.traps.get, OPTIONS.traps):
+                signal.signal(number, signal.SIG_DFL)
+            OPTIONS.traps, OPTIONS.held_signals, OPTIONS.busy = {}, [], False
+        pipes["stdout"] = ends[1] if ends else pipes.get("stdout")
+        apply_streams({stream: pipe for stream, pipe in pipes.items() if pipe is not None})
+        if OPTIONS.starting_capture:
+            OPTIONS.starting_capture = OPTIONS.exit_on_error = False
+            OPTIONS.in_capture = True
+            if OPTIONS.dry_run and ends:
+                sys.stdout = os.fdopen(os.dup(ends[1]), "w")
+        if OPTIONS.unused_end:  # of the pipe that it reads
+            os.close(OPTIONS.unused_end)
+            OPTIONS.unused_end = None
+        for end in ends or ():
+            os.close(end)
+        return apply_streams(self.streams) or self.args()
+
+    def poll(self) -> int | None:
+        return self.wait(os.WNOHANG)
+
+    def wait(self, options: int = 0) -> int | None:
+        with suppress(ChildProcessError):  # its status was collected before
+            pid, ending = os.waitpid(self.pid, options)
+            if pid:
+                self.returncode = -os.WTERMSIG(ending) or os.WEXITSTATUS(ending)
+        return self.returncode
+
+    def send_signal(self, number: int) -> None:
+        if self.returncode is None:
+            os.kill(self.pid, number)

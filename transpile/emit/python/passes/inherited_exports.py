@@ -25,7 +25,8 @@ _PURE_HELPERS = frozenset(
 )
 # So do these, but they can set off a trap.
 _FALLIBLE_HELPERS = frozenset(
-    """append argument bc cd cd_back checked complain count_lines echo_text failure file_test
+    """append argument bc cd cd_back compare_words has_content
+    checked complain count_lines echo_text failure file_test
     find_folder makedirs mkdir printf read_file read_input read_result realpath required
     OPTIONS set_limit shift stop touch write""".split()
 )

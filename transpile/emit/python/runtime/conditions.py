@@ -20,6 +20,19 @@ def is_word(value: object) -> bool:
     return len(words(value)) == 1
 
 
+def compare_words(a: str, sign: str, b: str) -> bool:
+    """`[ $a = $b ]` without quotes: true if both are empty, else each must be one word."""
+    left, right = words(a), words(b)
+    if len(left) == len(right) == 1:
+        return left != right if sign == "!=" else left == right
+    return not left and not right
+
+
+def has_content(path: str) -> bool:
+    """Whether the file exists and is not empty."""
+    return os.path.exists(path) and os.path.getsize(path) > 0
+
+
 def file_test(operator: str, path: object) -> bool:
     """One of test's questions about a file, such as -s or -x."""
     path = str(path)

@@ -187,10 +187,16 @@ def print_command(t: Translator, command: n.Simple, want: Want) -> bool:
             and not (isinstance(text, py.Str) and text.block)
         ):
             line = [py.concat(*pieces, last[:-1])], "\n"
-    items = [item for item in line[0] if item != py.EMPTY or len(line[0]) > 1]
+    items = [_bare(item) for item in line[0] if item != py.EMPTY or len(line[0]) > 1]
     t.emit(py.call("print", *items, *([] if line[1] else [py.Keyword("end", py.EMPTY)]), *extra))
     t.finish(None, want)
     return True
+
+
+def _bare(item: py.Expr) -> py.Expr:
+    """`print` needs no `str` around a number."""
+    is_wrapped = isinstance(item, py.Str) and py.is_conversion(item)
+    return item.children[0] if is_wrapped and item.children[0].type is py.Type.INT else item
 
 
 def printf_to_variable(t: Translator, command: n.Simple, want: Want) -> None:

@@ -19,7 +19,7 @@ from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
 
 _FILE_TESTS = {"-e": "exists", "-f": "isfile", "-d": "isdir", "-L": "islink", "-h": "islink"}
-_OTHER_FILE_TESTS = frozenset("-b -c -g -k -p -r -s -t -u -w -x -G -N -O -S".split())
+_OTHER_FILE_TESTS = frozenset("-b -c -g -k -p -t -u -G -N -O -S".split())
 _PLAIN_PARTS = (n.Word, n.Literal, n.Quoted, n.DoubleQuoted, n.Param, n.Tilde)
 _SHARED_PATTERN = re.compile(r"(?:[^][\\(]|\[!?(?:0-9|1-9|a-z|A-Z|\w)+\])+", re.ASCII)
 _ATOM = r"[\w /=:,.-]|\\[./+*]|\[\^?(?:[0-9]-[0-9]|a-z|A-Z|[\w .:/=+,])+-?\]|\)"
@@ -109,7 +109,9 @@ def _bracket(t: Translator, words: tuple[n.Word, ...], negated: bool) -> py.Expr
             sides = [_bracket(t, side, False) for side in (words[:cut], words[cut + 1 :])]
             operands = [_operand(t, word) for word in words]
             sound = all(one and not one.loose for one in operands)
-            if sound and all(side and not py.uses_helper(side, "number") for side in sides):
+            # A malformed number makes the whole test false, which only `and` can match.
+            is_numeric = any(side and py.uses_helper(side, "number") for side in sides)
+            if sound and all(sides) and not (is_numeric and joint == "-o"):
                 return combine(*sides)  # type: ignore[arg-type]
             return None
     return None
@@ -151,6 +153,11 @@ def _unary(sign: str, operand: _TestOperand, negated: bool) -> py.Expr | None:
 def file_test(sign: str, path: py.Expr) -> py.Expr | None:
     if sign in _FILE_TESTS:
         return py.call(f"os.path.{_FILE_TESTS[sign]}", py.as_str(path), gives=py.Type.BOOL)
+    if sign in ("-r", "-w", "-x"):
+        mode = py.global_name(f"os.{sign[1].upper()}_OK")
+        return py.call("os.access", py.as_str(path), mode, gives=py.Type.BOOL)
+    if sign == "-s":
+        return py.call("has_content", py.as_str(path), gives=py.Type.BOOL)
     if sign in _OTHER_FILE_TESTS:
         return py.call("file_test", py.string(sign), py.as_str(path), gives=py.Type.BOOL)
     return None
@@ -180,7 +187,7 @@ def _compared(first: py.Expr, operator: str, second: py.Expr) -> py.Expr:
 
 def _binary(left: _TestOperand, sign: str, right: _TestOperand, negated: bool) -> py.Expr | None:
     if left.loose and right.loose:
-        return None
+        return None if negated else _both_loose(left, sign, right)
     operator = NUMERIC_TESTS.get(sign) or ("!=" if sign == "!=" else "==")
     operator = py.OPPOSITES[operator] if negated else operator
     if sign in NUMERIC_TESTS:
@@ -193,6 +200,17 @@ def _binary(left: _TestOperand, sign: str, right: _TestOperand, negated: bool) -
     if not fixed or fixed.split() != [fixed] or py.program_count(loose.value) and operator == "!=":
         return None
     return test if operator == "==" else py.both(_is_word(loose.value), test)
+
+
+def _both_loose(left: _TestOperand, sign: str, right: _TestOperand) -> py.Expr | None:
+    """If both operands vanish, the operator is a text that is not empty."""
+    if sign not in NUMERIC_TESTS:
+        given = left.value, py.string(sign), right.value
+        return py.call("compare_words", *given, gives=py.Type.BOOL)
+    if py.program_count(left.value) or py.program_count(right.value):
+        return None
+    compared = _compared(_decimal(left), NUMERIC_TESTS[sign], _decimal(right))
+    return py.either(py.negate(py.either(left.value, right.value)), compared)
 
 
 def variable_is_set(t: Translator, word: n.Word) -> py.Expr:

@@ -10,6 +10,7 @@ SCRIPTS = {
     "size_1.sh": "echo small\n",
     "size_2.sh": "echo large\n",
     "executes.sh": 'for one in "$@"; do hook=${one#*=}; done\n$hook inner\n',
+    "moves.sh": "cd sub\n$1\n",
     "reads.sh": "bash $1\n",
     "strict.sh": "#!/bin/bash -e\nls\n",
     "broken.sh": "if\n",
@@ -29,6 +30,9 @@ def delete_scripts():
         "./x.sh a",
         'timeout 9 bash "$(dirname "$0")/x.sh" a',
         'cd "$(dirname "$0")"\nbash ./x.sh a',
+        "./executes.sh ./size_1.sh",
+        'NONE=""\nbash $NONE x.sh a',
+        "bash 2>/dev/null x.sh a",
         "cd sub; bash ../x.sh a",
         "cd $SLURM_SUBMIT_DIR\nbash ./x.sh a",
         "bash -c 'true && bash x.sh a'",
@@ -69,6 +73,13 @@ def test_a_default_is_relinked_and_its_input_takes_launchers(convert, start, mon
         assert start("./run.py").stdout == "large\n"
 
 
+@pytest.mark.parametrize("options", ["", "--array 1-3 -p gpu --wait", "-a 1-3 -N2 --parsable"])
+def test_a_submitted_script_is_found_after_any_options(convert, options):
+    files = {"run.sh": f"sbatch {options} job.sbatch a\n", "job.sbatch": "#SBATCH -N 1\nls\n"}
+    assert convert(files, ".", "--relink") == (0, "2 converted.\n")
+    assert '"job.py"' in Path("run.py").read_text()
+
+
 def test_an_input_that_another_script_fills_keeps_its_shell(convert, start):
     files = {"run.sh": "S=size_2.sh bash mid.sh", "mid.sh": "bash ${S:-size_1.sh}", **SCRIPTS}
     said = convert(files, ".", "--relink")[1]
@@ -83,15 +94,21 @@ def test_an_input_that_another_script_fills_keeps_its_shell(convert, start):
         ("bash ${D:-.}/x.sh", "its path depends on $D"),
         ("cd $D; bash x.sh", "its path depends on $(cd $D"),
         ("bash -x x.sh", "as under `bash -x`"),
-        ("ssh host bash x.sh", "`ssh` may see other files"),
-        ("docker run image bash -c 'bash x.sh'", "`docker` may see other files"),
-        ("srun --container-image=i bash x.sh", "`srun --container-image` may see"),
+        ("ssh host bash x.sh", "`ssh` may run it where"),
+        ("docker run image bash -c 'bash x.sh'", "`docker` may run it where"),
+        ("srun --container-image=i bash x.sh", "`srun --container-image` may run it"),
         ("x.sh", "on the PATH"),
         ("python t.py --hook ./x.sh", "handed to `python`"),
         ("srun python t.py ./x.sh", "handed to `python`"),
         ("bash strict.sh", "options on the #! line"),
         ("bash broken.sh", "broken.sh is not converted"),
         ("bash gone.sh", "no such file"),
+        ("sbatch -D /far x.sh", "`sbatch -D` may run it"),
+        ("bash size_*.sh", "holds a wildcard"),
+        ("srun bash $0", "starts itself"),
+        ("bash <<E\nbash x.sh\nE\n", "named in a here-document"),
+        ("B=bash\n$B x.sh\n$B -c ls", "its shell's name is also used"),
+        ("bash -x moves.sh ./x.sh", "moves.sh, which may do more"),
         ("bash $1", "comes from outside"),
         ("bash $(ls | head -1)", "known only when the script runs"),
         ("S=x.sh\nbash $S > $S.log", "also used or exported on line 2"),

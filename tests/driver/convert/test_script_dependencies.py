@@ -30,6 +30,7 @@ def test_a_script_that_may_do_something_is_converted(convert, text):
     [
         'HOOK=$(dirname "$0")/lib/x.sh\npython t.py --hook=$HOOK',
         "export HOOK=$PWD/lib/x.sh\npython t.py",
+        "for one in lib/*.sh; do bash $one; done",
         "bash < lib/x.sh",
         "bash lib/$1.sh",
         "[[ -f lib/x.sh ]] && python t.py",

@@ -21,7 +21,7 @@ from transpile.driver.files.output_names import Namer
 from transpile.driver.files.script_search import InputScript
 from transpile.driver.workers import map_in_chunks
 from transpile.model.launch.script_dependencies import ScriptKind
-from transpile.rewrite.relink import Conversion, Relink
+from transpile.rewrite.relink.batch import Conversion, Relink
 
 _Plans = Generator[WritePlan, None, None]
 

@@ -9,7 +9,8 @@ from transpile.driver.convert.results import ListedChange, PortRecord
 from transpile.model.job import Job
 from transpile.rewrite.edits import Change, Rewritten, Rule, rewrite
 from transpile.rewrite.ports.port import Port
-from transpile.rewrite.relink import Relink, plan_relinking
+from transpile.rewrite.relink.batch import Relink
+from transpile.rewrite.relink.planning import plan_relinking
 
 
 class Rewriting:

@@ -25,7 +25,7 @@ from transpile.model.launch.script_dependencies import (
 )
 from transpile.packs import load_rules
 from transpile.project import Project
-from transpile.rewrite.relink import Relink
+from transpile.rewrite.relink.batch import Relink
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
 from transpile.views.report.page_data import ScriptDetails

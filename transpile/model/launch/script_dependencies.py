@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePath
 
+from transpile.model.interpret.state import START_FOLDER
 from transpile.model.ir.facts import Step
 from transpile.model.ir.paths import explore
-from transpile.model.ir.values import ALWAYS, Field, Text, Value, render
+from transpile.model.ir.shapes import PATH
+from transpile.model.ir.values import ALWAYS, Field, Origin, Symbol, Text, Value, render
 from transpile.model.job import Job, Reference
 from transpile.model.launch.script_names import (
     BATCH_SUFFIXES,
@@ -23,11 +25,11 @@ from transpile.model.launch.script_names import (
     stem_of,
     unknown_folder,
 )
-from transpile.model.launch.script_uses import checked_paths
+from transpile.model.launch.script_uses import checked_paths, paths_in_input
 from transpile.syntax import nodes
 
 _MOST_NAMES = 16
-_FILE_NAME = re.compile(r"[\w.+${}-]*[\w+-]\}?\.\w+")
+_FILE_NAME = re.compile(r"[\w.+*${}-]+\.\w+")
 _QUIET_BUILTINS = frozenset(
     {"set", "shopt", "unset", "alias", "ulimit", "umask", "cd", "source", ".", "return", "shift"}
     | {":", "true", "[", "test", "let"}
@@ -63,6 +65,7 @@ def dependencies_of(job: Job) -> Dependencies:
     references = [one for one in job.references if one.call.step is not Step.ENVIRONMENT]
     in_calls = list(script_names(job, own_calls(job)))
     paths = [(one.path, one.folder) for one in in_calls]
+    paths += [(path, START_FOLDER) for path in _looped_over(job)]
     missing = {PurePath(render(one.target.value)).name for one in references if not one.path}
     followed = {one.path.name for one in references if one.path}
     uncertain = {shown_name(path) for path, folder in paths if unknown_folder(path, folder)}
@@ -85,7 +88,7 @@ def dependencies_of(job: Job) -> Dependencies:
         ),
         shebang_options=any(one[0] in "-+" for one in arguments[:1]),
         named=frozenset(named),
-        calls_scripts=bool(in_calls),
+        calls_scripts=bool(in_calls or named),
         hands_scripts_to=frozenset(
             one.path for one in references if one.path and not one.sourced and _hands_script(one)
         ),
@@ -95,14 +98,10 @@ def dependencies_of(job: Job) -> Dependencies:
 def _other_paths(job: Job) -> Iterator[tuple[Value, Value]]:
     """Scripts that are checked for, sourced, read as input, or named in the environment."""
     yield from checked_paths(job)
-    calls = own_calls(job)
     seen: set[int] = set()
-    for call in calls:
-        redirections = call.context.redirections
-        values = [one.target for one in redirections if "<" in one.node.operator]
-        writes = any(one.node.operator in (">", ">>") for one in redirections)
-        if call.name == "cat" and not (writes or call.context.piped or call.context.captured):
-            continue  # a usage text
+    for call in own_calls(job):
+        yield from paths_in_input(call)
+        values = []
         if call.step is Step.SOURCE:
             values += [word.value for word in call.words[1:2]]
         elif not call.builtin:
@@ -110,6 +109,16 @@ def _other_paths(job: Job) -> Iterator[tuple[Value, Value]]:
         seen.update(map(id, values))
         for value in values:
             yield from possible_paths(value, call.folder)
+
+
+def _looped_over(job: Job) -> Iterator[Value]:
+    """The patterns of `for script in jobs/*.sh`. A variable in one may be any folder."""
+    for loop in job.index.nodes_of(nodes.For):
+        for word in loop.words or ():
+            text = word.span.text.replace('"', "")
+            if "*" in text and text.endswith(SCRIPT_SUFFIXES):
+                folder = (Symbol(Origin.UNKNOWN, "folder", "folder", PATH),) if "$" in text else ()
+                yield (*folder, Text("/" + text.rpartition("/")[2] if folder else text))
 
 
 def _hands_script(reference: Reference) -> bool:

@@ -69,23 +69,23 @@ def _names_in_call(job: Job, call: Call, target: str | None) -> Iterator[ScriptN
                 or known_end(word).endswith(SCRIPT_SUFFIXES)
                 or str(word) == target
             )
-            if is_script and word.value:
+            if is_script and str(word):
                 yield ScriptName(call, word.value, word, folder, start)
                 continue
             for value in paths_in(word.value):
-                if _may_be_script(job, value, folder) and not _is_own_path(job, value):
+                if _may_be_script(job, value, folder) and not is_own_path(job, value):
                     yield ScriptName(call, value, word, folder, start)
 
 
 def _may_be_script(job: Job, path: ir.Value, folder: ir.Value) -> bool:
     """An argument that only looks like one, as in `conda shell.bash hook`, is no script."""
     shown = ir.render(path)
-    if "://" in shown:
+    if "://" in shown or shown in SCRIPT_SUFFIXES:
         return False
     return "/" in shown or shown.endswith(".sh") or bool(files_named(job, path, folder))
 
 
-def _is_own_path(job: Job, path: ir.Value) -> bool:
+def is_own_path(job: Job, path: ir.Value) -> bool:
     """Is it `$0`, which in a conversion names the new file?"""
     files = [job.script.source.path, *(one.path for one in job.references)]
     own = {str(one.absolute()) for one in files if one}
@@ -135,6 +135,10 @@ def unknown_folder(path: ir.Value, folder: ir.Value) -> ir.Piece | None:
 def is_computed(path: ir.Value) -> bool:
     """Is a part of it known only when the script runs?"""
     return not all(map(_is_known, path))
+
+
+def has_wildcard(path: ir.Value) -> bool:
+    return any(isinstance(one, ir.Text) and "*" in one.text for one in path)
 
 
 def files_named(job: Job, path: ir.Value, folder: ir.Value) -> list[list[Path]]:
@@ -205,7 +209,7 @@ def _pattern(value: ir.Value, start: Path | None = None) -> str:
     pattern = ""
     for piece in value:
         if isinstance(piece, ir.Text):
-            pattern += glob.escape(piece.text)
+            pattern += glob.escape(piece.text).replace("[*]", "*")
         else:
             pattern += glob.escape(str(start)) if start and _is_known(piece) else "*"
     return pattern

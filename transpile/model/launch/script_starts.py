@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from transpile.model.ir.values import Field
 from transpile.model.job import Call
-from transpile.model.launch.layers import Layer, peel, read_options
-from transpile.model.launch.options import base_name
+from transpile.model.launch.layers import Layer, Program, peel, read_options
+from transpile.model.launch.options import Option, base_name, is_flag
 from transpile.packs import Rules
 
 # They start any executable file, and see the files that the script sees. `ssh` and `docker` don't.
@@ -15,6 +15,9 @@ _LOCAL_STARTERS = frozenset(
     | {"taskset", "conda", "uv", "nsys", "hipprof", "shell", "python"}
     | {"srun", "mpirun", "mpich", "horovodrun", "torchrun", "deepspeed", "accelerate"}
 )
+
+_MOVING_OPTIONS = ("--container", "--chdir", "--wd", "-wd")
+_SBATCH_SWITCHES = ("--wait", "-W")  # srun takes a value after them
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class ProgramStart:
             if layer.spec.id not in _LOCAL_STARTERS:
                 return str(layer.command[0])
             for option in layer.options:
-                if option.spelling.startswith(("--container", "--chdir", "--wdir", "-wdir")):
+                if option.name.startswith(_MOVING_OPTIONS):
                     return f"{layer.command[0]} {option.spelling}"
         return None
 
@@ -49,12 +52,24 @@ def start_of(words: Sequence[Field], call: Call, rules: Rules) -> ProgramStart:
         return ProgramStart(layers)
     if base_name(program.word) != "sbatch":
         return ProgramStart(layers, program.word, program.arguments)
-    (srun,) = rules.commands_named("srun")[:1]  # its entry lists the options of sbatch too
-    options = read_options(srun, program.arguments, rules)
-    taken = {word for option in options for word in option.words}
-    rest = [word for word in program.arguments if word not in taken]
-    submitting = Layer(srun, call, (program.word,), options)
-    return ProgramStart((*layers, submitting), rest[0] if rest else None, tuple(rest[1:]), True)
+    return _submission(layers, program, rules)
+
+
+def _submission(layers: tuple[Layer, ...], sbatch: Program, rules: Rules) -> ProgramStart:
+    srun = rules.commands_named("srun")[0]  # it shares most options with sbatch
+    words = list(sbatch.arguments)
+    options: list[Option] = []
+    while words and is_flag(words[0]):
+        flag = words[0].known_start
+        known = srun.option(flag)
+        if flag in _SBATCH_SWITCHES or "=" in flag or words[0].text is None:
+            count = 1
+        else:
+            count = 1 + (known.arity if known else flag.startswith("--") or len(flag) == 2)
+        options += read_options(srun, words[:count], rules)
+        del words[:count]
+    layers = (*layers, Layer(srun, sbatch.call, (sbatch.word,), tuple(options)))
+    return ProgramStart(layers, words[0] if words else None, tuple(words[1:]), submitted=True)
 
 
 def detour_to(call: Call, rules: Rules) -> str | None:

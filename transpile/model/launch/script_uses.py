@@ -7,7 +7,9 @@ from pathlib import Path
 from transpile.model.index.builtin_options import declared_flags
 from transpile.model.index.messages import is_message
 from transpile.model.interpret.analysis import analyze
+from transpile.model.interpret.state import START_FOLDER
 from transpile.model.ir import values as ir
+from transpile.model.ir.path_cache import identity
 from transpile.model.job import Call, Job
 from transpile.model.launch.options import base_name
 from transpile.model.launch.script_names import (
@@ -40,6 +42,17 @@ def checked_paths(job: Job) -> Iterator[tuple[ir.Value, ir.Value]]:
     for value in values:
         for folder in folders:
             yield from possible_paths(value, folder)
+
+
+def paths_in_input(call: Call) -> Iterator[tuple[ir.Value, ir.Value]]:
+    """The scripts that a call reads, or that its here-document names, with their folder."""
+    redirections = call.context.redirections
+    writes = any(one.node.operator in (">", ">>") for one in redirections)
+    if call.name == "cat" and not (writes or call.context.piped or call.context.captured):
+        return  # a usage text
+    for one in redirections:
+        if one.node.operator.startswith("<"):
+            yield from possible_paths(one.target, call.folder)
 
 
 def relies_on_file(job: Job, name: str) -> Span | None:
@@ -138,14 +151,15 @@ def only_executes(
 ) -> bool:
     """Does a script do nothing with the path that ends an argument but execute it?
 
-    `arguments[place]` is the argument up to the path. The script must treat both `paths` alike.
+    `arguments[place]` is the argument up to the path. The script must treat both `paths` alike,
+    and not change its folder before it uses a relative one.
     """
     tree = job.project.script(script)
     if tree is None:
         return False
     courses = []
     for path in paths:
-        marked = path.replace("/", f"/{_MARK}") if "/" in path else _MARK + path
+        marked = path.replace("/", f"/{_MARK}")
         given = [one + marked if at == place else one for at, one in enumerate(arguments)]
         called = analyze(tree, args=given, rules=job.rules, project=job.project)
         uses = list(_uses(called, marked))
@@ -173,6 +187,7 @@ def _uses(job: Job, path: str) -> Iterator[bool]:
         yield (
             words == [start.program]
             and words[0].text == path
+            and (path.startswith("/") or identity(call.folder) == identity(START_FOLDER))
             and not (start.shell or start.submitted or start.elsewhere)
             and not detour_to(call, job.rules)
         )

@@ -1,0 +1,1 @@
+"""Points calls of shell scripts at their conversions."""

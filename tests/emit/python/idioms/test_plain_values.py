@@ -51,6 +51,7 @@ CASES = [
     ('[ "$3" -gt 1 -a ! "$GIVEN" -lt 1 ] || train', " and number("),
     ("touch e; for f in e no bin/train; do [ -s $f -a -x $f ] && train; :; done", "X_OK"),
     ("touch e; for f in e no bin/train; do [ -s $f ] && train; :; done", "has_content("),
+    ("sleep 0; sleep 0.01; train", "pause(0)"),
     ("N=2; echo $N", "print(N)"),
     ("case $2 in *[0-9]?) train b;; esac", "fnmatch.fnmatchcase("),
     ('train "${1%B}" "${2#two}" "${2/*o/}" "${2/o*/}"', "remove_suffix("),

@@ -1,5 +1,7 @@
 """The few programs that Python does as well itself: `mkdir -p`, sleep and touch."""
 
+import re
+
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import programs
 from transpile.emit.python.lower.translator import Translator, Want
@@ -25,7 +27,10 @@ def native_program(t: Translator, command: n.Command, want: Want) -> bool:
         return False
     if name != "mkdir":
         given = arguments.items(t, words)
-        t.finish(t.invoke(name, *(map(py.as_number, given) if name == "sleep" else given)), want)
+        seconds = (given[0].constant or "") if len(given) == 1 else ""
+        if name == "sleep" and re.fullmatch(r"[0-9]{1,8}", seconds):
+            name, given = "pause", [py.number(int(seconds))]
+        t.finish(t.invoke(name, *given), want)
         return True
     ends_script = _failure_ends_script(t, command)
     if not ends_script and (want is not Want.NOTHING or t.index.traps("ERR")):

@@ -80,6 +80,23 @@ CASES = {
         'F=true; [ -z "$1" ] || F=false; [ $F != true ] || train t.py $F --f=$F',
         "f = True",
     ),
+    "a switch that Python spells alike": (
+        f"F=False; train {HYDRA} a.b=$F; train {LONG} --f $F --g=x$F; train $F",
+        '"a.b": F,',
+    ),
+    "shell text": (
+        f'A="{LONG} --by \'a|b\'"; C="train $A"; bash -c "$C --rank 1"',
+        """"--by": "'a|b'",""",
+    ),
+    "shell text with a blank in quotes": (
+        f'A="{LONG} --by \'a  b\'"; bash -c "train $A"',
+        "--by 'a  b'",
+    ),
+    "one number from awk": (
+        """S=$(seq 3 | awk '{s+=$1} END {printf("%.1f",s/NR)}'); train 'a b'$S""",
+        'f"a b{s}"]',
+    ),
+    "a folder of a folder": ("D=$(dirname $(dirname $GIVEN/a/b)); train $D/t.py", 'f"{d}/t.py"]'),
     "no switch": ('F=true; [ -z "$1" ] || F=no; [ $F = true ] || train t.py', 'f = "true"'),
     "long text": (
         "NAME=" + "-".join(f"setting{x}-$GIVEN" for x in range(9)) + '; train t.py "$NAME"',

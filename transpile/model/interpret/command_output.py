@@ -18,6 +18,12 @@ UNKNOWN: ir.Value = (ir.Symbol(ir.Origin.OUTPUT, "...", "(output)", shapes.OUTPU
 _NEWLINE: ir.Value = (ir.Text("\n"),)
 _MAX_SEQUENCE = 256
 _NAMES_OUTSIDE = frozenset(("realpath", "readlink", "mktemp", "whoami"))
+# An awk program that adds up its lines, and then prints one number.
+_ONE_NUMBER = re.compile(
+    r"""(\{( *\w+ *\+= *\$\w+;?)* *\} *)?END *\{ *(if *\([\w !=<>]*\) *)?"""
+    r"""printf *\(? *"%(\.\d+)?[fd](\\n)?",[\w +*/()-]*\}"""
+)
+_IN_NUMBERS = frozenset("0123456789+-.,infa")
 _DATE_NUMBERS = re.compile(r"%[-0]?[YmdHMSsyjFTNDRIzuwUWVGgC]")
 
 
@@ -79,6 +85,9 @@ def printed(shell: Shell, words: Fields, reads_file: bool) -> ir.Value:
     if name == "pwd" and not arguments:
         return shell.state.folder + _NEWLINE
     if any(word.when is not ir.ALWAYS or word.many for word in arguments):
+        if name in ("dirname", "basename") and shell.proving:
+            paths = blurred(shapes.join(fields.each_shape(arguments), shapes.OUTSIDE))
+            return (fresh(name, paths, origin=ir.Origin.OUTPUT), *_NEWLINE)
         return UNKNOWN
     texts = [word.text for word in arguments]
     if name in ("dirname", "basename"):
@@ -112,6 +121,8 @@ def _shape(name: str, arguments: Fields, texts: list[str | None]) -> Shape | Non
         return shapes.COUNT
     if name == "date" and len(texts) in (1, 2) and texts[:-1] in ([], ["-u"]):
         return _date_shape(texts[-1] or "")
+    if name == "awk" and _ONE_NUMBER.fullmatch(line):
+        return replace(shapes.PATH, written=_IN_NUMBERS, from_outside=False, may_be_empty=True)
     if name == "hostname" and line in ("", "-s", "-f"):
         return shapes.PATH
     if name in _NAMES_OUTSIDE or name == "pwd":

@@ -12,6 +12,7 @@ _PATH_OR_VALUE = re.compile(r"[/=]|\.[A-Za-z]\w*$")
 _AHEAD_OF_A_WORD = re.compile(r"\0+([A-Za-z]|\.+/|--)")
 _OVERRIDE_KEY = re.compile(r"(\+{0,2}[A-Za-z_][\w.@/-]*)=")
 _NAMES_OPTIONS = re.compile(r"(?i)(args?|opts?|options?|flags|params|extra|[@*])\Z")
+_WHOLE_WORD = re.compile(r"""(?:[^'"\\]|\\.|'[^'\0]*'|"(?:[^"\\\0]|\\.)*")*""")
 _RUNS = re.compile(r"[ \t\n]+|[^ \t\n]+")
 
 
@@ -80,6 +81,11 @@ def is_whole_value(param: n.Param) -> bool:
 
 def is_option(word: n.Word) -> bool:
     return _OPTION.match(written_text(word)) is not None
+
+
+def closes_its_quotes(tokens: Sequence[n.Word]) -> bool:
+    """If a shell reads their text again, is every blank sure to be outside quotes?"""
+    return all(_WHOLE_WORD.fullmatch(written_text(token)) for token in tokens)
 
 
 def names_options(name: str) -> bool:

@@ -96,7 +96,7 @@ def test_short_words_split_and_match_usual_patterns():
 
 def test_glued_splits_unquoted_pieces_alone():
     assert_like_bash(
-        (f"x={shell(text)}; show 'a b'$x' c'$x", shown(glued("a b", piece, " c", piece)))
+        (f"x={shell(text)}; show 'a b'$x' c'$x", shown(glued(f"a b{piece} c{piece}")))
         for text in ["", "1", " 1", "1  2\n"]
         for piece in [unquoted(text)]
     )

@@ -20,16 +20,23 @@ def wrap_long_strings(module: py.LauncherModule, variables: Variables) -> None:
 
 
 def _wrapped(text: py.Expr, inner: set[py.Str]) -> py.Expr:
-    if not isinstance(text, py.Str) or text.block or py.long_form(text):
+    if isinstance(text, py.StackedStr):
+        return py.StackedStr(tuple(row for line in text.rows for row in _rows(line)))
+    if not isinstance(text, py.Str) or py.width(text) <= _LONGEST or text in inner:
         return text
-    if py.width(text) <= _LONGEST or text in inner:
-        return text
+    rows = _rows(text)
+    return py.StackedStr(tuple(rows)) if rows[1:] else text
+
+
+def _rows(text: py.Str) -> list[py.Str]:
+    if text.block or py.long_form(text) or py.width(text) <= _LONGEST:
+        return [text]
     rows: list[list[str | py.Expr]] = [[]]
     for chunk in _chunks(text):
         if rows[-1] and py.width(py.Str(py.merged_pieces([*rows[-1], *chunk]))) > _ROW:
             rows.append([])
         rows[-1] += chunk
-    return py.stacked(rows)
+    return [py.Str(py.merged_pieces(row)) for row in rows]
 
 
 def _chunks(text: py.Str) -> list[list[str | py.Expr]]:

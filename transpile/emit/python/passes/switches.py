@@ -1,11 +1,16 @@
-"""Hold a variable as a `bool` where it is only ever "true" or "false", and is compared."""
+"""Hold a variable as a `bool` where it is only ever "true" or "false", and is compared.
+
+Python prints a `bool` as "True" or "False", so a variable with that spelling needs no comparison.
+"""
 
 from collections import defaultdict
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_scopes import Variables
+from transpile.model.ir.option_words import override_key
 
-_SPELLINGS = (("true", "false"), ("True", "False"))
+_AS_PYTHON = ("True", "False")
+_SPELLINGS = (("true", "false"), _AS_PYTHON)
 Spellings = dict[py.PythonSymbol, tuple[str, str]]
 
 
@@ -15,6 +20,7 @@ def make_switches(module: py.LauncherModule, variables: Variables) -> None:
         return
     for statement in py.statements_in(module.body):
         py.rewrite_lines(statement, lambda node: _with_switches(node, switches))
+        py.rewrite_lines(statement, lambda node: _as_python_prints(node, switches))
         if isinstance(statement, py.Assign) and isinstance(statement.target, py.Name):
             if spelling := switches.get(statement.target.symbol):
                 statement.value = py.boolean(statement.value.constant == spelling[0])
@@ -34,13 +40,14 @@ def _switches(module: py.LauncherModule, variables: Variables) -> Spellings:
             compared[name.symbol].add(node.children[1].constant)
     return {
         symbol: spelling
-        for symbol, texts in compared.items()
+        for symbol in values
         for spelling in _SPELLINGS
         if symbol in variables.by_symbol
         and symbol not in module.shared_with_bash
         and symbol not in module.never_assigned
-        and len(values[symbol]) == writes[symbol] > 0
-        and {*texts, *values[symbol]} <= set(spelling)
+        and len(values[symbol]) == writes[symbol]
+        and {*compared[symbol], *values[symbol]} <= set(spelling)
+        and (compared[symbol] or spelling == _AS_PYTHON)
     }
 
 
@@ -66,3 +73,17 @@ def _with_switches(node: py.Expr, switches: Spellings) -> py.Expr:
         return node
     is_on = (node.right.constant == text.then.constant) == (node.operator == "==")
     return text.test if is_on else py.negate(text.test)
+
+
+def _as_python_prints(node: py.Expr, switches: Spellings) -> py.Expr:
+    """`str(switch)`, and the switch alone in an f-string or as the value of an override."""
+    match node:
+        case py.IfExp(_, py.Name(symbol)) if switches.get(symbol) == _AS_PYTHON:
+            spelled = (node.then.constant, node.otherwise.constant)
+            return py.Str((node.test,)) if spelled == _AS_PYTHON else node
+        case py.Str(parts, block) if any(isinstance(one, py.Str) for one in parts):
+            return py.Str(py.merged_pieces(parts), block)
+        case py.KeyValue(key, py.Str((py.Name(symbol) as switch,))) if symbol in switches:
+            is_override = "." in key.prefix and bool(override_key(f"{key.prefix}="))
+            return py.KeyValue(key, switch) if is_override else node
+    return node

@@ -8,14 +8,16 @@ from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
 from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.index.messages import is_echoed_message
-from transpile.model.index.word_lists import appends_whole_words, site_of
+from transpile.model.index.word_lists import ReadSite, appends_whole_words, site_of
 from transpile.model.ir.option_words import (
     are_overrides,
     assigned_tokens,
+    closes_its_quotes,
     is_option,
     is_whole_value,
     lone_param,
     override_key,
+    split_tokens,
     takes_value,
     written_text,
 )
@@ -99,7 +101,7 @@ def _can_be_split_early(variables: Variables, variable: VariablePlan) -> bool:
     texts = [written_text(word) for one in assignments for word in _words(one)]
     if any("*" in text or "?" in text for text in texts):
         return False  # a glob must be expanded where the variable is used, not here
-    if variable.exported and any(char in text for text in texts for char in "\n'\""):
+    if variable.exported and not _blanks_only_separate(variables, variable):
         return False  # whoever reads it may care about its blanks
     if variable.kind is Kind.ARRAY:
         return not any("{" in text for text in texts) and all(
@@ -131,12 +133,39 @@ def _splits(
     if isinstance(owner, n.Assignment) and variables.at(owner, owner.name) in chosen:
         return node in alone
     written = variables.facts.read(node).written
-    spacing_is_free = not site.quoted or (written is not None and written.isdisjoint("\n'\"\\"))
+    spacing_is_free = not site.quoted or (
+        written is not None and "\n" not in written and _blanks_only_separate(variables, variable)
+    )
+    if site.quoted and _is_shell_text(site):
+        return spacing_is_free and site.stands_apart and closes_its_quotes(split_tokens(site.word))
     if site.command == "eval":
         return lone_param(site.word) is node and spacing_is_free
     if spacing_is_free and is_echoed_message(index, holder):
         return True
     return site.is_split and site.command not in ("let", "trap")
+
+
+def _is_shell_text(site: ReadSite) -> bool:
+    """Is the word the text of a `bash -c`?"""
+    words = site.holder.words if isinstance(site.holder, n.Simple) else ()
+    before = [literal_text(one) or "" for one in takewhile(lambda one: one is not site.word, words)]
+    return before[-1:] in (["-c"], ["-lc"]) and "".join(before[-2:-1]).endswith("sh")
+
+
+def _blanks_only_separate(variables: Variables, variable: VariablePlan) -> bool:
+    """Read as shell text, has it no line end, and no blank inside quotes?"""
+    pending, seen = [variable], {variable}
+    while pending:
+        current = pending.pop()
+        for node in _assignments(current):
+            has_lines = any("\n" in written_text(word) for word in _words(node))
+            if (has_lines and current is variable) or not closes_its_quotes(assigned_tokens(node)):
+                return False
+            used = (variables.find(one.node, one.name) for one in variables.index.inside(node))
+            new = {one for one in used if one is not None} - seen
+            pending += new
+            seen |= new
+    return True
 
 
 def _holds_arguments(

@@ -142,6 +142,8 @@ class ExpressionPrinter:
         return cst.Call(function, rows, whitespace_before_args=opening)
 
     def _argument(self, node: py.Expr) -> cst.Arg:
+        if isinstance(node, py.StackedStr):  # the call's own parentheses will do
+            return cst.Arg(self._bare(node).with_changes(lpar=[], rpar=[]))
         if not isinstance(node, py.Keyword):
             return cst.Arg(self._bare(node))
         if iskeyword(node.name):

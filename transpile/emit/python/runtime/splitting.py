@@ -52,9 +52,9 @@ def unquoted(value: object) -> str:
     return re.sub(r"[ \t\n]", "\0", str(value))
 
 
-def glued(*pieces: object) -> list[str]:
-    """The pieces as one argument, unless an unquoted piece holds blanks."""
-    return [field for field in "".join(map(str, pieces)).split("\0") if field]
+def glued(text: str) -> list[str]:
+    """The text as one argument, unless an unquoted piece of it holds blanks."""
+    return [field for field in text.split("\0") if field]
 
 
 def shell_words(value: object, ifs: str | None = None) -> list[str]:

@@ -174,6 +174,8 @@ def both(left: Expr, right: Expr) -> Expr:
 
 
 def either(left: Expr, right: Expr, gives: Type = Type.BOOL) -> Expr:
+    if isinstance(left, BinOp) and left.operator == "or" and left.right == EMPTY:
+        left = left.left
     return BinOp(left, "or", right, type=gives)
 
 

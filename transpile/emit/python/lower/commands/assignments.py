@@ -75,7 +75,9 @@ def store(
 
 
 def assign(t: Translator, writer: n.Node, variable: VariablePlan, value: py.Expr) -> None:
-    t.emit(py.Assign(py.write_to(variable.symbol), value, may_be_constant=True))
+    is_export = t.variables.is_exported(variable, writer) is Truth.YES and not variable.is_array
+    if not (is_export and value == py.read_of(variable.symbol)):  # `export NAME=$NAME`
+        t.emit(py.Assign(py.write_to(variable.symbol), value, may_be_constant=True))
     update_environment(t, writer, variable)
 
 

@@ -10,6 +10,7 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import builtins
 from transpile.emit.python.lower.translator import Translator
 from transpile.emit.python.lower.words import arguments
+from transpile.emit.python.lower.words.argument_lists import argument_list
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Storage, VariablePlan
 from transpile.model.index.eval_text import HOLE, EvalText, read_eval_text
@@ -42,10 +43,10 @@ def built_command(t: Translator, command: n.Simple) -> py.Expr | None:
         return None
     warn_of_status(t, command)
     _warn_of_shell_inputs(t, command)
-    return _reparsed(t, words)
+    return _reparsed(t, command, words)
 
 
-def _reparsed(t: Translator, words: Sequence[n.Word]) -> py.Expr:
+def _reparsed(t: Translator, command: n.Simple, words: Sequence[n.Word]) -> py.Expr:
     """The short helper leaves quotes and assignments to bash, so the script's own need the long."""
     parts = [part for word in words for part, _ in flat_parts(word)]
     quotes = any(
@@ -55,7 +56,10 @@ def _reparsed(t: Translator, words: Sequence[n.Word]) -> py.Expr:
         for part in parts
     )
     helper = "reparsed_quotes" if quotes or _may_assign(t, words, set()) else "reparsed"
-    return py.call(helper, py.as_list(arguments.items(t, words)), gives=py.Type.LIST)
+    given = argument_list(t, arguments.arguments(t, words), command.span, numbers=True)
+    if py.is_multiline(given) and not t.frame.lazy and not py.program_count(given):
+        given = t.hold("command", given)
+    return py.call(helper, given, gives=py.Type.LIST)
 
 
 def _may_assign(t: Translator, words: Sequence[n.Word], seen: set[VariablePlan]) -> bool:
@@ -86,7 +90,7 @@ def words_of(t: Translator, command: n.Simple) -> py.Expr | None:
     """The arguments of a command in `eval` text, if its values have to be read as shell text."""
     if command not in t.evaluated:
         return None
-    return _reparsed(t, t.evaluated[command])
+    return _reparsed(t, command, t.evaluated[command])
 
 
 def _warn_of_shell_inputs(t: Translator, command: n.Simple) -> None:

@@ -114,7 +114,9 @@ def _owner(t: Translator, groups: list[OptionGroup]) -> str | None:
     names = [program_name(one) for one in programs]
     files = [name for one, name in zip(programs, names, strict=True) if name and _is_file(one)]
     stem = files[-1] if files else "_".join(name for name in names[-2:] if name)
-    stem = stem if len(stem) <= _LONGEST_OWNER else re.split("[_-]", stem)[0]
+    if len(stem) > _LONGEST_OWNER:
+        pieces = re.split("[_-]", stem)
+        stem = pieces[-1] if pieces[0] == "run" else pieces[0]
     if re.fullmatch(r"[A-Za-z][\w-]*", stem):
         return stem
     return "program" if programs else None

@@ -162,11 +162,16 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         return LoweredArgument(word, found, many=True, splittable=text)
     if separators is None and not globbed and _is_program_text(t, parts, loose.values()):
         marked = [
-            py.call("unquoted", piece) if part in loose and piece.type is not py.Type.INT else piece
+            py.call("unquoted", piece) if part in loose and _may_hold_blanks(loose[part]) else piece
             for (part, _), piece in zip(parts, pieces, strict=True)
         ]
-        return LoweredArgument(word, py.call("glued", *marked, gives=py.Type.LIST), many=True)
+        found = py.call("glued", py.concat(*marked), gives=py.Type.LIST)
+        return LoweredArgument(word, found, many=True)
     return _by_fields(t, word, pieces)
+
+
+def _may_hold_blanks(shape: Shape) -> bool:
+    return shape.from_outside or shape.from_output or writes_any(shape, BLANKS)
 
 
 def _is_options_setting(t: Translator, part: n.Part) -> bool:

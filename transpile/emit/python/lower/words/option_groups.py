@@ -93,10 +93,10 @@ def _is_value(t: Translator, group: OptionGroup, argument: LoweredArgument, whol
         return same_line and not group.is_pair and names_options(group.name)
     if _PROGRAM.match(text):
         return same_line and not group.is_pair and (whole or _starts_line(group.first.word.span))
+    if re.fullmatch(r"-?\d[\d.]*(e-?\d+)?", text) and group.name != "-m":
+        return True
     if not same_line:
-        is_number = re.fullmatch(r"-?[\d.]+(e-?\d+)?", text) is not None
-        continues = whole and not lone_param(argument.word) and not override_key(text)
-        return is_number or continues
+        return whole and not lone_param(argument.word) and not override_key(text)
     lists = whole or _starts_line(group.first.word.span) or group.name in ("--mca", "-mca")
     return not group.is_pair or (lists and group.name != "-m")
 

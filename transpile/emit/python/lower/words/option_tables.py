@@ -111,7 +111,9 @@ def _option(t: Translator, group: OptionGroup, repeats: bool) -> tuple[str, py.E
         subject, key = text.constant or "", override_key(text.prefix)
         if key and len(values) == 1:
             return f"{name} {key}=", py.as_number(py.without_prefix(text, len(key) + len("=")))
-        if re.fullmatch(r"[A-Za-z][\w.-]*", subject) and (values[1:] or subject.isupper()):
+        is_listed = len(name) == len("-x") or subject.isupper()
+        names_setting = len(values) > 1 and subject[:1].isalpha()
+        if re.fullmatch(r"[\w:./,-]+", subject) and (is_listed or names_setting):
             name, values = f"{name} {subject}", values[1:]
     if len(values) == 1:
         return name, _value(t, lone_param(values[0].word), values[0].value)

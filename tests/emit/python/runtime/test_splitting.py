@@ -142,3 +142,4 @@ def test_reparsed_starts_bash_only_for_shell_syntax():
         assert helper(["run", "'open"]) == ["bash", "-c", "run 'open"]
         assert helper(["run", "x" * 5000 + ";"])[0] == "bash"
         assert helper([""]) == []
+        assert helper(["run", "M-*-M"]) == ["run", "M-*-M"]

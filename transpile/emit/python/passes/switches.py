@@ -63,9 +63,9 @@ def _with_switches(node: py.Expr, switches: Spellings) -> py.Expr:
     if not isinstance(node, py.BinOp | py.Str) or not node.children:
         return node
     text = node.children[0]
-    if not (isinstance(text, py.IfExp) and isinstance(text.test, py.Name)):
+    if not isinstance(text, py.IfExp):
         return node
-    if switches.get(text.test.symbol) != (text.then.constant, text.otherwise.constant):
+    if _spelling(text.test, switches) != (text.then.constant, text.otherwise.constant):
         return node
     if isinstance(node, py.Str):
         return text if py.is_conversion(node) else node
@@ -77,13 +77,17 @@ def _with_switches(node: py.Expr, switches: Spellings) -> py.Expr:
 
 def _as_python_prints(node: py.Expr, switches: Spellings) -> py.Expr:
     """`str(switch)`, and the switch alone in an f-string or as the value of an override."""
-    match node:
-        case py.IfExp(_, py.Name(symbol)) if switches.get(symbol) == _AS_PYTHON:
-            spelled = (node.then.constant, node.otherwise.constant)
-            return py.Str((node.test,)) if spelled == _AS_PYTHON else node
-        case py.Str(parts, block) if any(isinstance(one, py.Str) for one in parts):
-            return py.Str(py.merged_pieces(parts), block)
-        case py.KeyValue(key, py.Str((py.Name(symbol) as switch,))) if symbol in switches:
-            is_override = "." in key.prefix and bool(override_key(f"{key.prefix}="))
-            return py.KeyValue(key, switch) if is_override else node
+    if isinstance(node, py.IfExp) and _spelling(node.test, switches) == _AS_PYTHON:
+        spelled = (node.then.constant, node.otherwise.constant)
+        return py.Str((node.test,)) if spelled == _AS_PYTHON else node
+    if isinstance(node, py.Str) and any(isinstance(one, py.Str) for one in node.parts):
+        return py.Str(py.merged_pieces(node.parts), node.block)
+    if isinstance(node, py.KeyValue) and isinstance(text := node.value, py.Str):
+        is_override = "." in node.key.prefix and override_key(f"{node.key.prefix}=")
+        if is_override and py.is_conversion(text) and _spelling(text.children[0], switches):
+            return py.KeyValue(node.key, text.children[0])
     return node
+
+
+def _spelling(node: py.Expr, switches: Spellings) -> tuple[str, str] | None:
+    return switches.get(node.symbol) if isinstance(node, py.Name) else None

@@ -185,13 +185,15 @@ def fields(*pieces: object, ifs: str | None = None) -> list[str]:
 def reparsed(command: Sequence[object]) -> list[str]:
     """The command as `eval` reads it: split again at blanks, or left to bash if it holds syntax."""
     text = " ".join(map(str, command)).lstrip(" \t")
-    plain = re.fullmatch(r"(?!\w+\+?=|(time|exec|command) )[\w \t=:,./+@%-]*", text)
-    return text.split() if plain else ["bash", "-c", text]
+    plain = re.fullmatch(r"(?!\w+\+?=|(time|exec|command) )[\w \t*?=:,./+@%-]*", text)
+    return words(text) if plain else ["bash", "-c", text]
 
 
 def reparsed_quotes(command: Sequence[object]) -> list[str]:
     """The command as `eval` reads it, with its quotes and its leading assignments."""
     text = " ".join(map(str, command))
+    if (plain := reparsed(command)) != ["bash", "-c", text.lstrip(" \t")]:
+        return plain
     word = r"""(?:[^ \t\n'"\\$`|&;<>()]|\\.|'[^']*'|"(?:[^"\\$`]|\\[^$`\n])*")+"""
     bare = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "\0", text)
     if re.sub(word, "", text).strip(" \t") or re.search(

@@ -75,7 +75,7 @@ def test_linked_lines_the_picture_and_the_family(project):
         """,
     )
     assert seen["ties"] == ["mpi_driver.sh", "rank_binding.sh"]
-    assert seen["clicked"] == ["export MASTER_PORT=29617", 'os.environ["MASTER_PORT"] = "29617"']
+    assert seen["clicked"] == ["export MASTER_PORT=29617", 'MASTER_PORT="29617",']
     assert len(seen["below"]) == 2 and all("COMM_WORLD_RANK" in line for line in seen["below"])
     assert seen["ranks"] == [f"local rank {rank}" for rank in range(4)]
     assert seen["caller"] == ["mpi_driver.sh"]

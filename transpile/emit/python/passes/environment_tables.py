@@ -31,11 +31,11 @@ def _join(suite: py.Suite, has_traps: bool) -> None:
 
 
 def _exported_name(statement: py.Statement) -> str:
-    match statement:
-        case py.Assign(py.Indexing(owner, key)) if owner == _ENVIRON:
-            name = key.constant or ""
-            return name if name.isidentifier() and not iskeyword(name) else ""
-    return ""
+    target = statement.target if isinstance(statement, py.Assign) else None
+    if not isinstance(target, py.Indexing) or target.owner != _ENVIRON:
+        return ""
+    name = target.index.constant or ""
+    return name if name.isidentifier() and not iskeyword(name) else ""
 
 
 def _run_at(suite: py.Suite, start: int, has_traps: bool) -> py.Suite:

@@ -48,10 +48,12 @@ def _updates_of(statement: py.Statement) -> Updates:
     """What it updates, if it is an update whose values can as well be read later."""
     if not isinstance(statement, py.ExprStatement) or statement.comment:
         return {}
-    match py.call_arguments(statement.value, _UPDATE):
-        case [py.Keyword(name, py.Name() | py.Attribute(py.Name()) as value)]:
-            return {} if name in _READ_BY_HELPERS else {name: value}
-    return {}
+    given = py.call_arguments(statement.value, _UPDATE)
+    if len(given) != 1 or not isinstance(given[0], py.Keyword):
+        return {}
+    name, value = given[0].name, given[0].value
+    holder = value.owner if isinstance(value, py.Attribute) else value
+    return {name: value} if isinstance(holder, py.Name) and name not in _READ_BY_HELPERS else {}
 
 
 def _exported_by(statement: py.Statement) -> list[str]:

@@ -8,7 +8,7 @@ _VARIABLE = py.FixedName("...")  # stands for an arm's own variable when arms ar
 
 
 @dataclass(eq=False)
-class Arm:
+class OptionArm:
     """A branch that is taken for certain options."""
 
     clause: py.IfClause
@@ -64,7 +64,7 @@ class Arm:
         ]
         return (self.by_prefix, self.ending, *lines)
 
-    def overlaps(self, other: "Arm") -> bool:
+    def overlaps(self, other: "OptionArm") -> bool:
         """Can one argument be for both?"""
         return any(
             mine == theirs
@@ -79,7 +79,7 @@ class Arm:
 class OptionLoop:
     loop: py.ForLoop | py.WhileLoop
     chain: py.IfChain
-    arms: list[Arm]  # the chain's clauses, up to the first that tests something else
+    arms: list[OptionArm]  # the chain's clauses, up to the first that tests something else
     uses_getopts: bool
 
 
@@ -98,8 +98,8 @@ def option_loop(main: py.Suite) -> OptionLoop | None:
     return None
 
 
-def _arms(chain: py.IfChain, uses_getopts: bool) -> list[Arm]:
-    arms: list[Arm] = []
+def _arms(chain: py.IfChain, uses_getopts: bool) -> list[OptionArm]:
+    arms: list[OptionArm] = []
     for clause in chain.clauses:
         arm = _arm(clause, clause.test)
         if arm is None or (arms and arm.subject != arms[0].subject):
@@ -119,22 +119,26 @@ def _is_steady(subject: py.Expr) -> bool:
     return isinstance(subject, py.Name) or bool(given and given[0] == py.ARGV and given[1].constant)
 
 
-def _arm(clause: py.IfClause, test: py.Expr | None) -> Arm | None:
-    match test:
-        case py.BinOp(left, "or", right):
-            first, second = _arm(clause, left), _arm(clause, right)
-            if not (first and second) or first.by_prefix or second.by_prefix:
-                return None
-            spellings = first.spellings + second.spellings
-            same = first.subject == second.subject
-            return Arm(clause, first.subject, spellings, False) if same else None
-        case py.BinOp(subject, "==", text):
-            texts, by_prefix = [text], False
-        case py.BinOp(subject, "in", py.Display(items=items)):
-            texts, by_prefix = list(items), False
-        case py.FunctionCall(py.Attribute(subject, "startswith"), (text,)):
-            texts, by_prefix = [text], True
-        case _:
+def _arm(clause: py.IfClause, test: py.Expr | None) -> OptionArm | None:
+    if isinstance(test, py.BinOp) and test.operator == "or":
+        first, second = _arm(clause, test.left), _arm(clause, test.right)
+        if not (first and second) or first.by_prefix or second.by_prefix:
             return None
+        spellings = first.spellings + second.spellings
+        same = first.subject == second.subject
+        return OptionArm(clause, first.subject, spellings, False) if same else None
+    if isinstance(test, py.BinOp) and test.operator == "==":
+        return _arm_for(clause, test.left, (test.right,), by_prefix=False)
+    if isinstance(test, py.BinOp) and test.operator == "in" and isinstance(test.right, py.Display):
+        return _arm_for(clause, test.left, test.right.items, by_prefix=False)
+    if isinstance(test, py.FunctionCall) and isinstance(test.function, py.Attribute):
+        if test.function.name == "startswith":
+            return _arm_for(clause, test.function.owner, test.arguments, by_prefix=True)
+    return None
+
+
+def _arm_for(
+    clause: py.IfClause, subject: py.Expr, texts: tuple[py.Expr, ...], by_prefix: bool
+) -> OptionArm | None:
     spellings = tuple(one.constant or "" for one in texts)
-    return Arm(clause, subject, spellings, by_prefix) if all(spellings) else None
+    return OptionArm(clause, subject, spellings, by_prefix) if all(spellings) else None

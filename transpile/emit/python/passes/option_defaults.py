@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.passes.data_flow import DataFlow
-from transpile.emit.python.passes.option_arms import Arm, OptionLoop, option_loop
+from transpile.emit.python.passes.option_arms import OptionArm, OptionLoop, option_loop
 from transpile.emit.python.plan.variable_scopes import Variables
 
 _DEFAULTS = py.PythonSymbol("DEFAULTS", py.SymbolKind.DEFINITION)
@@ -59,7 +59,7 @@ def _simplify_header(loop: py.ForLoop | py.WhileLoop) -> None:
             first.value = py.Indexing(py.ARGV, py.number(0))
 
 
-def _described(arm: Arm, default: py.Assign | None) -> py.ScriptOption:
+def _described(arm: OptionArm, default: py.Assign | None) -> py.ScriptOption:
     if not arm.takes_value:
         return py.ScriptOption(arm.name)
     value = default.value.constant if default else None
@@ -84,9 +84,9 @@ def _pinned(
     return pinned
 
 
-def _like_arms(found: OptionLoop, pinned: set[py.PythonSymbol]) -> list[list[Arm]]:
+def _like_arms(found: OptionLoop, pinned: set[py.PythonSymbol]) -> list[list[OptionArm]]:
     """The largest group that one branch can stand for, and other forms of the same options."""
-    by_form: dict[object, list[Arm]] = defaultdict(list)
+    by_form: dict[object, list[OptionArm]] = defaultdict(list)
     for place, arm in enumerate(found.arms):
         if arm.variable is None or arm.variable in pinned or arm.ending and not arm.by_prefix:
             continue
@@ -121,7 +121,7 @@ def _only_reads(statement: py.Statement) -> bool:
     return all(py.is_call_of(one, "env", "lookup") for one in calls)
 
 
-def _default(arm: Arm, before: py.Suite, flow: DataFlow) -> py.Assign | None:
+def _default(arm: OptionArm, before: py.Suite, flow: DataFlow) -> py.Assign | None:
     """The assignment that gives the variable its value ahead of the loop, if it can move there."""
     between: py.Suite = []
     for statement in filter(py.is_code, reversed(before if arm.variable else [])):
@@ -140,7 +140,7 @@ def _default(arm: Arm, before: py.Suite, flow: DataFlow) -> py.Assign | None:
 
 
 def _row(
-    arm: Arm,
+    arm: OptionArm,
     default: py.Assign | None,
     body: py.Suite,
     assigned: set[py.PythonSymbol],
@@ -174,7 +174,7 @@ def _define(module: py.LauncherModule, symbol: py.PythonSymbol, table: py.Expr) 
 # The loop
 
 
-def _merge(module: py.LauncherModule, found: OptionLoop, group: list[Arm]) -> None:
+def _merge(module: py.LauncherModule, found: OptionLoop, group: list[OptionArm]) -> None:
     """Let the group's first branch serve for all of them."""
     first, options = group[0], py.read_of(_OPTIONS)
     key = _table_key(module, found, group)
@@ -196,7 +196,7 @@ def _merge(module: py.LauncherModule, found: OptionLoop, group: list[Arm]) -> No
         line.comment = ""  # it is in the table now
 
 
-def _table_key(module: py.LauncherModule, found: OptionLoop, group: list[Arm]) -> py.Expr:
+def _table_key(module: py.LauncherModule, found: OptionLoop, group: list[OptionArm]) -> py.Expr:
     """The name in the table for the argument at hand, if that is one of the group's."""
     first = group[0]
     if first.by_prefix:

@@ -1,6 +1,7 @@
 """Hand a function the variables of `main` that it reads, so that they need not be global."""
 
 from collections import Counter
+from dataclasses import replace
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.passes.data_flow import DataFlow
@@ -26,12 +27,10 @@ def pass_as_parameters(module: py.LauncherModule, variables: Variables) -> None:
     given = {function: sorted(symbols & passed) for function, symbols in reads.items()}
 
     def with_arguments(node: py.Expr) -> py.Expr:
-        match node:
-            case py.FunctionCall(py.Name(symbol), arguments) if given.get(symbol):
-                return py.call(
-                    node.function, *map(py.read_of, given[symbol]), *arguments, gives=node.type
-                )
-        return node
+        if not (isinstance(node, py.FunctionCall) and isinstance(node.function, py.Name)):
+            return node
+        ahead = map(py.read_of, given.get(node.function.symbol, []))
+        return replace(node, arguments=(*ahead, *node.arguments))
 
     for statement in py.statements_in([module.main, *functions]):
         py.rewrite_lines(statement, with_arguments)

@@ -37,10 +37,10 @@ def _needs_no_else(chain: py.IfChain) -> bool:
 
 
 def _lone_assignment(clause: py.IfClause) -> py.Assign | None:
-    match clause.body:
-        case [py.Assign(comment="") as only] if not clause.comment:
-            return None if py.is_multiline(only.value) else only
-    return None
+    only = clause.body[0] if len(clause.body) == 1 else None
+    if not isinstance(only, py.Assign) or only.comment or clause.comment:
+        return None
+    return None if py.is_multiline(only.value) else only
 
 
 def _as_choice(chain: py.IfChain) -> py.Assign | None:

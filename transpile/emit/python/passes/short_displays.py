@@ -30,9 +30,8 @@ def _shorten(suite: py.Suite, room: int, reads: Counter[py.PythonSymbol]) -> Non
         if isinstance(statement, py.Assign | py.AugAssign):
             used = py.width(statement.target) + len(" += ") + len(statement.comment)
             statement.value = _shortened(statement.value, room - used)
-        match statement:
-            case py.AugAssign(value=py.Display("[]", (py.Starred(items),), None)):
-                statement.value = items  # `+=` copies them anyway
+        if isinstance(statement, py.AugAssign) and (items := _items_on_a_line(statement.value)):
+            statement.value = py.as_list(items)  # `+=` copies them anyway
         if result and _take_in(statement, result[-1], room, reads):
             result.pop()
         result.append(statement)
@@ -49,10 +48,14 @@ def _has_comments(rows: tuple[py.DisplayRow, ...]) -> bool:
 
 def _row_items(item: py.Expr) -> tuple[py.Expr, ...]:
     """What a row holds. A spread tuple only keeps an option and its value together."""
-    match item:
-        case py.Starred(py.Display("()", items, None)):
-            return items
-    return (item,)
+    spread = _items_on_a_line(item.value, "()") if isinstance(item, py.Starred) else ()
+    return spread or (item,)
+
+
+def _items_on_a_line(value: py.Expr, brackets: str = "[]") -> tuple[py.Expr, ...]:
+    if isinstance(value, py.Display) and value.brackets == brackets and not value.layout:
+        return value.items
+    return ()
 
 
 def _shortened(value: py.Expr, room: int) -> py.Expr:
@@ -116,12 +119,13 @@ def _take_in(
     statement: py.Statement, before: py.Statement, room: int, reads: Counter[py.PythonSymbol]
 ) -> bool:
     """Put a list that was named only for its length into the call that it is for, if it fits."""
-    match before:
-        case py.Assign(py.Name(symbol) as target, py.Display("[]") as value, comment=""):
-            if not _is_temporary(target) or reads[symbol] != 1 or py.is_multiline(value):
-                return False
-        case _:
-            return False
+    if not isinstance(before, py.Assign) or not isinstance(before.target, py.Name):
+        return False
+    symbol, value = before.target.symbol, before.value
+    if not _is_temporary(before.target) or reads[symbol] != 1 or before.comment:
+        return False
+    if not _items_on_a_line(value) or py.is_multiline(value):
+        return False
     if not isinstance(statement, py.ExprStatement | py.Jump | py.Assign) or not statement.value:
         return False
     first = statement.value  # what is evaluated first

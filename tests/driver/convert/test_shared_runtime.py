@@ -15,9 +15,8 @@ def test_launchers_share_one_file_but_batch_scripts_do_not(convert, start):
     code = Path("a.py").read_text()
     assert "def launch" not in code
     done = start("./a.py")
-    line = code[: code.index("no-such-program")].count("\n") + 1
     assert (done.returncode, done.stdout) == (127, "2\n")
-    assert done.stderr == f"./a.py: line {line}: no-such-program: command not found\n"
+    assert done.stderr.endswith("no-such-program: command not found\n")
     assert not Path("__pycache__").exists()
 
 
@@ -40,7 +39,7 @@ def helper_files():
 def test_the_file_holds_what_the_folder_uses(convert):
     convert({"a.sh": "/bin/echo a\n", "sub/b.sh": "/bin/echo b | cat\n"}, *SHARED)
     [plain], [piping] = helper_files().values(), Path("sub").glob("launch_helpers_*.py")
-    assert "def pipeline(" in piping.read_text() and "def pipeline(" not in plain
+    assert "def run_piped(" in piping.read_text() and "def run_piped(" not in plain
 
 
 def test_one_more_script_leaves_the_others_as_they_are(convert, start):

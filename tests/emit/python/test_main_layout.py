@@ -98,3 +98,17 @@ def test_a_division_by_a_setting_stays_in_main(assert_same, main_of):
     assert_same(script)
     top, main = main_of(script).split("def main")
     assert "HALF = " in top and "dp = " in main
+
+
+@pytest.mark.parametrize(
+    ("script", "moves"),
+    [
+        ("SIZE=a; echo 'SIZE=$SIZE.b' > lib; train $SIZE; . ./lib; train $SIZE", True),
+        ("SIZE=a; for n in 1 2; do train $SIZE; done; SIZE=$SIZE$1; train $SIZE", True),
+        ('SIZE=a; for n in 1 2; do train $SIZE; SIZE=$1; done; train "$SIZE"', False),
+        ('SIZE=a; SIZE=$1.b; train "$SIZE"', False),
+    ],
+)
+def test_a_setting_that_is_replaced_later(script, moves, assert_same, main_of):
+    assert_same(script)
+    assert ('\nSIZE = "a"' in main_of(script)) == moves

@@ -1,7 +1,10 @@
 """Move the settings of `main` to the top of the file, each with its comments."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import partial
+from itertools import takewhile
+from typing import TypeGuard
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_plan import Kind
@@ -12,12 +15,13 @@ _DISABLED_SETTING = re.compile(r"#+\s*(?:export )?(\w+)=")
 
 def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
     writes = Counter(name.symbol for name in py.names_in(module.body) if name.written)
-    allowed = {
-        symbol
-        for symbol, one in variables.by_symbol.items()
-        if one.kind in (Kind.STR, Kind.INT) and writes[symbol] == 1
+    scalars = {
+        one.symbol for one in variables.by_symbol.values() if one.kind in (Kind.STR, Kind.INT)
     }
-    allowed -= module.read_first | module.shared_with_bash
+    scalars -= module.read_first | module.shared_with_bash
+    allowed = {symbol for symbol in scalars if writes[symbol] == 1}
+    if not variables.has_traps:
+        allowed |= _split_first_values(module.main.body, scalars - allowed - module.globals)
     kept: py.Suite = []
     for paragraph in _paragraphs(module.main.body):
         settings = _settings(paragraph, allowed, module.upper_case)
@@ -29,6 +33,44 @@ def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
         py.Assign(py.write_to(symbol), py.NONE) for symbol in module.never_assigned
     ]
     module.globals |= module.upper_case
+
+
+def _split_first_values(body: py.Suite, symbols: set[py.PythonSymbol]) -> set[py.PythonSymbol]:
+    """Give a setting a name of its own until it is replaced, as after a sourced file."""
+    uses: dict[py.PythonSymbol, py.Suite] = defaultdict(list)
+    for statement in body:
+        for symbol in py.symbols_in([statement]) & symbols:
+            uses[symbol].append(statement)
+    found = set()
+    for symbol, (first, *later) in uses.items():
+        target = py.write_to(symbol)
+        readers = list(takewhile(partial(_keeps, target), later))
+        second = later[len(readers)] if later[len(readers) :] else None
+        if not (_assigns(first, target) and first.may_be_constant and _assigns(second, target)):
+            continue
+        # Nobody would want to edit a value that nothing reads, or that a constant replaces.
+        is_read = readers or py.Name(symbol) in second.value.nodes
+        has_closure = any(isinstance(one, py.FunctionDef) for one in py.statements_in(readers))
+        is_setting = first.value.constant is not None and second.value.constant is None
+        if is_setting and is_read and not has_closure:
+            setting = symbol._replace(number=1)
+            first.target = py.write_to(setting)
+            for statement in py.statements_in([*readers, second]):
+                py.rewrite_lines(statement, partial(_renamed, symbol, setting))
+            found.add(setting)
+    return found
+
+
+def _keeps(target: py.Name, statement: py.Statement) -> bool:
+    return target not in py.names_in([statement])
+
+
+def _assigns(statement: py.Statement | None, target: py.Name) -> TypeGuard[py.Assign]:
+    return isinstance(statement, py.Assign) and statement.target == target
+
+
+def _renamed(old: py.PythonSymbol, new: py.PythonSymbol, node: py.Expr) -> py.Expr:
+    return py.read_of(new, node.type) if node == py.Name(old) else node
 
 
 def _paragraphs(suite: py.Suite) -> list[py.Suite]:

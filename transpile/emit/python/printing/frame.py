@@ -39,9 +39,11 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
     body = without_extra_blank_lines(module.body)
     used = py.helpers_in(body)
     helpers = bundle_for(module.needs)
-    imports = {STANDARD_IMPORTS[name] for name in (used | {"partial"}) & STANDARD_IMPORTS.keys()}
-    imports |= set() if options.helpers_from else helpers.imports
-    imports -= {STANDARD_IMPORTS["sys"]}  # the frame has it
+    imports = helpers.imports | {STANDARD_IMPORTS[name] for name in used & STANDARD_IMPORTS.keys()}
+    imports = (imports | {STANDARD_IMPORTS["partial"]}) - {STANDARD_IMPORTS["sys"]}  # the frame's
+    # What the script's own code needs goes on top; the helpers keep their imports with them.
+    on_top = used | {"partial"} if options.helpers_from else used
+    own = {one for one in imports if one.bound_name in on_top}
     own_code = print_suite(body, module.names)
     # Python has limits that shell has not, as on nested loops. This raises SyntaxError for them.
     with warnings.catch_warnings():
@@ -53,10 +55,11 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
         docstring=usage.docstring,
         offers_help=usage.offers_help,
         heading=print_suite(module.heading, {}),
-        imports=import_lines(imports),
+        imports=import_lines(own),
         body=own_code,
         helpers_from=options.helpers_from,
         helper_names=sorted((used | {"launch"}) & helper_names()),
+        helper_imports=import_lines(imports - own),
         prints=_prints(body, helpers.names),
         helpers=helpers.code,
     )

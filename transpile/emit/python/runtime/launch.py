@@ -9,18 +9,17 @@ from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, exit_status
+from transpile.emit.python.runtime.options import OPTIONS, exit_status, run_exit_trap
 
 
 def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     """Call main and return its status; the caller keeps its environment and folder."""
-    environment, folder = dict(os.environ), os.getcwd()
+    environment, folder, OPTIONS.stdout = dict(os.environ), os.getcwd(), sys.stdout
     if os.path.realpath(os.environ.get("PWD", "/")) != folder:
         os.environ["PWD"] = folder
     if sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8":  # Python's own addition
         del os.environ["LC_CTYPE"]
-    OPTIONS.inherited, OPTIONS.stdout = dict(os.environ), sys.stdout
-    OPTIONS.dry_run = os.environ.get("LAUNCH_DRY_RUN") == "1"
+    OPTIONS.inherited, OPTIONS.dry_run = dict(os.environ), os.environ.get("LAUNCH_DRY_RUN") == "1"
     OPTIONS.exit_on_error = OPTIONS.pipefail = OPTIONS.require_variables = OPTIONS.trace = False
     OPTIONS.in_condition = OPTIONS.inherit_error_trap = OPTIONS.busy = False
     OPTIONS.starting_capture = OPTIONS.in_capture = OPTIONS.hide_secrets = False
@@ -50,7 +49,9 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     OPTIONS.undo = []
     # A dry run keeps standard output for its commands.
     with redirect_stdout(sys.stderr if OPTIONS.dry_run else sys.stdout):
-        status = exit_status(main, list(argv))
+        status: int = exit_status(main, list(argv))
+        if OPTIONS.on_exit:
+            status = exit_status(run_exit_trap, status)
         if OPTIONS.undo:
             for step in reversed(OPTIONS.undo):
                 step()

@@ -37,24 +37,20 @@ def attempt(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> int:
     return status
 
 
-def exit_status(function: Callable[..., Any], *args: Any) -> int:
+def exit_status(function: Callable[..., Any], *args: Any) -> Any:
     try:
-        status = function(*args) or 0
+        return function(*args) or 0
     except (SystemExit, KeyboardInterrupt) as stop:
-        status = getattr(stop, "code", 130) or 0
+        return getattr(stop, "code", 130) or 0
     except Exception as error:
         print(f"{sys.argv[0]}:{error.__traceback__.tb_next.tb_lineno}: {error}", file=sys.stderr)  # type: ignore[union-attr]
-        status = 1
-    if OPTIONS.on_exit:
-        return exit_status(run_exit_trap, status % 256)
-    return status
+        return 1
 
 
 def run_exit_trap(status: int) -> int:
     handler, OPTIONS.on_exit = OPTIONS.on_exit, None
     OPTIONS.in_condition = False
-    handler(status)
-    OPTIONS.on_exit = None
+    handler(status % 256)
     return status
 
 

@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from subprocess import PIPE, Popen
 from typing import Any, NoReturn
 
@@ -87,22 +87,18 @@ def wait_for(jobs: list[Any], stop_on: Sequence[int] = (signal.SIGINT, signal.SI
         stop_on = [*stop_on, signal.SIGHUP]
     if OPTIONS.traps:
         stop_on = [number for number in stop_on if not OPTIONS.traps.get(number)]
-    stops, heeded = [], [n for n in stop_on if signal.getsignal(n) != signal.SIG_IGN]
 
     def pass_on(number: int, _frame: object) -> None:
-        stops.append(number)
+        afterwards.callback(sys.exit, 128 + number)
         time.sleep(0.1)
         for job in jobs if witness.poll() != -number else []:
             job.send_signal(number)
 
     # A signal that ends the witness went to the whole process group, so the jobs have it already.
-    with Popen(["cat"], stdin=PIPE, env={}) as witness:
-        usual = {number: signal.signal(number, pass_on) for number in heeded}
+    with Popen(["cat"], stdin=PIPE, env={}) as witness, ExitStack() as afterwards:
+        for number in [n for n in stop_on if signal.getsignal(n) != signal.SIG_IGN]:
+            afterwards.callback(signal.signal, number, signal.signal(number, pass_on))
         codes: list[int] = [job.wait() for job in jobs]
-    for number, handler in usual.items():
-        signal.signal(number, handler)
-    if stops:
-        sys.exit(128 + stops[0])
     if codes[-1] < 0 and -codes[-1] not in (signal.SIGINT, signal.SIGPIPE):
         print(signal.strsignal(-codes[-1]), file=sys.stderr)
     if OPTIONS.pipe_status:

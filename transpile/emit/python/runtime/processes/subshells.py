@@ -10,7 +10,7 @@ from contextlib import suppress
 from subprocess import PIPE
 from typing import IO, Any
 
-from transpile.emit.python.runtime.options import OPTIONS, exit_status
+from transpile.emit.python.runtime.options import OPTIONS, exit_status, run_exit_trap
 from transpile.emit.python.runtime.processes.redirections import apply_streams
 
 
@@ -29,6 +29,8 @@ class Subshell:
         if self.pid == 0:
             try:
                 status = exit_status(self.be_child, pipes, ends)
+                if OPTIONS.on_exit:
+                    status = exit_status(run_exit_trap, status)
                 with suppress(OSError):
                     sys.stdout.flush()
                 os._exit(status % 256)

@@ -19,7 +19,8 @@ def preparation(t: Translator) -> py.Suite:
             t.set_option("pipe_status", py.listing([py.number(0)]))
         if t.sourced.changes_globbing:
             t.emit(py.call("set_globbing", py.Keyword("enabled", py.TRUE)))
-        if t.sourced.sets_traps or "follow_traps" in t.features:
+        has_both = t.index.named("trap") and "run_step" in t.features
+        if has_both or t.sourced.sets_traps or "follow_traps" in t.features:
             t.emit(py.call("follow_traps"))
         if t.shared_with_bash:
             names = map(py.string, sorted(one.name for one in t.shared_with_bash))

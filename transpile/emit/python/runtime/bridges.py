@@ -123,7 +123,7 @@ def carrying_on() -> Iterator[None]:
 def restoring(*names: str) -> Iterator[None]:
     """Give these variables their old values back at the end."""
     saved = {name: os.environ.get(name) for name in names}
-    plain, declarations = dict(OPTIONS.step_variables), dict(OPTIONS.declarations)
+    plain = dict(OPTIONS.step_variables)
     try:
         yield
     finally:
@@ -132,4 +132,3 @@ def restoring(*names: str) -> Iterator[None]:
             OPTIONS.step_variables.pop(name, None)
             if name in plain:
                 OPTIONS.step_variables[name] = plain[name]
-                OPTIONS.declarations[name] = declarations.get(name)

@@ -23,10 +23,10 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     OPTIONS.exit_on_error = OPTIONS.pipefail = OPTIONS.require_variables = OPTIONS.trace = False
     OPTIONS.in_condition = OPTIONS.inherit_error_trap = OPTIONS.busy = False
     OPTIONS.starting_capture = OPTIONS.in_capture = OPTIONS.hide_secrets = False
-    OPTIONS.on_exit = OPTIONS.on_error = OPTIONS.call_function = OPTIONS.shared = None
+    OPTIONS.on_exit = OPTIONS.on_error = OPTIONS.call_function = OPTIONS.step_arguments = None
     OPTIONS.last_status = OPTIONS.capture_status = OPTIONS.errors_trapped = OPTIONS.line = 0
     OPTIONS.shell_state = ""
-    OPTIONS.interrupted_by = OPTIONS.unused_end = OPTIONS.set_trap = None
+    OPTIONS.shared = OPTIONS.interrupted_by = OPTIONS.unused_end = OPTIONS.set_trap = None
     OPTIONS.main = main
     OPTIONS.imported = main.__module__ != "__main__"
     OPTIONS.pid = os.getpid()
@@ -39,10 +39,7 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     OPTIONS.traps = {}
     OPTIONS.held_signals = []
     OPTIONS.step_variables = {}
-    OPTIONS.declarations = {}
-    OPTIONS.step_arguments = []
     OPTIONS.own_functions = []
-    OPTIONS.other_options = set()
     OPTIONS.export_later = set()
     OPTIONS.globbing = {}
     OPTIONS.folder_stack = []

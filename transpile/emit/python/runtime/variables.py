@@ -19,7 +19,7 @@ def put_env(values: Mapping[str, object]) -> None:
 
 def lookup(name: str) -> Any:
     if OPTIONS.step_variables and name in OPTIONS.step_variables.keys() - os.environ:
-        return OPTIONS.step_variables[name].get("0")
+        return OPTIONS.step_variables[name][1].get("0")
     return os.environ.get(name)
 
 
@@ -49,7 +49,7 @@ def mapping(name: str) -> dict[str, str]:
     """An associative array that a bash step left."""
     if name in os.environ:
         return {"0": os.environ[name]}
-    return dict(OPTIONS.step_variables.get(name, {}))
+    return dict(OPTIONS.step_variables.get(name, ("", {}))[1])
 
 
 def array(name: str) -> list[str]:

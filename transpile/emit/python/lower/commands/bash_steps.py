@@ -150,6 +150,7 @@ def _step(
     if parses_options:
         named.append(("OPTIND", variable_reads.NEXT_OPTION))
     if helper != "load_environment":
+        t.features.add("run_step")
         if t.facts.steps:
             t.revisions.request(Revision.WHOLE_SHELL)
         t.note_machinery(t.frame.command, "bash runs this and may change anything in the shell")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import shlex
 from concurrent.futures import ThreadPoolExecutor
@@ -63,7 +62,7 @@ def capture(*commands: Any, check: bool = False, **options: Any) -> str:
     OPTIONS.starting_capture = False
     if OPTIONS.pipe_status:
         pipe_status = OPTIONS.pipe_status
-    with jobs[-1].stdout or io.BytesIO() as pipe, ThreadPoolExecutor() as pool:
+    with jobs[-1].stdout or open(os.devnull, "rb") as pipe, ThreadPoolExecutor() as pool:
         output = pool.submit(pipe.read)
         status = wait_for(jobs)
     if OPTIONS.pipe_status:

@@ -39,7 +39,6 @@ class Command(list):  # type: ignore[type-arg]
 
 
 def run(command: Any, env: dict[str, str] | None = None, check: bool = True, **streams: Any) -> int:
-    """Run a program and return its exit status."""
     if isinstance(command, Subshell):
         return checked(wait_for([start(command)]), check)
     if isinstance(command, Command):
@@ -72,11 +71,15 @@ def start(command: Any, env: dict[str, str] | None = None, **streams: Any) -> An
                 close_substitutions(file.path)
     options = {"env": {**os.environ, **(env or {})}, "close_fds": False, **streams}
     sys.stdout.flush()
-    if f"BASH_FUNC_{argv[0]}%%" not in os.environ:
-        with suppress(OSError):
-            return Popen(argv, **options)
-    # Bash runs an exported function or a file with no #! line, or else says what is wrong.
-    return Popen(["/bin/bash", "-c", '"$0" "$@"', *argv], **options)
+    # Only bash can run an exported function, or a script without a #! line.
+    in_bash = ["/bin/bash", "-c", '"$0" "$@"', *argv]
+    try:
+        return Popen(in_bash if f"BASH_FUNC_{argv[0]}%%" in os.environ else argv, **options)
+    except FileNotFoundError:  # a process that says so takes the program's place
+        report = f"import sys; print({argv[0]!r}, 'not found', file=sys.stderr); sys.exit(127)"
+        return Popen([sys.executable, "-I", "-c", report], **options)
+    except OSError:
+        return Popen(in_bash, **options)
 
 
 def wait_for(jobs: list[Any], stop_on: Sequence[int] = (signal.SIGINT, signal.SIGTERM)) -> int:

@@ -43,11 +43,12 @@ def load_environment(command: Any, flags: str = "-c", /, **given: Any) -> int:
     umask, limits, OPTIONS.shell_state, exported, *pairs = report.split("\0")[:-1]
     values = dict(pair.split("=", 1) for pair in pairs)
     adopt_process(values["PWD"], umask, limits)
-    for name in filter(str.isidentifier, os.environ.keys() - exported.split()):
-        del os.environ[name]
-    names = {*exported.split(), *(name for name in values if "%" in name)} - {"SHLVL", "_"}
-    os.environ.update({name: values[name] for name in names & values.keys()})
-    OPTIONS.step_variables = {name: {"0": values[name]} for name in values.keys() - os.environ}
+    adopt_exports(
+        {name: values[name] for name in values if name in exported.split() or "%" in name}
+    )
+    OPTIONS.step_variables = {
+        name: (":", {"0": values[name]}) for name in values.keys() - os.environ
+    }
     return checked(status)
 
 
@@ -57,6 +58,12 @@ def adopt_process(folder: str, umask: str, limits: str) -> None:
     for number, row in enumerate(limits.replace("unlimited", "-1").splitlines()[1:]):
         soft, hard = map(int, row[26:].split()[:2])
         resource.setrlimit(number, (soft, hard))
+
+
+def adopt_exports(exported: dict[str, str]) -> None:
+    for name in filter(str.isidentifier, os.environ.keys() - exported.keys() - {"_"}):
+        del os.environ[name]
+    os.environ.update({name: exported[name] for name in exported.keys() - {"SHLVL", "_"}})
 
 
 def login() -> int:

@@ -33,9 +33,9 @@ def test_error_is_one_line_that_names_the_line(body, tmp_path):
 
 def test_environment_is_as_given(tmp_path):
     (tmp_path / "link").symlink_to(".")
-    command = write_launcher(tmp_path, "run(['printenv', 'PWD'])")
+    command = write_launcher(tmp_path, "run(['printenv', 'PWD', 'LC_CTYPE'])")
     logical = f"{tmp_path}/link"
-    assert finish(command, tmp_path, PWD=logical).stdout == f"{logical}\n"
+    assert finish(command, tmp_path, PWD=logical, LC_CTYPE="C").stdout == f"{logical}\nC\n"
     assert finish(command, tmp_path, PWD="/usr").stdout == f"{tmp_path.resolve()}\n"
 
 

@@ -72,7 +72,7 @@ CASES = {
         ". ./lib; eval 'echo $R'; /usr/bin/printenv B",
         """
         set_globbing(enabled=True); source('./lib', IFS=' ')
-        bash('echo $R'); run(['/usr/bin/printenv', 'B'])""",
+        bash('echo $R', IFS='_a'); run(['/usr/bin/printenv', 'B'])""",
     ),
     "its exit trap": (
         "trap 'echo \"it'\\''s\" $? $A' EXIT; A=1",

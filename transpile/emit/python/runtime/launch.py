@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -17,8 +18,9 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     environment, folder, OPTIONS.stdout = dict(os.environ), os.getcwd(), sys.stdout
     if os.path.realpath(os.environ.get("PWD", "/")) != folder:
         os.environ["PWD"] = folder
-    if sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8":  # Python's own addition
-        del os.environ["LC_CTYPE"]
+    with suppress(OSError), open("/proc/self/environ", "rb") as given:  # Python may set LC_CTYPE
+        os.environ.pop("LC_CTYPE", None)
+        os.environb.update(re.findall(rb"(?:^|\0)(LC_CTYPE)=([^\0]*)", given.read()))
     OPTIONS.inherited, OPTIONS.dry_run = dict(os.environ), os.environ.get("LAUNCH_DRY_RUN") == "1"
     OPTIONS.exit_on_error = OPTIONS.pipefail = OPTIONS.require_variables = OPTIONS.trace = False
     OPTIONS.in_condition = OPTIONS.inherit_error_trap = OPTIONS.busy = False

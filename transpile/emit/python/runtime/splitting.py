@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import glob
 import locale
 import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from transpile.emit.python.runtime.options import OPTIONS
@@ -22,7 +22,7 @@ def words(value: object) -> list[str]:
     if OPTIONS.globbing:
         return shell_words(value)
     found = re.findall(r"[^ \t\n]+", " ".join(value) if isinstance(value, list) else str(value))
-    with contextlib.suppress(re.error):  # older Pythons reject a range such as gpu[01-04]
+    with suppress(re.error):  # older Pythons reject a range such as gpu[01-04]
         found = [path for word in found for path in sorted(glob.glob(word)) or [word]]
     return found
 
@@ -91,7 +91,7 @@ def _expand(pattern: str, text: str) -> list[str]:
 
 def _collated(names: list[str]) -> list[str]:
     """Sort as the locale does."""
-    with contextlib.suppress(locale.Error):
+    with suppress(locale.Error):
         locale.setlocale(locale.LC_COLLATE, "")
     return sorted(names, key=locale.strxfrm)
 

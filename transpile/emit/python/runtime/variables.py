@@ -24,8 +24,8 @@ def lookup(name: str) -> Any:
 
 
 def env(name: str, default: Any = None) -> Any:
-    if OPTIONS.require_variables and default is None:
-        return required(lookup(name), name)
+    if OPTIONS.require_variables and default is None and lookup(name) is None:
+        raise ValueError(f"{name}: unbound variable")
     if OPTIONS.step_variables and lookup(name):
         return lookup(name)
     return os.environ.get(name) or ("" if default is None else default)

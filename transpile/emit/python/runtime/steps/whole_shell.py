@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import compress, islice
+from itertools import compress, islice, takewhile
 from pathlib import Path
 from subprocess import Popen
 from typing import Any
@@ -18,7 +18,7 @@ from typing import Any
 from transpile.emit.python.runtime.options import OPTIONS, checked, complain
 from transpile.emit.python.runtime.processes.running import run, wait_for
 from transpile.emit.python.runtime.processes.traps import trap
-from transpile.emit.python.runtime.steps.environment import adopt_exports, adopt_process
+from transpile.emit.python.runtime.steps.environment import adopt_process
 from transpile.emit.python.runtime.variables import lookup, mapping, put_env
 
 # With these traps, a step that is told to stop first waits for its program.
@@ -26,18 +26,17 @@ STOP_TRAPS = "trap 'exit 130 # step' INT; trap 'exit 143 # step' TERM"
 END_STEP = """{ __status=$? __options=$SHELLOPTS; set +aeuvx +o posix
 eval "$__report"; } 8>&1 9>&2 2>/dev/null >|"$__file" """
 # Prints what a step has left, as fields that end in NUL, for adopt_shell to read.
-STEP_REPORT = r"""builtin printf '%s\0' "$(builtin pwd -P)" "$(umask)" "$(</proc/self/limits)" \
-    "$__options" "$(echo shopt -s extglob; declare -f; shopt -p; alias -p)" "$(declare -px)" $# "$@"
-unset -f printf; trap -p; trap - EXIT ERR; printf '\0'
+STEP_REPORT = r"""builtin printf '%s\0' "$(builtin pwd -P)" "$(umask)" "$(</proc/self/limits)"
+command -p cat /proc/self/environ || command -p env -0
+builtin printf '\0%s' "$__options" "$(echo shopt -s extglob; declare -f; shopt -p; alias -p)" \
+    "$(declare -px)" $# "$@" ''; unset -f printf; trap -p; trap - EXIT ERR; printf '\0'
 # The files to which `exec` has sent output and errors.
 for __fd in 8 9; do [[ /dev/fd/$__fd -ef /proc/$$/fd/$((__fd - 7)) ]] ||
     command -p readlink /dev/fd/$__fd; printf '\0'; done
-# Each variable and each exported function: its declaration, name, keys and values.
+# Each variable: its declaration, name, keys and values.
 compgen -v | while IFS= read -r __name; do declare -p "$__name" || continue
     eval "__items=(\"\${!$__name[@]}\" \"\${$__name[@]}\")"
-    printf '\0%s' "$__name" ${#__items[@]} "${__items[@]}" ''; done
-declare -Fx | while IFS=' ' read -r _ _ __name; do __text=$(declare -f "$__name")
-    printf '%s\0' 'declare -x' "BASH_FUNC_$__name%%" 2 0 "() {${__text#*\{}"; done"""
+    printf '\0%s' "$__name" ${#__items[@]} "${__items[@]}" ''; done"""
 
 
 def source(path: Any, /, *args: object, **variables: Any) -> int:
@@ -196,7 +195,8 @@ def globbing_command(name: str, on: bool) -> str:
 
 
 def adopt_shell(fields: Iterator[str]) -> None:
-    adopt_process(*islice(fields, 3))
+    folder, umask, limits = islice(fields, 3)
+    adopt_process(folder, umask, limits, dict(one.split("=", 1) for one in takewhile(bool, fields)))
     options, OPTIONS.shell_state, exports = next(fields).split(":"), next(fields), next(fields)
     OPTIONS.step_arguments, traps = [*islice(fields, int(next(fields)))], shlex.split(next(fields))
     OPTIONS.export_later = set(re.findall(r"(?m)^declare -x (?!OLDPWD$)(\w+)$", exports))
@@ -216,20 +216,13 @@ def adopt_shell(fields: Iterator[str]) -> None:
             os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), number)
         elif path and not OPTIONS.dry_run:
             complain(f"descriptor {number} was sent to a pipe in bash; that ends with the step")
-    adopt_variables(fields)
+    OPTIONS.step_variables = {}
+    for declaration in takewhile(bool, fields):
+        name, items = next(fields), list(islice(fields, int(next(fields))))
+        if name not in os.environ and not name.startswith(("BASH", "FUNCNAME")):
+            OPTIONS.step_variables[name] = declaration, dict(zip(items, items[len(items) // 2 :]))  # noqa: B905
     if OPTIONS.shared:
         adopt_shared()
-
-
-def adopt_variables(fields: Iterator[str]) -> None:
-    exported, OPTIONS.step_variables = {}, {}
-    for declaration in iter(fields.__next__, ""):
-        name, items = next(fields), list(islice(fields, int(next(fields))))
-        if re.match(r"declare -[^aA ]*x", declaration):
-            exported[name] = items[1]
-        elif not name.startswith(("BASH", "FUNCNAME")):
-            OPTIONS.step_variables[name] = declaration, dict(zip(items, items[len(items) // 2 :]))  # noqa: B905
-    adopt_exports(exported)
 
 
 def adopt_globbing(options: list[str]) -> None:

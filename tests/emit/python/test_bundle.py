@@ -11,7 +11,7 @@ from transpile.emit.python.runtime.launch import launch
 
 FUTURE = "from __future__ import annotations"
 FEATURES = [
-    "OPTIONS.exit_on_error",
+    "STATE.exit_on_error",
     "trap",
     "File",
     "Subshell",
@@ -46,10 +46,10 @@ def test_every_bundle_loads_and_is_complete(tmp_path):
 @pytest.mark.parametrize(
     ("need", "text"),
     [
-        ("OPTIONS.trace", "if OPTIONS.trace:"),
-        ("OPTIONS.exit_on_error", "check=True"),
+        ("STATE.trace", "if STATE.trace:"),
+        ("STATE.exit_on_error", "check=True"),
         ("File", "for stream, file in"),
-        ("on_exit", "OPTIONS.on_exit = None"),
+        ("on_exit", "STATE.on_exit = None"),
     ],
 )
 def test_code_comes_with_what_needs_it(need, text):
@@ -59,8 +59,8 @@ def test_code_comes_with_what_needs_it(need, text):
 
 def test_each_run_sets_every_field_afresh():
     runtime = "".join(path.read_text() for path in RUNTIME.rglob("*.py"))
-    fields = set(re.findall(r"OPTIONS\.\w+", runtime))
-    assert fields == set(re.findall(r"OPTIONS\.\w+", inspect.getsource(launch)))
+    fields = set(re.findall(r"STATE\.\w+", runtime))
+    assert fields == set(re.findall(r"STATE\.\w+", inspect.getsource(launch)))
 
 
 def test_local_name_does_not_bring_in_a_helper():

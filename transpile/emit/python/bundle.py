@@ -15,7 +15,7 @@ from transpile.emit.python import dead_code
 RUNTIME = Path(__file__).with_name("runtime")
 PACKAGE = "transpile.emit.python.runtime"
 # What a reader looks for comes first; the other modules follow by name.
-FIRST_MODULES = ("options", "variables", "exports", "splitting")
+FIRST_MODULES = ("state", "variables", "exports", "splitting")
 LAST_MODULES = ("running", "pipelines", "dry_run", "environment", "whole_shell", "launch")
 
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
@@ -62,7 +62,7 @@ def imported_names() -> frozenset[str]:
 def bundle(used: Iterable[str]) -> Bundle:
     """The named helpers and all that they need. Raises KeyError for an unknown name.
 
-    A name such as "OPTIONS.trace" stands for a field that the launcher's own code uses.
+    A name such as "STATE.trace" stands for a field that the launcher's own code uses.
     """
     return _bundle(frozenset(used))
 

@@ -1,8 +1,8 @@
 """Take out of a helper's text the code that cannot run in one launcher.
 
-- `if OPTIONS.field [and ...]:` goes if nothing gives the field a value other than its empty one.
+- `if STATE.field [and ...]:` goes if nothing gives the field a value other than its empty one.
 - `if isinstance(value, HelperClass):` goes if nothing else names the class.
-- `OPTIONS.field = value` goes if nothing reads the field.
+- `STATE.field = value` goes if nothing reads the field.
 - `checked(status)` becomes `status` if no failure can end the launcher or set off a trap.
 - A parameter or a local variable goes with its last use.
 """
@@ -13,9 +13,9 @@ from collections.abc import Iterator, Set
 from functools import cache
 from typing import TypeGuard
 
-FIELD_PREFIX = "OPTIONS."
+FIELD_PREFIX = "STATE."
 CHECK = "checked"
-CHECKED_FIELDS = ("OPTIONS.exit_on_error", "OPTIONS.on_error")
+CHECKED_FIELDS = ("STATE.exit_on_error", "STATE.on_error")
 _HELPER_CLASSES = frozenset({"Command", "File", "Subshell"})
 # These speak to this project's linters, and not to those of a launcher's owner.
 _LINTER_COMMENT = re.compile(r"  # (type: ignore|noqa: (?![EF]\d)).*")
@@ -54,7 +54,7 @@ def _first_test(node: ast.If) -> ast.expr:
 
 def _field(node: ast.AST) -> str | None:
     owner = node.value if isinstance(node, ast.Attribute) else None
-    return ast.unparse(node) if isinstance(owner, ast.Name) and owner.id == "OPTIONS" else None
+    return ast.unparse(node) if isinstance(owner, ast.Name) and owner.id == "STATE" else None
 
 
 @cache

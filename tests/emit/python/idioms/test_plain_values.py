@@ -13,8 +13,11 @@ CASES = [
     ('train "$(pwd)" $PWD ~+', 'os.environ["PWD"]'),
     ('mkdir -p d; PWD=/; train "$(pwd)"; cd d; train "$(pwd)"', "pwd()"),
     ('mkdir -p d; cd d; cd -; cd no/..; train "$(pwd)"', "cd_back()"),
-    ('train "$(dirname "$0")"', 'os.path.dirname(sys.argv[0]) or "."'),
-    ('D=$(cd "$(dirname "$0")" && pwd); train "$D"', "absolute(os.path.dirname(sys.argv[0]))"),
+    ('train "$(dirname "$0")"', 'os.path.dirname(STATE.script_path) or "."'),
+    (
+        'D=$(cd "$(dirname "$0")" && pwd); train "$D"',
+        "absolute(os.path.dirname(STATE.script_path))",
+    ),
     ('D=$(cd "$(dirname "$0")/bin" && pwd); train "$(dirname "$D")"', "find_folder("),
     ('mkdir -p d; cd d; D=$(pwd); train "$(dirname "$D")"', "os.path.dirname(d"),
     ('D=$(cd "${0%/*}" && pwd); train "$D"', "find_folder("),

@@ -16,7 +16,7 @@ def write_launcher(folder, body, top=""):
     main = "def main(argv):\n" + textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
     nodes = list(ast.walk(ast.parse(main)))
     used = {node.id for node in nodes if isinstance(node, ast.Name)} & helper_names()
-    fields = re.findall(r"OPTIONS\.\w+", main)
+    fields = re.findall(r"STATE\.\w+", main)
     helpers = bundle({"launch", *used, *fields})
     end = """sys.stdout.reconfigure(errors="surrogateescape", line_buffering=True)
 sys.exit(launch(main, sys.argv[1:]))"""

@@ -4,7 +4,7 @@ import pytest
 
 from tests.emit.python.runtime.bash_table import assert_like_bash, shell
 from transpile.emit.python.runtime import files
-from transpile.emit.python.runtime.options import OPTIONS
+from transpile.emit.python.runtime.state import STATE
 
 PATHS = ["", ".", "..", "/", "//", "a", "a/", "a//b//", "/a", "link", "link/..", "link/../b"]
 PATHS += ["missing", "missing/..", "missing/x", "file", "file/x", "a/b/../.."]
@@ -64,7 +64,7 @@ def test_failures_are_reported_and_the_rest_is_done(capsys):
 
 
 def test_a_dry_run_creates_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(OPTIONS, "dry_run", True)
+    monkeypatch.setattr(STATE, "dry_run", True)
     files.mkdir("x")
     files.makedirs("w")
     assert [files.touch("y"), files.write("z", ""), files.cd("x")] == [0] * 3

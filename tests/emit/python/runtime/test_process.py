@@ -69,23 +69,23 @@ CASES = {
     "exit on error": (
         "set -e; f() { false; echo on; }; f || :; false || :; ./both 3; echo no",
         """
-        OPTIONS.exit_on_error = True; attempt(lambda: run(['false']) and print('on'))
+        STATE.exit_on_error = True; attempt(lambda: run(['false']) and print('on'))
         run(['false'], check=False); run(['./both', 3]); print('no')""",
     ),
     "set -e in a condition": (
         "f() { set -e; false; echo on; }; f || :; false; echo no",
         """
-        def f(): OPTIONS.exit_on_error = True; run(['false']); print('on')
+        def f(): STATE.exit_on_error = True; run(['false']); print('on')
         attempt(f); run(['false']); print('no')""",
     ),
     "trace": (
         "set -x; ./both 2>/dev/null",
-        "OPTIONS.trace = True; run(['./both'], stderr=DEVNULL)",
+        "STATE.trace = True; run(['./both'], stderr=DEVNULL)",
     ),
     "unset variable": (
         'set -u; echo "${NO:-a}" "$1"; echo "$NO"; echo no',
         """
-        OPTIONS.require_variables = True; print(env('NO', 'a'), argument(argv, 1))
+        STATE.require_variables = True; print(env('NO', 'a'), argument(argv, 1))
         print(env('NO')); print('no')""",
     ),
     "exports": (
@@ -98,22 +98,22 @@ CASES = {
     "pipelines": (
         './both 3 2>&1 | tee log; echo $? "${PIPESTATUS[@]}"; set -o pipefail; yes | head -1',
         """
-        OPTIONS.pipe_status = [0]
-        print(run_piped(['./both', 3], ['tee', 'log'], stderr=STDOUT), *OPTIONS.pipe_status)
-        OPTIONS.pipefail = True; return pipeline(['yes'], ['head', '-1'])""",
+        STATE.pipe_status = [0]
+        print(run_piped(['./both', 3], ['tee', 'log'], stderr=STDOUT), *STATE.pipe_status)
+        STATE.pipefail = True; return pipeline(['yes'], ['head', '-1'])""",
     ),
     "endless function in a pipeline": (
         "while :; do echo y; done | head -1; echo ${PIPESTATUS[0]}",
         """
         def endless():
             while True: print('y')
-        OPTIONS.pipe_status = [0]
-        pipeline(Subshell(endless), ['head', '-1']); print(OPTIONS.pipe_status[0])""",
+        STATE.pipe_status = [0]
+        pipeline(Subshell(endless), ['head', '-1']); print(STATE.pipe_status[0])""",
     ),
     "capture": (
         'set -e; echo "$(false; echo a)" $(seq 99999 | tail -1); x=$(./both 4 2>&1); echo no',
         """
-        OPTIONS.exit_on_error = True
+        STATE.exit_on_error = True
         last = capture(['seq', 99999], ['tail', '-1'])
         print(capture(Subshell(lambda: run(['false']) and print('a'))), last)
         capture(['./both', 4], stderr=STDOUT, check=True); print('no')""",
@@ -177,7 +177,7 @@ CASES = {
         """
         trap(lambda status: print('failed', status) or run(['false']), 'ERR')
         run(['./both', 2]); run(['false'], check=False)
-        OPTIONS.exit_on_error = True; run(['./both', 3])""",
+        STATE.exit_on_error = True; run(['./both', 3])""",
     ),
     "trap waits for the program": (
         """trap 'echo trapped $?' TERM; sh -c "kill $$; sleep .1; echo done; exit 2"; echo on""",

@@ -56,10 +56,10 @@ CASES = {
     "our options": (
         "false; echo on",
         "set -e; . ./lib || :; . ./lib; echo no",
-        "OPTIONS.exit_on_error = True; attempt(source, './lib'); source('./lib'); print('no')",
+        "STATE.exit_on_error = True; attempt(source, './lib'); source('./lib'); print('no')",
     ),
     "exit 127": ("exit 127", ". ./lib", "source('./lib')"),
-    "trace": ("A=1", "set -x; . ./lib", "OPTIONS.trace = True; source('./lib')"),
+    "trace": ("A=1", "set -x; . ./lib", "STATE.trace = True; source('./lib')"),
     "export all": (
         "A=1",
         "set -a; . ./lib; set +a; . ./lib; env | grep -c -e ^A= -e step",
@@ -141,7 +141,7 @@ def test_login_reads_the_profile(tmp_path):
 
 
 def test_unset_variable_in_a_step_ends_the_launcher(tmp_path):
-    body = "OPTIONS.require_variables = True; bash('echo $NO'); print('carried on')"
+    body = "STATE.require_variables = True; bash('echo $NO'); print('carried on')"
     done = finish(write_launcher(tmp_path, body), tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
     assert "NO: unbound variable" in done.stderr

@@ -194,7 +194,7 @@ def _captured(t: Translator, commands: list[n.Command], must_succeed: bool) -> p
     """What some programs print. With a filter behind them, they fail only under pipefail."""
     given = programs.stage_arguments(t, [programs.stage(t, one) for one in commands])
     is_sure = t.facts.before(t.frame.command).pipefail is Truth.YES
-    check = py.TRUE if is_sure else py.global_name("OPTIONS.pipefail")
+    check = py.TRUE if is_sure else py.global_name("STATE.pipefail")
     return py.call("capture", *given, *[py.Keyword("check", check)] * must_succeed)
 
 

@@ -176,7 +176,7 @@ class Translator:
         self.emit(py.Assign(py.write_to(symbol), value))
 
     def set_option(self, name: str, value: py.Expr) -> None:
-        self.emit(py.Assign(py.global_name(f"OPTIONS.{name}"), value))
+        self.emit(py.Assign(py.global_name(f"STATE.{name}"), value))
 
     def new_symbol(
         self, name: str, kind: py.SymbolKind = py.SymbolKind.TEMPORARY
@@ -258,7 +258,7 @@ class Translator:
         if not (self.frame.may_fail and self.may_exit_on_error):
             return py.call(helper, *arguments, gives=py.Type.INT)
         if helper in ("run", "run_piped", "pipeline", "call"):
-            self.features.add("OPTIONS.exit_on_error")  # without which they take no `check`
+            self.features.add("STATE.exit_on_error")  # without which they take no `check`
             return py.call(helper, *arguments, py.Keyword("check", py.FALSE), gives=py.Type.INT)
         return py.call("attempt", py.global_name(helper), *arguments, gives=py.Type.INT)
 

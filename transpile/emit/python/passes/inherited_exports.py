@@ -28,7 +28,7 @@ _FALLIBLE_HELPERS = frozenset(
     """append argument bc cd cd_back compare_words has_content
     checked complain count_lines echo_text failure file_test
     find_folder makedirs mkdir printf read_file read_input read_result realpath required
-    OPTIONS set_limit shift stop touch write""".split()
+    STATE set_limit shift stop touch write""".split()
 )
 _READ_BY_HELPERS = frozenset({"LANG", "LC_ALL", "LC_COLLATE", "OLDPWD", "PWD", "TMPDIR", "TZ"})
 _FUNCTIONS = (py.SymbolKind.FUNCTION, py.SymbolKind.FUNCTION_VARIABLE)

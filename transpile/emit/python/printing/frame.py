@@ -39,10 +39,13 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
     body = without_extra_blank_lines(module.body)
     used = py.helpers_in(body)
     helpers = bundle_for(module.needs)
-    imports = helpers.imports | {STANDARD_IMPORTS[name] for name in used & STANDARD_IMPORTS.keys()}
-    imports = (imports | {STANDARD_IMPORTS["partial"]}) - {STANDARD_IMPORTS["sys"]}  # the frame's
+    prints = _prints(body, helpers.names)
+    for_the_end = {"partial", "signal"} if prints else {"partial"}
+    standard = (used | for_the_end) & STANDARD_IMPORTS.keys()
+    imports = helpers.imports | {STANDARD_IMPORTS[name] for name in standard}
+    imports -= {STANDARD_IMPORTS["sys"]}  # the frame has it
     # What the script's own code needs goes on top; the helpers keep their imports with them.
-    on_top = used | {"partial"} if options.helpers_from else used
+    on_top = used | for_the_end if options.helpers_from else used
     own = {one for one in imports if one.bound_name in on_top}
     own_code = print_suite(body, module.names)
     # Python has limits that shell has not, as on nested loops. This raises SyntaxError for them.
@@ -60,6 +63,6 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
         helpers_from=options.helpers_from,
         helper_names=sorted((used | {"launch"}) & helper_names()),
         helper_imports=import_lines(imports - own),
-        prints=_prints(body, helpers.names),
+        prints=prints,
         helpers=helpers.code,
     )

@@ -6,7 +6,7 @@ import decimal
 import re
 from typing import Any
 
-from transpile.emit.python.runtime.options import complain
+from transpile.emit.python.runtime.state import complain
 from transpile.emit.python.runtime.variables import env
 
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from transpile.emit.python.runtime.options import checked, complain
+from transpile.emit.python.runtime.state import checked, complain
 
 
 def item(items: Sequence[object], index: int) -> str:

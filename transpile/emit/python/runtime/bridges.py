@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -12,9 +11,9 @@ from typing import Any
 
 from transpile.emit.python.runtime.conditions import test
 from transpile.emit.python.runtime.files import which
-from transpile.emit.python.runtime.options import OPTIONS, attempt, checked, complain
 from transpile.emit.python.runtime.processes.pipelines import capture_status
 from transpile.emit.python.runtime.processes.running import run
+from transpile.emit.python.runtime.state import STATE, attempt, checked, complain
 from transpile.emit.python.runtime.steps.whole_shell import is_function
 from transpile.emit.python.runtime.variables import env, put_env
 
@@ -49,7 +48,7 @@ def number_left(name: str) -> Any:
 
 def old_path(name: str) -> str:
     """The path under which the shell script would have been started."""
-    return sys.argv[0][: sys.argv[0].rfind("/") + 1] + name
+    return "".join(STATE.script_path.rpartition("/")[:2]) + name
 
 
 def brace_sequence(text: str) -> list[str]:
@@ -87,7 +86,7 @@ def bracket(*args: str) -> int:
 
 def find_command(name: str) -> str:
     """What `command -v` prints."""
-    if OPTIONS.shell_state and is_function(name):
+    if STATE.shell_state and is_function(name):
         return name
     return name if f"BASH_FUNC_{name}%%" in os.environ else which(name)
 
@@ -123,12 +122,12 @@ def carrying_on() -> Iterator[None]:
 def restoring(*names: str) -> Iterator[None]:
     """Give these variables their old values back at the end."""
     saved = {name: os.environ.get(name) for name in names}
-    plain = dict(OPTIONS.step_variables)
+    plain = dict(STATE.step_variables)
     try:
         yield
     finally:
         put_env(saved)
         for name in names:
-            OPTIONS.step_variables.pop(name, None)
+            STATE.step_variables.pop(name, None)
             if name in plain:
-                OPTIONS.step_variables[name] = plain[name]
+                STATE.step_variables[name] = plain[name]

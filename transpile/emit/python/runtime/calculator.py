@@ -11,7 +11,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from transpile.emit.python.runtime.arithmetic import divide, remainder, skipped
-from transpile.emit.python.runtime.options import OPTIONS, complain
+from transpile.emit.python.runtime.state import STATE, complain
 from transpile.emit.python.runtime.variables import env
 
 
@@ -128,7 +128,7 @@ def _bc_text(value: Fraction, places: int) -> str:
 
 def _bc_program(text: str, library: bool) -> str:
     """Ask the real bc."""
-    if OPTIONS.dry_run:
+    if STATE.dry_run:
         return "<output of bc>"
     try:
         command = ["bc", "-l"] if library else ["bc"]

@@ -7,8 +7,8 @@ import re
 import stat
 
 from transpile.emit.python.runtime.arithmetic import number
-from transpile.emit.python.runtime.options import OPTIONS, complain
 from transpile.emit.python.runtime.splitting import words
+from transpile.emit.python.runtime.state import STATE, complain
 from transpile.emit.python.runtime.variables import lookup
 
 _UNARY = re.compile(r"-[abcdefghknoprstuvwxzGLNORS]")
@@ -139,7 +139,7 @@ def _test_unary(sign: str, operand: str) -> bool:
     if sign == "-v":
         return lookup(operand) is not None
     if sign == "-o":
-        return operand == "errexit" and OPTIONS.exit_on_error
+        return operand == "errexit" and STATE.exit_on_error
     return file_test(sign, operand)
 
 

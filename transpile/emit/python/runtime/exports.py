@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from transpile.emit.python.runtime.options import OPTIONS
+from transpile.emit.python.runtime.state import STATE
 
 
 def export(**values: object) -> None:
@@ -25,13 +25,13 @@ def unset(*names: str) -> None:
 
 def export_when_set(**values: object) -> None:
     """Export variables that may have no value (None) yet."""
-    OPTIONS.export_later.update(values)
+    STATE.export_later.update(values)
     export(**values)
 
 
 def update_if_marked(**values: object) -> None:
     """Update those that are exported, even if they had no value so far."""
-    exported = {*os.environ, *OPTIONS.export_later}
+    exported = {*os.environ, *STATE.export_later}
     export(**{name: value for name, value in values.items() if name in exported})
 
 
@@ -39,5 +39,5 @@ def unset_everywhere(*names: str) -> None:
     """Remove variables, also from what bash steps left and from what is to be exported."""
     for name in names:
         os.environ.pop(name, None)
-        OPTIONS.export_later.discard(name)
-        OPTIONS.step_variables.pop(name, None)
+        STATE.export_later.discard(name)
+        STATE.step_variables.pop(name, None)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import shutil
 
-from transpile.emit.python.runtime.options import OPTIONS, checked, complain, failure
+from transpile.emit.python.runtime.state import STATE, checked, complain, failure
 
 
 def write(path: object, text: object, append: bool = False) -> int:
     """Write the text to a file, or add it at the end."""
     try:
-        if not OPTIONS.dry_run:
+        if not STATE.dry_run:
             with open(str(path), "ab" if append else "wb") as file:
                 file.write(os.fsencode(str(text)))
     except OSError as error:
@@ -27,31 +27,31 @@ def read_file(path: object) -> str:
 
 def read_result(path: object) -> str:
     """The text of a file that an earlier step may write, which a dry run has skipped."""
-    is_skipped = OPTIONS.dry_run and not os.path.exists(str(path))
+    is_skipped = STATE.dry_run and not os.path.exists(str(path))
     return f"<output of cat {path}>" if is_skipped else read_file(path)
 
 
 def makedirs(*folders: object) -> None:
     """Create folders and their parents, except in a dry run."""
-    for folder in [] if OPTIONS.dry_run else folders or [""]:
+    for folder in [] if STATE.dry_run else folders or [""]:
         os.makedirs(str(folder), exist_ok=True)
 
 
 def mkdir(*folders: object) -> None:
     """Create folders as `mkdir -p` does, and report those that cannot be made."""
-    for folder in [] if OPTIONS.dry_run else folders or [""]:
+    for folder in [] if STATE.dry_run else folders or [""]:
         try:
             os.makedirs(str(folder), exist_ok=True)
         except OSError as error:
             complain(f"mkdir: {error}")
-            if OPTIONS.exit_on_error:
+            if STATE.exit_on_error:
                 checked(1)
 
 
 def touch(*names: object) -> int:
     """Create files, or mark them as changed now."""
     status = 0
-    for name in [] if OPTIONS.dry_run else names or [""]:
+    for name in [] if STATE.dry_run else names or [""]:
         try:
             if not os.path.exists(str(name)):
                 open(str(name), "ab").close()
@@ -78,7 +78,7 @@ def absolute(folder: object) -> str:
 def find_folder(folder: object) -> str:
     """The full path of a folder, or "" if there is none."""
     steps = [folder, str(folder).partition("/..")[0]]  # `missing/..` is no folder
-    if OPTIONS.dry_run or all(os.path.isdir(absolute(step)) for step in steps):
+    if STATE.dry_run or all(os.path.isdir(absolute(step)) for step in steps):
         return absolute(folder)
     complain(f"cd: {folder}: No such file or directory")
     return ""
@@ -94,7 +94,7 @@ def cd(folder: object = None, *extra: object) -> int:
         os.stat(absolute(path.partition("/..")[0]))  # `missing/..` is no folder
         os.chdir(target)
     except OSError as error:
-        if not OPTIONS.dry_run:  # which has made no folders
+        if not STATE.dry_run:  # which has made no folders
             return failure(f"cd: {path}: {error.strerror}")
     os.environ.update(OLDPWD=os.environ["PWD"], PWD=target)
     return 0
@@ -112,18 +112,18 @@ def pushd(path: object) -> int:
     """Change the folder, and remember this one for popd()."""
     if cd(path):
         return 1
-    OPTIONS.folder_stack.insert(0, os.environ["OLDPWD"])
+    STATE.folder_stack.insert(0, os.environ["OLDPWD"])
     _print_folders()
     return 0
 
 
 def popd() -> int:
     """Go back to the folder that pushd() left."""
-    if not OPTIONS.folder_stack:
+    if not STATE.folder_stack:
         return failure("popd: directory stack empty")
-    if cd(OPTIONS.folder_stack[0]):
+    if cd(STATE.folder_stack[0]):
         return 1
-    del OPTIONS.folder_stack[0]
+    del STATE.folder_stack[0]
     _print_folders()
     return 0
 
@@ -133,7 +133,7 @@ def _print_folders() -> None:
     base = os.environ.get("HOME", "")
     shown = [
         "~" + folder[len(base) :] if base[1:] and f"{folder}/".startswith(f"{base}/") else folder
-        for folder in [os.environ["PWD"], *OPTIONS.folder_stack]
+        for folder in [os.environ["PWD"], *STATE.folder_stack]
     ]
     print(*shown)
 
@@ -159,7 +159,7 @@ def realpath(path: object = "", *others: object) -> str:
         return "\n".join(filter(None, map(realpath, (path, *others))))
     resolved = os.path.realpath(str(path))
     folders = [os.path.dirname(resolved), dirname(path)]
-    if path != "" and (all(map(os.path.isdir, folders)) or OPTIONS.dry_run):
+    if path != "" and (all(map(os.path.isdir, folders)) or STATE.dry_run):
         return resolved
     complain(f"realpath: {path}: No such file or directory")
     return ""

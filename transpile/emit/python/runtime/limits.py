@@ -7,7 +7,7 @@ import re
 import resource
 import signal
 
-from transpile.emit.python.runtime.options import OPTIONS, checked, complain, failure
+from transpile.emit.python.runtime.state import STATE, checked, complain, failure
 
 LIMITS = {  # by option: the resource, the size of its unit, its description and its unit
     "R": ("RTTIME", 1, "real-time non-blocking time", "microseconds, "),
@@ -124,7 +124,7 @@ def kill(*args: object) -> int:
     if not targets:
         complain("kill: usage: kill [-s sigspec | -n signum | -sigspec] pid ...")
         return checked(2)
-    if OPTIONS.dry_run:  # nothing was started, so nothing is alive
+    if STATE.dry_run:  # nothing was started, so nothing is alive
         return checked(0 if int(code) else 1)
     status = 1
     for target in targets:

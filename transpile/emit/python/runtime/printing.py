@@ -8,8 +8,8 @@ import re
 import time
 from fractions import Fraction
 
-from transpile.emit.python.runtime.options import complain
 from transpile.emit.python.runtime.patterns import quoted
+from transpile.emit.python.runtime.state import complain
 
 
 def echo_text(*args: object) -> str:

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from transpile.emit.python.runtime.options import complain
 from transpile.emit.python.runtime.splitting import _split
+from transpile.emit.python.runtime.state import complain
 
 
 def read_fields(

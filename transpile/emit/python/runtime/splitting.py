@@ -11,15 +11,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from transpile.emit.python.runtime.options import OPTIONS
 from transpile.emit.python.runtime.patterns import literal, matches
+from transpile.emit.python.runtime.state import STATE
 
 _RANGES = dict(digit="0-9", lower="a-z", upper="A-Z", alpha="a-zA-Z", alnum="0-9a-zA-Z")
 
 
 def words(value: object) -> list[str]:
     """Split an unquoted value, or a list of them, and expand wildcards as bash does."""
-    if OPTIONS.globbing:
+    if STATE.globbing:
         return shell_words(value)
     found = re.findall(r"[^ \t\n]+", " ".join(value) if isinstance(value, list) else str(value))
     with suppress(re.error):  # older Pythons reject a range such as gpu[01-04]
@@ -73,7 +73,7 @@ def _split(text: str, ifs: str | None) -> Iterator[re.Match[str]]:
 
 def _expand(pattern: str, text: str) -> list[str]:
     """The files that match the pattern, or else the text."""
-    if OPTIONS.globbing:
+    if STATE.globbing:
         return _expand_with_options(pattern, text)
     if not re.search(r"(?<!\\)[*?[]", pattern):
         return [text]
@@ -103,20 +103,20 @@ def paths(pattern: object) -> list[str]:
 
 def set_globbing(**options: bool) -> None:
     """Switch any of: enabled, nullglob, dotglob, globstar, extglob."""
-    OPTIONS.globbing.update(options)
+    STATE.globbing.update(options)
 
 
 def _expand_with_options(pattern: str, text: str) -> list[str]:
     """Like _expand, following the switches of set_globbing."""
-    if not OPTIONS.globbing.get("enabled", True) or not _has_wildcard(pattern):
+    if not STATE.globbing.get("enabled", True) or not _has_wildcard(pattern):
         return [text]
     found = [""]
     for part, slashes in re.findall(r"(?s)(?=.)([^/]*)(/*)", pattern):
-        if part == "**" and OPTIONS.globbing.get("globstar"):
+        if part == "**" and STATE.globbing.get("globstar"):
             below = [path for folder in found for path in _descendants(folder)]
             found += [f"{path}/" for path in below if os.path.isdir(path)] if slashes else below
         elif _has_wildcard(part):
-            part = part if OPTIONS.globbing.get("extglob") else re.sub(r"\\?\(", r"\\(", part)
+            part = part if STATE.globbing.get("extglob") else re.sub(r"\\?\(", r"\\(", part)
             found = [
                 folder + name + slashes[:1]
                 for folder in found
@@ -126,7 +126,7 @@ def _expand_with_options(pattern: str, text: str) -> list[str]:
         else:
             found = [folder + re.sub(r"\\(.)", r"\1", part) + slashes for folder in found]
     found = _collated([path for path in found if os.path.lexists(path)])
-    return found if found or OPTIONS.globbing.get("nullglob") else [text]
+    return found if found or STATE.globbing.get("nullglob") else [text]
 
 
 def _has_wildcard(pattern: str) -> bool:
@@ -140,7 +140,7 @@ def _entries(folder: str, hidden: bool = False) -> list[str]:
         names = os.listdir(folder or ".")
     except OSError:
         return []
-    return [name for name in names if hidden or OPTIONS.globbing.get("dotglob") or name[0] != "."]
+    return [name for name in names if hidden or STATE.globbing.get("dotglob") or name[0] != "."]
 
 
 def _descendants(folder: str) -> Iterator[str]:

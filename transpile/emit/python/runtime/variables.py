@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS
+from transpile.emit.python.runtime.state import STATE
 
 
 def put_env(values: Mapping[str, object]) -> None:
@@ -18,29 +18,29 @@ def put_env(values: Mapping[str, object]) -> None:
 
 
 def lookup(name: str) -> Any:
-    if OPTIONS.step_variables and name in OPTIONS.step_variables.keys() - os.environ:
-        return OPTIONS.step_variables[name][1].get("0")
+    if STATE.step_variables and name in STATE.step_variables.keys() - os.environ:
+        return STATE.step_variables[name][1].get("0")
     return os.environ.get(name)
 
 
 def env(name: str, default: Any = None) -> Any:
-    if OPTIONS.require_variables and default is None and lookup(name) is None:
+    if STATE.require_variables and default is None and lookup(name) is None:
         raise ValueError(f"{name}: unbound variable")
-    if OPTIONS.step_variables and lookup(name):
+    if STATE.step_variables and lookup(name):
         return lookup(name)
     return os.environ.get(name) or ("" if default is None else default)
 
 
 def required(value: Any, name: str) -> Any:
     """A value that may be unset (None): empty then, or a fault under require_variables."""
-    if OPTIONS.require_variables and value is None:
+    if STATE.require_variables and value is None:
         raise ValueError(f"{name}: unbound variable")
     return "" if value is None else value
 
 
 def argument(argv: list[str], n: int) -> str:
     """The nth argument, counted from 1."""
-    if OPTIONS.require_variables and n > len(argv):
+    if STATE.require_variables and n > len(argv):
         raise ValueError(f"${n}: unbound variable")
     return argv[n - 1] if n <= len(argv) else ""
 
@@ -49,7 +49,7 @@ def mapping(name: str) -> dict[str, str]:
     """An associative array that a bash step left."""
     if name in os.environ:
         return {"0": os.environ[name]}
-    return dict(OPTIONS.step_variables.get(name, ("", {}))[1])
+    return dict(STATE.step_variables.get(name, ("", {}))[1])
 
 
 def array(name: str) -> list[str]:

@@ -31,7 +31,7 @@ class LauncherModule:
     functions: Suite
     main: FunctionDef
     argument_names: dict[int, str]  # by position, from 1
-    features: set[str]  # helpers and fields of OPTIONS that no line names, but that it needs
+    features: set[str]  # helpers and fields of STATE that no line names, but that it needs
     shared_with_bash: set[PythonSymbol]  # globals that keep their shell names
 
     # Passes fill these in.
@@ -55,13 +55,13 @@ class LauncherModule:
 
     @property
     def needs(self) -> set[str]:
-        """The helpers, standard modules and fields of OPTIONS that its own code relies on."""
+        """The helpers, standard modules and fields of STATE that its own code relies on."""
         fields = {
-            f"OPTIONS.{node.name}"
+            f"STATE.{node.name}"
             for line in lines_in(self.body)
             for node in line
             if isinstance(node, Attribute)
             and isinstance(node.owner, HelperName)
-            and node.owner.name == "OPTIONS"
+            and node.owner.name == "STATE"
         }
         return helpers_in(self.body) | fields | self.features

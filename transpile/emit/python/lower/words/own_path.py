@@ -6,7 +6,7 @@ from transpile.emit.python.plan.initial_values import SET_BY_BASH
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
-NEW_PATH = py.Indexing(py.global_name("sys.argv"), py.number(0))
+NEW_PATH = py.global_name("STATE.script_path", py.Type.STR)
 OLD_NAME = py.read_of(py.SCRIPT_NAME)
 OLD_PATH = py.call("old_path", OLD_NAME)
 _SHOW_OR_COPY = frozenset({"echo", "printf", "cat", "cp", "scp", "rsync"})

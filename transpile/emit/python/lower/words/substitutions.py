@@ -39,7 +39,7 @@ def captured(t: Translator, node: n.CommandSub) -> py.Expr:
         stages = _stages(t, node.body)
     checked = [py.Keyword("check", py.TRUE)] if status_source and status_source.checks else []
     if checked:
-        t.features.add("OPTIONS.exit_on_error")  # without which capture takes no `check`
+        t.features.add("STATE.exit_on_error")  # without which capture takes no `check`
     if status_source:
         status_source.started = True
     return py.call("capture", *programs.stage_arguments(t, stages), *checked)

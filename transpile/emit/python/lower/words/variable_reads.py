@@ -37,7 +37,7 @@ _ONLY_IN_BASH = re.compile(
 )
 _BASH_ARRAYS = {
     "PIPESTATUS": py.comprehension(
-        "one", py.call("str", py.FixedName("one")), py.global_name("OPTIONS.pipe_status")
+        "one", py.call("str", py.FixedName("one")), py.global_name("STATE.pipe_status")
     ),
     "BASH_REMATCH": py.global_name("REMATCH", py.Type.LIST),
 }
@@ -89,7 +89,7 @@ def _line(t: Translator, node: n.Node) -> py.Expr:
         return py.number(t.span_of(node).line)
     if trap not in t.index.traps("ERR"):
         return py.number(node.span.line)
-    failed = py.global_name("OPTIONS.line", py.Type.INT)
+    failed = py.global_name("STATE.line", py.Type.INT)
     offset = node.span.line - 1
     return py.integer_operation(failed, "+", py.number(offset)) if offset else failed
 
@@ -145,7 +145,7 @@ def scalar(t: Translator, node: n.Node, name: str, unset: WhenUnset = "fails") -
     if items is None:
         return _plain_variable(t, node, variable, unset)
     if name == "PIPESTATUS" and place.constant == "0":
-        return py.Indexing(py.global_name("OPTIONS.pipe_status"), py.number(0), type=py.Type.INT)
+        return py.Indexing(py.global_name("STATE.pipe_status"), py.number(0), type=py.Type.INT)
     if not strict and unset != "none":
         return py.call("item", items, place)
     found = py.call("element", items, place)

@@ -9,17 +9,17 @@ from subprocess import DEVNULL, PIPE
 from types import SimpleNamespace
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, checked, complain, run_held_traps
 from transpile.emit.python.runtime.processes.pipelines import show_pipeline, start_pipeline
 from transpile.emit.python.runtime.processes.redirections import move_descriptor
 from transpile.emit.python.runtime.processes.running import wait_for
 from transpile.emit.python.runtime.processes.streams import close_substitutions
 from transpile.emit.python.runtime.processes.traps import handle_signal
+from transpile.emit.python.runtime.state import STATE, checked, complain, run_held_traps
 
 
 def background(*commands: Any, **options: Any) -> None:
     """Start commands joined by pipes and carry on, as with &; the options are for the first."""
-    if OPTIONS.dry_run:
+    if STATE.dry_run:
         show_pipeline(commands, **options)
         return
     stdin = DEVNULL if len(commands) == 1 else None  # bash lets a pipeline keep its input
@@ -30,17 +30,17 @@ def background(*commands: Any, **options: Any) -> None:
 
 
 def add_job(processes: list[Any]) -> None:
-    OPTIONS.jobs.append(processes)
-    if OPTIONS.substitutions:
+    STATE.jobs.append(processes)
+    if STATE.substitutions:
         close_substitutions([process.args for process in processes])
     handle_signal(signal.SIGCHLD, lambda *_: running_processes())  # `ps` must see a job end
     running_processes()
-    if OPTIONS.traps:
+    if STATE.traps:
         run_held_traps(0)
 
 
 def running_processes() -> list[Any]:
-    return [process for job in OPTIONS.jobs for process in job if process.poll() is None]
+    return [process for job in STATE.jobs for process in job if process.poll() is None]
 
 
 def wait_all() -> int:
@@ -51,33 +51,33 @@ def wait_all() -> int:
 
 def last_job() -> str:
     """The pid of the last background job: $!."""
-    return str(OPTIONS.jobs[-1][-1].pid) if OPTIONS.jobs else ""
+    return str(STATE.jobs[-1][-1].pid) if STATE.jobs else ""
 
 
 def wait(*pids: str | int) -> int:
     """Wait for the given jobs and return the last one's status; for all, 0; "-n" for the next."""
-    if OPTIONS.dry_run:
+    if STATE.dry_run:
         return 0
     names = [str(name) for name in pids if name != "-n"]
-    known = {str(job[-1].pid): job for job in OPTIONS.jobs if job not in OPTIONS.forgotten}
+    known = {str(job[-1].pid): job for job in STATE.jobs if job not in STATE.forgotten}
     for name in names:
         if name not in known:
             complain(f"wait: pid {name} is not a child of this shell")
     wanted = [known[name] for name in names if name in known]
     if not names:
-        wanted = [job for job in OPTIONS.jobs if job not in OPTIONS.waited_for]
+        wanted = [job for job in STATE.jobs if job not in STATE.waited_for]
     ended = await_jobs(wanted, 1 if "-n" in pids else len(wanted))
-    if OPTIONS.traps and OPTIONS.interrupted_by:
-        return checked(128 + OPTIONS.interrupted_by)
+    if STATE.traps and STATE.interrupted_by:
+        return checked(128 + STATE.interrupted_by)
     ended = ended[:1] if "-n" in pids else ended
-    OPTIONS.waited_for += ended
+    STATE.waited_for += ended
     if not pids:
-        OPTIONS.forgotten += ended
+        STATE.forgotten += ended
         return 0
     if not ended or (names and "-n" not in pids and names[-1] not in known):
         return checked(127)
     codes = [process.returncode for process in ended[-1]]
-    if OPTIONS.pipefail:
+    if STATE.pipefail:
         codes = [code for code in codes if code] or [0]
     return checked(128 - codes[-1] if codes[-1] < 0 else codes[-1])
 
@@ -91,8 +91,8 @@ def await_jobs(wanted: list[Any], count: int) -> list[Any]:
 
     def watch() -> int:
         while len(ended()) < min(count, len(wanted)):
-            if OPTIONS.traps and OPTIONS.interrupted_by:
-                return int(128 + OPTIONS.interrupted_by)
+            if STATE.traps and STATE.interrupted_by:
+                return int(128 + STATE.interrupted_by)
             select.select([], [], [], 0.02)
         return 0
 
@@ -100,8 +100,8 @@ def await_jobs(wanted: list[Any], count: int) -> list[Any]:
         for process in processes:
             process.send_signal(number)
 
-    if OPTIONS.traps:
-        OPTIONS.busy, OPTIONS.interrupted_by = True, 0
+    if STATE.traps:
+        STATE.busy, STATE.interrupted_by = True, 0
     # The jobs ignore Ctrl-C.
     wait_for([SimpleNamespace(args=(), wait=watch, send_signal=send_signal)], [signal.SIGTERM])
     return ended()
@@ -109,7 +109,7 @@ def await_jobs(wanted: list[Any], count: int) -> list[Any]:
 
 def print_jobs() -> None:
     """Print the pid of each running background job."""
-    for job in OPTIONS.jobs:
+    for job in STATE.jobs:
         if job[-1].poll() is None:
             print(job[0].pid)
 
@@ -117,18 +117,18 @@ def print_jobs() -> None:
 def substitution_path(processes: list[Any], end: int) -> str:
     """The path under which the next command finds the launcher's end of a pipe."""
     add_job(processes)
-    OPTIONS.waited_for.append(processes)  # a bare `wait` does not wait for it
-    if len(OPTIONS.substitutions) > 30:  # left open by helpers that read the path themselves
-        os.close(OPTIONS.substitutions.pop(0))
+    STATE.waited_for.append(processes)  # a bare `wait` does not wait for it
+    if len(STATE.substitutions) > 30:  # left open by helpers that read the path themselves
+        os.close(STATE.substitutions.pop(0))
     number = next(n for n in range(63, 9, -1) if not os.path.exists(f"/dev/fd/{n}"))
     move_descriptor(end, number)
-    OPTIONS.substitutions.append(number)
+    STATE.substitutions.append(number)
     return f"/dev/fd/{number}"
 
 
 def output_of(*commands: Any, **options: Any) -> str:
     """A path from which the commands' output can be read, as with <( )."""
-    if OPTIONS.dry_run:
+    if STATE.dry_run:
         show_pipeline(commands, **options)
         return os.devnull
     processes = start_pipeline(commands, PIPE, **options)
@@ -138,11 +138,11 @@ def output_of(*commands: Any, **options: Any) -> str:
 
 def input_to(*commands: Any, **options: Any) -> str:
     """A path that feeds the commands' input, as with >( )."""
-    if OPTIONS.dry_run:
+    if STATE.dry_run:
         return os.devnull
     read_end, write_end = os.pipe()
-    OPTIONS.unused_end = write_end
+    STATE.unused_end = write_end
     processes = start_pipeline(commands, **{"stdin": read_end, **options})
-    OPTIONS.unused_end = None
+    STATE.unused_end = None
     os.close(read_end)
     return substitution_path(processes, write_end)

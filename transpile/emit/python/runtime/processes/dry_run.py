@@ -8,22 +8,22 @@ import re
 import shlex
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS
+from transpile.emit.python.runtime.state import STATE
 
 
 def show_command(command: list[Any], env: dict[str, str] | None = None) -> int:
-    if OPTIONS.in_capture:
+    if STATE.in_capture:
         print(f"<output of {shlex.join(map(str, command))}>")
         return 0
-    added = {**os.environ, **(env or {})}.items() - OPTIONS.inherited.items()
+    added = {**os.environ, **(env or {})}.items() - STATE.inherited.items()
     words = [f"{name}={shlex.quote(value)}" for name, value in sorted(added) if name.isidentifier()]
     line = " ".join([*words, shlex.join(map(str, command))])
-    if OPTIONS.hide_secrets:
+    if STATE.hide_secrets:
         line = without_secrets(line)
     name = r"(?:token|secret|passw(?:or)?d|_pass|key|credentials?)"
     before = rf"(?i)({name}=|-\w*{name} |bearer |://|\b(?=(?:hf_|sk-|ghp_)[\w-]{{16}}))"
     secret = r"""('[^'"]+'|(?<!/)[^-\s'][^\s']*|[^/\s']+(?=@))"""
-    print(re.sub(before + secret, r"\1***", line), file=OPTIONS.stdout)
+    print(re.sub(before + secret, r"\1***", line), file=STATE.stdout)
     return 0
 
 

@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from subprocess import DEVNULL, PIPE
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, checked
 from transpile.emit.python.runtime.processes.running import run, start, wait_for
 from transpile.emit.python.runtime.processes.subshells import Subshell
+from transpile.emit.python.runtime.state import STATE, checked
 
 
 def run_piped(command: list[Any], reader: list[Any], check: bool = True, **options: Any) -> int:
     """Run `command | reader`; the options are for the command."""
-    if OPTIONS.dry_run:
+    if STATE.dry_run:
         return run(command, **options) or run(reader)
     job = start(command, stdout=PIPE, **options)
     with job.stdout:
@@ -25,7 +25,7 @@ def run_piped(command: list[Any], reader: list[Any], check: bool = True, **optio
 
 def pipeline(*commands: Any, check: bool = True, **options: Any) -> int:
     """Run commands joined by pipes; the options are for the first."""
-    if OPTIONS.dry_run:
+    if STATE.dry_run:
         return checked(show_pipeline(commands, **options), check)
     return checked(wait_for(start_pipeline(commands, **options)), check)
 
@@ -55,22 +55,22 @@ def start_pipeline(commands: tuple[Any, ...], output: Any = None, **options: Any
 
 def capture(*commands: Any, check: bool = False, **options: Any) -> str:
     """What commands joined by pipes print, as with $( ); the options are for the first."""
-    if OPTIONS.dry_run and (programs := [one for one in commands if isinstance(one, list)]):
+    if STATE.dry_run and (programs := [one for one in commands if isinstance(one, list)]):
         return f"<output of {' | '.join(shlex.join(map(str, one)) for one in programs)}>"
-    OPTIONS.starting_capture = True
+    STATE.starting_capture = True
     jobs = start_pipeline(commands, PIPE, **options)
-    OPTIONS.starting_capture = False
-    if OPTIONS.pipe_status:
-        pipe_status = OPTIONS.pipe_status
+    STATE.starting_capture = False
+    if STATE.pipe_status:
+        pipe_status = STATE.pipe_status
     with jobs[-1].stdout or open(os.devnull, "rb") as pipe, ThreadPoolExecutor() as pool:
         output = pool.submit(pipe.read)
         status = wait_for(jobs)
-    if OPTIONS.pipe_status:
-        OPTIONS.pipe_status = pipe_status
-    OPTIONS.capture_status = status
+    if STATE.pipe_status:
+        STATE.pipe_status = pipe_status
+    STATE.capture_status = status
     checked(status, check)
     return os.fsdecode(output.result()).replace("\0", "").rstrip("\n")
 
 
 def capture_status() -> int:
-    return int(OPTIONS.capture_status)
+    return int(STATE.capture_status)

@@ -12,8 +12,8 @@ from functools import partial
 from subprocess import DEVNULL, STDOUT
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, checked, complain
 from transpile.emit.python.runtime.processes.streams import File, close_substitutions
+from transpile.emit.python.runtime.state import STATE, checked, complain
 
 
 def descriptor_of(stream: str) -> int:
@@ -32,13 +32,13 @@ def move_descriptor(opened: int, number: int) -> None:
 
 def new_descriptor(target: Any) -> int:
     if isinstance(target, File):
-        is_real = not OPTIONS.dry_run or target.mode == "r" and os.path.exists(target.path)
+        is_real = not STATE.dry_run or target.mode == "r" and os.path.exists(target.path)
         both_ways = target.mode == "r+"  # which, unlike open, creates the file
         path = target.path if is_real else os.devnull
         with open(
             os.open(path, os.O_RDWR | os.O_CREAT, 0o666) if both_ways else path, target.mode
         ) as file:
-            if OPTIONS.substitutions:
+            if STATE.substitutions:
                 close_substitutions(target.path)
             return os.dup(file.fileno())
     if target == DEVNULL:
@@ -53,13 +53,13 @@ def apply_streams(streams: dict[str, Any]) -> int:
     for stream, target in streams.items():
         number = descriptor_of(stream)
         try:
-            if OPTIONS.dry_run and number == 1:  # its commands are still to be shown
+            if STATE.dry_run and number == 1:  # its commands are still to be shown
                 sys.stdout = sys.stderr if target in (2, sys.stderr) else io.StringIO()
             elif target is None:
                 os.closerange(number, number + 1)
             else:
                 move_descriptor(new_descriptor(target), number)
-                sys.stdout = sys.__stdout__ if number == 1 and not OPTIONS.dry_run else sys.stdout
+                sys.stdout = sys.__stdout__ if number == 1 and not STATE.dry_run else sys.stdout
         except OSError as error:
             complain(f"{error.filename or target}: {error.strerror}")
             return 1
@@ -72,8 +72,8 @@ def save_streams(streams: dict[str, Any]) -> Callable[[], None]:
     for number in copies:
         with suppress(OSError):
             copies[number] = fcntl.fcntl(number, fcntl.F_DUPFD_CLOEXEC, 100)
-    OPTIONS.undo.append(partial(restore_streams, stdout, copies))
-    return OPTIONS.undo[-1]  # type: ignore[no-any-return]
+    STATE.undo.append(partial(restore_streams, stdout, copies))
+    return STATE.undo[-1]  # type: ignore[no-any-return]
 
 
 def restore_streams(stdout: Any, copies: dict[int, int]) -> None:
@@ -92,7 +92,7 @@ def restore_streams(stdout: Any, copies: dict[int, int]) -> None:
 
 def redirect(**streams: Any) -> int:
     """Redirect the launcher's own streams from here on."""
-    if OPTIONS.imported:
+    if STATE.imported:
         save_streams(streams)
     return checked(apply_streams(streams))
 
@@ -102,5 +102,5 @@ def redirection(**streams: Any) -> Iterator[bool]:
     """Redirect the launcher's own streams for a while; gives False if a file cannot be opened."""
     restore = save_streams(streams)
     yield not checked(apply_streams(streams))
-    OPTIONS.undo.remove(restore)  # an exit leaves them in place, for its trap
+    STATE.undo.remove(restore)  # an exit leaves them in place, for its trap
     restore()

@@ -12,13 +12,6 @@ from contextlib import ExitStack, suppress
 from subprocess import PIPE, Popen
 from typing import Any, NoReturn
 
-from transpile.emit.python.runtime.options import (
-    OPTIONS,
-    attempt,
-    checked,
-    failure,
-    run_held_traps,
-)
 from transpile.emit.python.runtime.processes.dry_run import show_command
 from transpile.emit.python.runtime.processes.redirections import (
     apply_streams,
@@ -27,6 +20,13 @@ from transpile.emit.python.runtime.processes.redirections import (
 )
 from transpile.emit.python.runtime.processes.streams import File, close_substitutions
 from transpile.emit.python.runtime.processes.subshells import Subshell
+from transpile.emit.python.runtime.state import (
+    STATE,
+    attempt,
+    checked,
+    failure,
+    run_held_traps,
+)
 from transpile.emit.python.runtime.variables import put_env
 
 
@@ -43,23 +43,23 @@ def run(command: Any, env: dict[str, str] | None = None, check: bool = True, **s
         return checked(wait_for([start(command)]), check)
     if isinstance(command, Command):
         return run(list(command), **command.options)
-    if OPTIONS.dry_run:
+    if STATE.dry_run:
         return show_command(command, env)
     return checked(wait_for([start(command, env, **streams)]), check)
 
 
 def start(command: Any, env: dict[str, str] | None = None, **streams: Any) -> Any:
-    if OPTIONS.traps:
-        OPTIONS.busy = True
+    if STATE.traps:
+        STATE.busy = True
     if isinstance(command, Subshell):
         return command.start(**streams)
     if isinstance(command, Command):
         return start(list(command), **{**streams, **command.options})
     argv = [str(word) for word in command] or ["true"]
-    if OPTIONS.trace:
+    if STATE.trace:
         print("+", shlex.join(argv), file=sys.stderr)
-    if OPTIONS.call_function:
-        argv = OPTIONS.call_function(argv)
+    if STATE.call_function:
+        argv = STATE.call_function(argv)
     for stream, file in streams.items():
         if isinstance(file, File):
             try:
@@ -67,7 +67,7 @@ def start(command: Any, env: dict[str, str] | None = None, **streams: Any) -> An
             except OSError as error:
                 print(f"{file.path}: {error.strerror}", file=sys.stderr)
                 return Popen(["false"], stdout=PIPE, env={})
-            if OPTIONS.substitutions:
+            if STATE.substitutions:
                 close_substitutions(file.path)
     options = {"env": {**os.environ, **(env or {})}, "close_fds": False, **streams}
     sys.stdout.flush()
@@ -84,12 +84,12 @@ def start(command: Any, env: dict[str, str] | None = None, **streams: Any) -> An
 
 def wait_for(jobs: list[Any], stop_on: Sequence[int] = (signal.SIGINT, signal.SIGTERM)) -> int:
     """Return the last job's status. A stop signal reaches the jobs once, and then ends the run."""
-    if OPTIONS.substitutions:
+    if STATE.substitutions:
         close_substitutions([job.args for job in jobs])
-    if OPTIONS.on_exit:
+    if STATE.on_exit:
         stop_on = [*stop_on, signal.SIGHUP]
-    if OPTIONS.traps:
-        stop_on = [number for number in stop_on if not OPTIONS.traps.get(number)]
+    if STATE.traps:
+        stop_on = [number for number in stop_on if not STATE.traps.get(number)]
 
     def pass_on(number: int, _frame: object) -> None:
         afterwards.callback(sys.exit, 128 + number)
@@ -104,11 +104,11 @@ def wait_for(jobs: list[Any], stop_on: Sequence[int] = (signal.SIGINT, signal.SI
         codes: list[int] = [job.wait() for job in jobs]
     if codes[-1] < 0 and -codes[-1] not in (signal.SIGINT, signal.SIGPIPE):
         print(signal.strsignal(-codes[-1]), file=sys.stderr)
-    if OPTIONS.pipe_status:
-        OPTIONS.pipe_status = [128 - code if code < 0 else code for code in codes]
-    if OPTIONS.pipefail:
+    if STATE.pipe_status:
+        STATE.pipe_status = [128 - code if code < 0 else code for code in codes]
+    if STATE.pipefail:
         codes = [code for code in codes if code] or [0]
-    if OPTIONS.traps:
+    if STATE.traps:
         run_held_traps(128 - codes[-1] if codes[-1] < 0 else codes[-1])
     return 128 - codes[-1] if codes[-1] < 0 else codes[-1]
 
@@ -119,24 +119,24 @@ def call(
     """Call a function with added variables and redirections; return its status."""
     outer = {name: os.environ.get(name) for name in env or {}}
     put_env(env or {})
-    trapped = OPTIONS.errors_trapped
+    trapped = STATE.errors_trapped
     restore = save_streams(streams)
     try:
         status = apply_streams(streams) or (function() if check else attempt(function))
     except OSError as error:  # such as a full disk behind the redirection
         status = attempt(failure, error)
-    OPTIONS.undo.remove(restore)
+    STATE.undo.remove(restore)
     restore()
     put_env(outer)
-    return checked(status or 0, check and OPTIONS.errors_trapped == trapped)
+    return checked(status or 0, check and STATE.errors_trapped == trapped)
 
 
 def replace_process(command: list[Any], env: dict[str, str] | None = None) -> NoReturn:
     """Replace the launcher with a program, as `exec` does."""
-    OPTIONS.on_exit = None
-    if not (OPTIONS.dry_run or OPTIONS.imported):
+    STATE.on_exit = None
+    if not (STATE.dry_run or STATE.imported):
         argv = [str(word) for word in command] or ["true"]
-        if OPTIONS.trace:
+        if STATE.trace:
             print("+", shlex.join(argv), file=sys.stderr)
         sys.stdout.flush()
         for number in signal.SIGPIPE, signal.SIGXFSZ:  # Python ignores them

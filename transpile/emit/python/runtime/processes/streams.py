@@ -7,7 +7,7 @@ import re
 import tempfile
 from typing import IO, Any
 
-from transpile.emit.python.runtime.options import OPTIONS
+from transpile.emit.python.runtime.state import STATE
 
 STDERR = 2
 
@@ -30,6 +30,6 @@ def text_input(text: object) -> IO[bytes]:
 def close_substitutions(*used: object) -> None:
     """Close the <( ) and >( ) pipes that a command named, so that their readers see the end."""
     for number in map(int, re.findall(r"/dev/fd/(\d+)", repr(used))):
-        if number in OPTIONS.substitutions:
-            OPTIONS.substitutions.remove(number)
+        if number in STATE.substitutions:
+            STATE.substitutions.remove(number)
             os.close(number)

@@ -10,8 +10,8 @@ from contextlib import suppress
 from subprocess import PIPE
 from typing import IO, Any
 
-from transpile.emit.python.runtime.options import OPTIONS, exit_status, run_exit_trap
 from transpile.emit.python.runtime.processes.redirections import apply_streams
+from transpile.emit.python.runtime.state import STATE, exit_status, run_exit_trap
 
 
 class Subshell:
@@ -29,7 +29,7 @@ class Subshell:
         if self.pid == 0:
             try:
                 status = exit_status(self.be_child, pipes, ends)
-                if OPTIONS.on_exit:
+                if STATE.on_exit:
                     status = exit_status(run_exit_trap, status)
                 with suppress(OSError):
                     sys.stdout.flush()
@@ -43,25 +43,25 @@ class Subshell:
 
     def be_child(self, pipes: dict[str, Any], ends: tuple[int, int] | None) -> Any:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        OPTIONS.imported = False
-        OPTIONS.jobs = []
-        OPTIONS.on_exit = None
-        if OPTIONS.on_error and not OPTIONS.inherit_error_trap:
-            OPTIONS.on_error = None
-        if OPTIONS.traps:
-            for number in filter(OPTIONS.traps.get, OPTIONS.traps):
+        STATE.imported = False
+        STATE.jobs = []
+        STATE.on_exit = None
+        if STATE.on_error and not STATE.inherit_error_trap:
+            STATE.on_error = None
+        if STATE.traps:
+            for number in filter(STATE.traps.get, STATE.traps):
                 signal.signal(number, signal.SIG_DFL)
-            OPTIONS.traps, OPTIONS.held_signals, OPTIONS.busy = {}, [], False
+            STATE.traps, STATE.held_signals, STATE.busy = {}, [], False
         pipes["stdout"] = ends[1] if ends else pipes.get("stdout")
         apply_streams({stream: pipe for stream, pipe in pipes.items() if pipe is not None})
-        if OPTIONS.starting_capture:
-            OPTIONS.starting_capture = OPTIONS.exit_on_error = False
-            OPTIONS.in_capture = True
-            if OPTIONS.dry_run and ends:
+        if STATE.starting_capture:
+            STATE.starting_capture = STATE.exit_on_error = False
+            STATE.in_capture = True
+            if STATE.dry_run and ends:
                 sys.stdout = os.fdopen(os.dup(ends[1]), "w")
-        if OPTIONS.unused_end:  # of the pipe that it reads
-            os.close(OPTIONS.unused_end)
-            OPTIONS.unused_end = None
+        if STATE.unused_end:  # of the pipe that it reads
+            os.close(STATE.unused_end)
+            STATE.unused_end = None
         for end in ends or ():
             os.close(end)
         return apply_streams(self.streams) or self.args()

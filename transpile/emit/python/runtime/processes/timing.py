@@ -8,14 +8,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, checked, failure, run_held_traps
+from transpile.emit.python.runtime.state import STATE, checked, failure, run_held_traps
 
 
 def pause(seconds: float) -> int:
-    if OPTIONS.traps:
-        OPTIONS.busy = True
-    time.sleep(0 if OPTIONS.dry_run else seconds)
-    if OPTIONS.traps:
+    if STATE.traps:
+        STATE.busy = True
+    time.sleep(0 if STATE.dry_run else seconds)
+    if STATE.traps:
         run_held_traps(0)
     return 0
 
@@ -34,13 +34,13 @@ def sleep(*durations: object) -> int:
 def seconds(start_at: int | None = None) -> int:
     """The seconds since the launcher started, or since they were set."""
     if start_at is not None:
-        OPTIONS.clock_start = int(time.time()) - start_at
-    return int(time.time()) - int(OPTIONS.clock_start)
+        STATE.clock_start = int(time.time()) - start_at
+    return int(time.time()) - int(STATE.clock_start)
 
 
 def timed(function: Callable[[], Any]) -> int:
     """Call a function and report the time it took, as `time` does."""
-    trapped = OPTIONS.errors_trapped
+    trapped = STATE.errors_trapped
     before = os.times()
     status = function() or 0
     user, system, child_user, child_system, real = (os.times()[n] - before[n] for n in range(5))
@@ -48,4 +48,4 @@ def timed(function: Callable[[], Any]) -> int:
     spans = {"real": real, "user": user + child_user, "sys": system + child_system}
     for name, span in spans.items():
         print(f"{name}\t{int(span // 60)}m{span % 60:.3f}s", file=sys.stderr)
-    return checked(status, OPTIONS.errors_trapped == trapped)
+    return checked(status, STATE.errors_trapped == trapped)

@@ -10,8 +10,8 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from transpile.emit.python.runtime.options import (
-    OPTIONS,
+from transpile.emit.python.runtime.state import (
+    STATE,
     complain,
     exit_status,
     run_exit_trap,
@@ -20,12 +20,12 @@ from transpile.emit.python.runtime.options import (
 
 
 def handle_signal(number: int, handler: Any) -> None:
-    OPTIONS.undo.append(partial(signal.signal, number, signal.signal(number, handler)))
+    STATE.undo.append(partial(signal.signal, number, signal.signal(number, handler)))
 
 
 def on_exit(handler: Any) -> None:
     """Call the handler when the run ends, by a signal too."""
-    OPTIONS.on_exit = handler
+    STATE.on_exit = handler
     for name in "TERM", "HUP", "PIPE", "USR1", "USR2", "ALRM", "XCPU", "VTALRM":
         number = getattr(signal, f"SIG{name}")
         if signal.getsignal(number) == signal.SIG_DFL:
@@ -36,8 +36,8 @@ def end_by_signal(number: int, _frame: object) -> None:
     """Run the EXIT trap at once, as bash does, and then let the signal end the launcher."""
     if number in (signal.SIGTERM, signal.SIGHUP):
         sys.exit(128 + number)
-    if OPTIONS.on_exit:
-        exit_status(run_exit_trap, OPTIONS.last_status)
+    if STATE.on_exit:
+        exit_status(run_exit_trap, STATE.last_status)
     signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)
 
@@ -46,38 +46,38 @@ def on_signal(handler: Any, *numbers: int) -> None:
     """Call the handler on these signals, once no program runs. None resets, and "" ignores."""
 
     def hold(number: int, _frame: object) -> None:
-        OPTIONS.interrupted_by = number
-        OPTIONS.held_signals.append(handler)
-        if not OPTIONS.busy:
-            run_held_traps(OPTIONS.last_status)
+        STATE.interrupted_by = number
+        STATE.held_signals.append(handler)
+        if not STATE.busy:
+            run_held_traps(STATE.last_status)
 
     for number in numbers:
-        if number in OPTIONS.traps or signal.getsignal(number) != signal.SIG_IGN:
-            OPTIONS.traps[number] = handler
+        if number in STATE.traps or signal.getsignal(number) != signal.SIG_IGN:
+            STATE.traps[number] = handler
             default = signal.SIG_DFL if handler is None else signal.SIG_IGN
             handle_signal(number, hold if handler else default)
-    if OPTIONS.on_exit:
-        on_exit(OPTIONS.on_exit)
+    if STATE.on_exit:
+        on_exit(STATE.on_exit)
 
 
 def on_error(handler: Any) -> None:
     """Call the handler after each command that fails."""
-    OPTIONS.on_error = handler and partial(run_error_trap, handler, running_functions())
+    STATE.on_error = handler and partial(run_error_trap, handler, running_functions())
 
 
 def run_error_trap(handler: Any, set_in: set[FrameType], status: int) -> None:
     """Run the ERR trap, but not for a failure in itself or in a function that lacks it."""
-    if running_functions() - set_in and not OPTIONS.inherit_error_trap:
+    if running_functions() - set_in and not STATE.inherit_error_trap:
         return
-    OPTIONS.errors_trapped += 1
-    installed, OPTIONS.on_error = OPTIONS.on_error, None
+    STATE.errors_trapped += 1
+    installed, STATE.on_error = STATE.on_error, None
     handler(status)
-    OPTIONS.on_error = OPTIONS.on_error or installed
+    STATE.on_error = STATE.on_error or installed
 
 
 def running_functions() -> set[FrameType]:
     """The calls under way of the script's own functions, which are those above main."""
-    main = OPTIONS.main
+    main = STATE.main
     functions = [getattr(value, "__code__", None) for value in main.__globals__.values()]
     return {
         frame
@@ -90,7 +90,7 @@ def running_functions() -> set[FrameType]:
 
 def at_line(number: int, status: int = 0) -> int:
     """Note the shell script's line for the ERR trap, and pass a status on."""
-    OPTIONS.line = number
+    STATE.line = number
     return status
 
 

@@ -10,8 +10,8 @@ import tempfile
 from subprocess import Popen
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, checked
 from transpile.emit.python.runtime.processes.running import wait_for
+from transpile.emit.python.runtime.state import STATE, checked
 
 # Prints what a loader has left. The next one needs its functions and its private variables.
 LOADER_REPORT = r"""{ __status=$?; set +aeu; unset IFS
@@ -23,24 +23,24 @@ def load_environment(command: Any, flags: str = "-c", /, **given: Any) -> int:
     """Have bash run a step such as `source` or `module load`, and take on what it changes."""
     text = command if isinstance(command, str) else shlex.join(map(str, command))
     known = [f"{name}={shlex.quote(str(given[name]))}" for name in given if given[name] is not None]
-    if OPTIONS.exit_on_error:
+    if STATE.exit_on_error:
         known.append("set -e")
-    if OPTIONS.require_variables:
+    if STATE.require_variables:
         known.append("set -u")
-    if OPTIONS.in_condition:
+    if STATE.in_condition:
         known.append("set +e")
     step = f'. "$1"; __file=$1; >|"$1"; shift; {text}\n{LOADER_REPORT} >|"$__file"; exit $__status'
     sys.stdout.flush()
     with tempfile.NamedTemporaryFile() as state:
-        os.pwrite(state.fileno(), os.fsencode("\n".join([OPTIONS.shell_state, *known])), 0)
+        os.pwrite(state.fileno(), os.fsencode("\n".join([STATE.shell_state, *known])), 0)
         argv = ["/bin/bash", flags, f"(eval {shlex.quote(step)}); exit", sys.argv[0], state.name]
-        status = wait_for([Popen(argv, close_fds=False, stdout=2 if OPTIONS.dry_run else None)])
+        status = wait_for([Popen(argv, close_fds=False, stdout=2 if STATE.dry_run else None)])
         if not (report := os.fsdecode(state.read())):  # the step ended the shell
             sys.exit(status)
-    umask, limits, OPTIONS.shell_state, exported, *pairs = report.split("\0")[:-1]
+    umask, limits, STATE.shell_state, exported, *pairs = report.split("\0")[:-1]
     values = dict(pair.split("=", 1) for pair in pairs)
     plain = set(filter(str.isidentifier, values)) - set(exported.split())
-    OPTIONS.step_variables = {name: (":", {"0": values[name]}) for name in plain}
+    STATE.step_variables = {name: (":", {"0": values[name]}) for name in plain}
     adopt_process(values["PWD"], umask, limits, {n: values[n] for n in values if n not in plain})
     return checked(status)
 

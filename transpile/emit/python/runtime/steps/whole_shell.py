@@ -15,9 +15,9 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any
 
-from transpile.emit.python.runtime.options import OPTIONS, checked, complain
 from transpile.emit.python.runtime.processes.running import run, wait_for
 from transpile.emit.python.runtime.processes.traps import trap
+from transpile.emit.python.runtime.state import STATE, checked, complain
 from transpile.emit.python.runtime.steps.environment import adopt_process
 from transpile.emit.python.runtime.variables import lookup, mapping, put_env
 
@@ -48,7 +48,7 @@ def bash(text: Any, /, *args: object, **variables: Any) -> int:
     words = [] if isinstance(text, str) else [str(word) for word in text]
     text = text if isinstance(text, str) else shlex.join(words)
     loads = r"(source|\.|module|ml) |\w+ (env )?((de)?activate|(un)?load)\b|eval .*\b(hook|init)\b"
-    if OPTIONS.dry_run and not re.match(rf"\s*({loads}|(set|shopt) )", text):
+    if STATE.dry_run and not re.match(rf"\s*({loads}|(set|shopt) )", text):
         leave_unchanged(variables)
         return run(words or ["bash", "-c", text])
     return run_step(text, args, variables)
@@ -58,8 +58,8 @@ def call_sourced(command: list[Any], status: int = 0, /, **variables: Any) -> in
     """Call a sourced file's function or alias, which sees `status` as $?; or else a program."""
     words = [str(word) for word in command]
     name = "".join(words[:1])
-    is_known = is_function(name) or f"\nalias {name}=" in OPTIONS.shell_state
-    if (is_known or name in OPTIONS.own_functions) and not OPTIONS.dry_run:
+    is_known = is_function(name) or f"\nalias {name}=" in STATE.shell_state
+    if (is_known or name in STATE.own_functions) and not STATE.dry_run:
         return run_step(f"(exit {status}) && :\n{shlex.join(words)}", (), variables)
     leave_unchanged(variables)
     return run(words)
@@ -68,11 +68,11 @@ def call_sourced(command: list[Any], status: int = 0, /, **variables: Any) -> in
 def leave_unchanged(variables: dict[str, Any]) -> None:
     """Record variables as a step that changed none of them would have left them."""
     for name, value in variables.items():
-        OPTIONS.step_variables.pop(name, None)
+        STATE.step_variables.pop(name, None)
         if name in os.environ:
             put_env({name: None if isinstance(value, (list, dict)) else value})
         if value is not None and name not in os.environ:
-            OPTIONS.step_variables[name] = shell_assignment(name, value), elements_of(value)
+            STATE.step_variables[name] = shell_assignment(name, value), elements_of(value)
 
 
 def elements_of(value: Any) -> dict[str, str]:
@@ -83,8 +83,8 @@ def elements_of(value: Any) -> dict[str, str]:
 
 def define(text: str) -> None:
     """Make shell functions known to later bash steps."""
-    OPTIONS.shell_state += f"\n{text}"
-    OPTIONS.own_functions += re.findall(r"(?m)^(?:function +)?([\w:.-]+) *(?:\(\)|\{)", text)
+    STATE.shell_state += f"\n{text}"
+    STATE.own_functions += re.findall(r"(?m)^(?:function +)?([\w:.-]+) *(?:\(\)|\{)", text)
 
 
 def export_function(name: str, text: str) -> None:
@@ -95,28 +95,28 @@ def export_function(name: str, text: str) -> None:
 
 def step_arguments() -> list[str]:
     """The positional parameters that the last bash step left."""
-    return list(OPTIONS.step_arguments or [])
+    return list(STATE.step_arguments or [])
 
 
 def is_function(name: str) -> bool:
-    return f"\n{name} () \n" in OPTIONS.shell_state
+    return f"\n{name} () \n" in STATE.shell_state
 
 
 def restoring_text(variables: dict[str, Any]) -> str:
     """Shell text that brings a new bash to where the script would be by now."""
     lines = [shell_assignment(name, value) for name, value in variables.items()]
-    for name in OPTIONS.step_variables.keys() - variables.keys():
+    for name in STATE.step_variables.keys() - variables.keys():
         lines.append(
-            f"[[ ${{{name}+set}} && {name} != IFS ]] || {{ {OPTIONS.step_variables[name][0]}\n}}"
+            f"[[ ${{{name}+set}} && {name} != IFS ]] || {{ {STATE.step_variables[name][0]}\n}}"
         )
-    return "\n".join([*lines, *map("export {}".format, OPTIONS.export_later), OPTIONS.shell_state])
+    return "\n".join([*lines, *map("export {}".format, STATE.export_later), STATE.shell_state])
 
 
 def call_function(argv: list[str]) -> list[str]:
     """A command line that calls a function of a sourced file, if the command names one."""
-    if OPTIONS.own_functions and argv[0] in OPTIONS.own_functions:
+    if STATE.own_functions and argv[0] in STATE.own_functions:
         return argv
-    if f"\n{argv[0]} () \n" not in OPTIONS.shell_state:
+    if f"\n{argv[0]} () \n" not in STATE.shell_state:
         return argv
     with tempfile.NamedTemporaryFile(delete=False) as state:
         state.write(os.fsencode(restoring_text({})))
@@ -125,37 +125,37 @@ def call_function(argv: list[str]) -> list[str]:
 
 def run_step(text: str, args: tuple[object, ...], variables: dict[str, Any]) -> int:
     """Have bash run a step, and take on what it changes."""
-    if OPTIONS.shared:
+    if STATE.shared:
         variables = {**shared_values(), **variables}
     lines = [restoring_text(variables), STOP_TRAPS, f"__report={shlex.quote(STEP_REPORT)}"]
     if "BASH_ENV" in os.environ:  # a script reads that file once, and not at each step
         lines.append(f"export BASH_ENV={shlex.quote(os.environ.pop('BASH_ENV'))}")
-    if OPTIONS.globbing:
-        lines += [globbing_command(name, is_on) for name, is_on in OPTIONS.globbing.items()]
-    if OPTIONS.set_trap:
+    if STATE.globbing:
+        lines += [globbing_command(name, is_on) for name, is_on in STATE.globbing.items()]
+    if STATE.set_trap:
         lines += watching_lines()
-    if OPTIONS.in_condition:
+    if STATE.in_condition:
         text = f"{{ {text}\n}} && :"
-    if OPTIONS.traps:
-        OPTIONS.busy = True
-    options = OPTIONS.exit_on_error, OPTIONS.require_variables, OPTIONS.pipefail, OPTIONS.trace
+    if STATE.traps:
+        STATE.busy = True
+    options = STATE.exit_on_error, STATE.require_variables, STATE.pipefail, STATE.trace
     lines += compress(["set -e", "set -u", "set -o pipefail", "set -x"], options)
     # In a subshell a fatal error gives 1, as in a script, and not 127.
     step = (
         f'__file=$1; shift; eval "$(<"$__file")"; >|"$__file"\n{text}\n{END_STEP}; exit $__status'
     )
-    argv = ["/bin/bash", "-c", f"{STOP_TRAPS}; (eval {shlex.quote(step)}); exit", sys.argv[0]]
+    argv = ["/bin/bash", "-c", f"{STOP_TRAPS}; (eval {shlex.quote(step)}); exit", STATE.script_path]
     sys.stdout.flush()
     with tempfile.NamedTemporaryFile() as state:
         Path(state.name).write_bytes(os.fsencode("\n".join(lines)))
         argv += [state.name, *map(str, args)]
-        job: Any = Popen(argv, close_fds=False, stdout=2 if OPTIONS.dry_run else None)
+        job: Any = Popen(argv, close_fds=False, stdout=2 if STATE.dry_run else None)
         job.send_signal = partial(signal_shell, job.pid)
         status = wait_for([job])
         if not (report := os.fsdecode(state.read())):  # the step ended the shell
             sys.exit(status)
     adopt_shell(iter(report.split("\0")))
-    if OPTIONS.set_trap and lookup("__ended"):
+    if STATE.set_trap and lookup("__ended"):
         sys.exit(checked(status) if lookup("__failed") else status)
     if "IFS" not in variables and lookup("IFS") not in (None, " \t\n"):
         complain("bash changed IFS, which this launcher was not made to follow")
@@ -165,8 +165,8 @@ def run_step(text: str, args: tuple[object, ...], variables: dict[str, Any]) -> 
 def watching_lines() -> list[str]:
     """Shell text by which the launcher's traps see what a step did before it ended the shell."""
     lines = ["unset __ended __failed", f"trap {shlex.quote(f'__ended=1; {END_STEP}# step')} EXIT"]
-    if OPTIONS.on_error:
-        lines += [f"set {'+-'[OPTIONS.inherit_error_trap]}E", "trap '__failed=1 # step' ERR"]
+    if STATE.on_error:
+        lines += [f"set {'+-'[STATE.inherit_error_trap]}E", "trap '__failed=1 # step' ERR"]
     return lines
 
 
@@ -197,57 +197,57 @@ def globbing_command(name: str, on: bool) -> str:
 def adopt_shell(fields: Iterator[str]) -> None:
     folder, umask, limits = islice(fields, 3)
     adopt_process(folder, umask, limits, dict(one.split("=", 1) for one in takewhile(bool, fields)))
-    options, OPTIONS.shell_state, exports = next(fields).split(":"), next(fields), next(fields)
-    OPTIONS.step_arguments, traps = [*islice(fields, int(next(fields)))], shlex.split(next(fields))
-    OPTIONS.export_later = set(re.findall(r"(?m)^declare -x (?!OLDPWD$)(\w+)$", exports))
-    OPTIONS.exit_on_error, OPTIONS.require_variables = "errexit" in options, "nounset" in options
-    OPTIONS.pipefail, OPTIONS.trace = "pipefail" in options, "xtrace" in options
+    options, STATE.shell_state, exports = next(fields).split(":"), next(fields), next(fields)
+    STATE.step_arguments, traps = [*islice(fields, int(next(fields)))], shlex.split(next(fields))
+    STATE.export_later = set(re.findall(r"(?m)^declare -x (?!OLDPWD$)(\w+)$", exports))
+    STATE.exit_on_error, STATE.require_variables = "errexit" in options, "nounset" in options
+    STATE.pipefail, STATE.trace = "pipefail" in options, "xtrace" in options
     for name in set(options) - {"errexit", "nounset", "pipefail", "xtrace"}:
-        OPTIONS.shell_state += f"\nset -o {name}"
-    OPTIONS.call_function = call_function
-    if OPTIONS.on_error:
-        OPTIONS.inherit_error_trap |= "errtrace" in options
+        STATE.shell_state += f"\nset -o {name}"
+    STATE.call_function = call_function
+    if STATE.on_error:
+        STATE.inherit_error_trap |= "errtrace" in options
     adopt_globbing(options)
     for text, condition in zip(traps[2::4], traps[3::4]):  # noqa: B905
         if not text.endswith("# step"):
             adopt_trap(text and partial(run_shell_trap, text), condition)
     for number, path in enumerate(map(str.strip, islice(fields, 2)), 1):
-        if os.path.exists(path) and not OPTIONS.dry_run:
+        if os.path.exists(path) and not STATE.dry_run:
             os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), number)
-        elif path and not OPTIONS.dry_run:
+        elif path and not STATE.dry_run:
             complain(f"descriptor {number} was sent to a pipe in bash; that ends with the step")
-    OPTIONS.step_variables = {}
+    STATE.step_variables = {}
     for declaration in takewhile(bool, fields):
         name, items = next(fields), list(islice(fields, int(next(fields))))
         if name not in os.environ and not name.startswith(("BASH", "FUNCNAME")):
-            OPTIONS.step_variables[name] = declaration, dict(zip(items, items[len(items) // 2 :]))  # noqa: B905
-    if OPTIONS.shared:
+            STATE.step_variables[name] = declaration, dict(zip(items, items[len(items) // 2 :]))  # noqa: B905
+    if STATE.shared:
         adopt_shared()
 
 
 def adopt_globbing(options: list[str]) -> None:
-    if OPTIONS.globbing:
+    if STATE.globbing:
         for name in "nullglob", "dotglob", "globstar", "extglob":
-            OPTIONS.globbing[name] = f"\nshopt -s {name}\n" in OPTIONS.shell_state
-        OPTIONS.globbing["enabled"] = "noglob" not in options
+            STATE.globbing[name] = f"\nshopt -s {name}\n" in STATE.shell_state
+        STATE.globbing["enabled"] = "noglob" not in options
         return
-    if "noglob" in options or "\nshopt -s nullglob\n" in OPTIONS.shell_state:
+    if "noglob" in options or "\nshopt -s nullglob\n" in STATE.shell_state:
         complain("bash changed how wildcards match, which this launcher was not made to follow")
 
 
 def adopt_trap(handler: Any, condition: str) -> None:
-    if OPTIONS.set_trap and condition not in ("DEBUG", "RETURN"):
-        OPTIONS.set_trap(handler, condition)
+    if STATE.set_trap and condition not in ("DEBUG", "RETURN"):
+        STATE.set_trap(handler, condition)
         return
     if condition == "EXIT":
-        OPTIONS.on_exit = handler
+        STATE.on_exit = handler
     else:
         complain(f"bash set a trap for {condition}, which this launcher was not made to follow")
 
 
 def follow_traps() -> None:
     """Take on every trap that a bash step sets."""
-    OPTIONS.set_trap = trap
+    STATE.set_trap = trap
 
 
 def run_shell_trap(text: str, status: int) -> None:
@@ -256,11 +256,11 @@ def run_shell_trap(text: str, status: int) -> None:
 
 def share_with_traps(namespace: dict[str, Any], *names: str) -> None:
     """Give these globals to every step, since a sourced file's trap may read them at any time."""
-    OPTIONS.shared = namespace, names
+    STATE.shared = namespace, names
 
 
 def shared_values() -> dict[str, Any]:
-    namespace, names = OPTIONS.shared
+    namespace, names = STATE.shared
     return {name: namespace[name] for name in names if name in namespace}
 
 
@@ -272,4 +272,4 @@ def adopt_shared() -> None:
         is_number = isinstance(old, int) and re.fullmatch(r"0|-?[1-9][0-9]*", text or "")
         forms: dict[type, Any] = {dict: elements, list: [*elements.values()]}
         if elements != elements_of(old):
-            OPTIONS.shared[0][name] = int(text or 0) if is_number else forms.get(type(old), text)
+            STATE.shared[0][name] = int(text or 0) if is_number else forms.get(type(old), text)

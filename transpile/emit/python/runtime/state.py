@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-OPTIONS = SimpleNamespace()  # launch fills it in for each run
+STATE = SimpleNamespace()  # launch fills it in for each run
 
 
 def complain(message: object) -> None:
@@ -15,11 +15,11 @@ def complain(message: object) -> None:
 
 
 def checked(status: int, check: bool = True) -> int:
-    if OPTIONS.in_condition:
+    if STATE.in_condition:
         return status
-    if OPTIONS.on_error and status and check:
-        OPTIONS.on_error(status)
-    if OPTIONS.exit_on_error and status and check:
+    if STATE.on_error and status and check:
+        STATE.on_error(status)
+    if STATE.exit_on_error and status and check:
         sys.exit(status)
     return status
 
@@ -31,9 +31,9 @@ def failure(message: object) -> int:
 
 def attempt(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> int:
     """Call a function as a condition: a failure inside it does not end the launcher."""
-    outer, OPTIONS.in_condition = OPTIONS.in_condition, True
+    outer, STATE.in_condition = STATE.in_condition, True
     status = function(*args, **kwargs) or 0
-    OPTIONS.in_condition = outer
+    STATE.in_condition = outer
     return status
 
 
@@ -48,14 +48,14 @@ def exit_status(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def run_exit_trap(status: int) -> int:
-    handler, OPTIONS.on_exit = OPTIONS.on_exit, None
-    OPTIONS.in_condition = False
+    handler, STATE.on_exit = STATE.on_exit, None
+    STATE.in_condition = False
     handler(status % 256)
     return status
 
 
 def run_held_traps(status: int) -> None:
     """Call the traps of signals that came while a program ran."""
-    OPTIONS.busy, OPTIONS.last_status = False, status
-    while OPTIONS.held_signals:
-        OPTIONS.held_signals.pop(0)(status)
+    STATE.busy, STATE.last_status = False, status
+    while STATE.held_signals:
+        STATE.held_signals.pop(0)(status)

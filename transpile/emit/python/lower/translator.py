@@ -18,6 +18,7 @@ from transpile.emit.python.plan.last_command import (
     seen_by_pipe_status,
     traps_error_line,
 )
+from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Job
@@ -261,6 +262,19 @@ class Translator:
             self.features.add("STATE.exit_on_error")  # without which they take no `check`
             return py.call(helper, *arguments, py.Keyword("check", py.FALSE), gives=py.Type.INT)
         return py.call("attempt", py.global_name(helper), *arguments, gives=py.Type.INT)
+
+    # Bash steps
+
+    @property
+    def follows_whole_shell(self) -> bool:
+        """Do the steps pass on all that a shell holds, or only an environment? They never mix."""
+        return self.sourced.needs_whole_shell or self.revisions.has(Revision.WHOLE_SHELL)
+
+    def use_whole_shell(self, node: n.Node) -> None:
+        self.note_machinery(node, "bash runs this and may change anything in the shell")
+        self.features.add("run_step")
+        if self.facts.steps or self.index.shebang and "l" in dict(self.index.shebang.options):
+            self.revisions.request(Revision.WHOLE_SHELL)
 
     # Places and messages
 

@@ -153,7 +153,7 @@ def _step(
         t.features.add("run_step")
         if t.facts.steps:
             t.revisions.request(Revision.WHOLE_SHELL)
-        t.note_machinery(t.frame.command, "bash runs this and may change anything in the shell")
+        t.use_whole_shell(t.frame.command)
     status = t.invoke(helper, *first, *py.keywords(named))
     if around is not None and (around.env or around.streams):
         around.command, around.is_function = py.lambda_of(status), True
@@ -233,8 +233,7 @@ def _prefixed(command: n.Simple) -> set[str]:
 
 
 def _loader(t: Translator) -> str:
-    needs_whole_shell = t.sourced.needs_whole_shell or t.revisions.has(Revision.WHOLE_SHELL)
-    return "bash" if needs_whole_shell else "load_environment"
+    return "bash" if t.follows_whole_shell else "load_environment"
 
 
 def step(t: Translator, command: n.Simple, want: Want) -> None:
@@ -265,7 +264,7 @@ def step(t: Translator, command: n.Simple, want: Want) -> None:
     if shares_arguments:
         functions.needs_argument_list(t)
         first.append(py.spread(py.ARGV))
-    if _loader(t) == "load_environment":
+    if not t.follows_whole_shell:
         helper, first = "load_environment", [py.listing([py.string("source"), *first])]
     moves = shares_arguments and t.facts.steps.get(command) is not Step.ENVIRONMENT
     moves = moves and _uses_arguments_later(t, command) and want is not Want.RETURN

@@ -73,5 +73,5 @@ def shebang(t: Translator) -> None:
     if line and line.shell in ("zsh", "csh", "tcsh", "ksh", "fish"):
         t.warn(t.script, f"written for {line.shell}, and converted as bash would read it")
     if found.pop("l", False):
-        t.emit(py.call("login"))
+        t.emit(py.call("login_shell" if t.follows_whole_shell else "login"))
     _emit_options(t, t.script, found)

@@ -88,6 +88,7 @@ def _trap_handler(t: Translator, command: n.Simple, action: n.Word) -> py.Expr:
     )
     if command not in t.index.embedded or mixed or not changing.keys().isdisjoint("@*"):
         t.warn(command, "the text of this trap is only known at run time; bash runs it")
+        t.use_whole_shell(command)
         text = t.hold("on_trap", py.as_str(word_text.text(t, action)))
         t.frame.definitions.extend(bash_steps.definitions(t, None))
         bound = py.Parameter(py.FixedName("text"), default=text)  # the text as it is now

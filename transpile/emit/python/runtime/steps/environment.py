@@ -40,7 +40,7 @@ def load_environment(command: Any, flags: str = "-c", /, **given: Any) -> int:
     umask, limits, STATE.shell_state, exported, *pairs = report.split("\0")[:-1]
     values = dict(pair.split("=", 1) for pair in pairs)
     plain = set(filter(str.isidentifier, values)) - set(exported.split())
-    STATE.step_variables = {name: (":", {"0": values[name]}) for name in plain}
+    STATE.step_variables = {name: ("", {"0": values[name]}) for name in plain}
     adopt_process(values["PWD"], umask, limits, {n: values[n] for n in values if n not in plain})
     return checked(status)
 

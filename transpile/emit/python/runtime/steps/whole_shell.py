@@ -43,6 +43,10 @@ def source(path: Any, /, *args: object, **variables: Any) -> int:
     return run_step(f"source {shlex.quote(str(path))}", args, variables)
 
 
+def login_shell() -> int:
+    return run_step(":", (), {}, "-lc")
+
+
 def bash(text: Any, /, *args: object, **variables: Any) -> int:
     """Have bash run shell text or a list of words, and take on what it changes."""
     words = [] if isinstance(text, str) else [str(word) for word in text]
@@ -123,7 +127,9 @@ def call_function(argv: list[str]) -> list[str]:
     return ["/bin/bash", "-c", 'source "$0"; command -p rm "$0"; "$@"', state.name, *argv]
 
 
-def run_step(text: str, args: tuple[object, ...], variables: dict[str, Any]) -> int:
+def run_step(
+    text: str, args: tuple[object, ...], variables: dict[str, Any], flags: str = "-c"
+) -> int:
     """Have bash run a step, and take on what it changes."""
     if STATE.shared:
         variables = {**shared_values(), **variables}
@@ -144,7 +150,12 @@ def run_step(text: str, args: tuple[object, ...], variables: dict[str, Any]) -> 
     step = (
         f'__file=$1; shift; eval "$(<"$__file")"; >|"$__file"\n{text}\n{END_STEP}; exit $__status'
     )
-    argv = ["/bin/bash", "-c", f"{STOP_TRAPS}; (eval {shlex.quote(step)}); exit", STATE.script_path]
+    argv = [
+        "/bin/bash",
+        flags,
+        f"{STOP_TRAPS}; (eval {shlex.quote(step)}); exit",
+        STATE.script_path,
+    ]
     sys.stdout.flush()
     with tempfile.NamedTemporaryFile() as state:
         Path(state.name).write_bytes(os.fsencode("\n".join(lines)))

@@ -53,21 +53,24 @@ class Libraries:
         return {name for name in names if not self._rules.is_known_variable(name)}
 
     def is_library(self, command: n.Node) -> bool:
-        """Does the file use the script's own variables? Then it does more than set up exports."""
+        """Does the file do more than set up exports?"""
         return any(
-            one.found and not self._own_names.isdisjoint(one.found.mentions)
-            for one in self._visits.get(command, ())
+            one.found and self._does_more(one.found) for one in self._visits.get(command, ())
         )
 
-    @cached_property
-    def loaders_do_more(self) -> bool:
-        """Does a readable file that a pack knows as a loader also set options or traps?"""
-        return any(
-            one.found and one.found.named("set", "shopt", "trap", "exec")
-            for visits in self._visits.values()
-            for one in visits
-            if one.step is Step.ENVIRONMENT
+    def _does_more(self, file: ScriptIndex) -> bool:
+        effects = effects_of(file, None)
+        return (
+            not self._own_names.isdisjoint(file.mentions)
+            or not (effects.assigned - effects.exported).isdisjoint(self._main.mentions)
+            or not effects.commands.isdisjoint(("trap", "exec"))
+            or bool(effects.options)
         )
+
+    def loader_defines(self, name: str) -> bool:
+        """Is it a function of a readable file that only sets up exports?"""
+        visits = (one for group in self._visits.values() for one in group)
+        return any(one.found and name in one.found.functions for one in visits)
 
     def _files(self, command: n.Node) -> list[SourcedFile]:
         """Those that the command sources, less those that only set up exports."""

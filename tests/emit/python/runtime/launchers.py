@@ -18,7 +18,8 @@ def write_launcher(folder, body, top=""):
     used = {node.id for node in nodes if isinstance(node, ast.Name)} & helper_names()
     fields = re.findall(r"STATE\.\w+", main)
     helpers = bundle({"launch", *used, *fields})
-    end = """sys.stdout.reconfigure(errors="surrogateescape", line_buffering=True)
+    end = """sys.stderr.reconfigure(line_buffering=True)
+sys.stdout.reconfigure(errors="surrogateescape", line_buffering=True)
 sys.exit(launch(main, sys.argv[1:]))"""
     folder.mkdir(exist_ok=True)
     imports = ["from __future__ import annotations", *import_lines(helpers.imports)]

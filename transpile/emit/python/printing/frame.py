@@ -13,7 +13,18 @@ from transpile.emit.python.passes.line_layout import without_extra_blank_lines
 from transpile.emit.python.printing.docstring import UsageText
 from transpile.emit.python.printing.statement_printer import print_suite
 
-_PRINTING_HELPERS = ("printf", "cd_back", "pushd", "popd", "show_path", "print_jobs", "ulimit")
+_STDERR = py.global_name("sys.stderr")
+_PRINTING_HELPERS = (
+    "timed",
+    "umask",
+    "printf",
+    "cd_back",
+    "pushd",
+    "popd",
+    "show_path",
+    "print_jobs",
+    "ulimit",
+)
 
 
 @dataclass(frozen=True)
@@ -64,5 +75,6 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
         helper_names=sorted((used | {"launch"}) & helper_names()),
         helper_imports=import_lines(imports - own),
         prints=prints,
+        prints_errors=any(_STDERR in line for line in py.lines_in(body)) or "timed" in used,
         helpers=helpers.code,
     )

@@ -40,9 +40,9 @@ def element(items: Sequence[str], index: int) -> str | None:
     return items[index] if -len(items) <= index < len(items) else None
 
 
-def number_left(name: str) -> Any:
+def number_left(name: str, default: object = "") -> Any:
     """A variable after a bash step: a number, if it still is one."""
-    text = env(name, "")
+    text = env(name, str(default))
     return int(text) if re.fullmatch(r"0|-?[1-9][0-9]*", text) else text
 
 

@@ -29,6 +29,7 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     STATE.last_status = STATE.capture_status = STATE.errors_trapped = STATE.line = 0
     STATE.shell_state = ""
     STATE.shared = STATE.interrupted_by = STATE.unused_end = STATE.set_trap = None
+    STATE.showing_background = STATE.pauses_left = None
     STATE.main = main
     STATE.imported = main.__module__ != "__main__"
     STATE.script_path = sys.argv[0] if main.__module__ == "__main__" else main.__code__.co_filename
@@ -57,7 +58,7 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
                 step()
     os.environ.clear()
     os.environ.update(environment)
-    os.chdir(folder)
+    os.chdir(folder if os.path.isdir(folder) else ".")
     return status
 
 

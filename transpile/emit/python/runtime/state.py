@@ -11,7 +11,7 @@ STATE = SimpleNamespace()  # launch fills it in for each run
 
 
 def complain(message: object) -> None:
-    print(f"{sys.argv[0]}: {message}", file=sys.stderr)
+    print(f"{sys.argv[0]}: {message}", file=sys.stderr, flush=True)
 
 
 def checked(status: int, check: bool = True) -> int:

@@ -15,6 +15,7 @@ Streams = dict[str, py.Expr]
 STDOUT, STDERR = py.global_name("STDOUT"), py.global_name("STDERR")
 NULL = py.global_name("os.devnull", py.Type.STR)
 DEVNULL = py.global_name("DEVNULL")
+_OWN_DESCRIPTORS = ("/dev/std", "/dev/fd/", "/proc/self/")  # of whichever process opens them
 _NAMES = {"0": "stdin", "1": "stdout", "2": "stderr"}
 
 
@@ -70,6 +71,9 @@ def suit_popen(t: Translator, found: Streams) -> bool:
         if py.is_call_of(value, "File"):
             # The launcher would wait at a named pipe, where only the command has to.
             if py.string("r+") in value.nodes or t.index.named("mkfifo"):
+                return False
+            path = py.call_arguments(value, "File")[0].constant or ""
+            if path.startswith(_OWN_DESCRIPTORS):
                 return False
         elif (name, value) in (("stderr", STDOUT), ("stdout", STDERR)):
             if (

@@ -20,7 +20,9 @@ from transpile.emit.python.runtime.state import STATE, checked, complain, run_he
 def background(*commands: Any, **options: Any) -> None:
     """Start commands joined by pipes and carry on, as with &; the options are for the first."""
     if STATE.dry_run:
+        STATE.showing_background = True
         show_pipeline(commands, **options)
+        STATE.showing_background = False
         return
     stdin = DEVNULL if len(commands) == 1 else None  # bash lets a pipeline keep its input
     usual = {n: signal.signal(n, signal.SIG_IGN) for n in (signal.SIGINT, signal.SIGQUIT)}

@@ -22,8 +22,8 @@ def show_command(command: list[Any], env: dict[str, str] | None = None) -> int:
         line = without_secrets(line)
     name = r"(?:token|secret|passw(?:or)?d|_pass|key|credentials?)"
     before = rf"(?i)({name}=|-\w*{name} |bearer |://|\b(?=(?:hf_|sk-|ghp_)[\w-]{{16}}))"
-    secret = r"""('[^'"]+'|(?<!/)[^-\s'][^\s']*|[^/\s']+(?=@))"""
-    print(re.sub(before + secret, r"\1***", line), file=STATE.stdout)
+    secret = r"""('(?!")[^']+'|(?<!/)[^-\s'][^\s']*|[^/\s']+(?=@))"""
+    print(re.sub(before + secret, r"\1***", line), file=STATE.stdout, flush=True)
     return 0
 
 

@@ -50,6 +50,7 @@ def new_descriptor(target: Any) -> int:
 def apply_streams(streams: dict[str, Any]) -> int:
     """Apply redirections in order, where None closes; the status is 1 if one of them fails."""
     sys.stdout.flush()
+    sys.stderr.flush()
     for stream, target in streams.items():
         number = descriptor_of(stream)
         try:
@@ -57,9 +58,11 @@ def apply_streams(streams: dict[str, Any]) -> int:
                 sys.stdout = sys.stderr if target in (2, sys.stderr) else io.StringIO()
             elif target is None:
                 os.closerange(number, number + 1)
+                sys.stderr = io.StringIO() if number == 2 else sys.stderr
             else:
                 move_descriptor(new_descriptor(target), number)
-                sys.stdout = sys.__stdout__ if number == 1 and not STATE.dry_run else sys.stdout
+                sys.stdout = sys.__stdout__ if number == 1 else sys.stdout
+                sys.stderr = sys.__stderr__ if number == 2 else sys.stderr
         except OSError as error:
             complain(f"{error.filename or target}: {error.strerror}")
             return 1
@@ -68,22 +71,22 @@ def apply_streams(streams: dict[str, Any]) -> int:
 
 def save_streams(streams: dict[str, Any]) -> Callable[[], None]:
     """Return a function that undoes these redirections; the end of the run calls it otherwise."""
-    stdout, copies = sys.stdout, dict.fromkeys(map(descriptor_of, streams), -1)
+    files, copies = (sys.stdout, sys.stderr), dict.fromkeys(map(descriptor_of, streams), -1)
     for number in copies:
         with suppress(OSError):
             copies[number] = fcntl.fcntl(number, fcntl.F_DUPFD_CLOEXEC, 100)
-    STATE.undo.append(partial(restore_streams, stdout, copies))
+    STATE.undo.append(partial(restore_streams, files, copies))
     return STATE.undo[-1]  # type: ignore[no-any-return]
 
 
-def restore_streams(stdout: Any, copies: dict[int, int]) -> None:
+def restore_streams(files: Any, copies: dict[int, int]) -> None:
     for number, stream in (1, sys.stdout), (2, sys.stderr):
         try:
             stream.flush()
         except OSError:  # drop the text, or it would turn up in the restored stream
             move_descriptor(os.open(os.devnull, os.O_WRONLY), number)
             stream.flush()
-    sys.stdout = stdout
+    sys.stdout, sys.stderr = files
     for number, copy in copies.items():
         os.closerange(number, number + 1)
         if copy >= 0:

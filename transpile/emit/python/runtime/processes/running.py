@@ -57,7 +57,7 @@ def start(command: Any, env: dict[str, str] | None = None, **streams: Any) -> An
         return start(list(command), **{**streams, **command.options})
     argv = [str(word) for word in command] or ["true"]
     if STATE.trace:
-        print("+", shlex.join(argv), file=sys.stderr)
+        print("+", shlex.join(argv), file=sys.stderr, flush=True)
     if STATE.call_function:
         argv = STATE.call_function(argv)
     for stream, file in streams.items():
@@ -65,11 +65,13 @@ def start(command: Any, env: dict[str, str] | None = None, **streams: Any) -> An
             try:
                 streams[stream] = open(file.path, file.mode)  # noqa: SIM115
             except OSError as error:
-                print(f"{file.path}: {error.strerror}", file=sys.stderr)
+                print(f"{file.path}: {error.strerror}", file=sys.stderr, flush=True)
                 return Popen(["false"], stdout=PIPE, env={})
             if STATE.substitutions:
                 close_substitutions(file.path)
     options = {"env": {**os.environ, **(env or {})}, "close_fds": False, **streams}
+    if STATE.traps and STATE.traps.get(signal.SIGPIPE) == "":  # programs ignore it too
+        options["restore_signals"] = False
     sys.stdout.flush()
     # Only bash can run an exported function, or a script without a #! line.
     in_bash = ["/bin/bash", "-c", '"$0" "$@"', *argv]
@@ -98,12 +100,13 @@ def wait_for(jobs: list[Any], stop_on: Sequence[int] = (signal.SIGINT, signal.SI
             job.send_signal(number)
 
     # A signal that ends the witness went to the whole process group, so the jobs have it already.
-    with Popen(["cat"], stdin=PIPE, env={}) as witness, ExitStack() as afterwards:
+    with Popen(["cat"], stdin=PIPE, stdout=PIPE, env={}) as witness, ExitStack() as afterwards:
         for number in [n for n in stop_on if signal.getsignal(n) != signal.SIG_IGN]:
-            afterwards.callback(signal.signal, number, signal.signal(number, pass_on))
+            with suppress(ValueError):  # outside the main thread
+                afterwards.callback(signal.signal, number, signal.signal(number, pass_on))
         codes: list[int] = [job.wait() for job in jobs]
     if codes[-1] < 0 and -codes[-1] not in (signal.SIGINT, signal.SIGPIPE):
-        print(signal.strsignal(-codes[-1]), file=sys.stderr)
+        print(signal.strsignal(-codes[-1]), file=sys.stderr, flush=True)
     if STATE.pipe_status:
         STATE.pipe_status = [128 - code if code < 0 else code for code in codes]
     if STATE.pipefail:
@@ -137,7 +140,7 @@ def replace_process(command: list[Any], env: dict[str, str] | None = None) -> No
     if not (STATE.dry_run or STATE.imported):
         argv = [str(word) for word in command] or ["true"]
         if STATE.trace:
-            print("+", shlex.join(argv), file=sys.stderr)
+            print("+", shlex.join(argv), file=sys.stderr, flush=True)
         sys.stdout.flush()
         for number in signal.SIGPIPE, signal.SIGXFSZ:  # Python ignores them
             signal.signal(number, signal.SIG_DFL)

@@ -33,6 +33,7 @@ class Subshell:
                     status = exit_status(run_exit_trap, status)
                 with suppress(OSError):
                     sys.stdout.flush()
+                    sys.stderr.flush()
                 os._exit(status % 256)
             finally:
                 os._exit(1)  # the copy must never return into the launcher
@@ -45,6 +46,8 @@ class Subshell:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         STATE.imported = False
         STATE.jobs = []
+        if STATE.showing_background:  # a dry run follows a monitor's loop for a few rounds only
+            STATE.pauses_left = iter(range(3))
         STATE.on_exit = None
         if STATE.on_error and not STATE.inherit_error_trap:
             STATE.on_error = None

@@ -12,6 +12,8 @@ from transpile.emit.python.runtime.state import STATE, checked, failure, run_hel
 
 
 def pause(seconds: float) -> int:
+    if STATE.pauses_left and next(STATE.pauses_left, None) is None:
+        sys.exit(0)
     if STATE.traps:
         STATE.busy = True
     time.sleep(0 if STATE.dry_run else seconds)

@@ -110,9 +110,7 @@ def restoring_text(variables: dict[str, Any]) -> str:
     """Shell text that brings a new bash to where the script would be by now."""
     lines = [shell_assignment(name, value) for name, value in variables.items()]
     for name in STATE.step_variables.keys() - variables.keys():
-        lines.append(
-            f"[[ ${{{name}+set}} && {name} != IFS ]] || {{ {STATE.step_variables[name][0]}\n}}"
-        )
+        lines.append(f"[[ ${{{name}+set}} && {name} != IFS ]] || {STATE.step_variables[name][0]}")
     return "\n".join([*lines, *map("export {}".format, STATE.export_later), STATE.shell_state])
 
 
@@ -127,9 +125,7 @@ def call_function(argv: list[str]) -> list[str]:
     return ["/bin/bash", "-c", 'source "$0"; command -p rm "$0"; "$@"', state.name, *argv]
 
 
-def run_step(
-    text: str, args: tuple[object, ...], variables: dict[str, Any], flags: str = "-c"
-) -> int:
+def run_step(text: str, args: Any, variables: dict[str, Any], flags: str = "-c") -> int:
     """Have bash run a step, and take on what it changes."""
     if STATE.shared:
         variables = {**shared_values(), **variables}
@@ -146,20 +142,14 @@ def run_step(
         STATE.busy = True
     options = STATE.exit_on_error, STATE.require_variables, STATE.pipefail, STATE.trace
     lines += compress(["set -e", "set -u", "set -o pipefail", "set -x"], options)
+    step = f'__file=$1; shift; eval "$(<"$__file")"; >|"$__file"\n{text}\n{END_STEP}'
     # In a subshell a fatal error gives 1, as in a script, and not 127.
-    step = (
-        f'__file=$1; shift; eval "$(<"$__file")"; >|"$__file"\n{text}\n{END_STEP}; exit $__status'
-    )
-    argv = [
-        "/bin/bash",
-        flags,
-        f"{STOP_TRAPS}; (eval {shlex.quote(step)}); exit",
-        STATE.script_path,
-    ]
+    script = f"{STOP_TRAPS}; (eval {shlex.quote(step + '; exit $__status')}); (exit $?)"
     sys.stdout.flush()
+    tempfile.tempdir = None  # TMPDIR may have changed
     with tempfile.NamedTemporaryFile() as state:
         Path(state.name).write_bytes(os.fsencode("\n".join(lines)))
-        argv += [state.name, *map(str, args)]
+        argv = ["/bin/bash", flags, script, STATE.script_path, state.name, *map(str, args)]
         job: Any = Popen(argv, close_fds=False, stdout=2 if STATE.dry_run else None)
         job.send_signal = partial(signal_shell, job.pid)
         status = wait_for([job])
@@ -192,13 +182,11 @@ def signal_shell(pid: int, number: int) -> None:
 
 
 def shell_assignment(name: str, value: Any) -> str:
-    if isinstance(value, (list, dict)):
-        pairs = value.items() if isinstance(value, dict) else enumerate(value)
-        items = [
-            f"[{shlex.quote(str(k))}]={shlex.quote(str(v))}" for k, v in pairs if v is not None
-        ]
-        return f"unset {name}; declare -{'aA'[isinstance(value, dict)]} {name}=({' '.join(items)})"
-    return f"unset -v {name}" if value is None else f"{name}={shlex.quote(str(value))}"
+    if not isinstance(value, (list, dict)):
+        return f"unset -v {name}" if value is None else f"{name}={shlex.quote(str(value))}"
+    kind, pairs = ("A", value.items()) if isinstance(value, dict) else ("a", enumerate(value))
+    items = [f"[{shlex.quote(str(k))}]={shlex.quote(str(v))}" for k, v in pairs if v is not None]
+    return f"{{ unset -v {name}; declare -{kind} {name}=({' '.join(items)}); }}"
 
 
 def globbing_command(name: str, on: bool) -> str:
@@ -206,8 +194,8 @@ def globbing_command(name: str, on: bool) -> str:
 
 
 def adopt_shell(fields: Iterator[str]) -> None:
-    folder, umask, limits = islice(fields, 3)
-    adopt_process(folder, umask, limits, dict(one.split("=", 1) for one in takewhile(bool, fields)))
+    os.chdir(next(fields))
+    adopt_process(next(fields), next(fields), takewhile(bool, fields))
     options, STATE.shell_state, exports = next(fields).split(":"), next(fields), next(fields)
     STATE.step_arguments, traps = [*islice(fields, int(next(fields)))], shlex.split(next(fields))
     STATE.export_later = set(re.findall(r"(?m)^declare -x (?!OLDPWD$)(\w+)$", exports))

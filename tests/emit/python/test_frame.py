@@ -96,3 +96,29 @@ def test_a_wait_with_no_job_costs_nothing(convert):
 def test_a_note_names_the_line_that_brings_machinery(line, convert):
     notes = [one for one in convert(f"train\n{line}\ntrain").diagnostics if one.level == "note"]
     assert [one.line for one in notes if "longer helpers" in one.message] == [2]
+
+
+def test_a_thread_can_call_main(write_job, tmp_path):
+    write_job("sh -c 'exit 3'")
+    caller = """import job, concurrent.futures
+print(concurrent.futures.ThreadPoolExecutor().submit(job.main, []).result())"""
+    assert finish([PYTHON, "-c", caller], tmp_path / "jobs").stdout == "3\n"
+
+
+def test_a_dry_run_shows_subshells_and_ends_a_monitor(write_job, tmp_path):
+    write_job("(cd /; while true; do watch; sleep 5; done) &\n(cd /; train) | tee log; kill $!")
+    shown = finish([PYTHON, "jobs/job.py"], tmp_path, LAUNCH_DRY_RUN="1").stdout
+    assert [line.split()[-1] for line in shown.splitlines()] == [*["watch"] * 4, "train", "log"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo a >&2; exec sh -c 'echo b >&2'",
+        "(cd /; echo a >&2) 2>f; cat f >&2; sh -c 'echo b >&2'",
+        "x=$(sh -c 'echo b >&2' 2>/dev/stdout); cd /no 2>&-; printf 'a\\n%s\\n' $x >&2",
+    ],
+)
+def test_errors_keep_their_order(script, write_job, tmp_path):
+    write_job(script)
+    assert finish([PYTHON, "jobs/job.py"], tmp_path).stderr == "a\nb\n"

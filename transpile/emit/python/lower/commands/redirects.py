@@ -72,8 +72,7 @@ def suit_popen(t: Translator, found: Streams) -> bool:
             # The launcher would wait at a named pipe, where only the command has to.
             if py.string("r+") in value.nodes or t.index.named("mkfifo"):
                 return False
-            path = py.call_arguments(value, "File")[0].constant or ""
-            if path.startswith(_OWN_DESCRIPTORS):
+            if _may_name_descriptor(t, py.call_arguments(value, "File")[0]):
                 return False
         elif (name, value) in (("stderr", STDOUT), ("stdout", STDERR)):
             if (
@@ -84,6 +83,15 @@ def suit_popen(t: Translator, found: Streams) -> bool:
         elif value != DEVNULL and not py.is_call_of(value, "text_input"):
             return False
     return found.keys() <= set(_NAMES.values())
+
+
+def _may_name_descriptor(t: Translator, path: py.Expr) -> bool:
+    """A computed path may be one if the script spells one out in an assignment."""
+    if path.constant is not None:
+        return path.constant.startswith(_OWN_DESCRIPTORS)
+    values = (one.value for one in t.index.parents if isinstance(one, n.Assignment))
+    texts = [one.span.text for one in values if isinstance(one, n.Word)]
+    return any(prefix in text for text in texts for prefix in _OWN_DESCRIPTORS)
 
 
 def _streams_of(t: Translator, redirect: n.Redirect) -> list[tuple[str, py.Expr]]:

@@ -53,7 +53,7 @@ def wait_all() -> int:
 
 def last_job() -> str:
     """The pid of the last background job: $!."""
-    return str(STATE.jobs[-1][-1].pid) if STATE.jobs else ""
+    return str(STATE.jobs[-1][-1].pid) if STATE.jobs else "<pid>" if STATE.dry_run else ""
 
 
 def wait(*pids: str | int) -> int:

@@ -20,7 +20,7 @@ def test_arguments_get_the_names_of_their_variables(main_of):
 def test_duplicated_branches_become_one_launch(main_of):
     arms = "".join(f"{k}) numactl --membind={k // 2} train;;\n" for k in range(4))
     code = main_of(f"case $LOCAL_RANK in\n{arms}esac")
-    assert code.count("numactl") == 1 and code.count("Binding(numa_node=") == 4
+    assert code.count('"numactl"') == 1 and code.count("Binding(numa_node=") == 4
 
 
 def test_every_comment_survives(main_of):

@@ -133,7 +133,15 @@ def _brace_sequence(t: Translator, words: tuple[n.Word, ...]) -> py.Expr | None:
         return None
     if not re.fullmatch(r"\{(\0|\d+)\.\.(\0|\d+)\}", written_text(words[1])):
         return None
-    return py.call("brace_sequence", py.as_str(word_text.text(t, words[1])), gives=py.Type.LIST)
+    text = py.as_str(word_text.text(t, words[1]))
+    bounds = [
+        py.as_number(py.string(end)) if isinstance(piece, str) else piece
+        for piece in text.pieces
+        for end in (re.findall(r"[^{}.]+", piece) if isinstance(piece, str) else [""])
+    ]
+    if len(bounds) == 2 and all(one.type is py.Type.INT for one in bounds):
+        return py.call("inclusive_range", *bounds, gives=py.Type.LIST)
+    return py.call("brace_sequence", text, gives=py.Type.LIST)
 
 
 def _filtered(

@@ -13,6 +13,7 @@ from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
 _PROGRAMS = {"mkdir": {"p"}, "sleep": set(), "touch": set()}  # with their options
+_SECONDS = {"m": 60, "h": 3600}
 
 
 def native_program(t: Translator, command: n.Command, want: Want) -> bool:
@@ -28,8 +29,12 @@ def native_program(t: Translator, command: n.Command, want: Want) -> bool:
     if name != "mkdir":
         given = arguments.items(t, words)
         seconds = (given[0].constant or "") if len(given) == 1 else ""
-        if name == "sleep" and re.fullmatch(r"[0-9]{1,8}", seconds):
-            name, given = "pause", [py.number(int(seconds))]
+        if name == "sleep" and (found := re.fullmatch(r"([0-9]{1,6})([smh]?)", seconds)):
+            count, unit = py.number(int(found[1])), _SECONDS.get(found[2])
+            name, given = (
+                "pause",
+                [py.integer_operation(count, "*", py.number(unit)) if unit else count],
+            )
         t.finish(t.invoke(name, *given), want)
         return True
     ends_script = _failure_ends_script(t, command)

@@ -65,10 +65,11 @@ def _name_arguments(t: Translator, body: py.Suite) -> None:
     if not t.argument_fields:
         return
     count = max(t.argument_fields)
-    fields: py.Suite = [
-        t.argument_fields.setdefault(position, py.ClassField(f"unused_{position}", "str", py.EMPTY))
-        for position in range(1, count + 1)
-    ]
+    fields: py.Suite = []
+    for position in range(1, count + 1):
+        unused = py.ClassField(f"unused_{position}", "str", py.EMPTY)
+        fields += [*t.argument_comments[position], t.argument_fields.setdefault(position, unused)]
+    fields += t.argument_comments[count + 1]
     t.definitions.insert(0, py.NamedTupleDef(py.ARGUMENTS_CLASS, fields))
     given = py.call(py.read_of(py.ARGUMENTS_CLASS), py.spread(py.Slicing(py.ARGV, None, count)))
     body.insert(0, py.Assign(py.write_to(py.NAMED_ARGUMENTS), given))

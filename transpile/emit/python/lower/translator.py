@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -115,6 +115,7 @@ class Translator:
         # Parts of the module.
         self.definitions: py.Suite = []
         self.argument_fields: dict[int, py.ClassField] = {}  # of `Args`, by position
+        self.argument_comments: dict[int, py.Suite] = defaultdict(list)  # above each field
         self.shared_with_bash: set[py.PythonSymbol] = set()
         self.features: set[str] = set()
         self.shell_functions: dict[str, py.PythonSymbol] = {}  # by the text that bash is given
@@ -122,6 +123,9 @@ class Translator:
         # What one part of the lowering leaves for another.
         self.status_wanted: set[n.Function] = set()
         self.function_comments: dict[n.Function, py.Suite] = {}
+        self.naming_argument: dict[
+            n.Node, int
+        ] = {}  # commands such as `SIZE=$1`, with the position
         self.echoed: dict[n.Node, py.Expr] = {}  # arguments that were built for the echo before
         self.read_again: set[n.Word] = set()  # by eval, which takes the quotes in their values
         self.evaluated: dict[n.Node, list[n.Word]] = {}  # their words as eval is given them

@@ -1,16 +1,14 @@
 """Move the settings of `main` to the top of the file, each with its comments."""
 
-import re
 from collections import Counter, defaultdict
 from functools import partial
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import TypeGuard
 
 from transpile.emit.python import tree as py
+from transpile.emit.python.plan.disabled_lines import disabled_setting
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.emit.python.plan.variable_scopes import Variables
-
-_DISABLED_SETTING = re.compile(r"#+\s*(?:export )?(\w+)=")
 
 
 def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
@@ -23,10 +21,13 @@ def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
     if not variables.has_traps:
         allowed |= _split_first_values(module.main.body, scalars - allowed - module.globals)
     kept: py.Suite = []
+    settings = _settings(module.main.body, allowed, module.upper_case)
+    places = _places_of_disabled(module.main.body, module.upper_case, variables)
+    places |= {one: one in settings for one in filter(py.is_code, module.main.body)}
     for paragraph in _paragraphs(module.main.body):
-        settings = _settings(paragraph, allowed, module.upper_case)
-        moved = _with_comments(paragraph, settings)
-        module.constants += [py.BlankLine(), *(one for one in paragraph if one in moved)]
+        moved = _with_comments(paragraph, places)
+        up = [one for one in paragraph if one in moved or isinstance(one, py.BlankLine)]
+        module.constants += [py.BlankLine(), *up]
         kept += [py.BlankLine(), *(one for one in paragraph if one not in moved)]
     module.main.body = kept
     module.constants += [
@@ -84,16 +85,16 @@ def _paragraphs(suite: py.Suite) -> list[py.Suite]:
 
 
 def _settings(
-    paragraph: py.Suite, allowed: set[py.PythonSymbol], hoisted: set[py.PythonSymbol]
-) -> dict[py.Statement, str]:
-    """The assignments that need only earlier constants, with their names. They join `hoisted`."""
-    found: dict[py.Statement, str] = {}
-    for statement in paragraph:
+    body: py.Suite, allowed: set[py.PythonSymbol], hoisted: set[py.PythonSymbol]
+) -> set[py.Statement]:
+    """The assignments that need only earlier constants. Their variables join `hoisted`."""
+    found: set[py.Statement] = set()
+    for statement in body:
         if isinstance(statement, py.Assign) and statement.may_be_constant:
             target, *reads = (name.symbol for name in py.names_in([statement]))
             if target in allowed and hoisted.issuperset(reads) and _is_inert(statement):
                 hoisted.add(target)
-                found[statement] = target.name
+                found.add(statement)
     return found
 
 
@@ -104,18 +105,33 @@ def _is_inert(statement: py.Assign) -> bool:
     return not divides and not py.helpers_in([statement])
 
 
-def _with_comments(paragraph: py.Suite, settings: dict[py.Statement, str]) -> set[py.Statement]:
-    """A comment goes with the statement below it; `#NAME=other` goes with that variable."""
-    code = list(filter(py.is_code, paragraph))
-    if len(code) == len(settings):
-        return set(paragraph) if settings else set()
-    moved = set(settings)
-    goes = code[-1] in settings
-    for statement in reversed(paragraph):
-        if not isinstance(statement, py.CommentLine):
-            goes = statement in settings
-            continue
-        disabled = _DISABLED_SETTING.match(statement.text)
-        if goes or (disabled and disabled[1] in settings.values()):
-            moved.add(statement)
+def _places_of_disabled(
+    body: py.Suite, hoisted: set[py.PythonSymbol], variables: Variables
+) -> dict[py.Statement, bool]:
+    """For each `# NAME=other`: does it have to be above `main` to work? Not if nothing reads it."""
+    places: dict[py.Statement, bool] = {}
+    names = {one.name for one in hoisted}
+    for line in body:
+        if isinstance(line, py.CommentLine) and (setting := disabled_setting(line.text)):
+            name, start = setting.assignment.name, line.origin.start if line.origin else 0
+            mentions = variables.index.of(name)
+            is_late = any(not one.writes and one.position < start for one in mentions)
+            if mentions or setting.exports:
+                places[line] = name in names and not is_late
+    return places
+
+
+def _with_comments(paragraph: py.Suite, places: dict[py.Statement, bool]) -> set[py.Statement]:
+    """What moves up. A comment goes with the line below it, or else with the last line."""
+    moves = [places[one] for one in paragraph if one in places]
+    if all(moves):
+        return set(paragraph) if moves else set()
+    moved: set[py.Statement] = set()
+    # Blocks of comments come first, each of which may be for another place.
+    for _, lines in groupby(reversed(paragraph), lambda one: isinstance(one, py.BlankLine)):
+        block = list(lines)
+        goes = next((places[one] for one in block if one in places), False)
+        for statement in block:
+            goes = places.get(statement, goes)
+            moved.update([statement] if goes else [])
     return moved

@@ -12,6 +12,7 @@ from transpile.emit.python.plan.variable_scopes import Variables
 
 Updates = dict[str, py.Expr]  # by the variable's shell name
 
+_PRINT = py.FixedName("print")
 _UPDATE = "update_if_exported"
 # These start no program, and read no variable but those that they are given by name.
 _PURE_HELPERS = frozenset(
@@ -21,7 +22,7 @@ _PURE_HELPERS = frozenset(
     last_lines lookup matches nth_line number numeric os overrides platform precise_date
     printed_count printed_integer pwd random re regex_match remainder seq setting shlex
     split_lines substitute substring sys test time trim_end trim_start unset
-    glued present read_fields unquoted update_if_exported words""".split()
+    glued inclusive_range present read_fields unquoted update_if_exported words""".split()
 )
 # So do these, but they can set off a trap.
 _FALLIBLE_HELPERS = frozenset(
@@ -29,6 +30,10 @@ _FALLIBLE_HELPERS = frozenset(
     checked complain count_lines echo_text failure file_test
     find_folder makedirs mkdir printf read_file read_input read_result realpath required
     STATE set_limit shift stop touch write""".split()
+)
+QUIET_HELPERS = _PURE_HELPERS | _FALLIBLE_HELPERS
+_EXPLANATION = (
+    "# As in bash: if the caller exported one of these names, programs get its new value."
 )
 _READ_BY_HELPERS = frozenset({"LANG", "LC_ALL", "LC_COLLATE", "OLDPWD", "PWD", "TMPDIR", "TZ"})
 _FUNCTIONS = (py.SymbolKind.FUNCTION, py.SymbolKind.FUNCTION_VARIABLE)
@@ -42,6 +47,16 @@ def gather_export_updates(module: py.LauncherModule, variables: Variables) -> No
     left = gatherer.gather(module.main.body)
     if has_traps:
         _append_update(module.main.body, left)
+
+
+def explain_export_updates(module: py.LauncherModule, variables: Variables) -> None:
+    """Say what the call is for, where the reader of `main` first meets it."""
+    statements = list(py.statements_in([module.main, *module.function_defs]))
+    calls = (one for one in statements if isinstance(one, py.ExprStatement))
+    first = next((one for one in calls if py.is_call_of(one.value, _UPDATE)), None)
+    for block in (block for one in statements for block in py.blocks_of(one)):
+        if first and first in block:
+            block.insert(block.index(first), py.CommentLine(_EXPLANATION))
 
 
 def _updates_of(statement: py.Statement) -> Updates:
@@ -84,7 +99,7 @@ class _Gatherer:
         self._variables = variables
         self._has_traps = has_traps
         self._returning_ends_job = returning_ends_job
-        self._quiet = _PURE_HELPERS if has_traps else _PURE_HELPERS | _FALLIBLE_HELPERS
+        self._quiet = _PURE_HELPERS if has_traps else QUIET_HELPERS
 
     def settle(self, suite: py.Suite) -> None:
         _append_update(suite, self.gather(suite))
@@ -147,14 +162,22 @@ class _Gatherer:
 
     def _observes(self, statement: py.Statement, names: Updates) -> bool:
         """Can it tell whether the environment has the new values of these variables?"""
+        nodes = [node for line in py.lines_in([statement]) for node in line]
+        readers = [py.call_arguments(one, "integer", "divisor", "printed_integer") for one in nodes]
+        printed = [
+            one for one in nodes if isinstance(one, py.FunctionCall) and one.function == _PRINT
+        ]
+        # These texts are only shown.
+        labels = {id(one[1]) for one in readers if one}
+        labels |= {id(text) for one in printed for text in one.arguments}
         return self._leaves(statement) or any(
             (isinstance(node, py.HelperName) and node.name not in self._quiet)
             or (isinstance(node, py.Name) and node.symbol.kind in _FUNCTIONS)
             or (isinstance(node, py.FunctionCall) and isinstance(node.function, py.Name))
-            or (isinstance(node, py.Str) and node.constant in names)  # as in env("NAME")
+            # As in env("NAME").
+            or (isinstance(node, py.Str) and node.constant in names and id(node) not in labels)
             or (self._has_traps and node == py.global_name("sys.exit"))
-            for line in py.lines_in([statement])
-            for node in line
+            for node in nodes
         )
 
     def _leaves(self, statement: py.Statement, in_loop: bool = False) -> bool:

@@ -1,4 +1,4 @@
-"""Keep a licence, or a line for editors, at the top even if it touches the first command."""
+"""Keep a licence at the top even if it touches the first command, and drop what is void there."""
 
 import re
 from itertools import dropwhile, takewhile
@@ -7,10 +7,21 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.plan.variable_scopes import Variables
 
 _OPENS = re.compile(r"(?i)#\W*(copyright|\(c\)|spdx-|licensed |this source code|coding[:=]|/bin/)")
+# The launcher has a #! line of its own, and is always UTF-8.
+_VOID = re.compile(r"#[! ]*/(usr/)?bin/(env +)?\w+\s*$|#[ *-]*(en)?coding[:=] *[\w-]+[ *-]*$")
 _GOES_ON = re.compile(r"(?i)licen[cs]e|rights reserved|warrant|source tree|the software")
 
 
 def lift_licence(module: py.LauncherModule, variables: Variables) -> None:
+    _lift(module)
+    module.heading = [
+        one
+        for one in module.heading
+        if not (isinstance(one, py.CommentLine) and _VOID.match(one.text))
+    ]
+
+
+def _lift(module: py.LauncherModule) -> None:
     body = module.main.body
     following = dropwhile(lambda one: not isinstance(one, py.CommentLine), body)
     gap = takewhile(lambda one: not py.is_code(one), following)

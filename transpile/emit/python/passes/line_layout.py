@@ -41,16 +41,38 @@ def _fits(statement: py.SimpleStatement) -> bool:
 
 def tidy_blocks(module: py.LauncherModule, variables: Variables) -> None:
     _tidy(module.heading)
+    _tidy([one for one in module.definitions if isinstance(one, py.NamedTupleDef)])
     _tidy([module.main, *module.function_defs])
 
 
 def _tidy(suite: py.Suite) -> None:
-    suite[:] = without_extra_blank_lines(suite)
+    suite[:] = _with_shifts_joined(without_extra_blank_lines(suite))
     for statement in suite:
         if isinstance(statement, py.IfChain):
             _join_else_if(statement)
         for body in py.blocks_of(statement):
             _tidy(body)
+
+
+def _with_shifts_joined(suite: py.Suite) -> py.Suite:
+    """Twice `del argv[:1]` is `del argv[:2]`."""
+    result: py.Suite = []
+    for statement in suite:
+        earlier, count = (_shifted_by(result[-1]) if result else 0), _shifted_by(statement)
+        if count and py.leaves(result[-1:]) and not statement.comment:
+            continue  # it is never reached
+        if earlier and count:
+            last = result.pop()
+            comment = f"{last.comment}  {statement.comment}".strip()
+            dropped = py.Slicing(py.ARGV, None, earlier + count)
+            statement = py.Delete(dropped, origin=last.origin, comment=comment)
+        result.append(statement)
+    return result
+
+
+def _shifted_by(statement: py.Statement) -> int:
+    dropped = statement.value if isinstance(statement, py.Delete) else None
+    return dropped.stop or 0 if isinstance(dropped, py.Slicing) else 0
 
 
 def without_extra_blank_lines(suite: py.Suite) -> py.Suite:

@@ -23,6 +23,8 @@ def tabulate_options(module: py.LauncherModule, variables: Variables) -> None:
     if found is None:
         return
     _simplify_header(found.loop)
+    _join_synonyms(found)
+    _read_arguments_directly(found)
     flow = DataFlow(module.function_defs)
     before = body[: body.index(found.loop)]
     defaults = {arm: _default(arm, before, flow) for arm in found.arms}
@@ -57,6 +59,50 @@ def _simplify_header(loop: py.ForLoop | py.WhileLoop) -> None:
         reads = (py.call("item", py.ARGV, py.number(0)), py.call("argument", py.ARGV, py.number(1)))
         if isinstance(first, py.Assign) and first.value in reads:
             first.value = py.Indexing(py.ARGV, py.number(0))
+
+
+def _join_synonyms(found: OptionLoop) -> None:
+    """Let one branch serve where a later one does the same under another name."""
+    for later in [arm for arm in found.arms if arm.variable and not arm.by_prefix]:
+        earlier = found.arms[: found.arms.index(later)]
+        twins = [one for one in earlier if (one.variable, one.form) == (later.variable, later.form)]
+        has_comments = any(
+            isinstance(one, py.CommentLine) or one.comment for one in later.clause.body
+        )
+        if not twins or has_comments or later.clause.comment:
+            continue
+        first = twins[0]
+        if any(later.overlaps(one) for one in earlier if one is not first):
+            continue
+        first.spellings = tuple(dict.fromkeys(first.spellings + later.spellings))
+        texts = py.tuple_of(map(py.string, first.spellings))
+        first.clause.test = py.compare(first.subject, "in", texts)
+        found.arms.remove(later)
+        found.chain.clauses.remove(later.clause)
+
+
+def _read_arguments_directly(found: OptionLoop) -> None:
+    """Until a branch shifts, the loop's test has shown that there is a first argument."""
+    if not isinstance(found.loop, py.WhileLoop) or found.loop.test != py.ARGV:
+        return
+    ahead = found.loop.body[: found.loop.body.index(found.chain)]
+    if not all(_keeps_arguments(one) for one in filter(py.is_code, ahead)):
+        return
+    for clause in found.chain.clauses:
+        for statement in takewhile(_keeps_arguments, filter(py.is_code, clause.body)):
+            py.rewrite_lines(statement, _first_argument)
+
+
+def _keeps_arguments(statement: py.Statement) -> bool:
+    if isinstance(statement, py.Assign) and isinstance(statement.target, py.Name):
+        return statement.target.symbol != py.ARGUMENT_LIST
+    value = statement.value if isinstance(statement, py.ExprStatement) else None
+    return isinstance(value, py.FunctionCall) and value.function == py.FixedName("print")
+
+
+def _first_argument(node: py.Expr) -> py.Expr:
+    is_first = node == py.call("item", py.ARGV, py.number(0))
+    return py.Indexing(py.ARGV, py.number(0)) if is_first else node
 
 
 def _described(arm: OptionArm, default: py.Assign | None) -> py.ScriptOption:
@@ -187,6 +233,9 @@ def _merge(module: py.LauncherModule, found: OptionLoop, group: list[OptionArm])
     store = first.assignment
     assert store
     store.target = py.Indexing(options, key)
+    if store.value == py.call("item", py.ARGV, py.number(1)):
+        is_given = py.compare(py.call("len", py.ARGV), ">", py.number(1))
+        store.value = py.choice(py.Indexing(py.ARGV, py.number(1)), is_given, py.EMPTY)
     first.clause.test = py.compare(key, "in", options)
     found.chain.clauses = [
         one for one in found.chain.clauses if not any(one is arm.clause for arm in group[1:])

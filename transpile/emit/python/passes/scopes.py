@@ -28,7 +28,8 @@ def _declare(
     for nested in own:
         if isinstance(nested, py.FunctionDef):
             _declare(nested, globals_, outer | local | parameters)
-    function.unused = local - {
+    rebound = parameters & {one.symbol for one in own if isinstance(one, py.Name) and one.written}
+    function.unused = (local | rebound) - {
         name.symbol for name in py.names_in(function.body) if not name.written
     }
     function.body[:0] = [

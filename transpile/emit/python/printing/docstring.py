@@ -5,11 +5,12 @@ import textwrap
 from typing import NamedTuple
 
 from transpile.emit.python import tree as py
+from transpile.emit.python.lower.commands.builtins import ONLY_BUILTIN
 from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.values import Origin
 from transpile.model.job import Job
-from transpile.model.launch.launches import launches
+from transpile.model.launch.launches import Launch, launches
 from transpile.secrets import is_secret_name, mask
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
@@ -21,6 +22,11 @@ _OPTION = re.compile(r"--?\w[\w.-]*", re.ASCII)
 _DEFAULT = re.compile(r"[\w./,:+-]{1,50}", re.ASCII)
 _FIXED_BLANK = "\N{NO-BREAK SPACE}"
 _WIDTH = 96
+_MOST_PROGRAMS = 4
+_HOUSEKEEPING = ONLY_BUILTIN | frozenset(
+    """awk basename cat cp cut date dirname echo expr false grep head ls mkdir mv printf pwd
+    readlink realpath rm sed seq sleep sort tail tee touch tr true wc""".split()
+)
 
 
 class UsageText(NamedTuple):
@@ -46,13 +52,30 @@ def _purpose(job: Job) -> str:
         program = launch.program
         name = _UNKNOWN.sub("*", program.name).rsplit("/", 1)[-1] if program else ""
         if _PLAIN_NAME.fullmatch(name) and name != "*":
-            means = f" with {launch.launchers[0].spec.id}" if launch.launchers else ""
-            return f"Launch {name}{means}."
-    return (
-        f"Launch a job with {chosen[-1].launchers[0].spec.id}."
-        if chosen and chosen[-1].launchers
-        else "Run the job."
-    )
+            return f"Launch {name}{_subcommand(launch, name)}{_means(launch)}."
+    if chosen and chosen[-1].launchers:
+        return f"Launch a job{_means(chosen[-1])}."
+    programs = [one.name for one in job.calls if one.name and one.name not in _HOUSEKEEPING]
+    names = [one.rsplit("/", 1)[-1] for one in programs if one not in job.index.functions]
+    shown = list(dict.fromkeys(filter(_PLAIN_NAME.fullmatch, names)))
+    return f"Run {', '.join(shown)}." if 0 < len(shown) <= _MOST_PROGRAMS else "Run the job."
+
+
+def _subcommand(launch: Launch, name: str) -> str:
+    """The `sft` of `swift sft`."""
+    first = str(launch.program.arguments[0]) if launch.program and launch.program.arguments else ""
+    is_tool = name.isalpha() and not launch.launchers
+    return f" {first}" if is_tool and re.fullmatch("[a-z]{2,12}", first) else ""
+
+
+def _means(launch: Launch) -> str:
+    """The launcher as the script spells it."""
+    if not launch.launchers:
+        return ""
+    layer = launch.launchers[0]
+    words = [str(one).rsplit("/", 1)[-1] for one in layer.command]
+    is_plain = words and all(map(_PLAIN_NAME.fullmatch, words))
+    return f" with {' '.join(words) if is_plain else layer.spec.id}"
 
 
 def _listed(title: str, names: list[str]) -> list[str]:
@@ -88,6 +111,11 @@ def usage_text(job: Job, module: py.LauncherModule, plan: Variables) -> UsageTex
     arguments = [
         names.get(place, "unused").upper() for place in range(1, min(max(names, default=0), 40) + 1)
     ]
+    with_default = {
+        int(one.name) for one in given if one.name.isdigit() and one.default is not None
+    }
+    for place in with_default.intersection(range(1, len(arguments) + 1)):
+        arguments[place - 1] = f"[{arguments[place - 1]}]"
     arguments += ["[ARG...]"] * (in_loop or any(one.name == "@" for one in given))
     variables = [
         one.name for one in inputs if one not in given and one.name not in _EVERYONE_HAS | unread

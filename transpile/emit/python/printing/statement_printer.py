@@ -71,6 +71,8 @@ def _simple(node: py.SimpleStatement, printer: ExpressionPrinter) -> cst.BaseSma
             return cst.AugAssign(_target(node.target, printer), operator, expression(node.value))
         case py.ExprStatement():
             return cst.Expr(expression(node.value))
+        case py.Delete():
+            return cst.Del(cast("cst.BaseDelTargetExpression", expression(node.value)))
         case py.Jump():
             if node.value is None:
                 return cst.Break() if node.keyword == "break" else cst.Continue()

@@ -54,11 +54,9 @@ def printed_integer(value: object, name: str) -> int:
     return skipped(value) or integer(value, name)
 
 
-def divide(a: int, *divisors: int) -> int:
-    """Divide by each in turn, rounding towards zero as bash does."""
-    for b in divisors:
-        a = a // b if (a < 0) == (b < 0) else -(-a // b)
-    return a
+def divide(a: int, b: int) -> int:
+    """a // b, but rounded towards zero as in bash."""
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
 
 
 def remainder(a: int, b: int) -> int:
@@ -88,6 +86,12 @@ def numeric(value: object, name: str) -> float:
 def differ(a: float, b: float) -> bool:
     """Like !=, but false for NaN."""
     return a < b or a > b
+
+
+def inclusive_range(first: int, last: int) -> list[str]:
+    """The numbers from first to last, upwards or downwards."""
+    step = 1 if int(first) <= int(last) else -1
+    return [str(one) for one in range(int(first), int(last) + step, step)]
 
 
 def seq(*args: object) -> list[str]:

@@ -14,8 +14,9 @@ def export(**values: object) -> None:
 
 
 def update_if_exported(**values: object) -> None:
-    """Where the caller exported one of these names, programs get the new value."""
-    export(**{name: value for name, value in values.items() if name in os.environ})
+    for name, value in values.items():
+        if name in os.environ and value is not None:
+            os.environ[name] = " ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def unset(*names: str) -> None:

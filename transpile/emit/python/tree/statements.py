@@ -35,6 +35,7 @@ class Assign(StatementNode):
     target: Expr
     value: Expr
     may_be_constant: bool = False  # it sets a variable of the script, and could leave `main`
+    is_from_step: bool = False  # it takes back the text that a bash step left in a variable
 
 
 @dataclass(eq=False)
@@ -46,6 +47,11 @@ class AugAssign(StatementNode):
 
 @dataclass(eq=False)
 class ExprStatement(StatementNode):
+    value: Expr
+
+
+@dataclass(eq=False)
+class Delete(StatementNode):
     value: Expr
 
 
@@ -125,7 +131,7 @@ class NamedTupleDef(StatementNode):
     body: Suite
 
 
-SimpleStatement = Assign | AugAssign | ExprStatement | Jump | ScopeDeclaration | ClassField
+SimpleStatement = Assign | AugAssign | ExprStatement | Delete | Jump | ScopeDeclaration | ClassField
 CompoundStatement = IfChain | ForLoop | WhileLoop | With | TryFinally | FunctionDef | NamedTupleDef
 Statement = BlankLine | CommentLine | SimpleStatement | CompoundStatement
 Suite = list[Statement]
@@ -140,7 +146,7 @@ def clauses_of(statement: Statement) -> list[tuple[tuple[Expr | None, ...], Suit
             return [((statement.target, statement.value), [])]
         case AugAssign():
             return [((Name(statement.target.symbol), statement.target, statement.value), [])]
-        case ExprStatement() | Jump():
+        case ExprStatement() | Delete() | Jump():
             return [((statement.value,), [])]
         case ScopeDeclaration():
             return [(statement.names, [])]

@@ -124,12 +124,11 @@ def default_assignment(t: Translator, param: n.Param) -> py.Expr:
         return params.with_default(t, param)
     variable = t.variables.at(param, param.name)
     known = variable.exported or t.rules.is_known_variable(param.name)
-    if all(one.node is param for one in variable.mentions) and not (
-        known or t.variables.has_sources
-    ):
-        default = _quiet_default(t, param)
-        if default is not None and param.operator == ":=" and not t.index.repeats(param):
-            return py.call("setting", py.string(param.name), default)
+    is_only_use = all(one.node is param for one in variable.mentions) and not (
+        known or t.variables.has_sources or param.operator != ":=" or t.index.repeats(param)
+    )
+    if is_only_use and (default := _quiet_default(t, param)) is not None:
+        return py.call("setting", py.string(param.name), default)
     require_first_use(t, param, param.name)
     nested = param.operand is not None and any(one.writes for one in t.index.inside(param.operand))
     if variable.storage is Storage.ENVIRONMENT or param.index or nested:
@@ -150,8 +149,24 @@ def default_assignment(t: Translator, param: n.Param) -> py.Expr:
             )
         return variable_reads.scalar(t, param, param.name, unset="empty")
     if not _as_setting(t, param, param, variable):
-        store(t, param, param.name, params.with_default(t, param))
+        value = params.with_default(t, param)
+        if is_only_use and isinstance(value, py.BinOp) and _is_plain_text(t, param, value.right):
+            if value.left == py.call("env", py.string(param.name)):
+                return py.call("setting", py.string(param.name), value.right)
+        store(t, param, param.name, value)
     return py.read_of(variable.symbol, py.Type.STR)
+
+
+def _is_plain_text(t: Translator, param: n.Param, default: py.Expr) -> bool:
+    """Did the default become string methods, which can neither fail nor change anything?"""
+    calls = [one for one in default.nodes if isinstance(one, py.FunctionCall)]
+    plain = all(
+        py.is_call_of(one, "env") or isinstance(one.function, py.Attribute) for one in calls
+    )
+    computes = any(isinstance(one, n.ArithSub) for one in walk(param))
+    only_env = py.helpers_in([py.ExprStatement(default)]) <= {"env"}
+    is_text = default.type is py.Type.STR
+    return plain and only_env and is_text and not (computes or t.variables.must_be_set(param))
 
 
 def _as_setting(
@@ -217,6 +232,7 @@ def _names_argument(t: Translator, node: n.Assignment, variable: VariablePlan) -
     variable.alias = variable_reads.scalar(t, param, param.name)
     field, comment = t.argument_fields[position], t.comments.take_after(t.frame.command.span)
     field.comment = f"{field.comment}  {comment}".strip()
+    t.naming_argument[t.frame.command] = position
     update_environment(t, node, variable)
     return True
 

@@ -112,7 +112,8 @@ def _take_back(t: Translator, variable: VariablePlan) -> None:
         text = py.call("sparse_array", name)
     elif variable.kind is not Kind.STR:
         text = py.call("array", name)
-    t.assign(variable.symbol, text)
+    is_text = variable.kind is Kind.STR and not variable.split
+    t.emit(py.Assign(py.write_to(variable.symbol), text, is_from_step=is_text))
 
 
 def _take_back_export(t: Translator, variable: VariablePlan) -> None:

@@ -128,6 +128,8 @@ def _directory_stack(t: Translator, command: n.Simple, want: Want) -> None:
 
 
 def _shift(t: Translator, command: n.Simple, want: Want) -> None:
+    if len(command.words) == 1 and want is Want.NOTHING and not t.may_exit_on_error:
+        return t.emit(py.Delete(py.Slicing(py.ARGV, None, 1)))
     counts = []
     for word in command.words[1:2]:
         count, param = word_text.text(t, word), lone_param(word)

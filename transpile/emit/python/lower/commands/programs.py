@@ -285,11 +285,6 @@ def background(t: Translator, node: n.Background, want: Want) -> None:
     t.finish(None, want)
 
 
-def subshell(t: Translator, node: n.Subshell, want: Want) -> None:
-    isolated = Process(as_function(t, node.body, "isolated"), is_function=True)
-    t.finish(t.invoke("run", *stage_arguments(t, [isolated])), want)
-
-
 def redirected(
     t: Translator, command: n.Command, given: tuple[n.Redirect, ...], want: Want
 ) -> None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
+from typing import TypeGuard
 
 from typing_extensions import assert_never
 
@@ -17,6 +19,7 @@ from transpile.emit.python.lower.commands import (
     functions,
     loops,
     programs,
+    subshells,
 )
 from transpile.emit.python.lower.translator import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arithmetic, conditions
@@ -32,6 +35,7 @@ def block(t: Translator, node: n.Block, want: Want, within: tuple[int, int] | No
     position, end = within or (node.span.start, node.span.end)
     suite = t.frame.suite
     commands = merge_appends(t.variables, node.commands)
+    previous: n.Command | None = None
     for one, following in zip(commands, (*commands[1:], None), strict=False):
         leading = t.comments.take_lines(node.span, position, one.span.start)
         if isinstance(one, n.Function):
@@ -47,13 +51,40 @@ def block(t: Translator, node: n.Block, want: Want, within: tuple[int, int] | No
         if stored is Want.STORE or not echo.echo_ahead(t, one, following):
             statement(t, one, stored if following else want)
         _add_comments(t, one, suite, start)
-        position = one.span.end
+        if leading and (one in t.naming_argument or previous in t.naming_argument):
+            moved = _to_argument_fields(t, leading, previous, one)
+            place = start - len(leading)
+            suite[place:start] = [line for line in leading if line not in moved]
+        position, previous = one.span.end, one
     if not node.commands:
         t.finish(None, want)
     closing = t.comments.take_lines(node.span, position, end, closing=True)
     last = suite[-1] if suite else None
     ends = isinstance(last, py.Jump) and last.value == py.number(0) and not last.comment
     suite[len(suite) - ends : len(suite) - ends] = closing
+
+
+def _to_argument_fields(
+    t: Translator, between: py.Suite, previous: n.Command | None, following: n.Command
+) -> py.Suite:
+    """`SIZE=$1` leaves no line behind, so the comments that touch it go to its field."""
+    above, below = t.naming_argument.get(following), previous and t.naming_argument.get(previous)
+    if above and below:
+        moved = between
+    elif above:
+        moved = list(takewhile(_is_comment, reversed(between)))[::-1]
+    else:
+        moved = list(takewhile(_is_comment, between))
+        if moved == between:  # they are about the next command, unless they close a section
+            earlier = [one for lines in t.argument_comments.values() for one in lines]
+            titles = {one.text for one in earlier if isinstance(one, py.CommentLine)}
+            moved = [one for one in moved[:1] if _is_comment(one) and one.text in titles]
+    t.argument_comments[above or (below or 0) + 1] += moved
+    return moved
+
+
+def _is_comment(line: py.Statement) -> TypeGuard[py.CommentLine]:
+    return isinstance(line, py.CommentLine)
 
 
 def _add_comments(t: Translator, node: n.Command, suite: py.Suite, start: int) -> None:
@@ -121,7 +152,7 @@ def command(t: Translator, node: n.Command, want: Want) -> None:
         case n.Group():
             block(t, node.body, want, (node.span.start, node.span.end))
         case n.Subshell():
-            programs.subshell(t, node, want)
+            subshells.subshell(t, node, want)
         case n.If():
             branches.if_statement(t, node, want)
         case n.Case():
@@ -209,7 +240,8 @@ def _plain_pipeline(t: Translator, node: n.Pipeline) -> n.Command:
 
 def condition(t: Translator, node: n.Command | n.Block) -> py.Expr:
     """A test of the command's success. What has to run first is emitted."""
-    if isinstance(node, n.Block | n.Group):
+    is_group = isinstance(node, n.Subshell) and not subshells.needs_fork(t, node)
+    if isinstance(node, n.Block | n.Group) or (is_group and isinstance(node, n.Subshell)):
         body = node if isinstance(node, n.Block) else node.body
         if len(body.commands) == 1:
             return condition(t, body.commands[0])

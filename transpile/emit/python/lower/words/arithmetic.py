@@ -234,7 +234,8 @@ def _operation(t: Translator, operator: str, first: n.Arith, second: n.Arith) ->
         if not (_non_negative(t, first) and _non_negative(t, second)):
             if operator == "/" and isinstance(first, n.Binary) and first.operator == "/":
                 if divided := py.call_arguments(left, "divide"):
-                    return py.call("divide", *divided, right, gives=py.Type.INT)
+                    product = py.integer_operation(divided[1], "*", right)
+                    return py.call("divide", divided[0], product, gives=py.Type.INT)
             return py.call(
                 "divide" if operator == "/" else "remainder", left, right, gives=py.Type.INT
             )

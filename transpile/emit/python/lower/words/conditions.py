@@ -353,7 +353,10 @@ def _by_ends(subject: py.Expr, patterns: list[str]) -> py.Expr | None:
     """Patterns that all name a beginning, or all an ending."""
     for method, form in ("startswith", r"[^*?[\\(]+\*"), ("endswith", r"\*[^*?[\\(]+"):
         if all(re.fullmatch(form, one) for one in patterns):
-            ends = py.tuple_of(py.string(one.strip("*")) for one in patterns)
+            texts = [*dict.fromkeys(one.strip("*") for one in patterns)]
+            covers = getattr(str, method)  # `-*` says all that `--*` does
+            kept = [py.string(a) for a in texts if not any(a != b and covers(a, b) for b in texts)]
+            ends = py.tuple_of(kept) if kept[1:] else kept[0]
             return py.method(subject, method, ends, gives=py.Type.BOOL)
     return None
 

@@ -48,6 +48,10 @@ class Rules:
         """Whether a command is taken for a program even where an unread file may define it."""
         return name in self._command_names or name in self.programs or name in self._tools
 
+    def is_tool(self, name: str) -> bool:
+        """Whether a command is a utility such as `find`, and no launcher or wrapper."""
+        return name in self._tools and name not in self._command_names
+
     def commands_named(self, name: str) -> list[CommandSpec]:
         """The entries for a program's base name, those of later packs first."""
         if name not in self._command_names:

@@ -61,7 +61,7 @@ CASES = {
     ),
     "an exported string": (f'export A="{LONG}"; train t.py', "flags(a)"),
     "named by the first word": (
-        f"torchrun -np 8 -x PATH -x PORT=$GIVEN --mca a b --mca c d train t.py {LONG}",
+        f"torchrun -np 8 -q -H h -x PATH -x PORT=$GIVEN --mca a b --mca c d train t.py {LONG}",
         '"-x PORT=": env("GIVEN")',
     ),
     "overrides": (f'train -m main {HYDRA} "$@"', '"data.shuffle": False'),
@@ -97,6 +97,28 @@ CASES = {
         'f"a b{s}"]',
     ),
     "a folder of a folder": ("D=$(dirname $(dirname $GIVEN/a/b)); train $D/t.py", 'f"{d}/t.py"]'),
+    "a tool's operands": (
+        'find -L "$PWD" -maxdepth 1 -type f -name "*.json" -newer job.json -size +1 -print0',
+        '"find", "-L"',
+    ),
+    "a script behind a switch": (
+        'A="--check-bounds=no --project main.jl"; train $A',
+        '["--check-bounds=no", "--project", "main.jl"]',
+    ),
+    "a script that an option takes": (
+        f'A="{LONG} --config c.py"; train t.py $A',
+        '"--config": "c.py"',
+    ),
+    "a group of one option": ('A="\n  --fp16 \\\n"; train t.py $A', 'a = {"--fp16": True}'),
+    "one option many times": (
+        'A=""; for x in 1; do A+=" -x PATH -x HOME -x LD_LIBRARY_PATH -x A=$x -x NCCL_DEBUG=INFO '
+        '-x PYTHONPATH"; done; train $A',
+        '"-x", "PATH"',
+    ),
+    "a few options": (
+        "train -n 4 --ppn 2 --depth=8 --cpu-bind depth ./hello_affinity_of_each_rank $GIVEN",
+        '"-n", "4", "--ppn", "2"',
+    ),
     "no switch": ('F=true; [ -z "$1" ] || F=no; [ $F = true ] || train t.py', 'f = "true"'),
     "long text": (
         "NAME=" + "-".join(f"setting{x}-$GIVEN" for x in range(9)) + '; train t.py "$NAME"',

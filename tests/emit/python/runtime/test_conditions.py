@@ -50,7 +50,3 @@ def test_file_and_variable_operators(tmp_path, monkeypatch):
     names = ["", ".", "empty", "full", "link", "broken", "pipe", "missing", "/dev/null"]
     tables = [(f"-{letter}", name) for letter in "abcdefghkprsuvwxGLNOS" for name in names]
     assert_same_status(tables + list(itertools.product(names, ["-nt", "-ot", "-ef", "<"], names)))
-
-
-def test_is_word():
-    assert [conditions.is_word(value) for value in ("", " a ", "a b", 0)] == [0, 1, 0, 1]

@@ -104,7 +104,10 @@ def _may_hold_lines(t: Translator, command: n.Simple, at_end: bool = False) -> b
 
 
 def _sequence(t: Translator, command: n.Simple) -> py.Expr | None:
-    words = command.words[1:]
+    words, digits = command.words[1:], 0
+    texts = " ".join(literal_text(word) or "?" for word in words)
+    if len(words) > 2 and (padded := re.fullmatch(r"-f %0([2-9])g( (0|[1-9]\d{0,5})){1,2}", texts)):
+        words, digits = words[2:], int(padded[1])
     if not 0 < len(words) < 4 or any(re.match(r"-[^\d]", written_text(word)) for word in words):
         return None
     given = [py.as_number(one) for one in arguments.items(t, words)]
@@ -112,9 +115,7 @@ def _sequence(t: Translator, command: n.Simple) -> py.Expr | None:
         *start, last = (int(one.constant or 0) for one in given)
         first, step = [*start, 1, 1][:2]
         if step > 0:
-            text = py.call("str", py.FixedName("number"))
-            numbers = arguments.range_of(range(first, last + 1, step))
-            return py.comprehension("number", text, numbers)
+            return arguments.number_texts(range(first, last + 1, step), digits)
     return py.call("seq", *given, gives=py.Type.LIST)
 
 

@@ -18,7 +18,7 @@ _UPDATE = "update_if_exported"
 _PURE_HELPERS = frozenset(
     """absolute fnmatch remove_prefix remove_suffix resource unescape
     basename calculate calculated_number carrying_on column cut date differ dirname
-    divide divisor element env export first_lines first_word flags integer is_word item
+    divide divisor element env export first_lines first_word flags integer item
     last_lines lookup matches nth_line number numeric os overrides platform precise_date
     printed_count printed_integer pwd random re regex_match remainder seq setting shlex
     split_lines substitute substring sys test time trim_end trim_start unset

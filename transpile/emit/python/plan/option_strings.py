@@ -200,7 +200,18 @@ def is_short_setting(variable: VariablePlan) -> bool:
     if len(variable.writes) != 1 or variable.kind is not Kind.STR:
         return False
     tokens = [token for one in _assignments(variable) for token in assigned_tokens(one)]
-    return 0 < len(tokens) <= 2 and is_option(tokens[0]) and all(map(literal_text, tokens))
+    is_short = 0 < len(tokens) <= 2 and is_option(tokens[0]) and all(map(literal_text, tokens))
+    return is_short and not _is_laid_out(variable)
+
+
+def _is_laid_out(variable: VariablePlan) -> bool:
+    """Is it one group of options, written with a line end or a margin as such groups are?"""
+    assignments = _assignments(variable)
+    if len(assignments) != 1 or not isinstance(word := assignments[0].value, n.Word):
+        return False
+    tokens, text = split_tokens(word), written_text(word)
+    has_margin = "\n" in word.span.text or (text != text.strip() and len(tokens) > 1)
+    return has_margin and bool(tokens) and is_option(tokens[0])
 
 
 def starts_with_itself(variables: Variables, variable: VariablePlan, node: n.Assignment) -> bool:
@@ -232,7 +243,8 @@ def _table_helper(variables: Variables, variable: VariablePlan) -> str | None:
         return "overrides" if any(map(_has_overrides, lists)) else None
     added = [word for one in assignments if _adds(variables, one) for word in assigned_tokens(one)]
     is_built_up = sum(map(is_option, added)) > 4 and _has_options(added)
-    return "flags" if is_built_up or any(map(_has_options, lists)) else None
+    is_group = variable.split and _is_laid_out(variable)
+    return "flags" if is_built_up or is_group or any(map(_has_options, lists)) else None
 
 
 def _has_overrides(words: list[n.Word]) -> bool:

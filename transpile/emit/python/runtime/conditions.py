@@ -15,11 +15,6 @@ _UNARY = re.compile(r"-[abcdefghknoprstuvwxzGLNORS]")
 _BINARY = re.compile(r"==?|!=|<|>|-(eq|ne|lt|le|gt|ge|nt|ot|ef)")
 
 
-def is_word(value: object) -> bool:
-    """Whether the value, unquoted, is exactly one argument."""
-    return len(words(value)) == 1
-
-
 def compare_words(a: str, sign: str, b: str) -> bool:
     """`[ $a = $b ]` without quotes: true if both are empty, else each must be one word."""
     left, right = words(a), words(b)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 
 from transpile.emit.python.runtime.state import STATE, checked, complain, failure
 
 
 def write(path: object, text: object, append: bool = False) -> int:
-    """Write the text to a file, or add it at the end."""
     try:
         if not STATE.dry_run:
             with open(str(path), "ab" if append else "wb") as file:
@@ -20,7 +20,6 @@ def write(path: object, text: object, append: bool = False) -> int:
 
 
 def read_file(path: object) -> str:
-    """The text of an input file, with its line ends as they are."""
     with open(str(path), "rb") as file:
         return os.fsdecode(file.read())
 
@@ -38,12 +37,11 @@ def makedirs(*folders: object) -> None:
 
 
 def mkdir(*folders: object) -> None:
-    """Create folders as `mkdir -p` does, and report those that cannot be made."""
     for folder in [] if STATE.dry_run else folders or [""]:
         try:
             os.makedirs(str(folder), exist_ok=True)
         except OSError as error:
-            complain(f"mkdir: {error}")
+            print(f"mkdir: {error}", file=sys.stderr)
             if STATE.exit_on_error:
                 checked(1)
 
@@ -89,14 +87,13 @@ def cd(folder: object = None, *extra: object) -> int:
     if extra:
         return failure("cd: too many arguments")
     path = os.environ.get("HOME", "$HOME") if folder is None else str(folder)
-    target = absolute(path)
     try:
         os.stat(absolute(path.partition("/..")[0]))  # `missing/..` is no folder
-        os.chdir(target)
+        os.chdir(absolute(path))
     except OSError as error:
         if not STATE.dry_run:  # which has made no folders
             return failure(f"cd: {path}: {error.strerror}")
-    os.environ.update(OLDPWD=os.environ["PWD"], PWD=target)
+    os.environ.update(OLDPWD=os.environ["PWD"], PWD=absolute(path))
     return 0
 
 

@@ -57,6 +57,11 @@ def glued(text: str) -> list[str]:
     return [field for field in text.split("\0") if field]
 
 
+def awk_formula(layout: str, formula: str) -> list[str]:
+    """The command that prints a formula's result. A blank in it is an error, as in the script."""
+    return ["awk", *re.split(r"[ \t\n]+", f'BEGIN{{printf"{layout}",{formula}}}')]
+
+
 def shell_words(value: object, ifs: str | None = None) -> list[str]:
     """Split an unquoted value at the characters of IFS, and expand any pattern of bash."""
     text = " ".join(value) if isinstance(value, list) else str(value)
@@ -99,6 +104,15 @@ def _collated(names: list[str]) -> list[str]:
 def paths(pattern: object) -> list[str]:
     """The files that match a pattern, or else the pattern without its backslashes."""
     return _expand(str(pattern), re.sub(r"\\(.)", r"\1", str(pattern)))
+
+
+def matching(pattern: str) -> list[str]:
+    """The files that match, in the locale's order, or else the pattern itself."""
+    if STATE.globbing:
+        return paths(pattern)
+    with suppress(locale.Error):
+        locale.setlocale(locale.LC_COLLATE, "")
+    return sorted(glob.glob(pattern), key=locale.strxfrm) or [pattern]
 
 
 def set_globbing(**options: bool) -> None:
@@ -187,6 +201,14 @@ def reparsed(command: Sequence[object]) -> list[str]:
     text = " ".join(map(str, command)).lstrip(" \t")
     plain = re.fullmatch(r"(?!\w+\+?=|(time|exec|command) )[\w \t*?=:,./+@%-]*", text)
     return words(text) if plain else ["bash", "-c", text]
+
+
+def with_script(command: Sequence[object], script: str) -> list[str]:
+    """What `eval` makes of a command that is followed by a script in single quotes."""
+    arguments, script = reparsed(command), re.sub(r"[ \t\n]+", " ", script)
+    if "'" in script or arguments[:2] == ["bash", "-c"] and arguments[2:]:
+        return ["bash", "-c", f"{' '.join(map(str, command))} '{script}'"]
+    return [*arguments, script]
 
 
 def reparsed_quotes(command: Sequence[object]) -> list[str]:

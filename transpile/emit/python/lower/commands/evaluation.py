@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import builtins
 from transpile.emit.python.lower.translator import Translator
-from transpile.emit.python.lower.words import arguments
+from transpile.emit.python.lower.words import arguments, variable_reads, word_text
 from transpile.emit.python.lower.words.argument_lists import argument_list
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Storage, VariablePlan
@@ -31,6 +32,7 @@ from transpile.syntax.words import command_name, literal_text
 _NEEDS_THE_SHELL = "$`;&|<>()"
 _QUOTING = "'\"\\[]{}^!#"  # with what else the short helper does not take for plain text
 _QUOTED_TEXT = re.compile(r"""\\[^\n]|'[^']*'|"[^"$`\\]*\"""")
+_PLAIN_TEXT = re.compile(r"[\w \t\n=:,./+@%-]*")
 _SAFE_BUILTINS = frozenset({"cd", "pwd", "echo", "true", ":", "wait"})
 
 
@@ -46,7 +48,7 @@ def built_command(t: Translator, command: n.Simple) -> py.Expr | None:
     return _reparsed(t, command, words)
 
 
-def _reparsed(t: Translator, command: n.Simple, words: Sequence[n.Word]) -> py.Expr:
+def _needs_long_helper(t: Translator, words: Sequence[n.Word]) -> bool:
     """The short helper leaves quotes and assignments to bash, so the script's own need the long."""
     parts = [part for word in words for part, _ in flat_parts(word)]
     quotes = any(
@@ -55,11 +57,65 @@ def _reparsed(t: Translator, command: n.Simple, words: Sequence[n.Word]) -> py.E
         else arguments.writes_any(t.facts.result(part), _QUOTING)
         for part in parts
     )
-    helper = "reparsed_quotes" if quotes or _may_assign(t, words, set()) else "reparsed"
-    given = argument_list(t, arguments.arguments(t, words), command.span, numbers=True)
-    if py.is_multiline(given) and not t.frame.lazy and not py.program_count(given):
+    return quotes or _may_assign(t, words, set())
+
+
+def _reparsed(t: Translator, command: n.Simple, words: Sequence[n.Word]) -> py.Expr:
+    script = _quoted_script(t, words) if command in t.evaluated else None
+    found = arguments.arguments(t, words[:-1] if script else words)
+    given = argument_list(t, found, command.span, numbers=True)
+    movable = not t.frame.lazy and not py.program_count(given)
+    if py.is_multiline(given) and movable:
         given = t.hold("command", given)
-    return py.call(helper, given, gives=py.Type.LIST)
+    if script:
+        text = py.as_str(word_text.text(t, script))
+        text = t.hold("shell_text", text) if movable and not py.program_count(text) else text
+        return py.call("with_script", given, text, gives=py.Type.LIST)
+    if _needs_long_helper(t, words):
+        return py.call("reparsed_quotes", given, gives=py.Type.LIST)
+    if all(_is_final(t, word) for word in words):
+        return given
+    return py.call("reparsed", given, gives=py.Type.LIST)
+
+
+def _is_final(t: Translator, word: n.Word) -> bool:
+    """Is it unquoted, and made of nothing but the script's own plain text?"""
+    for part, quoted in flat_parts(word):
+        shape = t.facts.result(part)
+        if quoted or not isinstance(part, n.Param) or shape.from_outside or shape.from_output:
+            return False
+        if shape.written is None or not _PLAIN_TEXT.fullmatch("".join(shape.written)):
+            return False
+        if not (variable := t.variables.at(part, part.name)).split:
+            return False
+        tokens = (one for node in variable.writers for one in _tokens_written(node))
+        if any(literal_text(one) in ("time", "exec", "command") for one in tokens):
+            return False
+    return True
+
+
+def _tokens_written(writer: n.Node) -> list[n.Word]:
+    return assigned_tokens(writer) if isinstance(writer, n.Assignment) else []
+
+
+def _quoted_script(t: Translator, words: Sequence[n.Word]) -> n.Word | None:
+    """What is inside the single quotes, if plain words that end in `-c` are followed by them."""
+    if len(words) < 4 or literal_text(words[-2]) not in ("-c", "-lc"):
+        return None
+    last = words[-1]
+    if variable_reads.field_separators(t, last):
+        return None
+    first, *inner = last.parts
+    if not isinstance(first, n.Quoted) or not inner or not isinstance(inner[-1], n.Quoted):
+        return None
+    if not re.fullmatch(r"'[^']*'", written_text(last)) or _needs_long_helper(t, words[:-1]):
+        return None
+    if any(
+        arguments.writes_any(t.facts.result(one), "*?") for one in inner if one in t.facts.results
+    ):
+        return None
+    parts = [replace(first, text=first.text[1:]), *inner[:-1]]
+    return n.Word(last.span, (*parts, replace(inner[-1], text=inner[-1].text[:-1])))
 
 
 def _may_assign(t: Translator, words: Sequence[n.Word], seen: set[VariablePlan]) -> bool:
@@ -304,8 +360,12 @@ def _is_read_again(t: Translator, command: n.Simple, text: EvalText) -> bool:
     shapes = [
         t.facts.result(one) for word in command.words for one in text.expansions(word.span.text)
     ]
+    # A log that tee writes is read like the file of a redirection.
+    is_log = command_name(command) == "tee" and all(
+        re.fullmatch(r"[\w./-][^'\"\\]*", word.span.text) for word in command.words
+    )
     return (
-        any(one.from_outside or one.from_output for one in shapes)
+        (not is_log and any(one.from_outside or one.from_output for one in shapes))
         or any(arguments.writes_any(one, "~{#") for one in shapes)
         or any(_holds(t, word, text, "=") for word in _leading_holes(command))
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import (
@@ -17,16 +18,20 @@ from transpile.emit.python.lower.commands import (
     statements,
 )
 from transpile.emit.python.lower.translator import Translator, Unsupported, Want
-from transpile.emit.python.lower.words import arguments, word_text
+from transpile.emit.python.lower.words import arguments, variable_reads, word_text
 from transpile.emit.python.lower.words.argument_lists import argument_list
 from transpile.emit.python.lower.words.option_groups import LoweredArgument
 from transpile.emit.python.plan.variable_scopes import DEFAULTING
 from transpile.model.index.script_index import LOOPS
 from transpile.model.ir.facts import Truth
-from transpile.model.ir.option_words import written_text
+from transpile.model.ir.option_words import flat_parts, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
+
+_AWK_FORMULA = re.compile(
+    r'BEGIN *\{ *printf *"(?P<layout>%[\d.]*[dfg](\\n)?)" *, *(?P<formula>[\0\d.*/+()-]+) *\}'
+)
 
 
 @dataclass
@@ -107,7 +112,26 @@ def _shell_text(t: Translator, word: n.Word) -> py.Expr | None:
     return py.stacked(rows)
 
 
+def _awk_formula(t: Translator, words: tuple[n.Word, ...]) -> py.Expr | None:
+    """`awk 'BEGIN{printf "%.3f\\n", '$A'/'$B'}'`, whose values bash splits."""
+    if len(words) != 2 or literal_text(words[0]) != "awk" or "\0" not in written_text(words[1]):
+        return None
+    found = _AWK_FORMULA.fullmatch(written_text(words[1]))
+    values = [one for one in flat_parts(words[1]) if not isinstance(one[0], n.Literal | n.Quoted)]
+    is_loose = all(isinstance(part, n.Param) and not quoted for part, quoted in values)
+    if not found or not is_loose or variable_reads.field_separators(t, words[1]):
+        return None
+    own = found["formula"].split("\0")
+    pieces = [word_text.part_text(t, part) for part, _ in values]
+    formula = py.concat(own[0], *chain.from_iterable(zip(pieces, own[1:], strict=True)))
+    return py.call(
+        "awk_formula", py.string(found["layout"]), py.as_str(formula), gives=py.Type.LIST
+    )
+
+
 def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> py.Expr:
+    if formula := _awk_formula(t, words):
+        return formula
     found: list[LoweredArgument] = []
     for before, word in zip((None, *words), words, strict=False):
         follows_c = before is not None and literal_text(before) in ("-c", "-lc")
@@ -119,7 +143,9 @@ def argv(t: Translator, command: n.Simple, words: tuple[n.Word, ...]) -> py.Expr
     value = argument_list(t, found, command.span, numbers=True)
     room = py.LINE_WIDTH - (40 if command.redirects or command.assignments else 20)
     long = py.is_multiline(value) or py.width(value) > room
-    return t.hold("command", value) if long and not t.frame.lazy and is_new_list(value) else value
+    tool = literal_text(words[0]) or "" if words else ""
+    name = f"{tool}_command" if tool.isalpha() and t.rules.is_tool(tool) else "command"
+    return t.hold(name, value) if long and not t.frame.lazy and is_new_list(value) else value
 
 
 def is_new_list(value: py.Expr) -> bool:

@@ -15,13 +15,19 @@ from transpile.emit.python.lower.words.option_groups import (
     program_name,
 )
 from transpile.emit.python.lower.words.option_tables import fits_table, option_table
+from transpile.emit.python.plan.variable_plan import Kind
 from transpile.model.ir.option_words import are_overrides
 from transpile.syntax.source import Span
 
 _LONGEST_OWNER = 20
 _ROOM = py.LINE_WIDTH - 22
 _FEWEST_OPTIONS = 3
+_SHELLS = ("bash", "sh")
 _SHORT_RUN = 50  # columns
+_MOST_IN_ROWS = 6  # options
+_WIDEST_IN_ROWS = 170  # columns
+
+Run = tuple[list[OptionGroup], str]  # with the helper that reads it as a table, or ""
 
 
 def argument_list(
@@ -42,33 +48,80 @@ def argument_list(
     commented = below or has_comments(groups)
     if not commented and (py.width(flat) <= _ROOM or len(groups) == 1):
         return flat
-    runs = list(_runs(t, groups))
+    is_tool = t.rules.is_tool(arguments[0].value.constant or "" if arguments else "")
+    is_tool = is_tool and not any(_is_file(one) for one in groups)
+    runs = [(groups, "")] if is_tool else _worth_tables(t, list(_runs(t, groups)), bool(name))
     rows: list[tuple[list[py.Expr], py.DisplayRow]] = []
     owners = [re.sub(r"_?(args|opts|options|flags|cmd|command)\Z", "", name) or "program"]
     # A table moves ahead of the list, which must not reorder their command substitutions.
     movable = not t.frame.lazy and py.program_count(flat) < 2
     for run, helper in runs:
         if not helper:
-            rows += [([item(one) for one in group.arguments], group.row) for group in run]
+            for line in _lines(run, is_tool):
+                rows.append(([item(one) for group in line for one in group.arguments], line[0].row))
             owners += [owner] if (owner := _owner(t, run)) else []
             continue
         table: py.Expr = option_table(t, run, helper, below if len(runs) == 1 else ())[0]
-        if len(runs) == 1:
-            return py.call(helper, table, gives=py.Type.LIST)
         if movable:
             table = t.hold(_table_name(owners[-1], helper, name), table)
+        if len(runs) == 1:
+            return py.call(helper, table, gives=py.Type.LIST)
         rows.append(([py.spread(py.call(helper, table, gives=py.Type.LIST))], py.DisplayRow()))
-    line = py.listing(one for items, _ in rows for one in items)
+    whole = py.listing(one for items, _ in rows for one in items)
     has_notes = below or any(row.above or row.comment for _, row in rows)
-    if not (has_notes or py.is_multiline(line)) and py.width(line) <= _ROOM + 4:
-        return line
+    if not (has_notes or py.is_multiline(whole)) and py.width(whole) <= _ROOM + 4:
+        return whole
     # In a tuple, an option and its value stay on one line.
     lines = tuple(py.spread(py.tuple_of(items)) if items[1:] else items[0] for items, _ in rows)
     layout = py.RowLayout(tuple(row for _, row in rows), below)
     return py.Display("[]", lines, layout, type=py.Type.LIST)
 
 
-def _runs(t: Translator, groups: list[OptionGroup]) -> Iterator[tuple[list[OptionGroup], str]]:
+def _lines(groups: list[OptionGroup], is_tool: bool) -> list[list[OptionGroup]]:
+    """Options that share a line of the script share a row, and so do any words of a tool."""
+    lines: list[list[OptionGroup]] = []
+    for group in groups:
+        line = [*lines[-1], group] if lines else []
+        is_one_line = len({one.first.word.span.line for one in line}) == 1
+        may_join = is_tool or all(one.name.startswith("-") and one.name != "-m" for one in line)
+        opens_shell = len(line) == 2 and group.name == "-c" and program_name(line[0]) in _SHELLS
+        if (
+            is_one_line
+            and (may_join or opens_shell)
+            and not has_comments(line)
+            and _width(line) <= _ROOM
+        ):
+            lines[-1] = line
+        else:
+            lines.append([group])
+    return lines
+
+
+def _width(groups: list[OptionGroup]) -> int:
+    return py.width(py.listing(one.item for group in groups for one in group.arguments))
+
+
+def _worth_tables(t: Translator, runs: list[Run], is_variable: bool) -> list[Run]:
+    """A command's few short options are a table only beside others; `-x A -x B` never is."""
+    sizes = [len(run) for run, helper in runs if helper == "flags"]
+    has_tables = max(sizes, default=0) > _MOST_IN_ROWS or any(
+        one.kind is Kind.TABLE and one.table_helper == "flags"
+        for one in t.variables.by_symbol.values()
+    )
+    kept: list[Run] = []
+    for run, helper in runs:
+        is_short = len(run) <= _MOST_IN_ROWS and _width(run) <= _WIDEST_IN_ROWS
+        matches_others = is_variable or (has_tables and len(_lines(run, False)) > 2)
+        has_one_name = len({one.name for one in run}) == 1
+        if helper == "flags" and (has_one_name or (is_short and not matches_others)):
+            helper = ""
+        if kept and not helper and not kept[-1][1]:
+            run = kept.pop()[0] + run
+        kept.append((run, helper))
+    return kept
+
+
+def _runs(t: Translator, groups: list[OptionGroup]) -> Iterator[Run]:
     """The groups in stretches, each with the helper that reads it as a table, if one should."""
     start = 0
     plain: list[OptionGroup] = []
@@ -86,7 +139,7 @@ def _runs(t: Translator, groups: list[OptionGroup]) -> Iterator[tuple[list[Optio
         yield plain, ""
 
 
-def _table_at(t: Translator, groups: list[OptionGroup]) -> tuple[list[OptionGroup], str]:
+def _table_at(t: Translator, groups: list[OptionGroup]) -> Run:
     """The first groups, up to the program's last option or override."""
     helper = "overrides" if groups[0].override else "flags"
     own: list[OptionGroup] = []
@@ -103,7 +156,7 @@ def _table_at(t: Translator, groups: list[OptionGroup]) -> tuple[list[OptionGrou
     if helper == "overrides":
         return run, helper if are_overrides([one.override for one in own]) else ""
     has_values = any(one.is_pair or one.name.endswith("=") for one in own)
-    room = py.width(py.listing(one.item for group in run for one in group.arguments))
+    room = _width(run)
     is_long = len(own) > _FEWEST_OPTIONS or (len(own) == _FEWEST_OPTIONS and room > _SHORT_RUN)
     return run, helper if has_values and is_long else ""
 

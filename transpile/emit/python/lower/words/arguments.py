@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import pairwise
 
 from transpile.emit.python import tree as py
@@ -16,6 +18,7 @@ from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import (
     BLANKS,
     flat_parts,
+    is_whole_value,
     split_tokens,
     splitting_parts,
     takes_value,
@@ -38,13 +41,7 @@ def arguments(
         assert word is not None
         counted = brace_range(word)
         if counted and len(counted[0]) > _MOST_SPELLED_OUT:
-            (numbers, digits), counter = counted, py.FixedName("number")
-            text = py.ZeroPadded(counter, digits) if digits > 1 else py.call("str", counter)
-            found.append(
-                LoweredArgument(
-                    word, py.comprehension("number", text, range_of(numbers)), many=True
-                )
-            )
+            found.append(LoweredArgument(word, number_texts(*counted), many=True))
             continue
         expanded = expand_braces(word)
         if expanded is None:
@@ -72,9 +69,9 @@ def _unquoted(t: Translator, argument: LoweredArgument) -> LoweredArgument:
     expands = not has_quotes and any(one.from_outside for one in shapes)
     if not any(writes_any(one, "'\"\\") or argument.many and one.from_outside for one in shapes):
         if expands:
-            return LoweredArgument(
-                argument.word, py.call("reparsed_path", py.as_str(argument.value))
-            )
+            starts_plain = re.match(r"[^~]", argument.value.prefix)
+            helper = "os.path.expandvars" if starts_plain else "reparsed_path"
+            return LoweredArgument(argument.word, py.call(helper, py.as_str(argument.value)))
         return argument
     if has_quotes:
         raise Unsupported(argument.word, "eval of quotes that are joined to a variable's quotes")
@@ -100,12 +97,44 @@ def range_of(numbers: range) -> py.Expr:
     return py.call("range", *map(py.number, bounds[bounds[0] == 0 and len(bounds) == 2 :]))
 
 
+def number_texts(numbers: range, digits: int) -> py.Expr:
+    counter = py.FixedName("number")
+    text = py.ZeroPadded(counter, digits) if digits > 1 else py.call("str", counter)
+    return py.comprehension("number", text, range_of(numbers))
+
+
 def _is_comment(word: n.Word) -> bool:
     return all(isinstance(part, n.CommandSub) and not part.body.commands for part in word.parts)
 
 
 def shape_of(t: Translator, part: n.Part, value: py.Expr) -> Shape:
-    return _INTEGER if value.type is py.Type.INT else t.facts.result(part)
+    if value.type is py.Type.INT:
+        return _INTEGER
+    shape = t.facts.result(part)
+    if shape.written and _holds_match(t, part):
+        # It names a file that was found, or is a pattern that has just matched nothing.
+        return replace(shape, written=shape.written - set("*?"), from_output=True)
+    return shape
+
+
+def _holds_match(t: Translator, part: n.Part) -> bool:
+    """Is it the variable of a loop over the script's own plain patterns?"""
+    variable = t.variables.find(part, part.name) if isinstance(part, n.Param) else None
+    if variable is None or not isinstance(part, n.Param) or not is_whole_value(part):
+        return False
+    word, _ = t.index.word_of(part)
+    loops = [one for one in variable.writers if isinstance(one, n.For) and one.words]
+    given = [part for loop in loops for one in loop.words or () for part in one.parts]
+    is_alone = word is not None and len(word.parts) == 1
+    is_plain = all(isinstance(one, n.Literal) and _is_plain_pattern(one.text) for one in given)
+    return is_alone and is_plain and 0 < len(loops) == len(variable.writers)
+
+
+def _is_plain_pattern(pattern: str) -> bool:
+    """Does Python's glob read it as bash does?"""
+    ranges = re.findall(r"(?=(.)-(.))", "".join(re.findall(r"\[.*]", pattern)))
+    is_odd = re.search(r"\\|//|\[[\^:=.]", pattern)
+    return not is_odd and all(low <= high for low, high in ranges)
 
 
 def writes_any(shape: Shape, characters: str) -> bool:
@@ -154,9 +183,9 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         found = py.call("shell_words", text, separators, gives=py.Type.LIST)
         return LoweredArgument(word, found, many=True)
     if separators is None and not (breaks or vanishes):
-        return LoweredArgument(
-            word, py.call("paths", _pattern(parts, pieces), gives=py.Type.LIST), many=True
-        )
+        pattern = _pattern(parts, pieces)
+        helper = "matching" if pattern.constant and _is_plain_pattern(pattern.constant) else "paths"
+        return LoweredArgument(word, py.call(helper, pattern, gives=py.Type.LIST), many=True)
     if separators is None and inert and (own_text or not fixed):
         found = _split(t, word, text, loose.values(), globbed)
         return LoweredArgument(word, found, many=True, splittable=text)

@@ -127,7 +127,7 @@ def _truthy(value: py.Expr) -> py.Expr:
 
 
 def _is_word(value: py.Expr) -> py.Expr:
-    return py.call("is_word", value, gives=py.Type.BOOL)
+    return py.compare(py.call("len", py.call("words", value)), "==", py.number(1))
 
 
 def _unary(sign: str, operand: _TestOperand, negated: bool) -> py.Expr | None:

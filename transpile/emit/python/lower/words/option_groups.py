@@ -18,7 +18,10 @@ from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 
 _OPTION = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
-_PROGRAM = re.compile(r".*\.(py|sh)\Z|python[\d.]*\Z|bash\Z|torchrun\Z", re.DOTALL)
+_PROGRAM = re.compile(
+    r".*\.(py|sh|jl|lua|js|rb|pl|R)\Z|python[\d.]*\Z|bash\Z|torchrun\Z", re.DOTALL
+)
+_TAKES_FILE = re.compile(r"(?i)^-m$|conf|cfg|file|path|script|recipe|model|data|plugin|func|url")
 _NAMES_PROGRAM = re.compile(r"(?i)(script|program|cmd|command|launcher|exe|python|entry|image)")
 
 
@@ -67,11 +70,23 @@ def group_options(
     """With `whole`, they are all of an option variable, so no program is expected among them."""
     groups: list[OptionGroup] = []
     for argument in arguments:
-        if groups and _is_value(t, groups[-1], argument, whole):
+        # The first script of a command, or the end of a variable: `--standalone train.py`.
+        may_start = argument is arguments[-1] if whole else not any(map(names_script, groups))
+        is_script = may_start and _PROGRAM.match(written_text(argument.word))
+        is_operand = is_script and groups and not _TAKES_FILE.search(groups[-1].name)
+        if groups and not is_operand and _is_value(t, groups[-1], argument, whole):
             groups[-1].arguments.append(argument)
         else:
             groups.append(OptionGroup(_option_name(argument), [argument]))
     return groups
+
+
+def names_script(group: OptionGroup) -> bool:
+    """Is it a module, a script, or a variable that may hold one?"""
+    if group.name:
+        return group.name == "-m"
+    text = written_text(group.first.word)
+    return text.endswith("\0") or ("." in text and bool(_PROGRAM.match(text)))
 
 
 def _option_name(argument: LoweredArgument) -> str:
@@ -98,7 +113,7 @@ def _is_value(t: Translator, group: OptionGroup, argument: LoweredArgument, whol
     if not same_line:
         return whole and not lone_param(argument.word) and not override_key(text)
     lists = whole or _starts_line(group.first.word.span) or group.name in ("--mca", "-mca")
-    return not group.is_pair or (lists and group.name != "-m")
+    return not group.is_pair or (lists and len(group.name) > len("-m"))
 
 
 def _starts_line(span: Span) -> bool:

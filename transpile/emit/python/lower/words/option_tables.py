@@ -7,6 +7,7 @@ that is no option gets a remark alone, `(extra_args)`. The helpers leave remarks
 import re
 from collections import Counter
 from collections.abc import Set
+from dataclasses import replace
 from itertools import count
 
 from transpile.emit.python import tree as py
@@ -46,7 +47,7 @@ def option_table(
             merged[place] = py.spread(table)
             keys |= its_keys
     repeats = Counter(group.name for group in groups)
-    items = []
+    items, rows = [], [group.row for group in groups]
     for place, group in enumerate(groups):
         if place in merged:
             items.append(merged[place])
@@ -57,9 +58,12 @@ def option_table(
             name, value = _option(t, group, repeats[group.name] > 1)
         key = _free_key(name, keys)
         keys.add(key)
+        if key.endswith(")") and not rows[place].comment:
+            remark = "# given again" if key != name else "# the key is only a label"
+            rows[place] = replace(rows[place], comment=remark)
         items.append(py.KeyValue(py.string(key), value))
     one_line = len(groups) < 2 and not below and not has_comments(groups)
-    layout = None if one_line else py.RowLayout(tuple(group.row for group in groups), below)
+    layout = None if one_line else py.RowLayout(tuple(rows), below)
     return py.Display("{}", tuple(items), layout, type=py.Type.OTHER), keys - taken
 
 

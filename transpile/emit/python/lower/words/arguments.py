@@ -111,7 +111,7 @@ def shape_of(t: Translator, part: n.Part, value: py.Expr) -> Shape:
     if value.type is py.Type.INT:
         return _INTEGER
     shape = t.facts.result(part)
-    if shape.written and _holds_match(t, part):
+    if shape.written and writes_any(shape, "*?") and _holds_match(t, part):
         # It names a file that was found, or is a pattern that has just matched nothing.
         return replace(shape, written=shape.written - set("*?"), from_output=True)
     return shape

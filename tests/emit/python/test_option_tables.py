@@ -31,6 +31,10 @@ CASES = {
         f'A="{LONG}"; if [ -n "$1" ]; then A="$A --bf16"; else A+=" --bf16 2"; fi; train t.py $A',
         'a["--bf16"] = True if args.arg1 else 2',
     ),
+    "two added at once": (
+        f'A="{LONG}"; if [ -n "$1" ]; then A+=" --x $1 --y=2"; fi; train t.py $A',
+        'a["--y="] = 2',
+    ),
     "added again": (
         f'A="{LONG}"; if [ -n "$1" ]; then A="$A --lr 2"; fi; A+=" --lr 3"; train t.py $A',
         'a["--lr (3)"] = 3',

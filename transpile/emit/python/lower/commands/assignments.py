@@ -40,6 +40,7 @@ from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
 
+_MOST_ADDED_SINGLY = 5
 ENVIRON = py.global_name("os.environ")
 _STEER_BASH = frozenset(
     "BASH_COMPAT BASH_XTRACEFD CDPATH GLOBIGNORE POSIXLY_CORRECT RANDOM TIMEFORMAT".split()
@@ -91,9 +92,25 @@ def _extend(t: Translator, writer: n.Node, variable: VariablePlan, value: py.Exp
             t.emit(py.Assign(py.Indexing(table, entry.key), entry.value))
         else:
             t.emit(py.method(table, "update", entry.children[0]))
+    elif entries := _few_entries(value, variable):
+        for one in entries:
+            t.emit(py.Assign(py.Indexing(table, one.key), one.value))
     else:
         t.emit(py.method(table, "update", value))
     update_environment(t, writer, variable)
+
+
+def _few_entries(table: py.Expr, variable: VariablePlan) -> list[py.KeyValue]:
+    """The entries, if they can be added one by one with nothing lost."""
+    if not isinstance(table, py.Display) or not table.layout or table.layout.below:
+        return []
+    entries = [one for one in table.items if isinstance(one, py.KeyValue)]
+    has_comments = any(row.above or row.comment for row in table.layout.rows)
+    reads_itself = any(
+        isinstance(one, py.Name) and one.symbol == variable.symbol for one in table.nodes
+    )
+    is_few = len(entries) == len(table.items) <= _MOST_ADDED_SINGLY
+    return entries if is_few and not (has_comments or reads_itself) else []
 
 
 def update_environment(t: Translator, writer: n.Node, variable: VariablePlan) -> None:

@@ -83,18 +83,22 @@ def _lines(groups: list[OptionGroup], is_tool: bool) -> list[list[OptionGroup]]:
     for group in groups:
         line = [*lines[-1], group] if lines else []
         is_one_line = len({one.first.word.span.line for one in line}) == 1
-        may_join = is_tool or all(one.name.startswith("-") and one.name != "-m" for one in line)
-        opens_shell = len(line) == 2 and group.name == "-c" and program_name(line[0]) in _SHELLS
-        if (
-            is_one_line
-            and (may_join or opens_shell)
-            and not has_comments(line)
-            and _width(line) <= _ROOM
-        ):
+        may_join = is_one_line and (is_tool or _reads_as_one(line))
+        if may_join and not has_comments(line) and _width(line) <= _ROOM:
             lines[-1] = line
         else:
             lines.append([group])
     return lines
+
+
+def _reads_as_one(line: list[OptionGroup]) -> bool:
+    """Is it some options, perhaps with their program, or a shell with its script?"""
+    first, *rest = line
+    word = first.first.value.constant or ""
+    if word in _SHELLS:
+        return len(rest) == 1 and (rest[0].name == "-c" or _is_file(rest[0]))
+    is_head = first.name or re.fullmatch(r"(?!python)[a-z][\w-]*", word)
+    return bool(is_head) and all(one.name for one in rest) and all(one.name != "-m" for one in line)
 
 
 def _width(groups: list[OptionGroup]) -> int:

@@ -17,7 +17,8 @@ def declare_scopes(module: py.LauncherModule, variables: Variables) -> None:
 
 def _declare(
     function: py.FunctionDef, globals_: set[py.PythonSymbol], outer: set[py.PythonSymbol]
-) -> None:
+) -> set[py.PythonSymbol]:
+    """Returns what the function reads from the scopes around it."""
     parameters = {one.name.symbol for one in function.parameters if isinstance(one.name, py.Name)}
     own = list(_own_scope(function.body))
     written = {one.symbol for one in own if isinstance(one, py.Name) and one.written} - parameters
@@ -25,17 +26,17 @@ def _declare(
     if py.EXIT_STATUS in inherited and py.EXIT_STATUS not in DataFlow([]).exposed(function.body):
         inherited.remove(py.EXIT_STATUS)
     local = written - globals_ - inherited
+    reads = {one.symbol for one in own if isinstance(one, py.Name) and not one.written}
     for nested in own:
         if isinstance(nested, py.FunctionDef):
-            _declare(nested, globals_, outer | local | parameters)
+            reads |= _declare(nested, globals_, outer | local | parameters)
     rebound = parameters & {one.symbol for one in own if isinstance(one, py.Name) and one.written}
-    function.unused = (local | rebound) - {
-        name.symbol for name in py.names_in(function.body) if not name.written
-    }
+    function.unused = (local | rebound) - reads
     function.body[:0] = [
         *_declarations("global", written & globals_),
         *_declarations("nonlocal", inherited - globals_),
     ]
+    return reads - local - parameters
 
 
 def _own_scope(suite: py.Suite) -> Iterator[py.Expr | py.FunctionDef]:

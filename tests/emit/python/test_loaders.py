@@ -29,7 +29,7 @@ CASES = {
     "a plain variable that is read": ("Z=6", f"{ACTIVATE}; echo $Z; export Z; printenv Z", False),
     "a function for a program": ("id() { echo own; }", f"{ACTIVATE}; id", False),
     "an option": ("set -e", f"{ACTIVATE}; false; echo on", False),
-    "a profile": ("P=1", "#!/bin/bash -l\necho $P", False),
+    "a profile": ("P=1", "#!/bin/bash -l\necho $P", True),
     "no logout": ("export X=1", "#!/bin/bash -l\nmodule() { :; }; printenv X", True),
 }
 

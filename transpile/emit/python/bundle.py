@@ -16,7 +16,10 @@ RUNTIME = Path(__file__).with_name("runtime")
 PACKAGE = "transpile.emit.python.runtime"
 # What a reader looks for comes first; the other modules follow by name.
 FIRST_MODULES = ("state", "variables", "exports", "splitting")
-LAST_MODULES = ("running", "pipelines", "dry_run", "environment", "whole_shell", "launch")
+LAST_MODULES = (
+    *("running", "pipelines", "dry_run"),
+    *("environment", "calls", "whole_shell", "shell_text", "launch"),
+)
 
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

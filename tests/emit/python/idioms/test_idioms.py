@@ -11,7 +11,7 @@ from transpile.syntax.parser import parse_text
 CASES = [
     ('P=a/b/$1\ntrain "${P##*/}" "${P%%/*}"', '.rsplit("/", 1)[-1]', "trim_start("),
     ('P=a-b-$1\ntrain "${P//-/_}" "${P/-/+}"', '.replace("-", "_")', "substitute("),
-    ("n=1\nn=$((n + 2))\ntrain $n", "n += 2", "n = n + 2"),
+    ("n=1\nfor _ in a b; do n=$((n + 2)); done\ntrain $n", "n += 2", "n = n + 2"),
     ("mkdir -p out/a\ntrain", "mkdir(", '["mkdir"'),
     ('train "$(dirname "a/b/$1")"', "dirname(", '["dirname"'),
     ("for n in $(seq 1 2 5); do train $n; done", "range(", '["seq"'),

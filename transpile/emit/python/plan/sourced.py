@@ -23,7 +23,7 @@ class Sourced:
 
     def __init__(self, job: Job) -> None:
         self.index = index = ExtendedIndex(job.index)
-        self._job, self._libraries, self._rules = job, job.libraries, job.rules
+        self._libraries, self._rules = job.libraries, job.rules
         self.steps = dict(job.facts.steps)
         for name, commands in index.commands.items():
             for command in commands:
@@ -59,11 +59,6 @@ class Sourced:
     def needs_whole_shell(self) -> bool:
         """Can a step leave more than variables, functions, a folder and limits that matter?"""
         if self.effects or "allexport" in self.shell_options:
-            return True
-        # A login profile may set any input as a plain variable.
-        is_login = self.index.shebang is not None and "l" in dict(self.index.shebang.options)
-        inputs = filter(str.isidentifier, self._job.from_caller)
-        if is_login and not all(map(self._rules.is_known_variable, inputs)):
             return True
         # A loader defines `conda` or `module` as a function, which later commands then call.
         first = min((self.index.place_of(one).start for one in self.steps), default=None)

@@ -14,7 +14,7 @@ from transpile.emit.python.runtime.files import which
 from transpile.emit.python.runtime.processes.pipelines import capture_status
 from transpile.emit.python.runtime.processes.running import run
 from transpile.emit.python.runtime.state import STATE, attempt, checked, complain
-from transpile.emit.python.runtime.steps.whole_shell import is_function
+from transpile.emit.python.runtime.steps.shell_text import is_function
 from transpile.emit.python.runtime.variables import env, put_env
 
 
@@ -40,9 +40,9 @@ def element(items: Sequence[str], index: int) -> str | None:
     return items[index] if -len(items) <= index < len(items) else None
 
 
-def number_left(name: str, default: object = "") -> Any:
+def number_left(name: str) -> Any:
     """A variable after a bash step: a number, if it still is one."""
-    text = env(name, str(default))
+    text = env(name, "")
     return int(text) if re.fullmatch(r"0|-?[1-9][0-9]*", text) else text
 
 

@@ -26,8 +26,8 @@ def lookup(name: str) -> Any:
 def env(name: str, default: Any = None) -> Any:
     if STATE.require_variables and default is None and lookup(name) is None:
         raise ValueError(f"{name}: unbound variable")
-    if STATE.step_variables and lookup(name):
-        return lookup(name)
+    if STATE.step_variables and name in STATE.step_variables.keys() - os.environ:
+        return STATE.step_variables[name][1].get("0") or ("" if default is None else default)
     return os.environ.get(name) or ("" if default is None else default)
 
 

@@ -116,17 +116,6 @@ def _take_back(t: Translator, variable: VariablePlan) -> None:
     t.emit(py.Assign(py.write_to(variable.symbol), text, is_from_step=is_text))
 
 
-def _take_back_export(t: Translator, variable: VariablePlan) -> None:
-    """After a loader, which has changed the variable only if it has exported it."""
-    if variable.alias is not None:
-        t.revisions.request(Revision.NO_ALIAS, variable.symbol)
-    if variable.kind not in (Kind.STR, Kind.INT) or variable.split:
-        t.revisions.request(Revision.WHOLE_SHELL)
-    helper = "number_left" if variable.kind is Kind.INT else "os.environ.get"
-    old = py.read_of(variable.symbol, variable.type)
-    t.assign(variable.symbol, py.call(helper, py.string(variable.name), old))
-
-
 def _may_come_back_as_text(t: Translator, variable: VariablePlan) -> bool:
     """Is it a number that a sourced file may well replace, and that is then split or computed?"""
     values = [one.node.value for one in variable.writes if isinstance(one.node, n.Assignment)]
@@ -174,7 +163,9 @@ def _step(
     goes_on = (taken or parses_options) and want is Want.RETURN
     t.finish(status, Want.STORE if goes_on else want)
     for variable in taken:
-        (_take_back_export if helper == "load_environment" else _take_back)(t, variable)
+        if variable.kind not in (Kind.STR, Kind.INT) or variable.split:
+            t.revisions.request(Revision.WHOLE_SHELL)  # a loader gives no arrays back
+        _take_back(t, variable)
     if parses_options:
         t.emit(py.Assign(variable_reads.NEXT_OPTION, py.call("number_left", py.string("OPTIND"))))
     if goes_on:

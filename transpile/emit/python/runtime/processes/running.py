@@ -78,8 +78,8 @@ def start(command: Any, env: dict[str, str] | None = None, **streams: Any) -> An
     try:
         return Popen(in_bash if f"BASH_FUNC_{argv[0]}%%" in os.environ else argv, **options)
     except FileNotFoundError:  # a process that says so takes the program's place
-        report = f"import sys; print({argv[0]!r}, 'not found', file=sys.stderr); sys.exit(127)"
-        return Popen([sys.executable, "-I", "-c", report], **options)
+        report = "import sys; print(sys.argv[1], file=sys.stderr); sys.exit(127)"
+        return Popen([sys.executable, "-Ic", report, f"{argv[0]}: command not found"], **options)
     except OSError:
         return Popen(in_bash, **options)
 

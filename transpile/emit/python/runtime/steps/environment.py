@@ -7,24 +7,25 @@ import resource
 import shlex
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterator
 from subprocess import Popen
 from typing import Any
 
 from transpile.emit.python.runtime.processes.running import wait_for
 from transpile.emit.python.runtime.state import STATE, checked
 
-# Prints what a loader has left, and last the functions and plain variables that the next may need.
-LOADER_REPORT = r"""{ __status=$?; set +aeu; printf '%s\0' "$(umask)" "$(</proc/self/limits)"
+# Prints what a loader has left: functions, limits, exports, and then each plain variable.
+LOADER_REPORT = r"""{ __status=$?; set +aeu
+printf '%s\0' "$(echo shopt -s extglob; declare -f)" "$(umask)" "$(</proc/self/limits)"
 command -p cat /proc/self/environ || command -p env -0; unset IFS; unset -v $(compgen -e)
-echo shopt -s extglob; declare -f; for __name in $(compgen -v -X 'BASH*'); do
-    printf '[[ ${%s+set} ]] || ' "$__name"; declare -p "$__name" || echo :; done; } 2>/dev/null"""
+for __n in $(compgen -v -X 'BASH*'); do printf '\0%s' $__n "${!__n}" ''; declare -p $__n; done; }"""
 
 
 def load_environment(command: Any, flags: str = "-c", /, **given: Any) -> int:
-    """Have bash run a step such as `source` or `module load`, and take on what it exports."""
+    """Have bash run a step such as `source` or `module load`, and take on what it changes."""
     text = command if isinstance(command, str) else shlex.join(map(str, command))
     known = [f"{name}={shlex.quote(str(given[name]))}" for name in given if given[name] is not None]
+    known += [f"[[ ${{{name}+set}} ]] || {kept[0]}" for name, kept in STATE.step_variables.items()]
     if STATE.exit_on_error:
         known.append("set -e")
     if STATE.require_variables:
@@ -35,25 +36,28 @@ def load_environment(command: Any, flags: str = "-c", /, **given: Any) -> int:
         known.append("set +e")
     # Without a trap, bash may exec a sourced file's last command, and so never report.
     step = f'trap "exit 143" TERM; . "$1"; __file=$1; >|"$1"; shift; {text}\n{LOADER_REPORT}'
-    script = "(eval " + shlex.quote(step + ' >|"$__file"; exit $__status') + "); (exit $?)"
+    script = f"(eval {shlex.quote(step)} '>|\"$__file\" 2>/dev/null; exit $__status'); (exit $?)"
     sys.stdout.flush()
-    with tempfile.NamedTemporaryFile() as state:
-        os.pwrite(state.fileno(), os.fsencode("\n".join([STATE.shell_state, *known])), 0)
-        argv = ["/bin/bash", flags, script, sys.argv[0], state.name]
+    with tempfile.NamedTemporaryFile() as file:
+        os.pwrite(file.fileno(), os.fsencode("\n".join([STATE.shell_state, *known])), 0)
+        argv = ["/bin/bash", flags, script, sys.argv[0], file.name]
         status = wait_for([Popen(argv, close_fds=False, stdout=2 if STATE.dry_run else None)])
-        if not (report := os.fsdecode(state.read())):  # the step ended the shell
+        if not (report := os.fsdecode(file.read())):  # the step ended the shell
             sys.exit(status)
-    umask, limits, *pairs, STATE.shell_state = report.split("\0")
-    adopt_process(umask, limits, pairs)
+    fields = iter(report.split("\0"))
+    STATE.shell_state = next(fields)
+    adopt_process(fields)
+    STATE.step_variables = {name: (line, {"0": value}) for name, value, line in zip(*[fields] * 3)}  # noqa: B905
     os.chdir(os.environ["PWD"])
     return checked(status)
 
 
-def adopt_process(umask: str, limits: str, pairs: Iterable[str]) -> None:
-    exported = dict(pair.split("=", 1) for pair in pairs)
-    os.umask(int(umask, 8))
-    for number, row in enumerate(limits.replace("unlimited", "-1").splitlines()[1:]):
+# The umask, the limits and the exports, as bash has reported them.
+def adopt_process(fields: Iterator[str]) -> None:
+    os.umask(int(next(fields), 8))
+    for number, row in enumerate(next(fields).replace("unlimited", "-1").splitlines()[1:]):
         resource.setrlimit(number, [*map(int, row[26:].split()[:2])])  # type: ignore[arg-type]
+    exported = dict(pair.split("=", 1) for pair in iter(fields.__next__, ""))
     for name in os.environ.keys() - exported.keys():
         del os.environ[name]
     os.environ.update({name: exported[name] for name in exported.keys() - {"SHLVL", "_"}})

@@ -1,4 +1,4 @@
-"""Steps that may change anything in a shell: sourced libraries, and statements left to bash."""
+"""Running a step that may change anything in a shell, and taking on what it has left."""
 
 from __future__ import annotations
 
@@ -15,11 +15,16 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any
 
-from transpile.emit.python.runtime.processes.running import run, wait_for
-from transpile.emit.python.runtime.processes.traps import trap
+from transpile.emit.python.runtime.processes.running import wait_for
 from transpile.emit.python.runtime.state import STATE, checked, complain
 from transpile.emit.python.runtime.steps.environment import adopt_process
-from transpile.emit.python.runtime.variables import lookup, mapping, put_env
+from transpile.emit.python.runtime.steps.shared_globals import adopt_shared, shared_values
+from transpile.emit.python.runtime.steps.shell_text import (
+    call_function,
+    globbing_command,
+    restoring_text,
+)
+from transpile.emit.python.runtime.variables import lookup
 
 # With these traps, a step that is told to stop first waits for its program.
 STOP_TRAPS = "trap 'exit 130 # step' INT; trap 'exit 143 # step' TERM"
@@ -37,92 +42,6 @@ for __fd in 8 9; do [[ /dev/fd/$__fd -ef /proc/$$/fd/$((__fd - 7)) ]] ||
 compgen -v | while IFS= read -r __name; do declare -p "$__name" || continue
     eval "__items=(\"\${!$__name[@]}\" \"\${$__name[@]}\")"
     printf '\0%s' "$__name" ${#__items[@]} "${__items[@]}" ''; done"""
-
-
-def source(path: Any, /, *args: object, **variables: Any) -> int:
-    return run_step(f"source {shlex.quote(str(path))}", args, variables)
-
-
-def login_shell() -> int:
-    return run_step(":", (), {}, "-lc")
-
-
-def bash(text: Any, /, *args: object, **variables: Any) -> int:
-    """Have bash run shell text or a list of words, and take on what it changes."""
-    words = [] if isinstance(text, str) else [str(word) for word in text]
-    text = text if isinstance(text, str) else shlex.join(words)
-    loads = r"(source|\.|module|ml) |\w+ (env )?((de)?activate|(un)?load)\b|eval .*\b(hook|init)\b"
-    if STATE.dry_run and not re.match(rf"\s*({loads}|(set|shopt) )", text):
-        leave_unchanged(variables)
-        return run(words or ["bash", "-c", text])
-    return run_step(text, args, variables)
-
-
-def call_sourced(command: list[Any], status: int = 0, /, **variables: Any) -> int:
-    """Call a sourced file's function or alias, which sees `status` as $?; or else a program."""
-    words = [str(word) for word in command]
-    name = "".join(words[:1])
-    is_known = is_function(name) or f"\nalias {name}=" in STATE.shell_state
-    if (is_known or name in STATE.own_functions) and not STATE.dry_run:
-        return run_step(f"(exit {status}) && :\n{shlex.join(words)}", (), variables)
-    leave_unchanged(variables)
-    return run(words)
-
-
-def leave_unchanged(variables: dict[str, Any]) -> None:
-    """Record variables as a step that changed none of them would have left them."""
-    for name, value in variables.items():
-        STATE.step_variables.pop(name, None)
-        if name in os.environ:
-            put_env({name: None if isinstance(value, (list, dict)) else value})
-        if value is not None and name not in os.environ:
-            STATE.step_variables[name] = shell_assignment(name, value), elements_of(value)
-
-
-def elements_of(value: Any) -> dict[str, str]:
-    items = value if isinstance(value, list) else [value]
-    pairs = value.items() if isinstance(value, dict) else enumerate(items)
-    return {str(key): str(item) for key, item in pairs if item is not None}
-
-
-def define(text: str) -> None:
-    """Make shell functions known to later bash steps."""
-    STATE.shell_state += f"\n{text}"
-    STATE.own_functions += re.findall(r"(?m)^(?:function +)?([\w:.-]+) *(?:\(\)|\{)", text)
-
-
-def export_function(name: str, text: str) -> None:
-    """Let the shells that the launcher starts call a function, as `export -f` does."""
-    body = re.sub(rf"^\s*(function\s+)?{re.escape(name)}\s*(\(\s*\))?", "", text)
-    os.environ[f"BASH_FUNC_{name}%%"] = f"() {{ {body}\n}}"
-
-
-def step_arguments() -> list[str]:
-    """The positional parameters that the last bash step left."""
-    return list(STATE.step_arguments or [])
-
-
-def is_function(name: str) -> bool:
-    return f"\n{name} () \n" in STATE.shell_state
-
-
-def restoring_text(variables: dict[str, Any]) -> str:
-    """Shell text that brings a new bash to where the script would be by now."""
-    lines = [shell_assignment(name, value) for name, value in variables.items()]
-    for name in STATE.step_variables.keys() - variables.keys():
-        lines.append(f"[[ ${{{name}+set}} && {name} != IFS ]] || {STATE.step_variables[name][0]}")
-    return "\n".join([*lines, *map("export {}".format, STATE.export_later), STATE.shell_state])
-
-
-def call_function(argv: list[str]) -> list[str]:
-    """A command line that calls a function of a sourced file, if the command names one."""
-    if STATE.own_functions and argv[0] in STATE.own_functions:
-        return argv
-    if f"\n{argv[0]} () \n" not in STATE.shell_state:
-        return argv
-    with tempfile.NamedTemporaryFile(delete=False) as state:
-        state.write(os.fsencode(restoring_text({})))
-    return ["/bin/bash", "-c", 'source "$0"; command -p rm "$0"; "$@"', state.name, *argv]
 
 
 def run_step(text: str, args: Any, variables: dict[str, Any], flags: str = "-c") -> int:
@@ -181,21 +100,9 @@ def signal_shell(pid: int, number: int) -> None:
             signal_shell(int(child), number)
 
 
-def shell_assignment(name: str, value: Any) -> str:
-    if not isinstance(value, (list, dict)):
-        return f"unset -v {name}" if value is None else f"{name}={shlex.quote(str(value))}"
-    kind, pairs = ("A", value.items()) if isinstance(value, dict) else ("a", enumerate(value))
-    items = [f"[{shlex.quote(str(k))}]={shlex.quote(str(v))}" for k, v in pairs if v is not None]
-    return f"{{ unset -v {name}; declare -{kind} {name}=({' '.join(items)}); }}"
-
-
-def globbing_command(name: str, on: bool) -> str:
-    return f"set {'+' if on else '-'}f" if name == "enabled" else f"shopt -{'us'[on]} {name}"
-
-
 def adopt_shell(fields: Iterator[str]) -> None:
     os.chdir(next(fields))
-    adopt_process(next(fields), next(fields), takewhile(bool, fields))
+    adopt_process(fields)
     options, STATE.shell_state, exports = next(fields).split(":"), next(fields), next(fields)
     STATE.step_arguments, traps = [*islice(fields, int(next(fields)))], shlex.split(next(fields))
     STATE.export_later = set(re.findall(r"(?m)^declare -x (?!OLDPWD$)(\w+)$", exports))
@@ -244,31 +151,5 @@ def adopt_trap(handler: Any, condition: str) -> None:
         complain(f"bash set a trap for {condition}, which this launcher was not made to follow")
 
 
-def follow_traps() -> None:
-    """Take on every trap that a bash step sets."""
-    STATE.set_trap = trap
-
-
 def run_shell_trap(text: str, status: int) -> None:
     run_step(f"(exit {status}) && :\n{{ {text}\n}} && :; :", (), {})
-
-
-def share_with_traps(namespace: dict[str, Any], *names: str) -> None:
-    """Give these globals to every step, since a sourced file's trap may read them at any time."""
-    STATE.shared = namespace, names
-
-
-def shared_values() -> dict[str, Any]:
-    namespace, names = STATE.shared
-    return {name: namespace[name] for name in names if name in namespace}
-
-
-def adopt_shared() -> None:
-    """Write back the shared globals that a step changed, in their old types where those fit."""
-    for name, old in shared_values().items():
-        elements = mapping(name)
-        text = elements.get("0", None if old is None else "")
-        is_number = isinstance(old, int) and re.fullmatch(r"0|-?[1-9][0-9]*", text or "")
-        forms: dict[type, Any] = {dict: elements, list: [*elements.values()]}
-        if elements != elements_of(old):
-            STATE.shared[0][name] = int(text or 0) if is_number else forms.get(type(old), text)

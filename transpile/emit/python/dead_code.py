@@ -116,7 +116,8 @@ def without_checks(text: str) -> str:
 def _check_edits(text: str) -> Iterator[Edit]:
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Expr) and _is_call_of(node.value, CHECK):
-            yield from [(node, "")] if isinstance(node.value.args[0], ast.Name) else []
+            if isinstance(node.value.args[0], ast.Name | ast.Constant):
+                yield node, ""
         elif _is_call_of(node, CHECK):
             source = ast.get_source_segment(text, node.args[0])
             yield node, f"({source})" if isinstance(node.args[0], ast.IfExp) else f"{source}"
@@ -165,10 +166,8 @@ def _assignment_edits(text: str, unused: Set[str]) -> Iterator[Edit]:
         if isinstance(node, ast.AnnAssign) and node.value and node not in class_fields:
             yield node, f"{ast.unparse(node.target)} = {ast.get_source_segment(text, node.value)}"
         elif isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in unused:
-            yield (
-                node,
-                f"{ast.get_source_segment(text, node.value)}" * isinstance(node.value, ast.Call),
-            )
+            has_effect = isinstance(node.value, ast.Call)
+            yield node, f"{ast.get_source_segment(text, node.value)}" if has_effect else ""
 
 
 def _edited(text: str, edits: list[Edit]) -> str:

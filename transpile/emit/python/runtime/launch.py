@@ -1,4 +1,16 @@
-"""The launcher's start and end."""
+"""The launcher's start and end. `launch` gives each field of STATE its first value.
+
+Shell options: exit_on_error, pipefail, require_variables, trace, inherit_error_trap; in_condition
+    is true where `set -e` does not apply.
+Dry run: `stdout` gets the commands, which show the variables that differ from `inherited`.
+    in_capture, showing_background and pauses_left say how a subshell is being shown.
+Traps: on_exit and on_error are handlers, and `traps` has those of signals. While `busy` with a
+    program, handlers wait in held_signals. `line` is the script's line, for the ERR trap.
+Jobs: each of `jobs` is a list of processes; waited_for and forgotten are those that `wait` is done
+    with. `substitutions` and unused_end are descriptors of <( ) and >( ).
+Bash steps: shell_state is text that brings back functions and options. set_trap and call_function
+    are hooks, which keep their machinery out of launchers that need none.
+"""
 
 from __future__ import annotations
 
@@ -42,12 +54,12 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     STATE.substitutions = []
     STATE.traps = {}
     STATE.held_signals = []
-    STATE.step_variables = {}
+    STATE.step_variables = {}  # that bash left unexported: name to (declaration, elements)
     STATE.own_functions = []
-    STATE.export_later = set()
+    STATE.export_later = set()  # exported while they had no value
     STATE.globbing = {}
     STATE.folder_stack = []
-    STATE.undo = []
+    STATE.undo = []  # functions that put back what the run has changed
     # A dry run keeps standard output for its commands.
     with redirect_stdout(sys.stderr if STATE.dry_run else sys.stdout):
         status: int = exit_status(main, list(argv))

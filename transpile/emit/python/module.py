@@ -11,7 +11,6 @@ from transpile.emit.python.passes.order import PASSES
 from transpile.emit.python.plan.planning import plan_variables
 from transpile.emit.python.plan.revisions import Revisions
 from transpile.emit.python.plan.sourced import Sourced
-from transpile.emit.python.printing.disabled_code import spell_disabled_code
 from transpile.emit.python.printing.docstring import usage_text
 from transpile.emit.python.printing.frame import PythonOptions, print_module
 from transpile.emit.python.printing.line_origins import map_lines
@@ -40,7 +39,6 @@ def emit_python(job: Job, options: PythonOptions, idioms: Idioms = IDIOMS) -> Em
             run_pass(module, variables)
         if not revisions.apply_requested():
             break
-    spell_disabled_code(module, variables)
     try:
         code = print_module(module, usage_text(job, module, variables), options)
     except SyntaxError as error:

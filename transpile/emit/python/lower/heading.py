@@ -75,7 +75,7 @@ def _start_of_code(
 def _has_settings(t: Translator, paragraph: list[n.Comment]) -> bool:
     settings = [disabled_setting(t.comments.harmless(one.text)) for one in paragraph]
     others = [one for one, setting in zip(paragraph, settings, strict=True) if not setting]
-    works = any(one.exports or t.index.of(one.assignment.name) for one in settings if one)
+    works = any(one.exports or t.index.of(one.name) for one in settings if one)
     return works and not any(_USAGE.search(one.text) for one in others)
 
 

@@ -108,12 +108,12 @@ def _is_inert(statement: py.Assign) -> bool:
 def _places_of_disabled(
     body: py.Suite, hoisted: set[py.PythonSymbol], variables: Variables
 ) -> dict[py.Statement, bool]:
-    """For each `# NAME=other`: does it have to be above `main` to work? Not if nothing reads it."""
+    """For each `# NAME=other`: does it belong above `main`? No entry if nothing reads it."""
     places: dict[py.Statement, bool] = {}
     names = {one.name for one in hoisted}
     for line in body:
         if isinstance(line, py.CommentLine) and (setting := disabled_setting(line.text)):
-            name, start = setting.assignment.name, line.origin.start if line.origin else 0
+            name, start = setting.name, line.origin.start if line.origin else 0
             mentions = variables.index.of(name)
             is_late = any(not one.writes and one.position < start for one in mentions)
             if mentions or setting.exports:

@@ -54,12 +54,6 @@ class ExpressionPrinter:
         printed = self._bare(node)
         return _in_parentheses(printed) if enclosed else printed
 
-    def item_text(self, node: py.Expr) -> str:
-        """One item of a display or a call, by itself."""
-        if isinstance(node, py.KeyValue):
-            return ": ".join(map(self.item_text, node.children))
-        return cst.Module([]).code_for_node(self._argument(node))
-
     def _operands(self, node: py.Expr) -> list[cst.BaseExpression]:
         return [self.expression(child, enclosed) for child, enclosed in py.operands(node)]
 

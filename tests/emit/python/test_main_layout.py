@@ -32,7 +32,7 @@ def test_settings_leave_a_mixed_paragraph(assert_same, main_of):
     )
     assert_same(script)
     top, main = main_of(script).split("def main")
-    assert '# the rate\nLR = 3\n# LR = 4\nOUT = f"/out/{LR}"\n' in top
+    assert '# the rate\nLR = 3\n#LR=4\nOUT = f"/out/{LR}"\n' in top
     assert "# the run" in main and "log = " in main and "n = 1" in main
 
 

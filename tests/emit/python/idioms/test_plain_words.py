@@ -21,7 +21,7 @@ CASES = [
     ("V=$1\n" + REMOTE, "with_script("),
     ("V=$1\n" + REMOTE, 'os.path.expandvars(f"log-'),
     ('V=$(printf "a\\n\\47b c\\47")\n' + REMOTE, "with_script("),
-    ("V=$(echo 'a   b'); EXTRA=$(echo '~ \"x y\"')\n" + REMOTE, "reparsed_quotes("),
+    ("V=$(echo 'a   b'); EXTRA=$(echo '~ \"x y\"')\n" + REMOTE, "shell_text, reparsed_quotes)"),
     ("V=3; " + FORMULA, "awk_formula("),
     ("V=$(seq 2); " + FORMULA, "awk_formula("),
     ("if [ $2 != none ]; then train; fi", "len(words("),

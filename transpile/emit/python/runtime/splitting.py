@@ -203,9 +203,9 @@ def reparsed(command: Sequence[object]) -> list[str]:
     return words(text) if plain else ["bash", "-c", text]
 
 
-def with_script(command: Sequence[object], script: str) -> list[str]:
+def with_script(command: Sequence[object], script: str, read: Any = reparsed) -> list[str]:
     """What `eval` makes of a command that is followed by a script in single quotes."""
-    arguments, script = reparsed(command), re.sub(r"[ \t\n]+", " ", script)
+    arguments, script = read(command), re.sub(r"[ \t\n]+", " ", script)
     if "'" in script or arguments[:2] == ["bash", "-c"] and arguments[2:]:
         return ["bash", "-c", f"{' '.join(map(str, command))} '{script}'"]
     return [*arguments, script]

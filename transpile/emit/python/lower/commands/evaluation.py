@@ -70,7 +70,8 @@ def _reparsed(t: Translator, command: n.Simple, words: Sequence[n.Word]) -> py.E
     if script:
         text = py.as_str(word_text.text(t, script))
         text = t.hold("shell_text", text) if movable and not py.program_count(text) else text
-        return py.call("with_script", given, text, gives=py.Type.LIST)
+        reader = [py.global_name("reparsed_quotes")] * _needs_long_helper(t, words[:-1])
+        return py.call("with_script", given, text, *reader, gives=py.Type.LIST)
     if _needs_long_helper(t, words):
         return py.call("reparsed_quotes", given, gives=py.Type.LIST)
     if all(_is_final(t, word) for word in words):
@@ -108,7 +109,7 @@ def _quoted_script(t: Translator, words: Sequence[n.Word]) -> n.Word | None:
     first, *inner = last.parts
     if not isinstance(first, n.Quoted) or not inner or not isinstance(inner[-1], n.Quoted):
         return None
-    if not re.fullmatch(r"'[^']*'", written_text(last)) or _needs_long_helper(t, words[:-1]):
+    if not re.fullmatch(r"'[^']*'", written_text(last)):
         return None
     if any(
         arguments.writes_any(t.facts.result(one), "*?") for one in inner if one in t.facts.results

@@ -31,6 +31,10 @@ CASES = {
         f'A="{LONG}"; if [ -n "$1" ]; then A="$A --bf16"; else A+=" --bf16 2"; fi; train t.py $A',
         'a["--bf16"] = True if args.arg1 else 2',
     ),
+    "options under a name like a setting's": (
+        'OMP_ARGS="--env A=$1 "; OMP_ARGS+="--env B=2 "; train $OMP_ARGS',
+        '"--env", "B=2"',
+    ),
     "two added at once": (
         f'A="{LONG}"; if [ -n "$1" ]; then A+=" --x $1 --y=2"; fi; train t.py $A',
         'a["--y="] = 2',

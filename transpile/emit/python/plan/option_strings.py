@@ -16,6 +16,7 @@ from transpile.model.ir.option_words import (
     is_option,
     is_whole_value,
     lone_param,
+    names_options,
     override_key,
     split_tokens,
     takes_value,
@@ -96,7 +97,10 @@ def _can_be_split_early(variables: Variables, variable: VariablePlan) -> bool:
     if not assignments or len(writers) > len(assignments) or is_ruled_out:
         return False
     if variable.reexported and not variable.exported and variable.kind is Kind.STR:
-        if variables.rules.is_known_variable(variable.name):
+        # OMP_ARGS, handed to a program, only looks like one of OpenMP's settings.
+        is_options = variable.reads and names_options(variable.name)
+        is_free = is_options and _blanks_only_separate(variables, variable)
+        if variables.rules.is_known_variable(variable.name) and not is_free:
             return False
     texts = [written_text(word) for one in assignments for word in _words(one)]
     if any("*" in text or "?" in text for text in texts):

@@ -25,6 +25,12 @@ CASES = {
         f"PYTHONPATH=a; NNODES=2; {ACTIVATE}; echo $PYTHONPATH $((NNODES * 2))",
         True,
     ),
+    "no arguments": ("export X=$#", f"{ACTIVATE}; printenv X", True),
+    "a hook": (
+        "conda() { if [ $1 = activate ]; then export X=$Y; else echo export Y=2; fi; }",
+        'source etc/conda.sh; eval "$(conda shell.bash hook)"; conda activate a; printenv X',
+        False,
+    ),
     "pipefail": ("false | true", f"set -eo pipefail; {ACTIVATE}; echo on", True),
     "a plain variable that is read": ("Z=6", f"{ACTIVATE}; echo $Z; export Z; printenv Z", False),
     "a function for a program": ("id() { echo own; }", f"{ACTIVATE}; id", False),

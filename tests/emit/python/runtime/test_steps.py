@@ -134,7 +134,7 @@ def test_a_trap_that_is_not_followed_is_named(tmp_path):
     assert finish(write_launcher(tmp_path, body), tmp_path).stdout == "saved\n"
 
 
-@pytest.mark.parametrize("steps", ["login(); load_environment(':')", "login_shell(); bash(':')"])
+@pytest.mark.parametrize("steps", ["login(); load_environment([':'])", "login_shell(); bash(':')"])
 def test_login_reads_the_profile(steps, tmp_path):
     (tmp_path / ".bash_profile").write_text("export FROM_PROFILE=1\n")
     command = write_launcher(tmp_path, f"{steps}; run(['printenv', 'FROM_PROFILE'])")

@@ -286,7 +286,9 @@ def loads_shell_hook(t: Translator, command: n.Simple) -> bool:
 
 
 def environment_text(t: Translator, command: n.Simple, want: Want) -> None:
-    _step(t, _loader(t), [py.string(command.span.text)], _exchanged_exports(t, command), want)
+    text = py.string(command.span.text)
+    first = text if t.follows_whole_shell else py.listing([py.string("eval"), text])
+    _step(t, _loader(t), [first], _exchanged_exports(t, command), want)
 
 
 def definitions(

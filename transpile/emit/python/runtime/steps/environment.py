@@ -14,16 +14,17 @@ from typing import Any
 from transpile.emit.python.runtime.processes.running import wait_for
 from transpile.emit.python.runtime.state import STATE, checked
 
-# Prints what a loader has left: functions, limits, exports, and then each plain variable.
-LOADER_REPORT = r"""{ __status=$?; set +aeu
+# Reads the state so far from the file $1, runs the other arguments, and writes there what they
+# left: functions, limits, exports and plain variables. The trap keeps bash from exec'ing a program.
+LOADER = r"""(trap 'exit 143' TERM; . "$1"; >|"$1"; __file=$1 __words=("${@:2}"); set --
+"${__words[@]}"; { __status=$?; set +aeu; unset IFS
 printf '%s\0' "$(echo shopt -s extglob; declare -f)" "$(umask)" "$(</proc/self/limits)"
-command -p cat /proc/self/environ || command -p env -0; unset IFS; unset -v $(compgen -e)
-for __n in $(compgen -v -X 'BASH*'); do printf '\0%s' $__n "${!__n}" ''; declare -p $__n; done; }"""
+command -p cat /proc/self/environ || command -p env -0; unset -v $(compgen -e)
+for __n in $(compgen -v -X 'BASH*'); do printf '\0%s' $__n "${!__n}" ''; declare -p $__n; done
+} >|"$__file" 2>/dev/null; exit $__status); (exit $?)"""
 
 
-def load_environment(command: Any, flags: str = "-c", /, **given: Any) -> int:
-    """Have bash run a step such as `source` or `module load`, and take on what it changes."""
-    text = command if isinstance(command, str) else shlex.join(map(str, command))
+def load_environment(command: list[Any], flags: str = "-c", /, **given: Any) -> int:
     known = [f"{name}={shlex.quote(str(given[name]))}" for name in given if given[name] is not None]
     known += [f"[[ ${{{name}+set}} ]] || {kept[0]}" for name, kept in STATE.step_variables.items()]
     if STATE.exit_on_error:
@@ -34,13 +35,10 @@ def load_environment(command: Any, flags: str = "-c", /, **given: Any) -> int:
         known.append("set -o pipefail")
     if STATE.in_condition:
         known.append("set +e")
-    # Without a trap, bash may exec a sourced file's last command, and so never report.
-    step = f'trap "exit 143" TERM; . "$1"; __file=$1; >|"$1"; shift; {text}\n{LOADER_REPORT}'
-    script = f"(eval {shlex.quote(step)} '>|\"$__file\" 2>/dev/null; exit $__status'); (exit $?)"
     sys.stdout.flush()
     with tempfile.NamedTemporaryFile() as file:
         os.pwrite(file.fileno(), os.fsencode("\n".join([STATE.shell_state, *known])), 0)
-        argv = ["/bin/bash", flags, script, sys.argv[0], file.name]
+        argv = ["/bin/bash", flags, LOADER, sys.argv[0], file.name, *map(str, command)]
         status = wait_for([Popen(argv, close_fds=False, stdout=2 if STATE.dry_run else None)])
         if not (report := os.fsdecode(file.read())):  # the step ended the shell
             sys.exit(status)
@@ -64,4 +62,4 @@ def adopt_process(fields: Iterator[str]) -> None:
 
 
 def login() -> int:
-    return load_environment(":", "-lc")
+    return load_environment([":"], "-lc")

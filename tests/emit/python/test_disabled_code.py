@@ -17,7 +17,7 @@ train --layers $layers --load "$ROOT" --prompt "$PROMPT"
 
 def test_it_keeps_its_text_and_follows_its_variable(main_of):
     top, main = main_of(SCRIPT).split("def main")
-    assert "LAYERS = 24\n# layers=48\n" in top
+    assert "LAYERS = 24\n# layers=48  (now LAYERS)\n" in top
     assert "# export NCCL_DEBUG=INFO\n" in main
 
 

@@ -105,7 +105,7 @@ def await_jobs(wanted: list[Any], count: int) -> list[Any]:
     if STATE.traps:
         STATE.busy, STATE.interrupted_by = True, 0
     # The jobs ignore Ctrl-C.
-    wait_for([SimpleNamespace(args=(), wait=watch, send_signal=send_signal)], [signal.SIGTERM])
+    wait_for([SimpleNamespace(wait=watch, send_signal=send_signal)], [signal.SIGTERM])
     return ended()
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import shlex
-from concurrent.futures import ThreadPoolExecutor
 from subprocess import DEVNULL, PIPE
+from types import SimpleNamespace
 from typing import Any
 
 from transpile.emit.python.runtime.processes.running import run, start, wait_for
@@ -62,14 +62,16 @@ def capture(*commands: Any, check: bool = False, **options: Any) -> str:
     STATE.starting_capture = False
     if STATE.pipe_status:
         pipe_status = STATE.pipe_status
-    with jobs[-1].stdout or open(os.devnull, "rb") as pipe, ThreadPoolExecutor() as pool:
-        output = pool.submit(pipe.read)
-        status = wait_for(jobs)
+    output = bytearray()
+    with jobs[-1].stdout or open(os.devnull, "rb") as pipe:
+        # The reading counts as a job, so that signals are passed on meanwhile.
+        reader = SimpleNamespace(wait=lambda: output.extend(pipe.read()), send_signal=lambda _: 0)
+        status = wait_for([reader, *jobs])
     if STATE.pipe_status:
         STATE.pipe_status = pipe_status
     STATE.capture_status = status
     checked(status, check)
-    return os.fsdecode(output.result()).replace("\0", "").rstrip("\n")
+    return os.fsdecode(bytes(output)).replace("\0", "").rstrip("\n")
 
 
 def capture_status() -> int:

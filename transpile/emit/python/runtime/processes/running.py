@@ -87,7 +87,7 @@ def start(command: Any, env: dict[str, str] | None = None, **streams: Any) -> An
 def wait_for(jobs: list[Any], stop_on: Sequence[int] = (signal.SIGINT, signal.SIGTERM)) -> int:
     """Return the last job's status. A stop signal reaches the jobs once, and then ends the run."""
     if STATE.substitutions:
-        close_substitutions([job.args for job in jobs])
+        close_substitutions([getattr(job, "args", "") for job in jobs])
     if STATE.on_exit:
         stop_on = [*stop_on, signal.SIGHUP]
     if STATE.traps:
@@ -104,7 +104,7 @@ def wait_for(jobs: list[Any], stop_on: Sequence[int] = (signal.SIGINT, signal.SI
         for number in [n for n in stop_on if signal.getsignal(n) != signal.SIG_IGN]:
             with suppress(ValueError):  # outside the main thread
                 afterwards.callback(signal.signal, number, signal.signal(number, pass_on))
-        codes: list[int] = [job.wait() for job in jobs]
+        codes: list[int] = [job.wait() or 0 for job in jobs]
     if codes[-1] < 0 and -codes[-1] not in (signal.SIGINT, signal.SIGPIPE):
         print(signal.strsignal(-codes[-1]), file=sys.stderr, flush=True)
     if STATE.pipe_status:

@@ -75,3 +75,19 @@ def test_the_heading(main_of):
     assert code.count("#!") == 1 and "coding" not in code
     assert code.index("# Trains.") < code.index("import") < code.index("# Settings")
     assert "with mpiexec." in code and "Arguments: [ARG1] " in code
+
+
+@pytest.mark.parametrize(
+    ("script", "once"),
+    [
+        (': ${T:="$1/a \\\n  $1/b"}\ntrain $T', "setting("),
+        ('C="if [ ! -d $1 ]; then mkdir -p $1 ; fi"\ntrain sh -c "$C"', "; then mkdir -p "),
+        (
+            'train -np 2 -mca rsh_args "-p 22"' + "".join(f" \\\n --{one} 1" for one in "abcde"),
+            '["rsh_args", "-p 22"]',
+        ),
+    ],
+)
+def test_text_is_written_once_and_whole(script, once, main_of, assert_same):
+    assert main_of(script).count(once) == 1, main_of(script)
+    assert_same(script)

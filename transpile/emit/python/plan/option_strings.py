@@ -176,7 +176,7 @@ def _holds_arguments(
     variables: Variables, variable: VariablePlan, tokens: list[n.Word], chosen: set[VariablePlan]
 ) -> bool:
     """Is it meant as several words? A path with a blank in it is not."""
-    if is_short_setting(variable):
+    if is_short_setting(variable) or _is_shell_script(variables, variable, tokens):
         return False
     if _has_overrides(tokens):
         return True
@@ -197,6 +197,13 @@ def _holds_arguments(
         if site and isinstance(site.holder, n.Simple) and site.is_command:
             return True
     return False
+
+
+def _is_shell_script(variables: Variables, variable: VariablePlan, tokens: list[n.Word]) -> bool:
+    """Several commands that are only handed to a shell, as in `sh -c "$SETUP"`."""
+    sites = (site_of(variables.index, read.node) for read in variable.reads)
+    has_commands = any(written_text(token).endswith((";", "&&", "||")) for token in tokens)
+    return has_commands and all(site and site.quoted and site.command != "eval" for site in sites)
 
 
 def is_short_setting(variable: VariablePlan) -> bool:

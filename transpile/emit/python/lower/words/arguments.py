@@ -150,7 +150,7 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         return _by_fields(t, word, [word_text.part_text(t, part) for part, _ in parts])
     parts = [(part, quoted or _quotes_its_operand(part)) for part, quoted in parts]
     pieces = [word_text.part_text(t, part) for part, _ in parts]
-    text = word_text.text(t, word) if _is_quoted_block(word) else py.concat(*pieces)
+    text = word_text.text(t, word) if _is_quoted_block(t, word) else py.concat(*pieces)
     loose = {
         part: shape_of(t, part, piece)
         for (part, quoted), piece in zip(parts, pieces, strict=True)
@@ -236,8 +236,10 @@ def _pattern(parts: list[tuple[n.Part, bool]], pieces: list[py.Expr]) -> py.Expr
     )
 
 
-def _is_quoted_block(word: n.Word) -> bool:
+def _is_quoted_block(t: Translator, word: n.Word) -> bool:
     """Several lines of text that are safe to translate a second time."""
+    if any(mention.writes for mention in t.index.inside(word)):
+        return False
     return "\n" in word.span.text and all(
         isinstance(part, n.Literal | n.Quoted | n.Param | n.ArithSub)
         for part, _ in flat_parts(word)

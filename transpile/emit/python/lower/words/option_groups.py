@@ -100,6 +100,8 @@ def _is_value(t: Translator, group: OptionGroup, argument: LoweredArgument, whol
     text = written_text(argument.word)
     if group.name in ("", "-c") or group.name.endswith("=") or text == "--":
         return False
+    if " " in (argument.value.constant or "") and text.startswith("-"):
+        return True  # no option's name has a blank: `--mca plm_rsh_args "-p 22"`
     if _option_name(argument) or is_option(argument.word):
         return False
     last = group.arguments[-1].word.span

@@ -103,7 +103,8 @@ def test_set_up_commands_exist(page):
 def test_the_first_screen_shows_real_output(page, scratch, capfd):
     assert run(capfd, ["train.sh"])[0] == 0
     shown = next(one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] == "python")
-    assert shown in Path("train.py").read_text()
+    code = Path("train.py").read_text()
+    assert shown in code and f"It is {len(code.splitlines())} lines long" in read(page)
 
 
 @pytest.mark.parametrize("page", [ROOT / "docs/inspect.md"])

@@ -81,6 +81,8 @@ def test_the_heading(main_of):
     ("script", "once"),
     [
         (': ${T:="$1/a \\\n  $1/b"}\ntrain $T', "setting("),
+        ("train sh -c '" + "  echo \\\n" * 8 + "'", '"""\\\n'),
+        ("if $(train probe); then train a; fi; train b", "if run_printed("),
         ('C="if [ ! -d $1 ]; then mkdir -p $1 ; fi"\ntrain sh -c "$C"', "; then mkdir -p "),
         (
             'train -np 2 -mca rsh_args "-p 22"' + "".join(f" \\\n --{one} 1" for one in "abcde"),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.passes.constants import hoist_constants
+from transpile.emit.python.passes.disabled_settings import spell_disabled_settings
 from transpile.emit.python.passes.environment_tables import join_environment_runs
 from transpile.emit.python.passes.first_values import add_first_values
 from transpile.emit.python.passes.inherited_exports import (
@@ -17,7 +18,6 @@ from transpile.emit.python.passes.names import choose_names
 from transpile.emit.python.passes.numbers import guard_products, tidy_arithmetic
 from transpile.emit.python.passes.option_defaults import tabulate_options
 from transpile.emit.python.passes.parameters import pass_as_parameters
-from transpile.emit.python.passes.renamed_settings import mark_renamed_settings
 from transpile.emit.python.passes.scopes import declare_scopes
 from transpile.emit.python.passes.short_branches import shorten_branches
 from transpile.emit.python.passes.short_displays import shorten_displays
@@ -45,5 +45,5 @@ PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
     tidy_blocks,
     shorten_branches,
     choose_names,
-    mark_renamed_settings,
+    spell_disabled_settings,
 )

@@ -98,9 +98,13 @@ def show_path(path: str) -> int:
     return checked(int(not path))
 
 
+def run_printed(command: list[str]) -> int:
+    """Run a command that another printed; if it is empty, that one's status counts."""
+    return run(command) if command else checked(capture_status())
+
+
 def or_its_status(command: list[str]) -> Callable[[], int]:
-    """A call of a command that another printed; if it is empty, that one's status counts."""
-    return partial(attempt, run, command) if command else capture_status
+    return partial(attempt, run_printed, command)
 
 
 def function_or_program(command: list[str], functions: dict[str, Callable[..., Any]]) -> Any:

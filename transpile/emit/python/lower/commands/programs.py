@@ -280,6 +280,9 @@ def run(t: Translator, found: Process, want: Want) -> None:
 
 
 def status_of_running(t: Translator, found: Process) -> py.Expr:
+    printed = py.call_arguments(found.command, "or_its_status")
+    if printed and not found.options:
+        return t.invoke("run_printed", *printed)
     if not found.is_function:
         return t.invoke("run", *stage_arguments(t, [found]))
     t.note_machinery(t.frame.command, "this changes the launcher's own streams or variables")

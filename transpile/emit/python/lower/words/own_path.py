@@ -28,6 +28,8 @@ def script_path(t: Translator, node: n.Node) -> py.Expr:
         shown = node.operator == "##" and _is_shown(t, t.index.enclosing(node, n.Simple))
         return NEW_PATH if shown else OLD_PATH
     for holder in t.index.ancestors(node):
+        if isinstance(holder, n.Param) and "?" in holder.operator:  # the message of ${1:?usage: $0}
+            return NEW_PATH
         if isinstance(holder, n.Assignment):
             break
         if not isinstance(holder, n.Simple):

@@ -14,6 +14,7 @@ from transpile.model.ir.option_words import flat_parts
 from transpile.syntax import nodes as n
 
 GLOB_SYNTAX = re.compile(r"[*?[\\]|[+@!]\(")
+_FEWEST_LINES_OF_A_BLOCK = 8
 _PATTERN_CHARACTERS = re.compile(r"[*?[\]\\()]")
 
 
@@ -52,7 +53,11 @@ def text(t: Translator, word: n.Word) -> py.Expr:
     span = word.span
     if span.source.text.find("\n", span.start, span.end) < 0:
         return parts_text(t, word.parts)
-    return py.stacked(rows(t, word))
+    found = rows(t, word)
+    is_verbatim = len(word.parts) == 1 and span.text[0] == "'"
+    if is_verbatim and len(found) >= _FEWEST_LINES_OF_A_BLOCK:
+        return parts_text(t, word.parts, block=True)
+    return py.stacked(found)
 
 
 def rows(t: Translator, word: n.Word) -> list[list[str | py.Expr]]:

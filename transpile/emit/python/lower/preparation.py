@@ -4,6 +4,7 @@ import re
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
+from transpile.model.ir.option_words import written_text
 from transpile.secrets import is_secret_name
 
 _LOGIN = re.compile(r"\blogin\s|\bsshpass\s|\s(-u|--user)\s+\S+:")
@@ -30,8 +31,8 @@ def preparation(t: Translator) -> py.Suite:
 
 def _passes_secrets(t: Translator) -> bool:
     """Can a secret reach a command where no option's name gives it away?"""
-    read = (
-        name for name, found in t.index.mentions.items() if any(not one.writes for one in found)
-    )
+    mentions = (one for found in t.index.mentions.values() for one in found)
     commands = (one for group in t.index.commands.values() for one in group)
-    return any(map(is_secret_name, read)) or any(_LOGIN.search(one.span.text) for one in commands)
+    lines = (" ".join(map(written_text, one.words)) for one in commands)
+    reads_one = any(is_secret_name(one.name) for one in mentions if not one.writes)
+    return reads_one or any(map(_LOGIN.search, lines))

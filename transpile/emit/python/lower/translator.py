@@ -123,9 +123,8 @@ class Translator:
         # What one part of the lowering leaves for another.
         self.status_wanted: set[n.Function] = set()
         self.function_comments: dict[n.Function, py.Suite] = {}
-        self.naming_argument: dict[
-            n.Node, int
-        ] = {}  # commands such as `SIZE=$1`, with the position
+        # Commands such as `SIZE=$1`, with the position.
+        self.naming_argument: dict[n.Node, int] = {}
         self.echoed: dict[n.Node, py.Expr] = {}  # arguments that were built for the echo before
         self.read_again: set[n.Word] = set()  # by eval, which takes the quotes in their values
         self.evaluated: dict[n.Node, list[n.Word]] = {}  # their words as eval is given them
@@ -277,7 +276,8 @@ class Translator:
     def use_whole_shell(self, node: n.Node) -> None:
         self.note_machinery(node, "bash runs this and may change anything in the shell")
         self.features.add("run_step")
-        if self.facts.steps or self.index.shebang and "l" in dict(self.index.shebang.options):
+        is_login = self.index.shebang is not None and "l" in dict(self.index.shebang.options)
+        if self.facts.steps or is_login:
             self.revisions.request(Revision.WHOLE_SHELL)
 
     # Places and messages

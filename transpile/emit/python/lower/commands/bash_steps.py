@@ -13,7 +13,7 @@ from transpile.model.index.effects import Effects, can_name_anything
 from transpile.model.index.mentions import Mention
 from transpile.model.index.script_index import LOOPS
 from transpile.model.ir.facts import Step
-from transpile.model.ir.option_words import BLANKS
+from transpile.model.ir.option_words import BLANKS, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
@@ -151,9 +151,6 @@ def _step(
     if parses_options:
         named.append(("OPTIND", variable_reads.NEXT_OPTION))
     if helper != "load_environment":
-        t.features.add("run_step")
-        if t.facts.steps:
-            t.revisions.request(Revision.WHOLE_SHELL)
         t.use_whole_shell(t.frame.command)
     status = t.invoke(helper, *first, *py.keywords(named))
     if around is not None and (around.env or around.streams):
@@ -344,6 +341,13 @@ def can_stand_alone(t: Translator, command: n.Command) -> bool:
     return True
 
 
+def _may_set_trap(t: Translator, command: n.Command) -> bool:
+    """By itself, or through `eval` of text that the script has written."""
+    words = (one for one in t.index.parents if isinstance(one, n.Word))
+    evaluates = t.index.holds(command, "eval") and any("trap" in written_text(one) for one in words)
+    return evaluates or t.index.holds(command, "trap")
+
+
 def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Want) -> None:
     """Have bash run a statement that has no native form, with the variables that it uses."""
     if any(node in t.frame.holes for node in walk(command)):
@@ -370,11 +374,7 @@ def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Wa
     positional = any(name in ("@", "*", "#") or name.isdigit() for name in names) or open_ended
     if positional:
         functions.needs_argument_list(t)
-    if (
-        t.index.holds(command, "trap")
-        or t.index.holds(command, "eval")
-        and "trap" in t.script.span.text
-    ):
+    if _may_set_trap(t, command):
         t.features.add("follow_traps")
     t.warn(fault.node, f"handed to bash: {fault.reason}")
     t.emit(py.CommentLine(t.comments.harmless(f"# Left to bash: {fault.reason}.")))

@@ -54,11 +54,8 @@ def _startable(t: Translator, stage: Process) -> Process:
         return stage
     function = stage.command
     if not stage.is_function:
-        function = py.call(
-            "partial",
-            py.global_name("replace_process"),
-            *stage_arguments(t, [replace(stage, streams={})]),
-        )
+        given = [stage.command, *replace(stage, streams={}).options]
+        function = py.call("partial", py.global_name("replace_process"), *given)
     elif stage.env:
         function = py.call("partial", py.global_name("call"), function, stage.env)
     t.note_machinery(t.frame.command, "this runs in a subshell")

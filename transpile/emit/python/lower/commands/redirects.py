@@ -75,10 +75,9 @@ def suit_popen(t: Translator, found: Streams) -> bool:
             if _may_name_descriptor(t, py.call_arguments(value, "File")[0]):
                 return False
         elif (name, value) in (("stderr", STDOUT), ("stdout", STDERR)):
-            if (
-                order[-1 if name == "stderr" else 0] != name
-                or found.get("stdout") == STDERR != value
-            ):
+            # `2>&1` must follow the redirection of the output, and `>&2` precede that of errors.
+            is_in_order = order[-1 if name == "stderr" else 0] == name
+            if not is_in_order or (name == "stderr" and found.get("stdout") == STDERR):
                 return False
         elif value != DEVNULL and not py.is_call_of(value, "text_input"):
             return False
@@ -90,7 +89,7 @@ def _may_name_descriptor(t: Translator, path: py.Expr) -> bool:
     if path.constant is not None:
         return path.constant.startswith(_OWN_DESCRIPTORS)
     values = (one.value for one in t.index.parents if isinstance(one, n.Assignment))
-    texts = [one.span.text for one in values if isinstance(one, n.Word)]
+    texts = [written_text(one) for one in values if isinstance(one, n.Word)]
     return any(prefix in text for text in texts for prefix in _OWN_DESCRIPTORS)
 
 

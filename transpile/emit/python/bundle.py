@@ -130,13 +130,18 @@ def _names_used(text: str) -> frozenset[str]:
     return frozenset(_global_uses(ast.parse(text), frozenset()))
 
 
+@cache
+def _needed_to_load(text: str) -> tuple[str, ...]:
+    return tuple(_evaluated_on_load(ast.parse(text)))
+
+
 def _in_loading_order(texts: dict[_Helper, str]) -> list[_Helper]:
     index = _index()
     ordered: dict[_Helper, None] = {}
 
     def place(helper: _Helper | None) -> None:
         if helper in texts and helper not in ordered:
-            for needed in _evaluated_on_load(ast.parse(texts[helper])):
+            for needed in _needed_to_load(texts[helper]):
                 if needed not in helper.names:
                     place(index.get(needed))
             ordered[helper] = None

@@ -93,14 +93,22 @@ def fields_read(text: str) -> frozenset[str]:
 
 def without_dead_stores(text: str, read: Set[str]) -> str:
     """The value goes with its store, so the runtime stores none that has an effect."""
-    if FIELD_PREFIX not in text:
-        return text
+    return _without_stores(text, _fields(text) - read)
+
+
+@cache
+def _fields(text: str) -> frozenset[str]:
+    return frozenset(filter(None, map(_field, ast.walk(ast.parse(text)))))
+
+
+@cache
+def _without_stores(text: str, unread: frozenset[str]) -> str:
     edits: list[Edit] = []
     for parent in ast.walk(ast.parse(text)):
         for node in ast.iter_child_nodes(parent):
             if not isinstance(node, ast.Assign):
                 continue
-            kept = [one for one in node.targets if _field(one) is None or _field(one) in read]
+            kept = [one for one in node.targets if _field(one) not in unread]
             if kept and kept != node.targets:
                 edits.append((node, ast.unparse(ast.Assign(kept, node.value, lineno=0))))
             elif not kept and getattr(parent, "body", None) != [node]:  # a block cannot be empty

@@ -155,6 +155,13 @@ class ScriptIndex:
         shared = set(self.ancestors(later)).intersection(self.ancestors(earlier))
         return any(isinstance(one, LOOPS) for one in shared)
 
+    def has_alternatives(self, node: n.Node) -> bool:
+        """Is it inside a `case`, or an `if` with more than one branch?"""
+        return any(
+            isinstance(one, n.Case) or isinstance(one, n.If) and (one.branches[1:] or one.otherwise)
+            for one in self.ancestors(node)
+        )
+
     def exclude_each_other(self, first: n.Node, second: n.Node) -> bool:
         """Are they in different branches of one `if` or `case`? A loop can still run both."""
         above = {parent: child for child, parent in pairwise([first, *self.ancestors(first)])}

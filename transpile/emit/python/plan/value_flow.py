@@ -61,22 +61,36 @@ def may_fail_harmlessly(variables: Variables, command: n.Command) -> bool:
 
 def holds_joined_input(variables: Variables, part: n.Part, is_value: bool) -> bool:
     """Did every value from outside get into it joined to other text, as in `OUT=$ROOT/logs`?"""
-    pending = [part]
+    variable = _own_text(variables, part)
+    if variable and is_value not in variable.joins_inputs:
+        variable.joins_inputs[is_value] = _joins_inputs(variables, variable, is_value)
+    return variable is not None and variable.joins_inputs[is_value]
+
+
+def _own_text(variables: Variables, read: n.Part) -> VariablePlan | None:
+    """The variable of a plain read, if only the script's own assignments give it its text."""
+    if not isinstance(read, n.Param) or read.operator or read.prefix or read.index:
+        return None
+    variable, shape = variables.find(read, read.name), variables.facts.read(read)
+    if variable is None or variable.kind is not Kind.STR or not variable.writes:
+        return None
+    is_given = shape.inherited or shape.overridable
+    return None if is_given or variable.name in variables.sourced.all.assigned else variable
+
+
+def _joins_inputs(variables: Variables, first: VariablePlan, is_value: bool) -> bool:
+    pending: list[VariablePlan | None] = [first]
     seen: set[n.Node] = set()
     while pending:
-        read = pending.pop()
-        if not isinstance(read, n.Param) or read.operator or read.prefix or read.index:
-            return False
-        variable, shape = variables.find(read, read.name), variables.facts.read(read)
-        if variable is None or variable.kind is not Kind.STR or not variable.writes:
-            return False
-        if shape.inherited or shape.overridable or variable.name in variables.sourced.all.assigned:
+        if (variable := pending.pop()) is None:
             return False
         for writer in variable.writers - seen:
             if not isinstance(writer, n.Assignment) or writer.append:
                 return False
-            for token in assigned_tokens(writer):
-                loose = splitting_parts(token, is_value)
-                pending += [one for one in loose if variables.facts.result(one).from_outside]
+            loose = (
+                one for token in assigned_tokens(writer) for one in splitting_parts(token, is_value)
+            )
+            inputs = (one for one in loose if variables.facts.result(one).from_outside)
+            pending += [_own_text(variables, one) for one in inputs]
         seen |= variable.writers
     return True

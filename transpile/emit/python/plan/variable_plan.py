@@ -36,6 +36,8 @@ class VariablePlan:
     split: bool = False  # its assignments are cut into words
     table_helper: str = "flags"  # what reads a table: "flags" or "overrides"
     keys: dict[n.Node, set[str]] = field(default_factory=dict)  # of a table, by writer lowered
+    # Whether inputs reach it only joined to other text: as any word, and as an option's value.
+    joins_inputs: dict[bool, bool] = field(default_factory=dict)
     optional: bool = False  # None stands for unset
     starts_empty: bool = False
     exported: bool = False  # somewhere in the script

@@ -335,13 +335,14 @@ def _table_value(
             return None
     writer = t.index.originals.get(node, node)
     taken: set[str] = set()
+    has_rivals = t.index.has_alternatives(writer)
     for other, keys in variable.keys.items() if extends else ():
-        if other is not writer and not t.index.exclude_each_other(other, writer):
+        if other is not writer and not (has_rivals and t.index.exclude_each_other(other, writer)):
             taken |= keys
     table, variable.keys[writer] = option_table(
         t, groups, helper, add_comments(t, groups, node.span), taken
     )
-    for merged in variable.writers:
+    for merged in variable.writers - variable.keys.keys():
         if node.span.contains(merged.span):
             variable.keys.setdefault(merged, set())
     return table

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from transpile.emit.python import tree as py
 from transpile.model.index.mentions import Mention
-from transpile.model.ir.option_words import written_text
+from transpile.model.ir.option_words import assigned_tokens, is_option, written_text
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
@@ -62,6 +62,16 @@ class VariablePlan:
     @cached_property
     def writers(self) -> set[n.Node]:
         return {mention.node for mention in self.writes}
+
+    @cached_property
+    def first_tokens(self) -> list[n.Word]:
+        """What the script's assignments to it begin with."""
+        writers = (one for one in self.writers if isinstance(one, n.Assignment))
+        return [token for one in writers if not one.append for token in assigned_tokens(one)[:1]]
+
+    @cached_property
+    def starts_with_option(self) -> bool:
+        return any(map(is_option, self.first_tokens))
 
     @cached_property
     def early_reads(self) -> set[n.Node]:

@@ -7,7 +7,6 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
 from transpile.emit.python.plan.variable_plan import VariablePlan
 from transpile.model.ir.option_words import (
-    assigned_tokens,
     is_option,
     lone_param,
     names_options,
@@ -128,20 +127,15 @@ def variable_of(t: Translator, argument: LoweredArgument) -> VariablePlan | None
     return t.variables.find(param, param.name) if param else None
 
 
-def _first_tokens(t: Translator, argument: LoweredArgument) -> list[n.Word]:
-    """What the script's assignments to the argument's variable begin with."""
-    variable = variable_of(t, argument)
-    writers = (one for one in variable.writers if isinstance(one, n.Assignment)) if variable else ()
-    return [token for one in writers if not one.append for token in assigned_tokens(one)[:1]]
-
-
 def holds_options(t: Translator, argument: LoweredArgument) -> bool:
     """Is it a variable that stands for whole options, and not for a value?"""
     param = lone_param(argument.word)
     if param is None:
         return False
-    given = [*_first_tokens(t, argument), *([param.operand] if param.operand else [])]
-    return any(map(is_option, given)) or (argument.many and names_options(param.name))
+    variable = variable_of(t, argument)
+    if (variable and variable.starts_with_option) or (param.operand and is_option(param.operand)):
+        return True
+    return argument.many and names_options(param.name)
 
 
 def may_name_program(t: Translator, group: OptionGroup) -> bool:
@@ -151,7 +145,8 @@ def may_name_program(t: Translator, group: OptionGroup) -> bool:
     param, text = lone_param(group.first.word), written_text(group.first.word)
     if param is None:
         return not is_option(group.first.word) and not override_key(text)
-    tokens = _first_tokens(t, group.first)
+    variable = variable_of(t, group.first)
+    tokens = variable.first_tokens if variable else []
     starts_program = any(_PROGRAM.match(written_text(one)) for one in tokens)
     if starts_program or holds_options(t, group.first):
         return starts_program

@@ -122,3 +122,13 @@ def test_a_dry_run_shows_subshells_and_ends_a_monitor(write_job, tmp_path):
 def test_errors_keep_their_order(script, write_job, tmp_path):
     write_job(script)
     assert finish([PYTHON, "jobs/job.py"], tmp_path).stderr == "a\nb\n"
+
+
+def test_a_subshell_knows_the_last_job(assert_same):
+    assert_same('true & job=$!; (cd /; [ "$!" = "$job" ] && echo same); wait')
+
+
+def test_an_echoed_placeholder_hides_secrets(write_job, tmp_path):
+    write_job('f() { cd /; ask --password b2cret; }; echo "$(ask --token s3cret) $(f)"')
+    shown = finish([PYTHON, "jobs/job.py"], tmp_path, LAUNCH_DRY_RUN="1").stderr
+    assert shown == "<output of ask --token ***> <output of ask --password ***>\n"

@@ -39,7 +39,7 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     STATE.starting_capture = STATE.in_capture = STATE.hide_secrets = False
     STATE.on_exit = STATE.on_error = STATE.call_function = STATE.step_arguments = None
     STATE.last_status = STATE.capture_status = STATE.errors_trapped = STATE.line = 0
-    STATE.shell_state = ""
+    STATE.shell_state = STATE.last_job = ""
     STATE.shared = STATE.interrupted_by = STATE.unused_end = STATE.set_trap = None
     STATE.showing_background = STATE.pauses_left = None
     STATE.main = main

@@ -33,6 +33,7 @@ def background(*commands: Any, **options: Any) -> None:
 
 def add_job(processes: list[Any]) -> None:
     STATE.jobs.append(processes)
+    STATE.last_job = str(processes[-1].pid)  # a subshell keeps it, though it has no jobs
     if STATE.substitutions:
         close_substitutions([process.args for process in processes])
     handle_signal(signal.SIGCHLD, lambda *_: running_processes())  # `ps` must see a job end
@@ -53,7 +54,7 @@ def wait_all() -> int:
 
 def last_job() -> str:
     """The pid of the last background job: $!."""
-    return str(STATE.jobs[-1][-1].pid) if STATE.jobs else "<pid>" if STATE.dry_run else ""
+    return STATE.last_job or ("<pid>" if STATE.dry_run else "")
 
 
 def wait(*pids: str | int) -> int:

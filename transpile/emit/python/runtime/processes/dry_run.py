@@ -13,18 +13,21 @@ from transpile.emit.python.runtime.state import STATE
 
 def show_command(command: list[Any], env: dict[str, str] | None = None) -> int:
     if STATE.in_capture:
-        print(f"<output of {shlex.join(map(str, command))}>")
+        print(f"<output of {masked(shlex.join(map(str, command)))}>")
         return 0
     added = {**os.environ, **(env or {})}.items() - STATE.inherited.items()
     words = [f"{name}={shlex.quote(value)}" for name, value in sorted(added) if name.isidentifier()]
-    line = " ".join([*words, shlex.join(map(str, command))])
+    print(masked(" ".join([*words, shlex.join(map(str, command))])), file=STATE.stdout, flush=True)
+    return 0
+
+
+def masked(line: str) -> str:
     if STATE.hide_secrets:
         line = without_secrets(line)
     name = r"(?:token|secret|passw(?:or)?d|_pass|key|credentials?)"
     before = rf"(?i)({name}=|-\w*{name} |bearer |://|\b(?=(?:hf_|sk-|ghp_)[\w-]{{16}}))"
     secret = r"""('(?!")[^']+'|(?<!/)[^-\s'][^\s']*|[^/\s']+(?=@))"""
-    print(re.sub(before + secret, r"\1***", line), file=STATE.stdout, flush=True)
-    return 0
+    return re.sub(before + secret, r"\1***", line)
 
 
 def without_secrets(line: str) -> str:

@@ -8,6 +8,7 @@ from subprocess import DEVNULL, PIPE
 from types import SimpleNamespace
 from typing import Any
 
+from transpile.emit.python.runtime.processes.dry_run import masked
 from transpile.emit.python.runtime.processes.running import run, start, wait_for
 from transpile.emit.python.runtime.processes.subshells import Subshell
 from transpile.emit.python.runtime.state import STATE, checked
@@ -56,7 +57,7 @@ def start_pipeline(commands: tuple[Any, ...], output: Any = None, **options: Any
 def capture(*commands: Any, check: bool = False, **options: Any) -> str:
     """What commands joined by pipes print, as with $( ); the options are for the first."""
     if STATE.dry_run and (programs := [one for one in commands if isinstance(one, list)]):
-        return f"<output of {' | '.join(shlex.join(map(str, one)) for one in programs)}>"
+        return f"<output of {masked(' | '.join(shlex.join(map(str, one)) for one in programs))}>"
     STATE.starting_capture = True
     jobs = start_pipeline(commands, PIPE, **options)
     STATE.starting_capture = False

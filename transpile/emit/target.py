@@ -7,9 +7,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple, Protocol
 
-from transpile.diagnostics import Diagnostic
+from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.source_map import SourceMap
 from transpile.model.job import Job
+from transpile.packs import Rules
+from transpile.rewrite.fold.recipes import Fold
 from transpile.syntax.source import Span
 
 # By name, so that a command imports only the target that it uses.
@@ -80,6 +82,10 @@ class Target(Protocol):
 
     def emit(self, job: Job, options: EmitOptions) -> Output:
         """Translate a script, after its ports. Raises ScriptError to refuse it."""
+
+    def emit_fold(self, fold: Fold, rules: Rules, options: EmitOptions) -> Output:
+        """One launcher for a family. Raises ScriptError to refuse it."""
+        raise ScriptError(Diagnostic("error", f"{self.title} has no folded form", fold.name))
 
     def lay_out(self, codes: Sequence[str], scratch: Path | None) -> Sequence[str | LayoutError]:
         """Format several outputs at once. The driver removes what is left in `scratch`."""

@@ -1,0 +1,1 @@
+"""Folds a family of near-copies into one script and a table of recipes."""

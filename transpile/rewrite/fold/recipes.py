@@ -1,0 +1,87 @@
+"""A folded family: one shell text, and the table of what differs. Each target prints this.
+
+The text is a whole bash script, but for its fields, which it reads and never assigns. Field `lr`
+is the variable `recipe_lr`. The text reads a field only as its kind allows:
+
+    TEXT       $recipe_lr                           wherever a variable can stand
+    SWITCH     ${recipe_lora:+WORDS}                as whole words of a command or an option list
+               if [ -n "$recipe_lora" ]; then       with or without `else` and `elif`
+    OPTIONAL   ${recipe_rank:+--rank $recipe_rank}  as for a switch, and as text within either form
+
+Two commands mark where the rest of a recipe applies. Each stands at most once, never last:
+
+    recipe_env             exports the recipe's `env`
+    recipe_options NAME    changes the option list that the statement before it assigned
+
+NAME is an array or a string. It holds options, and other such lists that were assigned just ahead
+of it, so that all of them can be one table. A recipe's option replaces the one of that name, or
+else comes last.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from transpile.diagnostics import Diagnostic
+from transpile.syntax.source import Source
+
+FIELD_PREFIX = "recipe_"
+APPLY_ENV = "recipe_env"
+APPLY_OPTIONS = "recipe_options"
+
+FieldValue = str | bool | None
+# The words after an option's name: none for a switch. None leaves the option out.
+OptionValue = tuple[str, ...] | None
+
+
+class FieldKind(Enum):
+    TEXT = "text"  # a string
+    SWITCH = "switch"  # a bool; in shell, "true" or empty
+    OPTIONAL = "optional"  # a string that is not empty, or None; in shell, None is empty
+
+
+@dataclass(frozen=True)
+class RecipeField:
+    name: str  # a lower-case identifier; no keyword of Python, nor `options`, `env` or `sbatch`
+    kind: FieldKind
+    default: FieldValue = None
+    required: bool = False  # it has no default
+    comments: tuple[str, ...] = ()  # each with its "#"
+
+    @property
+    def variable(self) -> str:
+        return FIELD_PREFIX + self.name
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str  # letters, digits and `._-`; it does not begin with a dash
+    script: Path  # as it was given
+    values: Mapping[str, FieldValue]  # by field; only where it is required or not the default
+    # By name: `--lr`; `--lr=` or `optim.lr=` if the value shares its word; `--lr (2)` for a repeat.
+    options: Mapping[str, OptionValue] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    sbatch: tuple[str, ...] = ()  # arguments for sbatch, such as `--nodes=8`
+    comments: tuple[str, ...] = ()  # those of its script that the others lack
+    # The same, for those that belong to one key of `values`, `options` or `env`.
+    remarks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Fold:
+    name: str  # for the launcher's file, without a suffix
+    folder: Path  # the deepest that holds all of the scripts
+    # It begins with the #! line and the shared scheduler lines. Its path is that of one script, so
+    # the files around it are found.
+    source: Source
+    fields: tuple[RecipeField, ...]  # the required ones first
+    recipes: tuple[Recipe, ...]
+    script_lines: int = 0  # the lines of code that it replaces
+    uses_own_folder: bool = False
+    diagnostics: tuple[Diagnostic, ...] = ()  # notes and warnings, at the lines of the scripts
+
+    def value_of(self, recipe: Recipe, field: RecipeField) -> FieldValue:
+        return recipe.values.get(field.name, field.default)

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 
 from transpile.verify.recording import FOLDER, REMOVED, Run
 from transpile.verify.results import Aspect, Difference, Invocation, Scenario
@@ -30,7 +30,7 @@ class Comparer:
         return bool(self.overlapping)
 
     def directives(self) -> list[Difference]:
-        old, new = _directives(self.original), _directives(self.converted)
+        old, new = self.original.directives, self.converted.directives
         return [] if old == new else [Difference(Scenario("any run"), "directives", "", old, new)]
 
     def compare(self, scenario: Scenario, first: Run, second: Run) -> list[Difference]:
@@ -114,7 +114,7 @@ class Comparer:
             if peaks[0] != peaks[1]:
                 yield "concurrency", "", (str(first.at_once),), (str(second.at_once),)
         old, new = self._lines(first.stdout, first), self._lines(second.stdout, second)
-        if self._words(old) != self._words(new):
+        if not self._same_text(old, new):
             yield "stdout", "", old, new
         yield from self._between_removals(first, second)
         ours, theirs = self._files(first), self._files(second)
@@ -124,7 +124,7 @@ class Comparer:
             # To a program that is given the file, its line ends may matter.
             by_line = os.path.basename(path) in named and not self.concurrent
             if was != now and (
-                was is None or now is None or by_line or self._words(was) != self._words(now)
+                was is None or now is None or by_line or not self._same_text(was, now)
             ):
                 yield "file", path, was, now
 
@@ -158,6 +158,9 @@ class Comparer:
         noise = re.compile(r"\++ |\S+: (\S+: )?line \d+: ")
         lines = self._plain(text, run).split("\n")
         return tuple(line.rstrip() for line in lines if line.strip() and not noise.match(line))
+
+    def _same_text(self, old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+        return self._words(old) == self._words(new)
 
     def _words(self, lines: tuple[str, ...]) -> list[str]:
         words = self._without_pids("\n".join(lines)).replace("\\\n", " ").split()
@@ -232,12 +235,6 @@ def _only_pids_differ(found: Mismatch, first: Run, second: Run) -> bool:
 
 def _collapsed(text: str) -> str:
     return " ".join(text.replace("\\\n", " ").split())
-
-
-def _directives(program: ScriptFile) -> tuple[str, ...]:
-    lines = program.content.decode("utf-8-sig", errors="replace").splitlines()
-    head = takewhile(lambda line: line.lstrip()[:1] in ("", "#"), lines)
-    return tuple(line.rstrip() for line in head if line.startswith(("#SBATCH", "#PBS")))
 
 
 def _pairs(

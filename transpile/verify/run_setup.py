@@ -11,7 +11,10 @@ from transpile.verify.workspace import Workspace, recorders
 
 
 class RunSetup:
-    """`text` is the conversion's. `real_files` says whether the user's files are used."""
+    """`text` is the conversion's. `real_files` says whether the user's files are used.
+
+    `recipe` is the one to run, if the conversion is a folded launcher.
+    """
 
     def __init__(
         self,
@@ -21,15 +24,17 @@ class RunSetup:
         text: bytes,
         *,
         real_files: bool,
+        recipe: str | None = None,
     ) -> None:
         original, self.converted_path = paths
         self._home = os.path.dirname(os.path.abspath(original))
         folder = self._folder = "/job/scripts" if sandbox.is_reserved(self._home) else self._home
         # As it was read: bash could not run a copy with CRLF line ends.
         script = job.script.source.text.encode(errors="surrogateescape")
-        self.system, self.job = system, job
+        self.system, self.job, self.recipe = system, job, recipe
         self.original = ScriptFile(os.path.join(folder, original.name), script)
-        self.converted = ScriptFile(os.path.join(folder, self.converted_path.name), text)
+        choice = () if recipe is None else (recipe, "--")
+        self.converted = ScriptFile(os.path.join(folder, self.converted_path.name), text, choice)
         self.workspace = Workspace(original, folder, real=real_files)
         self.workspace.files |= recorders(c.name for c in job.calls if c.name and not c.builtin)
         self.workspace.files |= _imported_neighbours(self.converted_path, text, folder)

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from transpile.model.index.shebang import read_shebang
@@ -82,6 +83,7 @@ class ScriptFile:
 
     path: str
     content: bytes
+    arguments: tuple[str, ...] = ()  # ahead of a scenario's, to choose a folded launcher's recipe
 
     @property
     def name(self) -> str:
@@ -90,6 +92,13 @@ class ScriptFile:
     @property
     def is_python(self) -> bool:
         return self.name.endswith(".py") or bool(re.match(rb"#!.*python", self.content))
+
+    @property
+    def directives(self) -> tuple[str, ...]:
+        """The scheduler's lines ahead of the first command."""
+        lines = self.content.decode("utf-8-sig", errors="replace").splitlines()
+        head = takewhile(lambda line: line.lstrip()[:1] in ("", "#"), lines)
+        return tuple(line.rstrip() for line in head if line.startswith(("#SBATCH", "#PBS")))
 
     @cached_property
     def compiled(self) -> bytes:
@@ -196,7 +205,7 @@ def _starting_files(
     entry = _ENTRY.format(
         file_size=_FILE_SIZE_LIMIT,
         folder=shlex.quote(environment["PWD"]),
-        command=shlex.join([*words, path, *scenario.args]),
+        command=shlex.join([*words, path, *program.arguments, *scenario.args]),
     )
     settings = {
         "_status": scenario.status,

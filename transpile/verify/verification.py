@@ -22,6 +22,7 @@ from transpile.verify.followups import FollowUps, Observation
 from transpile.verify.port_comparison import ListedChanges, PortComparer
 from transpile.verify.ranks.compared_scripts import PortDetails
 from transpile.verify.ranks.rank_session import RankSession
+from transpile.verify.recipe_comparison import RecipeComparer, submitted_options
 from transpile.verify.recording import Run
 from transpile.verify.result_builder import ResultBuilder
 from transpile.verify.results import Difference, Scenario, Verdict, Verification
@@ -50,26 +51,33 @@ def verify(
     listed: ListedChanges | None = None,
     packs: Sequence[Path] = (),
     by_rank: PortDetails | None = None,
+    recipe: str | None = None,
+    original_text: str | None = None,
 ) -> Verification:
     """Compare a shell script with its conversion to Python or shell.
 
     `args` and `env` add a scenario. With `converted_text`, the file `converted` need not exist.
     For a port, `listed` says what may differ. `packs` are folders of the user's rule packs.
     With `by_rank`, the ranks of a launcher port are compared instead.
+    With `recipe`, `converted` is a folded launcher. `original_text` stands in for the script's own.
     A file that cannot be read is "not verified". Raises SandboxUnavailable.
     """
     sandbox.require()
     unverified = Verification(str(original), str(converted), Verdict.NOT_VERIFIED)
     try:
         rules = load_rules(packs)
-        job = analyze(parse(read_source(original)), rules=rules)
+        source = read_source(original)
+        if original_text is not None:
+            source = replace(source, text=original_text)
+        job = analyze(parse(source), rules=rules)
         text = converted.read_bytes() if converted_text is None else os.fsencode(converted_text)
         sources_files = any(found.sourced and found.path for found in job.references)
         with stubbed_system() as system:
             if ScriptFile(str(converted), text).is_python and (fault := system.python_fault()):
                 return replace(unverified, reason=fault)
             for real_files in (True, False):
-                setup = RunSetup(system, job, (original, converted), text, real_files=real_files)
+                paths = original, converted
+                setup = RunSetup(system, job, paths, text, real_files=real_files, recipe=recipe)
                 session = RankSession(setup, by_rank) if by_rank else _Session(setup, listed)
                 session.run(args, env or {})
                 result = session.result(unverified)
@@ -108,6 +116,9 @@ class _Session:
         uses_pids = any(one.expansions_of("!") or one.expansions_of("BASHPID") for one in indexes)
         common = self._original, self._converted, overlapping, uses_pids
         self._comparer = PortComparer(*common, listed) if listed else Comparer(*common)
+        if setup.recipe is not None:
+            submitted = submitted_options(setup, setup.recipe)
+            self._comparer = RecipeComparer(*common, job.rules, submitted)
         self._listed = listed
         self._results = ResultBuilder(setup)
         self._results.differences += self._comparer.directives()

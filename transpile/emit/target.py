@@ -17,7 +17,7 @@ from transpile.syntax.source import Span
 # By name, so that a command imports only the target that it uses.
 TARGETS = {
     "python": "transpile.emit.python.target:PythonTarget",
-    "shell": "transpile.emit.shell:ShellTarget",
+    "shell": "transpile.emit.shell.target:ShellTarget",
 }
 
 

@@ -2,6 +2,8 @@
 
 from transpile.emit.target import EmitOptions, Output, Target
 from transpile.model.job import Job
+from transpile.packs import Rules
+from transpile.rewrite.fold.recipes import Fold
 
 
 class ShellTarget(Target):
@@ -12,3 +14,8 @@ class ShellTarget(Target):
 
     def emit(self, job: Job, options: EmitOptions) -> Output:
         return Output(job.script.source.text)
+
+    def emit_fold(self, fold: Fold, rules: Rules, options: EmitOptions) -> Output:
+        from transpile.emit.shell.folded_script import folded_script  # loads jinja2
+
+        return folded_script(fold, rules)

@@ -1,0 +1,1 @@
+"""Shell output: an edited script, or the launcher of a folded family."""

@@ -1,0 +1,176 @@
+"""Prints a folded family as one bash script: the recipes, the command line, and the job."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+
+import jinja2
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.emit.shell.dry_run import plan_dry_run
+from transpile.emit.shell.option_list import option_list
+from transpile.emit.shell.recipe_table import quoted, recipe_table
+from transpile.emit.target import Output
+from transpile.model.interpret.analysis import analyze
+from transpile.model.job import Job
+from transpile.model.launch.topology import batch_header
+from transpile.packs import Rules
+from transpile.rewrite.edits import Edit, Fix, apply_fixes
+from transpile.rewrite.fold.recipes import APPLY_ENV, APPLY_OPTIONS, Fold
+from transpile.secrets import is_secret_name
+from transpile.syntax import nodes as n
+from transpile.syntax.parser import parse
+
+_TEMPLATE = "launcher.sh.jinja"
+_OWN_NAME = re.compile(r"\b(?:cli|recipe)_[a-z_]*[a-z]\b")
+# The ends of the names whose values a dry run hides. A launcher adds those of its own.
+_SECRET_NAMES = (
+    "(api|access|secret|wandb)[-_]?key|(api|access|auth|hf|hub)[-_]?token|secret|passw(or)?d"
+)
+_VALUE_NAME = re.compile(r"""--(\w[\w-]*)|(\w+)(?:=|["']:)""", re.ASCII)
+_HELD_OPTIONS = {"allexport": "a", "xtrace": "x"}
+
+
+@dataclass(frozen=True)
+class BatchLines:
+    """What the shared #SBATCH lines say, spelled as a recipe's arguments are."""
+
+    shared_options: str  # such as `--nodes= --time=`
+    shared_nodes: str
+
+
+def folded_script(fold: Fold, rules: Rules) -> Output:
+    job = analyze(parse(fold.source), rules=rules)
+    _check_names(fold, job)
+    options = option_list(fold, job.index)
+    dry_run = plan_dry_run(job)
+    batch = _batch_lines(fold, job)
+    shebang, notes = _shebang(fold, job)
+    if dry_run.refusal:
+        why = f"it has no dry run: {dry_run.refusal}"
+        notes.append(Diagnostic("note", why, fold.source.name))
+        dry_run = replace(dry_run, refusal=quoted(f"no dry run, since {dry_run.refusal}"))
+
+    head_start = len(job.index.shebang.line) if job.index.shebang else 0
+    head_end = _end_of_head(job)
+    edits = [*(options.edits if options else ()), *dry_run.edits, *_env_edits(fold, job)]
+    usage = f"RECIPE [--set NAME=VALUE]... [--dry-run]{' [--submit]' if batch else ''} [-- ARG...]"
+    on_at_start = job.index.option_changes[0]
+    code = (
+        _templates()
+        .get_template(_TEMPLATE)
+        .render(
+            head=(shebang + "\n" + fold.source.text[head_start:head_end].strip("\n")).rstrip("\n"),
+            usage=usage,
+            table=recipe_table(fold, options),
+            options=options,
+            has_env=bool(job.index.named(APPLY_ENV)),
+            batch=batch,
+            dry_run=dry_run,
+            secret_names=_secret_names(fold, job),
+            traces="xtrace" in job.index.options,
+            held_options="".join(v for k, v in _HELD_OPTIONS.items() if on_at_start.get(k)),
+            each=_each if "nounset" in job.index.options or job.references else _plain_each,
+            job=_edited(fold, job, edits)[head_end:].lstrip("\n"),
+        )
+    )
+    return Output(code if code.endswith("\n") else code + "\n", tuple(notes))
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        trim_blocks=True,
+        comment_start_string="{##",  # shell has `${#`
+        undefined=jinja2.StrictUndefined,
+    )
+
+
+def _plain_each(array: str) -> str:
+    return f'"${{{array}[@]}}"'
+
+
+def _each(array: str) -> str:
+    """Under `set -u`, bash before 4.4 takes an empty array for an unset one."""
+    return f"${{{array}[@]+{_plain_each(array)}}}"
+
+
+@cache
+def _own_names() -> frozenset[str]:
+    templates = _templates()
+    assert templates.loader
+    text = templates.loader.get_source(templates, _TEMPLATE)[0]
+    return frozenset(_OWN_NAME.findall(text)) - {APPLY_ENV, APPLY_OPTIONS}
+
+
+def _check_names(fold: Fold, job: Job) -> None:
+    fields = {one.variable for one in fold.fields}  # the template's like names are functions
+    trees = [job.script, *(tree for one in job.references if one.sourced for tree in one.trees)]
+    for tree in trees:
+        if taken := (job.index_of(tree).names & _own_names()) - fields:
+            why = f"a shell launcher needs the name {min(taken)} for itself"
+            raise ScriptError(Diagnostic("error", why, tree.source.name))
+
+
+def _shebang(fold: Fold, job: Job) -> tuple[str, list[Diagnostic]]:
+    shebang = job.index.shebang
+    if shebang is None:
+        return "#!/bin/bash", []
+    if shebang.shell == "bash":
+        return shebang.line, []
+    if shebang.shell != "sh":
+        why = "a shell launcher needs bash, and the #! line names another program"
+        raise ScriptError(Diagnostic("error", why, fold.source.name, 1, 1))
+    note = Diagnostic("warning", "the launcher runs under bash, not sh", fold.source.name, 1, 1)
+    return " ".join(["#!/bin/bash", *shebang.arguments]), [note]
+
+
+def _end_of_head(job: Job) -> int:
+    """The end of the scheduler lines, and of the comments that are about the whole file."""
+    text = job.script.source.text
+    commands = job.script.body.commands
+    first = commands[0].span.start if commands else len(text)
+    ends = [len(job.index.shebang.line) if job.index.shebang else 0]
+    ends += [one.span.end for one in job.directives if one.effective]
+    return max(*ends, text.rfind("\n\n", 0, first))
+
+
+def _batch_lines(fold: Fold, job: Job) -> BatchLines | None:
+    header = batch_header(job, job.rules)
+    if header is None and not any(recipe.sbatch for recipe in fold.recipes):
+        return None
+    shared = {one.name: one.text for one in header.options} if header else {}
+    names = {*shared, *(word.partition("=")[0] for one in fold.recipes for word in one.sbatch)}
+    names = {name for name in names if re.fullmatch(r"--[a-z-]+", name)} | {"--nodes"}
+    nodes = shared.get("--nodes") or ""
+    return BatchLines(
+        " ".join(f"{name}=" for name in sorted(names)), f"--nodes={nodes}" * nodes.isdigit()
+    )
+
+
+def _env_edits(fold: Fold, job: Job) -> list[Edit]:
+    marks = job.index.named(APPLY_ENV)
+    if not marks and any(recipe.env for recipe in fold.recipes):
+        why = "its recipes have variables, but it has no place to export them"
+        raise ScriptError(Diagnostic("error", why, fold.source.name))
+    export = f'[ -z "${{{APPLY_ENV}-}}" ] || export "${{{APPLY_ENV}[@]}}"'
+    return [Edit(one.span, export) for one in marks]
+
+
+def _secret_names(fold: Fold, job: Job) -> str:
+    """A regular expression for the ends of names, whatever their case."""
+    texts = [*job.index.texts, *(key for one in fold.recipes for key in one.options)]
+    names = {found[1] or found[2] for text in texts for found in _VALUE_NAME.finditer(text)}
+    names.update(job.index.mentions, (one.name for one in job.index.nodes_of(n.Assignment)))
+    names.update(name for recipe in fold.recipes for name in recipe.env)
+    common = re.compile(rf".*({_SECRET_NAMES})", re.IGNORECASE)
+    own = {name.lower() for name in names if is_secret_name(name) and not common.fullmatch(name)}
+    return _SECRET_NAMES + (f"|(^|[^[:alnum:]_-])-*({'|'.join(sorted(own))})" if own else "")
+
+
+def _edited(fold: Fold, job: Job, edits: list[Edit]) -> str:
+    done = apply_fixes(job.script, [Fix("fold", tuple(edits), "for the launcher's command line")])
+    for _, why in done.refused:
+        raise ScriptError(Diagnostic("error", f"it has no shell form: {why}", fold.source.name))
+    return done.script.source.text

@@ -1,0 +1,30 @@
+"""The values that the scripts of a family have in one place."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from transpile.rewrite.fold.recipes import FieldKind, FieldValue
+
+
+@dataclass(eq=False)
+class Column:
+    """It becomes a field if its values differ, and else a shared variable or plain text."""
+
+    kind: FieldKind
+    names: tuple[str, ...]  # for its field, the best first
+    # By the script's number. A script that never comes to a read of it has none.
+    values: dict[int, FieldValue] = field(default_factory=dict)
+    setting: str = ""  # the scripts' variable for it, if the merged script can assign that
+    is_read: bool = False
+    comments: tuple[str, ...] = ()
+    variable: str = ""  # that of its field, once the fields have names
+
+    @property
+    def varies(self) -> bool:
+        return self.kind is not FieldKind.TEXT or len(set(self.values.values())) > 1
+
+    @property
+    def commonest(self) -> tuple[FieldValue, int]:
+        """With its count. A tie goes to leaving out, and then to the first script."""
+        counts = Counter(value for _, value in sorted(self.values.items()))
+        return max(counts.items(), key=lambda one: (one[1], not one[0]))

@@ -1,0 +1,138 @@
+"""Merges a family, and turns the merged columns into fields and recipes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from transpile.diagnostics import Diagnostic
+from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.members import Member
+from transpile.rewrite.fold.merging.statements import ScriptMerger
+from transpile.rewrite.fold.merging.table import RecipeTable
+from transpile.rewrite.fold.naming import common_folder, launcher_name, name_fields, recipe_names
+from transpile.rewrite.fold.outline import Body, Remarks
+from transpile.rewrite.fold.printing import print_body
+from transpile.rewrite.fold.profiles import code_lines
+from transpile.rewrite.fold.recipes import FIELD_PREFIX, FieldKind, Fold, Recipe, RecipeField
+from transpile.rewrite.fold.scheduler_lines import split_scheduler_lines
+from transpile.syntax.source import Source
+
+_ROW_WIDTH = 90
+_SCRIPTS_FOR_A_DEFAULT = 4  # at least one in so many must have it
+
+
+@dataclass(frozen=True)
+class Draft:
+    fold: Fold
+    body: Body
+    option_lists: set[str]  # the variables whose options a recipe's `options` replace
+    misfits: dict[int, str]
+    branch_lines: dict[frozenset[int], int]
+
+    @property
+    def lines(self) -> int:
+        """About how many lines of code a launcher needs for it, without helpers."""
+        fold = self.fold
+        return code_lines(fold.source.text) + len(fold.fields) + sum(map(_lines, fold.recipes))
+
+
+def draft_fold(members: Sequence[Member]) -> Draft:
+    table = RecipeTable(members)
+    heading = table.sort_comments({at: Remarks(one.heading) for at, one in enumerate(members)})
+    merger = ScriptMerger(table)
+    body = merger.script()
+    closing = table.sort_comments({at: Remarks(one.closing) for at, one in enumerate(members)})
+    for number, member in enumerate(members):
+        for group, lines in member.group_comments.items():
+            if group not in table.placed_groups:
+                table.give_comments({number: Remarks(lines)}, "")
+    columns = [one for one in table.columns if one.is_read and one.varies]
+    name_fields(columns)
+    fields = {column: _field(column, len(members)) for column in columns}
+    paths = [one.path for one in members]
+    directives, sbatch = split_scheduler_lines([one.scheduler for one in members])
+    shebang = Counter(one.shebang for one in members).most_common(1)[0][0]
+    opening = "".join(f"{line}\n" for line in (shebang, *directives, *heading.lines))
+    text = f"{opening}\n{print_body(body)}" + "".join(f"{line}\n" for line in closing.lines)
+    name = launcher_name(paths, members[0].profile.programs[-1][-1])
+    fold = Fold(
+        name,
+        common_folder(paths),
+        Source(name, text, paths[0]),
+        tuple(sorted(fields.values(), key=lambda one: not one.required)),
+        tuple(
+            _recipe(number, recipe, sbatch[number], fields, table)
+            for number, recipe in enumerate(recipe_names(paths))
+        ),
+        sum(one.profile.lines for one in members),
+        members[0].profile.own_folder is not None,
+        tuple(_notes(members, merger)),
+    )
+    return Draft(fold, body, table.option_lists, table.misfits, merger.branch_lines)
+
+
+def _field(column: Column, scripts: int) -> RecipeField:
+    value, count = column.commonest
+    is_usual = count > 1 and count * _SCRIPTS_FOR_A_DEFAULT >= scripts
+    required = column.kind is FieldKind.TEXT and len(column.values) == scripts and not is_usual
+    name = column.variable.removeprefix(FIELD_PREFIX)
+    return RecipeField(name, column.kind, None if required else value, required, column.comments)
+
+
+def _recipe(
+    number: int,
+    name: str,
+    sbatch: tuple[str, ...],
+    fields: dict[Column, RecipeField],
+    table: RecipeTable,
+) -> Recipe:
+    values = {
+        field.name: column.values[number]
+        for column, field in sorted(fields.items(), key=lambda one: not one[1].required)
+        if number in column.values and (field.required or column.values[number] != field.default)
+    }
+    options, env = table.options[number], table.env[number]
+    general: list[str] = []
+    remarks = defaultdict(list)
+    for subject, line in table.comments[number]:
+        key = (
+            subject.variable.removeprefix(FIELD_PREFIX) if isinstance(subject, Column) else subject
+        )
+        if line in table.shared_comments:
+            continue
+        if key in options or key in env or key in values and isinstance(subject, Column):
+            remarks[key].append(line)
+        else:
+            general.append(line)
+    by_key = {key: tuple(lines) for key, lines in remarks.items()}
+    script = table.members[number].path
+    return Recipe(name, script, values, options, env, sbatch, tuple(general), by_key)
+
+
+def _lines(recipe: Recipe) -> int:
+    tables = [one for one in (recipe.options, recipe.env, recipe.sbatch) if one]
+    width = len(f"{recipe.name}{recipe.values}") + sum(len(str(one)) for one in tables)
+    if width <= _ROW_WIDTH:
+        return 1
+    return (
+        2
+        + len(recipe.values)
+        + sum(1 if len(str(one)) <= _ROW_WIDTH else len(one) + 2 for one in tables)
+    )
+
+
+def _notes(members: Sequence[Member], merger: ScriptMerger) -> Iterator[Diagnostic]:
+    unread = defaultdict(list)
+    for number, statement in merger.dropped:
+        unread[number].append(statement)
+    for number, member in enumerate(members):
+        if statements := unread[number]:
+            names = ", ".join(one.variable for one in statements)
+            message = f"left out of the recipe, since nothing reads it: {names}"
+            yield Diagnostic("note", message, str(member.path), statements[0].line, 1)
+        for name, line in member.unset_groups.items():
+            message = (
+                f"${name} is never set; options may now stand on its other side, "
+                "which matters only if a caller sets it to repeat one of them"
+            )
+            yield Diagnostic("note", message, str(member.path), line, 1)

@@ -1,0 +1,131 @@
+"""A script as a candidate for a fold."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from transpile.model.job import Job
+from transpile.model.launch.script_dependencies import is_batch_script, use_of_own_folder
+from transpile.rewrite.fold.behaviour import CallDigest, behaviour_of
+from transpile.rewrite.fold.outline import Body
+from transpile.rewrite.fold.profiles import Profile, code_lines, traits_of
+from transpile.rewrite.fold.reading.programs import Programs
+from transpile.rewrite.fold.reading.statements import StatementReader
+from transpile.rewrite.fold.scheduler_lines import SchedulerLines, scheduler_lines
+from transpile.syntax import nodes as n
+from transpile.syntax.words import command_name
+
+_MOST_LINES = 2000  # past this a script is no near-copy, and aligning it would be slow
+_FIND_OWN_FOLDER = frozenset({"dirname", "realpath", "readlink"})
+
+
+class Unfoldable(Exception):
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason, line)
+        self.reason, self.line = reason, line
+
+
+@dataclass(frozen=True)
+class Member:
+    path: Path
+    profile: Profile
+    shebang: str
+    scheduler: SchedulerLines
+    heading: tuple[str, ...]  # the comments that open it
+    body: Body
+    closing: tuple[str, ...]  # the other comments that belong to no statement
+    group_comments: Mapping[str, tuple[str, ...]]
+    names: frozenset[str]  # those that it uses for anything but settings and groups
+    setting_reads: Mapping[str, int]
+    operands: Mapping[str, bool]  # variables among options: may options pass them?
+    unset_groups: Mapping[str, int]  # those of them that only the caller sets, with their lines
+    behaviour: tuple[CallDigest, ...]
+
+
+def member_of(job: Job, path: Path) -> Member:
+    """Raises Unfoldable."""
+    return _member(job, path, with_behaviour=True)
+
+
+def profile_of(job: Job, path: Path) -> Profile | None:
+    try:
+        return _member(job, path, with_behaviour=False).profile
+    except Unfoldable:
+        return None
+
+
+def _member(job: Job, path: Path, with_behaviour: bool) -> Member:
+    if obstacle := next(_obstacles(job), None):
+        raise obstacle
+    programs = Programs(job)
+    if not programs.names:
+        raise Unfoldable("it launches no job")
+    reader = StatementReader(job, programs)
+    heading = reader.comments.take(0, _heading_end(job))
+    body, group_comments = reader.script()
+    variables, scheduler, shebang = reader.variables, scheduler_lines(job), job.index.shebang
+    shell = (shebang.shell, shebang.arguments) if shebang else ("bash", ())
+    own_folder = path.absolute().parent if use_of_own_folder(job) else None
+    kind = (sorted(programs.names), shell[1], is_batch_script(job), scheduler.fixed_lines)
+    lines = code_lines(job.script.source.text)
+    profile = Profile(path, repr(kind), own_folder, traits_of(body), lines, sorted(programs.names))
+    hidden = {*variables.groups, *variables.pool}
+    hidden |= {one.variable for one in body.statements if one.is_setting and not one.is_needed}
+    used = {*job.index.mentions, *job.index.read_in_text, *job.libraries.of_anything.names}
+    return Member(
+        path,
+        profile,
+        shebang.line if shebang and shell[0] == "bash" else " ".join(["#!/bin/bash", *shell[1]]),
+        scheduler,
+        heading,
+        body,
+        reader.comments.take(0, job.script.span.end),
+        group_comments,
+        frozenset({*used, *(one.variable for one in body.statements)} - hidden),
+        {name: len(job.index.of(name)) - 1 for name in variables.settings},
+        reader.arguments.operands,
+        reader.arguments.unset_groups,
+        behaviour_of(job, reader.arguments.operands) if with_behaviour else (),
+    )
+
+
+def _heading_end(job: Job) -> int:
+    """The comments that touch the first command are that command's, if others stand apart."""
+    start = job.script.body.commands[0].span.start
+    gap = job.script.source.text.rfind("\n\n", 0, start)
+    has_heading = any(0 < one.span.start < gap for one in job.script.comments)
+    return gap if has_heading else start
+
+
+def _obstacles(job: Job) -> Iterator[Unfoldable]:
+    index, shebang = job.index, job.index.shebang
+    if not job.script.body.commands:
+        yield Unfoldable("it launches no job")
+    if not job.complete or code_lines(job.script.source.text) > _MOST_LINES:
+        yield Unfoldable("it is too long to be compared")
+    if shebang and shebang.shell not in ("bash", "sh"):
+        yield Unfoldable("it is no bash script", 1)
+    for mention in index.of("IFS"):
+        if mention.writes:
+            yield Unfoldable("it changes how words are split", index.place_of(mention.node).line)
+    for command in index.named("set", "shopt"):
+        if not job.splits_by_default(command):
+            yield Unfoldable("it changes how words are split", index.place_of(command).line)
+    for name in index.mentions:
+        if name.startswith("recipe_"):
+            yield Unfoldable(f"its variable {name} would clash with a field")
+    for name in ("0", "BASH_SOURCE", "LINENO"):
+        for mention in index.of(name):
+            if name == "LINENO" or not _needs_only_folder(job, mention.node):
+                line = index.place_of(mention.node).line
+                yield Unfoldable("it uses its own name or text", line)
+
+
+def _needs_only_folder(job: Job, read: n.Node) -> bool:
+    """A usage line may name the launcher instead."""
+    if isinstance(read, n.Param) and read.operator == "%" and read.operand:
+        return read.operand.span.text == "/*"
+    commands = [command_name(one) for one in job.index.ancestors(read) if isinstance(one, n.Simple)]
+    if "dirname" in commands:
+        return _FIND_OWN_FOLDER.issuperset(commands[: commands.index("dirname")])
+    return commands[-1:] == ["echo"] and job.index.enclosing(read, n.Assignment) is None

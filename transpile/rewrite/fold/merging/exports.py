@@ -1,0 +1,55 @@
+"""Moves the exports that only a few scripts have into their recipes."""
+
+from collections.abc import Sequence
+
+from transpile.rewrite.fold.merging.table import RecipeTable
+from transpile.rewrite.fold.outline import LAUNCH, Body, Footprint, Statement, statements_in
+
+Slots = Sequence[dict[int, Statement]]
+
+
+def move_rare_exports(slots: Slots, table: RecipeTable) -> int:
+    """Takes them out of the slots. Returns the place ahead of which a recipe's `env` applies."""
+    reach = {
+        (place, number): _reach(slots, place, number)
+        for place, slot in enumerate(slots)
+        if 2 * len(slot) < len(table.members) or len(slot) == 1
+        for number, statement in slot.items()
+        if _is_constant_export(statement, table, number)
+    }
+    launches = [at for at, slot in enumerate(slots) if any(map(_launches, slot.values()))]
+    # An owner expects a new entry of `env` to reach the job, and to win over the shared exports.
+    places = range(max(min(launches, default=len(slots)), 0) + 1)[: len(slots)]
+    exports = [at for at in places if any(one.is_export for one in slots[at].values())]
+    usual = max(exports, default=-1) + 1
+    best = max(places, key=lambda at: (sum(at in one for one in reach.values()), -abs(at - usual)))
+    for (place, number), span in reach.items():
+        if best in span:
+            statement = slots[place].pop(number)
+            assert statement.value
+            table.env[number][statement.variable] = statement.value.text or ""
+            table.give_comments({number: statement.remarks}, statement.variable)
+    return best
+
+
+def _launches(statement: Statement) -> bool:
+    return any(one.role == LAUNCH for one in statements_in(Body((statement,))))
+
+
+def _is_constant_export(statement: Statement, table: RecipeTable, number: int) -> bool:
+    is_read = table.members[number].setting_reads.get(statement.variable)
+    is_constant = statement.value is not None and statement.value.text is not None
+    is_plain = statement.parts[-2] == f"{statement.variable}=" if is_constant else False
+    return statement.is_export and is_plain and not is_read and not statement.footprint.reads
+
+
+def _reach(slots: Slots, place: int, number: int) -> range:
+    """The places to which one script's statement could move."""
+    own: Footprint = slots[place][number].footprint
+    stops = [
+        at
+        for at, slot in enumerate(slots)
+        if at != place and number in slot and own.conflicts_with(slot[number].footprint)
+    ]
+    start = max((at + 1 for at in stops if at < place), default=0)
+    return range(start, min((at for at in stops if at > place), default=len(slots)) + 1)

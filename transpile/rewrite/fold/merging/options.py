@@ -1,0 +1,107 @@
+"""Decides for each argument of a family: shared, a field, or in the options of a few recipes."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from transpile.rewrite.fold.merging.alignment import variants
+from transpile.rewrite.fold.merging.phrases import first_field, merge_phrases, optional_phrase
+from transpile.rewrite.fold.merging.table import RecipeTable
+from transpile.rewrite.fold.outline import Argument, Constant, Guarded, ListForm
+from transpile.rewrite.fold.recipes import OptionValue
+
+Rows = Mapping[int, Argument]
+_SCRIPTS_FOR_ONE_EXCEPTION = 8
+_PLAIN_WORD = re.compile(r"[\w./:,+=@%-]+")
+
+
+def forms_of(rows: Rows) -> list[dict[int, Argument]]:
+    """The rows in sets that can each be merged into one argument."""
+    found = []
+    for alike in variants(rows, lambda one: tuple(value.frame for value in one.values)):
+        places = zip(*(one.values for one in alike.values()), strict=True)
+        clash = any(
+            any(one.needs_quotes for one in values) and any(one.needs_splitting for one in values)
+            for values in places
+        )
+        found += variants(alike, lambda one: one.shape) if clash else [alike]
+    return found
+
+
+def merge_argument(rows: Rows, among: Collection[int], table: RecipeTable) -> Argument | Guarded:
+    """The rows are of one form. `among` are all the scripts that come to this list."""
+    first = next(iter(rows.values()))
+    name = first.spelling.strip("+-=") or first.variable or "argument"
+    guard = None
+    values = {number: one.values[0] for number, one in rows.items() if len(one.values) == 1}
+    is_partial = len(rows) < len(among)
+    if is_partial and values and (optional := optional_phrase(values, among, name, table)):
+        guard, merged = optional[0], [optional[1]]
+    else:
+        if is_partial:
+            is_computed = any(one.text is None for one in first.values)
+            names = [f"with_{name}"] if first.values else [name, f"with_{name}"]
+            guard = table.switch(rows, among, *names, shared=is_computed and len(rows) == 1)
+        places = zip(*(one.values for one in rows.values()), strict=True)
+        merged = [merge_phrases(dict(zip(rows, one, strict=True)), table) for one in places]
+    subject = guard or first_field(merged) or first.name
+    remarks = table.sort_comments({at: one.remarks for at, one in rows.items()}, subject)
+    argument = replace(first, values=tuple(merged), remarks=remarks)
+    return Guarded(guard, argument) if guard else argument
+
+
+def move_to_recipes(rows: Rows, form: ListForm, table: RecipeTable) -> bool:
+    """Give an option to the `options` of its scripts' recipes, if it is plain words."""
+    words = {number: words_of(one, form) for number, one in rows.items()}
+    if None in words.values():
+        return False
+    for number, one in rows.items():
+        table.options[number][one.name] = words[number]
+        table.give_comments({number: one.remarks}, one.name)
+    return True
+
+
+def without_exceptions(
+    rows: Rows, among: Collection[int], form: ListForm, table: RecipeTable
+) -> Rows | None:
+    """The rows that agree, if nearly all do. The few other recipes then override the option."""
+    words = {number: words_of(one, form) for number, one in rows.items()}
+    usual, count = Counter(words.values()).most_common(1)[0]
+    exceptions = len(among) - count
+    is_setting = 2 * sum(map(_has_setting, rows.values())) > len(rows)
+    if None in words.values() or not 0 < exceptions * _SCRIPTS_FOR_ONE_EXCEPTION <= len(among):
+        return None
+    if is_setting and len(set(words.values())) > 1:  # its owners made it a knob
+        return None
+    model = next(one for number, one in rows.items() if words[number] == usual)
+    agreed = {}
+    for number in among:
+        if words.get(number) == usual:
+            agreed[number] = rows[number]
+            continue
+        table.options[number][model.name] = words.get(number)
+        table.give_comments({number: rows[number].remarks} if number in rows else {}, model.name)
+    return forms_of(agreed)[-1]
+
+
+def words_of(argument: Argument, form: ListForm) -> OptionValue:
+    """The values as the program gets them, or None if that is not known."""
+    is_joined = argument.spelling.endswith("=")
+    words: list[str] = []
+    for phrase in argument.values:
+        if phrase.text is None or phrase.needs_quotes and phrase.needs_splitting:
+            return None
+        if phrase.needs_splitting and re.search(r"[*?]" if is_joined else r"[*?[]", phrase.text):
+            return None
+        words += phrase.text.split() if phrase.needs_splitting else [phrase.text]
+    if is_joined and [phrase.text for phrase in argument.values] != (words := words or [""]):
+        return None
+    is_read_again = form is ListForm.STRING and not all(map(_PLAIN_WORD.fullmatch, words))
+    has_option = not is_joined and any(re.match(r"-\D|\S*=", word) for word in words)
+    return None if is_read_again or has_option else tuple(words)
+
+
+def _has_setting(argument: Argument) -> bool:
+    pieces = (piece for value in argument.values for piece in value.pieces)
+    return any(isinstance(one, Constant) and one.setting for one in pieces)

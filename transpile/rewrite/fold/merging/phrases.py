@@ -1,0 +1,169 @@
+"""Phrases of one shape as one phrase, with a column for each constant that differs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from os.path import commonprefix
+
+from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.merging.table import RecipeTable
+from transpile.rewrite.fold.outline import (
+    ColumnRead,
+    Computed,
+    Constant,
+    Part,
+    Phrase,
+    Piece,
+    Quoting,
+)
+
+_TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)
+_JSON_KEY = re.compile(r'(\w+)"?\s*[:=]\s*"?\Z')
+_MOST_FIELDS_IN_A_LINE = 2
+Runs = Mapping[int, Sequence[Constant]]  # each script's constants between two expansions
+
+
+def merge_phrases(rows: Mapping[int, Phrase], table: RecipeTable) -> Phrase:
+    first = next(iter(rows.values()))
+    if first.needs_quotes and first.needs_splitting:  # then all are equal
+        return first
+    cut = {number: _cut(phrase) for number, phrase in rows.items()}
+    runs, expansions = next(iter(cut.values()))
+    merger = _RunMerger(table, first.role, _is_quoted(list(rows.values())), bool(expansions))
+    pieces: list[Piece] = []
+    for place in range(len(runs)):
+        pieces += merger.pieces({number: own[place] for number, (own, _) in cut.items()})
+        if place < len(expansions):
+            inner = {number: own[place].parts for number, (_, own) in cut.items()}
+            pieces.append(Computed(_merge_inner(inner, table), expansions[place].quoted))
+    return Phrase(tuple(pieces), first.quoting, first.role)
+
+
+def _merge_inner(rows: Mapping[int, Sequence[Part]], table: RecipeTable) -> tuple[Part, ...]:
+    merged: list[Part] = []
+    for parts in zip(*rows.values(), strict=True):
+        phrases = {at: one for at, one in zip(rows, parts, strict=True) if isinstance(one, Phrase)}
+        merged.append(merge_phrases(phrases, table) if phrases else parts[0])
+    return tuple(merged)
+
+
+def _cut(phrase: Phrase) -> tuple[list[list[Constant]], list[Computed]]:
+    runs: list[list[Constant]] = [[]]
+    expansions = []
+    for piece in phrase.pieces:
+        if isinstance(piece, Computed):
+            expansions.append(piece)
+            runs.append([])
+        elif isinstance(piece, Constant):
+            runs[-1].append(piece)
+    return runs, expansions
+
+
+def _is_quoted(phrases: Sequence[Phrase]) -> bool:
+    """Quotes wherever they do no harm, so that a new recipe's value is one argument."""
+    if phrases[0].quoting is not Quoting.WORD:
+        return phrases[0].quoting is not Quoting.PLAIN
+    if any(one.needs_splitting for one in phrases):
+        return False
+    return any(piece.quoted for one in phrases for piece in one.pieces)
+
+
+class _RunMerger:
+    def __init__(self, table: RecipeTable, role: str, quoted: bool, is_partial: bool) -> None:
+        self._table, self._role, self._quoted = table, role, quoted
+        self._is_partial = is_partial  # the phrase has expansions too
+
+    def pieces(self, runs: Runs) -> list[Piece]:
+        texts = {number: "".join(one.text for one in run) for number, run in runs.items()}
+        kinds = {tuple(bool(one.setting) for one in run) for run in runs.values()}
+        if len(kinds) > 1 or not any(*kinds):
+            whole = [run[0].setting for run in runs.values() if len(run) == 1]
+            # A name that one script in ten uses would only puzzle the owners of the others.
+            is_named = 4 * sum(map(bool, whole)) >= len(runs) or len(set(texts.values())) > 1
+            if any(whole) and is_named:
+                return [self._table.read(texts, whole, self._role, self._quoted)]
+            return self._literal(texts, self._is_partial)
+        pieces: list[Piece] = []
+        for column in zip(*runs.values(), strict=True):
+            values = {number: one.text for number, one in zip(runs, column, strict=True)}
+            if column[0].setting:
+                names = [one.setting for one in column]
+                pieces.append(self._table.read(values, names, self._role, self._quoted))
+            else:
+                pieces += self._literal(values, is_partial=True)
+        return pieces
+
+    def _literal(self, texts: Mapping[int, str], is_partial: bool) -> list[Piece]:
+        first = next(iter(texts.values()))
+        if len(set(texts.values())) == 1:
+            return self._constant(first)
+        is_prose = self._quoted and any("\n" in text for text in texts.values())
+        if not (is_partial or is_prose):
+            return [self._table.read(texts, (), self._role, self._quoted)]
+        tokens = {number: _TOKEN.findall(text) for number, text in texts.items()}
+        if is_prose and (pieces := self._token_by_token(tokens)):
+            return pieces
+        start = commonprefix(list(tokens.values()))
+        end = commonprefix([one[len(start) :][::-1] for one in tokens.values()])[::-1]
+        middles = {at: "".join(one[len(start) : len(one) - len(end)]) for at, one in tokens.items()}
+        if not all(middles.values()):
+            return [self._table.read(texts, (), self._role, self._quoted)]
+        middle = self._table.read(middles, (), self._role, self._quoted)
+        return [*self._constant("".join(start)), middle, *self._constant("".join(end))]
+
+    def _token_by_token(self, tokens: Mapping[int, list[str]]) -> list[Piece]:
+        """For a file's text in which only some values differ."""
+        if len({len(one) for one in tokens.values()}) > 1:
+            return []
+        columns = list(zip(*tokens.values(), strict=True))
+        lines = max(Counter(one)["\n"] for one in tokens.values())
+        if sum(len(set(one)) > 1 for one in columns) > _MOST_FIELDS_IN_A_LINE * lines:
+            return []
+        pieces: list[Piece] = []
+        shared = ""
+        for column in columns:
+            if len(set(column)) == 1:
+                shared += column[0]
+                continue
+            key = _JSON_KEY.search(shared)
+            values = dict(zip(tokens, column, strict=True))
+            read = self._table.read(values, (), key[1] if key else self._role, self._quoted)
+            pieces += [*self._constant(shared), read]
+            shared = ""
+        return pieces + self._constant(shared)
+
+    def _constant(self, text: str) -> list[Piece]:
+        is_needed = text or self._quoted and not self._is_partial
+        return [Constant(text, self._quoted)] if is_needed else []
+
+
+def first_field(parts: Iterable[Part]) -> Column | None:
+    """The first column in merged parts whose values differ."""
+    for part in parts:
+        for piece in part.pieces if isinstance(part, Phrase) else ():
+            if isinstance(piece, ColumnRead) and piece.column.varies:
+                return piece.column
+            if isinstance(piece, Computed) and (found := first_field(piece.parts)):
+                return found
+    return None
+
+
+def optional_phrase(
+    rows: Mapping[int, Phrase], among: Iterable[int], name: str, table: RecipeTable
+) -> tuple[Column, Phrase] | None:
+    """One field for a value that only some scripts have, if nothing else shares that value."""
+    phrases = list(rows.values())
+    texts = {number: phrase.text for number, phrase in rows.items() if phrase.text}
+    settings = {
+        number: piece.setting
+        for number, phrase in rows.items()
+        for piece in phrase.pieces
+        if isinstance(piece, Constant) and piece.setting
+    }
+    is_mixed = phrases[0].needs_quotes and phrases[0].needs_splitting
+    if len(texts) < len(rows) or is_mixed or table.is_read_twice(settings):
+        return None
+    is_whole = all(len(one.pieces) == 1 for one in phrases) and len(settings) == len(rows)
+    names = [*list(settings.values())[:1] * is_whole, name]
+    column = table.optional(texts, list(among), *names)
+    return column, Phrase((ColumnRead(column, _is_quoted(phrases)),), phrases[0].quoting)

@@ -1,0 +1,113 @@
+"""The table of a family while it is merged: its columns, and what only some scripts have."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import count
+
+from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.members import Member
+from transpile.rewrite.fold.outline import ColumnRead, Remarks
+from transpile.rewrite.fold.recipes import FieldKind, OptionValue
+
+Subject = Column | str  # of a comment: a column, or the name of an option or a variable
+
+
+class RecipeTable:
+    """Scripts are known by their numbers in `members`."""
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        self.members = members
+        self.columns: list[Column] = []
+        self.options: dict[int, dict[str, OptionValue]] = defaultdict(dict)
+        self.env: dict[int, dict[str, str]] = defaultdict(dict)
+        self.comments: dict[int, list[tuple[Subject, str]]] = defaultdict(list)
+        self.shared_comments: set[str] = set()
+        self.placed_groups: set[str] = set()  # those of the scripts whose comments are sorted
+        self.option_lists: set[str] = set()  # the variables that a recipe's `options` change
+        self.misfits: dict[int, str] = {}  # the scripts that the merge cannot serve, and why
+        self.names = set().union(*(one.names for one in members))
+        self._own_values: dict[str, dict[int, str | None]] = defaultdict(dict)
+        for number, member in enumerate(members):
+            for statement in member.body.statements:
+                if statement.is_setting and statement.value:
+                    self._own_values[statement.variable][number] = statement.value.text
+        self._settings: dict[str, Column] = {}
+        self._switches: dict[tuple[frozenset[int], frozenset[int]], Column] = {}
+        self._taken = {*self.names, *self._own_values}
+
+    def is_rare(self, count: int) -> bool:
+        return count == 1 or 3 * count <= len(self.members)
+
+    def unused_name(self, *wanted: str) -> str:
+        """For a new variable."""
+        numbered = (f"{wanted[0]}_{number}" for number in count(2))
+        name = next((one for one in wanted if one not in self._taken), None)
+        name = name or next(one for one in numbered if one not in self._taken)
+        self._taken.add(name)
+        return name
+
+    def new_column(
+        self, kind: FieldKind, names: Iterable[str], values: Mapping[int, str | bool | None]
+    ) -> Column:
+        self.columns.append(Column(kind, tuple(filter(None, names)), dict(values), is_read=True))
+        return self.columns[-1]
+
+    def setting(self, name: str) -> Column:
+        if name not in self._settings:
+            self._settings[name] = Column(FieldKind.TEXT, (name,))
+            self.columns.append(self._settings[name])
+        return self._settings[name]
+
+    def read(
+        self, values: Mapping[int, str], settings: Iterable[str], role: str, quoted: bool
+    ) -> ColumnRead:
+        """Where scripts took the values from a setting, all that share it follow one field."""
+        names = [name for name, _ in Counter(filter(None, settings)).most_common()]
+        for name in names:
+            column, own = self.setting(name), self._own_values[name]
+            if all(column.values.get(at, own.get(at, one)) == one for at, one in values.items()):
+                column.values |= values
+                column.names += (role,)
+                column.is_read = True
+                return ColumnRead(column, quoted, is_early=not column.setting)
+        return ColumnRead(self.new_column(FieldKind.TEXT, [role, *names], values), quoted)
+
+    def is_read_twice(self, settings: Mapping[int, str]) -> bool:
+        return any(self.members[at].setting_reads.get(one, 0) > 1 for at, one in settings.items())
+
+    def switch(
+        self, having: Collection[int], among: Collection[int], *names: str, shared: bool = False
+    ) -> Column:
+        """With `shared`, one switch serves all that the same scripts have."""
+        key = frozenset(having), frozenset(among)
+        if shared and key in self._switches:
+            return self._switches[key]
+        column = self.new_column(FieldKind.SWITCH, names, {at: at in having for at in among})
+        if shared:
+            self._switches[key] = column
+        return column
+
+    def optional(self, values: Mapping[int, str], among: Collection[int], *names: str) -> Column:
+        return self.new_column(FieldKind.OPTIONAL, names, {at: values.get(at) for at in among})
+
+    def sort_comments(self, rows: Mapping[int, Remarks], subject: Subject = "") -> Remarks:
+        """Those that stay in place. The others go with their recipes.
+
+        A comment stays if all have it, or if most have it and none says anything else there.
+        """
+        counts = Counter(line for one in rows.values() for line in set(one.lines))
+        commented = [one for one in rows.values() if one.lines]
+        shared = {line for line, count in counts.items() if count == len(commented)}
+        if 2 * len(commented) <= len(rows):
+            shared = set()
+        self.shared_comments |= shared
+        for number, one in rows.items():
+            self.comments[number] += [(subject, line) for line in one.lines if line not in shared]
+        first = commented[0] if commented else Remarks()
+        above = tuple(line for line in first.above if line in shared)
+        return Remarks(above, first.after if first.after in shared else "")
+
+    def give_comments(self, rows: Mapping[int, Remarks], subject: Subject) -> None:
+        """For what has no place in the merged script."""
+        for number, one in rows.items():
+            self.comments[number] += [(subject, line) for line in one.lines]

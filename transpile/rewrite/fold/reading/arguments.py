@@ -1,0 +1,267 @@
+"""The words of a command or a list as arguments, with option groups opened in place."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from transpile.model.index.word_lists import tokens_of
+from transpile.model.ir.option_words import (
+    flat_parts,
+    is_option,
+    lone_param,
+    override_key,
+    written_text,
+)
+from transpile.rewrite.fold.option_names import option_identity
+from transpile.rewrite.fold.outline import (
+    Argument,
+    ArgumentList,
+    Constant,
+    ListForm,
+    Phrase,
+    Piece,
+    Placing,
+    computed,
+)
+from transpile.rewrite.fold.reading.comments import CommentSupply
+from transpile.rewrite.fold.reading.phrases import PhraseReader
+from transpile.rewrite.fold.reading.programs import Programs
+from transpile.rewrite.fold.reading.variables import ScriptVariables, starts_option
+from transpile.syntax import nodes as n
+from transpile.syntax.source import Span
+
+_NAME = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
+
+
+@dataclass
+class _Token:
+    word: n.Word
+    is_split_again: bool
+    holder: n.Node  # the command or assignment in which it is written
+    group: str = ""
+
+
+@dataclass
+class _Draft:
+    name: str
+    tokens: list[_Token] = field(default_factory=list)  # with the one that holds the name
+    placing: Placing = Placing.FIXED
+
+
+class ArgumentReader:
+    def __init__(
+        self,
+        variables: ScriptVariables,
+        programs: Programs,
+        phrases: PhraseReader,
+        comments: CommentSupply,
+    ) -> None:
+        self._variables, self._programs = variables, programs
+        self._phrases, self._comments = phrases, comments
+        self.operands: dict[str, bool] = {}  # variables among options: may options pass them?
+        self.unset_groups: dict[str, int] = {}  # those of them that only the caller sets, by line
+
+    def of(self, holder: n.Simple | n.Assignment) -> ArgumentList:
+        if isinstance(holder, n.Simple):
+            return self._list(list(self._tokens(holder, False)), ListForm.COMMAND, False)
+        form = ListForm.STRING if isinstance(holder.value, n.Word) else ListForm.ARRAY
+        tokens = list(self._tokens(holder, form is ListForm.STRING))
+        is_group = bool(tokens) and starts_option(tokens[0].word)
+        is_free = is_group and holder.name in self._programs.unordered_variables
+        return self._list(tokens, form, is_free)
+
+    def of_pool(self) -> ArgumentList:
+        names = self._variables.pool
+        tokens = [
+            token
+            for name in names
+            for token in self._tokens(self._variables.assignment(name), True, name)
+        ]
+        return self._list(tokens, ListForm.ARRAY, self._programs.unordered_variables >= set(names))
+
+    def _tokens(self, holder: n.Node, is_split_again: bool, group: str = "") -> Iterator[_Token]:
+        variables = self._variables
+        for word in variables.list_tokens(holder):
+            param = lone_param(word)
+            if param and param.name in variables.groups:
+                splits = is_split_again or not flat_parts(word)[0][1]
+                yield from self._tokens(variables.assignment(param.name), splits, param.name)
+            elif not (param and param.name in variables.pool[1:]):
+                yield _Token(word, is_split_again, holder, group)
+
+    def _list(self, tokens: Sequence[_Token], form: ListForm, is_free: bool) -> ArgumentList:
+        drafts: list[_Draft] = []
+        for token in tokens:
+            text, last = self._text(token), drafts[-1] if drafts else None
+            frees = None if is_option(token.word) else self._programs.frees_options(token.word)
+            if frees is None and text.endswith(".py") and not (last and _awaits_value(last)):
+                frees = None if "=" in text else True
+            name = _option_name(written_text(token.word), is_free and not _is_open(last, token))
+            if frees is not None:
+                drafts.append(_Draft("", [token], Placing.PROGRAM))
+                is_free = frees
+            elif name and name not in ("-m", "-c") or name and is_free and form is ListForm.ARRAY:
+                drafts.append(_Draft(name, [token], Placing.OPTION if is_free else Placing.FIXED))
+            elif last and text != "--" and not name and self._is_value(last, token):
+                last.tokens.append(token)
+            else:
+                is_group = self._variables.is_group_read(token.word)
+                if last and _awaits_value(last) and not is_group and not name:
+                    last.placing = Placing.FIXED  # this may be its value after all
+                drafts.append(_Draft("", [token]))
+                is_free &= text != "--"
+        self._loosen_groups(drafts)
+        repeats: Counter[str] = Counter()
+        arguments = []
+        for draft in drafts:
+            if draft.placing is Placing.PROGRAM:
+                repeats.clear()
+            repeats[option_identity(draft.name)] += 1
+            arguments.append(self._argument(draft, repeats[option_identity(draft.name)]))
+        return ArgumentList(tuple(arguments), form)
+
+    def _text(self, token: _Token) -> str:
+        param = lone_param(token.word)
+        text = written_text(token.word)
+        return self._variables.settings.get(param.name, text) if param else text
+
+    def _is_value(self, option: _Draft, token: _Token) -> bool:
+        if not _is_open(option, token, several=True) or is_option(token.word):
+            return False
+        if self._variables.is_group_read(token.word):
+            param = lone_param(token.word)
+            is_many = param is None or param.name in "@*" or param.index is not None
+            holds_options = param is not None and self._variables.is_option_group(param.name)
+            return (
+                _awaits_value(option)
+                and not (is_many or holds_options)
+                and (_starts_line(option.tokens[0].word.span))
+            )
+        return not (
+            option.tokens[1:]
+            and self._text(token).startswith("-")
+            and (not self._text(token)[1:2].isdigit())
+        )
+
+    def _loosen_groups(self, drafts: Sequence[_Draft]) -> None:
+        """Let options pass a variable that is known to repeat none of them."""
+        held = {id(one): self._held(one) for one in drafts}
+        counts = Counter(name for one in drafts for name in held[id(one)] or ())
+        counts.update(option_identity(one.name) for one in drafts)
+        for place, draft in enumerate(drafts):
+            param = None if draft.name else lone_param(draft.tokens[0].word)
+            if param is None or draft.placing is Placing.PROGRAM:
+                continue
+            before, names = drafts[place - 1] if place else None, held[id(draft)]
+            after = next((one for one in drafts[place:] if one.name), None)
+            follows_options = before and before.placing in (Placing.OPTION, Placing.GROUP)
+            is_among = follows_options or after and after.placing is Placing.OPTION
+            if is_among and names is not None and all(counts[name] == 1 for name in names):
+                draft.placing = Placing.GROUP
+            elif follows_options and after and self._is_never_set(param):
+                draft.placing = Placing.GROUP
+                self.unset_groups[param.name] = param.span.line
+            name = self._variables.pool_name if param.name in self._variables.pool else param.name
+            self.operands[name] = self.operands.get(name, True) and draft.placing is Placing.GROUP
+
+    def _is_never_set(self, param: n.Param) -> bool:
+        """Most often it is left over from the script that this one was copied from."""
+        job = self._variables.job
+        is_set = job.writes_of(param.name) or job.has_unread_source
+        return param.name.isidentifier() and not param.operator and not is_set
+
+    def _held(self, draft: _Draft) -> set[str] | None:
+        """The options that a variable can hold, if it holds nothing else."""
+        param = None if draft.name else lone_param(draft.tokens[0].word)
+        if param is None or param.operator or param.name in self._variables.pool:
+            return None
+        index = self._variables.index
+        writers = {one.node for one in index.of(param.name) if one.writes}
+        if not writers or writers != set(index.assignments_to(param.name)):
+            return None
+        names: set[str] = set()
+        for token in tokens_of(index, param.name):
+            inner = lone_param(token)
+            if inner and inner.name != param.name and self._variables.is_group_read(token):
+                return None
+            names.add(option_identity(_option_name(written_text(token), True)))
+        is_group = self._variables.is_option_group(param.name)
+        return names - {""} if is_group and not self._variables.is_seen(param.name) else None
+
+    def _argument(self, draft: _Draft, occurrence: int) -> Argument:
+        first, last = draft.tokens[0], draft.tokens[-1]
+        role = draft.name.strip("+-=")
+        phrases = [self._phrase(one, role) for one in draft.tokens]
+        if draft.name.endswith("="):
+            phrases = [_without_start(phrases[0], len(draft.name))]
+        elif draft.name:
+            phrases = _joined_constants(phrases[1:])
+        param = None if draft.name else lone_param(first.word)
+        span = Span(first.word.span.source, first.word.span.start, last.word.span.end)
+        return Argument(
+            f"{draft.name} ({occurrence})" if draft.name and occurrence > 1 else draft.name,
+            tuple(phrases),
+            draft.placing,
+            param.name if param and phrases[0].text is None else "",
+            first.group,
+            self._comments.around(span, first.holder.span.start),
+        )
+
+    def _phrase(self, token: _Token, role: str) -> Phrase:
+        param = lone_param(token.word)
+        if param and param.name in self._variables.pool:
+            return computed(f"${{{self._variables.pool_name}[@]}}")
+        read = self._phrases.split_again if token.is_split_again else self._phrases.word
+        return read(token.word, role)
+
+
+def _option_name(text: str, takes_overrides: bool) -> str:
+    if found := _NAME.match(text):
+        return found[0]
+    key = override_key(text)
+    return f"{key}=" if key and (takes_overrides or "." in key and "/" not in key) else ""
+
+
+def _awaits_value(option: _Draft) -> bool:
+    return bool(option.name) and not option.name.endswith("=") and len(option.tokens) == 1
+
+
+def _is_open(option: _Draft | None, token: _Token, several: bool = False) -> bool:
+    """Can the token be a value of the option, by where it stands?"""
+    if option is None or not option.name or option.name.endswith("="):
+        return False
+    last = option.tokens[-1]
+    is_same_line = last.word.span.last_line == token.word.span.line
+    return last.holder is token.holder and is_same_line and (several or _awaits_value(option))
+
+
+def _starts_line(span: Span) -> bool:
+    return span.column - 1 == len(span.margin)
+
+
+def _without_start(phrase: Phrase, length: int) -> Phrase:
+    pieces = list(phrase.pieces)
+    while length and isinstance(first := pieces[0], Constant):
+        rest = first.text[length:]
+        pieces[:1] = [replace(first, text=rest)] if rest else []
+        length -= len(first.text) - len(rest)
+    return replace(phrase, pieces=tuple(pieces))
+
+
+def _joined_constants(phrases: Sequence[Phrase]) -> list[Phrase]:
+    """Several plain values as one that is split, so that a field can stand for any number."""
+    found: list[Phrase] = []
+    for is_plain, run in groupby(
+        phrases, lambda one: one.text is not None and not one.needs_quotes
+    ):
+        first, *rest = run
+        if not is_plain or not rest:
+            found += [first, *rest]
+            continue
+        pieces: list[Piece] = list(first.pieces)
+        for phrase in rest:
+            pieces += [Constant(" "), *phrase.pieces]
+        found.append(replace(first, pieces=tuple(pieces)))
+    return found

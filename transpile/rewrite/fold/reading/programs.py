@@ -1,0 +1,75 @@
+"""Where a job names its programs, and whose options may come in any order."""
+
+from collections.abc import Iterable
+
+from transpile.model.ir import values as ir
+from transpile.model.job import Job
+from transpile.model.launch.launches import Launch, launches
+from transpile.model.launch.layers import Program
+from transpile.model.launch.options import base_name
+from transpile.syntax import nodes as n
+from transpile.syntax.source import Span
+
+
+class Programs:
+    """Launchers, Python programs and those that a pack lists take named options in any order."""
+
+    def __init__(self, job: Job) -> None:
+        self._source = job.script.source
+        self._marks: dict[Span, bool] = {}  # may the options behind it be reordered?
+        self.unordered_variables: set[str] = set()
+        self.names: set[tuple[str, ...]] = set()  # each program, behind its launchers
+        ordered: set[str] = set()
+        for launch in launches(job, environment=False, every_path=False):
+            if launch.stages[0].call.outermost.span.source is not self._source:
+                continue
+            self.names.add(_names(launch))
+            for stage in launch.stages:
+                for layer in stage.layers:
+                    is_free = layer.spec.role == "launcher"
+                    self._mark(layer.command, is_free)
+                    words = [word for option in layer.options for word in option.words]
+                    (self.unordered_variables if is_free else ordered).update(_variables(words))
+                if program := stage.program:
+                    is_free = _takes_any_order(program, job)
+                    self._mark([program.word], is_free)
+                    names = _variables(program.arguments)
+                    (self.unordered_variables if is_free else ordered).update(names)
+
+    def _mark(self, words: Iterable[ir.Field], is_free: bool) -> None:
+        for word in words:
+            spans = [piece.span for piece in ir.leaves(word.value)][-1:]
+            reads = [read for piece in word.value[-1:] for read in piece.via]
+            # A variable that holds other words too is no program's name.
+            spans += [one.span for one in reads if " " not in ir.render(one.value).strip()]
+            self._marks |= {one: is_free for one in spans if one and one.source is self._source}
+
+    def frees_options(self, token: n.Word) -> bool | None:
+        """None unless the word names a program."""
+        found = [is_free for span, is_free in self._marks.items() if _meets(span, token.span)]
+        return all(found) if found else None
+
+
+def _meets(first: Span, second: Span) -> bool:
+    return first.start < second.end and second.start < first.end
+
+
+def _variables(words: Iterable[ir.Field]) -> set[str]:
+    return {read.name for word in words if word.text for read in word.via}
+
+
+def _takes_any_order(program: Program, job: Job) -> bool:
+    is_listed = (base_name(program.word) or "") in job.rules.programs
+    return program.kind in ("python", "module") or is_listed
+
+
+def _names(launch: Launch) -> tuple[str, ...]:
+    launchers = [str(one.command[0]).rpartition("/")[2] for one in launch.launchers]
+    program = (
+        launch.stages[0].program
+        if launch.call.span.source is not (launch.stages[0].call.span.source)
+        else launch.program
+    )
+    if program is None or program.kind in ("code", "text"):
+        return (*launchers, "")
+    return (*launchers, base_name(program.word) or program.name)

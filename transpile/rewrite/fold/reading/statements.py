@@ -1,0 +1,299 @@
+"""A script's commands as the statements of an outline."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from typing_extensions import assert_never
+
+from transpile.model.ir.option_words import is_option, lone_param, written_text
+from transpile.model.job import Job
+from transpile.rewrite.fold.outline import (
+    LAUNCH,
+    NEW_LINE,
+    ArgumentList,
+    Body,
+    HereText,
+    Part,
+    Phrase,
+    Placing,
+    Remarks,
+    Statement,
+    shape_of,
+)
+from transpile.rewrite.fold.reading.arguments import ArgumentReader
+from transpile.rewrite.fold.reading.comments import CommentSupply
+from transpile.rewrite.fold.reading.footprints import footprint_of, succeeds
+from transpile.rewrite.fold.reading.phrases import PhraseReader
+from transpile.rewrite.fold.reading.programs import Programs
+from transpile.rewrite.fold.reading.variables import ScriptVariables, is_lone_export, reads_status
+from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
+from transpile.syntax.words import command_name, literal_text, plain_text
+
+# What a field is called that stands for a word of these commands.
+_ROLES = {"tee": "log", "mkdir": "folder", "cd": "work_dir", "echo": "message", "source": "sourced"}
+_TAKE_NO_FIELDS = frozenset({"set", "shopt", "unset", "trap", "read", "shift", "let", "getopts"})
+
+
+class StatementReader:
+    def __init__(self, job: Job, programs: Programs) -> None:
+        self._job, self._programs = job, programs
+        self.variables, self.comments = ScriptVariables(job), CommentSupply(job)
+        self._phrases = PhraseReader(self.variables)
+        self.arguments = ArgumentReader(self.variables, programs, self._phrases, self.comments)
+        self._group_comments: dict[str, tuple[str, ...]] = {}
+
+    def script(self) -> tuple[Body, dict[str, tuple[str, ...]]]:
+        """With the comments above each group of options."""
+        body = self._body(self._job.script.body, 0)
+        return Body(tuple(map(self._with_need, body.statements))), self._group_comments
+
+    def _with_need(self, statement: Statement) -> Statement:
+        name = statement.variable
+        if not name or self.variables.is_seen(name) or self.variables.is_spelled_elsewhere(name):
+            return statement
+        reads = [one.node for one in self._job.index.of(name) if not one.writes]
+        is_read = name == self.variables.pool_name or not self._phrases.taken_in.issuperset(reads)
+        return replace(statement, is_needed=is_read or statement.footprint.acts)
+
+    def _body(self, block: n.Block, start: int) -> Body:
+        variables, text = self.variables, block.span.source.text
+        pool_start = max(
+            (variables.assignment(one).span.start for one in variables.pool), default=-1
+        )
+        statements: list[Statement] = []
+        for command in block.commands:
+            above = self.comments.take(start, command.span.start)
+            has_gap = bool(re.search(r"\n[ \t]*\n", text[start : command.span.start]))
+            assignment = _lone_assignment(command)
+            name = assignment.name if assignment else ""
+            start = _end_of(command)
+            if name in variables.groups or name in variables.pool:
+                self._group_comments[name] = above
+                if command.span.start == pool_start:
+                    statements.append(self._pool(command))
+                # The comments inside it wait for its options.
+                continue
+            statement = self._statement(command, assignment)
+            rest = self.comments.around(command.span, command.span.start)
+            remarks = Remarks((*above, *rest.above), rest.after)
+            statement = replace(statement, remarks=remarks, starts_paragraph=has_gap)
+            if statements and reads_status(command):
+                statement = _joined(statements.pop(), statement)
+            statements.append(statement)
+        return Body(tuple(statements))
+
+    def _pool(self, last: n.Command) -> Statement:
+        name = self.variables.pool_name
+        groups = [self.variables.assignment(one) for one in self.variables.pool]
+        footprint = replace(footprint_of(groups, self.variables), writes=frozenset([name]))
+        parts = (f"{name}=", self.arguments.of_pool())
+        return Statement(parts, LAUNCH, name, name, footprint=footprint, line=last.span.line)
+
+    def _statement(self, command: n.Command, assignment: n.Assignment | None) -> Statement:
+        parts = tuple(self._parts(command))
+        name = assignment.name if assignment else ""
+        return Statement(
+            parts,
+            _role(parts, name),
+            name or _label(command),
+            name,
+            is_setting=name in self.variables.settings,
+            is_export=is_lone_export(command),
+            succeeds=succeeds(command, self._job),
+            footprint=footprint_of([command], self.variables),
+            line=command.span.line,
+        )
+
+    def _parts(self, command: n.Command) -> list[Part]:
+        match command:
+            case n.Simple():
+                words = [self._assignment(one) for one in command.assignments]
+                words += self._words(command) + [self._redirect(one) for one in command.redirects]
+                return _separated(words, " ")
+            case n.Declaration():
+                words = [self._assignment(one) for one in command.assignments]
+                words.append([command.builtin])
+                for item in command.items:
+                    is_word = isinstance(item, n.Word)
+                    words.append([item.span.text] if is_word else self._assignment(item))  # type: ignore[arg-type]
+                return _separated(words + [self._redirect(one) for one in command.redirects], " ")
+            case n.Pipeline() | n.AndOr():
+                parts: list[Part] = []
+                if isinstance(command, n.Pipeline):
+                    parts += ["time "] * command.timed + ["! "] * command.negated
+                for inner, operator in zip(
+                    command.commands, ("", *command.operators), strict=False
+                ):
+                    parts += [f" {operator} "] * bool(operator) + self._parts(inner)
+                return parts
+            case n.Background():
+                return [*self._parts(command.command), " &"]
+            case n.Group():
+                return ["{", *self._block(command.body, command.span.start), "}"]
+            case n.Subshell():
+                return ["(", *self._block(command.body, command.span.start), ")"]
+            case n.If():
+                return self._if(command)
+            case n.Case():
+                return self._case(command)
+            case n.For():
+                head: list[Part] = [f"{'select' if command.select else 'for'} {command.name}"]
+                head += [" in"] * (command.words is not None)
+                for word in command.words or ():
+                    head += [" ", self._phrases.word(word, command.name)]
+                return [*head, "; do", *self._block(command.body, command.span.start), "done"]
+            case n.ArithFor():
+                bounds = (command.start, command.condition, command.step)
+                written = command.span.text.partition("((")[2]
+                end = max((one.span.end for one in bounds if one), default=command.span.start)
+                length = end - (command.span.end - len(written))
+                head = [f"for (({written[: written.index('))', max(length, 0))]})); do"]
+                return [*head, *self._block(command.body, command.span.start), "done"]
+            case n.While():
+                head = ["until " if command.until else "while ", *self._inline(command.condition)]
+                return [*head, "; do", *self._block(command.body, command.span.start), "done"]
+            case n.ArithCommand() | n.Conditional() | n.Coproc():
+                return [command.span.text]
+            case n.Function():
+                return [f"{command.name}() ", *self._parts(command.body)]
+            case n.Redirected():
+                redirects = [self._redirect(one) for one in command.redirects]
+                return _separated([self._parts(command.command), *redirects], " ")
+            case _:
+                assert_never(command)
+
+    def _if(self, command: n.If) -> list[Part]:
+        parts: list[Part] = []
+        start = command.span.start
+        for branch in command.branches:
+            parts += ["elif " if parts else "if ", *self._inline(branch.condition), "; then"]
+            parts += self._block(branch.body, start)
+            start = branch.body.span.end
+        if command.otherwise:
+            parts += ["else", *self._block(command.otherwise, start)]
+        return [*parts, "fi"]
+
+    def _case(self, command: n.Case) -> list[Part]:
+        parts: list[Part] = ["case ", self._phrases.value(command.subject), " in", NEW_LINE]
+        start = command.span.start
+        for arm in command.arms:
+            parts.append("|".join(one.span.text for one in arm.patterns) + ")")
+            parts += [*self._block(arm.body, start), f"    {arm.terminator or ';;'}", NEW_LINE]
+            start = arm.span.end
+        return [*parts, "esac"]
+
+    def _inline(self, block: n.Block) -> list[Part]:
+        return _separated([self._parts(one) for one in block.commands], "; ")
+
+    def _block(self, block: n.Block, start: int) -> list[Part]:
+        if block.commands and reads_status(block.commands[0]):  # nothing may come ahead of that
+            return [" ", *self._inline(block), NEW_LINE]
+        return [self._body(block, start)]
+
+    def _assignment(self, node: n.Assignment) -> list[Part]:
+        index = f"[{node.index.key.span.text}]" if node.index else ""
+        head = f"{node.name}{index}{'+=' if node.append else '='}"
+        tokens = self.variables.list_tokens(node)
+        if isinstance(node.value, n.ArrayLiteral):
+            is_list = len(tokens) == len(node.value.elements)
+            return [head, self.arguments.of(node) if is_list else node.value.span.text]
+        if tokens and not self._job.index.is_prefix(node):
+            return [head, self.arguments.of(node)]
+        return [head, self._phrases.value(node.value, node.name)]
+
+    def _words(self, command: n.Simple) -> list[list[Part]]:
+        name = command_name(command) or ""
+        if name in _TAKE_NO_FIELDS and not any(map(self._is_group, command.words)):
+            return [[word.span.text] for word in command.words]
+        if any(map(self._needs_list, command.words)):
+            return [[self.arguments.of(command)]]
+        words: list[list[Part]] = []
+        for word in command.words:
+            text = plain_text(word)
+            is_syntax = text is not None and (not words or text[:1] in "-=!]")
+            role = _ROLES.get("source" if name == "." else name, PurePosixPath(name).stem)
+            words.append([word.span.text if is_syntax else self._phrases.word(word, role)])
+        return words
+
+    def _is_group(self, word: n.Word) -> bool:
+        param = lone_param(word)
+        return param is not None and param.name in (*self.variables.groups, *self.variables.pool)
+
+    def _needs_list(self, word: n.Word) -> bool:
+        is_long_option = is_option(word) and written_text(word).startswith("--")
+        names_program = self._programs.frees_options(word) is not None
+        return is_long_option or names_program or self._is_group(word)
+
+    def _redirect(self, node: n.Redirect) -> list[Part]:
+        if node.heredoc:
+            closing = literal_text(node.target) or node.target.span.text
+            text = HereText(self._phrases.here_text(node.heredoc), closing)
+            return [f"{node.descriptor}<<", text]
+        if node.operator.endswith("&"):
+            return [node.span.text]
+        read = self._phrases.value if node.operator == "<<<" else self._phrases.word
+        role = "input" if node.operator.startswith("<") else "output"
+        return [f"{node.descriptor}{node.operator} ", read(node.target, role)]
+
+
+def _separated(groups: Iterable[Sequence[Part]], separator: str) -> list[Part]:
+    return [part for group in groups for part in (separator, *group)][1:]
+
+
+def _lone_assignment(command: n.Command) -> n.Assignment | None:
+    found: Sequence[n.Node] = ()
+    if isinstance(command, n.Declaration) and is_lone_export(command):
+        found = command.items
+    elif isinstance(command, n.Simple) and not (command.words or command.redirects):
+        found = command.assignments
+    return found[0] if len(found) == 1 and isinstance(found[0], n.Assignment) else None
+
+
+def _end_of(command: n.Command) -> int:
+    heredocs = [one.span.end for one in walk(command) if isinstance(one, n.Heredoc)]
+    return max([command.span.end, *heredocs])
+
+
+def _role(parts: Sequence[Part], variable: str) -> Hashable:
+    if any(isinstance(part, Body) for part in parts):  # a branch is told by what it tests
+        return tuple(
+            _tested(part) if isinstance(part, Phrase) else shape_of([part]) for part in parts
+        )
+    lists = [part.plain for part in parts if isinstance(part, ArgumentList)]
+    if any(one.placing is Placing.PROGRAM for arguments in lists for one in arguments):
+        return LAUNCH
+    commands = tuple(one.text for arguments in lists if arguments for one in arguments[0].values)
+    return variable or (shape_of(parts), commands)
+
+
+def _tested(phrase: Phrase) -> Hashable:
+    return tuple(getattr(one, "setting", "") or getattr(one, "text", one) for one in phrase.pieces)
+
+
+def _label(command: n.Command) -> str:
+    """The variable that it sets, or else the first program that it runs."""
+    nodes = list(walk(command))
+    names = [command_name(one) for one in nodes if isinstance(one, n.Simple) and one.words]
+    programs = [PurePosixPath(one).stem for one in names if one and one not in ("[", "test")]
+    assigned = [one.name for one in nodes if isinstance(one, n.Assignment)]
+    return next(iter([f"run_{one}" for one in programs] + [f"set_{one}" for one in assigned]), "")
+
+
+def _joined(first: Statement, second: Statement) -> Statement:
+    """As one statement, since nothing may come between a command and a read of its status."""
+    one, other = first.footprint, second.footprint
+    return Statement(
+        (*first.parts, NEW_LINE, *second.parts),
+        first.role,
+        first.label,
+        succeeds=second.succeeds,
+        footprint=replace(
+            one, reads=one.reads | other.reads, writes=one.writes | other.writes, is_barrier=True
+        ),
+        remarks=Remarks((*first.remarks.lines, *second.remarks.lines)),
+        starts_paragraph=first.starts_paragraph,
+        line=first.line,
+    )

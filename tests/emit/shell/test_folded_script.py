@@ -57,6 +57,7 @@ def test_each_recipe_gives_its_command(tmp_path):
         ("weight_decay=-0.5", "0.1", "-0.5"),
         ("weight-decay=", "--weight-decay 0.1", ""),
         ("bias=0", "-1 -2", "0"),
+        ("bias=4 5", "-1 -2", "4 5"),
         ("tf32=False", "True", "False"),
         ("mode=true", "fast", "true"),
         ("bf16=false", "--bf16", ""),
@@ -181,6 +182,12 @@ def test_submit(tmp_path):
     assert launcher.words("a", "--submit", "--dry-run") == [
         f"sbatch --nodes=2 '--comment=a b' {launcher.path} a --"
     ]
+
+
+def test_set_turns_a_switch_of_sbatch_on_and_off(tmp_path):
+    launcher = build(tmp_path, BATCH, recipes=[recipe(sbatch=("--exclusive",)), recipe("b")])
+    assert launcher.words("b", "--submit", "--set", "exclusive=true")[0] == "--exclusive"
+    assert launcher.words("a", "--submit", "--set", "exclusive=false")[0] == str(launcher.path)
 
 
 def test_an_allocation_of_another_size_is_named(tmp_path):

@@ -33,10 +33,10 @@ _HELD_OPTIONS = {"allexport": "a", "xtrace": "x"}
 
 @dataclass(frozen=True)
 class BatchLines:
-    """What the shared #SBATCH lines say, spelled as a recipe's arguments are."""
+    """What the launcher needs to know of the #SBATCH lines."""
 
-    shared_options: str  # such as `--nodes= --time=`
-    shared_nodes: str
+    options: str  # the names that `--set` knows
+    shared_nodes: str  # spelled as in a recipe; empty if the lines give no number
 
 
 def folded_script(fold: Fold, rules: Rules) -> Output:
@@ -144,9 +144,7 @@ def _batch_lines(fold: Fold, job: Job) -> BatchLines | None:
     names = {*shared, *(word.partition("=")[0] for one in fold.recipes for word in one.sbatch)}
     names = {name for name in names if re.fullmatch(r"--[a-z-]+", name)} | {"--nodes"}
     nodes = shared.get("--nodes") or ""
-    return BatchLines(
-        " ".join(f"{name}=" for name in sorted(names)), f"--nodes={nodes}" * nodes.isdigit()
-    )
+    return BatchLines(" ".join(sorted(names)), f"--nodes={nodes} " * nodes.isdigit())
 
 
 def _env_edits(fold: Fold, job: Job) -> list[Edit]:

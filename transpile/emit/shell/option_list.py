@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.index.script_index import ScriptIndex
@@ -29,6 +30,7 @@ class OptionList:
     is_array: bool
     has_overrides: bool  # such as `optim.lr=1`
     repeats: frozenset[str]  # names that a recipe changes and that stand more than once
+    several_values: tuple[str, ...]  # names whose value `--set` splits at blanks
     edits: tuple[Edit, ...]
 
     heading = "# --set can change the options"
@@ -45,12 +47,8 @@ class OptionList:
 
     @property
     def spelling_pattern(self) -> str:
-        dashed = "^--?$pattern([ =]|$)"
-        return f"{dashed}|^[+]*$pattern=" if self.has_overrides else dashed
-
-    @property
-    def new_name_pattern(self) -> str:
-        return "[-+]*" if self.has_overrides else "-*"
+        dashed = "^--?${1//./[.]}([ =]|$)"
+        return dashed + "|^[+]*${1//./[.]}=" if self.has_overrides else dashed
 
     def commands_of(self, recipe: Recipe) -> list[tuple[str, list[str]]]:
         """For each key of the recipe's options, the command that makes the change."""
@@ -99,7 +97,8 @@ def option_list(fold: Fold, index: ScriptIndex) -> OptionList | None:
         Edit(mark.span, APPLY_OPTIONS),
     )
     is_array = isinstance(lists[-1].value, n.ArrayLiteral)
-    found = OptionList(name, is_array, has_overrides, frozenset(repeats), edits)
+    several = _with_several_values(fold, spelled, starts) if is_array else ()
+    found = OptionList(name, is_array, has_overrides, frozenset(repeats), several, edits)
     _check_changes(fold, found, spelled, starts)
     return found
 
@@ -150,6 +149,20 @@ def _words_of(assignment: n.Assignment) -> Iterator[n.Word]:
 def _begins_line(word: n.Word, words: list[n.Word]) -> bool:
     place = words.index(word)
     return not place or words[place - 1].span.last_line < word.span.line
+
+
+def _with_several_values(
+    fold: Fold, spelled: list[n.Word], starts: list[n.Word]
+) -> tuple[str, ...]:
+    places = [place for place, word in enumerate(spelled) if word in starts]
+    names = {
+        written_text(spelled[place])
+        for place, following in pairwise([*places, len(spelled)])
+        if following - place > 2
+    }
+    for recipe in fold.recipes:
+        names.update(key for key, values in recipe.options.items() if values and values[1:])
+    return tuple(sorted(name for name in names if re.fullmatch(r"-[\w-]+", name, re.ASCII)))
 
 
 def _check_changes(

@@ -1,4 +1,4 @@
-"""Conversion, verification and lint figures for a folder of scripts, beside ShellCheck's.
+"""Conversion, fold, verification and lint figures for a folder of scripts, beside ShellCheck's.
 
 The folder is only read. Scripts run only under --verify, inside transpile's sandbox.
 """
@@ -26,6 +26,7 @@ for script in find_scripts([pathlib.Path(sys.argv[1])])[0]:
 _SINGLE_RUNS = 7
 _BLOCKS = 200
 _MOST_GROWTH = 12
+_MOST_FOLD_GROWTH = 15
 _MOST_MEGABYTES = 200
 
 
@@ -45,8 +46,11 @@ class Benchmark:
         _row("lint", lint, _last_line(lint))
         python = self._convert(self.folder)
         _row("--to python", python, _last_line(python))
+        fold = self._fold(self.folder)
+        _row("fold", fold, _last_line(fold))
         _ratio("lint / shellcheck", lint.wall / reference.wall, 0.2)
         _ratio("--to python / shellcheck", python.wall / reference.wall, 1)
+        _ratio("fold / --to python", fold.wall / python.wall, 3)
 
     def single(self, script: Path) -> None:
         _heading(f"{script.name} alone")
@@ -65,11 +69,9 @@ class Benchmark:
 
     def scale(self) -> None:
         count = max(1, len(self.scripts) // 10)
-        self._growth(
-            f"{count} scripts, and ten copies of them",
-            self._copies("few", count, 1),
-            self._copies("many", count, 10),
-        )
+        few, many = self._copies("few", count, 1), self._copies("many", count, 10)
+        self._growth(f"{count} scripts, and ten copies of them", few, many)
+        _pair("fold", self._fold(few), self._fold(many), _MOST_FOLD_GROWTH)
         short, long = self.scratch / "short.sh", self.scratch / "long.sh"
         for name, text in generated.scripts(_BLOCKS).items():
             short.write_text(text)
@@ -83,9 +85,7 @@ class Benchmark:
             "--to python": [self._convert(path) for path in (small, large)],
         }
         for name, (once, tenfold) in pairs.items():
-            _row(name, once, _last_line(once))
-            _row(f"{name}, tenfold", tenfold, _last_line(tenfold))
-            _ratio("growth", tenfold.wall / once.wall, _MOST_GROWTH)
+            _pair(name, once, tenfold, _MOST_GROWTH)
 
     def _copies(self, name: str, count: int, times: int) -> Path:
         """A folder with `count` scripts, picked at even steps, each of them `times` times."""
@@ -100,6 +100,9 @@ class Benchmark:
 
     def _convert(self, path: Path, output: str = "converted") -> Run:
         return self._transpile(path, "--to", "python", "--output", output)
+
+    def _fold(self, folder: Path) -> Run:
+        return self._transpile("fold", folder, "--output", "converted")
 
     def _transpile(self, *arguments: str | Path) -> Run:
         return self._best([*_TRANSPILE, *arguments], self.repeat)
@@ -128,8 +131,16 @@ def _ratio(name: str, value: float, most: float) -> None:
     print(f"  {name:<42}{value:8.2f}  at most {most}: {verdict}", flush=True)
 
 
+def _pair(name: str, once: Run, tenfold: Run, most_growth: float) -> None:
+    _row(name, once, _last_line(once))
+    _row(f"{name}, tenfold", tenfold, _last_line(tenfold))
+    _ratio("growth", tenfold.wall / once.wall, most_growth)
+
+
 def _last_line(run: Run) -> str:
-    return (run.messages.strip() or run.output.strip()).rpartition("\n")[2]
+    """The totals. A conversion may follow them with a hint."""
+    said = run.messages.partition("`transpile fold` would")[0]
+    return (said.strip() or run.output.strip()).rpartition("\n")[2]
 
 
 def main() -> None:

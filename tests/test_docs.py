@@ -64,7 +64,7 @@ def has_sandbox():
 def scratch(tmp_path, monkeypatch, page):
     """The fixtures, the names that examples use for a reader's files, and the page's own files."""
     monkeypatch.chdir(tmp_path)
-    for folder in ("fixtures/scripts", "fixtures/expected/python"):
+    for folder in ("fixtures/scripts", "fixtures/family", "fixtures/expected/python"):
         shutil.copytree(ROOT / folder, folder)
     for name in ("job.sh", "train.sh", "jobs/a.sh", "jobs/b.sh", "scripts/a.sh", "scripts/b.sh"):
         Path(name).parent.mkdir(exist_ok=True)

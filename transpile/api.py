@@ -1,6 +1,7 @@
-"""The Python API: `parse`, `convert`, `lint` and `verify`. docs/api.md says what is promised.
+"""The Python API: `parse`, `convert`, `fold`, `lint` and `verify`.
 
-Nothing here prints. The emitters and the sandbox are imported only when they are used.
+docs/api.md says what is promised. Nothing here prints. The emitters and the sandbox are imported
+only when they are used.
 """
 
 import os
@@ -15,6 +16,7 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import Result, Status
 from transpile.driver.files.script_search import InputScript, find_scripts
+from transpile.driver.fold.fold_results import FoldedLauncher, Folding, StayedScript
 from transpile.driver.lint_batch import Linted, lint_all, lint_tasks, unsearched_folders
 from transpile.lint.reports import Report
 from transpile.lint.settings import GivenSettings, SettingsFinder
@@ -29,6 +31,8 @@ from transpile.views.inspect.summary_text import as_lines
 
 __all__ = [
     "Diagnostic",
+    "FoldedLauncher",
+    "Folding",
     "Linted",
     "Options",
     "Parsed",
@@ -37,9 +41,11 @@ __all__ = [
     "SandboxUnavailable",
     "ScriptError",
     "Status",
+    "StayedScript",
     "Verdict",
     "Verification",
     "convert",
+    "fold",
     "lint",
     "parse",
     "verify",
@@ -76,7 +82,7 @@ def parse(
 
     `args` and `env` settle the branches that depend on them.
     """
-    rules, project = load_rules(_folders(packs)), Project()
+    rules, project = load_rules(_paths(packs)), Project()
     if isinstance(script, bytes):
         source = InputScript.from_stdin(script).read(project)
     else:
@@ -103,13 +109,37 @@ def convert(
     """
     from transpile.driver.convert.conversion_batch import convert_all
 
-    options = options or Options()
-    folder = None if options.folder is None else _path(options.folder)
-    options = replace(options, folder=folder, packs=_folders(options.packs))
-    options.check()
+    options = _checked(options)
     found, errors = _find(scripts)
     failures = [Result(InputScript.for_folder(one), Status.FAILED, (one,)) for one in errors]
     return _collect(failures, convert_all(found, options), on_result)
+
+
+def fold(
+    scripts: _Path | Iterable[_Path],
+    options: Options | None = None,
+    *,
+    verify: bool = False,
+    on_progress: Callable[[str, int, int], object] | None = None,
+) -> Folding:
+    """Replace each family of near-copies with one launcher, and write those as the command does.
+
+    With `verify`, a recipe that differs from its script is left out. `on_progress` gets a stage's
+    name, and how many of how many items it has done. Raises ValueError for options that make no
+    sense, ScriptError for a faulty rule pack, and SandboxUnavailable.
+    """
+    from transpile.driver.fold.fold_batch import find_scripts_to_fold, fold_all
+    from transpile.verify import sandbox
+
+    options = _checked(options)
+    if options.in_place or options.relink or not options.clean:
+        raise ValueError("--in-place, --relink and --no-clean do not go with a fold")
+    paths = _paths(scripts)
+    if verify:
+        sandbox.require()
+    found, errors = find_scripts_to_fold(paths, options)
+    folding = fold_all(found, options, verify, on_progress or (lambda *_: None))
+    return replace(folding, diagnostics=errors + folding.diagnostics)
 
 
 def lint(
@@ -128,7 +158,7 @@ def lint(
     if fix not in (None, "safe", "unsafe"):
         raise ValueError("fix is 'safe', 'unsafe' or None")
     finder = SettingsFinder(
-        GivenSettings(_words(select, "select"), _words(ignore, "ignore"), _folders(packs))
+        GivenSettings(_words(select, "select"), _words(ignore, "ignore"), _paths(packs))
     )
     found, errors = _find(scripts)
     tasks = lint_tasks(found, finder, fix)
@@ -154,7 +184,7 @@ def verify(
     from transpile.driver.verify_batch import verify_scripts
     from transpile.verify import sandbox
 
-    folders = _folders(packs)
+    folders = _paths(packs)
     load_rules(folders)
     found, errors = _find(original)
     target = _path(converted)
@@ -164,6 +194,14 @@ def verify(
     sandbox.require()
     running = verify_scripts(found, target, _words(args, "args"), env or {}, folders, by_rank)
     return _collect(failures, running, on_result)
+
+
+def _checked(options: Options | None) -> Options:
+    options = options or Options()
+    folder = None if options.folder is None else _path(options.folder)
+    options = replace(options, folder=folder, packs=_paths(options.packs))
+    options.check()
+    return options
 
 
 def _collect(
@@ -197,8 +235,8 @@ def _path(path: _Path) -> Path:
     return Path(path)
 
 
-def _folders(packs: Iterable[_Path]) -> tuple[Path, ...]:
-    return tuple(map(_path, [packs] if isinstance(packs, str | os.PathLike) else packs))
+def _paths(paths: _Path | Iterable[_Path]) -> tuple[Path, ...]:
+    return tuple(map(_path, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
 def _words(words: Sequence[str] | None, name: str) -> tuple[str, ...] | None:

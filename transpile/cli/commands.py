@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from transpile.cli import terminal
 from transpile.cli.flags import Version
+from transpile.cli.fold import fold_command
 from transpile.cli.inspect import inspect_command
 from transpile.cli.lint import lint_command
 from transpile.cli.rules import rules_command
@@ -96,6 +97,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 # The short help is the command's line in `transpile --help`.
+app.command("fold", short_help="PATH...: replace near-copies with one launcher")(fold_command)
 app.command("lint", short_help="PATH...: find the faults that waste a queued job")(lint_command)
 app.command("inspect", short_help="SCRIPT: show a job without running it")(inspect_command)
 app.command("verify", short_help="ORIGINAL CONVERTED: compare them in a sandbox")(verify_command)

@@ -11,7 +11,11 @@ from transpile.diagnostics import Diagnostic
 from transpile.driver.convert.lint_errors import count_lint_errors
 from transpile.driver.convert.needed_scripts import dependencies_left
 from transpile.driver.convert.results import Result, Status
+from transpile.driver.files.script_search import is_folded_launcher
+from transpile.project.files import shown_path
+from transpile.rewrite.fold.families import estimate_saving
 from transpile.secrets import mask
+from transpile.verify.result_text import counted
 
 _MOST_EQUAL_NOTES = 3
 _MOST_NAMES = 12
@@ -22,9 +26,13 @@ def show_summary(
 ) -> None:
     for result in results:
         if result.status is not Status.FAILED:
-            _show_changes(result, verbose)
-    terminal.show_diagnostics(diagnostics if verbose else _merge_repeated_notes(diagnostics))
-    kept = {Path(one.script.name).resolve() for one in results if one.status is Status.KEPT}
+            show_changes(result, verbose)
+    terminal.show_diagnostics(diagnostics if verbose else merge_repeated_notes(diagnostics))
+    kept = {
+        Path(one.script.name).resolve()
+        for one in results
+        if one.status is Status.KEPT and not is_folded_launcher(one.script)
+    }
     launchers = [one for one in results if one.data is None]
     dependencies = dependencies_left(results)
     needed = {path for one in dependencies for path in one.needed}
@@ -47,15 +55,27 @@ def show_summary(
     if names := sorted({name for one in dependencies for name in one.not_found}):
         if len(names) > _MOST_NAMES and not verbose:
             names[_MOST_NAMES:] = [f"and {len(names) - _MOST_NAMES} more (-v lists them)"]
-        _show("Also needed, from paths that were not found: " + ", ".join(names))
+        show_wrapped("Also needed, from paths that were not found: " + ", ".join(names))
     diagnostics = list(dict.fromkeys(diagnostics))  # scripts may share a sourced file
     if count_lint_errors(diagnostics):
-        _show("Converting keeps lint errors. `transpile lint` explains them; --fix repairs some.")
+        show_wrapped(
+            "Converting keeps lint errors. `transpile lint` explains them; --fix repairs some."
+        )
     if tally := _tally(results, diagnostics):
         terminal.show_message(tally)
 
 
-def _show_changes(result: Result, verbose: bool) -> None:
+def show_fold_hint(results: Sequence[Result]) -> None:
+    saving = estimate_saving([one.profile for one in results if one.profile])
+    if saving.launchers and saving.lines_after < saving.lines_before:
+        terminal.show_message(
+            f"`transpile fold` would replace about {saving.scripts} of these scripts with "
+            f"{counted(saving.launchers, 'launcher')}: {saving.lines_before} lines of code with "
+            f"about {saving.lines_after}, plus helpers."
+        )
+
+
+def show_changes(result: Result, verbose: bool) -> None:
     entries = [*result.account.entries, *(result.cleanups if verbose else ())]
     lines = [
         f"{result.script.name}:{entry.line}: {entry.effect}: {entry.reason} [{entry.rule}]"
@@ -70,7 +90,7 @@ def _show_changes(result: Result, verbose: bool) -> None:
         terminal.show_message(terminal.printable(mask(line)))
 
 
-def _merge_repeated_notes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+def merge_repeated_notes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """A note that many scripts share is given once."""
     counts = Counter(one.message for one in diagnostics if one.level == "note")
     common = {message for message, count in counts.items() if count > _MOST_EQUAL_NOTES}
@@ -81,26 +101,31 @@ def _merge_repeated_notes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
 
 
 def _show_files(title: str, paths: Collection[Path]) -> None:
-    by_folder = defaultdict(list)
+    if paths:
+        show_wrapped(f"{title} {by_folder(paths)}")
+
+
+def by_folder(paths: Collection[Path]) -> str:
+    """Such as `a.sh, jobs/{b.sh, c.sh}`."""
+    names_in = defaultdict(list)
     for path in sorted(paths):
-        shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-        by_folder[os.path.dirname(shown)].append(path.name)
-    groups = [
+        names_in[os.path.dirname(shown_path(path))].append(path.name)
+    return ", ".join(
         os.path.join(
             folder, f"{{{', '.join(names)}}}" if folder and names[1:] else ", ".join(names)
         )
-        for folder, names in by_folder.items()
-    ]
-    if groups:
-        _show(f"{title} {', '.join(groups)}")
+        for folder, names in names_in.items()
+    )
 
 
-def _show(text: str) -> None:
+def show_wrapped(text: str) -> None:
+    terminal.show_message(wrapped(text, "  "))
+
+
+def wrapped(text: str, indent: str) -> str:
     shown = terminal.printable(mask(text))
-    terminal.show_message(
-        textwrap.fill(
-            shown, 100, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
-        )
+    return textwrap.fill(
+        shown, 100, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )
 
 

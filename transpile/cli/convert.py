@@ -12,12 +12,12 @@ import typer
 
 from transpile import api
 from transpile.cli import flags, terminal
-from transpile.cli.conversion_summary import show_summary
+from transpile.cli.conversion_summary import show_fold_hint, show_summary
 from transpile.cli.verify import format_verification
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.convert.helper_files import unused_helper_files
 from transpile.driver.convert.options import Options
-from transpile.driver.convert.report_file import why_not_writable, write_report
+from transpile.driver.convert.report_file import write_report
 from transpile.driver.convert.results import Result, Status
 from transpile.driver.files.script_search import InputScript, find_scripts
 from transpile.verify.results import Verdict, Verification
@@ -92,9 +92,7 @@ def convert_command(
             message = f"a command comes first, as in `transpile {name} ...`"
             raise typer.BadParameter(message, param_hint="PATH")
     scripts, diagnostics = _find(paths, options)
-    files = [one.path for one in scripts if one.path]
-    if report and (reason := why_not_writable(report, force, files)):
-        raise typer.BadParameter(terminal.printable(reason), param_hint="--report")
+    flags.check_report(report, force, [one.name for one in scripts if one.path])
     not_found = tuple(diagnostics)
     failed = bool(diagnostics)
     several = len(scripts) > 1
@@ -128,6 +126,8 @@ def convert_command(
         except ScriptError as error:
             terminal.show_diagnostics([error.diagnostic])
             failed = True
+    if options.write:
+        show_fold_hint(done)
     if failed:
         raise typer.Exit(1)
 

@@ -1,6 +1,7 @@
 """The flags that commands share, and those of a conversion, with their checks."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -134,6 +135,13 @@ def check_conversion_flags(options: Options, verify: bool, from_stdin: bool) -> 
         )
     if options.folder and os.path.islink(options.folder) and not os.path.isdir(options.folder):
         raise typer.BadParameter("-o names a link that leads to no folder")
+
+
+def check_report(report: Path | None, force: bool, scripts: Iterable[str]) -> None:
+    from transpile.driver.convert.report_file import why_not_writable
+
+    if report and (reason := why_not_writable(report, force, map(Path, scripts))):
+        raise typer.BadParameter(terminal.printable(reason), param_hint="--report")
 
 
 def environment_of(entries: list[str] | None) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -53,6 +54,14 @@ def map_each(
 ) -> Generator[Outcome, None, None]:
     """As `map_in_chunks`, for work that takes one item at a time."""
     return map_in_chunks(partial(_each, work), items, on_crash, largest)
+
+
+def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
+    """For the workers' files, since one that is interrupted cannot tidy up. Raises OSError."""
+    try:
+        return tempfile.TemporaryDirectory(prefix="transpile-", ignore_cleanup_errors=True)
+    except OSError:
+        raise OSError("no temporary folder can be written; set TMPDIR to one") from None
 
 
 def _each(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:

@@ -13,6 +13,11 @@ from transpile.syntax.reading import decode, read_source
 from transpile.syntax.source import Source
 
 
+def shown_path(path: Path) -> Path:
+    """From the current folder, if it lies below that."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 class Project:
     """The files as one script's analysis sees them. Make a new one to see later changes.
 
@@ -56,8 +61,7 @@ class Project:
         """A script's tree, the same one each time. None if it cannot be read or parsed."""
         if path not in self._scripts:
             try:
-                shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-                self._scripts[path] = parse(self.read_source(path, str(shown)))
+                self._scripts[path] = parse(self.read_source(path, str(shown_path(path))))
             except (ScriptError, OSError):
                 self._scripts[path] = None
         return self._scripts[path]

@@ -1,7 +1,6 @@
 """Convert many scripts. Workers translate; this process alone names and writes files."""
 
 import os
-import tempfile
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -18,12 +17,13 @@ from transpile.driver.convert.translation import Translation, translate
 from transpile.driver.convert.whole_jobs import write_whole_jobs
 from transpile.driver.convert.write_plan import WritePlan, write_plans
 from transpile.driver.files.output_names import Namer
-from transpile.driver.files.script_search import InputScript
-from transpile.driver.workers import map_in_chunks
+from transpile.driver.files.script_search import InputScript, is_folded_launcher
+from transpile.driver.workers import map_in_chunks, scratch_folder
 from transpile.model.launch.script_dependencies import ScriptKind
 from transpile.rewrite.relink.batch import Conversion, Relink
 
 _Plans = Generator[WritePlan, None, None]
+_FOLDED = "a folded launcher is left as it is, unless it is given by name"
 
 
 def convert_all(scripts: Sequence[InputScript], options: Options) -> Generator[Result, None, None]:
@@ -33,7 +33,10 @@ def convert_all(scripts: Sequence[InputScript], options: Options) -> Generator[R
     library, and under `relink` one that starts a script. With shared helpers or a port, nothing is
     written until every script is translated, so each is ported beside the originals of the others.
     """
-    scripts = without_outputs(scripts, options)
+    folded = {one for one in scripts if one.searched and is_folded_launcher(one)}
+    for script in (one for one in scripts if one in folded):
+        yield Result(script, Status.KEPT, (Diagnostic("note", _FOLDED, script.name),))
+    scripts = without_outputs([one for one in scripts if one not in folded], options)
     given = tuple(Path(os.path.realpath(one.path)) for one in scripts if one.path)
     options = replace(options, given=given)
     plan_all = _edited_scripts if options.target.edits_script else _generated_files
@@ -72,11 +75,9 @@ def _edited_scripts(scripts: Sequence[InputScript], options: Options) -> _Plans:
 
 def _generated_files(scripts: Sequence[InputScript], options: Options) -> _Plans:
     try:
-        # Ours to remove, since a worker that is interrupted cannot tidy up.
-        scratch = tempfile.TemporaryDirectory(prefix="transpile-", ignore_cleanup_errors=True)
-    except OSError:
-        message = "no temporary folder can be written; set TMPDIR to one"
-        yield from (WritePlan.failure(Translation(one).failed(message)) for one in scripts)
+        scratch = scratch_folder()
+    except OSError as error:
+        yield from (WritePlan.failure(Translation(one).failed(str(error))) for one in scripts)
         return
     with scratch:
         yield from _generate(scripts, options, Path(scratch.name))

@@ -21,7 +21,7 @@ from transpile.verify.verification import verify
 _PLACEHOLDERS = re.compile(r"\b(?!SLURM)(\w+)=(?:VALUE|HOST_OF_NODE_0|PORT) ")
 
 
-class _Pair(NamedTuple):
+class OutputPair(NamedTuple):
     original: Path
     output: Path
     text: str | None  # to run in place of what the output's file holds
@@ -30,7 +30,7 @@ class _Pair(NamedTuple):
     code: str  # the output with its calls relinked
 
 
-def pairs_to_verify(results: Sequence[Result]) -> list[_Pair]:
+def pairs_to_verify(results: Sequence[Result]) -> list[OutputPair]:
     done = {
         one.script.path.resolve(): one
         for one in results
@@ -42,7 +42,7 @@ def pairs_to_verify(results: Sequence[Result]) -> list[_Pair]:
         if any(map(_ports_launcher, one.account.entries)):
             parts |= one.dependencies.started - {own}
     return [
-        _Pair(
+        OutputPair(
             one.script.path,
             one.output,
             _text_to_verify(one),
@@ -106,13 +106,13 @@ def _text_to_verify(result: Result) -> str | None:
 
 
 def verify_all(
-    pairs: Sequence[_Pair], packs: Sequence[Path] = ()
+    pairs: Sequence[OutputPair], packs: Sequence[Path] = ()
 ) -> Generator[Verification | Diagnostic, None, None]:
     """One outcome for each pair, in order. `packs` are folders of the user's rule packs."""
-    return map_each(partial(_verify_one, packs), pairs, _crashed, largest=1)
+    return map_each(partial(verify_pair, packs), pairs, _crashed, largest=1)
 
 
-def _verify_one(packs: Sequence[Path], pair: _Pair) -> Verification | Diagnostic:
+def verify_pair(packs: Sequence[Path], pair: OutputPair) -> Verification | Diagnostic:
     original = pair.original
     check = partial(verify, original, pair.output, packs=packs)
     try:
@@ -139,5 +139,5 @@ def _joined(ranks: Verification, whole: Verification) -> Verification:
     return replace(ranks, verdict=Verdict.DIFFERS, differences=differences)
 
 
-def _crashed(pair: _Pair) -> Verification | Diagnostic:
+def _crashed(pair: OutputPair) -> Verification | Diagnostic:
     return Diagnostic("error", "the process that was verifying this script died", str(pair[0]))

@@ -50,16 +50,31 @@ def write_report(
     options: Options,
 ) -> None:
     """`outcomes` come from --verify; `not_found` paths gave no script. Raises ScriptError."""
+    pages = pages_of(results, outcomes)
+    write_pages(path, "Conversion", pages, not_found, options, verified=bool(outcomes))
+
+
+def write_pages(
+    path: Path,
+    work: str,
+    pages: list[ScriptPage],
+    not_found: Sequence[Diagnostic],
+    options: Options,
+    *,
+    verified: bool,
+) -> None:
+    """`work` is "Conversion" or "Fold". Raises ScriptError."""
     from transpile.views.report.html_page import render_page  # loads jinja2
 
-    pages = _pages(results, outcomes) + [
+    pages = pages + [
         ScriptPage(shown(one.path), "refused", [Remark(one.level, 0, shown(one.message))])
         for one in not_found
     ]
-    title = f"Conversion to {options.target.title}"
+    title = f"{work} to {options.target.title}"
     if ports := " and ".join(filter(None, [options.accelerator, options.launcher])):
-        title = f"Port to {ports}, as {options.target.title}"
-    html = render_page(title, pages, verified=bool(outcomes))
+        form = "folded as" if work == "Fold" else "as"
+        title = f"Port to {ports}, {form} {options.target.title}"
+    html = render_page(title, pages, verified, folded=work == "Fold")
     if reason := why_not_writable(path, options.force):
         raise ScriptError(Diagnostic("error", reason, "--report"))
     try:
@@ -70,7 +85,7 @@ def write_report(
         raise ScriptError(Diagnostic("error", message, str(path))) from None
 
 
-def _pages(
+def pages_of(
     results: Sequence[Result], outcomes: Mapping[Path, Verification | Diagnostic]
 ) -> list[ScriptPage]:
     """In order of name, each linked to the scripts that it uses and that use it."""

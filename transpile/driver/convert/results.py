@@ -10,6 +10,7 @@ from pathlib import Path
 from transpile.diagnostics import Diagnostic
 from transpile.driver.files.script_search import InputScript
 from transpile.model.launch.script_dependencies import Dependencies
+from transpile.rewrite.fold.profiles import Profile
 from transpile.views.report.page_data import ScriptDetails
 
 
@@ -63,6 +64,7 @@ class Result:
     data: bytes | None = None  # an edited script, in its encoding; None for a generated file
     shell_copy: Path | None = None  # the ported script, written for the launchers that call it
     details: ScriptDetails | None = field(default=None, repr=False)  # for the report
+    profile: Profile | None = field(default=None, repr=False)  # to tell what a fold would save
 
     def failed(self, message: str) -> Result:
         error = Diagnostic("error", message, self.script.name)

@@ -17,6 +17,7 @@ from transpile.driver.files.script_search import InputScript
 from transpile.emit.header import add_header
 from transpile.emit.target import EmitOptions, HelperFile, LayoutError, Target
 from transpile.model.interpret.analysis import analyze
+from transpile.model.job import Job
 from transpile.model.launch.script_dependencies import (
     Dependencies,
     dependencies_of,
@@ -25,6 +26,8 @@ from transpile.model.launch.script_dependencies import (
 )
 from transpile.packs import load_rules
 from transpile.project import Project
+from transpile.rewrite.fold.members import profile_of
+from transpile.rewrite.fold.profiles import Profile
 from transpile.rewrite.relink.batch import Relink
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
@@ -51,6 +54,7 @@ class Translation:
     needs: frozenset[str] | None = None  # of a shared helper file
     helpers: HelperFile | None = None  # that file, once the whole folder is known
     details: ScriptDetails | None = None
+    profile: Profile | None = None  # of a script that a search found: to tell what a fold saves
 
     def result(self, status: Status) -> Result:
         return Result(
@@ -62,6 +66,7 @@ class Translation:
             start=self.port_record.start,
             cleanups=self.cleanups,
             details=self.details,
+            profile=self.profile,
         )
 
     def failed(self, message: str) -> Translation:
@@ -81,7 +86,7 @@ def translate(
         stages = ConversionStages()
         translation = _emit_or_fail(script, options, (relinks or {}).get(script), stages)
         if options.ports:
-            translation = replace(translation, original_dependencies=_dependencies_in(stages))
+            translation = replace(translation, original_dependencies=dependencies_in(stages))
         if options.report:  # otherwise the job model can be freed now
             reached[script] = stages
         emitted.append(translation)
@@ -93,7 +98,7 @@ def translate(
     return done
 
 
-def _dependencies_in(stages: ConversionStages) -> Dependencies:
+def dependencies_in(stages: ConversionStages) -> Dependencies:
     with suppress(RecursionError):
         if stages.job:
             return dependencies_of(stages.job)
@@ -105,24 +110,35 @@ def _emit_or_fail(
 ) -> Translation:
     try:
         return _emit(script, options, relink, stages)
-    except ScriptError as error:
-        return Translation(script, None, (error.diagnostic,))
-    except RecursionError:
-        return Translation(script).failed("the script is nested too deeply to convert")
     except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(frame.filename).name}:{frame.lineno}"
-        detail = f"{type(error).__name__} at {place}: {str(error)[:200]}"
-        return Translation(script).failed(f"a fault in transpile, not in the script ({detail})")
+        return Translation(script, None, (diagnostic_of(error, script.name),))
+
+
+def diagnostic_of(error: Exception, name: str) -> Diagnostic:
+    """What to say of an exception that the work on one script raised."""
+    if isinstance(error, ScriptError):
+        return error.diagnostic
+    if isinstance(error, RecursionError):
+        return Diagnostic("error", "the script is nested too deeply to convert", name)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}:{frame.lineno}"
+    detail = f"{type(error).__name__} at {place}: {str(error)[:200]}"
+    return Diagnostic("error", f"a fault in transpile, not in the script ({detail})", name)
+
+
+def read_job(script: InputScript, options: Options, stages: ConversionStages) -> Job:
+    """Raises ScriptError."""
+    project = Project()
+    stages.source = script.read(project)
+    stages.job = analyze(parse(stages.source), rules=load_rules(options.packs), project=project)
+    return stages.job
 
 
 def _emit(
     script: InputScript, options: Options, relink: Relink | None, stages: ConversionStages
 ) -> Translation:
     """Read, analyse, rewrite and emit. Each stage that succeeds is noted in `stages`."""
-    target, project = options.target, Project()
-    stages.source = source = script.read(project)
-    stages.job = job = analyze(parse(source), rules=load_rules(options.packs), project=project)
+    target, job = options.target, read_job(script, options, stages)
     rewriting = Rewriting(job)
     rewriting.port(options)
     cleanups = rewriting.clean() if options.clean and target.edits_script else ()
@@ -134,11 +150,12 @@ def _emit(
     state = rewriting.state
     translation = Translation(
         script,
-        source=source,
+        source=stages.source,
         edited=edited.script.source.text,
         port_record=rewriting.record,
         cleanups=cleanups,
         dependencies=dependencies_of(state.job) if target.starts_job else Dependencies(),
+        profile=_profile(script, job),
     )
     in_a_folder = script.path is not None or options.folder is not None
     wanted = EmitOptions(
@@ -162,6 +179,13 @@ def _emit(
         reserved_names=target.reserved_names(job),
         needs=output.needs,
     )
+
+
+def _profile(script: InputScript, job: Job) -> Profile | None:
+    """It only serves a hint, so a fault here must not fail the conversion."""
+    with suppress(Exception):
+        return profile_of(job, script.path) if script.path and script.searched else None
+    return None
 
 
 def _is_moved(script: InputScript, options: Options) -> bool:

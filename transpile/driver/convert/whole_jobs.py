@@ -21,14 +21,18 @@ _Jobs = Mapping[WritePlan, Sequence[WritePlan]]  # for each script: itself, then
 
 
 def write_whole_jobs(plans: Sequence[WritePlan], options: Options) -> None:
-    batch = _Batch(plans)
-    direct = {one: batch.used_by(one, one.translation.original_dependencies) for one in plans}
-    jobs = {one: _reachable(one, direct) for one in plans}
+    jobs = jobs_of(plans)
     if options.launcher and not options.target.edits_script:
-        _provide_called_shell(batch, plans, options)
+        _provide_called_shell(_Batch(plans), plans, options)
     _hold_back(jobs)
     while options.write and not write_plans(plans):
         _hold_back(jobs)
+
+
+def jobs_of(plans: Sequence[WritePlan]) -> _Jobs:
+    batch = _Batch(plans)
+    direct = {one: batch.used_by(one, one.translation.original_dependencies) for one in plans}
+    return {one: _reachable(one, direct) for one in plans}
 
 
 class _Batch:

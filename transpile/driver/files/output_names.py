@@ -3,12 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.files.script_search import InputScript, is_script
-from transpile.emit.header import read_generated
+from transpile.emit.header import Generated, read_generated
 from transpile.model.launch.script_names import stem_of
 
 
@@ -33,6 +33,9 @@ class Namer:
         folder = self._folder / script.relative.parent if self._folder else home or Path()
         folders = {folder, home or folder}
 
+        def is_own(earlier: Generated) -> bool:
+            return earlier.came_from(name)
+
         stems = [stem + ending for stem in output_stems(name) for ending in ("", "_launcher")]
         if name != stems[0] and self._has_other_script(home, stems[0], name):
             del stems[:2]
@@ -42,7 +45,7 @@ class Namer:
             for stem, file in candidates.items()
             if stem not in reserved
             and (stem == name or not self._has_other_script(home, stem, name))
-            and not any(_is_taken(place / file, name) for place in folders)
+            and not any(_is_taken(place / file, is_own) for place in folders)
             and os.path.abspath(folder / file) not in self._claimed
         ]
         if not free:
@@ -52,6 +55,15 @@ class Namer:
         chosen = next(filter(os.path.exists, free), free[0])
         self._claimed.add(os.path.abspath(chosen))
         return chosen
+
+    def is_free_for_fold(self, stem: str, folder: Path, home: Path) -> bool:
+        """May a new folded launcher in `folder` have this name? Its scripts are below `home`."""
+        file = stem + self._suffix
+        return not (
+            self._has_other_script(home, stem, "")
+            or _is_taken(folder / file, lambda _: False)
+            or _is_taken(home / file, lambda earlier: earlier.is_folded)
+        )
 
     def _has_other_script(self, folder: Path | None, stem: str, own_name: str) -> bool:
         if folder is None:
@@ -72,10 +84,10 @@ def _names_by_stem(folder: Path) -> dict[str, list[str]]:
     return by_stem
 
 
-def _is_taken(path: Path, source_name: str) -> bool:
+def _is_taken(path: Path, is_own: Callable[[Generated], bool]) -> bool:
     if os.path.lexists(path):
         earlier = read_generated(path)
-        return earlier is None or not earlier.came_from(source_name)
+        return earlier is None or not is_own(earlier)
     try:  # run.py would shadow the package run/, if that holds Python files of the user's
         with os.scandir(path.with_suffix("")) as entries:
             files = (Path(entry.path) for entry in entries if entry.name.endswith(path.suffix))

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,6 +59,19 @@ def launcher_mode(script: Path | None) -> int:
     """Executable, but no more readable than the script."""
     mode = script_mode(script)
     return 0o700 | mode & 0o066 | (mode & 0o044) >> 2
+
+
+def folded_launcher_mode(scripts: Sequence[Path]) -> int:
+    """No more readable than any of the scripts. If they let in different people, it is private."""
+    mode = 0o777
+    for script in scripts:
+        mode &= launcher_mode(script)
+    try:
+        groups = {script.stat().st_gid for script in scripts}
+        acls = {attributes(script).get(_ACLS[0]) for script in scripts}
+    except OSError:
+        return 0o700
+    return 0o700 if len(acls) > 1 or (len(groups) > 1 and _group_matters(mode)) else mode
 
 
 def script_mode(script: Path | None) -> int:

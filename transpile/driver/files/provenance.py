@@ -34,6 +34,11 @@ def is_recorded_output(path: Path) -> bool:
     return _recorded(path) is not None
 
 
+def recorded_source(output: Path) -> Path | None:
+    relative = _recorded(output)
+    return Path(os.path.normpath(output.parent.resolve() / relative)) if relative else None
+
+
 def other_source(script: Path, output: Path, earlier: Generated) -> Path | None:
     """The script that the launcher at `output` came from, unless it may be this one."""
     folder = output.parent.resolve()

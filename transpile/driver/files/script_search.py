@@ -8,14 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
+from transpile.emit.header import read_generated
 from transpile.model.index.shebang import read_shebang
 from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.project import Project
+from transpile.project.tree_search import files_below
 from transpile.syntax.reading import decode
 from transpile.syntax.source import Source
-
-_SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
-_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
 @dataclass(frozen=True)
@@ -90,17 +89,17 @@ def is_script(path: Path) -> bool:
     return shebang is not None and shebang.shell in ("sh", "bash", "dash")
 
 
+def is_folded_launcher(script: InputScript) -> bool:
+    earlier = read_generated(script.path) if script.path else None
+    return earlier is not None and earlier.is_folded
+
+
 def _search(folder: Path, errors: list[Diagnostic]) -> Iterator[Path]:
     def report(error: OSError) -> None:
         message = f"cannot search this folder: {error.strerror}"
         errors.append(Diagnostic("error", message, str(Path(error.filename))))
 
-    for parent, folders, files in os.walk(folder, onerror=report):
-        if parent != str(folder) and not _ENVIRONMENT_MARKERS.isdisjoint((*folders, *files)):
-            folders.clear()
-            continue
-        folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)
-        yield from filter(is_script, (Path(parent, name) for name in sorted(files)))
+    return filter(is_script, files_below(folder, report))
 
 
 def _kept_apart(found: dict[str, InputScript]) -> list[InputScript]:

@@ -25,9 +25,13 @@ _TILES = (
     ("differ", "differs", False),
     ("not verified", "not verified", False),
 )
+_FOLD_TILES = (("folded", "folded", True), ("stayed", "stayed", True), *_TILES[1:])
 
 
-def render_page(title: str, scripts: Sequence[ScriptPage], verified: bool) -> str:
+def render_page(
+    title: str, scripts: Sequence[ScriptPage], verified: bool, folded: bool = False
+) -> str:
+    tiles = _FOLD_TILES if folded else _TILES
     tags = [_tags(one) for one in scripts]
     counts = Counter(tag for some in tags for tag in some)
     environment = Environment(
@@ -46,7 +50,7 @@ def render_page(title: str, scripts: Sequence[ScriptPage], verified: bool) -> st
         tags=tags,
         folder=_common_folder(scripts),
         verified=verified,
-        tiles=[(label, tag, counts[tag]) for label, tag, always in _TILES if always or counts[tag]],
+        tiles=[(label, tag, counts[tag]) for label, tag, always in tiles if always or counts[tag]],
         found={
             title: [(tag, count) for tag, count in counts.most_common() if tag.startswith(kind)]
             for title, kind in (("Accelerators", "accelerator:"), ("Launchers", "launcher:"))

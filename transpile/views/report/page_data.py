@@ -80,7 +80,8 @@ class ScriptPage:
     """All that the report says of one script, masked. report.js reads it as JSON."""
 
     name: str
-    state: str  # "converted", "needs a person", "left as shell" or "refused"
+    # "converted", "needs a person", "left as shell" or "refused"; in a fold, "folded" or "stayed".
+    state: str
     remarks: list[Remark]  # the most urgent first
     verdict: str = ""
     verification: list[str] = field(default_factory=list)

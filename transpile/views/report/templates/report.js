@@ -239,7 +239,7 @@ function drawScript(script) {
   const output = script.output ?? { lines: [], links: [], removed: [], added: [] };
   const closing = script.output
     ? output.left_out && `The last ${output.left_out} lines, the copied helpers, are left out here.`
-    : `No output: the script was ${script.state}.`;
+    : `No output: the script ${script.state === "stayed" ? "" : "was "}${script.state}.`;
   const hint = " · click a line to see its counterpart";
   const where = script.output && ` ${script.output_name} · ${script.delivery}`;
   const panes = [

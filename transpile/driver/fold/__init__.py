@@ -1,0 +1,1 @@
+"""Folding a batch: its families become launchers, which are named, verified and written."""

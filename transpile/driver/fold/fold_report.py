@@ -1,0 +1,46 @@
+"""`fold --report`: each script beside its launcher."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from transpile.diagnostics import Diagnostic
+from transpile.driver.convert.options import Options
+from transpile.driver.convert.report_file import pages_of, write_pages
+from transpile.driver.convert.results import Result
+from transpile.driver.fold.fold_results import FoldedLauncher, Folding
+from transpile.views.report.launcher_listing import LauncherListing
+from transpile.views.report.page_data import ScriptDetails
+
+
+def write_fold_report(path: Path, folding: Folding, options: Options) -> None:
+    """Raises ScriptError."""
+    results = {Path(one.script.name): one for one in folding.results}
+    for launcher in folding.launchers:
+        results |= _beside(launcher, [results[one] for one in launcher.recipes.values()])
+    for stayed in folding.stayed:
+        note = Diagnostic("note", f"stayed: {stayed.reason}", str(stayed.path), stayed.line)
+        results[stayed.path] = replace(results[stayed.path], diagnostics=(note,))
+    pages = pages_of(list(results.values()), folding.verifications)
+    for page in pages:
+        page.state = {"converted": "folded", "left as shell": "stayed"}.get(page.state, page.state)
+    of_no_script = [one for one in folding.diagnostics if Path(one.path) not in results]
+    errors = [one for one in of_no_script if one.level == "error"]
+    write_pages(path, "Fold", pages, errors, options, verified=bool(folding.verifications))
+
+
+def _beside(launcher: FoldedLauncher, results: list[Result]) -> dict[Path, Result]:
+    """A launcher holds the secrets of all of its scripts."""
+    details = [one.details or ScriptDetails() for one in results]
+    secrets = sorted({secret for one in details for secret in one.secrets}, key=len, reverse=True)
+    listing = LauncherListing(launcher.code, secrets)
+    beside = {}
+    for recipe, result, own in zip(launcher.recipes, results, details, strict=True):
+        name, output = result.script.name, str(launcher.output)
+        note = Diagnostic("note", f"it is the recipe {recipe} of {output}", name)
+        messages = [one for one in launcher.diagnostics if one.path in (name, output)]
+        beside[Path(name)] = replace(
+            result,
+            diagnostics=(note, *result.diagnostics, *messages),
+            details=replace(own, generated=listing.beside(own), secrets=tuple(secrets)),
+        )
+    return beside

@@ -16,7 +16,7 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import Result, Status
 from transpile.driver.files.script_search import InputScript, find_scripts
-from transpile.driver.fold.fold_results import FoldedLauncher, Folding, StayedScript
+from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome, StayedScript
 from transpile.driver.lint_batch import Linted, lint_all, lint_tasks, unsearched_folders
 from transpile.lint.reports import Report
 from transpile.lint.settings import GivenSettings, SettingsFinder
@@ -32,7 +32,7 @@ from transpile.views.inspect.summary_text import as_lines
 __all__ = [
     "Diagnostic",
     "FoldedLauncher",
-    "Folding",
+    "FoldOutcome",
     "Linted",
     "Options",
     "Parsed",
@@ -121,7 +121,7 @@ def fold(
     *,
     verify: bool = False,
     on_progress: Callable[[str, int, int], object] | None = None,
-) -> Folding:
+) -> FoldOutcome:
     """Replace each family of near-copies with one launcher, and write those as the command does.
 
     With `verify`, a recipe that differs from its script is left out. `on_progress` gets a stage's
@@ -138,8 +138,8 @@ def fold(
     if verify:
         sandbox.require()
     found, errors = find_scripts_to_fold(paths, options)
-    folding = fold_all(found, options, verify, on_progress or (lambda *_: None))
-    return replace(folding, diagnostics=errors + folding.diagnostics)
+    outcome = fold_all(found, options, verify, on_progress or (lambda *_: None))
+    return replace(outcome, diagnostics=errors + outcome.diagnostics)
 
 
 def lint(

@@ -1,18 +1,13 @@
 """`transpile fold PATH...`: replace each family of near-copies with one launcher."""
 
-import json
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from transpile.cli import flags, terminal
 from transpile.diagnostics import ScriptError
 from transpile.driver.convert.options import Options
-from transpile.driver.convert.results import Status
-
-if TYPE_CHECKING:
-    from transpile.driver.fold.fold_results import Folding
 
 
 def fold_command(
@@ -51,7 +46,7 @@ def fold_command(
     """
     # Here, so that `transpile lint` starts without them.
     from transpile import api
-    from transpile.cli.fold_summary import describe_launchers, show_fold_summary
+    from transpile.cli.fold_summary import describe_launchers, launchers_as_json, show_fold_summary
     from transpile.driver.fold.fold_report import write_fold_report
 
     options = Options(
@@ -76,7 +71,7 @@ def fold_command(
     flags.check_report(report, force, paths)
     try:
         with _StageBars() as bars:
-            folding = api.fold(paths, options, verify=verify, on_progress=bars.show)
+            outcome = api.fold(paths, options, verify=verify, on_progress=bars.show)
     except api.SandboxUnavailable as error:
         terminal.show_message(f"error: cannot verify: {terminal.printable(str(error))}")
         raise typer.Exit(1) from None
@@ -84,30 +79,20 @@ def fold_command(
         terminal.show_message("Interrupted.")
         raise
 
-    as_json = output_format == "json"
-    terminal.show_result(_json(folding) if as_json else describe_launchers(folding, diff, verbose))
-    show_fold_summary(folding, verbose)
+    if output_format == "json":
+        terminal.show_result(launchers_as_json(outcome))
+    else:
+        terminal.show_result(describe_launchers(outcome, diff, verbose))
+    show_fold_summary(outcome, verbose)
     if report:
         try:
-            write_fold_report(report, folding, options)
+            write_fold_report(report, outcome, options)
         except ScriptError as error:
             terminal.show_diagnostics([error.diagnostic])
             raise typer.Exit(1) from None
         terminal.show_message(terminal.printable(f"Report: {report}"))
-    if folding.failed or any(one.status is Status.OUTDATED for one in folding.launchers):
+    if outcome.failed or any(one.status is api.Status.OUTDATED for one in outcome.launchers):
         raise typer.Exit(1)
-
-
-def _json(folding: "Folding") -> str:
-    launchers = [
-        {
-            "launcher": str(launcher.output),
-            "recipes": {name: str(script) for name, script in launcher.recipes.items()},
-        }
-        for launcher in folding.launchers
-        if launcher.status is not Status.FAILED
-    ]
-    return json.dumps(launchers, indent=2) + "\n"
 
 
 class _StageBars(ExitStack):

@@ -1,5 +1,6 @@
 """What a fold says at its end. It stays short on a tree of hundreds of scripts."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from transpile.cli.conversion_summary import (
 )
 from transpile.cli.verify import format_verification
 from transpile.driver.convert.results import Status
-from transpile.driver.fold.fold_results import FoldedLauncher, Folding, StayedScript
+from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome, StayedScript
 from transpile.secrets import mask
 from transpile.verify.result_text import counted
 from transpile.verify.results import Verdict
@@ -24,10 +25,22 @@ _MOST_FILES = 4  # of any other list
 _MOST_REASONS = 10
 
 
-def describe_launchers(folding: Folding, diff: bool, verbose: bool) -> str:
+def launchers_as_json(outcome: FoldOutcome) -> str:
+    launchers = [
+        {
+            "launcher": str(launcher.output),
+            "recipes": {name: str(script) for name, script in launcher.recipes.items()},
+        }
+        for launcher in outcome.launchers
+        if launcher.status is not Status.FAILED
+    ]
+    return json.dumps(launchers, indent=2) + "\n"
+
+
+def describe_launchers(outcome: FoldOutcome, diff: bool, verbose: bool) -> str:
     """What standard output gets."""
     text = ""
-    for launcher in folding.launchers:
+    for launcher in outcome.launchers:
         if diff and launcher.status is Status.OUTDATED and launcher.previous != launcher.code:
             text += terminal.format_diff(launcher.previous, launcher.code, str(launcher.output))
         elif not diff and launcher.status is not Status.FAILED:
@@ -66,29 +79,29 @@ def _some(paths: Sequence[Path], most: int | None) -> str:
     return by_folder(shown) + (f" and {rest} more" if rest else "")
 
 
-def show_fold_summary(folding: Folding, verbose: bool) -> None:
-    folded = [one for one in folding.results if one.output and one.status is not Status.FAILED]
+def show_fold_summary(outcome: FoldOutcome, verbose: bool) -> None:
+    folded = [one for one in outcome.results if one.output and one.status is not Status.FAILED]
     for result in folded:
         show_changes(result, verbose)
-    diagnostics = [one for launcher in folding.launchers for one in launcher.diagnostics]
+    diagnostics = [one for launcher in outcome.launchers for one in launcher.diagnostics]
     diagnostics += [one for result in folded for one in result.diagnostics]
-    diagnostics += folding.diagnostics
+    diagnostics += outcome.diagnostics
     terminal.show_diagnostics(diagnostics if verbose else merge_repeated_notes(diagnostics))
-    for verification in folding.verifications.values():
+    for verification in outcome.verifications.values():
         if verbose or verification.verdict is not Verdict.SAME:
             terminal.show_message(format_verification(verification).removesuffix("\n"))
     if verbose:
-        for one in folding.stayed:
+        for one in outcome.stayed:
             place = f"{one.path}:{one.line}" if one.line else one.path
             terminal.show_message(terminal.printable(mask(f"{place}: stayed: {one.reason}")))
     else:
-        _show_reasons(folding.stayed)
-    if folding.verifications:
-        counts = Counter(one.verdict for one in folding.verifications.values())
+        _show_reasons(outcome.stayed)
+    if outcome.verifications:
+        counts = Counter(one.verdict for one in outcome.verifications.values())
         parts = [f"{counts[verdict]} {verdict.value}" for verdict in Verdict if counts[verdict]]
         terminal.show_message(f"Recipes: {', '.join(parts)}.")
-    if folding.results:
-        terminal.show_message(_tally(folding))
+    if outcome.results:
+        terminal.show_message(_tally(outcome))
 
 
 def _show_reasons(stayed: Sequence[StayedScript]) -> None:
@@ -104,8 +117,8 @@ def _show_reasons(stayed: Sequence[StayedScript]) -> None:
         terminal.show_message("-v lists each script, with its reason.")
 
 
-def _tally(folding: Folding) -> str:
-    launchers = [one for one in folding.launchers if one.status is not Status.FAILED]
+def _tally(outcome: FoldOutcome) -> str:
+    launchers = [one for one in outcome.launchers if one.status is not Status.FAILED]
     scripts = sum(len(one.recipes) for one in launchers)
     head = "Nothing was folded"
     if launchers:
@@ -116,12 +129,12 @@ def _tally(folding: Folding) -> str:
             f"{scripts} scripts {'folded' if is_done else 'would fold'} into "
             f"{counted(len(launchers), 'launcher')}, {before} lines of code in {after}"
         )
-    results = folding.results
+    results = outcome.results
     parts = {
         "for a person to finish": sum(
             one.account.needs_a_person for one in results if one.status is not Status.FAILED
         ),
-        "stayed": len(folding.stayed),
+        "stayed": len(outcome.stayed),
         "failed": sum(one.status is Status.FAILED for one in results),
     }
     return "; ".join([head, *(f"{count} {label}" for label, count in parts.items() if count)]) + "."

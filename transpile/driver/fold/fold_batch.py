@@ -25,7 +25,7 @@ from transpile.driver.fold.drafts import (
     emit_drafts,
 )
 from transpile.driver.fold.fold_outcome import outcome_of
-from transpile.driver.fold.fold_results import Folding
+from transpile.driver.fold.fold_results import FoldOutcome
 from transpile.driver.fold.launcher_files import with_helper_files, write_launcher
 from transpile.driver.fold.launcher_names import LauncherPlaces, real_place
 from transpile.driver.workers import map_each, map_in_chunks, scratch_folder
@@ -60,7 +60,7 @@ def find_scripts_to_fold(
 
 def fold_all(
     scripts: Sequence[InputScript], options: Options, verify: bool, on_progress: OnProgress
-) -> Folding:
+) -> FoldOutcome:
     """Nothing is written until every family is folded and verified. Raises OSError."""
     scripts = sorted(scripts, key=lambda one: real_place(Path(one.name)))
     options = replace(options, given=tuple(Path(os.path.realpath(one.name)) for one in scripts))

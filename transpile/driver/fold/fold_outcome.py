@@ -14,7 +14,7 @@ from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import PortRecord, Result, Status
 from transpile.driver.fold.candidates import Candidate
 from transpile.driver.fold.drafts import LauncherDraft
-from transpile.driver.fold.fold_results import FoldedLauncher, Folding
+from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome
 from transpile.driver.fold.launcher_names import LauncherPlaces, real_place
 from transpile.emit.header import own_text
 from transpile.project.files import shown_path
@@ -32,7 +32,7 @@ def outcome_of(
     verifications: Mapping[Path, Verification],
     places: LauncherPlaces,
     options: Options,
-) -> Folding:
+) -> FoldOutcome:
     folded = {
         recipe.script: _folded_result(candidates[recipe.script], recipe, launcher, options)
         for draft, launcher in zip(drafts, launchers, strict=True)
@@ -44,7 +44,7 @@ def outcome_of(
     if options.shared_runtime and options.write and (shared := options.target.shared_helpers):
         diagnostics += unused_helper_files([one.output for one in launchers], shared)
     named, notes = _with_naming_files(launchers, candidates)
-    return Folding(
+    return FoldOutcome(
         named,
         [one.stayed for one in candidates.values() if one.stayed],
         diagnostics + notes,

@@ -7,25 +7,25 @@ from transpile.diagnostics import Diagnostic
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.report_file import pages_of, write_pages
 from transpile.driver.convert.results import Result
-from transpile.driver.fold.fold_results import FoldedLauncher, Folding
+from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome
 from transpile.views.report.launcher_listing import LauncherListing
 from transpile.views.report.page_data import ScriptDetails
 
 
-def write_fold_report(path: Path, folding: Folding, options: Options) -> None:
+def write_fold_report(path: Path, outcome: FoldOutcome, options: Options) -> None:
     """Raises ScriptError."""
-    results = {Path(one.script.name): one for one in folding.results}
-    for launcher in folding.launchers:
+    results = {Path(one.script.name): one for one in outcome.results}
+    for launcher in outcome.launchers:
         results |= _beside(launcher, [results[one] for one in launcher.recipes.values()])
-    for stayed in folding.stayed:
+    for stayed in outcome.stayed:
         note = Diagnostic("note", f"stayed: {stayed.reason}", str(stayed.path), stayed.line)
         results[stayed.path] = replace(results[stayed.path], diagnostics=(note,))
-    pages = pages_of(list(results.values()), folding.verifications)
+    pages = pages_of(list(results.values()), outcome.verifications)
     for page in pages:
         page.state = {"converted": "folded", "left as shell": "stayed"}.get(page.state, page.state)
-    of_no_script = [one for one in folding.diagnostics if Path(one.path) not in results]
+    of_no_script = [one for one in outcome.diagnostics if Path(one.path) not in results]
     errors = [one for one in of_no_script if one.level == "error"]
-    write_pages(path, "Fold", pages, errors, options, verified=bool(folding.verifications))
+    write_pages(path, "Fold", pages, errors, options, verified=bool(outcome.verifications))
 
 
 def _beside(launcher: FoldedLauncher, results: list[Result]) -> dict[Path, Result]:

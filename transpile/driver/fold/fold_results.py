@@ -34,7 +34,7 @@ class StayedScript:
 
 
 @dataclass(frozen=True)
-class Folding:
+class FoldOutcome:
     launchers: list[FoldedLauncher]
     stayed: list[StayedScript]
     # Of the scripts and folders that could not be read, and of earlier launchers.

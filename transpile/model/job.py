@@ -14,7 +14,7 @@ from transpile.model.index.script_index import ScriptIndex
 from transpile.model.index.shell_options import EXPANSION
 from transpile.model.index.visibility import Visibility
 from transpile.model.ir import values as ir
-from transpile.model.ir.facts import Facts, Settings, Step, Truth
+from transpile.model.ir.facts import Facts, Settings, Shape, Step, Truth
 from transpile.model.ir.paths import MAX_PATHS, Decision, explore
 from transpile.packs import Rules
 from transpile.project import Project
@@ -232,6 +232,8 @@ class Job:
     directives: list[Directive] = field(default_factory=list)  # of the main script
     references: list[Reference] = field(default_factory=list)
     complete: bool = True  # False if the analysis gave up part of the way, at its limit of work
+    # Variables that have a value of this shape from the start, and that nothing can change.
+    fixed: Mapping[str, Shape] = field(default_factory=dict)
     _indexes: dict[nodes.Script, ScriptIndex] = field(default_factory=dict, init=False)
 
     @cached_property

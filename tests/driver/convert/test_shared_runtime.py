@@ -11,9 +11,9 @@ def test_launchers_share_one_file_but_batch_scripts_do_not(convert, start):
     }
     assert convert(files, *SHARED)[0] == 0
     assert len([*Path().glob("launch_helpers_*.py")]) == 1
-    assert "def launch" in Path("b.py").read_text()
+    assert "def run_main" in Path("b.py").read_text()
     code = Path("a.py").read_text()
-    assert "def launch" not in code
+    assert "def run_main" not in code
     done = start("./a.py")
     assert (done.returncode, done.stdout) == (127, "2\n")
     assert done.stderr.endswith("no-such-program: command not found\n")

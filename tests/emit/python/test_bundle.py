@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from transpile.emit.python.bundle import RUNTIME, bundle, helper_names, import_lines, imported_names
-from transpile.emit.python.runtime.launch import launch
+from transpile.emit.python.runtime.launch import run_main
 
 FUTURE = "from __future__ import annotations"
 FEATURES = [
@@ -29,7 +29,7 @@ def text_of(names):
 
 def test_every_bundle_loads_and_is_complete(tmp_path):
     choices = [[name] for name in helper_names()]
-    choices += [["run", "launch", name] for name in FEATURES]
+    choices += [["run", "run_main", name] for name in FEATURES]
     choices += [[first, second] for first in FEATURES for second in FEATURES if first < second]
     for names in [*choices, helper_names()]:
         text = text_of(names)
@@ -53,14 +53,14 @@ def test_every_bundle_loads_and_is_complete(tmp_path):
     ],
 )
 def test_code_comes_with_what_needs_it(need, text):
-    assert text not in bundle(["run", "launch"]).code
-    assert text in bundle(["run", "launch", need]).code
+    assert text not in bundle(["run", "run_main"]).code
+    assert text in bundle(["run", "run_main", need]).code
 
 
 def test_each_run_sets_every_field_afresh():
     runtime = "".join(path.read_text() for path in RUNTIME.rglob("*.py"))
     fields = set(re.findall(r"STATE\.\w+", runtime))
-    assert fields == set(re.findall(r"STATE\.\w+", inspect.getsource(launch)))
+    assert fields == set(re.findall(r"STATE\.\w+", inspect.getsource(run_main)))
 
 
 def test_local_name_does_not_bring_in_a_helper():

@@ -19,6 +19,7 @@ FIRST_MODULES = ("state", "variables", "exports", "splitting")
 LAST_MODULES = (
     *("running", "pipelines", "dry_run"),
     *("environment", "calls", "whole_shell", "shell_text", "launch"),
+    *("recipes", "batch_recipes"),
 )
 
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
@@ -73,7 +74,7 @@ def bundle(used: Iterable[str]) -> Bundle:
 def bundle_for(used: set[str]) -> Bundle:
     """The helpers of a launcher whose own code names these helpers and modules."""
     fields = {name for name in used if name.startswith(dead_code.FIELD_PREFIX)}
-    return bundle((used | {"launch"}) & helper_names() | fields)
+    return bundle((used | {"run_main"}) & helper_names() | fields)
 
 
 def helper_module(used: Iterable[str]) -> str:

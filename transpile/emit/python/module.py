@@ -8,6 +8,7 @@ from transpile.emit.python.idioms.catalog import IDIOMS, Idioms, apply_idioms
 from transpile.emit.python.idioms.long_helpers import long_helper_notes
 from transpile.emit.python.lower.script import lower_script
 from transpile.emit.python.passes.order import PASSES
+from transpile.emit.python.plan.fold_plan import FoldPlan
 from transpile.emit.python.plan.planning import plan_variables
 from transpile.emit.python.plan.revisions import Revisions
 from transpile.emit.python.plan.sourced import Sourced
@@ -28,11 +29,13 @@ class Emitted:
     used: frozenset[str]  # the helpers, modules and features that the launcher's own code needs
 
 
-def emit_python(job: Job, options: PythonOptions, idioms: Idioms = IDIOMS) -> Emitted:
+def emit_python(
+    job: Job, options: PythonOptions, idioms: Idioms = IDIOMS, fold: FoldPlan | None = None
+) -> Emitted:
     """Raises ScriptError if the script cannot be converted faithfully."""
     sourced, revisions = Sourced(job), Revisions()
     while True:
-        variables = plan_variables(job, sourced, revisions)
+        variables = plan_variables(job, sourced, revisions, fold)
         module, diagnostics = lower_script(job, variables, idioms.shell)
         apply_idioms(module, idioms)
         for run_pass in PASSES:

@@ -28,6 +28,7 @@ _MODULES = (
 STANDARD_IMPORTS = {
     **{name: Import(name) for name in _MODULES},
     **{name: Import("subprocess", name) for name in ("DEVNULL", "STDOUT")},
+    **{name: Import("dataclasses", name) for name in ("dataclass", "field", "replace")},
     "partial": Import("functools", "partial"),
     "NamedTuple": Import("typing", "NamedTuple"),
 }

@@ -54,7 +54,7 @@ class PythonHelpers(SharedHelpers):
 
 @cache
 def _helper_file(needs: frozenset[str]) -> HelperFile:
-    names = " ".join(sorted(needs | {"launch"}))
+    names = " ".join(sorted(needs | {"run_main"}))
     record = textwrap.fill(f"# Built for: {names}", 100, subsequent_indent="#   ")
     shebang, rest = helper_module(needs).split("\n", 1)
     code = f"{shebang}\n{record}\n{rest}"

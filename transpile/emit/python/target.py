@@ -6,12 +6,16 @@ from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
 from transpile.emit.python.module import PythonOptions, emit_python
+from transpile.emit.python.plan.fold_plan import FoldPlan, plan_fold
 from transpile.emit.python.printing.layout import lay_out
 from transpile.emit.python.shared_helpers import UNCHOSEN, PythonHelpers, needs_of
 from transpile.emit.target import EmitOptions, LayoutError, Output, Target
+from transpile.model.interpret.analysis import analyze
 from transpile.model.job import Job
 from transpile.model.launch.python_programs import call_that_loads_python, python_modules
 from transpile.model.launch.script_dependencies import is_batch_script
+from transpile.packs import Rules
+from transpile.rewrite.fold.recipes import Fold
 
 _OWN_PYTHON = "loads its own Python, but the launcher needs one (3.8+) beforehand; see --python"
 # The launcher may run on another Python than ours, from 3.8 on.
@@ -26,6 +30,16 @@ _STANDARD_MODULES = frozenset(
 )
 
 
+def _output(job: Job, options: EmitOptions, fold: FoldPlan | None = None) -> Output:
+    # A scheduler runs a copy of a batch script, far from any helper file.
+    is_batch = is_batch_script(job) or (fold is not None and fold.submits)
+    shares = options.shared_runtime and not is_batch
+    chosen = PythonOptions(options.python, UNCHOSEN if shares else None)
+    emitted = emit_python(job, chosen, fold=fold)
+    needs = needs_of(emitted.used) if shares else None
+    return Output(emitted.code, emitted.diagnostics, emitted.source_map, needs)
+
+
 class PythonTarget(Target):
     title = "Python"
     suffix = ".py"
@@ -34,11 +48,11 @@ class PythonTarget(Target):
     shared_helpers = PythonHelpers()
 
     def emit(self, job: Job, options: EmitOptions) -> Output:
-        # A scheduler runs a copy of a batch script, far from any helper file.
-        shares = options.shared_runtime and not is_batch_script(job)
-        emitted = emit_python(job, PythonOptions(options.python, UNCHOSEN if shares else None))
-        needs = needs_of(emitted.used) if shares else None
-        return Output(emitted.code, emitted.diagnostics, emitted.source_map, needs)
+        return _output(job, options)
+
+    def emit_fold(self, fold: Fold, rules: Rules, options: EmitOptions) -> Output:
+        plan = plan_fold(fold)
+        return _output(analyze(plan.script, rules=rules, fixed=plan.shapes), options, plan)
 
     def lay_out(self, codes: Sequence[str], scratch: Path | None) -> Sequence[str | LayoutError]:
         return lay_out(codes, scratch)

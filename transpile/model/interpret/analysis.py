@@ -8,7 +8,7 @@ from transpile.model.interpret.inputs import gather_directives, gather_inputs
 from transpile.model.interpret.shell import Shell, TooMuchWork
 from transpile.model.interpret.state import VariableState, new_state
 from transpile.model.ir import fields, shapes, splitting
-from transpile.model.ir.facts import Facts
+from transpile.model.ir.facts import Facts, Shape
 from transpile.model.ir.values import NEVER, Field, Origin, Symbol, Text, Value
 from transpile.model.job import Job
 from transpile.packs import Rules, load_rules
@@ -25,15 +25,17 @@ def analyze(
     env: Mapping[str, str] | None = None,
     rules: Rules | None = None,
     project: Project | None = None,
+    fixed: Mapping[str, Shape] | None = None,
 ) -> Job:
     """Work out what a script does, without running anything.
 
     `args` and `env` make those inputs known, so that branches on them resolve. Variables that are
     not in `env` stay unknown. `Job.facts` ignores both, and is computed when first asked for.
-    Other files are read through `project`.
+    Other files are read through `project`. For `fixed`, see `Job.fixed`.
     """
     packs = rules or load_rules()
     job = Job(script, packs, prove, project or Project(), directives=gather_directives(script))
+    job.fixed = fixed or {}
     shell = _new_shell(job, proving=False)
     if args is not None:
         words = tuple(Field((Text(word),)) for word in args)
@@ -47,7 +49,8 @@ def analyze(
 
 
 def prove(job: Job) -> Facts:
-    shell = _new_shell(Job(job.script, job.rules, prove, job.project), proving=True)
+    scratch = Job(job.script, job.rules, prove, job.project, fixed=job.fixed)
+    shell = _new_shell(scratch, proving=True)
     shell.libraries = job.libraries
     # An unfinished pass has not seen every visit to a node, so only its steps can be trusted.
     return shell.facts if _follow(shell) else Facts(steps=shell.facts.steps)

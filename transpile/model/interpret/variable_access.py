@@ -54,6 +54,10 @@ def unknown_variable(name: str) -> VariableState:
 
 
 def lookup(shell: Shell, name: str) -> VariableState:
+    if name in shell.job.fixed:
+        # The first pass would follow only the branches that the shape allows.
+        shape = shell.job.fixed[name] if shell.proving else shapes.OUTSIDE
+        return VariableState((ir.Symbol(ir.Origin.UNKNOWN, name, f"${name}", shape),))
     state = shell.state
     variable = state.variables.get(name)
     if shell.volatile and name != "@" and not shell.volatile.isdisjoint((name, "*")):

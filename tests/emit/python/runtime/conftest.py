@@ -1,8 +1,8 @@
 import pytest
 
-from transpile.emit.python.runtime.launch import launch
+from transpile.emit.python.runtime.launch import run_main
 
 
 @pytest.fixture(autouse=True)
 def options_of_a_new_run():
-    launch(lambda argv: 0, [])
+    run_main(lambda argv: 0, [])

@@ -17,10 +17,10 @@ def write_launcher(folder, body, top=""):
     nodes = list(ast.walk(ast.parse(main)))
     used = {node.id for node in nodes if isinstance(node, ast.Name)} & helper_names()
     fields = re.findall(r"STATE\.\w+", main)
-    helpers = bundle({"launch", *used, *fields})
+    helpers = bundle({"run_main", *used, *fields})
     end = """sys.stderr.reconfigure(line_buffering=True)
 sys.stdout.reconfigure(errors="surrogateescape", line_buffering=True)
-sys.exit(launch(main, sys.argv[1:]))"""
+sys.exit(run_main(main, sys.argv[1:]))"""
     folder.mkdir(exist_ok=True)
     imports = ["from __future__ import annotations", *import_lines(helpers.imports)]
     imports += ["from functools import partial", "from subprocess import DEVNULL, STDOUT"]

@@ -16,7 +16,7 @@ STEPS = """ulimit -a; ulimit; ulimit -n 512; ulimit -Hn; ulimit -Sn 256; ulimit 
 def test_limits_and_umask():
     steps = [step.strip() for step in STEPS.replace("\n", ";").split(";")]
     program = f"""from transpile.emit.python.runtime import launch, limits
-launch.launch(lambda argv: 0, [])
+launch.run_main(lambda argv: 0, [])
 for name, *args in map(str.split, {steps}):
     print(getattr(limits, name)(*args), end="@")"""
     output = subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parents[4])

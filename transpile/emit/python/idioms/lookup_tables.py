@@ -103,7 +103,7 @@ def _plural(label: str) -> str:
 def _row_class(t: Translator, label: str, fields: dict[str, str]) -> py.Expr:
     title = "".join(word.capitalize() for word in label.split("_")) or "Row"
     symbol = t.new_symbol(title, py.SymbolKind.DEFINITION)
-    t.definitions.append(py.NamedTupleDef(symbol, [py.ClassField(*one) for one in fields.items()]))
+    t.definitions.append(py.RecordDef(symbol, [py.ClassField(*one) for one in fields.items()]))
     return py.read_of(symbol)
 
 

@@ -7,6 +7,7 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import functions, self_kill, set_options, statements
 from transpile.emit.python.lower.heading import heading
 from transpile.emit.python.lower.preparation import preparation
+from transpile.emit.python.lower.recipe_table import add_recipes
 from transpile.emit.python.lower.translator import (
     Refusal,
     ShellIdioms,
@@ -58,6 +59,8 @@ def _module(t: Translator, job: Job) -> py.LauncherModule:
     if py.SCRIPT_NAME in py.symbols_in(module.body):
         name = py.string(PurePath(t.script.source.name).name)
         module.constants += [py.Assign(py.write_to(py.SCRIPT_NAME), name), py.BlankLine()]
+    if t.variables.fold:
+        add_recipes(t, module, t.variables.fold)
     return module
 
 
@@ -70,6 +73,6 @@ def _name_arguments(t: Translator, body: py.Suite) -> None:
         unused = py.ClassField(f"unused_{position}", "str", py.EMPTY)
         fields += [*t.argument_comments[position], t.argument_fields.setdefault(position, unused)]
     fields += t.argument_comments[count + 1]
-    t.definitions.insert(0, py.NamedTupleDef(py.ARGUMENTS_CLASS, fields))
+    t.definitions.insert(0, py.RecordDef(py.ARGUMENTS_CLASS, fields))
     given = py.call(py.read_of(py.ARGUMENTS_CLASS), py.spread(py.Slicing(py.ARGV, None, count)))
     body.insert(0, py.Assign(py.write_to(py.NAMED_ARGUMENTS), given))

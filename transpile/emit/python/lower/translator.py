@@ -128,6 +128,11 @@ class Translator:
         self.echoed: dict[n.Node, py.Expr] = {}  # arguments that were built for the echo before
         self.read_again: set[n.Word] = set()  # by eval, which takes the quotes in their values
         self.evaluated: dict[n.Node, list[n.Word]] = {}  # their words as eval is given them
+        # In a fold: the comments of `LR=$recipe_lr` and its like, which go to the field.
+        self.field_comments: dict[str, py.Suite] = defaultdict(list)
+        self.naming_field: dict[n.Node, str] = {}
+        self.recipe_rows: dict[Span, str] = {}  # the key for each word that recipes can replace
+        self.option_tables: list[py.PythonSymbol] = []  # those that have such keys
 
         self.around_steps = {up for one in self.facts.steps for up in self.index.ancestors(one)}
         self.seen_by_pipe_status = seen_by_pipe_status(self.index)

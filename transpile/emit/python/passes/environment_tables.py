@@ -30,12 +30,18 @@ def _join(suite: py.Suite, has_traps: bool) -> None:
     suite[:] = result
 
 
-def _exported_name(statement: py.Statement) -> str:
-    target = statement.target if isinstance(statement, py.Assign) else None
-    if not isinstance(target, py.Indexing) or target.owner != _ENVIRON:
-        return ""
-    name = target.index.constant or ""
-    return name if name.isidentifier() and not iskeyword(name) else ""
+def exported_by(statement: py.Statement) -> py.Keyword | None:
+    """The variable that it sets in the environment, with the value."""
+    if isinstance(statement, py.ExprStatement):  # a recipe's optional one
+        given = py.call_arguments(statement.value, "export")
+        if len(given) != 1 or not isinstance(only := given[0], py.Keyword):
+            return None
+        return only if only.name and py.Name(py.RECIPE) in only.nodes else None
+    if not isinstance(statement, py.Assign) or not isinstance(statement.target, py.Indexing):
+        return None
+    name = statement.target.index.constant or ""
+    is_plain = statement.target.owner == _ENVIRON and name.isidentifier() and not iskeyword(name)
+    return py.Keyword(name, statement.value) if is_plain else None
 
 
 def _run_at(suite: py.Suite, start: int, has_traps: bool) -> py.Suite:
@@ -46,12 +52,12 @@ def _run_at(suite: py.Suite, start: int, has_traps: bool) -> py.Suite:
         statement = suite[place]
         if names and isinstance(statement, py.CommentLine):
             continue
-        name = _exported_name(statement)
-        if not isinstance(statement, py.Assign) or not name or name in names:
+        entry = exported_by(statement)
+        if entry is None or entry.name in names:
             break
-        if names and not _can_come_first(statement.value, names, has_traps):
+        if names and not _can_come_first(entry.value, names, has_traps):
             break
-        names.add(name)
+        names.add(entry.name)
         end = place + 1
     return suite[start:end]
 
@@ -74,10 +80,11 @@ def _table(run: py.Suite) -> py.Statement:
     for statement in run:
         if isinstance(statement, py.CommentLine):
             above.append(py.OwnLineComment(statement.text, statement.origin))
-        elif isinstance(statement, py.Assign):
-            entries.append(py.Keyword(_exported_name(statement), statement.value))
+        elif entry := exported_by(statement):
+            entries.append(entry)
             rows.append(py.DisplayRow(statement.origin, tuple(above), statement.comment))
             above = []
-    update = py.Attribute(_ENVIRON, "update")
+    has_optional = any(isinstance(one, py.ExprStatement) for one in run)
+    update = py.global_name("export" if has_optional else "os.environ.update")
     call = py.FunctionCall(update, tuple(entries), py.RowLayout(tuple(rows)))
     return py.ExprStatement(call, origin=run[0].origin)

@@ -41,7 +41,7 @@ def _fits(statement: py.SimpleStatement) -> bool:
 
 def tidy_blocks(module: py.LauncherModule, variables: Variables) -> None:
     _tidy(module.heading)
-    _tidy([one for one in module.definitions if isinstance(one, py.NamedTupleDef)])
+    _tidy([one for one in module.definitions if isinstance(one, py.RecordDef)])
     _tidy([module.main, *module.function_defs])
 
 

@@ -11,7 +11,7 @@ from transpile.emit.python.plan.variable_scopes import Variables
 
 def choose_names(module: py.LauncherModule, variables: Variables) -> None:
     body = module.body
-    reserved = py.symbols_in(body).intersection(py.RESERVED)
+    reserved = [one for one in py.symbols_in(body) if one.kind is py.SymbolKind.RESERVED]
     fixed = {symbol: symbol.name for symbol in (*reserved, *module.shared_with_bash)}
     helpers = py.helpers_in(body)
     taken = {*fixed.values(), *reserved_names(), *bundle_for(helpers | module.needs).names}

@@ -120,7 +120,8 @@ def _symbol_for(reader: py.Expr, number: int) -> py.PythonSymbol:
 
 def guard_products(module: py.LauncherModule, variables: Variables) -> None:
     """A constant that is edited into a string must not be repeated: `"4" * 2` is `"44"`."""
-    settings: set[py.Expr] = set()
+    fields = variables.fold.fields.values() if variables.fold else ()
+    settings: set[py.Expr] = {one.attribute for one in fields if one.is_integer}
     for statement in py.statements_in(module.body):
         if isinstance(statement, py.Assign) and isinstance(statement.target, py.Name):
             is_constant = statement.target.symbol in module.upper_case

@@ -6,6 +6,7 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.passes.constants import hoist_constants
 from transpile.emit.python.passes.disabled_settings import spell_disabled_settings
 from transpile.emit.python.passes.environment_tables import join_environment_runs
+from transpile.emit.python.passes.field_reads import simplify_field_reads
 from transpile.emit.python.passes.first_values import add_first_values
 from transpile.emit.python.passes.inherited_exports import (
     explain_export_updates,
@@ -28,6 +29,7 @@ from transpile.emit.python.plan.variable_scopes import Variables
 PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
     lift_licence,
     lift_long_comments,
+    simplify_field_reads,
     gather_export_updates,
     add_first_values,
     inline_step_results,

@@ -24,6 +24,7 @@ def choose_integers(variables: Variables) -> None:
         for variable in variables.by_symbol.values()
         if variable.kind is Kind.STR
         and variable.storage is Storage.PYTHON
+        and variable.alias is None
         and not (variable.optional or variable.shadowed_in)
         and not variables.revisions.has(Revision.PLAIN_TYPE, variable.symbol)
         and variable.name not in variables.sourced.all.assigned
@@ -72,7 +73,8 @@ def _is_integer(variables: Variables, word: n.Word, chosen: set[VariablePlan]) -
     if isinstance(part, n.Param):
         is_bare = not (part.operator or part.index or part.prefix)
         is_count = part.prefix == "#" or is_bare and part.name in _KEPT_BY_BASH
-        return is_count or (is_bare and variables.at(part, part.name) in chosen)
+        other = variables.at(part, part.name)
+        return is_count or (is_bare and (other in chosen or other.kind is Kind.INT))
     command = only_command(part)
     last = command.commands[-1] if isinstance(command, n.Pipeline) and command.commands else command
     counts = isinstance(last, n.Simple) and command_name(last) in ("wc", "shuf")

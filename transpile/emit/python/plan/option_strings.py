@@ -36,7 +36,7 @@ def choose_word_lists(variables: Variables) -> None:
     # An escaped `\$NAME` in text for eval is a read that the index does not have.
     read_later = index.read_in_text if index.named("eval") else set()
     tokens = {
-        variable: [token for one in _assignments(variable) for token in assigned_tokens(one)]
+        variable: [token for one in assignments_of(variable) for token in assigned_tokens(one)]
         for variable in variables.by_symbol.values()
         if variable.name not in read_later and _can_be_split_early(variables, variable)
     }
@@ -74,14 +74,35 @@ def _neighbours(
     return found
 
 
-def _assignments(variable: VariablePlan) -> list[n.Assignment]:
+def assignments_of(variable: VariablePlan) -> list[n.Assignment]:
     nodes = dict.fromkeys(mention.node for mention in variable.writes)
     return [node for node in nodes if isinstance(node, n.Assignment)]
 
 
-def _words(assignment: n.Assignment) -> list[n.Word]:
+def written_words(assignment: n.Assignment) -> list[n.Word]:
     value = assignment.value
     return [value] if isinstance(value, n.Word) else [one.value for one in value.elements]
+
+
+def guard_of(variables: Variables, word: n.Word) -> n.Param | None:
+    """The word, if it is `${recipe_x:+WORDS}`."""
+    param = word.parts[0] if variables.fold and len(word.parts) == 1 else None
+    if not isinstance(param, n.Param) or param.operator != ":+" or not param.operand:
+        return None
+    return param if variables.at(param, param.name).presence else None
+
+
+def guarded_words(guard: n.Param) -> list[n.Word]:
+    return split_tokens(guard.operand, keep_quotes=True) if guard.operand else []
+
+
+def opened(variables: Variables, words: Iterable[n.Word]) -> list[n.Word]:
+    """The words that there are when a recipe turns every guard on."""
+    found = []
+    for word in words:
+        guard = guard_of(variables, word)
+        found += opened(variables, guarded_words(guard)) if guard else [word]
+    return found
 
 
 def _can_be_split_early(variables: Variables, variable: VariablePlan) -> bool:
@@ -92,7 +113,7 @@ def _can_be_split_early(variables: Variables, variable: VariablePlan) -> bool:
     if variable.name in variables.from_caller and not variable.is_array:
         return False  # programs inherit it as it was written, wildcards included
     writers = {mention.node for mention in variable.writes}
-    assignments = _assignments(variable)
+    assignments = assignments_of(variable)
     is_ruled_out = variables.revisions.has(Revision.PLAIN_TYPE, variable.symbol)
     if not assignments or len(writers) > len(assignments) or is_ruled_out:
         return False
@@ -102,7 +123,7 @@ def _can_be_split_early(variables: Variables, variable: VariablePlan) -> bool:
         is_free = is_options and _blanks_only_separate(variables, variable)
         if variables.rules.is_known_variable(variable.name) and not is_free:
             return False
-    texts = [written_text(word) for one in assignments for word in _words(one)]
+    texts = [written_text(word) for one in assignments for word in written_words(one)]
     if any("*" in text or "?" in text for text in texts):
         return False  # a glob must be expanded where the variable is used, not here
     if variable.exported and not _blanks_only_separate(variables, variable):
@@ -161,8 +182,8 @@ def _blanks_only_separate(variables: Variables, variable: VariablePlan) -> bool:
     pending, seen = [variable], {variable}
     while pending:
         current = pending.pop()
-        for node in _assignments(current):
-            has_lines = any("\n" in written_text(word) for word in _words(node))
+        for node in assignments_of(current):
+            has_lines = any("\n" in written_text(word) for word in written_words(node))
             if (has_lines and current is variable) or not closes_its_quotes(assigned_tokens(node)):
                 return False
             used = (variables.find(one.node, one.name) for one in variables.index.inside(node))
@@ -180,12 +201,12 @@ def _holds_arguments(
         return False
     if _has_overrides(tokens):
         return True
-    for token in tokens:
+    for token in opened(variables, tokens):
         text, param = written_text(token), lone_param(token)
         if text.startswith("-") and not text[1:2].isdigit():
             return True
         other = variables.at(param, param.name) if param else variable
-        if other is not variable and other in chosen:
+        if other is not variable and (other in chosen or other.split):
             return True
     if variable.kind is Kind.ARRAY:
         return bool(tokens)
@@ -210,14 +231,14 @@ def is_short_setting(variable: VariablePlan) -> bool:
     """`EXTRA="--bf16"` stays a string, since its owner will put another string in its place."""
     if len(variable.writes) != 1 or variable.kind is not Kind.STR:
         return False
-    tokens = [token for one in _assignments(variable) for token in assigned_tokens(one)]
+    tokens = [token for one in assignments_of(variable) for token in assigned_tokens(one)]
     is_short = 0 < len(tokens) <= 2 and is_option(tokens[0]) and all(map(literal_text, tokens))
     return is_short and not _is_laid_out(variable)
 
 
 def _is_laid_out(variable: VariablePlan) -> bool:
     """Is it one group of options, written with a line end or a margin as such groups are?"""
-    assignments = _assignments(variable)
+    assignments = assignments_of(variable)
     if len(assignments) != 1 or not isinstance(word := assignments[0].value, n.Word):
         return False
     tokens, text = split_tokens(word), written_text(word)
@@ -239,17 +260,18 @@ def _table_helper(variables: Variables, variable: VariablePlan) -> str | None:
         return None
     if variable.kind not in (Kind.WORDS, Kind.ARRAY) or variable.shadowed_in:
         return None
-    assignments = _assignments(variable)
+    assignments = assignments_of(variable)
     if variable.reexported and not (variable.exported or variable.is_array):
         return None
-    if len(variable.writers) > len(assignments) or not _grows_once(variables, variable):
+    if len(variable.writers) > len(assignments) or not grows_once(variables, variable):
         return None
     if not variable.split:
         if any(one.index or isinstance(one.value, n.Word) for one in assignments):
             return None
-        if not all(_reads_whole_array(one.node) for one in variable.reads):
+        if not all(reads_whole_array(one.node) for one in variable.reads):
             return None
-    lists = [assigned_tokens(one) if variable.split else _words(one) for one in assignments]
+    lists = [assigned_tokens(one) if variable.split else written_words(one) for one in assignments]
+    lists = [opened(variables, one) for one in lists]
     if not all(is_option(one[0]) or lone_param(one[0]) for one in lists if one):
         return "overrides" if any(map(_has_overrides, lists)) else None
     added = [word for one in assignments if _adds(variables, one) for word in assigned_tokens(one)]
@@ -274,9 +296,9 @@ def _adds(variables: Variables, node: n.Assignment) -> bool:
     return node.append or any(one.name == node.name for one in variables.index.inside(node.value))
 
 
-def _grows_once(variables: Variables, variable: VariablePlan) -> bool:
+def grows_once(variables: Variables, variable: VariablePlan) -> bool:
     """Does nothing add to it twice? In a table, the second time would replace the first."""
-    index, assignments = variables.index, _assignments(variable)
+    index, assignments = variables.index, assignments_of(variable)
     adding = [one for one in assignments if _adds(variables, one)]
     if not adding or not any(map(index.repeats, assignments)):
         return True
@@ -295,7 +317,7 @@ def _grows_once(variables: Variables, variable: VariablePlan) -> bool:
     return True
 
 
-def _reads_whole_array(node: n.Node) -> bool:
+def reads_whole_array(node: n.Node) -> bool:
     if isinstance(node, n.Param):
         return is_whole_value(node) and node.index is not None
     return isinstance(node, n.Assignment)

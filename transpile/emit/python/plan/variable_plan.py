@@ -48,6 +48,8 @@ class VariablePlan:
     # It is local to these functions, but their callees see it, so Python holds it as a global.
     shadowed_in: list[n.Function] = field(default_factory=list)
     alias: py.Expr | None = None  # what reads use, where it needs no variable of its own
+    presence: py.Expr | None = None  # for a field of a recipe: the test that it is not empty
+    takes_recipe: bool = False  # it is a list whose rows a recipe's options can replace
 
     # The mentions are complete before anything asks for these.
 

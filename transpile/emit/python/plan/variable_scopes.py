@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from transpile.emit.python import tree as py
+from transpile.emit.python.plan.fold_plan import FoldPlan
 from transpile.emit.python.plan.revisions import Revision, Revisions
 from transpile.emit.python.plan.sourced import Sourced
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
@@ -24,7 +25,10 @@ DEFAULTING = UNSET_AWARE | {":-", ":=", ":+", ":?"}
 class Variables:
     """The plan of each variable. Word lists and integers are chosen afterwards."""
 
-    def __init__(self, job: Job, sourced: Sourced, revisions: Revisions) -> None:
+    def __init__(
+        self, job: Job, sourced: Sourced, revisions: Revisions, fold: FoldPlan | None = None
+    ) -> None:
+        self.fold = fold
         self.index, self.sourced, self.revisions = sourced.index, sourced, revisions
         self.facts, self.rules, self.from_caller = job.facts, job.rules, job.from_caller
         self.by_symbol: dict[py.PythonSymbol, VariablePlan] = {}
@@ -43,7 +47,8 @@ class Variables:
         self._exported |= _ALWAYS_EXPORTED
         self._bind()
         for variable in self.by_symbol.values():
-            self._classify(variable)
+            if not (fold and fold.plan_field(variable)):
+                self._classify(variable)
 
     @cached_property
     def _by_scope(self) -> dict[n.Function, list[VariablePlan]]:
@@ -215,6 +220,8 @@ class Variables:
     def is_read_from_outside(self, variable: VariablePlan, node: n.Node) -> bool:
         """Does this read come ahead of every assignment?"""
         if variable.kind is not Kind.STR or variable.local_to or variable.name == "IFS":
+            return False
+        if self.fold and variable.name in self.fold.fields:
             return False
         return node in variable.early_reads and not self.index.repeats(node)
 

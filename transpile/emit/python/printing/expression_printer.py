@@ -146,6 +146,8 @@ class ExpressionPrinter:
             return cst.Arg(self._bare(node).with_changes(lpar=[], rpar=[]))
         if not isinstance(node, py.Keyword):
             return cst.Arg(self._bare(node))
+        if not node.name:
+            return cst.Arg(self._bare(node.value), star="**")
         if iskeyword(node.name):
             return cst.Arg(
                 self._bare(py.dictionary([(py.string(node.name), node.value)])), star="**"

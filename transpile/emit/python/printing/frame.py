@@ -7,12 +7,13 @@ from functools import cache
 import jinja2
 
 from transpile.emit.python import tree as py
-from transpile.emit.python.bundle import bundle_for, helper_names, import_lines
+from transpile.emit.python.bundle import Import, bundle_for, helper_names, import_lines
 from transpile.emit.python.naming import STANDARD_IMPORTS
 from transpile.emit.python.passes.line_layout import without_extra_blank_lines
 from transpile.emit.python.printing.docstring import UsageText
 from transpile.emit.python.printing.statement_printer import print_suite
 
+COMMAND_LINES = ("command_line", "batch_command_line")  # of a folded launcher
 _STDERR = py.global_name("sys.stderr")
 _PRINTING_HELPERS = (
     "timed",
@@ -46,12 +47,29 @@ def _prints(body: py.Suite, helpers: frozenset[str]) -> bool:
     return in_body or not helpers.isdisjoint(_PRINTING_HELPERS)
 
 
+def _own_imports(imports: set[Import], is_shared: bool) -> list[str]:
+    """Without the helpers, nothing in a folded launcher uses the `replace` that it offers."""
+    unused = "  # noqa: F401" * is_shared
+    return [one + unused * one.endswith(" replace") for one in import_lines(imports)]
+
+
+def _option_tables(module: py.LauncherModule) -> str:
+    """Their names, as the command line takes them."""
+    scopes = [module.names, *(one.names for one in (module.main, *module.function_defs))]
+    names = (scope[one] for one in module.option_tables for scope in scopes if one in scope)
+    return "|".join(dict.fromkeys(names))
+
+
 def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOptions) -> str:
     body = without_extra_blank_lines(module.body)
     used = py.helpers_in(body)
     helpers = bundle_for(module.needs)
     prints = _prints(body, helpers.names)
     for_the_end = {"partial", "signal"} if prints else {"partial"}
+    entry = next((one for one in COMMAND_LINES if one in module.features), None)
+    if entry:
+        used |= {"replace"}  # for those who import the launcher
+    called = {"launch_recipe", entry} if entry else {"run_main"}
     standard = (used | for_the_end) & STANDARD_IMPORTS.keys()
     imports = helpers.imports | {STANDARD_IMPORTS[name] for name in standard}
     imports -= {STANDARD_IMPORTS["sys"]}  # the frame has it
@@ -69,12 +87,14 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
         docstring=usage.docstring,
         offers_help=usage.offers_help,
         heading=print_suite(module.heading, {}),
-        imports=import_lines(own),
+        imports=_own_imports(own, is_shared=bool(options.helpers_from)),
         body=own_code,
         helpers_from=options.helpers_from,
-        helper_names=sorted((used | {"launch"}) & helper_names()),
+        helper_names=sorted((used | called) & helper_names()),
         helper_imports=import_lines(imports - own),
         prints=prints,
         prints_errors=any(_STDERR in line for line in py.lines_in(body)) or "timed" in used,
         helpers=helpers.code,
+        command_line=entry,
+        option_tables=_option_tables(module),
     )

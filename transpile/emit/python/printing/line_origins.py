@@ -20,7 +20,8 @@ def map_lines(module: py.LauncherModule, has_helpers: bool, code: str) -> CodeMa
         warnings.simplefilter("ignore")
         top = ast.parse(code).body
     body, docstring = module.body, top[0]
-    main = next(one for one in top if isinstance(one, ast.FunctionDef) and one.name == "main")
+    name = module.main.symbol.name
+    main = next(one for one in top if isinstance(one, ast.FunctionDef) and one.name == name)
     own = top[: top.index(main) + 1][-sum(map(py.is_code, body)) :]
     found = list(_paired(body, own))
     # One line, `# fmt: on`, stands between the directives and the docstring.

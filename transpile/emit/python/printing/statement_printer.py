@@ -114,10 +114,12 @@ def _compound(node: py.CompoundStatement, printer: ExpressionPrinter) -> cst.Bas
             return cst.Try(_block(node.body, printer), finalbody=final)
         case py.FunctionDef():
             return _function(node, printer)
-        case py.NamedTupleDef():
-            body = _block(node.body, printer)
-            bases = [cst.Arg(cst.Name("NamedTuple"))]
-            return cst.ClassDef(cst.Name(printer.names[node.symbol]), body, bases)
+        case py.RecordDef():
+            title, body = cst.Name(printer.names[node.symbol]), _block(node.body, printer)
+            if node.is_dataclass:
+                frozen = expression(py.call("dataclass", py.Keyword("frozen", py.TRUE)))
+                return cst.ClassDef(title, body, decorators=[cst.Decorator(frozen)])
+            return cst.ClassDef(title, body, [cst.Arg(cst.Name("NamedTuple"))])
         case _:
             assert_never(node)
 

@@ -1,4 +1,4 @@
-"""The launcher's start and end. `launch` gives each field of STATE its first value.
+"""The launcher's start and end. `run_main` gives each field of STATE its first value.
 
 Shell options: exit_on_error, pipefail, require_variables, trace, inherit_error_trap; in_condition
     is true where `set -e` does not apply.
@@ -10,6 +10,7 @@ Jobs: each of `jobs` is a list of processes; waited_for and forgotten are those 
     with. `substitutions` and unused_end are descriptors of <( ) and >( ).
 Bash steps: shell_state is text that brings back functions and options. set_trap and call_function
     are hooks, which keep their machinery out of launchers that need none.
+Folds: `recipe` is the one being launched, for code that is not handed it.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from typing import Any
 from transpile.emit.python.runtime.state import STATE, exit_status, run_exit_trap
 
 
-def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
+def run_main(main: Callable[[list[str]], Any], argv: list[str], dry_run: bool = False) -> int:
     """Call main and return its status; the caller keeps its environment and folder."""
     environment, folder, STATE.stdout = dict(os.environ), os.getcwd(), sys.stdout
     if os.path.realpath(os.environ.get("PWD", "/")) != folder:
@@ -33,7 +34,7 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     with suppress(OSError), open("/proc/self/environ", "rb") as given:  # Python may set LC_CTYPE
         os.environ.pop("LC_CTYPE", None)
         os.environb.update(re.findall(rb"(?:^|\0)(LC_CTYPE)=([^\0]*)", given.read()))
-    STATE.inherited, STATE.dry_run = dict(os.environ), os.environ.get("LAUNCH_DRY_RUN") == "1"
+    STATE.inherited, STATE.dry_run = dict(os.environ), dry_run or os.getenv("LAUNCH_DRY_RUN") == "1"
     STATE.exit_on_error = STATE.pipefail = STATE.require_variables = STATE.trace = False
     STATE.in_condition = STATE.inherit_error_trap = STATE.busy = False
     STATE.starting_capture = STATE.in_capture = STATE.hide_secrets = False
@@ -41,7 +42,7 @@ def launch(main: Callable[[list[str]], Any], argv: list[str]) -> int:
     STATE.last_status = STATE.capture_status = STATE.errors_trapped = STATE.line = 0
     STATE.shell_state = STATE.last_job = ""
     STATE.shared = STATE.interrupted_by = STATE.unused_end = STATE.set_trap = None
-    STATE.showing_background = STATE.pauses_left = None
+    STATE.showing_background = STATE.pauses_left = STATE.recipe = None
     STATE.main = main
     STATE.imported = main.__module__ != "__main__"
     STATE.script_path = sys.argv[0] if main.__module__ == "__main__" else main.__code__.co_filename

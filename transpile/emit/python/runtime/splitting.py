@@ -43,7 +43,7 @@ def overrides(table: Mapping[str, Any]) -> list[str]:
     arguments: list[str] = []
     for key, value in table.items():
         if value is not None:
-            arguments += value if key.startswith("(") else [f"{key.split()[0]}={value}"]
+            arguments += value if key.startswith("(") else [f"{re.split('[ =]', key)[0]}={value}"]
     return arguments
 
 

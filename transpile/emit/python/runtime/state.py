@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-STATE = SimpleNamespace()  # launch fills it in for each run
+STATE = SimpleNamespace()  # run_main fills it in for each run
 
 
 def complain(message: object) -> None:

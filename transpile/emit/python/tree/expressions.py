@@ -235,7 +235,7 @@ class KeyValue(ExprNode):
 
 @dataclass(frozen=True)
 class Keyword(ExprNode):
-    name: str
+    name: str  # empty for `**value`
     value: Expr
 
 

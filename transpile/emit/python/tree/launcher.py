@@ -33,6 +33,8 @@ class LauncherModule:
     argument_names: dict[int, str]  # by position, from 1
     features: set[str]  # helpers and fields of STATE that no line names, but that it needs
     shared_with_bash: set[PythonSymbol]  # globals that keep their shell names
+    # In a folded launcher: the variables whose rows a recipe's `options` can replace.
+    option_tables: list[PythonSymbol] = field(default_factory=list)
 
     # Passes fill these in.
     constants: Suite = field(default_factory=list)

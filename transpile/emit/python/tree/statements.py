@@ -126,13 +126,16 @@ class FunctionDef(StatementNode):
 
 
 @dataclass(eq=False)
-class NamedTupleDef(StatementNode):
+class RecordDef(StatementNode):
+    """A named tuple, or a frozen dataclass."""
+
     symbol: PythonSymbol
     body: Suite
+    is_dataclass: bool = False
 
 
 SimpleStatement = Assign | AugAssign | ExprStatement | Delete | Jump | ScopeDeclaration | ClassField
-CompoundStatement = IfChain | ForLoop | WhileLoop | With | TryFinally | FunctionDef | NamedTupleDef
+CompoundStatement = IfChain | ForLoop | WhileLoop | With | TryFinally | FunctionDef | RecordDef
 Statement = BlankLine | CommentLine | SimpleStatement | CompoundStatement
 Suite = list[Statement]
 
@@ -164,8 +167,9 @@ def clauses_of(statement: Statement) -> list[tuple[tuple[Expr | None, ...], Suit
             return [((), statement.body), ((), statement.final)]
         case FunctionDef():
             return [((write_to(statement.symbol), *statement.parameters), statement.body)]
-        case NamedTupleDef():
-            return [((write_to(statement.symbol), HelperName("NamedTuple")), statement.body)]
+        case RecordDef():
+            maker = HelperName("dataclass" if statement.is_dataclass else "NamedTuple")
+            return [((write_to(statement.symbol), maker), statement.body)]
         case _:
             assert_never(statement)
 

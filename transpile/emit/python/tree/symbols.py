@@ -33,6 +33,11 @@ ARGUMENTS_CLASS = PythonSymbol("Args", SymbolKind.RESERVED)
 EXIT_STATUS = PythonSymbol("status", SymbolKind.RESERVED)
 SCRIPT_NAME = PythonSymbol("SCRIPT_NAME", SymbolKind.RESERVED)
 OPTION_PARSER = PythonSymbol("parser", SymbolKind.TEMPORARY)  # the state of getopts
+# Only a folded launcher has these.
+LAUNCH = PythonSymbol("launch", SymbolKind.RESERVED)  # takes the place of MAIN
+RECIPE = PythonSymbol("recipe", SymbolKind.RESERVED)
+RECIPE_CLASS = PythonSymbol("Recipe", SymbolKind.RESERVED)
+RECIPE_TABLE = PythonSymbol("RECIPES", SymbolKind.RESERVED)
 
 RESERVED = (
     MAIN,

@@ -22,11 +22,17 @@ from transpile.emit.python.lower.words.argument_names import original_argument
 from transpile.emit.python.lower.words.option_groups import (
     LoweredArgument,
     add_comments,
+    group_by_lines,
     group_options,
     may_name_program,
 )
-from transpile.emit.python.lower.words.option_tables import fits_table, option_table
+from transpile.emit.python.lower.words.option_tables import (
+    fits_table,
+    option_table,
+    without_needless_rows,
+)
 from transpile.emit.python.plan.option_strings import starts_with_itself
+from transpile.emit.python.plan.recipe_lists import needed_margins, taken_keys
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
 from transpile.model.ir.facts import Truth
@@ -224,6 +230,31 @@ def _is_harmless(t: Translator, read: n.Param) -> bool:
     return not t.variables.must_be_set(read) or (is_set and not read.index)
 
 
+def _may_be_alias(t: Translator, node: n.Assignment, variable: VariablePlan) -> bool:
+    """Is this all that ever gives the variable a value, and sure to run before any read?"""
+    alone = len(variable.writes) == 1 and variable.mentions[0].node is node
+    ordinary = variable.kind in (Kind.STR, Kind.INT) and variable.storage is Storage.PYTHON
+    is_ruled_out = variable.optional or t.revisions.has(Revision.NO_ALIAS, variable.symbol)
+    is_on_top = t.index.top_statement(node) is t.index.parents[node]
+    return alone and ordinary and is_on_top and not is_ruled_out
+
+
+def _names_field(t: Translator, node: n.Assignment, variable: VariablePlan) -> bool:
+    """`LR=$recipe_lr` needs no statement: reads go to the recipe."""
+    fold = t.variables.fold
+    param = lone_param(node.value) if fold and isinstance(node.value, n.Word) else None
+    if not (fold and param and param.name in fold.fields and is_whole_value(param)):
+        return False
+    if node.append or variable.arithmetic or not _may_be_alias(t, node, variable):
+        return False
+    variable.alias = variable_reads.scalar(t, param, param.name)
+    if comment := t.comments.take_after(t.frame.command.span):
+        t.field_comments[param.name].append(py.CommentLine(comment))
+    t.naming_field[t.frame.command] = param.name
+    update_environment(t, node, variable)
+    return True
+
+
 def _names_argument(t: Translator, node: n.Assignment, variable: VariablePlan) -> bool:
     """`SIZE=$1` needs no statement: the argument gets that name."""
     param = lone_param(node.value) if isinstance(node.value, n.Word) else None
@@ -233,15 +264,7 @@ def _names_argument(t: Translator, node: n.Assignment, variable: VariablePlan) -
         return variable_reads.scalar(t, param, param.name) == py.read_of(
             variable.symbol, py.Type.STR
         )
-    alone = len(variable.writes) == 1 and variable.mentions[0].node is node
-    ordinary = variable.kind is Kind.STR and variable.storage is Storage.PYTHON
-    if (
-        not (alone and ordinary)
-        or variable.optional
-        or t.revisions.has(Revision.NO_ALIAS, variable.symbol)
-    ):
-        return False
-    if t.index.top_statement(node) is not t.index.parents[node] or t.variables.must_be_set(param):
+    if not _may_be_alias(t, node, variable) or t.variables.must_be_set(param):
         return False
     position = original_argument(t, param, int(param.name))
     if not position or any(mention.function for mention in variable.mentions):
@@ -256,10 +279,12 @@ def _names_argument(t: Translator, node: n.Assignment, variable: VariablePlan) -
 
 def assignment(t: Translator, node: n.Assignment) -> None:
     variable = t.variables.at(node, node.name)
-    if t.revisions.has(Revision.DROP_ASSIGNMENT, variable.symbol) or _names_argument(
-        t, node, variable
-    ):
+    if t.revisions.has(Revision.DROP_ASSIGNMENT, variable.symbol):
         return
+    if _names_argument(t, node, variable) or _names_field(t, node, variable):
+        return
+    if variable.takes_recipe:
+        return _assign_recipe_list(t, node, variable)
     if variable.kind is Kind.MAPPING and isinstance(node.value, n.ArrayLiteral):
         _assign_mapping(t, node, node.value, variable)
     elif variable.split or isinstance(node.value, n.ArrayLiteral):
@@ -333,19 +358,29 @@ def _table_value(
         is_program = not group.name and not lone_param(group.first.word)
         if not fits_table(group, helper) or is_program and may_name_program(t, group):
             return None
+    below, taken = add_comments(t, groups, node.span), _keys_so_far(t, node, variable, extends)
+    table, keys = option_table(t, groups, helper, below, taken)
+    _note_keys(t, node, variable, keys)
+    return table
+
+
+def _keys_so_far(
+    t: Translator, node: n.Assignment, variable: VariablePlan, extends: bool
+) -> set[str]:
     writer = t.index.originals.get(node, node)
     taken: set[str] = set()
     has_rivals = t.index.has_alternatives(writer)
     for other, keys in variable.keys.items() if extends else ():
         if other is not writer and not (has_rivals and t.index.exclude_each_other(other, writer)):
             taken |= keys
-    table, variable.keys[writer] = option_table(
-        t, groups, helper, add_comments(t, groups, node.span), taken
-    )
+    return taken
+
+
+def _note_keys(t: Translator, node: n.Assignment, variable: VariablePlan, keys: set[str]) -> None:
+    variable.keys[t.index.originals.get(node, node)] = keys
     for merged in variable.writers - variable.keys.keys():
         if node.span.contains(merged.span):
             variable.keys.setdefault(merged, set())
-    return table
 
 
 def _may_be_shared(items: py.Expr) -> bool:
@@ -373,6 +408,37 @@ def _assign_list(t: Translator, node: n.Assignment, variable: VariablePlan) -> N
         _extend(t, node, variable, value)
     else:
         assign(t, node, variable, value)
+    _hide_export(t, node, variable)
+
+
+def _assign_recipe_list(t: Translator, node: n.Assignment, variable: VariablePlan) -> None:
+    """Its options are written as a table, even where the variable cannot hold one."""
+    is_table = variable.kind is Kind.TABLE
+    words, extends = assigned_words(node, variable), node.append
+    if is_table and not variable.is_array and starts_with_itself(t.variables, variable, node):
+        words, extends = words[1:], True
+    groups = group_by_lines(t, arguments.arguments(t, words))
+    below = add_comments(t, groups, node.span)
+    taken = taken_keys(t.variables, variable, words) | _keys_so_far(t, node, variable, extends)
+    table, keys = option_table(t, groups, variable.table_helper, below, taken, takes_recipe=True)
+    _note_keys(t, node, variable, keys)
+    value: py.Expr = without_needless_rows(table)
+    if not is_table:
+        value = t.hold("option_table", value)
+    t.option_tables.append(value.symbol if isinstance(value, py.Name) else variable.symbol)
+    if not is_table:
+        value = py.call(variable.table_helper, value, gives=py.Type.LIST)
+    if variable.kind is Kind.STR:
+        before, after = needed_margins(t.variables, variable, node)
+        text = py.concat(before, py.joined(value), after)
+        old = variable_reads.scalar(t, node, node.name, unset="empty") if extends else ""
+        store(t, node, node.name, py.concat(old, text))
+    else:
+        (_extend if extends else assign)(t, node, variable, value)
+        _hide_export(t, node, variable)
+
+
+def _hide_export(t: Translator, node: n.Assignment, variable: VariablePlan) -> None:
     if _may_hide_export(t, variable) and (not node.append or variable.writes[0].node is node):
         t.emit(py.method(ENVIRON, "pop", py.string(node.name), py.NONE))  # bash exports no array
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import functions, programs, redirects
-from transpile.emit.python.lower.translator import Translator, Unsupported, Want
+from transpile.emit.python.lower.translator import Refusal, Translator, Unsupported, Want
 from transpile.emit.python.lower.words import arguments, variable_reads
 from transpile.emit.python.naming import is_free_name
 from transpile.emit.python.plan.revisions import Revision
@@ -148,6 +148,8 @@ def _step(
     parses_options = effects and "getopts" in effects.commands and t.index.of("OPTIND")
     by_name = {one for one in given + taken if one.symbol in t.shared_with_bash}
     named = [(one.name, _given_value(one)) for one in given if one not in by_name]
+    if helper != "load_environment":
+        named += _fields_for_bash(t, helper == "bash")
     if parses_options:
         named.append(("OPTIND", variable_reads.NEXT_OPTION))
     if helper != "load_environment":
@@ -167,6 +169,17 @@ def _step(
         t.emit(py.Assign(variable_reads.NEXT_OPTION, py.call("number_left", py.string("OPTIND"))))
     if goes_on:
         t.finish(py.STATUS, want)
+
+
+def _fields_for_bash(t: Translator, has_command: bool) -> list[tuple[str, py.Expr]]:
+    """The fields of a recipe that bash reads: in the script's functions, or in this command."""
+    fields = t.variables.fold.fields if t.variables.fold else {}
+    inside = t.index.inside(t.frame.command) if has_command else []
+    return [
+        (name, plan.shell_value)
+        for name, plan in fields.items()
+        if any(one.function or one in inside for one in t.index.of(name))
+    ]
 
 
 def _share_with_traps(t: Translator) -> None:
@@ -350,6 +363,8 @@ def _may_set_trap(t: Translator, command: n.Command) -> bool:
 
 def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Want) -> None:
     """Have bash run a statement that has no native form, with the variables that it uses."""
+    if t.variables.fold and t.variables.fold.applies_inside(command.span):
+        raise Refusal(fault.node, f"{fault.reason}, around a place where the recipe applies")
     if any(node in t.frame.holes for node in walk(command)):
         t.revisions.request(Revision.NO_BINDING_TABLES)
     callees = t.index.callees(command)

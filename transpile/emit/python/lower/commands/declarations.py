@@ -137,6 +137,9 @@ def _export_functions(t: Translator, names: list[n.Word], want: Want) -> None:
         found = t.index.functions.get(literal_text(word) or "", [])
         if len(found) != 1:
             raise Unsupported(word, "export of a function that is not defined once here")
+        fields = t.variables.fold.fields if t.variables.fold else {}
+        if any(one.name in fields for one in t.index.inside(found[0])):
+            raise Refusal(word, "an exported function cannot read a recipe")
         t.emit(
             py.call(
                 "export_function",

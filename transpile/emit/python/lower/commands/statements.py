@@ -25,6 +25,7 @@ from transpile.emit.python.lower.translator import Refusal, Translator, Unsuppor
 from transpile.emit.python.lower.words import arithmetic, conditions
 from transpile.emit.python.plan.appends import merge_appends
 from transpile.emit.python.plan.exit_status import ends_well, reads_status
+from transpile.emit.python.plan.recipe_fields import of_recipe
 from transpile.emit.python.plan.value_flow import may_fail_harmlessly
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
@@ -55,6 +56,10 @@ def block(t: Translator, node: n.Block, want: Want, within: tuple[int, int] | No
             moved = _to_argument_fields(t, leading, previous, one)
             place = start - len(leading)
             suite[place:start] = [line for line in leading if line not in moved]
+        if one in t.naming_field:
+            above = list(takewhile(_is_comment, reversed(leading)))[::-1]
+            t.field_comments[t.naming_field[one]][:0] = above
+            suite[:] = [line for line in suite if line not in above]
         position, previous = one.span.end, one
     if not node.commands:
         t.finish(None, want)
@@ -182,6 +187,9 @@ def _without_redirects(t: Translator, node: n.Simple | n.Declaration) -> n.Comma
 
 def _simple(t: Translator, node: n.Simple, want: Want) -> None:
     name = command_name(node)
+    if t.variables.fold and t.variables.fold.exports_env(node):
+        t.emit(py.call("export", py.Keyword("", of_recipe("env"))))
+        return t.finish(None, want)
     # A computed name may be the script's function or a sourced one, and bash can call both.
     if node.words and functions.is_call(t, node) and (name or node not in t.sourced.effects):
         return functions.call_function(t, node, want)

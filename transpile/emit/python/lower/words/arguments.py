@@ -11,7 +11,7 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import params, substitutions, variable_reads, word_text
 from transpile.emit.python.lower.words.option_groups import LoweredArgument
-from transpile.emit.python.plan.option_strings import is_short_setting
+from transpile.emit.python.plan.option_strings import guard_of, guarded_words, is_short_setting
 from transpile.emit.python.plan.value_flow import holds_joined_input
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.model.ir.facts import Shape
@@ -143,6 +143,8 @@ def writes_any(shape: Shape, characters: str) -> bool:
 
 def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArgument:
     """One word. In the parts that `splitting` lists, a value from outside is split too."""
+    if guard := guard_of(t.variables, word):
+        return _guarded(t, word, guard)
     parts = flat_parts(word)
     if len(parts) == 1 and (found := _whole_list(t, *parts[0])):
         return LoweredArgument(word, found, many=True)
@@ -197,6 +199,15 @@ def _argument(t: Translator, word: n.Word, splitting: set[n.Part]) -> LoweredArg
         found = py.call("glued", py.concat(*marked), gives=py.Type.LIST)
         return LoweredArgument(word, found, many=True)
     return _by_fields(t, word, pieces)
+
+
+def _guarded(t: Translator, word: n.Word, guard: n.Param) -> LoweredArgument:
+    """Arguments that a recipe turns on. A table takes them apart again."""
+    with t.within(lazy=True):
+        inner = arguments(t, guarded_words(guard))
+    test = params.has_value(t, guard)
+    value = py.choice(py.as_list([one.text_item for one in inner]), test, py.listing([]))
+    return LoweredArgument(word, value, many=True, guarded=tuple(inner))
 
 
 def _may_hold_blanks(shape: Shape) -> bool:

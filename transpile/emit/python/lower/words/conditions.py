@@ -11,6 +11,7 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator, Unsupported
 from transpile.emit.python.lower.words import arguments, arithmetic, variable_reads, word_text
 from transpile.emit.python.plan.integers import holds_expression
+from transpile.emit.python.plan.recipe_fields import tested_name
 from transpile.emit.python.plan.variable_plan import Kind
 from transpile.model.index.mentions import NAME, NUMERIC_TESTS
 from transpile.model.ir.option_words import BLANKS, flat_parts, written_text
@@ -99,6 +100,9 @@ def _bracket(t: Translator, words: tuple[n.Word, ...], negated: bool) -> py.Expr
         return _bracket(t, words[1:], negated=True)
     if len(words) == 2 and signs[0] == "-v":
         return _sign(variable_is_set(t, words[1]), negated)
+    if len(words) == 2 and signs[0] in ("-n", "-z") and (tested := tested_name(words[1])):
+        if presence := variable_reads.presence(t, tested):
+            return _sign(presence, negated != (signs[0] == "-z"))
     if len(words) in (1, 2):
         operand = _operand(t, words[-1])
         sign = signs[0] if len(words) == 2 else ""

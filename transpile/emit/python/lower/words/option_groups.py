@@ -1,7 +1,10 @@
 """Group arguments into options with their values. That affects the layout alone."""
 
+from __future__ import annotations
+
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
@@ -31,6 +34,7 @@ class LoweredArgument:
     many: bool = False
     # The text before it is split, where that gives the same arguments.
     splittable: py.Expr | None = None
+    guarded: tuple[LoweredArgument, ...] = ()  # what it stands for, if a recipe turns it on
 
     @property
     def item(self) -> py.Expr:
@@ -48,6 +52,7 @@ class OptionGroup:
     name: str
     arguments: list[LoweredArgument]
     row: py.DisplayRow = py.DisplayRow()
+    inner: list[OptionGroup] = field(default_factory=list)  # of a guard, which has the first's name
 
     @property
     def first(self) -> LoweredArgument:
@@ -55,20 +60,26 @@ class OptionGroup:
 
     @property
     def is_pair(self) -> bool:
-        return len(self.arguments) > 1
+        return self.inner[0].is_pair if self.inner else len(self.arguments) > 1
 
     @property
     def override(self) -> str:
         """The key, if it is sure to be one argument of the form `key=value`."""
+        if self.inner:
+            return self.inner[0].override
         return "" if self.first.many else override_key(self.first.value.prefix)
 
 
 def group_options(
-    t: Translator, arguments: list[LoweredArgument], whole: bool
+    t: Translator, arguments: Sequence[LoweredArgument], whole: bool
 ) -> list[OptionGroup]:
     """With `whole`, they are all of an option variable, so no program is expected among them."""
     groups: list[OptionGroup] = []
     for argument in arguments:
+        inner = group_options(t, argument.guarded, whole=True)
+        if inner and (inner[0].name or inner[0].override):
+            groups.append(OptionGroup(inner[0].name, [argument], inner=inner))
+            continue
         # The first script of a command, or the end of a variable: `--standalone train.py`.
         may_start = argument is arguments[-1] if whole else not any(map(names_script, groups))
         is_script = may_start and _PROGRAM.match(written_text(argument.word))
@@ -78,6 +89,35 @@ def group_options(
         else:
             groups.append(OptionGroup(_option_name(argument), [argument]))
     return groups
+
+
+def group_by_lines(t: Translator, arguments: Sequence[LoweredArgument]) -> list[OptionGroup]:
+    """For a fold's own lists, in which an option's values are on its line."""
+    groups: list[OptionGroup] = []
+    for argument in arguments:
+        name, inner = _option_name(argument), group_by_lines(t, argument.guarded)
+        variable, last = variable_of(t, argument), groups[-1] if groups else None
+        is_list = variable is not None and variable.takes_recipe
+        is_own_row = name or is_list or is_option(argument.word)
+        is_own_row = is_own_row or any(one.name or one.override for one in inner)
+        if last and not is_own_row and _goes_on(last, argument):
+            last.arguments.append(argument)
+        else:
+            groups.append(OptionGroup(inner[0].name if inner else name, [argument], inner=inner))
+    return groups
+
+
+def _goes_on(group: OptionGroup, argument: LoweredArgument) -> bool:
+    if not group.name or group.name.endswith("=") or group.inner:
+        return False
+    text = written_text(argument.word)
+    is_plain = not (lone_param(argument.word) or override_key(text))
+    return text != "--" and (is_plain or _on_same_line(group, argument))
+
+
+def _on_same_line(group: OptionGroup, argument: LoweredArgument) -> bool:
+    last = group.arguments[-1].word.span
+    return "\n" not in last.source.text[last.end : argument.word.span.start]
 
 
 def names_script(group: OptionGroup) -> bool:
@@ -97,14 +137,13 @@ def _option_name(argument: LoweredArgument) -> str:
 
 def _is_value(t: Translator, group: OptionGroup, argument: LoweredArgument, whole: bool) -> bool:
     text = written_text(argument.word)
-    if group.name in ("", "-c") or group.name.endswith("=") or text == "--":
+    if group.name in ("", "-c") or group.name.endswith("=") or text == "--" or group.inner:
         return False
     if " " in (argument.value.constant or "") and text.startswith("-"):
         return True  # no option's name has a blank: `--mca plm_rsh_args "-p 22"`
     if _option_name(argument) or is_option(argument.word):
         return False
-    last = group.arguments[-1].word.span
-    same_line = "\n" not in last.source.text[last.end : argument.word.span.start]
+    same_line = _on_same_line(group, argument)
     if holds_options(t, argument):
         return same_line and not group.is_pair and names_options(group.name)
     if _PROGRAM.match(text):
@@ -155,7 +194,7 @@ def may_name_program(t: Translator, group: OptionGroup) -> bool:
 
 def program_name(group: OptionGroup) -> str | None:
     """The stem of the module or file that the group names, if it looks like a program."""
-    if group.name == "-m" and group.is_pair:
+    if group.name == "-m" and group.arguments[1:]:
         return written_text(group.arguments[1].word).rsplit(".", 1)[-1]
     text = written_text(group.first.word)
     if _PROGRAM.match(text) or re.fullmatch(r"[A-Za-z][\w-]*", text):

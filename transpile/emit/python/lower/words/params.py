@@ -141,6 +141,8 @@ def has_value(t: Translator, param: n.Param) -> py.Expr:
     colon = param.operator.startswith(":")
     if is_list(t, param) and (items := variable_reads.elements(t, param, param.name)):
         return (py.joined(items) if colon else items).typed(py.Type.BOOL)
+    if colon and (presence := variable_reads.presence(t, param)):
+        return presence
     if colon:
         return py.as_str(variable_reads.scalar(t, param, param.name, unset="empty")).typed(
             py.Type.BOOL

@@ -51,6 +51,12 @@ def whole_value(variable: VariablePlan) -> py.Expr:
     return value
 
 
+def presence(t: Translator, param: n.Param | None) -> py.Expr | None:
+    """The test that a field of a recipe is not empty. None for any other variable."""
+    variable = t.variables.find(param, param.name) if param else None
+    return variable.presence if variable else None
+
+
 def is_outside(t: Translator, node: n.Node, name: str) -> bool:
     """Is this read answered by the environment?"""
     if not NAME.fullmatch(name) or _special(t, node, name) or name in t.frame.overlay:

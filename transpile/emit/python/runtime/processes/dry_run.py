@@ -35,6 +35,8 @@ def without_secrets(line: str) -> str:
     named = r"(?i)(token|secret|passw(or)?d|_pass|\wkey|credentials?)(_|$)"
     frames = [call.frame for call in inspect.stack(0)]
     scopes = [os.environ, *(one.f_locals for one in frames), *(one.f_globals for one in frames)]
+    if STATE.recipe:
+        scopes.append(vars(STATE.recipe))
     for name, value in [pair for scope in scopes for pair in scope.items()]:
         if re.search(named, name) and isinstance(value, str) and len(value) > 5:
             line = line.replace(value, "***")

@@ -1,0 +1,174 @@
+"""What makes a launcher a folded one: the class `Recipe`, the table, and `launch`."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from transpile.emit.python import tree as py
+from transpile.emit.python.lower.translator import Translator
+from transpile.emit.python.lower.words.option_tables import override_value
+from transpile.emit.python.plan.fold_plan import FoldPlan, refusal
+from transpile.emit.python.plan.recipe_fields import of_recipe
+from transpile.emit.python.plan.recipe_lists import marked_list, spelled_words
+from transpile.emit.python.plan.variable_plan import Storage, VariablePlan
+from transpile.model.ir.option_words import written_text
+from transpile.rewrite.fold.recipes import OptionValue, Recipe
+from transpile.syntax import nodes as n
+
+_NODES = re.compile(r"(?:^| )(?:--nodes[= ]|-N ?)(\d+)(?: |$)")
+_LONGEST_REMARK = 40  # that stands beside its value
+
+_Item = tuple[py.Expr, tuple[str, ...]]  # with its comments
+
+
+def add_recipes(t: Translator, module: py.LauncherModule, plan: FoldPlan) -> None:
+    _check_env(t, plan)
+    _check_options(t, plan)
+    rows = [py.DisplayRow(above=_comments(t, _heading(plan, one))) for one in plan.fold.recipes]
+    entries = [py.KeyValue(py.string(one.name), _row(t, plan, one)) for one in plan.fold.recipes]
+    table = py.Display("{}", tuple(entries), py.RowLayout(tuple(rows)))
+    module.definitions += [
+        py.RecordDef(py.RECIPE_CLASS, _class_body(t, plan), is_dataclass=True),
+        py.Assign(py.write_to(py.RECIPE_TABLE), table),
+    ]
+    main = module.main
+    main.symbol = py.LAUNCH
+    main.parameters = (py.Parameter(py.write_to(py.RECIPE), "Recipe"), *main.parameters)
+    module.option_tables = t.option_tables
+    module.features |= {"launch_recipe", "batch_command_line" if plan.submits else "command_line"}
+    main.body[:0] = _allocation_check(plan)
+
+
+def _allocation_check(plan: FoldPlan) -> py.Suite:
+    shared = _NODES.findall(" ".join(word for one in plan.slurm_lines for word in one.words))
+    own = (word for recipe in plan.fold.recipes for word in recipe.sbatch)
+    if not shared and not any(map(_NODES.match, own)):
+        return []
+    given = [*(py.string(f"--nodes={one}") for one in shared[-1:]), py.spread(of_recipe("sbatch"))]
+    return [py.ExprStatement(py.call("check_allocation", py.as_list(given)))]
+
+
+def _comments(t: Translator, texts: Iterable[str]) -> tuple[py.OwnLineComment, ...]:
+    return tuple(py.OwnLineComment(t.comments.harmless(one.strip())) for one in texts)
+
+
+def _heading(plan: FoldPlan, recipe: Recipe) -> list[str]:
+    return [f"# was {os.path.relpath(recipe.script, plan.fold.folder)}", *recipe.comments]
+
+
+def _class_body(t: Translator, plan: FoldPlan) -> py.Suite:
+    body: py.Suite = []
+    for name, one in sorted(plan.fields.items(), key=lambda item: not item[1].field.required):
+        if one.field.name == "field":
+            raise refusal(plan.fold, "a field cannot be called `field`")
+        body += [py.CommentLine(comment.text) for comment in _comments(t, one.field.comments)]
+        default = None if one.field.required else one.literal(one.field.default)
+        body += [*t.field_comments[name], py.ClassField(one.field.name, one.annotation, default)]
+    others = [
+        (
+            plan.options_read,
+            "options",
+            "dict[str, object]",
+            "# added, changed, or None to leave out",
+        ),
+        (plan.env_place, "env", "dict[str, object]", "# further variables to export"),
+        (plan.submits, "sbatch", "list[str]", "# what --submit gives to sbatch"),
+    ]
+    for is_there, name, annotation, comment in others:
+        maker = py.global_name(annotation.partition("[")[0])
+        default = py.call("field", py.Keyword("default_factory", maker))
+        body += [py.ClassField(name, annotation, default, comment=comment)] if is_there else []
+    return body
+
+
+def _row(t: Translator, plan: FoldPlan, recipe: Recipe) -> py.Expr:
+    def remarks(key: str) -> tuple[str, ...]:
+        return recipe.remarks.get(key, ())
+
+    items: list[_Item] = [
+        (py.Keyword(name, one.literal(recipe.values[name])), remarks(name))
+        for one in plan.fields.values()
+        if (name := one.field.name) in recipe.values
+    ]
+    marked = marked_list(t.variables)
+    options = [
+        (_option(marked, name, words), remarks(name))
+        for name, words in recipe.options.items()
+        if marked
+    ]
+    env: list[_Item] = [
+        (py.KeyValue(py.string(name), py.as_number(py.string(text))), remarks(name))
+        for name, text in recipe.env.items()
+    ]
+    for name, entries in (("options", options), ("env", env)):
+        table = py.Display("{}", tuple(item for item, _ in entries), _layout(t, entries))
+        items += [(py.Keyword(name, table), ())] if entries else []
+    if recipe.sbatch:
+        items.append((py.Keyword("sbatch", py.listing(map(py.string, recipe.sbatch))), ()))
+    arguments = tuple(item for item, _ in items)
+    return py.FunctionCall(py.read_of(py.RECIPE_CLASS), arguments, _layout(t, items))
+
+
+def _layout(t: Translator, items: list[_Item]) -> py.RowLayout | None:
+    """None if there is no comment, so that as much as fits stays on one line."""
+    rows = []
+    for item, texts in items:
+        above = _comments(t, texts)
+        is_short = len(above) == 1 and len(above[0].text) <= _LONGEST_REMARK
+        fits = is_short and py.width(item) < _LONGEST_REMARK
+        rows.append(py.DisplayRow(comment=above[0].text) if fits else py.DisplayRow(above=above))
+    return py.RowLayout(tuple(rows)) if any(texts for _, texts in items) else None
+
+
+def _key(marked: VariablePlan, name: str) -> str:
+    return name.replace("=", "", 1) if marked.table_helper == "overrides" else name
+
+
+def _option(marked: VariablePlan, name: str, words: OptionValue) -> py.Expr:
+    key = py.string(_key(marked, name))
+    if words is None:
+        return py.KeyValue(key, py.NONE)
+    if "=" in name:
+        read = override_value if marked.table_helper == "overrides" else py.as_number
+        return py.KeyValue(key, read(py.string(" ".join(words))))
+    values = [py.as_number(py.string(word)) for word in words]
+    value = py.listing(values) if values[1:] else values[0] if values else py.TRUE
+    return py.KeyValue(key, value)
+
+
+def _check_env(t: Translator, plan: FoldPlan) -> None:
+    """A recipe's variable goes to the environment, which a Python variable would not follow."""
+    for name in {name for recipe in plan.fold.recipes for name in recipe.env}:
+        variable = t.variables.by_symbol.get(py.PythonSymbol(name))
+        if variable and variable.storage is Storage.PYTHON:
+            raise refusal(plan.fold, f"both a recipe and the text assign {name}")
+
+
+def _check_options(t: Translator, plan: FoldPlan) -> None:
+    """Does each option of a recipe meet the row that it is meant to replace?"""
+    marked = marked_list(t.variables)
+    if marked is None:
+        return
+    spelled: dict[str, list[n.Word]] = defaultdict(list)
+    for word in spelled_words(t.variables, marked):
+        spelled["".join(written_text(word).partition("=")[:2])].append(word)
+    is_split = marked.split or not marked.is_array
+    for recipe in plan.fold.recipes:
+        for name, words in recipe.options.items():
+            first = name.split()[0]
+            if not _has_rows(t, _key(marked, first), spelled[first]):
+                raise refusal(plan.fold, f"{first} has no row of its own that a recipe can change")
+            if is_split and any(word.split() != [word] for word in words or () if "=" not in name):
+                raise refusal(plan.fold, f"a value of {first} would not stay one word")
+
+
+def _has_rows(t: Translator, name: str, words: list[n.Word]) -> bool:
+    """Is each a row? Repeats must all be there in every recipe, and be numbered in order."""
+    keys = [t.recipe_rows.get(word.span) for word in words]
+    if set(keys) <= {name}:
+        return True
+    choices = (one for one in t.index.nodes if isinstance(one, n.Param | n.If | n.Case | n.AndOr))
+    is_guarded = any(one.span.contains(word.span) for one in choices for word in words)
+    in_order = [name, *(f"{name} ({count})" for count in range(2, len(words) + 1))]
+    return keys == in_order and not is_guarded

@@ -116,8 +116,8 @@ def test_the_summary_accounts_for_every_script(cli):
     assert status == 1
     assert re.match(r"jobs/pre.py: 4 scripts, 128 lines of code in \d+\n", out)
     assert "replaces jobs/{pre_1b.sh, pre_2b.sh, pre_3b.sh, pre_4b.sh}" in out
-    assert "jobs/other.sh stayed: no other script is like it" in err
-    assert "jobs/settings.sh stayed: " in err and "jobs/broken.sh:1:1: error" in err
+    assert "1 stayed: no other script is like it\n  jobs/other.sh\n" in err
+    assert "no program\n  jobs/settings.sh\n" in err and "jobs/broken.sh:1:1: error" in err
     assert err.endswith("; 2 stayed; 1 failed.\n")
     assert "  2b replaces jobs/pre_2b.sh\n" in cli("fold", "jobs", "-v")[1]
 

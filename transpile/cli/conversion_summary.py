@@ -102,10 +102,10 @@ def merge_repeated_notes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
 
 def _show_files(title: str, paths: Collection[Path]) -> None:
     if paths:
-        show_wrapped(f"{title} {by_folder(paths)}")
+        show_wrapped(f"{title} {_by_folder(paths)}")
 
 
-def by_folder(paths: Collection[Path]) -> str:
+def _by_folder(paths: Collection[Path]) -> str:
     """Such as `a.sh, jobs/{b.sh, c.sh}`."""
     names_in = defaultdict(list)
     for path in sorted(paths):

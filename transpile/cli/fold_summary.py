@@ -1,28 +1,30 @@
 """What a fold says at its end. It stays short on a tree of hundreds of scripts."""
 
 import json
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from transpile.cli import terminal
 from transpile.cli.conversion_summary import (
-    by_folder,
     merge_repeated_notes,
     show_changes,
     show_wrapped,
     wrapped,
 )
 from transpile.cli.verify import format_verification
+from transpile.diagnostics import Diagnostic
 from transpile.driver.convert.results import Status
 from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome, StayedScript
 from transpile.secrets import mask
 from transpile.verify.result_text import counted
 from transpile.verify.results import Verdict
 
-_MOST_SCRIPTS = 12  # of one launcher
-_MOST_FILES = 4  # of any other list
+_MOST_OF_A_LAUNCHER = 12  # scripts, or files that name them
+_MOST_OF_A_REASON = 4
 _MOST_REASONS = 10
+_MOST_NOTES = 20
 
 
 def launchers_as_json(outcome: FoldOutcome) -> str:
@@ -56,10 +58,10 @@ def _describe(launcher: FoldedLauncher, verbose: bool) -> Iterator[str]:
         for recipe, script in launcher.recipes.items():
             yield terminal.printable(f"  {recipe} replaces {script}")
     else:
-        scripts = _some(list(launcher.recipes.values()), _MOST_SCRIPTS)
+        scripts = _some(list(launcher.recipes.values()), _MOST_OF_A_LAUNCHER)
         yield wrapped(f"  replaces {scripts}", "    ")
     if launcher.named_by:
-        files = _some(launcher.named_by, None if verbose else _MOST_SCRIPTS)
+        files = _some(launcher.named_by, None if verbose else _MOST_OF_A_LAUNCHER)
         yield wrapped(f"  still named in {files}", "    ")
 
 
@@ -74,9 +76,12 @@ def _state(launcher: FoldedLauncher) -> str:
 
 
 def _some(paths: Sequence[Path], most: int | None) -> str:
-    shown = sorted(paths)[:most]
+    """Such as `jobs/{a.sh, old/b.sh} and 3 more`."""
+    shown = [str(one) for one in sorted(paths)[:most]]
+    folder = "".join(os.path.commonprefix(shown).rpartition("/")[:2]) if shown[1:] else ""
+    names = ", ".join(one.removeprefix(folder) for one in shown)
     rest = len(paths) - len(shown)
-    return by_folder(shown) + (f" and {rest} more" if rest else "")
+    return (f"{folder}{{{names}}}" if folder else names) + (f" and {rest} more" if rest else "")
 
 
 def show_fold_summary(outcome: FoldOutcome, verbose: bool) -> None:
@@ -86,7 +91,7 @@ def show_fold_summary(outcome: FoldOutcome, verbose: bool) -> None:
     diagnostics = [one for launcher in outcome.launchers for one in launcher.diagnostics]
     diagnostics += [one for result in folded for one in result.diagnostics]
     diagnostics += outcome.diagnostics
-    terminal.show_diagnostics(diagnostics if verbose else merge_repeated_notes(diagnostics))
+    terminal.show_diagnostics(diagnostics if verbose else _with_few_notes(diagnostics))
     for verification in outcome.verifications.values():
         if verbose or verification.verdict is not Verdict.SAME:
             terminal.show_message(format_verification(verification).removesuffix("\n"))
@@ -104,16 +109,27 @@ def show_fold_summary(outcome: FoldOutcome, verbose: bool) -> None:
         terminal.show_message(_tally(outcome))
 
 
+def _with_few_notes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    merged = list(dict.fromkeys(merge_repeated_notes(diagnostics)))
+    # Those that are given once for many places come last, and matter most.
+    left_out = set([one for one in merged if one.level == "note"][:-_MOST_NOTES])
+    shown = [one for one in merged if one not in left_out]
+    if left_out:
+        shown.append(Diagnostic("note", "-v lists their notes", f"{len(left_out)} more places"))
+    return shown
+
+
 def _show_reasons(stayed: Sequence[StayedScript]) -> None:
     groups = defaultdict(list)
     for script in stayed:
         groups[script.reason].append(script.path)
     reasons = sorted(groups, key=lambda reason: (-len(groups[reason]), reason))
     for reason in reasons[:_MOST_REASONS]:
-        show_wrapped(f"{_some(groups[reason], _MOST_FILES)} stayed: {reason}")
+        show_wrapped(f"{len(groups[reason])} stayed: {reason}")
+        terminal.show_message(wrapped(f"  {_some(groups[reason], _MOST_OF_A_REASON)}", "    "))
     if rest := sum(len(groups[reason]) for reason in reasons[_MOST_REASONS:]):
         terminal.show_message(f"{rest} more stayed for other reasons.")
-    if rest or any(len(paths) > _MOST_FILES for paths in groups.values()):
+    if rest or any(len(paths) > _MOST_OF_A_REASON for paths in groups.values()):
         terminal.show_message("-v lists each script, with its reason.")
 
 

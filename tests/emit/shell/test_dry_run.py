@@ -101,6 +101,7 @@ def test_a_file_of_settings_is_read_and_an_unknown_one_is_printed(tmp_path):
     "text",
     [
         "until [ -f ready ]; do sleep 1; done",
+        "for ((;;)); do train; done",
         "trap - DEBUG",
         "set +T",
         "readonly PATH",

@@ -142,6 +142,12 @@ def test_text_stays_text(tmp_path):
     assert "\n#SBATCH" not in launcher.path.read_text()
 
 
+def test_an_empty_list_is_safe_for_old_bash_under_nounset(tmp_path):
+    launcher = build(tmp_path, 'set -u\nA=(${recipe_rank:+-r})\ntrain x "${A[@]}"\n', FIELDS[3:])
+    assert launcher.path.read_text().endswith('train x ${A[@]+"${A[@]}"}\n')
+    assert (launcher.words("a"), launcher.words("a", "--set=rank=1")) == (["x"], ["x", "-r"])
+
+
 def test_options_in_a_string(tmp_path):
     launcher = build(tmp_path, STRING, recipes=[recipe(options={"--lr": ("'3 4'",)})])
     assert launcher.words("a") == ["--lr", "3 4", "--prompt", "a  --b", "--seed", "2"]

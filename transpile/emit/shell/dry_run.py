@@ -21,6 +21,9 @@ from transpile.syntax.words import command_name, has_glob, literal_text
 _UNSAFE_BUILTINS = frozenset(
     {"alias", "builtin", "command", "enable", "eval", "exec", "fc", "hash", "history", "kill"}
 )
+_CALLED_BY_THE_LAUNCHER = frozenset(
+    "command_not_found_handle compgen echo exec export grep printf read sed set trap".split()
+)
 _READERS = frozenset(
     """
     basename bc cat cut dirname egrep expr fgrep getopt grep head id ls md5sum nl nproc paste
@@ -32,7 +35,7 @@ _SED_COMMAND = (
 )
 # Tools that only read if their arguments, joined by blanks, match. NUL stands for an expansion.
 _READS_WITH = {
-    "date": re.compile(r"(-u ?)?(\+.*)?", re.DOTALL),
+    "date": re.compile(r"(-u ?)?(\+((?! -).)*)?", re.DOTALL),
     "hostname": re.compile(r"(-[fiIs]|--fqdn|--ip-address|--short)?"),
     "shuf": re.compile(r"(-[in] ?[0-9\0-]+ ?)*"),
     "sort": re.compile(r"(-[nruV]+ ?)*"),
@@ -137,9 +140,10 @@ def _is_pattern(word: n.Word) -> bool:
 
 def _obstacle(index: ScriptIndex, node: n.Node) -> str:
     """Why no dry run can follow a script with this node; empty if one can."""
-    if isinstance(node, n.While) and _waits(index, node):
+    endless = isinstance(node, n.ArithFor) and node.condition is None
+    if endless or (isinstance(node, n.While) and _waits(index, node)):
         return "a loop waits for something that a dry run would not start"
-    if isinstance(node, n.Function) and node.name in ("command_not_found_handle", "set", "trap"):
+    if isinstance(node, n.Function) and node.name in _CALLED_BY_THE_LAUNCHER:
         return f"the job defines {node.name}"
     if isinstance(node, n.Simple) and command_name(node) in ("set", "shopt", "trap"):
         texts = [written_text(word) for word in node.words[1:]]

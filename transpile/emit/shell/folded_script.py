@@ -11,7 +11,9 @@ from transpile.emit.shell.dry_run import plan_dry_run
 from transpile.emit.shell.option_list import option_list
 from transpile.emit.shell.recipe_table import quoted, recipe_table
 from transpile.emit.target import Output
+from transpile.model.index.script_index import ScriptIndex
 from transpile.model.interpret.analysis import analyze
+from transpile.model.ir.option_words import lone_param
 from transpile.model.job import Job
 from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
@@ -39,6 +41,12 @@ class BatchLines:
     shared_nodes: str  # spelled as in a recipe; empty if the lines give no number
 
 
+@dataclass(frozen=True)
+class SecretNames:
+    pattern: str  # a regular expression for their ends, whatever the case
+    in_variables: bool  # so their values may be passed on without the names
+
+
 def folded_script(fold: Fold, rules: Rules) -> Output:
     job = analyze(parse(fold.source), rules=rules)
     _check_names(fold, job)
@@ -53,7 +61,8 @@ def folded_script(fold: Fold, rules: Rules) -> Output:
 
     head_start = len(job.index.shebang.line) if job.index.shebang else 0
     head_end = _end_of_head(job)
-    edits = [*(options.edits if options else ()), *dry_run.edits, *_env_edits(fold, job)]
+    edits = [*(options.edits if options else ()), *dry_run.edits]
+    edits += [*_env_edits(fold, job), *_empty_array_edits(job)]
     usage = f"RECIPE [--set NAME=VALUE]... [--dry-run]{' [--submit]' if batch else ''} [-- ARG...]"
     on_at_start = job.index.option_changes[0]
     code = (
@@ -67,7 +76,7 @@ def folded_script(fold: Fold, rules: Rules) -> Output:
             has_env=bool(job.index.named(APPLY_ENV)),
             batch=batch,
             dry_run=dry_run,
-            secret_names=_secret_names(fold, job),
+            secrets=_secret_names(fold, job),
             traces="xtrace" in job.index.options,
             held_options="".join(v for k, v in _HELD_OPTIONS.items() if on_at_start.get(k)),
             each=_each if "nounset" in job.index.options or job.references else _plain_each,
@@ -104,13 +113,18 @@ def _own_names() -> frozenset[str]:
     return frozenset(_OWN_NAME.findall(text)) - {APPLY_ENV, APPLY_OPTIONS}
 
 
+def _indexes(job: Job) -> list[ScriptIndex]:
+    """Of the text, and of the files that it may source."""
+    trees = [tree for one in job.references if one.sourced for tree in one.trees]
+    return [job.index, *map(job.index_of, trees)]
+
+
 def _check_names(fold: Fold, job: Job) -> None:
     fields = {one.variable for one in fold.fields}  # the template's like names are functions
-    trees = [job.script, *(tree for one in job.references if one.sourced for tree in one.trees)]
-    for tree in trees:
-        if taken := (job.index_of(tree).names & _own_names()) - fields:
+    for index in _indexes(job):
+        if taken := (index.names & _own_names()) - fields:
             why = f"a shell launcher needs the name {min(taken)} for itself"
-            raise ScriptError(Diagnostic("error", why, tree.source.name))
+            raise ScriptError(Diagnostic("error", why, index.script.source.name))
 
 
 def _shebang(fold: Fold, job: Job) -> tuple[str, list[Diagnostic]]:
@@ -156,15 +170,40 @@ def _env_edits(fold: Fold, job: Job) -> list[Edit]:
     return [Edit(one.span, export) for one in marks]
 
 
-def _secret_names(fold: Fold, job: Job) -> str:
-    """A regular expression for the ends of names, whatever their case."""
-    texts = [*job.index.texts, *(key for one in fold.recipes for key in one.options)]
+def _secret_names(fold: Fold, job: Job) -> SecretNames:
+    indexes = _indexes(job)
+    variables = {name for index in indexes for name in index.mentions}
+    variables.update(one.name for index in indexes for one in index.nodes_of(n.Assignment))
+    variables.update(name for recipe in fold.recipes for name in recipe.env)
+    texts = [text for index in indexes for text in index.texts]
+    texts += [key for recipe in fold.recipes for key in recipe.options]
     names = {found[1] or found[2] for text in texts for found in _VALUE_NAME.finditer(text)}
-    names.update(job.index.mentions, (one.name for one in job.index.nodes_of(n.Assignment)))
-    names.update(name for recipe in fold.recipes for name in recipe.env)
     common = re.compile(rf".*({_SECRET_NAMES})", re.IGNORECASE)
-    own = {name.lower() for name in names if is_secret_name(name) and not common.fullmatch(name)}
-    return _SECRET_NAMES + (f"|(^|[^[:alnum:]_-])-*({'|'.join(sorted(own))})" if own else "")
+    own = {name.lower() for name in filter(is_secret_name, names | variables)}
+    others = "|".join(sorted(name for name in own if not common.fullmatch(name)))
+    return SecretNames(
+        _SECRET_NAMES + (f"|(^|[^[:alnum:]_-])-*({others})" if others else ""),
+        in_variables=any(map(is_secret_name, variables)),
+    )
+
+
+def _empty_array_edits(job: Job) -> list[Edit]:
+    """A list that folding made can be empty for some recipes."""
+    if "nounset" not in job.index.options:
+        return []
+    may_be_empty = {
+        one.name
+        for one in job.index.nodes_of(n.Assignment)
+        if isinstance(one.value, n.ArrayLiteral)
+        and all(lone_param(element.value) for element in one.value.elements)
+    }
+    return [
+        Edit(word.span, _each(name))
+        for name in sorted(may_be_empty)
+        for word, _ in map(job.index.word_of, job.index.expansions_of(name))
+        if word and word.span.text == _plain_each(name)
+        if not isinstance(job.index.parents[word], n.Param)
+    ]
 
 
 def _edited(fold: Fold, job: Job, edits: list[Edit]) -> str:

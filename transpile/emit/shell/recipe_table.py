@@ -54,9 +54,10 @@ def recipe_table(fold: Fold, options: OptionList | None) -> RecipeTable:
 
 
 def quoted(text: str) -> str:
-    """As one word on one line, so that indenting the table changes no value."""
-    if not _CONTROL.search(text):
-        return shlex.quote(text)
+    """As one word, in the plainest quotes that hold it."""
+    if not _CONTROL.search(text.replace("\n", "")):
+        needs_double = "'" in text and not re.search(r'[$`"\\]', text)
+        return f'"{text}"' if needs_double else shlex.quote(text)
     escaped = text.replace("\\", "\\\\").replace("'", "\\'").replace("\n", "\\n")
     return "$'" + _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", escaped) + "'"
 

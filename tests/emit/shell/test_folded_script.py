@@ -1,12 +1,14 @@
 """A folded shell launcher's recipes and command line, under real bash."""
 
+import json
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from tests.emit.shell.launchers import FIELDS, RECIPES, TEXT, build, recipe
+from tests.emit.shell.launchers import FIELDS, RECIPES, TEXT, Launcher, build, recipe
 from tests.tools import needs_program
 from transpile.diagnostics import ScriptError
 from transpile.rewrite.fold.recipes import FieldKind, RecipeField
@@ -154,6 +156,11 @@ def test_options_in_a_string(tmp_path):
     assert launcher.words("a", "--set", "prompt=", "--set", "lr=5") == "--lr 5 --seed 2".split()
 
 
+def test_an_option_ends_at_the_next_name_and_not_in_a_value(tmp_path):
+    text = 'A=(\n    --extra "--a 1"\n    --8bit\n)\nrecipe_options A\ntrain "${A[@]}"\n'
+    assert build(tmp_path, text).words("a", "--set", "extra=b") == ["--extra", "b", "--8bit"]
+
+
 def test_overrides(tmp_path):
     launcher = build(tmp_path, HYDRA, recipes=[recipe(options={"optim.lr=": ("2",)})])
     settings = ["config_name=big", "trainer.resume=False", "+new.key=true", "logger="]
@@ -227,3 +234,18 @@ def test_shellcheck_has_no_warning(tmp_path, text):
     # The fixtures leave fields unquoted, as scripts do.
     command = ["shellcheck", "--severity=warning", "--exclude=SC2206", path]
     assert subprocess.run(command, capture_output=True, text=True).stdout == ""
+
+
+def test_a_real_family_runs_as_its_scripts_did(tmp_path):
+    shared = "".join(f"    --shared-{number} {number} \\\n" for number in range(30))
+    for size, extra in (("1", ""), ("7", ""), ("13", "--fused")):
+        launch = f'python3 train.py --size $SIZE {extra} \\\n{shared} "$@"\n'
+        (tmp_path / f"run_{size}b.sh").write_text(f"#!/bin/bash\nset -eu\nSIZE={size}\n{launch}")
+    command = [sys.executable, "-m", "transpile", "fold", tmp_path, "--to=shell", "--format=json"]
+    [fold] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    build(tmp_path)
+    (tmp_path / "bin" / "python3").symlink_to("train")
+    assert len(fold["recipes"]) == 3
+    for name, script in fold["recipes"].items():
+        got = Launcher(Path(fold["launcher"]), ()).words(name, "--", "last")
+        assert sorted(got) == sorted(Launcher(Path(script), ()).words("last"))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.index.script_index import ScriptIndex
@@ -22,6 +22,15 @@ from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 
 _KEY = re.compile(r"(?P<name>.*?)(?P<joined>=?)(?: \((?P<nth>[0-9]+)\))?", re.DOTALL)
+# For bash: how a word looks that begins an option.
+_DASHED = "^(--|-[[:alpha:]])[^[:space:]=]*(=|$)"
+_OVERRIDE = "^[+~]*[[:alpha:]_][[:alnum:]_./@-]*="
+
+
+class _SpelledOption(NamedTuple):
+    name: str
+    joined: bool  # its value shares its word
+    values: list[str]  # the other words
 
 
 @dataclass(frozen=True)
@@ -38,12 +47,9 @@ class OptionList:
     @property
     def start_pattern(self) -> str:
         """Matches a word that begins an option."""
-        dashed = "--?[[:alpha:]]"
-        return (
-            f"^({dashed}|[+~]*[[:alpha:]_][[:alnum:]_./@-]*=)"
-            if self.has_overrides
-            else f"^{dashed}"
-        )
+        if self.has_overrides:
+            return f"{_DASHED}|{_OVERRIDE}"
+        return _DASHED
 
     @property
     def spelling_pattern(self) -> str:
@@ -82,13 +88,11 @@ def option_list(fold: Fold, index: ScriptIndex) -> OptionList | None:
     lists = _lists_ahead(index, mark, name)
     if not lists:
         raise _refusal(fold, f"{name} is not assigned just ahead of {APPLY_OPTIONS}")
-    spelled = [word for one in lists for word in _words_of(one)]
+    spelled = [option for one in lists for option in _options_of(one)]
     keys = [_split_key(key) for recipe in fold.recipes for key in recipe.options]
-    # A word with `=` that follows an option on its line is a value.
-    starts = [word for word in spelled if is_option(word) or _begins_line(word, spelled)]
-    texts = [written_text(word) for word in starts]
-    has_overrides = any(map(override_key, texts)) or any(name[:1] != "-" for name, _, _ in keys)
-    counts = Counter(text.partition("=")[0] for text in texts)
+    names = [*(one.name for one in spelled if one.joined), *(name for name, _, _ in keys)]
+    has_overrides = any(override_key(f"{name}=") for name in names)
+    counts = Counter(one.name for one in spelled)
     repeats = {name for name, _, nth in keys if nth > 1 or counts[name] > 1}
     start = _statement_of(index, lists[0])
     heading = f"{OptionList.heading} from here to {APPLY_OPTIONS}. Keep one on each line."
@@ -97,9 +101,12 @@ def option_list(fold: Fold, index: ScriptIndex) -> OptionList | None:
         Edit(mark.span, APPLY_OPTIONS),
     )
     is_array = isinstance(lists[-1].value, n.ArrayLiteral)
-    several = _with_several_values(fold, spelled, starts) if is_array else ()
+    several = _with_several_values(fold, spelled) if is_array else ()
     found = OptionList(name, is_array, has_overrides, frozenset(repeats), several, edits)
-    _check_changes(fold, found, spelled, starts)
+    for recipe in fold.recipes:
+        for key in recipe.options:
+            if _is_unclear(found, spelled, recipe, key):
+                raise _refusal(fold, f"shell cannot tell which words {key} replaces")
     return found
 
 
@@ -151,47 +158,41 @@ def _begins_line(word: n.Word, words: list[n.Word]) -> bool:
     return not place or words[place - 1].span.last_line < word.span.line
 
 
-def _with_several_values(
-    fold: Fold, spelled: list[n.Word], starts: list[n.Word]
-) -> tuple[str, ...]:
-    places = [place for place, word in enumerate(spelled) if word in starts]
-    names = {
-        written_text(spelled[place])
-        for place, following in pairwise([*places, len(spelled)])
-        if following - place > 2
-    }
+def _options_of(assignment: n.Assignment) -> list[_SpelledOption]:
+    """A word with `=` is a name where it begins a line, and otherwise a value."""
+    words = list(_words_of(assignment))
+    found = []
+    for word in words:
+        text = written_text(word)
+        if is_option(word) or _begins_line(word, words):
+            found.append(_SpelledOption(text.partition("=")[0], "=" in text, []))
+        else:
+            found[-1].values.append(text)
+    return found
+
+
+def _with_several_values(fold: Fold, spelled: list[_SpelledOption]) -> tuple[str, ...]:
+    names = {one.name for one in spelled if len(one.values) > 1}
     for recipe in fold.recipes:
-        names.update(key for key, values in recipe.options.items() if values and values[1:])
+        names.update(key for key, values in recipe.options.items() if values and len(values) > 1)
     return tuple(sorted(name for name in names if re.fullmatch(r"-[\w-]+", name, re.ASCII)))
 
 
-def _check_changes(
-    fold: Fold, options: OptionList, spelled: list[n.Word], starts: list[n.Word]
-) -> None:
+def _is_unclear(
+    options: OptionList, spelled: list[_SpelledOption], recipe: Recipe, key: str
+) -> bool:
     """The launcher knows an option by its name alone, and ends it at the next word like a name."""
-    joined: dict[str, set[bool]] = {}
-    unclear = set()
-    name = ""
-    for word in spelled:
-        text = written_text(word)
-        if word in starts:
-            name = text.partition("=")[0]
-            joined.setdefault(name, set()).add("=" in text)
-        elif options.has_overrides and override_key(text):
-            unclear.add(name)
-    for recipe in fold.recipes:
-        for key, values in recipe.options.items():
-            name, is_joined, _ = _split_key(key)
-            others = joined.get(name, set()) - {is_joined}
-            twin = name + "=" * (not is_joined)
-            replaces_twin = name not in options.repeats and recipe.options.get(twin, ()) is None
-            adds_twin = values is not None and (others or recipe.options.get(twin) is not None)
-            if (
-                name in unclear
-                or (others and name in options.repeats)
-                or (adds_twin and not replaces_twin)
-            ):
-                raise _refusal(fold, f"shell cannot tell which words of {name} to replace")
+    name, joined, _ = _split_key(key)
+    uses = [one for one in spelled if one.name == name]
+    if options.has_overrides and any(override_key(value) for one in uses for value in one.values):
+        return True
+    # `--lr 1` and `--lr=1` are two options for a recipe, and one for the launcher.
+    twin = name if joined else f"{name}="
+    twin_is_listed = any(one.joined != joined for one in uses)
+    if twin_is_listed and name in options.repeats:
+        return True
+    keeps_twin = recipe.options[twin] is not None if twin in recipe.options else twin_is_listed
+    return keeps_twin and recipe.options[key] is not None
 
 
 def _refusal(fold: Fold, why: str) -> ScriptError:

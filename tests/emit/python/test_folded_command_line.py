@@ -13,10 +13,10 @@ HYDRA = fold_of(
 )
 BATCH = fold_of(
     "#SBATCH --time=10\n#SBATCH --output=log\nO=(\n--output out\n)\nrecipe_options O\n"
-    'train $recipe_nodes "${O[@]}" "$@"',
-    [text("nodes", "1")],
+    'train $recipe_nnodes "${O[@]}" "$@"',
+    [text("nnodes", "1")],
     recipe("small", sbatch=("--nodes=1",)),
-    recipe("large", sbatch=("--nodes=8", "--exclusive"), nodes="8"),
+    recipe("large", sbatch=("--nodes=8", "--exclusive"), nnodes="8"),
 )
 SECRET = fold_of(
     "WANDB_KEY=$recipe_wandb_key\ntrain $WANDB_KEY",
@@ -72,6 +72,8 @@ def start(tmp_path, files):
             "sbatch <--exclusive> <--nodes=4> <--time=5> <",
             "<--output=o>",
         ),
+        ("batch large --submit --set nnodes=4", "<--exclusive> <--nodes=4>", "<--nodes=8>"),
+        ("batch large --submit --set exclusive=false", "sbatch <--nodes=8> <", "<--exclusive>"),
         ("batch --submit small -- --submit", "batch.py> <small> <--> <--submit> in", "train"),
         ("batch small --submit --dry-run", "sbatch --nodes=1 ", "--dry-run"),
         ("secret a --dry-run", "train ***", "s3cr3t42"),
@@ -88,12 +90,12 @@ def test_command_lines(start, line, wanted, gone):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("pretrain", "give one recipe"),
+        ("pretrain", "expected one recipe"),
         ("pretrain 7B", "such as 7b"),
         ("pretrain 7b --hf-token s3cr3t42", "--hf-token ***"),
-        ("pretrain 7b --submit", "give one recipe"),
-        ("pretrain 7b --set", "give one recipe"),
-        ("pretrain 7b --set lr", "give one recipe"),
+        ("pretrain 7b --submit", "expected one recipe"),
+        ("pretrain 7b --set", "expected one recipe"),
+        ("pretrain 7b --set lr", "expected one recipe"),
         ("pretrain 7b --set num_layer=2", "try num_layers"),
         ("pretrain 7b --set master_port=2", "no setting is called master_port"),
         ("pretrain 7b --set options=2", "no setting is called options"),

@@ -72,6 +72,8 @@ def test_how_it_reads(line):
 
 TEXTS = [
     "train $recipe_x",
+    'X=$recipe_x\nA=(\n--a $X\n--b=$recipe_x\n--c "$recipe_x"\n--d ${Y:-$X}\n)\ntrain "${A[@]}"',
+    'A=(\na.b="$recipe_x"\n--on\n)\nrecipe_options A\ntrain "${A[@]}" c.d="$recipe_x"',
     'train "$recipe_x" a${recipe_x}b --out=$recipe_x k.v=$recipe_x',
     'X=$recipe_x\ntrain $X "$X" ${X:-none} ${#X}',
     'export X_A=$recipe_x\nX_B="$recipe_x" train',

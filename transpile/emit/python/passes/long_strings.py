@@ -15,8 +15,13 @@ def wrap_long_strings(module: py.LauncherModule, variables: Variables) -> None:
     texts = (one for line in py.lines_in(module.body) for one in line if isinstance(one, _TEXT))
     # Text inside other text must stay on its line.
     inner = {node for text in texts for node in text.nodes[1:] if isinstance(node, py.Str)}
-    for statement in py.statements_in(module.body):
+    for statement in py.statements_in([one for one in module.body if not _is_table(one)]):
         py.rewrite_lines(statement, lambda node: _wrapped(node, inner))
+
+
+def _is_table(statement: py.Statement) -> bool:
+    """A recipe's value is replaced as a whole, so it stays in one piece."""
+    return py.RECIPE_CLASS in py.symbols_in([statement])
 
 
 def _wrapped(text: py.Expr, inner: set[py.Str]) -> py.Expr:

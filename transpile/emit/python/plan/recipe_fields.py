@@ -13,8 +13,9 @@ from transpile.rewrite.fold.recipes import FieldKind, FieldValue, Fold, RecipeFi
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 
-_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NO_STRING = re.compile(r"(?i)-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|true|false")
 _OPTION = re.compile(r"--?[A-Za-z]")
+_FEWEST_LINES_OF_A_BLOCK = 3
 _SPELLINGS = (("true", "false"), ("True", "False"))
 
 
@@ -66,8 +67,8 @@ class FieldPlan:
     def attribute(self) -> py.Expr:
         if self.is_bool or self.is_integer:
             return of_recipe(self.field.name, py.Type.BOOL if self.is_bool else py.Type.INT)
-        # Beside "3e-4" an owner will write 1e-4, so that is not taken for a string.
-        is_text = not any(map(_NUMBER.fullmatch, self.texts))
+        # Beside "3e-4" an owner will write 1e-4, and False beside "True".
+        is_text = not any(map(_NO_STRING.fullmatch, self.texts))
         return of_recipe(self.field.name, py.Type.STR if is_text else py.Type.OTHER)
 
     @property
@@ -77,16 +78,14 @@ class FieldPlan:
             return py.choice(py.string("true"), self.attribute, py.EMPTY)
         if self.spelling == ("true", "false"):
             return py.choice(py.string("true"), self.attribute, py.string("false"))
-        # In a table, a bare False would leave the option out.
-        has_words = any(text.lower() in ("true", "false") for text in self.texts)
-        return py.Str((self.attribute,)) if has_words else self.attribute
+        return self.attribute
 
     @property
     def presence(self) -> py.Expr | None:
         """The test in a guard."""
         if self.kind is FieldKind.TEXT:
             return None
-        if self.read == self.attribute and self.attribute.type is py.Type.STR or self.is_bool:
+        if self.is_bool or self.attribute.type is py.Type.STR:
             return self.attribute
         return py.compare(self.attribute, "is not", py.NONE)
 
@@ -111,7 +110,9 @@ class FieldPlan:
             return py.boolean(text.lower() == "true")
         if self.kind is FieldKind.OPTIONAL and not text:
             return py.NONE
-        return py.number(int(text)) if self.is_integer else py.string(text)
+        if self.is_integer:
+            return py.number(int(text))
+        return py.Str((text,), block=text.count("\n") >= _FEWEST_LINES_OF_A_BLOCK)
 
 
 def plan_field(fold: Fold, field: RecipeField, index: ScriptIndex) -> FieldPlan:

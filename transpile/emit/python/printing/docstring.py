@@ -130,7 +130,7 @@ def usage_text(job: Job, module: py.LauncherModule, plan: Variables) -> UsageTex
     if plan.fold:
         submit = " [--submit]" * ("batch_command_line" in module.features)
         usage = f"Usage: RECIPE [--set NAME=VALUE]... [--dry-run]{submit} [-- ARG...], or --list"
-        details.insert(0, usage)
+        details = [usage, *details[arguments == ["[ARG...]"] :]]
         offers_help = False  # its command line answers
     lines = [_purpose(job), *(["", *details, ""] if details else [])]
     return UsageText("\n".join(lines), offers_help)

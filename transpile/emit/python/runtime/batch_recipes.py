@@ -27,16 +27,19 @@ def check_allocation(sbatch: list[str]) -> None:
 
 # --set also reaches what sbatch is given, unless the program has an option of that name.
 def with_batch_setting(launcher: Any, tables: str, recipe: Any, name: str, text: str) -> Any:
-    flag = "--" + plain_name(name).replace("_", "-")
+    # A field such as `nnodes` and the `--nodes` that has its value change together.
+    tied = [key for key, old in vars(recipe).items() if f"--nodes={old}" in recipe.sbatch]
+    tied = [key for key in tied if key.endswith("nodes") and plain_name(name) in (key, "nodes")]
+    flag = "--nodes" if tied else "--" + plain_name(name).replace("_", "-")
     with open(launcher["__file__"], encoding="utf-8") as source:
         known = re.findall(r"(?m)^#SBATCH\s+(\S+)", source.read())
     known += [word for one in launcher["RECIPES"].values() for word in one.sbatch]
-    options = map(plain_name, option_rows(launcher, tables))
+    options = map(plain_name, option_rows(launcher, tables) if tables and not tied else ())
     if plain_name(flag) in {*map(plain_name, known)} - {*options}:
         kept = [word for word in recipe.sbatch if word.partition("=")[0] != flag]
         added = {"true": [flag], "false": [], "": []}.get(text.lower(), [f"{flag}={text}"])
-        recipe = replace(recipe, sbatch=kept + added)
-        if not hasattr(recipe, name := plain_name(name)):
+        recipe, name = replace(recipe, sbatch=kept + added), tied[0] if tied else plain_name(name)
+        if not hasattr(recipe, name):
             return recipe
     return with_setting(launcher, tables, recipe, name, text)
 

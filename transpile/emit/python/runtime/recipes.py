@@ -74,7 +74,7 @@ def command_line(launcher: Any, tables: str, argv: list[str], change: Any = with
     try:
         if (recipe := recipes.get(chosen)) is None:
             [near] = get_close_matches(chosen, recipes, 1, cutoff=0)
-            raise ValueError(f"cannot run {masked(chosen)!r}: give one recipe, such as {near}")
+            raise ValueError(f"expected one recipe, such as {near}, but got {masked(chosen)!r}")
         for word in [word for word in own if word.startswith("--set=")]:
             recipe = change(launcher, tables, recipe, *word.split("=", 2)[1:])
     except ValueError as error:

@@ -158,10 +158,7 @@ def _override(group: OptionGroup) -> tuple[str, py.Expr]:
 def override_value(text: py.Expr) -> py.Expr:
     if text.constant in ("True", "False"):
         return py.boolean(text.constant == "True")
-    is_field = (
-        isinstance(text, py.Str) and py.is_conversion(text) and is_of_recipe(text.children[0])
-    )
-    return text.children[0] if is_field else py.as_number(text)
+    return py.as_number(text)
 
 
 def _recipe_option(t: Translator, group: OptionGroup) -> tuple[str, py.Expr]:
@@ -198,6 +195,8 @@ def _option(t: Translator, group: OptionGroup, repeats: bool) -> tuple[str, py.E
 def _value(t: Translator, part: n.Part | None, value: py.Expr) -> py.Expr:
     """An owner may well change "True" to False, which must stay a value and not end the option."""
     constants = t.facts.result(part).constants if part else None
+    if is_of_recipe(value) and (value.type is py.Type.BOOL or _TRUTH_WORDS & (constants or set())):
+        return py.Str((value,))
     if isinstance(value, py.Name) and value.type is py.Type.STR and constants:
         return py.Str((value,)) if constants <= _TRUTH_WORDS else value
     return py.as_number(value)

@@ -1,6 +1,10 @@
 """Operating a folded launcher: from a shell, and after an import."""
 
+import re
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -161,3 +165,18 @@ def test_a_batch_launcher_keeps_its_helpers_and_its_interpreter():
     output = emitted(fold, shared_runtime=True, python="/opt/bin/python")
     assert output.needs is None and output.code.startswith("#!/opt/bin/python\n")
     assert "sbatch" not in launcher(HYDRA)
+
+
+def test_the_manuals_examples(tmp_path):
+    root = Path(__file__).parents[3]
+    row, sweep = re.findall(
+        r"(?s)```python\n(.*?)```", (root / "docs/folded-launchers.md").read_text()
+    )
+    command = [sys.executable, "-m", "transpile", "fold", root / "fixtures/family", "-o", tmp_path]
+    subprocess.run(command, check=True, capture_output=True)
+    code = (tmp_path / "pretrain.py").read_text().replace("RECIPES = {\n", "RECIPES = {\n" + row)
+    files, env = {"pretrain.py": code, "sweep.py": sweep}, {"PYTHONDONTWRITEBYTECODE": "1"}
+    added = outcome(tmp_path / "added", "pretrain.py", files, ["70b"], env).output
+    assert "<--num-query-groups> <8> <--use-flash-attn>" in added and "swiglu" not in added
+    swept = outcome(tmp_path / "swept", "sweep.py", files, [], env).output
+    assert re.findall(r"<--lr> <(.*?)>", swept) == ["1e-4", "3e-4", "6e-4"]

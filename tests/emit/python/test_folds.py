@@ -120,6 +120,12 @@ def test_a_switch_that_is_read_as_text(tmp_path):
     assert_like_bash(tmp_path, with_values(script, switch("x"), True, False))
 
 
+@pytest.mark.parametrize("name", ["field", "dict", "recipe", "launch", "replace"])
+def test_names_that_the_launcher_uses(tmp_path, name):
+    script = f"{name}=$(echo a$recipe_{name} | cat)\nrecipe_env\nf() {{ train ${name}; }}\nf"
+    assert_like_bash(tmp_path, fold_of(script, [text(name, "1")], recipe("a")))
+
+
 def test_a_sourced_file_cannot_change_a_field(tmp_path):
     script = 'source "${LIB_FILE:-lib.sh}"\ntrain $recipe_x "$LIB"'
     fold = with_values(script, text("x"), "1")

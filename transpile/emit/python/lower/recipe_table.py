@@ -60,11 +60,9 @@ def _heading(plan: FoldPlan, recipe: Recipe) -> list[str]:
 def _class_body(t: Translator, plan: FoldPlan) -> py.Suite:
     body: py.Suite = []
     for name, one in sorted(plan.fields.items(), key=lambda item: not item[1].field.required):
-        if one.field.name == "field":
-            raise refusal(plan.fold, "a field cannot be called `field`")
         body += [py.CommentLine(comment.text) for comment in _comments(t, one.field.comments)]
         default = None if one.field.required else one.literal(one.field.default)
-        body += [*t.field_comments[name], py.ClassField(one.field.name, one.annotation, default)]
+        body += [*t.field_comments[name], py.ClassField(one.name, one.annotation, default)]
     others = [
         (
             plan.options_read,
@@ -87,7 +85,7 @@ def _row(t: Translator, plan: FoldPlan, recipe: Recipe) -> py.Expr:
         return recipe.remarks.get(key, ())
 
     items: list[_Item] = [
-        (py.Keyword(name, one.literal(recipe.values[name])), remarks(name))
+        (py.Keyword(one.name, one.literal(recipe.values[name])), remarks(name))
         for one in plan.fields.values()
         if (name := one.field.name) in recipe.values
     ]

@@ -16,6 +16,7 @@ from transpile.syntax.words import literal_text
 _NO_STRING = re.compile(r"(?i)-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|true|false")
 _OPTION = re.compile(r"--?[A-Za-z]")
 _FEWEST_LINES_OF_A_BLOCK = 3
+_USED_IN_CLASS = ("field", "dict", "list")  # by the defaults of `options` and its like
 _SPELLINGS = (("true", "false"), ("True", "False"))
 
 
@@ -44,6 +45,11 @@ class FieldPlan:
     kind: FieldKind  # TEXT, if the text reads it in a way that its own kind does not allow
     texts: frozenset[str]  # what a read can give today
 
+    @property
+    def name(self) -> str:
+        name = self.field.name
+        return f"{name}_value" if name in _USED_IN_CLASS else name
+
     @cached_property
     def is_integer(self) -> bool:
         return bool(self.texts) and all(map(py.is_decimal, self.texts))
@@ -66,10 +72,10 @@ class FieldPlan:
     @cached_property
     def attribute(self) -> py.Expr:
         if self.is_bool or self.is_integer:
-            return of_recipe(self.field.name, py.Type.BOOL if self.is_bool else py.Type.INT)
+            return of_recipe(self.name, py.Type.BOOL if self.is_bool else py.Type.INT)
         # Beside "3e-4" an owner will write 1e-4, and False beside "True".
         is_text = not any(map(_NO_STRING.fullmatch, self.texts))
-        return of_recipe(self.field.name, py.Type.STR if is_text else py.Type.OTHER)
+        return of_recipe(self.name, py.Type.STR if is_text else py.Type.OTHER)
 
     @property
     def read(self) -> py.Expr:

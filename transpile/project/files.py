@@ -42,6 +42,12 @@ class Project:
     def is_file(self, path: Path) -> bool:
         return self._consult(path) is not None or os.path.isfile(path)
 
+    def repository_of(self, path: Path) -> Path | None:
+        """The top folder of the git checkout that holds a file."""
+        marks = [folder / ".git" for folder in path.absolute().parents]
+        self.consulted.update(marks)
+        return next((mark.parent for mark in marks if os.path.exists(mark)), None)
+
     def read_bytes(self, path: Path, limit: int) -> bytes | None:
         """A regular file's first `limit` bytes, or None if it cannot be read."""
         if (unsaved := self._consult(path)) is not None:

@@ -27,9 +27,13 @@ class CallDigest(NamedTuple):
 def behaviour_of(job: Job, operands: Mapping[str, bool]) -> tuple[CallDigest, ...]:
     """`operands` are the variables that stand among options, and whether options may pass them."""
     digests = _Digests(operands)
-    # What a test decides shows in the guards of the other calls.
-    calls = [one for one in job.calls if one.name not in ("[", "test", ":")]
+    calls = [one for one in job.calls if not _only_computes(one)]
     return tuple(CallDigest(one.outermost.span.line, digests.call(one)) for one in calls)
+
+
+def _only_computes(call: Call) -> bool:
+    """What it decides or prints shows in the other calls."""
+    return call.name in ("[", "test", ":") or (call.name == "basename" and call.context.captured)
 
 
 def _digest(*parts: object) -> str:

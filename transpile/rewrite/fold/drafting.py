@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from transpile.diagnostics import Diagnostic
 from transpile.rewrite.fold.columns import Column
 from transpile.rewrite.fold.members import Member
+from transpile.rewrite.fold.merging.renaming import with_common_names
 from transpile.rewrite.fold.merging.statements import ScriptMerger
 from transpile.rewrite.fold.merging.table import RecipeTable
 from transpile.rewrite.fold.naming import common_folder, launcher_name, name_fields, recipe_names
@@ -27,7 +28,6 @@ class Draft:
     body: Body
     option_lists: set[str]  # the variables whose options a recipe's `options` replace
     misfits: dict[int, str]
-    branch_lines: dict[frozenset[int], int]
 
     @property
     def lines(self) -> int:
@@ -37,10 +37,10 @@ class Draft:
 
 
 def draft_fold(members: Sequence[Member]) -> Draft:
+    members = with_common_names(members)
     table = RecipeTable(members)
     heading = table.sort_comments({at: Remarks(one.heading) for at, one in enumerate(members)})
-    merger = ScriptMerger(table)
-    body = merger.script()
+    body = ScriptMerger(table).script()
     closing = table.sort_comments({at: Remarks(one.closing) for at, one in enumerate(members)})
     for number, member in enumerate(members):
         for group, lines in member.group_comments.items():
@@ -54,7 +54,7 @@ def draft_fold(members: Sequence[Member]) -> Draft:
     shebang = Counter(one.shebang for one in members).most_common(1)[0][0]
     opening = "".join(f"{line}\n" for line in (shebang, *directives, *heading.lines))
     text = f"{opening}\n{print_body(body)}" + "".join(f"{line}\n" for line in closing.lines)
-    name = launcher_name(paths, members[0].profile.programs[-1][-1])
+    name = launcher_name(paths, members[0].program)
     fold = Fold(
         name,
         common_folder(paths),
@@ -65,10 +65,10 @@ def draft_fold(members: Sequence[Member]) -> Draft:
             for number, recipe in enumerate(recipe_names(paths))
         ),
         sum(one.profile.lines for one in members),
-        members[0].profile.own_folder is not None,
-        tuple(_notes(members, merger)),
+        members[0].uses_own_folder,
+        tuple(_notes(table)),
     )
-    return Draft(fold, body, table.option_lists, table.misfits, merger.branch_lines)
+    return Draft(fold, body, table.option_lists, table.misfits)
 
 
 def _field(column: Column, scripts: int) -> RecipeField:
@@ -121,12 +121,9 @@ def _lines(recipe: Recipe) -> int:
     )
 
 
-def _notes(members: Sequence[Member], merger: ScriptMerger) -> Iterator[Diagnostic]:
-    unread = defaultdict(list)
-    for number, statement in merger.dropped:
-        unread[number].append(statement)
-    for number, member in enumerate(members):
-        if statements := unread[number]:
+def _notes(table: RecipeTable) -> Iterator[Diagnostic]:
+    for number, member in enumerate(table.members):
+        if statements := sorted(table.unread[number], key=lambda one: one.line):
             names = ", ".join(one.variable for one in statements)
             message = f"left out of the recipe, since nothing reads it: {names}"
             yield Diagnostic("note", message, str(member.path), statements[0].line, 1)

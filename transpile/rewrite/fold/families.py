@@ -1,69 +1,110 @@
 """Finds the sets of scripts that are near-copies of each other."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from transpile.rewrite.fold.profiles import Profile
 
-LIKENESS = 0.5
+_LEAST_LIKENESS = 0.5  # the share of their traits that two scripts of a family have, on average
+_MOST_BRANCHING_STEPS = 10  # that only some scripts of a family have
+_NEIGHBOUR_BONUS = 0.1
+_MOST_COMPARED = 1000  # scripts with each other, so that the cost stays in step with their number
+_SHARE_OF_A_ROW = 0.12  # of its script's lines, for a typical recipe
 
 
 class Saving(NamedTuple):
     scripts: int
     launchers: int
     lines_before: int
-    lines_after: int
+    lines_after: int  # an estimate, without helpers
 
 
 def find_families(profiles: Sequence[Profile]) -> list[list[int]]:
+    """Each script is in one family, which may have no other. The order given does not count."""
     kinds = defaultdict(list)
     for number in sorted(range(len(profiles)), key=lambda at: profiles[at].path):
-        kinds[profiles[number].kind, profiles[number].own_folder].append(number)
+        kinds[profiles[number].kind].append(number)
     return [
-        [numbers[at] for at in family]
+        [batch[at] for at in family]
         for numbers in kinds.values()
-        for family in _clusters([profiles[at] for at in numbers])
+        for start in range(0, len(numbers), _MOST_COMPARED)
+        for batch in [numbers[start : start + _MOST_COMPARED]]
+        for family in sorted(_Clustering([profiles[at] for at in batch]).families())
     ]
 
 
-def _clusters(profiles: Sequence[Profile]) -> list[list[int]]:
-    sets = [one.traits for one in profiles]
-    likeness = {
-        at: {
-            other: len(own & sets[other]) / len(own | sets[other])
-            for other in range(len(sets))
-            if other != at
-        }
-        for at, own in enumerate(sets)
-    }
-    clusters = {at: [at] for at in likeness}
-    done, chain = [], []
-    while clusters:
-        chain = chain or [min(clusters)]
-        own = likeness[chain[-1]]
-        nearest = max(own, key=lambda at: (own[at], at in chain[-2:], -at), default=None)
-        if nearest is None or own[nearest] < LIKENESS:
-            last = chain.pop()
-            done.append(sorted(clusters.pop(last)))
-            for other in likeness.pop(last):
-                del likeness[other][last]
-        elif nearest in chain[-2:]:
-            first, second = sorted([chain.pop(), chain.pop()])
-            a, b = len(clusters[first]), len(clusters[second])
-            for other, value in likeness.pop(second).items():
-                del likeness[other][second]
-                if other != first:
-                    likeness[first][other] = likeness[other][first] = (
-                        a * likeness[first][other] + b * value
-                    ) / (a + b)
-            clusters[first] += clusters.pop(second)
-        else:
-            chain.append(nearest)
-    return sorted(done)
-
-
 def estimate_saving(profiles: Sequence[Profile]) -> Saving:
-    families = [[profiles[at] for at in one] for one in find_families(profiles) if one[2:]]
-    before = sum(one.lines for family in families for one in family)
-    return Saving(sum(map(len, families)), len(families), before, before // 3)
+    families = [[profiles[at].lines for at in one] for one in find_families(profiles) if one[2:]]
+    before = sum(map(sum, families))
+    after = sum(map(max, families)) + round(_SHARE_OF_A_ROW * before)
+    return Saving(sum(map(len, families)), len(families), before, after)
+
+
+@dataclass
+class _Cluster:
+    scripts: list[int]
+    shared_steps: frozenset[int]
+    all_steps: frozenset[int]
+    likeness: dict[int, float]  # to the other clusters
+
+    def can_join(self, other: "_Cluster") -> bool:
+        shared = self.shared_steps & other.shared_steps
+        return len(self.all_steps | other.all_steps) - len(shared) <= _MOST_BRANCHING_STEPS
+
+
+class _Clustering:
+    """Average linkage, by a chain of nearest neighbours. A cluster has its first script's number."""
+
+    def __init__(self, profiles: Sequence[Profile]) -> None:
+        self._clusters = {
+            number: _Cluster([number], one.steps, one.steps, {})
+            for number, one in enumerate(profiles)
+        }
+        # As bits of an integer, since every pair is compared.
+        places = {trait: at for at, trait in enumerate({t for one in profiles for t in one.traits})}
+        masks = [sum(1 << places[trait] for trait in one.traits) for one in profiles]
+        folders = [str(one.path.parent) for one in profiles]
+        for first, mask in enumerate(masks):
+            for second in range(first):
+                shared = (mask & masks[second]).bit_count() / (mask | masks[second]).bit_count()
+                likeness = shared + _NEIGHBOUR_BONUS * (folders[first] == folders[second])
+                self._clusters[first].likeness[second] = likeness
+                self._clusters[second].likeness[first] = likeness
+
+    def families(self) -> Iterator[list[int]]:
+        chain: list[int] = []
+        while self._clusters:
+            chain = chain or [min(self._clusters)]
+            nearest = self._nearest(chain)
+            if nearest is None:
+                yield sorted(self._remove(chain.pop()).scripts)
+            elif nearest in chain:
+                self._join(*sorted((chain.pop(), nearest)))
+                del chain[chain.index(nearest) :]
+            else:
+                chain.append(nearest)
+
+    def _nearest(self, chain: Sequence[int]) -> int | None:
+        cluster = self._clusters[chain[-1]]
+        likeness = cluster.likeness
+        close = [number for number in likeness if likeness[number] >= _LEAST_LIKENESS]
+        close.sort(key=lambda number: (-likeness[number], number))
+        return next((one for one in close if cluster.can_join(self._clusters[one])), None)
+
+    def _remove(self, number: int) -> _Cluster:
+        cluster = self._clusters.pop(number)
+        for other in cluster.likeness:
+            del self._clusters[other].likeness[number]
+        return cluster
+
+    def _join(self, first: int, second: int) -> None:
+        kept, added = self._clusters[first], self._remove(second)
+        share = len(added.scripts) / (len(kept.scripts) + len(added.scripts))
+        for other, likeness in kept.likeness.items():
+            mean = likeness + share * (added.likeness[other] - likeness)
+            kept.likeness[other] = self._clusters[other].likeness[first] = mean
+        kept.scripts += added.scripts
+        kept.shared_steps &= added.shared_steps
+        kept.all_steps |= added.all_steps

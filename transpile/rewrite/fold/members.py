@@ -8,15 +8,14 @@ from transpile.model.job import Job
 from transpile.model.launch.script_dependencies import is_batch_script, use_of_own_folder
 from transpile.rewrite.fold.behaviour import CallDigest, behaviour_of
 from transpile.rewrite.fold.outline import Body
-from transpile.rewrite.fold.profiles import Profile, code_lines, traits_of
+from transpile.rewrite.fold.profiles import Profile, code_lines, profile
+from transpile.rewrite.fold.reading.own_path import use_of_own_text
 from transpile.rewrite.fold.reading.programs import Programs
+from transpile.rewrite.fold.reading.roles import roles_of
 from transpile.rewrite.fold.reading.statements import StatementReader
 from transpile.rewrite.fold.scheduler_lines import SchedulerLines, scheduler_lines
-from transpile.syntax import nodes as n
-from transpile.syntax.words import command_name
 
 _MOST_LINES = 2000  # past this a script is no near-copy, and aligning it would be slow
-_FIND_OWN_FOLDER = frozenset({"dirname", "realpath", "readlink"})
 
 
 class Unfoldable(Exception):
@@ -29,12 +28,15 @@ class Unfoldable(Exception):
 class Member:
     path: Path
     profile: Profile
+    program: str
+    uses_own_folder: bool
     shebang: str
     scheduler: SchedulerLines
     heading: tuple[str, ...]  # the comments that open it
     body: Body
     closing: tuple[str, ...]  # the other comments that belong to no statement
     group_comments: Mapping[str, tuple[str, ...]]
+    roles: Mapping[str, str]  # of the variables that may get other names
     names: frozenset[str]  # those that it uses for anything but settings and groups
     setting_reads: Mapping[str, int]
     operands: Mapping[str, bool]  # variables among options: may options pass them?
@@ -62,25 +64,28 @@ def _member(job: Job, path: Path, with_behaviour: bool) -> Member:
         raise Unfoldable("it launches no job")
     reader = StatementReader(job, programs)
     heading = reader.comments.take(0, _heading_end(job))
-    body, group_comments = reader.script()
+    body = reader.script()
     variables, scheduler, shebang = reader.variables, scheduler_lines(job), job.index.shebang
     shell = (shebang.shell, shebang.arguments) if shebang else ("bash", ())
-    own_folder = path.absolute().parent if use_of_own_folder(job) else None
-    kind = (sorted(programs.names), shell[1], is_batch_script(job), scheduler.fixed_lines)
-    lines = code_lines(job.script.source.text)
-    profile = Profile(path, repr(kind), own_folder, traits_of(body), lines, sorted(programs.names))
+    uses_own_folder = use_of_own_folder(job) is not None
+    place = path.absolute().parent if uses_own_folder else job.project.repository_of(path)
+    kind = (sorted(programs.names), shell[1], is_batch_script(job), scheduler.fixed_lines, place)
+    lines, roles = code_lines(job.script.source.text), roles_of(body, reader.renamable())
     hidden = {*variables.groups, *variables.pool}
     hidden |= {one.variable for one in body.statements if one.is_setting and not one.is_needed}
     used = {*job.index.mentions, *job.index.read_in_text, *job.libraries.of_anything.names}
     return Member(
         path,
-        profile,
+        profile(path, repr((*kind, uses_own_folder)), body, roles, lines),
+        max(programs.names, key=lambda one: (len(one), one))[-1],
+        uses_own_folder,
         shebang.line if shebang and shell[0] == "bash" else " ".join(["#!/bin/bash", *shell[1]]),
         scheduler,
         heading,
         body,
         reader.comments.take(0, job.script.span.end),
-        group_comments,
+        reader.group_comments,
+        roles,
         frozenset({*used, *(one.variable for one in body.statements)} - hidden),
         {name: len(job.index.of(name)) - 1 for name in variables.settings},
         reader.arguments.operands,
@@ -114,18 +119,5 @@ def _obstacles(job: Job) -> Iterator[Unfoldable]:
     for name in index.mentions:
         if name.startswith("recipe_"):
             yield Unfoldable(f"its variable {name} would clash with a field")
-    for name in ("0", "BASH_SOURCE", "LINENO"):
-        for mention in index.of(name):
-            if name == "LINENO" or not _needs_only_folder(job, mention.node):
-                line = index.place_of(mention.node).line
-                yield Unfoldable("it uses its own name or text", line)
-
-
-def _needs_only_folder(job: Job, read: n.Node) -> bool:
-    """A usage line may name the launcher instead."""
-    if isinstance(read, n.Param) and read.operator == "%" and read.operand:
-        return read.operand.span.text == "/*"
-    commands = [command_name(one) for one in job.index.ancestors(read) if isinstance(one, n.Simple)]
-    if "dirname" in commands:
-        return _FIND_OWN_FOLDER.issuperset(commands[: commands.index("dirname")])
-    return commands[-1:] == ["echo"] and job.index.enclosing(read, n.Assignment) is None
+    if node := use_of_own_text(job):
+        yield Unfoldable("it uses its own name or text", index.place_of(node).line)

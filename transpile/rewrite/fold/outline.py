@@ -211,6 +211,7 @@ class Statement:
     is_setting: bool = False  # the variable's only value, a constant that its reads have taken in
     is_needed: bool = True  # False for an assignment that nothing reads any more
     is_export: bool = False
+    is_control_flow: bool = False  # an `if`, `case` or loop, whose own status nothing tests
     succeeds: bool = False  # if the script goes on behind it, its status was 0
     footprint: Footprint = Footprint()
     remarks: Remarks = Remarks()
@@ -253,8 +254,9 @@ def statements_in(body: Body) -> list[Statement]:
     return found
 
 
-def constant(text: str, quoting: Quoting = Quoting.WORD) -> Phrase:
-    return Phrase((Constant(text),), quoting)
+def arguments_in(statement: Statement) -> list[Argument]:
+    lists = (part for part in statement.parts if isinstance(part, ArgumentList))
+    return [argument for one in lists for argument in one.plain]
 
 
 def computed(*parts: Part, quoted: bool = False) -> Phrase:

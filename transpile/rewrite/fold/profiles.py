@@ -1,61 +1,60 @@
 """The little that finding families needs to know of a script."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
 
-from transpile.rewrite.fold.outline import (
-    Argument,
-    ArgumentList,
-    Body,
-    Placing,
-    Statement,
-    statements_in,
-)
+from transpile.rewrite.fold.outline import Body, Placing, Statement, arguments_in, statements_in
 
-_WEIGHT_OF_A_STEP = 4  # one that only some scripts have costs a branch, and an option only a line
+_NAME = re.compile(r"(?<='\$\{)\w+(?=\}')|(?<=')\w+(?==?')")
 
 
 @dataclass(frozen=True)
 class Profile:
     path: Path
-    kind: str  # its programs, launchers and shell: equal within a family
-    own_folder: Path | None  # if it depends on where it lies
-    traits: frozenset[int]  # about one for each line that a script without it would add to a fold
+    kind: str  # its programs, launchers, shell and place: equal within a family
+    # Both hold checksums. A trait that only some scripts have costs a line of the table, and a
+    # step that only some have costs a branch.
+    traits: frozenset[int]
+    steps: frozenset[int]
     lines: int  # of code
-    programs: Sequence[tuple[str, ...]]  # each behind its launchers
 
 
 def code_lines(text: str) -> int:
     return sum(line.strip()[:1] not in ("", "#") for line in text.split("\n"))
 
 
-def traits_of(body: Body) -> frozenset[int]:
-    traits = [trait for one in statements_in(body) for trait in _of_statement(one)]
-    return frozenset(crc32(ascii(one).encode()) for one in traits)
+def profile(path: Path, kind: str, body: Body, roles: Mapping[str, str], lines: int) -> Profile:
+    def checksums(items: Sequence[Hashable]) -> frozenset[int]:
+        texts = Counter(
+            _NAME.sub(lambda name: roles.get(name[0], name[0]), ascii(one)) for one in items
+        )
+        numbered = (f"{text}{number}" for text, count in texts.items() for number in range(count))
+        return frozenset(crc32(one.encode()) for one in numbered)
+
+    statements = [one for one in statements_in(body) if one.is_needed]
+    steps = checksums([step for one in statements for step in _steps(one)])
+    traits = checksums([trait for one in statements for trait in _traits(one)])
+    return Profile(path, kind, traits | steps, steps, lines)
 
 
-def _of_statement(statement: Statement) -> Iterator[object]:
-    if not statement.is_needed:
-        return
+def _steps(statement: Statement) -> Iterator[Hashable]:
     value = statement.value
-    if value and value.text is not None:
-        yield statement.variable, statement.is_export
-        yield statement.variable, value.text
-    else:
-        for number in range(_WEIGHT_OF_A_STEP):
-            yield statement.role, statement.shape, number
-    for part in statement.parts:
-        for argument in part.plain if isinstance(part, ArgumentList) else ():
-            yield from _of_argument(argument)
+    if not (value and value.text is not None and statement.is_setting):
+        yield statement.role, statement.shape
+    for one in arguments_in(statement):
+        is_constant = all(phrase.text is not None for phrase in one.values)
+        if not is_constant or not (one.name or one.placing is Placing.PROGRAM):
+            yield one.name, *(phrase.frame for phrase in one.values)
 
 
-def _of_argument(argument: Argument) -> Iterator[object]:
-    is_plain = argument.placing is Placing.OPTION and None not in [
-        one.text for one in argument.values
-    ]
-    yield argument.name, argument.variable
-    yield argument.name, argument.variable, [one.text for one in argument.values]
-    if not is_plain:
-        yield argument.name, [one.frame for one in argument.values]
+def _traits(statement: Statement) -> Iterator[Hashable]:
+    if statement.value:
+        yield statement.variable
+        yield statement.variable, statement.value.text
+    for one in arguments_in(statement):
+        yield one.name
+        yield one.name, *(phrase.text for phrase in one.values)

@@ -1,9 +1,12 @@
 """Statements that only some recipes run."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.merging.phrases import first_field
+from transpile.rewrite.fold.merging.table import RecipeTable
 from transpile.rewrite.fold.outline import Body, ColumnRead, Part, Phrase, Statement
+from transpile.rewrite.fold.recipes import FieldKind
 
 
 def branches(
@@ -17,3 +20,19 @@ def branches(
     if otherwise:
         parts += ["else", Body(tuple(otherwise))]
     return Statement((*parts, "fi"))
+
+
+def guard_of(
+    statements: Sequence[Statement],
+    having: Collection[int],
+    among: Collection[int],
+    labels: Sequence[str],
+    table: RecipeTable,
+) -> Column:
+    """A switch, unless one statement has a field of its own that can say so, as `tee LOG` has."""
+    column = first_field(statements[0].parts) if len(statements) == 1 else None
+    if column is None or table.is_setting(column) or not all(column.values.values()):
+        return table.switch(having, among, *labels, shared=True)
+    column.kind = FieldKind.OPTIONAL
+    column.values = {number: column.values.get(number) for number in among}
+    return column

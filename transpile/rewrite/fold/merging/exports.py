@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 
-from transpile.rewrite.fold.merging.table import RecipeTable
-from transpile.rewrite.fold.outline import LAUNCH, Body, Footprint, Statement, statements_in
-
-Slots = Sequence[dict[int, Statement]]
+from transpile.rewrite.fold.merging.table import RecipeTable, Slot
+from transpile.rewrite.fold.outline import LAUNCH, Body, Statement, statements_in
 
 
-def move_rare_exports(slots: Slots, table: RecipeTable) -> int:
+def move_rare_exports(slots: Sequence[Slot], table: RecipeTable) -> int:
     """Takes them out of the slots. Returns the place ahead of which a recipe's `env` applies."""
     reach = {
         (place, number): _reach(slots, place, number)
-        for place, slot in enumerate(slots)
+        for place, slot in enumerate(slots[:-1])
         if 2 * len(slot) < len(table.members) or len(slot) == 1
         for number, statement in slot.items()
         if _is_constant_export(statement, table, number)
@@ -43,9 +41,9 @@ def _is_constant_export(statement: Statement, table: RecipeTable, number: int) -
     return statement.is_export and is_plain and not is_read and not statement.footprint.reads
 
 
-def _reach(slots: Slots, place: int, number: int) -> range:
+def _reach(slots: Sequence[Slot], place: int, number: int) -> range:
     """The places to which one script's statement could move."""
-    own: Footprint = slots[place][number].footprint
+    own = slots[place][number].footprint
     stops = [
         at
         for at, slot in enumerate(slots)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from transpile.rewrite.fold.merging.alignment import align
 from transpile.rewrite.fold.merging.branches import branches
 from transpile.rewrite.fold.merging.options import (
+    following_setting,
     forms_of,
     merge_argument,
     move_to_recipes,
@@ -129,7 +130,8 @@ class ListMerger:
                 variables += [_Shared(one, rank) for one in forms_of(rows)]
                 continue
             may_override = is_main and identities[option_identity(first.name)] == 1
-            agreed = may_override and without_exceptions(rows, self.lists, self.form, self.table)
+            given = (rows, self.lists, self.form, self.table)
+            agreed = may_override and (without_exceptions(*given) or following_setting(*given))
             options += [
                 _Shared(one, rank, is_repeat, bool(agreed))
                 for one in ([agreed] if agreed else forms_of(rows))

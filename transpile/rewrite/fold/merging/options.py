@@ -69,20 +69,48 @@ def without_exceptions(
     words = {number: words_of(one, form) for number, one in rows.items()}
     usual, count = Counter(words.values()).most_common(1)[0]
     exceptions = len(among) - count
-    is_setting = 2 * sum(map(_has_setting, rows.values())) > len(rows)
+    is_setting = 2 * sum(bool(_setting_of(one)) for one in rows.values()) > len(rows)
     if None in words.values() or not 0 < exceptions * _SCRIPTS_FOR_ONE_EXCEPTION <= len(among):
         return None
     if is_setting and len(set(words.values())) > 1:  # its owners made it a knob
         return None
-    model = next(one for number, one in rows.items() if words[number] == usual)
-    agreed = {}
+    agreed = forms_of({number: one for number, one in rows.items() if words[number] == usual})[-1]
+    _override(rows, agreed, among, form, table)
+    return agreed
+
+
+def following_setting(
+    rows: Rows, among: Collection[int], form: ListForm, table: RecipeTable
+) -> Rows | None:
+    """The rows that can read the setting which most take the option from. The others override it.
+
+    So `--max-position-embeddings` goes on following `seq_length`, though a few scripts fix it.
+    """
+    name, count = Counter(map(_setting_of, rows.values())).most_common(1)[0]
+    words = {number: words_of(one, form) for number, one in rows.items()}
+    is_shared = name and table.is_read_twice(dict.fromkeys(rows, name))
+    if not is_shared or 2 * count < len(among) or None in words.values():
+        return None
+    agreed = forms_of(
+        {
+            number: one
+            for number, one in rows.items()
+            if _setting_of(one) == name
+            or (len(one.values) == 1 and table.follows(name, number, one.values[0].text))
+        }
+    )[-1]
+    _override(rows, agreed, among, form, table)
+    return agreed
+
+
+def _override(
+    rows: Rows, agreed: Rows, among: Collection[int], form: ListForm, table: RecipeTable
+) -> None:
+    name = next(iter(rows.values())).name
+    move_to_recipes({at: one for at, one in rows.items() if at not in agreed}, form, table)
     for number in among:
-        if words.get(number) == usual:
-            agreed[number] = rows[number]
-            continue
-        table.options[number][model.name] = words.get(number)
-        table.give_comments({number: rows[number].remarks} if number in rows else {}, model.name)
-    return forms_of(agreed)[-1]
+        if number not in rows:
+            table.options[number][name] = None
 
 
 def words_of(argument: Argument, form: ListForm) -> OptionValue:
@@ -102,6 +130,7 @@ def words_of(argument: Argument, form: ListForm) -> OptionValue:
     return None if is_read_again or has_option else tuple(words)
 
 
-def _has_setting(argument: Argument) -> bool:
-    pieces = (piece for value in argument.values for piece in value.pieces)
-    return any(isinstance(one, Constant) and one.setting for one in pieces)
+def _setting_of(argument: Argument) -> str:
+    """The setting that is its whole value."""
+    pieces = [piece for value in argument.values for piece in value.pieces]
+    return pieces[0].setting if len(pieces) == 1 and isinstance(pieces[0], Constant) else ""

@@ -161,7 +161,13 @@ def optional_phrase(
         if isinstance(piece, Constant) and piece.setting
     }
     is_mixed = phrases[0].needs_quotes and phrases[0].needs_splitting
-    if len(texts) < len(rows) or is_mixed or table.is_read_twice(settings):
+    can_follow = any(
+        all(table.follows(one, number, text) for number, text in texts.items())
+        for one in set(settings.values())
+    )
+    is_derived = any(len(rows[number].pieces) > 1 for number in settings)
+    is_tied = table.is_read_twice(settings) and (can_follow or is_derived)
+    if len(texts) < len(rows) or is_mixed or is_tied:
         return None
     is_whole = all(len(one.pieces) == 1 for one in phrases) and len(settings) == len(rows)
     names = [*list(settings.values())[:1] * is_whole, name]

@@ -6,9 +6,16 @@ from itertools import count
 
 from transpile.rewrite.fold.columns import Column
 from transpile.rewrite.fold.members import Member
-from transpile.rewrite.fold.outline import ColumnRead, Remarks
+from transpile.rewrite.fold.outline import (
+    ColumnRead,
+    Remarks,
+    Statement,
+    arguments_in,
+    statements_in,
+)
 from transpile.rewrite.fold.recipes import FieldKind, OptionValue
 
+Slot = dict[int, Statement]  # those that correspond, by the number of their script
 Subject = Column | str  # of a comment: a column, or the name of an option or a variable
 
 
@@ -24,16 +31,13 @@ class RecipeTable:
         self.shared_comments: set[str] = set()
         self.placed_groups: set[str] = set()  # those of the scripts whose comments are sorted
         self.option_lists: set[str] = set()  # the variables that a recipe's `options` change
+        self.unread: dict[int, list[Statement]] = defaultdict(list)  # assignments left out
         self.misfits: dict[int, str] = {}  # the scripts that the merge cannot serve, and why
         self.names = set().union(*(one.names for one in members))
-        self._own_values: dict[str, dict[int, str | None]] = defaultdict(dict)
-        for number, member in enumerate(members):
-            for statement in member.body.statements:
-                if statement.is_setting and statement.value:
-                    self._own_values[statement.variable][number] = statement.value.text
+        self._own_values = _setting_values(members)
         self._settings: dict[str, Column] = {}
         self._switches: dict[tuple[frozenset[int], frozenset[int]], Column] = {}
-        self._taken = {*self.names, *self._own_values}
+        self._taken = self.names.union(*(one.setting_reads for one in members))
 
     def is_rare(self, count: int) -> bool:
         return count == 1 or 3 * count <= len(self.members)
@@ -58,14 +62,22 @@ class RecipeTable:
             self.columns.append(self._settings[name])
         return self._settings[name]
 
+    def is_setting(self, column: Column) -> bool:
+        return column in self._settings.values()
+
+    def follows(self, name: str, number: int, text: str | None) -> bool:
+        """Can a script read this text from the setting's column?"""
+        own = self._own_values[name].get(number, text)
+        return self.setting(name).values.get(number, own) == text
+
     def read(
         self, values: Mapping[int, str], settings: Iterable[str], role: str, quoted: bool
     ) -> ColumnRead:
         """Where scripts took the values from a setting, all that share it follow one field."""
         names = [name for name, _ in Counter(filter(None, settings)).most_common()]
         for name in names:
-            column, own = self.setting(name), self._own_values[name]
-            if all(column.values.get(at, own.get(at, one)) == one for at, one in values.items()):
+            if all(self.follows(name, number, text) for number, text in values.items()):
+                column = self.setting(name)
                 column.values |= values
                 column.names += (role,)
                 column.is_read = True
@@ -111,3 +123,21 @@ class RecipeTable:
         """For what has no place in the merged script."""
         for number, one in rows.items():
             self.comments[number] += [(subject, line) for line in one.lines]
+
+
+def _setting_values(members: Sequence[Member]) -> dict[str, dict[int, str | None]]:
+    """A script that lacks a setting has the value of the option that the others use it for."""
+    values: dict[str, dict[int, str | None]] = defaultdict(dict)
+    names = {role: name for one in members for name, role in one.roles.items()}
+    for number, member in enumerate(members):
+        for statement in statements_in(member.body):
+            for argument in arguments_in(statement):
+                if argument.name in names and len(argument.values) == 1:
+                    values[names[argument.name]].setdefault(number, argument.values[0].text)
+            if statement.is_setting and statement.value:
+                values[statement.variable][number] = statement.value.text
+    return values
+
+
+def starts_paragraph(slot: Slot) -> bool:
+    return 2 * sum(one.starts_paragraph for one in slot.values()) >= len(slot)

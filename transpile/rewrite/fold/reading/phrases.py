@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
-from transpile.model.ir.option_words import flat_parts
+from transpile.model.ir.option_words import flat_parts, written_text
 from transpile.rewrite.fold.outline import Computed, Constant, Part, Phrase, Piece, Quoting
+from transpile.rewrite.fold.reading.own_path import own_name
 from transpile.rewrite.fold.reading.variables import ScriptVariables
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import expand_braces
@@ -17,7 +19,8 @@ _PLAIN = re.compile(r"[\w./:,+=@%-]+")
 
 class PhraseReader:
     def __init__(self, variables: ScriptVariables) -> None:
-        self._settings = variables.settings
+        self._settings, self._job = variables.settings, variables.job
+        self.plain_reads: set[n.Node] = set()  # those that an outline can rename
         self.taken_in: set[n.Node] = set()  # the reads of settings that became constants
 
     def word(self, word: n.Word, role: str = "") -> Phrase:
@@ -51,6 +54,8 @@ class PhraseReader:
     def _piece(self, part: n.Part, quoted: bool, role: str) -> Piece:
         if isinstance(part, n.Literal | n.Quoted):
             return Constant(part.text, quoted)
+        if (name := own_name(part, self._job)) is not None:
+            return Constant(name, quoted)
         if isinstance(part, n.Param):
             return self._param(part, quoted, role)
         inner: Sequence[Part] | None = None
@@ -68,6 +73,7 @@ class PhraseReader:
             if name in self._settings:
                 self.taken_in.add(param)
                 return Constant(self._settings[name], quoted, name)
+            self.plain_reads.add(param)
             return Computed((f"${{{name}}}",), quoted)
         default = literal_text(param.operand) if param.operand else None
         if param.operator in (":-", "-", ":=") and default and _PLAIN.fullmatch(default):
@@ -92,6 +98,7 @@ class PhraseReader:
         if _DECIMAL.fullmatch(text := self._settings.get(read.name, "")):
             self.taken_in.add(read)
             return [Phrase((Constant(text, setting=read.name),), Quoting.PLAIN, role)]
+        self.plain_reads.add(read)
         return [read.name if read is node else f"${{{read.name}}}"]
 
     def _commands(self, commands: Sequence[tuple[n.Simple, str]]) -> list[Part]:
@@ -101,10 +108,17 @@ class PhraseReader:
             parts.append(literal_text(first) or "")
             for word in rest:
                 is_flag = (literal_text(word) or "").startswith("-")
-                parts += [" ", word.span.text if is_flag else self.word(word, "")]
+                parts += [" ", word.span.text if is_flag else self.word(word, _role(command))]
             parts += [f" {one.span.text}" for one in command.redirects]
             parts.append(separator)
         return parts
+
+
+def _role(command: n.Simple) -> str:
+    """A name for a field in the command: after its script, or else after itself."""
+    texts = [written_text(word) for word in command.words]
+    named = next((text for text in texts if text.endswith((".py", ".sh"))), texts[0])
+    return f"{PurePosixPath(named).stem}_argument"
 
 
 def _text(piece: Piece | None) -> str:

@@ -43,19 +43,34 @@ class StatementReader:
         self.variables, self.comments = ScriptVariables(job), CommentSupply(job)
         self._phrases = PhraseReader(self.variables)
         self.arguments = ArgumentReader(self.variables, programs, self._phrases, self.comments)
-        self._group_comments: dict[str, tuple[str, ...]] = {}
+        self.group_comments: dict[str, tuple[str, ...]] = {}
 
-    def script(self) -> tuple[Body, dict[str, tuple[str, ...]]]:
-        """With the comments above each group of options."""
-        body = self._body(self._job.script.body, 0)
-        return Body(tuple(map(self._with_need, body.statements))), self._group_comments
+    def script(self) -> Body:
+        # The last statement gives the script's status, so it stays whatever it assigns.
+        *statements, last = self._body(self._job.script.body, 0).statements
+        return Body((*map(self._with_need, statements), last))
+
+    def renamable(self) -> set[str]:
+        """The variables that only the script itself sees, and only in ways that an outline has."""
+        variables, index = self.variables, self._job.index
+        reads = self._phrases.taken_in | self._phrases.plain_reads
+        return {
+            name
+            for name, mentions in index.mentions.items()
+            if all(one.node in reads or _is_plain_write(one.node) for one in mentions)
+            and not (variables.is_seen(name) or variables.is_spelled_elsewhere(name))
+            and name.isidentifier()
+            and name not in self.arguments.operands
+            and not any(map(index.is_prefix, index.assignments_to(name)))
+            and all(map(index.is_own, (one.node for one in mentions)))
+        }
 
     def _with_need(self, statement: Statement) -> Statement:
-        name = statement.variable
-        if not name or self.variables.is_seen(name) or self.variables.is_spelled_elsewhere(name):
+        name, variables = statement.variable, self.variables
+        if not name or variables.is_seen(name) or variables.is_spelled_elsewhere(name):
             return statement
         reads = [one.node for one in self._job.index.of(name) if not one.writes]
-        is_read = name == self.variables.pool_name or not self._phrases.taken_in.issuperset(reads)
+        is_read = name == variables.pool_name or not self._phrases.taken_in.issuperset(reads)
         return replace(statement, is_needed=is_read or statement.footprint.acts)
 
     def _body(self, block: n.Block, start: int) -> Body:
@@ -71,7 +86,7 @@ class StatementReader:
             name = assignment.name if assignment else ""
             start = _end_of(command)
             if name in variables.groups or name in variables.pool:
-                self._group_comments[name] = above
+                self.group_comments[name] = above
                 if command.span.start == pool_start:
                     statements.append(self._pool(command))
                 # The comments inside it wait for its options.
@@ -98,10 +113,11 @@ class StatementReader:
         return Statement(
             parts,
             _role(parts, name),
-            name or _label(command),
+            f"set_{name}" if name else _label(command),
             name,
             is_setting=name in self.variables.settings,
             is_export=is_lone_export(command),
+            is_control_flow=isinstance(command, n.If | n.Case | n.For | n.ArithFor | n.While),
             succeeds=succeeds(command, self._job),
             footprint=footprint_of([command], self.variables),
             line=command.span.line,
@@ -274,12 +290,19 @@ def _tested(phrase: Phrase) -> Hashable:
 
 
 def _label(command: n.Command) -> str:
-    """The variable that it sets, or else the first program that it runs."""
+    """After the first program that it runs, or else the first variable that it sets."""
     nodes = list(walk(command))
-    names = [command_name(one) for one in nodes if isinstance(one, n.Simple) and one.words]
-    programs = [PurePosixPath(one).stem for one in names if one and one not in ("[", "test")]
-    assigned = [one.name for one in nodes if isinstance(one, n.Assignment)]
-    return next(iter([f"run_{one}" for one in programs] + [f"set_{one}" for one in assigned]), "")
+    for node in nodes:
+        if isinstance(node, n.Simple) and command_name(node) not in (None, "[", "test"):
+            texts = [PurePosixPath(written_text(word)).stem for word in node.words]
+            words = [text for text in texts if re.fullmatch(r"[A-Za-z][\w-]{0,19}", text)]
+            return "_".join(words[:2] if words[1:] else ["run", *words])
+    names = (f"set_{one.name}" for one in nodes if isinstance(one, n.Assignment))
+    return next(names, "extra_step")
+
+
+def _is_plain_write(node: n.Node) -> bool:
+    return isinstance(node, n.Assignment) and not (node.append or node.index)
 
 
 def _joined(first: Statement, second: Statement) -> Statement:

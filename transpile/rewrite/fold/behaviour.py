@@ -12,6 +12,7 @@ from typing import NamedTuple
 from transpile.model.ir import splitting
 from transpile.model.ir import values as ir
 from transpile.model.job import Call, Export, Job
+from transpile.model.launch.options import known_end
 from transpile.rewrite.fold.option_names import option_identity
 
 _OPTION = re.compile(r"--?[A-Za-z]|[+~]*[A-Za-z_][\w@/-]*\.[\w.@/-]*=")
@@ -63,24 +64,33 @@ class _Digests:
     def _words(self, call: Call) -> list[str]:
         words: list[ir.Field] = []
         for word in call.words:
-            is_shell_text = bool(words) and words[-1].text in ("-c", "-lc")
-            if is_shell_text or call.name in ("echo", "eval") and _has_options(word.value):
+            if call.name in ("echo", "eval") and _has_options(word.value):
                 words += [
-                    one.with_value(one.value, word.when) if one.when is ir.ALWAYS else one
+                    one.with_value(one.value, ir.all_of((one.when, word.when)))
                     for one in _split(word.value)
                 ]
+            elif words and words[-1].text in ("-c", "-lc"):
+                words.append(word.with_value((ir.Text(self._text(word.value)),)))
             else:
                 words.append(word)
         return self._in_any_order(words)
 
     def _export(self, export: Export) -> str:
         if export not in self._known:
-            is_list = _has_options(export.value)
-            value = (
-                self._in_any_order(_split(export.value)) if is_list else self._value(export.value)
-            )
-            self._known[export] = _digest(value, self._condition(export.when))
+            self._known[export] = _digest(self._text(export.value), self._condition(export.when))
         return self._known[export]
+
+    def _text(self, value: ir.Value) -> str:
+        """In a command's text, the runs of blanks may differ."""
+        return (
+            _digest(*map(self._word, _split(value))) if _has_options(value) else self._value(value)
+        )
+
+    def _word(self, word: ir.Field) -> str:
+        splits = [
+            piece.split for piece in word.value if isinstance(piece, ir.Symbol | ir.Operation)
+        ]
+        return _digest(self._value(word.value), splits, self._condition(word.when), word.many)
 
     def _in_any_order(self, words: Sequence[ir.Field]) -> list[str]:
         """With the options between two fixed words sorted. Those of one name keep their order."""
@@ -89,11 +99,11 @@ class _Digests:
         holders: set[str] = set()  # the operands that the last option came from
         takes_value = False
         for word in words:
-            digest = _digest(self._value(word.value, True), self._condition(word.when), word.many)
+            digest = self._word(word)
             start = word.known_start
             operands = self._operands.keys() & {read.name for read in word.via}
             is_option = _OPTION.match(start) or _OVERRIDE.match(start) and not takes_value
-            ends = _ENDS_OPTIONS.fullmatch(re.sub(r"\$\(.*\)", "", str(word)))
+            ends = _ENDS_OPTIONS.fullmatch(word.text or known_end(word))
             if is_option and not ends:
                 options.append((option_identity(start), [digest]))
                 holders = operands
@@ -108,15 +118,9 @@ class _Digests:
             takes_value = start.startswith("-") and "=" not in start
         return found + _sorted(options)
 
-    def _value(self, value: ir.Value, is_word: bool = False) -> str:
-        text = "".join(
-            piece.text if isinstance(piece, ir.Text) else f"\0{self._piece(piece)}"
-            for piece in value
-        )
-        splits = [
-            getattr(piece, "split", False) for piece in value if not isinstance(piece, ir.Text)
-        ]
-        return f"{text}\0{splits}" if is_word and any(splits) else text
+    def _value(self, value: ir.Value) -> str:
+        texts = (one.text if isinstance(one, ir.Text) else f"\0{self._piece(one)}" for one in value)
+        return "".join(texts)
 
     def _piece(self, piece: ir.Symbol | ir.Operation | ir.Choice) -> str:
         if piece not in self._known:

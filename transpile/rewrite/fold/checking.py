@@ -8,7 +8,7 @@ from transpile.diagnostics import ScriptError
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import Rules
 from transpile.rewrite.fold.behaviour import behaviour_of
-from transpile.rewrite.fold.drafting import Draft
+from transpile.rewrite.fold.drafting import MergedFamily
 from transpile.rewrite.fold.members import Member
 from transpile.rewrite.fold.outline import (
     Argument,
@@ -27,7 +27,7 @@ from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
 
 
-def difference(draft: Draft, number: int, member: Member, rules: Rules) -> str:
+def difference(draft: MergedFamily, number: int, member: Member, rules: Rules) -> str:
     """Why the script is not what its recipe does; empty if it is."""
     text = f"{member.shebang}\n{recipe_script(draft, draft.fold.recipes[number])}"
     try:
@@ -41,53 +41,56 @@ def difference(draft: Draft, number: int, member: Member, rules: Rules) -> str:
     return ""
 
 
-def recipe_script(draft: Draft, recipe: Recipe) -> str:
+def recipe_script(draft: MergedFamily, recipe: Recipe) -> str:
     """The merged script with one recipe filled in."""
     values = {one.variable: draft.fold.value_of(recipe, one) for one in draft.fold.fields}
     lines = [
         f"{name}={shlex.quote('true' if value is True else value or '')}\n"
         for name, value in values.items()
     ]
-    return "".join(lines) + print_body(_filled(draft.body, recipe, draft.option_lists))
+    filler = _Filler(recipe, draft.option_lists)
+    return "".join(lines) + print_body(filler.body(draft.body))
 
 
-def _filled(body: Body, recipe: Recipe, option_lists: set[str]) -> Body:
-    statements: list[Statement] = []
-    for statement in body.statements:
-        head = statement.parts[0]
-        if head == APPLY_ENV:
-            exports = (f"export {name}={shlex.quote(value)}" for name, value in recipe.env.items())
-            statements += [Statement((one,)) for one in exports]
-        elif head == APPLY_OPTIONS:
-            name, arguments = statements.pop().parts
-            assert isinstance(arguments, ArgumentList)
-            added = _added(recipe, arguments.form)
-            whole = replace(arguments, arguments=(*arguments.arguments, *added))
-            statements.append(Statement((name, whole)))
-        else:
-            is_changed = isinstance(head, str) and head.rstrip("=") in option_lists
-            parts = (_part(one, recipe, option_lists, is_changed) for one in statement.parts)
-            statements.append(replace(statement, parts=tuple(parts)))
-    return Body(tuple(statements))
+class _Filler:
+    """Does to the merged outline what a launcher does with a recipe's `env` and `options`."""
 
+    def __init__(self, recipe: Recipe, option_lists: set[str]) -> None:
+        self._env, self._option_lists = recipe.env, option_lists
+        self._options, self._unplaced = recipe.options, dict(recipe.options)
 
-def _part(part: Part, recipe: Recipe, option_lists: set[str], is_changed: bool) -> Part:
-    if isinstance(part, Body):
-        return _filled(part, recipe, option_lists)
-    if not (is_changed and isinstance(part, ArgumentList)):
-        return part
-    kept = [
-        one
-        for one in part.arguments
-        if (one.argument if isinstance(one, Guarded) else one).name not in recipe.options
-    ]
-    return replace(part, arguments=tuple(kept))
+    def body(self, body: Body) -> Body:
+        statements: list[Statement] = []
+        for statement in body.statements:
+            head = statement.parts[0]
+            if head == APPLY_ENV:
+                exports = (f"export {name}={shlex.quote(one)}" for name, one in self._env.items())
+                statements += [Statement((one,)) for one in exports]
+            elif head == APPLY_OPTIONS:
+                name, own = statements.pop().parts
+                assert isinstance(own, ArgumentList)
+                added = [one for name in [*self._unplaced] for one in self._option(name, own.form)]
+                statements.append(
+                    Statement((name, replace(own, arguments=(*own.arguments, *added))))
+                )
+            else:
+                is_changed = isinstance(head, str) and head.rstrip("=") in self._option_lists
+                parts = tuple(self._part(one, is_changed) for one in statement.parts)
+                statements.append(replace(statement, parts=parts))
+        return Body(tuple(statements))
 
+    def _part(self, part: Part, is_changed: bool) -> Part:
+        if isinstance(part, Body):
+            return self.body(part)
+        if not (is_changed and isinstance(part, ArgumentList)):
+            return part
+        arguments: list[Argument | Guarded] = []
+        for one in part.arguments:
+            is_replaced = isinstance(one, Argument) and one.name in self._options
+            arguments += self._option(one.name, part.form) if is_replaced else [one]
+        return replace(part, arguments=tuple(arguments))
 
-def _added(recipe: Recipe, form: ListForm) -> list[Argument]:
-    quoted = form is not ListForm.STRING
-    return [
-        Argument(name, tuple(Phrase((Constant(word, quoted),)) for word in words))
-        for name, words in recipe.options.items()
-        if words is not None
-    ]
+    def _option(self, name: str, form: ListForm) -> list[Argument]:
+        words = self._unplaced.pop(name, None)
+        values = [Phrase((Constant(word, form is not ListForm.STRING),)) for word in words or ()]
+        return [] if words is None else [Argument(name, tuple(values))]

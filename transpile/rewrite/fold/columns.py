@@ -7,7 +7,7 @@ from transpile.rewrite.fold.recipes import FieldKind, FieldValue
 
 
 @dataclass(eq=False)
-class Column:
+class ValueColumn:
     """It becomes a field if its values differ, and else a shared variable or plain text."""
 
     kind: FieldKind

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from transpile.diagnostics import Diagnostic
-from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.members import Member
 from transpile.rewrite.fold.merging.renaming import with_common_names
 from transpile.rewrite.fold.merging.statements import ScriptMerger
-from transpile.rewrite.fold.merging.table import RecipeTable
+from transpile.rewrite.fold.merging.table import FamilyTable
 from transpile.rewrite.fold.naming import common_folder, launcher_name, name_fields, recipe_names
 from transpile.rewrite.fold.outline import Body, Remarks
 from transpile.rewrite.fold.printing import print_body
@@ -23,7 +23,7 @@ _SCRIPTS_FOR_A_DEFAULT = 4  # at least one in so many must have it
 
 
 @dataclass(frozen=True)
-class Draft:
+class MergedFamily:
     fold: Fold
     body: Body
     option_lists: set[str]  # the variables whose options a recipe's `options` replace
@@ -36,9 +36,9 @@ class Draft:
         return code_lines(fold.source.text) + len(fold.fields) + sum(map(_lines, fold.recipes))
 
 
-def draft_fold(members: Sequence[Member]) -> Draft:
+def draft_fold(members: Sequence[Member]) -> MergedFamily:
     members = with_common_names(members)
-    table = RecipeTable(members)
+    table = FamilyTable(members)
     heading = table.sort_comments({at: Remarks(one.heading) for at, one in enumerate(members)})
     body = ScriptMerger(table).script()
     closing = table.sort_comments({at: Remarks(one.closing) for at, one in enumerate(members)})
@@ -68,10 +68,10 @@ def draft_fold(members: Sequence[Member]) -> Draft:
         members[0].uses_own_folder,
         tuple(_notes(table)),
     )
-    return Draft(fold, body, table.option_lists, table.misfits)
+    return MergedFamily(fold, body, table.option_lists, table.misfits)
 
 
-def _field(column: Column, scripts: int) -> RecipeField:
+def _field(column: ValueColumn, scripts: int) -> RecipeField:
     value, count = column.commonest
     is_usual = count > 1 and count * _SCRIPTS_FOR_A_DEFAULT >= scripts
     required = column.kind is FieldKind.TEXT and len(column.values) == scripts and not is_usual
@@ -83,8 +83,8 @@ def _recipe(
     number: int,
     name: str,
     sbatch: tuple[str, ...],
-    fields: dict[Column, RecipeField],
-    table: RecipeTable,
+    fields: dict[ValueColumn, RecipeField],
+    table: FamilyTable,
 ) -> Recipe:
     values = {
         field.name: column.values[number]
@@ -96,11 +96,13 @@ def _recipe(
     remarks = defaultdict(list)
     for subject, line in table.comments[number]:
         key = (
-            subject.variable.removeprefix(FIELD_PREFIX) if isinstance(subject, Column) else subject
+            subject.variable.removeprefix(FIELD_PREFIX)
+            if isinstance(subject, ValueColumn)
+            else subject
         )
         if line in table.shared_comments:
             continue
-        if key in options or key in env or key in values and isinstance(subject, Column):
+        if key in options or key in env or key in values and isinstance(subject, ValueColumn):
             remarks[key].append(line)
         else:
             general.append(line)
@@ -121,15 +123,9 @@ def _lines(recipe: Recipe) -> int:
     )
 
 
-def _notes(table: RecipeTable) -> Iterator[Diagnostic]:
+def _notes(table: FamilyTable) -> Iterator[Diagnostic]:
     for number, member in enumerate(table.members):
         if statements := sorted(table.unread[number], key=lambda one: one.line):
             names = ", ".join(one.variable for one in statements)
             message = f"left out of the recipe, since nothing reads it: {names}"
             yield Diagnostic("note", message, str(member.path), statements[0].line, 1)
-        for name, line in member.unset_groups.items():
-            message = (
-                f"${name} is never set; options may now stand on its other side, "
-                "which matters only if a caller sets it to repeat one of them"
-            )
-            yield Diagnostic("note", message, str(member.path), line, 1)

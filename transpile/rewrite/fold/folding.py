@@ -6,8 +6,9 @@ from pathlib import Path
 
 from transpile.packs import Rules
 from transpile.rewrite.fold.checking import difference
-from transpile.rewrite.fold.drafting import Draft, draft_fold
+from transpile.rewrite.fold.drafting import MergedFamily, draft_fold
 from transpile.rewrite.fold.members import Member
+from transpile.rewrite.fold.naming import natural_order
 from transpile.rewrite.fold.recipes import Fold
 
 _LARGEST_SHARE = 0.75  # of its scripts' lines, for a launcher without its helpers
@@ -21,7 +22,7 @@ class Folded:
 
 def fold_family(members: Sequence[Member], rules: Rules) -> Folded:
     result = Folded()
-    members = sorted(members, key=lambda one: one.path)
+    members = sorted(members, key=lambda one: natural_order(one.path))
     if len(members) == 1:
         result.stayed[members[0].path] = "it has no near-copy"
         return result
@@ -40,6 +41,6 @@ def fold_family(members: Sequence[Member], rules: Rules) -> Folded:
     return result
 
 
-def _differing(draft: Draft, members: Sequence[Member], rules: Rules) -> dict[int, str]:
+def _differing(draft: MergedFamily, members: Sequence[Member], rules: Rules) -> dict[int, str]:
     found = {at: difference(draft, at, member, rules) for at, member in enumerate(members)}
     return {number: reason for number, reason in found.items() if reason}

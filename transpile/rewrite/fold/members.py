@@ -40,7 +40,6 @@ class Member:
     names: frozenset[str]  # those that it uses for anything but settings and groups
     setting_reads: Mapping[str, int]
     operands: Mapping[str, bool]  # variables among options: may options pass them?
-    unset_groups: Mapping[str, int]  # those of them that only the caller sets, with their lines
     behaviour: tuple[CallDigest, ...]
 
 
@@ -89,7 +88,6 @@ def _member(job: Job, path: Path, with_behaviour: bool) -> Member:
         frozenset({*used, *(one.variable for one in body.statements)} - hidden),
         {name: len(job.index.of(name)) - 1 for name in variables.settings},
         reader.arguments.operands,
-        reader.arguments.unset_groups,
         behaviour_of(job, reader.arguments.operands) if with_behaviour else (),
     )
 

@@ -8,7 +8,7 @@ from itertools import count
 from os.path import commonpath, commonprefix
 from pathlib import Path
 
-from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.recipes import FIELD_PREFIX
 
 _RESERVED = frozenset({"options", "env", "sbatch", "field", "self", "str", "int", "bool", "dict"})
@@ -23,6 +23,12 @@ def common_folder(paths: Iterable[Path]) -> Path:
     ):
         folders = [folder.resolve() for folder in folders]
     return Path(commonpath(folders))
+
+
+def natural_order(path: Path) -> tuple[list[tuple[str, float]], str]:
+    """A key that puts 1.7b before 7b, and that before 13b."""
+    pairs = re.findall(r"(\D*)(\d{0,9}(?:\.\d+)?)", str(path.absolute()))
+    return [(text, float(number or 0)) for text, number in pairs], str(path)
 
 
 def launcher_name(paths: Sequence[Path], program: str) -> str:
@@ -57,7 +63,7 @@ def recipe_names(paths: Sequence[Path]) -> list[str]:
     return taken
 
 
-def name_fields(columns: Sequence[Column]) -> None:
+def name_fields(columns: Sequence[ValueColumn]) -> None:
     """A setting has the first claim to its name."""
     taken = set(_RESERVED)
     for column in sorted(columns, key=lambda one: not one.names[:1] or one.names[0].islower()):

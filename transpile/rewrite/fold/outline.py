@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.columns import ValueColumn
 
 NEW_LINE = "\n"  # as a part: the rest of the statement goes on the next line
 LAUNCH = "the launch"  # the role of a statement that names a program
@@ -48,7 +48,7 @@ class Computed:
 class ColumnRead:
     """Stands for constants in a merged outline."""
 
-    column: Column
+    column: ValueColumn
     quoted: bool = False
     is_early: bool = False  # ahead of the assignment of the column's setting
 
@@ -94,7 +94,15 @@ class Phrase:
         if self.needs_quotes and self.needs_splitting:
             return self.pieces  # no one field can stand for both kinds of text
         expansions = [one for one in self.pieces if isinstance(one, Computed)]
-        return tuple((shape_of(one.parts), one.quoted) for one in expansions)
+        frame = tuple((shape_of(one.parts), one.quoted) for one in expansions)
+        if self.quoting is Quoting.WORD and not self.needs_quotes:
+            return frame
+        # A file's text is merged line by line, so its lines and expansions must keep their places.
+        marks = [
+            "\n" * one.text.count("\n") if isinstance(one, Constant) else "$" for one in self.pieces
+        ]
+        layout = "".join(marks)
+        return (frame, layout) if "\n" in layout else frame
 
     @property
     def shape(self) -> Hashable:
@@ -146,7 +154,7 @@ class Argument:
 class Guarded:
     """Arguments of a merged list that only some recipes have."""
 
-    column: Column
+    column: ValueColumn
     argument: Argument
 
 

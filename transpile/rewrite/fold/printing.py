@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.outline import (
     NEW_LINE,
     Argument,
@@ -91,7 +91,7 @@ class _StatementPrinter:
             return f"(\n{lines}{self._margin})" if rows else "()"
         if in_string:
             if len(texts) < 2:
-                return f'" {"".join(texts)} "'
+                return f'" {texts[0]} "' if texts else '""'
             return '" \\\n' + "".join(f"{inner}{text} \\\n" for text in texts) + f'{self._margin}"'
         if len(" ".join([self._margin, *texts])) <= _WIDTH:
             return " ".join(texts)
@@ -172,7 +172,8 @@ def _rows(arguments: Sequence[Argument], texts: Sequence[str]) -> list[str]:
     rows: list[str] = []
     joins = False
     for argument, text in zip(arguments, texts, strict=True):
-        is_word = not argument.name and not argument.variable or argument.placing is Placing.PROGRAM
+        is_short = len(argument.name) <= len("-u") and not argument.variable
+        is_word = is_short or argument.placing is Placing.PROGRAM
         if is_word and joins:
             rows[-1] += f" {text}"
         else:
@@ -189,5 +190,5 @@ def _resolved(piece: Piece) -> Constant | Computed:
     return Constant(str(piece.column.commonest[0]), piece.quoted)
 
 
-def _variable(column: Column, is_early: bool) -> str:
+def _variable(column: ValueColumn, is_early: bool) -> str:
     return column.variable or ("" if is_early else column.setting)

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.merging.phrases import first_field
-from transpile.rewrite.fold.merging.table import RecipeTable
+from transpile.rewrite.fold.merging.table import FamilyTable
 from transpile.rewrite.fold.outline import Body, ColumnRead, Part, Phrase, Statement
 from transpile.rewrite.fold.recipes import FieldKind
 
 
 def branches(
-    arms: Sequence[tuple[Column, Sequence[Statement]]], otherwise: Sequence[Statement] = ()
+    arms: Sequence[tuple[ValueColumn, Sequence[Statement]]], otherwise: Sequence[Statement] = ()
 ) -> Statement:
     """An `if` that runs the first arm whose column has a value."""
     parts: list[Part] = []
@@ -27,8 +27,8 @@ def guard_of(
     having: Collection[int],
     among: Collection[int],
     labels: Sequence[str],
-    table: RecipeTable,
-) -> Column:
+    table: FamilyTable,
+) -> ValueColumn:
     """A switch, unless one statement has a field of its own that can say so, as `tee LOG` has."""
     column = first_field(statements[0].parts) if len(statements) == 1 else None
     if column is None or table.is_setting(column) or not all(column.values.values()):

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from transpile.rewrite.fold.merging.table import RecipeTable, Slot
+from transpile.rewrite.fold.merging.table import FamilyTable, Slot
 from transpile.rewrite.fold.outline import LAUNCH, Body, Statement, statements_in
 
 
-def move_rare_exports(slots: Sequence[Slot], table: RecipeTable) -> int:
+def move_rare_exports(slots: Sequence[Slot], table: FamilyTable) -> int:
     """Takes them out of the slots. Returns the place ahead of which a recipe's `env` applies."""
     reach = {
         (place, number): _reach(slots, place, number)
@@ -34,7 +34,7 @@ def _launches(statement: Statement) -> bool:
     return any(one.role == LAUNCH for one in statements_in(Body((statement,))))
 
 
-def _is_constant_export(statement: Statement, table: RecipeTable, number: int) -> bool:
+def _is_constant_export(statement: Statement, table: FamilyTable, number: int) -> bool:
     is_read = table.members[number].setting_reads.get(statement.variable)
     is_constant = statement.value is not None and statement.value.text is not None
     is_plain = statement.parts[-2] == f"{statement.variable}=" if is_constant else False

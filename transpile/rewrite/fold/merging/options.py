@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from transpile.rewrite.fold.merging.alignment import variants
 from transpile.rewrite.fold.merging.phrases import first_field, merge_phrases, optional_phrase
-from transpile.rewrite.fold.merging.table import RecipeTable
+from transpile.rewrite.fold.merging.table import FamilyTable
 from transpile.rewrite.fold.outline import Argument, Constant, Guarded, ListForm
 from transpile.rewrite.fold.recipes import OptionValue
 
@@ -29,7 +29,7 @@ def forms_of(rows: Rows) -> list[dict[int, Argument]]:
     return found
 
 
-def merge_argument(rows: Rows, among: Collection[int], table: RecipeTable) -> Argument | Guarded:
+def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Argument | Guarded:
     """The rows are of one form. `among` are all the scripts that come to this list."""
     first = next(iter(rows.values()))
     name = first.spelling.strip("+-=") or first.variable or "argument"
@@ -51,7 +51,7 @@ def merge_argument(rows: Rows, among: Collection[int], table: RecipeTable) -> Ar
     return Guarded(guard, argument) if guard else argument
 
 
-def move_to_recipes(rows: Rows, form: ListForm, table: RecipeTable) -> bool:
+def move_to_recipes(rows: Rows, form: ListForm, table: FamilyTable) -> bool:
     """Give an option to the `options` of its scripts' recipes, if it is plain words."""
     words = {number: words_of(one, form) for number, one in rows.items()}
     if None in words.values():
@@ -63,7 +63,7 @@ def move_to_recipes(rows: Rows, form: ListForm, table: RecipeTable) -> bool:
 
 
 def without_exceptions(
-    rows: Rows, among: Collection[int], form: ListForm, table: RecipeTable
+    rows: Rows, among: Collection[int], form: ListForm, table: FamilyTable
 ) -> Rows | None:
     """The rows that agree, if nearly all do. The few other recipes then override the option."""
     words = {number: words_of(one, form) for number, one in rows.items()}
@@ -80,7 +80,7 @@ def without_exceptions(
 
 
 def following_setting(
-    rows: Rows, among: Collection[int], form: ListForm, table: RecipeTable
+    rows: Rows, among: Collection[int], form: ListForm, table: FamilyTable
 ) -> Rows | None:
     """The rows that can read the setting which most take the option from. The others override it.
 
@@ -104,7 +104,7 @@ def following_setting(
 
 
 def _override(
-    rows: Rows, agreed: Rows, among: Collection[int], form: ListForm, table: RecipeTable
+    rows: Rows, agreed: Rows, among: Collection[int], form: ListForm, table: FamilyTable
 ) -> None:
     name = next(iter(rows.values())).name
     move_to_recipes({at: one for at, one in rows.items() if at not in agreed}, form, table)

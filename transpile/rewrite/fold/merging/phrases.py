@@ -1,12 +1,11 @@
 """Phrases of one shape as one phrase, with a column for each constant that differs."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from os.path import commonprefix
 
-from transpile.rewrite.fold.columns import Column
-from transpile.rewrite.fold.merging.table import RecipeTable
+from transpile.rewrite.fold.columns import ValueColumn
+from transpile.rewrite.fold.merging.table import FamilyTable
 from transpile.rewrite.fold.outline import (
     ColumnRead,
     Computed,
@@ -18,12 +17,11 @@ from transpile.rewrite.fold.outline import (
 )
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)
-_JSON_KEY = re.compile(r'(\w+)"?\s*[:=]\s*"?\Z')
-_MOST_FIELDS_IN_A_LINE = 2
+_KEY = re.compile(r'(\w+)"?\s*[:=]\s*"?\Z')
 Runs = Mapping[int, Sequence[Constant]]  # each script's constants between two expansions
 
 
-def merge_phrases(rows: Mapping[int, Phrase], table: RecipeTable) -> Phrase:
+def merge_phrases(rows: Mapping[int, Phrase], table: FamilyTable) -> Phrase:
     first = next(iter(rows.values()))
     if first.needs_quotes and first.needs_splitting:  # then all are equal
         return first
@@ -39,7 +37,7 @@ def merge_phrases(rows: Mapping[int, Phrase], table: RecipeTable) -> Phrase:
     return Phrase(tuple(pieces), first.quoting, first.role)
 
 
-def _merge_inner(rows: Mapping[int, Sequence[Part]], table: RecipeTable) -> tuple[Part, ...]:
+def _merge_inner(rows: Mapping[int, Sequence[Part]], table: FamilyTable) -> tuple[Part, ...]:
     merged: list[Part] = []
     for parts in zip(*rows.values(), strict=True):
         phrases = {at: one for at, one in zip(rows, parts, strict=True) if isinstance(one, Phrase)}
@@ -69,7 +67,7 @@ def _is_quoted(phrases: Sequence[Phrase]) -> bool:
 
 
 class _RunMerger:
-    def __init__(self, table: RecipeTable, role: str, quoted: bool, is_partial: bool) -> None:
+    def __init__(self, table: FamilyTable, role: str, quoted: bool, is_partial: bool) -> None:
         self._table, self._role, self._quoted = table, role, quoted
         self._is_partial = is_partial  # the phrase has expansions too
 
@@ -97,47 +95,36 @@ class _RunMerger:
         first = next(iter(texts.values()))
         if len(set(texts.values())) == 1:
             return self._constant(first)
-        is_prose = self._quoted and any("\n" in text for text in texts.values())
-        if not (is_partial or is_prose):
+        if self._quoted and "\n" in first:
+            return self._line_by_line(texts)
+        if not is_partial:
             return [self._table.read(texts, (), self._role, self._quoted)]
         tokens = {number: _TOKEN.findall(text) for number, text in texts.items()}
-        if is_prose and (pieces := self._token_by_token(tokens)):
-            return pieces
         start = commonprefix(list(tokens.values()))
         end = commonprefix([one[len(start) :][::-1] for one in tokens.values()])[::-1]
         middles = {at: "".join(one[len(start) : len(one) - len(end)]) for at, one in tokens.items()}
         if not all(middles.values()):
             return [self._table.read(texts, (), self._role, self._quoted)]
-        middle = self._table.read(middles, (), self._role, self._quoted)
+        key = _KEY.search("".join(start))
+        middle = self._table.read(middles, (), key[1] if key else self._role, self._quoted)
         return [*self._constant("".join(start)), middle, *self._constant("".join(end))]
 
-    def _token_by_token(self, tokens: Mapping[int, list[str]]) -> list[Piece]:
-        """For a file's text in which only some values differ."""
-        if len({len(one) for one in tokens.values()}) > 1:
-            return []
-        columns = list(zip(*tokens.values(), strict=True))
-        lines = max(Counter(one)["\n"] for one in tokens.values())
-        if sum(len(set(one)) > 1 for one in columns) > _MOST_FIELDS_IN_A_LINE * lines:
-            return []
+    def _line_by_line(self, texts: Mapping[int, str]) -> list[Piece]:
+        lines = [text.split("\n") for text in texts.values()]
+        if len(set(map(len, lines))) > 1:
+            return [self._table.read(texts, (), self._role, self._quoted)]
         pieces: list[Piece] = []
-        shared = ""
-        for column in columns:
-            if len(set(column)) == 1:
-                shared += column[0]
-                continue
-            key = _JSON_KEY.search(shared)
-            values = dict(zip(tokens, column, strict=True))
-            read = self._table.read(values, (), key[1] if key else self._role, self._quoted)
-            pieces += [*self._constant(shared), read]
-            shared = ""
-        return pieces + self._constant(shared)
+        for versions in zip(*lines, strict=True):
+            pieces.append(Constant("\n", quoted=True))
+            pieces += self._literal(dict(zip(texts, versions, strict=True)), is_partial=True)
+        return pieces[1:]
 
     def _constant(self, text: str) -> list[Piece]:
         is_needed = text or self._quoted and not self._is_partial
         return [Constant(text, self._quoted)] if is_needed else []
 
 
-def first_field(parts: Iterable[Part]) -> Column | None:
+def first_field(parts: Iterable[Part]) -> ValueColumn | None:
     """The first column in merged parts whose values differ."""
     for part in parts:
         for piece in part.pieces if isinstance(part, Phrase) else ():
@@ -149,8 +136,8 @@ def first_field(parts: Iterable[Part]) -> Column | None:
 
 
 def optional_phrase(
-    rows: Mapping[int, Phrase], among: Iterable[int], name: str, table: RecipeTable
-) -> tuple[Column, Phrase] | None:
+    rows: Mapping[int, Phrase], among: Iterable[int], name: str, table: FamilyTable
+) -> tuple[ValueColumn, Phrase] | None:
     """One field for a value that only some scripts have, if nothing else shares that value."""
     phrases = list(rows.values())
     texts = {number: phrase.text for number, phrase in rows.items() if phrase.text}

@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
-from transpile.rewrite.fold.columns import Column
-from transpile.rewrite.fold.merging.table import RecipeTable, Slot, starts_paragraph
+from transpile.rewrite.fold.columns import ValueColumn
+from transpile.rewrite.fold.merging.table import FamilyTable, Slot, starts_paragraph
 from transpile.rewrite.fold.outline import Body, ColumnRead, Constant, Phrase, Quoting, Statement
 
 
 class SharedSettings:
     """Whether a setting is shared, a field or unused shows only when all its reads are merged."""
 
-    def __init__(self, table: RecipeTable) -> None:
+    def __init__(self, table: FamilyTable) -> None:
         self._table = table
-        self._reserved: dict[int, tuple[Column | None, Slot]] = {}  # by the id of its statement
+        self._reserved: dict[
+            int, tuple[ValueColumn | None, Slot]
+        ] = {}  # by the id of its statement
 
     def reserve(self, slot: Slot, may_assign: bool) -> Statement:
         """A statement that holds its place."""

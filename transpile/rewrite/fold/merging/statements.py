@@ -11,7 +11,7 @@ from transpile.rewrite.fold.merging.exports import move_rare_exports
 from transpile.rewrite.fold.merging.lists import ListMerger
 from transpile.rewrite.fold.merging.phrases import first_field, merge_phrases, optional_phrase
 from transpile.rewrite.fold.merging.settings import SharedSettings, own_value
-from transpile.rewrite.fold.merging.table import RecipeTable, Slot, starts_paragraph
+from transpile.rewrite.fold.merging.table import FamilyTable, Slot, starts_paragraph
 from transpile.rewrite.fold.outline import (
     LAUNCH,
     ArgumentList,
@@ -33,7 +33,7 @@ class _Stretch(NamedTuple):
 
 
 class ScriptMerger:
-    def __init__(self, table: RecipeTable) -> None:
+    def __init__(self, table: FamilyTable) -> None:
         self._table, self._settings = table, SharedSettings(table)
         self._main_lists = [_main_list(one.body) for one in table.members]
 

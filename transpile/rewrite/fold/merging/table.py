@@ -1,10 +1,11 @@
 """The table of a family while it is merged: its columns, and what only some scripts have."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 
-from transpile.rewrite.fold.columns import Column
+from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.members import Member
 from transpile.rewrite.fold.outline import (
     ColumnRead,
@@ -15,16 +16,17 @@ from transpile.rewrite.fold.outline import (
 )
 from transpile.rewrite.fold.recipes import FieldKind, OptionValue
 
+_NEARLY_ALL = 0.8
 Slot = dict[int, Statement]  # those that correspond, by the number of their script
-Subject = Column | str  # of a comment: a column, or the name of an option or a variable
+Subject = ValueColumn | str  # of a comment: a column, or the name of an option or a variable
 
 
-class RecipeTable:
+class FamilyTable:
     """Scripts are known by their numbers in `members`."""
 
     def __init__(self, members: Sequence[Member]) -> None:
         self.members = members
-        self.columns: list[Column] = []
+        self.columns: list[ValueColumn] = []
         self.options: dict[int, dict[str, OptionValue]] = defaultdict(dict)
         self.env: dict[int, dict[str, str]] = defaultdict(dict)
         self.comments: dict[int, list[tuple[Subject, str]]] = defaultdict(list)
@@ -35,8 +37,8 @@ class RecipeTable:
         self.misfits: dict[int, str] = {}  # the scripts that the merge cannot serve, and why
         self.names = set().union(*(one.names for one in members))
         self._own_values = _setting_values(members)
-        self._settings: dict[str, Column] = {}
-        self._switches: dict[tuple[frozenset[int], frozenset[int]], Column] = {}
+        self._settings: dict[str, ValueColumn] = {}
+        self._switches: dict[tuple[frozenset[int], frozenset[int]], ValueColumn] = {}
         self._taken = self.names.union(*(one.setting_reads for one in members))
 
     def is_rare(self, count: int) -> bool:
@@ -52,17 +54,19 @@ class RecipeTable:
 
     def new_column(
         self, kind: FieldKind, names: Iterable[str], values: Mapping[int, str | bool | None]
-    ) -> Column:
-        self.columns.append(Column(kind, tuple(filter(None, names)), dict(values), is_read=True))
+    ) -> ValueColumn:
+        self.columns.append(
+            ValueColumn(kind, tuple(filter(None, names)), dict(values), is_read=True)
+        )
         return self.columns[-1]
 
-    def setting(self, name: str) -> Column:
+    def setting(self, name: str) -> ValueColumn:
         if name not in self._settings:
-            self._settings[name] = Column(FieldKind.TEXT, (name,))
+            self._settings[name] = ValueColumn(FieldKind.TEXT, (name,))
             self.columns.append(self._settings[name])
         return self._settings[name]
 
-    def is_setting(self, column: Column) -> bool:
+    def is_setting(self, column: ValueColumn) -> bool:
         return column in self._settings.values()
 
     def follows(self, name: str, number: int, text: str | None) -> bool:
@@ -89,7 +93,7 @@ class RecipeTable:
 
     def switch(
         self, having: Collection[int], among: Collection[int], *names: str, shared: bool = False
-    ) -> Column:
+    ) -> ValueColumn:
         """With `shared`, one switch serves all that the same scripts have."""
         key = frozenset(having), frozenset(among)
         if shared and key in self._switches:
@@ -99,25 +103,32 @@ class RecipeTable:
             self._switches[key] = column
         return column
 
-    def optional(self, values: Mapping[int, str], among: Collection[int], *names: str) -> Column:
+    def optional(
+        self, values: Mapping[int, str], among: Collection[int], *names: str
+    ) -> ValueColumn:
         return self.new_column(FieldKind.OPTIONAL, names, {at: values.get(at) for at in among})
 
     def sort_comments(self, rows: Mapping[int, Remarks], subject: Subject = "") -> Remarks:
         """Those that stay in place. The others go with their recipes.
 
-        A comment stays if all have it, or if most have it and none says anything else there.
+        In a large family, a comment stays though a few scripts have lost it, unless one of them
+        has it with other numbers.
         """
         counts = Counter(line for one in rows.values() for line in set(one.lines))
-        commented = [one for one in rows.values() if one.lines]
-        shared = {line for line, count in counts.items() if count == len(commented)}
-        if 2 * len(commented) <= len(rows):
-            shared = set()
+        versions = Counter(re.sub(r"\d+", "", line) for line in counts)
+        shared = {
+            line
+            for line, times in counts.items()
+            if times == len(rows)
+            or (times >= _NEARLY_ALL * len(rows) and versions[re.sub(r"\d+", "", line)] == 1)
+        }
         self.shared_comments |= shared
         for number, one in rows.items():
             self.comments[number] += [(subject, line) for line in one.lines if line not in shared]
-        first = commented[0] if commented else Remarks()
-        above = tuple(line for line in first.above if line in shared)
-        return Remarks(above, first.after if first.after in shared else "")
+        fullest = max(rows.values(), key=lambda one: len(shared & {*one.lines}), default=Remarks())
+        above = [line for line in fullest.above if line in shared]
+        above += sorted(shared.difference(fullest.lines))
+        return Remarks(tuple(above), fullest.after if fullest.after in shared else "")
 
     def give_comments(self, rows: Mapping[int, Remarks], subject: Subject) -> None:
         """For what has no place in the merged script."""

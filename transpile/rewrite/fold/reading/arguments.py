@@ -36,7 +36,7 @@ _NAME = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
 
 
 @dataclass
-class _Token:
+class _ListWord:
     word: n.Word
     is_split_again: bool
     holder: n.Node  # the command or assignment in which it is written
@@ -44,9 +44,9 @@ class _Token:
 
 
 @dataclass
-class _Draft:
+class _Grouping:
     name: str
-    tokens: list[_Token] = field(default_factory=list)  # with the one that holds the name
+    tokens: list[_ListWord] = field(default_factory=list)  # with the one that holds the name
     placing: Placing = Placing.FIXED
 
 
@@ -61,7 +61,6 @@ class ArgumentReader:
         self._variables, self._programs = variables, programs
         self._phrases, self._comments = phrases, comments
         self.operands: dict[str, bool] = {}  # variables among options: may options pass them?
-        self.unset_groups: dict[str, int] = {}  # those of them that only the caller sets, by line
 
     def of(self, holder: n.Simple | n.Assignment) -> ArgumentList:
         if isinstance(holder, n.Simple):
@@ -70,7 +69,7 @@ class ArgumentReader:
         tokens = list(self._tokens(holder, form is ListForm.STRING))
         is_group = bool(tokens) and starts_option(tokens[0].word)
         is_free = is_group and holder.name in self._programs.unordered_variables
-        return self._list(tokens, form, is_free)
+        return self._list(tokens, form, is_free, holder.name in self._programs.texts)
 
     def of_pool(self) -> ArgumentList:
         names = self._variables.pool
@@ -79,9 +78,10 @@ class ArgumentReader:
             for name in names
             for token in self._tokens(self._variables.assignment(name), True, name)
         ]
-        return self._list(tokens, ListForm.ARRAY, self._programs.unordered_variables >= set(names))
+        is_free = self._programs.unordered_variables.issuperset(names)
+        return self._list(tokens, ListForm.ARRAY, is_free, names[0] in self._programs.texts)
 
-    def _tokens(self, holder: n.Node, is_split_again: bool, group: str = "") -> Iterator[_Token]:
+    def _tokens(self, holder: n.Node, is_split_again: bool, group: str = "") -> Iterator[_ListWord]:
         variables = self._variables
         for word in variables.list_tokens(holder):
             param = lone_param(word)
@@ -89,10 +89,13 @@ class ArgumentReader:
                 splits = is_split_again or not flat_parts(word)[0][1]
                 yield from self._tokens(variables.assignment(param.name), splits, param.name)
             elif not (param and param.name in variables.pool[1:]):
-                yield _Token(word, is_split_again, holder, group)
+                yield _ListWord(word, is_split_again, holder, group)
 
-    def _list(self, tokens: Sequence[_Token], form: ListForm, is_free: bool) -> ArgumentList:
-        drafts: list[_Draft] = []
+    def _list(
+        self, tokens: Sequence[_ListWord], form: ListForm, is_free: bool, is_text: bool = False
+    ) -> ArgumentList:
+        """With `is_text`, a program gets the whole list as one text, so it keeps its order."""
+        drafts: list[_Grouping] = []
         for token in tokens:
             text, last = self._text(token), drafts[-1] if drafts else None
             frees = None if is_option(token.word) else self._programs.frees_options(token.word)
@@ -100,18 +103,24 @@ class ArgumentReader:
                 frees = None if "=" in text else True
             name = _option_name(written_text(token.word), is_free and not _is_open(last, token))
             if frees is not None:
-                drafts.append(_Draft("", [token], Placing.PROGRAM))
+                drafts.append(_Grouping("", [token], Placing.PROGRAM))
                 is_free = frees
             elif name and name not in ("-m", "-c") or name and is_free and form is ListForm.ARRAY:
-                drafts.append(_Draft(name, [token], Placing.OPTION if is_free else Placing.FIXED))
+                drafts.append(
+                    _Grouping(name, [token], Placing.OPTION if is_free else Placing.FIXED)
+                )
             elif last and text != "--" and not name and self._is_value(last, token):
                 last.tokens.append(token)
             else:
                 is_group = self._variables.is_group_read(token.word)
                 if last and _awaits_value(last) and not is_group and not name:
                     last.placing = Placing.FIXED  # this may be its value after all
-                drafts.append(_Draft("", [token]))
+                drafts.append(_Grouping("", [token]))
                 is_free &= text != "--"
+        for draft in drafts:
+            names_script = draft.name and self._text(draft.tokens[-1]).endswith((".py", ".sh"))
+            if draft.placing is Placing.OPTION and (is_text or names_script):
+                draft.placing = Placing.FIXED
         self._loosen_groups(drafts)
         repeats: Counter[str] = Counter()
         arguments = []
@@ -122,12 +131,12 @@ class ArgumentReader:
             arguments.append(self._argument(draft, repeats[option_identity(draft.name)]))
         return ArgumentList(tuple(arguments), form)
 
-    def _text(self, token: _Token) -> str:
+    def _text(self, token: _ListWord) -> str:
         param = lone_param(token.word)
         text = written_text(token.word)
         return self._variables.settings.get(param.name, text) if param else text
 
-    def _is_value(self, option: _Draft, token: _Token) -> bool:
+    def _is_value(self, option: _Grouping, token: _ListWord) -> bool:
         if not _is_open(option, token, several=True) or is_option(token.word):
             return False
         if self._variables.is_group_read(token.word):
@@ -145,7 +154,7 @@ class ArgumentReader:
             and (not self._text(token)[1:2].isdigit())
         )
 
-    def _loosen_groups(self, drafts: Sequence[_Draft]) -> None:
+    def _loosen_groups(self, drafts: Sequence[_Grouping]) -> None:
         """Let options pass a variable that is known to repeat none of them."""
         held = {id(one): self._held(one) for one in drafts}
         counts = Counter(name for one in drafts for name in held[id(one)] or ())
@@ -160,19 +169,12 @@ class ArgumentReader:
             is_among = follows_options or after and after.placing is Placing.OPTION
             if is_among and names is not None and all(counts[name] == 1 for name in names):
                 draft.placing = Placing.GROUP
-            elif follows_options and after and self._is_never_set(param):
-                draft.placing = Placing.GROUP
-                self.unset_groups[param.name] = param.span.line
+            elif before and before.name and names is None and param.name not in "@*":
+                before.placing = Placing.FIXED  # the variable may hold more values for it
             name = self._variables.pool_name if param.name in self._variables.pool else param.name
             self.operands[name] = self.operands.get(name, True) and draft.placing is Placing.GROUP
 
-    def _is_never_set(self, param: n.Param) -> bool:
-        """Most often it is left over from the script that this one was copied from."""
-        job = self._variables.job
-        is_set = job.writes_of(param.name) or job.has_unread_source
-        return param.name.isidentifier() and not param.operator and not is_set
-
-    def _held(self, draft: _Draft) -> set[str] | None:
+    def _held(self, draft: _Grouping) -> set[str] | None:
         """The options that a variable can hold, if it holds nothing else."""
         param = None if draft.name else lone_param(draft.tokens[0].word)
         if param is None or param.operator or param.name in self._variables.pool:
@@ -190,7 +192,7 @@ class ArgumentReader:
         is_group = self._variables.is_option_group(param.name)
         return names - {""} if is_group and not self._variables.is_seen(param.name) else None
 
-    def _argument(self, draft: _Draft, occurrence: int) -> Argument:
+    def _argument(self, draft: _Grouping, occurrence: int) -> Argument:
         first, last = draft.tokens[0], draft.tokens[-1]
         role = draft.name.strip("+-=")
         phrases = [self._phrase(one, role) for one in draft.tokens]
@@ -209,7 +211,7 @@ class ArgumentReader:
             self._comments.around(span, first.holder.span.start),
         )
 
-    def _phrase(self, token: _Token, role: str) -> Phrase:
+    def _phrase(self, token: _ListWord, role: str) -> Phrase:
         param = lone_param(token.word)
         if param and param.name in self._variables.pool:
             return computed(f"${{{self._variables.pool_name}[@]}}")
@@ -224,11 +226,11 @@ def _option_name(text: str, takes_overrides: bool) -> str:
     return f"{key}=" if key and (takes_overrides or "." in key and "/" not in key) else ""
 
 
-def _awaits_value(option: _Draft) -> bool:
+def _awaits_value(option: _Grouping) -> bool:
     return bool(option.name) and not option.name.endswith("=") and len(option.tokens) == 1
 
 
-def _is_open(option: _Draft | None, token: _Token, several: bool = False) -> bool:
+def _is_open(option: _Grouping | None, token: _ListWord, several: bool = False) -> bool:
     """Can the token be a value of the option, by where it stands?"""
     if option is None or not option.name or option.name.endswith("="):
         return False

@@ -1,6 +1,7 @@
 """Where a job names its programs, and whose options may come in any order."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 from transpile.model.ir import values as ir
 from transpile.model.job import Job
@@ -19,7 +20,7 @@ class Programs:
         self._marks: dict[Span, bool] = {}  # may the options behind it be reordered?
         self.unordered_variables: set[str] = set()
         self.names: set[tuple[str, ...]] = set()  # each program, behind its launchers
-        ordered: set[str] = set()
+        self.texts = _text_variables(job)
         for launch in launches(job, environment=False, every_path=False):
             if launch.stages[0].call.outermost.span.source is not self._source:
                 continue
@@ -28,13 +29,14 @@ class Programs:
                 for layer in stage.layers:
                     is_free = layer.spec.role == "launcher"
                     self._mark(layer.command, is_free)
-                    words = [word for option in layer.options for word in option.words]
-                    (self.unordered_variables if is_free else ordered).update(_variables(words))
+                    if is_free:
+                        words = [word for option in layer.options for word in option.words]
+                        self.unordered_variables |= _variables(words)
                 if program := stage.program:
                     is_free = _takes_any_order(program, job)
                     self._mark([program.word], is_free)
-                    names = _variables(program.arguments)
-                    (self.unordered_variables if is_free else ordered).update(names)
+                    if is_free:
+                        self.unordered_variables |= _variables(program.arguments)
 
     def _mark(self, words: Iterable[ir.Field], is_free: bool) -> None:
         for word in words:
@@ -58,18 +60,27 @@ def _variables(words: Iterable[ir.Field]) -> set[str]:
     return {read.name for word in words if word.text for read in word.via}
 
 
+def _text_variables(job: Job) -> set[str]:
+    """Those that reach a program as one text: in its environment, or for its shell."""
+    values = {write.value for write in job.writes if write.exported is not ir.NEVER}
+    for call in job.calls:
+        values |= {word.value for flag, word in pairwise(call.words) if flag.text in ("-c", "-lc")}
+    exported = {write.name for write in job.writes if write.exported is not ir.NEVER}
+    exported |= {name for call in job.calls for name in call.exports}
+    pieces = [piece for value in values for piece in ir.pieces(value)]
+    return exported | {read.name for piece in pieces for read in piece.via}
+
+
 def _takes_any_order(program: Program, job: Job) -> bool:
     is_listed = (base_name(program.word) or "") in job.rules.programs
     return program.kind in ("python", "module") or is_listed
 
 
 def _names(launch: Launch) -> tuple[str, ...]:
+    """A script that it starts counts as its program, whatever that script starts in turn."""
     launchers = [str(one.command[0]).rpartition("/")[2] for one in launch.launchers]
-    program = (
-        launch.stages[0].program
-        if launch.call.span.source is not (launch.stages[0].call.span.source)
-        else launch.program
-    )
+    outer = launch.stages[0]
+    program = launch.program if launch.span.source is outer.call.span.source else outer.program
     if program is None or program.kind in ("code", "text"):
         return (*launchers, "")
     return (*launchers, base_name(program.word) or program.name)

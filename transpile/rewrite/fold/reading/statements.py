@@ -86,10 +86,13 @@ class StatementReader:
             name = assignment.name if assignment else ""
             start = _end_of(command)
             if name in variables.groups or name in variables.pool:
-                self.group_comments[name] = above
+                # The comments between its options go with them.
+                words = variables.list_tokens(variables.assignment(name))
+                end = words[-1].span if words else command.span._replace(end=command.span.start)
+                below = text.find("\n", end.end) % (len(text) + 1)
+                self.group_comments[name] = (*above, *self.comments.take(below, command.span.end))
                 if command.span.start == pool_start:
                     statements.append(self._pool(command))
-                # The comments inside it wait for its options.
                 continue
             statement = self._statement(command, assignment)
             rest = self.comments.around(command.span, command.span.start)
@@ -248,11 +251,10 @@ class StatementReader:
             closing = literal_text(node.target) or node.target.span.text
             text = HereText(self._phrases.here_text(node.heredoc), closing)
             return [f"{node.descriptor}<<", text]
-        if node.operator.endswith("&"):
+        if node.operator.endswith("&") or node.operator == "<<<":
             return [node.span.text]
-        read = self._phrases.value if node.operator == "<<<" else self._phrases.word
         role = "input" if node.operator.startswith("<") else "output"
-        return [f"{node.descriptor}{node.operator} ", read(node.target, role)]
+        return [f"{node.descriptor}{node.operator} ", self._phrases.word(node.target, role)]
 
 
 def _separated(groups: Iterable[Sequence[Part]], separator: str) -> list[Part]:

@@ -102,9 +102,15 @@ def test_set_up_commands_exist(page):
 @pytest.mark.parametrize("page", [ROOT / "README.md"])
 def test_the_first_screen_shows_real_output(page, scratch, capfd):
     assert run(capfd, ["train.sh"])[0] == 0
-    shown = next(one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] == "python")
+    rows, shown = (one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] == "python")
     code = Path("train.py").read_text()
     assert shown in code and f"It is {len(code.splitlines())} lines long" in read(page)
+    assert run(capfd, ["fold", "fixtures/family", "-o", "folded"])[0] == 0
+    assert rows in Path("folded/pretrain.py").read_text()
+    for command in commands(page):
+        if command.startswith("folded/"):
+            environment = {**os.environ, "LAUNCH_DRY_RUN": "1"}
+            assert b"7b" in subprocess.check_output(command, shell=True, env=environment)
 
 
 @pytest.mark.parametrize("page", [ROOT / "docs/inspect.md"])

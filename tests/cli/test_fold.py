@@ -114,7 +114,7 @@ def test_the_summary_accounts_for_every_script(cli):
     make("jobs/broken.sh", "fi\n")
     status, out, err = cli("fold", "jobs")
     assert status == 1
-    assert re.match(r"jobs/pre.py: 4 scripts, 128 lines of code in \d+\n", out)
+    assert re.match(r"jobs/pre.py: 4 scripts, 132 lines of code in \d+ \(\d+ without its h", out)
     assert "replaces jobs/{pre_1b.sh, pre_2b.sh, pre_3b.sh, pre_4b.sh}" in out
     assert "1 stayed: no other script is like it\n  jobs/other.sh\n" in err
     assert "no program\n  jobs/settings.sh\n" in err and "jobs/broken.sh:1:1: error" in err
@@ -310,7 +310,7 @@ def test_a_recipe_that_differs_is_taken_out(cli, monkeypatch, sandboxed, form, s
 
 @pytest.mark.parametrize("port", ["--accelerator ascend --from cuda", "--launcher srun"])
 def test_a_port_is_folded_and_verified(cli, sandboxed, port):
-    family(sizes=SIZES[:3])
+    family(sizes=SIZES[:3], text=SCRIPT.replace("OMP_NUM_THREADS", "CUDA_VISIBLE_DEVICES"))
     status, _, err = cli("fold", "jobs", "--verify", *port.split())
     assert status == 0 and "Recipes: 3 same." in err
     assert re.search(r"jobs/pre_2b.sh:\d+: changed: ", err)
@@ -325,10 +325,24 @@ def test_half_a_port_is_not_folded(cli):
     assert "pre_1b.sh: stayed: it uses jobs/devices.sh, which is not ported" in err
 
 
-def test_the_report_shows_each_script_beside_its_launcher(cli):
+def family_with_secrets(start):
     for script in family():
-        secret = f"MINE=Zq7madeUp{Path(script).stem}\nexport HF_TOKEN=$MINE\n"
+        secret = f"MINE={start}{Path(script).stem}\nexport HF_TOKEN=$MINE\n"
         make(script, Path(script).read_text().replace("set -e\n", f"set -e\n{secret}"))
+
+
+@each_form
+def test_a_diff_masks_secrets_that_became_fields(cli, form, suffix):
+    family_with_secrets("Zq7madeUpOld")
+    cli("fold", "jobs", "--to", form)
+    assert "Zq7madeUpOld" in Path(f"jobs/pre{suffix}").read_text()
+    family_with_secrets("Zq7madeUpNew")
+    status, out, err = cli("fold", "jobs", "--to", form, "--diff")
+    assert status == 1 and "***" in out and "Zq7madeUp" not in out + err
+
+
+def test_the_report_shows_each_script_beside_its_launcher(cli):
+    family_with_secrets("Zq7madeUp")
     make("jobs/other.sh", "python evaluate.py\n")
     status, *said = cli("fold", "jobs", "--diff", "--report", "review.html")
     html = Path("review.html").read_text()

@@ -44,7 +44,8 @@ def describe_launchers(outcome: FoldOutcome, diff: bool, verbose: bool) -> str:
     text = ""
     for launcher in outcome.launchers:
         if diff and launcher.status is Status.OUTDATED and launcher.previous != launcher.code:
-            text += terminal.format_diff(launcher.previous, launcher.code, str(launcher.output))
+            name = str(launcher.output)
+            text += terminal.format_diff(launcher.previous, launcher.code, name, launcher.secrets)
         elif not diff and launcher.status is not Status.FAILED:
             text += "".join(f"{line}\n" for line in _describe(launcher, verbose))
     return text
@@ -52,6 +53,8 @@ def describe_launchers(outcome: FoldOutcome, diff: bool, verbose: bool) -> str:
 
 def _describe(launcher: FoldedLauncher, verbose: bool) -> Iterator[str]:
     sizes = f"{launcher.script_lines} lines of code in {launcher.lines}"
+    if launcher.own_lines < launcher.lines:
+        sizes += f" ({launcher.own_lines} without its helpers)"
     head = f"{launcher.output}{_state(launcher)}: {len(launcher.recipes)} scripts, {sizes}"
     yield terminal.printable(head)
     if verbose:

@@ -87,11 +87,11 @@ def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
     return f"{text}\n{gutter} | {before}{within}{after}\n{'':{len(gutter)}} | {lead}{caret}"
 
 
-def format_diff(old: str | None, new: str, name: str) -> str:
+def format_diff(old: str | None, new: str, name: str, secrets: Sequence[str] = ()) -> str:
     """A unified diff, for standard output. None stands for a file that does not exist."""
     from rich.text import Text
 
-    lines = [printable(line) + "\n" for line in diff_lines(old, new, name)]
+    lines = [printable(line) + "\n" for line in diff_lines(old, new, name, secrets)]
     if not wants_colour(sys.stdout):
         return "".join(lines)  # rich would expand tabs, and the patch would not apply
     return _drawn(Text.assemble(*((line, _DIFF_COLOURS.get(line[0], "")) for line in lines)))

@@ -72,6 +72,11 @@ def own_text(text: str) -> str:
     return "" if _FOLDED_SOURCE.fullmatch(header[1]) else text.replace(header[0], "")
 
 
+def without_helpers(code: str) -> str:
+    """A launcher up to the helpers that were copied into it."""
+    return code.partition("\n# Helpers")[0]
+
+
 def with_source(code: str, source: str) -> str:
     """Code from `add_header`, with another source in its header."""
     header = _HEADER.search(code)

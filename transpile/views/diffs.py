@@ -1,18 +1,18 @@
 """Unified diffs of scripts and outputs, with secrets masked."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from transpile.secrets import mask, secrets_in
 
 
-def diff_lines(old: str | None, new: str, name: str) -> Iterator[str]:
-    """None stands for a file that does not exist."""
+def diff_lines(old: str | None, new: str, name: str, secrets: Sequence[str] = ()) -> Iterator[str]:
+    """None stands for a file that does not exist. `secrets` are those that neither text marks."""
     # Compared as written, so that a changed secret shows as a changed line. Masked whole, since
     # a secret's name may lie outside the hunk.
     matcher = SequenceMatcher(None, _lines(old or ""), _lines(new))
-    known = (*secrets_in(old or ""), *secrets_in(new))
+    known = (*secrets, *secrets_in(old or ""), *secrets_in(new))
     before, after = _lines(mask(old or "", known)), _lines(mask(new, known))
     yield from (f"--- {os.devnull if old is None else name}", f"+++ {name}")
     for hunk in matcher.get_grouped_opcodes():

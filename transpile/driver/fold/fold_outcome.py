@@ -23,6 +23,7 @@ from transpile.rewrite.fold.recipes import Recipe
 from transpile.verify.results import Verification
 
 _Candidates = Mapping[Path, Candidate]
+_SETTING = re.compile(r"""\b(\w+)(?:: str)? ?= ?["']?([^\s"',)]{6,})""")
 
 
 def outcome_of(
@@ -43,6 +44,7 @@ def outcome_of(
     diagnostics += _stale_launchers(places, folded)
     if options.shared_runtime and options.write and (shared := options.target.shared_helpers):
         diagnostics += unused_helper_files([one.output for one in launchers], shared)
+    launchers = [replace(one, secrets=_secrets_of(one, candidates)) for one in launchers]
     named, notes = _with_naming_files(launchers, candidates)
     return FoldOutcome(
         named,
@@ -69,6 +71,16 @@ def _other_result(candidate: Candidate) -> Result:
         return candidate.translation.result(Status.FAILED)
     result = candidate.translation.result(Status.KEPT)
     return replace(result, diagnostics=(), account=PortRecord(), start="")
+
+
+def _secrets_of(launcher: FoldedLauncher, candidates: _Candidates) -> tuple[str, ...]:
+    """Those of its scripts, and what the earlier launcher has under the same names."""
+    secrets = {one for script in launcher.recipes.values() for one in candidates[script].secrets}
+    if secrets:
+        names = {name for name, value in _SETTING.findall(launcher.code) if value in secrets}
+        earlier = _SETTING.findall(launcher.previous or "")
+        secrets |= {value for name, value in earlier if name in names}
+    return tuple(sorted(secrets, key=lambda one: (-len(one), one)))
 
 
 def _stale_launchers(places: LauncherPlaces, folded: Mapping[Path, Result]) -> Iterator[Diagnostic]:

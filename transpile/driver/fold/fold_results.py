@@ -6,6 +6,7 @@ from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
 from transpile.driver.convert.results import Result, Status
+from transpile.emit.header import without_helpers
 from transpile.rewrite.fold.profiles import code_lines
 from transpile.verify.results import Verification
 
@@ -20,10 +21,16 @@ class FoldedLauncher:
     previous: str | None = None  # what the file held before
     diagnostics: tuple[Diagnostic, ...] = ()
     named_by: tuple[Path, ...] = ()  # the files that still name one of its scripts
+    # Unless it was to be written: what a diff has to mask, since a field hides what marked it.
+    secrets: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def lines(self) -> int:
         return code_lines(self.code)
+
+    @property
+    def own_lines(self) -> int:
+        return code_lines(without_helpers(self.code))
 
 
 @dataclass(frozen=True)

@@ -159,9 +159,9 @@ def _stems(fold: Fold) -> list[str]:
     of_first = [word for word in dict.fromkeys(paths[0]) if word.lower() not in known]
     of_all = [word for word in of_first if all(word in words for words in paths)]
     digest = hashlib.sha256(os.fsencode(scripts[0])).hexdigest()[:6]
-    endings = [[], ["launcher"], of_all[:_MOST_WORDS], of_first[:_MOST_WORDS], of_first, [digest]]
-    stems = ("_".join([fold.name, *ending]) for ending in endings)
-    return [
-        fold.name,
-        *dict.fromkeys(stem.replace(".", "_") for stem in stems if stem != fold.name),
-    ]
+    stems = [fold.name, f"{fold.name}_launcher"]
+    for words in filter(None, (of_all[:_MOST_WORDS], of_first[:_MOST_WORDS], of_first, [digest])):
+        # A dot would keep it from being imported.
+        stem = "_".join([fold.name, *words]).replace(".", "_")
+        stems += [stem, f"{stem}_launcher"]
+    return list(dict.fromkeys(stems))

@@ -4,19 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from transpile.emit.header import without_helpers
 from transpile.secrets import mask
 from transpile.views.report.page_data import Link, Listing, ScriptDetails
 from transpile.views.report.page_masking import masked_pieces, shown_lines
 
 _SETTING = re.compile(r"""\s*(?:export |os\.environ\[)?["']?[-+]*([A-Za-z_][\w.-]*)""")
-_HELPERS = "# Helpers"
 
 
 class LauncherListing:
     def __init__(self, code: str, secrets: Sequence[str]) -> None:
         lines = shown_lines(code, (*secrets, *masked_pieces([code], mask)), mask)
-        end = next((n for n, line in enumerate(lines) if line.startswith(_HELPERS)), len(lines))
-        self._lines, self._left_out = lines[:end], len(lines) - end
+        end = without_helpers(code).count("\n") + 1
+        self._lines, self._left_out = lines[:end], len(lines[end:])
         self._by_setting: dict[str, list[int]] = defaultdict(list)
         for number, line in enumerate(self._lines, 1):
             if name := _setting_of(line):

@@ -57,7 +57,7 @@ def test_a_family(tmp_path):
         "    # was 7b.sh\n",
         "    # Eight devices each.\n    nnodes: int = 1\n",
         "kv_channels: int | None = None",
-        "X_QUEUE=recipe.queue,",
+        'export(X_CONNECTIONS="1", X_DEBUG="0", X_QUEUE=recipe.queue)',
         '"--max_restarts": recipe.restarts,',
         '# a comment\n        "--sequence-parallel": recipe.sequence_parallel,',
         '"--load": f"{ckpt}/latest" if recipe.load else None,',

@@ -11,20 +11,20 @@ _FEWEST_ROWS = 3
 
 def join_environment_runs(module: py.LauncherModule, variables: Variables) -> None:
     for function in (module.main, *module.function_defs):
-        _join(function.body, variables.has_traps)
+        _join(function.body, variables)
 
 
-def _join(suite: py.Suite, has_traps: bool) -> None:
+def _join(suite: py.Suite, variables: Variables) -> None:
     result: py.Suite = []
     start = 0
     while start < len(suite):
-        run = _run_at(suite, start, has_traps)
+        run = _run_at(suite, start, variables.has_traps)
         if sum(map(py.is_code, run)) >= _FEWEST_ROWS:
-            result.append(_table(run))
+            result.append(_table(run, may_be_short=variables.fold is not None))
             start += len(run)
             continue
         for block in py.blocks_of(suite[start]):
-            _join(block, has_traps)
+            _join(block, variables)
         result.append(suite[start])
         start += 1
     suite[:] = result
@@ -74,7 +74,7 @@ def _can_come_first(value: py.Expr, names: set[str], has_traps: bool) -> bool:
     return True
 
 
-def _table(run: py.Suite) -> py.Statement:
+def _table(run: py.Suite, may_be_short: bool) -> py.Statement:
     entries, rows = [], []
     above: list[py.OwnLineComment] = []
     for statement in run:
@@ -86,5 +86,7 @@ def _table(run: py.Suite) -> py.Statement:
             above = []
     has_optional = any(isinstance(one, py.ExprStatement) for one in run)
     update = py.global_name("export" if has_optional else "os.environ.update")
-    call = py.FunctionCall(update, tuple(entries), py.RowLayout(tuple(rows)))
+    has_comments = any(row.above or row.comment for row in rows)
+    layout = None if may_be_short and not has_comments else py.RowLayout(tuple(rows))
+    call = py.FunctionCall(update, tuple(entries), layout)
     return py.ExprStatement(call, origin=run[0].origin)

@@ -112,7 +112,7 @@ def _can_join(variables: Variables, variable: VariablePlan, lists: list[Variable
     texts = [written_text(word) for word in words]
     is_options = any(map(is_option, words)) or any(map(override_key, texts))
     if variable.is_array or variable.split:
-        return variable.is_array or is_options or variable.kind is Kind.WORDS
+        return is_options or all(map(lone_param, words))
     if not is_options or variable.exported or variable.reexported:
         return False
     if lists[0].is_array and any(map(_WILDCARD.search, texts)):

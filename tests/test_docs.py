@@ -88,7 +88,7 @@ def test_commands_run(page, scratch, capfd):
             assert set(re.findall(r"--\w[\w-]*", command)) <= set(known), command
         elif "verify" not in command or has_sandbox():
             status, out, errors = run(capfd, words)
-            may_differ = name == ["lint"] or {"--diff", "--check"} & set(words)
+            may_differ = name in (["lint"], ["diff"]) or {"--diff", "--check"} & set(words)
             assert status in ((0, 1) if may_differ else (0,)), f"{command}\n{out}{errors}"
             assert "error:" not in errors and "unreadable-file" not in out, command
 
@@ -117,6 +117,15 @@ def test_the_first_screen_shows_real_output(page, scratch, capfd):
 def test_the_summary_shown_is_real(page, scratch, capfd):
     shown = next(one for one in BLOCK.finditer(read(page)) if one["lead"].endswith("prints:\n"))
     assert run(capfd, ["inspect", "run.sh"])[1] == shown["body"]
+
+
+@pytest.mark.parametrize("page", [ROOT / "docs/diff.md"])
+def test_the_differences_shown_are_real(page, scratch, capfd):
+    shown = [one for one in BLOCK.finditer(read(page)) if one["lead"].endswith("prints:\n")]
+    assert len(shown) == 2
+    for block in shown:
+        command = re.search(r"`transpile (.*)`", block["lead"])[1]
+        assert run(capfd, command.split())[1] == block["body"]
 
 
 @pytest.mark.parametrize("page", [ROOT / "docs/api.md"])

@@ -137,3 +137,12 @@ def test_the_output_keeps_it_and_its_dry_run_hides_it(say, tmp_path):
 def test_a_difference_does_not_show_it(say, tmp_path, sandboxed, change):
     (tmp_path / "wrong.sh").write_text(planted(SCRIPT).replace(*change))
     assert "differs" in say(f"verify job.sh wrong.sh --env API_TOKEN={TOKEN}given")
+
+
+@pytest.mark.parametrize("others", ["other.sh", "plain.sh", "other.sh plain.sh"])
+@pytest.mark.parametrize("output_format", ["text", "json", "csv"])
+def test_no_comparison_shows_it(say, tmp_path, others, output_format):
+    (tmp_path / "other.sh").write_text(planted(SCRIPT).replace("value0000", "value1111"))
+    (tmp_path / "plain.sh").write_text("python train.py\n")
+    said = say(f"diff job.sh {others} --format {output_format}")
+    assert "***" in said and "value1111" not in said and "value0000" not in said

@@ -1,4 +1,4 @@
-"""The Python API: `parse`, `convert`, `fold`, `lint` and `verify`.
+"""The Python API: `parse`, `convert`, `fold`, `diff`, `lint` and `verify`.
 
 docs/api.md says what is promised. Nothing here prints. The emitters and the sandbox are imported
 only when they are used.
@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeVar
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import Result, Status
+from transpile.driver.diff_batch import compare_scripts
 from transpile.driver.files.script_search import InputScript, find_scripts
 from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome, StayedScript
 from transpile.driver.lint_batch import Linted, lint_all, lint_tasks, unsearched_folders
@@ -25,11 +26,14 @@ from transpile.packs import load_rules
 from transpile.project import Project
 from transpile.syntax import parser
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
+from transpile.views.diff import data_formats, text_layout
+from transpile.views.diff.comparison import JobComparison
 from transpile.views.inspect.job_summary import Summary
 from transpile.views.inspect.summary_json import as_data
 from transpile.views.inspect.summary_text import as_lines
 
 __all__ = [
+    "Compared",
     "Diagnostic",
     "FoldedLauncher",
     "FoldOutcome",
@@ -45,6 +49,7 @@ __all__ = [
     "Verdict",
     "Verification",
     "convert",
+    "diff",
     "fold",
     "lint",
     "parse",
@@ -69,6 +74,27 @@ class Parsed:
     def as_lines(self) -> list[str]:
         """What `transpile inspect` prints. The wording may change."""
         return as_lines(self._summary)
+
+
+class Compared:
+    """What differs between jobs, with secrets masked."""
+
+    def __init__(self, comparison: JobComparison) -> None:
+        self._comparison = comparison
+        self.same = comparison.same  # None if no difference was found, but there may be one
+        self.diagnostics = comparison.diagnostics
+
+    def as_data(self) -> dict[str, Any]:
+        """What `transpile diff --format json` prints."""
+        return data_formats.as_data(self._comparison)
+
+    def as_csv(self) -> str:
+        """What `transpile diff --format csv` prints."""
+        return data_formats.as_csv(self._comparison)
+
+    def as_lines(self, width: int = 120) -> list[str]:
+        """What `transpile diff` prints. The wording may change."""
+        return text_layout.as_lines(self._comparison, width)
 
 
 def parse(
@@ -140,6 +166,28 @@ def fold(
     found, errors = find_scripts_to_fold(paths, options)
     outcome = fold_all(found, options, verify, on_progress or (lambda *_: None))
     return replace(outcome, diagnostics=errors + outcome.diagnostics)
+
+
+def diff(
+    scripts: _Path | Iterable[_Script],
+    *,
+    args: Sequence[str] | None = None,
+    env: Mapping[str, str] | None = None,
+    packs: Iterable[_Path] = (),
+) -> Compared:
+    """Compare the jobs of two or more scripts without running them. Each gets `args` and `env`.
+
+    A script that cannot be read is left out, with an error among the diagnostics. Raises ValueError
+    for fewer than two scripts, and ScriptError for a faulty rule pack.
+    """
+    given = [scripts] if isinstance(scripts, str | os.PathLike | bytes) else scripts
+    searches = [_find(one) for one in given]  # one by one, which keeps their order and repeats
+    found = [script for some, _ in searches for script in some]
+    errors = [error for _, some in searches for error in some]
+    if len(found) < 2 and not errors:
+        raise ValueError("two or more scripts are needed")
+    rules = load_rules(_paths(packs))
+    return Compared(compare_scripts(found, _words(args, "args"), env or {}, rules, errors))
 
 
 def lint(

@@ -9,6 +9,7 @@ from typer.completion import get_completion_script  # type: ignore[attr-defined]
 from typer.core import TyperGroup
 
 from transpile.cli import terminal
+from transpile.cli.diff import ScriptsThenArguments, diff_command
 from transpile.cli.flags import Version
 from transpile.cli.fold import fold_command
 from transpile.cli.inspect import inspect_command
@@ -26,7 +27,7 @@ _SYNONYMS = {
     "clean": f"{_CONVERT} --to shell",
     "format": f"{_CONVERT} --to shell",
     "fmt": f"{_CONVERT} --to shell",
-    "diff": f"{_CONVERT} --diff",
+    "compare": "transpile diff",
     "check": "transpile lint",
     "fix": "transpile lint --fix",
     "show": "transpile inspect",
@@ -100,6 +101,9 @@ app = typer.Typer(
 app.command("fold", short_help="PATH...: replace near-copies with one launcher")(fold_command)
 app.command("lint", short_help="PATH...: find the faults that waste a queued job")(lint_command)
 app.command("inspect", short_help="SCRIPT: show a job without running it")(inspect_command)
+app.command(
+    "diff", cls=ScriptsThenArguments, short_help="SCRIPT SCRIPT...: show what differs between jobs"
+)(diff_command)
 app.command("verify", short_help="ORIGINAL CONVERTED: compare them in a sandbox")(verify_command)
 app.command("rules", short_help="[ID]: list the rules and packs, or explain one")(rules_command)
 app.command("completion", short_help="SHELL: print its completion script")(completion_command)

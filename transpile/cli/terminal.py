@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import os
 import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, TextIO
@@ -16,6 +15,8 @@ from transpile.diagnostics import Diagnostic
 from transpile.lint.report_masking import cut_excerpt
 from transpile.secrets import mask
 from transpile.views.diffs import diff_lines
+from transpile.views.plain_text import display_width as display_width
+from transpile.views.plain_text import printable as printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -24,11 +25,6 @@ if TYPE_CHECKING:
 _LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _UNWRAPPED = 10_000  # columns, for output that is piped
-
-
-def printable(text: str) -> str:
-    """Spell out control characters and stray bytes, so that a script cannot steer a terminal."""
-    return "".join(char if _is_shown(char) else ascii(char)[1:-1] for char in text)
 
 
 def printable_code(text: str) -> str:
@@ -193,14 +189,3 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 def wants_colour(stream: TextIO) -> bool:
     return _is_terminal(stream) and not os.environ.get("NO_COLOR")
-
-
-def _is_shown(char: str) -> bool:
-    return char.isprintable() or char == "\t" or unicodedata.category(char) == "Zs"
-
-
-def display_width(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
-        for char in text
-    )

@@ -231,6 +231,8 @@ class Job:
     branches: list[tuple[nodes.Node, ir.Condition]] = field(default_factory=list)
     directives: list[Directive] = field(default_factory=list)  # of the main script
     references: list[Reference] = field(default_factory=list)
+    # The loops that were not unrolled: one pass stands for all. Only the keys count.
+    open_loops: dict[nodes.Node, None] = field(default_factory=dict)
     complete: bool = True  # False if the analysis gave up part of the way, at its limit of work
     # Variables that have a value of this shape from the start, and that nothing can change.
     fixed: Mapping[str, Shape] = field(default_factory=dict)

@@ -167,6 +167,8 @@ def _generalize(
 ) -> None:
     """Analyse a pass that stands for every pass: what the loop changes is known by shape alone."""
     loop = loop or Loop()
+    if entered is not NEVER and not shell.state.dead:
+        shell.job.open_loops[node] = None
     entry, skipped = (shell.state, None) if entered is ALWAYS else shell.split_on(entered)
     span = shell.locate(node.span)
     is_first = None

@@ -18,7 +18,7 @@ def irrelevant_tests(
 
     Such a part has to hold, but the way in which it does makes no difference.
     """
-    parts = _conjuncts(guard)
+    parts = conjuncts(guard)
     if len(parts) < _FEWEST_PARTS:
         return set()
     bearing = _unknowns(received)
@@ -34,7 +34,7 @@ def _unknowns_of_part(part: ir.Condition) -> set[object]:
     return _unknowns([part])
 
 
-def _conjuncts(guard: ir.Condition) -> list[ir.Condition]:
+def conjuncts(guard: ir.Condition) -> list[ir.Condition]:
     found: list[ir.Condition] = []
     pending = [guard]
     while pending:

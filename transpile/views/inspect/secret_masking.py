@@ -16,10 +16,10 @@ class Masker:
     def __init__(self, job: Job, found: Sequence[Launch], env: Mapping[str, str]) -> None:
         texts = {*_secret_texts(job, found), *(v for k, v in env.items() if is_secret_name(k))}
         followed = (text for text in texts if len(text) >= _MIN_FOLLOWED)
-        self._secrets = sorted(followed, key=len, reverse=True)
+        self.secrets = sorted(followed, key=len, reverse=True)
 
     def text(self, text: str) -> str:
-        return mask(without(self._secrets, text))
+        return mask(without(self.secrets, text))
 
     def value(self, value: Value, name: str = "") -> str:
         """A value, given the name of the variable or option that holds it."""

@@ -1,0 +1,1 @@
+"""`transpile diff`: what differs between the jobs of several scripts."""

@@ -128,7 +128,8 @@ def test_names_that_the_launcher_uses(tmp_path, name):
 
 def test_a_sourced_file_cannot_change_a_field(tmp_path):
     script = 'source "${LIB_FILE:-lib.sh}"\ntrain $recipe_x "$LIB"'
-    fold = with_values(script, text("x"), "1")
+    fold = with_values(f': "$recipe_x"\n{script}', text("x"), "1")
+    assert "recipe_x" not in own_part(fold)
     assert_like_bash(tmp_path, fold, {"r0": script.replace("$recipe_x", "1")})
 
 
@@ -190,10 +191,48 @@ def test_one_option_under_two_guards(tmp_path):
     assert_like_bash(tmp_path, fold_of(RIVALS, [switch("x"), switch("y")], *rows))
 
 
+REPEATS = """B=()
+if [ -n "$recipe_x" ]; then
+    B=(--a 1)
+fi
+O=(
+    ${recipe_y:+--a 2}
+    "${B[@]}"
+    --b 3
+    --a 4
+    c.d=$(echo 5 | cat)
+)
+recipe_options O
+train "${O[@]}"
+"""
+
+
+@pytest.mark.parametrize(
+    ("switches", "options", "result"),
+    [
+        ({}, {"--a": ("9",)}, "--b 3 --a 9 c.d=5"),
+        ({"x": True}, {"--a": None}, "--b 3 --a 4 c.d=5"),
+        (
+            {"x": True, "y": True},
+            {"--a": ("8",), "--a (3)": ("9",)},
+            "--a 8 --a 1 --b 3 --a 9 c.d=5",
+        ),
+        ({}, {"--a (2)": ("9",)}, "--b 3 --a 4 c.d=5 --a 9"),
+        ({}, {"c.d=": ("6",)}, "--b 3 --a 4 c.d=6"),
+    ],
+)
+def test_a_recipe_counts_the_uses_that_it_has(tmp_path, switches, options, result):
+    fold = fold_of(REPEATS, [switch("x"), switch("y")], recipe("one", options, **switches))
+    assert_like_bash(tmp_path, fold, {"one": f"train {result}"})
+
+
+UNSURE = REPEATS.replace('-n "$recipe_x"', '-n "$1"')
+
+
 @pytest.mark.parametrize(
     ("script", "row", "reason"),
     [
-        (RIVALS, recipe("y", {"--a": ("3",)}, y=True), "--a has no row"),
+        (UNSURE, recipe("a", {"--a": ("3",)}), "--a has no row"),
         ("train", recipe("a", {"--a": ()}), "no place"),
         ("A=1\nrecipe_env\ntrain $A", recipe("a", env={"A": "2"}), "both a recipe and the text"),
         ("f() { train $recipe_x; }\nexport -f f\nbash -c f", recipe("a"), "exported function"),

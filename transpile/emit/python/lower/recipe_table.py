@@ -2,19 +2,16 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 
 from transpile.emit.python import tree as py
+from transpile.emit.python.lower.recipe_options import RecipeOptions
 from transpile.emit.python.lower.translator import Translator
-from transpile.emit.python.lower.words.option_tables import override_value
 from transpile.emit.python.plan.fold_plan import FoldPlan, refusal
 from transpile.emit.python.plan.recipe_fields import of_recipe
-from transpile.emit.python.plan.recipe_lists import marked_list, spelled_words
-from transpile.emit.python.plan.variable_plan import Storage, VariablePlan
-from transpile.model.ir.option_words import written_text
-from transpile.rewrite.fold.recipes import OptionValue, Recipe
-from transpile.syntax import nodes as n
+from transpile.emit.python.plan.recipe_lists import marked_list
+from transpile.emit.python.plan.variable_plan import Storage
+from transpile.rewrite.fold.recipes import Recipe
 
 _NODES = re.compile(r"(?:^| )(?:--nodes[= ]|-N ?)(\d+)(?: |$)")
 _LONGEST_REMARK = 40  # that stands beside its value
@@ -24,7 +21,6 @@ _Item = tuple[py.Expr, tuple[str, ...]]  # with its comments
 
 def add_recipes(t: Translator, module: py.LauncherModule, plan: FoldPlan) -> None:
     _check_env(t, plan)
-    _check_options(t, plan)
     rows = [py.DisplayRow(above=_comments(t, _heading(plan, one))) for one in plan.fold.recipes]
     entries = [py.KeyValue(py.string(one.name), _row(t, plan, one)) for one in plan.fold.recipes]
     table = py.Display("{}", tuple(entries), py.RowLayout(tuple(rows)))
@@ -90,11 +86,8 @@ def _row(t: Translator, plan: FoldPlan, recipe: Recipe) -> py.Expr:
         if (name := one.field.name) in recipe.values
     ]
     marked = marked_list(t.variables)
-    options = [
-        (_option(marked, name, words), remarks(name))
-        for name, words in recipe.options.items()
-        if marked
-    ]
+    rows = RecipeOptions(t, plan, marked, recipe).rows() if marked else {}
+    options = [(row, remarks(name)) for name, row in rows.items()]
     env: list[_Item] = [
         (py.KeyValue(py.string(name), py.as_number(py.string(text))), remarks(name))
         for name, text in recipe.env.items()
@@ -119,54 +112,9 @@ def _layout(t: Translator, items: list[_Item]) -> py.RowLayout | None:
     return py.RowLayout(tuple(rows)) if any(texts for _, texts in items) else None
 
 
-def _key(marked: VariablePlan, name: str) -> str:
-    return name.replace("=", "", 1) if marked.table_helper == "overrides" else name
-
-
-def _option(marked: VariablePlan, name: str, words: OptionValue) -> py.Expr:
-    key = py.string(_key(marked, name))
-    if words is None:
-        return py.KeyValue(key, py.NONE)
-    if "=" in name:
-        read = override_value if marked.table_helper == "overrides" else py.as_number
-        return py.KeyValue(key, read(py.string(" ".join(words))))
-    values = [py.as_number(py.string(word)) for word in words]
-    value = py.listing(values) if values[1:] else values[0] if values else py.TRUE
-    return py.KeyValue(key, value)
-
-
 def _check_env(t: Translator, plan: FoldPlan) -> None:
     """A recipe's variable goes to the environment, which a Python variable would not follow."""
     for name in {name for recipe in plan.fold.recipes for name in recipe.env}:
         variable = t.variables.by_symbol.get(py.PythonSymbol(name))
         if variable and variable.storage is Storage.PYTHON:
             raise refusal(plan.fold, f"both a recipe and the text assign {name}")
-
-
-def _check_options(t: Translator, plan: FoldPlan) -> None:
-    """Does each option of a recipe meet the row that it is meant to replace?"""
-    marked = marked_list(t.variables)
-    if marked is None:
-        return
-    spelled: dict[str, list[n.Word]] = defaultdict(list)
-    for word in spelled_words(t.variables, marked):
-        spelled["".join(written_text(word).partition("=")[:2])].append(word)
-    is_split = marked.split or not marked.is_array
-    for recipe in plan.fold.recipes:
-        for name, words in recipe.options.items():
-            first = name.split()[0]
-            if not _has_rows(t, _key(marked, first), spelled[first]):
-                raise refusal(plan.fold, f"{first} has no row of its own that a recipe can change")
-            if is_split and any(word.split() != [word] for word in words or () if "=" not in name):
-                raise refusal(plan.fold, f"a value of {first} would not stay one word")
-
-
-def _has_rows(t: Translator, name: str, words: list[n.Word]) -> bool:
-    """Is each a row? Repeats must all be there in every recipe, and be numbered in order."""
-    keys = [t.recipe_rows.get(word.span) for word in words]
-    if set(keys) <= {name}:
-        return True
-    choices = (one for one in t.index.nodes if isinstance(one, n.Param | n.If | n.Case | n.AndOr))
-    is_guarded = any(one.span.contains(word.span) for one in choices for word in words)
-    in_order = [name, *(f"{name} ({count})" for count in range(2, len(words) + 1))]
-    return keys == in_order and not is_guarded

@@ -136,7 +136,7 @@ def tested_name(word: n.Word) -> n.Param | None:
     return param if param and is_whole_value(param) and flat_parts(word)[0][1] else None
 
 
-def _tested_by(command: n.Node | None, *signs: str) -> n.Param | None:
+def tested_by(command: n.Node | None, *signs: str) -> n.Param | None:
     """The variable of `[ -n "$NAME" ]`."""
     words = command.words if isinstance(command, n.Simple) else ()
     if len(words) != 4 or literal_text(words[0]) != "[" or literal_text(words[1]) not in signs:
@@ -148,13 +148,13 @@ def _is_allowed(index: ScriptIndex, field: RecipeField, read: n.Node) -> bool:
     """Is it a test of the field, or a read behind such a test?"""
     if not isinstance(read, n.Param | n.ArithName):
         return False
-    if _guards(read, field) or _tested_by(index.enclosing(read, n.Simple), "-n", "-z") is read:
+    if _guards(read, field) or tested_by(index.enclosing(read, n.Simple), "-n", "-z") is read:
         return True
     for holder in index.ancestors(read) if field.kind is FieldKind.OPTIONAL else ():
         if _guards(holder, field):
             return True
         if isinstance(holder, n.Branch) and len(holder.condition.commands) == 1:
-            tested = _tested_by(holder.condition.commands[0], "-n")
+            tested = tested_by(holder.condition.commands[0], "-n")
             if tested and tested.name == field.variable:
                 return True
     return False

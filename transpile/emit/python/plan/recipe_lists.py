@@ -60,9 +60,14 @@ def choose_recipe_lists(variables: Variables) -> None:
     variables.named(APPLY_OPTIONS).table_helper = helper
 
 
+def list_words(variable: VariablePlan, node: n.Assignment) -> list[n.Word]:
+    is_whole = variable.is_array and not variable.split
+    return written_words(node) if is_whole else assigned_tokens(node)
+
+
 def _own_words(variables: Variables, variable: VariablePlan) -> list[n.Word]:
-    cut = written_words if variable.is_array and not variable.split else assigned_tokens
-    return opened(variables, (word for one in assignments_of(variable) for word in cut(one)))
+    words = (word for one in assignments_of(variable) for word in list_words(variable, one))
+    return opened(variables, words)
 
 
 def _lists_in(variables: Variables, words: Iterable[n.Word]) -> Iterator[VariablePlan]:
@@ -74,19 +79,6 @@ def _lists_in(variables: Variables, words: Iterable[n.Word]) -> Iterator[Variabl
         if param and is_whole_value(param) and (param.index or not is_value):
             yield variables.at(param, param.name)
         previous = word
-
-
-def spelled_words(
-    variables: Variables, variable: VariablePlan, *outer: VariablePlan
-) -> list[n.Word]:
-    """Its words in order, with those of each variable in the place of its read."""
-    found = []
-    for word in _own_words(variables, variable):
-        param = lone_param(word)
-        inner = variables.at(param, param.name) if param else variable
-        is_new = inner not in (variable, *outer)
-        found += spelled_words(variables, inner, variable, *outer) if is_new else [word]
-    return found
 
 
 def _can_be_table(variables: Variables, variable: VariablePlan) -> bool:

@@ -13,6 +13,7 @@ from transpile.model.index.builtin_options import declared_flags
 from transpile.model.index.mentions import NAME, Mention
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Job
+from transpile.rewrite.fold.recipes import APPLY_OPTIONS
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name, literal_text
 
@@ -203,6 +204,10 @@ class Variables:
             return any(self.index.enclosing(one, n.Function) is variable.local_to for one in steps)
         return bool(steps and variable.writes)
 
+    def is_of_recipe(self, variable: VariablePlan) -> bool:
+        """Is it a field of a fold, or its options? Those are no variables of the shell."""
+        return self.fold is not None and variable.name in (APPLY_OPTIONS, *self.fold.fields)
+
     def is_environment_only(self, name: str) -> bool:
         return self.named(name).storage is Storage.ENVIRONMENT
 
@@ -221,7 +226,7 @@ class Variables:
         """Does this read come ahead of every assignment?"""
         if variable.kind is not Kind.STR or variable.local_to or variable.name == "IFS":
             return False
-        if self.fold and variable.name in self.fold.fields:
+        if self.is_of_recipe(variable):
             return False
         return node in variable.early_reads and not self.index.repeats(node)
 

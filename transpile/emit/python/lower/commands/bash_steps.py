@@ -27,6 +27,7 @@ def is_step(command: n.Simple) -> bool:
 
 def _in_scope(t: Translator) -> list[VariablePlan]:
     found = [one for one in t.variables.by_symbol.values() if one.storage is Storage.PYTHON]
+    found = [one for one in found if not t.variables.is_of_recipe(one)]
     local = {one.name for one in found if one.local_to and one.local_to is t.frame.function}
     return [
         one

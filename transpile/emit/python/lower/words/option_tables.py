@@ -77,7 +77,11 @@ def option_table(
             t.recipe_rows[group.first.word.span] = key
         if key.endswith(")") and not rows[place].comment:
             remark = "# given again" if key != name else "# the key is only a label"
-            rows[place] = replace(rows[place], comment=remark)
+            if test:  # the row is long already
+                above = (*rows[place].above, py.OwnLineComment(remark))
+                rows[place] = replace(rows[place], above=above)
+            else:
+                rows[place] = replace(rows[place], comment=remark)
         is_switch = helper == "flags" and value == py.TRUE
         items.append(py.KeyValue(py.string(key), _only_if(test, value, is_switch)))
     one_line = len(entries) < 2 and not below and not has_comments(groups)

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from transpile import api
+from transpile.model.interpret import analysis
 
 LAYERS = "case $1 in a) N=1 ;; b) N=2 ;; *) exit 1 ;; esac\npython t.py --n $N"
 MANY = "".join(f'[ "$V{n}" = y ] && O="$O --o{n} 1"\n' for n in range(20))
@@ -153,6 +154,19 @@ DIFFERENCES = {
         '. /no/such.sh; python t.py "${B[@]}"',
         "arguments",
     ),
+    "exported, then unset": ("export A=1; unset A; python t.py", "python t.py", "unset"),
+    "whose status": (
+        "rm a; rm b; [ $? = 0 ] && rm c",
+        "rm a; S=$?; rm b; [ $S = 0 ] && rm c",
+        "if",
+    ),
+    "whose number": ("a & P=$!; b & kill $P", "a & b & P=$!; kill $P", "kill"),
+    "two dates": ("D=$(date); python t.py $D $D", "python t.py $(date) $(date)", "arguments"),
+    "read elsewhere": ("cd a; N=$(cat n); cd /; t $N", "cd b; N=$(cat n); cd /; t $N", "t"),
+    "split again": ('python t.py "$@"', "python t.py $@", "quoting of $@"),
+    "joined": ('python t.py "$@"', 'python t.py "$*"', "quoting of $@"),
+    "in turn": ("(python a.py; python b.py) &", "python a.py & python b.py &", "redirections"),
+    "another scheduler": ("#BSUB -n 1\npython t.py", "#BSUB -n 2\npython t.py", "#BSUB -n"),
     "settings": ("ARGS=(--a 1 --b 2)", "ARGS=(--a 1 --b 3)", "ARGS --b"),
     "library": ("f() { python t.py 1; }", "f() { python t.py 2; }", "f()"),
 }
@@ -241,8 +255,14 @@ def test_a_file_that_is_not_followed_is_compared_whole(compare, tmp_path):
 def test_what_is_not_followed_is_never_called_the_same(compare):
     text = "N=0; while more; do N=$((N + 1)); [ $N = {} ] && break; done; python t.py"
     assert compare(text.format(3), text.format(4)).same is not True
-    deep = "f() {{ f; f; }}\ng() {{ {} }}\n" + "for a in {{1..9}}; do " * 9 + "g; " + "done; " * 9
-    assert compare(deep.format("N=1;"), deep.format("N=2;")).same is not True
+
+
+def test_an_unfinished_analysis_is_never_called_the_same(compare, monkeypatch):
+    monkeypatch.setattr(analysis, "_BASE_BUDGET", 0)
+    text = "f() {{ :; :; :; }}; g() {{ f; f; f; f; }}; h() {{ g; g; g; g; }}; h; h; python t.py {}"
+    compared = compare(text.format(1), text.format(2))
+    assert compared.same is None
+    assert "too involved" in compared.diagnostics[0].message
 
 
 @pytest.mark.parametrize(
@@ -268,3 +288,8 @@ def test_secrets_are_masked_and_still_differ(compare, text):
         assert "(secret 2)" in shown
         assert not any(part in shown for part in ("Zq81", "xWv7", "yKp3"))
     assert compare(first, first).same is True
+
+
+def test_a_short_secret_is_known_by_its_command(compare):
+    (found,) = compare("wandb login abc", "wandb login abd").as_data()["differences"]
+    assert found["values"] == ["*** (secret 1)", "*** (secret 2)"]

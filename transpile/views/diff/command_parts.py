@@ -10,7 +10,7 @@ from transpile.model.ir import values as ir
 from transpile.model.ir.paths import explore
 from transpile.model.ir.shapes import through
 from transpile.model.launch.layers import Layer, Program
-from transpile.model.launch.options import Option, is_flag, is_opaque, without_start
+from transpile.model.launch.options import Option, is_flag, without_start
 from transpile.model.launch.passed_environment import list_separator, passed_variables
 from transpile.packs import CommandSpec
 from transpile.packs.commands import CONCEPTS
@@ -114,9 +114,15 @@ class CommandParts:
             self.values[Aspect(section, f"{label}arguments")] = self._wording.words(
                 words, self._guard
             )
+        for option in loose:
+            if how := _quoting(option.words):
+                aspect = Aspect(
+                    section, f"quoting of {self._wording.word(option.words[0])}", "detail"
+                )
+                self.values[aspect] = how
         for name, same in by_name.items():
             self._add(Aspect(section, label + name), same)
-            if quoting := [_quoting(one) for one in same if _quoting(one)]:
+            if quoting := [how for one in same if (how := _quoting(one.words[1:]))]:
                 aspect = Aspect(section, f"quoting of {label}{name}", "detail")
                 self.values[aspect] = ", ".join(quoting)
             if loose:
@@ -201,12 +207,12 @@ def _joined(options: Sequence[Option]) -> list[Option]:
     return found
 
 
-def _quoting(option: Option) -> str:
+def _quoting(words: Sequence[ir.Field]) -> str:
     """Of a value that is all from outside, and so may be several words or none."""
-    for word in option.words[1:]:
+    for word in words:
         only = ir.only_piece(word.value)
         if isinstance(only, ir.Symbol) and not only.shape.integer:
-            return "unquoted" if is_opaque(word) or only.split else "quoted"
+            return "unquoted" if only.split else "each quoted" if word.many else "quoted"
     return ""
 
 

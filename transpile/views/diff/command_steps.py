@@ -48,6 +48,7 @@ class StepReader:
         self._outer: dict[Call, str] = {}  # the steps that start a script or shell text
         self._unknown_reads = {one.node for one in job.writes if is_vague(one)}
         self._opened: set[Redirection] = set()
+        self._backgrounds: dict[object, Call] = {}  # the first call under each `&`
         self.starts_work = False
 
     def steps(self) -> list[JobStep]:
@@ -81,8 +82,7 @@ class StepReader:
             return False
         if call.builtin and name == "unset":  # of the caller's variable
             names = [word.text or "" for word in call.words[1:]]
-            rules, job = self._job.rules, self._job
-            return any(not job.writes_of(one) or rules.is_known_variable(one) for one in names)
+            return any(map(self._may_be_inherited, names))
         if call.builtin and name in ("read", "mapfile", "readarray"):
             return call.node in self._unknown_reads
         own = [one for one in context.redirections if one.node in call.node.redirects]
@@ -93,6 +93,11 @@ class StepReader:
             asked = context.tested and name not in ("echo", "printf")
             return feeds or asked or any(map(_writes_file, context.redirections))
         return not (context.captured and name in ("awk", "sed", "sort") and not context.tested)
+
+    def _may_be_inherited(self, name: str) -> bool:
+        writes = self._job.writes_of(name)
+        exported = any(one.exported is not ir.NEVER for one in writes)
+        return exported or not writes or self._job.rules.is_known_variable(name)
 
     def _forked(
         self, call: Call, words: Sequence[ir.Field], guard: ir.Condition, forks: int
@@ -202,7 +207,13 @@ class StepReader:
             both = any(sign == "|&" and node.span.contains(call.span) for node, sign in joins)
             redirections.append("2>&1 |" if both else "|")
         if context.background:
-            redirections.append("&")
+            # In `(a; b) &` the second waits for the first.
+            node = self._wording.commands.background_of(call)
+            first = self._backgrounds.setdefault(node, call)
+            together = first.node is call.node or (
+                context.pipeline is not None and first.context.pipeline is context.pipeline
+            )
+            redirections.append("&" if together or call.parent is first else "& (in turn)")
         if redirections:
             step.parts[Aspect("files", "redirections")] = " ".join(redirections)
             step.line = " ".join([step.line, *redirections])

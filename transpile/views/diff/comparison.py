@@ -103,14 +103,20 @@ class JobComparison:
     def _masked(self, text: str) -> str:
         return mask(without(self._secrets, text))
 
+    def _masked_behind(self, command: str, text: str) -> str:
+        """Some secrets are known only by the words ahead of them, as in `wandb login KEY`."""
+        whole = self._masked(command + text)
+        return whole.removeprefix(command) if whole.startswith(command) else self._masked(text)
+
     def _variation(self, row: _Row) -> Variation:
         name = row.aspect.name
         is_secret = row.aspect.role != "detail" and is_secret_name(name.rpartition(" ")[2])
+        command = f"{row.steps[0].partition(' #')[0]} {name}".strip() + " "
         shown: dict[str | None, str | None] = {None: None}
         for text in dict.fromkeys(row.cells.values()):
             if text is not None:
                 hidden = is_secret and not is_harmless(text) and not _REFERENCE.fullmatch(text)
-                shown[text] = MASK if hidden else self._masked(text)
+                shown[text] = MASK if hidden else self._masked_behind(command, text)
         counts, seen = Counter(shown.values()), Counter[str | None]()
         for text, masked in shown.items():
             if counts[masked] > 1:

@@ -20,13 +20,15 @@ from transpile.secrets import secrets_in
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import children, walk
+from transpile.views.diff.command_lookup import followed_scripts
 from transpile.views.diff.command_parts import CommandParts
 from transpile.views.diff.command_steps import StepReader
 from transpile.views.diff.loose_variables import loose_variables
 from transpile.views.diff.steps import PRESENT, Aspect, JobStep, Outline, Values
-from transpile.views.diff.wording import OWN_FOLDER, Wording, digest, escaped, followed_scripts
+from transpile.views.diff.wording import OWN_FOLDER, Wording, digest, escaped
 from transpile.views.inspect.secret_masking import Masker
 
+_OTHER_DIRECTIVE = re.compile(r"(#(?:BSUB|COBALT|DSUB|MSUB|OAR|PJM|flux:|\$))\s+(-[\w-]+)=?(.*)")
 _MOST_BYTES = 1 << 22  # of a file that is compared as it is
 
 
@@ -113,6 +115,12 @@ def _code_digest(script: nodes.Script) -> str:
 
 def _scheduler_lines(job: Job, wording: Wording) -> Values:
     values = _directives(job, job.directives, wording, "")
+    # The model knows Slurm and PBS. The lines of other schedulers are compared as options too.
+    for comment in job.script.comments:
+        if (found := _OTHER_DIRECTIVE.match(comment.text)) and comment.span.column == 1:
+            aspect = Aspect("scheduler", f"{found[1]} {found[2]}")
+            text = " ".join(found[3].split()) or PRESENT
+            values[aspect] = f"{values[aspect]}, then {text}" if aspect in values else text
     submitted = [
         one.script
         for one in job.references

@@ -11,9 +11,10 @@ from transpile.model.launch.options import is_flag, program_options
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 from transpile.views.diff.cases import EMPTY
+from transpile.views.diff.command_lookup import followed_scripts
 from transpile.views.diff.command_parts import CommandParts, spelled_out
 from transpile.views.diff.steps import Aspect, Role, Values
-from transpile.views.diff.wording import Wording, followed_scripts
+from transpile.views.diff.wording import Wording
 
 
 def loose_variables(job: Job, wording: Wording, is_settings: bool) -> Values:

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path as FilePath
 from typing import Literal
 
@@ -21,7 +21,6 @@ from transpile.model.job import Call, Job, Redirection
 from transpile.model.launch.irrelevant_tests import conjuncts, irrelevant_tests
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.walk import walk
 from transpile.views.diff.cases import (
     EMPTY,
     Outcome,
@@ -31,10 +30,14 @@ from transpile.views.diff.cases import (
     find_cases,
     is_simple,
 )
+from transpile.views.diff.command_lookup import CommandLookup
 
 OWN_FOLDER = "$(dirname $0)"
 _MOST_TESTS = 24  # in a condition whose paths are tried
 _LONGEST_CONDITION = 400
+_CHANGING = re.compile(r"\b(?:date|mktemp|shuf|uuidgen)\b")
+_READS_FILES = frozenset(("awk", "cat", "find", "git", "grep", "head", "ls", "sed", "tail", "wc"))
+_NEEDS_QUOTES = re.compile(r"\s|^'|^(?:\(set\)|then)$")  # the last two are words of our own
 _LINE_NUMBER = re.compile(r" on line \d+")
 
 
@@ -58,6 +61,8 @@ class Wording:
         self._given = given
         self._own_paths = _own_paths(job.script.source.path, shared_folder)
         self._paths = PathCache()
+        self.commands = CommandLookup(job)
+        self._evaluations: dict[str, list[str]] = {}  # by text, the keys of the symbols
         self._outputs: dict[str, str] = {}
         self._open_piece = cache(self._describe_open_piece)
         self._premise = cache(self._describe_decision)
@@ -95,12 +100,25 @@ class Wording:
         if symbol.origin is ir.Origin.OUTPUT:
             if symbol.key not in self._outputs:
                 self._outputs[symbol.key] = f"$({self._output(symbol)})"
-            return self._outputs[symbol.key]
+            text = self._outputs[symbol.key]
+            return self._numbered(text, symbol) if _CHANGING.search(text) else text
+        if symbol.origin is ir.Origin.SHELL and symbol.name in ("?", "!") and symbol.via:
+            owner = self.commands.ahead_of(symbol.via[0].span, background=symbol.name == "!")
+            return f"${{{symbol.name} of {owner}}}"
+        if symbol.origin is ir.Origin.SHELL and symbol.name.endswith("RANDOM"):
+            return self._numbered(f"${symbol.name}", symbol)
         if (name := outside_array(symbol)) and not self.job.writes_of(name):
             return f"${{{name}[@]}}"
         if symbol.origin is ir.Origin.UNKNOWN:
             self.unknown.setdefault(symbol.name, symbol.span or _first_read(symbol))
         return ir.render((symbol,))
+
+    def _numbered(self, text: str, symbol: ir.Symbol) -> str:
+        """A date that is taken twice is not a date that is used twice."""
+        keys = self._evaluations.setdefault(text, [])
+        keys += [symbol.key] if symbol.key not in keys else []
+        number = keys.index(symbol.key) + 1
+        return f"{text}(#{number})" if number > 1 else text
 
     def _describe_open_piece(self, piece: ir.Choice | ir.Operation, guard: ir.Condition) -> str:
         if default := _default(piece):
@@ -155,7 +173,7 @@ class Wording:
         """Quotes show where a word ends, and that a star in it is only a star."""
         text = self.value(word.value, guard)
         literal = "".join(piece.text for piece in word.value if isinstance(piece, ir.Text))
-        if re.search(r"\s|^'" if word.glob else r"\s|^'|[*?]", literal):
+        if _NEEDS_QUOTES.search(literal) or (not word.glob and re.search("[*?]", literal)):
             return f"'{text}'"
         return text or EMPTY
 
@@ -252,33 +270,19 @@ class Wording:
     def _question(self, decision: Decision) -> str:
         """A command whose status is asked for is a step of its own, so its name is enough."""
         span, text = decision.test.span, str(decision)
-        if span in self._tested and text.startswith("`"):
-            return f"{self._tested[span]} {'succeeds' if decision.holds else 'fails'}"
+        if span in self.commands.tested and text.startswith("`"):
+            return f"{self.commands.tested[span]} {'succeeds' if decision.holds else 'fails'}"
         self.unknown.setdefault("a condition", span)
         return _LINE_NUMBER.sub("", text)
-
-    @cached_property
-    def _tested(self) -> dict[Span | None, str]:
-        places: dict[str, dict[Span, None]] = {}
-        for call in self.job.calls:
-            if call.context.tested and call.name not in ("[", "test", None):
-                pipeline = call.context.pipeline
-                if pipeline and call.node is pipeline.commands[-1]:
-                    places.setdefault(f"... | {call.name}", {})[pipeline.span] = None
-                elif not pipeline:
-                    places.setdefault(str(call.name), {})[call.span] = None
-        return {
-            span: f"`{name}`" + (f" #{number}" if number > 1 else "")
-            for name, spans in places.items()
-            for number, span in enumerate(spans, 1)
-        }
 
     # Commands inside values
 
     def _output(self, symbol: ir.Symbol) -> str:
-        if calls := self._pipeline_of(symbol):
+        if calls := self.commands.pipeline_of(symbol):
             self.quoted.update(calls)
-            return " | ".join(map(self._captured, calls))
+            folder = self.value(calls[0].folder, calls[0].guard)
+            moved = folder != "$PWD" and calls[0].name in _READS_FILES
+            return f"cd {folder}; " * moved + " | ".join(map(self._captured, calls))
         self.unknown.setdefault("the output of a command", symbol.span or _first_read(symbol))
         return self.code(symbol.span).removeprefix("$(")[:-1] if symbol.span else symbol.name
 
@@ -286,34 +290,6 @@ class Wording:
         prefix = [f"{name}={self.value(one.value)}" for name, one in call.prefix.items()]
         redirections = [self.redirection(one, call.guard) for one in call.context.redirections]
         return " ".join([*prefix, self.words(call.words, call.guard), *redirections])
-
-    def _pipeline_of(self, symbol: ir.Symbol) -> list[Call]:
-        """The calls of a substitution, if it is one command or a plain pipeline."""
-        start = self._call_numbers.get(id(symbol.command))
-        if start is None:
-            return []
-        first = self.job.calls[start]
-        pipeline = first.context.pipeline
-        for whole in filter(None, (first.node, pipeline)):
-            if whole in self._substituted:
-                commands = whole.commands if isinstance(whole, nodes.Pipeline) else (whole,)
-                later = self.job.calls[start:]
-                found = [next((c for c in later if c.node is one), None) for one in commands]
-                return [*filter(None, found)] if all(found) else []
-        return []
-
-    @cached_property
-    def _call_numbers(self) -> dict[int, int]:
-        return {id(call.words): number for number, call in enumerate(self.job.calls)}
-
-    @cached_property
-    def _substituted(self) -> set[nodes.Node]:
-        return {
-            node.body.commands[0]
-            for script in followed_scripts(self.job)
-            for node in walk(script)
-            if isinstance(node, nodes.CommandSub) and len(node.body.commands) == 1
-        }
 
     def code(self, span: Span) -> str:
         """Shell text with values in place of its variables, for what the model keeps no more of."""
@@ -328,10 +304,6 @@ class Wording:
                 text += span.source.text[done : place.start] + self.value(values[place])
                 done = place.end
         return " ".join((text + span.source.text[done : span.end]).replace("\\\n", "").split())
-
-
-def followed_scripts(job: Job) -> list[nodes.Script]:
-    return list(dict.fromkeys([job.script, *(one.script for one in job.references if one.script)]))
 
 
 def outside_array(symbol: ir.Symbol) -> str:

@@ -177,6 +177,18 @@ def test_a_name_that_is_taken_is_avoided(folds, pattern, other, expected, folder
     assert list(folds("jobs", "-o", folder)) == [f"{folder}/{expected}"]
 
 
+def test_both_forms_of_a_family_have_one_name(folds):
+    family()
+    assert [*folds("jobs", "--to", "shell"), *folds("jobs")] == ["jobs/pre.sh", "jobs/pre.py"]
+
+
+def test_a_folder_that_cannot_be_written_is_an_error(cli):
+    family()
+    os.symlink("loop", "loop")
+    status, _, err = cli("fold", "jobs", "-o", "loop/out")
+    assert status == 1 and "error: cannot write loop/out/pre.py" in err
+
+
 def another_family():
     text = SCRIPT.replace("pretrain_gpt.py", "tune.py")
     return family(sizes=("5b", "6b", "7b", "8b", "9b"), text=text)
@@ -306,6 +318,15 @@ def test_a_recipe_that_differs_is_taken_out(cli, monkeypatch, sandboxed, form, s
     assert "differs: jobs/pre_3b.sh" in err and "+ --num-layers 99" in err
     assert "Recipes: 3 same, 1 differs." in err
     assert "3b" not in Path(f"jobs/pre{suffix}").read_text()
+
+
+@each_form
+def test_batch_scripts_are_verified_with_their_sbatch_lines(cli, sandboxed, form, suffix):
+    for nodes, script in enumerate(family(sizes=SIZES[:3]), 1):
+        make(script, Path(script).read_text().replace("set -e", f"#SBATCH -N {nodes}\nset -e"))
+    status, _, err = cli("fold", "jobs", "--verify", "--to", form)
+    assert status == 0 and "Recipes: 3 same." in err
+    assert "#SBATCH -N" not in Path(f"jobs/pre{suffix}").read_text()
 
 
 @pytest.mark.parametrize("port", ["--accelerator ascend --from cuda", "--launcher srun"])

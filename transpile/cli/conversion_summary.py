@@ -31,7 +31,7 @@ def show_summary(
     kept = {
         Path(one.script.name).resolve()
         for one in results
-        if one.status is Status.KEPT and not is_folded_launcher(one.script)
+        if one.status is Status.KEPT and not is_folded_launcher(one.script.path)
     }
     launchers = [one for one in results if one.data is None]
     dependencies = dependencies_left(results)

@@ -3,6 +3,7 @@
 Named options may come in another order, and #SBATCH lines may have become arguments of sbatch.
 """
 
+import os
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
@@ -56,7 +57,8 @@ def submitted_options(setup: RunSetup, recipe: str) -> tuple[str, ...]:
     files = setup.workspace.files | recorders(["sbatch"])
     for launch in setup.system.run(launcher, Scenario("--submit"), files).launches:
         for place, word in enumerate(launch.argv):
-            if launch.argv[0] == "sbatch" and word in (launcher.path, f"./{launcher.name}"):
+            path = os.path.normpath(os.path.join(launch.folder, word))
+            if launch.argv[0] == "sbatch" and path == launcher.path:
                 return launch.argv[1:place]
     return ()
 

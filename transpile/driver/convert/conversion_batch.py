@@ -33,7 +33,7 @@ def convert_all(scripts: Sequence[InputScript], options: Options) -> Generator[R
     library, and under `relink` one that starts a script. With shared helpers or a port, nothing is
     written until every script is translated, so each is ported beside the originals of the others.
     """
-    folded = {one for one in scripts if one.searched and is_folded_launcher(one)}
+    folded = {one for one in scripts if one.searched and is_folded_launcher(one.path)}
     for script in (one for one in scripts if one in folded):
         yield Result(script, Status.KEPT, (Diagnostic("note", _FOLDED, script.name),))
     scripts = without_outputs([one for one in scripts if one not in folded], options)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.driver.files.script_search import InputScript, is_script
+from transpile.driver.files.script_search import InputScript, is_folded_launcher, is_script
 from transpile.emit.header import Generated, read_generated
 from transpile.model.launch.script_names import stem_of
 
@@ -71,7 +71,8 @@ class Namer:
         if folder not in self._listings:
             self._listings[folder] = _names_by_stem(folder)
         names = self._listings[folder].get(stem, ())
-        return any(name != own_name and is_script(folder / name) for name in names)
+        others = [folder / name for name in names if name != own_name]
+        return any(is_script(path) and not is_folded_launcher(path) for path in others)
 
 
 def _names_by_stem(folder: Path) -> dict[str, list[str]]:

@@ -89,8 +89,8 @@ def is_script(path: Path) -> bool:
     return shebang is not None and shebang.shell in ("sh", "bash", "dash")
 
 
-def is_folded_launcher(script: InputScript) -> bool:
-    earlier = read_generated(script.path) if script.path else None
+def is_folded_launcher(path: Path | None) -> bool:
+    earlier = read_generated(path) if path else None
     return earlier is not None and earlier.is_folded
 
 

@@ -87,7 +87,7 @@ def _candidate_or_reason(
     script: InputScript, job: Job, options: Options, scratch: Path, stages: ConversionStages
 ) -> Candidate:
     candidate = Candidate(Translation(script))
-    if is_folded_launcher(script):
+    if is_folded_launcher(script.path):
         return candidate.staying("it is a folded launcher already")
     try:
         candidate, ported = _ported(script, job, options, stages)

@@ -47,7 +47,7 @@ def find_scripts_to_fold(
     """A script that several paths lead to is spelled by the outermost, whatever their order."""
 
     def without_launchers(scripts: Sequence[InputScript]) -> list[InputScript]:
-        own = [one for one in scripts if not (one.searched and is_folded_launcher(one))]
+        own = [one for one in scripts if not (one.searched and is_folded_launcher(one.path))]
         # A fold copies no script, so only those that are on record as a conversion's are outputs.
         return without_outputs(own, Options(folder=options.folder))
 
@@ -162,7 +162,7 @@ class _FoldBatch:
 
     def _with_notes(self, draft: LauncherDraft) -> LauncherDraft:
         notes = [at_original_line(one, self.candidates) for one in draft.fold.diagnostics]
-        is_moved = draft.output.parent.resolve() != draft.fold.folder.resolve()
+        is_moved = os.path.realpath(draft.output.parent) != os.path.realpath(draft.fold.folder)
         if draft.fold.uses_own_folder and is_moved:
             notes.append(Diagnostic("note", _OWN_FOLDER, str(draft.output)))
         return replace(draft, diagnostics=(*notes, *draft.diagnostics))

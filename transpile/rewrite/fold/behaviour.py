@@ -12,11 +12,13 @@ from typing import NamedTuple
 from transpile.model.ir import splitting
 from transpile.model.ir import values as ir
 from transpile.model.job import Call, Export, Job
-from transpile.model.launch.options import known_end
+from transpile.model.launch.options import base_name, known_end
+from transpile.packs import Rules
 from transpile.rewrite.fold.option_names import option_identity
 
 _OPTION = re.compile(r"--?[A-Za-z]|[+~]*[A-Za-z_][\w@/-]*\.[\w.@/-]*=")
 _OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w.@/-]*=")
+_PURE = ("basename", "seq")
 _ENDS_OPTIONS = re.compile(r"--|-m|-c|[|;&<>]+|[^=]*\.(py|sh)")
 
 
@@ -27,14 +29,14 @@ class CallDigest(NamedTuple):
 
 def behaviour_of(job: Job, operands: Mapping[str, bool]) -> tuple[CallDigest, ...]:
     """`operands` are the variables that stand among options, and whether options may pass them."""
-    digests = _Digests(operands)
+    digests = _Digests(operands, job.rules)
     calls = [one for one in job.calls if not _only_computes(one)]
     return tuple(CallDigest(one.outermost.span.line, digests.call(one)) for one in calls)
 
 
 def _only_computes(call: Call) -> bool:
     """What it decides or prints shows in the other calls."""
-    return call.name in ("[", "test", ":") or (call.name == "basename" and call.context.captured)
+    return call.name in ("[", "test", ":") or (call.name in _PURE and call.context.captured)
 
 
 def _digest(*parts: object) -> str:
@@ -42,8 +44,8 @@ def _digest(*parts: object) -> str:
 
 
 class _Digests:
-    def __init__(self, operands: Mapping[str, bool]) -> None:
-        self._operands = operands
+    def __init__(self, operands: Mapping[str, bool], rules: Rules) -> None:
+        self._operands, self._rules = operands, rules
         self._known: dict[object, str] = {}  # values share their parts
 
     def call(self, call: Call) -> str:
@@ -104,6 +106,7 @@ class _Digests:
             operands = self._operands.keys() & {read.name for read in word.via}
             is_option = _OPTION.match(start) or _OVERRIDE.match(start) and not takes_value
             ends = _ENDS_OPTIONS.fullmatch(word.text or known_end(word))
+            ends = ends or self._rules.commands_named(base_name(word) or "")
             if is_option and not ends:
                 options.append((option_identity(start), [digest]))
                 holders = operands

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from transpile.rewrite.fold.profiles import Profile
 
-_LEAST_LIKENESS = 0.5  # the share of their traits that two scripts of a family have, on average
-_MOST_BRANCHING_STEPS = 10  # that only some scripts of a family have
+_LEAST_LIKENESS = 0.45  # the share of their traits that two scripts of a family have, on average
+# The steps that only some scripts of a family may have: one for so many lines, within bounds.
+_LINES_FOR_A_STEP, _FEWEST_STEPS, _MOST_STEPS = 8, 6, 12
 _NEIGHBOUR_BONUS = 0.1
 _MOST_COMPARED = 1000  # scripts with each other, so that the cost stays in step with their number
 _SHARE_OF_A_ROW = 0.12  # of its script's lines, for a typical recipe
@@ -42,16 +43,23 @@ def estimate_saving(profiles: Sequence[Profile]) -> Saving:
     return Saving(sum(map(len, families)), len(families), before, after)
 
 
+def _allowance(profile: Profile) -> int:
+    return min(max(profile.lines // _LINES_FOR_A_STEP, _FEWEST_STEPS), _MOST_STEPS)
+
+
 @dataclass
 class _Cluster:
     scripts: list[int]
     shared_steps: frozenset[int]
     all_steps: frozenset[int]
+    allowance: int
     likeness: dict[int, float]  # to the other clusters
 
     def can_join(self, other: "_Cluster") -> bool:
         shared = self.shared_steps & other.shared_steps
-        return len(self.all_steps | other.all_steps) - len(shared) <= _MOST_BRANCHING_STEPS
+        return len(self.all_steps | other.all_steps) - len(shared) <= min(
+            self.allowance, other.allowance
+        )
 
 
 class _Clustering:
@@ -59,7 +67,7 @@ class _Clustering:
 
     def __init__(self, profiles: Sequence[Profile]) -> None:
         self._clusters = {
-            number: _Cluster([number], one.steps, one.steps, {})
+            number: _Cluster([number], one.steps, one.steps, _allowance(one), {})
             for number, one in enumerate(profiles)
         }
         # As bits of an integer, since every pair is compared.
@@ -105,6 +113,7 @@ class _Clustering:
         for other, likeness in kept.likeness.items():
             mean = likeness + share * (added.likeness[other] - likeness)
             kept.likeness[other] = self._clusters[other].likeness[first] = mean
+        kept.allowance = max(kept.allowance, added.allowance)
         kept.scripts += added.scripts
         kept.shared_steps &= added.shared_steps
         kept.all_steps |= added.all_steps

@@ -11,7 +11,8 @@ from transpile.rewrite.fold.members import Member
 from transpile.rewrite.fold.naming import natural_order
 from transpile.rewrite.fold.recipes import Fold
 
-_LARGEST_SHARE = 0.75  # of its scripts' lines, for a launcher without its helpers
+# Of the scripts' lines, for a launcher without its helpers. Two scripts must be close twins.
+_LARGEST_SHARE, _LARGEST_SHARE_OF_TWO = 0.75, 0.6
 
 
 @dataclass
@@ -30,7 +31,8 @@ def fold_family(members: Sequence[Member], rules: Rules) -> Folded:
         draft = draft_fold(members)
         misfits = draft.misfits or _differing(draft, members, rules)
         if not misfits:
-            if draft.lines > _LARGEST_SHARE * draft.fold.script_lines:
+            share = _LARGEST_SHARE if members[2:] else _LARGEST_SHARE_OF_TWO
+            if draft.lines > share * draft.fold.script_lines:
                 break
             result.folds.append(draft.fold)
             return result

@@ -118,7 +118,7 @@ class ArgumentReader:
                 drafts.append(_Grouping("", [token]))
                 is_free &= text != "--"
         for draft in drafts:
-            names_script = draft.name and self._text(draft.tokens[-1]).endswith((".py", ".sh"))
+            names_script = draft.name and self._may_be_program(draft.tokens[-1])
             if draft.placing is Placing.OPTION and (is_text or names_script):
                 draft.placing = Placing.FIXED
         self._loosen_groups(drafts)
@@ -135,6 +135,10 @@ class ArgumentReader:
         param = lone_param(token.word)
         text = written_text(token.word)
         return self._variables.settings.get(param.name, text) if param else text
+
+    def _may_be_program(self, token: _ListWord) -> bool:
+        name = self._text(token).rpartition("/")[2]
+        return name.endswith((".py", ".sh")) or bool(self._variables.job.rules.commands_named(name))
 
     def _is_value(self, option: _Grouping, token: _ListWord) -> bool:
         if not _is_open(option, token, several=True) or is_option(token.word):

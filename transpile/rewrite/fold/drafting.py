@@ -106,6 +106,7 @@ def _recipe(
             remarks[key].append(line)
         else:
             general.append(line)
+    general = general if any(line.strip("# ") for line in general) else []
     by_key = {key: tuple(lines) for key, lines in remarks.items()}
     script = table.members[number].path
     return Recipe(name, script, values, options, env, sbatch, tuple(general), by_key)

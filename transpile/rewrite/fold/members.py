@@ -36,6 +36,7 @@ class Member:
     body: Body
     closing: tuple[str, ...]  # the other comments that belong to no statement
     group_comments: Mapping[str, tuple[str, ...]]
+    known_groups: frozenset[str]  # those whose names a rule pack takes for programs' variables
     roles: Mapping[str, str]  # of the variables that may get other names
     names: frozenset[str]  # those that it uses for anything but settings and groups
     setting_reads: Mapping[str, int]
@@ -84,6 +85,7 @@ def _member(job: Job, path: Path, with_behaviour: bool) -> Member:
         body,
         reader.comments.take(0, job.script.span.end),
         reader.group_comments,
+        frozenset(filter(job.rules.is_known_variable, reader.group_comments)),
         roles,
         frozenset({*used, *(one.variable for one in body.statements)} - hidden),
         {name: len(job.index.of(name)) - 1 for name in variables.settings},

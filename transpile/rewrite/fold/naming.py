@@ -3,7 +3,7 @@
 import keyword
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 from os.path import commonpath, commonprefix
 from pathlib import Path
@@ -14,6 +14,8 @@ from transpile.rewrite.fold.recipes import FIELD_PREFIX
 _RESERVED = frozenset({"options", "env", "sbatch", "field", "self", "str", "int", "bool", "dict"})
 _WORD = re.compile(r"[-_]*[^-_]+")  # with the separator ahead of it
 _MOST_WORDS = 4
+_USUAL = 0.6  # the share of scripts whose names have a word
+_SHORTEST_KEY = 8
 
 
 def common_folder(paths: Iterable[Path]) -> Path:
@@ -32,18 +34,18 @@ def natural_order(path: Path) -> tuple[list[tuple[str, float]], str]:
 
 
 def launcher_name(paths: Sequence[Path], program: str) -> str:
-    """The words that the scripts' names share, or else the program's name."""
-    names = [_words(path) for path in paths]
-    shared = [word for word in names[0] if all(_bare(word) in map(_bare, one) for one in names)]
-    if not shared:
-        firsts = Counter(_bare(one[0]) for one in names if one)
-        shared = [word for word, times in firsts.most_common(1) if 2 * times > len(paths)]
-    words = shared[:_MOST_WORDS] or ["run", Path(program).stem]
-    return identifier("_".join(map(_bare, words)), "run")
+    """The words that most of the scripts' names have, with the program's if they say little."""
+    names = [[_bare(word).lower() for word in _words(path)] for path in paths]
+    counts = Counter(word for name in names for word in dict.fromkeys(name))
+    usual = {word for word, count in counts.items() if count >= _USUAL * len(paths)}
+    words = [word for word in max(names, key=lambda one: len(usual & {*one})) if word in usual]
+    if not words or words[0] not in {name[0] for name in names if name}:
+        words = [*Path(program).stem.split("_")[:1], *words]  # the kind of job comes first
+    return identifier("_".join(list(dict.fromkeys(words))[:_MOST_WORDS]), "run")
 
 
 def recipe_names(paths: Sequence[Path]) -> list[str]:
-    """Each script's name less what all begin and end with, and with its folder where need be."""
+    """Each script's name less the words that all have, and with its folder where need be."""
     names = [_words(path) for path in paths]
     start = len(commonprefix(names))
     end = len(commonprefix([one[start:][::-1] for one in names]))
@@ -66,11 +68,23 @@ def recipe_names(paths: Sequence[Path]) -> list[str]:
 def name_fields(columns: Sequence[ValueColumn]) -> None:
     """A setting has the first claim to its name."""
     taken = set(_RESERVED)
+    keys = {name for one in columns for name in one.names}
     for column in sorted(columns, key=lambda one: not one.names[:1] or one.names[0].islower()):
-        wanted = [identifier(one, "value") for one in column.names if one] or ["value"]
+        wanted = [identifier(_tail(one, keys), "value") for one in column.names] or ["value"]
         name = _free([*wanted, *(f"{one}_value" for one in wanted if one in _RESERVED)], taken)
         taken.add(name)
         column.variable = FIELD_PREFIX + name
+
+
+def _tail(key: str, keys: Collection[str]) -> str:
+    """The shortest end of a key such as `actor.optim.lr` that is telling, and is no other's end."""
+    parts = key.split(".")
+    for length in range(1, len(parts)):
+        tail = ".".join(parts[-length:])
+        is_taken = any(f".{other}".endswith(f".{tail}") for other in keys if other != key)
+        if len(tail) >= _SHORTEST_KEY and not is_taken and not key.startswith("with_"):
+            return tail
+    return key
 
 
 def identifier(text: str, fallback: str) -> str:

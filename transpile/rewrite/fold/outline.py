@@ -53,7 +53,16 @@ class ColumnRead:
     is_early: bool = False  # ahead of the assignment of the column's setting
 
 
-Piece = Constant | Computed | ColumnRead
+@dataclass(frozen=True)
+class Fallback:
+    """In a merged outline: a column's value, or for the scripts that have none, the phrase."""
+
+    column: ValueColumn
+    phrase: Phrase
+    quoted: bool
+
+
+Piece = Constant | Computed | ColumnRead | Fallback
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """An outline as bash text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from transpile.rewrite.fold.columns import ValueColumn
@@ -13,6 +13,7 @@ from transpile.rewrite.fold.outline import (
     ColumnRead,
     Computed,
     Constant,
+    Fallback,
     Guarded,
     HereText,
     ListForm,
@@ -26,7 +27,7 @@ from transpile.rewrite.fold.outline import (
 _INDENT = "    "
 _WIDTH = 96
 _SAFE = re.compile(r"[\w./:,+=@%^-]+")
-_SAFE_UNQUOTED = re.compile(r"[^\w./:,+=@%^*?[\]! -]")
+_UNSAFE = re.compile(r"[^\w./:,+=@%^*?[\]! -]")
 # Braces that can go: a plain name, with nothing behind it that could continue it.
 _BRACED = re.compile(r"\$\{([A-Za-z_]\w*|[\d@*#?$!])\}")
 
@@ -123,7 +124,7 @@ class _StatementPrinter:
         around = bool(needs) and all(needs)
         runs = groupby(pieces, lambda one: around if _is_plain(one) else one.quoted)
         texts = [self._in_quotes([*run]) if quoted else self._bare([*run]) for quoted, run in runs]
-        return _joined(texts) or '""' * (phrase.quoting is Quoting.VALUE)
+        return "".join(texts) or '""' * (phrase.quoting is Quoting.VALUE)
 
     def _in_quotes(self, pieces: Sequence[Constant | Computed]) -> str:
         text = self._quoted(pieces, "")
@@ -134,37 +135,30 @@ class _StatementPrinter:
         return f'"{escaped}"'
 
     def _quoted(self, pieces: Sequence[Constant | Computed], special: str) -> str:
+        """As they stand inside quotes, with the special characters escaped."""
         escapes = str.maketrans({char: f"\\{char}" for char in special})
-        return (
-            _joined(
-                one.text.translate(escapes) if isinstance(one, Constant) else self.parts(one.parts)
-                for one in pieces
-            )
-            if special or not all(isinstance(one, Constant) for one in pieces)
-            else "".join(one.text for one in pieces if isinstance(one, Constant))
-        )
+        return self._joined(pieces, lambda text: text.translate(escapes))
 
     def _bare(self, pieces: Sequence[Constant | Computed]) -> str:
-        return _joined(
-            _SAFE_UNQUOTED.sub(r"\\\g<0>", re.sub(r"[\t\n]", " ", one.text))
-            if isinstance(one, Constant)
-            else self.parts(one.parts)
-            for one in pieces
+        return self._joined(
+            pieces, lambda text: _UNSAFE.sub(r"\\\g<0>", re.sub(r"[\t\n]", " ", text))
         )
+
+    def _joined(self, pieces: Sequence[Constant | Computed], escape: Callable[[str], str]) -> str:
+        """A variable loses its braces unless the next text would run on."""
+        joined = ""
+        for piece in reversed(pieces):
+            if isinstance(piece, Constant):
+                joined = escape(piece.text) + joined
+                continue
+            text = self.parts(piece.parts)
+            braced = None if re.match(r"[\w[]", joined) else _BRACED.fullmatch(text)
+            joined = (f"${braced[1]}" if braced else text) + joined
+        return joined
 
 
 def _is_plain(piece: Constant | Computed) -> bool:
     return isinstance(piece, Constant) and _SAFE.fullmatch(piece.text) is not None
-
-
-def _joined(texts: Iterable[str]) -> str:
-    """A variable loses its braces unless the next text would run on."""
-    joined = ""
-    for text in reversed(list(texts)):
-        braced = _BRACED.fullmatch(text)
-        runs_on = re.match(r"[\w[]", joined)
-        joined = (f"${braced[1]}" if braced and not runs_on else text) + joined
-    return joined
 
 
 def _rows(arguments: Sequence[Argument], texts: Sequence[str]) -> list[str]:
@@ -183,6 +177,8 @@ def _rows(arguments: Sequence[Argument], texts: Sequence[str]) -> list[str]:
 
 
 def _resolved(piece: Piece) -> Constant | Computed:
+    if isinstance(piece, Fallback):
+        return Computed((f"${{{piece.column.variable}:-", piece.phrase, "}"), piece.quoted)
     if not isinstance(piece, ColumnRead):
         return piece
     if name := _variable(piece.column, piece.is_early):

@@ -7,8 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
 
-from transpile.rewrite.fold.outline import Body, Placing, Statement, arguments_in, statements_in
+from transpile.rewrite.fold.outline import (
+    Body,
+    Constant,
+    HereText,
+    Phrase,
+    Placing,
+    Statement,
+    arguments_in,
+    statements_in,
+)
 
+_TEXT_LINES_FOR_A_STEP = 4  # each version of a file's text is printed in full
 _NAME = re.compile(r"(?<='\$\{)\w+(?=\}')|(?<=')\w+(?==?')")
 
 
@@ -44,7 +54,10 @@ def profile(path: Path, kind: str, body: Body, roles: Mapping[str, str], lines: 
 def _steps(statement: Statement) -> Iterator[Hashable]:
     value = statement.value
     if not (value and value.text is not None and statement.is_setting):
-        yield statement.role, statement.shape
+        texts = [one.text if isinstance(one, HereText) else one for one in statement.parts]
+        pieces = [piece for one in texts if isinstance(one, Phrase) for piece in one.pieces]
+        lines = sum(one.text.count("\n") for one in pieces if isinstance(one, Constant))
+        yield from [(statement.role, statement.shape)] * (1 + lines // _TEXT_LINES_FOR_A_STEP)
     for one in arguments_in(statement):
         is_constant = all(phrase.text is not None for phrase in one.values)
         if not is_constant or not (one.name or one.placing is Placing.PROGRAM):

@@ -7,15 +7,16 @@ is the variable `recipe_lr`. The text reads a field only as its kind allows:
     SWITCH     ${recipe_lora:+WORDS}                as whole words of a command or an option list
                if [ -n "$recipe_lora" ]; then       with or without `else` and `elif`
     OPTIONAL   ${recipe_rank:+--rank $recipe_rank}  as for a switch, and as text within either form
+               ${recipe_port:-WORD}                 where other recipes work the value out
 
 Two commands mark where the rest of a recipe applies. Each stands at most once, never last:
 
     recipe_env             exports the recipe's `env`
     recipe_options NAME    changes the option list that the statement before it assigned
 
-NAME is an array or a string. It holds options, and other such lists that were assigned just ahead
-of it, so that all of them can be one table. A recipe's option replaces the one of that name, or
-else comes last.
+NAME is an array or a string. It holds a program's options, one on each line, with the lists that
+were assigned just ahead of it and any variables that stand among the options. A recipe's option
+replaces the one of that name in its place, or else comes last.
 """
 
 from __future__ import annotations

@@ -32,7 +32,7 @@ def guard_of(
     """A switch, unless one statement has a field of its own that can say so, as `tee LOG` has."""
     column = first_field(statements[0].parts) if len(statements) == 1 else None
     if column is None or table.is_setting(column) or not all(column.values.values()):
-        return table.switch(having, among, *labels, shared=True)
+        return table.switch(having, among, *labels[:1])
     column.kind = FieldKind.OPTIONAL
     column.values = {number: column.values.get(number) for number in among}
     return column

@@ -31,7 +31,9 @@ from transpile.rewrite.fold.recipes import APPLY_OPTIONS
 
 _FEWEST_IN_A_BLOCK = 3  # options that the same scripts have, to share one switch
 _LINES_TO_SAVE = 10  # by a block, for options that could stay in a few recipes
-_COMMON_WORDS = frozenset({"use", "no", "num", "size", "enable", "disable", "type", "args"})
+_COMMON_WORDS = frozenset(
+    "use no num size enable disable type args max min per steps train path dir in dim".split()
+)
 Merged = Argument | Guarded
 
 
@@ -93,9 +95,7 @@ class ListMerger:
         """Move an option that only a few have to their recipes, which put it last."""
         may_be_last = option.first.name and option.gap is not None and option.gap == last_gap
         is_rare = not option.for_all and self.table.is_rare(len(option.rows))
-        is_ambiguous = rows[option.first.spelling] > option.occurrence > 1 or (
-            option.occurrence == 1 and self._is_repeated(option)
-        )
+        is_ambiguous = rows[option.first.spelling] > 2 or self._is_repeated(option)
         if not (may_be_last and is_rare) or is_ambiguous:
             return False
         return move_to_recipes(option.rows, self.form, self.table)
@@ -145,6 +145,8 @@ class ListMerger:
 
     def _group(self, name: str, arguments: Sequence[Merged]) -> Argument:
         other = re.sub(r"(?i)args$", "OPTIONS", name)
+        if any(name in one.known_groups for one in self.table.members):
+            other = name.partition("_")[2] or other  # TORCH_RUN_ARGS would pass for a setting
         variable = self.table.unused_name(name, other, f"MORE_{name}")
         remarks = self._comments_of([name])
         self.before.append(replace(self._assignment(variable, arguments), remarks=remarks))
@@ -191,10 +193,14 @@ def _by_form(lineups: Sequence[Lineup]) -> list[Lineup]:
 
 
 def _topic(options: Sequence[Lineup]) -> str:
-    """A word that most of the options share, or else the first one's name."""
+    """A word that several of the options share, or else the first one's name."""
     names = [re.findall(r"[a-z][a-z\d]*", one.first.spelling.lower()) for one in options]
     counts = Counter(word for own in names for word in dict.fromkeys(own))
-    for word, count in counts.most_common():
-        if count > 1 and 2 * count >= len(options) and word not in _COMMON_WORDS:
-            return word
-    return "_".join(word for word in names[0] if word not in ("use", "enable")) or "more"
+    shared = [word for word, count in counts.most_common() if count > 1]
+    word = next((one for one in shared if one not in _COMMON_WORDS), None)
+    # `optimizer` would not tell the block from the group OPTIMIZER_ARGS.
+    is_group = any(one.group.lower().startswith(f"{word}_") for one in options)
+    if word and (not is_group or len(word) <= len("lora")):
+        return word
+    first = next((one for one in names if word in one), names[0])
+    return "_".join(one for one in first if one not in ("use", "enable")) or "more"

@@ -6,7 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from transpile.rewrite.fold.merging.alignment import variants
-from transpile.rewrite.fold.merging.phrases import first_field, merge_phrases, optional_phrase
+from transpile.rewrite.fold.merging.phrases import (
+    can_share_field,
+    first_field,
+    merge_phrases,
+    optional_phrase,
+)
 from transpile.rewrite.fold.merging.table import FamilyTable
 from transpile.rewrite.fold.outline import Argument, Constant, Guarded, ListForm
 from transpile.rewrite.fold.recipes import OptionValue
@@ -26,23 +31,25 @@ def forms_of(rows: Rows) -> list[dict[int, Argument]]:
             for values in places
         )
         found += variants(alike, lambda one: one.shape) if clash else [alike]
-    return found
+    values = [
+        [one.values[0] if len(one.values) == 1 else None for one in form.values()] for form in found
+    ]
+    return [dict(rows)] if next(iter(rows.values())).name and can_share_field(values) else found
 
 
 def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Argument | Guarded:
     """The rows are of one form. `among` are all the scripts that come to this list."""
     first = next(iter(rows.values()))
-    name = first.spelling.strip("+-=") or first.variable or "argument"
+    name = first.spelling.strip("+-=") or first.variable or first.values[0].role
     guard = None
     values = {number: one.values[0] for number, one in rows.items() if len(one.values) == 1}
-    is_partial = len(rows) < len(among)
+    is_partial = len(rows) < len(among) and first.variable not in table.empty_lists
     if is_partial and values and (optional := optional_phrase(values, among, name, table)):
         guard, merged = optional[0], [optional[1]]
     else:
         if is_partial:
-            is_computed = any(one.text is None for one in first.values)
             names = [f"with_{name}"] if first.values else [name, f"with_{name}"]
-            guard = table.switch(rows, among, *names, shared=is_computed and len(rows) == 1)
+            guard = table.switch(rows, among, *[f"pass_{name}"] * bool(first.variable), *names)
         places = zip(*(one.values for one in rows.values()), strict=True)
         merged = [merge_phrases(dict(zip(rows, one, strict=True)), table) for one in places]
     subject = guard or first_field(merged) or first.name

@@ -1,7 +1,9 @@
 """Phrases of one shape as one phrase, with a column for each constant that differs."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os.path import commonprefix
 
 from transpile.rewrite.fold.columns import ValueColumn
@@ -10,6 +12,7 @@ from transpile.rewrite.fold.outline import (
     ColumnRead,
     Computed,
     Constant,
+    Fallback,
     Part,
     Phrase,
     Piece,
@@ -17,12 +20,16 @@ from transpile.rewrite.fold.outline import (
 )
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)
+_PLAIN = re.compile(r"[\w./:,+=@%-]*")
+_LONGEST_FITTED = 120
 _KEY = re.compile(r'(\w+)"?\s*[:=]\s*"?\Z')
 Runs = Mapping[int, Sequence[Constant]]  # each script's constants between two expansions
 
 
 def merge_phrases(rows: Mapping[int, Phrase], table: FamilyTable) -> Phrase:
     first = next(iter(rows.values()))
+    if len({one.text is None for one in rows.values()}) > 1:
+        return _with_fallback(rows, table)
     if first.needs_quotes and first.needs_splitting:  # then all are equal
         return first
     cut = {number: _cut(phrase) for number, phrase in rows.items()}
@@ -35,6 +42,35 @@ def merge_phrases(rows: Mapping[int, Phrase], table: FamilyTable) -> Phrase:
             inner = {number: own[place].parts for number, (_, own) in cut.items()}
             pieces.append(Computed(_merge_inner(inner, table), expansions[place].quoted))
     return Phrase(tuple(pieces), first.quoting, first.role)
+
+
+def can_share_field(forms: Sequence[Sequence[Phrase | None]]) -> bool:
+    """Are they constants, and one form of computed value for the scripts that give none?"""
+    phrases = [one for form in forms for one in form if one]
+    computed = [one for one in phrases if one.text is None]
+    if (
+        len(forms) != 2
+        or len(phrases) < sum(map(len, forms))
+        or len(computed) not in map(len, forms)
+    ):
+        return False
+    pieces = [piece for one in phrases for piece in one.pieces]
+    texts = [one.text for one in pieces if isinstance(one, Constant)]
+    expansions = [one for one in pieces if isinstance(one, Computed)]
+    is_home = any(str(one.parts[0]).startswith("~") for one in expansions)
+    is_plain = all(map(_PLAIN.fullmatch, texts)) and all(one.text != "" for one in phrases)
+    return is_plain and len({one.quoted for one in expansions}) == 1 and not is_home
+
+
+def _with_fallback(rows: Mapping[int, Phrase], table: FamilyTable) -> Phrase:
+    computed = {number: one for number, one in rows.items() if one.text is None}
+    first = next(iter(computed.values()))
+    texts = {number: one.text for number, one in rows.items() if one.text}
+    column = table.optional(texts, rows, first.role)
+    column.comments = ("# Without a value, it is worked out at the launch.",)
+    fallback = replace(merge_phrases(computed, table), quoting=Quoting.PLAIN)
+    quoted = any(one.quoted for one in first.pieces if isinstance(one, Computed))
+    return replace(first, pieces=(Fallback(column, fallback, quoted),))
 
 
 def _merge_inner(rows: Mapping[int, Sequence[Part]], table: FamilyTable) -> tuple[Part, ...]:
@@ -73,7 +109,8 @@ class _RunMerger:
 
     def pieces(self, runs: Runs) -> list[Piece]:
         texts = {number: "".join(one.text for one in run) for number, run in runs.items()}
-        kinds = {tuple(bool(one.setting) for one in run) for run in runs.values()}
+        runs = self._cut_alike(runs, texts)
+        kinds = set(map(_kinds, runs.values()))
         if len(kinds) > 1 or not any(*kinds):
             whole = [run[0].setting for run in runs.values() if len(run) == 1]
             # A name that one script in ten uses would only puzzle the owners of the others.
@@ -91,6 +128,26 @@ class _RunMerger:
                 pieces += self._literal(values, is_partial=True)
         return pieces
 
+    def _cut_alike(self, runs: Runs, texts: Mapping[int, str]) -> Runs:
+        """Where most scripts write `tp${TP}` and a few `tp4`, let those have the setting too."""
+        usual, count = Counter(map(_kinds, runs.values())).most_common(1)[0]
+        if not 1 < len(usual) < 10 or not any(usual) or not len(runs) / 2 <= count < len(runs):
+            return runs
+        model = next(run for run in runs.values() if _kinds(run) == usual)
+        found = dict(runs)
+        for number in (number for number, run in runs.items() if _kinds(run) != usual):
+            own = [
+                self._table.own_value(one.setting, number) if one.setting else "" for one in model
+            ]
+            pattern = "".join(f"({re.escape(one)})" if one else "(.+?)" for one in own)
+            fit = None if None in own else re.fullmatch(pattern, texts[number][:_LONGEST_FITTED])
+            if fit is None or fit[0] != texts[number]:
+                return runs
+            found[number] = [
+                replace(one, text=text) for one, text in zip(model, fit.groups(), strict=True)
+            ]
+        return found
+
     def _literal(self, texts: Mapping[int, str], is_partial: bool) -> list[Piece]:
         first = next(iter(texts.values()))
         if len(set(texts.values())) == 1:
@@ -100,11 +157,10 @@ class _RunMerger:
         if not is_partial:
             return [self._table.read(texts, (), self._role, self._quoted)]
         tokens = {number: _TOKEN.findall(text) for number, text in texts.items()}
-        start = commonprefix(list(tokens.values()))
-        end = commonprefix([one[len(start) :][::-1] for one in tokens.values()])[::-1]
+        # Every script keeps at least one token, so that no field has to be empty.
+        start = commonprefix([one[:-1] for one in tokens.values()])
+        end = commonprefix([one[len(start) + 1 :][::-1] for one in tokens.values()])[::-1]
         middles = {at: "".join(one[len(start) : len(one) - len(end)]) for at, one in tokens.items()}
-        if not all(middles.values()):
-            return [self._table.read(texts, (), self._role, self._quoted)]
         key = _KEY.search("".join(start))
         middle = self._table.read(middles, (), key[1] if key else self._role, self._quoted)
         return [*self._constant("".join(start)), middle, *self._constant("".join(end))]
@@ -124,11 +180,15 @@ class _RunMerger:
         return [Constant(text, self._quoted)] if is_needed else []
 
 
+def _kinds(run: Sequence[Constant]) -> tuple[bool, ...]:
+    return tuple(bool(one.setting) for one in run)
+
+
 def first_field(parts: Iterable[Part]) -> ValueColumn | None:
     """The first column in merged parts whose values differ."""
     for part in parts:
         for piece in part.pieces if isinstance(part, Phrase) else ():
-            if isinstance(piece, ColumnRead) and piece.column.varies:
+            if isinstance(piece, ColumnRead | Fallback) and piece.column.varies:
                 return piece.column
             if isinstance(piece, Computed) and (found := first_field(piece.parts)):
                 return found

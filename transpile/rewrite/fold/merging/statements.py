@@ -9,7 +9,12 @@ from transpile.rewrite.fold.merging.alignment import align, variants
 from transpile.rewrite.fold.merging.branches import branches, guard_of
 from transpile.rewrite.fold.merging.exports import move_rare_exports
 from transpile.rewrite.fold.merging.lists import ListMerger
-from transpile.rewrite.fold.merging.phrases import first_field, merge_phrases, optional_phrase
+from transpile.rewrite.fold.merging.phrases import (
+    can_share_field,
+    first_field,
+    merge_phrases,
+    optional_phrase,
+)
 from transpile.rewrite.fold.merging.settings import SharedSettings, own_value
 from transpile.rewrite.fold.merging.table import FamilyTable, Slot, starts_paragraph
 from transpile.rewrite.fold.outline import (
@@ -107,7 +112,9 @@ class ScriptMerger:
         having = frozenset(slot) if len(slot) < len(among) else None
         groups, arguments = self._shared_list(slot)
         forms = variants(slot, lambda one: one.shape)
-        if forms[1:]:
+        values = [[one.value for one in form.values()] for form in forms]
+        is_alike = len({one.parts[:-1] for one in slot.values()}) == 1
+        if forms[1:] and not (is_alike and can_share_field(values)):
             choice = self._alternatives(forms, among, arguments, gives_status)
             return [*[_Stretch(groups, having, first.label)] * bool(groups), _Stretch([choice])]
         if having and (optional := self._optional_assignment(slot, among)):
@@ -118,6 +125,13 @@ class ScriptMerger:
         others = [self._table.members[number] for number in among if number not in slot]
         is_new = first.variable and not any(first.variable in one.names for one in others)
         is_for_all = may_share and is_new and all(map(_is_harmless, slot.values()))
+        if (
+            is_for_all
+            and arguments
+            and not arguments.arguments
+            and first.parts[0] == f"{first.variable}="
+        ):
+            self._table.empty_lists.add(first.variable)
         return [_Stretch(statements, None if is_for_all else having, first.label)]
 
     def _optional_assignment(self, slot: Slot, among: Sequence[int]) -> Statement | None:

@@ -33,13 +33,14 @@ class FamilyTable:
         self.shared_comments: set[str] = set()
         self.placed_groups: set[str] = set()  # those of the scripts whose comments are sorted
         self.option_lists: set[str] = set()  # the variables that a recipe's `options` change
+        self.empty_lists: set[str] = set()  # the variables that every recipe starts empty
         self.unread: dict[int, list[Statement]] = defaultdict(list)  # assignments left out
         self.misfits: dict[int, str] = {}  # the scripts that the merge cannot serve, and why
         self.names = set().union(*(one.names for one in members))
         self._own_values = _setting_values(members)
         self._settings: dict[str, ValueColumn] = {}
-        self._switches: dict[tuple[frozenset[int], frozenset[int]], ValueColumn] = {}
         self._taken = self.names.union(*(one.setting_reads for one in members))
+        self._taken.update(*(one.known_groups for one in members))
 
     def is_rare(self, count: int) -> bool:
         return count == 1 or 3 * count <= len(self.members)
@@ -69,6 +70,9 @@ class FamilyTable:
     def is_setting(self, column: ValueColumn) -> bool:
         return column in self._settings.values()
 
+    def own_value(self, name: str, number: int) -> str | None:
+        return self._own_values[name].get(number)
+
     def follows(self, name: str, number: int, text: str | None) -> bool:
         """Can a script read this text from the setting's column?"""
         own = self._own_values[name].get(number, text)
@@ -91,17 +95,8 @@ class FamilyTable:
     def is_read_twice(self, settings: Mapping[int, str]) -> bool:
         return any(self.members[at].setting_reads.get(one, 0) > 1 for at, one in settings.items())
 
-    def switch(
-        self, having: Collection[int], among: Collection[int], *names: str, shared: bool = False
-    ) -> ValueColumn:
-        """With `shared`, one switch serves all that the same scripts have."""
-        key = frozenset(having), frozenset(among)
-        if shared and key in self._switches:
-            return self._switches[key]
-        column = self.new_column(FieldKind.SWITCH, names, {at: at in having for at in among})
-        if shared:
-            self._switches[key] = column
-        return column
+    def switch(self, having: Collection[int], among: Collection[int], *names: str) -> ValueColumn:
+        return self.new_column(FieldKind.SWITCH, names, {at: at in having for at in among})
 
     def optional(
         self, values: Mapping[int, str], among: Collection[int], *names: str

@@ -198,7 +198,7 @@ class ArgumentReader:
 
     def _argument(self, draft: _Grouping, occurrence: int) -> Argument:
         first, last = draft.tokens[0], draft.tokens[-1]
-        role = draft.name.strip("+-=")
+        role = draft.name.strip("+-=") or _role_of(self._text(first))
         phrases = [self._phrase(one, role) for one in draft.tokens]
         if draft.name.endswith("="):
             phrases = [_without_start(phrases[0], len(draft.name))]
@@ -228,6 +228,13 @@ def _option_name(text: str, takes_overrides: bool) -> str:
         return found[0]
     key = override_key(text)
     return f"{key}=" if key and (takes_overrides or "." in key and "/" not in key) else ""
+
+
+def _role_of(text: str) -> str:
+    """A name for a field that stands for a word which is no option."""
+    if text.endswith((".yaml", ".yml", ".json", ".toml")):
+        return "config"
+    return "program" if text.endswith(".py") else "command" if " " in text else "argument"
 
 
 def _awaits_value(option: _Grouping) -> bool:

@@ -33,7 +33,13 @@ from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text, plain_text
 
 # What a field is called that stands for a word of these commands.
-_ROLES = {"tee": "log", "mkdir": "folder", "cd": "work_dir", "echo": "message", "source": "sourced"}
+_ROLES = {
+    "tee": "log",
+    "mkdir": "folder",
+    "cd": "work_dir",
+    "echo": "message",
+    "source": "env_file",
+}
 _TAKE_NO_FIELDS = frozenset({"set", "shopt", "unset", "trap", "read", "shift", "let", "getopts"})
 
 
@@ -284,7 +290,7 @@ def _role(parts: Sequence[Part], variable: str) -> Hashable:
     if any(one.placing is Placing.PROGRAM for arguments in lists for one in arguments):
         return LAUNCH
     commands = tuple(one.text for arguments in lists if arguments for one in arguments[0].values)
-    return variable or (shape_of(parts), commands)
+    return variable or (shape_of(one for one in parts if not isinstance(one, HereText)), commands)
 
 
 def _tested(phrase: Phrase) -> Hashable:
@@ -296,11 +302,18 @@ def _label(command: n.Command) -> str:
     nodes = list(walk(command))
     for node in nodes:
         if isinstance(node, n.Simple) and command_name(node) not in (None, "[", "test"):
-            texts = [PurePosixPath(written_text(word)).stem for word in node.words]
+            targets = [one.target for one in node.redirects if one.operator in (">", ">>")]
+            texts = [*map(_word_name, node.words)]
+            texts = ["write", *map(_word_name, targets)] if texts == ["cat"] else texts
             words = [text for text in texts if re.fullmatch(r"[A-Za-z][\w-]{0,19}", text)]
             return "_".join(words[:2] if words[1:] else ["run", *words])
     names = (f"set_{one.name}" for one in nodes if isinstance(one, n.Assignment))
     return next(names, "extra_step")
+
+
+def _word_name(word: n.Word) -> str:
+    param = lone_param(word)
+    return param.name if param else PurePosixPath(written_text(word)).stem
 
 
 def _is_plain_write(node: n.Node) -> bool:

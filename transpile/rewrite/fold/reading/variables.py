@@ -20,7 +20,7 @@ from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
 
-_POOL = "OPTIONS"
+_POOL = "SHARED_ARGS"
 
 
 class ScriptVariables:

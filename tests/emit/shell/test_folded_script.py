@@ -161,6 +161,22 @@ def test_an_option_ends_at_the_next_name_and_not_in_a_value(tmp_path):
     assert build(tmp_path, text).words("a", "--set", "extra=b") == ["--extra", "b", "--8bit"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'A=(\n    $B\n    --x 1\n    $C\n)\nrecipe_options A\ntrain "${A[@]}"\n',
+        'A=" \\\n    $B \\\n    --x 1 \\\n    $C \\\n"\nrecipe_options A\ntrain $A\n',
+    ],
+)
+def test_a_recipe_leaves_words_from_outside_alone(tmp_path, text):
+    recipes = [recipe(options={"--x": ("2",), "--y": ("3",)}), recipe("b")]
+    launcher = build(tmp_path, text, recipes=recipes)
+    given = {"B": "--x 0 --y 0", "C": "more --x 9"}
+    assert launcher.words("a", **given) == "--x 0 --y 0 --x 2 more --x 9 --y 3".split()
+    assert launcher.words("b", **given) == "--x 0 --y 0 --x 1 more --x 9".split()
+    assert launcher.words("a", "--set", "x=5", B="--x 0", C="--x 9") == "--x 5 --y 3".split()
+
+
 def test_overrides(tmp_path):
     launcher = build(tmp_path, HYDRA, recipes=[recipe(options={"optim.lr=": ("2",)})])
     settings = ["config_name=big", "trainer.resume=False", "+new.key=true", "logger="]
@@ -201,6 +217,14 @@ def test_set_turns_a_switch_of_sbatch_on_and_off(tmp_path):
     launcher = build(tmp_path, BATCH, recipes=[recipe(sbatch=("--exclusive",)), recipe("b")])
     assert launcher.words("b", "--submit", "--set", "exclusive=true")[0] == "--exclusive"
     assert launcher.words("a", "--submit", "--set", "exclusive=false")[0] == str(launcher.path)
+
+
+@pytest.mark.parametrize("name", ["nodes", "nnodes"])
+def test_a_field_for_the_node_count_changes_with_the_request(tmp_path, name):
+    fields = [RecipeField("nnodes", FieldKind.TEXT, "2")]
+    launcher = build(tmp_path, "train $recipe_nnodes\n", fields, BATCH_RECIPES[:1])
+    assert "--nodes=4" in launcher.words("a", "--submit", "--set", f"{name}=4")
+    assert launcher.words("a", "--set", f"{name}=4") == ["4"]
 
 
 def test_an_allocation_of_another_size_is_named(tmp_path):

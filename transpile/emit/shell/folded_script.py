@@ -39,6 +39,7 @@ class BatchLines:
 
     options: str  # the names that `--set` knows
     shared_nodes: str  # spelled as in a recipe; empty if the lines give no number
+    nodes_field: str  # the field that equals each recipe's node count, if there is one
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,20 @@ def _batch_lines(fold: Fold, job: Job) -> BatchLines | None:
     names = {*shared, *(word.partition("=")[0] for one in fold.recipes for word in one.sbatch)}
     names = {name for name in names if re.fullmatch(r"--[a-z-]+", name)} | {"--nodes"}
     nodes = shared.get("--nodes") or ""
-    return BatchLines(" ".join(sorted(names)), f"--nodes={nodes} " * nodes.isdigit())
+    shared_nodes = f"--nodes={nodes} " if nodes.isdigit() else ""
+    return BatchLines(" ".join(sorted(names)), shared_nodes, _nodes_field(fold, nodes))
+
+
+def _nodes_field(fold: Fold, shared_nodes: str) -> str:
+    asked = [
+        dict(word.partition("=")[::2] for word in recipe.sbatch).get("--nodes", shared_nodes)
+        for recipe in fold.recipes
+    ]
+    for field in fold.fields:
+        values = [fold.value_of(recipe, field) for recipe in fold.recipes]
+        if field.name.endswith("nodes") and values == asked:
+            return field.name
+    return ""
 
 
 def _env_edits(fold: Fold, job: Job) -> list[Edit]:

@@ -28,9 +28,15 @@ _OVERRIDE = "^[+~]*[[:alpha:]_][[:alnum:]_./@-]*="
 
 
 class _SpelledOption(NamedTuple):
-    name: str
+    """An option with its values, or else a line that only the running job can read."""
+
+    name: str  # with a NUL for each expansion
     joined: bool  # its value shares its word
-    values: list[str]  # the other words
+    words: list[n.Word]
+
+    @property
+    def values(self) -> list[str]:
+        return [written_text(word) for word in self.words[1:]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class OptionList:
     name: str  # of its variable
     is_array: bool
     has_overrides: bool  # such as `optim.lr=1`
+    has_operands: bool  # words from elsewhere, which a recipe's changes must leave alone
     repeats: frozenset[str]  # names that a recipe changes and that stand more than once
     several_values: tuple[str, ...]  # names whose value `--set` splits at blanks
     edits: tuple[Edit, ...]
@@ -96,13 +103,19 @@ def option_list(fold: Fold, index: ScriptIndex) -> OptionList | None:
     repeats = {name for name, _, nth in keys if nth > 1 or counts[name] > 1}
     start = _statement_of(index, lists[0])
     heading = f"{OptionList.heading} from here to {APPLY_OPTIONS}. Keep one on each line."
-    edits = (
+    edits = [
         Edit.before(start.span, f"{heading}\n{start.span.margin}"),
         Edit(mark.span, APPLY_OPTIONS),
-    )
+    ]
+    operands = _operands(spelled, lists) if keys else []
+    for one in operands:
+        edits.append(Edit.before(one.words[0].span, "$cli_open "))
+        edits.append(Edit.after(one.words[-1].span, " $cli_close"))
     is_array = isinstance(lists[-1].value, n.ArrayLiteral)
     several = _with_several_values(fold, spelled) if is_array else ()
-    found = OptionList(name, is_array, has_overrides, frozenset(repeats), several, edits)
+    found = OptionList(
+        name, is_array, has_overrides, bool(operands), frozenset(repeats), several, tuple(edits)
+    )
     for recipe in fold.recipes:
         for key in recipe.options:
             if _is_unclear(found, spelled, recipe, key):
@@ -130,13 +143,15 @@ def _lists_ahead(index: ScriptIndex, mark: n.Simple, name: str) -> list[n.Assign
     found: list[n.Assignment] = []
     for statement in reversed(block.commands[: block.commands.index(mark)]):
         written = [one.node for one in index.inside(statement) if one.writes]
-        assignment = written[0] if len(written) == 1 else None
-        if not isinstance(assignment, n.Assignment) or assignment.name not in wanted:
+        assignments = [
+            one for one in written if isinstance(one, n.Assignment) and one.name in wanted
+        ]
+        if not written or len(assignments) < len(written):
             break
-        found.insert(0, assignment)
-        words = list(_words_of(assignment))
-        params = (lone_param(one) for one in words if _begins_line(one, words))
-        wanted |= {one.name for one in params if one}
+        found[:0] = assignments
+        params = (lone_param(one.words[0]) for each in assignments for one in _options_of(each))
+        # One that is also read elsewhere is not the launcher's to change.
+        wanted |= {one.name for one in params if one and len(index.expansions_of(one.name)) == 1}
     return found
 
 
@@ -165,10 +180,20 @@ def _options_of(assignment: n.Assignment) -> list[_SpelledOption]:
     for word in words:
         text = written_text(word)
         if is_option(word) or _begins_line(word, words):
-            found.append(_SpelledOption(text.partition("=")[0], "=" in text, []))
+            found.append(_SpelledOption(text.partition("=")[0], "=" in text, [word]))
         else:
-            found[-1].values.append(text)
+            found[-1].words.append(word)
     return found
+
+
+def _operands(spelled: list[_SpelledOption], lists: list[n.Assignment]) -> list[_SpelledOption]:
+    own = {one.name for one in lists}
+    return [
+        one
+        for one in spelled
+        if not (is_option(one.words[0]) or override_key(written_text(one.words[0])))
+        if (param := lone_param(one.words[0])) is None or param.name not in own
+    ]
 
 
 def _with_several_values(fold: Fold, spelled: list[_SpelledOption]) -> tuple[str, ...]:

@@ -10,6 +10,8 @@ from tests.tools import LAUNCHER_PYTHON
 HOSTS = "printf '  a slots=8\\nb:1 slots=4\\n\\nc\\n\\n' > h\n"
 # A script, and what its launcher says.
 CASES = [
+    (r"""read -ra A <<< " $2 * a\\ b"$'\tc\rd\nnext'; train "${A[@]}" ${#A[@]}""", "re.findall("),
+    ('read -ra A <<< "$1"; train "${A[@]}" ${#A[@]}', "re.findall("),
     ('train "$(pwd)" $PWD ~+', 'os.environ["PWD"]'),
     ('mkdir -p d; PWD=/; train "$(pwd)"; cd d; train "$(pwd)"', "pwd()"),
     ('mkdir -p d; cd d; cd -; cd no/..; train "$(pwd)"', "cd_back()"),

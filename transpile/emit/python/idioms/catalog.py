@@ -10,6 +10,7 @@ from transpile.emit.python.idioms.native_limits import native_limit
 from transpile.emit.python.idioms.native_output import native_output, native_words
 from transpile.emit.python.idioms.native_programs import native_program
 from transpile.emit.python.idioms.string_methods import (
+    findall_for_read,
     join_for_replace,
     replace_for_substitute,
     split_for_trim,
@@ -32,7 +33,7 @@ IDIOMS = Idioms(
         substitutions=(native_output,),
         unquoted_substitutions=(native_words,),
     ),
-    expressions=(split_for_trim, replace_for_substitute, join_for_replace),
+    expressions=(split_for_trim, replace_for_substitute, join_for_replace, findall_for_read),
     statements=(augmented_assignment,),
 )
 

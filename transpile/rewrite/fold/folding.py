@@ -1,4 +1,4 @@
-"""A family to its fold: merge the scripts, check each recipe, and take out those that do not fit."""
+"""A family to its fold: merge the scripts, check each recipe, and take out the misfits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -41,6 +41,7 @@ class Member:
     names: frozenset[str]  # those that it uses for anything but settings and groups
     setting_reads: Mapping[str, int]
     operands: Mapping[str, bool]  # variables among options: may options pass them?
+    held_options: frozenset[str]  # the identities of those that such variables may hold
     behaviour: tuple[CallDigest, ...]
 
 
@@ -90,6 +91,7 @@ def _member(job: Job, path: Path, with_behaviour: bool) -> Member:
         frozenset({*used, *(one.variable for one in body.statements)} - hidden),
         {name: len(job.index.of(name)) - 1 for name in variables.settings},
         reader.arguments.operands,
+        frozenset(reader.arguments.held_options),
         behaviour_of(job, reader.arguments.operands) if with_behaviour else (),
     )
 

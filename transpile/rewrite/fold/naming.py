@@ -14,7 +14,7 @@ from transpile.rewrite.fold.recipes import FIELD_PREFIX
 _RESERVED = frozenset({"options", "env", "sbatch", "field", "self", "str", "int", "bool", "dict"})
 _WORD = re.compile(r"[-_]*[^-_]+")  # with the separator ahead of it
 _MOST_WORDS = 4
-_USUAL = 0.6  # the share of scripts whose names have a word
+_USUAL = 0.85  # the share of scripts whose names have a word
 _SHORTEST_KEY = 8
 
 
@@ -35,7 +35,7 @@ def natural_order(path: Path) -> tuple[list[tuple[str, float]], str]:
 
 def launcher_name(paths: Sequence[Path], program: str) -> str:
     """The words that most of the scripts' names have, with the program's if they say little."""
-    names = [[_bare(word).lower() for word in _words(path)] for path in paths]
+    names = [[_bare(word).lower().partition(".")[0] for word in _words(path)] for path in paths]
     counts = Counter(word for name in names for word in dict.fromkeys(name))
     usual = {word for word, count in counts.items() if count >= _USUAL * len(paths)}
     words = [word for word in max(names, key=lambda one: len(usual & {*one})) if word in usual]

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 
 from transpile.rewrite.fold.merging.branches import branches
@@ -50,6 +51,11 @@ class ListMerger:
     def form(self) -> ListForm:
         return next(iter(self.lists.values())).form
 
+    @cached_property
+    def _held_options(self) -> set[str]:
+        """A recipe's `options` cannot tell these from the rows of the list."""
+        return set().union(*(one.held_options for one in self.table.members))
+
     def merge(self) -> ArgumentList:
         lineups = line_up({number: one.plain for number, one in self.lists.items()})
         programs = [at for at, one in enumerate(lineups) if one.first.placing is Placing.PROGRAM]
@@ -69,6 +75,7 @@ class ListMerger:
     def _program_options(self, lineups: Sequence[Lineup]) -> Argument:
         """The one list that a recipe's `options` change."""
         identities = Counter(option_identity(one.first.name) for one in lineups)
+        identities.update(self._held_options)
         options: list[Lineup] = []
         for one in lineups:
             given = (one.rows, self.lists, self.form, self.table)
@@ -96,6 +103,7 @@ class ListMerger:
         may_be_last = option.first.name and option.gap is not None and option.gap == last_gap
         is_rare = not option.for_all and self.table.is_rare(len(option.rows))
         is_ambiguous = rows[option.first.spelling] > 2 or self._is_repeated(option)
+        is_ambiguous |= option_identity(option.first.name) in self._held_options
         if not (may_be_last and is_rare) or is_ambiguous:
             return False
         return move_to_recipes(option.rows, self.form, self.table)

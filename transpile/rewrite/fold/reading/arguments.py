@@ -61,6 +61,7 @@ class ArgumentReader:
         self._variables, self._programs = variables, programs
         self._phrases, self._comments = phrases, comments
         self.operands: dict[str, bool] = {}  # variables among options: may options pass them?
+        self.held_options: set[str] = set()  # the identities of those that operands may hold
 
     def of(self, holder: n.Simple | n.Assignment) -> ArgumentList:
         if isinstance(holder, n.Simple):
@@ -175,6 +176,11 @@ class ArgumentReader:
                 draft.placing = Placing.GROUP
             elif before and before.name and names is None and param.name not in "@*":
                 before.placing = Placing.FIXED  # the variable may hold more values for it
+            tokens = tokens_of(self._variables.index, param.name)
+            spelled = (_option_name(written_text(one), True) for one in tokens)
+            self.held_options.update(
+                map(option_identity, filter(None, spelled if is_among else ()))
+            )
             name = self._variables.pool_name if param.name in self._variables.pool else param.name
             self.operands[name] = self.operands.get(name, True) and draft.placing is Placing.GROUP
 

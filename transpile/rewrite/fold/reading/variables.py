@@ -41,7 +41,7 @@ class ScriptVariables:
         readers = {name: found for name in self.index.mentions if (found := self._readers(name))}
         # Several commands may each take the same row of groups, which then count as one group.
         self.pool, self.pool_name = self._pool(readers), job.unused_name(_POOL)
-        self.groups = {name for name, found in readers.items() if len(found) == 1}
+        self.groups = {name for name, found in readers.items() if len(set(found)) == 1}
 
     def assignment(self, name: str) -> n.Assignment:
         return self.index.assignments_to(name)[0]

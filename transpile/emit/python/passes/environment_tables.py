@@ -74,6 +74,10 @@ def _can_come_first(value: py.Expr, names: set[str], has_traps: bool) -> bool:
     return True
 
 
+def _unconverted(value: py.Expr) -> py.Expr:
+    return value.children[0] if isinstance(value, py.Str) and py.is_conversion(value) else value
+
+
 def _table(run: py.Suite, may_be_short: bool) -> py.Statement:
     entries, rows = [], []
     above: list[py.OwnLineComment] = []
@@ -86,6 +90,8 @@ def _table(run: py.Suite, may_be_short: bool) -> py.Statement:
             above = []
     has_optional = any(isinstance(one, py.ExprStatement) for one in run)
     update = py.global_name("export" if has_optional else "os.environ.update")
+    if has_optional:  # `export` makes text of any value
+        entries = [py.Keyword(one.name, _unconverted(one.value)) for one in entries]
     has_comments = any(row.above or row.comment for row in rows)
     layout = None if may_be_short and not has_comments else py.RowLayout(tuple(rows))
     call = py.FunctionCall(update, tuple(entries), layout)

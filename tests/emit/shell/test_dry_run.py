@@ -3,6 +3,7 @@
 import pytest
 
 from tests.emit.shell.launchers import build, recipe
+from transpile.rewrite.fold.recipes import FieldKind, RecipeField
 
 SECRET = "s3cr3tVALUE99"
 
@@ -95,6 +96,16 @@ def test_a_file_of_settings_is_read_and_an_unknown_one_is_printed(tmp_path):
     (tmp_path / "model.sh").write_text("SIZE=$(basename /x/7b)\n")
     text = "set -u\nsource ./model.sh\nsource /site/start\ntrain $SIZE $SITE\n"
     assert dry_run(build(tmp_path, text)).stdout == "source /site/start\ntrain 7b\n"
+
+
+@pytest.mark.parametrize(("other", "shown"), [("N=2", "train 1"), ("bin/train", "source ./a.env")])
+def test_a_file_that_a_field_names_is_read_if_every_recipes_is_harmless(tmp_path, other, shown):
+    (tmp_path / "a.env").write_text("N=1\n")
+    (tmp_path / "b.env").write_text(other)
+    fields = [RecipeField("file", FieldKind.TEXT, required=True)]
+    recipes = [recipe(name, {"file": f"{name}.env"}) for name in "ab"]
+    launcher = build(tmp_path, "source ./$recipe_file\ntrain $N\n", fields, recipes)
+    assert dry_run(launcher).stdout.splitlines()[0] == shown
 
 
 @pytest.mark.parametrize(

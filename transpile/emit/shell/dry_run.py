@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.facts import Step
 from transpile.model.ir.option_words import written_text
-from transpile.model.job import Job
+from transpile.model.job import Job, Reference
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
@@ -67,12 +67,13 @@ class DryRun:
         return edits
 
 
-def plan_dry_run(job: Job) -> DryRun:
+def plan_dry_run(job: Job, references: list[Reference]) -> DryRun:
+    """`references` has the files that the job sources, for every recipe."""
     index = job.index
     for node in index.scopes:
         if why := _obstacle(index, node):
             return DryRun(why, index.place_of(node))
-    files = _SourcedFiles(job)
+    files = _SourcedFiles(job, references)
     guards = [one for one in index.nodes_of(n.Simple) if files.escapes(index, one)]
     writes = [one for one in index.nodes_of(n.Redirect) if _writes(one)]
     indexes = [index, *files.read]
@@ -90,8 +91,8 @@ def plan_dry_run(job: Job) -> DryRun:
 class _SourcedFiles:
     """A dry run reads a file only if it was read here too, and nothing in it needs an edit."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, references: list[Reference]) -> None:
+        self._job, self._references = job, references
         self._open: set[n.Script] = set()
         self.read: list[ScriptIndex] = []
 
@@ -112,7 +113,7 @@ class _SourcedFiles:
         return name in _UNSAFE_BUILTINS or any(one.name == "PATH" for one in command.assignments)
 
     def _may_source(self, command: n.Simple) -> bool:
-        visits = [one for one in self._job.references if one.call.node is command]
+        visits = [one for one in self._references if one.call.node is command]
         if not visits or any(not one.trees or one.call.step is Step.ENVIRONMENT for one in visits):
             return False
         indexes = [self._job.index_of(tree) for one in visits for tree in one.trees]

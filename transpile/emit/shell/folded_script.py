@@ -14,7 +14,8 @@ from transpile.emit.target import Output
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.interpret.analysis import analyze
 from transpile.model.ir.option_words import lone_param
-from transpile.model.job import Job
+from transpile.model.ir.values import symbols
+from transpile.model.job import Job, Reference
 from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
 from transpile.rewrite.edits import Edit, Fix, apply_fixes
@@ -50,9 +51,12 @@ class SecretNames:
 
 def folded_script(fold: Fold, rules: Rules) -> Output:
     job = analyze(parse(fold.source), rules=rules)
-    _check_names(fold, job)
+    references = _references(fold, job)
+    sourced = [tree for one in references if one.sourced for tree in one.trees]
+    indexes = [job.index, *map(job.index_of, dict.fromkeys(sourced))]
+    _check_names(fold, indexes)
     options = option_list(fold, job.index)
-    dry_run = plan_dry_run(job)
+    dry_run = plan_dry_run(job, references)
     batch = _batch_lines(fold, job)
     shebang, notes = _shebang(fold, job)
     if dry_run.refusal:
@@ -77,7 +81,7 @@ def folded_script(fold: Fold, rules: Rules) -> Output:
             has_env=bool(job.index.named(APPLY_ENV)),
             batch=batch,
             dry_run=dry_run,
-            secrets=_secret_names(fold, job),
+            secrets=_secret_names(fold, indexes),
             traces="xtrace" in job.index.options,
             held_options="".join(v for k, v in _HELD_OPTIONS.items() if on_at_start.get(k)),
             each=_each if "nounset" in job.index.options or job.references else _plain_each,
@@ -114,15 +118,26 @@ def _own_names() -> frozenset[str]:
     return frozenset(_OWN_NAME.findall(text)) - {APPLY_ENV, APPLY_OPTIONS}
 
 
-def _indexes(job: Job) -> list[ScriptIndex]:
-    """Of the text, and of the files that it may source."""
-    trees = [tree for one in job.references if one.sourced for tree in one.trees]
-    return [job.index, *map(job.index_of, trees)]
+def _references(fold: Fold, job: Job) -> list[Reference]:
+    """Those of every recipe, where a field is part of a sourced file's name."""
+    sourced = [one.target.value for one in job.references if one.sourced]
+    names = {symbol.name for value in sourced for symbol in symbols(value)}
+    fields = [one for one in fold.fields if one.variable in names]
+    if not fields:
+        return job.references
+    settings = dict.fromkeys(
+        tuple((one.variable, str(fold.value_of(recipe, one) or "")) for one in fields)
+        for recipe in fold.recipes
+    )
+    jobs = (
+        analyze(job.script, env=dict(one), rules=job.rules, project=job.project) for one in settings
+    )
+    return [reference for one in jobs for reference in one.references]
 
 
-def _check_names(fold: Fold, job: Job) -> None:
+def _check_names(fold: Fold, indexes: list[ScriptIndex]) -> None:
     fields = {one.variable for one in fold.fields}  # the template's like names are functions
-    for index in _indexes(job):
+    for index in indexes:
         if taken := (index.names & _own_names()) - fields:
             why = f"a shell launcher needs the name {min(taken)} for itself"
             raise ScriptError(Diagnostic("error", why, index.script.source.name))
@@ -184,8 +199,7 @@ def _env_edits(fold: Fold, job: Job) -> list[Edit]:
     return [Edit(one.span, export) for one in marks]
 
 
-def _secret_names(fold: Fold, job: Job) -> SecretNames:
-    indexes = _indexes(job)
+def _secret_names(fold: Fold, indexes: list[ScriptIndex]) -> SecretNames:
     variables = {name for index in indexes for name in index.mentions}
     variables.update(one.name for index in indexes for one in index.nodes_of(n.Assignment))
     variables.update(name for recipe in fold.recipes for name in recipe.env)

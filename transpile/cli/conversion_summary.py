@@ -13,7 +13,7 @@ from transpile.driver.convert.needed_scripts import dependencies_left
 from transpile.driver.convert.results import Result, Status
 from transpile.driver.files.script_search import is_folded_launcher
 from transpile.project.files import shown_path
-from transpile.rewrite.fold.families import estimate_saving
+from transpile.rewrite.fold.savings import estimate_saving
 from transpile.secrets import mask
 from transpile.verify.result_text import counted
 

@@ -26,8 +26,8 @@ from transpile.model.launch.script_dependencies import (
 )
 from transpile.packs import load_rules
 from transpile.project import Project
-from transpile.rewrite.fold.members import profile_of
 from transpile.rewrite.fold.profiles import Profile
+from transpile.rewrite.fold.savings import rough_profile
 from transpile.rewrite.relink.batch import Relink
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
@@ -184,7 +184,7 @@ def _emit(
 def _profile(script: InputScript, job: Job) -> Profile | None:
     """It only serves a hint, so a fault here must not fail the conversion."""
     with suppress(Exception):
-        return profile_of(job, script.path) if script.path and script.searched else None
+        return rough_profile(job, script.path) if script.path and script.searched else None
     return None
 
 

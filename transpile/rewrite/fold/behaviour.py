@@ -105,8 +105,7 @@ class _Digests:
             start = word.known_start
             operands = self._operands.keys() & {read.name for read in word.via}
             is_option = _OPTION.match(start) or _OVERRIDE.match(start) and not takes_value
-            ends = _ENDS_OPTIONS.fullmatch(word.text or known_end(word))
-            ends = ends or self._rules.commands_named(base_name(word) or "")
+            ends = self._ends_options(word)
             if is_option and not ends:
                 options.append((option_identity(start), [digest]))
                 holders = operands
@@ -120,6 +119,10 @@ class _Digests:
                 options = []
             takes_value = start.startswith("-") and "=" not in start
         return found + _sorted(options)
+
+    def _ends_options(self, word: ir.Field) -> bool:
+        is_command = bool(self._rules.commands_named(base_name(word) or ""))
+        return is_command or bool(_ENDS_OPTIONS.fullmatch(word.text or known_end(word)))
 
     def _value(self, value: ir.Value) -> str:
         texts = (one.text if isinstance(one, ir.Text) else f"\0{self._piece(one)}" for one in value)

@@ -86,8 +86,10 @@ class _Filler:
             return part
         arguments: list[Argument | Guarded] = []
         for one in part.arguments:
-            is_replaced = isinstance(one, Argument) and one.name in self._options
-            arguments += self._option(one.name, part.form) if is_replaced else [one]
+            if isinstance(one, Argument) and one.name in self._options:
+                arguments += self._option(one.name, part.form)
+            else:
+                arguments.append(one)
         return replace(part, arguments=tuple(arguments))
 
     def _option(self, name: str, form: ListForm) -> list[Argument]:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from transpile.rewrite.fold.profiles import Profile
 
@@ -12,14 +11,6 @@ _LEAST_LIKENESS = 0.4  # the share of their traits that two scripts of a family 
 _LINES_FOR_A_STEP, _FEWEST_STEPS, _MOST_STEPS = 8, 6, 12
 _NEIGHBOUR_BONUS = 0.1
 _MOST_COMPARED = 1000  # scripts with each other, so that the cost stays in step with their number
-_SHARE_OF_A_ROW = 0.12  # of its script's lines, for a typical recipe
-
-
-class Saving(NamedTuple):
-    scripts: int
-    launchers: int
-    lines_before: int
-    lines_after: int  # an estimate, without helpers
 
 
 def find_families(profiles: Sequence[Profile]) -> list[list[int]]:
@@ -27,20 +18,13 @@ def find_families(profiles: Sequence[Profile]) -> list[list[int]]:
     kinds = defaultdict(list)
     for number in sorted(range(len(profiles)), key=lambda at: profiles[at].path):
         kinds[profiles[number].kind].append(number)
-    return [
-        [batch[at] for at in family]
-        for numbers in kinds.values()
-        for start in range(0, len(numbers), _MOST_COMPARED)
-        for batch in [numbers[start : start + _MOST_COMPARED]]
-        for family in sorted(_Clustering([profiles[at] for at in batch]).families())
-    ]
-
-
-def estimate_saving(profiles: Sequence[Profile]) -> Saving:
-    families = [[profiles[at].lines for at in one] for one in find_families(profiles) if one[2:]]
-    before = sum(map(sum, families))
-    after = sum(map(max, families)) + round(_SHARE_OF_A_ROW * before)
-    return Saving(sum(map(len, families)), len(families), before, after)
+    families = []
+    for numbers in kinds.values():
+        for start in range(0, len(numbers), _MOST_COMPARED):
+            batch = numbers[start : start + _MOST_COMPARED]
+            found = sorted(_Clustering([profiles[at] for at in batch]).families())
+            families += [[batch[at] for at in family] for family in found]
+    return families
 
 
 def _allowance(profile: Profile) -> int:

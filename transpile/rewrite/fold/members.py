@@ -47,17 +47,6 @@ class Member:
 
 def member_of(job: Job, path: Path) -> Member:
     """Raises Unfoldable."""
-    return _member(job, path, with_behaviour=True)
-
-
-def profile_of(job: Job, path: Path) -> Profile | None:
-    try:
-        return _member(job, path, with_behaviour=False).profile
-    except Unfoldable:
-        return None
-
-
-def _member(job: Job, path: Path, with_behaviour: bool) -> Member:
     if obstacle := next(_obstacles(job), None):
         raise obstacle
     programs = Programs(job)
@@ -92,7 +81,7 @@ def _member(job: Job, path: Path, with_behaviour: bool) -> Member:
         {name: len(job.index.of(name)) - 1 for name in variables.settings},
         reader.arguments.operands,
         frozenset(reader.arguments.held_options),
-        behaviour_of(job, reader.arguments.operands) if with_behaviour else (),
+        behaviour_of(job, reader.arguments.operands),
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
@@ -37,17 +37,20 @@ def code_lines(text: str) -> int:
     return sum(line.strip()[:1] not in ("", "#") for line in text.split("\n"))
 
 
+def checksums(items: Iterable[object]) -> frozenset[int]:
+    """An item that comes twice gives two."""
+    counts = Counter(map(ascii, items))
+    numbered = (f"{text}{number}" for text, count in counts.items() for number in range(count))
+    return frozenset(crc32(one.encode()) for one in numbered)
+
+
 def profile(path: Path, kind: str, body: Body, roles: Mapping[str, str], lines: int) -> Profile:
-    def checksums(items: Sequence[Hashable]) -> frozenset[int]:
-        texts = Counter(
-            _NAME.sub(lambda name: roles.get(name[0], name[0]), ascii(one)) for one in items
-        )
-        numbered = (f"{text}{number}" for text, count in texts.items() for number in range(count))
-        return frozenset(crc32(one.encode()) for one in numbered)
+    def by_role(item: Hashable) -> str:
+        return _NAME.sub(lambda name: roles.get(name[0], name[0]), ascii(item))
 
     statements = [one for one in statements_in(body) if one.is_needed]
-    steps = checksums([step for one in statements for step in _steps(one)])
-    traits = checksums([trait for one in statements for trait in _traits(one)])
+    steps = checksums(by_role(step) for one in statements for step in _steps(one))
+    traits = checksums(by_role(trait) for one in statements for trait in _traits(one))
     return Profile(path, kind, traits | steps, steps, lines)
 
 

@@ -203,7 +203,7 @@ def _by_form(lineups: Sequence[Lineup]) -> list[Lineup]:
 def _topic(options: Sequence[Lineup]) -> str:
     """A word that several of the options share, or else the first one's name."""
     names = [re.findall(r"[a-z][a-z\d]*", one.first.spelling.lower()) for one in options]
-    counts = Counter(word for own in names for word in dict.fromkeys(own))
+    counts: Counter[str] = Counter(word for own in names for word in dict.fromkeys(own))
     shared = [word for word, count in counts.most_common() if count > 1]
     word = next((one for one in shared if one not in _COMMON_WORDS), None)
     # `optimizer` would not tell the block from the group OPTIMIZER_ARGS.

@@ -20,7 +20,8 @@ _CHANGE_THE_SHELL = frozenset(
 def footprint_of(nodes: Sequence[n.Node], variables: ScriptVariables) -> Footprint:
     """The option groups that the nodes read count as written there."""
     job, pending = variables.job, list(nodes)
-    reads, writes, inside = set(), set(), []
+    reads, writes = set(), set()
+    inside: list[n.Node] = []
     while pending:
         node = pending.pop()
         inside += walk(node)

@@ -43,13 +43,18 @@ class Programs:
             spans = [piece.span for piece in ir.leaves(word.value)][-1:]
             reads = [read for piece in word.value[-1:] for read in piece.via]
             # A variable that holds other words too is no program's name.
-            spans += [one.span for one in reads if " " not in ir.render(one.value).strip()]
+            spans += [one.span for one in reads if not _has_blank(one.value)]
             self._marks |= {one: is_free for one in spans if one and one.source is self._source}
 
     def frees_options(self, token: n.Word) -> bool | None:
         """None unless the word names a program."""
         found = [is_free for span, is_free in self._marks.items() if _meets(span, token.span)]
         return all(found) if found else None
+
+
+def _has_blank(value: ir.Value) -> bool:
+    texts = (piece.text for piece in ir.outer_leaves(value) if isinstance(piece, ir.Text))
+    return any(" " in text.strip() or text.isspace() for text in texts)
 
 
 def _meets(first: Span, second: Span) -> bool:

@@ -33,6 +33,7 @@ class ScriptVariables:
             for item in command.items
         }
         self.is_seen = cache(self._is_seen)
+        self.is_option_group = cache(self._is_option_group)
         self.settings = {
             name: text for name in self.index.mentions if (text := self._setting(name)) is not None
         }
@@ -93,7 +94,7 @@ class ScriptVariables:
             return None
         return text
 
-    def is_option_group(self, name: str) -> bool:
+    def _is_option_group(self, name: str) -> bool:
         tokens = tokens_of(self.index, name)
         return any(map(starts_option, tokens)) or not tokens and names_options(name)
 
@@ -201,11 +202,11 @@ class ScriptVariables:
             if len(set(holders)) == len(holders) > 1:
                 rows[tuple(holders)].append(name)
         best: list[str] = []
-        for holders, names in rows.items():
-            taken = [[_name_of(one) for one in self.list_tokens(holder)] for holder in holders]
+        for lists, names in rows.items():
+            taken = [[_name_of(one) for one in self.list_tokens(holder)] for holder in lists]
             row = [name for name in taken[0] if name in names]
             is_row = all(one[one.index(row[0]) :][: len(row)] == row for one in taken)
-            in_strings = all(isinstance(one, n.Assignment) for one in holders)
+            in_strings = all(isinstance(one, n.Assignment) for one in lists)
             reads = [read for name in row for read in self.index.expansions_of(name)]
             is_split = in_strings or not any(self.index.word_of(read)[1] for read in reads)
             if is_row and is_split and len(row) > len(best):

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from transpile.diagnostics import Diagnostic
 from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.members import Member
 from transpile.rewrite.fold.merging.renaming import with_common_names
 from transpile.rewrite.fold.merging.statements import ScriptMerger
-from transpile.rewrite.fold.merging.table import FamilyTable
+from transpile.rewrite.fold.merging.table import Branching, FamilyTable, Subject
 from transpile.rewrite.fold.naming import common_folder, launcher_name, name_fields, recipe_names
 from transpile.rewrite.fold.outline import Body, Remarks
 from transpile.rewrite.fold.printing import print_body
@@ -28,6 +28,7 @@ class MergedFamily:
     body: Body
     option_lists: set[str]  # the variables whose options a recipe's `options` replace
     misfits: dict[int, str]
+    branches: list[Branching]
 
     @property
     def lines(self) -> int:
@@ -51,8 +52,14 @@ def draft_fold(members: Sequence[Member]) -> MergedFamily:
     fields = {column: _field(column, len(members)) for column in columns}
     paths = [one.path for one in members]
     directives, sbatch = split_scheduler_lines([one.scheduler for one in members])
+    recipes, comments = _without_shared_comments(
+        [
+            _recipe(at, name, sbatch[at], fields, table)
+            for at, name in enumerate(recipe_names(paths))
+        ]
+    )
     shebang = Counter(one.shebang for one in members).most_common(1)[0][0]
-    opening = "".join(f"{line}\n" for line in (shebang, *directives, *heading.lines))
+    opening = "".join(f"{line}\n" for line in (shebang, *directives, *heading.lines, *comments))
     text = f"{opening}\n{print_body(body)}" + "".join(f"{line}\n" for line in closing.lines)
     name = launcher_name(paths, members[0].program)
     fold = Fold(
@@ -60,15 +67,12 @@ def draft_fold(members: Sequence[Member]) -> MergedFamily:
         common_folder(paths),
         Source(name, text, paths[0]),
         tuple(sorted(fields.values(), key=lambda one: not one.required)),
-        tuple(
-            _recipe(number, recipe, sbatch[number], fields, table)
-            for number, recipe in enumerate(recipe_names(paths))
-        ),
+        tuple(recipes),
         sum(one.profile.lines for one in members),
         members[0].uses_own_folder,
         tuple(_notes(table)),
     )
-    return MergedFamily(fold, body, table.option_lists, table.misfits)
+    return MergedFamily(fold, body, table.option_lists, table.misfits, table.branches)
 
 
 def _field(column: ValueColumn, scripts: int) -> RecipeField:
@@ -105,11 +109,26 @@ def _recipe(
         if key in options or key in env or key in values and isinstance(subject, ValueColumn):
             remarks[key].append(line)
         else:
-            general.append(line)
+            general.append(_with_subject(line, subject))
     general = general if any(line.strip("# ") for line in general) else []
     by_key = {key: tuple(lines) for key, lines in remarks.items()}
     script = table.members[number].path
     return Recipe(name, script, values, options, env, sbatch, tuple(general), by_key)
+
+
+def _with_subject(comment: str, subject: Subject) -> str:
+    """Away from its line, a comment has to say what it is about."""
+    name = subject if isinstance(subject, str) else "".join(subject.names[:1])
+    text = comment.lstrip("# ")
+    is_code = text.startswith("-") or "=" in text.partition(" ")[0]
+    return f"# {name}: {text}" if name and text and not is_code and name not in text else comment
+
+
+def _without_shared_comments(recipes: Sequence[Recipe]) -> tuple[list[Recipe], list[str]]:
+    """With the comments that all of them had, which lost their place with their statement."""
+    shared = [line for line in recipes[0].comments if all(line in one.comments for one in recipes)]
+    own = [tuple(line for line in one.comments if line not in shared) for one in recipes]
+    return [replace(one, comments=lines) for one, lines in zip(recipes, own, strict=True)], shared
 
 
 def _lines(recipe: Recipe) -> int:

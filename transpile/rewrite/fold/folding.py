@@ -1,4 +1,4 @@
-"""A family to its fold: merge the scripts, check each recipe, and take out the misfits."""
+"""A family to its folds: merge the scripts, check each recipe, and take out the misfits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,11 +8,15 @@ from transpile.packs import Rules
 from transpile.rewrite.fold.checking import difference
 from transpile.rewrite.fold.drafting import MergedFamily, draft_fold
 from transpile.rewrite.fold.members import Member
+from transpile.rewrite.fold.merging.table import MOST_BRANCHING
 from transpile.rewrite.fold.naming import natural_order
 from transpile.rewrite.fold.recipes import Fold
 
-# Of the scripts' lines, for a launcher without its helpers. Two scripts must be close twins.
-_LARGEST_SHARE, _LARGEST_SHARE_OF_TWO = 0.75, 0.6
+# Of the scripts' lines, for a launcher without its helpers.
+_LARGEST_SHARE = 0.75
+# Two scripts are worth a launcher only if they are close twins, and long.
+_LARGEST_SHARE_OF_TWO, _LEAST_SAVING_OF_TWO = 0.6, 40
+_DIFFERS = "it differs from its near-copies in more than values"
 
 
 @dataclass
@@ -22,27 +26,57 @@ class Folded:
 
 
 def fold_family(members: Sequence[Member], rules: Rules) -> Folded:
+    """Scripts that would bend the launcher are taken out, and may make one of their own."""
     result = Folded()
-    members = sorted(members, key=lambda one: natural_order(one.path))
-    if len(members) == 1:
-        result.stayed[members[0].path] = "it has no near-copy"
-        return result
-    while len(members) > 1:
-        draft = draft_fold(members)
-        misfits = draft.misfits or _differing(draft, members, rules)
-        if not misfits:
-            share = _LARGEST_SHARE if members[2:] else _LARGEST_SHARE_OF_TWO
-            if draft.lines > share * draft.fold.script_lines:
+    pending = [sorted(members, key=lambda one: natural_order(one.path))]
+    reasons = {one.path: _DIFFERS for one in members}
+    while pending:
+        family = pending.pop()
+        outliers: list[Member] = []
+        while family[1:]:
+            draft = draft_fold(family)
+            misfits = draft.misfits or _benders(draft) or _differing(draft, family, rules)
+            if not misfits:
                 break
+            reasons |= {family[number].path: reason for number, reason in misfits.items()}
+            outliers += [family[number] for number in misfits]
+            family = [one for number, one in enumerate(family) if number not in misfits]
+        if family[1:] and _is_much_shorter(draft):
             result.folds.append(draft.fold)
-            return result
-        result.stayed |= {members[number].path: reason for number, reason in misfits.items()}
-        members = [one for number, one in enumerate(members) if number not in misfits]
-    for member in members:
-        result.stayed[member.path] = "a launcher would not be much shorter than its near-copies"
+        elif family[1:]:
+            reason = "a launcher would not be much shorter than its near-copies"
+            result.stayed |= {one.path: reason for one in family}
+        else:
+            result.stayed |= {one.path: reasons[one.path] for one in family}
+        if family and outliers:
+            pending.append(sorted(outliers, key=lambda one: natural_order(one.path)))
+        else:
+            result.stayed |= {one.path: reasons[one.path] for one in outliers}
     return result
 
 
+def _benders(draft: MergedFamily) -> dict[int, str]:
+    """If it has too many branches to read as one job, the few scripts that cause most of them."""
+    branches = draft.branches
+    if sum(one.weight for one in branches) <= min(MOST_BRANCHING, len(draft.fold.recipes)):
+        return {}
+
+    def relief(scripts: frozenset[int]) -> float:
+        return sum(one.weight for one in branches if one.scripts <= scripts) / len(scripts)
+
+    worst = max((one.scripts for one in branches), key=relief)
+    return dict.fromkeys(sorted(worst), _DIFFERS)
+
+
 def _differing(draft: MergedFamily, members: Sequence[Member], rules: Rules) -> dict[int, str]:
+    if not _is_much_shorter(draft):
+        return {}
     found = {at: difference(draft, at, member, rules) for at, member in enumerate(members)}
     return {number: reason for number, reason in found.items() if reason}
+
+
+def _is_much_shorter(draft: MergedFamily) -> bool:
+    before = draft.fold.script_lines
+    if draft.fold.recipes[2:]:
+        return draft.lines <= _LARGEST_SHARE * before
+    return draft.lines <= min(_LARGEST_SHARE_OF_TWO * before, before - _LEAST_SAVING_OF_TWO)

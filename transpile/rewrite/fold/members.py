@@ -8,7 +8,7 @@ from transpile.model.job import Job
 from transpile.model.launch.script_dependencies import is_batch_script, use_of_own_folder
 from transpile.rewrite.fold.behaviour import CallDigest, behaviour_of
 from transpile.rewrite.fold.outline import Body
-from transpile.rewrite.fold.profiles import Profile, code_lines, profile
+from transpile.rewrite.fold.profiles import Profile, code_lines, place_of, profile
 from transpile.rewrite.fold.reading.own_path import use_of_own_text
 from transpile.rewrite.fold.reading.programs import Programs
 from transpile.rewrite.fold.reading.roles import roles_of
@@ -58,7 +58,7 @@ def member_of(job: Job, path: Path) -> Member:
     variables, scheduler, shebang = reader.variables, scheduler_lines(job), job.index.shebang
     shell = (shebang.shell, shebang.arguments) if shebang else ("bash", ())
     uses_own_folder = use_of_own_folder(job) is not None
-    place = path.absolute().parent if uses_own_folder else job.project.repository_of(path)
+    place = place_of(job, path)
     kind = (sorted(programs.names), shell[1], is_batch_script(job), scheduler.fixed_lines, place)
     lines, roles = code_lines(job.script.source.text), roles_of(body, reader.renamable())
     hidden = {*variables.groups, *variables.pool}

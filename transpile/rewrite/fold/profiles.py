@@ -4,9 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from zlib import crc32
 
+from transpile.model.job import Job
+from transpile.model.launch.script_dependencies import use_of_own_folder
 from transpile.rewrite.fold.outline import (
     Body,
     Constant,
@@ -19,6 +22,7 @@ from transpile.rewrite.fold.outline import (
 )
 
 _TEXT_LINES_FOR_A_STEP = 4  # each version of a file's text is printed in full
+_TEST_FOLDERS = frozenset({"test", "tests", "ci"})
 _NAME = re.compile(r"(?<='\$\{)\w+(?=\}')|(?<=')\w+(?==?')")
 
 
@@ -35,6 +39,19 @@ class Profile:
 
 def code_lines(text: str) -> int:
     return sum(line.strip()[:1] not in ("", "#") for line in text.split("\n"))
+
+
+def place_of(job: Job, path: Path) -> Path | None:
+    """The folder that a script's family has to stay in.
+
+    Tests are started and kept by others than the examples beside them.
+    """
+    folders = path.absolute().parents
+    if use_of_own_folder(job):
+        return folders[0]
+    top = job.project.repository_of(path)
+    inside = takewhile(lambda folder: folder != top, folders)
+    return next((folder for folder in inside if folder.name in _TEST_FOLDERS), top)
 
 
 def checksums(items: Iterable[object]) -> frozenset[int]:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from transpile.model.job import Job
 from transpile.model.launch.options import base_name
-from transpile.model.launch.script_dependencies import use_of_own_folder
 from transpile.rewrite.fold.families import find_families
-from transpile.rewrite.fold.profiles import Profile, checksums, code_lines
+from transpile.rewrite.fold.profiles import Profile, checksums, code_lines, place_of
 from transpile.syntax import nodes as n
 from transpile.syntax.words import command_name
 
@@ -30,12 +29,11 @@ def rough_profile(job: Job, path: Path) -> Profile | None:
     programs = {one for one in names if one.endswith(".py") or one in rules.programs}
     if not (launchers or programs):
         return None
-    place = path.absolute().parent if use_of_own_folder(job) else job.project.repository_of(path)
     commands = [command_name(one) for one in index.nodes_of(n.Simple) if one.words]
     words = [word for text in index.texts for word in text.split()]
     return Profile(
         path,
-        repr((sorted(launchers | programs), place)),
+        repr((sorted(launchers | programs), place_of(job, path))),
         checksums(words + commands),
         checksums(commands),
         code_lines(job.script.source.text),

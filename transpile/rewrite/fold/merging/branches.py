@@ -26,13 +26,13 @@ def guard_of(
     statements: Sequence[Statement],
     having: Collection[int],
     among: Collection[int],
-    labels: Sequence[str],
+    label: str,
     table: FamilyTable,
 ) -> ValueColumn:
     """A switch, unless one statement has a field of its own that can say so, as `tee LOG` has."""
     column = first_field(statements[0].parts) if len(statements) == 1 else None
     if column is None or table.is_setting(column) or not all(column.values.values()):
-        return table.switch(having, among, *labels[:1])
+        return table.switch(having, among, label)
     column.kind = FieldKind.OPTIONAL
     column.values = {number: column.values.get(number) for number in among}
     return column

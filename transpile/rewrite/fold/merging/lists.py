@@ -16,7 +16,7 @@ from transpile.rewrite.fold.merging.options import (
     move_to_recipes,
     without_exceptions,
 )
-from transpile.rewrite.fold.merging.table import FamilyTable
+from transpile.rewrite.fold.merging.table import MISLEADING, FamilyTable
 from transpile.rewrite.fold.option_names import option_identity
 from transpile.rewrite.fold.outline import (
     Argument,
@@ -135,6 +135,7 @@ class ListMerger:
     def _in_groups(
         self, lineups: Sequence[Lineup], blocks: Sequence[Sequence[Lineup]] = ()
     ) -> list[Merged]:
+        self._note_twins(lineups)
         in_blocks = {id(one) for block in blocks for one in block}
         # A block stands at the end of its gap.
         last = {one.gap: one for one in lineups}
@@ -146,6 +147,17 @@ class ListMerger:
             ended = [one.gap for one in own if last[one.gap] is one]
             found += [self._block(block) for block in blocks if block[0].gap in ended]
         return found
+
+    def _note_twins(self, lineups: Sequence[Lineup]) -> None:
+        """Two rows for one option, since scripts have it in two places or two forms."""
+        by_name = defaultdict(list)
+        for one in lineups:
+            by_name[one.first.name or one.first.variable or one.first.placing].append(one.rows)
+        for rows in by_name.values():
+            *others, usual = sorted(rows, key=len)
+            for other in others:
+                if other.keys().isdisjoint(usual):
+                    self.table.note_branch(other, self.lists, MISLEADING)
 
     def _merged(self, lineup: Lineup) -> Merged:
         among = lineup.rows if lineup.for_all else self.lists
@@ -194,6 +206,16 @@ class ListMerger:
         if self.form is ListForm.STRING:
             return Argument("", (computed(f"${{{name}}}"),), variable=name)
         return Argument("", (computed(f"${{{name}[@]}}", quoted=True),), variable=name)
+
+
+def command_variable(command: ArgumentList, table: FamilyTable) -> tuple[Statement, ArgumentList]:
+    """The command in an array, and a command that runs that, for several branches to share."""
+    name = table.unused_name("COMMAND", "JOB_COMMAND")
+    words = replace(command, form=ListForm.ARRAY)
+    read = Argument("", (computed(f"${{{name}[@]}}", quoted=True),), variable=name)
+    return Statement((f"{name}=", words), starts_paragraph=True), replace(
+        command, arguments=(read,)
+    )
 
 
 def _by_form(lineups: Sequence[Lineup]) -> list[Lineup]:

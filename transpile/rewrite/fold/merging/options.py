@@ -12,7 +12,7 @@ from transpile.rewrite.fold.merging.phrases import (
     merge_phrases,
     optional_phrase,
 )
-from transpile.rewrite.fold.merging.table import FamilyTable
+from transpile.rewrite.fold.merging.table import ON_OR_OFF, FamilyTable
 from transpile.rewrite.fold.outline import Argument, Constant, Guarded, ListForm
 from transpile.rewrite.fold.recipes import OptionValue
 
@@ -49,6 +49,8 @@ def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Ar
     else:
         if is_partial:
             names = [f"with_{name}"] if first.values else [name, f"with_{name}"]
+            if any(one.text is None for one in first.values) or not first.name:
+                table.note_branch(rows, among, ON_OR_OFF)
             guard = table.switch(rows, among, *[f"pass_{name}"] * bool(first.variable), *names)
         places = zip(*(one.values for one in rows.values()), strict=True)
         merged = [merge_phrases(dict(zip(rows, one, strict=True)), table) for one in places]

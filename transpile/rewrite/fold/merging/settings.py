@@ -49,7 +49,8 @@ class SharedSettings:
         (column, slot), table = self._reserved[id(statement)], self._table
         remarks = {number: one.remarks for number, one in slot.items()}
         is_same = len(slot) == len(table.members) and len({one.parts for one in slot.values()}) == 1
-        if column is None or not (column.is_read or is_same):
+        is_used = any(table.members[at].setting_reads.get(statement.variable) for at in slot)
+        if column is None or not (column.is_read or is_same and not is_used):
             self.drop(slot)
             return None
         if column.varies:

@@ -1,6 +1,6 @@
 """The statements of a family as one script."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from transpile.rewrite.fold.merging.alignment import align, variants
 from transpile.rewrite.fold.merging.branches import branches, guard_of
 from transpile.rewrite.fold.merging.exports import move_rare_exports
-from transpile.rewrite.fold.merging.lists import ListMerger
+from transpile.rewrite.fold.merging.lists import ListMerger, command_variable
 from transpile.rewrite.fold.merging.phrases import (
     can_share_field,
     first_field,
@@ -16,15 +16,22 @@ from transpile.rewrite.fold.merging.phrases import (
     optional_phrase,
 )
 from transpile.rewrite.fold.merging.settings import SharedSettings, own_value
-from transpile.rewrite.fold.merging.table import FamilyTable, Slot, starts_paragraph
+from transpile.rewrite.fold.merging.table import (
+    MISLEADING,
+    ON_OR_OFF,
+    OTHER_WAY,
+    FamilyTable,
+    Slot,
+    starts_paragraph,
+)
 from transpile.rewrite.fold.outline import (
     LAUNCH,
     ArgumentList,
     Body,
     HereText,
+    ListForm,
     Part,
     Phrase,
-    Placing,
     Statement,
     statements_in,
 )
@@ -40,6 +47,7 @@ class _Stretch(NamedTuple):
 class ScriptMerger:
     def __init__(self, table: FamilyTable) -> None:
         self._table, self._settings = table, SharedSettings(table)
+        self._labels: set[str] = set()  # of the switches for statements
         self._main_lists = [_main_list(one.body) for one in table.members]
 
     def script(self) -> Body:
@@ -81,10 +89,20 @@ class ScriptMerger:
             if having is None:
                 statements += inner
                 continue
-            guard = guard_of(inner, having, among, [one.label for one in run], self._table)
+            label = run[0].label
+            # A variable that only some work out is another way to get a value.
+            weight = OTHER_WAY if label.startswith("set_") else ON_OR_OFF
+            self._note_branch(label, having, among, weight)
+            guard = guard_of(inner, having, among, label, self._table)
             branch = branches([(guard, inner)])
             statements.append(replace(branch, starts_paragraph=inner[0].starts_paragraph))
         return statements
+
+    def _note_branch(
+        self, label: str, having: Collection[int], among: Collection[int], weight: int
+    ) -> None:
+        self._table.note_branch(having, among, MISLEADING if label in self._labels else weight)
+        self._labels.add(label)
 
     def _check_last_status(self, last: Slot, bodies: Mapping[int, Body]) -> None:
         """A script's status is that of its last command, and a branch not taken gives 0."""
@@ -115,6 +133,9 @@ class ScriptMerger:
         values = [[one.value for one in form.values()] for form in forms]
         is_alike = len({one.parts[:-1] for one in slot.values()}) == 1
         if forms[1:] and not (is_alike and can_share_field(values)):
+            if arguments and arguments.form is ListForm.COMMAND:
+                assignment, arguments = command_variable(arguments, self._table)
+                groups.append(assignment)
             choice = self._alternatives(forms, among, arguments, gives_status)
             return [*[_Stretch(groups, having, first.label)] * bool(groups), _Stretch([choice])]
         if having and (optional := self._optional_assignment(slot, among)):
@@ -163,7 +184,9 @@ class ScriptMerger:
         arms = []
         for form, statements in zip(forms, bodies, strict=False):
             label = _label_against(next(iter(form.values())), usual)
-            arms.append((guard_of(statements, form, among, [label], self._table), statements))
+            is_redirected = label.startswith(("with_", "merge_")) and arguments is not None
+            self._note_branch(label, form, among, ON_OR_OFF if is_redirected else OTHER_WAY)
+            arms.append((guard_of(statements, form, among, label, self._table), statements))
         return replace(branches(arms, otherwise), starts_paragraph=starts_paragraph(forms[-1]))
 
     def _shared_list(self, slot: Slot) -> tuple[list[Statement], ArgumentList | None]:
@@ -235,7 +258,7 @@ def _label_against(statement: Statement, usual: Statement) -> str:
 
 
 def _option_count(arguments: ArgumentList) -> int:
-    return sum(one.placing is Placing.OPTION for one in arguments.plain)
+    return sum(bool(one.name) for one in arguments.plain)
 
 
 def _longest_list(statement: Statement) -> ArgumentList | None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
+from typing import NamedTuple
 
 from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.members import Member
@@ -17,8 +18,19 @@ from transpile.rewrite.fold.outline import (
 from transpile.rewrite.fold.recipes import FieldKind, OptionValue
 
 _NEARLY_ALL = 0.8
+# The weights of branches. A step or an option that is on or off is plain to read, and another way
+# to do the same is less so. Two fields for one thing would mislead, which no fold may.
+ON_OR_OFF, OTHER_WAY, MOST_BRANCHING = 1, 2, 5
+MISLEADING = MOST_BRANCHING + 1
 Slot = dict[int, Statement]  # those that correspond, by the number of their script
 Subject = ValueColumn | str  # of a comment: a column, or the name of an option or a variable
+
+
+class Branching(NamedTuple):
+    """A place where the merged script does not read as one job."""
+
+    scripts: frozenset[int]  # the smaller side
+    weight: int
 
 
 class FamilyTable:
@@ -34,6 +46,7 @@ class FamilyTable:
         self.placed_groups: set[str] = set()  # those of the scripts whose comments are sorted
         self.option_lists: set[str] = set()  # the variables that a recipe's `options` change
         self.empty_lists: set[str] = set()  # the variables that every recipe starts empty
+        self.branches: list[Branching] = []
         self.unread: dict[int, list[Statement]] = defaultdict(list)  # assignments left out
         self.misfits: dict[int, str] = {}  # the scripts that the merge cannot serve, and why
         self.names = set().union(*(one.names for one in members))
@@ -97,6 +110,10 @@ class FamilyTable:
 
     def switch(self, having: Collection[int], among: Collection[int], *names: str) -> ValueColumn:
         return self.new_column(FieldKind.SWITCH, names, {at: at in having for at in among})
+
+    def note_branch(self, having: Collection[int], among: Collection[int], weight: int) -> None:
+        sides = frozenset(having), frozenset(among).difference(having)
+        self.branches.append(Branching(min(filter(None, sides), key=len), weight))
 
     def optional(
         self, values: Mapping[int, str], among: Collection[int], *names: str

@@ -19,7 +19,7 @@ from transpile.rewrite.fold.scheduler_lines import split_scheduler_lines
 from transpile.syntax.source import Source
 
 _ROW_WIDTH = 90
-_SCRIPTS_FOR_A_DEFAULT = 4  # at least one in so many must have it
+_SHARE_FOR_A_DEFAULT, _SHARE_FOR_A_DEFAULT_PATH = 0.25, 0.5  # of the scripts, which have it
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,9 @@ def draft_fold(members: Sequence[Member]) -> MergedFamily:
 
 def _field(column: ValueColumn, scripts: int) -> RecipeField:
     value, count = column.commonest
-    is_usual = count > 1 and count * _SCRIPTS_FOR_A_DEFAULT >= scripts
+    # A new recipe must not write to the folder of two others because its owner forgot a field.
+    share = _SHARE_FOR_A_DEFAULT_PATH if "/" in str(value) else _SHARE_FOR_A_DEFAULT
+    is_usual = count > 1 and count >= share * scripts
     required = column.kind is FieldKind.TEXT and len(column.values) == scripts and not is_usual
     name = column.variable.removeprefix(FIELD_PREFIX)
     return RecipeField(name, column.kind, None if required else value, required, column.comments)

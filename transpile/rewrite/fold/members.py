@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from transpile.model.job import Job
-from transpile.model.launch.script_dependencies import is_batch_script, use_of_own_folder
+from transpile.model.launch.script_dependencies import is_batch_script
 from transpile.rewrite.fold.behaviour import CallDigest, behaviour_of
 from transpile.rewrite.fold.outline import Body
 from transpile.rewrite.fold.profiles import Profile, code_lines, place_of, profile
-from transpile.rewrite.fold.reading.own_path import use_of_own_text
+from transpile.rewrite.fold.reading.own_path import needs_own_folder, use_of_own_name
 from transpile.rewrite.fold.reading.programs import Programs
 from transpile.rewrite.fold.reading.roles import roles_of
 from transpile.rewrite.fold.reading.statements import StatementReader
@@ -55,9 +55,11 @@ def member_of(job: Job, path: Path) -> Member:
     reader = StatementReader(job, programs)
     heading = reader.comments.take(0, _heading_end(job))
     body = reader.script()
+    if read := use_of_own_name(job, reader.phrases.taken_in):
+        raise Unfoldable("it uses its own name or text", job.index.place_of(read).line)
     variables, scheduler, shebang = reader.variables, scheduler_lines(job), job.index.shebang
     shell = (shebang.shell, shebang.arguments) if shebang else ("bash", ())
-    uses_own_folder = use_of_own_folder(job) is not None
+    uses_own_folder = needs_own_folder(job)
     place = place_of(job, path)
     kind = (sorted(programs.names), shell[1], is_batch_script(job), scheduler.fixed_lines, place)
     lines, roles = code_lines(job.script.source.text), roles_of(body, reader.renamable())
@@ -110,5 +112,7 @@ def _obstacles(job: Job) -> Iterator[Unfoldable]:
     for name in index.mentions:
         if name.startswith("recipe_"):
             yield Unfoldable(f"its variable {name} would clash with a field")
-    if node := use_of_own_text(job):
-        yield Unfoldable("it uses its own name or text", index.place_of(node).line)
+    listings = [one for one in index.named("set") if len(one.words) == 1] + index.named("compgen")
+    bare = [one for one in index.declarations if all(item.span.text == "-p" for item in one.items)]
+    for listing in (*listings, *(one for one in bare if one.builtin != "export")):
+        yield Unfoldable("it lists its variables", index.place_of(listing).line)

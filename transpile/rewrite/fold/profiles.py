@@ -9,7 +9,6 @@ from pathlib import Path
 from zlib import crc32
 
 from transpile.model.job import Job
-from transpile.model.launch.script_dependencies import use_of_own_folder
 from transpile.rewrite.fold.outline import (
     Body,
     Constant,
@@ -20,6 +19,7 @@ from transpile.rewrite.fold.outline import (
     arguments_in,
     statements_in,
 )
+from transpile.rewrite.fold.reading.own_path import needs_own_folder
 
 _TEXT_LINES_FOR_A_STEP = 4  # each version of a file's text is printed in full
 _TEST_FOLDERS = frozenset({"test", "tests", "ci"})
@@ -47,7 +47,7 @@ def place_of(job: Job, path: Path) -> Path | None:
     Tests are started and kept by others than the examples beside them.
     """
     folders = path.absolute().parents
-    if use_of_own_folder(job):
+    if needs_own_folder(job):
         return folders[0]
     top = job.project.repository_of(path)
     inside = takewhile(lambda folder: folder != top, folders)

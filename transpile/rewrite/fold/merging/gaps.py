@@ -6,7 +6,7 @@ not take it past a fixed argument of its own script.
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ class _Movable(NamedTuple):
 
 
 def line_up(lists: Mapping[int, Sequence[Argument]]) -> list[Lineup]:
+    lists = _with_same_fixed_words(lists)
     fixed = {number: [*filter(_is_fixed, arguments)] for number, arguments in lists.items()}
     slots = align(fixed, _role, _spelling)
     movables = [one for number in lists for one in _movables(number, lists[number], slots)]
@@ -52,6 +53,23 @@ def line_up(lists: Mapping[int, Sequence[Argument]]) -> list[Lineup]:
         found += _in_order(gaps[gap], gap)
         found += [Lineup(dict(sorted(slot.items()))) for slot in slots[gap : gap + 1]]
     return found
+
+
+def _with_same_fixed_words(
+    lists: Mapping[int, Sequence[Argument]],
+) -> dict[int, list[Argument]]:
+    """What looks like a value in `--debug fit` is none, if another script has that word alone."""
+    arguments = [one for own in lists.values() for one in own]
+    words = {
+        one.values[0].text for one in arguments if not one.name and one.placing is Placing.FIXED
+    }
+
+    def fixed_if_so(argument: Argument) -> Argument:
+        last = "".join(one.text or "" for one in argument.values[-1:]).rpartition(" ")[2]
+        is_word = argument.placing is Placing.OPTION and last.isidentifier() and last in words
+        return replace(argument, placing=Placing.FIXED) if is_word else argument
+
+    return {number: [*map(fixed_if_so, own)] for number, own in lists.items()}
 
 
 def _is_fixed(argument: Argument) -> bool:

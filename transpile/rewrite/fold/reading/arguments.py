@@ -32,6 +32,9 @@ from transpile.rewrite.fold.reading.variables import ScriptVariables, starts_opt
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 
+_SUBCOMMANDS = frozenset(
+    "train fit test eval evaluate validate predict infer generate run serve export convert".split()
+)
 _NAME = re.compile(r"--?[A-Za-z][\w.-]*(=|\Z)")
 
 
@@ -119,9 +122,11 @@ class ArgumentReader:
                 drafts.append(_Grouping("", [token]))
                 is_free &= text != "--"
         for draft in drafts:
-            names_script = draft.name and self._may_be_program(draft.tokens[-1])
-            if draft.placing is Placing.OPTION and (is_text or names_script):
+            if draft.placing is Placing.OPTION and (is_text or self._may_end_options(draft)):
                 draft.placing = Placing.FIXED
+        last_option = next((one for one in reversed(drafts) if one.name), None)
+        if last_option and last_option.tokens[2:]:  # it may take all the rest, as `--opts` does
+            last_option.placing = Placing.FIXED
         self._loosen_groups(drafts)
         repeats: Counter[str] = Counter()
         arguments = []
@@ -137,9 +142,14 @@ class ArgumentReader:
         text = written_text(token.word)
         return self._variables.settings.get(param.name, text) if param else text
 
-    def _may_be_program(self, token: _ListWord) -> bool:
-        name = self._text(token).rpartition("/")[2]
-        return name.endswith((".py", ".sh")) or bool(self._variables.job.rules.commands_named(name))
+    def _may_end_options(self, option: _Grouping) -> bool:
+        """Could its last word be a program or a subcommand, with options of its own?"""
+        first, last = option.tokens[0], option.tokens[-1]
+        name = self._text(last).rpartition("/")[2]
+        if name.endswith((".py", ".sh")) or self._variables.job.rules.commands_named(name):
+            return True
+        is_in_row = not _starts_line(first.word.span) and self._text(last).isidentifier()
+        return is_in_row and (len(option.tokens) > 2 or name in _SUBCOMMANDS)
 
     def _is_value(self, option: _Grouping, token: _ListWord) -> bool:
         if not _is_open(option, token, several=True) or is_option(token.word):

@@ -40,8 +40,7 @@ def footprint_of(nodes: Sequence[n.Node], variables: ScriptVariables) -> Footpri
             variables.is_seen(one) or variables.is_spelled_elsewhere(one) for one in writes
         ),
         is_barrier=any(_is_barrier(one, job) for one in inside),
-        may_fail=any(isinstance(one, n.ArithSub) for one in inside)
-        or bool(reads and "nounset" in job.index.options),
+        may_fail=any(map(variables.may_fail, nodes)),
     )
 
 
@@ -71,7 +70,7 @@ def succeeds(command: n.Command, job: Job) -> bool:
     """Is its status 0 whenever the script goes on behind it?"""
     if isinstance(command, n.Simple | n.Declaration) and not any(map(_acts, walk(command))):
         return not (isinstance(command, n.Simple) and command.words)
-    if isinstance(command, n.Simple) and command_name(command) in ("echo", "set", "exit"):
+    if isinstance(command, n.Simple) and command_name(command) in ("echo", "set"):
         return not command.redirects
     is_checked = isinstance(command, n.Simple) or (
         isinstance(command, n.Pipeline) and not command.negated

@@ -11,6 +11,7 @@ from transpile.rewrite.fold.reading.own_path import own_name
 from transpile.rewrite.fold.reading.variables import ScriptVariables
 from transpile.syntax import nodes as n
 from transpile.syntax.braces import expand_braces
+from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
 
 _DECIMAL = re.compile(r"0|[1-9]\d*")
@@ -21,7 +22,7 @@ class PhraseReader:
     def __init__(self, variables: ScriptVariables) -> None:
         self._settings, self._job = variables.settings, variables.job
         self.plain_reads: set[n.Node] = set()  # those that an outline can rename
-        self.taken_in: set[n.Node] = set()  # the reads of settings that became constants
+        self.taken_in: set[n.Node] = set()  # the reads that became constants
 
     def word(self, word: n.Word, role: str = "") -> Phrase:
         """A word of a command."""
@@ -55,6 +56,7 @@ class PhraseReader:
         if isinstance(part, n.Literal | n.Quoted):
             return Constant(part.text, quoted)
         if (name := own_name(part, self._job)) is not None:
+            self.taken_in.update(walk(part))
             return Constant(name, quoted)
         if isinstance(part, n.Param):
             return self._param(part, quoted, role)

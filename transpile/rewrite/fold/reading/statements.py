@@ -24,10 +24,11 @@ from transpile.rewrite.fold.outline import (
 )
 from transpile.rewrite.fold.reading.arguments import ArgumentReader
 from transpile.rewrite.fold.reading.comments import CommentSupply
+from transpile.rewrite.fold.reading.exit_status import reads_status
 from transpile.rewrite.fold.reading.footprints import footprint_of, succeeds
 from transpile.rewrite.fold.reading.phrases import PhraseReader
 from transpile.rewrite.fold.reading.programs import Programs
-from transpile.rewrite.fold.reading.variables import ScriptVariables, is_lone_export, reads_status
+from transpile.rewrite.fold.reading.variables import ScriptVariables, is_lone_export
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text, plain_text
@@ -38,7 +39,7 @@ _ROLES = {
     "mkdir": "folder",
     "cd": "work_dir",
     "echo": "message",
-    "source": "env_file",
+    "source": "sourced_file",
 }
 _TAKE_NO_FIELDS = frozenset({"set", "shopt", "unset", "trap", "read", "shift", "let", "getopts"})
 
@@ -47,8 +48,8 @@ class StatementReader:
     def __init__(self, job: Job, programs: Programs) -> None:
         self._job, self._programs = job, programs
         self.variables, self.comments = ScriptVariables(job), CommentSupply(job)
-        self._phrases = PhraseReader(self.variables)
-        self.arguments = ArgumentReader(self.variables, programs, self._phrases, self.comments)
+        self.phrases = PhraseReader(self.variables)
+        self.arguments = ArgumentReader(self.variables, programs, self.phrases, self.comments)
         self.group_comments: dict[str, tuple[str, ...]] = {}
 
     def script(self) -> Body:
@@ -59,7 +60,7 @@ class StatementReader:
     def renamable(self) -> set[str]:
         """The variables that only the script itself sees, and only in ways that an outline has."""
         variables, index = self.variables, self._job.index
-        reads = self._phrases.taken_in | self._phrases.plain_reads
+        reads = self.phrases.taken_in | self.phrases.plain_reads
         return {
             name
             for name, mentions in index.mentions.items()
@@ -72,12 +73,12 @@ class StatementReader:
         }
 
     def _with_need(self, statement: Statement) -> Statement:
-        name, variables = statement.variable, self.variables
+        name, variables, footprint = statement.variable, self.variables, statement.footprint
         if not name or variables.is_seen(name) or variables.is_spelled_elsewhere(name):
             return statement
         reads = [one.node for one in self._job.index.of(name) if not one.writes]
-        is_read = name == variables.pool_name or not self._phrases.taken_in.issuperset(reads)
-        return replace(statement, is_needed=is_read or statement.footprint.acts)
+        is_read = name == variables.pool_name or not self.phrases.taken_in.issuperset(reads)
+        return replace(statement, is_needed=is_read or footprint.acts or footprint.may_fail)
 
     def _body(self, block: n.Block, start: int) -> Body:
         variables, text = self.variables, block.span.source.text
@@ -104,7 +105,7 @@ class StatementReader:
             rest = self.comments.around(command.span, command.span.start)
             remarks = Remarks((*above, *rest.above), rest.after)
             statement = replace(statement, remarks=remarks, starts_paragraph=has_gap)
-            if statements and reads_status(command):
+            if statements and reads_status(command, self._job):
                 statement = _joined(statements.pop(), statement)
             statements.append(statement)
         return Body(tuple(statements))
@@ -168,7 +169,7 @@ class StatementReader:
                 head: list[Part] = [f"{'select' if command.select else 'for'} {command.name}"]
                 head += [" in"] * (command.words is not None)
                 for word in command.words or ():
-                    head += [" ", self._phrases.word(word, command.name)]
+                    head += [" ", self.phrases.word(word, command.name)]
                 return [*head, "; do", *self._block(command.body, command.span.start), "done"]
             case n.ArithFor():
                 bounds = (command.start, command.condition, command.step)
@@ -202,7 +203,7 @@ class StatementReader:
         return [*parts, "fi"]
 
     def _case(self, command: n.Case) -> list[Part]:
-        parts: list[Part] = ["case ", self._phrases.value(command.subject), " in", NEW_LINE]
+        parts: list[Part] = ["case ", self.phrases.value(command.subject), " in", NEW_LINE]
         start = command.span.start
         for arm in command.arms:
             parts.append("|".join(one.span.text for one in arm.patterns) + ")")
@@ -214,7 +215,7 @@ class StatementReader:
         return _separated([self._parts(one) for one in block.commands], "; ")
 
     def _block(self, block: n.Block, start: int) -> list[Part]:
-        if block.commands and reads_status(block.commands[0]):  # nothing may come ahead of that
+        if reads_status(block, self._job):  # nothing may come ahead of that
             return [" ", *self._inline(block), NEW_LINE]
         return [self._body(block, start)]
 
@@ -227,7 +228,7 @@ class StatementReader:
             return [head, self.arguments.of(node) if is_list else node.value.span.text]
         if tokens and not self._job.index.is_prefix(node):
             return [head, self.arguments.of(node)]
-        return [head, self._phrases.value(node.value, node.name)]
+        return [head, self.phrases.value(node.value, node.name)]
 
     def _words(self, command: n.Simple) -> list[list[Part]]:
         name = command_name(command) or ""
@@ -240,7 +241,7 @@ class StatementReader:
             text = plain_text(word)
             is_syntax = text is not None and (not words or text[:1] in "-=!]")
             role = _ROLES.get("source" if name == "." else name, PurePosixPath(name).stem)
-            words.append([word.span.text if is_syntax else self._phrases.word(word, role)])
+            words.append([word.span.text if is_syntax else self.phrases.word(word, role)])
         return words
 
     def _is_group(self, word: n.Word) -> bool:
@@ -255,12 +256,12 @@ class StatementReader:
     def _redirect(self, node: n.Redirect) -> list[Part]:
         if node.heredoc:
             closing = literal_text(node.target) or node.target.span.text
-            text = HereText(self._phrases.here_text(node.heredoc), closing)
+            text = HereText(self.phrases.here_text(node.heredoc), closing)
             return [f"{node.descriptor}<<", text]
         if node.operator.endswith("&") or node.operator == "<<<":
             return [node.span.text]
         role = "input" if node.operator.startswith("<") else "output"
-        return [f"{node.descriptor}{node.operator} ", self._phrases.word(node.target, role)]
+        return [f"{node.descriptor}{node.operator} ", self.phrases.word(node.target, role)]
 
 
 def _separated(groups: Iterable[Sequence[Part]], separator: str) -> list[Part]:

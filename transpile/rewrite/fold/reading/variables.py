@@ -1,10 +1,12 @@
 """Which variables an outline sees through: settings, and groups of options."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
 
 from transpile.model.index.builtin_options import declared_flags
+from transpile.model.index.script_index import ScriptIndex
 from transpile.model.index.word_lists import site_of, tokens_of, word_list_names
 from transpile.model.ir.option_words import (
     assigned_tokens,
@@ -16,10 +18,12 @@ from transpile.model.ir.option_words import (
     written_text,
 )
 from transpile.model.job import Job
+from transpile.rewrite.fold.reading.exit_status import reads_status
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
-from transpile.syntax.words import command_name, literal_text
+from transpile.syntax.words import command_name, has_glob, literal_text
 
+_FINDS_FILES = re.compile(r"[*?]|^[^=]*\[")  # `key=[a]` is a list for Hydra
 _POOL = "SHARED_ARGS"
 
 
@@ -112,7 +116,8 @@ class ScriptVariables:
             if site.quoted and isinstance(site.holder, n.Simple):
                 before = site.holder.words[: site.holder.words.index(site.word)]
                 is_shell_text = bool(before) and literal_text(before[-1]) in ("-c", "-lc")
-                if not (is_shell_text or site.command in ("echo", "eval")):
+                is_shown = site.command == "echo" and is_only_shown(site.holder, self.index)
+                if not (is_shell_text or is_shown or site.command == "eval"):
                     return False
         return name not in self.settings
 
@@ -134,7 +139,7 @@ class ScriptVariables:
             return []
         is_array = isinstance(assignment.value, n.ArrayLiteral)
         tokens = self.list_tokens(assignment)
-        if not (is_array or name in self.lists) or not self._can_wait(assignment):
+        if not (is_array or name in self.lists) or not self._can_wait(assignment, tokens):
             return []
         if len(tokens) == 0 != len(assigned_tokens(assignment)):
             return []
@@ -164,13 +169,40 @@ class ScriptVariables:
             return None
         if isinstance(holder, n.Assignment) and self.index.is_prefix(holder):
             return None
-        if self.index.enclosing(read, n.Function) or reads_status(top):
+        if self.index.enclosing(read, n.Function) or reads_status(top, self.job):
             return None
         return holder if read in map(lone_param, self.list_tokens(holder)) else None
 
-    def _can_wait(self, assignment: n.Assignment) -> bool:
-        """Would it get the same value at any later time?"""
+    def may_fail(self, node: n.Node) -> bool:
+        """Can an expansion in it stop the script?"""
+        for one in walk(node):
+            if isinstance(one, n.Param | n.ArithName) and one.name not in self.settings:
+                is_checked = "nounset" in self.index.options and not getattr(one, "operator", "")
+                is_unset = (
+                    is_checked and one.name not in "@*" and self.job.facts.read(one).may_be_unset
+                )
+                if (
+                    is_unset
+                    or "?" in getattr(one, "operator", "")
+                    or self.index.enclosing(one, n.ArithSub)
+                ):
+                    return True
+        return False
+
+    def _can_wait(self, assignment: n.Assignment, tokens: Sequence[n.Word]) -> bool:
+        """Would it get the same value at any later time, and does nothing need it earlier?"""
+        commands = self.job.script.body.commands
+        following = commands[commands.index(self.index.parents[assignment]) + 1 :]
+        if self.may_fail(assignment) or any(reads_status(one, self.job) for one in following[:1]):
+            return False
+        finds_files = any(
+            _FINDS_FILES.search(written_text(one)) and has_glob(one) for one in tokens
+        )
+        if finds_files and isinstance(assignment.value, n.ArrayLiteral):
+            return False
         for node in walk(assignment):
+            if isinstance(node, n.Tilde) and node.user in ("+", "-"):
+                return False
             if isinstance(node, n.Simple) and command_name(node) != "seq":
                 return False
         for mention in self.index.inside(assignment.value):
@@ -224,15 +256,15 @@ def starts_option(token: n.Word) -> bool:
     return is_option(token) or "." in override_key(written_text(token))
 
 
+def is_only_shown(command: n.Simple, index: ScriptIndex) -> bool:
+    """Does its output reach no file, variable or program?"""
+    takers = (n.Pipeline, n.CommandSub, n.ProcessSub, n.Redirected)
+    is_taken = any(isinstance(one, takers) for one in index.ancestors(command))
+    return not is_taken and all(one.operator == ">&" for one in command.redirects)
+
+
 def is_lone_export(command: n.Node) -> bool:
     if not isinstance(command, n.Declaration) or command.assignments or command.redirects:
         return False
     is_assignment = len(command.items) == 1 and isinstance(command.items[0], n.Assignment)
     return command.builtin == "export" and is_assignment
-
-
-def reads_status(node: n.Node) -> bool:
-    return any(
-        isinstance(one, n.Param | n.ArithName) and one.name in ("?", "_", "PIPESTATUS")
-        for one in walk(node)
-    )

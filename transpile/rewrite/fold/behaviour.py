@@ -15,6 +15,7 @@ from transpile.model.job import Call, Export, Job
 from transpile.model.launch.options import base_name, known_end
 from transpile.packs import Rules
 from transpile.rewrite.fold.option_names import option_identity
+from transpile.rewrite.fold.recipes import JOB_STATUS
 
 _OPTION = re.compile(r"--?[A-Za-z]|[+~]*[A-Za-z_][\w@/-]*\.[\w.@/-]*=")
 _OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w.@/-]*=")
@@ -35,7 +36,9 @@ def behaviour_of(job: Job, operands: Mapping[str, bool]) -> tuple[CallDigest, ..
 
 
 def _only_computes(call: Call) -> bool:
-    """What it decides or prints shows in the other calls."""
+    """What it decides or prints shows in the other calls, or it only hands on their status."""
+    if call.name == "exit" and any(read.name == JOB_STATUS for read in call.words[-1].via):
+        return True
     return call.name in ("[", "test", ":") or (call.name in _PURE and call.context.captured)
 
 

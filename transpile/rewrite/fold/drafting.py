@@ -19,6 +19,7 @@ from transpile.rewrite.fold.scheduler_lines import split_scheduler_lines
 from transpile.syntax.source import Source
 
 _ROW_WIDTH = 90
+_FRAME = 12  # lines for imports, usage and the like
 _SHARE_FOR_A_DEFAULT, _SHARE_FOR_A_DEFAULT_PATH = 0.25, 0.5  # of the scripts, which have it
 
 
@@ -34,7 +35,12 @@ class MergedFamily:
     def lines(self) -> int:
         """About how many lines of code a launcher needs for it, without helpers."""
         fold = self.fold
-        return code_lines(fold.source.text) + len(fold.fields) + sum(map(_lines, fold.recipes))
+        return (
+            _FRAME
+            + code_lines(fold.source.text)
+            + len(fold.fields)
+            + sum(map(_lines, fold.recipes))
+        )
 
 
 def draft_fold(members: Sequence[Member]) -> MergedFamily:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from transpile.rewrite.fold.profiles import Profile
 
-_LEAST_LIKENESS = 0.4  # the share of their traits that two scripts of a family have, on average
+_LEAST_LIKENESS = 0.45  # the share of their traits that two scripts of a family have, on average
 # The steps that only some scripts of a family may have: one for so many lines, within bounds.
 _LINES_FOR_A_STEP, _FEWEST_STEPS, _MOST_STEPS = 8, 6, 12
 _NEIGHBOUR_BONUS = 0.1

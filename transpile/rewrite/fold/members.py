@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from transpile.model.index.builtin_options import declared_flags
 from transpile.model.job import Job
 from transpile.model.launch.script_dependencies import is_batch_script
 from transpile.rewrite.fold.behaviour import CallDigest, behaviour_of
@@ -112,6 +113,10 @@ def _obstacles(job: Job) -> Iterator[Unfoldable]:
     for name in index.mentions:
         if name.startswith("recipe_"):
             yield Unfoldable(f"its variable {name} would clash with a field")
+    for declaration in index.declarations:
+        if "f" in declared_flags(declaration):
+            line = index.place_of(declaration).line
+            yield Unfoldable("it hands a function to another shell", line)
     listings = [one for one in index.named("set") if len(one.words) == 1] + index.named("compgen")
     bare = [one for one in index.declarations if all(item.span.text == "-p" for item in one.items)]
     for listing in (*listings, *(one for one in bare if one.builtin != "export")):

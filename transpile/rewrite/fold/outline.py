@@ -115,7 +115,7 @@ class Phrase:
 
     @property
     def shape(self) -> Hashable:
-        return self.needs_quotes, self.frame
+        return self.needs_splitting, self.frame
 
 
 @dataclass(frozen=True)

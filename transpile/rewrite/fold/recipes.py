@@ -32,6 +32,7 @@ from transpile.syntax.source import Source
 FIELD_PREFIX = "recipe_"
 APPLY_ENV = "recipe_env"
 APPLY_OPTIONS = "recipe_options"
+JOB_STATUS = "JOB_STATUS"  # the variable for a status that some recipes end with
 
 FieldValue = str | bool | None
 # The words after an option's name: none for a switch. None leaves the option out.

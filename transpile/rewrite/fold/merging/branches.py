@@ -31,7 +31,8 @@ def guard_of(
 ) -> ValueColumn:
     """A switch, unless one statement has a field of its own that can say so, as `tee LOG` has."""
     column = first_field(statements[0].parts) if len(statements) == 1 else None
-    if column is None or table.is_setting(column) or not all(column.values.values()):
+    is_own = column and not table.is_setting(column) and column.values.keys() == set(having)
+    if not (column and is_own and all(column.values.values())):
         return table.switch(having, among, label)
     column.kind = FieldKind.OPTIONAL
     column.values = {number: column.values.get(number) for number in among}

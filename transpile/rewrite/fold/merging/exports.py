@@ -1,9 +1,13 @@
 """Moves the exports that only a few scripts have into their recipes."""
 
+import re
 from collections.abc import Sequence
 
 from transpile.rewrite.fold.merging.table import FamilyTable, Slot
 from transpile.rewrite.fold.outline import LAUNCH, Body, Statement, statements_in
+
+# They change what the script itself does, so an emitter has to see where they are set.
+_READ_BY_THE_SHELL = re.compile(r"TZ|LANG|LC_\w+|HOME|PATH|CDPATH|TMPDIR|PWD")
 
 
 def move_rare_exports(slots: Sequence[Slot], table: FamilyTable) -> int:
@@ -38,6 +42,7 @@ def _is_constant_export(statement: Statement, table: FamilyTable, number: int) -
     is_read = table.members[number].setting_reads.get(statement.variable)
     is_constant = statement.value is not None and statement.value.text is not None
     is_plain = statement.parts[-2] == f"{statement.variable}=" if is_constant else False
+    is_plain &= not _READ_BY_THE_SHELL.fullmatch(statement.variable)
     return statement.is_export and is_plain and not is_read and not statement.footprint.reads
 
 

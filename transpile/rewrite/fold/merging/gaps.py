@@ -20,6 +20,7 @@ class Lineup:
 
     rows: Mapping[int, Argument]
     gap: int | None = None  # None if it is fixed
+    place: int = 0  # in the merged list; the forms of one argument share it
     for_all: bool = False  # the recipes that lack it say so in their options
 
     @property
@@ -52,7 +53,7 @@ def line_up(lists: Mapping[int, Sequence[Argument]]) -> list[Lineup]:
     for gap in range(len(slots) + 1):
         found += _in_order(gaps[gap], gap)
         found += [Lineup(dict(sorted(slot.items()))) for slot in slots[gap : gap + 1]]
-    return found
+    return [replace(one, place=place) for place, one in enumerate(found)]
 
 
 def _with_same_fixed_words(

@@ -10,6 +10,7 @@ from itertools import groupby
 from transpile.rewrite.fold.merging.branches import branches
 from transpile.rewrite.fold.merging.gaps import Lineup, line_up
 from transpile.rewrite.fold.merging.options import (
+    Rows,
     following_setting,
     forms_of,
     merge_argument,
@@ -17,6 +18,7 @@ from transpile.rewrite.fold.merging.options import (
     without_exceptions,
 )
 from transpile.rewrite.fold.merging.table import MISLEADING, FamilyTable
+from transpile.rewrite.fold.merging.topics import by_topic, topics_of
 from transpile.rewrite.fold.option_names import option_identity
 from transpile.rewrite.fold.outline import (
     Argument,
@@ -30,11 +32,7 @@ from transpile.rewrite.fold.outline import (
 )
 from transpile.rewrite.fold.recipes import APPLY_OPTIONS
 
-_FEWEST_IN_A_BLOCK = 3  # options that the same scripts have, to share one switch
 _LINES_TO_SAVE = 10  # by a block, for options that could stay in a few recipes
-_COMMON_WORDS = frozenset(
-    "use no num size enable disable type args max min per steps train path dir in dim".split()
-)
 Merged = Argument | Guarded
 
 
@@ -46,6 +44,7 @@ class ListMerger:
     table: FamilyTable
     takes_recipe_options: bool
     before: list[Statement] = field(default_factory=list)
+    _topics: set[str] = field(default_factory=set)  # of its blocks
 
     @property
     def form(self) -> ListForm:
@@ -102,7 +101,7 @@ class ListMerger:
         """Move an option that only a few have to their recipes, which put it last."""
         may_be_last = option.first.name and option.gap is not None and option.gap == last_gap
         is_rare = not option.for_all and self.table.is_rare(len(option.rows))
-        is_ambiguous = rows[option.first.spelling] > 2 or self._is_repeated(option)
+        is_ambiguous = rows[option.first.spelling] > 1 or self._is_repeated(option)
         is_ambiguous |= option_identity(option.first.name) in self._held_options
         if not (may_be_last and is_rare) or is_ambiguous:
             return False
@@ -124,12 +123,10 @@ class ListMerger:
                 by_scripts[one.gap, frozenset(one.rows)].append(one)
         return [
             block
-            for (_, scripts), block in by_scripts.items()
-            if len(block) >= _FEWEST_IN_A_BLOCK
-            and (
-                not self.table.is_rare(len(scripts))
-                or len(block) * (len(scripts) - 1) > len(scripts) + _LINES_TO_SAVE
-            )
+            for (_, scripts), alike in by_scripts.items()
+            for block in by_topic(alike)
+            if not self.table.is_rare(len(scripts))
+            or len(block) * (len(scripts) - 1) > len(scripts) + _LINES_TO_SAVE
         ]
 
     def _in_groups(
@@ -137,6 +134,7 @@ class ListMerger:
     ) -> list[Merged]:
         self._note_twins(lineups)
         in_blocks = {id(one) for block in blocks for one in block}
+        others = [one for one in lineups if id(one) not in in_blocks]
         # A block stands at the end of its gap.
         last = {one.gap: one for one in lineups}
         found: list[Merged] = []
@@ -145,14 +143,14 @@ class ListMerger:
             arguments = [self._merged(one) for one in own if id(one) not in in_blocks]
             found += [self._group(name, arguments)] if name and arguments[1:] else arguments
             ended = [one.gap for one in own if last[one.gap] is one]
-            found += [self._block(block) for block in blocks if block[0].gap in ended]
+            found += [self._block(block, others) for block in blocks if block[0].gap in ended]
         return found
 
     def _note_twins(self, lineups: Sequence[Lineup]) -> None:
         """Two rows for one option, since scripts have it in two places or two forms."""
-        by_name = defaultdict(list)
+        by_name: dict[str | int, list[Rows]] = defaultdict(list)
         for one in lineups:
-            by_name[one.first.name or one.first.variable or one.first.placing].append(one.rows)
+            by_name[one.first.name or one.place].append(one.rows)
         for rows in by_name.values():
             *others, usual = sorted(rows, key=len)
             for other in others:
@@ -172,8 +170,10 @@ class ListMerger:
         self.before.append(replace(self._assignment(variable, arguments), remarks=remarks))
         return self._read_of(variable)
 
-    def _block(self, options: Sequence[Lineup]) -> Argument:
-        scripts, topic, table = list(options[0].rows), _topic(options), self.table
+    def _block(self, options: Sequence[Lineup], others: Sequence[Lineup]) -> Argument:
+        scripts, table = list(options[0].rows), self.table
+        topic = next(one for one in topics_of(options, others) if one not in self._topics)
+        self._topics.add(topic)
         name = table.unused_name(f"{topic}_ARGS".upper(), f"{topic}_OPTIONS".upper())
         switch = table.switch(scripts, self.lists, f"with_{topic}")
         filled = self._assignment(
@@ -220,17 +220,3 @@ def command_variable(command: ArgumentList, table: FamilyTable) -> tuple[Stateme
 
 def _by_form(lineups: Sequence[Lineup]) -> list[Lineup]:
     return [replace(one, rows=rows) for one in lineups for rows in forms_of(one.rows)]
-
-
-def _topic(options: Sequence[Lineup]) -> str:
-    """A word that several of the options share, or else the first one's name."""
-    names = [re.findall(r"[a-z][a-z\d]*", one.first.spelling.lower()) for one in options]
-    counts: Counter[str] = Counter(word for own in names for word in dict.fromkeys(own))
-    shared = [word for word, count in counts.most_common() if count > 1]
-    word = next((one for one in shared if one not in _COMMON_WORDS), None)
-    # `optimizer` would not tell the block from the group OPTIMIZER_ARGS.
-    is_group = any(one.group.lower().startswith(f"{word}_") for one in options)
-    if word and (not is_group or len(word) <= len("lora")):
-        return word
-    first = next((one for one in names if word in one), names[0])
-    return "_".join(one for one in first if one not in ("use", "enable")) or "more"

@@ -111,7 +111,7 @@ class _RunMerger:
         texts = {number: "".join(one.text for one in run) for number, run in runs.items()}
         runs = self._cut_alike(runs, texts)
         kinds = set(map(_kinds, runs.values()))
-        if len(kinds) > 1 or not any(*kinds):
+        if len(kinds) > 1 or not any(*kinds) or _differing_texts(runs) > 1:
             whole = [run[0].setting for run in runs.values() if len(run) == 1]
             # A name that one script in ten uses would only puzzle the owners of the others.
             is_named = 4 * sum(map(bool, whole)) >= len(runs) or len(set(texts.values())) > 1
@@ -182,6 +182,15 @@ class _RunMerger:
 
 def _kinds(run: Sequence[Constant]) -> tuple[bool, ...]:
     return tuple(bool(one.setting) for one in run)
+
+
+def _differing_texts(runs: Runs) -> int:
+    """How many fields a name such as `7b_tp${TP}_lora` would need besides its settings."""
+    columns = zip(*runs.values(), strict=True)
+    differing = [
+        one for one in columns if not one[0].setting and len({piece.text for piece in one}) > 1
+    ]
+    return sum("\n" not in one[0].text for one in differing)
 
 
 def first_field(parts: Iterable[Part]) -> ValueColumn | None:

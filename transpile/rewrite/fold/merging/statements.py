@@ -1,5 +1,6 @@
 """The statements of a family as one script."""
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from transpile.rewrite.fold.merging.alignment import align, variants
 from transpile.rewrite.fold.merging.branches import branches, guard_of
+from transpile.rewrite.fold.merging.endings import changed_endings, has_epilogue, refuse_endings
 from transpile.rewrite.fold.merging.exports import move_rare_exports
 from transpile.rewrite.fold.merging.lists import ListMerger, command_variable
 from transpile.rewrite.fold.merging.phrases import (
@@ -35,7 +37,7 @@ from transpile.rewrite.fold.outline import (
     Statement,
     statements_in,
 )
-from transpile.rewrite.fold.recipes import APPLY_ENV
+from transpile.rewrite.fold.recipes import APPLY_ENV, JOB_STATUS
 
 
 class _Stretch(NamedTuple):
@@ -61,8 +63,11 @@ class ScriptMerger:
             _spelling,
             lambda first, second: first.footprint.conflicts_with(second.footprint),
         )
-        if gives_status and slots:
-            self._check_last_status(slots[-1], bodies)
+        changed = changed_endings(slots[-1], bodies) if gives_status and slots else []
+        may_exit = is_top and JOB_STATUS not in self._table.names
+        exits_early = bool(changed) and may_exit and has_epilogue(slots, bodies)
+        if changed and not exits_early:
+            refuse_endings(changed, slots[-1], self._table)
         env_place = move_rare_exports(slots, self._table) if is_top else None
         last_barriers = {
             number: place
@@ -79,7 +84,8 @@ class ScriptMerger:
             ends = [one is bodies[number].statements[-1] for number, one in slot.items()]
             may_share = is_top and is_hidden and place < len(slots) - 1
             stretches += self._slot(slot, list(bodies), may_share, gives_status and any(ends))
-        return Body(tuple(self._guarded(stretches, list(bodies))))
+        statements = self._guarded(stretches, list(bodies))
+        return Body(tuple(_with_early_exit(statements) if exits_early else statements))
 
     def _guarded(self, stretches: Sequence[_Stretch], among: Sequence[int]) -> list[Statement]:
         statements: list[Statement] = []
@@ -92,7 +98,8 @@ class ScriptMerger:
             label = run[0].label
             # A variable that only some work out is another way to get a value.
             weight = OTHER_WAY if label.startswith("set_") else ON_OR_OFF
-            self._note_branch(label, having, among, weight)
+            defines_function = any(str(one.parts[0]).endswith("() ") for one in inner)
+            self._note_branch(label, having, among, MISLEADING if defines_function else weight)
             guard = guard_of(inner, having, among, label, self._table)
             branch = branches([(guard, inner)])
             statements.append(replace(branch, starts_paragraph=inner[0].starts_paragraph))
@@ -103,17 +110,6 @@ class ScriptMerger:
     ) -> None:
         self._table.note_branch(having, among, MISLEADING if label in self._labels else weight)
         self._labels.add(label)
-
-    def _check_last_status(self, last: Slot, bodies: Mapping[int, Body]) -> None:
-        """A script's status is that of its last command, and a branch not taken gives 0."""
-        changed = []
-        for number, body in bodies.items():
-            ends = (*body.statements[-1:], *([last[number]] if number in last else []))
-            is_same_end = len(ends) == 2 and ends[0] is ends[1]
-            if not (is_same_end or all(one.succeeds for one in ends)):
-                changed.append(number)
-        for number in changed if len(changed) <= len(last) else last:
-            self._table.misfits[number] = "it ends with another command than its near-copies"
 
     def _slot(
         self, slot: Slot, among: Sequence[int], may_share: bool, gives_status: bool
@@ -140,12 +136,14 @@ class ScriptMerger:
             return [*[_Stretch(groups, having, first.label)] * bool(groups), _Stretch([choice])]
         if having and (optional := self._optional_assignment(slot, among)):
             return [_Stretch([optional])]
-        statements = [*groups, *self._merged(slot, arguments, gives_status)]
+        statements = [*groups, *self._merged(slot, arguments, gives_status, {})]
         if not having and all(one.is_setting for one in slot.values()):
             self._table.setting(first.variable).setting = first.variable
         others = [self._table.members[number] for number in among if number not in slot]
         is_new = first.variable and not any(first.variable in one.names for one in others)
         is_for_all = may_share and is_new and all(map(_is_harmless, slot.values()))
+        if having and is_for_all and arguments and arguments.arguments:
+            self._table.note_branch(having, among, OTHER_WAY)  # options beside the table
         if (
             is_for_all
             and arguments
@@ -178,16 +176,33 @@ class ScriptMerger:
     ) -> Statement:
         """One arm for each form. The plainest is the `else`, if every script has some form."""
         forms = sorted(forms, key=lambda form: -len(next(iter(form.values())).parts))
-        bodies = [self._merged(form, arguments, gives_status) for form in forms]
+        shared = self._shared_phrases(forms)
+        bodies = [self._merged(form, arguments, gives_status, shared) for form in forms]
         otherwise = bodies.pop() if sum(map(len, forms)) == len(among) else ()
-        usual = next(iter(forms[-1].values()))
         arms = []
-        for form, statements in zip(forms, bodies, strict=False):
-            label = _label_against(next(iter(form.values())), usual)
+        for place, statements in enumerate(bodies):
+            form, plainer = forms[place], forms[min(place + 1, len(forms) - 1)]
+            label = _label_against(next(iter(form.values())), next(iter(plainer.values())))
             is_redirected = label.startswith(("with_", "merge_")) and arguments is not None
             self._note_branch(label, form, among, ON_OR_OFF if is_redirected else OTHER_WAY)
             arms.append((guard_of(statements, form, among, label, self._table), statements))
         return replace(branches(arms, otherwise), starts_paragraph=starts_paragraph(forms[-1]))
+
+    def _shared_phrases(self, forms: Sequence[Slot]) -> dict[int, Phrase]:
+        """What the forms of a launch have alike, such as a log's path. By the id of each phrase."""
+        alike: dict[Hashable, list[tuple[int, Phrase]]] = defaultdict(list)
+        for number, statement in sorted(row for form in forms for row in form.items()):
+            for part in statement.parts if statement.role == LAUNCH else ():
+                if isinstance(part, Phrase):
+                    alike[part.role, part.shape].append((number, part))
+        merged: dict[int, Phrase] = {}
+        for rows in alike.values():
+            if len(dict(rows)) == len(rows) and not any(
+                dict(rows).keys() <= one.keys() for one in forms
+            ):
+                phrase = merge_phrases(dict(rows), self._table)
+                merged |= {id(part): phrase for _, part in rows}
+        return merged
 
     def _shared_list(self, slot: Slot) -> tuple[list[Statement], ArgumentList | None]:
         """A launch's arguments are merged once, however its output is redirected."""
@@ -200,7 +215,11 @@ class ScriptMerger:
         return merger.before, merged
 
     def _merged(
-        self, slot: Slot, arguments: ArgumentList | None, gives_status: bool
+        self,
+        slot: Slot,
+        arguments: ArgumentList | None,
+        gives_status: bool,
+        shared: Mapping[int, Phrase],
     ) -> list[Statement]:
         """The statements are of one shape. Ahead of the result come the groups that it reads."""
         first, table = next(iter(slot.values())), self._table
@@ -210,14 +229,16 @@ class ScriptMerger:
         for column in zip(*(one.parts for one in slot.values()), strict=True):
             if arguments and column[0] is _longest_list(first):
                 parts.append(arguments)
+            elif id(column[0]) in shared:
+                parts.append(shared[id(column[0])])
             elif column[0] is first.value and all(one.is_setting for one in slot.values()):
                 parts.append(merge_phrases({at: own_value(slot[at]) for at in slot}, table))
             else:
                 parts.append(self._part(dict(zip(slot, column, strict=True)), groups, gives_status))
         remarks = {number: one.remarks for number, one in slot.items()}
-        shared = table.sort_comments(remarks, first_field(parts) or first.variable)
+        comments = table.sort_comments(remarks, first_field(parts) or first.variable)
         has_gap = starts_paragraph(slot) or first.role == LAUNCH
-        return [*groups, Statement(tuple(parts), remarks=shared, starts_paragraph=has_gap)]
+        return [*groups, Statement(tuple(parts), remarks=comments, starts_paragraph=has_gap)]
 
     def _part(self, rows: Mapping[int, Part], groups: list[Statement], gives_status: bool) -> Part:
         first = next(iter(rows.values()))
@@ -236,6 +257,14 @@ class ScriptMerger:
         return first
 
 
+def _with_early_exit(statements: Sequence[Statement]) -> list[Statement]:
+    """The last statement is an `if`. The recipes that skip it end with the status ahead of it."""
+    *rest, last = statements
+    otherwise = Body((Statement((f"exit ${JOB_STATUS}",)),))
+    branch = replace(last, parts=(*last.parts[:-1], "else", otherwise, "fi"))
+    return [*rest, Statement((f"{JOB_STATUS}=$?",)), branch]
+
+
 def _spelling(statement: Statement) -> Hashable:
     if statement.variable or statement.role == LAUNCH:
         return statement.role
@@ -247,14 +276,15 @@ def _is_harmless(statement: Statement) -> bool:
     return not (footprint.acts or footprint.is_seen or footprint.is_barrier or footprint.may_fail)
 
 
-def _label_against(statement: Statement, usual: Statement) -> str:
-    """For a launch, what it has that the usual form lacks, such as `tee`."""
+def _label_against(statement: Statement, plainer: Statement) -> str:
+    """For a launch, what it has that a plainer form lacks, such as `tee`."""
     if statement.variable:
         return f"other_{statement.variable}"
-    extra = [one for one in statement.parts if isinstance(one, str) and one not in usual.parts]
-    if words := [one.strip("=") for one in extra if one.strip("=").isidentifier()]:
-        return f"with_{words[0]}"
-    return "merge_stderr" if "2>&1" in extra else f"other_{statement.label}"
+    extra = [one for one in statement.parts if isinstance(one, str) and one not in plainer.parts]
+    words = [one.strip("=") for one in extra if one.strip("=").isidentifier()]
+    if "2>&1" in extra and not words:
+        return "merge_stderr"
+    return f"with_{words[0]}" if words else f"other_{statement.label}"
 
 
 def _option_count(arguments: ArgumentList) -> int:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from transpile.model.index.word_lists import tokens_of
 from transpile.model.ir.option_words import (
@@ -121,12 +121,9 @@ class ArgumentReader:
                     last.placing = Placing.FIXED  # this may be its value after all
                 drafts.append(_Grouping("", [token]))
                 is_free &= text != "--"
-        for draft in drafts:
-            if draft.placing is Placing.OPTION and (is_text or self._may_end_options(draft)):
+        for draft in drafts if is_text else self._unsafe_to_move(drafts):
+            if draft.placing is Placing.OPTION:
                 draft.placing = Placing.FIXED
-        last_option = next((one for one in reversed(drafts) if one.name), None)
-        if last_option and last_option.tokens[2:]:  # it may take all the rest, as `--opts` does
-            last_option.placing = Placing.FIXED
         self._loosen_groups(drafts)
         repeats: Counter[str] = Counter()
         arguments = []
@@ -141,6 +138,25 @@ class ArgumentReader:
         param = lone_param(token.word)
         text = written_text(token.word)
         return self._variables.settings.get(param.name, text) if param else text
+
+    def _unsafe_to_move(self, drafts: Sequence[_Grouping]) -> Iterator[_Grouping]:
+        yield from (one for one in drafts if one.name and self._may_end_options(one))
+        # Overrides stay in one run, and with an option such as `--cfg-options` that takes them.
+        for pair in pairwise(one for one in drafts if one.name):
+            flags = [one for one in pair if one.name.startswith("-")]
+            yield from flags if len(flags) == 1 else ()
+        # An option with several values may take all the words behind it, as `--opts` does.
+        several = [one for one in drafts if one.name and one.tokens[2:]]
+        ends_in_words = bool(drafts) and not drafts[-1].name and not self._is_group(drafts[-1])
+        yield from (one for one in several if ends_in_words or one is drafts[-1])
+
+    def _is_group(self, draft: _Grouping) -> bool:
+        param = lone_param(draft.tokens[0].word)
+        return (
+            param is not None
+            and self._variables.is_option_group(param.name)
+            and param.name not in "@*"
+        )
 
     def _may_end_options(self, option: _Grouping) -> bool:
         """Could its last word be a program or a subcommand, with options of its own?"""

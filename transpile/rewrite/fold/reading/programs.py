@@ -37,6 +37,13 @@ class Programs:
                     self._mark([program.word], is_free)
                     if is_free:
                         self.unordered_variables |= _variables(program.arguments)
+        for call in job.calls:  # a list may serve a second program, which cares
+            if call.starts_program and not any(map(self._is_free_program, call.words)):
+                self.unordered_variables -= _variables(call.words)
+
+    def _is_free_program(self, word: ir.Field) -> bool:
+        spans = (piece.span for piece in ir.leaves(word.value) if piece.span)
+        return (base_name(word) or "").endswith(".py") or any(map(self._marks.get, spans))
 
     def _mark(self, words: Iterable[ir.Field], is_free: bool) -> None:
         for word in words:

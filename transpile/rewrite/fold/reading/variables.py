@@ -109,6 +109,9 @@ class ScriptVariables:
 
     def _is_only_split(self, name: str) -> bool:
         """Do the blanks between its words mean nothing?"""
+        is_read = self.index.expansions_of(name) or name in self.index.read_in_text
+        if name in self.exported and (not is_read or self.job.rules.is_known_variable(name)):
+            return False  # a program reads it, as XLA does its flags
         for read in self.index.expansions_of(name):
             site = site_of(self.index, read)
             if site is None or not is_whole_value(read) and read.operator not in ("-", ":-"):

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from transpile.model.job import Job
 from transpile.model.launch.topology import batch_header
+from transpile.rewrite.fold.option_names import option_identity
 
 
 class SbatchLine(NamedTuple):
     text: str
-    options: tuple[tuple[str, str], ...]  # each one's canonical name, and its word for sbatch
+    options: tuple[tuple[str, str], ...]  # each one's identity, and its word for sbatch
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def scheduler_lines(job: Job) -> SchedulerLines:
         words = [word for option in options for word in option.words]
         if len(words) != len(directive.words) or any(one.kind != "flag" for one in options):
             return fixed
-        spelled = [(one.name, _word(one.name, one.text)) for one in options]
+        spelled = [(option_identity(one.name), _word(one.name, one.text)) for one in options]
         lines.append(SbatchLine(directive.span.text.rstrip(), tuple(spelled)))
     uses_name = job.index.of("SLURM_JOB_NAME") or any("%x" in one.text for one in lines)
     is_named = any(one.name == "--job-name" for one in header.options)

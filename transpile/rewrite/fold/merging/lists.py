@@ -83,7 +83,7 @@ class ListMerger:
             options += [replace(one, rows=agreed, for_all=True)] if agreed else _by_form([one])
         blocks = self._blocks(options)
         in_blocks = {id(one) for block in blocks for one in block}
-        rows = Counter(one.first.spelling for one in options)
+        rows = Counter(one.first.spelling.rstrip("=") for one in options)
         kept = [
             one
             for one in options
@@ -101,7 +101,7 @@ class ListMerger:
         """Move an option that only a few have to their recipes, which put it last."""
         may_be_last = option.first.name and option.gap is not None and option.gap == last_gap
         is_rare = not option.for_all and self.table.is_rare(len(option.rows))
-        is_ambiguous = rows[option.first.spelling] > 1 or self._is_repeated(option)
+        is_ambiguous = rows[option.first.spelling.rstrip("=")] > 1 or self._is_repeated(option)
         is_ambiguous |= option_identity(option.first.name) in self._held_options
         if not (may_be_last and is_rare) or is_ambiguous:
             return False
@@ -150,7 +150,7 @@ class ListMerger:
         """Two rows for one option, since scripts have it in two places or two forms."""
         by_name: dict[str | int, list[Rows]] = defaultdict(list)
         for one in lineups:
-            by_name[one.first.name or one.place].append(one.rows)
+            by_name[one.first.name.replace("=", "") or one.place].append(one.rows)
         for rows in by_name.values():
             *others, usual = sorted(rows, key=len)
             for other in others:

@@ -266,6 +266,8 @@ def _role_of(text: str) -> str:
     """A name for a field that stands for a word which is no option."""
     if text.endswith((".yaml", ".yml", ".json", ".toml")):
         return "config"
+    if re.search(r"python[\d.]*\Z", text):
+        return "python"
     return "program" if text.endswith(".py") else "command" if " " in text else "argument"
 
 

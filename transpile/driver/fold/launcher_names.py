@@ -156,12 +156,13 @@ def _stems(fold: Fold) -> list[str]:
     scripts = sorted(Path(os.path.relpath(one.script, fold.folder)) for one in fold.recipes)
     paths = [_WORD.findall(str(one.with_name(stem_of(one.name)))) for one in scripts]
     known = _WORD.findall(fold.name.lower())
-    of_first = [word for word in dict.fromkeys(paths[0]) if word.lower() not in known]
-    of_all = [word for word in of_first if all(word in words for words in paths)]
+    counts = Counter(word for words in paths for word in dict.fromkeys(words))
+    # The commonest words say most about the whole family.
+    usual = [word for word, _ in counts.most_common() if word.lower() not in known]
     digest = hashlib.sha256(os.fsencode(scripts[0])).hexdigest()[:6]
     stems = [fold.name, f"{fold.name}_launcher"]
-    for words in filter(None, (of_all[:_MOST_WORDS], of_first[:_MOST_WORDS], of_first, [digest])):
+    for words in filter(None, (*(usual[: count + 1] for count in range(_MOST_WORDS)), [digest])):
         # A dot would keep it from being imported.
-        stem = "_".join([fold.name, *words]).replace(".", "_")
+        stem = "_".join([fold.name, *words]).replace(".", "_").lower()
         stems += [stem, f"{stem}_launcher"]
     return list(dict.fromkeys(stems))

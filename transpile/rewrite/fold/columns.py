@@ -16,12 +16,14 @@ class ValueColumn:
     values: dict[int, FieldValue] = field(default_factory=dict)
     setting: str = ""  # the scripts' variable for it, if the merged script can assign that
     is_read: bool = False
+    is_knob: bool = False  # it is a field even if all scripts agree, so that a run can set it
     comments: tuple[str, ...] = ()
     variable: str = ""  # that of its field, once the fields have names
 
     @property
-    def varies(self) -> bool:
-        return self.kind is not FieldKind.TEXT or len(set(self.values.values())) > 1
+    def is_field(self) -> bool:
+        differs = self.kind is not FieldKind.TEXT or len(set(self.values.values())) > 1
+        return self.is_read and (differs or self.is_knob)
 
     @property
     def commonest(self) -> tuple[FieldValue, int]:

@@ -53,9 +53,9 @@ def draft_fold(members: Sequence[Member]) -> MergedFamily:
         for group, lines in member.group_comments.items():
             if group not in table.placed_groups:
                 table.give_comments({number: Remarks(lines)}, "")
-    columns = [one for one in table.columns if one.is_read and one.varies]
+    columns = [one for one in table.columns if one.is_field]
     name_fields(columns)
-    fields = {column: _field(column, len(members)) for column in columns}
+    fields = {column: _field(column, columns, len(members)) for column in columns}
     paths = [one.path for one in members]
     directives, sbatch = split_scheduler_lines([one.scheduler for one in members])
     recipes, comments = _without_shared_comments(
@@ -81,14 +81,23 @@ def draft_fold(members: Sequence[Member]) -> MergedFamily:
     return MergedFamily(fold, body, table.option_lists, table.misfits, table.branches)
 
 
-def _field(column: ValueColumn, scripts: int) -> RecipeField:
+def _field(column: ValueColumn, columns: Sequence[ValueColumn], scripts: int) -> RecipeField:
     value, count = column.commonest
     # A new recipe must not write to the folder of two others because its owner forgot a field.
     share = _SHARE_FOR_A_DEFAULT_PATH if "/" in str(value) else _SHARE_FOR_A_DEFAULT
     is_usual = count > 1 and count >= share * scripts
     required = column.kind is FieldKind.TEXT and len(column.values) == scripts and not is_usual
     name = column.variable.removeprefix(FIELD_PREFIX)
-    return RecipeField(name, column.kind, None if required else value, required, column.comments)
+    comments = (*column.comments, *_condition(column, columns))
+    return RecipeField(name, column.kind, None if required else value, required, comments)
+
+
+def _condition(column: ValueColumn, columns: Sequence[ValueColumn]) -> list[str]:
+    """A comment for a field that has no effect while some switch is off."""
+    for switch in (one for one in columns if one.kind is FieldKind.SWITCH):
+        if column.values.keys() == {number for number, is_on in switch.values.items() if is_on}:
+            return [f"# Only with {switch.variable.removeprefix(FIELD_PREFIX)}."]
+    return []
 
 
 def _recipe(

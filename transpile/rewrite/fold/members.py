@@ -64,27 +64,30 @@ def member_of(job: Job, path: Path) -> Member:
     place = place_of(job, path)
     kind = (sorted(programs.names), shell[1], is_batch_script(job), scheduler.fixed_lines, place)
     lines, roles = code_lines(job.script.source.text), roles_of(body, reader.renamable())
-    hidden = {*variables.groups, *variables.pool}
+    hidden = {*reader.groups.names, *reader.groups.pool}
     hidden |= {one.variable for one in body.statements if one.is_setting and not one.is_needed}
     used = {*job.index.mentions, *job.index.read_in_text, *job.libraries.of_anything.names}
+    sorter = reader.arguments.sorter
     return Member(
-        path,
-        profile(path, repr((*kind, uses_own_folder)), body, roles, lines),
-        max(programs.names, key=lambda one: (len(one), one))[-1],
-        uses_own_folder,
-        shebang.line if shebang and shell[0] == "bash" else " ".join(["#!/bin/bash", *shell[1]]),
-        scheduler,
-        heading,
-        body,
-        reader.comments.take(0, job.script.span.end),
-        reader.group_comments,
-        frozenset(filter(job.rules.is_known_variable, reader.group_comments)),
-        roles,
-        frozenset({*used, *(one.variable for one in body.statements)} - hidden),
-        {name: len(job.index.of(name)) - 1 for name in variables.settings},
-        reader.arguments.operands,
-        frozenset(reader.arguments.held_options),
-        behaviour_of(job, reader.arguments.operands),
+        path=path,
+        profile=profile(path, repr((*kind, uses_own_folder)), body, roles, lines),
+        program=max(programs.names, key=lambda one: (len(one), one))[-1],
+        uses_own_folder=uses_own_folder,
+        shebang=shebang.line
+        if shebang and shell[0] == "bash"
+        else " ".join(["#!/bin/bash", *shell[1]]),
+        scheduler=scheduler,
+        heading=heading,
+        body=body,
+        closing=reader.comments.take(0, job.script.span.end),
+        group_comments=reader.group_comments,
+        known_groups=frozenset(filter(job.rules.is_known_variable, reader.group_comments)),
+        roles=roles,
+        names=frozenset({*used, *(one.variable for one in body.statements)} - hidden),
+        setting_reads={name: len(job.index.of(name)) - 1 for name in variables.settings},
+        operands=sorter.operands,
+        held_options=frozenset(sorter.held_options),
+        behaviour=behaviour_of(job, sorter.operands),
     )
 
 

@@ -44,6 +44,17 @@ def launcher_name(paths: Sequence[Path], program: str) -> str:
     return identifier("_".join(list(dict.fromkeys(words))[:_MOST_WORDS]), "run")
 
 
+def telling_word(paths: Sequence[Path], chosen: Collection[int]) -> str:
+    """A word such as `lora` that the names of the chosen scripts have, and no other's."""
+    names = [[_bare(word).lower() for word in _words(path)] for path in paths]
+    for word in names[min(chosen)]:
+        if word[:1].isalpha() and all(
+            (word in one) == (at in chosen) for at, one in enumerate(names)
+        ):
+            return identifier(word, "")
+    return ""
+
+
 def recipe_names(paths: Sequence[Path]) -> list[str]:
     """Each script's name less the words that all have, and with its folder where need be."""
     names = [_words(path) for path in paths]

@@ -129,7 +129,8 @@ def usage_text(job: Job, module: py.LauncherModule, plan: Variables) -> UsageTex
     ]
     if plan.fold:
         submit = " [--submit]" * ("batch_command_line" in module.features)
-        usage = f"Usage: RECIPE [--set NAME=VALUE]... [--dry-run]{submit} [-- ARG...], or --list"
+        passed = " [-- ARG...]" if arguments or options else ""
+        usage = f"Usage: RECIPE [--set NAME=VALUE]... [--dry-run]{submit}{passed}, or --list"
         details = [usage, *details[arguments == ["[ARG...]"] :]]
         offers_help = False  # its command line answers
     lines = [_purpose(job), *(["", *details, ""] if details else [])]

@@ -14,7 +14,7 @@ from transpile.rewrite.fold.merging.alignment import align
 from transpile.rewrite.fold.outline import Argument, Placing
 
 
-@dataclass
+@dataclass(eq=False)
 class Lineup:
     """One argument of the merged list, in the scripts that have it."""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -19,6 +19,7 @@ from transpile.rewrite.fold.merging.options import (
 )
 from transpile.rewrite.fold.merging.table import MISLEADING, FamilyTable
 from transpile.rewrite.fold.merging.topics import by_topic, topics_of
+from transpile.rewrite.fold.naming import telling_word
 from transpile.rewrite.fold.option_names import option_identity
 from transpile.rewrite.fold.outline import (
     Argument,
@@ -44,6 +45,7 @@ class ListMerger:
     table: FamilyTable
     takes_recipe_options: bool
     before: list[Statement] = field(default_factory=list)
+    _merged_options: dict[str, Argument] = field(default_factory=dict)  # those without a guard
     _topics: set[str] = field(default_factory=set)  # of its blocks
 
     @property
@@ -82,12 +84,12 @@ class ListMerger:
             agreed = is_alone and (without_exceptions(*given) or following_setting(*given))
             options += [replace(one, rows=agreed, for_all=True)] if agreed else _by_form([one])
         blocks = self._blocks(options)
-        in_blocks = {id(one) for block in blocks for one in block}
+        in_blocks = {one for block in blocks for one in block}
         rows = Counter(one.first.spelling.rstrip("=") for one in options)
         kept = [
             one
             for one in options
-            if id(one) in in_blocks or not self._moved(one, lineups[-1].gap, rows)
+            if one in in_blocks or not self._moved(one, lineups[-1].gap, rows)
         ]
         arguments = self._in_groups(kept, blocks)
         name = self.table.unused_name("OPTIONS", "PROGRAM_OPTIONS")
@@ -124,23 +126,26 @@ class ListMerger:
         return [
             block
             for (_, scripts), alike in by_scripts.items()
-            for block in by_topic(alike)
+            for block in by_topic(alike, self._script_word(scripts))
             if not self.table.is_rare(len(scripts))
             or len(block) * (len(scripts) - 1) > len(scripts) + _LINES_TO_SAVE
         ]
+
+    def _script_word(self, scripts: Collection[int]) -> str:
+        return telling_word([one.path for one in self.table.members], scripts)
 
     def _in_groups(
         self, lineups: Sequence[Lineup], blocks: Sequence[Sequence[Lineup]] = ()
     ) -> list[Merged]:
         self._note_twins(lineups)
-        in_blocks = {id(one) for block in blocks for one in block}
-        others = [one for one in lineups if id(one) not in in_blocks]
+        in_blocks = {one for block in blocks for one in block}
+        others = [one for one in lineups if one not in in_blocks]
         # A block stands at the end of its gap.
         last = {one.gap: one for one in lineups}
         found: list[Merged] = []
         for name, run in groupby(lineups, lambda one: one.group if one.occurrence == 1 else ""):
             own = list(run)
-            arguments = [self._merged(one) for one in own if id(one) not in in_blocks]
+            arguments = [self._merged(one) for one in own if one not in in_blocks]
             found += [self._group(name, arguments)] if name and arguments[1:] else arguments
             ended = [one.gap for one in own if last[one.gap] is one]
             found += [self._block(block, others) for block in blocks if block[0].gap in ended]
@@ -159,7 +164,25 @@ class ListMerger:
 
     def _merged(self, lineup: Lineup) -> Merged:
         among = lineup.rows if lineup.for_all else self.lists
-        return merge_argument(lineup.rows, among, self.table)
+        first = lineup.first
+        if (earlier := self._merged_options.get(first.spelling)) and self._repeats_value(lineup):
+            repeat = replace(earlier, name=first.name, remarks=Remarks())
+            if len(lineup.rows) == len(among):
+                return repeat
+            label = f"repeat_{first.spelling.strip('+-=')}"
+            return Guarded(self.table.switch(lineup.rows, among, label), repeat)
+        merged = merge_argument(lineup.rows, among, self.table)
+        if isinstance(merged, Argument) and merged.values and first.name == first.spelling != "":
+            self._merged_options[first.name] = merged
+        return merged
+
+    def _repeats_value(self, lineup: Lineup) -> bool:
+        """Is it an option's second use, with the same value? Then it follows the same field."""
+        name = lineup.first.spelling
+        return lineup.occurrence > 1 and all(
+            [one.values for one in self.lists[number].plain if one.name == name] == [repeat.values]
+            for number, repeat in lineup.rows.items()
+        )
 
     def _group(self, name: str, arguments: Sequence[Merged]) -> Argument:
         other = re.sub(r"(?i)args$", "OPTIONS", name)
@@ -172,7 +195,11 @@ class ListMerger:
 
     def _block(self, options: Sequence[Lineup], others: Sequence[Lineup]) -> Argument:
         scripts, table = list(options[0].rows), self.table
-        topic = next(one for one in topics_of(options, others) if one not in self._topics)
+        topic = next(
+            one
+            for one in topics_of(options, others, self._script_word(scripts))
+            if one not in self._topics
+        )
         self._topics.add(topic)
         name = table.unused_name(f"{topic}_ARGS".upper(), f"{topic}_OPTIONS".upper())
         switch = table.switch(scripts, self.lists, f"with_{topic}")

@@ -41,6 +41,7 @@ def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Ar
     """The rows are of one form. `among` are all the scripts that come to this list."""
     first = next(iter(rows.values()))
     name = first.spelling.strip("+-=") or first.variable or first.values[0].role
+    name += "_again" * (first.name != first.spelling)
     guard = None
     values = {number: one.values[0] for number, one in rows.items() if len(one.values) == 1}
     is_partial = len(rows) < len(among) and first.variable not in table.empty_lists
@@ -54,6 +55,8 @@ def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Ar
             guard = table.switch(rows, among, *[f"pass_{name}"] * bool(first.variable), *names)
         places = zip(*(one.values for one in rows.values()), strict=True)
         merged = [merge_phrases(dict(zip(rows, one, strict=True)), table) for one in places]
+    if guard and first.name != first.spelling:
+        guard.comments = (f"# A second {first.spelling}, which wins over the first.",)
     subject = guard or first_field(merged) or first.name
     remarks = table.sort_comments({at: one.remarks for at, one in rows.items()}, subject)
     argument = replace(first, values=tuple(merged), remarks=remarks)
@@ -97,7 +100,7 @@ def following_setting(
     """
     name, count = Counter(map(_setting_of, rows.values())).most_common(1)[0]
     words = {number: words_of(one, form) for number, one in rows.items()}
-    is_shared = name and table.is_read_twice(dict.fromkeys(rows, name))
+    is_shared = name and table.has_other_uses(dict.fromkeys(rows, name))
     if not is_shared or 2 * count < len(among) or None in words.values():
         return None
     agreed = forms_of(

@@ -194,10 +194,10 @@ def _differing_texts(runs: Runs) -> int:
 
 
 def first_field(parts: Iterable[Part]) -> ValueColumn | None:
-    """The first column in merged parts whose values differ."""
+    """The first column in merged parts that is a field."""
     for part in parts:
         for piece in part.pieces if isinstance(part, Phrase) else ():
-            if isinstance(piece, ColumnRead | Fallback) and piece.column.varies:
+            if isinstance(piece, ColumnRead | Fallback) and piece.column.is_field:
                 return piece.column
             if isinstance(piece, Computed) and (found := first_field(piece.parts)):
                 return found
@@ -222,7 +222,7 @@ def optional_phrase(
         for one in set(settings.values())
     )
     is_derived = any(len(rows[number].pieces) > 1 for number in settings)
-    is_tied = table.is_read_twice(settings) and (can_follow or is_derived)
+    is_tied = table.has_other_uses(settings) and (can_follow or is_derived)
     if len(texts) < len(rows) or is_mixed or is_tied:
         return None
     is_whole = all(len(one.pieces) == 1 for one in phrases) and len(settings) == len(rows)

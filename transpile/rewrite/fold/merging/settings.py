@@ -53,7 +53,7 @@ class SharedSettings:
         if column is None or not (column.is_read or is_same and not is_used):
             self.drop(slot)
             return None
-        if column.varies:
+        if column.is_field:
             column.comments = table.sort_comments(remarks, column).lines
             return None
         if column.is_read:

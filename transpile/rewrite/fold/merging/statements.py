@@ -10,6 +10,7 @@ from transpile.rewrite.fold.merging.alignment import align, variants
 from transpile.rewrite.fold.merging.branches import branches, guard_of
 from transpile.rewrite.fold.merging.endings import changed_endings, has_epilogue, refuse_endings
 from transpile.rewrite.fold.merging.exports import move_rare_exports
+from transpile.rewrite.fold.merging.launches import addition_label, longest_list, main_list
 from transpile.rewrite.fold.merging.lists import ListMerger, command_variable
 from transpile.rewrite.fold.merging.phrases import (
     can_share_field,
@@ -35,7 +36,6 @@ from transpile.rewrite.fold.outline import (
     Part,
     Phrase,
     Statement,
-    statements_in,
 )
 from transpile.rewrite.fold.recipes import APPLY_ENV, JOB_STATUS
 
@@ -50,7 +50,7 @@ class ScriptMerger:
     def __init__(self, table: FamilyTable) -> None:
         self._table, self._settings = table, SharedSettings(table)
         self._labels: set[str] = set()  # of the switches for statements
-        self._main_lists = [_main_list(one.body) for one in table.members]
+        self._main_lists = [main_list(one.body) for one in table.members]
 
     def script(self) -> Body:
         bodies = {number: one.body for number, one in enumerate(self._table.members)}
@@ -182,9 +182,12 @@ class ScriptMerger:
         arms = []
         for place, statements in enumerate(bodies):
             form, plainer = forms[place], forms[min(place + 1, len(forms) - 1)]
-            label = _label_against(next(iter(form.values())), next(iter(plainer.values())))
-            is_redirected = label.startswith(("with_", "merge_")) and arguments is not None
-            self._note_branch(label, form, among, ON_OR_OFF if is_redirected else OTHER_WAY)
+            first = next(iter(form.values()))
+            addition = addition_label(first, next(iter(plainer.values())))
+            label = addition or f"other_{first.variable or first.label}"
+            self._note_branch(
+                label, form, among, ON_OR_OFF if addition and arguments else OTHER_WAY
+            )
             arms.append((guard_of(statements, form, among, label, self._table), statements))
         return replace(branches(arms, otherwise), starts_paragraph=starts_paragraph(forms[-1]))
 
@@ -206,7 +209,7 @@ class ScriptMerger:
 
     def _shared_list(self, slot: Slot) -> tuple[list[Statement], ArgumentList | None]:
         """A launch's arguments are merged once, however its output is redirected."""
-        lists = {at: found for at, one in slot.items() if (found := _longest_list(one))}
+        lists = {at: found for at, one in slot.items() if (found := longest_list(one))}
         if len(lists) < len(slot) or len({one.form for one in lists.values()}) > 1:
             return [], None
         votes = sum(one is self._main_lists[number] for number, one in lists.items())
@@ -227,7 +230,7 @@ class ScriptMerger:
         groups: list[Statement] = []
         parts: list[Part] = []
         for column in zip(*(one.parts for one in slot.values()), strict=True):
-            if arguments and column[0] is _longest_list(first):
+            if arguments and column[0] is longest_list(first):
                 parts.append(arguments)
             elif id(column[0]) in shared:
                 parts.append(shared[id(column[0])])
@@ -274,34 +277,3 @@ def _spelling(statement: Statement) -> Hashable:
 def _is_harmless(statement: Statement) -> bool:
     footprint = statement.footprint
     return not (footprint.acts or footprint.is_seen or footprint.is_barrier or footprint.may_fail)
-
-
-def _label_against(statement: Statement, plainer: Statement) -> str:
-    """For a launch, what it has that a plainer form lacks, such as `tee`."""
-    if statement.variable:
-        return f"other_{statement.variable}"
-    extra = [one for one in statement.parts if isinstance(one, str) and one not in plainer.parts]
-    words = [one.strip("=") for one in extra if one.strip("=").isidentifier()]
-    if "2>&1" in extra and not words:
-        return "merge_stderr"
-    return f"with_{words[0]}" if words else f"other_{statement.label}"
-
-
-def _option_count(arguments: ArgumentList) -> int:
-    return sum(bool(one.name) for one in arguments.plain)
-
-
-def _longest_list(statement: Statement) -> ArgumentList | None:
-    if any(isinstance(one, Body) for one in statement.parts):
-        return None
-    lists = [one for one in statement.parts if isinstance(one, ArgumentList)]
-    return max(lists, key=_option_count, default=None)
-
-
-def _main_list(body: Body) -> ArgumentList | None:
-    """The options of the job's program. One on a branch counts only if there is no other."""
-    launches = [one for one in statements_in(body) if one.role == LAUNCH]
-    if launches[1:]:
-        launches = [one for one in body.statements if one.role == LAUNCH]
-    lists = [found for one in reversed(launches) if (found := _longest_list(one))]
-    return max(lists, key=_option_count, default=None)

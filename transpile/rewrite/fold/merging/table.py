@@ -17,6 +17,7 @@ from transpile.rewrite.fold.outline import (
 )
 from transpile.rewrite.fold.recipes import FieldKind, OptionValue
 
+_DIFFER_BY_RUN = ("node_rank", "master_addr")  # options that each node or run needs its own of
 _NEARLY_ALL = 0.8
 # The weights of branches. A step or an option that is on or off is plain to read, and another way
 # to do the same is less so. Two fields for one thing would mislead, which no fold may.
@@ -102,11 +103,18 @@ class FamilyTable:
                 column.values |= values
                 column.names += (role,)
                 column.is_read = True
+                # Otherwise `--set` could change one of its uses and leave the others behind.
+                is_reused = any(one.setting_reads.get(name, 0) > 1 for one in self.members)
+                column.is_knob |= is_reused or role.replace("-", "_") in _DIFFER_BY_RUN
                 return ColumnRead(column, quoted, is_early=not column.setting)
         return ColumnRead(self.new_column(FieldKind.TEXT, [role, *names], values), quoted)
 
-    def is_read_twice(self, settings: Mapping[int, str]) -> bool:
-        return any(self.members[at].setting_reads.get(one, 0) > 1 for at, one in settings.items())
+    def has_other_uses(self, settings: Mapping[int, str]) -> bool:
+        """Does some script read its setting again, or keep it for a program to see?"""
+        members = ((self.members[number], name) for number, name in settings.items())
+        return any(
+            one.setting_reads.get(name, 0) > (name not in one.names) for one, name in members
+        )
 
     def switch(self, having: Collection[int], among: Collection[int], *names: str) -> ValueColumn:
         return self.new_column(FieldKind.SWITCH, names, {at: at in having for at in among})

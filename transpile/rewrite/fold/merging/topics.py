@@ -14,35 +14,44 @@ _COMMON_WORDS = frozenset(
 )
 
 
-def by_topic(options: Sequence[Lineup]) -> list[list[Lineup]]:
-    """Options that the same scripts have, in sets that share a group or a word. Others are left."""
-    groups = defaultdict(list)
+def by_topic(options: Sequence[Lineup], script_word: str) -> list[list[Lineup]]:
+    """Options that the same scripts have, in sets for which there is a name. Others are left.
+
+    The name is that of their group, a word in their own names, or one in their scripts'.
+    """
+    by_group = defaultdict(list)
     for one in options:
-        groups[_group_topic(one)].append(one)
-    found = [own for topic, own in groups.items() if topic and len(own) >= _FEWEST]
-    rest = [one for one in options if not any(one is other for own in found for other in own)]
-    while (word := _commonest_word(rest)) and sum(word in _words(one) for one in rest) > 1:
-        # A word that many of them have speaks for all.
-        own = [one for one in rest if word in _words(one)]
-        own = rest if 4 * len(own) >= len(rest) else own
-        if len(own) < _FEWEST:
-            break
-        found.append(own)
-        rest = [one for one in rest if not any(one is other for other in own)]
+        by_group[_group_topic(one)].append(one)
+    found = [own for topic, own in by_group.items() if topic and len(own) >= _FEWEST]
+    rest = [one for one in options if not any(one in own for own in found)]
+    while len(by_word := _with_commonest_word(rest)) >= _FEWEST:
+        found.append(by_word)
+        rest = [one for one in rest if one not in by_word]
+    if script_word and len(options) >= _FEWEST and (len(rest) >= _FEWEST or found[1:]):
+        return [list(options)]
     return found
 
 
-def topics_of(options: Sequence[Lineup], others: Sequence[Lineup]) -> Iterator[str]:
+def topics_of(
+    options: Sequence[Lineup], others: Sequence[Lineup], script_word: str
+) -> Iterator[str]:
     """Names for a set, the best first. The `others` stand in the same list."""
     word, groups = _commonest_word(options), set(map(_group_topic, options))
-    first = next((one for one in options if word in _words(one)), options[0])
-    by_option = "_".join(_words(first)) or "more"
     taken = set(map(_group_topic, others))
     yield from (one for one in groups - taken if one and len(groups) == 1)
-    if word and (word not in taken or len(word) <= len("lora")):
+    is_about_word = word and all(word in _words(one) for one in options)
+    if is_about_word and (word not in taken or len(word) <= len("lora")):
         yield word
+    yield from filter(None, [script_word])
+    first = next((one for one in options if word in _words(one)), options[0])
+    by_option = "_".join(_words(first)) or "more"
     yield by_option
     yield from (f"{by_option}_{number}" for number in count(2))
+
+
+def _with_commonest_word(options: Sequence[Lineup]) -> list[Lineup]:
+    word = _commonest_word(options)
+    return [one for one in options if word in _words(one)]
 
 
 def _words(option: Lineup) -> list[str]:

@@ -1,10 +1,13 @@
 """Hands out a script's comments, each once."""
 
+import re
 from bisect import bisect_left
 
 from transpile.model.job import Job
 from transpile.rewrite.fold.outline import Remarks
 from transpile.syntax.source import Span
+
+_SHEBANG = re.compile(r"#! ?/")
 
 
 class CommentSupply:
@@ -13,7 +16,7 @@ class CommentSupply:
         self._left = [
             one
             for one in job.script.comments
-            if one.span not in headers and not (one.span.start == 0 and one.text.startswith("#!"))
+            if one.span not in headers and not _SHEBANG.match(one.text)
         ]
 
     def take(self, start: int, end: int) -> tuple[str, ...]:

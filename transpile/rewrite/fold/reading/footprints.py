@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Job
 from transpile.rewrite.fold.outline import Footprint
+from transpile.rewrite.fold.reading.groups import OpenedGroups
 from transpile.rewrite.fold.reading.variables import ScriptVariables
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
@@ -17,7 +18,9 @@ _CHANGE_THE_SHELL = frozenset(
 )
 
 
-def footprint_of(nodes: Sequence[n.Node], variables: ScriptVariables) -> Footprint:
+def footprint_of(
+    nodes: Sequence[n.Node], variables: ScriptVariables, groups: OpenedGroups
+) -> Footprint:
     """The option groups that the nodes read count as written there."""
     job, pending = variables.job, list(nodes)
     reads, writes = set(), set()
@@ -28,17 +31,15 @@ def footprint_of(nodes: Sequence[n.Node], variables: ScriptVariables) -> Footpri
         for mention in job.index.inside(node):
             if mention.writes:
                 writes.add(mention.name)
-            elif mention.name in variables.groups:
-                pending.append(variables.assignment(mention.name).value)
+            elif mention.name in groups.names:
+                pending.append(groups.assignment(mention.name).value)
             else:
-                reads.add(variables.pool_name if mention.name in variables.pool else mention.name)
+                reads.add(groups.outline_name(mention.name))
     return Footprint(
         frozenset(reads),
         frozenset(writes),
         acts=any(map(_acts, inside)),
-        is_seen=any(
-            variables.is_seen(one) or variables.is_spelled_elsewhere(one) for one in writes
-        ),
+        is_seen=not all(map(variables.is_private, writes)),
         is_barrier=any(_is_barrier(one, job) for one in inside),
         may_fail=any(map(variables.may_fail, nodes)),
     )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from typing_extensions import assert_never
 
@@ -26,21 +25,15 @@ from transpile.rewrite.fold.reading.arguments import ArgumentReader
 from transpile.rewrite.fold.reading.comments import CommentSupply
 from transpile.rewrite.fold.reading.exit_status import reads_status
 from transpile.rewrite.fold.reading.footprints import footprint_of, succeeds
+from transpile.rewrite.fold.reading.groups import OpenedGroups
+from transpile.rewrite.fold.reading.labels import operand_label, statement_label
 from transpile.rewrite.fold.reading.phrases import PhraseReader
 from transpile.rewrite.fold.reading.programs import Programs
-from transpile.rewrite.fold.reading.variables import ScriptVariables, is_lone_export
+from transpile.rewrite.fold.reading.variables import ScriptVariables, lone_assignment
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text, plain_text
 
-# What a field is called that stands for a word of these commands.
-_ROLES = {
-    "tee": "log",
-    "mkdir": "folder",
-    "cd": "work_dir",
-    "echo": "message",
-    "source": "sourced_file",
-}
 _TAKE_NO_FIELDS = frozenset({"set", "shopt", "unset", "trap", "read", "shift", "let", "getopts"})
 
 
@@ -48,8 +41,10 @@ class StatementReader:
     def __init__(self, job: Job, programs: Programs) -> None:
         self._job, self._programs = job, programs
         self.variables, self.comments = ScriptVariables(job), CommentSupply(job)
-        self.phrases = PhraseReader(self.variables)
-        self.arguments = ArgumentReader(self.variables, programs, self.phrases, self.comments)
+        self.groups, self.phrases = OpenedGroups(self.variables), PhraseReader(self.variables)
+        self.arguments = ArgumentReader(
+            self.variables, self.groups, programs, self.phrases, self.comments
+        )
         self.group_comments: dict[str, tuple[str, ...]] = {}
 
     def script(self) -> Body:
@@ -65,41 +60,33 @@ class StatementReader:
             name
             for name, mentions in index.mentions.items()
             if all(one.node in reads or _is_plain_write(one.node) for one in mentions)
-            and not (variables.is_seen(name) or variables.is_spelled_elsewhere(name))
+            and variables.is_private(name)
             and name.isidentifier()
-            and name not in self.arguments.operands
+            and name not in self.arguments.sorter.operands
             and not any(map(index.is_prefix, index.assignments_to(name)))
             and all(map(index.is_own, (one.node for one in mentions)))
         }
 
     def _with_need(self, statement: Statement) -> Statement:
-        name, variables, footprint = statement.variable, self.variables, statement.footprint
-        if not name or variables.is_seen(name) or variables.is_spelled_elsewhere(name):
+        name, footprint = statement.variable, statement.footprint
+        if not name or not self.variables.is_private(name):
             return statement
         reads = [one.node for one in self._job.index.of(name) if not one.writes]
-        is_read = name == variables.pool_name or not self.phrases.taken_in.issuperset(reads)
+        is_read = name == self.groups.pool_name or not self.phrases.taken_in.issuperset(reads)
         return replace(statement, is_needed=is_read or footprint.acts or footprint.may_fail)
 
     def _body(self, block: n.Block, start: int) -> Body:
-        variables, text = self.variables, block.span.source.text
-        pool_start = max(
-            (variables.assignment(one).span.start for one in variables.pool), default=-1
-        )
+        text = block.span.source.text
         statements: list[Statement] = []
         for command in block.commands:
             above = self.comments.take(start, command.span.start)
             has_gap = bool(re.search(r"\n[ \t]*\n", text[start : command.span.start]))
-            assignment = _lone_assignment(command)
+            assignment = lone_assignment(command)
             name = assignment.name if assignment else ""
             start = _end_of(command)
-            if name in variables.groups or name in variables.pool:
-                # The comments between its options go with them.
-                words = variables.list_tokens(variables.assignment(name))
-                end = words[-1].span if words else command.span._replace(end=command.span.start)
-                below = text.find("\n", end.end) % (len(text) + 1)
-                self.group_comments[name] = (*above, *self.comments.take(below, command.span.end))
-                if command.span.start == pool_start:
-                    statements.append(self._pool(command))
+            if assignment and name in self.groups:
+                self.group_comments[name] = (*above, *self._closing_comments(assignment))
+                statements += self._pool() if self._ends_pool(assignment) else ()
                 continue
             statement = self._statement(command, assignment)
             rest = self.comments.around(command.span, command.span.start)
@@ -110,12 +97,23 @@ class StatementReader:
             statements.append(statement)
         return Body(tuple(statements))
 
-    def _pool(self, last: n.Command) -> Statement:
-        name = self.variables.pool_name
-        groups = [self.variables.assignment(one) for one in self.variables.pool]
-        footprint = replace(footprint_of(groups, self.variables), writes=frozenset([name]))
+    def _closing_comments(self, group: n.Assignment) -> tuple[str, ...]:
+        """Those below its last option. The others go with the options."""
+        words = self.variables.list_words(group)
+        end = words[-1].span.end if words else group.span.start
+        line_end = group.span.source.text.find("\n", end, group.span.end)
+        return self.comments.take(line_end, group.span.end) if line_end >= 0 else ()
+
+    def _ends_pool(self, group: n.Assignment) -> bool:
+        starts = [self.groups.assignment(name).span.start for name in self.groups.pool]
+        return group.span.start == max(starts, default=None)
+
+    def _pool(self) -> list[Statement]:
+        name, assignments = self.groups.pool_name, [*map(self.groups.assignment, self.groups.pool)]
+        footprint = footprint_of(assignments, self.variables, self.groups)
+        footprint = replace(footprint, writes=frozenset([name]))
         parts = (f"{name}=", self.arguments.of_pool())
-        return Statement(parts, LAUNCH, name, name, footprint=footprint, line=last.span.line)
+        return [Statement(parts, LAUNCH, name, name, footprint=footprint)]
 
     def _statement(self, command: n.Command, assignment: n.Assignment | None) -> Statement:
         parts = tuple(self._parts(command))
@@ -123,13 +121,13 @@ class StatementReader:
         return Statement(
             parts,
             _role(parts, name),
-            f"set_{name}" if name else _label(command),
+            f"set_{name}" if name else statement_label(command),
             name,
             is_setting=name in self.variables.settings,
-            is_export=is_lone_export(command),
+            is_export=bool(name) and isinstance(command, n.Declaration),
             is_control_flow=isinstance(command, n.If | n.Case | n.For | n.ArithFor | n.While),
             succeeds=succeeds(command, self._job),
-            footprint=footprint_of([command], self.variables),
+            footprint=footprint_of([command], self.variables, self.groups),
             line=command.span.line,
         )
 
@@ -143,8 +141,11 @@ class StatementReader:
                 words = [self._assignment(one) for one in command.assignments]
                 words.append([command.builtin])
                 for item in command.items:
-                    is_word = isinstance(item, n.Word)
-                    words.append([item.span.text] if is_word else self._assignment(item))  # type: ignore[arg-type]
+                    words.append(
+                        self._assignment(item)
+                        if isinstance(item, n.Assignment)
+                        else [item.span.text]
+                    )
                 return _separated(words + [self._redirect(one) for one in command.redirects], " ")
             case n.Pipeline() | n.AndOr():
                 parts: list[Part] = []
@@ -172,11 +173,7 @@ class StatementReader:
                     head += [" ", self.phrases.word(word, command.name)]
                 return [*head, "; do", *self._block(command.body, command.span.start), "done"]
             case n.ArithFor():
-                bounds = (command.start, command.condition, command.step)
-                written = command.span.text.partition("((")[2]
-                end = max((one.span.end for one in bounds if one), default=command.span.start)
-                length = end - (command.span.end - len(written))
-                head = [f"for (({written[: written.index('))', max(length, 0))]})); do"]
+                head = [f"for (({_loop_bounds(command)})); do"]
                 return [*head, *self._block(command.body, command.span.start), "done"]
             case n.While():
                 head = ["until " if command.until else "while ", *self._inline(command.condition)]
@@ -222,7 +219,7 @@ class StatementReader:
     def _assignment(self, node: n.Assignment) -> list[Part]:
         index = f"[{node.index.key.span.text}]" if node.index else ""
         head = f"{node.name}{index}{'+=' if node.append else '='}"
-        tokens = self.variables.list_tokens(node)
+        tokens = self.variables.list_words(node)
         if isinstance(node.value, n.ArrayLiteral):
             is_list = len(tokens) == len(node.value.elements)
             return [head, self.arguments.of(node) if is_list else node.value.span.text]
@@ -240,13 +237,14 @@ class StatementReader:
         for word in command.words:
             text = plain_text(word)
             is_syntax = text is not None and (not words or text[:1] in "-=!]")
-            role = _ROLES.get("source" if name == "." else name, PurePosixPath(name).stem)
-            words.append([word.span.text if is_syntax else self.phrases.word(word, role)])
+            words.append(
+                [word.span.text if is_syntax else self.phrases.word(word, operand_label(name))]
+            )
         return words
 
     def _is_group(self, word: n.Word) -> bool:
         param = lone_param(word)
-        return param is not None and param.name in (*self.variables.groups, *self.variables.pool)
+        return param is not None and param.name in self.groups
 
     def _needs_list(self, word: n.Word) -> bool:
         is_long_option = is_option(word) and written_text(word).startswith("--")
@@ -268,13 +266,11 @@ def _separated(groups: Iterable[Sequence[Part]], separator: str) -> list[Part]:
     return [part for group in groups for part in (separator, *group)][1:]
 
 
-def _lone_assignment(command: n.Command) -> n.Assignment | None:
-    found: Sequence[n.Node] = ()
-    if isinstance(command, n.Declaration) and is_lone_export(command):
-        found = command.items
-    elif isinstance(command, n.Simple) and not (command.words or command.redirects):
-        found = command.assignments
-    return found[0] if len(found) == 1 and isinstance(found[0], n.Assignment) else None
+def _loop_bounds(loop: n.ArithFor) -> str:
+    """The text between its double parentheses."""
+    text, start = loop.span.source.text, loop.span.start
+    ends = [one.span.end for one in (loop.start, loop.condition, loop.step) if one]
+    return text[text.index("((", start) + len("((") : text.index("))", max([start, *ends]))]
 
 
 def _end_of(command: n.Command) -> int:
@@ -296,25 +292,6 @@ def _role(parts: Sequence[Part], variable: str) -> Hashable:
 
 def _tested(phrase: Phrase) -> Hashable:
     return tuple(getattr(one, "setting", "") or getattr(one, "text", one) for one in phrase.pieces)
-
-
-def _label(command: n.Command) -> str:
-    """After the first program that it runs, or else the first variable that it sets."""
-    nodes = list(walk(command))
-    for node in nodes:
-        if isinstance(node, n.Simple) and command_name(node) not in (None, "[", "test"):
-            targets = [one.target for one in node.redirects if one.operator in (">", ">>")]
-            texts = [*map(_word_name, node.words)]
-            texts = ["write", *map(_word_name, targets)] if texts == ["cat"] else texts
-            words = [text for text in texts if re.fullmatch(r"[A-Za-z][\w-]{0,19}", text)]
-            return "_".join(words[:2] if words[1:] else ["run", *words])
-    names = (f"set_{one.name}" for one in nodes if isinstance(one, n.Assignment))
-    return next(names, "extra_step")
-
-
-def _word_name(word: n.Word) -> str:
-    param = lone_param(word)
-    return param.name if param else PurePosixPath(written_text(word)).stem
 
 
 def _is_plain_write(node: n.Node) -> bool:

@@ -25,7 +25,7 @@ def masked(line: str) -> str:
     if STATE.hide_secrets:
         line = without_secrets(line)
     name = r"(?:token|secret|passw(?:or)?d|_pass|key|credentials?)"
-    before = rf"(?i)({name}=|-\w*{name} |bearer |://|\b(?=(?:hf_|sk-|ghp_)[\w-]{{16}}))"
+    before = rf"(?i)({name}=|-\w*{name} |bearer |://|\b(?=(?-i:hf_|sk-|ghp_)[\w-]{{16}}))"
     secret = r"""('(?!")[^']+'|(?<!/)[^-\s'][^\s']*|[^/\s']+(?=@))"""
     return re.sub(before + secret, r"\1***", line)
 

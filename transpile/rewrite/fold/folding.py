@@ -58,7 +58,7 @@ def fold_family(members: Sequence[Member], rules: Rules) -> Folded:
 def _benders(draft: MergedFamily) -> dict[int, str]:
     """If it has too many branches to read as one job, the few scripts that cause most of them."""
     branches = draft.branches
-    if sum(one.weight for one in branches) <= min(MOST_BRANCHING, len(draft.fold.recipes)):
+    if sum(one.weight for one in branches) <= min(MOST_BRANCHING, 2 * len(draft.fold.recipes) - 2):
         return {}
 
     def relief(scripts: frozenset[int]) -> float:

@@ -73,7 +73,7 @@ def profile(path: Path, kind: str, body: Body, roles: Mapping[str, str], lines: 
 
 def _steps(statement: Statement) -> Iterator[Hashable]:
     value = statement.value
-    if not (value and value.text is not None and statement.is_setting):
+    if not (value and value.text is not None and (statement.is_setting or statement.is_export)):
         texts = [one.text if isinstance(one, HereText) else one for one in statement.parts]
         pieces = [piece for one in texts if isinstance(one, Phrase) for piece in one.pieces]
         lines = sum(one.text.count("\n") for one in pieces if isinstance(one, Constant))

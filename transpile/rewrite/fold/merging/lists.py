@@ -24,6 +24,7 @@ from transpile.rewrite.fold.option_names import option_identity
 from transpile.rewrite.fold.outline import (
     Argument,
     ArgumentList,
+    Constant,
     Guarded,
     ListForm,
     Placing,
@@ -62,7 +63,9 @@ class ListMerger:
         programs = [at for at, one in enumerate(lineups) if one.first.placing is Placing.PROGRAM]
         start = max(programs, default=-1) + 1
         named = [at for at, one in enumerate(lineups) if one.first.name and at >= start]
-        if not (named and self.takes_recipe_options):
+        # A recipe's options could not be told from one whose name is worked out, as in `--$NAME`.
+        has_unnamed = any(_is_unnamed_option(one.first) for one in lineups[start:])
+        if not (named and self.takes_recipe_options) or has_unnamed:
             return ArgumentList(tuple(self._in_groups(_by_form(lineups))), self.form)
         # What follows the program, such as its settings file, stays beside it.
         start, end = named[0], named[-1] + 1
@@ -243,6 +246,11 @@ def command_variable(command: ArgumentList, table: FamilyTable) -> tuple[Stateme
     return Statement((f"{name}=", words), starts_paragraph=True), replace(
         command, arguments=(read,)
     )
+
+
+def _is_unnamed_option(argument: Argument) -> bool:
+    pieces = () if argument.name else argument.values[0].pieces
+    return len(pieces) > 1 and isinstance(pieces[0], Constant) and pieces[0].text.startswith("--")
 
 
 def _by_form(lineups: Sequence[Lineup]) -> list[Lineup]:

@@ -49,7 +49,7 @@ class _Stretch(NamedTuple):
 class ScriptMerger:
     def __init__(self, table: FamilyTable) -> None:
         self._table, self._settings = table, SharedSettings(table)
-        self._labels: set[str] = set()  # of the switches for statements
+        self._labels: dict[str, set[int]] = {}  # of the switches for statements, with their scripts
         self._main_lists = [main_list(one.body) for one in table.members]
 
     def script(self) -> Body:
@@ -108,8 +108,9 @@ class ScriptMerger:
     def _note_branch(
         self, label: str, having: Collection[int], among: Collection[int], weight: int
     ) -> None:
-        self._table.note_branch(having, among, MISLEADING if label in self._labels else weight)
-        self._labels.add(label)
+        """Two switches of one name are rivals, unless the same scripts have both."""
+        is_rival = self._labels.setdefault(label, set(having)) != set(having)
+        self._table.note_branch(having, among, MISLEADING if is_rival else weight)
 
     def _slot(
         self, slot: Slot, among: Sequence[int], may_share: bool, gives_status: bool

@@ -84,7 +84,7 @@ class ArgumentReader:
         role = name.strip("+-=") or _role_of(first.text)
         phrases = [self._phrase(one, role) for one in written.words]
         if name.endswith("="):
-            phrases = [_without_start(phrases[0], len(name))]
+            phrases = [_without_patterns(_without_start(phrases[0], len(name)))]
         elif name:
             phrases = _joined_constants(phrases[1:])
         param = None if name or phrases[0].text is not None else lone_param(first.word)
@@ -124,6 +124,14 @@ def _without_start(phrase: Phrase, length: int) -> Phrase:
         pieces[:1] = [replace(first, text=rest)] if rest else []
         length -= len(first.text) - len(rest)
     return replace(phrase, pieces=tuple(pieces))
+
+
+def _without_patterns(value: Phrase) -> Phrase:
+    """Brackets in `key=[a,b]` could only match a file named `key=a`, so they count as quoted."""
+    bare = "".join(one.text for one in value.pieces if isinstance(one, Constant) and not one.quoted)
+    if value.text is None or "[" not in bare or re.search(r"[\s*?]", bare):
+        return value
+    return replace(value, pieces=tuple(replace(one, quoted=True) for one in value.pieces))
 
 
 def _is_plain(phrase: Phrase) -> bool:

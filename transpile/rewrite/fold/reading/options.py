@@ -136,13 +136,18 @@ class OptionSorter:
             flags = [one for one in pair if one.name.startswith("-")]
             yield from flags if len(flags) == 1 else ()
         # An option with several values may take all the words behind it, as `--opts` does.
-        for option in (one for one in options if one.words[2:]):
+        for option in (one for one in options if one.words[2:] or self._is_split(one.words[-1])):
             last, param = arguments[-1], arguments[-1].variable
             is_group = (
                 param and param.name not in "@*" and self._variables.holds_options(param.name)
             )
             if option is last or not (last.name or is_group):
                 yield option
+
+    def _is_split(self, word: ListWord) -> bool:
+        """Is it a setting that gives several words?"""
+        is_bare = word.is_split_again or isinstance(word.word.parts[0], n.Param)
+        return is_bare and len(word.text.split()) > 1
 
     def _may_hide_program(self, option: WrittenArgument) -> bool:
         """Could its last word be a program or a subcommand, with options of its own?"""

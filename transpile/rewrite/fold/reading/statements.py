@@ -45,6 +45,7 @@ class StatementReader:
         self.arguments = ArgumentReader(
             self.variables, self.groups, programs, self.phrases, self.comments
         )
+        self._exported_prefixes: set[n.Assignment] = set()
         self.group_comments: dict[str, tuple[str, ...]] = {}
 
     def script(self) -> Body:
@@ -69,7 +70,7 @@ class StatementReader:
 
     def _with_need(self, statement: Statement) -> Statement:
         name, footprint = statement.variable, statement.footprint
-        if not name or not self.variables.is_private(name):
+        if not name or statement.is_export or not self.variables.is_private(name):
             return statement
         reads = [one.node for one in self._job.index.of(name) if not one.writes]
         is_read = name == self.groups.pool_name or not self.phrases.taken_in.issuperset(reads)
@@ -88,6 +89,9 @@ class StatementReader:
                 self.group_comments[name] = (*above, *self._closing_comments(assignment))
                 statements += self._pool() if self._ends_pool(assignment) else ()
                 continue
+            if exports := self._prefix_as_exports(command):
+                statements += [replace(exports[0], remarks=Remarks(above)), *exports[1:]]
+                above = ()
             statement = self._statement(command, assignment)
             rest = self.comments.around(command.span, command.span.start)
             remarks = Remarks((*above, *rest.above), rest.after)
@@ -96,6 +100,37 @@ class StatementReader:
                 statement = _joined(statements.pop(), statement)
             statements.append(statement)
         return Body(tuple(statements))
+
+    def _prefix_as_exports(self, command: n.Command) -> list[Statement]:
+        """`A=1 train` as a script's last command is `export A=1; train`, which recipes can vary."""
+        index = self._job.index
+        if command is not self._job.script.body.commands[-1] or not isinstance(command, n.Simple):
+            return []
+        inside = list(walk(command))
+        names = [one.name for one in command.assignments if not (one.append or one.index)]
+        is_plain = len(set(names)) == len(command.assignments) and bool(command.words)
+        if not is_plain or any(map(index.of, names)) or reads_status(command, self._job):
+            return []
+        if index.named("trap") or any(
+            isinstance(one, n.CommandSub | n.ProcessSub) for one in inside
+        ):
+            return []
+        self._exported_prefixes.update(command.assignments)
+        return [self._export(one) for one in command.assignments]
+
+    def _export(self, assignment: n.Assignment) -> Statement:
+        name, parts = assignment.name, self._assignment(assignment)
+        footprint = footprint_of([assignment.value], self.variables, self.groups)
+        return Statement(
+            ("export", " ", *parts),
+            name,
+            f"set_{name}",
+            name,
+            is_export=True,
+            succeeds=True,
+            footprint=replace(footprint, writes=frozenset([name]), is_seen=True),
+            line=assignment.span.line,
+        )
 
     def _closing_comments(self, group: n.Assignment) -> tuple[str, ...]:
         """Those below its last option. The others go with the options."""
@@ -134,7 +169,8 @@ class StatementReader:
     def _parts(self, command: n.Command) -> list[Part]:
         match command:
             case n.Simple():
-                words = [self._assignment(one) for one in command.assignments]
+                own = [one for one in command.assignments if one not in self._exported_prefixes]
+                words = [self._assignment(one) for one in own]
                 words += self._words(command) + [self._redirect(one) for one in command.redirects]
                 return _separated(words, " ")
             case n.Declaration():

@@ -9,9 +9,11 @@ from transpile.diagnostics import Diagnostic
 from transpile.driver.convert.options import Options
 from transpile.driver.convert.translation import diagnostic_of
 from transpile.driver.fold.candidates import load_member
+from transpile.emit.header import without_helpers
 from transpile.emit.target import EmitOptions, HelperFile, LayoutError
 from transpile.packs import load_rules
 from transpile.rewrite.fold.folding import fold_family
+from transpile.rewrite.fold.profiles import code_lines
 from transpile.rewrite.fold.recipes import Fold
 
 Family = dict[Path, Path]  # for each script, the file that holds its member
@@ -87,4 +89,6 @@ def _of_launcher(diagnostic: Diagnostic, draft: LauncherDraft) -> Diagnostic:
 def _laid_out(draft: LauncherDraft, code: str | LayoutError) -> LauncherDraft:
     if isinstance(code, LayoutError):
         return replace(draft, refusal=str(code))
+    if code_lines(code) > code_lines(without_helpers(code)) >= draft.fold.script_lines:
+        return replace(draft, refusal="it would be longer than the scripts, even without helpers")
     return replace(draft, code=code)

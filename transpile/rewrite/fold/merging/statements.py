@@ -36,6 +36,7 @@ from transpile.rewrite.fold.outline import (
     Part,
     Phrase,
     Statement,
+    arguments_in,
 )
 from transpile.rewrite.fold.recipes import APPLY_ENV, JOB_STATUS
 
@@ -270,8 +271,10 @@ def _with_early_exit(statements: Sequence[Statement]) -> list[Statement]:
 
 
 def _spelling(statement: Statement) -> Hashable:
+    """A short list, as in `ARGS+=" --bf16"`, is told by its first option."""
     if statement.variable or statement.role == LAUNCH:
-        return statement.role
+        names = [one.name for one in arguments_in(statement) if one.name]
+        return statement.role, *(names[:1] if statement.variable and len(names) < 3 else ())
     return statement.role, *(one.text for one in statement.parts if isinstance(one, Phrase))
 
 

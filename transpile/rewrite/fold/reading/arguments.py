@@ -47,18 +47,20 @@ class ArgumentReader:
         return self._list([*self._words(holder, is_string)], form, [holder.name])
 
     def of_pool(self) -> ArgumentList:
-        groups = self._groups
-        words = [
-            one for name in groups.pool for one in self._words(groups.assignment(name), True, name)
-        ]
-        return self._list(words, ListForm.ARRAY, groups.pool)
+        pool = self._groups.pool
+        words = [word for name in pool for word in self._group_words(name, is_split_again=True)]
+        return self._list(words, ListForm.ARRAY, pool)
+
+    def _group_words(self, name: str, is_split_again: bool) -> Iterator[ListWord]:
+        for assignment in self._groups.assignments(name):
+            yield from self._words(assignment, is_split_again, name)
 
     def _words(self, holder: n.Node, is_split_again: bool, group: str = "") -> Iterator[ListWord]:
-        for word in self._variables.list_words(holder):
+        for word in (self._groups.own_words if group else self._variables.list_words)(holder):
             name = param.name if (param := lone_param(word)) else ""
             if name in self._groups.names:
                 splits = is_split_again or not flat_parts(word)[0][1]
-                yield from self._words(self._groups.assignment(name), splits, name)
+                yield from self._group_words(name, splits)
             elif name not in self._groups.pool[1:]:
                 text = self._variables.settings.get(name, written_text(word))
                 yield ListWord(word, text, is_split_again, holder, group)
@@ -89,13 +91,14 @@ class ArgumentReader:
             phrases = _joined_constants(phrases[1:])
         param = None if name or phrases[0].text is not None else lone_param(first.word)
         span = first.word.span._replace(end=written.words[-1].word.span.end)
+        holder = self._groups.assignments(first.group)[0] if first.group else first.holder
         return Argument(
             f"{name} ({occurrence})" if name and occurrence > 1 else name,
             tuple(phrases),
             written.placing,
             param.name if param else "",
             first.group,
-            self._comments.around(span, first.holder.span.start),
+            self._comments.around(span, holder.span.start),
         )
 
     def _phrase(self, word: ListWord, role: str) -> Phrase:

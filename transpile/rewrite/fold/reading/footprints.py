@@ -24,6 +24,7 @@ def footprint_of(
     """The option groups that the nodes read count as written there."""
     job, pending = variables.job, list(nodes)
     reads, writes = set(), set()
+    opened: set[str] = set()
     inside: list[n.Node] = []
     while pending:
         node = pending.pop()
@@ -32,7 +33,12 @@ def footprint_of(
             if mention.writes:
                 writes.add(mention.name)
             elif mention.name in groups.names:
-                pending.append(groups.assignment(mention.name).value)
+                pending += [
+                    one.value
+                    for one in groups.assignments(mention.name)
+                    if mention.name not in opened
+                ]
+                opened.add(mention.name)
             else:
                 reads.add(groups.outline_name(mention.name))
     return Footprint(

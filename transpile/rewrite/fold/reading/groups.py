@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from transpile.model.index.word_lists import site_of
+from transpile.model.index.word_lists import appends_whole_words, site_of
 from transpile.model.ir.option_words import (
     assigned_tokens,
     is_whole_value,
@@ -33,8 +33,15 @@ class OpenedGroups:
     def __contains__(self, name: str) -> bool:
         return name in self.names or name in self.pool
 
-    def assignment(self, name: str) -> n.Assignment:
-        return self._index.assignments_to(name)[0]
+    def assignments(self, name: str) -> list[n.Assignment]:
+        """The first, and those that add to it."""
+        return self._index.assignments_to(name)
+
+    def own_words(self, assignment: n.Node) -> Sequence[n.Word]:
+        """Without the `$ARGS` of `ARGS="$ARGS --more"`."""
+        words = self._variables.list_words(assignment)
+        name = assignment.name if isinstance(assignment, n.Assignment) else None
+        return words[1:] if words and _name_of(words[0]) == name else words
 
     def outline_name(self, name: str) -> str:
         return self.pool_name if name in self.pool else name
@@ -42,21 +49,34 @@ class OpenedGroups:
     def _takers(self, name: str) -> list[n.Node]:
         """The command or assignment of each read, if the options can be written there instead."""
         variables = self._variables
-        assignment = variables.only_assignment(name)
-        if assignment is None or not variables.is_private(name):
+        assignments = variables.certain_assignments(name)
+        if not assignments or not variables.is_private(name) or not self._only_grows(assignments):
             return []
-        is_array, words = (
-            isinstance(assignment.value, n.ArrayLiteral),
-            variables.list_words(assignment),
-        )
-        if words:
+        is_array = isinstance(assignments[0].value, n.ArrayLiteral)
+        if words := [word for one in assignments for word in self.own_words(one)]:
             is_group = starts_option(words[0]) or variables.stands_for_options(words[0])
         else:
-            is_group = (is_array or name in variables.lists) and not assigned_tokens(assignment)
-        if not is_group or not self._can_wait(assignment):
+            is_list = is_array or name in variables.lists
+            is_group = is_list and not any(map(assigned_tokens, assignments))
+        if not is_group or not all(map(self._can_wait, assignments)):
             return []
-        takers = [self._taker(one.node, is_array) for one in self._index.of(name)[1:]]
+        reads = [one for one in self._index.of(name) if one.position > assignments[-1].span.end]
+        takers = [self._taker(one.node, is_array) for one in reads]
         return [one for one in takers if one] if all(takers) else []
+
+    def _only_grows(self, assignments: Sequence[n.Assignment]) -> bool:
+        """Does each but the first add whole words at the end?"""
+        first, *later = assignments
+        if any(one.index or type(one.value) is not type(first.value) for one in assignments):
+            return False
+        for one in later:
+            reads = [read for read in self._index.inside(one.value) if read.name == one.name]
+            repeats_itself = len(self.own_words(one)) < len(self._variables.list_words(one))
+            is_string = isinstance(one.value, n.Word)
+            adds = not reads if one.append else is_string and repeats_itself and len(reads) == 1
+            if not adds:
+                return False
+        return not first.append and appends_whole_words(assignments)
 
     def _taker(self, read: n.Node, is_array: bool) -> n.Node | None:
         index = self._index
@@ -87,7 +107,7 @@ class OpenedGroups:
             return False
         if self._variables.may_fail(assignment) or any(map(_looks_around, walk(assignment))):
             return False
-        reads = [one.name for one in index.inside(assignment.value)]
+        reads = [one.name for one in index.inside(assignment.value) if one.name != assignment.name]
         if any(self._changes_after(name, assignment) for name in reads):
             return False
         is_constant = self._variables.settings.keys() >= set(reads)

@@ -95,4 +95,7 @@ def _names(launch: Launch) -> tuple[str, ...]:
     program = launch.program if launch.span.source is outer.call.span.source else outer.program
     if program is None or program.kind in ("code", "text"):
         return (*launchers, "")
-    return (*launchers, base_name(program.word) or program.name)
+    name = base_name(program.word) or program.name
+    first = program.arguments[0].text or "" if program.arguments else ""
+    has_subcommand = program.kind == "command" and first.isalpha()  # as in `swift sft`
+    return (*launchers, f"{first}_{name}" if has_subcommand else name)

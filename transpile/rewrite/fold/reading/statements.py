@@ -80,13 +80,16 @@ class StatementReader:
         text = block.span.source.text
         statements: list[Statement] = []
         for command in block.commands:
-            above = self.comments.take(start, command.span.start)
             has_gap = bool(re.search(r"\n[ \t]*\n", text[start : command.span.start]))
             assignment = lone_assignment(command)
             name = assignment.name if assignment else ""
+            # Those above an addition to a group go with its options.
+            is_addition = name in self.group_comments
+            above = () if is_addition else self.comments.take(start, command.span.start)
             start = _end_of(command)
             if assignment and name in self.groups:
-                self.group_comments[name] = (*above, *self._closing_comments(assignment))
+                earlier = self.group_comments.get(name, above)
+                self.group_comments[name] = (*earlier, *self._closing_comments(assignment))
                 statements += self._pool() if self._ends_pool(assignment) else ()
                 continue
             if exports := self._prefix_as_exports(command):
@@ -140,11 +143,12 @@ class StatementReader:
         return self.comments.take(line_end, group.span.end) if line_end >= 0 else ()
 
     def _ends_pool(self, group: n.Assignment) -> bool:
-        starts = [self.groups.assignment(name).span.start for name in self.groups.pool]
+        starts = [self.groups.assignments(name)[-1].span.start for name in self.groups.pool]
         return group.span.start == max(starts, default=None)
 
     def _pool(self) -> list[Statement]:
-        name, assignments = self.groups.pool_name, [*map(self.groups.assignment, self.groups.pool)]
+        name = self.groups.pool_name
+        assignments = [one for group in self.groups.pool for one in self.groups.assignments(group)]
         footprint = footprint_of(assignments, self.variables, self.groups)
         footprint = replace(footprint, writes=frozenset([name]))
         parts = (f"{name}=", self.arguments.of_pool())

@@ -62,22 +62,27 @@ class ScriptVariables:
     def _arithmetic_names(self) -> set[str]:
         return {one.name for one in self.index.nodes_of(n.ArithName)}
 
-    def only_assignment(self, name: str) -> n.Assignment | None:
-        """Its one assignment, if that always runs, ahead of every read, and nothing undoes it."""
+    def certain_assignments(self, name: str) -> list[n.Assignment]:
+        """All of them, if they always run, ahead of every other use, and nothing undoes them."""
         job, mentions, assignments = self.job, self.index.of(name), self.index.assignments_to(name)
-        if len(assignments) != 1 or [one.node for one in mentions if one.writes] != assignments:
-            return None
-        command = self.index.parents[assignments[0]]
-        is_first = mentions[0].writes and self.index.parents[command] is job.script.body
-        if not is_first or lone_assignment(command) is None:
-            return None
+        if not assignments or [one.node for one in mentions if one.writes] != assignments:
+            return []
+        commands = [self.index.parents[one] for one in assignments]
+        if not all(
+            lone_assignment(one) and self.index.parents[one] is job.script.body for one in commands
+        ):
+            return []
+        own = [one for command in commands[1:] for one in self.index.inside(command)]
+        reads = [one for one in mentions if not one.writes and one not in own]
+        if any(one.position < assignments[-1].span.end for one in reads):
+            return []
         if job.visibility.any_name or name in job.libraries.of_anything.assigned:
-            return None
-        return None if job.visibility.is_seen_by_sourced_file(assignments[0]) else assignments[0]
+            return []
+        return [] if job.visibility.is_seen_by_sourced_file(assignments[0]) else assignments
 
     def _setting(self, name: str) -> str | None:
-        assignment = self.only_assignment(name)
-        if assignment is None or not isinstance(assignment.value, n.Word):
+        assignment, *later = self.certain_assignments(name) or [None]
+        if assignment is None or later or not isinstance(assignment.value, n.Word):
             return None
         tokens = assigned_tokens(assignment)
         is_group = len(tokens) != 1 or is_option(tokens[0])

@@ -173,12 +173,18 @@ class OptionSorter:
                 self.held_options |= self._options_of(param.name)
             if is_among and names is not None and all(counts[name] == 1 for name in names):
                 argument.placing = Placing.GROUP
-            elif before and names is None and param.name not in "@*":
+            elif before and names is None and self._may_begin_with_value(param):
                 before[0].fix()  # the variable may hold more values for it
             name = self._groups.outline_name(param.name)
             self.operands[name] = (
                 self.operands.get(name, True) and argument.placing is Placing.GROUP
             )
+
+    def _may_begin_with_value(self, param: n.Param) -> bool:
+        """The script's arguments are more options, unless it takes the first as positionals."""
+        index = self._variables.index
+        has_positionals = any(name.isdigit() and name != "0" for name in index.mentions)
+        return param.name not in "@*" or (has_positionals and not index.shifts_arguments)
 
     def _options_of(self, variable: str) -> set[str]:
         texts = map(written_text, tokens_of(self._variables.index, variable))

@@ -81,8 +81,9 @@ class ScriptVariables:
         return [] if job.visibility.is_seen_by_sourced_file(assignments[0]) else assignments
 
     def _setting(self, name: str) -> str | None:
-        assignment, *later = self.certain_assignments(name) or [None]
-        if assignment is None or later or not isinstance(assignment.value, n.Word):
+        assignments = self.certain_assignments(name)
+        assignment = assignments[0] if len(assignments) == 1 else None
+        if assignment is None or not isinstance(assignment.value, n.Word):
             return None
         tokens = assigned_tokens(assignment)
         is_group = len(tokens) != 1 or is_option(tokens[0])

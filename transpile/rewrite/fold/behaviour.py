@@ -28,9 +28,15 @@ class CallDigest(NamedTuple):
     digest: str
 
 
-def behaviour_of(job: Job, operands: Mapping[str, bool]) -> tuple[CallDigest, ...]:
-    """`operands` are the variables that stand among options, and whether options may pass them."""
-    digests = _Digests(operands, job.rules)
+class Landmarks(NamedTuple):
+    """What a script's options may and may not pass, besides its programs."""
+
+    operands: Mapping[str, bool]  # variables among the options: may they be passed?
+    pinned: frozenset[str]  # the identities of options that may not
+
+
+def behaviour_of(job: Job, landmarks: Landmarks) -> tuple[CallDigest, ...]:
+    digests = _Digests(landmarks, job.rules)
     calls = [one for one in job.calls if not _only_computes(one)]
     return tuple(CallDigest(one.outermost.span.line, digests.call(one)) for one in calls)
 
@@ -47,8 +53,8 @@ def _digest(*parts: object) -> str:
 
 
 class _Digests:
-    def __init__(self, operands: Mapping[str, bool], rules: Rules) -> None:
-        self._operands, self._rules = operands, rules
+    def __init__(self, landmarks: Landmarks, rules: Rules) -> None:
+        (self._operands, self._pinned), self._rules = landmarks, rules
         self._known: dict[object, str] = {}  # values share their parts
 
     def call(self, call: Call) -> str:
@@ -109,13 +115,15 @@ class _Digests:
             operands = self._operands.keys() & {read.name for read in word.via}
             is_option = _OPTION.match(start) or _OVERRIDE.match(start) and not takes_value
             ends = self._ends_options(word)
-            if is_option and not ends:
+            if is_option and not ends and option_identity(start) not in self._pinned:
                 options.append((option_identity(start), [digest]))
                 holders = operands
-            elif loose := [one for one in operands - holders if self._operands[one]]:
+            elif not is_option and (
+                loose := [one for one in operands - holders if self._operands[one]]
+            ):
                 options.append((f"${min(loose)}", [digest]))
                 holders = operands
-            elif options and not ends and operands == holders:
+            elif options and not (ends or is_option) and operands == holders:
                 options[-1][1].append(digest)
             else:
                 found += [*_sorted(options), digest]

@@ -34,7 +34,7 @@ def difference(draft: MergedFamily, number: int, member: Member, rules: Rules) -
         job = analyze(parse(Source(str(member.path), text, member.path)), rules=rules)
     except ScriptError:
         return "its text cannot be merged with that of its near-copies"
-    for wanted, got in zip_longest(member.behaviour, behaviour_of(job, member.operands)):
+    for wanted, got in zip_longest(member.behaviour, behaviour_of(job, member.landmarks)):
         if not (wanted and got and wanted.digest == got.digest and job.complete):
             place = f" (line {wanted.line})" if wanted else ""
             return f"a recipe could not be shown to start the same commands{place}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from transpile.model.index.builtin_options import declared_flags
 from transpile.model.job import Job
 from transpile.model.launch.script_dependencies import is_batch_script
-from transpile.rewrite.fold.behaviour import CallDigest, behaviour_of
+from transpile.rewrite.fold.behaviour import CallDigest, Landmarks, behaviour_of
 from transpile.rewrite.fold.outline import Body
 from transpile.rewrite.fold.profiles import Profile, code_lines, place_of, profile
 from transpile.rewrite.fold.reading.own_path import needs_own_folder, use_of_own_name
@@ -41,8 +41,8 @@ class Member:
     roles: Mapping[str, str]  # of the variables that may get other names
     names: frozenset[str]  # those that it uses for anything but settings and groups
     setting_reads: Mapping[str, int]
-    operands: Mapping[str, bool]  # variables among options: may options pass them?
-    held_options: frozenset[str]  # the identities of those that such variables may hold
+    landmarks: Landmarks
+    held_options: frozenset[str]  # the identities of those that variables among options may hold
     behaviour: tuple[CallDigest, ...]
 
 
@@ -68,6 +68,7 @@ def member_of(job: Job, path: Path) -> Member:
     hidden |= {one.variable for one in body.statements if one.is_setting and not one.is_needed}
     used = {*job.index.mentions, *job.index.read_in_text, *job.libraries.of_anything.names}
     sorter = reader.arguments.sorter
+    landmarks = Landmarks(sorter.operands, frozenset(sorter.pinned))
     return Member(
         path=path,
         profile=profile(path, repr((*kind, uses_own_folder)), body, roles, lines),
@@ -85,9 +86,9 @@ def member_of(job: Job, path: Path) -> Member:
         roles=roles,
         names=frozenset({*used, *(one.variable for one in body.statements)} - hidden),
         setting_reads={name: len(job.index.of(name)) - 1 for name in variables.settings},
-        operands=sorter.operands,
+        landmarks=landmarks,
         held_options=frozenset(sorter.held_options),
-        behaviour=behaviour_of(job, sorter.operands),
+        behaviour=behaviour_of(job, landmarks),
     )
 
 

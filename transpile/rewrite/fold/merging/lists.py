@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from transpile.rewrite.fold.merging.branches import branches
 from transpile.rewrite.fold.merging.gaps import Lineup, line_up
@@ -143,15 +143,16 @@ class ListMerger:
         self._note_twins(lineups)
         in_blocks = {one for block in blocks for one in block}
         others = [one for one in lineups if one not in in_blocks]
-        # A block stands at the end of its gap.
-        last = {one.gap: one for one in lineups}
+        # A block stands at the end of its gap, and so parts the group around it.
+        ends = {one.gap: place + 1 for place, one in enumerate(lineups)}
+        cuts = sorted({0, len(lineups), *(ends[block[0].gap] for block in blocks)})
         found: list[Merged] = []
-        for name, run in groupby(lineups, lambda one: one.group if one.occurrence == 1 else ""):
-            own = list(run)
-            arguments = [self._merged(one) for one in own if one not in in_blocks]
-            found += [self._group(name, arguments)] if name and arguments[1:] else arguments
-            ended = [one.gap for one in own if last[one.gap] is one]
-            found += [self._block(block, others) for block in blocks if block[0].gap in ended]
+        for start, end in pairwise(cuts):
+            own = [one for one in lineups[start:end] if one not in in_blocks]
+            for name, run in groupby(own, lambda one: one.group if one.occurrence == 1 else ""):
+                arguments = [self._merged(one) for one in run]
+                found += [self._group(name, arguments)] if name and arguments[1:] else arguments
+            found += [self._block(one, others) for one in blocks if ends[one[0].gap] == end]
         return found
 
     def _note_twins(self, lineups: Sequence[Lineup]) -> None:

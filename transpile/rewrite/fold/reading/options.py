@@ -69,6 +69,7 @@ class OptionSorter:
     ) -> None:
         self._variables, self._groups, self._programs = variables, groups, programs
         self.operands: dict[str, bool] = {}  # variables among options: may options pass them?
+        self.pinned: set[str] = set()  # the identities of options that no other may pass
         self.held_options: set[str] = set()  # the identities of those that operands may hold
 
     def sort(
@@ -79,9 +80,12 @@ class OptionSorter:
         With `is_text`, a program gets the whole list as one text, so nothing in it may move.
         """
         arguments = self._arguments(words, is_free)
+        movable = [one for one in arguments if one.placing is Placing.OPTION and not is_text]
         for argument in arguments if is_text else self._unsafe_to_move(arguments):
             argument.fix()
         self._place_variables(arguments)
+        fixed = (one.name for one in movable if one.placing is Placing.FIXED)
+        self.pinned.update(map(option_identity, fixed))
         return arguments
 
     def _arguments(self, words: Sequence[ListWord], is_free: bool) -> list[WrittenArgument]:

@@ -8,7 +8,7 @@ from transpile.packs import Rules
 from transpile.rewrite.fold.checking import difference
 from transpile.rewrite.fold.drafting import MergedFamily, draft_fold
 from transpile.rewrite.fold.members import Member
-from transpile.rewrite.fold.merging.table import MOST_BRANCHING
+from transpile.rewrite.fold.merging.table import MOST_BRANCHING, OTHER_WAY
 from transpile.rewrite.fold.naming import natural_order
 from transpile.rewrite.fold.recipes import Fold
 
@@ -16,6 +16,7 @@ from transpile.rewrite.fold.recipes import Fold
 _LARGEST_SHARE = 0.75
 # Two scripts are worth a launcher only if they are close twins, and long.
 _LARGEST_SHARE_OF_TWO, _LEAST_SAVING_OF_TWO = 0.6, 40
+_OWN_FAMILY = 6  # scripts
 _DIFFERS = "it differs from its near-copies in more than values"
 
 
@@ -57,8 +58,10 @@ def fold_family(members: Sequence[Member], rules: Rules) -> Folded:
 
 def _benders(draft: MergedFamily) -> dict[int, str]:
     """If it has too many branches to read as one job, the few scripts that cause most of them."""
-    branches = draft.branches
-    if sum(one.weight for one in branches) <= min(MOST_BRANCHING, 2 * len(draft.fold.recipes) - 2):
+    branches, recipes = draft.branches, len(draft.fold.recipes)
+    # Enough scripts that do something another way are better served by a launcher of their own.
+    is_mixed = any(one.weight >= OTHER_WAY and len(one.scripts) >= _OWN_FAMILY for one in branches)
+    if not is_mixed and sum(one.weight for one in branches) <= min(MOST_BRANCHING, 2 * recipes - 2):
         return {}
 
     def relief(scripts: frozenset[int]) -> float:

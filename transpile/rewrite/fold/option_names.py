@@ -2,6 +2,6 @@
 
 
 def option_identity(name: str) -> str:
-    """Equal for `--use_x=`, `--use-x` and `--no-use-x`, whose order has to be kept."""
-    plain = name.partition("=")[0].lstrip("+~-").replace("_", "-")
+    """Equal for `--use_x=`, `--use-x (2)` and `--no-use-x`, whose order has to be kept."""
+    plain = name.partition(" ")[0].partition("=")[0].lstrip("+~-").replace("_", "-")
     return plain.removeprefix("no-")

@@ -1,6 +1,15 @@
 """Finds a job's main list of options, and names the ways in which a launch is written."""
 
-from transpile.rewrite.fold.outline import LAUNCH, ArgumentList, Body, Statement, statements_in
+from transpile.rewrite.fold.outline import (
+    LAUNCH,
+    Argument,
+    ArgumentList,
+    Body,
+    ListForm,
+    Placing,
+    Statement,
+    statements_in,
+)
 
 
 def longest_list(statement: Statement) -> ArgumentList | None:
@@ -17,6 +26,14 @@ def main_list(body: Body) -> ArgumentList | None:
         launches = [one for one in body.statements if one.role == LAUNCH]
     lists = [found for one in reversed(launches) if (found := longest_list(one))]
     return max(lists, key=_option_count, default=None)
+
+
+def is_plain_command(merged: ArgumentList) -> bool:
+    """Does it begin with a program? A word such as `eval` must stay where an emitter sees it."""
+    first = merged.arguments[0] if merged.form is ListForm.COMMAND else None
+    if not isinstance(first, Argument) or first.placing is not Placing.PROGRAM:
+        return False
+    return first.values[0].text not in ("eval", "exec", "command", "builtin", "time")
 
 
 def addition_label(statement: Statement, plainer: Statement) -> str:

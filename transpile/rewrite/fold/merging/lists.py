@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -18,7 +18,7 @@ from transpile.rewrite.fold.merging.options import (
     without_exceptions,
 )
 from transpile.rewrite.fold.merging.table import MISLEADING, FamilyTable
-from transpile.rewrite.fold.merging.topics import by_topic, topics_of
+from transpile.rewrite.fold.merging.topics import OptionBlock, blocks_in
 from transpile.rewrite.fold.naming import telling_word
 from transpile.rewrite.fold.option_names import option_identity
 from transpile.rewrite.fold.outline import (
@@ -47,7 +47,6 @@ class ListMerger:
     takes_recipe_options: bool
     before: list[Statement] = field(default_factory=list)
     _merged_options: dict[str, Argument] = field(default_factory=dict)  # those without a guard
-    _topics: set[str] = field(default_factory=set)  # of its blocks
 
     @property
     def form(self) -> ListForm:
@@ -87,8 +86,8 @@ class ListMerger:
             agreed = is_alone and (without_exceptions(*given) or following_setting(*given))
             options += [replace(one, rows=agreed, for_all=True)] if agreed else _by_form([one])
         blocks = self._blocks(options)
-        in_blocks = {one for block in blocks for one in block}
-        rows = Counter(one.first.spelling.rstrip("=") for one in options)
+        in_blocks = {one for block in blocks for one in block.options}
+        rows = Counter(one.first.name.rstrip("=") for one in options)
         kept = [
             one
             for one in options
@@ -106,11 +105,20 @@ class ListMerger:
         """Move an option that only a few have to their recipes, which put it last."""
         may_be_last = option.first.name and option.gap is not None and option.gap == last_gap
         is_rare = not option.for_all and self.table.is_rare(len(option.rows))
-        is_ambiguous = rows[option.first.spelling.rstrip("=")] > 1 or self._is_repeated(option)
-        is_ambiguous |= option_identity(option.first.name) in self._held_options
+        is_ambiguous = option_identity(option.first.name) in self._held_options
+        if option.occurrence == 1:
+            is_ambiguous |= rows[option.first.name.rstrip("=")] > 1 or self._is_repeated(option)
+        else:  # with the same value it can follow the first one's field instead
+            is_ambiguous |= option.occurrence > 2 or not self._follows_namesake(option)
+            is_ambiguous |= bool(option.first.values) and self._repeats_value(option)
         if not (may_be_last and is_rare) or is_ambiguous:
             return False
         return move_to_recipes(option.rows, self.form, self.table)
+
+    def _follows_namesake(self, repeat: Lineup) -> bool:
+        """Is the first use spelled alike, and not as `--no-x` is to `--x`?"""
+        lists = (self.lists[number].plain for number in repeat.rows)
+        return all(any(one.name == repeat.first.spelling for one in own) for own in lists)
 
     def _is_repeated(self, option: Lineup) -> bool:
         identity = option_identity(option.first.name)
@@ -119,40 +127,38 @@ class ListMerger:
             for number in option.rows
         )
 
-    def _blocks(self, options: Sequence[Lineup]) -> list[list[Lineup]]:
+    def _blocks(self, options: Sequence[Lineup]) -> list[OptionBlock]:
         """Sets of options that the same scripts have, such as those for LoRA."""
         by_scripts = defaultdict(list)
         for one in options:
             is_movable = one.first.name and one.gap is not None and not self._is_repeated(one)
             if is_movable and 1 < len(one.rows) < len(self.lists) and not one.for_all:
                 by_scripts[one.gap, frozenset(one.rows)].append(one)
-        return [
-            block
-            for (_, scripts), alike in by_scripts.items()
-            for block in by_topic(alike, self._script_word(scripts))
-            if not self.table.is_rare(len(scripts))
-            or len(block) * (len(scripts) - 1) > len(scripts) + _LINES_TO_SAVE
-        ]
-
-    def _script_word(self, scripts: Collection[int]) -> str:
-        return telling_word([one.path for one in self.table.members], scripts)
+        paths = [one.path for one in self.table.members]
+        found: dict[str, OptionBlock] = {}
+        for (_, scripts), alike in sorted(by_scripts.items(), key=lambda one: -len(one[0][1])):
+            others = [one for one in options if one not in alike]
+            for block in blocks_in(alike, others, telling_word(paths, scripts)):
+                saves = len(block.options) * (len(scripts) - 1) - len(scripts)
+                if saves > _LINES_TO_SAVE or not self.table.is_rare(len(scripts)):
+                    found.setdefault(block.topic, block)  # a second of that name would mislead
+        return list(found.values())
 
     def _in_groups(
-        self, lineups: Sequence[Lineup], blocks: Sequence[Sequence[Lineup]] = ()
+        self, lineups: Sequence[Lineup], blocks: Sequence[OptionBlock] = ()
     ) -> list[Merged]:
         self._note_twins(lineups)
-        in_blocks = {one for block in blocks for one in block}
-        others = [one for one in lineups if one not in in_blocks]
+        in_blocks = {one for block in blocks for one in block.options}
         # A block stands at the end of its gap, and so parts the group around it.
-        ends = {one.gap: place + 1 for place, one in enumerate(lineups)}
-        cuts = sorted({0, len(lineups), *(ends[block[0].gap] for block in blocks)})
+        gap_ends = {one.gap: place + 1 for place, one in enumerate(lineups)}
+        ends = [gap_ends[block.options[0].gap] for block in blocks]
         found: list[Merged] = []
-        for start, end in pairwise(cuts):
+        for start, end in pairwise(sorted({0, len(lineups), *ends})):
             own = [one for one in lineups[start:end] if one not in in_blocks]
             for name, run in groupby(own, lambda one: one.group if one.occurrence == 1 else ""):
                 arguments = [self._merged(one) for one in run]
                 found += [self._group(name, arguments)] if name and arguments[1:] else arguments
-            found += [self._block(one, others) for one in blocks if ends[one[0].gap] == end]
+            found += [self._block(one) for one, at in zip(blocks, ends, strict=True) if at == end]
         return found
 
     def _note_twins(self, lineups: Sequence[Lineup]) -> None:
@@ -197,14 +203,9 @@ class ListMerger:
         self.before.append(replace(self._assignment(variable, arguments), remarks=remarks))
         return self._read_of(variable)
 
-    def _block(self, options: Sequence[Lineup], others: Sequence[Lineup]) -> Argument:
-        scripts, table = list(options[0].rows), self.table
-        topic = next(
-            one
-            for one in topics_of(options, others, self._script_word(scripts))
-            if one not in self._topics
-        )
-        self._topics.add(topic)
+    def _block(self, block: OptionBlock) -> Argument:
+        (topic, options), table = block, self.table
+        scripts = list(options[0].rows)
         name = table.unused_name(f"{topic}_ARGS".upper(), f"{topic}_OPTIONS".upper())
         switch = table.switch(scripts, self.lists, f"with_{topic}")
         filled = self._assignment(

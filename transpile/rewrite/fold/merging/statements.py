@@ -10,7 +10,12 @@ from transpile.rewrite.fold.merging.alignment import align, variants
 from transpile.rewrite.fold.merging.branches import branches, guard_of
 from transpile.rewrite.fold.merging.endings import changed_endings, has_epilogue, refuse_endings
 from transpile.rewrite.fold.merging.exports import move_rare_exports
-from transpile.rewrite.fold.merging.launches import addition_label, longest_list, main_list
+from transpile.rewrite.fold.merging.launches import (
+    addition_label,
+    is_plain_command,
+    longest_list,
+    main_list,
+)
 from transpile.rewrite.fold.merging.lists import ListMerger, command_variable
 from transpile.rewrite.fold.merging.phrases import (
     can_share_field,
@@ -32,13 +37,14 @@ from transpile.rewrite.fold.outline import (
     ArgumentList,
     Body,
     HereText,
-    ListForm,
     Part,
     Phrase,
     Statement,
     arguments_in,
 )
 from transpile.rewrite.fold.recipes import APPLY_ENV, JOB_STATUS
+
+_FEWEST_FOR_TWO_WAYS = 6  # scripts, among which one form of a statement can be the exception
 
 
 class _Stretch(NamedTuple):
@@ -131,7 +137,7 @@ class ScriptMerger:
         values = [[one.value for one in form.values()] for form in forms]
         is_alike = len({one.parts[:-1] for one in slot.values()}) == 1
         if forms[1:] and not (is_alike and can_share_field(values)):
-            if arguments and arguments.form is ListForm.COMMAND:
+            if arguments and is_plain_command(arguments):
                 assignment, arguments = command_variable(arguments, self._table)
                 groups.append(assignment)
             choice = self._alternatives(forms, among, arguments, gives_status)
@@ -187,9 +193,8 @@ class ScriptMerger:
             first = next(iter(form.values()))
             addition = addition_label(first, next(iter(plainer.values())))
             label = addition or f"other_{first.variable or first.label}"
-            self._note_branch(
-                label, form, among, ON_OR_OFF if addition and arguments else OTHER_WAY
-            )
+            weight = OTHER_WAY if len(among) >= _FEWEST_FOR_TWO_WAYS else MISLEADING
+            self._note_branch(label, form, among, ON_OR_OFF if addition and arguments else weight)
             arms.append((guard_of(statements, form, among, label, self._table), statements))
         return replace(branches(arms, otherwise), starts_paragraph=starts_paragraph(forms[-1]))
 

@@ -2,61 +2,52 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from transpile.rewrite.fold.merging.gaps import Lineup
 
 _FEWEST = 3  # options that are worth one switch
+_MANY = 8  # options that are a mode of the job, whatever their names
 _COMMON_WORDS = frozenset(
     """use no num size enable disable type args options opts max min per steps train training
     path dir in dim gpt model other others misc""".split()
 )
 
 
-def by_topic(options: Sequence[Lineup], script_word: str) -> list[list[Lineup]]:
-    """Options that the same scripts have, in sets for which there is a name. Others are left.
+class OptionBlock(NamedTuple):
+    topic: str
+    options: list[Lineup]
 
-    The name is that of their group, a word in their own names, or one in their scripts'.
+
+def blocks_in(
+    options: Sequence[Lineup], others: Sequence[Lineup], script_word: str
+) -> list[OptionBlock]:
+    """Of options that the same scripts have, the sets that one name truly stands for.
+
+    `others` are the rest of their list, and `script_word` is in just those scripts' names.
     """
     by_group = defaultdict(list)
     for one in options:
-        by_group[_group_topic(one)].append(one)
-    found = [own for topic, own in by_group.items() if topic and len(own) >= _FEWEST]
-    rest = [one for one in options if not any(one in own for own in found)]
-    while len(by_word := _with_commonest_word(rest)) >= _FEWEST:
-        found.append(by_word)
-        rest = [one for one in rest if one not in by_word]
-    if script_word and len(options) >= _FEWEST and (len(rest) >= _FEWEST or found[1:]):
-        return [list(options)]
+        by_group[one.group].append(one)
+    whole = [name for name in by_group if all(one.group != name for one in others)]
+    found = [OptionBlock(_group_topic(name), by_group[name]) for name in whole]
+    found = [one for one in found if one.topic and len(one.options) >= _FEWEST]
+    rest = [one for one in options if not any(one in block.options for block in found)]
+    while True:
+        word = _commonest_word(rest)
+        sharing = [one for one in rest if word in _words(one)]
+        if len(sharing) < _FEWEST:
+            break
+        found.append(OptionBlock(_shared_words(sharing, word), sharing))
+        rest = [one for one in rest if one not in sharing]
+    if len(rest) >= _MANY and (topic := script_word or word):
+        found.append(OptionBlock(topic, rest))
     return found
 
 
-def topics_of(
-    options: Sequence[Lineup], others: Sequence[Lineup], script_word: str
-) -> Iterator[str]:
-    """Names for a set, the best first. The `others` stand in the same list."""
-    word, groups = _commonest_word(options), set(map(_group_topic, options))
-    taken = set(map(_group_topic, others))
-    yield from (one for one in groups - taken if one and len(groups) == 1)
-    is_about_word = word and all(word in _words(one) for one in options)
-    if is_about_word and (word not in taken or len(word) <= len("lora")):
-        yield word
-    yield from filter(None, [script_word])
-    first = next((one for one in options if word in _words(one)), options[0])
-    by_option = "_".join(_words(first)) or "more"
-    yield by_option
-    yield from (f"{by_option}_{number}" for number in count(2))
-
-
-def _with_commonest_word(options: Sequence[Lineup]) -> list[Lineup]:
-    word = _commonest_word(options)
-    return [one for one in options if word in _words(one)]
-
-
 def _words(option: Lineup) -> list[str]:
-    words = re.findall(r"[a-z][a-z\d]*", option.first.spelling.lower())
-    return [one for one in words if one not in ("use", "enable")]
+    return re.findall(r"[a-z][a-z\d]*", option.first.spelling.lower())
 
 
 def _commonest_word(options: Sequence[Lineup]) -> str:
@@ -65,6 +56,14 @@ def _commonest_word(options: Sequence[Lineup]) -> str:
     return next((word for word in telling if word not in _COMMON_WORDS), "")
 
 
-def _group_topic(option: Lineup) -> str:
+def _shared_words(options: Sequence[Lineup], commonest: str) -> str:
+    """`rope_scaling` says more than `rope`. The name of a whole group would say too much."""
+    words = [word for word in _words(options[0]) if word not in _COMMON_WORDS]
+    shared = [word for word in words if all(word in _words(one) for one in options)]
+    is_group = shared == [commonest] and _group_topic(options[0].group) == commonest
+    return "_".join(words if is_group and len(commonest) > len("lora") else shared)
+
+
+def _group_topic(group: str) -> str:
     """The `moe` of MOE_ARGS."""
-    return "_".join(one for one in option.group.lower().split("_") if one not in _COMMON_WORDS)
+    return "_".join(word for word in group.lower().split("_") if word not in _COMMON_WORDS)

@@ -4,8 +4,14 @@ from itertools import permutations
 
 import pytest
 
-from tests.rewrite.fold.families import FAILING_JOB, FORMS, Family, write, write_scripts
+from tests.rewrite.fold.families import FAILING_JOB, FORMS, PLAIN, Family, write, write_scripts
+from tests.tools import LAUNCHER_PYTHON
 from transpile import api
+from transpile.model.interpret.analysis import analyze
+from transpile.packs import load_rules
+from transpile.rewrite.fold.savings import estimate_saving, rough_profile
+from transpile.syntax.parser import parse
+from transpile.syntax.source import Source
 
 JOB = "python train.py --lr «1¦2¦3»"
 
@@ -44,6 +50,22 @@ NEAR_COPIES = {
         {"lr": 1},
         {"lr": 2},
     ),
+    "a group built by additions": (
+        'OPTS=""\nOPTS+=" --lr «1¦2¦3»"\n«OPTS+=" --x"¦»\nOPTS="$OPTS --n 8"\npython a.py $OPTS',
+        {"lr": 1, "options": {"--x": True}},
+        {"lr": 2},
+    ),
+    "a command's own variables": (
+        f"«A=on ¦»{JOB}",
+        {"lr": 1, "env": {"A": "on"}},
+        {"lr": 2},
+    ),
+    "a list however it is quoted": (
+        """python -m app a.b=1 loggers=«['a']¦'["b"]'¦['c']»""",
+        {"loggers": "[a]"},
+        {"loggers": '["b"]'},
+    ),
+    "an option given twice": (f"{JOB} --n 8 --lr «1¦2¦3»", {"lr": 1}, {"lr": 2}),
     "a value that most share": (f"{JOB} --tp «4¦1»", {"lr": 1, "tp": 4}, {"lr": 2}),
     "a derived value": (
         "NODES=«1¦2¦4»\nGPUS=$((NODES * 8))\npython train.py --gpus $GPUS --out runs/$NODES",
@@ -58,10 +80,11 @@ NEAR_COPIES = {
 }
 
 OUTLIER = "\n".join(f"prepare part_{number} > part_{number}.log" for number in range(20))
-# Six scripts, and the launchers' shares of them.
+# Six scripts, and how the launchers share them out.
 APART = {
     "programs": ("python «a¦a¦a¦b».py --lr «1¦2¦3¦4¦5¦6»", ["abc", "def"]),
     "launchers": ("«python¦python¦python¦torchrun» a.py --lr «1¦2¦3¦4¦5¦6»", ["abc", "def"]),
+    "subcommands": ("swift «sft¦sft¦sft¦export» --lr «1¦2¦3¦4¦5¦6»", ["abc", "def"]),
     "a batch script": ("«#SBATCH -N 1¦»\npython a.py --lr «1¦2¦3¦4¦5¦6»", ["bcdef"]),
     "an outlier": (f"«¦¦{OUTLIER}¦»\npython a.py --lr «1¦2¦3¦4¦5¦6»", ["abdef"]),
 }
@@ -124,3 +147,26 @@ def test_the_note_on_an_unread_setting_hides_its_value(tmp_path):
     (note,) = launcher.diagnostics
     assert "DB_PASSWORD" in note.message
     assert "swordfish99" not in note.message
+
+
+def test_scripts_under_tests_do_not_join_the_others(tmp_path):
+    for name in ("examples", "tests"):
+        write_scripts(tmp_path / name, JOB)
+    assert [one.output.parent.name for one in fold(tmp_path).launchers] == ["examples", "tests"]
+
+
+@pytest.mark.parametrize("launcher", [[LAUNCHER_PYTHON, "run.py"], ["bash", "run.sh"]], ids=FORMS)
+def test_setting_a_shared_value_moves_all_of_its_uses(tmp_path, launcher):
+    family = Family(tmp_path, f"SEQ=2048\n{JOB} --seq-length $SEQ --max-position $SEQ")
+    (job,) = family.run([*launcher, "a", "--set", "seq=512"], PLAIN).started
+    assert " ".join(job.words) == "python train.py --lr 1 --max-position 512 --seq-length 512"
+
+
+def test_the_estimate_is_near_what_a_fold_saves(tmp_path):
+    scripts = write_scripts(tmp_path, "python «a¦a¦a¦a¦b».py --lr «1¦2¦3¦4¦5»")
+    sources = [Source(one.name, one.read_text(), one) for one in scripts]
+    jobs = [analyze(parse(one), rules=load_rules(())) for one in sources]
+    saving = estimate_saving([rough_profile(*pair) for pair in zip(jobs, scripts, strict=True)])
+    (launcher,) = fold(scripts).launchers
+    assert saving[:3] == (4, 1, launcher.script_lines)
+    assert saving.lines_after == pytest.approx(launcher.own_lines, rel=0.3)

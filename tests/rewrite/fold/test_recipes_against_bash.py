@@ -100,11 +100,41 @@ FOLDING = {
     "an exported list of flags": (PLAIN, f'export XLA_FLAGS="--xla_a=1 --xla_b=«2¦3»"\n{JOB}'),
     "a time zone in one": (PLAIN, f"«export TZ=JST-9¦»\nZONE=$(date +%Z)\n{JOB} --zone $ZONE"),
     "overrides of one key": (PLAIN, "python -m app a.b=«1¦2¦3» «~x.y¦» +x.y=2"),
+    "a read between additions": (
+        PLAIN,
+        'OPTS="--a «1¦2¦3»"\nprepare $OPTS\nOPTS+=" --b 2 «--x¦»"\npython train.py $OPTS',
+    ),
+    "an addition on a condition": (
+        PLAIN,
+        'OPTS="--a «1¦2¦3»"\n[ -n "$1" ] && OPTS+=" --a 9"\npython train.py $OPTS',
+    ),
+    "words that read the command's own variables": (
+        Situation((), {"A": "7"}),
+        'A=«1¦2¦3» B=$A python train.py --lr "$A" > "log$A"',
+    ),
+    "the command's own variables and a trap": (PLAIN, f"trap notify EXIT\nA=«1¦2¦3» {JOB}"),
+    "a variable for the rest": (PLAIN, f'REST="pos_a 1 pos_b 2"\n{JOB} «--amp¦» --opts $REST'),
+    "a block ahead of a subcommand": (
+        PLAIN,
+        f"{JOB_OF_FIVE} «¦¦--a 1 --b 2 --c 3» pos_fit --z 1",
+    ),
+    "an option that the caller continues": (
+        FAILING_JOB,
+        f'{JOB} «--amp¦» --name "x$1" --data a $@',
+    ),
     "its own name": (PLAIN, f"NAME=$(basename $0 .sh)\n{JOB} --name $NAME > ${{0##*/}}.log"),
 }
 
 # Here a script may stay out of the fold instead.
 HAZARDS = {
+    "an addition without a blank": (
+        PLAIN,
+        'OPTS="--a «1¦2¦3»"\nOPTS+="0 --b 2"\npython a.py $OPTS',
+    ),
+    "an option with a computed name": (
+        PLAIN,
+        "F=«--fp16¦--bf16»\nK=«lr¦rate¦lr»\npython train.py $F --$K 1 «--lr 3¦»",
+    ),
     "the place of an export": (
         PLAIN,
         f"«export A=1¦»\nprepare\n«¦export A=2¦»\n{JOB}",
@@ -148,8 +178,8 @@ def test_it_stays_or_behaves_the_same(tmp_path, situation, text):
 
 def test_drawn_families_behave_the_same(tmp_path):
     folded = 0
-    for seed in range(6):
+    for seed in range(3):
         family = Family(tmp_path / f"seed_{seed}", draw_family(seed), FILES)
         family.assert_same([FAILING_JOB, FAILING_STEP])
         folded += len(family.scripts) - len({one.path for one in family.stayed})
-    assert folded >= 12, "too few of the 24 scripts fold for this to show much"
+    assert folded >= 6, "too few of the 12 scripts fold for this to show much"

@@ -6,7 +6,7 @@ from tests.rewrite.fold.drawing import draw_family
 from tests.rewrite.fold.families import FAILING_JOB, FAILING_STEP, PLAIN, Family, Situation
 
 JOB = "python train.py --lr «1¦2¦3»"
-# A family may have as many branches as scripts, up to five.
+# A larger family may have more branches.
 JOB_OF_FIVE = "python train.py --lr «1¦2¦3¦4¦5»"
 FILES = {
     "a.txt": "",
@@ -127,6 +127,11 @@ FOLDING = {
 
 # Here a script may stay out of the fold instead.
 HAZARDS = {
+    "eval with a log in one": (PLAIN, f"eval {JOB} --n «1¦2¦3¦4¦5¦6» «| tee log¦»"),
+    "an opposite that one lacks": (
+        PLAIN,
+        "python train.py --bf16 1 --lr «1¦2¦3¦4¦5¦6¦7¦8» «--no-bf16 1¦¦--no-bf16 1»",
+    ),
     "an addition without a blank": (
         PLAIN,
         'OPTS="--a «1¦2¦3»"\nOPTS+="0 --b 2"\npython a.py $OPTS',
@@ -172,8 +177,8 @@ def test_it_folds_and_behaves_the_same(tmp_path, situation, text):
 
 @pytest.mark.parametrize("situation, text", HAZARDS.values(), ids=HAZARDS)
 def test_it_stays_or_behaves_the_same(tmp_path, situation, text):
-    # With five scripts, none stays merely for adding a branch.
-    Family(tmp_path, f"export RUN=«1¦2¦3¦4¦5»\n{text}", FILES).assert_same([situation])
+    # With six scripts, none stays merely for adding a branch.
+    Family(tmp_path, f"export RUN=«1¦2¦3¦4¦5¦6»\n{text}", FILES).assert_same([situation])
 
 
 def test_drawn_families_behave_the_same(tmp_path):

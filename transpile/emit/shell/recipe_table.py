@@ -7,7 +7,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from transpile.emit.shell.option_list import OptionList
-from transpile.rewrite.fold.recipes import FieldKind, FieldValue, Fold, Recipe, RecipeField
+from transpile.rewrite.fold.recipes import (
+    FIELD_PREFIX,
+    FieldKind,
+    FieldValue,
+    Fold,
+    Recipe,
+    RecipeField,
+)
 
 _WIDTH = 100
 _STEP = "    "
@@ -24,6 +31,8 @@ class RecipeTable:
     arms: str
     numbers: bool  # is there a list of the fields of that kind?
     switches: bool
+    unused_checks: list[str]
+    has_references: bool
 
 
 def recipe_table(fold: Fold, options: OptionList | None) -> RecipeTable:
@@ -49,8 +58,19 @@ def recipe_table(fold: Fold, options: OptionList | None) -> RecipeTable:
     ]
     arms = [line for recipe in fold.recipes for line in _arm(fold, recipe, options)]
     return RecipeTable(
-        "\n".join(declarations), _block(defaults), _block(arms), bool(numbers), bool(switches)
+        "\n".join(declarations),
+        _block(defaults),
+        _block(arms),
+        bool(numbers),
+        bool(switches),
+        [_unused_check(switch, fields) for switch, fields in fold.switched_fields.items()],
+        fold.has_references,
     )
+
+
+def _unused_check(switch: str, fields: Iterable[RecipeField]) -> str:
+    defaults = (_assignment(one, one.default).removeprefix(FIELD_PREFIX) for one in fields)
+    return " ".join(["cli_warn_if_unused", switch, *defaults])
 
 
 def quoted(text: str) -> str:

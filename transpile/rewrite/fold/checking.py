@@ -21,7 +21,7 @@ from transpile.rewrite.fold.outline import (
     Phrase,
     Statement,
 )
-from transpile.rewrite.fold.printing import print_body
+from transpile.rewrite.fold.printing import print_body, template_text
 from transpile.rewrite.fold.recipes import APPLY_ENV, APPLY_OPTIONS, Recipe
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
@@ -44,12 +44,23 @@ def difference(draft: MergedFamily, number: int, member: Member, rules: Rules) -
 def recipe_script(draft: MergedFamily, recipe: Recipe) -> str:
     """The merged script with one recipe filled in."""
     values = {one.variable: draft.fold.value_of(recipe, one) for one in draft.fold.fields}
+    options = {
+        name: words and tuple(draft.fold.filled_in(recipe, word) for word in words)
+        for name, words in recipe.options.items()
+    }
+    filler = _Filler(replace(recipe, options=options), draft.option_lists)
+    text = print_body(filler.body(draft.body))
+    # The model cannot follow a replacement by unknown text, so it gets the parts around that.
+    for column in (one for one in draft.columns if one.template_variable):
+        name, variable = column.variable, column.template_variable
+        values[name], marker, values[f"{name}_end"] = str(values[name]).partition(f"{{{variable}}}")
+        parts = [name, variable, f"{name}_end"] if marker else [name]
+        text = text.replace(template_text(name, variable), "".join(f"${{{one}}}" for one in parts))
     lines = [
         f"{name}={shlex.quote('true' if value is True else value or '')}\n"
         for name, value in values.items()
     ]
-    filler = _Filler(recipe, draft.option_lists)
-    return "".join(lines) + print_body(filler.body(draft.body))
+    return "".join(lines) + text
 
 
 class _Filler:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from transpile.rewrite.fold.recipes import FieldKind, FieldValue
+from transpile.rewrite.fold.recipes import FIELD_PREFIX, FieldKind, FieldValue
 
 
 @dataclass(eq=False)
@@ -15,15 +15,20 @@ class ValueColumn:
     # By the script's number. A script that never comes to a read of it has none.
     values: dict[int, FieldValue] = field(default_factory=dict)
     setting: str = ""  # the scripts' variable for it, if the merged script can assign that
-    is_read: bool = False
+    reads: int = 0  # in the merged script
     is_knob: bool = False  # it is a field even if all scripts agree, so that a run can set it
     comments: tuple[str, ...] = ()
-    variable: str = ""  # that of its field, once the fields have names
+    template_variable: str = ""  # whose value takes the place of `{NAME}` where it is read
+    name: str = ""  # that of its field, once the fields have names
+
+    @property
+    def variable(self) -> str:
+        return self.name and FIELD_PREFIX + self.name
 
     @property
     def is_field(self) -> bool:
         differs = self.kind is not FieldKind.TEXT or len(set(self.values.values())) > 1
-        return self.is_read and (differs or self.is_knob)
+        return self.reads > 0 and (differs or self.is_knob)
 
     @property
     def commonest(self) -> tuple[FieldValue, int]:

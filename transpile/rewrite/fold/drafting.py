@@ -14,7 +14,8 @@ from transpile.rewrite.fold.naming import common_folder, launcher_name, name_fie
 from transpile.rewrite.fold.outline import Body, Remarks
 from transpile.rewrite.fold.printing import print_body
 from transpile.rewrite.fold.profiles import code_lines
-from transpile.rewrite.fold.recipes import FIELD_PREFIX, FieldKind, Fold, Recipe, RecipeField
+from transpile.rewrite.fold.recipes import FieldKind, Fold, Recipe, RecipeField
+from transpile.rewrite.fold.references import refer_to_fields
 from transpile.rewrite.fold.scheduler_lines import split_scheduler_lines
 from transpile.syntax.source import Source
 
@@ -27,6 +28,7 @@ _SHARE_FOR_A_DEFAULT, _SHARE_FOR_A_DEFAULT_PATH = 0.25, 0.5  # of the scripts, w
 class MergedFamily:
     fold: Fold
     body: Body
+    columns: list[ValueColumn]  # those that are fields
     option_lists: set[str]  # the variables whose options a recipe's `options` replace
     misfits: dict[int, str]
     branches: list[Branching]
@@ -53,8 +55,8 @@ def draft_fold(members: Sequence[Member]) -> MergedFamily:
         for group, lines in member.group_comments.items():
             if group not in table.placed_groups:
                 table.give_comments({number: Remarks(lines)}, "")
-    columns = [one for one in table.columns if one.is_field]
-    name_fields(columns)
+    columns = _named_fields(table)
+    has_references = refer_to_fields(table, columns)
     fields = {column: _field(column, columns, len(members)) for column in columns}
     paths = [one.path for one in members]
     directives, sbatch = split_scheduler_lines([one.scheduler for one in members])
@@ -77,8 +79,26 @@ def draft_fold(members: Sequence[Member]) -> MergedFamily:
         sum(one.profile.lines for one in members),
         members[0].uses_own_folder,
         tuple(_notes(table)),
+        has_references,
     )
-    return MergedFamily(fold, body, table.option_lists, table.misfits, table.branches)
+    return MergedFamily(fold, body, columns, table.option_lists, table.misfits, table.branches)
+
+
+def _named_fields(table: FamilyTable) -> list[ValueColumn]:
+    """A value that only one option reads needs no switch for that option: it can be None."""
+    replaced = {
+        switch: value
+        for switch, value in table.guarded_values.items()
+        if value.is_field and value.reads == 1 and all(value.values.values())
+    }
+    for switch, value in replaced.items():
+        value.kind = FieldKind.OPTIONAL
+        value.values = dict.fromkeys(switch.values) | value.values
+    columns = [one for one in table.columns if one.is_field and one not in replaced]
+    name_fields(columns)
+    for switch, value in replaced.items():
+        switch.name = value.name
+    return columns
 
 
 def _field(column: ValueColumn, columns: Sequence[ValueColumn], scripts: int) -> RecipeField:
@@ -87,17 +107,18 @@ def _field(column: ValueColumn, columns: Sequence[ValueColumn], scripts: int) ->
     share = _SHARE_FOR_A_DEFAULT_PATH if "/" in str(value) else _SHARE_FOR_A_DEFAULT
     is_usual = count > 1 and count >= share * scripts
     required = column.kind is FieldKind.TEXT and len(column.values) == scripts and not is_usual
-    name = column.variable.removeprefix(FIELD_PREFIX)
-    comments = (*column.comments, *_condition(column, columns))
-    return RecipeField(name, column.kind, None if required else value, required, comments)
+    needs = _switch_for(column, columns)
+    comments = (*column.comments, f"# Only with {needs}.") if needs else column.comments
+    default = None if required else value
+    return RecipeField(column.name, column.kind, default, required, comments, needs)
 
 
-def _condition(column: ValueColumn, columns: Sequence[ValueColumn]) -> list[str]:
-    """A comment for a field that has no effect while some switch is off."""
+def _switch_for(column: ValueColumn, columns: Sequence[ValueColumn]) -> str:
+    """The switch without which a field has no effect."""
     for switch in (one for one in columns if one.kind is FieldKind.SWITCH):
         if column.values.keys() == {number for number, is_on in switch.values.items() if is_on}:
-            return [f"# Only with {switch.variable.removeprefix(FIELD_PREFIX)}."]
-    return []
+            return switch.name
+    return ""
 
 
 def _recipe(
@@ -116,11 +137,7 @@ def _recipe(
     general: list[str] = []
     remarks = defaultdict(list)
     for subject, line in table.comments[number]:
-        key = (
-            subject.variable.removeprefix(FIELD_PREFIX)
-            if isinstance(subject, ValueColumn)
-            else subject
-        )
+        key = subject.name if isinstance(subject, ValueColumn) else subject
         if line in table.shared_comments:
             continue
         if key in options or key in env or key in values and isinstance(subject, ValueColumn):

@@ -31,6 +31,7 @@ class Member:
     profile: Profile
     program: str
     uses_own_folder: bool
+    requires_variables: bool  # as under `set -u`
     shebang: str
     scheduler: SchedulerLines
     heading: tuple[str, ...]  # the comments that open it
@@ -74,6 +75,7 @@ def member_of(job: Job, path: Path) -> Member:
         profile=profile(path, repr((*kind, uses_own_folder)), body, roles, lines),
         program=max(programs.names, key=lambda one: (len(one), one))[-1],
         uses_own_folder=uses_own_folder,
+        requires_variables="nounset" in job.index.options,
         shebang=shebang.line
         if shebang and shell[0] == "bash"
         else " ".join(["#!/bin/bash", *shell[1]]),

@@ -9,9 +9,8 @@ from os.path import commonpath, commonprefix
 from pathlib import Path
 
 from transpile.rewrite.fold.columns import ValueColumn
-from transpile.rewrite.fold.recipes import FIELD_PREFIX
 
-_RESERVED = frozenset({"options", "env", "sbatch", "field", "self", "str", "int", "bool", "dict"})
+_RESERVED = frozenset("options env sbatch field self str int bool dict list".split())
 _WORD = re.compile(r"[-_]*[^-_]+")  # with the separator ahead of it
 _MOST_WORDS = 4
 _USUAL = 0.85  # the share of scripts whose names have a word
@@ -84,7 +83,7 @@ def name_fields(columns: Sequence[ValueColumn]) -> None:
         wanted = [identifier(_tail(one, keys), "value") for one in column.names] or ["value"]
         name = _free([*wanted, *(f"{one}_value" for one in wanted if one in _RESERVED)], taken)
         taken.add(name)
-        column.variable = FIELD_PREFIX + name
+        column.name = name
 
 
 def _tail(key: str, keys: Collection[str]) -> str:

@@ -17,6 +17,7 @@ from transpile.rewrite.fold.columns import ValueColumn
 
 NEW_LINE = "\n"  # as a part: the rest of the statement goes on the next line
 LAUNCH = "the launch"  # the role of a statement that names a program
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 _SPLITS_OR_MATCHES = re.compile(r"[ \t\n*?[]")
 
 
@@ -43,6 +44,12 @@ class Computed:
     parts: tuple[Part, ...]
     quoted: bool = False
 
+    @property
+    def variable(self) -> str:
+        """If it is just that."""
+        found = _VARIABLE.fullmatch(self.parts[0]) if isinstance(self.parts[0], str) else None
+        return found[1] if found else ""
+
 
 @dataclass(frozen=True)
 class ColumnRead:
@@ -62,7 +69,16 @@ class Fallback:
     quoted: bool
 
 
-Piece = Constant | Computed | ColumnRead | Fallback
+@dataclass(frozen=True)
+class Template:
+    """In a merged outline: a column's value, with a variable's in place of `{NAME}`."""
+
+    column: ValueColumn
+    variable: str
+    quoted: bool
+
+
+Piece = Constant | Computed | ColumnRead | Fallback | Template
 
 
 @dataclass(frozen=True)
@@ -78,6 +94,12 @@ class Phrase:
         """All of it, if it is constant."""
         texts = [one.text for one in self.pieces if isinstance(one, Constant)]
         return "".join(texts) if len(texts) == len(self.pieces) else None
+
+    @cached_property
+    def joined_variable(self) -> str:
+        """Its only expansion, if that is a variable beside constant text, as in `$BASE/data`."""
+        expansions = [one for one in self.pieces if isinstance(one, Computed)]
+        return expansions[0].variable if len(expansions) == 1 and self.pieces[1:] else ""
 
     @cached_property
     def needs_quotes(self) -> bool:

@@ -22,6 +22,7 @@ from transpile.rewrite.fold.outline import (
     Piece,
     Placing,
     Quoting,
+    Template,
 )
 
 _INDENT = "    "
@@ -44,6 +45,14 @@ def print_body(body: Body, margin: str = "") -> str:
         lines += [margin + comment for comment in above]
         lines.append(margin + text + f"  {after}" * bool(after) + printer.here_texts())
     return "".join(line + "\n" for line in lines)
+
+
+def print_phrase(phrase: Phrase) -> str:
+    return _StatementPrinter("").parts([phrase])
+
+
+def template_text(field_variable: str, variable: str) -> str:
+    return f'${{{field_variable}//\\{{{variable}\\}}/"${variable}"}}'
 
 
 class _StatementPrinter:
@@ -179,6 +188,8 @@ def _rows(arguments: Sequence[Argument], texts: Sequence[str]) -> list[str]:
 def _resolved(piece: Piece) -> Constant | Computed:
     if isinstance(piece, Fallback):
         return Computed((f"${{{piece.column.variable}:-", piece.phrase, "}"), piece.quoted)
+    if isinstance(piece, Template):
+        return Computed((template_text(piece.column.variable, piece.variable),), piece.quoted)
     if not isinstance(piece, ColumnRead):
         return piece
     if name := _variable(piece.column, piece.is_early):

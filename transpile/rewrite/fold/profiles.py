@@ -10,6 +10,7 @@ from zlib import crc32
 
 from transpile.model.job import Job
 from transpile.rewrite.fold.outline import (
+    Argument,
     Body,
     Constant,
     HereText,
@@ -67,6 +68,9 @@ def profile(path: Path, kind: str, body: Body, roles: Mapping[str, str], lines: 
 
     statements = [one for one in statements_in(body) if one.is_needed]
     steps = checksums(by_role(step) for one in statements for step in _steps(one))
+    # A folder's variable is one step, however many values begin with it.
+    joined = {_joined_variable(one) for each in statements for one in arguments_in(each)}
+    steps |= checksums(by_role(("joined", name)) for name in joined if name)
     traits = checksums(by_role(trait) for one in statements for trait in _traits(one))
     return Profile(path, kind, traits | steps, steps, lines)
 
@@ -80,8 +84,13 @@ def _steps(statement: Statement) -> Iterator[Hashable]:
         yield from [(statement.role, statement.shape)] * (1 + lines // _TEXT_LINES_FOR_A_STEP)
     for one in arguments_in(statement):
         is_constant = all(phrase.text is not None for phrase in one.values)
-        if not is_constant or not (one.name or one.placing is Placing.PROGRAM):
+        is_plain = is_constant and (one.name or one.placing is Placing.PROGRAM)
+        if not (is_plain or _joined_variable(one)):
             yield one.name, *(phrase.frame for phrase in one.values)
+
+
+def _joined_variable(option: Argument) -> str:
+    return option.values[-1].joined_variable if option.name and option.values else ""
 
 
 def _traits(statement: Statement) -> Iterator[Hashable]:

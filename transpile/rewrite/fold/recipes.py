@@ -9,6 +9,8 @@ is the variable `recipe_lr`. The text reads a field only as its kind allows:
     OPTIONAL   ${recipe_rank:+--rank $recipe_rank}  as for a switch, and as text within either form
                ${recipe_port:-WORD}                 where other recipes work the value out
 
+A recipe's value may name a field, as in `logs/{task}.log`; the launcher fills that in first.
+
 Two commands mark where the rest of a recipe applies. Each stands at most once, never last:
 
     recipe_env             exports the recipe's `env`
@@ -21,6 +23,7 @@ replaces the one of that name in its place, or else comes last.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -30,6 +33,7 @@ from transpile.diagnostics import Diagnostic
 from transpile.syntax.source import Source
 
 FIELD_PREFIX = "recipe_"
+FIELD_REFERENCE = re.compile(r"\{(\w+)\}")
 APPLY_ENV = "recipe_env"
 APPLY_OPTIONS = "recipe_options"
 JOB_STATUS = "JOB_STATUS"  # the variable for a status that some recipes end with
@@ -47,11 +51,12 @@ class FieldKind(Enum):
 
 @dataclass(frozen=True)
 class RecipeField:
-    name: str  # a lower-case identifier; no keyword of Python, nor `options`, `env` or `sbatch`
+    name: str  # a lower-case identifier, and none that Python's class for recipes needs itself
     kind: FieldKind
     default: FieldValue = None
     required: bool = False  # it has no default
     comments: tuple[str, ...] = ()  # each with its "#"
+    needs: str = ""  # a switch without which it has no effect
 
     @property
     def variable(self) -> str:
@@ -84,6 +89,24 @@ class Fold:
     script_lines: int = 0  # the lines of code that it replaces
     uses_own_folder: bool = False
     diagnostics: tuple[Diagnostic, ...] = ()  # notes and warnings, at the lines of the scripts
+    has_references: bool = False  # otherwise `{name}` in a value is plain text
+
+    def written_value(self, recipe: Recipe, field: RecipeField) -> FieldValue:
+        return recipe.values.get(field.name, field.default)
 
     def value_of(self, recipe: Recipe, field: RecipeField) -> FieldValue:
-        return recipe.values.get(field.name, field.default)
+        value = self.written_value(recipe, field)
+        return self.filled_in(recipe, value) if isinstance(value, str) else value
+
+    def filled_in(self, recipe: Recipe, text: str) -> str:
+        def value(reference: re.Match[str]) -> str:
+            named = [one for one in self.fields if one.name == reference[1]]
+            return str(self.written_value(recipe, named[0])) if named else reference[0]
+
+        return FIELD_REFERENCE.sub(value, text) if self.has_references else text
+
+    @property
+    def switched_fields(self) -> dict[str, list[RecipeField]]:
+        """By the switch that they need."""
+        switches = dict.fromkeys(one.needs for one in self.fields if one.needs)
+        return {name: [one for one in self.fields if one.needs == name] for name in switches}

@@ -11,7 +11,7 @@ from transpile.emit.python.plan.fold_plan import FoldPlan, refusal
 from transpile.emit.python.plan.recipe_fields import of_recipe
 from transpile.emit.python.plan.recipe_lists import marked_list
 from transpile.emit.python.plan.variable_plan import Storage
-from transpile.rewrite.fold.recipes import Recipe
+from transpile.rewrite.fold.recipes import Fold, Recipe
 
 _NODES = re.compile(r"(?:^| )(?:--nodes[= ]|-N ?)(\d+)(?: |$)")
 _LONGEST_REMARK = 40  # that stands beside its value
@@ -33,7 +33,19 @@ def add_recipes(t: Translator, module: py.LauncherModule, plan: FoldPlan) -> Non
     main.parameters = (py.Parameter(py.write_to(py.RECIPE), "Recipe"), *main.parameters)
     module.option_tables = t.option_tables
     module.features |= {"launch_recipe", "batch_command_line" if plan.submits else "command_line"}
-    main.body[:0] = _allocation_check(plan)
+    main.body[:0] = [*_allocation_check(plan), *_field_statements(plan.fold)]
+
+
+def _field_statements(fold: Fold) -> py.Suite:
+    recipe = py.read_of(py.RECIPE)
+    statements: py.Suite = []
+    for switch, fields in fold.switched_fields.items():
+        names = [py.string(name) for name in (switch, *(one.name for one in fields))]
+        statements.append(py.ExprStatement(py.call("warn_if_unused", recipe, *names)))
+    if fold.has_references:
+        filled = py.call("with_fields_filled_in", recipe)
+        statements.append(py.Assign(py.write_to(py.RECIPE), filled))
+    return statements
 
 
 def _allocation_check(plan: FoldPlan) -> py.Suite:

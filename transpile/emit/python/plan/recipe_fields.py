@@ -9,7 +9,7 @@ from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir import shapes
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import flat_parts, is_whole_value, lone_param
-from transpile.rewrite.fold.recipes import FieldKind, FieldValue, Fold, RecipeField
+from transpile.rewrite.fold.recipes import FIELD_REFERENCE, FieldKind, FieldValue, Fold, RecipeField
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 
@@ -55,6 +55,11 @@ class FieldPlan:
         return bool(self.texts) and all(map(py.is_decimal, self.texts))
 
     @cached_property
+    def is_integer_or_reference(self) -> bool:
+        others = [text for text in self.texts if not py.is_decimal(text)]
+        return 0 < len(others) < len(self.texts) and all(map(FIELD_REFERENCE.fullmatch, others))
+
+    @cached_property
     def spelling(self) -> tuple[str, str] | None:
         """The words for on and off, if it holds nothing else."""
         fitting = (one for one in _SPELLINGS if self.texts and self.texts <= set(one))
@@ -67,6 +72,7 @@ class FieldPlan:
     @property
     def annotation(self) -> str:
         name = "bool" if self.is_bool else "int" if self.is_integer else "str"
+        name = "int | str" if self.is_integer_or_reference else name
         return f"{name} | None" if self.kind is FieldKind.OPTIONAL else name
 
     @cached_property
@@ -116,13 +122,14 @@ class FieldPlan:
             return py.boolean(text.lower() == "true")
         if self.kind is FieldKind.OPTIONAL and not text:
             return py.NONE
-        if self.is_integer:
+        if self.is_integer or (self.is_integer_or_reference and py.is_decimal(text)):
             return py.number(int(text))
         return py.Str((text,), block=text.count("\n") >= _FEWEST_LINES_OF_A_BLOCK)
 
 
 def plan_field(fold: Fold, field: RecipeField, index: ScriptIndex) -> FieldPlan:
     values = [fold.value_of(recipe, field) for recipe in fold.recipes]
+    values += [fold.written_value(recipe, field) for recipe in fold.recipes]
     texts = frozenset(map(shell_text, values if field.required else [*values, field.default]))
     reads = [mention.node for mention in index.of(field.variable)]
     if field.kind is FieldKind.TEXT or not all(_is_allowed(index, field, one) for one in reads):

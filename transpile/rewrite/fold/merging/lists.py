@@ -15,11 +15,12 @@ from transpile.rewrite.fold.merging.options import (
     forms_of,
     merge_argument,
     move_to_recipes,
+    setting_of,
     without_exceptions,
 )
 from transpile.rewrite.fold.merging.table import MISLEADING, FamilyTable
 from transpile.rewrite.fold.merging.topics import OptionBlock, blocks_in
-from transpile.rewrite.fold.naming import telling_word
+from transpile.rewrite.fold.naming import identifier, telling_word
 from transpile.rewrite.fold.option_names import option_identity
 from transpile.rewrite.fold.outline import (
     Argument,
@@ -108,9 +109,9 @@ class ListMerger:
         is_ambiguous = option_identity(option.first.name) in self._held_options
         if option.occurrence == 1:
             is_ambiguous |= rows[option.first.name.rstrip("=")] > 1 or self._is_repeated(option)
-        else:  # with the same value it can follow the first one's field instead
+        else:
             is_ambiguous |= option.occurrence > 2 or not self._follows_namesake(option)
-            is_ambiguous |= bool(option.first.values) and self._repeats_value(option)
+            is_ambiguous |= self._would_beat_field(option)
         if not (may_be_last and is_rare) or is_ambiguous:
             return False
         return move_to_recipes(option.rows, self.form, self.table)
@@ -119,6 +120,14 @@ class ListMerger:
         """Is the first use spelled alike, and not as `--no-x` is to `--x`?"""
         lists = (self.lists[number].plain for number in repeat.rows)
         return all(any(one.name == repeat.first.spelling for one in own) for own in lists)
+
+    def _would_beat_field(self, repeat: Lineup) -> bool:
+        """`--set gbs=8` has to change or drop a second `--global-batch-size` too."""
+        name = repeat.first.spelling
+        uses = (one for own in self.lists.values() for one in own.plain if one.name == name)
+        settings = {setting_of(one) for one in uses} - {""}
+        has_other_name = any(identifier(one, "") != identifier(name, "") for one in settings)
+        return has_other_name and not settings.issuperset(map(setting_of, repeat.rows.values()))
 
     def _is_repeated(self, option: Lineup) -> bool:
         identity = option_identity(option.first.name)
@@ -199,7 +208,7 @@ class ListMerger:
         if any(name in one.known_groups for one in self.table.members):
             other = name.partition("_")[2] or other  # TORCH_RUN_ARGS would pass for a setting
         variable = self.table.unused_name(name, other, f"MORE_{name}")
-        remarks = self._comments_of([name])
+        remarks = self._comments_of(name)
         self.before.append(replace(self._assignment(variable, arguments), remarks=remarks))
         return self._read_of(variable)
 
@@ -214,21 +223,19 @@ class ListMerger:
         self.before += [self._assignment(name, []), branches([(switch, [filled])])]
         return self._read_of(name)
 
-    def _comments_of(self, groups: Sequence[str]) -> Remarks:
-        """Those around some groups of the scripts, each handed out once."""
-        groups = [one for one in groups if one not in self.table.placed_groups]
-        self.table.placed_groups.update(groups)
-        rows = {}
-        for number in self.lists:
-            own = self.table.members[number].group_comments
-            if found := [own[one] for one in groups if one in own]:
-                rows[number] = Remarks(tuple(line for lines in found for line in lines))
+    def _comments_of(self, group: str) -> Remarks:
+        """Those around a group of the scripts, handed out once."""
+        if group in self.table.placed_groups:
+            return Remarks()
+        self.table.placed_groups.add(group)
+        comments = {number: self.table.members[number].group_comments for number in self.lists}
+        rows = {number: Remarks(own[group]) for number, own in comments.items() if group in own}
         return self.table.sort_comments(rows)
 
     def _other_comments(self) -> Remarks:
         """Those of groups that have no options left."""
         groups = {name: None for one in self.table.members for name in one.group_comments}
-        return Remarks(tuple(line for name in groups for line in self._comments_of([name]).lines))
+        return Remarks(tuple(line for name in groups for line in self._comments_of(name).lines))
 
     def _assignment(self, name: str, arguments: Sequence[Merged]) -> Statement:
         form = ListForm.STRING if self.form is ListForm.STRING else ListForm.ARRAY
@@ -245,9 +252,8 @@ def command_variable(command: ArgumentList, table: FamilyTable) -> tuple[Stateme
     name = table.unused_name("COMMAND", "JOB_COMMAND")
     words = replace(command, form=ListForm.ARRAY)
     read = Argument("", (computed(f"${{{name}[@]}}", quoted=True),), variable=name)
-    return Statement((f"{name}=", words), starts_paragraph=True), replace(
-        command, arguments=(read,)
-    )
+    assignment = Statement((f"{name}=", words), starts_paragraph=True)
+    return assignment, replace(command, arguments=(read,))
 
 
 def _is_unnamed_option(argument: Argument) -> bool:

@@ -13,7 +13,7 @@ from transpile.rewrite.fold.merging.phrases import (
     optional_phrase,
 )
 from transpile.rewrite.fold.merging.table import ON_OR_OFF, FamilyTable
-from transpile.rewrite.fold.outline import Argument, Constant, Guarded, ListForm
+from transpile.rewrite.fold.outline import Argument, ColumnRead, Constant, Guarded, ListForm
 from transpile.rewrite.fold.recipes import OptionValue
 
 Rows = Mapping[int, Argument]
@@ -31,10 +31,13 @@ def forms_of(rows: Rows) -> list[dict[int, Argument]]:
             for values in places
         )
         found += variants(alike, lambda one: one.shape) if clash else [alike]
-    values = [
-        [one.values[0] if len(one.values) == 1 else None for one in form.values()] for form in found
-    ]
-    return [dict(rows)] if next(iter(rows.values())).name and can_share_field(values) else found
+    if len({len(one.values) for one in rows.values()}) > 1 or not next(iter(rows.values())).name:
+        return found
+    # The last value may be worked out in some, as the path of `--data aime $BASE/aime` is.
+    labels = (value for one in rows.values() for value in one.values[:-1])
+    are_plain = all(_PLAIN_WORD.fullmatch(one.text or "") for one in labels)
+    values = [[one.values[-1] for one in form.values() if one.values] for form in found]
+    return [dict(rows)] if are_plain and can_share_field(values) else found
 
 
 def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Argument | Guarded:
@@ -55,12 +58,22 @@ def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Ar
             guard = table.switch(rows, among, *[f"pass_{name}"] * bool(first.variable), *names)
         places = zip(*(one.values for one in rows.values()), strict=True)
         merged = [merge_phrases(dict(zip(rows, one, strict=True)), table) for one in places]
+        pieces = [piece for one in merged for piece in one.pieces]
+        if guard and len(pieces) == 1 and isinstance(pieces[0], ColumnRead):
+            table.guarded_values[guard] = pieces[0].column
     if guard and first.name != first.spelling:
         guard.comments = (f"# A second {first.spelling}, which wins over the first.",)
+    if guard and first.variable and _is_from_outside(first.variable, rows, table):
+        guard.comments = (f"# Adds the options in ${first.variable}, if the environment has it.",)
     subject = guard or first_field(merged) or first.name
     remarks = table.sort_comments({at: one.remarks for at, one in rows.items()}, subject)
     argument = replace(first, values=tuple(merged), remarks=remarks)
     return Guarded(guard, argument) if guard else argument
+
+
+def _is_from_outside(variable: str, rows: Rows, table: FamilyTable) -> bool:
+    bodies = (table.members[number].body for number in rows)
+    return not any(variable in one.footprint.writes for body in bodies for one in body.statements)
 
 
 def move_to_recipes(rows: Rows, form: ListForm, table: FamilyTable) -> bool:
@@ -70,6 +83,7 @@ def move_to_recipes(rows: Rows, form: ListForm, table: FamilyTable) -> bool:
         return False
     for number, one in rows.items():
         table.options[number][one.name] = words[number]
+        table.note_sources(one.name, {number: one.values[0].pieces} if one.values else {})
         table.give_comments({number: one.remarks}, one.name)
     return True
 
@@ -81,7 +95,7 @@ def without_exceptions(
     words = {number: words_of(one, form) for number, one in rows.items()}
     usual, count = Counter(words.values()).most_common(1)[0]
     exceptions = len(among) - count
-    is_setting = 2 * sum(bool(_setting_of(one)) for one in rows.values()) > len(rows)
+    is_setting = 2 * sum(bool(setting_of(one)) for one in rows.values()) > len(rows)
     if None in words.values() or not 0 < exceptions * _SCRIPTS_FOR_ONE_EXCEPTION <= len(among):
         return None
     if is_setting and len(set(words.values())) > 1:  # its owners made it a knob
@@ -98,7 +112,7 @@ def following_setting(
 
     So `--max-position-embeddings` goes on following `seq_length`, though a few scripts fix it.
     """
-    name, count = Counter(map(_setting_of, rows.values())).most_common(1)[0]
+    name, count = Counter(map(setting_of, rows.values())).most_common(1)[0]
     words = {number: words_of(one, form) for number, one in rows.items()}
     is_shared = name and table.has_other_uses(dict.fromkeys(rows, name))
     if not is_shared or 2 * count < len(among) or None in words.values():
@@ -107,7 +121,7 @@ def following_setting(
         {
             number: one
             for number, one in rows.items()
-            if _setting_of(one) == name
+            if setting_of(one) == name
             or (len(one.values) == 1 and table.follows(name, number, one.values[0].text))
         }
     )[-1]
@@ -142,7 +156,7 @@ def words_of(argument: Argument, form: ListForm) -> OptionValue:
     return None if is_read_again or has_option else tuple(words)
 
 
-def _setting_of(argument: Argument) -> str:
+def setting_of(argument: Argument) -> str:
     """The setting that is its whole value."""
     pieces = [piece for value in argument.values for piece in value.pieces]
     return pieces[0].setting if len(pieces) == 1 and isinstance(pieces[0], Constant) else ""

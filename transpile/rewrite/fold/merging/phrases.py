@@ -17,7 +17,10 @@ from transpile.rewrite.fold.outline import (
     Phrase,
     Piece,
     Quoting,
+    Template,
 )
+from transpile.rewrite.fold.printing import print_phrase
+from transpile.rewrite.fold.recipes import FieldKind
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)
 _PLAIN = re.compile(r"[\w./:,+=@%-]*")
@@ -65,12 +68,31 @@ def can_share_field(forms: Sequence[Sequence[Phrase | None]]) -> bool:
 def _with_fallback(rows: Mapping[int, Phrase], table: FamilyTable) -> Phrase:
     computed = {number: one for number, one in rows.items() if one.text is None}
     first = next(iter(computed.values()))
+    # The other recipes would read the variable too, which `set -u` may not allow.
+    if first.joined_variable and not any(one.requires_variables for one in table.members):
+        return _as_template(rows, first, table)
     texts = {number: one.text for number, one in rows.items() if one.text}
     column = table.optional(texts, rows, first.role)
-    column.comments = ("# Without a value, it is worked out at the launch.",)
+    table.note_sources(column, {number: rows[number].pieces for number in texts})
+    column.comments = (f"# If empty, it is {print_phrase(replace(first, quoting=Quoting.PLAIN))}",)
     fallback = replace(merge_phrases(computed, table), quoting=Quoting.PLAIN)
     quoted = any(one.quoted for one in first.pieces if isinstance(one, Computed))
     return replace(first, pieces=(Fallback(column, fallback, quoted),))
+
+
+def _as_template(rows: Mapping[int, Phrase], computed: Phrase, table: FamilyTable) -> Phrase:
+    """One field for `$BASE/data` and `/data`, which holds `{BASE}/data` for the first."""
+    variable = computed.joined_variable
+    marker = Constant(f"{{{variable}}}")
+    runs = {
+        number: [one if isinstance(one, Constant) else marker for one in phrase.pieces]
+        for number, phrase in rows.items()
+    }
+    column = table.new_column(FieldKind.TEXT, [computed.role], _texts(runs))
+    table.note_sources(column, runs)
+    column.template_variable = variable
+    quoted = any(one.quoted for one in computed.pieces if isinstance(one, Computed))
+    return replace(computed, pieces=(Template(column, variable, quoted),))
 
 
 def _merge_inner(rows: Mapping[int, Sequence[Part]], table: FamilyTable) -> tuple[Part, ...]:
@@ -108,7 +130,7 @@ class _RunMerger:
         self._is_partial = is_partial  # the phrase has expansions too
 
     def pieces(self, runs: Runs) -> list[Piece]:
-        texts = {number: "".join(one.text for one in run) for number, run in runs.items()}
+        texts = _texts(runs)
         runs = self._cut_alike(runs, texts)
         kinds = set(map(_kinds, runs.values()))
         if len(kinds) > 1 or not any(*kinds) or _differing_texts(runs) > 1:
@@ -116,17 +138,25 @@ class _RunMerger:
             # A name that one script in ten uses would only puzzle the owners of the others.
             is_named = 4 * sum(map(bool, whole)) >= len(runs) or len(set(texts.values())) > 1
             if any(whole) and is_named:
-                return [self._table.read(texts, whole, self._role, self._quoted)]
+                return [self._read(runs, whole)]
+            is_derived = any(map(any, kinds)) and len(set(texts.values())) > 1
+            if is_derived and not any("\n" in text for text in texts.values()):
+                return [self._read(runs, ())]
             return self._literal(texts, self._is_partial)
         pieces: list[Piece] = []
         for column in zip(*runs.values(), strict=True):
             values = {number: one.text for number, one in zip(runs, column, strict=True)}
             if column[0].setting:
-                names = [one.setting for one in column]
-                pieces.append(self._table.read(values, names, self._role, self._quoted))
+                own = {number: [one] for number, one in zip(runs, column, strict=True)}
+                pieces.append(self._read(own, [one.setting for one in column]))
             else:
                 pieces += self._literal(values, is_partial=True)
         return pieces
+
+    def _read(self, runs: Runs, settings: Sequence[str]) -> ColumnRead:
+        read = self._table.read(_texts(runs), settings, self._role, self._quoted)
+        self._table.note_sources(read.column, runs)
+        return read
 
     def _cut_alike(self, runs: Runs, texts: Mapping[int, str]) -> Runs:
         """Where most scripts write `tp${TP}` and a few `tp4`, let those have the setting too."""
@@ -180,6 +210,10 @@ class _RunMerger:
         return [Constant(text, self._quoted)] if is_needed else []
 
 
+def _texts(runs: Runs) -> dict[int, str]:
+    return {number: "".join(one.text for one in run) for number, run in runs.items()}
+
+
 def _kinds(run: Sequence[Constant]) -> tuple[bool, ...]:
     return tuple(bool(one.setting) for one in run)
 
@@ -197,7 +231,7 @@ def first_field(parts: Iterable[Part]) -> ValueColumn | None:
     """The first column in merged parts that is a field."""
     for part in parts:
         for piece in part.pieces if isinstance(part, Phrase) else ():
-            if isinstance(piece, ColumnRead | Fallback) and piece.column.is_field:
+            if isinstance(piece, ColumnRead | Fallback | Template) and piece.column.is_field:
                 return piece.column
             if isinstance(piece, Computed) and (found := first_field(piece.parts)):
                 return found
@@ -221,11 +255,11 @@ def optional_phrase(
         all(table.follows(one, number, text) for number, text in texts.items())
         for one in set(settings.values())
     )
-    is_derived = any(len(rows[number].pieces) > 1 for number in settings)
-    is_tied = table.has_other_uses(settings) and (can_follow or is_derived)
+    is_tied = table.has_other_uses(settings) and can_follow
     if len(texts) < len(rows) or is_mixed or is_tied:
         return None
     is_whole = all(len(one.pieces) == 1 for one in phrases) and len(settings) == len(rows)
     names = [*list(settings.values())[:1] * is_whole, name]
     column = table.optional(texts, list(among), *names)
+    table.note_sources(column, {number: one.pieces for number, one in rows.items()})
     return column, Phrase((ColumnRead(column, _is_quoted(phrases)),), phrases[0].quoting)

@@ -50,13 +50,13 @@ class SharedSettings:
         remarks = {number: one.remarks for number, one in slot.items()}
         is_same = len(slot) == len(table.members) and len({one.parts for one in slot.values()}) == 1
         is_used = any(table.members[at].setting_reads.get(statement.variable) for at in slot)
-        if column is None or not (column.is_read or is_same and not is_used):
+        if column is None or not (column.reads or is_same and not is_used):
             self.drop(slot)
             return None
         if column.is_field:
             column.comments = table.sort_comments(remarks, column).lines
             return None
-        if column.is_read:
+        if column.reads:
             value = Phrase((ColumnRead(column, quoted=True, is_early=True),), Quoting.VALUE)
             statement = replace(statement, parts=(*statement.parts[:-1], value))
         return replace(statement, remarks=table.sort_comments(remarks, statement.variable))

@@ -10,6 +10,8 @@ from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.members import Member
 from transpile.rewrite.fold.outline import (
     ColumnRead,
+    Constant,
+    Piece,
     Remarks,
     Statement,
     arguments_in,
@@ -42,11 +44,14 @@ class FamilyTable:
         self.columns: list[ValueColumn] = []
         self.options: dict[int, dict[str, OptionValue]] = defaultdict(dict)
         self.env: dict[int, dict[str, str]] = defaultdict(dict)
+        # The pieces of a script's value for a column or an option, if settings are among them.
+        self.sources: dict[tuple[int, Subject], Sequence[Constant]] = {}
         self.comments: dict[int, list[tuple[Subject, str]]] = defaultdict(list)
         self.shared_comments: set[str] = set()
         self.placed_groups: set[str] = set()  # those of the scripts whose comments are sorted
         self.option_lists: set[str] = set()  # the variables that a recipe's `options` change
         self.empty_lists: set[str] = set()  # the variables that every recipe starts empty
+        self.guarded_values: dict[ValueColumn, ValueColumn] = {}  # by the switch for their option
         self.branches: list[Branching] = []
         self.unread: dict[int, list[Statement]] = defaultdict(list)  # assignments left out
         self.misfits: dict[int, str] = {}  # the scripts that the merge cannot serve, and why
@@ -70,9 +75,7 @@ class FamilyTable:
     def new_column(
         self, kind: FieldKind, names: Iterable[str], values: Mapping[int, str | bool | None]
     ) -> ValueColumn:
-        self.columns.append(
-            ValueColumn(kind, tuple(filter(None, names)), dict(values), is_read=True)
-        )
+        self.columns.append(ValueColumn(kind, tuple(filter(None, names)), dict(values), reads=1))
         return self.columns[-1]
 
     def setting(self, name: str) -> ValueColumn:
@@ -102,12 +105,20 @@ class FamilyTable:
                 column = self.setting(name)
                 column.values |= values
                 column.names += (role,)
-                column.is_read = True
+                column.reads += 1
                 # Otherwise `--set` could change one of its uses and leave the others behind.
                 is_reused = any(one.setting_reads.get(name, 0) > 1 for one in self.members)
                 column.is_knob |= is_reused or role.replace("-", "_") in _DIFFER_BY_RUN
                 return ColumnRead(column, quoted, is_early=not column.setting)
         return ColumnRead(self.new_column(FieldKind.TEXT, [role, *names], values), quoted)
+
+    def note_sources(self, subject: Subject, values: Mapping[int, Sequence[Piece]]) -> None:
+        is_setting = isinstance(subject, ValueColumn) and self.is_setting(subject)
+        for number, pieces in values.items():
+            constants = [one for one in pieces if isinstance(one, Constant)]
+            # A setting is not made from itself, under whichever name.
+            if any(one.setting for one in constants) and not (is_setting and len(pieces) == 1):
+                self.sources[number, subject] = constants
 
     def has_other_uses(self, settings: Mapping[int, str]) -> bool:
         """Does some script read its setting again, or keep it for a program to see?"""

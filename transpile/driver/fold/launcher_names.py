@@ -162,7 +162,8 @@ def _stems(fold: Fold) -> list[str]:
     digest = hashlib.sha256(os.fsencode(scripts[0])).hexdigest()[:6]
     stems = [fold.name, f"{fold.name}_launcher"]
     for words in filter(None, (*(usual[: count + 1] for count in range(_MOST_WORDS)), [digest])):
+        is_partial = 0 < counts[words[-1]] < len(scripts)  # so the name must not seem to fit all
         # A dot would keep it from being imported.
-        stem = "_".join([fold.name, *words]).replace(".", "_").lower()
+        stem = "_".join([fold.name, *words, *["etc"] * is_partial]).replace(".", "_").lower()
         stems += [stem, f"{stem}_launcher"]
     return list(dict.fromkeys(stems))

@@ -34,6 +34,7 @@ STANDARD_IMPORTS = {
 }
 # For common shell names that mean something else in a launcher.
 _SYNONYMS = {
+    "options": "script_options",
     "args": "arguments",
     "count": "total",
     "dir": "directory",

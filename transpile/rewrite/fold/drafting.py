@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 
 from transpile.diagnostics import Diagnostic
 from transpile.rewrite.fold.columns import ValueColumn
+from transpile.rewrite.fold.field_uses import FieldUse, field_uses
 from transpile.rewrite.fold.members import Member
 from transpile.rewrite.fold.merging.renaming import with_common_names
 from transpile.rewrite.fold.merging.statements import ScriptMerger
 from transpile.rewrite.fold.merging.table import Branching, FamilyTable, Subject
 from transpile.rewrite.fold.naming import common_folder, launcher_name, name_fields, recipe_names
-from transpile.rewrite.fold.outline import Body, Remarks
-from transpile.rewrite.fold.printing import print_body
+from transpile.rewrite.fold.outline import Body, Fallback, Remarks
+from transpile.rewrite.fold.printing import print_body, print_phrase
 from transpile.rewrite.fold.profiles import code_lines
-from transpile.rewrite.fold.recipes import FieldKind, Fold, Recipe, RecipeField
+from transpile.rewrite.fold.recipes import FIELD_PREFIX, FieldKind, Fold, Recipe, RecipeField
 from transpile.rewrite.fold.references import refer_to_fields
 from transpile.rewrite.fold.scheduler_lines import split_scheduler_lines
 from transpile.syntax.source import Source
@@ -57,7 +58,8 @@ def draft_fold(members: Sequence[Member]) -> MergedFamily:
                 table.give_comments({number: Remarks(lines)}, "")
     columns = _named_fields(table)
     has_references = refer_to_fields(table, columns)
-    fields = {column: _field(column, columns, len(members)) for column in columns}
+    uses = field_uses(body)
+    fields = {column: _field(column, uses[column], len(members)) for column in columns}
     paths = [one.path for one in members]
     directives, sbatch = split_scheduler_lines([one.scheduler for one in members])
     recipes, comments = _without_shared_comments(
@@ -101,24 +103,29 @@ def _named_fields(table: FamilyTable) -> list[ValueColumn]:
     return columns
 
 
-def _field(column: ValueColumn, columns: Sequence[ValueColumn], scripts: int) -> RecipeField:
+def _field(column: ValueColumn, uses: Sequence[FieldUse], scripts: int) -> RecipeField:
     value, count = column.commonest
     # A new recipe must not write to the folder of two others because its owner forgot a field.
     share = _SHARE_FOR_A_DEFAULT_PATH if "/" in str(value) else _SHARE_FOR_A_DEFAULT
     is_usual = count > 1 and count >= share * scripts
     required = column.kind is FieldKind.TEXT and len(column.values) == scripts and not is_usual
-    needs = _switch_for(column, columns)
-    comments = (*column.comments, f"# Only with {needs}.") if needs else column.comments
+    comments = [*column.comments]
+    for piece, _ in uses:
+        if isinstance(piece, Fallback):
+            fallback = print_phrase(piece.phrase).replace(FIELD_PREFIX, "")
+            comments.append(f"# If empty, it is {fallback}")
+    needs = _switch_for(uses)
+    if needs:
+        comments.append(f"# Only with {needs}.")
     default = None if required else value
-    return RecipeField(column.name, column.kind, default, required, comments, needs)
+    return RecipeField(column.name, column.kind, default, required, tuple(comments), needs)
 
 
-def _switch_for(column: ValueColumn, columns: Sequence[ValueColumn]) -> str:
+def _switch_for(uses: Sequence[FieldUse]) -> str:
     """The switch without which a field has no effect."""
-    for switch in (one for one in columns if one.kind is FieldKind.SWITCH):
-        if column.values.keys() == {number for number, is_on in switch.values.items() if is_on}:
-            return switch.name
-    return ""
+    guards = frozenset.intersection(*(one.guards for one in uses)) if uses else ()
+    switches = (one.name for one in guards if one.kind is FieldKind.SWITCH)
+    return min((name for name in switches if name != uses[0].piece.column.name), default="")
 
 
 def _recipe(

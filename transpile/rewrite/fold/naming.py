@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import count
-from os.path import commonpath, commonprefix
+from os.path import commonpath
 from pathlib import Path
 
 from transpile.rewrite.fold.columns import ValueColumn
@@ -55,11 +55,8 @@ def telling_word(paths: Sequence[Path], chosen: Collection[int]) -> str:
 
 
 def recipe_names(paths: Sequence[Path]) -> list[str]:
-    """Each script's name less the words that all have, and with its folder where need be."""
-    names = [_words(path) for path in paths]
-    start = len(commonprefix(names))
-    end = len(commonprefix([one[start:][::-1] for one in names]))
-    stems = ["".join(one[start : len(one) - end]).strip("-_") for one in names]
+    """Each script's name less its usual first and last words, and with its folder if need be."""
+    stems = ["".join(one).strip("-_") for one in _without_usual_ends([*map(_words, paths)])]
     top = common_folder(paths).resolve()
     found = []
     for path, stem in zip(paths, stems, strict=True):
@@ -73,6 +70,17 @@ def recipe_names(paths: Sequence[Path]) -> list[str]:
     for name in found:
         taken.append(_free([name or "base"], taken))
     return taken
+
+
+def _without_usual_ends(names: list[list[str]]) -> list[list[str]]:
+    for _ in ("start", "end"):
+        while True:
+            [(first, times)] = Counter(tuple(one[:1]) for one in names).most_common(1)
+            if not first or times < _USUAL * len(names):
+                break
+            names = [one[1:] if tuple(one[:1]) == first else one for one in names]
+        names = [one[::-1] for one in names]
+    return names
 
 
 def name_fields(columns: Sequence[ValueColumn]) -> None:

@@ -209,6 +209,7 @@ class ArgumentList:
 @dataclass(frozen=True)
 class Body:
     statements: tuple[Statement, ...]
+    guard: ValueColumn | None = None  # in a merged outline, the column that turns it on
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,7 @@ class Fold:
 
     @property
     def switched_fields(self) -> dict[str, list[RecipeField]]:
-        """By the switch that they need."""
-        switches = dict.fromkeys(one.needs for one in self.fields if one.needs)
-        return {name: [one for one in self.fields if one.needs == name] for name in switches}
+        """By the switch that they need. Each has a default that a launcher can compare it with."""
+        fields = [one for one in self.fields if not FIELD_REFERENCE.search(str(one.default))]
+        switches = dict.fromkeys(one.needs for one in fields if one.needs)
+        return {name: [one for one in fields if one.needs == name] for name in switches}

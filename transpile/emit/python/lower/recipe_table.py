@@ -14,6 +14,7 @@ from transpile.emit.python.plan.variable_plan import Storage
 from transpile.rewrite.fold.recipes import Fold, Recipe
 
 _NODES = re.compile(r"(?:^| )(?:--nodes[= ]|-N ?)(\d+)(?: |$)")
+_ON_REFERENCES = "# In a value or an option, a field's name in braces stands for that field."
 _LONGEST_REMARK = 40  # that stands beside its value
 
 _Item = tuple[py.Expr, tuple[str, ...]]  # with its comments
@@ -26,25 +27,24 @@ def add_recipes(t: Translator, module: py.LauncherModule, plan: FoldPlan) -> Non
     table = py.Display("{}", tuple(entries), py.RowLayout(tuple(rows)))
     module.definitions += [
         py.RecordDef(py.RECIPE_CLASS, _class_body(t, plan), is_dataclass=True),
+        *([py.CommentLine(_ON_REFERENCES)] if plan.fold.has_references else []),
         py.Assign(py.write_to(py.RECIPE_TABLE), table),
     ]
     main = module.main
     main.symbol = py.LAUNCH
     main.parameters = (py.Parameter(py.write_to(py.RECIPE), "Recipe"), *main.parameters)
     module.option_tables = t.option_tables
-    module.features |= {"launch_recipe", "batch_command_line" if plan.submits else "command_line"}
-    main.body[:0] = [*_allocation_check(plan), *_field_statements(plan.fold)]
+    module.features.add("launch_filled_in" if plan.fold.has_references else "launch_recipe")
+    module.features.add("batch_command_line" if plan.submits else "command_line")
+    main.body[:0] = [*_allocation_check(plan), *_switch_checks(plan.fold)]
 
 
-def _field_statements(fold: Fold) -> py.Suite:
+def _switch_checks(fold: Fold) -> py.Suite:
     recipe = py.read_of(py.RECIPE)
     statements: py.Suite = []
     for switch, fields in fold.switched_fields.items():
         names = [py.string(name) for name in (switch, *(one.name for one in fields))]
         statements.append(py.ExprStatement(py.call("warn_if_unused", recipe, *names)))
-    if fold.has_references:
-        filled = py.call("with_fields_filled_in", recipe)
-        statements.append(py.Assign(py.write_to(py.RECIPE), filled))
     return statements
 
 

@@ -69,7 +69,8 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
     entry = next((one for one in COMMAND_LINES if one in module.features), None)
     if entry:
         used |= {"replace"}  # for those who import the launcher
-    called = {"launch_recipe", entry} if entry else {"run_main"}
+    starter = "launch_filled_in" if "launch_filled_in" in module.features else "launch_recipe"
+    called = {starter, entry} if entry else {"run_main"}
     standard = (used | for_the_end) & STANDARD_IMPORTS.keys()
     imports = helpers.imports | {STANDARD_IMPORTS[name] for name in standard}
     imports -= {STANDARD_IMPORTS["sys"]}  # the frame has it
@@ -95,6 +96,7 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
         prints=prints,
         prints_errors=any(_STDERR in line for line in py.lines_in(body)) or "timed" in used,
         helpers=helpers.code,
+        starter=starter,
         command_line=entry,
         option_tables=_option_tables(module),
     )

@@ -22,8 +22,8 @@ def launch_recipe(job: Any, recipe: Any, argv: list[str], dry_run: bool = False)
     return run_main(MethodType(job, recipe), argv, dry_run)
 
 
-def with_fields_filled_in(recipe: Any) -> Any:
-    """A value or an option may name a field, as "logs/{task}.log" does."""
+def launch_filled_in(job: Any, recipe: Any, argv: list[str], dry_run: bool = False) -> int:
+    """Launch a recipe whose values or options name its fields, as "logs/{task}.log" does."""
 
     def filled(value: Any) -> Any:
         for name, own in vars(recipe).items() if isinstance(value, str) else ():
@@ -33,7 +33,7 @@ def with_fields_filled_in(recipe: Any) -> Any:
     values = {name: filled(value) for name, value in vars(recipe).items()}
     if "options" in values:
         values["options"] = {name: filled(value) for name, value in recipe.options.items()}
-    return replace(recipe, **values)
+    return launch_recipe(job, replace(recipe, **values), argv, dry_run)
 
 
 def warn_if_unused(recipe: Any, switch: str, *names: str) -> None:
@@ -69,11 +69,9 @@ def setting_value(name: str, text: str, kind: str) -> Any:
 def with_setting(launcher: Any, tables: str, recipe: Any, name: str, text: str) -> Any:
     kinds = {key: kind for key, kind in type(recipe).__annotations__.items() if "[" not in kind}
     if (key := name.replace("-", "_").lower()) in kinds:
-        changes = {key: setting_value(name, text, kinds[key])}
-        if own := vars(recipe).get("options"):  # a second use of that option would win
-            kept = [one for one in own if plain_name(one) != key or not one.endswith(")")]
-            changes["options"] = {one: own[one] for one in kept}
-        return replace(recipe, **changes)
+        recipe = replace(recipe, **{key: setting_value(name, text, kinds[key])})
+        if key not in map(plain_name, vars(recipe).get("options", ())):  # which would win
+            return recipe
     rows = option_rows(launcher, tables) if tables else {}
     keys = [key for key in rows if plain_name(key) == plain_name(name)]
     if not keys and not (tables and re.match(r"--?\w|\+", name)):

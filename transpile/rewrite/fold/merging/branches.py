@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from transpile.rewrite.fold.columns import ValueColumn
-from transpile.rewrite.fold.merging.phrases import first_field
+from transpile.rewrite.fold.field_uses import first_field
 from transpile.rewrite.fold.merging.table import FamilyTable
 from transpile.rewrite.fold.outline import Body, ColumnRead, Part, Phrase, Statement
 from transpile.rewrite.fold.recipes import FieldKind
@@ -16,7 +16,8 @@ def branches(
     parts: list[Part] = []
     for column, statements in arms:
         test = Phrase((ColumnRead(column, quoted=True),))
-        parts += ["elif [ -n " if parts else "if [ -n ", test, " ]; then", Body(tuple(statements))]
+        body = Body(tuple(statements), column)
+        parts += ["elif [ -n " if parts else "if [ -n ", test, " ]; then", body]
     if otherwise:
         parts += ["else", Body(tuple(otherwise))]
     return Statement((*parts, "fi"))

@@ -215,7 +215,8 @@ class ListMerger:
     def _block(self, block: OptionBlock) -> Argument:
         (topic, options), table = block, self.table
         scripts = list(options[0].rows)
-        name = table.unused_name(f"{topic}_ARGS".upper(), f"{topic}_OPTIONS".upper())
+        wanted = (f"{topic}_ARGS", f"{topic}_OPTIONS", f"MORE_{topic}_ARGS")
+        name = table.unused_name(*map(str.upper, wanted))
         switch = table.switch(scripts, self.lists, f"with_{topic}")
         filled = self._assignment(
             name, [merge_argument(one.rows, scripts, table) for one in options]

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from transpile.rewrite.fold.field_uses import first_field
 from transpile.rewrite.fold.merging.alignment import variants
 from transpile.rewrite.fold.merging.phrases import (
     can_share_field,
-    first_field,
     merge_phrases,
     optional_phrase,
 )
@@ -31,13 +31,10 @@ def forms_of(rows: Rows) -> list[dict[int, Argument]]:
             for values in places
         )
         found += variants(alike, lambda one: one.shape) if clash else [alike]
-    if len({len(one.values) for one in rows.values()}) > 1 or not next(iter(rows.values())).name:
+    if not all(one.name and len(one.values) == 1 for one in rows.values()):
         return found
-    # The last value may be worked out in some, as the path of `--data aime $BASE/aime` is.
-    labels = (value for one in rows.values() for value in one.values[:-1])
-    are_plain = all(_PLAIN_WORD.fullmatch(one.text or "") for one in labels)
-    values = [[one.values[-1] for one in form.values() if one.values] for form in found]
-    return [dict(rows)] if are_plain and can_share_field(values) else found
+    values = [[one.values[0] for one in form.values()] for form in found]
+    return [dict(rows)] if can_share_field(values) else found
 
 
 def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Argument | Guarded:

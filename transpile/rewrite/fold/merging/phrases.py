@@ -19,7 +19,6 @@ from transpile.rewrite.fold.outline import (
     Quoting,
     Template,
 )
-from transpile.rewrite.fold.printing import print_phrase
 from transpile.rewrite.fold.recipes import FieldKind
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)
@@ -47,15 +46,13 @@ def merge_phrases(rows: Mapping[int, Phrase], table: FamilyTable) -> Phrase:
     return Phrase(tuple(pieces), first.quoting, first.role)
 
 
-def can_share_field(forms: Sequence[Sequence[Phrase | None]]) -> bool:
+def can_share_field(forms: Sequence[Sequence[Part]]) -> bool:
     """Are they constants, and one form of computed value for the scripts that give none?"""
-    phrases = [one for form in forms for one in form if one]
+    phrases = [one for form in forms for one in form if isinstance(one, Phrase)]
     computed = [one for one in phrases if one.text is None]
-    if (
-        len(forms) != 2
-        or len(phrases) < sum(map(len, forms))
-        or len(computed) not in map(len, forms)
-    ):
+    if len(forms) != 2 or len(phrases) < sum(map(len, forms)):
+        return False
+    if len(computed) not in map(len, forms):
         return False
     pieces = [piece for one in phrases for piece in one.pieces]
     texts = [one.text for one in pieces if isinstance(one, Constant)]
@@ -74,7 +71,6 @@ def _with_fallback(rows: Mapping[int, Phrase], table: FamilyTable) -> Phrase:
     texts = {number: one.text for number, one in rows.items() if one.text}
     column = table.optional(texts, rows, first.role)
     table.note_sources(column, {number: rows[number].pieces for number in texts})
-    column.comments = (f"# If empty, it is {print_phrase(replace(first, quoting=Quoting.PLAIN))}",)
     fallback = replace(merge_phrases(computed, table), quoting=Quoting.PLAIN)
     quoted = any(one.quoted for one in first.pieces if isinstance(one, Computed))
     return replace(first, pieces=(Fallback(column, fallback, quoted),))
@@ -225,17 +221,6 @@ def _differing_texts(runs: Runs) -> int:
         one for one in columns if not one[0].setting and len({piece.text for piece in one}) > 1
     ]
     return sum("\n" not in one[0].text for one in differing)
-
-
-def first_field(parts: Iterable[Part]) -> ValueColumn | None:
-    """The first column in merged parts that is a field."""
-    for part in parts:
-        for piece in part.pieces if isinstance(part, Phrase) else ():
-            if isinstance(piece, ColumnRead | Fallback | Template) and piece.column.is_field:
-                return piece.column
-            if isinstance(piece, Computed) and (found := first_field(piece.parts)):
-                return found
-    return None
 
 
 def optional_phrase(

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import NamedTuple
 
+from transpile.rewrite.fold.field_uses import first_field
 from transpile.rewrite.fold.merging.alignment import align, variants
 from transpile.rewrite.fold.merging.branches import branches, guard_of
 from transpile.rewrite.fold.merging.endings import changed_endings, has_epilogue, refuse_endings
@@ -19,7 +20,6 @@ from transpile.rewrite.fold.merging.launches import (
 from transpile.rewrite.fold.merging.lists import ListMerger, command_variable
 from transpile.rewrite.fold.merging.phrases import (
     can_share_field,
-    first_field,
     merge_phrases,
     optional_phrase,
 )
@@ -41,6 +41,7 @@ from transpile.rewrite.fold.outline import (
     Phrase,
     Statement,
     arguments_in,
+    shape_of,
 )
 from transpile.rewrite.fold.recipes import APPLY_ENV, JOB_STATUS
 
@@ -133,33 +134,32 @@ class ScriptMerger:
         first = next(iter(slot.values()))
         having = frozenset(slot) if len(slot) < len(among) else None
         groups, arguments = self._shared_list(slot)
-        forms = variants(slot, lambda one: one.shape)
-        values = [[one.value for one in form.values()] for form in forms]
-        is_alike = len({one.parts[:-1] for one in slot.values()}) == 1
-        if forms[1:] and not (is_alike and can_share_field(values)):
+        forms = _forms(slot)
+        if forms[1:]:
             if arguments and is_plain_command(arguments):
                 assignment, arguments = command_variable(arguments, self._table)
                 groups.append(assignment)
             choice = self._alternatives(forms, among, arguments, gives_status)
-            return [*[_Stretch(groups, having, first.label)] * bool(groups), _Stretch([choice])]
+            ahead = [_Stretch(groups, having, first.label)] if groups else []
+            return [*ahead, _Stretch([choice])]
         if having and (optional := self._optional_assignment(slot, among)):
             return [_Stretch([optional])]
         statements = [*groups, *self._merged(slot, arguments, gives_status, {})]
         if not having and all(one.is_setting for one in slot.values()):
             self._table.setting(first.variable).setting = first.variable
+        if having and may_share and self._is_harmless_for_others(slot, among):
+            if arguments and arguments.arguments:
+                self._table.note_branch(having, among, OTHER_WAY)  # options beside the table
+            elif arguments and first.parts[0] == f"{first.variable}=":
+                self._table.empty_lists.add(first.variable)
+            return [_Stretch(statements)]
+        return [_Stretch(statements, having, first.label)]
+
+    def _is_harmless_for_others(self, slot: Slot, among: Sequence[int]) -> bool:
+        name = next(iter(slot.values())).variable
         others = [self._table.members[number] for number in among if number not in slot]
-        is_new = first.variable and not any(first.variable in one.names for one in others)
-        is_for_all = may_share and is_new and all(map(_is_harmless, slot.values()))
-        if having and is_for_all and arguments and arguments.arguments:
-            self._table.note_branch(having, among, OTHER_WAY)  # options beside the table
-        if (
-            is_for_all
-            and arguments
-            and not arguments.arguments
-            and first.parts[0] == f"{first.variable}="
-        ):
-            self._table.empty_lists.add(first.variable)
-        return [_Stretch(statements, None if is_for_all else having, first.label)]
+        is_new = bool(name) and not any(name in one.names for one in others)
+        return is_new and all(map(_is_harmless, slot.values()))
 
     def _optional_assignment(self, slot: Slot, among: Sequence[int]) -> Statement | None:
         first, table = next(iter(slot.values())), self._table
@@ -201,7 +201,8 @@ class ScriptMerger:
     def _shared_phrases(self, forms: Sequence[Slot]) -> dict[int, Phrase]:
         """What the forms of a launch have alike, such as a log's path. By the id of each phrase."""
         alike: dict[Hashable, list[tuple[int, Phrase]]] = defaultdict(list)
-        for number, statement in sorted(row for form in forms for row in form.items()):
+        uniform = [form for form in forms if len({one.shape for one in form.values()}) == 1]
+        for number, statement in sorted(row for form in uniform for row in form.items()):
             for part in statement.parts if statement.role == LAUNCH else ():
                 if isinstance(part, Phrase):
                     alike[part.role, part.shape].append((number, part))
@@ -231,7 +232,7 @@ class ScriptMerger:
         gives_status: bool,
         shared: Mapping[int, Phrase],
     ) -> list[Statement]:
-        """The statements are of one shape. Ahead of the result come the groups that it reads."""
+        """The statements are of one form. Ahead of the result come the groups that it reads."""
         first, table = next(iter(slot.values())), self._table
         gives_status |= not all(one.is_control_flow for one in slot.values())
         groups: list[Statement] = []
@@ -265,6 +266,26 @@ class ScriptMerger:
             texts = {at: one.text for at, one in rows.items() if isinstance(one, HereText)}
             return replace(first, text=merge_phrases(texts, self._table))
         return first
+
+
+def _forms(slot: Slot) -> list[Slot]:
+    """The statements in sets that can each be merged into one, the commonest last."""
+    forms = variants(slot, lambda one: one.shape)
+    for first, second in combinations(forms, 2):
+        if _differ_in_fields(first, second):
+            others = [one for one in forms if one not in (first, second)]
+            return sorted([*others, dict(sorted((first | second).items()))], key=len)
+    return forms
+
+
+def _differ_in_fields(*forms: Slot) -> bool:
+    """Does one form have constants where the other works a value out, and no other difference?"""
+    first, second = (next(iter(form.values())).parts for form in forms)
+    return len(first) == len(second) and all(
+        can_share_field([[one.parts[place] for one in form.values()] for form in forms])
+        for place in range(len(first))
+        if shape_of([first[place]]) != shape_of([second[place]])
+    )
 
 
 def _with_early_exit(statements: Sequence[Statement]) -> list[Statement]:

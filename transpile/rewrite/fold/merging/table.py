@@ -20,7 +20,7 @@ from transpile.rewrite.fold.outline import (
 from transpile.rewrite.fold.recipes import FieldKind, OptionValue
 
 _DIFFER_BY_RUN = ("node_rank", "master_addr")  # options that each node or run needs its own of
-_NEARLY_ALL = 0.8
+_NEARLY_ALL, _MANY = 0.8, 8  # the share of the scripts, or else their number if it is most
 # The weights of branches. A step or an option that is on or off is plain to read, and another way
 # to do the same is less so. Two fields for one thing would mislead, which no fold may.
 ON_OR_OFF, OTHER_WAY, MOST_BRANCHING = 1, 2, 5
@@ -147,11 +147,11 @@ class FamilyTable:
         """
         counts = Counter(line for one in rows.values() for line in set(one.lines))
         versions = Counter(re.sub(r"\d+", "", line) for line in counts)
+        enough = min(_NEARLY_ALL * len(rows), max(_MANY, len(rows) // 2 + 1))
         shared = {
             line
             for line, times in counts.items()
-            if times == len(rows)
-            or (times >= _NEARLY_ALL * len(rows) and versions[re.sub(r"\d+", "", line)] == 1)
+            if times == len(rows) or (times >= enough and versions[re.sub(r"\d+", "", line)] == 1)
         }
         self.shared_comments |= shared
         for number, one in rows.items():

@@ -31,6 +31,9 @@ def statement_label(command: n.Command) -> str:
             if texts == ["cat"]:
                 files = [one.target for one in node.redirects if one.operator in (">", ">>")]
                 texts = ["write", *map(_word_label, files)]
+            if texts[0] == "echo":  # a message is told by its first word
+                message = " ".join(word.span.text for word in node.words[1:])
+                texts[1:] = re.findall(r"(?<![\w\\-])[A-Za-z]\w+", message)
             words = [text for text in texts if re.fullmatch(r"[A-Za-z][\w-]{0,19}", text)]
             return "_".join(words[:2] if words[1:] else ["run", *words])
     names = (f"set_{one.name}" for one in nodes if isinstance(one, n.Assignment))

@@ -14,7 +14,7 @@ from transpile.syntax.braces import expand_braces
 from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
 
-_DECIMAL = re.compile(r"0|[1-9]\d*")
+_DECIMAL = re.compile(r"0|-?[1-9]\d*")
 _PLAIN = re.compile(r"[\w./:,+=@%-]+")
 
 

@@ -13,6 +13,7 @@ from transpile.rewrite.fold.outline import (
     NEW_LINE,
     ArgumentList,
     Body,
+    Constant,
     HereText,
     Part,
     Phrase,
@@ -34,6 +35,7 @@ from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text, plain_text
 
+_ANY_PATH = Phrase((Constant("/"),))
 _TAKE_NO_FIELDS = frozenset({"set", "shopt", "unset", "trap", "read", "shift", "let", "getopts"})
 
 
@@ -327,7 +329,14 @@ def _role(parts: Sequence[Part], variable: str) -> Hashable:
     if any(one.placing is Placing.PROGRAM for arguments in lists for one in arguments):
         return LAUNCH
     commands = tuple(one.text for arguments in lists if arguments for one in arguments[0].values)
-    return variable or (shape_of(one for one in parts if not isinstance(one, HereText)), commands)
+    # `source $BASE/env.sh` takes the place of `source /opt/env.sh`.
+    kept = (_ANY_PATH if _is_path(one) else one for one in parts if not isinstance(one, HereText))
+    return variable or (shape_of(kept), commands)
+
+
+def _is_path(part: Part) -> bool:
+    pieces = part.pieces if isinstance(part, Phrase) else ()
+    return any(isinstance(one, Constant) and "/" in one.text for one in pieces)
 
 
 def _tested(phrase: Phrase) -> Hashable:

@@ -46,6 +46,8 @@ def _name_hint(t: Translator, node: n.Node) -> tuple[int, str] | None:
     holder = t.index.parents.get(word) if word else None
     if word is None:
         return None
+    if isinstance(holder, n.Param) and holder.operator == ":-" and lone_param(word):
+        return _name_hint(t, holder)  # as in `PORT=${PORT:-$1}`
     if isinstance(holder, n.Assignment) and lone_param(word):
         return 0, holder.name
     signs = [written_text(one) for one in holder.words[1:]] if isinstance(holder, n.Simple) else []

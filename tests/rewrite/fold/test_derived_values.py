@@ -33,6 +33,7 @@ FOLLOWING = {
         "--most 4 --seq 4",
     ),
     "an option that one script repeats": (f"{JOB} --n 8 «--lr 9¦»", "lr=5", "--lr 5 --n 8"),
+    "an option that all repeat": (f"{JOB} --n 8 --n 8", "n=5", "--lr 1 --n 5 --n 5"),
     "a repeat of a field with another name": (
         "RATE=«1¦2¦3¦4»\npython train.py --lr $RATE --n 8 «--lr $RATE¦»",
         "rate=5",
@@ -97,3 +98,12 @@ def test_a_field_whose_switch_is_off_is_reported(tmp_path, launcher):
 
     assert "lora_rank has no effect without with_lora" in errors("a")
     assert errors("c") == ""
+
+
+@pytest.mark.parametrize("line", ["--nodes=16", "-N 16"])
+def test_a_node_count_that_all_share_follows_its_field(tmp_path, line):
+    job = "srun python train.py --lr «1¦2¦3» --nodes $NNODES --out run_$NNODES"
+    family = Family(tmp_path, f"#SBATCH {line}\nNNODES=16\n{job}")
+    for launcher in LAUNCHERS:
+        (sbatch,) = family.run([*launcher, "a", "--submit", "--set", "nnodes=8"], PLAIN).started
+        assert sbatch.words[:2] == ["sbatch", "--nodes=8"], launcher

@@ -142,6 +142,14 @@ def test_a_new_script_changes_only_its_own_family(tmp_path):
     assert [one.code in before for one in after.launchers] == [True, False]
 
 
+def test_recipes_lose_the_words_that_nearly_all_names_have(tmp_path):
+    names = [*(f"tune_{size}b_ptd" for size in range(1, 8)), "dpo_8b_ptd"]
+    for script, name in zip(write_scripts(tmp_path, JOB[:-1] + "¦4¦5¦6¦7¦8»"), names, strict=True):
+        script.rename(tmp_path / f"{name}.sh")
+    (launcher,) = fold(tmp_path).launchers
+    assert list(launcher.recipes) == ["dpo_8b", *(f"{size}b" for size in range(1, 8))]
+
+
 def test_the_note_on_an_unread_setting_hides_its_value(tmp_path):
     (launcher,) = fold(write_scripts(tmp_path, f"«DB_PASSWORD=swordfish99¦»\n{JOB}")).launchers
     (note,) = launcher.diagnostics

@@ -10,7 +10,7 @@ from transpile.rewrite.fold.field_uses import FieldUse, field_uses
 from transpile.rewrite.fold.members import Member
 from transpile.rewrite.fold.merging.renaming import with_common_names
 from transpile.rewrite.fold.merging.statements import ScriptMerger
-from transpile.rewrite.fold.merging.table import Branching, FamilyTable, Subject
+from transpile.rewrite.fold.merging.table import Branching, FamilyTable, Subject, shared_lines
 from transpile.rewrite.fold.naming import common_folder, launcher_name, name_fields, recipe_names
 from transpile.rewrite.fold.outline import Body, Fallback, Remarks
 from transpile.rewrite.fold.printing import print_body, print_phrase
@@ -166,8 +166,9 @@ def _with_subject(comment: str, subject: Subject) -> str:
 
 
 def _without_shared_comments(recipes: Sequence[Recipe]) -> tuple[list[Recipe], list[str]]:
-    """With the comments that all of them had, which lost their place with their statement."""
-    shared = [line for line in recipes[0].comments if all(line in one.comments for one in recipes)]
+    """With the comments that they shared, which lost their place with their statement."""
+    common = shared_lines([one.comments for one in recipes])
+    shared = list(dict.fromkeys(line for one in recipes for line in one.comments if line in common))
     own = [tuple(line for line in one.comments if line not in shared) for one in recipes]
     return [replace(one, comments=lines) for one, lines in zip(recipes, own, strict=True)], shared
 

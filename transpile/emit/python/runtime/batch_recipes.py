@@ -27,12 +27,13 @@ def check_allocation(sbatch: list[str]) -> None:
 
 # --set also reaches what sbatch is given, unless the program has an option of that name.
 def with_batch_setting(launcher: Any, tables: str, recipe: Any, name: str, text: str) -> Any:
+    with open(launcher["__file__"], encoding="utf-8") as source:
+        known = re.findall(r"(?m)^#SBATCH\s+(\S+(?: \d+)?)", source.read())
+    known = [re.sub(r"^(-N|--nodes)[ =]?", "--nodes=", word) for word in known]
     # A field such as `nnodes` and the `--nodes` that has its value change together.
-    tied = [key for key, old in vars(recipe).items() if f"--nodes={old}" in recipe.sbatch]
+    tied = [key for key, old in vars(recipe).items() if f"--nodes={old}" in recipe.sbatch + known]
     tied = [key for key in tied if key.endswith("nodes") and plain_name(name) in (key, "nodes")]
     flag = "--nodes" if tied else "--" + plain_name(name).replace("_", "-")
-    with open(launcher["__file__"], encoding="utf-8") as source:
-        known = re.findall(r"(?m)^#SBATCH\s+(\S+)", source.read())
     known += [word for one in launcher["RECIPES"].values() for word in one.sbatch]
     options = map(plain_name, option_rows(launcher, tables) if tables and not tied else ())
     if plain_name(flag) in {*map(plain_name, known)} - {*options}:

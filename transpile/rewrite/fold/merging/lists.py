@@ -16,6 +16,7 @@ from transpile.rewrite.fold.merging.options import (
     merge_argument,
     move_to_recipes,
     setting_of,
+    with_field,
     without_exceptions,
 )
 from transpile.rewrite.fold.merging.table import MISLEADING, FamilyTable
@@ -114,7 +115,11 @@ class ListMerger:
             is_ambiguous |= self._would_beat_field(option)
         if not (may_be_last and is_rare) or is_ambiguous:
             return False
-        return move_to_recipes(option.rows, self.form, self.table)
+        is_moved = move_to_recipes(option.rows, self.form, self.table)
+        if is_moved and option.occurrence > 1:
+            remark = Remarks(after="# its script gives it twice")
+            self.table.give_comments(dict.fromkeys(option.rows, remark), option.first.name)
+        return is_moved
 
     def _follows_namesake(self, repeat: Lineup) -> bool:
         """Is the first use spelled alike, and not as `--no-x` is to `--x`?"""
@@ -135,6 +140,10 @@ class ListMerger:
             sum(option_identity(one.name) == identity for one in self.lists[number].plain) > 1
             for number in option.rows
         )
+
+    def _is_repeated_by_all(self, name: str) -> bool:
+        lists = (one.plain for one in self.lists.values())
+        return all(any(one.name == f"{name} (2)" for one in own) for own in lists)
 
     def _blocks(self, options: Sequence[Lineup]) -> list[OptionBlock]:
         """Sets of options that the same scripts have, such as those for LoRA."""
@@ -192,6 +201,8 @@ class ListMerger:
             return Guarded(self.table.switch(lineup.rows, among, label), repeat)
         merged = merge_argument(lineup.rows, among, self.table)
         if isinstance(merged, Argument) and merged.values and first.name == first.spelling != "":
+            if len(lineup.rows) == len(self.lists) and self._is_repeated_by_all(first.name):
+                merged = with_field(merged, lineup.rows, self.table)
             self._merged_options[first.name] = merged
         return merged
 
@@ -206,7 +217,7 @@ class ListMerger:
     def _group(self, name: str, arguments: Sequence[Merged]) -> Argument:
         other = re.sub(r"(?i)args$", "OPTIONS", name)
         if any(name in one.known_groups for one in self.table.members):
-            other = name.partition("_")[2] or other  # TORCH_RUN_ARGS would pass for a setting
+            other = f"JOB_{name}"  # TORCH_RUN_ARGS would pass for a setting of torch
         variable = self.table.unused_name(name, other, f"MORE_{name}")
         remarks = self._comments_of(name)
         self.before.append(replace(self._assignment(variable, arguments), remarks=remarks))

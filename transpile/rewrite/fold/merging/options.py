@@ -50,7 +50,7 @@ def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Ar
     else:
         if is_partial:
             names = [f"with_{name}"] if first.values else [name, f"with_{name}"]
-            if any(one.text is None for one in first.values) or not first.name:
+            if first.values or not first.name:
                 table.note_branch(rows, among, ON_OR_OFF)
             guard = table.switch(rows, among, *[f"pass_{name}"] * bool(first.variable), *names)
         places = zip(*(one.values for one in rows.values()), strict=True)
@@ -66,6 +66,16 @@ def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Ar
     remarks = table.sort_comments({at: one.remarks for at, one in rows.items()}, subject)
     argument = replace(first, values=tuple(merged), remarks=remarks)
     return Guarded(guard, argument) if guard else argument
+
+
+def with_field(merged: Argument, rows: Rows, table: FamilyTable) -> Argument:
+    """With a field for a value that all share, so that a recipe can change each use of it."""
+    value = merged.values[0]
+    if merged.values[1:] or not _PLAIN_WORD.fullmatch(value.text or ""):
+        return merged
+    read = table.read(dict.fromkeys(rows, value.text or ""), (), value.role, quoted=False)
+    read.column.is_knob = True
+    return replace(merged, values=(replace(value, pieces=(read,)),))
 
 
 def _is_from_outside(variable: str, rows: Rows, table: FamilyTable) -> bool:

@@ -140,19 +140,8 @@ class FamilyTable:
         return self.new_column(FieldKind.OPTIONAL, names, {at: values.get(at) for at in among})
 
     def sort_comments(self, rows: Mapping[int, Remarks], subject: Subject = "") -> Remarks:
-        """Those that stay in place. The others go with their recipes.
-
-        In a large family, a comment stays though a few scripts have lost it, unless one of them
-        has it with other numbers.
-        """
-        counts = Counter(line for one in rows.values() for line in set(one.lines))
-        versions = Counter(re.sub(r"\d+", "", line) for line in counts)
-        enough = min(_NEARLY_ALL * len(rows), max(_MANY, len(rows) // 2 + 1))
-        shared = {
-            line
-            for line, times in counts.items()
-            if times == len(rows) or (times >= enough and versions[re.sub(r"\d+", "", line)] == 1)
-        }
+        """Those that stay in place. The others go with their recipes."""
+        shared = shared_lines([one.lines for one in rows.values()])
         self.shared_comments |= shared
         for number, one in rows.items():
             self.comments[number] += [(subject, line) for line in one.lines if line not in shared]
@@ -165,6 +154,21 @@ class FamilyTable:
         """For what has no place in the merged script."""
         for number, one in rows.items():
             self.comments[number] += [(subject, line) for line in one.lines]
+
+
+def shared_lines(comments: Sequence[Sequence[str]]) -> set[str]:
+    """Of each script's comments, those that count as the family's.
+
+    In a large family a few scripts may have lost one, unless they have it with other numbers.
+    """
+    counts = Counter(line for lines in comments for line in set(lines))
+    versions = Counter(re.sub(r"\d+", "", line) for line in counts)
+    enough = min(_NEARLY_ALL * len(comments), max(_MANY, len(comments) // 2 + 1))
+    return {
+        line
+        for line, times in counts.items()
+        if times == len(comments) or (times >= enough and versions[re.sub(r"\d+", "", line)] == 1)
+    }
 
 
 def _setting_values(members: Sequence[Member]) -> dict[str, dict[int, str | None]]:

@@ -11,7 +11,7 @@ _FEWEST = 3  # options that are worth one switch
 _MANY = 8  # options that are a mode of the job, whatever their names
 _COMMON_WORDS = frozenset(
     """use no num size enable disable type args options opts max min per steps train training
-    path dir in dim gpt model other others misc""".split()
+    path dir in dim layer layers gpt model other others misc""".split()
 )
 
 
@@ -41,8 +41,8 @@ def blocks_in(
             break
         found.append(OptionBlock(_shared_words(sharing, word), sharing))
         rest = [one for one in rest if one not in sharing]
-    if len(rest) >= _MANY and (topic := script_word or word):
-        found.append(OptionBlock(topic, rest))
+    if len(rest) >= _MANY and script_word:
+        found.append(OptionBlock(script_word, rest))
     return found
 
 

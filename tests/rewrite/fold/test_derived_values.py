@@ -33,6 +33,29 @@ FOLLOWING = {
         "--most 4 --seq 4",
     ),
     "an option that one script repeats": (f"{JOB} --n 8 «--lr 9¦»", "lr=5", "--lr 5 --n 8"),
+    "an option that half repeat": (f"{JOB} --n 8 «--lr 9¦--lr 8¦»", "lr=5", "--lr 5 --n 8"),
+    "a repeat of several words": (
+        "DIR=«'my dir'¦b¦c¦d»\npython train.py --load $DIR --n 8 «--load $DIR¦»",
+        "dir=/x",
+        "--load /x --load /x --n 8",
+    ),
+    "an option in a group that may grow": (
+        f'LOGS="--every 9"\n[ -z "$KEY" ] || LOGS+=" --wandb"\n{JOB} $LOGS',
+        "--every=2",
+        "--every 2 --lr 1",
+    ),
+    "such a group behind others that two commands share": (
+        'A=(--lr «1¦2¦3» --n 8)\nLOGS=(--every 9)\nif [ -n "$KEY" ]; then LOGS+=(--wandb); fi\n'
+        'if [ -n "$MANY" ]; then\n    torchrun train.py ${A[@]} ${LOGS[@]}\n'
+        "else\n    python train.py ${A[@]} ${LOGS[@]}\nfi",
+        "--every=2",
+        "--every 2 --lr 1 --n 8",
+    ),
+    "a job whose options are all in such groups": (
+        'A="--lr «1¦2¦3» --every 9"\n[ -z "$KEY" ] || A+=" --wandb"\npython train.py $A',
+        "--every=2",
+        "--every 2 --lr 1",
+    ),
     "an option that all repeat": (f"{JOB} --n 8 --n 8", "n=5", "--lr 1 --n 5 --n 5"),
     "a repeat of a field with another name": (
         "RATE=«1¦2¦3¦4»\npython train.py --lr $RATE --n 8 «--lr $RATE¦»",

@@ -44,6 +44,7 @@ class Member:
     setting_reads: Mapping[str, int]
     landmarks: Landmarks
     held_options: frozenset[str]  # the identities of those that variables among options may hold
+    option_variables: frozenset[str]  # those in its lists that it fills with options
     behaviour: tuple[CallDigest, ...]
 
 
@@ -90,6 +91,7 @@ def member_of(job: Job, path: Path) -> Member:
         setting_reads={name: len(job.index.of(name)) - 1 for name in variables.settings},
         landmarks=landmarks,
         held_options=frozenset(sorter.held_options),
+        option_variables=frozenset(sorter.option_variables),
         behaviour=behaviour_of(job, landmarks),
     )
 

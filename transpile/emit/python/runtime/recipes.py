@@ -70,7 +70,8 @@ def with_setting(launcher: Any, tables: str, recipe: Any, name: str, text: str) 
     kinds = {key: kind for key, kind in type(recipe).__annotations__.items() if "[" not in kind}
     if (key := name.replace("-", "_").lower()) in kinds:
         recipe = replace(recipe, **{key: setting_value(name, text, kinds[key])})
-        if key not in map(plain_name, vars(recipe).get("options", ())):  # which would win
+        own = map(plain_name, vars(recipe).get("options", ()))
+        if key not in own and not (tables and f"{key}_again" in kinds):  # either would win
             return recipe
     rows = option_rows(launcher, tables) if tables else {}
     keys = [key for key in rows if plain_name(key) == plain_name(name)]

@@ -18,6 +18,7 @@ from transpile.rewrite.fold.merging.options import (
     setting_of,
     with_field,
     without_exceptions,
+    would_freeze,
 )
 from transpile.rewrite.fold.merging.table import MISLEADING, FamilyTable
 from transpile.rewrite.fold.merging.topics import OptionBlock, blocks_in
@@ -63,7 +64,10 @@ class ListMerger:
         lineups = line_up({number: one.plain for number, one in self.lists.items()})
         programs = [at for at, one in enumerate(lineups) if one.first.placing is Placing.PROGRAM]
         start = max(programs, default=-1) + 1
-        named = [at for at, one in enumerate(lineups) if one.first.name and at >= start]
+        named = [at for at in range(start, len(lineups)) if self._is_option(lineups[at])]
+        named = named or [
+            at for at in range(start, len(lineups)) if self._holds_options(lineups[at])
+        ]
         # A recipe's options could not be told from one whose name is worked out, as in `--$NAME`.
         has_unnamed = any(_is_unnamed_option(one.first) for one in lineups[start:])
         if not (named and self.takes_recipe_options) or has_unnamed:
@@ -76,6 +80,14 @@ class ListMerger:
             *self._in_groups(_by_form(lineups[end:])),
         ]
         return ArgumentList(tuple(merged), self.form)
+
+    def _is_option(self, lineup: Lineup) -> bool:
+        """Or a variable for options that may change places with the others."""
+        return bool(lineup.first.name) or (lineup.gap is not None and self._holds_options(lineup))
+
+    def _holds_options(self, lineup: Lineup) -> bool:
+        members = self.table.members
+        return all(lineup.first.variable in members[at].option_variables for at in lineup.rows)
 
     def _program_options(self, lineups: Sequence[Lineup]) -> Argument:
         """The one list that a recipe's `options` change."""
@@ -113,7 +125,7 @@ class ListMerger:
         else:
             is_ambiguous |= option.occurrence > 2 or not self._follows_namesake(option)
             is_ambiguous |= self._would_beat_field(option)
-        if not (may_be_last and is_rare) or is_ambiguous:
+        if not (may_be_last and is_rare) or is_ambiguous or would_freeze(option.rows, self.table):
             return False
         is_moved = move_to_recipes(option.rows, self.form, self.table)
         if is_moved and option.occurrence > 1:

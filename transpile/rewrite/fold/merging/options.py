@@ -95,6 +95,17 @@ def move_to_recipes(rows: Rows, form: ListForm, table: FamilyTable) -> bool:
     return True
 
 
+def would_freeze(rows: Rows, table: FamilyTable) -> bool:
+    """Does it share a setting with other places, in a value that could not name that field?"""
+    for number, one in rows.items():
+        pieces = (piece for value in one.values for piece in value.pieces)
+        settings = [piece.setting for piece in pieces if isinstance(piece, Constant)]
+        is_one_word = len(one.values) == 1 and _PLAIN_WORD.fullmatch(one.values[0].text or "")
+        if not is_one_word and any(table.has_other_uses({number: name}) for name in settings):
+            return True
+    return False
+
+
 def without_exceptions(
     rows: Rows, among: Collection[int], form: ListForm, table: FamilyTable
 ) -> Rows | None:

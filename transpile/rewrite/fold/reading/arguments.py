@@ -49,6 +49,8 @@ class ArgumentReader:
     def of_pool(self) -> ArgumentList:
         pool = self._groups.pool
         words = [word for name in pool for word in self._group_words(name, is_split_again=True)]
+        for word in self._groups.pool_tail.values():
+            words.append(ListWord(word, written_text(word), True, word, ""))
         return self._list(words, ListForm.ARRAY, pool)
 
     def _group_words(self, name: str, is_split_again: bool) -> Iterator[ListWord]:
@@ -61,7 +63,7 @@ class ArgumentReader:
             if name in self._groups.names:
                 splits = is_split_again or not flat_parts(word)[0][1]
                 yield from self._group_words(name, splits)
-            elif name not in self._groups.pool[1:]:
+            elif name not in (*self._groups.pool[1:], *self._groups.pool_tail):
                 text = self._variables.settings.get(name, written_text(word))
                 yield ListWord(word, text, is_split_again, holder, group)
 

@@ -28,6 +28,10 @@ class OpenedGroups:
         self.names = {name for name, found in takers.items() if len(set(found)) == 1}
         # Where several commands take the same row of groups, those are opened in one new list.
         self.pool = self._longest_row(takers)
+        pool_takers = takers[self.pool[0]] if self.pool else []
+        # It stands ahead of the first of them, and ends with the options that follow it in all.
+        self.pool_place = self._index.top_statement(pool_takers[0]) if self.pool else None
+        self.pool_tail = self._tail(pool_takers)
         self.pool_name = self._job.unused_name("SHARED_ARGS")
 
     def __contains__(self, name: str) -> bool:
@@ -137,6 +141,31 @@ class OpenedGroups:
             if is_row and is_split and len(row) > len(longest):
                 longest = row
         return longest
+
+    def _tail(self, takers: Sequence[n.Node]) -> dict[str, n.Word]:
+        """The variables for options behind the pool, which a recipe's own must be able to beat."""
+        rows = []
+        for taker in takers:
+            words = self._variables.list_words(taker)
+            rows.append(words[[*map(_name_of, words)].index(self.pool[-1]) + 1 :])
+        tail = {}
+        for words in zip(*rows, strict=False):
+            name = _name_of(words[0])
+            is_same = len({word.span.text for word in words}) == 1 and '"' not in words[0].span.text
+            if not (is_same and name not in self.names and self._is_ready(name, words)):
+                break
+            tail[name] = words[0]
+        return tail
+
+    def _is_ready(self, name: str, reads: Sequence[n.Word]) -> bool:
+        """Does it hold its options by the pool's place, for these reads alone?"""
+        variables, mentions = self._variables, self._index.of(name)
+        assert self.pool_place
+        later = [one for one in mentions if one.position >= self.pool_place.span.start]
+        if len(later) != len(reads) or len(mentions) == len(reads):
+            return False
+        is_own = variables.is_private(name) and not any(one.function for one in mentions)
+        return is_own and variables.holds_options(name) and not variables.may_fail(reads[0])
 
 
 def _looks_around(node: n.Node) -> bool:

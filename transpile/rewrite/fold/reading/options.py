@@ -71,6 +71,7 @@ class OptionSorter:
         self.operands: dict[str, bool] = {}  # variables among options: may options pass them?
         self.pinned: set[str] = set()  # the identities of options that no other may pass
         self.held_options: set[str] = set()  # the identities of those that operands may hold
+        self.option_variables: set[str] = set()  # the operands that the script fills with options
 
     def sort(
         self, words: Sequence[ListWord], is_free: bool, is_text: bool
@@ -117,7 +118,8 @@ class OptionSorter:
         if is_option(word.word):
             return None
         known = self._programs.frees_options(word.word)
-        is_script = word.text.endswith(".py") and "=" not in word.text and not last.awaits_value
+        is_value = last.awaits_value and last.name != "-u"  # as in `python -u train.py`
+        is_script = word.text.endswith(".py") and "=" not in word.text and not is_value
         return True if known is None and is_script else known
 
     def _is_value(self, word: ListWord, option: WrittenArgument) -> bool:
@@ -173,6 +175,8 @@ class OptionSorter:
             names, before = held[argument], arguments[place - 1 : place] if place else []
             near = [*before, *[one for one in arguments[place:] if one.name][:1]]
             is_among = any(one.placing in (Placing.OPTION, Placing.GROUP) for one in near)
+            if self._options_of(param.name):
+                self.option_variables.add(param.name)
             if is_among:
                 self.held_options |= self._options_of(param.name)
             if is_among and names is not None and all(counts[name] == 1 for name in names):

@@ -92,8 +92,9 @@ class StatementReader:
             if assignment and name in self.groups:
                 earlier = self.group_comments.get(name, above)
                 self.group_comments[name] = (*earlier, *self._closing_comments(assignment))
-                statements += self._pool() if self._ends_pool(assignment) else ()
                 continue
+            if command is self.groups.pool_place:
+                statements.append(self._pool())
             if exports := self._prefix_as_exports(command):
                 statements += [replace(exports[0], remarks=Remarks(above)), *exports[1:]]
                 above = ()
@@ -144,17 +145,14 @@ class StatementReader:
         line_end = group.span.source.text.find("\n", end, group.span.end)
         return self.comments.take(line_end, group.span.end) if line_end >= 0 else ()
 
-    def _ends_pool(self, group: n.Assignment) -> bool:
-        starts = [self.groups.assignments(name)[-1].span.start for name in self.groups.pool]
-        return group.span.start == max(starts, default=None)
-
-    def _pool(self) -> list[Statement]:
+    def _pool(self) -> Statement:
         name = self.groups.pool_name
         assignments = [one for group in self.groups.pool for one in self.groups.assignments(group)]
-        footprint = footprint_of(assignments, self.variables, self.groups)
+        nodes = [*assignments, *self.groups.pool_tail.values()]
+        footprint = footprint_of(nodes, self.variables, self.groups)
         footprint = replace(footprint, writes=frozenset([name]))
         parts = (f"{name}=", self.arguments.of_pool())
-        return [Statement(parts, LAUNCH, name, name, footprint=footprint)]
+        return Statement(parts, LAUNCH, name, name, footprint=footprint)
 
     def _statement(self, command: n.Command, assignment: n.Assignment | None) -> Statement:
         parts = tuple(self._parts(command))

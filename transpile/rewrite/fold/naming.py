@@ -43,17 +43,6 @@ def launcher_name(paths: Sequence[Path], program: str) -> str:
     return identifier("_".join(list(dict.fromkeys(words))[:_MOST_WORDS]), "run")
 
 
-def telling_word(paths: Sequence[Path], chosen: Collection[int]) -> str:
-    """A word such as `lora` that the names of the chosen scripts have, and no other's."""
-    names = [[_bare(word).lower() for word in _words(path)] for path in paths]
-    for word in names[min(chosen)]:
-        if word[:1].isalpha() and all(
-            (word in one) == (at in chosen) for at, one in enumerate(names)
-        ):
-            return identifier(word, "")
-    return ""
-
-
 def recipe_names(paths: Sequence[Path]) -> list[str]:
     """Each script's name less its usual first and last words, and with its folder if need be."""
     stems = ["".join(one).strip("-_") for one in _without_usual_ends([*map(_words, paths)])]

@@ -22,7 +22,7 @@ from transpile.rewrite.fold.merging.options import (
 )
 from transpile.rewrite.fold.merging.table import MISLEADING, FamilyTable
 from transpile.rewrite.fold.merging.topics import OptionBlock, blocks_in
-from transpile.rewrite.fold.naming import identifier, telling_word
+from transpile.rewrite.fold.naming import identifier
 from transpile.rewrite.fold.option_names import option_identity
 from transpile.rewrite.fold.outline import (
     Argument,
@@ -164,11 +164,10 @@ class ListMerger:
             is_movable = one.first.name and one.gap is not None and not self._is_repeated(one)
             if is_movable and 1 < len(one.rows) < len(self.lists) and not one.for_all:
                 by_scripts[one.gap, frozenset(one.rows)].append(one)
-        paths = [one.path for one in self.table.members]
         found: dict[str, OptionBlock] = {}
         for (_, scripts), alike in sorted(by_scripts.items(), key=lambda one: -len(one[0][1])):
             others = [one for one in options if one not in alike]
-            for block in blocks_in(alike, others, telling_word(paths, scripts)):
+            for block in blocks_in(alike, others):
                 saves = len(block.options) * (len(scripts) - 1) - len(scripts)
                 if saves > _LINES_TO_SAVE or not self.table.is_rare(len(scripts)):
                     found.setdefault(block.topic, block)  # a second of that name would mislead

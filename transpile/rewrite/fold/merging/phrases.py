@@ -59,7 +59,9 @@ def can_share_field(forms: Sequence[Sequence[Part]]) -> bool:
     expansions = [one for one in pieces if isinstance(one, Computed)]
     is_home = any(str(one.parts[0]).startswith("~") for one in expansions)
     is_plain = all(map(_PLAIN.fullmatch, texts)) and all(one.text != "" for one in phrases)
-    return is_plain and len({one.quoted for one in expansions}) == 1 and not is_home
+    # A value with several expansions would put one script's whole text into the shared job.
+    is_simple = len(expansions) == len(computed)
+    return is_plain and is_simple and len({one.quoted for one in expansions}) == 1 and not is_home
 
 
 def _with_fallback(rows: Mapping[int, Phrase], table: FamilyTable) -> Phrase:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from transpile.rewrite.fold.merging.gaps import Lineup
 
 _FEWEST = 3  # options that are worth one switch
-_MANY = 8  # options that are a mode of the job, whatever their names
 _COMMON_WORDS = frozenset(
     """use no num size enable disable type args options opts max min per steps train training
     path dir in dim layer layers gpt model other others misc""".split()
@@ -20,12 +19,10 @@ class OptionBlock(NamedTuple):
     options: list[Lineup]
 
 
-def blocks_in(
-    options: Sequence[Lineup], others: Sequence[Lineup], script_word: str
-) -> list[OptionBlock]:
+def blocks_in(options: Sequence[Lineup], others: Sequence[Lineup]) -> list[OptionBlock]:
     """Of options that the same scripts have, the sets that one name truly stands for.
 
-    `others` are the rest of their list, and `script_word` is in just those scripts' names.
+    `others` are the rest of their list.
     """
     by_group = defaultdict(list)
     for one in options:
@@ -38,12 +35,9 @@ def blocks_in(
         word = _commonest_word(rest)
         sharing = [one for one in rest if word in _words(one)]
         if len(sharing) < _FEWEST:
-            break
+            return found
         found.append(OptionBlock(_shared_words(sharing, word), sharing))
         rest = [one for one in rest if one not in sharing]
-    if len(rest) >= _MANY and script_word:
-        found.append(OptionBlock(script_word, rest))
-    return found
 
 
 def _words(option: Lineup) -> list[str]:

@@ -102,6 +102,7 @@ def test_command_lines(start, line, wanted, gone):
         ("pretrain 7b --set lr", "expected one recipe"),
         ("pretrain 7b --set num_layer=2", "try num_layers"),
         ("pretrain 7b --set master_port=2", "no setting is called master_port"),
+        ("pretrain 7b --set --nnodes=2", "--nnodes stands in a table that --set cannot change"),
         ("pretrain 7b --set options=2", "no setting is called options"),
         ("pretrain 7b --set num_layers=many", "a whole number"),
         ("pretrain 7b --set num_layers=", "a whole number"),

@@ -34,6 +34,16 @@ FOLLOWING = {
     ),
     "an option that one script repeats": (f"{JOB} --n 8 «--lr 9¦»", "lr=5", "--lr 5 --n 8"),
     "an option that half repeat": (f"{JOB} --n 8 «--lr 9¦--lr 8¦»", "lr=5", "--lr 5 --n 8"),
+    "a group that one script passes twice": (
+        'DIR=/a\nA="--load $DIR --n 8"\npython train.py --lr «1¦2¦3¦4» $A «$A¦» --out «a¦b»$DIR',
+        "dir=/x",
+        "--load /x --load /x --lr 1 --n 8 --n 8 --out a/x",
+    ),
+    "a repeat of an option that some lack": (
+        'DIR=/a\nA="«--save $DIR¦--save $DIR¦» --n 8"\npython train.py --lr «1¦2¦3¦4» $A «$A¦»',
+        "dir=/x",
+        "--lr 1 --n 8 --n 8 --save /x --save /x",
+    ),
     "a repeat of several words": (
         "DIR=«'my dir'¦b¦c¦d»\npython train.py --load $DIR --n 8 «--load $DIR¦»",
         "dir=/x",

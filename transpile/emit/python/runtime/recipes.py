@@ -10,6 +10,7 @@ import re
 import sys
 from dataclasses import replace
 from difflib import get_close_matches
+from pathlib import Path
 from types import MethodType
 from typing import Any
 
@@ -49,8 +50,8 @@ def plain_name(option: str) -> str:
 # Each option in the program's tables and in the recipes, with the code for its value.
 def option_rows(launcher: Any, tables: str) -> dict[str, str]:
     given = [vars(one).get("options", {}) for one in launcher["RECIPES"].values()]
-    with open(launcher["__file__"], encoding="utf-8") as source:
-        code = re.findall(rf"(?m)^( +)((?:{tables})[ .[].*(?:\n\1\W.*)*)", source.read())
+    source = Path(launcher["__file__"]).read_text("utf-8")
+    code = re.findall(rf"(?m)^( +)((?:{tables})[ .[].*(?:\n\1\W.*)*)", source)
     rows = re.findall(r'"([^"]+)"(?::|] =) ([^,}\n]*)', "\n".join(lines for _, lines in code))
     return dict([(key, repr(one[key])) for one in given for key in one] + rows)
 
@@ -78,6 +79,8 @@ def with_setting(launcher: Any, tables: str, recipe: Any, name: str, text: str) 
     if not keys and not (tables and re.match(r"--?\w|\+", name)):
         near = get_close_matches(name, [*kinds, *map(plain_name, rows)], 1)
         raise ValueError(f"no setting is called {name}" + "".join(f"; try {one}" for one in near))
+    if not keys and f'"{name}":' in Path(launcher["__file__"]).read_text("utf-8"):
+        raise ValueError(f"{name} stands in a table that --set cannot change")
     key = keys[-1] if keys else name + "=" * name.startswith("+")
     old = rows.get(key, text.title())
     switch = re.match(r"True$|False$|bool\(|.* is not None$", old) or kinds.get(old[7:]) == "bool"

@@ -49,7 +49,7 @@ class ListMerger:
     table: FamilyTable
     takes_recipe_options: bool
     before: list[Statement] = field(default_factory=list)
-    _merged_options: dict[str, Argument] = field(default_factory=dict)  # those without a guard
+    _first_uses: dict[str, Rows] = field(default_factory=dict)  # as merged, for each of its scripts
 
     @property
     def form(self) -> ListForm:
@@ -139,12 +139,11 @@ class ListMerger:
         return all(any(one.name == repeat.first.spelling for one in own) for own in lists)
 
     def _would_beat_field(self, repeat: Lineup) -> bool:
-        """`--set gbs=8` has to change or drop a second `--global-batch-size` too."""
+        """`--set gbs=8` could not find a second `--global-batch-size` among the options."""
         name = repeat.first.spelling
         uses = (one for own in self.lists.values() for one in own.plain if one.name == name)
         settings = {setting_of(one) for one in uses} - {""}
-        has_other_name = any(identifier(one, "") != identifier(name, "") for one in settings)
-        return has_other_name and not settings.issuperset(map(setting_of, repeat.rows.values()))
+        return any(identifier(one, "") != identifier(name, "") for one in settings)
 
     def _is_repeated(self, option: Lineup) -> bool:
         identity = option_identity(option.first.name)
@@ -204,17 +203,19 @@ class ListMerger:
     def _merged(self, lineup: Lineup) -> Merged:
         among = lineup.rows if lineup.for_all else self.lists
         first = lineup.first
-        if (earlier := self._merged_options.get(first.spelling)) and self._repeats_value(lineup):
-            repeat = replace(earlier, name=first.name, remarks=Remarks())
+        earlier = self._first_uses.get(first.spelling, {})
+        if lineup.rows.keys() <= earlier.keys() and self._repeats_value(lineup):
+            repeat = replace(earlier[min(lineup.rows)], name=first.name, remarks=Remarks())
             if len(lineup.rows) == len(among):
                 return repeat
             label = f"repeat_{first.spelling.strip('+-=')}"
             return Guarded(self.table.switch(lineup.rows, among, label), repeat)
         merged = merge_argument(lineup.rows, among, self.table)
-        if isinstance(merged, Argument) and merged.values and first.name == first.spelling != "":
-            if len(lineup.rows) == len(self.lists) and self._is_repeated_by_all(first.name):
+        if first.values and first.name == first.spelling != "":
+            if isinstance(merged, Argument) and self._is_repeated_by_all(first.name):
                 merged = with_field(merged, lineup.rows, self.table)
-            self._merged_options[first.name] = merged
+            plain = merged.argument if isinstance(merged, Guarded) else merged
+            self._first_uses[first.name] = dict.fromkeys(lineup.rows, plain)
         return merged
 
     def _repeats_value(self, lineup: Lineup) -> bool:

@@ -130,7 +130,7 @@ CASES = {
         print(wait(a)); print(wait()); return wait(1)""",
     ),
     "waiting twice": (
-        "(exit 3) & wait $!; echo $?; wait $!; echo $?; (exit 4) & wait; wait $! 2>&-",
+        "(exit 3) & wait $!; echo $?; wait $!; echo $?; (sleep .1; exit 4) & wait; wait $! 2>&-",
         """
         background(Subshell(lambda: 3)); print(wait(last_job())); print(wait(last_job()))
         background(Subshell(lambda: 4)); wait()

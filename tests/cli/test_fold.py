@@ -197,10 +197,10 @@ def another_family():
 def test_two_families_that_want_one_name_are_told_apart_by_their_own_scripts(folds):
     family()
     another_family()
-    assert list(folds("jobs", "-o", "a")) == ["a/pre_1b_launcher.py", "a/pre_5b_launcher.py"]
+    assert list(folds("jobs", "-o", "a")) == ["a/pre_1b_etc.py", "a/pre_5b_etc.py"]
     family(sizes=("2c", "3c"))
-    assert list(folds("jobs", "-o", "b")) == ["b/pre_1b_launcher.py", "b/pre_5b_launcher.py"]
-    assert Path("a/pre_5b_launcher.py").read_text() == Path("b/pre_5b_launcher.py").read_text()
+    assert list(folds("jobs", "-o", "b")) == ["b/pre_1b_etc.py", "b/pre_5b_etc.py"]
+    assert Path("a/pre_5b_etc.py").read_text() == Path("b/pre_5b_etc.py").read_text()
 
 
 def test_a_family_keeps_its_launcher_when_another_wants_the_name(folds):

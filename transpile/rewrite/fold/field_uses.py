@@ -9,6 +9,7 @@ from transpile.rewrite.fold.outline import (
     ArgumentList,
     Body,
     ColumnRead,
+    ColumnTemplate,
     Computed,
     Constant,
     Fallback,
@@ -16,12 +17,11 @@ from transpile.rewrite.fold.outline import (
     HereText,
     Part,
     Phrase,
-    Template,
 )
 
 
 class FieldUse(NamedTuple):
-    piece: ColumnRead | Fallback | Template
+    piece: ColumnRead | Fallback | ColumnTemplate
     guards: frozenset[ValueColumn]  # those that have to be on
 
 

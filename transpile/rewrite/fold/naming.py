@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import count
-from os.path import commonpath
+from os.path import abspath, commonpath
 from pathlib import Path
 
 from transpile.rewrite.fold.columns import ValueColumn
@@ -19,10 +19,9 @@ _SHORTEST_KEY = 8
 
 def common_folder(paths: Iterable[Path]) -> Path:
     folders = [path.parent for path in paths]
-    if len({folder.is_absolute() for folder in folders}) > 1 or any(
-        ".." in f.parts for f in folders
-    ):
-        folders = [folder.resolve() for folder in folders]
+    is_mixed = len({folder.is_absolute() for folder in folders}) > 1
+    if is_mixed or any(".." in folder.parts for folder in folders):
+        return Path(commonpath([*map(abspath, folders)]))
     return Path(commonpath(folders))
 
 
@@ -46,14 +45,13 @@ def launcher_name(paths: Sequence[Path], program: str) -> str:
 def recipe_names(paths: Sequence[Path]) -> list[str]:
     """Each script's name less its usual first and last words, and with its folder if need be."""
     stems = ["".join(one).strip("-_") for one in _without_usual_ends([*map(_words, paths)])]
-    top = common_folder(paths).resolve()
     found = []
     for path, stem in zip(paths, stems, strict=True):
         twins = [other for other, same in zip(paths, stems, strict=True) if same == stem]
         words = [stem]
         if twins[1:] or not stem:
-            base = common_folder(twins).resolve() if twins[1:] else top
-            words = [*path.parent.resolve().relative_to(base).parts[:1], stem]
+            base = common_folder(twins if twins[1:] else paths)
+            words = [*Path(abspath(path.parent)).relative_to(abspath(base)).parts[:1], stem]
         found.append(re.sub(r"[^A-Za-z0-9._-]+", "_", "-".join(filter(None, words))).strip("-._"))
     taken: list[str] = []
     for name in found:

@@ -70,7 +70,7 @@ class Fallback:
 
 
 @dataclass(frozen=True)
-class Template:
+class ColumnTemplate:
     """In a merged outline: a column's value, with a variable's in place of `{NAME}`."""
 
     column: ValueColumn
@@ -78,7 +78,7 @@ class Template:
     quoted: bool
 
 
-Piece = Constant | Computed | ColumnRead | Fallback | Template
+Piece = Constant | Computed | ColumnRead | Fallback | ColumnTemplate
 
 
 @dataclass(frozen=True)

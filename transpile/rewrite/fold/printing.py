@@ -11,6 +11,7 @@ from transpile.rewrite.fold.outline import (
     ArgumentList,
     Body,
     ColumnRead,
+    ColumnTemplate,
     Computed,
     Constant,
     Fallback,
@@ -22,7 +23,6 @@ from transpile.rewrite.fold.outline import (
     Piece,
     Placing,
     Quoting,
-    Template,
 )
 
 _INDENT = "    "
@@ -188,7 +188,7 @@ def _rows(arguments: Sequence[Argument], texts: Sequence[str]) -> list[str]:
 def _resolved(piece: Piece) -> Constant | Computed:
     if isinstance(piece, Fallback):
         return Computed((f"${{{piece.column.variable}:-", piece.phrase, "}"), piece.quoted)
-    if isinstance(piece, Template):
+    if isinstance(piece, ColumnTemplate):
         return Computed((template_text(piece.column.variable, piece.variable),), piece.quoted)
     if not isinstance(piece, ColumnRead):
         return piece

@@ -10,6 +10,7 @@ from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.merging.table import FamilyTable
 from transpile.rewrite.fold.outline import (
     ColumnRead,
+    ColumnTemplate,
     Computed,
     Constant,
     Fallback,
@@ -17,7 +18,6 @@ from transpile.rewrite.fold.outline import (
     Phrase,
     Piece,
     Quoting,
-    Template,
 )
 from transpile.rewrite.fold.recipes import FieldKind
 
@@ -90,7 +90,7 @@ def _as_template(rows: Mapping[int, Phrase], computed: Phrase, table: FamilyTabl
     table.note_sources(column, runs)
     column.template_variable = variable
     quoted = any(one.quoted for one in computed.pieces if isinstance(one, Computed))
-    return replace(computed, pieces=(Template(column, variable, quoted),))
+    return replace(computed, pieces=(ColumnTemplate(column, variable, quoted),))
 
 
 def _merge_inner(rows: Mapping[int, Sequence[Part]], table: FamilyTable) -> tuple[Part, ...]:

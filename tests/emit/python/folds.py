@@ -3,10 +3,9 @@
 import shlex
 from pathlib import Path
 
-from transpile.emit.python.plan.recipe_fields import shell_text
 from transpile.emit.target import EmitOptions, load_target
 from transpile.packs import load_rules
-from transpile.rewrite.fold.recipes import FieldKind, Fold, Recipe, RecipeField
+from transpile.rewrite.fold.recipes import FieldKind, Fold, Recipe, RecipeField, shell_text
 from transpile.syntax.source import Source
 
 

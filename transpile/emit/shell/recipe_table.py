@@ -14,6 +14,7 @@ from transpile.rewrite.fold.recipes import (
     Fold,
     Recipe,
     RecipeField,
+    shell_text,
 )
 
 _WIDTH = 100
@@ -108,8 +109,7 @@ def _arm(fold: Fold, recipe: Recipe, options: OptionList | None) -> list[str]:
 
 
 def _assignment(field: RecipeField, value: FieldValue) -> str:
-    text = "true" if value is True else value or ""
-    return f"{field.variable}={quoted(text)}"
+    return f"{field.variable}={quoted(shell_text(value))}"
 
 
 def _named(name: str, comments: Iterable[str]) -> Iterator[str]:

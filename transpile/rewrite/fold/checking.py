@@ -22,7 +22,7 @@ from transpile.rewrite.fold.outline import (
     Statement,
 )
 from transpile.rewrite.fold.printing import print_body, template_text
-from transpile.rewrite.fold.recipes import APPLY_ENV, APPLY_OPTIONS, Recipe
+from transpile.rewrite.fold.recipes import APPLY_ENV, APPLY_OPTIONS, Recipe, shell_text
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
 
@@ -56,10 +56,7 @@ def recipe_script(draft: MergedFamily, recipe: Recipe) -> str:
         values[name], marker, values[f"{name}_end"] = str(values[name]).partition(f"{{{variable}}}")
         parts = [name, variable, f"{name}_end"] if marker else [name]
         text = text.replace(template_text(name, variable), "".join(f"${{{one}}}" for one in parts))
-    lines = [
-        f"{name}={shlex.quote('true' if value is True else value or '')}\n"
-        for name, value in values.items()
-    ]
+    lines = [f"{name}={shlex.quote(shell_text(value))}\n" for name, value in values.items()]
     return "".join(lines) + text
 
 

@@ -17,6 +17,7 @@ from transpile.rewrite.fold.columns import ValueColumn
 
 NEW_LINE = "\n"  # as a part: the rest of the statement goes on the next line
 LAUNCH = "the launch"  # the role of a statement that names a program
+PLAIN_WORD = re.compile(r"[\w./:,+=@%-]+")  # it means the same with quotes and without
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 _SPLITS_OR_MATCHES = re.compile(r"[ \t\n*?[]")
 

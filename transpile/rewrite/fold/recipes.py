@@ -43,6 +43,11 @@ FieldValue = str | bool | None
 OptionValue = tuple[str, ...] | None
 
 
+def shell_text(value: FieldValue) -> str:
+    """What a field's variable holds."""
+    return "true" if value is True else value or ""
+
+
 class FieldKind(Enum):
     TEXT = "text"  # a string
     SWITCH = "switch"  # a bool; in shell, "true" or empty

@@ -3,15 +3,12 @@
 Otherwise `--set task=...` would change the task, and leave the old one in the log's name.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 
 from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.merging.table import FamilyTable
-from transpile.rewrite.fold.outline import Constant
+from transpile.rewrite.fold.outline import PLAIN_WORD, Constant
 from transpile.rewrite.fold.recipes import FIELD_REFERENCE
-
-_PLAIN_WORD = re.compile(r"[\w./:,+=@%-]+")
 
 
 def refer_to_fields(table: FamilyTable, fields: Sequence[ValueColumn]) -> bool:
@@ -29,7 +26,7 @@ def refer_to_fields(table: FamilyTable, fields: Sequence[ValueColumn]) -> bool:
         text = _with_references(pieces, number, settings)
         if isinstance(subject, str):
             word = "".join(one.text for one in pieces)
-            if table.options[number][subject] == (word,) and _PLAIN_WORD.fullmatch(word):
+            if table.options[number][subject] == (word,) and PLAIN_WORD.fullmatch(word):
                 table.options[number][subject] = (text,)
         elif subject in fields:
             subject.values[number] = text

@@ -8,7 +8,6 @@ from dataclasses import fields
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
-from transpile.model.index.shebang import read_shebang
 from transpile.model.interpret.inputs import gather_directives
 from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Step
@@ -153,7 +152,7 @@ def _directives(job: Job, lines: Sequence[Directive], wording: Wording, label: s
 
 
 def _shell(job: Job) -> Values:
-    shebang = read_shebang(job.script.source.text)
+    shebang = job.index.shebang
     name = shebang.shell if shebang and shebang.shell else "bash"
     login = " -l" if shebang and shebang.options.get("l") else ""
     values = {Aspect("shell", "shell"): name + login}

@@ -9,7 +9,14 @@ from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir import shapes
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.option_words import flat_parts, is_whole_value, lone_param
-from transpile.rewrite.fold.recipes import FIELD_REFERENCE, FieldKind, FieldValue, Fold, RecipeField
+from transpile.rewrite.fold.recipes import (
+    FIELD_REFERENCE,
+    FieldKind,
+    FieldValue,
+    Fold,
+    RecipeField,
+    shell_text,
+)
 from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 
@@ -33,10 +40,6 @@ def tested_field(test: py.Expr) -> py.Expr | None:
     if isinstance(test, py.BinOp) and test.operator == "is not":
         test = test.left
     return test if is_of_recipe(test) and test.type is not py.Type.BOOL else None
-
-
-def shell_text(value: FieldValue) -> str:
-    return "true" if value is True else value or ""
 
 
 @dataclass(frozen=True)

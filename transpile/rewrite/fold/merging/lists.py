@@ -268,16 +268,19 @@ class ListMerger:
     def _read_of(self, name: str) -> Argument:
         if self.form is ListForm.STRING:
             return Argument("", (computed(f"${{{name}}}"),), variable=name)
-        return Argument("", (computed(f"${{{name}[@]}}", quoted=True),), variable=name)
+        return _array_read(name)
+
+
+def _array_read(name: str) -> Argument:
+    return Argument("", (computed(f"${{{name}[@]}}", quoted=True),), variable=name)
 
 
 def command_variable(command: ArgumentList, table: FamilyTable) -> tuple[Statement, ArgumentList]:
     """The command in an array, and a command that runs that, for several branches to share."""
     name = table.unused_name("COMMAND", "JOB_COMMAND")
     words = replace(command, form=ListForm.ARRAY)
-    read = Argument("", (computed(f"${{{name}[@]}}", quoted=True),), variable=name)
     assignment = Statement((f"{name}=", words), starts_paragraph=True)
-    return assignment, replace(command, arguments=(read,))
+    return assignment, replace(command, arguments=(_array_read(name),))
 
 
 def _is_unnamed_option(argument: Argument) -> bool:

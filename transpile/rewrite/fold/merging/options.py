@@ -13,12 +13,18 @@ from transpile.rewrite.fold.merging.phrases import (
     optional_phrase,
 )
 from transpile.rewrite.fold.merging.table import ON_OR_OFF, FamilyTable
-from transpile.rewrite.fold.outline import Argument, ColumnRead, Constant, Guarded, ListForm
+from transpile.rewrite.fold.outline import (
+    PLAIN_WORD,
+    Argument,
+    ColumnRead,
+    Constant,
+    Guarded,
+    ListForm,
+)
 from transpile.rewrite.fold.recipes import OptionValue
 
 Rows = Mapping[int, Argument]
 _SCRIPTS_FOR_ONE_EXCEPTION = 8
-_PLAIN_WORD = re.compile(r"[\w./:,+=@%-]+")
 
 
 def forms_of(rows: Rows) -> list[dict[int, Argument]]:
@@ -71,7 +77,7 @@ def merge_argument(rows: Rows, among: Collection[int], table: FamilyTable) -> Ar
 def with_field(merged: Argument, rows: Rows, table: FamilyTable) -> Argument:
     """With a field for a value that all share, so that a recipe can change each use of it."""
     value = merged.values[0]
-    if merged.values[1:] or not _PLAIN_WORD.fullmatch(value.text or ""):
+    if merged.values[1:] or not PLAIN_WORD.fullmatch(value.text or ""):
         return merged
     read = table.read(dict.fromkeys(rows, value.text or ""), (), value.role, quoted=False)
     read.column.is_knob = True
@@ -100,7 +106,7 @@ def would_freeze(rows: Rows, table: FamilyTable) -> bool:
     for number, one in rows.items():
         pieces = (piece for value in one.values for piece in value.pieces)
         settings = [piece.setting for piece in pieces if isinstance(piece, Constant)]
-        is_one_word = len(one.values) == 1 and _PLAIN_WORD.fullmatch(one.values[0].text or "")
+        is_one_word = len(one.values) == 1 and PLAIN_WORD.fullmatch(one.values[0].text or "")
         if not is_one_word and any(table.has_other_uses({number: name}) for name in settings):
             return True
     return False
@@ -169,7 +175,7 @@ def words_of(argument: Argument, form: ListForm) -> OptionValue:
         words += phrase.text.split() if phrase.needs_splitting else [phrase.text]
     if is_joined and [phrase.text for phrase in argument.values] != (words := words or [""]):
         return None
-    is_read_again = form is ListForm.STRING and not all(map(_PLAIN_WORD.fullmatch, words))
+    is_read_again = form is ListForm.STRING and not all(map(PLAIN_WORD.fullmatch, words))
     has_option = not is_joined and any(re.match(r"-\D|\S*=", word) for word in words)
     return None if is_read_again or has_option else tuple(words)
 

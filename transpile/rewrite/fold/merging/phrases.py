@@ -9,6 +9,7 @@ from os.path import commonprefix
 from transpile.rewrite.fold.columns import ValueColumn
 from transpile.rewrite.fold.merging.table import FamilyTable
 from transpile.rewrite.fold.outline import (
+    PLAIN_WORD,
     ColumnRead,
     ColumnTemplate,
     Computed,
@@ -22,7 +23,6 @@ from transpile.rewrite.fold.outline import (
 from transpile.rewrite.fold.recipes import FieldKind
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)
-_PLAIN = re.compile(r"[\w./:,+=@%-]*")
 _LONGEST_FITTED = 120
 _KEY = re.compile(r'(\w+)"?\s*[:=]\s*"?\Z')
 Runs = Mapping[int, Sequence[Constant]]  # each script's constants between two expansions
@@ -58,7 +58,9 @@ def can_share_field(forms: Sequence[Sequence[Part]]) -> bool:
     texts = [one.text for one in pieces if isinstance(one, Constant)]
     expansions = [one for one in pieces if isinstance(one, Computed)]
     is_home = any(str(one.parts[0]).startswith("~") for one in expansions)
-    is_plain = all(map(_PLAIN.fullmatch, texts)) and all(one.text != "" for one in phrases)
+    is_plain = all(map(PLAIN_WORD.fullmatch, filter(None, texts))) and all(
+        one.text != "" for one in phrases
+    )
     # A value with several expansions would put one script's whole text into the shared job.
     is_simple = len(expansions) == len(computed)
     return is_plain and is_simple and len({one.quoted for one in expansions}) == 1 and not is_home

@@ -6,7 +6,15 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from transpile.model.ir.option_words import flat_parts, written_text
-from transpile.rewrite.fold.outline import Computed, Constant, Part, Phrase, Piece, Quoting
+from transpile.rewrite.fold.outline import (
+    PLAIN_WORD,
+    Computed,
+    Constant,
+    Part,
+    Phrase,
+    Piece,
+    Quoting,
+)
 from transpile.rewrite.fold.reading.own_path import own_name
 from transpile.rewrite.fold.reading.variables import ScriptVariables
 from transpile.syntax import nodes as n
@@ -15,7 +23,6 @@ from transpile.syntax.walk import walk
 from transpile.syntax.words import literal_text
 
 _DECIMAL = re.compile(r"0|-?[1-9]\d*")
-_PLAIN = re.compile(r"[\w./:,+=@%-]+")
 
 
 class PhraseReader:
@@ -78,7 +85,7 @@ class PhraseReader:
             self.plain_reads.add(param)
             return Computed((f"${{{name}}}",), quoted)
         default = literal_text(param.operand) if param.operand else None
-        if param.operator in (":-", "-", ":=") and default and _PLAIN.fullmatch(default):
+        if param.operator in (":-", "-", ":=") and default and PLAIN_WORD.fullmatch(default):
             if not quoted or "'" not in param.span.text:
                 wanted = name if name.isidentifier() else role
                 phrase = Phrase((Constant(default),), Quoting.PLAIN, wanted)
@@ -169,7 +176,9 @@ def _plain_commands(node: n.CommandSub) -> list[tuple[n.Simple, str]]:
 
 
 def _is_plain(command: n.Simple) -> bool:
-    has_name = bool(command.words) and bool(_PLAIN.fullmatch(literal_text(command.words[0]) or ""))
+    has_name = bool(command.words) and bool(
+        PLAIN_WORD.fullmatch(literal_text(command.words[0]) or "")
+    )
     return (
         has_name and not command.assignments and not any(one.heredoc for one in command.redirects)
     )

@@ -126,8 +126,7 @@ def convert_command(
         except ScriptError as error:
             terminal.show_diagnostics([error.diagnostic])
             failed = True
-    if options.write:
-        show_fold_hint(done)
+    show_fold_hint(done)
     if failed:
         raise typer.Exit(1)
 

@@ -54,7 +54,7 @@ class Translation:
     needs: frozenset[str] | None = None  # of a shared helper file
     helpers: HelperFile | None = None  # that file, once the whole folder is known
     details: ScriptDetails | None = None
-    profile: Profile | None = None  # of a script that a search found: to tell what a fold saves
+    profile: Profile | None = None  # to tell what a fold saves, after a search that writes
 
     def result(self, status: Status) -> Result:
         return Result(
@@ -155,7 +155,7 @@ def _emit(
         port_record=rewriting.record,
         cleanups=cleanups,
         dependencies=dependencies_of(state.job) if target.starts_job else Dependencies(),
-        profile=_profile(script, job),
+        profile=_profile(script, job) if options.write else None,
     )
     in_a_folder = script.path is not None or options.folder is not None
     wanted = EmitOptions(

@@ -16,6 +16,7 @@ Outcome = TypeVar("Outcome")
 _LARGEST_CHUNK = 24  # enough to share a ruff process, few enough for steady progress
 _FEWEST_FOR_A_POOL = 4
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_REMOVAL_TRIES = 100
 
 
 def map_in_chunks(
@@ -59,9 +60,18 @@ def map_each(
 def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
     """For the workers' files, since one that is interrupted cannot tidy up. Raises OSError."""
     try:
-        return tempfile.TemporaryDirectory(prefix="transpile-", ignore_cleanup_errors=True)
+        return _ScratchFolder(prefix="transpile-", ignore_cleanup_errors=True)
     except OSError:
         raise OSError("no temporary folder can be written; set TMPDIR to one") from None
+
+
+class _ScratchFolder(tempfile.TemporaryDirectory[str]):
+    def cleanup(self) -> None:
+        # A ruff outlives the worker that started it, and may write a file back in mid-removal.
+        for _ in range(_REMOVAL_TRIES):
+            super().cleanup()
+            if not os.path.exists(self.name):
+                return
 
 
 def _each(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
@@ -100,6 +110,9 @@ def _until_a_crash(
         if waiting:
             for worker in set(active_children()) - not_ours:
                 worker.terminate()
+            # One may have sent half a result. While our own end of the pipe is open, the pool
+            # waits for the rest for ever, and it has no public way to close that end.
+            pool._result_queue._writer.close()  # type: ignore[attr-defined]
         pool.shutdown()
 
 

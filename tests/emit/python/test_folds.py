@@ -237,6 +237,11 @@ UNSURE = REPEATS.replace('-n "$recipe_x"', '-n "$1"')
         ("A=1\nrecipe_env\ntrain $A", recipe("a", env={"A": "2"}), "both a recipe and the text"),
         ("f() { train $recipe_x; }\nexport -f f\nbash -c f", recipe("a"), "exported function"),
         ("recipe_x=1\ntrain", recipe("a"), "assigns a field"),
+        (
+            'O="--data $(cat blend.txt) --a 1"\nrecipe_options O\nbash -c "train $O"',
+            recipe("a"),
+            "line ends",
+        ),
     ],
 )
 def test_what_cannot_be_kept_is_refused(script, row, reason):

@@ -144,3 +144,10 @@ def test_reads_well_and_behaves_the_same(script, piece, main_of, assert_same):
 def test_an_array_of_options_leaves_the_environment_alone(main_of, assert_same):
     assert "environ.pop" not in main_of('WANDB_ARGS=(--a); train t.py "${WANDB_ARGS[@]}"')
     assert_same("MASTER_PORT=(1 2); train t.py")
+
+
+@pytest.mark.parametrize("read", ["$(cat blend.txt)", "`cat blend.txt`", "$(<blend.txt)"])
+@pytest.mark.parametrize("start", ['bash -c "train $A"', 'eval "train $A"', "eval train $A"])
+def test_a_line_end_in_a_file_acts_in_shell_text(read, start, assert_same):
+    write = "printf '0.7 web\\ntrain books\\n' > blend.txt"
+    assert_same(f'{write}; BLEND={read}; A="{LONG} --data-path $BLEND --bf16"; {start}')

@@ -14,6 +14,7 @@ from transpile.model.ir.option_words import (
     written_text,
 )
 from transpile.syntax import nodes as n
+from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 
 
@@ -60,6 +61,26 @@ def site_of(index: ScriptIndex, read: n.Node) -> ReadSite | None:
 def tokens_of(index: ScriptIndex, name: str) -> list[n.Word]:
     """The words of all assignments to a variable."""
     return [token for one in index.assignments_to(name) for token in assigned_tokens(one)]
+
+
+def holds_file_text(index: ScriptIndex, name: str) -> bool:
+    """Does a whole file go into the variable, by `$(cat FILE)` or `$(<FILE)` at any remove?"""
+    pending, seen = [name], {name}
+    while pending:
+        for assignment in index.assignments_to(pending.pop()):
+            if any(map(_prints_a_file, walk(assignment))):
+                return True
+            new = {one.name for one in index.inside(assignment)} - seen
+            pending += new
+            seen |= new
+    return False
+
+
+def _prints_a_file(node: n.Node) -> bool:
+    return isinstance(node, n.CommandSub) and any(
+        isinstance(one, n.Simple) and (command_name(one) == "cat" or not one.words)
+        for one in node.body.commands
+    )
 
 
 def word_list_names(index: ScriptIndex) -> list[str]:

@@ -71,7 +71,7 @@ class FoldPlan:
 
 
 def refusal(fold: Fold, reason: str) -> ScriptError:
-    return ScriptError(Diagnostic("error", f"cannot be folded: {reason}", fold.source.name))
+    return ScriptError(Diagnostic("error", reason, fold.source.name))
 
 
 def plan_fold(fold: Fold) -> FoldPlan:

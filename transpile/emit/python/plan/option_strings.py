@@ -8,7 +8,7 @@ from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
 from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.index.messages import is_echoed_message
-from transpile.model.index.word_lists import ReadSite, appends_whole_words, site_of
+from transpile.model.index.word_lists import ReadSite, appends_whole_words, holds_file_text, site_of
 from transpile.model.ir.option_words import (
     are_overrides,
     assigned_tokens,
@@ -162,6 +162,8 @@ def _splits(
         written is not None and "\n" not in written and _blanks_only_separate(variables, variable)
     )
     if site.quoted and _is_shell_text(site):
+        if holds_file_text(index, variable.name):
+            return False  # a line end in the file ends the command
         return spacing_is_free and site.stands_apart and closes_its_quotes(split_tokens(site.word))
     if site.command == "eval":
         return lone_param(site.word) is node and spacing_is_free

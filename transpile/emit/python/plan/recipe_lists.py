@@ -14,7 +14,7 @@ from transpile.emit.python.plan.option_strings import (
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_plan import Kind, Storage, VariablePlan
 from transpile.emit.python.plan.variable_scopes import Variables
-from transpile.model.index.word_lists import appends_whole_words, site_of
+from transpile.model.index.word_lists import appends_whole_words, holds_file_text, site_of
 from transpile.model.ir.option_words import (
     BLANKS,
     assigned_tokens,
@@ -50,7 +50,7 @@ def choose_recipe_lists(variables: Variables) -> None:
     if not marked.is_array and any(map(_WILDCARD.search, texts)):
         marked.kind, marked.split = Kind.STR, False
     if marked.kind is Kind.STR and _needs_its_lines(variables, marked):
-        raise refusal(variables.fold.fold, f"the line ends in {marked.name} matter")
+        raise refusal(variables.fold.fold, "line ends among its options matter to a shell")
     helper = "overrides" if _are_overrides(variables, lists) else "flags"
     for one in lists:
         if one is not marked or (one.kind is not Kind.STR and _can_be_table(variables, one)):
@@ -126,7 +126,8 @@ def _is_element(holder: n.Node, quoted: bool) -> bool:
 def _needs_its_lines(variables: Variables, variable: VariablePlan) -> bool:
     """Can a shell read the string, with line ends in it, as several commands?"""
     words = (word for one in assignments_of(variable) for word in written_words(one))
-    if not any("\n" in written_text(word) for word in words):
+    has_lines = any("\n" in written_text(word) for word in words)
+    if not has_lines and not holds_file_text(variables.index, variable.name):
         return False
     pending, seen = [variable], {variable}
     while pending:

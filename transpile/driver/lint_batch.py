@@ -23,11 +23,13 @@ from transpile.lint.settings import LintSettings, SettingsFinder
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.project import Project
+from transpile.project.shared_reads import SharedReads
 from transpile.secrets import mask
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source, Span
 
 _LARGEST_CHUNK = 6  # so that no core waits long for the last one
+_SHARED = SharedReads()
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def lint_all(tasks: Sequence[LintTask]) -> Generator[Linted, None, None]:
 
 def lint(task: LintTask) -> Linted:
     """Whatever goes wrong with the script becomes a finding."""
-    project, source = Project(), None
+    project, source = Project(shared=_SHARED), None
     try:
         source = task.script.read(project)
         return _lint_source(task, source, project)

@@ -1,16 +1,29 @@
 """Reads the files around a script, and remembers which paths the answers depend on."""
 
+import copy
 import fnmatch
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from transpile.diagnostics import ScriptError
+from transpile.project.shared_reads import SharedRead, SharedReads
 from transpile.syntax.nodes import Script
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
 from transpile.syntax.source import Source
+
+_Result = TypeVar("_Result")
+
+
+class FileLine(NamedTuple):
+    path: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{shown_path(self.path)}:{self.line}"
 
 
 def shown_path(path: Path) -> Path:
@@ -22,9 +35,12 @@ class Project:
     """The files as one script's analysis sees them. Make a new one to see later changes.
 
     `unsaved` holds an editor's text for some paths. It stands in for what is on disk, if anything.
+    `shared` holds what the scripts of one run have in common.
     """
 
-    def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
+    def __init__(
+        self, unsaved: Mapping[Path, str] | None = None, shared: SharedReads | None = None
+    ) -> None:
         # Absolute, but with links unresolved, since a link can be pointed elsewhere.
         self.consulted: set[Path] = set()  # read or looked for, whether they exist or not
         self.listed: set[Path] = set()  # folders whose names were searched
@@ -33,6 +49,22 @@ class Project:
             for path, text in (unsaved or {}).items()
         }
         self._scripts: dict[Path, Script | None] = {}
+        self._shared = shared or SharedReads()
+
+    def once(self, work: Callable[..., _Result], *arguments: Hashable) -> _Result:
+        """The result of `work(project, *arguments)`, which is called once for a whole run."""
+
+        def first_call() -> SharedRead:
+            own = copy.copy(self)
+            own.consulted, own.listed = set(), set()
+            value = work(own, *arguments)
+            return SharedRead(value, frozenset(own.consulted), frozenset(own.listed))
+
+        read = self._shared.get((work, *arguments), first_call)
+        self.consulted |= read.consulted
+        self.listed |= read.listed
+        result: _Result = read.value
+        return result
 
     def resolve(self, path: Path) -> Path:
         """The absolute path, with symbolic links followed."""
@@ -41,6 +73,10 @@ class Project:
 
     def is_file(self, path: Path) -> bool:
         return self._consult(path) is not None or os.path.isfile(path)
+
+    def is_folder(self, path: Path) -> bool:
+        self._consult(path)
+        return os.path.isdir(path)
 
     def repository_of(self, path: Path) -> Path | None:
         """The top folder of the git checkout that holds a file."""
@@ -80,12 +116,12 @@ class Project:
         first, rest = parts[0], "/".join(parts[1:])
         names = [first]
         if set(first) & set("*?["):
-            names = fnmatch.filter(self._names(folder), first)
+            names = fnmatch.filter(self.names_in(folder), first)
         for name in names:
             if first.startswith(".") or not name.startswith("."):
                 yield from self.glob(folder / name, rest)
 
-    def _names(self, folder: Path) -> list[str]:
+    def names_in(self, folder: Path) -> list[str]:
         self.listed.add(folder.absolute())
         names: set[str] = set()
         with suppress(OSError, ValueError):

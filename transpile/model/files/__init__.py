@@ -1,0 +1,1 @@
+"""The files that a launch names: its program, and what that program and its settings declare."""

@@ -1,0 +1,1 @@
+"""What a Python program accepts, learnt from its source. Nothing is imported or run."""

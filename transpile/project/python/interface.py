@@ -1,0 +1,40 @@
+"""The command line that a program declares."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from transpile.project.files import FileLine
+
+ValueType = Literal["int", "float", "bool"]  # "bool" takes true, false, yes, no, 1, 0 and the like
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """An option or a positional argument. What could not be read has the most lenient value."""
+
+    spellings: tuple[str, ...]  # all that are accepted, such as `-b`, `--batch`; or one bare name
+    declared: FileLine | None = None
+    nargs: int | Literal["?", "*", "+", "..."] | None = None  # 0 is a switch; None is not known
+    type: ValueType | None = None
+    choices: tuple[str, ...] | None = None
+    required: bool = False  # on every path, and no settings file can supply it
+    accumulates: bool | None = None  # a repeat adds to the value; None is not known
+
+    @property
+    def is_positional(self) -> bool:
+        return not self.spellings[0].startswith("-")
+
+
+@dataclass(frozen=True)
+class Interface:
+    declarations: tuple[Declaration, ...]
+    # Why there may be more declarations, such as "megatron.training was not found". Empty if not.
+    gaps: tuple[str, ...] = ()
+    # What becomes of a word that no declaration takes. "passed on" also stands for not known.
+    leftovers: Literal["refused", "ignored", "passed on"] = "passed on"
+    abbreviations: bool = True  # a unique beginning of a long option stands for it
+    exclusive: tuple[tuple[str, ...], ...] = ()  # groups of spellings, of which one may be given
+    subcommands: Mapping[str, Interface] = field(default_factory=dict)

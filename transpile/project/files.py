@@ -35,12 +35,17 @@ class Project:
     """The files as one script's analysis sees them. Make a new one to see later changes.
 
     `unsaved` holds an editor's text for some paths. It stands in for what is on disk, if anything.
-    `shared` holds what the scripts of one run have in common.
+    `shared` holds what the scripts of one run have in common. `python` is the interpreter whose
+    installed packages are read.
     """
 
     def __init__(
-        self, unsaved: Mapping[Path, str] | None = None, shared: SharedReads | None = None
+        self,
+        unsaved: Mapping[Path, str] | None = None,
+        shared: SharedReads | None = None,
+        python: Path | None = None,
     ) -> None:
+        self.python = python
         # Absolute, but with links unresolved, since a link can be pointed elsewhere.
         self.consulted: set[Path] = set()  # read or looked for, whether they exist or not
         self.listed: set[Path] = set()  # folders whose names were searched
@@ -110,8 +115,12 @@ class Project:
 
     def glob(self, folder: Path, pattern: str) -> Iterator[Path]:
         """The files that match a shell pattern from a folder, in order of name."""
+        return filter(self.is_file, self.matches(folder, pattern))
+
+    def matches(self, folder: Path, pattern: str) -> Iterator[Path]:
+        """The same for any kind of path. Its parts after the last wildcard may not exist."""
         if not (parts := Path(pattern).parts):
-            yield from filter(self.is_file, [folder])
+            yield folder
             return
         first, rest = parts[0], "/".join(parts[1:])
         names = [first]
@@ -119,7 +128,7 @@ class Project:
             names = fnmatch.filter(self.names_in(folder), first)
         for name in names:
             if first.startswith(".") or not name.startswith("."):
-                yield from self.glob(folder / name, rest)
+                yield from self.matches(folder / name, rest)
 
     def names_in(self, folder: Path) -> list[str]:
         self.listed.add(folder.absolute())

@@ -11,7 +11,7 @@ from transpile.project.files import Project
 
 _SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
 _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
-_MOST_FILES = 50_000
+MOST_FILES = 50_000
 _MOST_BYTES = 200 << 20
 _LARGEST_FILE = 1 << 20
 _PLAIN_NAME = re.compile(r"[\w.+@-]+")
@@ -56,7 +56,7 @@ def files_naming(
     files = ((root, file) for root in outermost for file in files_below(root))
     bytes_read = 0
     for count, (root, file) in enumerate(files):
-        if count >= _MOST_FILES or bytes_read >= _MOST_BYTES:
+        if count >= MOST_FILES or bytes_read >= _MOST_BYTES:
             return NamingFiles(found, complete=False)
         text = _text_of(file)
         bytes_read += len(text)

@@ -193,13 +193,13 @@ def starts_at_own_folder(path: ir.Value, folder: ir.Value) -> bool:
 
 
 def _is_known(piece: ir.Piece) -> bool:
-    return isinstance(piece, ir.Text) or _is_start_folder(piece)
+    return isinstance(piece, ir.Text) or is_start_folder(piece)
 
 
-def _is_start_folder(piece: ir.Piece) -> bool:
+def is_start_folder(piece: ir.Piece) -> bool:
     if isinstance(piece, ir.Operation):
         operand = ir.only_piece(piece.operands[0]) if piece.operator == "abspath" else None
-        return operand is not None and _is_start_folder(operand)
+        return operand is not None and is_start_folder(operand)
     if isinstance(piece, ir.Symbol) and piece.name in _SUBMIT_FOLDERS:
         return True
     return identity((piece,)) == identity(START_FOLDER)

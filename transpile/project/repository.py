@@ -1,0 +1,46 @@
+"""The repository around a script: where it ends, and which files it has."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import islice, takewhile
+from pathlib import Path
+
+from transpile.project.files import Project
+from transpile.project.tree_search import MOST_FILES, files_below
+
+PACKAGE_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_TOP_FILES = (*PACKAGE_FILES, "transpile.toml", "requirements.txt")
+
+
+def project_top(project: Project, folder: Path) -> Path | None:
+    """The top of the checkout or unpacked archive that holds an absolute folder."""
+    return project.once(_project_top, folder)
+
+
+def _project_top(project: Project, folder: Path) -> Path | None:
+    shared = (Path.home(), Path(folder.anchor))
+    above = list(takewhile(lambda one: one not in shared, (folder, *folder.parents)))
+    for one in above:
+        if project.is_folder(one / ".git") or project.is_file(one / ".git"):
+            return one
+    marked = (one for one in above[::-1] if any(project.is_file(one / n) for n in _TOP_FILES))
+    return next(marked, None)
+
+
+def files_called(project: Project, top: Path, name: str) -> Sequence[Path]:
+    """The repository's files with a name, in any folder."""
+    return project.once(_files_by_name, top).get(name, ())
+
+
+def _files_by_name(project: Project, top: Path) -> Mapping[str, Sequence[Path]]:
+    found = defaultdict(list)
+    for file in islice(files_below(top), MOST_FILES):
+        found[file.name].append(file)
+        project.listed.add(file.parent)
+    return dict(found)
+
+
+def nearest(files: Sequence[Path], to: Path) -> Path:
+    """The file that is the fewest steps away from a folder."""
+    return min(files, key=lambda one: (len(Path(os.path.relpath(one, to)).parts), one))

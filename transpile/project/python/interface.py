@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from transpile.project.files import FileLine
 
 ValueType = Literal["int", "float", "bool"]  # "bool" takes true, false, yes, no, 1, 0 and the like
+
+
+class Releases(NamedTuple):
+    """Which releases of a package have an option, by a table."""
+
+    package: str
+    having: tuple[str, ...]
+    covered: tuple[str, ...]  # all that the table was made from, the oldest first
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,7 @@ class Declaration:
     choices: tuple[str, ...] | None = None
     required: bool = False  # on every path, and no settings file can supply it
     accumulates: bool | None = None  # a repeat adds to the value; None is not known
+    releases: Releases | None = None  # if it is from a table, and not from source
 
     @property
     def is_positional(self) -> bool:
@@ -36,5 +45,6 @@ class Interface:
     # What becomes of a word that no declaration takes. "passed on" also stands for not known.
     leftovers: Literal["refused", "ignored", "passed on"] = "passed on"
     abbreviations: bool = True  # a unique beginning of a long option stands for it
+    underscores: bool = False  # `_` may stand for `-` in a long option, as in vLLM
     exclusive: tuple[tuple[str, ...], ...] = ()  # groups of spellings, of which one may be given
     subcommands: Mapping[str, Interface] = field(default_factory=dict)

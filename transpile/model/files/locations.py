@@ -18,7 +18,7 @@ from transpile.project.python.modules import PythonProgram, find_module
 from transpile.project.repository import project_top
 
 
-class NamedPath(NamedTuple):
+class PathTarget(NamedTuple):
     """Where a path leads, if the job is started in one folder."""
 
     path: Path  # absolute
@@ -41,9 +41,9 @@ def start_folders(job: Job) -> list[Path]:
     return [one for one in folders if one in (folders[0], Path.cwd())]
 
 
-def named_paths(job: Job, path: ir.Value, folder: ir.Value) -> list[NamedPath]:
+def path_targets(job: Job, path: ir.Value, folder: ir.Value) -> list[PathTarget]:
     """Where a path without choices may lead from a working folder. Empty if its name is unknown."""
-    found: dict[Path, NamedPath] = {}
+    found: dict[Path, PathTarget] = {}
     for start in start_folders(job):
         name, known = _known_end(path, start)
         if not name or "\0" in name:
@@ -52,7 +52,7 @@ def named_paths(job: Job, path: ir.Value, folder: ir.Value) -> list[NamedPath]:
             below, known = _known_end((*folder, ir.Text("/")), start)
             name = below + name
         target = Path(os.path.normpath(start / name))
-        found.setdefault(target, NamedPath(target, start, not known))
+        found.setdefault(target, PathTarget(target, start, not known))
     return list(found.values())
 
 
@@ -88,8 +88,8 @@ def file_named(job: Job, launch: Launch, word: ir.Field) -> Path | None:
     return found[0].path if found else None
 
 
-def _files(job: Job, launch: Launch, word: ir.Field) -> list[NamedPath]:
-    paths = named_paths(job, word.value, launch.variant.folder)
+def _files(job: Job, launch: Launch, word: ir.Field) -> list[PathTarget]:
+    paths = path_targets(job, word.value, launch.variant.folder)
     return [one for one in paths if job.project.is_file(one.path)]
 
 
@@ -109,7 +109,7 @@ def working_folders(job: Job, launch: Launch) -> list[Path]:
 
 
 def _folders(job: Job, path: ir.Value, launch: Launch, starts: list[Path]) -> list[Path]:
-    found = named_paths(job, (*path, ir.Text("/.")), launch.variant.folder)
+    found = path_targets(job, (*path, ir.Text("/.")), launch.variant.folder)
     found.sort(key=lambda one: starts.index(one.start))
     return [one.path for one in found if job.project.is_folder(one.path)]
 

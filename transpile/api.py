@@ -197,6 +197,7 @@ def lint(
     ignore: Sequence[str] | None = None,
     packs: Iterable[_Path] = (),
     fix: Literal["safe", "unsafe"] | None = None,
+    python: _Path | None = None,
     on_result: Callable[[Linted], object] | None = None,
 ) -> list[Linted]:
     """Lint scripts under their nearest settings. Repairs are returned, and never written.
@@ -205,10 +206,10 @@ def lint(
     """
     if fix not in (None, "safe", "unsafe"):
         raise ValueError("fix is 'safe', 'unsafe' or None")
-    finder = SettingsFinder(
-        GivenSettings(_words(select, "select"), _words(ignore, "ignore"), _paths(packs))
-    )
-    found, errors = _find(scripts)
+    chosen = _words(select, "select"), _words(ignore, "ignore")
+    interpreter = None if python is None else _path(python).absolute()
+    finder = SettingsFinder(GivenSettings(*chosen, _paths(packs), python=interpreter))
+    found, errors = _find(scripts, finder.wants_document)
     tasks = lint_tasks(found, finder, fix)
     return _collect(unsearched_folders(errors, finder), lint_all(tasks), on_result)
 
@@ -266,12 +267,14 @@ def _collect(
     return outcomes
 
 
-def _find(scripts: _Script | Iterable[_Script]) -> tuple[list[InputScript], list[Diagnostic]]:
+def _find(
+    scripts: _Script | Iterable[_Script], also: Callable[[Path], bool] = lambda path: False
+) -> tuple[list[InputScript], list[Diagnostic]]:
     given = (
         [scripts] if isinstance(scripts, str | os.PathLike | bytes | InputScript) else list(scripts)
     )
     found, errors = find_scripts(
-        _path(one) for one in given if not isinstance(one, bytes | InputScript)
+        (_path(one) for one in given if not isinstance(one, bytes | InputScript)), also=also
     )
     found += [InputScript.from_stdin(one) for one in given if isinstance(one, bytes)]
     return found + [one for one in given if isinstance(one, InputScript)], errors

@@ -1,5 +1,7 @@
 """`transpile lint PATH...`: find the faults that waste a queued job."""
 
+import os
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +9,7 @@ import typer
 
 from transpile.cli import flags, terminal
 from transpile.cli.lint_run import FindingsFormat, LintRun
+from transpile.lint.finding import Severity
 from transpile.lint.reports import Safety
 from transpile.lint.selection import UnknownRule, expand
 from transpile.lint.settings import GivenSettings
@@ -15,7 +18,9 @@ from transpile.lint.settings import GivenSettings
 def lint_command(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH", help="A script, a folder to search, or - for stdin."),
+        typer.Argument(
+            metavar="PATH", help="A script, a Markdown file, a folder to search, or - for stdin."
+        ),
     ],
     fix: Annotated[
         bool, typer.Option("--fix", help="Make the repairs that keep behaviour, in place.")
@@ -43,6 +48,16 @@ def lint_command(
     output_format: Annotated[
         FindingsFormat, typer.Option("--format", help="Text to read, or data for a program.")
     ] = "text",
+    fail_on: Annotated[
+        Severity | None, typer.Option(help="Exit with 1 only for findings at least this grave.")
+    ] = None,
+    python: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Read the packages installed for this interpreter."),
+    ] = None,
+    stdin_filename: Annotated[
+        str | None, typer.Option(metavar="PATH", help="With -, lint the input as if saved there.")
+    ] = None,
     version: flags.Version = False,
 ) -> None:
     """Find the faults that waste a queued job. Nothing is run, and secrets are masked.
@@ -57,15 +72,34 @@ def lint_command(
     flags.check_paths(paths)
     if diff and (write_baseline or output_format != "text"):
         raise typer.BadParameter("--diff excludes --format and --write-baseline")
-    if prints_script and output_format != "text":
+    if stdin_filename is not None and not (stdin_filename and "-" in paths):
+        raise typer.BadParameter(
+            "it needs a name, and - as the path", param_hint="--stdin-filename"
+        )
+    if prints_script and output_format not in ("text", "concise"):
         raise typer.BadParameter("with -, repairs print the script, which excludes --format")
     given = GivenSettings(
-        _ids(select, "--select"), _ids(ignore, "--ignore"), tuple(rules or ()), baseline
+        _ids(select, "--select"),
+        _ids(ignore, "--ignore"),
+        tuple(rules or ()),
+        baseline,
+        python=_interpreter(python),
+        fail_on=fail_on,
     )
     if given.select == ():
         raise typer.BadParameter("it names no rule", param_hint="--select")
-    run = LintRun(output_format, diff, write_baseline, prints_script)
+    stands_for = Path(stdin_filename) if stdin_filename else None
+    run = LintRun(output_format, diff, write_baseline, prints_script, stands_for)
     raise typer.Exit(run.run(paths, given, level))
+
+
+def _interpreter(name: str | None) -> Path | None:
+    if name is None:
+        return None
+    path = name if os.path.exists(name) else shutil.which(name)
+    if not path:
+        raise typer.BadParameter("no such interpreter or environment", param_hint="--python")
+    return Path(path).absolute()
 
 
 def _ids(values: list[str] | None, flag: str) -> tuple[str, ...] | None:

@@ -10,7 +10,7 @@ from typing import Literal
 import typer
 
 from transpile.cli import terminal
-from transpile.cli.lint_text import format_report
+from transpile.cli.lint_text import format_concisely, format_report
 from transpile.diagnostics import ScriptError
 from transpile.driver.files.script_search import InputScript, find_scripts
 from transpile.driver.lint_baseline import Baseline
@@ -23,12 +23,13 @@ from transpile.driver.lint_batch import (
     unsearched_folders,
 )
 from transpile.lint.engine import SAVED_WITH_LF
+from transpile.lint.finding import SEVERITIES
 from transpile.lint.formats import github, json_list, sarif
 from transpile.lint.reports import Repaired, Report, Safety
 from transpile.lint.rule_catalog import ALWAYS_SELECTED
 from transpile.lint.settings import GivenSettings, LintSettings, SettingsFinder
 
-FindingsFormat = Literal["text", "json", "sarif", "github"]
+FindingsFormat = Literal["text", "concise", "json", "sarif", "github"]
 _RENDERERS = {"json": json_list.render, "sarif": sarif.render, "github": github.render}
 
 
@@ -38,6 +39,7 @@ class LintRun:
     diff: bool = False
     writes_baseline: bool = False
     prints_script: bool = False  # stdout carries the repaired script, so findings go to stderr
+    stdin_filename: Path | None = None
     baselines: dict[Path, Baseline] = field(default_factory=dict)
     reports: dict[Report, None] = field(default_factory=dict)  # scripts may share a sourced file
     repairs: int = 0
@@ -55,22 +57,26 @@ class LintRun:
             for task, linted in zip(tasks, running, strict=True):
                 bar.advance(self._take(linted, task.settings))
         self._finish(len(tasks))
-        return 1 if self.failed or (self.repairs if self.diff else self.reports) else 0
+        return 1 if self.failed or (self.diff and self.repairs) else 0
 
     def _prepare(
         self, paths: list[str], finder: SettingsFinder, fix: Safety | None
     ) -> list[LintTask]:
         """Everything that can be wrong usage comes before the first result."""
-        scripts, errors = find_scripts(Path(path) for path in paths if path != "-")
+        files = (Path(path) for path in paths if path != "-")
+        scripts, errors = find_scripts(files, also=finder.wants_document)
         if "-" in paths:
-            scripts.append(InputScript.from_stdin(terminal.read_input()))
+            scripts.append(InputScript.from_stdin(terminal.read_input(), self.stdin_filename))
         tasks = lint_tasks(scripts, finder, fix)
+        if self.prints_script and not tasks:  # an editor replaces its text with what we print
+            terminal.show_result(scripts[0].data)
         for path in dict.fromkeys(task.settings.baseline for task in tasks):
             if path:
                 self.baselines[path] = Baseline(path, self.writes_baseline)
             elif self.writes_baseline:
                 raise typer.BadParameter("--write-baseline needs --baseline FILE")
         for folder in unsearched_folders(errors, finder):
+            self.failed = True
             terminal.show_result(self._add(folder.reports))
         return tasks
 
@@ -83,7 +89,7 @@ class LintRun:
                 self.failed = True
         if self.output_format in _RENDERERS:
             terminal.show_result(_RENDERERS[self.output_format](list(self.reports)))
-        if self.output_format == "text" or self.repairs or self.writes_baseline:
+        if self.output_format not in _RENDERERS or self.repairs or self.writes_baseline:
             terminal.show_message(self._summary(scripts))
 
     def _take(self, linted: Linted, settings: LintSettings) -> str | bytes:
@@ -112,16 +118,21 @@ class LintRun:
             new = baseline.new_among(script.name, reports)
             self.known += len(reports) - len(new)
             reports = new
+        failing = SEVERITIES[: SEVERITIES.index(settings.fail_on) + 1]
+        self.failed |= any(report.severity in failing for report in reports)
         text = self._add(reports)
         return (repaired.data if repaired else script.data) if self.prints_script else text
 
     def _add(self, reports: Sequence[Report]) -> str:
         new = [report for report in reports if report not in self.reports]
         self.reports.update(dict.fromkeys(new))
-        if self.output_format != "text":
+        if self.output_format in _RENDERERS:
             return ""
         to_stderr = self.prints_script or self.diff
-        text = "".join(format_report(report, to_stderr) for report in new)
+        if self.output_format == "concise":
+            text = "".join(map(format_concisely, new))
+        else:
+            text = "".join(format_report(report, to_stderr) for report in new)
         if to_stderr and text:
             terminal.show_message(text.removesuffix("\n"))
         return "" if to_stderr else text
@@ -131,7 +142,7 @@ class LintRun:
         if self.diff:
             return f"{checked}: {_counted(self.repairs, 'repair')} to make."
         severities = Counter(report.severity for report in self.reports)
-        parts = [_counted(n, name) for name, n in sorted(severities.items(), key=_rank)]
+        parts = [_counted(severities[name], name) for name in SEVERITIES if severities[name]]
         parts = parts or ["no new findings" if self.known else "no findings"]
         if self.repairs:
             parts.append(f"{self.repairs} repaired")
@@ -149,10 +160,6 @@ def _diff(name: str, repaired: Repaired) -> str:
     if SAVED_WITH_LF in repaired.rules:
         text += f"{terminal.printable(name)}: line ends change from CRLF to LF\n"
     return text
-
-
-def _rank(counted: tuple[str, int]) -> int:
-    return ("error", "warning", "hint").index(counted[0])
 
 
 def _counted(count: int, noun: str) -> str:

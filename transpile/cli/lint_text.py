@@ -13,6 +13,14 @@ _FRAME = "blue"
 _FIX_FLAGS = {"safe": "--fix", "unsafe": "--unsafe-fixes"}
 
 
+def format_concisely(report: Report) -> str:
+    """One line, in the form that editors know from compilers."""
+    place = report.place
+    where = f"{place.path}:{place.line}:{place.column}"
+    when = f" (when {' and '.join(report.when)})" if report.when else ""
+    return printable(f"{where}: {report.severity}: {report.message}{when} [{report.rule}]") + "\n"
+
+
 def format_report(report: Report, to_stderr: bool = False) -> str:
     colour = wants_colour(sys.stderr if to_stderr else sys.stdout)
 

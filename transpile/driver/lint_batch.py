@@ -9,6 +9,7 @@ from transpile.driver.files.atomic_writes import edit_in_place, write_file
 from transpile.driver.files.script_search import InputScript
 from transpile.driver.workers import map_each
 from transpile.lint.context import LintContext
+from transpile.lint.documents import in_document, selection_for
 from transpile.lint.engine import check, crash_message, reports_of
 from transpile.lint.repairs import repair
 from transpile.lint.report_masking import Reporter
@@ -23,13 +24,13 @@ from transpile.lint.settings import LintSettings, SettingsFinder
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.project import Project
-from transpile.project.shared_reads import SharedReads
 from transpile.secrets import mask
+from transpile.syntax.markdown import is_document, shell_blocks
 from transpile.syntax.parser import parse
+from transpile.syntax.reading import decode
 from transpile.syntax.source import Source, Span
 
 _LARGEST_CHUNK = 6  # so that no core waits long for the last one
-_SHARED = SharedReads()
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def lint_tasks(
     """For the scripts that are not excluded. Raises ScriptError for faulty settings or packs."""
     tasks = []
     for script in scripts:
-        if settings := finder.settings_for(script.path):
+        if settings := finder.settings_for(script.place):
             load_rules(settings.packs)
             tasks.append(LintTask(script, settings, fix))
     return tasks
@@ -77,14 +78,14 @@ def lint_all(tasks: Sequence[LintTask]) -> Generator[Linted, None, None]:
 
 def lint(task: LintTask) -> Linted:
     """Whatever goes wrong with the script becomes a finding."""
-    project, source = Project(shared=_SHARED), None
+    script, project = task.script, Project(python=task.settings.python)
     try:
-        source = task.script.read(project)
-        return _lint_source(task, source, project)
+        data = script.read_data(project)
+        if is_document(script.name, data):
+            return _lint_document(task, data, project)
+        return _lint_source(task, decode(data, script.name, script.place), project)
     except ScriptError as error:
-        if source is None:
-            return _unchecked(task, _of_file(UNREADABLE_FILE, error.diagnostic))
-        return _unchecked(task, _syntax_error(source, error.diagnostic))
+        return _unchecked(task, _of_file(UNREADABLE_FILE, error.diagnostic))
     except Exception as error:
         return _crashed(task, crash_message("the analysis", error))
 
@@ -98,9 +99,22 @@ def save_repairs(path: Path, repaired: Repaired) -> None:
         raise ScriptError(Diagnostic("error", message, str(path))) from None
 
 
+def _lint_document(task: LintTask, data: bytes, project: Project) -> Linted:
+    reports: list[Report] = []
+    for block in shell_blocks(data, task.script.name, task.script.place):
+        settings = replace(task.settings, selection=selection_for(block, task.settings.selection))
+        linted = _lint_source(LintTask(task.script, settings), block.source, project)
+        reports += in_document(block, linted.reports)
+    return Linted(task.script, tuple(reports))
+
+
 def _lint_source(task: LintTask, source: Source, project: Project) -> Linted:
     rules, selection = load_rules(task.settings.packs), task.settings.selection
-    context = LintContext(analyze(parse(source), rules=rules, project=project), rules)
+    try:
+        script = parse(source)
+    except ScriptError as error:
+        return _unchecked(task, _syntax_error(source, error.diagnostic))
+    context = LintContext(analyze(script, rules=rules, project=project), rules)
     found = check(context, selection)
     linted = Linted(task.script, reports_of(context, found))
     if task.fix is None:

@@ -10,6 +10,8 @@ from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import TypeVar
 
+from transpile.project.shared_reads import SharedReads
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -29,6 +31,7 @@ def map_in_chunks(
 
     Closing the generator ends the workers.
     """
+    work = partial(_sharing, SharedReads(), work)
     if len(items) < _FEWEST_FOR_A_POOL or not _can_have_workers():
         for start in range(0, len(items), _LARGEST_CHUNK):
             yield from work(items[start : start + _LARGEST_CHUNK])
@@ -72,6 +75,13 @@ class _ScratchFolder(tempfile.TemporaryDirectory[str]):
             super().cleanup()
             if not os.path.exists(self.name):
                 return
+
+
+def _sharing(
+    reads: SharedReads, work: Callable[[Sequence[Item]], list[Outcome]], items: Sequence[Item]
+) -> list[Outcome]:
+    with reads.in_use():
+        return work(items)
 
 
 def _each(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:

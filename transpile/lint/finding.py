@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from transpile.rewrite.edits import Edit
 from transpile.syntax.source import Span
@@ -12,6 +12,7 @@ from transpile.syntax.source import Span
 # warning: it will under a condition that the message names.
 # hint: shown only when asked for.
 Severity = Literal["error", "warning", "hint"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
 
 
 def error_if(certain: bool) -> Severity:

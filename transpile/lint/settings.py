@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.lint.finding import SEVERITIES, Severity
 from transpile.lint.selection import Selection, UnknownRule, expand
+from transpile.syntax.markdown import MARKDOWN_SUFFIXES
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -17,7 +19,8 @@ else:
     import tomli as tomllib
 
 _LISTS = ("select", "ignore", "exclude", "rules")
-_KEYS = (*_LISTS, "baseline")
+_NAMES = ("baseline", "python")
+_KEYS = (*_LISTS, *_NAMES, "fail-on", "markdown")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,9 @@ class GivenSettings:
     baseline: Path | None = None
     exclude: tuple[str, ...] = ()
     root: Path | None = None  # the folder that `exclude` starts from
+    python: Path | None = None
+    fail_on: Severity | None = None
+    markdown: bool = False  # a search of a folder picks Markdown files too
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,8 @@ class LintSettings:
     selection: Selection = field(default_factory=Selection.of)
     packs: tuple[Path, ...] = ()
     baseline: Path | None = None
+    python: Path | None = None  # the interpreter whose packages are read
+    fail_on: Severity = "hint"  # the least that gives a failing exit status
 
 
 class SettingsFinder:
@@ -53,6 +61,11 @@ class SettingsFinder:
         if script is not None and _is_excluded(path, given):
             return None
         return self._with_flags(given)
+
+    def wants_document(self, path: Path) -> bool:
+        """Is it a Markdown file, in a folder whose settings ask for those?"""
+        folder = os.path.dirname(os.path.abspath(path))
+        return path.suffix.lower() in MARKDOWN_SUFFIXES and self._nearest(folder).markdown
 
     def _nearest(self, folder: str) -> GivenSettings:
         if folder not in self._by_folder:
@@ -72,6 +85,8 @@ def _merged(file: GivenSettings, flags: GivenSettings) -> LintSettings:
         Selection.of(file.select if flags.select is None else flags.select, ignore),
         flags.packs or file.packs or (),
         flags.baseline or file.baseline,
+        flags.python or file.python,
+        flags.fail_on or file.fail_on or "hint",
     )
 
 
@@ -115,6 +130,9 @@ def _read(folder: str, name: str) -> GivenSettings | None:
         path.parent / table["baseline"] if "baseline" in table else None,
         lists.get("exclude", ()),
         path.parent,
+        path.parent / os.path.expanduser(table["python"]) if "python" in table else None,
+        table.get("fail-on"),
+        table.get("markdown", False),
     )
 
 
@@ -124,9 +142,15 @@ def _check(path: Path, table: object) -> None:
     for key, value in table.items():
         if key not in _KEYS:
             raise _fault(path, f"unknown setting `{key}`; the settings are {', '.join(_KEYS)}")
-        if key == "baseline":
+        if key in _NAMES:
             if not _is_name(value):
-                raise _fault(path, "`baseline` must be a file name")
+                raise _fault(path, f"`{key}` must be a file name")
+        elif key == "fail-on":
+            if value not in SEVERITIES:
+                raise _fault(path, f"`fail-on` must be one of {', '.join(SEVERITIES)}")
+        elif key == "markdown":
+            if not isinstance(value, bool):
+                raise _fault(path, "`markdown` must be true or false")
         elif not (isinstance(value, list) and all(map(_is_name, value))):
             raise _fault(path, f"`{key}` must be a list of strings")
         elif key in ("select", "ignore"):

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from transpile.diagnostics import ScriptError
-from transpile.project.shared_reads import SharedRead, SharedReads
+from transpile.project.shared_reads import SharedRead, current_reads
 from transpile.syntax.nodes import Script
 from transpile.syntax.parser import parse
-from transpile.syntax.reading import decode, read_source
+from transpile.syntax.reading import decode, read_data
 from transpile.syntax.source import Source
 
 _Result = TypeVar("_Result")
@@ -35,14 +35,12 @@ class Project:
     """The files as one script's analysis sees them. Make a new one to see later changes.
 
     `unsaved` holds an editor's text for some paths. It stands in for what is on disk, if anything.
-    `shared` holds what the scripts of one run have in common. `python` is the interpreter whose
-    installed packages are read.
+    `python` is the interpreter whose installed packages are read.
     """
 
     def __init__(
         self,
         unsaved: Mapping[Path, str] | None = None,
-        shared: SharedReads | None = None,
         python: Path | None = None,
     ) -> None:
         self.python = python
@@ -54,7 +52,7 @@ class Project:
             for path, text in (unsaved or {}).items()
         }
         self._scripts: dict[Path, Script | None] = {}
-        self._shared = shared or SharedReads()
+        self._shared = current_reads()
 
     def once(self, work: Callable[..., _Result], *arguments: Hashable) -> _Result:
         """The result of `work(project, *arguments)`, which is called once for a whole run."""
@@ -65,7 +63,7 @@ class Project:
             value = work(own, *arguments)
             return SharedRead(value, frozenset(own.consulted), frozenset(own.listed))
 
-        read = self._shared.get((work, *arguments), first_call)
+        read = self._shared.get((self.python, work, *arguments), first_call)
         self.consulted |= read.consulted
         self.listed |= read.listed
         result: _Result = read.value
@@ -100,9 +98,13 @@ class Project:
 
     def read_source(self, path: Path, name: str | None = None) -> Source:
         """A script's text, under `name` in messages. Raises ScriptError, with the cause."""
-        if (unsaved := self._consult(path)) is not None:
-            return decode(unsaved, name or str(path), path)
-        return read_source(path, name)
+        name = name or str(path)
+        return decode(self.read_data(path, name), name, path)
+
+    def read_data(self, path: Path, name: str) -> bytes:
+        """The same before it is decoded."""
+        unsaved = self._consult(path)
+        return read_data(path, name) if unsaved is None else unsaved
 
     def script(self, path: Path) -> Script | None:
         """A script's tree, the same one each time. None if it cannot be read or parsed."""

@@ -24,9 +24,13 @@ _MARKDOWN_LINE = r"```|~~~|[-*+] \S|> \w+ |\d+\. |\||!?\[\S.*\][(:]|\*\*\w|<[\w!
 _PROSE = r"[A-Z][\w'-]*[,:]? \w|[^\x00-\x7f]"
 
 
+def has_shell_shebang(text: str) -> bool:
+    return re.match(_SHELL_SHEBANG, text) is not None
+
+
 def other_language(text: str, name: str) -> str | None:
     """What the file is, such as "YAML" or "a Dockerfile"; None if it may be shell."""
-    if re.match(_SHELL_SHEBANG, text):
+    if has_shell_shebang(text):
         return None
     lines = [
         line

@@ -23,13 +23,18 @@ _CONTROL = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 
 def read_source(path: Path, name: str | None = None) -> Source:
     name = str(path) if name is None else name
+    return decode(read_data(path, name), name, path)
+
+
+def read_data(path: Path, name: str) -> bytes:
+    """At most one byte past the limit. Raises ScriptError, with the cause."""
     try:
         if os.path.isdir(path):
             raise _refusal(name, "this is a folder, not a script")
         # Opening a named pipe that nobody writes to would wait for ever.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             os.set_blocking(file.fileno(), True)
-            data = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0, f"cannot read the file: {error.strerror}")
         if error.errno == errno.ENOENT and os.path.islink(path):
@@ -37,7 +42,6 @@ def read_source(path: Path, name: str | None = None) -> Source:
         raise _refusal(name, cause) from None
     except ValueError:
         raise _refusal(name, "not a valid file name") from None
-    return decode(data, name, path)
 
 
 def decode(data: bytes, name: str, path: Path | None = None) -> Source:

@@ -25,10 +25,11 @@ class InputScript:
     relative: Path  # its place under an output folder
     data: bytes = b""
     searched: Path | None = field(default=None, compare=False)  # the folder that it was found in
+    stands_for: Path | None = None  # the file whose place and name standard input takes
 
     @classmethod
-    def from_stdin(cls, data: bytes) -> InputScript:
-        return cls(None, Path("stdin"), data)
+    def from_stdin(cls, data: bytes, stands_for: Path | None = None) -> InputScript:
+        return cls(None, Path("stdin"), data, stands_for=stands_for)
 
     @classmethod
     def for_folder(cls, error: Diagnostic) -> InputScript:
@@ -37,21 +38,32 @@ class InputScript:
 
     def read(self, project: Project) -> Source:
         """Raises ScriptError."""
-        return project.read_source(self.path) if self.path else decode(self.data, self.name)
+        return decode(self.read_data(project), self.name, self.place)
+
+    def read_data(self, project: Project) -> bytes:
+        return project.read_data(self.path, self.name) if self.path else self.data
+
+    @property
+    def place(self) -> Path | None:
+        """Where its settings and the files around it are looked for."""
+        return self.path or self.stands_for
 
     @property
     def name(self) -> str:
         """As shown in messages."""
-        return "<stdin>" if self.path is None else str(self.path)
+        return "<stdin>" if self.place is None else str(self.place)
 
 
 def find_scripts(
-    paths: Iterable[Path], select: Callable[[Sequence[InputScript]], list[InputScript]] = list
+    paths: Iterable[Path],
+    select: Callable[[Sequence[InputScript]], list[InputScript]] = list,
+    also: Callable[[Path], bool] = lambda path: False,
 ) -> tuple[list[InputScript], list[Diagnostic]]:
     """Each script once, in a fixed order, and an error for each folder that cannot be used.
 
     A path that is no folder counts as a script, so that reading it reports what is wrong.
     `select` may leave some out, before their places under an output folder are settled.
+    `also` picks further files in a folder.
     """
     found: dict[str, InputScript] = {}
     errors: list[Diagnostic] = []
@@ -62,6 +74,7 @@ def find_scripts(
             scripts = [
                 InputScript(path, Path(*path.parts[start:]), searched=given)
                 for path in _search(given, errors)
+                if also(path) or is_script(path)
             ]
             if not scripts and len(errors) == known_errors:
                 errors.append(Diagnostic("error", "no shell scripts in this folder", str(given)))
@@ -99,7 +112,7 @@ def _search(folder: Path, errors: list[Diagnostic]) -> Iterator[Path]:
         message = f"cannot search this folder: {error.strerror}"
         errors.append(Diagnostic("error", message, str(Path(error.filename))))
 
-    return filter(is_script, files_below(folder, report))
+    return files_below(folder, report)
 
 
 def _kept_apart(found: dict[str, InputScript]) -> list[InputScript]:

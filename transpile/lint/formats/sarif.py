@@ -50,15 +50,17 @@ def render(reports: Sequence[Report]) -> str:
 
 
 def _message(text: str) -> dict[str, str]:
-    return {"text": readable(text)}
+    """Single braces mark placeholders in a message (SARIF 3.11.5)."""
+    return {"text": readable(text).replace("{", "{{").replace("}", "}}")}
 
 
 def _descriptor(rule: RuleDescription) -> dict[str, object]:
+    explained = _message(rule.documentation)["text"]
     return {
         "id": rule.id,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": " ".join(rule.documentation.split())},
-        "help": {"text": rule.documentation, "markdown": rule.documentation},
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(" ".join(rule.documentation.split())),
+        "help": {"text": explained, "markdown": explained},
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
         "properties": {"tags": [rule.group]},
     }

@@ -43,6 +43,8 @@ SCRIPTS = [
     'export V=1; W=2; bash -c \'show "$V" "$W" "$1"\' name "$1"',
     'X=1; unset X; Y=; show "${X-u}" "${Y-u}" "${Y+s}"; [[ -v Y && ! -v X ]] && show set',
     'IFS=, read -r A B <<< "1,2"; L="x y,z"; IFS=,; show $L "$A" "$B"',
+    'N=2; read -r -d "" C <<EOF\n  a \\\n  --n $N\n  b \nEOF\nshow "$C" $C',
+    'N=2; C=$(cat <<EOF\n a $N\n\nEOF\n); IFS= read -rd "" D <<"E"\n $N\nE\nshow "$C" "$D"',
     'D=$(dirname /a/b/c); B=$(basename /a/b.sh .sh); show "$D" "$B" $(seq 2 4) $(expr 2 + 3 \\* 4)',
     'k=X; X=1; declare $k=2; export "Y=3"; show "$X" "$Y" "${!k}"',
     'declare -i N=2; N+=3; N=N*2; show "$N" {a,b}{1..2}',

@@ -207,6 +207,8 @@ def _read(shell: Shell, call: Call, words: Fields) -> None:
     here = given[-1].target if has_here_string else None
     shape = shapes.OUTPUT if here is None else blurred(shape_of(here))
     shell.state.status = outcome(call)
+    if (document := _whole_document(shell, call, options)) is not None and len(names) == 1:
+        return _assign(shell, call, names[0], document)
     parts = None if here is None or shell.proving else _parts(shell, here, options, names)
     if parts is not None and "a" in options and (target := options["a"]) and target.text:
         variable_access.write(shell, target.text, call.node, items=parts, kind="input")
@@ -216,6 +218,15 @@ def _read(shell: Shell, call: Call, words: Fields) -> None:
         for index, name in enumerate(names or (_named("REPLY"),)):
             known = None if parts is None else parts[index].value if index < len(parts) else ()
             _assign(shell, call, name, shape if known is None else known)
+
+
+def _whole_document(shell: Shell, call: Call, options: dict[str, Field | None]) -> Value | None:
+    """What `read -r -d '' NAME <<EOF` reads."""
+    document, ends = command_output.here_document(shell, call.node), shell.ifs()
+    delimiter = options.get("d")
+    if not (document and delimiter and delimiter.text == "" and set(options) == {"r", "d"}):
+        return None
+    return None if ends not in ("", " \t\n") else command_output.stripped(document, ends or "")
 
 
 def _parts(

@@ -76,6 +76,26 @@ def _trimmed(value: ir.Value) -> ir.Value:
     return value
 
 
+def stripped(value: ir.Value, characters: str) -> ir.Value:
+    """Without these characters in the known text at its two ends."""
+    pieces = list(value)
+    if pieces and isinstance(first := pieces[0], ir.Text):
+        pieces[0] = cut(
+            first, len(first.text) - len(first.text.lstrip(characters)), len(first.text)
+        )
+    if pieces and isinstance(last := pieces[-1], ir.Text):
+        pieces[-1] = cut(last, 0, len(last.text.rstrip(characters)))
+    return tuple(pieces)
+
+
+def here_document(shell: Shell, node: nodes.Simple) -> ir.Value | None:
+    """The text that a command reads, if its only redirection is a here-document."""
+    if shell.proving or [one.operator for one in node.redirects] not in (["<<"], ["<<-"]):
+        return None
+    own = (one for one in shell.context.redirections if one.node is node.redirects[0])
+    return next((one.target for one in own), None)
+
+
 def printed(shell: Shell, words: Fields, reads_file: bool) -> ir.Value:
     """What a program or builtin writes to its standard output."""
     name = posixpath.basename(words[0].text or "")

@@ -281,7 +281,8 @@ def _is_silent(name: str, words: Fields) -> bool:
 
 def _print(shell: Shell, node: nodes.Simple, words: Fields) -> None:
     reads_file = any(redirect.operator == "<" for redirect in node.redirects)
-    text = command_output.printed(shell, words, reads_file)
+    copies = [word.text for word in words] == ["cat"] and command_output.here_document(shell, node)
+    text = copies or command_output.printed(shell, words, reads_file)
     shell.state.output = shapes.bounded("...", (shell.state.output or ()) + text)
 
 

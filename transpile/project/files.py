@@ -77,6 +77,10 @@ class Project:
     def is_file(self, path: Path) -> bool:
         return self._consult(path) is not None or os.path.isfile(path)
 
+    def exists(self, path: Path) -> bool:
+        """Is there anything of this name, even a broken link?"""
+        return self._consult(path) is not None or os.path.lexists(path)
+
     def is_folder(self, path: Path) -> bool:
         self._consult(path)
         return os.path.isdir(path)

@@ -1,6 +1,5 @@
 """The repository around a script: where it ends, and which files it has."""
 
-import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
@@ -39,8 +38,3 @@ def _files_by_name(project: Project, top: Path) -> Mapping[str, Sequence[Path]]:
         found[file.name].append(file)
         project.listed.add(file.parent)
     return dict(found)
-
-
-def nearest(files: Sequence[Path], to: Path) -> Path:
-    """The file that is the fewest steps away from a folder."""
-    return min(files, key=lambda one: (len(Path(os.path.relpath(one, to)).parts), one))

@@ -5,7 +5,7 @@ A script seldom says where it is started, so its own folder and each one above i
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from transpile.model.ir import values as ir
@@ -23,6 +23,8 @@ class PathTarget(NamedTuple):
 
     path: Path  # absolute
     start: Path
+    written: str  # the path, or its known end
+    anchored: bool  # it does not depend on `start`
     guessed: bool  # it begins with a folder that is not known, for which `start` stands in
 
 
@@ -48,11 +50,15 @@ def path_targets(job: Job, path: ir.Value, folder: ir.Value) -> list[PathTarget]
         name, known = _known_end(path, start)
         if not name or "\0" in name:
             return []
+        written = name
         if known and not os.path.isabs(name):
             below, known = _known_end((*folder, ir.Text("/")), start)
             name = below + name
+        anchored = not any(map(is_start_folder, ir.pieces((*path, *folder)))) or (
+            os.path.isabs(written) and ir.constant(path) is not None
+        )
         target = Path(os.path.normpath(start / name))
-        found.setdefault(target, PathTarget(target, start, not known))
+        found.setdefault(target, PathTarget(target, start, written, anchored, not known))
     return list(found.values())
 
 
@@ -90,7 +96,18 @@ def file_named(job: Job, launch: Launch, word: ir.Field) -> Path | None:
 
 def _files(job: Job, launch: Launch, word: ir.Field) -> list[PathTarget]:
     paths = path_targets(job, word.value, launch.variant.folder)
-    return [one for one in paths if job.project.is_file(one.path)]
+    found = [one for one in paths if job.project.is_file(one.path)]
+    return found or [one for one in _in_other_checkout(job, paths) if job.project.is_file(one.path)]
+
+
+def _in_other_checkout(job: Job, targets: list[PathTarget]) -> Iterator[PathTarget]:
+    """`/workspace/repo/tools/x.py` is taken for this repository's `tools/x.py`."""
+    top = repository(job)
+    for target in targets[:1]:
+        if top and (target.guessed or not target.path.is_relative_to(top)):
+            parts = PurePath(target.written.lstrip("/")).parts
+            for at in range(len(parts) - 1):
+                yield target._replace(path=top.joinpath(*parts[at:]), guessed=True)
 
 
 def _likely_starts(job: Job, launch: Launch) -> list[Path]:

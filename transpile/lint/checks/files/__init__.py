@@ -1,0 +1,1 @@
+"""Rules on the programs, modules and files that a script names."""

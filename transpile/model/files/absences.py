@@ -1,0 +1,153 @@
+"""Files that a job needs and its repository lacks.
+
+Many paths lead out of the repository, or to what a user must supply. So a file counts as absent
+only where something shows that the path was meant for this repository.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from transpile.model.files.locations import (
+    PathTarget,
+    file_named,
+    path_targets,
+    repository,
+    start_folders,
+)
+from transpile.model.files.needed_files import NeededFile
+from transpile.model.ir import values as ir
+from transpile.model.job import Call, Job
+from transpile.model.launch.options import base_name, known_end
+from transpile.model.launch.script_dependencies import is_batch_script
+from transpile.project import Project
+from transpile.project.repository import files_called
+
+_PLAIN_PATH = re.compile(r"[\w.+@/ =,-]+")
+_PLACEHOLDER = re.compile(r"(?i)path[/_-]to|your|xxx")
+_MAKE_ANY_FILES = frozenset({"git", "tar", "unzip", "rsync", "make", "cmake", "patch"})
+_TAKE_FILES = frozenset({"cp", "mv", "ln", "scp", "wget", "curl", "tee", "touch", "sed", "mkdir"})
+_SIMILAR = 0.8
+_CLOSE_BY = 3  # steps between folders
+
+
+class Absence(NamedTuple):
+    expected: Path
+    instead: Path | None  # a file that may be the one meant
+    certain: bool  # otherwise it depends on where the job is started, or what is mounted
+
+
+def absence_of(job: Job, needed: NeededFile) -> Absence | None:
+    top, project = repository(job), job.project
+    if top is None or (target := _absent_target(job, needed, top)) is None:
+        return None
+    named = tuple(part for part in PurePath(target.written).parts if part != "..")
+    missing = _missing_parts(project, target.path)
+    if missing > len(named):  # the working folder is not there either
+        return None
+    namesakes = files_called(project, top, target.path.name)
+    respelt = _respelt(project, target.path, missing)
+    instead = respelt or _moved(target.path, namesakes)
+    has_folder = missing < len(named)  # a folder that the path names is there
+    certain = False
+    if target.guessed:
+        is_tail = any(one.parts[-2:] == named[-2:] for one in namesakes)
+        meant_here = has_folder and bool(instead) and not is_tail
+    elif target.anchored:
+        meant_here, certain = missing == 1 or bool(instead), True
+    elif any(one.parts[-len(named) :] == named for one in namesakes):
+        # It is found from some other folder. A batch script is seldom submitted from there.
+        meant_here = is_batch_script(job) and bool(instead) and not needed.elsewhere
+    elif has_folder:
+        meant_here, certain = missing == 1 or bool(instead), missing == 1 or bool(respelt)
+    else:
+        meant_here = bool(respelt) or _belongs_here(job, needed, top)
+    can_be_replaced = any(read.defaulted for read in needed.word.via)
+    certain = certain and not (needed.elsewhere or can_be_replaced)
+    return Absence(target.path, instead, certain) if meant_here else None
+
+
+def _belongs_here(job: Job, needed: NeededFile, top: Path) -> bool:
+    """A program of a repository that has programs, or the settings of one that is there."""
+    if needed.elsewhere or needed.launch is None or needed.launch.program is None:
+        return False
+    if needed.kind != "program":
+        return file_named(job, needed.launch, needed.launch.program.word) is not None
+    folders = (top, *start_folders(job)[:1])
+    has_programs = any(one.endswith(".py") for at in folders for one in job.project.names_in(at))
+    return has_programs and known_end(needed.word).endswith(".py")
+
+
+def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None:
+    """Of the places in the repository that the path may mean, the one that comes nearest."""
+    targets = path_targets(job, needed.word.value, needed.folder)
+    if any(_may_exist(job.project, one.path) for one in targets):
+        return None
+    inside = [one for one in targets if one.path.is_relative_to(top)]
+    if not inside or not _PLAIN_PATH.fullmatch(inside[0].written):
+        return None
+    if _PLACEHOLDER.search(str(needed.word)) or _is_provided(job, needed.call, inside[0].path.name):
+        return None
+    return min(inside, key=lambda one: _missing_parts(job.project, one.path))
+
+
+def _may_exist(project: Project, path: Path) -> bool:
+    """Also behind a broken link, or in a submodule that is not checked out: an empty folder."""
+    there = next(one for one in (path, *path.parents) if project.exists(one))
+    return there == path or not project.names_in(there)
+
+
+def _missing_parts(project: Project, path: Path) -> int:
+    return next(at for at, one in enumerate((path, *path.parents)) if project.exists(one))
+
+
+def _respelt(project: Project, path: Path, missing: int) -> Path | None:
+    """The file that is there, if the first missing part of the path is spelt a little otherwise."""
+    at = len(path.parts) - missing
+    parent = Path(*path.parts[:at])
+    close = get_close_matches(path.parts[at], project.names_in(parent), 5, _SIMILAR)
+    for name in (f"{path.parts[at]}.py", *close):
+        file = parent.joinpath(name, *path.parts[at + 1 :])
+        if path.suffix in (file.suffix, "") and project.is_file(file):
+            return file
+    return None
+
+
+def _moved(path: Path, namesakes: Sequence[Path]) -> Path | None:
+    """A file of the same name: the only one, or one close by."""
+    if not namesakes:
+        return None
+    file = min(namesakes, key=lambda one: _steps(path.parent, one.parent))
+    return file if len(namesakes) == 1 or _steps(path.parent, file.parent) <= _CLOSE_BY else None
+
+
+def _steps(start: Path, end: Path) -> int:
+    return len(PurePath(os.path.relpath(end, start)).parts)
+
+
+def _is_provided(job: Job, call: Call, name: str) -> bool:
+    """May the job make the file, or does it check for it?"""
+    tests = ir.tests_in(ir.AnyOf(tuple(one.guard for one in job.calls)))
+    if any(name in ir.render(one.operands[0]) for one in tests if one.operator[:1] == "-"):
+        return True
+    for earlier in job.calls[: job.calls.index(call)]:
+        if earlier.words and base_name(earlier.words[0]) in _MAKE_ANY_FILES:
+            return True
+        if any(name in text for text in _outputs(job, earlier, call)):
+            return True
+    return False
+
+
+def _outputs(job: Job, call: Call, user: Call) -> Iterator[str]:
+    """The texts that may name what a call writes."""
+    yield from (ir.render(one.target) for one in call.context.redirections)
+    if call.builtin or call.step or call.node is user.node or call in user.ancestors():
+        return
+    if call.words and base_name(call.words[0]) in _TAKE_FILES:
+        yield from map(str, call.words)
+    for before, word in zip(call.words, call.words[1:], strict=False):
+        if re.search(r"(?i)^-o$|out|save|dest|dst", f"{before} {word}".rpartition("/")[0]):
+            yield str(word)

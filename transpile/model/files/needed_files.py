@@ -1,0 +1,67 @@
+"""The programs, scripts and settings files that a job reads."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import Literal, NamedTuple
+
+from transpile.model.ir.paths import explore
+from transpile.model.ir.values import Field, Value
+from transpile.model.job import Call, Job
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.options import Option, known_end
+from transpile.model.launch.script_names import SCRIPT_SUFFIXES
+from transpile.model.launch.script_starts import ProgramStart, detour_to, start_of
+
+_SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".py", ".gin", ".jinja", ".jinja2")
+_SETTINGS_OPTION = re.compile(r"(?i)conf|cfg|deepspeed|recipe|template|zero|fsdp")
+_OUTPUT_OPTION = re.compile(r"(?i)(?<![a-z])(o|out|output|save|log|dump|write|name)(?![a-z])")
+_MOST_PATHS = 4
+
+
+class NeededFile(NamedTuple):
+    kind: Literal["program", "script", "file"]
+    word: Field
+    call: Call
+    folder: Value
+    elsewhere: bool  # it is read in a container, on another host, or from another folder
+    conditions: tuple[str, ...]
+    launch: Launch | None = None
+
+
+def needed_files(job: Job, launches: Sequence[Launch]) -> Iterator[NeededFile]:
+    for launch in launches:
+        if (program := launch.program) is None:
+            continue
+        moved = bool(ProgramStart(launch.layers).elsewhere or detour_to(launch.call, job.rules))
+        where = launch.call, launch.variant.folder, moved, launch.variant.conditions, launch
+        if program.kind == "python" and PurePath(known_end(program.word)).suffix in (".py", ""):
+            yield NeededFile("program", program.word, *where)
+        for word in (word for option in launch.options for word in _settings_in(option)):
+            yield NeededFile("file", word, *where)
+    sourced = {one.call: one.target for one in job.references if one.sourced}
+    for call in job.calls:
+        if call in sourced or (not call.builtin and any(map(_is_script, call.words))):
+            yield from _scripts_of(job, call, call in sourced)
+
+
+def _settings_in(option: Option) -> Iterator[Field]:
+    if not _OUTPUT_OPTION.search(option.name):
+        json = (".json",) if _SETTINGS_OPTION.search(option.name) else ()
+        suffixes = (*_SETTINGS_SUFFIXES, *json)
+        yield from (word for word in option.values if known_end(word).endswith(suffixes))
+
+
+def _is_script(word: Field) -> bool:
+    return known_end(word).endswith(SCRIPT_SUFFIXES)
+
+
+def _scripts_of(job: Job, call: Call, is_sourced: bool) -> Iterator[NeededFile]:
+    for path in explore(call.guard, _MOST_PATHS):
+        words = path.fields(call.words)
+        start = start_of(words, call, job.rules)
+        script = next(iter(start.arguments), None) if is_sourced else start.program
+        if script and _is_script(script):
+            moved = bool(start.elsewhere or detour_to(call, job.rules))
+            conditions = tuple(str(one) for one in path.decisions if one.noteworthy)
+            yield NeededFile("script", script, call, path.resolve(call.folder), moved, conditions)

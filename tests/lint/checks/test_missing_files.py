@@ -13,6 +13,7 @@ TREE = {
     "pkg/cli/__main__.py": "",
     "nested/run_eval.py": "",
     "nested/tasks/qa.py": "",
+    "nested/tasks/rows.csv": "",
     "scripts/models/7b.sh": "LAYERS=32\n",
 }
 
@@ -52,7 +53,9 @@ def lint(tmp_path):
         ('cd "$(dirname "$0")"; python train.py', "error missing-file: did you mean train.py?"),
         ("bash scripts/models/8b.sh", "error missing-file: did you mean scripts/models/7b.sh?"),
         ("docker run img python tools/gone.py", "warning missing-file: correct the path"),
-        ("python $ROOT/tools/prepare.py", "warning missing-file: did you mean"),
+        ("python $ROOT/tools/prepare-data.py", "warning missing-file: did you mean"),
+        ("python /work/repo/tools/prepare_dta.py", "warning missing-file: did you mean"),
+        ("python train.py --rows nested/Tasks/rows.csv", "warning missing-file: did you mean"),
         ("#SBATCH -N 1\nsrun python run_eval.py", "warning missing-file: did you mean nested/"),
         ("python -m pkg.reward", "error missing-module: did you mean pkg.rewards?"),
         ("python -m pkg.gone", "error missing-module: correct the name"),
@@ -88,6 +91,7 @@ def test_what_is_absent(lint, text, expected):
         "git clone $URL other; python other/run.py",
         "python train.py --data configs/rows.json --output-config configs/new.yaml",
         "start-master.sh",
+        "python /work/other/tools/prepare.py --rows nested/tasks/rows2.csv",
         "python -m pkg.cli --fn pkg.score --cls pkg.rewards:score --path model.safetensors",
         "python -m torch.utils.collect_env",
     ],

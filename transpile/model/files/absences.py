@@ -7,14 +7,14 @@ only where something shows that the path was meant for this repository.
 import os
 import re
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from transpile.model.files.locations import (
     PathTarget,
     file_named,
-    path_targets,
+    file_targets,
     repository,
     start_folders,
 )
@@ -31,6 +31,7 @@ _PLACEHOLDER = re.compile(r"(?i)path[/_-]to|your|xxx")
 _MAKE_ANY_FILES = frozenset({"git", "tar", "unzip", "rsync", "make", "cmake", "patch"})
 _TAKE_FILES = frozenset({"cp", "mv", "ln", "scp", "wget", "curl", "tee", "touch", "sed", "mkdir"})
 _SIMILAR = 0.8
+_MISSPELT = 0.92
 _CLOSE_BY = 3  # steps between folders
 
 
@@ -53,9 +54,10 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
     instead = respelt or _moved(target.path, namesakes)
     has_folder = missing < len(named)  # a folder that the path names is there
     certain = False
-    if target.guessed:
-        is_tail = any(one.parts[-2:] == named[-2:] for one in namesakes)
-        meant_here = has_folder and bool(instead) and not is_tail
+    if needed.kind == "data" or target.guessed:
+        # Data is often made by the user, and a guessed path may lie in another repository.
+        instead = respelt
+        meant_here = has_folder and respelt is not None and _is_misspelling(target.path, respelt)
     elif target.anchored:
         meant_here, certain = missing == 1 or bool(instead), True
     elif any(one.parts[-len(named) :] == named for one in namesakes):
@@ -83,7 +85,7 @@ def _belongs_here(job: Job, needed: NeededFile, top: Path) -> bool:
 
 def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None:
     """Of the places in the repository that the path may mean, the one that comes nearest."""
-    targets = path_targets(job, needed.word.value, needed.folder)
+    targets = file_targets(job, needed.word.value, needed.folder)
     if any(_may_exist(job.project, one.path) for one in targets):
         return None
     inside = [one for one in targets if one.path.is_relative_to(top)]
@@ -91,7 +93,9 @@ def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None
         return None
     if _PLACEHOLDER.search(str(needed.word)) or _is_provided(job, needed.call, inside[0].path.name):
         return None
-    return min(inside, key=lambda one: _missing_parts(job.project, one.path))
+    fewest = min(_missing_parts(job.project, one.path) for one in inside)
+    nearest = [one for one in inside if _missing_parts(job.project, one.path) == fewest]
+    return next((one for one in nearest if _respelt(job.project, one.path, fewest)), nearest[0])
 
 
 def _may_exist(project: Project, path: Path) -> bool:
@@ -114,6 +118,18 @@ def _respelt(project: Project, path: Path, missing: int) -> Path | None:
         if path.suffix in (file.suffix, "") and project.is_file(file):
             return file
     return None
+
+
+def _is_misspelling(path: Path, file: Path) -> bool:
+    """Not merely a sibling, as `part2.json` is of `part1.json`."""
+    written, there = next(
+        pair for pair in zip(path.parts, file.parts, strict=True) if len(set(pair)) > 1
+    )
+    same_numbers = re.findall(r"\d+", written) == re.findall(r"\d+", there)
+    matcher = SequenceMatcher(
+        None, *(re.sub(r"[-_.]", "", one.lower()) for one in (written, there))
+    )
+    return same_numbers and matcher.ratio() >= _MISSPELT
 
 
 def _moved(path: Path, namesakes: Sequence[Path]) -> Path | None:

@@ -95,19 +95,21 @@ def file_named(job: Job, launch: Launch, word: ir.Field) -> Path | None:
 
 
 def _files(job: Job, launch: Launch, word: ir.Field) -> list[PathTarget]:
-    paths = path_targets(job, word.value, launch.variant.folder)
-    found = [one for one in paths if job.project.is_file(one.path)]
-    return found or [one for one in _in_other_checkout(job, paths) if job.project.is_file(one.path)]
+    targets = file_targets(job, word.value, launch.variant.folder)
+    found = [one for one in targets if job.project.is_file(one.path)]
+    return [one for one in found if not one.guessed] or found
 
 
-def _in_other_checkout(job: Job, targets: list[PathTarget]) -> Iterator[PathTarget]:
-    """`/workspace/repo/tools/x.py` is taken for this repository's `tools/x.py`."""
-    top = repository(job)
-    for target in targets[:1]:
-        if top and (target.guessed or not target.path.is_relative_to(top)):
-            parts = PurePath(target.written.lstrip("/")).parts
-            for at in range(len(parts) - 1):
-                yield target._replace(path=top.joinpath(*parts[at:]), guessed=True)
+def file_targets(job: Job, path: ir.Value, folder: ir.Value) -> list[PathTarget]:
+    """As `path_targets`, but `/workspace/repo/tools/x.py` may also be our own `tools/x.py`."""
+    targets, top = path_targets(job, path, folder), repository(job)
+    if top and targets and (targets[0].guessed or not targets[0].path.is_relative_to(top)):
+        parts = PurePath(targets[0].written.lstrip("/")).parts
+        for at, first in enumerate(parts[:-1]):
+            if ".." not in parts and job.project.is_folder(top / first):
+                tail = "/".join(parts[at:])
+                targets.append(PathTarget(top / tail, top, tail, anchored=False, guessed=True))
+    return targets
 
 
 def _likely_starts(job: Job, launch: Launch) -> list[Path]:

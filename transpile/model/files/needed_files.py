@@ -16,11 +16,12 @@ from transpile.model.launch.script_starts import ProgramStart, detour_to, start_
 _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".py", ".gin", ".jinja", ".jinja2")
 _SETTINGS_OPTION = re.compile(r"(?i)conf|cfg|deepspeed|recipe|template|zero|fsdp")
 _OUTPUT_OPTION = re.compile(r"(?i)(?<![a-z])(o|out|output|save|log|dump|write|name)(?![a-z])")
+_FILE_NAME = re.compile(r"\.[A-Za-z]\w*\Z")
 _MOST_PATHS = 4
 
 
 class NeededFile(NamedTuple):
-    kind: Literal["program", "script", "file"]
+    kind: Literal["program", "script", "settings", "data"]
     word: Field
     call: Call
     folder: Value
@@ -37,19 +38,21 @@ def needed_files(job: Job, launches: Sequence[Launch]) -> Iterator[NeededFile]:
         where = launch.call, launch.variant.folder, moved, launch.variant.conditions, launch
         if program.kind == "python" and PurePath(known_end(program.word)).suffix in (".py", ""):
             yield NeededFile("program", program.word, *where)
-        for word in (word for option in launch.options for word in _settings_in(option)):
-            yield NeededFile("file", word, *where)
+        for option in launch.options:
+            for word in option.values:
+                if kind := _kind_of_input(option, known_end(word)):
+                    yield NeededFile(kind, word, *where)
     sourced = {one.call: one.target for one in job.references if one.sourced}
     for call in job.calls:
         if call in sourced or (not call.builtin and any(map(_is_script, call.words))):
             yield from _scripts_of(job, call, call in sourced)
 
 
-def _settings_in(option: Option) -> Iterator[Field]:
-    if not _OUTPUT_OPTION.search(option.name):
-        json = (".json",) if _SETTINGS_OPTION.search(option.name) else ()
-        suffixes = (*_SETTINGS_SUFFIXES, *json)
-        yield from (word for word in option.values if known_end(word).endswith(suffixes))
+def _kind_of_input(option: Option, end: str) -> Literal["settings", "data"] | None:
+    if not _FILE_NAME.search(end) or _OUTPUT_OPTION.search(option.name):
+        return None
+    is_json_settings = end.endswith(".json") and _SETTINGS_OPTION.search(option.name)
+    return "settings" if is_json_settings or end.endswith(_SETTINGS_SUFFIXES) else "data"
 
 
 def _is_script(word: Field) -> bool:

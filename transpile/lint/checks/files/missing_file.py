@@ -1,4 +1,3 @@
-import os
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, error_if, rule
@@ -32,7 +31,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         meant = absence.instead.relative_to(top) if absence.instead else None
         yield Finding(
             span,
-            f"the {needed.kind} {os.path.relpath(absence.expected, top)} is not in the repository",
+            f"{absence.expected.relative_to(top)} is not in the repository",
             f"did you mean {meant}?" if meant else "correct the path, or add the file",
             when=needed.conditions,
             severity=error_if(absence.certain),

@@ -33,6 +33,7 @@ def check(context: LintContext) -> Iterator[Finding]:
                 span,
                 f"{name} is a path, but it is started as a module",
                 f"write {dotted if is_name else 'a dotted name'}, or start it as a file",
+                when=launch.variant.conditions,
             )
         elif program.kind == "python" and _looks_like_module(context, launch, program):
             found = module_file(context.job, name, import_roots(context.job, launch))

@@ -1,13 +1,15 @@
-"""Commands that start another command: launchers, wrappers and interpreters."""
+"""Commands that start another command: launchers, wrappers, interpreters and schedulers."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
+from transpile.packs.names import NameSet
 from transpile.packs.table import Table
 
-CommandRole = Literal["launcher", "wrapper", "interpreter"]
+CommandRole = Literal["launcher", "wrapper", "interpreter", "scheduler"]
 # How often something runs.
 Scope = Literal["job", "node", "rank"]
 # What follows the options: a whole command, a Python script, a shell script, or shell text.
@@ -40,6 +42,15 @@ class OptionSpec:
     attached: bool = False  # an optional value, which counts only in the same word
 
 
+@dataclass(frozen=True, slots=True)
+class ValueFormat:
+    description: str  # such as "a whole number"
+    pattern: re.Pattern[str]
+
+
+_INTEGER = ValueFormat("a whole number", re.compile(r"\s*[-+]?[0-9]+\s*"))
+
+
 @dataclass(frozen=True, eq=False)
 class CommandSpec:
     """One entry of a pack. docs/rule-packs.md explains the keys."""
@@ -57,10 +68,17 @@ class CommandSpec:
     separator: str  # a word that begins a further program with options of its own
     options: Mapping[str, OptionSpec]  # by every listed spelling
     unlisted_arity: int
+    complete: bool  # it refuses all options but those listed, and those in `other_options`
+    other_options: NameSet
+    foreign_options: tuple[str, ...]  # those of a related command, which this one refuses
+    own_options: tuple[str, ...]  # so much its own that its target is unlikely to have them too
+    exclusive: tuple[tuple[str, ...], ...]  # of each group, one option at most may be given
+    formats: Mapping[str, ValueFormat]  # by option
     spelling: frozenset[str]
     started: Scope  # how often the command itself must be run
     starts: Scope  # how often it runs its target
     started_per_node_with: tuple[str, ...]
+    started_once_with: Mapping[str, tuple[str, ...]]  # option -> values
     topology: Mapping[str, tuple[str, ...]]  # concept -> options
     placement: Placing
     round_robin_with: tuple[str, ...]  # options with which the hosts get ranks in turn
@@ -109,6 +127,13 @@ def read_command(role: CommandRole, table: Table) -> CommandSpec:
     def named(owner: Table, key: str) -> tuple[str, ...]:
         return listed(owner, key, owner.texts(key))
 
+    formats = dict.fromkeys(named(table, "integers"), _INTEGER)
+    for description in (described := table.table("formats")):
+        entry = described.table(description)
+        form = ValueFormat(description, _read_pattern(entry))
+        formats |= dict.fromkeys(named(entry, "options"), form)
+    once = table.table("started_once_with")
+    groups = (tuple(group.split()) for group in table.texts("exclusive"))
     topology, implied, targets = map(table.table, ("topology", "implied", "target_options"))
     spec = CommandSpec(
         id=table.name,
@@ -124,10 +149,17 @@ def read_command(role: CommandRole, table: Table) -> CommandSpec:
         separator=table.text("separator", ""),
         options=options,
         unlisted_arity=int(table.choice("unlisted", ("value", "switch")) == "value"),
+        complete=table.flag("complete"),
+        other_options=NameSet(table.texts("other_options")),
+        foreign_options=table.texts("foreign_options"),
+        own_options=named(table, "own_options"),
+        exclusive=tuple(listed(table, "exclusive", group) for group in groups),
+        formats=formats,
         spelling=table.choices("spelling", SPELLINGS),
         started=table.choice("started", get_args(Scope)),
         starts=table.choice("starts", ("rank", "node", "job") if role == "launcher" else ("job",)),
         started_per_node_with=named(table, "started_per_node_with"),
+        started_once_with={listed(once, name, (name,))[0]: once.texts(name) for name in once},
         topology={key: names for key in OPTION_CONCEPTS if (names := named(topology, key))},
         placement=table.choice("placement", get_args(Placing)),
         round_robin_with=named(table, "round_robin_with"),
@@ -154,6 +186,13 @@ def read_command(role: CommandRole, table: Table) -> CommandSpec:
 
 def read_concepts(table: Table, concepts: tuple[str, ...]) -> dict[str, str]:
     return {key: value for key in concepts if (value := table.text(key, ""))}
+
+
+def _read_pattern(table: Table) -> re.Pattern[str]:
+    try:
+        return re.compile(table.text("pattern"))
+    except re.error as error:
+        table.fail("pattern", f"is not a regular expression: {error}")
 
 
 def _read_options(table: Table) -> dict[str, OptionSpec]:

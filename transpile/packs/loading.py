@@ -25,6 +25,7 @@ READERS: dict[str, Callable[[Table], object]] = {
     "launcher": partial(read_command, "launcher"),
     "wrapper": partial(read_command, "wrapper"),
     "interpreter": partial(read_command, "interpreter"),
+    "scheduler": partial(read_command, "scheduler"),
     "platform": read_platform,
     "environment": read_environment,
     "stack": partial(read_accelerator, is_stack=True),

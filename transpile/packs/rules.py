@@ -15,7 +15,10 @@ _Entry = TypeVar("_Entry")
 class Rules:
     def __init__(self, entries: Mapping[tuple[str, str], object]) -> None:
         self.entries = entries  # by kind and id
-        self.commands = self.of_type(CommandSpec)
+        specs = self.of_type(CommandSpec)
+        # A scheduler only queues its script, so it is no layer of a launch.
+        self.commands = tuple(spec for spec in specs if spec.role != "scheduler")
+        self.schedulers = {spec.id: spec for spec in specs if spec.role == "scheduler"}
         self.platforms = self.of_type(Platform)
         self.environments = self.of_type(Environment)
         self.accelerators = Accelerators(self.of_type(Accelerator))

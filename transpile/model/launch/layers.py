@@ -48,6 +48,9 @@ class Layer:
     @property
     def started(self) -> Scope:
         """Is this command itself run once for the job, or on each node?"""
+        for name, values in self.spec.started_once_with.items():
+            if (option := self.option(name)) and option.text in values:
+                return "job"
         return "node" if self.option(*self.spec.started_per_node_with) else self.spec.started
 
     @property
@@ -108,6 +111,11 @@ def read_options(spec: CommandSpec, words: Sequence[Field], rules: Rules) -> tup
     return _OptionReader(spec, words, 0, rules).read()
 
 
+def words_after(options: Sequence[Option], words: Sequence[Field]) -> Sequence[Field]:
+    """What is left of the words from whose start these options were read."""
+    return words[sum(len(option.words) for option in options if not option.shares_word) :]
+
+
 def _kind_by_suffix(word: Field) -> str:
     end = known_end(word)
     return "python" if end.endswith(".py") else "shell" if end.endswith(".sh") else "command"
@@ -128,7 +136,7 @@ def _identify(
     candidates = [
         (spec, length)
         for spec in rules.commands_named(name or "")
-        if (length := _command_length(spec, name or "", words[at + 1 : at + 4]))
+        if (length := _command_length(spec, name or "", words[at + 1 :]))
     ]
     if len(candidates) > 1:
         for spec, length in candidates:
@@ -142,13 +150,23 @@ def _identify(
 
 
 def _command_length(spec: CommandSpec, name: str, following: Sequence[Field]) -> int:
-    texts = tuple(word.text for word in following)
     for first, *rest in spec.commands:
         if not rest and fnmatchcase(name, first):
             return 1
-        if name == first and texts[: len(rest)] == tuple(rest):
-            return 1 + len(rest)
+        if name == first:
+            at = _subcommand_place(spec, following)
+            if [word.text for word in following[at : at + len(rest)]] == rest:
+                return 1 + at + len(rest)
     return 0
+
+
+def _subcommand_place(spec: CommandSpec, words: Sequence[Field]) -> int:
+    """Options may stand ahead of it: `singularity --silent exec`."""
+    at = 0
+    while at < len(words) and is_flag(words[at]):
+        known = spec.option(words[at].text or "")
+        at += 1 + (known.arity if known else 0)
+    return at
 
 
 def _reads_as_python_arguments(words: Sequence[Field]) -> bool:

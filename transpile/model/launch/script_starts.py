@@ -5,19 +5,18 @@ from dataclasses import dataclass
 
 from transpile.model.ir.values import Field
 from transpile.model.job import Call
-from transpile.model.launch.layers import Layer, Program, peel, read_options
-from transpile.model.launch.options import Option, base_name, is_flag
+from transpile.model.launch.batch_jobs import submission
+from transpile.model.launch.layers import Layer, peel
 from transpile.packs import Rules
 
 # They start any executable file, and see the files that the script sees. `ssh` and `docker` don't.
 _LOCAL_STARTERS = frozenset(
     {"exec", "command", "nohup", "env", "timeout", "time", "setsid", "nice", "stdbuf", "numactl"}
     | {"taskset", "conda", "uv", "nsys", "hipprof", "shell", "python"}
-    | {"srun", "mpirun", "mpich", "horovodrun", "torchrun", "deepspeed", "accelerate"}
+    | {"sbatch", "srun", "mpirun", "mpich", "horovodrun", "torchrun", "deepspeed", "accelerate"}
 )
 
 _MOVING_OPTIONS = ("--container", "--chdir", "--wd", "-wd")
-_SBATCH_SWITCHES = ("--wait", "-W")  # srun takes a value after them
 
 
 @dataclass(frozen=True)
@@ -50,26 +49,10 @@ def start_of(words: Sequence[Field], call: Call, rules: Rules) -> ProgramStart:
     executes = not layers or layers[-1].spec.target == "command"
     if program is None or not (executes or program.kind in ("shell", "command")):
         return ProgramStart(layers)
-    if base_name(program.word) != "sbatch":
+    job = submission(program, rules)
+    if job is None or job.layer.spec.id != "sbatch":
         return ProgramStart(layers, program.word, program.arguments)
-    return _submission(layers, program, rules)
-
-
-def _submission(layers: tuple[Layer, ...], sbatch: Program, rules: Rules) -> ProgramStart:
-    srun = rules.commands_named("srun")[0]  # it shares most options with sbatch
-    words = list(sbatch.arguments)
-    options: list[Option] = []
-    while words and is_flag(words[0]):
-        flag = words[0].known_start
-        known = srun.option(flag)
-        if flag in _SBATCH_SWITCHES or "=" in flag or words[0].text is None:
-            count = 1
-        else:
-            count = 1 + (known.arity if known else flag.startswith("--") or len(flag) == 2)
-        options += read_options(srun, words[:count], rules)
-        del words[:count]
-    layers = (*layers, Layer(srun, sbatch.call, (sbatch.word,), tuple(options)))
-    return ProgramStart(layers, words[0] if words else None, tuple(words[1:]), submitted=True)
+    return ProgramStart((*layers, job.layer), job.script, job.arguments, submitted=True)
 
 
 def detour_to(call: Call, rules: Rules) -> str | None:

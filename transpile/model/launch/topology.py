@@ -1,6 +1,6 @@
 """How many nodes and processes a launcher or a batch header asks for, and where each is set."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import takewhile
 
@@ -15,7 +15,7 @@ from transpile.packs.commands import GPU_CONCEPTS
 from transpile.syntax.source import Span
 
 _COUNTS = ("nodes", "processes_per_node", "world_size")
-_NEXT_COMPONENT = (("hetjob",), ("packjob",))
+NEXT_COMPONENT = (("hetjob",), ("packjob",))
 # Read by torch's env:// start-up, under a launcher that does not set them itself.
 _RENDEZVOUS_VARIABLES = {"master_address": "MASTER_ADDR", "master_port": "MASTER_PORT"}
 
@@ -91,18 +91,18 @@ def batch_header(job: Job, rules: Rules) -> BatchHeader | None:
     for spec in rules.launchers.values():
         lines = [one for one in job.directives if spec.directive and one.effective]
         lines = [one for one in lines if one.span.text.startswith(spec.directive)]
-        first = list(takewhile(lambda line: line.words not in _NEXT_COMPONENT, lines))
+        first = list(takewhile(lambda line: line.words not in NEXT_COMPONENT, lines))
         options = tuple(
             option
             for directive in first
-            for option in read_options(spec, list(_directive_words(directive)), rules)
+            for option in read_options(spec, list(directive_words(directive)), rules)
         )
         if options:
             return BatchHeader(spec, options, len(first) < len(lines))
     return None
 
 
-def _directive_words(directive: Directive) -> Iterator[ir.Field]:
+def directive_words(directive: Directive) -> Iterator[ir.Field]:
     span, searched = directive.span, 0
     for word in directive.words:
         at = span.text.find(word, searched)
@@ -135,7 +135,7 @@ def launcher_topology(
     hosts = found.pop("hosts", None)
     if header:
         found = {key: _resolve(setting, header, rules) for key, setting in found.items()}
-        if header.spec is spec and not layer.open_ended:
+        if header.spec is spec and not layer.open_ended and not in_other_component(layer.options):
             found = _inherited(found, header) | found
     if not layer.open_ended:
         found = {key: _made(text, "default") for key, text in spec.defaults.items()} | found
@@ -151,6 +151,12 @@ def launcher_topology(
     if spec.placement == "fill" and not layer.open_ended:
         return _fill(found, layer, None if "host_file" in found else header)
     return _topology(found)
+
+
+def in_other_component(options: Sequence[Option]) -> bool:
+    """Whether a step may run outside the first component of a heterogeneous job."""
+    group = last_option(options, "--het-group", "--pack-group")
+    return group is not None and group.text != "0"
 
 
 def _takes_turns(layer: Layer) -> bool:

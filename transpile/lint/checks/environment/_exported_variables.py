@@ -6,7 +6,9 @@ from transpile.lint.checks import Edit, LintContext, Repair
 from transpile.model.index.mentions import NAME
 from transpile.model.ir.values import NEVER, Choice, Text, Value, Write
 from transpile.model.launch.accelerator import Detection, detect
+from transpile.model.launch.passed_environment import passed_variables
 from transpile.packs.accelerators import Accelerator, VariableSpec
+from transpile.syntax.source import Span
 
 VariableReader = tuple[Accelerator, VariableSpec]  # an accelerator, and how it reads a variable
 _MOST_TEXTS = 16
@@ -27,6 +29,18 @@ def is_read(context: LintContext, name: str) -> bool:
         not any(span.contains(read.span) for span in (*(one.span for one in writes), *shown))
         for read in context.job.reads_of(name)
     )
+
+
+def handed_on(context: LintContext) -> list[tuple[Span, str]]:
+    """The names that a wrapper sets, as in `env NAME=1` and `mpirun -x NAME=1`."""
+    layers = dict.fromkeys(layer for launch in context.launches for layer in launch.layers)
+    return [
+        (span, one.name)
+        for layer in layers
+        for one in passed_variables(layer)
+        if one.name and one.value is not None
+        if (span := context.own_span(one.option.words[-1].span))
+    ]
 
 
 def known_texts(value: Value) -> list[str]:
@@ -66,10 +80,15 @@ def described_values(
 
 
 def likely_readers(context: LintContext, readers: list[VariableReader]) -> list[VariableReader]:
-    """The readers on the accelerator that the script is written for, or all if that is unknown."""
+    """The readers on the accelerator that the script is for, or else all; the likeliest first."""
     found = context.once(detection)
     chosen = [reader for reader in readers if reader[0] in found.candidates and found.evidence]
-    return chosen or readers
+    return sorted(chosen or readers, key=lambda reader: needs_own_evidence(reader[0]))
+
+
+def needs_own_evidence(vendor: Accelerator) -> bool:
+    """A script that fits both Hygon and AMD, from whose stack Hygon's derives, is called AMD's."""
+    return bool(vendor.outranks)
 
 
 def rename_repair(context: LintContext, write: Write, name: str) -> Repair | None:

@@ -4,7 +4,7 @@ from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.environment._exported_variables import is_exported, rename_repair
 
 
-@rule("deprecated-variable", "warning")
+@rule("deprecated-variable", "hint")
 def check(context: LintContext) -> Iterator[Finding]:
     """An exported variable has been renamed or removed.
 

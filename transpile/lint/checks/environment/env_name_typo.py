@@ -1,9 +1,9 @@
-import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from transpile.lint.checks import Finding, LintContext, Repair, rule
 from transpile.lint.checks.environment._exported_variables import (
+    handed_on,
     is_exported,
     is_read,
     rename_repair,
@@ -12,7 +12,6 @@ from transpile.packs import Rules
 from transpile.packs.environment import Environment
 from transpile.syntax.source import Span
 
-_ASSIGNMENT = re.compile(r"([A-Z][A-Z0-9_]+)=")
 _SHORTEST = 10
 _SHORTEST_WITH_TWO_TYPOS = 18
 
@@ -35,7 +34,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         if not context.job.writes_of(meant) and not is_read(context, name):
             yield _finding(write.span, name, meant, rename_repair(context, write, meant))
-    for span, name in _handed_on(context).items():
+    for span, name in context.once(handed_on):
         if name not in known and not context.job.writes_of(name):
             if meant := _meant(context.rules, name):
                 yield _finding(span, name, meant, None)
@@ -44,19 +43,6 @@ def check(context: LintContext) -> Iterator[Finding]:
 def _finding(span: Span, name: str, meant: str, repair: Repair | None) -> Finding:
     message = f"{name} looks like a misspelling of {meant}, and would be ignored"
     return Finding(span, message, f"write {meant}", repair=repair)
-
-
-def _handed_on(context: LintContext) -> dict[Span, str]:
-    """The names that a wrapper sets, as in `env NAME=1` and `mpirun -x NAME=1`."""
-    stages = (stage for launch in context.launches for stage in launch.stages)
-    options = (option for stage in stages for layer in stage.layers for option in layer.options)
-    return {
-        word.span: found[1]
-        for option in options
-        for word in option.words
-        if (found := _ASSIGNMENT.match(word.known_start))
-        if word.span and word.span.source is context.source
-    }
 
 
 @cache
@@ -68,7 +54,15 @@ def _known_names(rules: Rules) -> set[str]:
 @lru_cache(maxsize=4096)
 def _meant(rules: Rules, name: str) -> str | None:
     alike = _by_initial(rules).get(name[0].upper(), ())
-    return next((one for one in alike if _is_typo(name, one)), None)
+    meant = next((one for one in alike if _is_typo(name, one)), None)
+    return None if meant is None or _differs_in_vendor(rules, name, meant) else meant
+
+
+def _differs_in_vendor(rules: Rules, name: str, known: str) -> bool:
+    """As PYTORCH_MUSA_ALLOC_CONF does from PYTORCH_CUDA_ALLOC_CONF."""
+    vendors = {one.upper() for pack in rules.accelerators.all.values() for one in pack.aliases}
+    words = set(name.split("_")) ^ set(known.split("_"))
+    return len(words) == 2 and words <= vendors
 
 
 @cache

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.lint.checks.environment._exported_variables import is_exported, is_read
+from transpile.lint.checks.text._cut_commands import cut_commands
 from transpile.model.ir.values import Write, outer_leaves
 from transpile.model.launch.launches import Launch
 from transpile.packs.environment import Environment
@@ -17,7 +18,16 @@ def check(context: LintContext) -> Iterator[Finding]:
     `CUDA_VISIBLE_DEVICES=4,5` on a line of its own stays inside the shell, unless the caller
     happens to export that name. Add `export`, or assign it on the command's line.
     """
-    accelerators, seen = context.rules.accelerators, set()
+    accelerators = context.rules.accelerators
+    seen: set[str] = set()
+    for command, launch in _lost_prefixes(context):
+        seen.update(one.name for one in command.assignments)
+        yield Finding(
+            command.assignments[-1].span,
+            "without a backslash here, these assignments do not reach the command below",
+            "end this line with a backslash",
+            (Label(launch.stages[0].call.node.words[0].span, "started without them"),),
+        )
     pack = context.rules.entries["environment", "for-programs"]
     listed = pack.variables if isinstance(pack, Environment) else ()
     for write in context.own_writes:
@@ -28,7 +38,11 @@ def check(context: LintContext) -> Iterator[Finding]:
         for_programs = name in listed or name in accelerators.known_names
         if not for_programs and (context.job.reads_of(name) or not _is_owned(context, name)):
             continue  # a script may have its own use for such a name
-        if is_exported(context, name) or _is_used(context, name):
+        if (
+            is_exported(context, name)
+            or _is_used(context, name)
+            or _is_cut_off(context, write.node)
+        ):
             continue
         later = [one for one in context.launches if _follows(context, one, write)]
         if name in _RENDEZVOUS:  # a launcher of its own sets these for the workers
@@ -48,6 +62,29 @@ def check(context: LintContext) -> Iterator[Finding]:
 def _is_owned(context: LintContext, name: str) -> bool:
     everyone = context.rules.accelerators.all.values()
     return name in _RENDEZVOUS or any(one.is_owner(name) for one in everyone)
+
+
+def _lost_prefixes(context: LintContext) -> Iterator[tuple[nodes.Simple, Launch]]:
+    """Assignments that are continued from line to line, but not into the launch that follows."""
+    for command in context.index.nodes_of(nodes.Simple):
+        span, names = command.span, [one.name for one in command.assignments]
+        if command.words or len({one.span.line for one in command.assignments}) < 2:
+            continue
+        if _is_cut_off(context, command.assignments[0]):
+            continue
+        unused = [name for name in names if name.isupper() and not context.job.reads_of(name)]
+        if all(is_exported(context, name) for name in unused):
+            continue
+        for launch in context.launches:
+            below = launch.stages[0].call.node
+            if below.span.source is span.source and below.span.line == span.last_line + 1:
+                yield command, launch
+                break
+
+
+def _is_cut_off(context: LintContext, assignment: nodes.Node) -> bool:
+    """Whether it was to be a command's prefix. The rules on backslashes name the cause."""
+    return any(assignment in cut.before.assignments for cut in context.once(cut_commands))
 
 
 def _follows(context: LintContext, launch: Launch, write: Write) -> bool:
@@ -71,6 +108,8 @@ def _is_used(context: LintContext, name: str) -> bool:
     """
     if not is_read(context, name):
         return False
+    if not name.endswith("_VISIBLE_DEVICES"):
+        return True
     calls = [call for call in context.job.calls if not (call.builtin or call.context.captured)]
     values = [value for call in calls for value in call.values]
     return any(

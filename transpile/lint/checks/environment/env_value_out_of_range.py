@@ -7,18 +7,21 @@ from transpile.packs.values import value_problem
 
 @rule("env-value-out-of-range", "warning")
 def check(context: LintContext) -> Iterator[Finding]:
-    """A library's variable has a value outside what its documentation allows.
+    """A library's variable has a value that its documentation does not allow.
 
-    HCCL stops with error EI0001, and NCCL ignores or clamps the value. The limits come from the
-    accelerator's rule pack, and may differ between releases.
+    HCCL stops with error EI0001, and NCCL ignores or clamps the value. A number beyond the limits
+    is only a hint, since they differ between releases, and owners tune past them on purpose.
     """
     for write, text, readers in described_values(context, "text"):
-        if not any(value_problem(text, spec, one) for one, spec in readers):
+        if not text or not any(value_problem(text, spec, one) for one, spec in readers):
             continue
-        problems = [
-            (one, value_problem(text, spec, one)) for one, spec in likely_readers(context, readers)
-        ]
-        if text and all(problem for _, problem in problems):
-            vendor, problem = problems[0]
-            message = f"{write.name} is {text}, but on {vendor.title} it {problem}"
-            yield Finding(write.span, message, "choose a value within the limits")
+        likely = likely_readers(context, readers)
+        problems = [value_problem(text, spec, one) for one, spec in likely]
+        if all(problems):
+            vendor, spec = likely[0]
+            yield Finding(
+                write.span,
+                f"{write.name} is {text}, but on {vendor.title} it {problems[0]}",
+                "choose a value within the limits",
+                severity="hint" if spec.range and text.isdigit() else None,
+            )

@@ -17,16 +17,28 @@ _SWITCHES = ("expandable_segments", "release_lock_on", "pinned_use_", "throw_on_
 def check(context: LintContext) -> Iterator[Finding]:
     """PyTorch's allocator settings do not follow `key:value,key:value`.
 
-    An unknown key, `=` in place of `:`, or `true` in place of `True` ends the job at its first
-    allocation, as does a combination that the accelerator forbids.
+    A misspelt key, `=` in place of `:`, or `true` in place of `True` ends the job at its first
+    allocation, as does a combination that the accelerator forbids. A key that is like no known one
+    may belong to a newer release, and is a hint.
     """
     for write, text, readers in described_values(context, "allocator"):
-        if text.strip() and (fault := _fault(text, likely_readers(context, readers))):
+        likely = likely_readers(context, readers)
+        if text.strip() and (fault := _fault(context, text, likely)):
             yield Finding(write.span, f"{write.name} {fault}", "write key:value,key:value")
+        elif unknown := [key for key in allocator_items(text) if key and key not in _keys(likely)]:
+            message = f"{write.name} has the key {unknown[0]}, which older releases refuse"
+            yield Finding(write.span, message, "check that yours has it", severity="hint")
 
 
-def _fault(text: str, readers: list[VariableReader]) -> str | None:
+def _keys(readers: list[VariableReader]) -> list[str]:
+    return [key for one, _ in readers for key in (*one.allocator_keys, *one.allocator_recent)]
+
+
+def _fault(context: LintContext, text: str, readers: list[VariableReader]) -> str | None:
     items = allocator_items(text)
+    # Vendors take over each other's keys from release to release.
+    everyone = context.rules.accelerators.all.values()
+    anywhere = {key for one in everyone for key in (*one.allocator_keys, *one.allocator_recent)}
     for key, value in items.items():
         if not value or "=" in key or not re.fullmatch(r"\[.*\]|[\w.]+", value):
             return f"has `{f'{key}:{value}'.rstrip(':')}`, which is not of the form key:value"
@@ -36,11 +48,7 @@ def _fault(text: str, readers: list[VariableReader]) -> str | None:
             return f"needs a plain number of megabytes for {key}, not {value}"
         if key == "garbage_collection_threshold" and not re.fullmatch(r"0?\.0*[1-9]\d*", value):
             return f"needs {key} between 0 and 1, not {value}"
-        known = [
-            name for one, _ in readers for name in (*one.allocator_keys, *one.allocator_recent)
-        ]
-        if known and key not in known:
-            near = get_close_matches(key, known, 1, 0.8)
-            return f"has no key {key}" + (f"; did you mean {near[0]}?" if near else "")
+        if key not in anywhere and (near := get_close_matches(key, _keys(readers), 1, 0.85)):
+            return f"has no key {key}; did you mean {near[0]}?"
     problems = [value_problem(text, spec, one) or "" for one, spec in readers]
     return problems[0] if all(problem.startswith("must not") for problem in problems) else None

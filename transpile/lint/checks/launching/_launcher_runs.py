@@ -15,6 +15,7 @@ from transpile.syntax.source import Span
 
 TORCH = ("torchrun", "torch.distributed.launch")
 PYTHON_LAUNCHERS = (*TORCH, "deepspeed", "accelerate")
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,7 +63,8 @@ class LauncherRun:
         if nodes and self.needs_several_nodes:
             return self.unless_overridden(finding, *values, nodes.value)
         message = f"{finding.message}, if {nodes} is above 1"
-        return replace(finding, message=message, severity="warning")
+        severity: Severity = "hint" if finding.severity == "hint" else "warning"
+        return replace(finding, message=message, severity=severity)
 
     @property
     def backend(self) -> str | None:
@@ -90,7 +92,7 @@ class LauncherRun:
     def unless_overridden(self, finding: Finding, *values: Value) -> Finding:
         """A fault that rests on `${NAME:-default}` is only a warning."""
         names = " or ".join(dict.fromkeys(self.defaults(*values)))
-        if not names:
+        if not names or finding.severity == "hint":
             return finding
         message = f"{finding.message}, unless {names} is given"
         return replace(finding, message=message, severity="warning")
@@ -142,6 +144,10 @@ def launcher_rule(
         return LintRule(id, severity, update_wrapper(check, faults_of))
 
     return declare
+
+
+def is_loopback(address: Setting | None) -> bool:
+    return address is not None and _LOOPBACK.fullmatch(address.text or "") is not None
 
 
 def label(setting: Setting | None, text: str) -> tuple[Label, ...]:

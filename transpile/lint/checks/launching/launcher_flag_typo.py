@@ -25,12 +25,14 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     match a single spelling. Correct the name, or move a program's option behind the script.
     """
     spec = run.layer.spec
+    may_be_past_script = False
     for option in run.layer.options:
+        may_be_past_script |= option.kind == "unknown"
         word = option.words[0]
         flag, equals, _ = word.known_start.partition("=")
         if option.kind != "flag" or not (equals or word.text) or not _FLAG.fullmatch(flag):
             continue
-        if run.name not in PYTHON_LAUNCHERS and option.listed:
+        if (run.name not in PYTHON_LAUNCHERS and option.listed) or flag in spec.other_options:
             continue
         matches = readings(spec, flag)
         if len(matches) == 1 or (option.listed and option.spelling != flag and len(flag) < 5):
@@ -45,7 +47,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
             written = span._replace(end=span.start + len(flag))
             repair = Repair.of(Edit(written, meant)) if written.text == flag else None
             yield Finding(span, f"{run.name} has no option {flag}", f"write {meant}", repair=repair)
-        elif run.name in TORCH and not run.layer.open_ended and run.program:
+        elif spec.complete and not matches and not may_be_past_script:
             advice = "remove it, or move it behind the script if it is meant for the program"
             yield Finding(span, f"{run.name} has no option {flag}", advice)
             return  # its arity is unknown, so the words after it may be misread
@@ -56,8 +58,8 @@ def _meant(spec: CommandSpec, flag: str) -> str | None:
     names = spellings(spec)
     letters = _letters(flag)
     same = (name for name in names if _letters(name) == letters)
-    # Only torchrun's options are all listed. Elsewhere a similar name may be a real option.
-    cutoff = 0.8 if spec.id in TORCH else 0.87 if spec.id in PYTHON_LAUNCHERS else 0.93
+    # Where not all options are listed, a similar name may be a real option.
+    cutoff = 0.8 if spec.complete else 0.93
     return next(same, None) or next(iter(get_close_matches(flag, names, 1, cutoff)), None)
 
 

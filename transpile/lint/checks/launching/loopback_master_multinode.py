@@ -1,17 +1,15 @@
-import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
+    is_loopback,
     label,
     launcher_rule,
     launcher_runs,
 )
 from transpile.model.launch.topology import Setting
-
-_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
 @launcher_rule("loopback-master-multinode", "error")
@@ -19,7 +17,8 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     """A job on several nodes names the loopback address as its master.
 
     Each node then looks for the master on itself, and waits until the rendezvous times out.
-    Give all nodes the name or address of the first.
+    Give all nodes the name or address of the first. Where the script fixes the node's rank at 0
+    too, it is one to be edited for each node, and this is a hint.
     """
     if run.layer is not run.launch.launcher or run.layer.option("--standalone"):
         return
@@ -44,7 +43,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
             labels,
             severity="warning",
         )
-    if address is None or not _is_loopback(address):
+    if address is None or not is_loopback(address):
         return
     if not run.needs_several_nodes and run.defaults(address.value):
         return  # whoever gives the count can give the address too
@@ -52,23 +51,24 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     is_first = rank is not None and rank.number == 0
     if is_first and any(_names_a_host(other) for other in others if other.may_span_nodes):
         return  # the master may call itself localhost where the others have its name
+    is_template = is_first and len(run.launch.launchers) == 1 and not _has_default(run, rank)
     finding = Finding(
         run.own_span(address.span),
         f"the master of {nodes} nodes is {address}, so each other node looks for it on itself",
         "give every node the name or address of the first node",
         labels,
-        severity=error_if(not is_first and address.option is not None),
+        severity="hint" if is_template else error_if(not is_first and address.option is not None),
     )
     yield run.if_several_nodes(finding, address.value)
 
 
-def _is_loopback(address: Setting) -> bool:
-    return _LOOPBACK.fullmatch(address.text or "") is not None
+def _has_default(run: LauncherRun, rank: Setting | None) -> bool:
+    return rank is not None and bool(run.defaults(rank.value))
 
 
 def _names_a_host(run: LauncherRun) -> bool:
     address = run.topology.master_address
-    return address is not None and not _is_loopback(address)
+    return address is not None and not is_loopback(address)
 
 
 def _starts_all_nodes_here(run: LauncherRun) -> bool:

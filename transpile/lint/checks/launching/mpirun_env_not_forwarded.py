@@ -9,6 +9,7 @@ from transpile.lint.checks.launching._launcher_runs import (
     check_each_run,
     launcher_runs,
 )
+from transpile.model.launch.batch_jobs import is_batch_job
 from transpile.model.launch.options import variables_in
 from transpile.packs.names import NameSet
 
@@ -29,7 +30,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     Over ssh, Open MPI hands on only `OMPI_*` and the variables named with `-x`. The ranks on
     mpirun's own host get all, so the hosts disagree and may hang. Add `-x NAME` for each.
     """
-    if context.job.directives:  # a scheduler starts the ranks, with the whole environment
+    if is_batch_job(context.job):  # a scheduler starts the ranks, with the whole environment
         return iter(())
     return islice(check_each_run(launcher_runs(context, ("mpirun",)), _faults), 1)
 

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, launcher_runs
+from transpile.model.launch.batch_jobs import is_batch_job
 
 
 @rule("nohup-torchrun-sighup", "warning")
@@ -11,7 +12,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     torchrun installs its own handler for SIGHUP, which undoes nohup, so the workers die when
     the terminal closes. Start it with setsid, or inside tmux.
     """
-    if context.job.directives:  # a batch job has no terminal
+    if is_batch_job(context.job):  # a batch job has no terminal
         return
     for run in launcher_runs(context, (*TORCH, "accelerate")):
         layers = run.launch.layers

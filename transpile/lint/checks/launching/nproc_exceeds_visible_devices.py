@@ -3,12 +3,11 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, label, launcher_rule
-from transpile.model.launch.options import last_option
+from transpile.model.launch.batch_jobs import gpus_on_a_node, is_batch_job
 from transpile.model.launch.topology import Setting
 
 # deepspeed replaces the mask, and srun gives each task a mask of its own.
 _LAUNCHERS = (*TORCH, "accelerate", "horovodrun", "mpirun")
-_COUNT = re.compile(r"(?:gpu:)?(?:[A-Za-z][\w.-]*:)?([0-9]{1,9})")
 
 
 @launcher_rule("nproc-exceeds-visible-devices", "error", _LAUNCHERS)
@@ -22,12 +21,13 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     each = run.topology.processes_per_node or _total_on_one_node(run)
     if each is None or not each.number or run.layer.option("--cpu"):
         return
-    count, devices = _masked(run) or _allocated(run) or (0, None)
+    allocated = gpus_on_a_node(run.launch.header, run.launch.launchers)
+    count, devices = _masked(run) or allocated or (0, None)
     if devices is None or not 0 < count < each.number:
         return
     may_share = run.name == "mpirun"
     program = run.launch.stages[0].program
-    if may_share and (run.launch.header or program is None or program.kind == "shell"):
+    if may_share and (is_batch_job(run.context.job) or program is None or program.kind == "shell"):
         return  # the allocation may span nodes, and a rank's script may choose its device
     total = run.topology.world_size
     finding = Finding(
@@ -45,7 +45,8 @@ def check(run: LauncherRun) -> Iterator[Finding]:
 def _total_on_one_node(run: LauncherRun) -> Setting | None:
     topology = run.topology
     spread = topology.nodes or topology.node_rank or topology.host_file or topology.master_address
-    return None if spread or run.layer.open_ended else topology.world_size
+    is_open = run.layer.open_ended or run.layer.option(*run.layer.spec.topology.get("hosts", ()))
+    return None if spread or is_open else topology.world_size
 
 
 def _masked(run: LauncherRun) -> tuple[int, Setting] | None:
@@ -61,16 +62,3 @@ def _masked(run: LauncherRun) -> tuple[int, Setting] | None:
         return 0, masks[0]
     counted = ((len(re.findall(r"\d+", str(mask))), mask) for mask in masks)
     return max(counted, key=lambda pair: pair[0], default=None)
-
-
-def _allocated(run: LauncherRun) -> tuple[int, Setting] | None:
-    header = run.launch.header
-    if header is None or last_option(header.options, "--exclusive"):
-        return None
-    steps = [option for layer in run.launch.launchers for option in layer.options]
-    option = last_option((*header.options, *steps), "--gres", "--gpus-per-node")
-    if option is None or option.value is None or not (found := _COUNT.fullmatch(option.text or "")):
-        return None
-    if option.name == "--gres" and not found[0].startswith("gpu:"):
-        return None
-    return int(found[1]), Setting(option.value.value, option.spelling, option)

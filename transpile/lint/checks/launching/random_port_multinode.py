@@ -2,7 +2,12 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding
-from transpile.lint.checks.launching._launcher_runs import LauncherRun, label, launcher_rule
+from transpile.lint.checks.launching._launcher_runs import (
+    LauncherRun,
+    is_loopback,
+    label,
+    launcher_rule,
+)
 from transpile.model.ir.values import Origin, Symbol, symbols
 
 _DRAWS = re.compile(r"\bshuf\b|random|\brand(int)?\b|getsockname|free_?port|\bjot -r", re.I)
@@ -18,6 +23,8 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     port, nodes = run.topology.master_port, run.topology.nodes
     if port is None or nodes is None or run.layer.started != "node" or not run.may_span_nodes:
         return
+    if is_loopback(run.topology.master_address):
+        return  # loopback-master-multinode comes first
     for symbol in symbols(port.value):
         if _is_random(symbol) and not _drawn_once(run, symbol):
             finding = Finding(

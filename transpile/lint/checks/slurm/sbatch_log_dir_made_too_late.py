@@ -23,8 +23,8 @@ _PATTERNS = {
 def check(context: LintContext) -> Iterator[Finding]:
     """The batch script makes the folder of its own log.
 
-    Slurm opens the log before the script starts. Where the folder is missing, the job can fail
-    without a trace before it reaches `mkdir`. Make the folder before submitting.
+    Slurm opens the log before the script starts. Before 23.02 it makes no missing folder, so the
+    job fails without a trace before it reaches `mkdir`. Make the folder before submitting.
     """
     header = batch_header(context.job, context.rules) if is_batch_script(context) else None
     if header is None or any(call.name == "sbatch" for call in context.job.calls):
@@ -40,7 +40,7 @@ def check(context: LintContext) -> Iterator[Finding]:
                 yield Finding(
                     option.span,
                     f"Slurm opens the log before the script makes {folder}, "
-                    "so the job can fail if that folder is not there yet",
+                    "so before Slurm 23.02 the job fails if that folder is not there yet",
                     "make the folder before submitting, or log to one that exists",
                     (Label(call.span, "this runs too late"),),
                 )

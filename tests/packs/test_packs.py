@@ -96,6 +96,8 @@ GOOD = 'format = 1\n[launcher.x]\ncommands = ["x"]\n'
         (GOOD + 'started = "often"', "launcher.x.started: must be one of job, node, rank"),
         (GOOD + 'topology.nodes = ["-n"]', "launcher.x.topology.nodes: -n is not listed"),
         (GOOD + 'variables.rnk = "R"', "launcher.x.variables.rnk: unknown key"),
+        (GOOD + 'exclusive = ["-a -b"]', "launcher.x.exclusive: -a is not listed"),
+        (GOOD + 'formats.odd.pattern = "("', "launcher.x.formats.odd.pattern: is not a regular"),
         (GOOD + 'like = "y"', "launcher.x.like: y is not an earlier launcher"),
     ],
 )

@@ -51,8 +51,10 @@ def _fault(spec: CommandSpec, option: Option) -> ValueFault | None:
         advice = "write it straight after `=`"
         return ValueFault(option, option.span, f"{flag} has an empty value", advice, vanished)
     message = f"{flag} needs {form.description}, and gets `{text}`"
-    is_secondary = is_placeholder(text) or (vanished and not value.via)
-    return ValueFault(option, value.span, message, "correct the value", is_secondary)
+    # A variable starts out as -1 to say that it is yet to be set.
+    is_unset = text.endswith("-1") if value.via else vanished
+    span = value.span if len(value.value) == 1 else option.span
+    return ValueFault(option, span, message, "correct the value", is_unset or _is_placeholder(text))
 
 
 def _is_script(option: Option) -> bool:
@@ -65,7 +67,7 @@ def precedes_variable(span: Span | None) -> bool:
     return following.lstrip(' \t\n\\"').startswith("$")
 
 
-def is_placeholder(text: str) -> bool:
+def _is_placeholder(text: str) -> bool:
     """Such as `<port>`, `HH:MM:SS`, `NODE_RANK` or `xxx`, where a number is due."""
     if _TO_FILL_IN.search(text):
         return True

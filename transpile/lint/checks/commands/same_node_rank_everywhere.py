@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, error_if
+from transpile.lint.checks.commands._misread_words import is_misread
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
@@ -9,6 +10,8 @@ from transpile.lint.checks.launching._launcher_runs import (
     launcher_rule,
 )
 from transpile.model.ir.values import ALWAYS, Choice, pieces
+
+_COUNT_WITHIN_A_NODE = ("SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK")
 
 
 @launcher_rule("same-node-rank-everywhere", "error", TORCH)
@@ -21,9 +24,14 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     layer, launch = run.layer, run.launch
     if run.backend != "static" or layer.open_ended or layer.option("--standalone"):
         return
-    if not run.needs_several_nodes or any(name.startswith("PET_") for name in launch.environment):
-        return
     rank, nodes, address = run.topology.node_rank, run.topology.nodes, run.topology.master_address
+    if rank and run.may_span_nodes and str(rank).removeprefix("$") in _COUNT_WITHIN_A_NODE:
+        message = f"{rank} counts the processes within a node, so each node gets rank 0"
+        yield Finding(run.own_span(rank.span), message, "use $SLURM_NODEID, or the global rank")
+    if not run.needs_several_nodes or is_misread(run):
+        return
+    if any(name.startswith("PET_") for name in launch.environment):
+        return
     if nodes is None or address is None or address.option is None or is_loopback(address):
         return  # loopback-master-multinode comes first
     outer = LauncherRun(run.context, launch, launch.launchers[0])

@@ -9,7 +9,6 @@ from transpile.lint.checks.launching._launcher_runs import (
     launcher_rule,
     launcher_runs,
 )
-from transpile.model.launch.topology import Setting
 
 
 @launcher_rule("loopback-master-multinode", "error")
@@ -51,7 +50,9 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     is_first = rank is not None and rank.number == 0
     if is_first and any(_names_a_host(other) for other in others if other.may_span_nodes):
         return  # the master may call itself localhost where the others have its name
-    is_template = is_first and len(run.launch.launchers) == 1 and not _has_default(run, rank)
+    is_template = _has_fixed_rank(run) and not (
+        run.launch.launchers[1:] and run.needs_several_nodes
+    )
     finding = Finding(
         run.own_span(address.span),
         f"the master of {nodes} nodes is {address}, so each other node looks for it on itself",
@@ -62,8 +63,12 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     yield run.if_several_nodes(finding, address.value)
 
 
-def _has_default(run: LauncherRun, rank: Setting | None) -> bool:
-    return rank is not None and bool(run.defaults(rank.value))
+def _has_fixed_rank(run: LauncherRun) -> bool:
+    """Whether it can only be the first node, or the only one, as it is written."""
+    rank = run.topology.node_rank
+    if rank is None:
+        return run.backend == "static" and not run.needs_several_nodes
+    return rank.number == 0 and not run.defaults(rank.value)
 
 
 def _names_a_host(run: LauncherRun) -> bool:

@@ -29,6 +29,7 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     Over ssh, Open MPI hands on only `OMPI_*` and the variables named with `-x`. The ranks on
     mpirun's own host get all, so the hosts disagree and may hang. Add `-x NAME` for each.
+    It is a hint where other variables are handed on, and only a search path is left out.
     """
     if is_batch_job(context.job):  # a scheduler starts the ranks, with the whole environment
         return iter(())
@@ -64,6 +65,7 @@ def _faults(run: LauncherRun) -> Iterator[Finding]:
             f"ranks that Open MPI starts on other hosts do not get {', '.join(names)}{more}",
             "add " + " ".join(f"-x {name}" for name in missing),
             tuple(Label(missing[name], "set for this host only") for name in names),
+            severity="hint" if given and all(name.endswith("PATH") for name in missing) else None,
         )
 
 

@@ -1,10 +1,10 @@
-import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, label, launcher_rule
 from transpile.model.launch.batch_jobs import gpus_on_a_node, is_batch_job
 from transpile.model.launch.topology import Setting
+from transpile.model.launch.visible_devices import device_lists, widest
 
 # deepspeed replaces the mask, and srun gives each task a mask of its own.
 _LAUNCHERS = (*TORCH, "accelerate", "horovodrun", "mpirun")
@@ -50,15 +50,6 @@ def _total_on_one_node(run: LauncherRun) -> Setting | None:
 
 
 def _masked(run: LauncherRun) -> tuple[int, Setting] | None:
-    """The widest mask, since a script may set one for each kind of device."""
-    masks = [
-        Setting(value, name)
-        for name, value in run.launch.environment.items()
-        if name.endswith("_VISIBLE_DEVICES") and "NOSET" not in name
-    ]
     if (ids := run.layer.option("--gpu-ids")) and ids.value:
-        masks = [Setting(ids.value.value, ids.spelling, ids)]
-    if not all(re.fullmatch(r"\d+(, ?\d+)*,?", mask.text or "") for mask in masks):
-        return 0, masks[0]
-    counted = ((len(re.findall(r"\d+", str(mask))), mask) for mask in masks)
-    return max(counted, key=lambda pair: pair[0], default=None)
+        return widest([Setting(ids.value.value, ids.spelling, ids)])
+    return widest(device_lists(run.launch))

@@ -6,8 +6,8 @@ from transpile.model.launch.batch_jobs import directive_options
 from transpile.model.launch.options import Option, last_option
 from transpile.packs import CommandSpec
 
-# A repeated one of these adds to the first, or is commonly overridden with no harm.
-_REPEATABLE = ("--mail-type", "--job-name", "--verbose")
+# A repeated one of these adds to the first, or replaces it with no harm.
+_REPEATABLE = ("--mail-type", "--job-name", "--output", "--error", "--verbose")
 
 
 @rule("sbatch-options-conflict", "error")

@@ -78,7 +78,7 @@ def test_rejects(text, bash):
     [
         ('a\necho "b\nc\n', 2, 6, "this double quote is never closed"),
         ("a\n  if b; then\n c\n", 2, 3, "this `if` is never closed: `fi` is missing"),
-        ("if a; then\n b\ndone\n", 3, 1, "expected `fi` for the `if` on line 1, found `done`"),
+        ("if a; then\n b\ndone\n", 1, 1, "this `if` has no `fi` ahead of the `done` on line 3"),
         ("x=$(a\nb\n", 1, 3, "this `$(` is never closed: `)` is missing"),
         ("a\nfi\n", 2, 1, "unexpected `fi`"),
         ("DATA=<path>\n", 1, 12, "expected a word after `>`, found end of line"),

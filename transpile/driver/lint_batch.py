@@ -25,8 +25,8 @@ from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.project import Project
 from transpile.secrets import mask
+from transpile.syntax.drafts import parse_draft
 from transpile.syntax.markdown import is_document, shell_blocks
-from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode
 from transpile.syntax.source import Source, Span
 
@@ -111,7 +111,7 @@ def _lint_document(task: LintTask, data: bytes, project: Project) -> Linted:
 def _lint_source(task: LintTask, source: Source, project: Project) -> Linted:
     rules, selection = load_rules(task.settings.packs), task.settings.selection
     try:
-        script = parse(source)
+        script = parse_draft(source)
     except ScriptError as error:
         return _unchecked(task, _syntax_error(source, error.diagnostic))
     context = LintContext(analyze(script, rules=rules, project=project), rules)

@@ -14,7 +14,7 @@ from transpile.lint.rule_catalog import INTERNAL_ERROR, UNUSED_IGNORE
 from transpile.lint.selection import Selection
 from transpile.lint.suppression import Suppressions
 from transpile.syntax import nodes
-from transpile.syntax.parser import parse
+from transpile.syntax.drafts import parse_draft
 from transpile.syntax.source import Source, Span
 
 # Its repair has no edits, since the reader has already taken the CRs out of the text.
@@ -111,6 +111,6 @@ def _placed(finding: Finding, script: nodes.Script) -> Finding:
 
 def _suppressions_in(source: Source) -> Suppressions | None:
     try:
-        return Suppressions(parse(source))
+        return Suppressions(parse_draft(source))
     except ScriptError:
         return None

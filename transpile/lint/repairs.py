@@ -10,7 +10,7 @@ from transpile.lint.selection import Selection
 from transpile.model.interpret.analysis import analyze
 from transpile.model.job import Job
 from transpile.rewrite.edits import Fix, rewrite
-from transpile.syntax.parser import parse
+from transpile.syntax.drafts import parse_draft
 from transpile.syntax.reading import decode
 
 
@@ -40,7 +40,7 @@ def repair(
     text = rewritten.source.text
     data = saving.encode(text)
     # Read back from the bytes, so that rules see the file as it will be saved.
-    saved = parse(decode(data, source.name, source.path))
+    saved = parse_draft(decode(data, source.name, source.path))
     after = LintContext(analyze(saved, rules=rules, project=context.job.project), rules)
     remaining = reports_of(after, check(after, selection))
     repaired = Repaired(source.text, text, source.encode(source.text), data, tuple(made), remaining)

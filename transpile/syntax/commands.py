@@ -30,13 +30,12 @@ from transpile.syntax.nodes import (
     While,
     Word,
 )
-from transpile.syntax.scanner import NAME, WORD_END, Scanner, across, joined, one_of
+from transpile.syntax.scanner import CLOSERS, NAME, WORD_END, Scanner, across, joined, one_of
 from transpile.syntax.source import Span
 
 _OPENERS = ("{", "[[", "if", "case", "for", "select", "while", "until")
-_CLOSERS = frozenset({"}", "then", "elif", "else", "fi", "do", "done", "esac"})
 _OTHERS = ("!", "time", "function", "coproc", "in", "]]")
-_KEYWORD = re.compile(one_of(*_OPENERS, *_CLOSERS, *_OTHERS) + WORD_END)
+_KEYWORD = re.compile(one_of(*_OPENERS, *CLOSERS, *_OTHERS) + WORD_END)
 _AND_OR = re.compile(one_of("&&", "||"))
 _PIPE = re.compile(rf"(?!{one_of('||')}){one_of('|', '|&')}")
 _ARM_END = re.compile(one_of(";;", ";&", ";;&"))
@@ -60,7 +59,7 @@ def read_block(s: Scanner) -> Block:
     start = s.pos
     commands: list[Command] = []
     while (char := redirects.skip_lines(s)) not in ("", ")", ";"):
-        if s.look(_KEYWORD) in _CLOSERS:
+        if s.look(_KEYWORD) in CLOSERS:
             break
         command = _read_and_or(s)
         char = s.peek()
@@ -181,8 +180,10 @@ def _take_keyword(s: Scanner, keyword: str) -> bool:
 
 
 def _expect(s: Scanner, keyword: str, opener: str, start: int) -> None:
+    at = s.pos
     if not _take_keyword(s, keyword):
         raise s.missing(keyword, opener, start)
+    s.shared.blocks.append((s.span(start, start + len(opener)), s.span(at)))
 
 
 def _read_body(s: Scanner) -> Block:

@@ -48,7 +48,7 @@ def read_dollar(s: Scanner, quoted: bool) -> Part | None:
     s.descend()
     part: Part
     if match[2] == "{":
-        part = _read_braced(s, start, quoted)
+        part = _read_braced_or_blame(s, start, quoted)
     elif match[2] == "[":
         bracketed = arithmetic.read_bracketed(s, start)
         part = ArithSub(s.span(start), bracketed)
@@ -116,6 +116,18 @@ def read_deferred(s: Scanner, read: Callable[[Scanner], T]) -> T | None:
         s.rewind(mark)
         s.shared.depth, s.shared.subscript_depth = depths
         return None
+
+
+def _read_braced_or_blame(s: Scanner, start: int, quoted: bool) -> Part:
+    """With no `}` on its line, it is the cause of any error in the text that it swallows."""
+    try:
+        return _read_braced(s, start, quoted)
+    except LimitError:
+        raise
+    except ScriptError:
+        if "}" in s.text[start:].partition("\n")[0]:
+            raise
+        raise s.unclosed("${", "}", start) from None
 
 
 def _read_braced(s: Scanner, start: int, quoted: bool) -> Part:

@@ -85,6 +85,11 @@ class BadExpansion(Node):
 
 
 @dataclass(slots=True, eq=False)
+class Placeholder(BadExpansion):
+    """An unquoted `<data path>` or `{{ name }}`, to be filled in. Only `parse_draft` makes it."""
+
+
+@dataclass(slots=True, eq=False)
 class CommandSub(Node):
     body: Block
     backticks: bool = False
@@ -252,6 +257,7 @@ class Heredoc(Node):
 
     parts: tuple[Part, ...]  # as inside double quotes; the tabs that <<- strips are gone
     quoted: bool
+    closed: bool = True  # False if it runs to the end of the text
 
 
 @dataclass(slots=True, eq=False)

@@ -9,9 +9,9 @@ from transpile.syntax.source import Source
 from transpile.syntax.walk import walk
 
 
-def parse(source: Source) -> Script:
+def parse(source: Source, state: ParserState | None = None) -> Script:
     """The tree of a script. Raises ScriptError, with the place, if it is malformed."""
-    scanner = Scanner(source, source.text, range(len(source.text) + 1), ParserState())
+    scanner = Scanner(source, source.text, range(len(source.text) + 1), state or ParserState())
     ambiguous = second_bytes(source)
     try:
         script = _read_script(scanner)

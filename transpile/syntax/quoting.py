@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from transpile.syntax import expansions
 from transpile.syntax.escapes import ansi_c_value
-from transpile.syntax.nodes import DoubleQuoted, Literal, Part, Quoted, Tilde, Word
+from transpile.syntax.nodes import DoubleQuoted, Literal, Part, Placeholder, Quoted, Tilde, Word
 from transpile.syntax.scanner import JOIN, NAME, Scanner, across
 
 
@@ -102,7 +102,8 @@ def read_word(
     """
     text, start = s.text, s.pos
     plain = context.plain.match(text, start)
-    if plain and not text.startswith(_MAY_CONTINUE_WORD, plain.end()):  # as most words are
+    is_plain = plain and not text.startswith(_MAY_CONTINUE_WORD, plain.end())  # as most words are
+    if plain and is_plain and "{" not in plain[0]:
         s.pos = plain.end()
         span = s.span(start)
         return Word(span, (Literal(span, plain[0]),))
@@ -112,11 +113,18 @@ def read_word(
     value_start = shape.end() if shape and not assigned else -1
     while True:
         if match := (_IN_GROUP if groups else context.plain).match(text, s.pos):
-            parts.text(match[0], match.end() - s.pos)
+            run = match[0].partition("{")[0]  # a placeholder may begin there
+            if run:
+                parts.text(run, len(run))
         char = text[s.pos : s.pos + 1]
         if not char:
             break
-        if char in "$\"'\\`":
+        if context is ARGUMENT and (placeholder := s.placeholder()):
+            s.pos += len(placeholder)
+            parts.add(Placeholder(s.span(s.pos - len(placeholder))))
+        elif char == "{":
+            parts.text(char, 1)
+        elif char in "$\"'\\`":
             s.in_assignment = assigned
             read_special(s, parts)
         elif char == "~":
@@ -163,6 +171,7 @@ def read_special(s: Scanner, parts: Parts) -> None:
         if end < 0:
             raise s.error("this single quote is never closed")
         s.pos = end + 1
+        s.note_quote(start)
         parts.add(Quoted(s.span(start), s.text[start + 1 : end], "'"))
     else:
         s.pos += 1 + len(following)
@@ -185,6 +194,7 @@ def read_double_quoted(s: Scanner, escapable: str | None = '$`"\\') -> DoubleQuo
     _read_quoted_text(s, parts, _IN_QUOTES, escapable)
     if not s.take('"'):
         raise s.error("this double quote is never closed", start)
+    s.note_quote(start)
     return DoubleQuoted(s.span(start), parts.finish())
 
 

@@ -27,7 +27,7 @@ _DESCRIPTOR = re.compile(r"[0-9]{1,9}[<>](?!\()")
 def read_redirect(s: Scanner) -> Redirect | None:
     start = s.pos
     match = _REDIRECT.match(s.text, start)
-    if match is None:
+    if match is None or s.placeholder():
         return None
     s.pos = match.end()
     operator = joined(match[2])
@@ -87,6 +87,7 @@ def _read_heredoc(s: Scanner, redirect: Redirect) -> Heredoc:
     start = end = body_end = s.pos
     lines: list[str] = []
     offsets: list[int] = []
+    closed = True
     while s.peek():
         line, line_offsets = _read_line(s, join=not quoted)
         if redirect.operator == "<<-" and line != delimiter:
@@ -101,6 +102,9 @@ def _read_heredoc(s: Scanner, redirect: Redirect) -> Heredoc:
         lines.append(line + "\n")
         offsets += line_offsets[-len(line) - 1 :]
         end = body_end = s.pos
+    else:
+        closed = False
+        s.shared.open_heredocs.append(redirect.span)
     body = s.inner("".join(lines), [*offsets, s.offsets[body_end]])
     whole = body.span(0, len(body.text))
     parts: tuple[Part, ...] | None
@@ -108,4 +112,5 @@ def _read_heredoc(s: Scanner, redirect: Redirect) -> Heredoc:
         parts = (Literal(whole, body.text),) if lines else ()
     else:
         parts = expansions.read_deferred(body, quoting.read_heredoc_text)
-    return Heredoc(s.span(start, end), (BadExpansion(whole),) if parts is None else parts, quoted)
+    parts = (BadExpansion(whole),) if parts is None else parts
+    return Heredoc(s.span(start, end), parts, quoted, closed)

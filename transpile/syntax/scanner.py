@@ -16,9 +16,16 @@ MAX_CHAIN = 200  # operators in a row make a tree as deep as the row is long
 JOIN = r"(?:\\\n)*"  # bash drops line continuations even in the middle of a token
 WORD_END = rf"(?={JOIN}(?:[ \t\n;&|()]|[<>](?!\()|\\?\Z))"
 NAME = r"[A-Za-z_][A-Za-z0-9_]*(?:(?:\\\n)+[A-Za-z0-9_]+)*"
+CLOSERS = frozenset({"}", "then", "elif", "else", "fi", "do", "done", "esac"})
 
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n|\\\Z)*(#[^\n]*)?")
 _TOKEN = re.compile(r";;&?|;&|&&|\|\||[;&|()<>]|[^ \t\n;&|()<>]{1,30}")
+# `sort <in >out`, `sort <in>out` and `sort <in 2>&1` are real redirections.
+_PLACEHOLDER = re.compile(
+    r"<[^\W\d][^<>|;&$`\"\n]{0,200}(?<!\s)(?<!\s\d)>(?![^\W_]|[>&$\"(]|\s*/dev/)"
+    r"(?:[ \t]*(?:\\[ \t]*\n[ \t]*)?\([^()\n]*\))?"  # a remark on what to fill in
+    r"|\{\{[^{}\n]+\}\}|\{%[^\n]*?%\}"
+)
 
 
 def one_of(*tokens: str) -> str:
@@ -47,6 +54,11 @@ class ParserState:
     not_arithmetic: set[int] = field(default_factory=set)  # each "((" is tried only once
     depth: int = 0
     subscript_depth: int = 0
+    is_draft: bool = False  # placeholders are read as words
+    # What has been read so far, for finding the cause of an error.
+    long_quotes: list[Span] = field(default_factory=list)  # those that span lines
+    open_heredocs: list[Span] = field(default_factory=list)  # the redirection of each
+    blocks: list[tuple[Span, Span]] = field(default_factory=list)  # such as an `if` and its `fi`
 
 
 class Scanner:
@@ -92,6 +104,16 @@ class Scanner:
             return ""
         self.pos = match.end()
         return joined(match[0])
+
+    def placeholder(self) -> str:
+        """The text of a placeholder that begins here, or nothing."""
+        match = _PLACEHOLDER.match(self.text, self.pos) if self.shared.is_draft else None
+        return match[0] if match else ""
+
+    def note_quote(self, start: int) -> None:
+        """Remember the string that was just read, if it spans lines."""
+        if self.text.find("\n", start, self.pos) >= 0:
+            self.shared.long_quotes.append(self.span(start))
 
     def skip_blanks(self) -> str:
         """Move past blanks and a comment, and return the next character."""
@@ -144,6 +166,21 @@ class Scanner:
 
     def missing(self, closer: str, opener: str, at: int) -> ScriptError:
         """The construct opened at `at` needs `closer` here."""
+        at = self._robbed_opener(closer, at)
         if not self.peek():
             return self.unclosed(opener, closer, at)
+        token, line = self.look(_TOKEN), self.span(self.pos).line
+        if token in CLOSERS or token in (")", ";;") or self.text.startswith("=(", self.pos - 1):
+            message = f"this `{opener}` has no `{closer}` ahead of the `{token}` on line {line}"
+            return self.error(message, at)
         return self.unexpected(f"`{closer}` for the `{opener}` on line {self.span(at, at).line}")
+
+    def _robbed_opener(self, closer: str, at: int) -> int:
+        """An inner `if` with no `fi` takes that of the outer one, as the indentation shows."""
+        outer = self.span(at, at)
+        for opening, closing in self.shared.blocks:
+            inside = opening.start > outer.start and self.text.startswith(opening.text, at)
+            if inside and closing.text == closer and closing.margin == outer.margin:
+                if len(opening.margin) > len(closing.margin):
+                    return self.offsets.index(opening.start)
+        return at

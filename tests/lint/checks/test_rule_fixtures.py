@@ -10,7 +10,7 @@ from transpile.lint.registry import all_rules
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.rewrite.edits import Fix, rewrite
-from transpile.syntax.parser import parse
+from transpile.syntax.drafts import parse_draft
 from transpile.syntax.reading import read_source
 
 FIXTURES = Path(__file__).parents[3] / "fixtures/lint"
@@ -22,7 +22,7 @@ def findings(rule, job):
 
 
 def job_of(path):
-    return analyze(parse(read_source(path)))
+    return analyze(parse_draft(read_source(path)))
 
 
 def test_every_fixture_folder_has_its_rule():

@@ -1,0 +1,85 @@
+"""Parses a script that may be unfinished, and traces an error back to what was left open."""
+
+import re
+from dataclasses import replace
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.syntax.nodes import Script
+from transpile.syntax.parser import parse
+from transpile.syntax.scanner import LimitError, ParserState
+from transpile.syntax.source import Source, Span
+
+_MOST_TRIALS = 8  # each is a parse of the whole script
+_AHEAD_OF_AN_OPENER = re.compile(r"[=( \t][^\s;)&|>\"']|=\s")
+_AROUND_A_CLOSER = re.compile(r"[\w}/)](?:\n|[ \t]+[&;|>\\\n])")
+
+
+def parse_draft(source: Source) -> Script:
+    """Like `parse`, but a placeholder is a word, and an error stands where its cause does."""
+    state = ParserState(is_draft=True)
+    try:
+        return parse(source, state)
+    except LimitError:
+        raise
+    except ScriptError as error:
+        raise ScriptError(_cause(source, state) or error.diagnostic) from None
+
+
+def opens_like_a_closer(string: Span) -> bool:
+    """As in `--block" &`, where the quote ends a string that nothing opened."""
+    text = string.source.text
+    ahead = text[text.rfind("\n", 0, string.start) + 1 : string.start]
+    if text[string.start] in ahead:
+        return False
+    around = text[string.start - 1 : string.start] + text[string.start + 1 : string.end]
+    return _AROUND_A_CLOSER.match(around) is not None
+
+
+def closes_like_an_opener(string: Span) -> bool:
+    """As in `NAME="value`, where the quote was to begin the next string."""
+    text = string.source.text
+    around = text[string.end - 2] + text[string.end : string.end + 1]
+    return _AHEAD_OF_AN_OPENER.match(around) is not None
+
+
+def _cause(source: Source, state: ParserState) -> Diagnostic | None:
+    if state.open_heredocs:
+        return Diagnostic.at("error", state.open_heredocs[0], "this here-document is never closed")
+    # One lone quote turns all later strings inside out. Without it, few of them look that way.
+    doubts = {}
+    for string in _doubtful_strings(state)[:_MOST_TRIALS]:
+        # The quote at its other end may be a lone one too.
+        trial = _trial(source, string.start) or _trial(source, string.start, string.end - 1)
+        if trial:
+            reached = state.long_quotes[-1].end
+            doubts[string] = sum(one.start < reached for one in _doubtful_strings(trial))
+    if not doubts:
+        return None
+    string = min(reversed(doubts), key=doubts.__getitem__)
+    if doubts[string] >= len(_doubtful_strings(state)):
+        return None
+    return Diagnostic.at("error", string, lone_quote_message(string))
+
+
+def _trial(source: Source, *quotes: int) -> ParserState | None:
+    """What the parser meets in the script without these quotes; None if it still fails."""
+    text, state = source.text, ParserState(is_draft=True)
+    for at in quotes:
+        text = text[:at] + "_" + text[at + 1 :]
+    try:
+        parse(replace(source, text=text), state)
+    except ScriptError:
+        return None
+    return state
+
+
+def _doubtful_strings(state: ParserState) -> list[Span]:
+    strings = dict.fromkeys(state.long_quotes)
+    return [one for one in strings if opens_like_a_closer(one) or closes_like_an_opener(one)]
+
+
+def lone_quote_message(string: Span) -> str:
+    fault = (
+        "closes a string that was never opened" if opens_like_a_closer(string) else "is not closed"
+    )
+    return f"this quote {fault}, so bash pairs it with the one on line {string.last_line}"

@@ -64,6 +64,8 @@ def renamings(job, rng):
 
 
 CHANGES = (comments, renamings)
+# These rules are about names that resemble each other.
+COMPARE_NAMES = {"undefined-variable", "unused-setting", "missing-blank", "missing-dollar"}
 
 
 def blanked(text):
@@ -128,7 +130,8 @@ def test_findings_stay():
     differences = {}
     for path in [*SCRIPTS, *LINT_CASES]:
         text = path.read_text(encoding="utf-8-sig")
-        before, after = findings(*changed(text, [])), findings(*changed(text, CHANGES))
+        changes = [comments] if path.parent.name in COMPARE_NAMES else CHANGES
+        before, after = findings(*changed(text, [])), findings(*changed(text, changes))
         if before != after:
             differences[str(path.relative_to(FIXTURES))] = before, after
     assert differences == {}

@@ -3,9 +3,16 @@
 from collections.abc import Container
 
 from transpile.lint.checks import LintContext
+from transpile.model.ir.facts import Truth
 from transpile.model.ir.values import Test
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+
+_SIMPLE_COMMANDS = (nodes.Simple, nodes.Declaration, nodes.Conditional, nodes.ArithCommand)
+# These pass a job's results on, or mark it as done.
+_PUBLISHERS = ("cp", "mv", "ln", "touch", "tar", "rsync", "scp", "aws", "gsutil", "hf", "sbatch")
 
 
 def shell_of(call: Call) -> Call | None:
@@ -17,6 +24,30 @@ def job_calls(context: LintContext) -> list[Call]:
     """The calls of the linted file that start a job or lead to one, in order."""
     found = {stage.call for launch in context.launches for stage in launch.stages}
     return [c for c in context.job.calls if c in found and c.span.source is context.source]
+
+
+def step_despite_errexit(context: LintContext, call: Call) -> Call | None:
+    """A later step that `set -e` should keep from running, were this call to fail."""
+    if not any(one.option("errexit") is Truth.YES for one in (call, *call.ancestors())):
+        return None
+    calls, jobs = context.job.calls, set(job_calls(context))
+    for later in calls[calls.index(call) + 1 :]:
+        first, second = call.outermost, later.outermost
+        in_same_pipe = first.context.pipeline and first.context.pipeline is second.context.pipeline
+        if first.node is second.node or in_same_pipe or later.context.captured:
+            continue
+        if context.index.exclude_each_other(first.node, second.node):
+            continue
+        if later in jobs or (later.name in _PUBLISHERS and later.guard is call.guard):
+            return second
+    return None
+
+
+def status_is_read(context: LintContext, command: Span) -> bool:
+    """Does the next command read `$?`?"""
+    commands = (one.span for one in context.index.nodes if isinstance(one, _SIMPLE_COMMANDS))
+    following = next((span for span in commands if span.start >= command.end), None)
+    return any(following and following.contains(read.span) for read in context.job.reads_of("?"))
 
 
 def conditions_from(launch: Launch, tests: Container[Test]) -> tuple[str, ...]:

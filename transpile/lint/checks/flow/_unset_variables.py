@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from transpile.lint.checks import LintContext
 from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.model.index.script_index import ScriptIndex
+from transpile.model.ir.option_words import lone_param
 from transpile.model.ir.values import NEVER, Origin, Read, Symbol, Value
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text
+
+_FILE_TESTS = ("-e", "-f", "-d", "-r", "-s", "-x")
 
 
 def outside_symbol(value: Value) -> Symbol | None:
@@ -28,13 +31,25 @@ def is_expected_from_outside(context: LintContext, name: str) -> bool:
 
 
 def _is_tested_for_emptiness(index: ScriptIndex, expansion: nodes.Node) -> bool:
-    """As in `[ -z "$X" ]`, `[ "$X" = "" ]` and the old `[ "x$X" = x ]`."""
+    """As in `[ -z "$X" ]`, `[ -f "$X" ]`, `[ "$X" = "" ]` and the old `[ "x$X" = x ]`."""
     word, _ = index.word_of(expansion)
-    return any(
-        test.operator in ("-z", "-n") or (test.right and literal_text(test.right) in ("", "x"))
-        for test in comparisons(index.parents[word] if word else None)
+    return word is not None and any(
+        test.operator in ("-z", "-n")
+        or (test.operator in _FILE_TESTS and _guards_all(index, word))
+        or (test.right and literal_text(test.right) in ("", "x"))
+        for test in comparisons(index.parents[word])
         if test.left is word
     )
+
+
+def _guards_all(index: ScriptIndex, word: nodes.Word) -> bool:
+    """Is the word one variable, which is read only under the test that holds it?"""
+    param = lone_param(word)
+    holders = (one for one in index.ancestors(word) if isinstance(one, nodes.Branch | nodes.AndOr))
+    holder = next(holders, None)
+    if param is None or holder is None:
+        return False
+    return all(holder.span.contains(one.span) for one in index.expansions_of(param.name))
 
 
 def unset_reads(context: LintContext) -> Iterator[Read]:

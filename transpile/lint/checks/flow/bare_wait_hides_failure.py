@@ -1,7 +1,14 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
-from transpile.lint.checks.flow._job_calls import command_label, job_calls, shell_of
+from transpile.lint.checks.flow._job_calls import (
+    command_label,
+    job_calls,
+    shell_of,
+    status_is_read,
+    step_despite_errexit,
+)
 from transpile.model.ir.facts import Truth
 from transpile.model.job import Call
 from transpile.syntax import nodes
@@ -16,7 +23,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     Without an argument, `wait` returns 0 whatever the jobs did, and `set -e` does not notice. With
     several, it returns the status of the last. As a script's closing command it also replaces the
     status of a job that ran in the foreground, so the scheduler sees a crash as a success. Save
-    each `$!` and wait for it separately, or drop a `wait` that has nothing to wait for.
+    each `$!` and wait for it separately, or drop a `wait` that has nothing to wait for. It is
+    a hint unless the script tests the status, or has `set -e` and goes on to use the results.
     """
     jobs = set(job_calls(context))
     pending: dict[Call | None, list[Call]] = {}
@@ -26,8 +34,13 @@ def check(context: LintContext) -> Iterator[Finding]:
         elif call.name == "wait" and not call.context.trap and call.span.source is context.source:
             started = pending.pop(shell_of(call), [])
             if found := _in_background(context, call, started) or _closing(context, call, started):
-                yield found
+                yield found if _is_relied_on(context, call) else replace(found, severity="hint")
                 return
+
+
+def _is_relied_on(context: LintContext, wait: Call) -> bool:
+    is_tested = wait.context.tested or status_is_read(context, wait.span)
+    return is_tested or step_despite_errexit(context, wait) is not None
 
 
 def _in_background(context: LintContext, wait: Call, started: list[Call]) -> Finding | None:

@@ -12,6 +12,9 @@ _OTHER_SIGN = r"login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|
 _SIGN = re.compile(f"{CREDENTIAL_WORD.pattern}|{_OTHER_SIGN}")
 _PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
 _OPAQUE = re.compile(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
+# Prose, the name of a header or of another variable, or an example such as "token-123".
+_WORDS = re.compile(r"[A-Z][a-z]+|(?:[A-Za-z]{1,12}\d?[-_=])+(?:[A-Za-z]{1,12}|\d{1,3})")
+_FILLER = re.compile(r"(.)\1{7}")
 _FILE = re.compile(r"\.[a-z]{2,5}\Z")
 
 
@@ -36,6 +39,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 def _looks_real(text: str, *, named: bool) -> bool:
     """`named` says that the variable's name leaves no doubt about what it holds."""
     if not _OPAQUE.fullmatch(text) or _FILE.search(text):
+        return False
+    if _WORDS.fullmatch(text) or _FILLER.search(text):
         return False
     if _PLACEHOLDER.search(text) and sum(map(str.isdigit, text)) < 4:
         return False

@@ -39,6 +39,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             "put `set +u` before this line, and `set -u` after it",
             repair=Repair(guarded) if alone else None,
         )
+        return
 
 
 def _is_vendors(context: LintContext, call: Call) -> bool:

@@ -18,7 +18,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     With an empty `DATA`, `--data $DATA --lr 1` reaches the program as `--data --lr 1`. The
     program rejects that, or takes the next option for the value. Fill in the value, or pass the
-    option only when there is one: `${DATA:+--data "$DATA"}`.
+    option only when there is one: `${DATA:+--data "$DATA"}`. `DATA=""` as a blank to fill in is
+    a hint.
     """
     for option, launches in context.options.items():
         after = _precedes_a_variable(option)
@@ -42,6 +43,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             f'give {name} a value, or write `${{{name}:+{option.spelling} "${name}"}}`',
             tuple(Label(write.span, "set to nothing here") for write in empty[:1]),
             conditions_from(launch, _deciding_tests(reads[0])),
+            severity="hint" if always and len(context.job.writes_of(name)) == 1 else None,
         )
         return
 

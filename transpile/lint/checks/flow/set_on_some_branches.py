@@ -15,7 +15,7 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     On the other paths the option is left without its value, and the job fails far from the cause,
     or takes the next option for the value. Give the variable a default, or add an `else` that
-    stops with a message.
+    stops with a message. It is a hint if only values that the script does not name are affected.
     """
     job = context.job
     partial = {
@@ -26,12 +26,19 @@ def check(context: LintContext) -> Iterator[Finding]:
     partial = {name for name in partial if not is_expected_from_outside(context, name)}
     if not partial or not job.complete:
         return
+    findings = list(_findings(context, partial))
+    yield from sorted(findings, key=lambda one: one.severity == "hint")[:1]
+
+
+def _findings(context: LintContext, partial: set[str]) -> Iterator[Finding]:
     for option, launches in context.options.items():
         reads = [(read, _deciding_tests(read)) for read in _reads_in(option, partial)]
         for launch, (read, tests) in product(launches, reads):
             when = conditions_from(launch, tests)
             if not when or read.span.source is not context.source or _holds_options(read):
                 continue
+            decisions = (one for one in launch.variant.decisions if one.test in tests)
+            is_named = any(one.holds and one.noteworthy for one in decisions)
             yield Finding(
                 read.span,
                 f"{read.name} is set on some branches only; on the others "
@@ -39,8 +46,8 @@ def check(context: LintContext) -> Iterator[Finding]:
                 "give it a default, or add a last branch that stops with a message",
                 tuple(Label(write.span, "set here") for write in read.writes.values())[:3],
                 when,
+                severity=None if is_named else "hint",
             )
-            return
 
 
 def _reads_in(option: Option, names: set[str]) -> list[Read]:

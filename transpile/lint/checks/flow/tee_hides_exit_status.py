@@ -1,15 +1,19 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
-from transpile.lint.checks.flow._job_calls import command_label, job_calls
+from transpile.lint.checks.flow._job_calls import (
+    command_label,
+    job_calls,
+    status_is_read,
+    step_despite_errexit,
+)
 from transpile.model.ir.facts import Truth
-from transpile.model.ir.values import ALWAYS
 from transpile.model.job import Call
 from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name
 
-_SIMPLE_COMMANDS = (nodes.Simple, nodes.Declaration, nodes.Conditional, nodes.ArithCommand)
+_FILTERS = ("tee", "tail", "ts", "cat")
 
 
 @rule("tee-hides-exit-status", "warning")
@@ -18,17 +22,19 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     A pipeline returns the status of its last command. After a crash, `set -e` does not stop, later
     steps go ahead, and the scheduler records a success. Add `set -o pipefail`, or read
-    `${PIPESTATUS[0]}`.
+    `${PIPESTATUS[0]}`. It is a hint unless the script relies on the status: it tests it, it has
+    `set -e` and goes on to use the job's results, or it does nothing but wrap this one job.
     """
-    jobs = job_calls(context)
     awaited = any(call.name == "wait" and len(call.words) > 1 for call in context.job.calls)
     hidden = [
-        call for call in jobs if _is_hidden(call) and (awaited or not call.context.background)
+        call
+        for call in job_calls(context)
+        if _is_hidden(call) and (awaited or not call.context.background)
     ]
     index = context.index
     if not hidden or index.expansions_of("PIPESTATUS") or "PIPESTATUS" in index.read_in_text:
         return
-    harmed = ((call, harm) for call in hidden if (harm := _harm(context, call, jobs)))
+    harmed = ((call, harm) for call in hidden if (harm := _harm(context, call)))
     call, harm = next(harmed, (hidden[0], None))
     pipeline = call.context.pipeline
     assert pipeline is not None
@@ -40,6 +46,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         f"{harm or 'the script still reports success'}",
         "add `set -o pipefail` before it, in the same shell",
         repair=_add_pipefail(context, call),
+        severity=None if harm else "hint",
     )
 
 
@@ -51,31 +58,27 @@ def _is_hidden(call: Call) -> bool:
     last = walk(context.pipeline.commands[-1])
     names = (command_name(one) or "" for one in last if isinstance(one, nodes.Simple))
     asks = context.tested and any(name.endswith("grep") for name in names)
-    return call.option("pipefail") is Truth.NO and not asks
+    # The options that count are those of the shell that holds the pipe, and not of a `bash -c`.
+    chain = (call, *call.ancestors())
+    owner = [one for one in chain if one.context.pipeline is context.pipeline][-1]
+    return owner.option("pipefail") is Truth.NO and not asks
 
 
-def _harm(context: LintContext, call: Call, jobs: list[Call]) -> str | None:
+def _harm(context: LintContext, call: Call) -> str | None:
+    pipeline = call.context.pipeline
+    assert pipeline is not None
+    last = pipeline.commands[-1]
+    if not isinstance(last, nodes.Simple) or command_name(last) not in _FILTERS:
+        return None  # it does a part of the work, and its status counts too
     if call.context.tested:
         return "the test of its status takes that for a success"
-    if any(one.option("errexit") is Truth.YES for one in (call, *call.ancestors())):
-        return "`set -e` does not stop the script"
-    if _status_is_read(context, call):
+    if status_is_read(context, context.own_span(pipeline.span) or call.span):
         return "`$?` is still 0"
-    if any(directive.effective for directive in context.job.directives):
-        return "the scheduler records a success"
-    later = jobs[jobs.index(call) + 1 :]
-    if any(one.guard in (ALWAYS, call.guard) and call not in one.ancestors() for one in later):
-        return "nothing shows it and the next job starts"
+    if step := step_despite_errexit(context, call):
+        return f"`set -e` does not stop the script, and line {step.span.line} runs"
+    if context.script.body.commands == (pipeline,):
+        return "the script, which stands for this job alone, reports success"
     return None
-
-
-def _status_is_read(context: LintContext, call: Call) -> bool:
-    """Does the command after the pipeline read `$?`?"""
-    pipeline = call.context.pipeline
-    end = (context.own_span(pipeline.span if pipeline else None) or call.span).end
-    commands = (one.span for one in context.index.nodes if isinstance(one, _SIMPLE_COMMANDS))
-    following = next((span for span in commands if span.start >= end), None)
-    return any(following and following.contains(read.span) for read in context.job.reads_of("?"))
 
 
 def _add_pipefail(context: LintContext, call: Call) -> Repair | None:

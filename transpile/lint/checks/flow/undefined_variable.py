@@ -1,16 +1,27 @@
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._unset_variables import unset_reads
-from transpile.model.ir.values import Read, symbols
+from transpile.lint.checks.variables._near_misses import near_misses, runs_into_text
+from transpile.lint.checks.variables._unused_variables import is_shown, unread_variables
+from transpile.lint.similar_names import is_misspelling
+from transpile.model.ir.option_words import written_text
+from transpile.model.ir.values import Read, Write, symbols
 from transpile.model.launch.options import Option
+from transpile.project.given_variables import is_given
 from transpile.syntax import nodes
+from transpile.syntax.words import command_name
 
 _MOST_FORGOTTEN = 2  # a script that reads more than these takes its settings from its caller
+_MOST_FIELDS = 3
 _SITE_ROOT = re.compile(r"SCRATCH|WORK|STORE|PROJECT|HOME|TMP|TEMP|PREFIX|CCFR|^EBROOT")
 _OPTIONAL = re.compile(r"(?i)extra|arg|opt|flag|param|override")  # words that a caller may add
+# What differs from one user or site to the next.
+_PERSONAL = re.compile(
+    r"(?i)(\A|_)(your|my|path_to|root|home|user|account|partition|queue|region|ci|token|key|rank"
+    r"|rankid|image|container|addr|ip|host|endpoint|url)(_|\Z)"
+)
 
 
 @rule("undefined-variable", "warning")
@@ -19,42 +30,81 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     Unless the caller exports it, the script stops under `set -u`; otherwise the value is empty,
     and 0 in arithmetic. Correct the name or set the variable. If it is an input, say so with
-    `${NAME:?}` or `${NAME:-default}`. Variables that a platform, a launcher or a sourced file may
-    supply are not reported.
+    `${NAME:?}` or `${NAME:-default}`.
+
+    A near miss of a name that is set is reported even after a file was sourced that lint cannot
+    read. Otherwise, what a platform, a launcher or a sourced file may supply is not reported, and
+    what looks like an input is a hint: a script or README nearby sets it, it names a user's
+    folder or account, or the script has hardly any settings of its own.
     """
-    job = context.job
-    reads = [read for read in unset_reads(context) if not job.writes_of(read.name)]
-    assigned = sorted({write.name for write in job.writes})
-    unused = [name for name in assigned if not job.reads_of(name)]
-    alike: dict[str, list[str]] = {}
-    for name in assigned:
-        alike.setdefault(_plain(name), []).append(name)
+    misses = context.once(near_misses)
+    for read, meant in misses.items():
+        yield _near_miss(context, read, meant)
+    job, misspelt = context.job, {read.name for read in misses}
+    reads = [
+        r for r in unset_reads(context) if not job.writes_of(r.name) and r.name not in misspelt
+    ]
     indirect = {one.span for one in context.index.nodes_of(nodes.Param) if one.prefix == "!"}
+    is_few = len(reads) <= _MOST_FORGOTTEN
     for read in reads:
-        name = read.name
         if read.span in indirect:
             continue  # a script that walks a list of names is checking its inputs
-        meant = alike.get(_plain(name)) or get_close_matches(name, unused, 1, 0.88)
-        if not meant and len(reads) > _MOST_FORGOTTEN and not (read.nounset and read is reads[0]):
-            continue
-        if effect := _effect(context, read) or (meant and "it is empty"):
-            meant = meant or get_close_matches(name, assigned, 1, 0.8)
+        if (is_few or (read.nounset and read is reads[0])) and (effect := _effect(context, read)):
             yield Finding(
                 read.span,
-                f"{name} is never set: unless the caller exports it, {effect}",
-                f"did you mean {meant[0]}?"
-                if meant
-                else f"set it, or mark it as an input with `${{{name}:?}}`",
-                tuple(Label(job.writes_of(one)[0].span, f"{one} is set here") for one in meant),
+                f"{read.name} is never set: unless the caller exports it, {effect}",
+                f"set it, or mark it as an input with `${{{read.name}:?}}`",
+                severity=None if is_few and _is_forgotten(context, read, len(reads)) else "hint",
             )
+
+
+def _near_miss(context: LintContext, read: Read, meant: Write) -> Finding:
+    is_unread = meant.name in context.once(unread_variables)
+    rest = read.name.removeprefix(meant.name)
+    is_glued = runs_into_text(read, meant.name)
+    is_slip = is_glued or (is_unread and is_misspelling(read.name, meant.name))
+    is_harmless = all(is_shown(context, one.node) for one in context.job.reads_of(read.name))
+    is_sure = not is_harmless and (is_slip or not _is_given(context, read))
+    return Finding(
+        read.span,
+        f"{read.name} is never set, but {meant.name} is" + ", and nothing uses it" * is_unread,
+        f"write `${{{meant.name}}}{rest}`" if is_glued else f"did you mean {meant.name}?",
+        (Label(meant.span, f"{meant.name} is set here"),),
+        severity=None if is_sure else "hint",
+    )
+
+
+def _is_forgotten(context: LintContext, read: Read, unset_count: int) -> bool:
+    """As opposed to an input that the caller is meant to export."""
+    own_count = len({write.name for write in context.own_writes})
+    if own_count < 2 * unset_count or _PERSONAL.search(read.name):
+        return False
+    if _is_optional_part(context, read):
+        return False
+    is_folder = context.source.text.startswith("/", read.span.end)
+    return not (is_folder and read.name.isupper()) and not _is_given(context, read)
+
+
+def _is_optional_part(context: LintContext, read: Read) -> bool:
+    """Is it in a default, the name of a file to source, or one of many fields in a run's name?"""
+    index = context.index
+    word, _ = index.word_of(read.node)
+    if word is None:
+        return False
+    holder = index.parents[word]
+    if isinstance(holder, nodes.Simple) and command_name(holder) in ("source", "."):
+        return True
+    is_name = len(index.inside(word)) > _MOST_FIELDS and " " not in written_text(word)
+    return is_name or isinstance(holder, nodes.Param)
+
+
+def _is_given(context: LintContext, read: Read) -> bool:
+    path = context.source.path
+    return path is not None and is_given(context.job.project, path, read.name)
 
 
 def _reaches(name: str, option: Option) -> bool:
     return any(one.name == name for word in option.words for one in symbols(word.value))
-
-
-def _plain(name: str) -> str:
-    return name.lower().replace("_", "")
 
 
 def _effect(context: LintContext, read: Read) -> str | None:
@@ -72,4 +122,8 @@ def _effect(context: LintContext, read: Read) -> str | None:
             return f"it is missing from `{option.spelling}`"
         if option.kind in ("positional", "unknown") and not _OPTIONAL.search(read.name):
             return "it is missing from the job's arguments"
+    for call in context.job.calls:
+        command = call.words[call.name in ("eval", "bash", "sh") :]
+        if len(command) == 1 and read in command[0].via and len(command[0].value) == 1:
+            return "nothing runs here"
     return None

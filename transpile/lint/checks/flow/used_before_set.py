@@ -12,10 +12,19 @@ def check(context: LintContext) -> Iterator[Finding]:
     """A variable is read above the line that sets it.
 
     Bash expands a variable when it meets it, even in a string that is used later. Unless the
-    caller exports it, the earlier line gets an empty value. Move the assignment up.
+    caller exports it, the earlier line gets an empty value. Move the assignment up. In
+    `LR=1 python fit.py --lr $LR`, the arguments are expanded before the assignment is made.
     """
     job = context.job
     for read in unset_reads(context):
+        if prefix := _prefix_of_its_command(context, read):
+            yield Finding(
+                read.span,
+                f"{read.name} is set only for the program, after bash has expanded this argument",
+                f"set {read.name} on a line of its own",
+                (Label(prefix.span, "set here"),),
+            )
+            continue
         writes = [write for write in job.writes_of(read.name) if not write.dead]
         if not writes or writes[0].kind != "assign" or writes[0].span.source is not context.source:
             continue
@@ -33,6 +42,14 @@ def check(context: LintContext) -> Iterator[Finding]:
             f"set {read.name} above line {read.span.line}",
             (Label(write.span, "first set here"),),
         )
+
+
+def _prefix_of_its_command(context: LintContext, read: Read) -> nodes.Assignment | None:
+    command = context.index.enclosing(read.node, nodes.Simple)
+    if command is None or not command.words or read.span.start < command.words[0].span.start:
+        return None
+    own = (one for one in command.assignments if one.name == read.name)
+    return next(own, None)
 
 
 def _is_harmless(context: LintContext, read: Read) -> bool:

@@ -9,7 +9,7 @@ from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
 
-@rule("xtrace-shows-secret", "warning")
+@rule("xtrace-shows-secret", "hint")
 def check(context: LintContext) -> Iterator[Finding]:
     """A credential is assigned or used while `set -x` is on.
 

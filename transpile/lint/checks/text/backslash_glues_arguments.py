@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
 from transpile.lint.checks.text._source_lookup import command_of
 from transpile.model.index.messages import takes_prose
+from transpile.model.ir.values import render
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
@@ -40,6 +41,8 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         if any(_keeps_apart(part, start) for part in words[-1].parts):
             continue
+        if _value_begins_with_blank(context, end):
+            continue
         span = Span(context.source, start, start + 1)
         yield Finding(
             span,
@@ -47,6 +50,12 @@ def check(context: LintContext) -> Iterator[Finding]:
             "put a blank before the backslash",
             repair=Repair.of(Edit.before(span, " ")),
         )
+
+
+def _value_begins_with_blank(context: LintContext, offset: int) -> bool:
+    reads = [read for read in context.job.reads if read.span.start == offset]
+    values = [render(write.value) for read in reads for write in read.writes.values()]
+    return bool(values) and not any(value[:1].strip() for value in values)
 
 
 def _keeps_apart(part: nodes.Part, offset: int) -> bool:

@@ -2,7 +2,11 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
+from transpile.model.ir.values import Text, outer_leaves
 from transpile.syntax import nodes
+from transpile.syntax.source import Span
+
+_JOINED_COMMENT = re.compile(r'\n[ \t]*(#).*\\\n(?:[ \t]*#.*\\\n)*[ \t]*[^\s#"]')
 
 
 @rule("comment-in-option-string", "error")
@@ -34,3 +38,23 @@ def check(context: LintContext) -> Iterator[Finding]:
                     f"this `#` is inside the string `{word.via[0].name}`, so it {effect}",
                     "move the comment out of the string, or use an array",
                 )
+    yield from _in_quoted_commands(context, seen)
+
+
+def _in_quoted_commands(context: LintContext, seen: set[str]) -> Iterator[Finding]:
+    """In double quotes a backslash joins the lines before `eval` or `bash -c` reads the comment."""
+    runners = {call.parent: None for call in context.job.calls if call.parent}
+    words = (word for call in runners if call for word in call.words)
+    for leaf in (leaf for word in words for leaf in outer_leaves(word.value)):
+        if not isinstance(leaf, Text) or "#" not in leaf.text or "\\\n" in leaf.text:
+            continue
+        span = context.own_span(leaf.span)
+        if span is None or not seen.isdisjoint(read.name for read in leaf.via):
+            continue
+        found = _JOINED_COMMENT.search(context.source.text, span.start - 1)
+        if found and found.start(1) < span.end:
+            yield Finding(
+                Span(context.source, *found.span(1)),
+                "the lines of this string are joined, so the `#` hides the rest of the command",
+                "move the comment out of the string, or use an array",
+            )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks, is_stray_argument
+from transpile.model.job import Call
 
 
 @rule("missing-backslash", "error")
@@ -46,7 +47,7 @@ def _in_built_commands(context: LintContext) -> Iterator[Finding]:
             continue
         if call.parent in reported or not call.words:
             continue
-        if is_stray_argument(call.words[0].known_start):
+        if is_stray_argument(call.words[0].known_start) and not _has_other_cause(call):
             reported.add(call.parent)
             name = call.words[0].known_start.partition("=")[0]
             yield Finding(
@@ -55,3 +56,9 @@ def _in_built_commands(context: LintContext) -> Iterator[Finding]:
                 "end the line ahead of it with a backslash, or build the command in an array",
                 (Label(call.span, "the text is run here"),),
             )
+
+
+def _has_other_cause(call: Call) -> bool:
+    """In the text that was built, is the command itself empty, or a blank behind a backslash?"""
+    above = call.node.span.source.text[: call.node.span.start].strip()
+    return not above or above.endswith("\\")

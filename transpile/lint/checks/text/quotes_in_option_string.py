@@ -22,7 +22,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             quote = value.known_start[:1]
             if quote not in ("'", '"') or not isinstance(value.word.parts[0], nodes.Param):
                 continue
-            if not option.words[0].via or option.name in seen:
+            if not option.words[0].via or option.name in seen or value.text == quote:
                 continue
             if span := context.word_span(value):
                 seen.add(option.name)

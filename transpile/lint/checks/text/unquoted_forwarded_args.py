@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.model.ir.option_words import is_whole_value, lone_param, written_text
@@ -15,7 +16,22 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     Unquoted `$@` and `$*` cut an argument such as `--prefix "sum up: "` into pieces, and so does
     a string that was filled from them. Write `"$@"`, and store arguments in an array.
+    Many scripts do this on purpose, so it is a hint unless the script turns on `set -eu` and its
+    program takes options, whose values may be any text.
     """
+    for finding in _findings(context):
+        yield finding if _is_strict(context) else replace(finding, severity="hint")
+
+
+def _is_strict(context: LintContext) -> bool:
+    kinds = {
+        option.kind for one in context.launches if one.program for option in one.program.options
+    }
+    takes_options = "flag" in kinds and "override" not in kinds
+    return takes_options and {"errexit", "nounset"} <= context.index.options
+
+
+def _findings(context: LintContext) -> Iterator[Finding]:
     commands = dict.fromkeys(stage.call.node for one in context.launches for stage in one.stages)
     for word in (word for command in commands for word in command.words):
         if (

@@ -1,0 +1,1 @@
+"""Shell syntax that parses, and does something other than what was meant."""

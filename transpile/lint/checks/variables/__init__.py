@@ -1,0 +1,1 @@
+"""Variables that are misspelt, dropped or read in the wrong way."""

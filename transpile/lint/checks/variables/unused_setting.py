@@ -1,0 +1,126 @@
+import re
+from collections.abc import Iterator
+
+from transpile.lint.checks import Finding, Label, LintContext, rule
+from transpile.lint.checks.variables._near_misses import near_misses
+from transpile.lint.checks.variables._unused_variables import (
+    flags_held,
+    is_input,
+    unread_variables,
+    unused_variables,
+)
+from transpile.lint.similar_names import (
+    are_counterparts,
+    is_acronym,
+    is_misspelling,
+    likeness,
+    words_of,
+)
+from transpile.model.ir.option_words import written_text
+from transpile.model.ir.values import Read, Write, constant, render
+from transpile.model.launch.options import Option
+from transpile.syntax import nodes
+
+
+@rule("unused-setting", "warning")
+def check(context: LintContext) -> Iterator[Finding]:
+    """A setting is stored and never used.
+
+    Whoever changes it gets the same job as before. It is a warning if the option of its name has
+    another value, if it is a misspelling of a variable that is used, or if it holds an option
+    that the script accepts. Other inputs that are dropped are a hint. Pass the variable to the
+    program, or delete it.
+    """
+    for name, write in context.once(unused_variables).items():
+        if flags_held(render(write.value)) or _is_named_in_text(context, name):
+            continue
+        if name in {one.name for one in context.once(near_misses).values()}:
+            continue
+        if (
+            found := _hard_coded(context, write)
+            or _misspelt(context, write)
+            or _dropped(context, write)
+        ):
+            yield found
+
+
+def _is_named_in_text(context: LintContext, name: str) -> bool:
+    """A function or a program may be given the name, or it lacks its `$`."""
+    return name.isupper() and any(text.strip("{}/") == name for text in context.index.texts)
+
+
+def _hard_coded(context: LintContext, write: Write) -> Finding | None:
+    """The option that has the variable's name gets a constant, or another option's variable."""
+    name, writes = write.name, context.job.writes_of(write.name)
+    option = next((one for one in context.options if _is_option_for(one, name)), None)
+    if option is None or option.value is None or option.span is None:
+        return None
+    label = Label(write.span, f"{name} is set here, and never used")
+    advice = f"write `${{{name}}}` here, or delete {name}"
+    reads = [one for one in option.value.via if one.span.line == option.span.line]
+    if reads:
+        other = reads[-1]
+        if not context.own_span(other.span) or not _belongs_elsewhere(context, other, option):
+            return None
+        message = f"`{option.spelling}` takes {other.name}, so {name} has no effect"
+        return Finding(other.span, message, advice, (label,))
+    span, texts = context.word_span(option.value), {constant(one.value) for one in writes}
+    if span is None or option.text is None or texts == {option.text}:
+        return None
+    choice = context.index.enclosing(write.node, nodes.If)
+    if choice and choice.span.contains(span):
+        return None  # each branch sets both
+    is_label = words_of(name)[-1] == "name" and not is_input(write)
+    message = f"`{option.spelling}` has a fixed value, so {name} has no effect"
+    return Finding(span, message, advice, (label,), severity="hint" if is_label else None)
+
+
+def _belongs_elsewhere(context: LintContext, read: Read, option: Option) -> bool:
+    others = (one for one in context.options if one.name != option.name)
+    return any(_is_option_for(one, read.name) for one in others)
+
+
+def _is_option_for(option: Option, name: str) -> bool:
+    key = option.name.rpartition(".")[2]
+    if option.kind not in ("flag", "override") or len(name) < 2 or are_counterparts(key, name):
+        return False
+    return is_misspelling(key, name) or likeness(key, name) == 1 or is_acronym(key, name)
+
+
+def _misspelt(context: LintContext, write: Write) -> Finding | None:
+    unread = context.once(unread_variables)
+    for other in context.own_writes:
+        if other.name in unread or not is_misspelling(write.name, other.name):
+            continue
+        scopes = context.index.scopes
+        if other.span.start > write.span.start or scopes.get(other.node) is not scopes.get(
+            write.node
+        ):
+            continue
+        reads = context.job.reads_of(other.name)
+        if any(write.span.contains(read.span) for read in reads):
+            continue
+        if any(read.span.start > write.span.end for read in reads):
+            return Finding(
+                write.span,
+                f"{write.name} is never used, but {other.name} is",
+                f"did you mean {other.name}?",
+                (Label(other.span, f"{other.name} is set here"),),
+            )
+    return None
+
+
+def _dropped(context: LintContext, write: Write) -> Finding | None:
+    for one in context.job.writes_of(write.name):
+        arm = context.index.enclosing(one.node, nodes.CaseArm)
+        if arm and re.match(r"--?\w", option := written_text(arm.patterns[0])):
+            message = f"`{option}` is accepted and stored in {one.name}, which is never used"
+            return Finding(one.span, message, f"use {one.name}, or delete the option")
+    if not is_input(write):
+        return None
+    return Finding(
+        write.span,
+        f"{write.name} takes a value from the caller, and is never used",
+        "pass it to the program, or delete it",
+        severity="hint",
+    )

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from transpile.project.files import FileLine
 
-ValueType = Literal["int", "float", "bool"]  # "bool" takes true, false, yes, no, 1, 0 and the like
+# "bool" takes true, false, yes, no, 1, 0 and the like; to "truthy" any word is true, even False.
+ValueType = Literal["int", "float", "bool", "truthy"]
 
 
 class Releases(NamedTuple):
@@ -48,3 +49,5 @@ class Interface:
     underscores: bool = False  # `_` may stand for `-` in a long option, as in vLLM
     exclusive: tuple[tuple[str, ...], ...] = ()  # groups of spellings, of which one may be given
     subcommands: Mapping[str, Interface] = field(default_factory=dict)
+    file_prefixes: str = ""  # a word that begins with one of these names a file of more words
+    lenient_with: tuple[str, ...] = ()  # options with which leftovers are no longer refused

@@ -1,0 +1,204 @@
+"""The words of the command line as a program holds them, and its attempts to parse them."""
+
+import ast
+from abc import ABC
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from transpile.project.files import Project
+from transpile.project.python.declarations import any_of, merged, optional
+from transpile.project.python.evaluation.names import load, look_up, resolve
+from transpile.project.python.evaluation.outline import MUTATORS, own_nodes
+from transpile.project.python.evaluation.values import (
+    UNKNOWN,
+    Given,
+    Imported,
+    Items,
+    Opaque,
+    Trail,
+    Value,
+    alternatives,
+    constants,
+    last_name,
+)
+from transpile.project.python.evaluation.walk import Leave, Walk, Way
+from transpile.project.python.interface import Interface
+
+_IF_ANY = ("{}", "len({})", "len({}) > 0", "len({}) != 0", "len({}) >= 1", "{} != []")
+_IF_NONE = ("not {}", "not len({})", "len({}) == 0", "{} == []")
+
+
+@dataclass(eq=False)
+class Words(Opaque):
+    """`sys.argv[start:]`; without `start`, something made of it."""
+
+    start: int | None
+
+    def is_list(self) -> bool:
+        return self.start is not None
+
+    def derived(self) -> Value:
+        return EDITED
+
+    def tail(self, start: int) -> Value:
+        return EDITED if self.start is None else Words(self.start + start)
+
+    def change(self, name: str) -> None:
+        self.start = None
+
+    def method(self, name: str) -> Callable[[Given], Value]:
+        if name in MUTATORS:
+            self.change(name)
+        return lambda given: self.tail(0) if name == "copy" else EDITED
+
+
+EDITED = Words(None)
+
+
+@dataclass(eq=False)
+class Attempt(Opaque):
+    """One parse of the command line. As a value, it is the list of the words that were left."""
+
+    view: Interface
+    trail: Trail
+    is_last: bool = False  # the walk ended here
+    is_used: bool = False
+
+    def derived(self) -> Value:
+        self.is_used = True
+        return EDITED
+
+    def escape(self, why: str) -> None:
+        self.is_used = True
+
+
+class CommandLineWalk(Walk, ABC):
+    def __init__(self, project: Project, roots: Sequence[Path], file: Path) -> None:
+        super().__init__(project, roots, file)
+        self.main_file = file
+        self.argv = Words(0)
+        self.attempts: list[Attempt] = []
+        self.gaps: list[str] = []  # those that concern every parser
+        self.may_skip_parsing = False  # some path ends well without a parse that refuses words
+
+    def run_imports(self) -> None:
+        """Read every module that is imported, since any may add to a module's global parser."""
+        for name in self.imports:  # which grows meanwhile
+            load(self, name)
+            load(self, Imported(name.name, (), name.folder))
+
+    def parse(self, view: Interface, words: Value, refuses: bool) -> Value:
+        """Record a parse of `words`, and give the leftovers. To refuse them ends the path."""
+        self.renew_patience()
+        words = resolve(self, words)
+        if isinstance(words, Items) and words.exact and constants(words) is not None:
+            return UNKNOWN  # not the command line
+        view = replace(view, gaps=tuple(dict.fromkeys((*view.gaps, *self.gaps))))
+        if isinstance(words, Attempt) and not words.is_used:
+            view = _in_two_stages(words.view, view)
+            words.is_used = True
+        elif not self._is_whole_command_line(words):
+            view = _loosened(view, "the program changes its command line before it parses it")
+        attempt = Attempt(view, self.trail)
+        self.attempts.append(attempt)
+        if refuses:
+            self._end_with(attempt)
+        return attempt
+
+    def _is_whole_command_line(self, words: Value) -> bool:
+        # An alternative that owes nothing to the command line is for another kind of caller.
+        choices = [one for one in alternatives(words) if one is not UNKNOWN]
+        untouched = resolve(self, Imported("sys", ("argv",))) is self.argv and self.argv.start == 0
+        whole = (one is None or isinstance(one, Words) and one.start == 1 for one in choices)
+        return untouched and bool(choices) and all(whole)
+
+    def _end_with(self, attempt: Attempt) -> None:
+        attempt.is_last = True
+        if attempt.view.leftovers == "ignored":
+            attempt.view = replace(attempt.view, leftovers="refused")
+        raise Leave(Way.END)
+
+    def before_test(self, node: ast.If | ast.Assert) -> None:
+        """Notice a program that refuses the leftovers itself, as in `if unknown: raise`."""
+        names = {one.id for one in ast.walk(node.test) if isinstance(one, ast.Name)} - {"len"}
+        if not self.attempts or len(names) != 1:
+            return
+        attempt = look_up(self, name := names.pop())
+        if not isinstance(attempt, Attempt) or attempt.is_used:
+            return
+        forms = _IF_ANY if isinstance(node, ast.If) else _IF_NONE
+        if ast.unparse(node.test) not in (form.format(name) for form in forms):
+            return
+        if isinstance(node, ast.If) and not any(map(_fails, node.body)):
+            if not (switches := _switches_of_failure(node.body, attempt.view)):
+                return
+            attempt.view = replace(attempt.view, lenient_with=switches)
+        self._end_with(attempt)
+
+    def result(self) -> Interface | None:
+        last = [one for one in self.attempts if one.is_last]
+        others = [one for one in self.attempts if not any(_meet(one, end) for end in last)]
+        if last and self.may_skip_parsing:
+            others = [one for one in self.attempts if not one.is_last]
+        views = [one.view for one in last + others]
+        if not any(one.declared or one.releases for view in views for one in view.declarations):
+            if not any(view.subcommands for view in views):
+                return None
+        view = any_of(views)
+        view = replace(view, gaps=tuple(dict.fromkeys((*view.gaps, *self.gaps))))
+        if last and self.may_skip_parsing:
+            return _loosened(view, "the program does not always parse its command line")
+        if view.gaps and not last or any(one.is_used for one in others):
+            return replace(view, leftovers="passed on")
+        return view
+
+
+def _meet(one: Attempt, other: Attempt) -> bool:
+    """Whether the two can lie on one path."""
+    return all(left == right for left, right in zip(one.trail, other.trail, strict=False))
+
+
+def _fails(node: ast.AST) -> bool:
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        called = ast.unparse(node.value.func)
+        return called in ("exit", "sys.exit") or called.endswith("parser.error")
+    return isinstance(node, ast.Raise)
+
+
+def _switches_of_failure(block: Sequence[ast.stmt], view: Interface) -> tuple[str, ...]:
+    """The options on which it depends whether the block fails."""
+    tests = [
+        one.test for one in block if isinstance(one, ast.If) and any(map(_fails, own_nodes([one])))
+    ]
+    nodes = [one for test in tests for one in ast.walk(test)]
+    words = {str(one.value) if isinstance(one, ast.Constant) else last_name(one) for one in nodes}
+    return tuple(
+        spelling
+        for one in view.declarations
+        for spelling in one.spellings
+        if spelling.lstrip("-").replace("-", "_") in words
+    )
+
+
+def _in_two_stages(first: Interface, second: Interface) -> Interface:
+    return replace(
+        second,
+        declarations=merged(first.declarations + second.declarations),
+        gaps=first.gaps
+        + second.gaps
+        + ("an earlier parser has subcommands",) * bool(first.subcommands),
+        leftovers=second.leftovers if first.leftovers == "ignored" else "passed on",
+        abbreviations=first.abbreviations or second.abbreviations,
+        file_prefixes=first.file_prefixes + second.file_prefixes,
+    )
+
+
+def _loosened(view: Interface, why: str) -> Interface:
+    return replace(
+        view,
+        declarations=tuple(map(optional, view.declarations)),
+        gaps=(*view.gaps, why),
+        leftovers="passed on",
+        subcommands={name: _loosened(one, why) for name, one in view.subcommands.items()},
+    )

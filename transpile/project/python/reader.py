@@ -1,0 +1,220 @@
+"""Learns the command line of a Python program by following it up to where it parses."""
+
+import ast
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from transpile.project.files import Project
+from transpile.project.python.command_line import CommandLineWalk
+from transpile.project.python.dataclass_options import TabledClass, dataclass_options
+from transpile.project.python.declarations import merged
+from transpile.project.python.evaluation import calls, classes, expressions, names, statements
+from transpile.project.python.evaluation.operators import truth
+from transpile.project.python.evaluation.values import (
+    UNKNOWN,
+    Bound,
+    Given,
+    Imported,
+    Instance,
+    Native,
+    SourceClass,
+    SourceFunction,
+    Thing,
+    Value,
+    alternatives,
+    derived,
+)
+from transpile.project.python.evaluation.walk import Exhausted, Leave, Way
+from transpile.project.python.interface import Declaration, Interface
+from transpile.project.python.modules import PythonProgram
+from transpile.project.python.parsers import ParserGroup, ParserModel
+from transpile.project.python.tables import TableEntry, table_entry
+
+# Each by the first and the last part of its name; the first may also be the file that defines it.
+_PARSER_CLASSES = {
+    "ArgumentParser": ("argparse",),
+    "HfArgumentParser": ("transformers", "hf_argparser"),
+    "TrlParser": ("trl",),
+    "FlexibleArgumentParser": ("vllm", "argparse_utils", "utils", "__init__"),
+}
+_OTHER_READERS = frozenset(
+    "hydra.main fire.Fire click.command click.group typer.run typer.Typer absl.app.run tyro.cli "
+    "simple_parsing.parse draccus.wrap draccus.parse pyrallis.wrap pyrallis.parse docopt.docopt "
+    "jsonargparse.CLI tensorflow.app.run tensorflow.compat.v1.app.run".split()
+)
+_EXITS = ("sys.exit", "builtins.exit", "builtins.quit", "os._exit", "builtins.SystemExit")
+_DEEPSPEED = Interface(
+    (
+        *(
+            Declaration((f"--{one}",), nargs=0)
+            for one in ("deepspeed", "deepscale", "deepspeed_mpi")
+        ),
+        *(Declaration((f"--{one}_config",), nargs=1) for one in ("deepspeed", "deepscale")),
+    )
+)
+
+
+def read_interface(
+    project: Project, program: PythonProgram, tables: bool = True
+) -> Interface | None:
+    """None if no parser was found. `tables` stand in for the packages that have no source."""
+    return project.once(_read_program, program, tables)
+
+
+def _read_program(project: Project, program: PythonProgram, tables: bool) -> Interface | None:
+    walk = _Reader(project, program.roots, program.file, tables)
+
+    def start() -> None:
+        names.run_module(walk, program.file, program.file.stem if program.function else "__main__")
+        if program.function:
+            first, *rest = program.function.split(".")
+            entry = Imported(program.file.stem, (first, *rest), program.file.parent)
+            walk.call(entry, Given())
+
+    return walk.follow(start)
+
+
+def read_named(project: Project, name: str, roots: Sequence[Path]) -> TableEntry | None:
+    """What one dataclass or function declares, by its source alone."""
+    walk = _Reader(project, roots, Path(name), tables=False)
+    first, *rest = name.split(".")
+    with suppress(Leave, Exhausted, RecursionError):
+        found = names.resolve(walk, Imported(first, tuple(rest)))
+        if isinstance(found, SourceClass):
+            view = dataclass_options(walk, found)
+            return TableEntry(replace(view, declarations=merged(view.declarations)), "dataclass")
+        if _takes_parser(found):
+            parser = ParserModel(walk)
+            walk.call(found, Given([parser]))
+            view = parser.view()
+            return TableEntry(replace(view, gaps=(*view.gaps, *walk.gaps)), "adds")
+        if parsed := walk.follow(partial(walk.call, found, Given())):
+            return TableEntry(parsed, "parses")
+    return None
+
+
+def _takes_parser(function: Value) -> bool:
+    skipped = 0
+    if isinstance(function, Bound):
+        skipped = len(function.given.positional)
+        function = function.function
+    parameters = function.node.args.args[skipped:] if isinstance(function, SourceFunction) else []
+    return bool(parameters) and "parser" in parameters[0].arg
+
+
+class _Reader(CommandLineWalk):
+    def __init__(self, project: Project, roots: Sequence[Path], file: Path, tables: bool) -> None:
+        super().__init__(project, roots, file)
+        self._uses_tables = tables
+        self._stray: ParserModel | None = None  # for what is added to a parser that is not known
+
+    def follow(self, start: Callable[[], object]) -> Interface | None:
+        try:
+            start()
+            self.may_skip_parsing = True
+        except Leave:
+            pass
+        except (Exhausted, RecursionError):
+            self.may_skip_parsing = True
+            self.gaps.append("the program is too large to be followed to its end")
+        return self.result()
+
+    def evaluate(self, node: ast.expr) -> Value:
+        return expressions.evaluate(self, node)
+
+    def execute(self, block: Sequence[ast.stmt]) -> None:
+        statements.execute(self, block)
+
+    def call(self, callee: Value, given: Given) -> Value:
+        return calls.call(self, callee, given)
+
+    def attribute(self, owner: Value, name: str) -> Value:
+        return classes.attribute_of(self, owner, name)
+
+    def model_of(self, name: str) -> Thing | None:
+        first, last = name.partition(".")[0], name.rpartition(".")[2]
+        if first in _PARSER_CLASSES.get(last, ()):
+            flavour = "" if first == "argparse" else last
+            blank = partial(ParserModel, self, flavour)
+            return Native(lambda given: blank().start(given), blank)
+        if name == "sys.argv":
+            return self.argv
+        if name in _EXITS:
+            return Native(self._exit)
+        if name in _OTHER_READERS:
+            return Native(partial(self._hand_over, name))
+        if name == "deepspeed.add_config_arguments":
+            return Native(partial(self._add_from_table, _DEEPSPEED))
+        return None
+
+    def stand_in_for(self, name: str) -> Thing | None:
+        entry = table_entry(name) if self._uses_tables else None
+        if entry is None:
+            return None
+        if entry.role == "dataclass":
+            return TabledClass(entry.interface)
+        if entry.role == "adds":
+            return Native(partial(self._add_from_table, entry.interface))
+        return Native(partial(self._parse_from_table, name.partition(".")[0], entry.interface))
+
+    def call_unknown(self, name: str, given: Given) -> Value:
+        last = name.rpartition(".")[2]
+        if last in ("add_argument", "parse_args", "parse_known_args"):
+            if self._stray is None:
+                self._stray = ParserModel(self)
+                self.gaps.append(f"a parser is not known ({self.place.path.name}:{self.line})")
+            if last == "add_argument":
+                return self._stray.add_argument(given)
+            self.escape(given.values(), name)
+            return self.parse(self._stray.view(), UNKNOWN, refuses=False) and UNKNOWN
+        self.escape(given.values(), name)
+        return derived(*given.values())
+
+    def _exit(self, given: Given) -> Value:
+        status = given.get("status", 0)
+        self.may_skip_parsing |= truth(status) is not True
+        raise Leave(Way.RAISE)
+
+    def _hand_over(self, name: str, given: Given) -> Value:
+        self.gaps.append(f"{name} reads the command line")
+        self.may_skip_parsing = True
+        raise Leave(Way.END)
+
+    def _add_from_table(self, view: Interface, given: Given) -> Value:
+        held = given.get("parser", 0)
+        for one in alternatives(names.resolve(self, held)):
+            one = one.base if isinstance(one, Instance) else one
+            one = one.parser if isinstance(one, ParserGroup) else one
+            if isinstance(one, ParserModel):
+                one.add_view(view)
+        if given.values()[1:]:  # such as a prefix for each name
+            self.escape([held], "a function whose table does not cover its arguments")
+        return held
+
+    def _parse_from_table(self, library: str, view: Interface, given: Given) -> Value:
+        parser = ParserModel(self)
+        parser.is_shared, parser.library = False, library
+        parser.settings = replace(view, exclusive=())
+        parser.add_view(view)
+        provider = given.get("extra_args_provider")
+        lenient = given.get("ignore_unknown_args")
+        for position, one in enumerate(given.positional):
+            if (
+                _takes_parser(names.resolve(self, one))
+                or position == 0
+                and not given.positional[2:]
+            ):
+                provider = one
+        if len(given.positional) == 2 and isinstance(given.positional[1], bool):
+            lenient = given.positional[1]
+        for one in alternatives(provider):
+            if one is provider and one is not None:
+                self.call(one, Given([parser]))
+            elif one is not None:
+                self.maybe(partial(self.call, one, Given([parser])))
+        refuses = truth(names.resolve(self, lenient)) is False
+        (parser.parse_args if refuses else parser.parse_known_args)(Given())
+        return UNKNOWN

@@ -91,7 +91,7 @@ def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None
     inside = [one for one in targets if one.path.is_relative_to(top)]
     if not inside or not _PLAIN_PATH.fullmatch(inside[0].written):
         return None
-    if _PLACEHOLDER.search(str(needed.word)) or _is_provided(job, needed.call, inside[0].path.name):
+    if _PLACEHOLDER.search(str(needed.word)) or is_provided(job, needed.call, inside[0].path.name):
         return None
     fewest = min(_missing_parts(job.project, one.path) for one in inside)
     nearest = [one for one in inside if _missing_parts(job.project, one.path) == fewest]
@@ -144,7 +144,7 @@ def _steps(start: Path, end: Path) -> int:
     return len(PurePath(os.path.relpath(end, start)).parts)
 
 
-def _is_provided(job: Job, call: Call, name: str) -> bool:
+def is_provided(job: Job, call: Call, name: str) -> bool:
     """May the job make the file, or does it check for it?"""
     tests = ir.tests_in(ir.AnyOf(tuple(one.guard for one in job.calls)))
     if any(name in ir.render(one.operands[0]) for one in tests if one.operator[:1] == "-"):

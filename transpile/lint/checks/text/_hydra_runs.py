@@ -4,9 +4,11 @@ import re
 from typing import NamedTuple
 
 from transpile.lint.checks import Finding, LintContext
+from transpile.model.files.locations import python_program
 from transpile.model.ir.values import Field, Text
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
+from transpile.project.hydra.entry_points import command_line_reader
 
 _OWN_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd", "--multirun")
 _SHARED_FLAGS = ("-m", "--cfg", "--resolve", "--info")
@@ -45,15 +47,26 @@ def hydra_runs(context: LintContext) -> list[HydraRun]:
         seen.add(words)
         flags = {one.name for one in program.options if one.kind == "flag"}
         only_own = flags <= {*_OWN_FLAGS, *_SHARED_FLAGS}
-        certain = bool(_PROGRAM.search(program.name)) or (
-            only_own and (bool(flags) or any(key.startswith(("+", "hydra.")) for key in keys))
-        )
+        source = python_program(context.job, launch)
+        reader = command_line_reader(context.job.project, source) if source else None
+        if reader and reader.kind == "other":
+            continue
+        if reader and reader.entry:
+            certain = reader.kind == "hydra"
+        else:
+            certain = bool(_PROGRAM.search(program.name)) or (
+                only_own and (bool(flags) or any(key.startswith(("+", "hydra.")) for key in keys))
+            )
         if certain or (only_own and program.options[0].kind != "positional"):
             runs.append(HydraRun(program.options, certain, launch))
     return runs
 
 
+def known_text(value: Field) -> str:
+    """The value with `_` for each piece that is not known."""
+    return "".join(one.text if isinstance(one, Text) else "_" for one in value.value)
+
+
 def bare_text(value: Field) -> str:
-    """The value with `_` for each quoted part, interpolation and piece that is not known."""
-    text = "".join(one.text if isinstance(one, Text) else "_" for one in value.value)
-    return _PROTECTED.sub("_", text)
+    """With `_` also for each quoted part and interpolation."""
+    return _PROTECTED.sub("_", known_text(value))

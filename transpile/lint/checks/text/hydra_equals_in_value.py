@@ -2,31 +2,36 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.text._hydra_runs import bare_text, hydra_runs
+from transpile.lint.checks.text._hydra_runs import hydra_runs, known_text
+from transpile.project.hydra.value_grammar import refused_character
 
-_FORBIDDEN = re.compile(r"[=(#;~]|[^\x00-\x7f]")
-_FUNCTION = re.compile(
-    r"(choice|range|interval|glob|sort|shuffle|tag|int|float|str|bool|json_str|extend_list)\("
-)
+_PLACEHOLDER = re.compile(r"<[^<>]*>")  # which has a rule of its own
+_COMMON_ELSEWHERE = "[]{}'\""  # other parsers of `key=value` take JSON and templates
 
 
 @rule("hydra-equals-in-value", "error")
 def check(context: LintContext) -> Iterator[Finding]:
     """A Hydra value holds `=` or another character that needs Hydra's own quotes.
 
-    The shell removes its quotes before Hydra parses the override, and Hydra stops at `=`, `(`,
-    `#`, `;`, `~` and text that is not ASCII. Add quotes that reach it: `"key='$VALUE'"`. Bash
-    leaves `~` alone after a dotted key, so write `$HOME` there.
+    The shell removes its quotes before Hydra parses the override. Hydra stops at characters such
+    as `=`, `(`, `#`, `&`, `~` and those outside ASCII, at a bracket inside text, and at a quoted
+    key in a dictionary. Add quotes that reach it: `"key='$VALUE'"`. Bash leaves `~` alone after a
+    dotted key, so write `$HOME` there.
     """
     for run in context.once(hydra_runs):
         for option in run.overrides:
-            text = bare_text(option.values[0])
-            if (found := _FORBIDDEN.search(text)) and not _FUNCTION.match(text):
-                yield run.finding(
-                    context,
-                    option.words[0],
-                    f"the `{found[0]}` in the value of `{option.name}` is a parse error for Hydra",
-                    "write `$HOME`; bash does not expand `~` here"
-                    if text.startswith("~")
-                    else f"add quotes that reach Hydra: `\"{option.spelling}='...'\"`",
-                )
+            text = _PLACEHOLDER.sub("_", known_text(option.values[0]))
+            found = refused_character(text)
+            if found is None or (found in _COMMON_ELSEWHERE and not run.certain):
+                continue
+            if found in ")]}" and option.text is None:  # the part that is not known may open it
+                continue
+            if text.startswith("~"):
+                advice = "write `$HOME`; bash does not expand `~` here"
+            elif text.startswith("{") and found in "'\"":
+                advice = "write the keys of a dictionary without quotes"
+            else:
+                advice = f"add quotes that reach Hydra: `\"{option.spelling}='...'\"`"
+            shown = "line break" if found in "\r\n" else f"`{found}`"
+            message = f"the {shown} in the value of `{option.name}` is a parse error for Hydra"
+            yield run.finding(context, option.words[0], message, advice)

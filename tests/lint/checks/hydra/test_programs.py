@@ -1,0 +1,166 @@
+"""How Hydra programs are recognised, and when the rules cannot tell."""
+
+import os
+
+import pytest
+
+from transpile.lint.checks.hydra._commands import hydra_commands
+
+MARK = '@hydra.main(config_path="conf", config_name="fit", version_base=None)'
+CONFIG = "run:\n  max_steps: 1\n  seed: 0\n  name: a\n  log_every: 1\n"
+READS = "config.run.max_steps, config.run.seed, config.run['name'], config.run.log_every"
+UNKNOWN_KEY = ["error unknown-key"]
+
+
+def program(mark=MARK, head="import hydra", body=READS, start="main()"):
+    return f"{head}\n{mark}\ndef main(config):\n    {body}\n{start}\n"
+
+
+@pytest.fixture(autouse=True)
+def project(checkout):
+    checkout.write({"fit.py": program(), "conf/fit.yaml": CONFIG})
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        program('@start("conf", "fit")', "from hydra import main as start"),
+        program(
+            '@hydra_runner(config_path="conf", config_name="fit")',
+            "from nemo.core.config import hydra_runner",
+        ),
+        program("", start='hydra.main(config_path="conf", config_name="fit")(main)()'),
+        program(start="def cli():\n    main()\nif __name__ == '__main__':\n    cli()"),
+        program(MARK.replace('"conf"', "CONF"), "import hydra\nfrom lib.paths import CONF"),
+        program(MARK.replace('"conf"', 'os.path.join(".", "conf")'), "import hydra, os"),
+        program(MARK.replace('"conf"', '"pkg://conf"')),
+        "from lib.entry import main\nmain()",
+        "from lib import entry\nentry.main()",
+    ],
+)
+def test_the_config_is_found(source, checkout):
+    paths = "from pathlib import Path\nCONF = str(Path(__file__).resolve().parent.parent / 'conf')"
+    entry = program(MARK.replace('"conf"', '"../conf"'), start="")
+    checkout.write({"fit.py": source, "lib/entry.py": entry, "lib/paths.py": paths})
+    assert checkout.kinds("python fit.py run.seed=1 run.epochs=2") == UNKNOWN_KEY
+
+
+@pytest.mark.parametrize("start", ["python -m fit", "uv run --isolated -m fit", "torchrun fit.py"])
+def test_ways_to_start_it(start, checkout):
+    assert checkout.kinds(f"{start} run.epochs=2") == UNKNOWN_KEY
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"fit.py": "from omegaconf import OmegaConf\nOmegaConf.from_cli()"},
+        {"fit.py": "import argparse\nargparse.ArgumentParser().parse_known_args()"},
+        {
+            "fit.py": program('@hydra_runner("conf", "fit")', "from own import hydra_runner"),
+            "own.py": "def hydra_runner(path, name): ...",
+        },
+    ],
+)
+def test_other_parsers_of_dotted_keys_get_no_error(files, checkout):
+    checkout.write(files)
+    assert checkout.kinds("python fit.py run.max_step=2 run.epochs=1") == []
+
+
+def test_the_source_settles_whether_hydra_parses_a_value(checkout):
+    assert checkout.kinds("python absent.py run.name=a,b") == ["warning comma-is-a-sweep"]
+    assert checkout.kinds("python fit.py run.name=a,b") == ["error comma-is-a-sweep"]
+    checkout.write({"fit.py": "from omegaconf import OmegaConf\nOmegaConf.from_cli()"})
+    assert checkout.kinds("python fit.py +run.name=a,b") == []
+
+
+@pytest.mark.parametrize(
+    ("files", "more"),
+    [
+        ({"conf/fit.yaml": f"defaults: [installed]\n{CONFIG}"}, ""),
+        ({"conf/fit.yaml": f"defaults: [fit]\n{CONFIG}"}, ""),
+        ({"conf/fit.yaml": f"defaults: [base]\n{CONFIG}", "conf/base.yaml": "a: b: c"}, ""),
+        ({"conf/fit.yaml": f"defaults: [base]\n{CONFIG}", "conf/base.yaml": "&a {a: *a}"}, ""),
+        ({"conf/model/a.yaml": "a: 1"}, "+model=$MODEL"),
+        ({"fit.py": program(head="import hydra, sys\nsys.argv.append('+run.epochs=1')")}, ""),
+        ({"store.py": "ConfigStore.instance().store(name=name(), node=Fit)"}, ""),
+        ({"hydra_plugins/paths.py": "class Paths(SearchPathPlugin): ..."}, ""),
+        ({}, "$(cat overrides.txt)"),
+        ({}, "--config-name $1"),
+    ],
+)
+def test_with_a_part_unread_only_misspellings_are_reported(files, more, checkout):
+    checkout.write(files)
+    script = f"python fit.py {more} run.epochs=2 run.max_step=2 +run.seed=1"
+    ((rule, severity, finding),) = checkout.findings(script)
+    assert (rule, severity) == ("unknown-key", "warning")
+    assert "`run.max_steps` (conf/fit.yaml:" in finding.advice
+
+
+def test_what_the_caller_adds_is_taken_to_be_empty(checkout):
+    assert checkout.kinds('python fit.py run.epochs=2 "$@"') == UNKNOWN_KEY
+    checkout.write({"conf/fit.yaml": f"defaults: [{{experiment: null}}]\n{CONFIG}"})
+    assert checkout.kinds('python fit.py run.epochs=2 "$@"') == ["warning unknown-key"]
+
+
+@pytest.mark.parametrize("key", ["run.max_step", "runs.max_steps", "max_steps", "run.a.max_steps"])
+def test_the_advice_names_the_key_and_its_line(key, checkout):
+    ((_, _, finding),) = checkout.findings(f"KEYS='{key}=2'\npython fit.py $KEYS")
+    assert finding.span.line == 1
+    assert "`run.max_steps` (conf/fit.yaml:2)" in finding.advice
+
+
+def test_a_config_that_the_script_writes_is_not_missing(checkout):
+    start = "python fit.py --config-name today"
+    assert checkout.kinds(start) == ["error missing-config"]
+    assert checkout.kinds(f"sed s/1/2/ conf/fit.yaml > conf/today.yaml\n{start}") == []
+
+
+@pytest.mark.parametrize(
+    ("files", "is_reported"),
+    [
+        ({}, True),
+        ({"lib.py": "from tools import dump_tokens\ntools.dump_tokens()"}, True),
+        ({"lib.py": "config.get('dump_tokens')"}, False),
+        ({"lib.py": "def fit(dump_tokens=False): ..."}, False),
+        ({"lib.py": "Trainer(**config.run)"}, False),
+        ({"conf/other.yaml": "a: ${run.dump_tokens}"}, False),
+        ({"conf/fit.yaml": f"{CONFIG}  _target_: lightning.Trainer"}, False),
+        ({"fit.py": program(body="library.fit(config)")}, False),
+    ],
+)
+def test_what_counts_as_reading_a_key(files, is_reported, checkout):
+    checkout.write(files)
+    found = checkout.kinds("python fit.py +run.dump_tokens=true")
+    assert found == ["warning unread-key"] * is_reported
+
+
+def test_a_key_that_the_target_dataclass_lacks(checkout):
+    fields = "from dataclasses import dataclass\n@dataclass\nclass Run:\n  seed: int\n  epochs: int"
+    checkout.write({"lib.py": fields, "conf/fit.yaml": "run: {_target_: lib.Run, seed: 1}"})
+    assert checkout.kinds("python fit.py +run.epochs=1") == []
+    assert checkout.kinds("python fit.py +run.name=a") == ["warning unknown-field"]
+
+
+def test_defaults_are_those_that_no_override_replaces(checkout):
+    (command,) = hydra_commands(checkout.context("python fit.py run.seed=2"))
+    assert (command.default("run.max_steps").value, command.default("run.seed")) == (1, None)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"fit.py": "def main(:"},
+        {"fit.py": program(MARK.replace('"conf"', "A"), "import hydra\nA = B / B\nB = A / A")},
+        {"fit.py": "from fit import main\nmain()"},
+        {"conf/fit.yaml": "defaults: [fit, fit, fit, fit]"},
+        {"conf/fit.yaml": "defaults: 3"},
+        {"conf/fit.yaml": 'defaults: ["", "a\\0", {"": ""}, {a: {b: c}}]'},
+        {"conf/fit.yaml": f"# @package {'a.' * 200}b\ndefaults: [fit]"},
+        {"conf/fit.yaml": "- a"},
+        {"conf/fit.yaml": "{a: " * 5000},
+    ],
+)
+def test_broken_files_give_no_finding(files, checkout):
+    checkout.write(files)
+    os.mkfifo(checkout.top / "pipe.py")
+    assert checkout.kinds(f"python fit.py run.epochs=2 +{'a.' * 2000}b=1") == []

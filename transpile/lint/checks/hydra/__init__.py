@@ -1,0 +1,1 @@
+"""Overrides against the config that a Hydra program composes."""

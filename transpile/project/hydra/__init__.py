@@ -1,0 +1,1 @@
+"""Reads a Hydra program and its configs, and composes their keys as Hydra would."""

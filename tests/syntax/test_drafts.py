@@ -47,6 +47,7 @@ def test_redirections_stay(text):
         ("if a; then\n  X=$(b\n  c\nfi\n", 2, "this `$(` has no `)`"),
         ('A="\n --a ${B/c\n"\n', 2, "this `${` is never closed"),
         ('sh -c a" &\nfor b in c; do\n  sh -c d" &\ndone\n', 1, "was never opened"),
+        ("fit \\\n  --a 1\n  | tee log\n", 2, "the command ends here"),
         ("A=(\n  a\n\nB=(\n  b\n)\n", 1, "this `(` has no `)`"),
     ],
 )

@@ -19,10 +19,15 @@ def words_of(name: str) -> list[str]:
 def is_misspelling(first: str, second: str) -> bool:
     """Do they differ only by case, underscores, a plural, the order of words or a slip?"""
     ours, theirs = words_of(first), words_of(second)
-    if "".join(ours) == "".join(theirs) or sorted(ours) == sorted(theirs):
+    if _joined(ours) == _joined(theirs) or sorted(ours) == sorted(theirs):
         return True
     changed = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
     return len(ours) == len(theirs) and len(changed) == 1 and _is_slip(*changed[0])
+
+
+def _joined(words: list[str]) -> str:
+    """NNODES is NUM_NODES."""
+    return "".join("n" if word == "num" else word for word in words)
 
 
 def _is_slip(first: str, second: str) -> bool:

@@ -22,7 +22,7 @@ def parse_draft(source: Source) -> Script:
     except LimitError:
         raise
     except ScriptError as error:
-        raise ScriptError(_cause(source, state) or error.diagnostic) from None
+        raise ScriptError(_cause(source, state) or _cut_line(source, error.diagnostic)) from None
 
 
 def opens_like_a_closer(string: Span) -> bool:
@@ -59,6 +59,18 @@ def _cause(source: Source, state: ParserState) -> Diagnostic | None:
     if doubts[string] >= len(_doubtful_strings(state)):
         return None
     return Diagnostic.at("error", string, lone_quote_message(string))
+
+
+def _cut_line(source: Source, error: Diagnostic) -> Diagnostic:
+    """A line that begins with `|` or `&&` was to continue the one above."""
+    rest = error.excerpt.lstrip()
+    is_first = error.column - 1 == len(error.excerpt) - len(rest)
+    above = source.text[: source.line_start(error.line)].rstrip() if error.line else ""
+    if not (above and is_first and rest.startswith(("|", "&&"))):
+        return error
+    message = f"the command ends here, so line {error.line} cannot continue it"
+    advice = "a backslash must be the last character of each line but the last"
+    return Diagnostic.at("error", Span(source, len(above), len(above)), f"{message}: {advice}")
 
 
 def _trial(source: Source, *quotes: int) -> ParserState | None:

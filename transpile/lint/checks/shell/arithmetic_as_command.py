@@ -9,6 +9,7 @@ from transpile.syntax import nodes
 _OPERAND = r"(?:\0|\d+|[A-Za-z_]\w*)"
 _FORMULA = re.compile(rf"{_OPERAND}(?: ?[-+*/%] ?{_OPERAND})+")
 _UNCOMPUTED = re.compile(r"\d+(?:[*+]\d+)+")
+_SPACED = re.compile(r"\d+(?: [*+/] \d+)+")
 _TAKES_DIMENSIONS = re.compile(r"\A-*size|resolution|image|video|shape|pixel|freq|layout|pattern")
 
 
@@ -32,6 +33,10 @@ def check(context: LintContext) -> Iterator[Finding]:
             )
     for option in context.options:
         value = option.value
+        if option.kind == "flag" and _SPACED.fullmatch(" ".join(map(str, option.values))):
+            if span := context.word_span(option.values[1]):
+                message = f"`{option.spelling}` gets each of these words, and nothing computes them"
+                yield Finding(span, message, "write `$(( ... ))`")
         if value is None or len(value.value) < 2 or not _UNCOMPUTED.fullmatch(value.text or ""):
             continue
         signs = (one.span for one in leaves(value.value) if not render((one,)).isdigit())

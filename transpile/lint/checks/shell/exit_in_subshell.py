@@ -7,12 +7,17 @@ from transpile.syntax.words import command_name
 
 @rule("exit-in-subshell", "warning")
 def check(context: LintContext) -> Iterator[Finding]:
-    """`exit` stands in parentheses, so it does not stop the script.
+    """`exit` stands in parentheses or a pipeline, so it does not stop the script.
 
     After `[ -d "$DATA" ] || (echo "no data"; exit 1)` the job starts all the same, unless `set -e`
-    is on. Write `{ echo "no data"; exit 1; }`.
+    is on. Write `{ echo "no data"; exit 1; }`. `job | exit 1`, with one bar, does not stop
+    it either.
     """
     index = context.index
+    for pipeline in index.nodes_of(nodes.Pipeline):
+        if pipeline.operators and _is_exit(pipeline.commands[-1]):
+            message = "a single `|` pipes the output into `exit`, whether or not the command fails"
+            yield Finding(pipeline.commands[-1].span, message, "write `||`")
     if "errexit" in index.options:
         return
     for chain in index.nodes_of(nodes.AndOr):
@@ -21,7 +26,10 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         closing = last.body.commands[-1]
         closing = closing.commands[-1] if isinstance(closing, nodes.AndOr) else closing
-        is_exit = isinstance(closing, nodes.Simple) and command_name(closing) == "exit"
-        if is_exit and block.commands[-1] is not chain:
+        if _is_exit(closing) and block.commands[-1] is not chain:
             message = "this `exit` leaves only the parentheses, and the script goes on"
             yield Finding(closing.span, message, "write `{ ...; }` in place of `( ... )`")
+
+
+def _is_exit(command: nodes.Command) -> bool:
+    return isinstance(command, nodes.Simple) and command_name(command) == "exit"

@@ -14,7 +14,7 @@ _WHOLE_NUMBER = re.compile(r"\s*[-+]?\d+\s*")
 
 @rule("malformed-test", "error")
 def check(context: LintContext) -> Iterator[Finding]:
-    """A test in `[ ]` or `[[ ]]` always has the same result.
+    """A test in `[ ]` or `[[ ]]` is written so that it cannot give the right answer.
 
     `[$X = 1 ]` and `[ $X = 1]` fail for want of a blank, and `[ $X=1 ]` is one word, which is
     true. `[ $N > 1 ]` writes a file called 1, `&&` ends a `[`, and `-eq` takes only whole numbers.

@@ -57,16 +57,29 @@ def _fit(context: LintContext, read: Read, name: str) -> float:
         return 0
     is_unused = is_unread and not is_exported(context, name)
     if is_expected_from_outside(context, read.name):
-        return 3 * (misspelt and is_unused)
+        return 3 * (misspelt and (is_unused or _takes_for_own(context, read, name)))
     if misspelt:
         is_environment = read.name.isupper() and read.name.lower() == name and not is_unread
         return 0 if is_environment and read.after_source else 2 + is_unread
     if is_unused and (is_acronym(read.name, name) or _is_value_of_option_for(context, read, name)):
         return 2
-    if is_unused and alike >= 0.5 and share_a_subject(read.name, name):
+    if (
+        is_unread
+        and not context.rules.is_known_variable(name)
+        and alike >= 0.5
+        and share_a_subject(read.name, name)
+    ):
         return 1 + alike
     is_abbreviation = alike == 1 and not are_counterparts(read.name, name)
     return is_abbreviation and not read.after_source
+
+
+def _takes_for_own(context: LintContext, read: Read, name: str) -> bool:
+    """A platform might supply NNODES, but the script sets NUM_NODES and has no default for it."""
+    reads = context.job.reads_of(read.name)
+    if read.name.lower() == name.lower() or any(one.defaulted or one.after_source for one in reads):
+        return False
+    return context.rules.is_known_variable(read.name) and words_of(name)[0] in ("num", "n")
 
 
 def runs_into_text(read: Read, name: str) -> bool:

@@ -6,6 +6,7 @@ from transpile.lint.checks.variables._near_misses import near_misses
 from transpile.lint.checks.variables._unused_variables import (
     flags_held,
     is_input,
+    is_shown,
     unread_variables,
     unused_variables,
 )
@@ -17,9 +18,12 @@ from transpile.lint.similar_names import (
     words_of,
 )
 from transpile.model.ir.option_words import written_text
-from transpile.model.ir.values import Read, Write, constant, render
+from transpile.model.ir.values import Read, Write, constant, render, symbols
 from transpile.model.launch.options import Option
 from transpile.syntax import nodes
+
+_NUMBER = re.compile(r"\d+(\.\d+)?(e-?\d+)?")
+_NAME_WITH_FIELDS = re.compile(r"[\w./\0-]*[A-Za-z_][\w./\0-]*")
 
 
 @rule("unused-setting", "warning")
@@ -27,8 +31,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     """A setting is stored and never used.
 
     Whoever changes it gets the same job as before. It is a warning if the option of its name has
-    another value, if it is a misspelling of a variable that is used, or if it holds an option
-    that the script accepts. Other inputs that are dropped are a hint. Pass the variable to the
+    another value, if it is a misspelling of a variable that is used, if it holds an option
+    that the script accepts, or if it is the only input that is dropped. Pass the variable to the
     program, or delete it.
     """
     for name, write in context.once(unused_variables).items():
@@ -42,6 +46,29 @@ def check(context: LintContext) -> Iterator[Finding]:
             or _dropped(context, write)
         ):
             yield found
+    yield from _only_in_names(context)
+
+
+def _only_in_names(context: LintContext) -> Iterator[Finding]:
+    """A run is named after a number, and is started with another."""
+    index = context.index
+    for name, write in {one.name: one for one in context.own_writes}.items():
+        number = constant(write.value) or ""
+        reads = [one for one in index.of(name) if not (one.writes or is_shown(context, one.node))]
+        if not (reads and _NUMBER.fullmatch(number)) or len(context.job.writes_of(name)) > 1:
+            continue
+        words = [index.word_of(one.node)[0] for one in reads]
+        if all(word and _NAME_WITH_FIELDS.fullmatch(written_text(word)) for word in words):
+            options = [one for one in context.options if _is_option_for(one, name)]
+            text = options[0].text if len(options) == 1 else None
+            if text and _NUMBER.fullmatch(text) and float(text) != float(number):
+                if span := context.word_span(options[0].values[0]):
+                    yield Finding(
+                        span,
+                        f"`{options[0].spelling}` is {text}, but the run is named after {name}={number}",
+                        f"write `${{{name}}}` here",
+                        (Label(write.span, f"{name} is set here"),),
+                    )
 
 
 def _is_named_in_text(context: LintContext, name: str) -> bool:
@@ -122,5 +149,16 @@ def _dropped(context: LintContext, write: Write) -> Finding | None:
         write.span,
         f"{write.name} takes a value from the caller, and is never used",
         "pass it to the program, or delete it",
-        severity="hint",
+        severity=None if _is_oversight(context, write) else "hint",
     )
+
+
+def _is_oversight(context: LintContext, write: Write) -> bool:
+    """Scripts that share one list of inputs drop several, or some that hold another's place."""
+    if sum(map(is_input, context.once(unused_variables).values())) > 1:
+        return False
+    name = next(symbols(write.value)).name
+    if name.isdigit():
+        return not context.job.reads_of(str(int(name) + 1))
+    # A message that shows the value makes the caller believe that it counts.
+    return any(is_shown(context, one) for one in context.index.expansions_of(write.name))

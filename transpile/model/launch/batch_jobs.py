@@ -114,10 +114,14 @@ def gpus_on_a_node(
     if last_option(asked, "--exclusive") or in_other_component(own):
         return None
     option = last_option((*asked, *own), "--gres", "--gpus-per-node")
-    if option is None or option.value is None or not option.text:
-        return None
-    is_gpu = option.name != "--gres" or option.text.startswith("gpu:")
-    count = rank_placement.count(option.text.rpartition(":")[2])
-    if not is_gpu or not count or "," in option.text:
+    return gpus_in(option) if option else None
+
+
+def gpus_in(option: Option) -> tuple[int, Setting] | None:
+    """The number in `--gpus=a100:8` or `--gres=gpu:8`. None for a list, or another resource."""
+    text = option.text or ""
+    count = rank_placement.count(text.rpartition(":")[2])
+    is_gpu = option.name != "--gres" or text.startswith("gpu:")
+    if option.value is None or not is_gpu or not count or "," in text:
         return None
     return count, Setting(option.value.value, option.spelling, option)

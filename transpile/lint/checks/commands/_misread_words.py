@@ -3,11 +3,16 @@
 import re
 
 from transpile.lint.checks import Finding, Label
-from transpile.lint.checks.commands._option_values import ValueFault, value_faults
+from transpile.lint.checks.commands._option_values import (
+    ValueFault,
+    ends_at_equals,
+    is_interpreter,
+    value_faults,
+)
 from transpile.lint.checks.launching._launcher_runs import LauncherRun
 from transpile.model.ir.values import Field
 from transpile.model.launch.layers import Program
-from transpile.model.launch.options import Option, base_name, known_end
+from transpile.model.launch.options import Option, known_end
 
 _NO_PROGRAM = re.compile(r"[\d.,:]*\d[\d.,:]*|,|=.*|(?i:true|false)")
 _SETTINGS = (".yaml", ".yml", ".json", ".txt", ".toml", "hostfile", "hosts")
@@ -31,7 +36,7 @@ def stray_word(run: LauncherRun) -> Finding | None:
     if not _is_stray(program, last):
         return None
     word, advice = program.word, "join it to its option, or remove it"
-    if last and _ends_at_equals(last):
+    if last and ends_at_equals(last):
         advice = f"remove the blank after {last.words[0]}"
     elif last and not last.values:
         advice = f"{last.spelling} takes no value in a word of its own"
@@ -48,20 +53,16 @@ def _is_stray(program: Program, last: Option | None) -> bool:
     text, end = program.word.text, known_end(program.word)
     if text is not None and _NO_PROGRAM.fullmatch(text):
         return True
-    if end.endswith(_RUNNABLE) or (base_name(program.word) or "").startswith("python"):
+    if end.endswith(_RUNNABLE) or is_interpreter(program.word) or "=" in program.word.known_start:
         return False
-    if program.kind != "python" or not any(known_end(w).endswith(".py") for w in program.arguments):
+    if not any(known_end(word).endswith(".py") or word.text == "-m" for word in program.arguments):
         return False
-    if end.endswith(_SETTINGS) or (last is not None and _ends_at_equals(last)):
+    if end.endswith(_SETTINGS) or (last is not None and ends_at_equals(last)):
         return True
-    return text is not None and "/" not in text and text not in ("bash", "sh")
+    return program.kind == "python" and text is not None and "/" not in text
 
 
 def _is_prose(word: Field, last: Option) -> bool:
     """A variable such as "master node ip" falls apart, but is there to be replaced."""
     shares_variable = last.value is not None and word.via and last.value.via[:1] == word.via[:1]
     return bool(shares_variable) and not any(map(str.isdigit, str(word)))
-
-
-def _ends_at_equals(option: Option) -> bool:
-    return len(option.words) == 1 and option.text == ""

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
-from transpile.model.launch.options import Option, known_end
+from transpile.model.ir.values import Field
+from transpile.model.launch.options import Option, base_name, known_end
 from transpile.packs import CommandSpec
 from transpile.syntax.source import Span
 
@@ -23,9 +25,13 @@ class ValueFault:
 
 
 def value_faults(spec: CommandSpec, options: Sequence[Option]) -> Iterator[ValueFault]:
-    for option in options:
-        if option.kind == "flag" and option.listed and (fault := _fault(spec, option)):
+    for option, following in zip_longest(options, options[1:]):
+        if option.kind != "flag" or not option.listed:
+            continue
+        if fault := _fault(spec, option):
             yield fault
+        elif following and following.kind == "unknown" and ends_at_equals(option):
+            yield _empty(option)
 
 
 def _fault(spec: CommandSpec, option: Option) -> ValueFault | None:
@@ -48,13 +54,30 @@ def _fault(spec: CommandSpec, option: Option) -> ValueFault | None:
     if form is None or text is None or form.pattern.fullmatch(text):
         return None
     if not text:
-        advice = "write it straight after `=`"
-        return ValueFault(option, option.span, f"{flag} has an empty value", advice, vanished)
+        return _empty(option)
     message = f"{flag} needs {form.description}, and gets `{text}`"
     # A variable starts out as -1 to say that it is yet to be set.
     is_unset = text.endswith("-1") if value.via else vanished
     span = value.span if len(value.value) == 1 else option.span
     return ValueFault(option, span, message, "correct the value", is_unset or _is_placeholder(text))
+
+
+def _empty(option: Option) -> ValueFault:
+    message, advice = f"{option.spelling} has an empty value", "write it straight after `=`"
+    return ValueFault(option, option.span, message, advice, not ends_at_equals(option))
+
+
+def ends_at_equals(option: Option) -> bool:
+    """Whether it is written `--name=`, with a blank behind."""
+    span = option.span
+    if option.text != "" or len(option.words) > 1 or span is None:
+        return False
+    return span.source.text[span.end : span.end + 1].isspace()
+
+
+def is_interpreter(word: Field) -> bool:
+    name = base_name(word) or ""
+    return name.rstrip("0123456789.") in ("python", "bash", "sh", "torchrun")
 
 
 def _is_script(option: Option) -> bool:

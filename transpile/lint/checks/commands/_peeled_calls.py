@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from transpile.lint.checks import LintContext
+from transpile.lint.checks.launching._launcher_runs import has_placeholder
 from transpile.model.files.locations import path_targets
 from transpile.model.launch.batch_jobs import Submission, submission
 from transpile.model.launch.layers import Layer, Program, peel
@@ -20,7 +21,7 @@ class PeeledCall(NamedTuple):
 def peeled_calls(context: LintContext, names: set[str]) -> Iterator[PeeledCall]:
     """Those in the linted file that have a word with one of these names."""
     for call in context.job.calls:
-        if call.builtin or call.span.source is not context.source:
+        if call.builtin or call.span.source is not context.source or has_placeholder(call):
             continue
         if names.isdisjoint(word.text.rpartition("/")[2] for word in call.words if word.text):
             continue

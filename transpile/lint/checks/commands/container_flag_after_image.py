@@ -1,9 +1,16 @@
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
+from transpile.lint.checks.commands._option_values import is_interpreter
 from transpile.lint.checks.commands._peeled_calls import peeled_calls
+from transpile.model.ir.values import Field
 from transpile.model.launch.layers import Layer, Program
 from transpile.model.launch.options import Option, is_flag, is_opaque, program_options
+from transpile.packs import OptionSpec
+
+_IMAGE = re.compile(r"(?i)image|img|sif|container")
 
 
 @rule("container-flag-after-image", "error")
@@ -16,49 +23,56 @@ def check(context: LintContext) -> Iterator[Finding]:
     runtimes = [one for one in context.rules.wrappers.values() if "image" in one.operands]
     names = {command[0] for one in runtimes for command in one.commands}
     for layers, program in peeled_calls(context, names):
-        layer = layers[-1] if layers else None
-        image = layer.option("image") if layer else None
-        if layer is None or image is None or not is_flag(program.word):
+        if not layers or layers[-1].spec not in runtimes or layers[-1].option("--entrypoint"):
             continue
-        if _may_hold_options(image) or layer.option("--entrypoint"):
-            continue
-        if (option := _misplaced(layer, program)) and (span := context.word_span(option.words[0])):
-            place = context.word_span(image.words[0])
+        layer = layers[-1]
+        found = _behind_variable(layer, program) or _behind_image(layer, program)
+        if found and (span := context.word_span(found[1].words[0])):
+            image = context.word_span(found[0])
             yield Finding(
                 span,
-                f"{option.spelling} follows the image, so it goes to the container, "
+                f"{found[1].spelling} follows the image, so it goes to the container, "
                 f"and not to {layer.command[0]}",
                 "move it ahead of the image",
-                (Label(place, "the options end here"),) if place else (),
+                (Label(image, "the options end here"),) if image else (),
             )
 
 
-def _may_hold_options(image: Option) -> bool:
-    word = image.words[0]
-    return is_opaque(word) and not any(
-        part in str(word).lower() for part in ("image", "img", "sif", "container")
-    )
+def _behind_variable(layer: Layer, program: Program) -> tuple[Field, Option] | None:
+    """Where the interpreter is left to be the image, an input ahead of it must be the image."""
+    image = layer.option("image")
+    if image is None or not is_interpreter(image.words[0]) or program.kind == "command":
+        return None
+    unknown = [
+        (one, following) for one, following in pairwise(layer.options) if one.kind == "unknown"
+    ]
+    if len(unknown) == 1 and unknown[0][1].kind == "flag":
+        return unknown[0][0].words[0], unknown[0][1]
+    return None
 
 
-def _misplaced(layer: Layer, program: Program) -> Option | None:
-    spec = layer.spec
-    options = program_options((program.word, *program.arguments))
-    if layer.command[-1].text == "exec":  # no entry point could take it
-        return options[0] if spec.option(options[0].spelling) else None
-    for option in options:
-        known = spec.option(option.spelling)
-        if option.spelling == "-it" or (known and _is_for_runtime(layer, known.name, option)):
-            return option
+def _behind_image(layer: Layer, program: Program) -> tuple[Field, Option] | None:
+    image = layer.option("image")
+    if image is None or not is_flag(program.word):
+        return None
+    if is_opaque(image.words[0]) and not _IMAGE.search(str(image)):
+        return None  # it may hold more options
+    # Otherwise the image's entry point may take them.
+    has_command = layer.command[-1].text == "exec" or any(map(is_interpreter, program.arguments))
+    for option in program_options((program.word, *program.arguments)):
+        known = layer.spec.option(option.spelling)
+        if option.spelling == "-it" or (known and (has_command or _is_own(layer, known, option))):
+            return image.words[0], option
         if len(option.values) > 1 or option.kind != "flag":
             break  # the command begins
     return None
 
 
-def _is_for_runtime(layer: Layer, name: str, option: Option) -> bool:
-    """An image's entry point may have a `-v` or an `-e` of its own, but not with such a value."""
+def _is_own(layer: Layer, known: OptionSpec, option: Option) -> bool:
+    """An entry point may have a `-v`, an `-e` or a `--gpus` too, but not with such a value."""
     value = str(option.value or "")
-    if name == "--volume":
+    if known.name == "--volume":
         return ":" in value
-    if name in layer.spec.environment_options:
+    if known.name in layer.spec.environment_options:
         return "=" in value
-    return name in layer.spec.own_options and (name != "--gpus" or not value[:1].isdigit())
+    return known.name in layer.spec.own_options and not value.isdigit()

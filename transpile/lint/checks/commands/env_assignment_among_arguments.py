@@ -11,7 +11,7 @@ _TAKES_VARIABLES = re.compile(r"env|export|var|opt(ion)?s|\bset|define|param|^-\
 
 @rule("env-assignment-among-arguments", "warning")
 def check(context: LintContext) -> Iterator[Finding]:
-    """A well-known variable is assigned among a program's arguments.
+    """An environment variable is assigned among a program's arguments.
 
     Only ahead of the command does `CUDA_VISIBLE_DEVICES=0` set a variable. Behind it, it is one
     more argument, which the program rejects or ignores. Move it to the front.
@@ -27,7 +27,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             for word in option.words:
                 found = _ASSIGNMENT.match(word.known_start)
                 span = context.word_span(word) if found else None
-                if found and span and _is_read_from_environment(context, found[1]):
+                if found and span and _is_variable(context, program, found[1]):
                     start = context.own_span(launch.call.node.words[0].span)
                     yield Finding(
                         span,
@@ -46,7 +46,9 @@ def _takes_options(context: LintContext, program: Program) -> bool:
     return is_known or program.kind in ("python", "module")
 
 
-def _is_read_from_environment(context: LintContext, name: str) -> bool:
+def _is_variable(context: LintContext, program: Program, name: str) -> bool:
     rules = context.rules
+    if program.kind == "command":  # these known programs have no settings in capitals
+        return True
     is_device_list = name.endswith("_VISIBLE_DEVICES")
     return is_device_list or rules.is_known_variable(name) or name in rules.accelerators.known_names

@@ -38,7 +38,8 @@ def _starts_nothing(run: LauncherRun) -> bool:
     layer = run.layer
     if run.launch.program or layer.open_ended or not layer.options or layer.option(*_NEED_NONE):
         return False
-    if value_fault(run) or any(not one.listed and len(one.words) > 1 for one in layer.options):
+    unlisted = [one for one in layer.options if not one.listed and one.name != "--"]
+    if value_fault(run) or any(len(one.words) > 1 or layer.spec.complete for one in unlisted):
         return False  # an option may have taken the program for its value
     stage = run.launch.stages[-1]
     if stage.words[-1].word not in (None, layer.call.node.words[-1]):

@@ -10,9 +10,9 @@ from transpile.syntax.source import Span
 _OTHER_COUNTS = ("--oversubscribe", "--use-hwthread-cpus", "--rankfile")
 
 
-@launcher_rule("mpirun-exceeds-slots", "warning", ("mpirun",))
+@launcher_rule("mpirun-exceeds-slots", "warning", ("mpirun", "horovodrun"))
 def check(run: LauncherRun) -> Iterator[Finding]:
-    """mpirun asks for more ranks than the job has slots.
+    """mpirun or horovodrun asks for more ranks than the job has slots.
 
     Open MPI then starts none. A PBS chunk has one slot unless it states `mpiprocs`, a Slurm job has
     one for each task, and a host in `-H` has one unless it is written `host:8`.
@@ -25,9 +25,10 @@ def check(run: LauncherRun) -> Iterator[Finding]:
         return
     if (found := _slots(run)) and 0 < found[0] < total.number:
         slots, span, advice = found
+        under = " under Open MPI" if run.name == "mpirun" else ""
         yield Finding(
             run.own_span(span),
-            f"this gives {slots} slot{'s' * (slots > 1)}, too few under Open MPI for {total} ranks",
+            f"this gives {slots} slot{'s' * (slots > 1)}, too few for {total} ranks{under}",
             advice,
             (Label(run.own_span(total.span), f"{total} ranks"),),
         )
@@ -36,20 +37,21 @@ def check(run: LauncherRun) -> Iterator[Finding]:
 def _slots(run: LauncherRun) -> tuple[int, Span | None, str] | None:
     """Their number, where it is set, and how to raise it."""
     job, header, layer = run.context.job, run.launch.header, run.layer
-    hosts, host_file = layer.option("--host"), layer.option("--hostfile")
+    hosts, host_file = layer.option("--host", "--hosts"), layer.option("--hostfile")
     if hosts:
         if not hosts.text or host_file or is_batch_job(job):
             return None
         listed = rank_placement.host_slots(hosts.text)
         return sum(one or 1 for one in listed.values()), hosts.span, "write each host as host:N"
-    if host_file and str(host_file.value) != "$PBS_NODEFILE":
+    if run.name != "mpirun" or (host_file and str(host_file.value) != "$PBS_NODEFILE"):
         return None
     if header and not header.heterogeneous:
         stated = [header.asked.get(name) for name in ("world_size", "processes_per_node")]
         setting, tasks = stated[0] or stated[1], header.topology.world_size
         if setting and tasks and tasks.number:
             return tasks.number, setting.span, "ask for one task for each rank"
-    # Where PBS comes with an mpiexec of its own, that one counts no slots.
-    if (request := pbs_request(job)) and str(layer.command[0]).endswith("mpirun"):
+    request = pbs_request(job)
+    # Sites that hand out whole nodes have an mpiexec of their own, which counts no slots.
+    if request and (str(layer.command[0]).endswith("mpirun") or "ncpus" in request.span.text):
         return request.slots, request.span, f"set {request.slots_key} to the ranks on each node"
     return None

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.lint.checks.environment._exported_variables import is_exported, is_read
 from transpile.lint.checks.text._cut_commands import cut_commands
-from transpile.model.ir.values import Write, outer_leaves
+from transpile.model.ir.values import Write, constant, outer_leaves
 from transpile.model.launch.launches import Launch
 from transpile.packs.environment import Environment
 from transpile.syntax import nodes
@@ -38,11 +38,9 @@ def check(context: LintContext) -> Iterator[Finding]:
         for_programs = name in listed or name in accelerators.known_names
         if not for_programs and (context.job.reads_of(name) or not _is_owned(context, name)):
             continue  # a script may have its own use for such a name
-        if (
-            is_exported(context, name)
-            or _is_used(context, name)
-            or _is_cut_off(context, write.node)
-        ):
+        if is_exported(context, name) or _is_used(context, name):
+            continue
+        if _is_cut_off(context, write.node):
             continue
         later = [one for one in context.launches if _follows(context, one, write)]
         if name in _RENDEZVOUS:  # a launcher of its own sets these for the workers
@@ -56,7 +54,14 @@ def check(context: LintContext) -> Iterator[Finding]:
                 f"write `export {name}=...`",
                 (Label(later[0].stages[0].call.node.words[0].span, "started without it"),),
                 repair=Repair.of(Edit.before(write.span, "export ")) if alone else None,
+                severity="hint" if _only_counts_devices(context, write) else None,
             )
+
+
+def _only_counts_devices(context: LintContext, write: Write) -> bool:
+    """A list from device 0 on, which the script reads, selects what the job would take anyway."""
+    devices = (constant(write.value) or "").split(",")
+    return devices == list(map(str, range(len(devices)))) and is_read(context, write.name)
 
 
 def _is_owned(context: LintContext, name: str) -> bool:

@@ -51,14 +51,23 @@ def _is_ray(call: Call, action: str) -> bool:
 
 
 def _may_be_driver(launch: Launch) -> bool:
-    is_python = launch.program is not None and launch.program.kind in ("python", "module")
-    return is_python and (launch.launcher is None or launch.launcher.spec.id in ("ray", "srun"))
+    program = launch.program
+    if program is None or (launch.launcher and launch.launcher.spec.id not in ("ray", "srun")):
+        return False
+    return program.kind in ("python", "module") or program.name in launch.rules.programs
+
+
+def _written_texts(context: LintContext) -> Iterator[str]:
+    for call in context.job.calls:
+        if call.name in ("cat", "echo", "printf", "tee") and call.context.redirections:
+            yield from map(str, call.words)
+            yield from (render(one.target) for one in call.context.redirections)
 
 
 def _late_exports(context: LintContext, launch: Launch, starts: list[Call]) -> dict[str, Span]:
     words = [word for stage in launch.stages for word in stage.words]
     # A name in the command, or in a file that the script writes, may be in a runtime environment.
-    handed_on = " ".join((*map(str, words), *context.index.texts))
+    handed_on = " ".join((*map(str, words), *_written_texts(context)))
     used = {name for word in words for name in variables_in(word.value)}
     late = {}
     for name, export in launch.call.environment.items():

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import update_wrapper
+from itertools import pairwise
 
 from transpile.lint.checks import Finding, Label, LintContext, LintRule, Severity
 from transpile.model.ir.values import Value, render
+from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer, Program
 from transpile.model.launch.options import places
@@ -107,8 +109,17 @@ def launcher_runs(context: LintContext, ids: Collection[str] | None = None) -> l
         LauncherRun(context, launch, layer)
         for launch in context.launches
         for layer in launch.launchers
-        if ids is None or layer.spec.id in ids
+        if (ids is None or layer.spec.id in ids) and not has_placeholder(layer.call)
     ]
+
+
+def has_placeholder(call: Call) -> bool:
+    """Whether bash takes a `<name>` in it for redirections, so that words are missing."""
+    return any(
+        opening.operator == "<" and closing.operator == ">"
+        for opening, closing in pairwise(call.node.redirects)
+        if not call.node.span.source.text[closing.span.start - 1].isspace()
+    )
 
 
 def check_each_run(

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label
@@ -9,6 +10,7 @@ from transpile.model.launch.options import Option
 
 # Programs often have options of these names themselves.
 _SHARED = ("--config-file", "--exclude", "--include", "--rank", "--devices")
+_DEVICE_LIST = re.compile(r"localhost:.*|\d+(,\d+)+")
 
 
 @launcher_rule("launcher-flag-after-script", "warning")
@@ -47,7 +49,7 @@ def _is_for_launcher(run: LauncherRun, option: Option) -> bool:
     known = spec.option(flag) if is_spelled else None
     if known is None or run.layer.option(known.name):
         return False
-    if flag.replace("_", "-") in _SHARED and not (option.text or "").startswith("localhost:"):
+    if flag.replace("_", "-") in _SHARED and not _DEVICE_LIST.fullmatch(option.text or ""):
         return False
     concept = next((key for key, names in spec.topology.items() if known.name in names), "")
     setting = run.topology.settings().get(concept)

@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from transpile.lint.checks import Edit, Finding, Repair
+from transpile.lint.checks.commands._misread_words import value_fault
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     TORCH,
@@ -25,8 +26,10 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     match a single spelling. Correct the name, or move a program's option behind the script.
     """
     spec = run.layer.spec
-    may_be_past_script = False
+    may_be_past_script, faulty = False, value_fault(run)
     for option in run.layer.options:
+        if faulty and option is faulty.option:
+            return  # the words after it may be misread
         may_be_past_script |= option.kind == "unknown"
         word = option.words[0]
         flag, equals, _ = word.known_start.partition("=")

@@ -44,7 +44,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
         )
     if address is None or not is_loopback(address):
         return
-    if not run.needs_several_nodes and run.defaults(address.value):
+    if run.defaults(address.value) and (run.defaults(nodes.value) or not run.needs_several_nodes):
         return  # whoever gives the count can give the address too
     others = launcher_runs(run.context)
     is_first = rank is not None and rank.number == 0

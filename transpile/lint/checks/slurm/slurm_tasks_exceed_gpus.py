@@ -3,14 +3,14 @@ from collections.abc import Iterator
 from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, label, launcher_rule
 from transpile.model.launch import rank_placement
-from transpile.model.launch.batch_jobs import gpus_on_a_node
+from transpile.model.launch.batch_jobs import gpus_in, gpus_on_a_node
 from transpile.model.launch.options import last_option
 from transpile.model.launch.topology import Setting
 
 
 @launcher_rule("slurm-tasks-exceed-gpus", "warning", ("srun",))
 def check(run: LauncherRun) -> Iterator[Finding]:
-    """srun starts more Python tasks on a node than the job has GPUs there.
+    """srun starts more Python tasks than the job has GPUs.
 
     A rank that picks its device by its local rank then finds none. Ask for one task for each GPU,
     and for cores with `--cpus-per-task`. With `--gpus-per-task` Slurm refuses the job.
@@ -19,7 +19,9 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     options = (*(header.options if header else ()), *run.layer.options)
     if run.layer.open_ended or last_option(options, "--ntasks-per-gpu"):
         return
-    gpus, tasks = gpus_on_a_node(header, [run.layer]), _tasks_on_a_node(run)
+    gpus, tasks, where = gpus_on_a_node(header, [run.layer]), _tasks_on_a_node(run), "on a node"
+    if in_all := last_option(options, "--gpus"):
+        gpus, tasks, where = gpus_in(in_all), _counted(run.topology.world_size), "in all"
     if gpus is None or tasks is None:
         return
     (count, devices), (each, asked) = gpus, tasks
@@ -30,12 +32,16 @@ def check(run: LauncherRun) -> Iterator[Finding]:
         effect = f"need {needed} GPUs" if share else "need a GPU each, unless they share them"
         finding = Finding(
             run.own_span(asked.span),
-            f"{each} tasks on a node {effect}, and {devices.given_by}={devices} gives {count}",
+            f"{each} tasks {where} {effect}, and {devices.given_by}={devices} gives {count}",
             "ask for one task for each GPU",
-            label(devices, f"{count} on each node"),
+            label(devices, f"{count} {where}"),
             severity=error_if(share is not None),
         )
         yield run.unless_overridden(finding, asked.value, devices.value)
+
+
+def _counted(setting: Setting | None) -> tuple[int, Setting] | None:
+    return (setting.number, setting) if setting and setting.number else None
 
 
 def _tasks_on_a_node(run: LauncherRun) -> tuple[int, Setting] | None:

@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
-from transpile.lint.checks.commands._option_values import is_interpreter
 from transpile.lint.checks.commands._peeled_calls import peeled_calls
+from transpile.lint.checks.launching._option_values import is_interpreter
 from transpile.model.ir.values import Field
 from transpile.model.launch.layers import Layer, Program
 from transpile.model.launch.options import Option, is_flag, is_opaque, program_options

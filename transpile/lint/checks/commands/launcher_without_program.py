@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.commands._misread_words import value_fault
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, launcher_runs
+from transpile.lint.checks.launching._misread_words import value_fault
 from transpile.lint.checks.text._cut_commands import cut_commands
 from transpile.syntax import nodes
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.commands._option_values import precedes_variable
+from transpile.lint.checks.launching._option_values import precedes_variable
 from transpile.model.launch.layers import Layer
 from transpile.model.launch.options import base_name
 

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, error_if
-from transpile.lint.checks.commands._misread_words import is_misread
 from transpile.lint.checks.launching._launcher_runs import (
     TORCH,
     LauncherRun,
@@ -9,6 +8,7 @@ from transpile.lint.checks.launching._launcher_runs import (
     label,
     launcher_rule,
 )
+from transpile.lint.checks.launching._misread_words import is_misread
 from transpile.model.ir.values import ALWAYS, Choice, pieces
 
 _COUNT_WITHIN_A_NODE = ("SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK")

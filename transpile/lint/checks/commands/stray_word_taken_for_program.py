@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding
-from transpile.lint.checks.commands._misread_words import stray_word, value_fault
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, launcher_rule
+from transpile.lint.checks.launching._misread_words import stray_word, value_fault
 
 
 @launcher_rule("stray-word-taken-for-program", "error")

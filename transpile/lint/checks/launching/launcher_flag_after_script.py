@@ -2,8 +2,8 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label
-from transpile.lint.checks.commands._misread_words import is_misread
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, launcher_rule
+from transpile.lint.checks.launching._misread_words import is_misread
 from transpile.model.launch.argparse_spellings import spellings
 from transpile.model.launch.layers import Program
 from transpile.model.launch.options import Option
@@ -21,7 +21,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     the program rejects or ignores the option. Move the option ahead of the script.
     """
     program = _python_program(run)
-    if program is None or run.layer.open_ended:
+    if program is None or run.layer.open_ended or "=" in program.word.known_start:
         return
     option = next((one for one in program.options if _is_for_launcher(run, one)), None)
     if option and not is_misread(run):

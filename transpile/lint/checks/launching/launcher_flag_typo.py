@@ -4,13 +4,13 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from transpile.lint.checks import Edit, Finding, Repair
-from transpile.lint.checks.commands._misread_words import value_fault
 from transpile.lint.checks.launching._launcher_runs import (
     PYTHON_LAUNCHERS,
     TORCH,
     LauncherRun,
     launcher_rule,
 )
+from transpile.lint.checks.launching._misread_words import value_fault
 from transpile.model.launch.argparse_spellings import readings, spellings
 from transpile.packs import CommandSpec
 

@@ -3,8 +3,8 @@ from difflib import get_close_matches
 from itertools import groupby, islice
 
 from transpile.lint.checks import Finding, LintContext, Severity, rule
-from transpile.lint.checks.commands._option_values import value_faults
 from transpile.lint.checks.commands._peeled_calls import submissions
+from transpile.lint.checks.launching._option_values import value_faults
 from transpile.model.launch.argparse_spellings import readings, spellings
 from transpile.model.launch.batch_jobs import directive_options
 from transpile.model.launch.options import Option

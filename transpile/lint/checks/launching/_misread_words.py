@@ -3,13 +3,13 @@
 import re
 
 from transpile.lint.checks import Finding, Label
-from transpile.lint.checks.commands._option_values import (
+from transpile.lint.checks.launching._launcher_runs import LauncherRun
+from transpile.lint.checks.launching._option_values import (
     ValueFault,
     ends_at_equals,
     is_interpreter,
     value_faults,
 )
-from transpile.lint.checks.launching._launcher_runs import LauncherRun
 from transpile.model.ir.values import Field
 from transpile.model.launch.layers import Program
 from transpile.model.launch.options import Option, known_end

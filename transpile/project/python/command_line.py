@@ -12,17 +12,22 @@ from transpile.project.python.evaluation.names import load, look_up, resolve
 from transpile.project.python.evaluation.outline import MUTATORS, own_nodes
 from transpile.project.python.evaluation.values import (
     UNKNOWN,
+    Deferred,
     Given,
     Imported,
+    Instance,
     Items,
+    Modelled,
+    OneOf,
     Opaque,
+    Thing,
     Trail,
     Value,
     alternatives,
     constants,
     last_name,
 )
-from transpile.project.python.evaluation.walk import Leave, Walk, Way
+from transpile.project.python.evaluation.walk import Exhausted, Leave, Walk, Way
 from transpile.project.python.interface import Interface
 
 _IF_ANY = ("{}", "len({})", "len({}) > 0", "len({}) != 0", "len({}) >= 1", "{} != []")
@@ -80,13 +85,25 @@ class CommandLineWalk(Walk, ABC):
         self.argv = Words(0)
         self.attempts: list[Attempt] = []
         self.gaps: list[str] = []  # those that concern every parser
+        self.helped_at: Trail | None = None  # where the program last printed its usage
         self.may_skip_parsing = False  # some path ends well without a parse that refuses words
 
+    def is_global(self, parser: Thing) -> bool:
+        """Whether any module that imports another could have got the parser from it."""
+        modules = [one for one in self.modules.values() if one and one.is_finished]
+        values = [one for module in modules for one in module.names.values()]
+        held = (one for one in values if isinstance(one, Modelled | Instance | OneOf | Deferred))
+        self.renew_patience()
+        return parser in self.reachable(held)
+
     def run_imports(self) -> None:
-        """Read every module that is imported, since any may add to a module's global parser."""
-        for name in self.imports:  # which grows meanwhile
-            load(self, name)
-            load(self, Imported(name.name, (), name.folder))
+        try:
+            for name in self.imports:  # which grows meanwhile
+                load(self, name)
+                load(self, Imported(name.name, (), name.folder))
+        except Exhausted:
+            self.gaps.append("more modules could add to the parser than were read")
+            self.renew_patience()
 
     def parse(self, view: Interface, words: Value, refuses: bool) -> Value:
         """Record a parse of `words`, and give the leftovers. To refuse them ends the path."""

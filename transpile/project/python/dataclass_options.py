@@ -105,6 +105,8 @@ def _field_options(
 
 def _without_union(walk: Walk, kind: Value) -> Value:
     """The one type that the parser keeps of a union."""
+    if isinstance(kind, TypeForm) and kind.origin == "Annotated":
+        kind = resolve(walk, kind.arguments[0])
     if not isinstance(kind, TypeForm) or kind.origin != "Union":
         return kind
     members = [resolve(walk, one) for one in kind.arguments if one is not None]

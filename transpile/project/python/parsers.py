@@ -57,17 +57,18 @@ class ParserModel(Modelled):
         self.gaps: list[str] = []
         self.subcommands: dict[str, ParserModel] = {}
         self.settings = Interface((), underscores=flavour == "FlexibleArgumentParser")
-        self.is_shared = not walk.calls and walk.scope.names.get("__name__") != "__main__"
         self.library = _package_of(walk)  # that makes it, if not the program itself
+        self.is_opened = False  # the program has looked at its private attributes
         self._results = 0  # how many objects `parse_args_into_dataclasses` gives
         self._has_own_options = False
 
     def escape(self, why: str) -> None:
         self.gaps.append(f"the parser is handed to {why}")
-        self.loosen(*_CHECKED)
+        self.loosen("choices")
 
     def attribute(self, name: str) -> Value:
         is_inner = name.startswith("_") and name != "__init__"
+        self.is_opened |= is_inner
         return ParserInnards(self) if is_inner else Unread(self, name)
 
     def change(self, name: str) -> None:
@@ -77,6 +78,8 @@ class ParserModel(Modelled):
             self.gaps.append(f"the parser's {name} is replaced")
 
     def method(self, name: str) -> Callable[[Given], Value] | None:
+        if name in ("print_help", "print_usage"):
+            self.walk.helped_at = self.walk.trail
         if name in _HARMLESS:
             return lambda given: UNKNOWN
         if name in ("error", "exit") or name in _FROM_FILES:
@@ -204,7 +207,7 @@ class ParserModel(Modelled):
         )
 
     def _parse(self, words: Value, refuses: Value) -> Value:
-        if self.is_shared:
+        if self.walk.is_global(self):
             self.walk.run_imports()
         if self.library and (patches := patches_of(self.walk, self.library)).gaps:
             self.loosen(*_CHECKED)

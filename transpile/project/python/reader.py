@@ -46,6 +46,7 @@ _OTHER_READERS = frozenset(
     "jsonargparse.CLI tensorflow.app.run tensorflow.compat.v1.app.run".split()
 )
 _EXITS = ("sys.exit", "builtins.exit", "builtins.quit", "os._exit", "builtins.SystemExit")
+_WORTH_SHARING = 100  # options
 _DEEPSPEED = Interface(
     (
         *(
@@ -96,6 +97,24 @@ def read_named(project: Project, name: str, roots: Sequence[Path]) -> TableEntry
     return None
 
 
+def _additions(
+    project: Project, file: Path, name: str, roots: tuple[Path, ...], tables: bool
+) -> Interface | None:
+    """Only for a function that does nothing but add many options, and returns the parser."""
+    walk = _Reader(project, roots, file, tables)
+    walk.shares = False
+    parser = ParserModel(walk)
+    with suppress(Leave, Exhausted):
+        returned = walk.call(Imported(file.stem, (name,), file.parent), Given([parser]))
+        view = parser.view()
+        is_plain = not (
+            view.gaps or view.subcommands or walk.gaps or walk.attempts or parser.is_opened
+        )
+        if returned is parser and is_plain and walk.argv.start == 0 and not walk.may_skip_parsing:
+            return view if len(view.declarations) >= _WORTH_SHARING else None
+    return None
+
+
 def _takes_parser(function: Value) -> bool:
     skipped = 0
     if isinstance(function, Bound):
@@ -108,6 +127,7 @@ def _takes_parser(function: Value) -> bool:
 class _Reader(CommandLineWalk):
     def __init__(self, project: Project, roots: Sequence[Path], file: Path, tables: bool) -> None:
         super().__init__(project, roots, file)
+        self.shares = True
         self._uses_tables = tables
         self._stray: ParserModel | None = None  # for what is added to a parser that is not known
 
@@ -129,7 +149,25 @@ class _Reader(CommandLineWalk):
         statements.execute(self, block)
 
     def call(self, callee: Value, given: Given) -> Value:
+        callee = names.resolve(self, callee)
+        parser = given.positional[0] if len(given.values()) == len(given.positional) == 1 else None
+        if isinstance(parser, ParserModel) and (added := self._known_additions(callee)):
+            parser.add_view(added)
+            return parser
         return calls.call(self, callee, given)
+
+    def _known_additions(self, function: Value) -> Interface | None:
+        """What a library's function adds to a parser, if the programs of a run can share that."""
+        if not self.shares or not isinstance(function, SourceFunction) or self.replaced:
+            return None
+        module, name = function.scope, getattr(function.node, "name", "")
+        if not module.lazy or module.outer or module.names.get(name) is not function:
+            return None
+        homes = [root for root in self.roots if module.file.is_relative_to(root)]
+        roots = tuple(
+            root for root in self.roots if root in homes or not self.main_file.is_relative_to(root)
+        )
+        return self.project.once(_additions, module.file, name, roots, self._uses_tables)
 
     def attribute(self, owner: Value, name: str) -> Value:
         return classes.attribute_of(self, owner, name)
@@ -175,7 +213,7 @@ class _Reader(CommandLineWalk):
 
     def _exit(self, given: Given) -> Value:
         status = given.get("status", 0)
-        self.may_skip_parsing |= truth(status) is not True
+        self.may_skip_parsing |= truth(status) is not True and self.helped_at != self.trail
         raise Leave(Way.RAISE)
 
     def _hand_over(self, name: str, given: Given) -> Value:
@@ -196,7 +234,7 @@ class _Reader(CommandLineWalk):
 
     def _parse_from_table(self, library: str, view: Interface, given: Given) -> Value:
         parser = ParserModel(self)
-        parser.is_shared, parser.library = False, library
+        parser.library = library
         parser.settings = replace(view, exclusive=())
         parser.add_view(view)
         provider = given.get("extra_args_provider")

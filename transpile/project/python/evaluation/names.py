@@ -125,6 +125,10 @@ def resolve(walk: Walk, value: Value) -> Value:
 
 
 def _resolve(walk: Walk, name: Imported) -> Value:
+    if name.module == "typing_extensions":
+        return Imported("typing", name.attributes)
+    if name.name == "types.UnionType":
+        return Imported("typing", ("Union",))
     if not name.folder and (model := walk.model_of(name.name)):
         return model
     if not name.attributes:
@@ -185,8 +189,10 @@ def _find(project: Project, name: str, roots: tuple[Path, ...]) -> Path | None:
     return find_module(project, name, roots)
 
 
-def is_standard(name: Imported) -> bool:
-    return not name.folder and name.module.partition(".")[0] in sys.stdlib_module_names
+def is_never_read(name: Imported) -> bool:
+    """For a name that was not found: whether it is from a library, and not from absent source."""
+    top = name.module.partition(".")[0]
+    return not name.folder and (top in _NOT_READ or top in sys.stdlib_module_names)
 
 
 def load(walk: Walk, name: Imported) -> Namespace | None:
@@ -208,3 +214,4 @@ def run_module(walk: Walk, file: Path, name: str) -> None:
         scope = walk.modules[file] = Namespace(file, names={"__name__": name}, lazy=lazy)
         with walk.inside(scope, ()):
             walk.execute(tree.body)
+        scope.is_finished = True

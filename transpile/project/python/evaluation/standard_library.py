@@ -5,8 +5,14 @@ from functools import partial
 
 from transpile.project.python.evaluation import classes
 from transpile.project.python.evaluation.containers import entries_of, items_of, set_item, update
-from transpile.project.python.evaluation.names import resolve
-from transpile.project.python.evaluation.operators import agreed, as_value, computed, is_type_name
+from transpile.project.python.evaluation.names import is_never_read, resolve
+from transpile.project.python.evaluation.operators import (
+    agreed,
+    as_value,
+    computed,
+    is_type_name,
+    truth,
+)
 from transpile.project.python.evaluation.values import (
     UNKNOWN,
     Bound,
@@ -17,6 +23,7 @@ from transpile.project.python.evaluation.values import (
     Instance,
     Items,
     Modelled,
+    Native,
     Opaque,
     SourceClass,
     Thing,
@@ -26,6 +33,7 @@ from transpile.project.python.evaluation.values import (
     alternatives,
     derived,
     join,
+    last_name,
 )
 from transpile.project.python.evaluation.walk import Walk
 
@@ -154,7 +162,7 @@ def _is_kind(test: Callable[[Walk, Value, Value], bool | None], walk: Walk, give
 
 def _is_instance(walk: Walk, value: Value, kind: Value) -> bool | None:
     name = kind.name.removeprefix("builtins.") if isinstance(kind, Imported) else ""
-    if isinstance(value, Instance) and value.kind:
+    if isinstance(value, Instance) and value.kind and name != "object":
         return _is_subclass(walk, value.kind, kind)
     if name == "type" and (isinstance(value, SourceClass | TypeForm) or is_type_name(value)):
         return not isinstance(value, TypeForm)
@@ -164,6 +172,8 @@ def _is_instance(walk: Walk, value: Value, kind: Value) -> bool | None:
         return False
     if isinstance(value, Opaque) and value.is_list():
         return False if isinstance(kind, SourceClass) or name in ("dict", "str") else None
+    if isinstance(value, TypeForm) and (name == "str" or isinstance(kind, SourceClass)):
+        return False
     if isinstance(value, Thing):
         return None
     if isinstance(kind, SourceClass) or value is None and name != "object" and name:
@@ -181,7 +191,7 @@ def _is_subclass(walk: Walk, value: Value, kind: Value) -> bool | None:
     if any(base is kind or isinstance(base, Imported) and base == kind for base in bases):
         return True
     is_plain = all(isinstance(base, SourceClass) for base in bases)
-    return False if is_plain and isinstance(kind, SourceClass) else None
+    return False if is_plain and (isinstance(kind, SourceClass) or is_type_name(kind)) else None
 
 
 def _partial(walk: Walk, given: Given) -> Value:
@@ -191,6 +201,8 @@ def _partial(walk: Walk, given: Given) -> Value:
 
 def _field(walk: Walk, given: Given) -> Value:
     record = {name: given.get(name) for name in given.named}
+    if "default_factory" in record:  # what it makes is of no interest, and can be costly
+        record["default_factory"] = Native(lambda given: UNKNOWN)
     if given.open:
         record = dict.fromkeys(("default", "init", "metadata"), UNKNOWN) | record
     return Instance(None, record)
@@ -201,6 +213,7 @@ def _fields(walk: Walk, given: Given) -> Value:
     kind = kind.kind if isinstance(kind, Instance) else kind
     if not isinstance(kind, SourceClass):
         return UNKNOWN
+    walk.renew_patience()
     fields, unread = classes.fields_of(walk, kind)
     records: list[Value] = [one.record for one in fields.values()]
     return Items(records + [UNKNOWN] * len(unread), walk.trail, exact=not unread)
@@ -210,12 +223,49 @@ def _origin(walk: Walk, given: Given) -> Value:
     form = _first(walk, given)
     if isinstance(form, TypeForm):
         return Imported("builtins" if form.origin.islower() else "typing", (form.origin,))
-    return None if isinstance(form, SourceClass) or is_type_name(form) else UNKNOWN
+    is_plain = isinstance(form, Imported) and is_never_read(form)
+    return None if is_plain or form is None or isinstance(form, SourceClass) else UNKNOWN
+
+
+def _type_hints(walk: Walk, given: Given) -> Value:
+    kind = _first(walk, given)
+    if not isinstance(kind, SourceClass):
+        return UNKNOWN
+    fields, unread = classes.fields_of(walk, kind)
+    hints = Entries({}, walk.trail, open=bool(unread) or not fields)
+    for name, field in fields.items():
+        hint = walk.attribute(field.record, "type")
+        if isinstance(hint, TypeForm) and hint.origin == "Annotated":
+            hint = hint if given.get("include_extras") else hint.arguments[0]
+        hints.entries[name] = hint
+    return hints
+
+
+def _is_dataclass(walk: Walk, given: Given) -> Value:
+    kind = _first(walk, given)
+    if isinstance(kind, SourceClass):
+        return any(last_name(one) == "dataclass" for one in kind.node.decorator_list) or UNKNOWN
+    return False if kind is None or isinstance(kind, TypeForm) or is_type_name(kind) else UNKNOWN
+
+
+def _any(walk: Walk, given: Given) -> Value:
+    found = items_of(walk, given.get("", 0))
+    answers = {truth(one) for one in found.items}
+    if True in answers and found.exact:
+        return True
+    return False if answers <= {False} else UNKNOWN
+
+
+def _next(walk: Walk, given: Given) -> Value:
+    """Without a record of what was taken before, any item may be next."""
+    return join(*items_of(walk, given.get("", 0)).items, *given.positional[1:])
 
 
 def _type_arguments(walk: Walk, given: Given) -> Value:
     form = _first(walk, given)
-    return Items(list(form.arguments), frozen=True) if isinstance(form, TypeForm) else UNKNOWN
+    if isinstance(form, TypeForm):
+        return Items(list(form.arguments), frozen=True)
+    return Items([], frozen=True) if _origin(walk, given) is None else UNKNOWN
 
 
 def _import_module(walk: Walk, given: Given) -> Value:
@@ -247,6 +297,10 @@ FUNCTIONS: dict[str, Callable[[Walk, Given], Value]] = {
     "dataclasses.field": _field,
     "dataclasses.fields": _fields,
     "importlib.import_module": _import_module,
+    "builtins.any": _any,
+    "builtins.next": _next,
+    "dataclasses.is_dataclass": _is_dataclass,
+    "typing.get_type_hints": _type_hints,
     "typing.get_origin": _origin,
     "typing.get_args": _type_arguments,
     "typing.cast": lambda walk, given: given.get("val", 1),
@@ -255,5 +309,5 @@ FUNCTIONS: dict[str, Callable[[Walk, Given], Value]] = {
     **dict.fromkeys(("copy.copy", "copy.deepcopy"), _copy),
     **dict.fromkeys(("builtins.list", "builtins.tuple"), _list),
     **{f"builtins.{name}": _reordered for name in "set frozenset sorted reversed".split()},
-    **{f"builtins.{name}": _harmless for name in "print repr hasattr callable any all id".split()},
+    **{f"builtins.{name}": _harmless for name in "print repr hasattr callable all id".split()},
 }

@@ -147,6 +147,7 @@ class Namespace:
     born: Trail = ()
     names: dict[str, Value] = field(default_factory=dict)
     lazy: bool = False  # assignments are evaluated when their name is first read
+    is_finished: bool = False  # of a module: its top level has been followed to the end
     stars: list[Imported] = field(default_factory=list)
     shared: dict[str, Namespace] = field(default_factory=dict)  # `global` and `nonlocal`
     owner: SourceClass | None = None  # the class of this body or method
@@ -166,6 +167,9 @@ class Deferred(Thing):
     name: str = ""
     started: bool = False
     value: Value = UNKNOWN
+
+    def parts(self) -> Iterable[Value]:
+        return [self.value]
 
 
 @dataclass(eq=False)

@@ -1,6 +1,7 @@
 """The words of the command line as a program holds them, and its attempts to parse them."""
 
 import ast
+import re
 from abc import ABC
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from transpile.project.files import Project
 from transpile.project.python.declarations import any_of, merged, optional
-from transpile.project.python.evaluation.names import load, look_up, resolve
+from transpile.project.python.evaluation.names import load, resolve
 from transpile.project.python.evaluation.outline import MUTATORS, own_nodes
 from transpile.project.python.evaluation.values import (
     UNKNOWN,
@@ -28,9 +29,13 @@ from transpile.project.python.evaluation.values import (
     last_name,
 )
 from transpile.project.python.evaluation.walk import Exhausted, Leave, Walk, Way
-from transpile.project.python.interface import Interface
+from transpile.project.python.interface import Declaration, Interface
 
+_ARGV = Imported("sys", ("argv",))
 _IF_ANY = ("{}", "len({})", "len({}) > 0", "len({}) != 0", "len({}) >= 1", "{} != []")
+_NO_OPTION_LEFT = re.compile(
+    r"all\([\[(]*('--?' not in \w+|not \w+\.startswith\('--?'\)) for \w+ in \w+[\])]+"
+)
 _IF_NONE = ("not {}", "not len({})", "len({}) == 0", "{} == []")
 
 
@@ -86,6 +91,7 @@ class CommandLineWalk(Walk, ABC):
         self.attempts: list[Attempt] = []
         self.gaps: list[str] = []  # those that concern every parser
         self.helped_at: Trail | None = None  # where the program last printed its usage
+        self.may_exit_early = False  # and without an error
         self.may_skip_parsing = False  # some path ends well without a parse that refuses words
 
     def is_global(self, parser: Thing) -> bool:
@@ -117,6 +123,7 @@ class CommandLineWalk(Walk, ABC):
             words.is_used = True
         elif not self._is_whole_command_line(words):
             view = _loosened(view, "the program changes its command line before it parses it")
+            refuses = False  # this may be a part of it, with the whole still to come
         attempt = Attempt(view, self.trail)
         self.attempts.append(attempt)
         if refuses:
@@ -126,7 +133,7 @@ class CommandLineWalk(Walk, ABC):
     def _is_whole_command_line(self, words: Value) -> bool:
         # An alternative that owes nothing to the command line is for another kind of caller.
         choices = [one for one in alternatives(words) if one is not UNKNOWN]
-        untouched = resolve(self, Imported("sys", ("argv",))) is self.argv and self.argv.start == 0
+        untouched = "sys.argv" not in self.replaced and self.argv.start == 0
         whole = (one is None or isinstance(one, Words) and one.start == 1 for one in choices)
         return untouched and bool(choices) and all(whole)
 
@@ -138,14 +145,21 @@ class CommandLineWalk(Walk, ABC):
 
     def before_test(self, node: ast.If | ast.Assert) -> None:
         """Notice a program that refuses the leftovers itself, as in `if unknown: raise`."""
-        names = {one.id for one in ast.walk(node.test) if isinstance(one, ast.Name)} - {"len"}
-        if not self.attempts or len(names) != 1:
-            return
-        attempt = look_up(self, name := names.pop())
-        if not isinstance(attempt, Attempt) or attempt.is_used:
-            return
+        names = (one.id for one in ast.walk(node.test) if isinstance(one, ast.Name))
+        for name in dict.fromkeys(names) if self.attempts else ():
+            if isinstance(attempt := self.scope.names.get(name), Attempt) and not attempt.is_used:
+                self._check_leftovers(node, name, attempt)
+
+    def _check_leftovers(self, node: ast.If | ast.Assert, name: str, attempt: Attempt) -> None:
+        test = ast.unparse(node.test)
         forms = _IF_ANY if isinstance(node, ast.If) else _IF_NONE
-        if ast.unparse(node.test) not in (form.format(name) for form in forms):
+        if isinstance(node, ast.Assert) and _NO_OPTION_LEFT.fullmatch(test):
+            plain_words = Declaration(("words",))
+            attempt.view = replace(
+                attempt.view, declarations=(*attempt.view.declarations, plain_words)
+            )
+        elif test not in (form.format(name) for form in forms):
+            attempt.is_used = True
             return
         if isinstance(node, ast.If) and not any(map(_fails, node.body)):
             if not (switches := _switches_of_failure(node.body, attempt.view)):
@@ -155,20 +169,26 @@ class CommandLineWalk(Walk, ABC):
 
     def result(self) -> Interface | None:
         last = [one for one in self.attempts if one.is_last]
-        others = [one for one in self.attempts if not any(_meet(one, end) for end in last)]
-        if last and self.may_skip_parsing:
-            others = [one for one in self.attempts if not one.is_last]
+        others = [one for one in self.attempts if not one.is_last]
+        if not self.may_skip_parsing and not self.may_exit_early:
+            others = [one for one in others if not any(_meet(one, end) for end in last)]
         views = [one.view for one in last + others]
-        if not any(one.declared or one.releases for view in views for one in view.declarations):
-            if not any(view.subcommands for view in views):
-                return None
+        if not any(map(_declares_anything, views)):
+            return None
         view = any_of(views)
         view = replace(view, gaps=tuple(dict.fromkeys((*view.gaps, *self.gaps))))
-        if last and self.may_skip_parsing:
+        looks_at_words = _ARGV in self.resolved or _ARGV in self.escaped
+        if last and (self.may_skip_parsing or self.may_exit_early and looks_at_words):
             return _loosened(view, "the program does not always parse its command line")
-        if view.gaps and not last or any(one.is_used for one in others):
+        if any(one.is_used for one in others) or not last and (view.gaps or looks_at_words):
             return replace(view, leftovers="passed on")
+        if last and all(any(_meet(one, end) for end in last) for one in others):
+            return replace(view, leftovers=any_of([one.view for one in last]).leftovers)
         return view
+
+
+def _declares_anything(view: Interface) -> bool:
+    return bool(view.subcommands) or any(one.declared or one.releases for one in view.declarations)
 
 
 def _meet(one: Attempt, other: Attempt) -> bool:

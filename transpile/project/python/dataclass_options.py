@@ -110,10 +110,9 @@ def _without_union(walk: Walk, kind: Value) -> Value:
     if not isinstance(kind, TypeForm) or kind.origin != "Union":
         return kind
     members = [resolve(walk, one) for one in kind.arguments if one is not None]
-    if len(members) == 1:
-        return members[0]
-    # Releases differ in which member they keep.
-    return UNKNOWN
+    if len(members) == len(kind.arguments) == 2:
+        members = [one for one in members if name_of(one) != "builtins.str"]
+    return members[0] if len(members) == 1 else UNKNOWN  # of more, releases keep different ones
 
 
 def _listed_choices(walk: Walk, kind: Value) -> tuple[str, ...] | None:

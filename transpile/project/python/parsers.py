@@ -57,7 +57,9 @@ class ParserModel(Modelled):
         self.gaps: list[str] = []
         self.subcommands: dict[str, ParserModel] = {}
         self.settings = Interface((), underscores=flavour == "FlexibleArgumentParser")
-        self.library = _package_of(walk)  # that makes it, if not the program itself
+        self.library = (
+            "" if flavour else _package_of(walk)
+        )  # that makes it, if not the program itself
         self.is_opened = False  # the program has looked at its private attributes
         self._results = 0  # how many objects `parse_args_into_dataclasses` gives
         self._has_own_options = False

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from transpile.project.files import FileLine, Project
-from transpile.project.python.evaluation.names import file_of, load
+from transpile.project.python.evaluation.names import load
 from transpile.project.python.evaluation.values import Imported, last_name
 from transpile.project.python.evaluation.walk import Walk
 from transpile.project.python.interface import Declaration, Interface
-from transpile.project.python.modules import LARGEST_MODULE, module_tree
+from transpile.project.python.modules import LARGEST_MODULE, find_module, module_tree
 
 _MOST_FILES = 2000
 _MOST_FOLDERS = 1000
@@ -31,22 +31,28 @@ def patches_of(walk: Walk, library: str) -> Interface:
         top = name.module.partition(".")[0]
         if name.folder or top == library or top in sys.stdlib_module_names:
             continue
-        file = file_of(walk, Imported(top))
-        if file is None or "site-packages" in file.parts:
+        home = walk.project.once(_home_of, top, walk.roots)
+        if home is None or "site-packages" in home.parts:
             if _PATCHING_NAME.search(top) or library in name.name and "adapt" in name.name:
                 gaps.append(f"{top} may patch the parser of {library}")
         elif top not in seen:
             seen.add(top)
             load(walk, Imported(top))
-            if walk.project.once(_patches_a_parser, file):
+            if walk.project.once(_patches_a_parser, home):
                 gaps.append(f"{top} patches the parser of {library}")
-                declarations += walk.project.once(_named_options, file)
+                declarations += walk.project.once(_named_options, home)
     return Interface(tuple(declarations), tuple(dict.fromkeys(gaps)))
 
 
+def _home_of(project: Project, name: str, roots: tuple[Path, ...]) -> Path | None:
+    """A module's file or a package's folder, which need not have an `__init__.py`."""
+    if file := find_module(project, name, roots):
+        return file.parent if file.name == "__init__.py" else file
+    return next((root / name for root in roots if project.is_folder(root / name)), None)
+
+
 def _sources(project: Project, module: Path) -> Iterator[tuple[Path, bytes]]:
-    """A module, or all of a package."""
-    files, folders = ([], [module.parent]) if module.name == "__init__.py" else ([module], [])
+    files, folders = ([module], []) if module.suffix == ".py" else ([], [module])
     for folder in itertools.islice(folders, _MOST_FOLDERS):  # which grows meanwhile
         for name in project.names_in(folder):
             if name.endswith(".py"):

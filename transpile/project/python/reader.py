@@ -9,8 +9,7 @@ from pathlib import Path
 
 from transpile.project.files import Project
 from transpile.project.python.command_line import CommandLineWalk
-from transpile.project.python.dataclass_options import TabledClass, dataclass_options
-from transpile.project.python.declarations import merged
+from transpile.project.python.dataclass_options import TabledClass
 from transpile.project.python.evaluation import calls, classes, expressions, names, statements
 from transpile.project.python.evaluation.operators import truth
 from transpile.project.python.evaluation.values import (
@@ -20,7 +19,6 @@ from transpile.project.python.evaluation.values import (
     Imported,
     Instance,
     Native,
-    SourceClass,
     SourceFunction,
     Thing,
     Value,
@@ -31,7 +29,7 @@ from transpile.project.python.evaluation.walk import Exhausted, Leave, Way
 from transpile.project.python.interface import Declaration, Interface
 from transpile.project.python.modules import PythonProgram
 from transpile.project.python.parsers import ParserGroup, ParserModel
-from transpile.project.python.tables import TableEntry, table_entry
+from transpile.project.python.tables import table_entry
 
 # Each by the first and the last part of its name; the first may also be the file that defines it.
 _PARSER_CLASSES = {
@@ -78,25 +76,6 @@ def _read_program(project: Project, program: PythonProgram, tables: bool) -> Int
     return walk.follow(start)
 
 
-def read_named(project: Project, name: str, roots: Sequence[Path]) -> TableEntry | None:
-    """What one dataclass or function declares, by its source alone."""
-    walk = _Reader(project, roots, Path(name), tables=False)
-    first, *rest = name.split(".")
-    with suppress(Leave, Exhausted, RecursionError):
-        found = names.resolve(walk, Imported(first, tuple(rest)))
-        if isinstance(found, SourceClass):
-            view = dataclass_options(walk, found)
-            return TableEntry(replace(view, declarations=merged(view.declarations)), "dataclass")
-        if _takes_parser(found):
-            parser = ParserModel(walk)
-            walk.call(found, Given([parser]))
-            view = parser.view()
-            return TableEntry(replace(view, gaps=(*view.gaps, *walk.gaps)), "adds")
-        if parsed := walk.follow(partial(walk.call, found, Given())):
-            return TableEntry(parsed, "parses")
-    return None
-
-
 def _additions(
     project: Project, file: Path, name: str, roots: tuple[Path, ...], tables: bool
 ) -> Interface | None:
@@ -110,7 +89,7 @@ def _additions(
         is_plain = not (
             view.gaps or view.subcommands or walk.gaps or walk.attempts or parser.is_opened
         )
-        if returned is parser and is_plain and walk.argv.start == 0 and not walk.may_skip_parsing:
+        if returned is parser and is_plain and walk.argv.start == 0:
             return view if len(view.declarations) >= _WORTH_SHARING else None
     return None
 
@@ -158,10 +137,12 @@ class _Reader(CommandLineWalk):
 
     def _known_additions(self, function: Value) -> Interface | None:
         """What a library's function adds to a parser, if the programs of a run can share that."""
-        if not self.shares or not isinstance(function, SourceFunction) or self.replaced:
+        if not self.shares or not isinstance(function, SourceFunction):
             return None
         module, name = function.scope, getattr(function.node, "name", "")
         if not module.lazy or module.outer or module.names.get(name) is not function:
+            return None
+        if any(name.partition(".")[0] in module.file.parts for name in self.replaced):
             return None
         homes = [root for root in self.roots if module.file.is_relative_to(root)]
         roots = tuple(
@@ -208,12 +189,14 @@ class _Reader(CommandLineWalk):
                 return self._stray.add_argument(given)
             self.escape(given.values(), name)
             return self.parse(self._stray.view(), UNKNOWN, refuses=False) and UNKNOWN
+        if any(map(_takes_parser, given.values())):
+            self.gaps.append(f"{name} may parse the command line")
         self.escape(given.values(), name)
         return derived(*given.values())
 
     def _exit(self, given: Given) -> Value:
         status = given.get("status", 0)
-        self.may_skip_parsing |= truth(status) is not True and self.helped_at != self.trail
+        self.may_exit_early |= truth(status) is not True and self.helped_at != self.trail
         raise Leave(Way.RAISE)
 
     def _hand_over(self, name: str, given: Given) -> Value:

@@ -159,9 +159,11 @@ def _subscript(walk: Walk, node: ast.Subscript) -> Value:
     if isinstance(whole, Opaque) and bounds[1:] == [None, None]:
         if isinstance(start := bounds[0] or 0, int):
             return whole.tail(start)
-    cut = computed(lambda text, *ends: text[slice(*ends)], whole, *bounds)
-    if isinstance(whole, Items) and not isinstance(cut, Items):
-        return Items(list(whole.items), walk.trail, exact=False)
+    if not isinstance(whole, Items):
+        return computed(lambda text, *ends: text[slice(*ends)], whole, *bounds)
+    cut = items_of(walk, whole)
+    cut.exact &= all(isinstance(one, int | None) for one in bounds) and bounds[2] != 0
+    cut.items = cut.items[slice(*bounds)] if cut.exact else cut.items
     return cut
 
 
@@ -203,6 +205,7 @@ def _binary(walk: Walk, node: ast.BinOp) -> Value:
     result = binary(node.op, known(walk, node.left), known(walk, node.right))
     if isinstance(result, Items):
         walk.spend(len(result.items))
+        result.born = walk.trail
     return result
 
 

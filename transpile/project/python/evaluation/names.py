@@ -3,6 +3,7 @@
 import ast
 import builtins
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from transpile.project.files import Project
@@ -121,6 +122,8 @@ def resolve(walk: Walk, value: Value) -> Value:
         except Leave:
             del walk.resolved[value]
             raise
+        if value in walk.escaped:
+            walk.escape([walk.resolved[value]], walk.escaped[value])
     return walk.resolved[value]
 
 
@@ -133,30 +136,29 @@ def _resolve(walk: Walk, name: Imported) -> Value:
         return model
     if not name.attributes:
         return name
-    first, rest = name.attributes[0], name.attributes[1:]
-    here = Imported(name.module, (first,), name.folder)
-    inner = Imported(here.name, rest, name.folder)
+    if name.attributes[1:]:
+        owner = resolve(walk, replace(name, attributes=name.attributes[:-1]))
+        if isinstance(owner, Imported) and owner.attributes:  # not found, so perhaps in no module
+            owner = Imported(owner.name, (), owner.folder)
+        return resolve(walk, walk.attribute(owner, name.attributes[-1]))
+    last, inner = name.attributes[0], Imported(name.name, (), name.folder)
+    module = load(walk, name)
     found: Value = ABSENT
-    if not name.folder and rest:
-        found = walk.replaced.get(here.name) or walk.model_of(here.name) or ABSENT
-    module = load(walk, name) if found is ABSENT else None
-    if module and first in module.names:
-        found = settled(walk, module.names[first])
+    if module and last in module.names:
+        found = settled(walk, module.names[last])
     elif module and not file_of(walk, inner):
-        found = _starred(walk, module, first, set())
-    if isinstance(found, Imported) and module and _names_itself(walk, found, module, first):
-        found = ABSENT
-    if found is not ABSENT:
-        for attribute in rest:
-            found = walk.attribute(found, attribute)
+        found = _starred(walk, module, last, set())
+    if module and found is not ABSENT and not _names_itself(walk, found, module, last):
         return resolve(walk, found)
-    if rest or file_of(walk, inner):
-        return resolve(walk, inner) if rest else inner
+    if file_of(walk, inner):
+        return inner
     return (None if name.folder else walk.stand_in_for(name.name)) or name
 
 
-def _names_itself(walk: Walk, found: Imported, module: Namespace, name: str) -> bool:
+def _names_itself(walk: Walk, found: Value, module: Namespace, name: str) -> bool:
     """As `from . import name` does in a package's `__init__.py`."""
+    if not isinstance(found, Imported):
+        return False
     return found.attributes == (name,) and file_of(walk, found) == module.file
 
 

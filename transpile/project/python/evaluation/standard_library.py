@@ -176,6 +176,8 @@ def _is_instance(walk: Walk, value: Value, kind: Value) -> bool | None:
         return False
     if isinstance(value, Thing):
         return None
+    if kind is None:
+        return value is None
     if isinstance(kind, SourceClass) or value is None and name != "object" and name:
         return False
     own_names = [one.__name__ for one in type(value).__mro__]

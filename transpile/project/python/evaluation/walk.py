@@ -57,6 +57,7 @@ class Walk(ABC):
         self.imports: list[Imported] = []  # all that were passed, whether looked up or not
         self.replaced: dict[str, Value] = {}  # by assignments such as `module.name = other`
         self.resolved: dict[Imported, Value] = {}
+        self.escaped: dict[Imported, str] = {}  # what they stand for escapes once it is looked up
         self.calls: list[ast.AST] = []
         # For each loop that is under way, the names as they were at each `break` and `continue`.
         self.jumps: list[list[tuple[Way, dict[str, Value]]]] = []
@@ -174,5 +175,9 @@ class Walk(ABC):
         return list(seen.values())
 
     def escape(self, values: Iterable[Value], to: str) -> None:
+        why = f"{to} ({self.scope.file.name}:{self.line})"
         for one in self.reachable(values):
-            one.escape(f"{to} ({self.scope.file.name}:{self.line})")
+            one.escape(why)
+            if isinstance(one, Imported) and one not in self.escaped:
+                self.escaped[one] = to
+                self.escape([self.resolved.get(one)], to)

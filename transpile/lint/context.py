@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
+from transpile.model.files.interfaces import CommandLine, command_lines
 from transpile.model.ir.values import Field, Write
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch, launches
@@ -48,6 +49,11 @@ class LintContext:
     def launches(self) -> list[Launch]:
         """Each launch on each path, with its environment."""
         return launches(self.job, self.rules, limit=_MOST_PATHS, every_path=False)
+
+    @cached_property
+    def command_lines(self) -> list[CommandLine]:
+        """The launches whose program's options are known, with their words matched to those."""
+        return list(command_lines(self.job, self.launches))
 
     @cached_property
     def options(self) -> dict[Option, list[Launch]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from transpile.project.files import FileLine
@@ -51,3 +52,15 @@ class Interface:
     subcommands: Mapping[str, Interface] = field(default_factory=dict)
     file_prefixes: str = ""  # a word that begins with one of these names a file of more words
     lenient_with: tuple[str, ...] = ()  # options with which leftovers are no longer refused
+
+    @cached_property
+    def by_spelling(self) -> Mapping[str, Declaration]:
+        """The options. Of two with one spelling the later counts."""
+        options = (one for one in self.declarations if not one.is_positional)
+        return {self.normal(name): one for one in options for name in one.spellings}
+
+    def normal(self, spelling: str) -> str:
+        return spelling.replace("_", "-") if self.underscores else spelling
+
+    def declares(self, spelling: str) -> Declaration | None:
+        return self.by_spelling.get(self.normal(spelling))

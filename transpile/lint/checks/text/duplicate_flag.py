@@ -2,8 +2,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
+from transpile.model.files.interfaces import CommandLine
 from transpile.model.index.places import path_to
 from transpile.model.launch.options import Option
+from transpile.project.python.interface import Declaration
 from transpile.secrets import is_secret_name, mask
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -21,32 +23,72 @@ def check(context: LintContext) -> Iterator[Finding]:
     """An option is given twice with different values.
 
     The last one wins, so an edit to the first does nothing. Keep one. A repeat with the same
-    value is a hint, and so is one that a branch adds to override a default.
+    value is a hint, and so is one that a branch adds to override a default. Where the program's
+    source is found, it says which options collect their values and which are two names for one.
+    Elsewhere, an option that is repeated back to back with names or paths is taken to collect.
     """
     seen: set[tuple[Span, Span]] = set()
+    for first, last in _all_repeats(context):
+        early, late = context.word_span(first.words[0]), context.word_span(last.words[0])
+        if early is None or late is None or early == late or (early, late) in seen:
+            continue
+        seen.add((early, late))
+        same = _value(first) == _value(last)
+        message = f"`{last.spelling}` is given twice"
+        if last.name.replace("_", "-") != first.name.replace("_", "-"):
+            message += f", once as `{first.spelling}`"
+        if same:
+            message += " with the same value"
+        elif not is_secret_name(last.name):
+            message += mask(f": `{_value(last)}` silently replaces `{_value(first)}`")
+        intended = _branch(context, late) not in (None, _branch(context, early))
+        yield Finding(
+            late,
+            message,
+            "keep one of the two",
+            (Label(early, "first given here"),),
+            severity="hint" if same or intended else None,
+        )
+
+
+def _all_repeats(context: LintContext) -> Iterator[tuple[Option, Option]]:
+    known = {line.launch: line for line in context.command_lines}
     for launch in context.launches:
-        groups = [layer.options for layer in launch.launchers if not layer.spec.separator]
-        if launch.program and launch.program.kind != "shell":
-            groups.append(launch.program.options)
-        for first, last in (pair for options in groups for pair in _repeats(options)):
-            early, late = context.word_span(first.words[0]), context.word_span(last.words[0])
-            if early is None or late is None or early == late or (early, late) in seen:
-                continue
-            seen.add((early, late))
-            same = _value(first) == _value(last)
-            message = f"`{last.spelling}` is given twice"
-            if same:
-                message += " with the same value"
-            elif not is_secret_name(last.name):
-                message += mask(f": `{_value(last)}` silently replaces `{_value(first)}`")
-            intended = _branch(context, late) not in (None, _branch(context, early))
-            yield Finding(
-                late,
-                message,
-                "keep one of the two",
-                (Label(early, "first given here"),),
-                severity="hint" if same or intended else None,
-            )
+        for layer in launch.launchers:
+            if not layer.spec.separator:
+                yield from _repeats(layer.options)
+        if not launch.program or launch.program.kind == "shell":
+            continue
+        options = launch.program.options
+        declared = _by_declaration(known[launch], options) if launch in known else {}
+        for declaration, given in declared.items():
+            if len(given) > 1 and declaration.nargs != 0 and not declaration.accumulates:
+                yield given[0], given[-1]
+        settled = {option for given in declared.values() for option in given}
+        for first, last in _repeats([one for one in options if one not in settled]):
+            if not _looks_collected(first, last, options):
+                yield first, last
+
+
+def _by_declaration(
+    line: CommandLine, options: Sequence[Option]
+) -> dict[Declaration, list[Option]]:
+    """The options of which the program says whether they collect."""
+    by_word = {option.words[0]: option for option in options if option.kind == "flag"}
+    found: dict[Declaration, list[Option]] = {}
+    for argument in line.arguments.given:
+        declaration, option = argument.declaration, by_word.get(argument.word)
+        if declaration and option and declaration.accumulates is not None:
+            if not argument.abbreviated:
+                found.setdefault(declaration, []).append(option)
+    return found
+
+
+def _looks_collected(first: Option, last: Option, options: Sequence[Option]) -> bool:
+    """Whoever repeats an option back to back, with another name or path, means both."""
+    if first.kind != "flag" or _is_number(first) or _value(first).lower() in ("", "true", "false"):
+        return False
+    return options.index(last) == options.index(first) + 1 and _value(first) != _value(last)
 
 
 def _repeats(options: Sequence[Option]) -> Iterator[tuple[Option, Option]]:

@@ -1,0 +1,1 @@
+"""A command against what its program declares."""

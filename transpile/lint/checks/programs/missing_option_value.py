@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from transpile.lint.checks import Finding, LintContext
+from transpile.lint.checks.programs._command_lines import (
+    command_rule,
+    is_garbled,
+    is_unfilled,
+    place,
+    sure_declaration,
+    where,
+)
+from transpile.model.files.arguments import value_counts
+from transpile.model.files.interfaces import CommandLine
+
+
+@command_rule("missing-option-value", "error", on_every_path=True)
+def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
+    """An option that takes a value is given none, or too few.
+
+    The program prints its usage and stops. Often the option was a switch in another version.
+    """
+    for argument in line.arguments.given:
+        declaration, span = sure_declaration(argument, line), place(context, line, argument)
+        if declaration is None or span is None or not argument.spelling:
+            continue
+        needed, count = value_counts(declaration)[0], len(argument.values)
+        if count >= needed or any(one.text is None or one.glob for one in argument.values):
+            continue
+        if not is_garbled(context, line) and not is_unfilled(context, span):
+            wanted = f"{needed} values, and gets {count}" if needed > 1 else "a value"
+            choices = ", ".join(declaration.choices or ())
+            advice = f"give it one of {choices}" if choices else "give it, or leave the option out"
+            yield Finding(span, f"{argument.spelling}{where(declaration)} needs {wanted}", advice)

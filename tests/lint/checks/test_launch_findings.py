@@ -7,7 +7,8 @@ from transpile.lint.engine import check
 from transpile.lint.selection import Selection
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
-from transpile.syntax.parser import parse_text
+from transpile.syntax.parser import parse, parse_text
+from transpile.syntax.reading import read_source
 
 GROUPS = ["launching", "slurm", "environment", "commands", "missing-backslash", "internal-error"]
 NODES = "torchrun --nnodes 2 --master_addr localhost --node_rank"
@@ -54,3 +55,14 @@ def test_one_finding_for_one_fault(text, expected):
 def test_hygon_is_named_only_on_its_own_evidence(tool, vendor):
     (found,) = findings(f"{tool}\nexport NCCL_IB_RETRY_CNT=20")
     assert f"on {vendor} it" in found.finding.message
+
+
+@pytest.mark.parametrize(("declared", "severity"), [("--num_gpus", "hint"), ("--lr", "warning")])
+def test_a_program_may_have_a_launchers_option(tmp_path, declared, severity):
+    program = f"import argparse\np = argparse.ArgumentParser()\np.add_argument({declared!r})\n"
+    (tmp_path / "train.py").write_text(program + "p.parse_args()\n")
+    script = tmp_path / "job.sh"
+    script.write_text("deepspeed train.py --num_gpus 2\n")
+    context = LintContext(analyze(parse(read_source(script))), load_rules())
+    (found,) = check(context, Selection.of(["launcher-flag-after-script"]))
+    assert found.severity == severity

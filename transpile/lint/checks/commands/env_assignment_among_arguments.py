@@ -2,10 +2,12 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
+from transpile.lint.checks.programs._command_lines import refuses_strangers
+from transpile.model.ir.values import Field
 from transpile.model.launch.layers import Program
 from transpile.model.launch.options import base_name
 
-_ASSIGNMENT = re.compile(r"([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|PYTHON[A-Z]+|NNODES)=")
+_ASSIGNMENT = re.compile(r"([A-Z][A-Z0-9_]+)=")
 _TAKES_VARIABLES = re.compile(r"env|export|var|opt(ion)?s|\bset|define|param|^-\w$")
 
 
@@ -27,7 +29,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             for word in option.words:
                 found = _ASSIGNMENT.match(word.known_start)
                 span = context.word_span(word) if found else None
-                if found and span and _is_variable(context, program, found[1]):
+                if found and span and _is_variable(context, program, found[1], word):
                     start = context.own_span(launch.call.node.words[0].span)
                     yield Finding(
                         span,
@@ -46,9 +48,15 @@ def _takes_options(context: LintContext, program: Program) -> bool:
     return is_known or program.kind in ("python", "module")
 
 
-def _is_variable(context: LintContext, program: Program, name: str) -> bool:
+def _is_variable(context: LintContext, program: Program, name: str, word: Field) -> bool:
     rules = context.rules
     if program.kind == "command":  # these known programs have no settings in capitals
         return True
-    is_device_list = name.endswith("_VISIBLE_DEVICES")
-    return is_device_list or rules.is_known_variable(name) or name in rules.accelerators.known_names
+    if rules.is_known_variable(name) or name in rules.accelerators.known_names:
+        return True
+    lines = (line for line in context.command_lines if line.program is program)
+    return name.endswith("_VISIBLE_DEVICES") or any(
+        one.word is word and not one.readings and refuses_strangers(one.interface)
+        for line in lines
+        for one in line.arguments.given
+    )

@@ -1,9 +1,11 @@
 from collections.abc import Iterator
+from itertools import islice, pairwise
 
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.lint.checks.environment._exported_variables import is_exported, is_read
 from transpile.lint.checks.text._cut_commands import cut_commands
 from transpile.model.ir.values import Write, constant, outer_leaves
+from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
 from transpile.packs.environment import Environment
 from transpile.syntax import nodes
@@ -71,20 +73,24 @@ def _is_owned(context: LintContext, name: str) -> bool:
 
 def _lost_prefixes(context: LintContext) -> Iterator[tuple[nodes.Simple, Launch]]:
     """Assignments that are continued from line to line, but not into the launch that follows."""
-    for command in context.index.nodes_of(nodes.Simple):
-        span, names = command.span, [one.name for one in command.assignments]
-        if command.words or len({one.span.line for one in command.assignments}) < 2:
-            continue
-        if _is_cut_off(context, command.assignments[0]):
-            continue
-        unused = [name for name in names if name.isupper() and not context.job.reads_of(name)]
-        if all(is_exported(context, name) for name in unused):
-            continue
-        for launch in context.launches:
-            below = launch.stages[0].call.node
-            if below.span.source is span.source and below.span.line == span.last_line + 1:
-                yield command, launch
-                break
+    for block in context.index.nodes_of(nodes.Block):
+        for command, below in pairwise(block.commands):
+            if isinstance(command, nodes.Simple) and _is_lost_prefix(context, command):
+                begun = (one for one in context.launches if _begins(below, one.stages[0].call))
+                yield from ((command, launch) for launch in islice(begun, 1))
+
+
+def _is_lost_prefix(context: LintContext, command: nodes.Simple) -> bool:
+    if command.words or len({one.span.line for one in command.assignments}) < 2:
+        return False
+    names = (one.name for one in command.assignments)
+    unused = [name for name in names if name.isupper() and not context.job.reads_of(name)]
+    is_lost = not all(is_exported(context, name) for name in unused)
+    return is_lost and not _is_cut_off(context, command.assignments[0])
+
+
+def _begins(command: nodes.Command, call: Call) -> bool:
+    return command.span.contains(call.span) and command.span.start == call.span.start
 
 
 def _is_cut_off(context: LintContext, assignment: nodes.Node) -> bool:

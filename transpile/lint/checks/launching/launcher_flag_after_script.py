@@ -18,7 +18,8 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     """A launcher's option stands after the script's name.
 
     The launcher stops reading at the script, and hands on the rest. It keeps its default, and
-    the program rejects or ignores the option. Move the option ahead of the script.
+    the program rejects or ignores the option. Move the option ahead of the script. It is a hint if
+    the program is seen to declare it.
     """
     program = _python_program(run)
     if program is None or run.layer.open_ended or "=" in program.word.known_start:
@@ -30,7 +31,13 @@ def check(run: LauncherRun) -> Iterator[Finding]:
             f"{option.spelling} goes to {program.name}, so {run.name} keeps its default",
             f"move it ahead of {program.name}, unless the program has such an option itself",
             (Label(run.own_span(program.word.span), f"{run.name}'s options end here"),),
+            severity="hint" if _is_declared(run, option) else None,
         )
+
+
+def _is_declared(run: LauncherRun, option: Option) -> bool:
+    lines = (line for line in run.context.command_lines if line.launch is run.launch)
+    return any(line.callee.interface.declares(option.spelling) for line in lines)
 
 
 def _python_program(run: LauncherRun) -> Program | None:

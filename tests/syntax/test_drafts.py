@@ -48,6 +48,8 @@ def test_redirections_stay(text):
         ('A="\n --a ${B/c\n"\n', 2, "this `${` is never closed"),
         ('sh -c a" &\nfor b in c; do\n  sh -c d" &\ndone\n', 1, "was never opened"),
         ("fit \\\n  --a 1\n  | tee log\n", 2, "the command ends here"),
+        ("A=(\n  --a $(b\n)\nc\n", 2, "this `$(` is never closed"),
+        ('A="one\nB=""\nB+=" c"\n', 1, "this quote is not closed"),
         ("A=(\n  a\n\nB=(\n  b\n)\n", 1, "this `(` has no `)`"),
     ],
 )

@@ -10,7 +10,7 @@ from transpile.syntax.scanner import LimitError, ParserState
 from transpile.syntax.source import Source, Span
 
 _MOST_TRIALS = 8  # each is a parse of the whole script
-_AHEAD_OF_AN_OPENER = re.compile(r"[=( \t][^\s;)&|>\"']|=\s")
+_AHEAD_OF_AN_OPENER = re.compile(r"[( \t][^\s;)&|>\"']|=")
 _AROUND_A_CLOSER = re.compile(r"[\w}/)](?:\n|[ \t]+[&;|>\\\n])")
 
 
@@ -43,8 +43,8 @@ def closes_like_an_opener(string: Span) -> bool:
 
 
 def _cause(source: Source, state: ParserState) -> Diagnostic | None:
-    if state.open_heredocs:
-        return Diagnostic.at("error", state.open_heredocs[0], "this here-document is never closed")
+    if state.left_open:
+        return state.left_open[0]
     # One lone quote turns all later strings inside out. Without it, few of them look that way.
     doubts = {}
     for string in _doubtful_strings(state)[:_MOST_TRIALS]:

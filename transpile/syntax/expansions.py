@@ -77,6 +77,7 @@ def _read_substituted(s: Scanner, start: int) -> Block:
     body = commands.read_block(s)
     if not s.take(")"):
         raise s.missing(")", s.text[start] + "(", start)
+    s.shared.blocks.append((s.span(start, start + 2), s.span(s.pos - 1)))
     waiting.extend(s.heredocs)
     s.heredocs, s.in_substitution = waiting, was_inside
     return body
@@ -127,7 +128,9 @@ def _read_braced_or_blame(s: Scanner, start: int, quoted: bool) -> Part:
     except ScriptError:
         if "}" in s.text[start:].partition("\n")[0]:
             raise
-        raise s.unclosed("${", "}", start) from None
+        error = s.unclosed("${", "}", start)
+        s.shared.left_open.append(error.diagnostic)
+        raise error from None
 
 
 def _read_braced(s: Scanner, start: int, quoted: bool) -> Part:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from transpile.diagnostics import Diagnostic
 from transpile.syntax import expansions, quoting
 from transpile.syntax.nodes import (
     BadExpansion,
@@ -104,7 +105,8 @@ def _read_heredoc(s: Scanner, redirect: Redirect) -> Heredoc:
         end = body_end = s.pos
     else:
         closed = False
-        s.shared.open_heredocs.append(redirect.span)
+        message = "this here-document is never closed"
+        s.shared.left_open.append(Diagnostic.at("error", redirect.span, message))
     body = s.inner("".join(lines), [*offsets, s.offsets[body_end]])
     whole = body.span(0, len(body.text))
     parts: tuple[Part, ...] | None

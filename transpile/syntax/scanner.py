@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -57,7 +58,7 @@ class ParserState:
     is_draft: bool = False  # placeholders are read as words
     # What has been read so far, for finding the cause of an error.
     long_quotes: list[Span] = field(default_factory=list)  # those that span lines
-    open_heredocs: list[Span] = field(default_factory=list)  # the redirection of each
+    left_open: list[Diagnostic] = field(default_factory=list)  # each swallows the rest
     blocks: list[tuple[Span, Span]] = field(default_factory=list)  # such as an `if` and its `fi`
 
 
@@ -166,7 +167,7 @@ class Scanner:
 
     def missing(self, closer: str, opener: str, at: int) -> ScriptError:
         """The construct opened at `at` needs `closer` here."""
-        at = self._robbed_opener(closer, at)
+        opener, at = self._robbed_opener(closer, at) or (opener, at)
         if not self.peek():
             return self.unclosed(opener, closer, at)
         token, line = self.look(_TOKEN), self.span(self.pos).line
@@ -175,12 +176,11 @@ class Scanner:
             return self.error(message, at)
         return self.unexpected(f"`{closer}` for the `{opener}` on line {self.span(at, at).line}")
 
-    def _robbed_opener(self, closer: str, at: int) -> int:
+    def _robbed_opener(self, closer: str, at: int) -> tuple[str, int] | None:
         """An inner `if` with no `fi` takes that of the outer one, as the indentation shows."""
         outer = self.span(at, at)
         for opening, closing in self.shared.blocks:
-            inside = opening.start > outer.start and self.text.startswith(opening.text, at)
-            if inside and closing.text == closer and closing.margin == outer.margin:
-                if len(opening.margin) > len(closing.margin):
-                    return self.offsets.index(opening.start)
-        return at
+            if opening.start > outer.start and closing.text == closer:
+                if len(opening.margin) > len(outer.margin) == closing.column - 1:
+                    return opening.text, bisect_left(self.offsets, opening.start)
+        return None

@@ -290,6 +290,10 @@ class ScriptIndex:
 
     # The shell
 
+    @property
+    def is_for_zsh(self) -> bool:
+        return self.shebang is not None and self.shebang.shell == "zsh"
+
     @cached_property
     def has_arrays(self) -> bool:
         """False if another shell may run it, whose arrays differ or do not exist."""

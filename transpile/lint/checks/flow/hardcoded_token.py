@@ -45,7 +45,12 @@ def _looks_real(text: str, *, named: bool) -> bool:
     if _PLACEHOLDER.search(text) and sum(map(str.isdigit, text)) < 4:
         return False
     mixed = any(map(str.isdigit, text)) or text != text.lower()
-    return (mixed or len(text) >= 12) if named else (mixed and len(text) >= 16 and "/" not in text)
+    return (mixed or len(text) >= 12) if named else (mixed and _is_random(text))
+
+
+def _is_random(text: str) -> bool:
+    """As opposed to a path, or an id made of short fields."""
+    return len(text) >= 16 and "/" not in text and re.search(r"[^-_.]{10}", text) is not None
 
 
 def _assigned(context: LintContext) -> Iterator[tuple[Span, str]]:

@@ -5,8 +5,6 @@ from transpile.lint.checks.flow._credentials import credential_in, is_credential
 from transpile.model.launch.options import Option
 from transpile.secrets import is_harmless
 
-_READ_BY_LIBRARIES = ("HF_TOKEN", "HUB_TOKEN", "WANDB_API_KEY", "OPENAI_API_KEY")
-
 
 @rule("secret-on-command-line", "warning")
 def check(context: LintContext) -> Iterator[Finding]:
@@ -15,7 +13,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     Every user of the node can read it with `ps`, and experiment trackers publish the command line
     on the run's page. Export the variable and drop the option: the libraries read `HF_TOKEN` and
     `WANDB_API_KEY` themselves, and `mpirun -x NAME` or `docker run -e NAME` need no value.
-    It is a hint for a program that may have no other way to take the credential.
+    It is a hint unless it is a Hugging Face token, or the job reports to a tracker.
     """
     names = {one.name for one in context.job.reads} | {one.name for one in context.options}
     if not any(map(is_credential, names)):
@@ -29,15 +27,18 @@ def check(context: LintContext) -> Iterator[Finding]:
                 f"{credential} becomes part of the command line, which `ps` and "
                 "experiment trackers show",
                 "drop the argument, and let the program read it from the environment",
-                severity=None if _is_needless(option) else "hint",
+                severity=None if _is_exposed(context, option) else "hint",
             )
             return
 
 
-def _is_needless(option: Option) -> bool:
-    """Is it filled from a variable that the program's libraries read anyway?"""
-    reads = (read.name for word in option.values for read in word.via)
-    return any(name.endswith(_READ_BY_LIBRARIES) for name in reads)
+def _is_exposed(context: LintContext, option: Option) -> bool:
+    """Is it a Hub token, which the libraries read themselves, or does a tracker publish it?"""
+    names = [read.name for word in option.values for read in word.via]
+    if any(name.endswith(("HF_TOKEN", "HUB_TOKEN")) for name in names):
+        return True
+    is_tracked = any("wandb" in (one.text or "") for one in context.options)
+    return bool(names) and is_tracked and "wandb" not in option.name
 
 
 def _credential(option: Option) -> str | None:

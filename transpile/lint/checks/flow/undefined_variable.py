@@ -8,7 +8,7 @@ from transpile.lint.checks.variables._unused_variables import is_shown, unread_v
 from transpile.lint.similar_names import is_misspelling
 from transpile.model.ir.option_words import written_text
 from transpile.model.ir.values import Read, Write, symbols
-from transpile.model.launch.options import Option
+from transpile.model.launch.options import Option, is_opaque
 from transpile.project.given_variables import is_given
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name
@@ -86,16 +86,25 @@ def _is_forgotten(context: LintContext, read: Read, unset_count: int) -> bool:
 
 
 def _is_optional_part(context: LintContext, read: Read) -> bool:
-    """Is it in a default, the name of a file to source, or one of many fields in a run's name?"""
+    """Is it in a default, a file to source, spare options or one of many fields of a name?"""
     index = context.index
     word, _ = index.word_of(read.node)
     if word is None:
         return False
     holder = index.parents[word]
+    if any(_is_spare_word(option, read) for option in context.options):
+        return True
     if isinstance(holder, nodes.Simple) and command_name(holder) in ("source", "."):
         return True
     is_name = len(index.inside(word)) > _MOST_FIELDS and " " not in written_text(word)
     return is_name or isinstance(holder, nodes.Param)
+
+
+def _is_spare_word(option: Option, read: Read) -> bool:
+    """Unquoted among the options, it vanishes and does no harm."""
+    word = option.words[-1]
+    is_spare = option.kind == "unknown" or len(option.values) > 1
+    return is_spare and is_opaque(word) and read in word.via
 
 
 def _is_given(context: LintContext, read: Read) -> bool:

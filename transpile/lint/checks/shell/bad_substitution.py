@@ -15,6 +15,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     Bash refuses `${ NAME }`, `${$NAME}` and `${A*B}` when it gets there, and skips the command.
     Write `${NAME}`, `${!NAME}` for the variable that NAME names, or `$((A * B))`.
     """
+    if context.index.is_for_zsh:
+        return
     for node in context.index.nodes_of(nodes.BadExpansion):
         if _SLIP.fullmatch(node.span.text):
             message = "bash refuses this as a bad substitution, and skips the command"

@@ -17,6 +17,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     Bash knows only whole numbers. It prints an error and skips the command, so the variable keeps
     no value. Write `STEPS / 10` for `STEPS * 0.1`, or use awk.
     """
+    if context.index.is_for_zsh:
+        return
     for node in context.index.nodes_of(nodes.ArithText):
         is_subscript = isinstance(context.index.parents[node], nodes.Subscript | nodes.Param)
         if not is_subscript and (found := _FRACTION.search(written_text(node.word))):

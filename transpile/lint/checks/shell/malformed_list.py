@@ -15,6 +15,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     `{1..$N}` is one word, since braces are expanded before variables: write `$(seq 1 "$N")`. In
     `(1e-4, 3e-4)` the comma stays in the first element (a warning): blanks alone separate them.
     """
+    if context.index.is_for_zsh:
+        return
     index = context.index
     lists = [loop.words for loop in index.nodes_of(nodes.For) if loop.words]
     for array in index.nodes_of(nodes.ArrayLiteral):

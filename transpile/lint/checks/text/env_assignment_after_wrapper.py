@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
+from transpile.model.index.eval_text import HOLE
 from transpile.model.launch.layers import Layer, peel
 
 _ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|[a-z]+_proxy)=")
@@ -33,6 +34,8 @@ def check(context: LintContext) -> Iterator[Finding]:
             reader = f"`{layers[-1].command[0]}`" if layers else "bash"
             written = program.word.word
             direct = program.kind == "command" and not layers
+            if direct and written and HOLE.match(written.span.text):
+                continue  # one of many texts for `eval`, which reads the assignment in it
             yield Finding(
                 context.own_span(written.span if written else None) or call.span,
                 f"{reader} takes `{found[0]}...` for the program to start, and does not find it",

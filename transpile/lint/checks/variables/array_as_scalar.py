@@ -14,6 +14,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     `for x in $LIST` makes one turn, and `$OPTS` passes one word. Write `"${LIST[@]}"`, or
     `${LIST[0]}` if the first element is meant.
     """
+    if context.index.is_for_zsh:
+        return
     index, seen = context.index, set()
     for read in context.job.reads if index.nodes_of(nodes.ArrayLiteral) else ():
         param = read.node

@@ -12,6 +12,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     Each of those runs in a shell of its own, so the value is gone afterwards. Write `{ ...; }` for
     `( ... )`, and `while read ...; done < <(command)` for `command | while read ...`.
     """
+    if context.index.is_for_zsh:
+        return
     index, seen = context.index, set()
     if "lastpipe" in index.options or not any(
         map(index.nodes_of, (nodes.Subshell, nodes.Pipeline))

@@ -151,10 +151,12 @@ def _names_variables(context: LintContext) -> bool:
 
 
 def _in_options(context: LintContext) -> _Places:
-    """A name in capitals as the whole value of an option."""
+    """A name as the whole value of an option."""
     for option in context.options:
         name, value = option.text or "", option.value
-        if option.kind not in ("flag", "override") or value is None or not name.isupper():
+        if option.kind not in ("flag", "override") or value is None:
+            continue
+        if not (name.isupper() or ("_" in name and _is_unused(context, name))):
             continue
         spans = (leaf.span for leaf in outer_leaves(value.value) if isinstance(leaf, Text))
         place = context.own_span(*spans)

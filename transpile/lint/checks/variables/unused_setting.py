@@ -23,7 +23,7 @@ from transpile.model.launch.options import Option
 from transpile.syntax import nodes
 
 _NUMBER = re.compile(r"\d+(\.\d+)?(e-?\d+)?")
-_NAME_WITH_FIELDS = re.compile(r"[\w./\0-]*[A-Za-z_][\w./\0-]*")
+_NAME_WITH_FIELDS = re.compile(r"[\d./\0-]*[A-Za-z_][\w./\0-]*")
 
 
 @rule("unused-setting", "warning")
@@ -51,24 +51,31 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 def _only_in_names(context: LintContext) -> Iterator[Finding]:
     """A run is named after a number, and is started with another."""
-    index = context.index
     for name, write in {one.name: one for one in context.own_writes}.items():
         number = constant(write.value) or ""
-        reads = [one for one in index.of(name) if not (one.writes or is_shown(context, one.node))]
-        if not (reads and _NUMBER.fullmatch(number)) or len(context.job.writes_of(name)) > 1:
+        if not _NUMBER.fullmatch(number) or not _is_field_of_names(context, name):
             continue
-        words = [index.word_of(one.node)[0] for one in reads]
-        if all(word and _NAME_WITH_FIELDS.fullmatch(written_text(word)) for word in words):
-            options = [one for one in context.options if _is_option_for(one, name)]
-            text = options[0].text if len(options) == 1 else None
-            if text and _NUMBER.fullmatch(text) and float(text) != float(number):
-                if span := context.word_span(options[0].values[0]):
-                    yield Finding(
-                        span,
-                        f"`{options[0].spelling}` is {text}, but the run is named after {name}={number}",
-                        f"write `${{{name}}}` here",
-                        (Label(write.span, f"{name} is set here"),),
-                    )
+        options = [one for one in context.options if _is_option_for(one, name)]
+        text = options[0].text if len(options) == 1 else None
+        if not (text and _NUMBER.fullmatch(text)) or float(text) == float(number):
+            continue
+        if span := context.word_span(options[0].values[0]):
+            yield Finding(
+                span,
+                f"`{options[0].spelling}` is {text}, but the run is named after {name}={number}",
+                f"write `${{{name}}}` here",
+                (Label(write.span, f"{name} is set here"),),
+            )
+
+
+def _is_field_of_names(context: LintContext, name: str) -> bool:
+    """Is it set once, and used only in words such as `runs/lr$LR`?"""
+    index = context.index
+    reads = (one for one in index.of(name) if not (one.writes or is_shown(context, one.node)))
+    words = [index.word_of(one.node)[0] for one in reads]
+    if not words or len(context.job.writes_of(name)) > 1:
+        return False
+    return all(word and _NAME_WITH_FIELDS.fullmatch(written_text(word)) for word in words)
 
 
 def _is_named_in_text(context: LintContext, name: str) -> bool:

@@ -1,0 +1,73 @@
+"""What owners do on purpose is a hint, unless the script relies on it."""
+
+import os
+
+import pytest
+
+from transpile import api
+
+FORGETS_CORPUS = "RATE=1\nSEED=2\npython3 fit.py --rate $RATE --seed $SEED --data $CORPUS\n"
+
+
+def severities(script, rule):
+    (linted,) = api.lint(script, select=[rule])
+    return [report.severity for report in linted.reports]
+
+
+@pytest.mark.parametrize(
+    ("rule", "hint", "warning"),
+    [
+        (
+            "tee-hides-exit-status",
+            "set -e\npython3 fit.py | tee log\necho done",
+            "set -e\npython3 fit.py | tee log\npython3 score.py",
+        ),
+        (
+            "bare-wait-hides-failure",
+            "python3 fit.py &\nwait\npython3 score.py",
+            "set -e\npython3 fit.py &\nwait\npython3 score.py",
+        ),
+        (
+            "unquoted-forwarded-args",
+            "set -eu\npython3 fit.py optim.lr=1 $@",
+            "set -eu\npython3 fit.py --lr 1 $@",
+        ),
+        (
+            "set-on-some-branches",
+            "case $1 in a) N=1 ;; b) N=2 ;; esac\npython3 fit.py --n $N",
+            "case $1 in a) N=1 ;; b) M=2 ;; *) N=3 ;; esac\npython3 fit.py --n $N",
+        ),
+        (
+            "secret-on-command-line",
+            "python3 fit.py --api_key $SERVICE_API_KEY",
+            "python3 fit.py --api_key $SERVICE_API_KEY --report_to wandb",
+        ),
+        ("undefined-variable", "python3 fit.py --data $CORPUS", FORGETS_CORPUS),
+        ("unused-setting", "A=$1\nB=$2\npython3 fit.py $B", "A=$1\nB=$2\npython3 fit.py $A"),
+    ],
+)
+def test_hint_or_warning(rule, hint, warning):
+    assert severities(hint.encode(), rule) == ["hint"]
+    assert severities(warning.encode(), rule) == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "severity"),
+    [
+        ("README.md", b"\xef\xbb\xbfexport CORPUS=/data\r\n\xff", "hint"),
+        ("submit.sh", b"CORPUS=/data bash jobs/fit.sh\n", "hint"),
+        ("other.sh", b"CORPUS=/data\n", "warning"),
+    ],
+)
+def test_a_file_nearby_gives_the_variable(tmp_path, name, text, severity):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "jobs").mkdir()
+    (tmp_path / name).write_bytes(text)
+    os.mkfifo(tmp_path / "site.env")
+    (script := tmp_path / "jobs/fit.sh").write_text(FORGETS_CORPUS)
+    assert severities(script, "undefined-variable") == [severity]
+
+
+def test_a_placeholder_hides_no_other_fault():
+    (linted,) = api.lint(b"DATA=<data path>\nSTEPS=$( 100 - $1 )\n")
+    assert [report.rule for report in linted.reports] == ["arithmetic-as-command"]

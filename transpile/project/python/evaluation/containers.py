@@ -161,7 +161,8 @@ def _list_method(walk: Walk, owner: Items, name: str, given: Given) -> Value:
     if name == "copy":
         return items_of(walk, owner)
     if name in ("append", "add", "insert"):
-        extend(walk, owner, Items([last], exact=name == "append"))
+        if name != "add" or last not in owner.items:
+            extend(walk, owner, Items([last], exact=name != "insert"))
     elif name in ("extend", "update"):
         extend(walk, owner, items_of(walk, last))
     elif name not in ("index", "count", "union", "difference", "intersection"):

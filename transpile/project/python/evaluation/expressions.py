@@ -162,8 +162,9 @@ def _subscript(walk: Walk, node: ast.Subscript) -> Value:
     if not isinstance(whole, Items):
         return computed(lambda text, *ends: text[slice(*ends)], whole, *bounds)
     cut = items_of(walk, whole)
-    cut.exact &= all(isinstance(one, int | None) for one in bounds) and bounds[2] != 0
-    cut.items = cut.items[slice(*bounds)] if cut.exact else cut.items
+    ends = [one for one in bounds if one is None or isinstance(one, int)]
+    cut.exact &= len(ends) == len(bounds) and ends[2] != 0
+    cut.items = cut.items[slice(*ends)] if cut.exact else cut.items
     return cut
 
 

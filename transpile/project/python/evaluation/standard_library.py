@@ -37,6 +37,8 @@ from transpile.project.python.evaluation.values import (
 )
 from transpile.project.python.evaluation.walk import Walk
 
+_STEPS_FOR_A_FIELD = 1500  # to turn it into an option
+
 
 def _first(walk: Walk, given: Given) -> Value:
     return resolve(walk, given.get("", 0, UNKNOWN))
@@ -215,8 +217,8 @@ def _fields(walk: Walk, given: Given) -> Value:
     kind = kind.kind if isinstance(kind, Instance) else kind
     if not isinstance(kind, SourceClass):
         return UNKNOWN
-    walk.renew_patience()
     fields, unread = classes.fields_of(walk, kind)
+    walk.renew_patience(len(fields) * _STEPS_FOR_A_FIELD)
     records: list[Value] = [one.record for one in fields.values()]
     return Items(records + [UNKNOWN] * len(unread), walk.trail, exact=not unread)
 

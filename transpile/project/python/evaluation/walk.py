@@ -21,7 +21,7 @@ from transpile.project.python.evaluation.values import (
     join,
 )
 
-MOST_STEPS = 600_000
+MOST_STEPS = 1_000_000
 # A walk also ends after this many steps without a sign of what it looks for.
 PATIENCE = 40_000
 STEPS_FOR_A_MODULE = 600
@@ -101,8 +101,8 @@ class Walk(ABC):
         if self._steps > self._limit:
             raise Exhausted
 
-    def renew_patience(self) -> None:
-        self._limit = min(self._steps + PATIENCE, MOST_STEPS)
+    def renew_patience(self, extra: int = 0) -> None:
+        self._limit = max(self._limit, min(self._steps + PATIENCE + extra, MOST_STEPS))
 
     def is_certain_since(self, born: Trail) -> bool:
         """Whether this point is reached whenever that earlier one was."""

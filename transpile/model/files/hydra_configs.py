@@ -77,6 +77,10 @@ class HydraCommand:
         """Empty if there is no primary config, and None if its name is not known."""
         return self.name_flag.text if self.name_flag else self.entry.config_name
 
+    @property
+    def _has_main_folder(self) -> bool:
+        return bool(self.path_flag) or self.entry.config_path != ""
+
     @cached_property
     def main_folder(self) -> Path | None:
         """Where `--config-path`, or else the program, has its configs, if that folder is found."""
@@ -89,7 +93,7 @@ class HydraCommand:
     @cached_property
     def search_path(self) -> SearchPath:
         project, roots = self.job.project, self.program.roots
-        folders = [self.main_folder] if self.path_flag or self.entry.config_path != "" else []
+        folders = [self.main_folder] if self._has_main_folder else []
         if (flag := last_option(self.options, *_DIR_FLAGS)) and flag.value:
             folders.append(self.folder_named(flag.value))
         mains = tuple(dict.fromkeys((self.program.file, self.entry.place.path)))
@@ -133,7 +137,7 @@ class HydraCommand:
         for option in self._overrides:
             group, prefix = option.name.partition("@")[0], _prefix_of(option)
             is_mapping = option.value and option.value.known_start.startswith("{")
-            if self.library.is_group(group) and not is_mapping:
+            if "." not in group and not is_mapping and self.library.is_group(group):
                 options = () if prefix == "~" else _items(option)
                 entry = defaults_entry(option.name, (ANY_OPTION,) if options is None else options)
                 found.append(GroupOverride(option, entry._replace(is_override=prefix != "+")))
@@ -195,6 +199,8 @@ class HydraCommand:
     def is_complete(self) -> bool:
         """Whether the composed config has every key that Hydra's will have."""
         if self.entry.has_schema or (not self.config_name and self.takes_more):
+            return False
+        if self._has_main_folder and self.main_folder is None:
             return False
         keys = self.composition.keys.keys
         may_be_groups = [

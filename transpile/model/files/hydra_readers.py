@@ -24,7 +24,9 @@ def may_be_read(command: HydraCommand, name: str) -> bool:
 
 
 def is_handed_on(command: HydraCommand, path: KeyPath) -> bool:
-    """Whether a mapping is unpacked, or goes to a `_target_` outside the program's code."""
+    """Whether a mapping is unpacked, or goes to code out of sight: NeMo, or a `_target_`."""
+    if command.entry.is_from_nemo and not _is_own(command, "nemo.core"):
+        return True
     mappings = filter(None, (command.keys.at(path[:end]) for end in range(len(path) + 1)))
     targets = [one.keys["_target_"] for one in mappings if "_target_" in one.keys]
     if targets and not _is_own(command, str(targets[-1].value)):

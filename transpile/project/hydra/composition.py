@@ -110,6 +110,8 @@ class _Expansion:
 
     def _entry_parts(self, entry: DefaultsEntry, parent: _Parent) -> Iterator[ConfigKey]:
         if _path(parent, entry.name).startswith("hydra/"):
+            # Only Hydra 1.0 chooses these without `override`, and it places groups otherwise.
+            self.is_complete &= entry.options is None
             return
         if entry.options is None:
             group, name = posixpath.split(self._resolved(entry.name))

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from transpile.project.files import FileLine, Project
 from transpile.project.hydra.python_names import ModuleNames, NamedNode, call_arguments, is_none
+from transpile.project.python.evaluation.outline import own_nodes
 from transpile.project.python.modules import PythonProgram
 
 _DEEPEST_CALL = 4
@@ -21,6 +22,7 @@ class HydraEntry(NamedTuple):
     config_path: str | None  # empty if none is given, None if it is computed
     config_name: str | None  # likewise
     has_schema: bool  # NeMo's `hydra_runner` was given one
+    is_from_nemo: bool
 
 
 class CommandLineReader(NamedTuple):
@@ -65,10 +67,9 @@ class _CallSearch:
 
     def _visit(self, caller: NamedNode) -> Iterator[NamedNode]:
         module = caller.module
-        local = {
-            one.name: one for one in _own_nodes(caller.node) if isinstance(one, ast.FunctionDef)
-        }
-        for node in _own_nodes(caller.node):
+        nodes = list(own_nodes(getattr(caller.node, "body", ())))
+        local = {one.name: one for one in nodes if isinstance(one, ast.FunctionDef)}
+        for node in nodes:
             if _changes_argv(module, node):
                 self._uses_argv = True
             if not isinstance(node, ast.Call):
@@ -103,19 +104,20 @@ class _CallSearch:
         if not isinstance(mark, ast.Call) or not _is_hydra_main(module, mark.func):
             return False
         given = call_arguments(mark, "config_path", "config_name", "schema")
-        path, name = (
-            ""
-            if is_none(given.get(key)) and None not in given
-            else module.text(given.get(key, mark))
-            for key in ("config_path", "config_name")
-        )
+        path, name = (_text_of(module, given.get(key)) for key in ("config_path", "config_name"))
+        if None in given or "strict" in given:  # before Hydra 1.1, that could allow any key
+            name = None
         if "config_path" not in given and "version_base" not in given and path == "":
             path = "."
-        is_runner = module.dotted(mark.func).endswith("runner")
-        has_schema = is_runner and not is_none(given.get("schema"))
+        decorator = module.dotted(mark.func)
+        has_schema = decorator.endswith("runner") and not is_none(given.get("schema"))
         place = FileLine(file, mark.lineno if file == module.file else 1)
-        self._entries.add(HydraEntry(place, path, name, has_schema))
+        self._entries.add(HydraEntry(place, path, name, has_schema, decorator.startswith("nemo.")))
         return True
+
+
+def _text_of(module: ModuleNames, argument: ast.expr | None) -> str | None:
+    return module.text(argument) if argument and not is_none(argument) else ""
 
 
 def _is_hydra_main(module: ModuleNames, function: ast.expr) -> bool:
@@ -135,12 +137,3 @@ def _changes_argv(module: ModuleNames, node: ast.AST) -> bool:
     if isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load):
         return module.dotted(node.value if isinstance(node, ast.Subscript) else node) == "sys.argv"
     return False
-
-
-def _own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    """Those that run with a module or function, so none inside a further function or class."""
-    pending = list(getattr(scope, "body", ()))
-    while pending:
-        yield (node := pending.pop())
-        if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            pending += ast.iter_child_nodes(node)

@@ -33,6 +33,8 @@ def stored_configs(
     adders = (modules_with(project, code, word) for word in ("SearchPathPlugin", "hydra_zen"))
     if any(adders) or not is_searchable(project, code) or len(files) > _MOST_STORING_MODULES:
         return StoredConfigs({}, is_complete=False)
+    if not files:
+        return StoredConfigs({}, is_complete=True)
     near = set(mains).union(*(ModuleNames(project, one, roots).imported_files() for one in mains))
     found: dict[str, ConfigFile] = {}
     is_complete = True

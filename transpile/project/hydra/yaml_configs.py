@@ -10,7 +10,7 @@ from transpile.project.hydra.config_files import UNREADABLE, ConfigFile, default
 from transpile.project.hydra.config_keys import ConfigKey, plain_key
 from transpile.project.yaml_files import entries_of, read_yaml, scalar_of
 
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*#\s*@.*\n)*?\s*#\s*@package +(\S+)")
+_HEADER = re.compile(rb"(?:\s*#\s*@.*\n)*?\s*#\s*@package +(\S+)")
 _EXPONENT = re.compile(r"[-+]?\d[\d_]*(\.\d*)?[eE][-+]?\d+")  # a float for OmegaConf, not PyYAML
 
 

@@ -157,3 +157,35 @@ def test_an_error_is_reported_where_hydra_stops(arguments, checkout, monkeypatch
         assert command.is_complete
         ours = {path for path, _ in command.keys.walk()}
         assert ours == set(paths_in(OmegaConf.to_container(config)))
+
+
+@pytest.mark.parametrize("arguments", ["++steps=2", "++step=2", "+loop.fast=1", "+loop.slow=1"])
+def test_a_dataclass_that_the_program_merges_into(arguments, checkout, monkeypatch):
+    source = """
+        from dataclasses import dataclass, field
+
+        import hydra
+        from omegaconf import OmegaConf
+
+        @dataclass
+        class Loop:
+            fast: bool = False
+
+        @dataclass
+        class Settings:
+            steps: int = 1
+            loop: Loop = field(default_factory=Loop)
+
+        GOT = []
+
+        @hydra.main(version_base=None)
+        def main(config):
+            schema = OmegaConf.structured(Settings)
+            config = OmegaConf.merge(schema, config)
+            GOT.append(config)
+
+        main()
+    """
+    checkout.write({"app/fit.py": source})
+    is_refused = real_config(arguments, checkout.top, monkeypatch) is None
+    assert checkout.kinds(f"python app/fit.py {arguments}") == ["error unknown-field"] * is_refused

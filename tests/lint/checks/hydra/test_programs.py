@@ -84,7 +84,6 @@ def test_the_source_settles_whether_hydra_parses_a_value(checkout):
         ({"fit.py": program(head="import hydra, sys\nsys.argv.append('+run.epochs=1')")}, ""),
         ({"store.py": "ConfigStore.instance().store(name=name(), node=Fit)"}, ""),
         ({"hydra_plugins/paths.py": "class Paths(SearchPathPlugin): ..."}, ""),
-        ({"fit.py": program(MARK.replace("version_base=None", "strict=False"))}, ""),
         ({"conf/fit.yaml": f"defaults: [{{hydra/job_logging: none}}]\n{CONFIG}"}, ""),
         ({}, "$(cat overrides.txt)"),
         ({}, "--config-name $1"),
@@ -154,6 +153,7 @@ def test_defaults_are_those_that_no_override_replaces(checkout):
         {"fit.py": "def main(:"},
         {"fit.py": program(MARK.replace('"conf"', "A"), "import hydra\nA = B / B\nB = A / A")},
         {"fit.py": program('@hydra.main(config_path="conf/fit.yaml")')},
+        {"fit.py": program(MARK.replace("version_base=None", "strict=False"))},
         {"fit.py": "from fit import main\nmain()"},
         {"conf/fit.yaml": "defaults: [fit, fit, fit, fit]"},
         {"conf/fit.yaml": "defaults: 3"},
@@ -163,7 +163,7 @@ def test_defaults_are_those_that_no_override_replaces(checkout):
         {"conf/fit.yaml": "{a: " * 5000},
     ],
 )
-def test_broken_files_give_no_finding(files, checkout):
+def test_broken_files_and_old_forms_give_no_finding(files, checkout):
     checkout.write(files)
     os.mkfifo(checkout.top / "pipe.py")
     assert checkout.kinds(f"python fit.py run.epochs=2 +{'a.' * 2000}b=1") == []

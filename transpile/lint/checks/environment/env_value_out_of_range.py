@@ -19,9 +19,11 @@ def check(context: LintContext) -> Iterator[Finding]:
         problems = [value_problem(text, spec, one) for one, spec in likely]
         if all(problems):
             vendor, spec = likely[0]
+            is_limit = spec.range is not None and text.isdigit()
+            when = ", at least in some releases" if is_limit else ""
             yield Finding(
                 write.span,
-                f"{write.name} is {text}, but on {vendor.title} it {problems[0]}",
+                f"{write.name} is {text}, but on {vendor.title} it {problems[0]}{when}",
                 "choose a value within the limits",
-                severity="hint" if spec.range and text.isdigit() else None,
+                severity="hint" if is_limit else None,
             )

@@ -77,6 +77,11 @@ def test_a_flag_that_cannot_apply_is_wrong_usage(lint, flag):
     assert outcome.status == 2 and flag in outcome.err
 
 
+def test_an_empty_script_is_reported_only_if_it_is_named(lint):
+    Path("env.sh").write_text("\n")
+    assert (lint(".").status, lint("env.sh").status) == (0, 1)
+
+
 def test_sarif_doubles_literal_braces(lint):
     Path("run.sh").write_text("A=${HOME}\ntrain BAD\n")
     (result,) = json.loads(lint("run.sh", "--format", "sarif").out)["runs"][0]["results"]

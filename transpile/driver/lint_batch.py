@@ -81,6 +81,8 @@ def lint(task: LintTask) -> Linted:
     script, project = task.script, Project(python=task.settings.python)
     try:
         data = script.read_data(project)
+        if script.searched and not data.strip():
+            return Linted(script, ())  # repositories keep empty scripts for others to fill
         if is_document(script.name, data):
             return _lint_document(task, data, project)
         return _lint_source(task, decode(data, script.name, script.place), project)

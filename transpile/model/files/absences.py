@@ -122,14 +122,11 @@ def _respelt(project: Project, path: Path, missing: int) -> Path | None:
 
 def _is_misspelling(path: Path, file: Path) -> bool:
     """Not merely a sibling, as `part2.json` is of `part1.json`."""
-    written, there = next(
-        pair for pair in zip(path.parts, file.parts, strict=True) if len(set(pair)) > 1
-    )
-    same_numbers = re.findall(r"\d+", written) == re.findall(r"\d+", there)
-    matcher = SequenceMatcher(
-        None, *(re.sub(r"[-_.]", "", one.lower()) for one in (written, there))
-    )
-    return same_numbers and matcher.ratio() >= _MISSPELT
+    pairs = zip(path.parts, file.parts, strict=True)
+    names = next(pair for pair in pairs if pair[0] != pair[1])
+    written, there = (re.sub(r"[-_.]", "", name.lower()) for name in names)
+    same_numbers = re.sub(r"\D", "", written) == re.sub(r"\D", "", there)
+    return same_numbers and SequenceMatcher(None, written, there).ratio() >= _MISSPELT
 
 
 def _moved(path: Path, namesakes: Sequence[Path]) -> Path | None:

@@ -15,7 +15,7 @@ from transpile.model.launch.options import base_name, split_value
 from transpile.model.launch.script_names import is_start_folder
 from transpile.project.python.installed import console_script, installed_roots
 from transpile.project.python.modules import PythonProgram, find_module
-from transpile.project.repository import project_top
+from transpile.project.repository import PACKAGE_FILES, project_top
 
 
 class PathTarget(NamedTuple):
@@ -148,6 +148,18 @@ def project_roots(job: Job, launch: Launch) -> Iterator[Path]:
         yield folder
         if job.project.is_folder(folder / "src"):
             yield folder / "src"
+    if launch.program and launch.program.kind == "module":
+        yield from _nested_roots(job, launch.program.name.partition(".")[0], starts)
+
+
+def _nested_roots(job: Job, package: str, starts: list[Path]) -> list[Path]:
+    """A package that is kept in a project of its own, as `verl/verl` is."""
+    for start in starts if package.isidentifier() else ():
+        if found := list(job.project.glob(start, f"*/{package}/__init__.py")):
+            root = found[0].parent.parent
+            is_project = any(job.project.is_file(root / name) for name in PACKAGE_FILES)
+            return [root] if len(found) == 1 and is_project else []
+    return []
 
 
 def python_program(job: Job, launch: Launch) -> PythonProgram | None:

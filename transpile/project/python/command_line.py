@@ -10,7 +10,7 @@ from pathlib import Path
 from transpile.project.files import Project
 from transpile.project.python.declarations import any_of, merged, optional
 from transpile.project.python.evaluation.names import load, resolve
-from transpile.project.python.evaluation.outline import MUTATORS, own_nodes
+from transpile.project.python.evaluation.outline import MUTATORS, last_name, names_in, own_nodes
 from transpile.project.python.evaluation.values import (
     UNKNOWN,
     Deferred,
@@ -26,11 +26,11 @@ from transpile.project.python.evaluation.values import (
     Value,
     alternatives,
     constants,
-    last_name,
 )
 from transpile.project.python.evaluation.walk import Exhausted, Leave, Walk, Way
 from transpile.project.python.interface import Declaration, Interface
 
+_STEPS_FOR_A_PARSE = 1000
 _ARGV = Imported("sys", ("argv",))
 _IF_ANY = ("{}", "len({})", "len({}) > 0", "len({}) != 0", "len({}) >= 1", "{} != []")
 _NO_OPTION_LEFT = re.compile(
@@ -114,6 +114,7 @@ class CommandLineWalk(Walk, ABC):
     def parse(self, view: Interface, words: Value, refuses: bool) -> Value:
         """Record a parse of `words`, and give the leftovers. To refuse them ends the path."""
         self.renew_patience()
+        self.spend(_STEPS_FOR_A_PARSE)
         words = resolve(self, words)
         if isinstance(words, Items) and words.exact and constants(words) is not None:
             return UNKNOWN  # not the command line
@@ -145,8 +146,7 @@ class CommandLineWalk(Walk, ABC):
 
     def before_test(self, node: ast.If | ast.Assert) -> None:
         """Notice a program that refuses the leftovers itself, as in `if unknown: raise`."""
-        names = (one.id for one in ast.walk(node.test) if isinstance(one, ast.Name))
-        for name in dict.fromkeys(names) if self.attempts else ():
+        for name in sorted(names_in(node.test)) if self.attempts else ():
             if isinstance(attempt := self.scope.names.get(name), Attempt) and not attempt.is_used:
                 self._check_leftovers(node, name, attempt)
 
@@ -168,6 +168,10 @@ class CommandLineWalk(Walk, ABC):
         self._end_with(attempt)
 
     def result(self) -> Interface | None:
+        view = self._whole_view()
+        return _passed_down(view) if view else None
+
+    def _whole_view(self) -> Interface | None:
         last = [one for one in self.attempts if one.is_last]
         others = [one for one in self.attempts if not one.is_last]
         if not self.may_skip_parsing and not self.may_exit_early:
@@ -185,6 +189,12 @@ class CommandLineWalk(Walk, ABC):
         if last and all(any(_meet(one, end) for end in last) for one in others):
             return replace(view, leftovers=any_of([one.view for one in last]).leftovers)
         return view
+
+
+def _passed_down(view: Interface) -> Interface:
+    """What a subcommand leaves over goes back to the parser above it."""
+    inner = {name: replace(one, leftovers=view.leftovers) for name, one in view.subcommands.items()}
+    return replace(view, subcommands={name: _passed_down(one) for name, one in inner.items()})
 
 
 def _declares_anything(view: Interface) -> bool:
@@ -209,7 +219,7 @@ def _switches_of_failure(block: Sequence[ast.stmt], view: Interface) -> tuple[st
         one.test for one in block if isinstance(one, ast.If) and any(map(_fails, own_nodes([one])))
     ]
     nodes = [one for test in tests for one in ast.walk(test)]
-    words = {str(one.value) if isinstance(one, ast.Constant) else last_name(one) for one in nodes}
+    words = {one.value if isinstance(one, ast.Constant) else last_name(one) for one in nodes}
     return tuple(
         spelling
         for one in view.declarations

@@ -1,6 +1,7 @@
 """What a call of `add_argument` declares, and how declarations are put together."""
 
 import ast
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,7 @@ from transpile.project.python.evaluation.values import (
 from transpile.project.python.evaluation.walk import Walk
 from transpile.project.python.interface import Declaration, Interface, ValueType
 
+_NEGATIVE = re.compile(r"-*no[-_]")
 _SWITCHES = ("store_true", "store_false", "store_const", "append_const", "count", "help", "version")
 _ACCUMULATING = ("append", "append_const", "count", "extend")
 _NARGS = {"OPTIONAL": "?", "ZERO_OR_MORE": "*", "ONE_OR_MORE": "+", "REMAINDER": "..."}
@@ -70,8 +72,10 @@ def _may_add_negative(walk: Walk, action: Value) -> bool:
         return not name_of(action).startswith("argparse.")
     for base in lineage(walk, action):
         if isinstance(base, SourceClass):
-            texts = (one.value for one in ast.walk(base.node) if isinstance(one, ast.Constant))
-            if any(str(text).lstrip("-").startswith(("no-", "no_")) for text in texts):
+            nodes = list(ast.walk(base.node))
+            walk.spend(len(nodes) // 4)
+            texts = (one.value for one in nodes if isinstance(one, ast.Constant))
+            if any(isinstance(text, str) and _NEGATIVE.match(text) for text in texts):
                 return True
         elif name_of(base).endswith("BooleanOptionalAction") or _may_add_negative(walk, base):
             return True

@@ -147,7 +147,9 @@ class ParserModel(Modelled):
 
     def add(self, declarations: Iterable[Declaration], group: ParserGroup | None = None) -> None:
         self.walk.renew_patience()
-        self.added += (_Added(one, self.walk.trail, group) for one in declarations)
+        for one in declarations:
+            self.walk.spend()
+            self.added.append(_Added(one, self.walk.trail, group))
 
     def add_argument(self, given: Given, group: ParserGroup | None = None) -> Value:
         walk = self.walk

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from transpile.project.files import FileLine, Project
 from transpile.project.python.evaluation.names import load
-from transpile.project.python.evaluation.values import Imported, last_name
+from transpile.project.python.evaluation.outline import last_name
+from transpile.project.python.evaluation.values import Imported
 from transpile.project.python.evaluation.walk import Walk
 from transpile.project.python.interface import Declaration, Interface
 from transpile.project.python.modules import LARGEST_MODULE, find_module, module_tree
@@ -74,7 +75,8 @@ def _named_options(project: Project, module: Path) -> tuple[Declaration, ...]:
         tree = module_tree(project, file) if b"add_argument" in text else None
         for node in ast.walk(tree) if tree else ():
             if isinstance(node, ast.Call) and last_name(node) == "add_argument":
-                texts = (str(one.value) for one in node.args if isinstance(one, ast.Constant))
+                values = (one.value for one in node.args if isinstance(one, ast.Constant))
+                texts = (one for one in values if isinstance(one, str))
                 if spellings := tuple(one for one in texts if one.startswith("-")):
                     found.append(Declaration(spellings, FileLine(file, node.lineno)))
     return tuple(found)

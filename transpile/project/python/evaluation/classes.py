@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from transpile.project.files import FileLine
 from transpile.project.python.evaluation.names import load, resolve, settled
-from transpile.project.python.evaluation.outline import own_nodes
+from transpile.project.python.evaluation.outline import last_name, own_nodes
 from transpile.project.python.evaluation.values import (
     ABSENT,
     UNKNOWN,
@@ -28,7 +28,6 @@ from transpile.project.python.evaluation.values import (
     Value,
     alternatives,
     join,
-    last_name,
 )
 from transpile.project.python.evaluation.walk import Walk
 
@@ -39,11 +38,10 @@ _EMPTY_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol
 def lineage(walk: Walk, kind: SourceClass) -> list[Value]:
     """The class and its bases in the order of look-up. A base may have no source."""
     if kind.lineage is None:
-        kind.lineage = [kind]  # what a class that inherits from itself finds
+        kind.lineage = [kind, UNKNOWN]  # what a cycle of classes finds
         found: list[Value] = [kind]
-        for node in kind.node.bases:
-            plain = node.value if isinstance(node, ast.Subscript) else node
-            for base in alternatives(resolve(walk, settled(walk, Deferred(plain, kind.scope)))):
+        for named in kind.bases:
+            for base in alternatives(resolve(walk, settled(walk, named))):
                 if isinstance(base, SourceClass):
                     found += lineage(walk, base)
                 elif base is not None and getattr(base, "name", "") not in _EMPTY_BASES:
@@ -184,19 +182,15 @@ def fields_of(walk: Walk, kind: SourceClass) -> tuple[dict[str, DataField], list
     for base in reversed(lineage(walk, kind)):
         if not isinstance(base, SourceClass):
             unread.append(base)
-        elif base.node.decorator_list or not kind.node.decorator_list and _is_model(walk, base):
+        elif base.node.decorator_list:  # without `@dataclass`, annotations make no fields
             for node in own_nodes(base.node.body):
                 if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
                     if last_name(node.annotation) not in ("ClassVar", "InitVar", "KW_ONLY"):
                         record = _field_record(walk, base, node.target.id, node.annotation)
+                        walk.spend()
                         place = FileLine(base.scope.file, node.lineno)
                         fields[node.target.id] = DataField(place, record)
     return fields, unread
-
-
-def _is_model(walk: Walk, kind: SourceClass) -> bool:
-    """Whether a base without source may turn its annotations into fields, as pydantic does."""
-    return any(isinstance(one, Imported) for one in lineage(walk, kind))
 
 
 def _field_record(walk: Walk, kind: SourceClass, name: str, annotation: ast.expr) -> Instance:

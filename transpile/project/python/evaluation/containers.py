@@ -92,11 +92,12 @@ def get_item(walk: Walk, whole: Value, key: Value) -> Value:
     if isinstance(whole, OneOf):
         return join(*(get_item(walk, one, key) for one in whole.choices))
     if isinstance(whole, Entries):
+        walk.spend(len(whole.entries) // 8 if isinstance(key, Thing) else 0)
         return _present(_entry(whole, key))
     if isinstance(whole, Items):
         if whole.exact and isinstance(key, int) and -len(whole.items) <= key < len(whole.items):
             return whole.items[key]
-        return join(*whole.items)
+        return join(*items_of(walk, whole).items)
     if isinstance(whole, Imported) and is_type_name(whole):
         return _type_form(whole.name.rpartition(".")[2], key)
     return computed(operator.getitem, whole, key)
@@ -110,7 +111,7 @@ def _type_form(name: str, key: Value) -> Value:
         return TypeForm(name, arguments)
     if name == "Literal":
         flat = (one.arguments if isinstance(one, TypeForm) else (one,) for one in arguments)
-        return TypeForm(name, tuple(one for group in flat for one in group))
+        return TypeForm(name, tuple(dict.fromkeys(one for group in flat for one in group)))
     return TypeForm(name.lower(), arguments)
 
 
@@ -157,6 +158,7 @@ def _text_method(text: str, name: str, keywords: list[str], *arguments: object) 
 
 
 def _list_method(walk: Walk, owner: Items, name: str, given: Given) -> Value:
+    walk.spend(0 if name in ("append", "extend") else len(owner.items) // 8)
     last = given.positional[-1] if given.positional else UNKNOWN
     if name == "copy":
         return items_of(walk, owner)

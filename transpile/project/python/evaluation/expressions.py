@@ -14,8 +14,10 @@ from transpile.project.python.evaluation.operators import (
     binary,
     compare,
     computed,
+    from_plain,
     truth,
 )
+from transpile.project.python.evaluation.outline import last_name
 from transpile.project.python.evaluation.values import (
     UNKNOWN,
     Entries,
@@ -28,7 +30,6 @@ from transpile.project.python.evaluation.values import (
     alternatives,
     derived,
     join,
-    last_name,
 )
 from transpile.project.python.evaluation.walk import Walk
 
@@ -78,10 +79,6 @@ def _unpacked(walk: Walk, value: Value, targets: Sequence[ast.expr]) -> list[Val
     if whole.exact and len(items) == len(targets):
         return items
     return [join(*whole.items, UNKNOWN)] * len(targets)
-
-
-def _constant(walk: Walk, node: ast.Constant) -> Value:
-    return node.value if isinstance(node.value, str | int | float | None) else UNKNOWN
 
 
 def _listed(walk: Walk, nodes: Sequence[ast.expr]) -> Items:
@@ -191,6 +188,9 @@ def _conditional(walk: Walk, node: ast.IfExp) -> Value:
 
 def _comparison(walk: Walk, node: ast.Compare) -> Value:
     left, *others = (known(walk, one) for one in (node.left, *node.comparators))
+    walk.spend(
+        sum(len(one.items) for one in alternatives(others[0]) if isinstance(one, Items)) // 8
+    )
     return UNKNOWN if others[1:] else as_value(compare(node.ops[0], left, others[0]))
 
 
@@ -243,7 +243,7 @@ def _yield(walk: Walk, node: ast.Yield | ast.YieldFrom) -> Value:
 
 
 _HANDLERS: dict[type, Callable[[Walk, Any], Value]] = {
-    ast.Constant: _constant,
+    ast.Constant: lambda walk, node: from_plain(node.value),
     ast.Name: lambda walk, node: look_up(walk, node.id),
     ast.Attribute: lambda walk, node: walk.attribute(evaluate(walk, node.value), node.attr),
     ast.Call: _call,

@@ -14,6 +14,7 @@ from transpile.project.python.evaluation.values import (
     Deferred,
     Entries,
     Imported,
+    Instance,
     Items,
     Modelled,
     Namespace,
@@ -73,20 +74,28 @@ def settled(walk: Walk, value: Value) -> Value:
             except Leave as leave:
                 if leave.way is Way.END:
                     raise
-            _allow_for_changes(walk, value)
+            if value.name:
+                value.value = with_unseen_changes(walk, value.name, value.value)
     return value.value
 
 
-def _allow_for_changes(walk: Walk, assignment: Deferred) -> None:
-    """Statements that were passed over may have changed the value, as they fill a registry."""
-    file, name = assignment.scope.file, assignment.name
-    for one in alternatives(assignment.value) if name else ():
-        if isinstance(one, Items | Entries):
-            if not list(one.parts()) or name in walk.project.once(changed_names, file):
+def with_unseen_changes(walk: Walk, name: str, value: Value) -> Value:
+    """For a name of a module or class. Code that is not followed may fill it, as a registry."""
+    scope = walk.scope
+    if isinstance(value, bool) and name in walk.project.once(changed_names, scope.file):
+        return UNKNOWN
+    for one in alternatives(value):
+        if isinstance(one, Instance) and one.kind and not one.base:
+            for held in walk.reachable([one]):
+                if isinstance(held, Items | Entries):
+                    held.escape(name)
+        elif isinstance(one, Items | Entries):
+            if not list(one.parts()) or name in walk.project.once(changed_names, scope.file):
                 one.escape(name)
-        if isinstance(one, Items | Entries | Modelled):
-            if name in walk.project.once(outline_of, file).handed_on:
+        if scope.lazy and isinstance(one, Items | Entries | Modelled | Instance):
+            if name in walk.project.once(outline_of, scope.file).handed_on:
                 walk.escape([one], "the top level of its module")
+    return value
 
 
 def run_import(walk: Walk, node: ast.Import | ast.ImportFrom) -> None:
@@ -148,6 +157,9 @@ def _resolve(walk: Walk, name: Imported) -> Value:
         found = settled(walk, module.names[last])
     elif module and not file_of(walk, inner):
         found = _starred(walk, module, last, set())
+    elif module and any(file_of(walk, star) == file_of(walk, inner) for star in module.stars):
+        source = load(walk, inner)  # `from .run import *` hides the module behind its `run`
+        found = settled(walk, source.names.get(last, ABSENT)) if source else ABSENT
     if module and found is not ABSENT and not _names_itself(walk, found, module, last):
         return resolve(walk, found)
     if file_of(walk, inner):

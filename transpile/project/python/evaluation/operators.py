@@ -115,23 +115,22 @@ def computed(work: Callable[..., Any], *operands: Value) -> Value:
         if count >= MOST_ALTERNATIVES or any(isinstance(one, Thing) for one in plain):
             return derived(*operands)
         try:
-            results.append(_from_plain(work(*plain)))
+            results.append(from_plain(work(*plain)))
         except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
             return UNKNOWN
     return join(*results)
 
 
 def _plain(value: Value) -> object:
-    if isinstance(value, str) and len(value) > _LONGEST_TEXT:
-        return UNKNOWN
-    if isinstance(value, Items) and value.exact and constants(value) == value.items:
-        return tuple(value.items)
+    if isinstance(value, Items) and value.exact and len(value.items) <= _LONGEST_TEXT:
+        return tuple(value.items) if constants(value) == value.items else value
     return value
 
 
-def _from_plain(result: object) -> Value:
+def from_plain(result: object) -> Value:
+    """What is too large to be a name or a count is not kept."""
     if isinstance(result, list | tuple):
-        return Items([_from_plain(one) for one in result])
+        return Items([from_plain(one) for one in result])
     if isinstance(result, str):
         return result if len(result) <= _LONGEST_TEXT else UNKNOWN
     if isinstance(result, int | float):

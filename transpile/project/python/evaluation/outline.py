@@ -2,11 +2,11 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from transpile.project.files import Project
-from transpile.project.python.evaluation.values import last_name
 from transpile.project.python.modules import module_tree
 
 MUTATORS = frozenset(
@@ -14,6 +14,20 @@ MUTATORS = frozenset(
 )
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _SIGNS = ("parser", "parse_", "argv", "add_argument", "_args")
+
+
+@lru_cache(maxsize=256)
+def names_in(node: ast.AST) -> frozenset[str]:
+    return frozenset(one.id for one in ast.walk(node) if isinstance(one, ast.Name))
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `c`, `a.b.c`, `a.b.c(d)` and `a.b.c[d]`."""
+    if isinstance(node, ast.Call):
+        node = node.func
+    elif isinstance(node, ast.Subscript):
+        node = node.value
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
 def own_nodes(block: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -26,9 +40,10 @@ def own_nodes(block: Iterable[ast.AST]) -> Iterator[ast.AST]:
             pending += list(ast.iter_child_nodes(node))[::-1]
 
 
-def assigned_names(block: Iterable[ast.AST]) -> set[str]:
-    names = (one for one in own_nodes(block) if isinstance(one, ast.Name))
-    return {one.id for one in names if isinstance(one.ctx, ast.Store)}
+@lru_cache(maxsize=256)
+def assigned_names(node: ast.stmt) -> frozenset[str]:
+    names = (one for one in own_nodes([node]) if isinstance(one, ast.Name))
+    return frozenset(one.id for one in names if isinstance(one.ctx, ast.Store))
 
 
 def is_main_test(node: ast.AST) -> bool:

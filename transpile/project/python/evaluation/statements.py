@@ -7,20 +7,20 @@ from typing import Any
 
 from transpile.project.python.evaluation.containers import extend, items_of
 from transpile.project.python.evaluation.expressions import assign, decide, evaluate, known
-from transpile.project.python.evaluation.names import bind, run_import
+from transpile.project.python.evaluation.names import bind, run_import, with_unseen_changes
 from transpile.project.python.evaluation.operators import binary
-from transpile.project.python.evaluation.outline import assigned_names, is_main_test
+from transpile.project.python.evaluation.outline import assigned_names, is_main_test, last_name
 from transpile.project.python.evaluation.values import (
     ABSENT,
     UNKNOWN,
     Deferred,
     Items,
     Modelled,
+    Namespace,
     SourceClass,
     SourceFunction,
     Value,
     join,
-    last_name,
 )
 from transpile.project.python.evaluation.walk import Leave, Walk, Way
 
@@ -40,7 +40,10 @@ def _put_off(walk: Walk, node: ast.stmt) -> bool:
     if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
         if len(targets) == 1 and isinstance(targets[0], ast.Name):
-            bind(walk, targets[0].id, Deferred(node.value, walk.scope, targets[0].id))
+            name, scope = targets[0].id, walk.scope
+            if name in scope.names:  # as in `name = wrap(name)`
+                scope = Namespace(scope.file, scope, scope.born, {name: scope.names[name]}, True)
+            bind(walk, name, Deferred(node.value, scope, name))
             return True
     elif isinstance(node, ast.If):
         if is_main_test(node) or last_name(node.test) == "TYPE_CHECKING":
@@ -49,7 +52,7 @@ def _put_off(walk: Walk, node: ast.stmt) -> bool:
         return True
     elif not isinstance(node, ast.Expr | ast.For | ast.While | ast.AugAssign | ast.Assert):
         return False
-    for name in assigned_names([node]):
+    for name in assigned_names(node):
         bind(walk, name, UNKNOWN)
     return True
 
@@ -58,6 +61,8 @@ def _assignment(walk: Walk, node: ast.Assign | ast.AnnAssign) -> None:
     if node.value:
         value = evaluate(walk, node.value)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            if isinstance(target, ast.Name) and not walk.scope.outer:
+                value = with_unseen_changes(walk, target.id, value)
             assign(walk, target, value)
 
 
@@ -119,7 +124,7 @@ def _loop(
 ) -> None:
     scope, trail, returns = walk.scope, walk.trail, len(walk.scope.returned)
     if not exact:  # one round stands for any number
-        for name in assigned_names(node.body) & scope.names.keys():
+        for name in assigned_names(node) & scope.names.keys():
             if not isinstance(scope.names[name], Modelled):
                 scope.names[name] = join(scope.names[name], UNKNOWN)
     broken: list[dict[str, Value]] = []
@@ -221,6 +226,16 @@ def _function(walk: Walk, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     bind(walk, node.name, SourceFunction(node, walk.scope))
 
 
+def _class(walk: Walk, node: ast.ClassDef) -> None:
+    # A base's name is looked up now, since the class may take it over.
+    plain = (one.value if isinstance(one, ast.Subscript) else one for one in node.bases)
+    bases = [
+        evaluate(walk, one) if isinstance(one, ast.Name) else Deferred(one, walk.scope)
+        for one in plain
+    ]
+    bind(walk, node.name, SourceClass(node, walk.scope, bases))
+
+
 def _shared(walk: Walk, node: ast.Global | ast.Nonlocal) -> None:
     for name in node.names:
         home = walk.scope.outer or walk.scope
@@ -239,7 +254,7 @@ _HANDLERS: dict[type, Callable[[Walk, Any], object]] = {
     ast.While: _while,
     ast.Return: _return,
     ast.Raise: _raise,
-    ast.ClassDef: lambda walk, node: bind(walk, node.name, SourceClass(node, walk.scope)),
+    ast.ClassDef: _class,
     **dict.fromkeys((ast.Try, getattr(ast, "TryStar", ast.Try)), _try),
     **dict.fromkeys((ast.Assign, ast.AnnAssign), _assignment),
     **dict.fromkeys((ast.For, ast.AsyncFor), _for),

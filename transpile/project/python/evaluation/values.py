@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
+from transpile.project.python.evaluation.outline import last_name, names_in
+
 Value: TypeAlias = "Thing | str | int | float | None"
 # The undecided branches that lead to a point of the program, the outermost first.
 Trail: TypeAlias = tuple[int, ...]
@@ -179,7 +181,7 @@ class SourceFunction(Thing):
     decorated: bool = False  # its decorators have been applied, or are being
 
     def parts(self) -> Iterable[Value]:
-        names = {one.id for one in ast.walk(self.node) if isinstance(one, ast.Name)}
+        names = names_in(self.node)
         scope: Namespace | None = self.scope
         while scope:
             held = (scope.names[name] for name in sorted(names & scope.names.keys()))
@@ -194,6 +196,7 @@ class SourceFunction(Thing):
 class SourceClass(Thing):
     node: ast.ClassDef
     scope: Namespace
+    bases: list[Value]
     body: Namespace | None = None
     lineage: list[Value] | None = None
 
@@ -304,12 +307,3 @@ def constants(value: Value) -> list[Value] | None:
         return None
     held = [one for item in value.items for one in alternatives(item)]
     return None if any(isinstance(one, Thing) for one in held) else held
-
-
-def last_name(node: ast.AST) -> str:
-    """`c` for `c`, `a.b.c`, `a.b.c(d)` and `a.b.c[d]`."""
-    if isinstance(node, ast.Call):
-        node = node.func
-    elif isinstance(node, ast.Subscript):
-        node = node.value
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")

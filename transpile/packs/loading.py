@@ -11,6 +11,7 @@ from transpile.packs.commands import read_command
 from transpile.packs.environment import read_environment, read_platform
 from transpile.packs.frameworks import Framework, read_framework
 from transpile.packs.rules import Rules
+from transpile.packs.settings import read_settings_kind
 from transpile.packs.table import RuleError, Table
 
 if sys.version_info >= (3, 11):
@@ -31,6 +32,7 @@ READERS: dict[str, Callable[[Table], object]] = {
     "stack": partial(read_accelerator, is_stack=True),
     "accelerator": read_accelerator,
     "framework": read_framework,
+    "settings": read_settings_kind,
 }
 
 

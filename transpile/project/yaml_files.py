@@ -54,7 +54,8 @@ def parse_yaml(text: str | bytes) -> YamlDocument | None:
         return YamlDocument(yaml.compose(data, _LOADER))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        return YamlDocument(None, YamlError(line, error.problem or "it is not YAML"))
+        problem = "an anchor occurs twice" if "anchor;" in (error.context or "") else error.problem
+        return YamlDocument(None, YamlError(line, problem or "it is not YAML"))
     except yaml.YAMLError:
         return YamlDocument(None, YamlError(1, "it holds characters that YAML does not allow"))
 

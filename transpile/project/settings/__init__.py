@@ -1,0 +1,1 @@
+"""Parses settings: JSON and its looser forms, YAML and host files."""

@@ -1,0 +1,49 @@
+"""Picks the parser for a syntax, and reads a settings file."""
+
+import ast
+import warnings
+from functools import lru_cache
+from pathlib import Path
+
+from transpile.packs.settings import SettingsSyntax
+from transpile.project.files import Project
+from transpile.project.settings.documents import HOLE, UNREAD, SettingsDocument
+from transpile.project.settings.host_lists import parse_hosts
+from transpile.project.settings.json_text import parse_json
+
+LARGEST_SETTINGS = 100_000
+
+
+def settings_text(project: Project, file: Path) -> str | None:
+    """None if the file is unreadable, too large or not text."""
+    data = project.read_bytes(file, LARGEST_SETTINGS + 1)
+    if data is None or len(data) > LARGEST_SETTINGS or b"\0" in data:
+        return None
+    return data.decode(errors="replace").replace(HOLE, "\ufffd")
+
+
+@lru_cache(maxsize=128)
+def parse_settings(text: str, syntax: SettingsSyntax) -> SettingsDocument:
+    if len(text) > LARGEST_SETTINGS:
+        return UNREAD
+    if syntax == "yaml":
+        from transpile.project.settings.yaml_text import parse_yaml_settings
+
+        return parse_yaml_settings(text)
+    if syntax not in ("json", "hjson", "literal"):
+        return parse_hosts(text, syntax)
+    document = parse_json(text, strict=syntax != "hjson")
+    if syntax == "literal" and document.problem and _is_python(text):
+        return UNREAD
+    return document
+
+
+def _is_python(text: str) -> bool:
+    """Any expression counts, since some programs call `eval`."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse(text.strip().replace(HOLE, "1"), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True

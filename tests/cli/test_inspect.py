@@ -142,3 +142,16 @@ def test_errors(inspect, tmp_path):
     assert "NAME=VALUE" in inspect("true", "--env", "A", status=2)
     (tmp_path / "site.toml").write_text("format = 2")
     assert inspect("true", "--rules", ".", status=2).startswith("site.toml: error: format:")
+
+
+def test_counts_from_files(inspect, tmp_path):
+    (tmp_path / "hosts").write_text("# ours\na slots=4\nb slots=4\n")
+    (tmp_path / "ds.json").write_text('{\n"train_batch_size": 64}')
+    script = "deepspeed --hostfile hosts train.py --deepspeed_config ds.json\n"
+    shown = lines(inspect(script))
+    assert "2 nodes x 4 processes = 8 ranks from hosts:2" in shown
+    assert "train_batch_size: 64 from ds.json:2" in shown
+    (launch,) = json.loads(inspect(script, "--format", "json"))["launches"]
+    assert "nodes" not in launch["topology"]
+    assert launch["full_topology"]["nodes"]["file"] == {"path": "hosts", "line": 2}
+    assert launch["settings"][1]["batch_sizes"]["train_batch_size"]["text"] == "64"

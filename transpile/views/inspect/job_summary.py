@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.ir.facts import Step
 from transpile.model.ir.values import Text
 from transpile.model.job import Call, Input, Job, Reference
@@ -19,6 +20,7 @@ class Summary:
         self.job = job
         self.rules = rules
         self.launches = launches(job, rules)
+        self.settings = {one: LaunchSettings(job, one) for one in self.launches}
         self.header = batch_header(job, rules)
         self.run_scope = script_scope(job, self.launches, rules)
         self.masker = Masker(job, self.launches, env)

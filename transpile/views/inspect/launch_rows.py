@@ -1,9 +1,11 @@
 """One launch as rows: its topology, its environment, and its command with one option a line."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from transpile.model.files.launch_settings import LaunchSettings
+from transpile.model.files.named_settings import shown_lines
 from transpile.model.ir.values import Choice, Field, Read, Text, Value
 from transpile.model.launch.launches import Launch, Stage
 from transpile.model.launch.options import Option
@@ -55,12 +57,15 @@ def _count(setting: Setting, one: str, several: str) -> str:
 
 
 class LaunchRows:
-    def __init__(self, masker: Masker, main: Source) -> None:
+    def __init__(
+        self, masker: Masker, main: Source, settings: Mapping[Launch, LaunchSettings]
+    ) -> None:
         self.masker = masker
+        self.settings = settings
         self.main = main
 
     def of(self, launch: Launch) -> list[LaunchRow]:
-        rows = [*self._topology(launch)]
+        rows = [*self._topology(launch), *self._batch_sizes(launch)]
         for name, value in launch.environment.items():
             shown = self.masker.value(value, name)
             text = f"{name}={quoted(shown, value)}"
@@ -75,22 +80,33 @@ class LaunchRows:
         for layer in launch.launchers:
             if layer.spec.starts == "job":
                 continue
-            topology = launch.topology_of(layer)
+            topology = self.settings[launch].topology_of(layer)
             label = f"{layer.spec.id}: " if len(launch.launchers) > 1 else ""
             sizes = (topology.nodes, topology.processes_per_node, topology.world_size)
             text = counts(topology) or "the script does not say how many ranks"
-            yield self._setting_row(f"{label}counts", label + text, sizes)
+            yield self._setting_row(launch, f"{label}counts", label + text, sizes)
             if layer is not launch.launcher:
                 continue
             for concept, setting in topology.settings().items():
                 if setting not in sizes:
                     name = concept.replace("_", " ")
                     text = f"{name}: {str(setting) or '(empty)'}"
-                    yield self._setting_row(name, text, [setting])
+                    yield self._setting_row(launch, name, text, [setting])
 
-    def _setting_row(self, name: str, text: str, settings: Iterable[Setting | None]) -> LaunchRow:
+    def _setting_row(
+        self, launch: Launch, name: str, text: str, settings: Sequence[Setting | None]
+    ) -> LaunchRow:
         words = tuple(word for s in settings if s and s.option for word in s.option.words)
-        return LaunchRow("Topology", name, self.masker.text(text), words=words)
+        source = shown_lines(self.settings[launch].lines_of(*settings))
+        return LaunchRow("Topology", name, self.masker.text(text), self.masker.text(source), words)
+
+    def _batch_sizes(self, launch: Launch) -> Iterator[LaunchRow]:
+        for named in self.settings[launch].named:
+            for key, entry in named.batch_sizes.items():
+                span, line = named.place(entry.key_at)
+                source = str(line) if line else place(span, self.main) if span else ""
+                text = f"{key}: {self.masker.value(named.value_of(entry))}"
+                yield LaunchRow("Batch sizes", key, text, self.masker.text(source))
 
     def _command(self, stage: Stage, followed: bool) -> Iterator[LaunchRow]:
         # An interpreter shares a line with what it runs: `python -u train.py`.

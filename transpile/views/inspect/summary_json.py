@@ -1,10 +1,13 @@
 """The summary as JSON data. docs/inspect.md describes it."""
 
+from transpile.model.files.launch_settings import LaunchSettings
+from transpile.model.files.named_settings import NamedSettings
 from transpile.model.ir.values import Value, constant
 from transpile.model.job import Input
 from transpile.model.launch.launches import Launch, Stage
 from transpile.model.launch.options import Option, places, variables_in
 from transpile.model.launch.topology import Topology
+from transpile.project.files import FileLine, shown_path
 from transpile.syntax.source import Span
 from transpile.views.inspect.job_summary import Summary
 from transpile.views.inspect.secret_masking import Masker
@@ -48,7 +51,7 @@ def as_data(summary: Summary) -> Data:
             }
             for reference, run_scope in summary.references()
         ],
-        "launches": [_launch(launch, masker) for launch in summary.launches],
+        "launches": [_launch(one, summary.settings[one], masker) for one in summary.launches],
     }
 
 
@@ -86,7 +89,37 @@ def _topology(topology: Topology, masker: Masker) -> Data:
     }
 
 
-def _launch(launch: Launch, masker: Masker) -> Data:
+def _file_line(line: FileLine | None, masker: Masker) -> Data | None:
+    return line and {"path": masker.text(str(shown_path(line.path))), "line": line.line}
+
+
+def _full_topology(settings: LaunchSettings, masker: Masker) -> Data:
+    return {
+        concept: _value(setting.value, masker)
+        | {
+            "given_by": setting.given_by,
+            "file": _file_line(next(iter(settings.lines_of(setting)), None), masker),
+        }
+        for concept, setting in settings.topology.settings().items()
+    }
+
+
+def _named_settings(named: NamedSettings, masker: Masker) -> Data:
+    return {
+        "option": masker.text(named.option.spelling),
+        "syntax": named.kind.syntax,
+        "path": named.file and masker.text(str(shown_path(named.file))),
+        "complete": named.document.complete and not named.document.problem,
+        "batch_sizes": {
+            key: _value(named.value_of(entry), masker)
+            | {"file": _file_line(named.place(entry.key_at).line, masker)}
+            for key, entry in named.batch_sizes.items()
+        },
+        "at": _place(named.option.span),
+    }
+
+
+def _launch(launch: Launch, settings: LaunchSettings, masker: Masker) -> Data:
     return {
         "at": _place(launch.span),
         "when": [
@@ -95,6 +128,8 @@ def _launch(launch: Launch, masker: Masker) -> Data:
         ],
         "launcher": launch.launcher and launch.launcher.spec.id,
         "topology": _topology(launch.topology, masker),
+        "full_topology": _full_topology(settings, masker),
+        "settings": [_named_settings(named, masker) for named in settings.named],
         "folder": masker.value(launch.variant.folder),
         "background": any(stage.call.context.background for stage in launch.stages),
         "environment": {

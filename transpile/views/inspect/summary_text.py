@@ -12,7 +12,7 @@ from transpile.views.inspect.job_summary import Summary
 from transpile.views.inspect.launch_rows import LaunchRows, counts, place, quoted
 from transpile.views.inspect.variant_merging import MergedRow, group, merge, shared_condition
 
-_SECTIONS = ("Topology", "Environment", "Folder", "Command")
+_SECTIONS = ("Topology", "Batch sizes", "Environment", "Folder", "Command")
 _MAX_COLUMN = 48  # a longer cell pushes its own row's notes aside, and no others
 _ARGUMENT_NAMES = {"@": "(all or the rest)", "#": "(how many)"}
 
@@ -111,7 +111,7 @@ class _Writer:
             names = (call.name for call in self.job.calls if not call.builtin and not call.step)
             others = self.masker.text(", ".join(filter(None, dict.fromkeys(names))))
             yield from ("", "No launch found." + (f" It starts: {others}." if others else ""))
-        rows = LaunchRows(self.masker, self.main)
+        rows = LaunchRows(self.masker, self.main, self.summary.settings)
         template: tuple[int, list[MergedRow]] | None = None  # the last one that was shown in full
         for number, variants in enumerate(groups, 1):
             merged = merge(variants, rows)

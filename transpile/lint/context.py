@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from transpile.model.files.interfaces import CommandLine, command_lines
+from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.ir.values import Field, Write
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch, launches
@@ -24,6 +25,7 @@ class LintContext:
         self.job, self.rules, self.index = job, rules, job.index
         self.script, self.source = job.script, job.script.source
         self._results: dict[object, Any] = {}
+        self._settings: dict[Launch, LaunchSettings] = {}
 
     def once(self, work: Callable[[LintContext], _Result]) -> _Result:
         """Call a function that several checks need, or give the result of its first call."""
@@ -31,6 +33,11 @@ class LintContext:
             self._results[work] = work(self)
         result: _Result = self._results[work]
         return result
+
+    def settings_of(self, launch: Launch) -> LaunchSettings:
+        if launch not in self._settings:
+            self._settings[launch] = LaunchSettings(self.job, launch)
+        return self._settings[launch]
 
     def own_span(self, *spans: Span | None) -> Span | None:
         """The first of these that is in the linted file, and not in one that it leads to."""

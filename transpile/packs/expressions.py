@@ -93,6 +93,8 @@ def _compile(node: ast.expr, names: Collection[str]) -> Expression:
         return lambda facts: value if (value := inner(facts)) is UNKNOWN else not value
     if isinstance(node, ast.BoolOp):
         return _junction([_compile(one, names) for one in node.values], isinstance(node.op, ast.Or))
+    if isinstance(node, ast.IfExp):
+        return _choice(*(_compile(one, names) for one in (node.test, node.body, node.orelse)))
     if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
         return _binary(type(node.op), _compile(node.left, names), _compile(node.right, names))
     if isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _OPERATORS:
@@ -109,6 +111,15 @@ def _compile(node: ast.expr, names: Collection[str]) -> Expression:
                 raise ValueError(f"{question} takes one or more quoted patterns")
             return lambda facts: facts.ask(question, patterns)
     raise ValueError(f"{ast.unparse(node)!r} is not allowed in an expression")
+
+
+def _choice(test: Expression, then: Expression, otherwise: Expression) -> Expression:
+    def evaluate(facts: LaunchFacts) -> object:
+        if (holds := test(facts)) is UNKNOWN:
+            return UNKNOWN
+        return then(facts) if holds else otherwise(facts)
+
+    return evaluate
 
 
 def _junction(operands: list[Expression], decisive: bool) -> Expression:

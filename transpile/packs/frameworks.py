@@ -18,6 +18,7 @@ from transpile.packs.names import NameSet
 from transpile.packs.table import RuleError, Table
 
 WORLD = "world"  # the quantity that the launcher supplies
+DEVICES = "devices"  # how many are visible, unless a pack has a quantity of that name
 GENERAL_RULE = "framework-constraint"
 _OLD_OPTION_RULE = "old-framework-option"
 _SEVERITIES: tuple[Literal["error", "warning", "hint"], ...] = ("error", "warning", "hint")
@@ -32,6 +33,7 @@ class Quantity:
     key: str  # dotted, in the JSON configuration
     formula: str
     default: str  # an expression
+    default_varies: bool  # programs may have one of their own
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Constraint:
     at: str  # the quantity or option to point at
     message: str
     advice: str
+    needs_nodes: bool = False  # more nodes would mend it
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,7 @@ class Framework:
     evidence: frozenset[str]  # options, any of which gives it away
     elsewhere: tuple[str, ...]  # options with which values come from another place
     config: tuple[str, ...]  # options that name its JSON configuration
+    recipes: bool  # it takes options as the Trainer does: from a YAML file too, with - for _
     quantities: Mapping[str, Quantity]
     constraints: Mapping[str, Constraint]
 
@@ -84,7 +88,7 @@ class Framework:
     @cached_property
     def compiled(self) -> Compiled:
         """Raises RuleError. Most runs need few frameworks, so this waits until it is asked for."""
-        names, computed, checks = {WORLD}, {}, []
+        names, computed, checks = {WORLD} | ({DEVICES} - self.quantities.keys()), {}, []
         for name, quantity in self.quantities.items():
             if text := quantity.formula or quantity.default:
                 key = f"quantities.{name}.{'formula' if quantity.formula else 'default'}"
@@ -122,6 +126,7 @@ def read_framework(table: Table) -> Framework:
         evidence=frozenset(table.texts("evidence")),
         elsewhere=table.texts("elsewhere"),
         config=table.texts("config"),
+        recipes=table.flag("recipes"),
         quantities={name: _read_quantity(quantities, name) for name in quantities},
         constraints={name: _read_constraint(constraints.table(name)) for name in constraints}
         | {name: _old_option(name, old.text(name)) for name in old},
@@ -143,6 +148,7 @@ def _read_quantity(quantities: Table, name: str) -> Quantity:
         key=table.text("key", ""),
         formula=table.text("formula", ""),
         default=str(default),
+        default_varies=table.flag("default_varies"),
     )
     if sum(map(bool, (quantity.options, quantity.variable, quantity.key, quantity.formula))) != 1:
         quantities.fail(name, "needs exactly one of option, variable, key and formula")
@@ -160,6 +166,7 @@ def _read_constraint(table: Table) -> Constraint:
         at=table.text("at", ""),
         message=table.text("message"),
         advice=table.text("advice", ""),
+        needs_nodes=table.flag("needs_nodes"),
     )
 
 

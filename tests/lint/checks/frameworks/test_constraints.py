@@ -80,3 +80,60 @@ def test_a_comment_is_no_mention(start, count):
     launch = "mpirun -np 2 torchrun --nproc_per_node 2 t.py --deepspeed ds.json"
     text = f"{start}unset OMPI_COMM_WORLD_LOCAL_RANK\n{launch}\n"
     assert len(lint("framework-under-wrong-launcher", text)) == count
+
+
+MEGATRON = "torchrun --nproc_per_node 8 pretrain_x.py --num-layers 8 --micro-batch-size 1"
+TRAINER = "torchrun --nproc_per_node 2 t.py --per_device_train_batch_size 2"
+BEST = f"{TRAINER} --load_best_model_at_end"
+TP, PP = "--tensor-model-parallel-size", "--pipeline-model-parallel-size"
+TWO = "CUDA_VISIBLE_DEVICES=0,1"
+SPLIT = """'{"train_batch_size": 2, "sequence_parallel_size": %s}'"""
+PPO = """python -m verl.trainer.main_ppo data.max_prompt_length=4 data.max_response_length=6 \\
+    actor_rollout_ref.actor.use_dynamic_bsz=True"""
+
+
+@pytest.mark.parametrize(
+    ("text", "bad", "good", "severity"),
+    [
+        (MEGATRON + " --train-iters 9 --lr-warmup-iters %s", 9, 8, "error"),
+        (f"{MEGATRON} {TP} 4 --ffn-hidden-size %s", 10, 12, "error"),
+        (f"{MEGATRON} {PP} 4 --decoder-last-pipeline-num-layers %s", 1, 2, "error"),
+        (MEGATRON + " --save out --%s-interval 5", "log", "persistent-save", "error"),
+        (BEST + " --save_strategy epoch --eval_strategy %s", "steps", "epoch", "error"),
+        (BEST + " --save_strategy %s", "epoch", "no", "warning"),
+        (BEST + " --eval_strategy steps --eval_steps 300 %s", "", "--save_step 600", "warning"),
+        (TRAINER + " --num_generations 8 --gradient_accumulation_steps %s", 1, 2, "error"),
+        (TRAINER + """ --deepspeed '{"fp16": {"enabled": true}}' --%s""", "bf16", "fp16", "error"),
+        (TRAINER + """ --deepspeed '{"gradient_clipping": %s}'""", 4, '"auto"', "warning"),
+        ("torchrun --nproc_per_node 8 t.py --deepspeed_config " + SPLIT, 2, 4, "error"),
+        (PPO + " actor_rollout_ref.rollout.max_model_len=%s", 9, 10, "warning"),
+        (TWO + " vllm serve m -tp 2 -pp %s", 2, 1, "error"),
+        (TWO + " vllm serve m -tp 4 %s", "", "--distributed-executor-backend ray", "error"),
+        (TWO + " python -m sglang.launch_server --tp 4 --nnodes %s", 1, 2, "error"),
+        (TWO + " NPROC_PER_NODE=%s swift sft", 4, 2, "error"),
+    ],
+)
+def test_a_start_up_check(text, bad, good, severity):
+    def severities(value):
+        rules = (id for id, rule in all_rules().items() if rule.group == "frameworks")
+        found = (one.severity for id in rules for one in lint(id, text % value))
+        return [one for one in found if one != "hint"]
+
+    assert (severities(bad), severities(good)) == ([severity], [])
+
+
+@pytest.mark.parametrize(("nodes", "severity"), [("${N:-1}", "hint"), ("${N:-3}", "warning")])
+def test_one_node_by_default_is_left_to_the_caller(nodes, severity):
+    text = f"torchrun --nnodes {nodes} --nproc_per_node 8 t.py --tensor-model-parallel-size 16"
+    assert [one.severity for one in lint("world-size-not-divisible", text)] == [severity]
+
+
+@pytest.mark.parametrize(("test", "severity"), [('[ "$2" ]', "hint"), ("true", "warning")])
+def test_options_that_the_caller_chooses_between(test, severity):
+    text = f'a=; [ "$1" ] && a+=" --fp16"; {test} && a+=" --bf16"; python t.py $a'
+    assert [one.severity for one in lint("exclusive-options", text)] == [severity]
+
+
+def test_an_option_behind_a_cut_is_not_missing():
+    text = f"{MEGATRON} --save out\n  --save-interval 5"
+    assert lint("missing-needed-option", text) == []

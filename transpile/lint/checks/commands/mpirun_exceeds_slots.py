@@ -37,12 +37,13 @@ def check(run: LauncherRun) -> Iterator[Finding]:
 def _slots(run: LauncherRun) -> tuple[int, Span | None, str] | None:
     """Their number, where it is set, and how to raise it."""
     job, header, layer = run.context.job, run.launch.header, run.layer
-    hosts, host_file = layer.option("--host", "--hosts"), layer.option("--hostfile")
-    if hosts:
-        if not hosts.text or host_file or is_batch_job(job):
+    own, host_file = layer.option("--host", "--hosts"), layer.option("--hostfile")
+    if hosts := run.completed.option("--host", "--hosts"):
+        if not hosts.text or (own and host_file) or is_batch_job(job):
             return None
         listed = rank_placement.host_slots(hosts.text)
-        return sum(one or 1 for one in listed.values()), hosts.span, "write each host as host:N"
+        advice = "write each host as host:N" if own else "list more hosts or slots"
+        return sum(one or 1 for one in listed.values()), hosts.span, advice
     if run.name != "mpirun" or (host_file and str(host_file.value) != "$PBS_NODEFILE"):
         return None
     if header and not header.heterogeneous:

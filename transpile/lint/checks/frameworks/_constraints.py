@@ -6,12 +6,21 @@ from dataclasses import replace
 from functools import update_wrapper
 
 from transpile.lint.checks import Finding, LintContext, LintRule, Severity
-from transpile.lint.checks.frameworks._framework_run import FrameworkRun, option_span, program_name
+from transpile.lint.checks.frameworks._framework_run import (
+    FrameworkRun,
+    framework_options,
+    option_span,
+    program_name,
+)
+from transpile.lint.checks.frameworks._process_count import node_count
+from transpile.lint.checks.text._cut_commands import cut_commands
+from transpile.model.files.named_settings import shown_lines
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
 from transpile.packs.frameworks import Check, Framework
 
 _PLAIN_EXPANSION = re.compile(r'"?\$\{?[\w@*]+(\[[@*]\])?\}?"?')  # safe to quote: it shows no value
+_MISSING_OPTION_RULE = "missing-needed-option"
 
 
 def constraint_rule(id: str, severity: Severity) -> Callable[[Callable[[], None]], LintRule]:
@@ -47,12 +56,22 @@ def findings_by_rule(context: LintContext) -> dict[str, list[Finding]]:
             finding = replace(finding, when=_distinguishing_conditions(launch, alike, others))
         if len(failed) < len(variants[call]) and finding.severity == "error":
             finding = replace(finding, severity="warning")
+        if _are_rival_choices(check, variants[call]):
+            finding = replace(finding, severity="hint")
         # Two packs may know of one fault, and a loop or a function repeats it.
         keys = {(check, finding.span), (check, finding.message), (finding.span, finding.message)}
         if said.isdisjoint(keys):
             by_rule.setdefault(check.constraint.rule, []).append(finding)
         said |= keys
     return by_rule
+
+
+def _are_rival_choices(check: Check, variants: list[Launch]) -> bool:
+    """Whether each option is the caller's choice, so that it fails only if all are asked for."""
+    given = [{option.name for option in one.options} for one in variants]
+    chosen = [[not names.isdisjoint(need) for need in check.needs] for names in given]
+    in_part = any(any(one) and not all(one) for one in chosen)
+    return in_part and not any(map(all, zip(*chosen, strict=True)))
 
 
 def _distinguishing_conditions(
@@ -78,11 +97,13 @@ def _framework_runs(context: LintContext) -> Iterator[FrameworkRun]:
     for launch in context.launches:
         if (program := launch.program) is None or program.kind in ("shell", "text", "code"):
             continue
-        options = {option.name for option in program.options}
-        name = program_name(program)
+        settings, name = context.settings_of(launch), program_name(program)
+        given = {option.name for option in program.options}
+        stored = {one.name for one in (*settings.stored(), *(n.option for n in settings.named))}
         for framework in frameworks:
-            if framework.runs(name, options):
-                yield FrameworkRun(context, launch, program, framework)
+            if framework.runs(name, given | stored if framework.recipes else given):
+                options = framework_options(framework, program, settings)
+                yield FrameworkRun(context, launch, program, framework, options)
 
 
 def _finding(check: Check, run: FrameworkRun) -> Finding | None:
@@ -103,14 +124,32 @@ def _finding(check: Check, run: FrameworkRun) -> Finding | None:
     if span is None:
         return None  # all of it lies in another script, whose own lint says so
 
-    severity = check.constraint.severity
+    if check.constraint.rule == _MISSING_OPTION_RULE and _is_cut(run):
+        return None  # the rule that finds the cut says why the option is missing
+    severity = "hint" if _awaits_nodes(check, run) else check.constraint.severity
+    if lines := shown_lines(line for one in used for line in one.lines):
+        message += f"; see {lines}"
     caveats = [caveat for one in used for caveat in one.caveats]
     for word in run.unseen:
         written = word.word.span.text if word.word else str(word)
         name = written if _PLAIN_EXPANSION.fullmatch(written) else "the rest of the command"
         caveats.append(f"unless options in {name} change that")
-    if caveats and severity != "hint":
-        message, severity = f"{message} ({caveats[0]})", "warning"
+    if caveats and check.constraint.severity != "hint":
+        message += f" ({caveats[0]})"
+        severity = "hint" if severity == "hint" else "warning"
     others = (one for one in labels if one.span.source is source and not span.contains(one.span))
     advice, _ = run.evaluate(check.advice)
     return Finding(span, message, advice, tuple(dict.fromkeys(others)), severity=severity)
+
+
+def _is_cut(run: FrameworkRun) -> bool:
+    return any(one.before is run.launch.call.node for one in run.context.once(cut_commands))
+
+
+def _awaits_nodes(check: Check, run: FrameworkRun) -> bool:
+    """`${NNODES:-1}` in a job for several nodes is a place for the caller's count."""
+    if not check.constraint.needs_nodes:
+        return False
+    own = "nodes" in run.framework.quantities
+    nodes = run.value_of("nodes") if own else node_count(run.context, run.launch)
+    return nodes.value == 1 and bool(nodes.caveats)

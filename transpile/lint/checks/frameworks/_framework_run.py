@@ -2,39 +2,38 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fnmatch import filter as matching
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from transpile.lint.checks import Label, LintContext
-from transpile.lint.checks.frameworks._json_config import HOLE, JsonConfig, read_config
+from transpile.lint.checks import LintContext
+from transpile.lint.checks.frameworks._process_count import device_count, process_count
+from transpile.lint.checks.frameworks._quantity_values import (
+    QuantityValue,
+    combined,
+    explained,
+    labelled,
+    typed,
+)
+from transpile.model.files.launch_settings import LaunchSettings
+from transpile.model.files.named_settings import NamedSettings, named_settings
 from transpile.model.ir import values as ir
 from transpile.model.launch.launches import Launch
-from transpile.model.launch.layers import Layer, Program
+from transpile.model.launch.layers import Program
 from transpile.model.launch.options import Option, base_name, known_end, places
 from transpile.packs.expressions import UNKNOWN, shown
 from transpile.packs.frameworks import WORLD, Check, Framework, Quantity
+from transpile.packs.settings import ANY_JSON, dashed
+from transpile.project.files import FileLine
+from transpile.project.settings.documents import Container
 from transpile.syntax import nodes
-from transpile.syntax.source import Source, Span
+from transpile.syntax.source import Span
 
+_SHORTEST_ABBREVIATION = 8
 _Result = TypeVar("_Result")
-_INTEGER = re.compile(r"-?[0-9]{1,18}")
-_REAL = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_WORDS = {"true": True, "false": False, "null": None, "": UNKNOWN}
-
-
-@dataclass(slots=True)
-class QuantityValue:
-    """The value of a pack's quantity, such as the tensor-parallel size, and where it is from."""
-
-    value: object
-    span: Span | None = None  # where the program is given it
-    labels: tuple[Label, ...] = ()
-    caveats: tuple[str, ...] = ()  # clauses such as "unless the caller sets TP"
 
 
 def program_name(program: Program) -> str:
@@ -48,18 +47,22 @@ class FrameworkRun:
     """
 
     def __init__(
-        self, context: LintContext, launch: Launch, program: Program, framework: Framework
+        self,
+        context: LintContext,
+        launch: Launch,
+        program: Program,
+        framework: Framework,
+        options: dict[str, Option],
     ) -> None:
         self.context, self.launch, self.program = context, launch, program
         self.framework = framework
         self._explains = False
-        self.options = {option.name: option for option in program.options}
+        self._settings = context.settings_of(launch)
+        self.options = options
         self._names = tuple(self.options)
         self.unseen = _unseen_words(program.options)
         # What the caller may add is taken to be empty. A file that we cannot read is not.
-        self._defaults_apply = all(map(_from_caller, self.unseen)) and not any(
-            name in self.options for name in framework.elsewhere
-        )
+        self._defaults_apply = all(map(_from_caller, self.unseen)) and not self._has_unread_values()
         self._values: dict[str, QuantityValue] = {}
         self._used: list[QuantityValue] = []  # by the expression that is being evaluated
         self._strict = False
@@ -95,7 +98,7 @@ class FrameworkRun:
 
     def value_of(self, name: str) -> QuantityValue:
         if name not in self._values:
-            self._values[name] = self._world() if name == WORLD else self._read(name)
+            self._values[name] = self._read(name)
         return self._values[name]
 
     def ask(self, question: str, patterns: tuple[str, ...]) -> object:
@@ -122,31 +125,34 @@ class FrameworkRun:
             for name in _matching(self._names, pattern) if "*" in pattern else (pattern,):
                 if (option := self.options.get(name)) is None:
                     continue
-                value = _typed(option.text) if option.values else True
+                value = typed(option.text) if option.values else True
                 if switched_on and value not in (True, False):
                     answer = UNKNOWN
                 elif value if switched_on else value is not None:
                     span = option_span(option) if self._explains else None
-                    labels = _label(span, f"{name} is given here")
-                    self._used.append(QuantityValue(True, span, labels))
+                    labels = labelled(span, f"{name} is given here")
+                    self._used.append(QuantityValue(True, span, labels, lines=self._lines(option)))
                     return True
         return answer
 
     def _read(self, name: str) -> QuantityValue:
-        quantity = self.framework.quantities[name]
+        if (quantity := self.framework.quantities.get(name)) is None:
+            supply = process_count if name == WORLD else device_count
+            return supply(self.context, self.launch)
         if quantity.variable:
             return self._variable(quantity.variable)
         if quantity.key:
             if given := self._configured(quantity):
                 return given
         elif not self.options.keys().isdisjoint(quantity.options):
-            options = [self.options[one] for one in quantity.options if one in self.options]
-            last = max(options, key=self.program.options.index) if options[1:] else options[0]
+            names = [one for one in quantity.options if one in self.options]
+            last = self.options[max(names, key=self._names.index) if names[1:] else names[0]]
             if not self._explains:
-                return QuantityValue(_typed(last.text if last.values else ""))
+                return QuantityValue(typed(last.text if last.values else ""))
             value = last.value.value if last.value else ()
-            return _value(self.context, quantity.title, value, option_span(last))
-        elif quantity.options and not self._defaults_apply:
+            found = explained(self.context, quantity.title, value, option_span(last))
+            return replace(found, lines=self._lines(last))
+        elif quantity.options and (not self._defaults_apply or self._is_abbreviated(quantity)):
             return QuantityValue(UNKNOWN)
         compute = self.framework.compiled.computed.get(name)
         if compute is None:
@@ -154,83 +160,77 @@ class FrameworkRun:
         result, used = self.evaluate(compute)
         if not self._explains:
             return QuantityValue(result)
-        span = next((one.span for one in used if one.span), None)
-        labels = tuple(label for one in used for label in one.labels)
-        caveats = tuple(caveat for one in used for caveat in one.caveats)
-        return QuantityValue(result, span, labels, caveats)
+        if quantity.default_varies:
+            caveat = f"unless the program's default for {quantity.options[0]} is not {result}"
+            used.append(QuantityValue(result, caveats=(caveat,)))
+        return combined(result, used)
 
     def _variable(self, name: str) -> QuantityValue:
         if (value := self.launch.environment.get(name)) is not None:
-            return _value(self.context, name, value, next(iter(places(value)), None))
+            return explained(self.context, name, value, next(iter(places(value)), None))
         words = [str(word) for stage in self.launch.stages for word in stage.words]
         if self.context.job.has_unread_source or any(name in word for word in words):
             return QuantityValue(UNKNOWN)
         return QuantityValue(None, caveats=(f"unless the caller exports {name}",))
 
     @cached_property
-    def _config(self) -> tuple[JsonConfig, Option] | None:
+    def _config(self) -> NamedSettings | None:
         for name in self.framework.config:
-            if (option := self.options.get(name)) and option.value:
-                config = read_config(self.context.job, self.launch, option.value)
-                return (config, option) if config else None
+            for named in self._settings.named:
+                if dashed(named.option.name) == dashed(name):
+                    return named
+            if (option := self.options.get(name)) and option.values:
+                return named_settings(self.context.job, self.launch, ANY_JSON, option)
         return None
 
     def _configured(self, quantity: Quantity) -> QuantityValue | None:
-        if self._config is None:
+        if (config := self._config) is None:
             return QuantityValue(UNKNOWN)
-        config, option = self._config
-        if quantity.key not in config.values:
-            return None if config.complete else QuantityValue(UNKNOWN)
-        text, span = config.values[quantity.key]
-        value = UNKNOWN if HOLE in text else _typed(text)
-        labels = _label(span, f"{quantity.title} is {shown(value)}")
+        if (entry := config.document.entry(quantity.key)) is None:
+            return None if config.document.complete else QuantityValue(UNKNOWN)
+        value = (
+            entry.value if entry.is_known and not isinstance(entry.value, Container) else UNKNOWN
+        )
+        span, line = config.place(entry.start, entry.end)
+        labels = labelled(span, f"{quantity.title} is {shown(value)}")
         caveats = (config.caveat,) if config.caveat else ()
-        return QuantityValue(value, span or option_span(option), labels, caveats)
+        return QuantityValue(value, span, labels, caveats, (line,) if line else ())
 
-    def _world(self) -> QuantityValue:
-        launcher, topology = self.launch.launcher, self.launch.topology
-        if launcher is None or launcher.spec.starts != "rank":
-            return QuantityValue(UNKNOWN)
-        total, caveats = topology.world_size, []
-        counted_by_hosts = launcher.started == "job" and "world_size" not in launcher.spec.topology
-        if counted_by_hosts and not (topology.nodes or topology.host_file or launcher.open_ended):
-            total, caveats = topology.processes_per_node, ["unless a default host file adds nodes"]
-            if total is None and (masked := self._masked_devices(launcher, caveats)):
-                return masked
-        if total is None or not total.number:
-            return QuantityValue(UNKNOWN)
-        if launcher.open_ended:
-            caveats.append(f"unless further options reach {launcher.spec.id}")
-        parts = [
-            _value(self.context, title, one.value, one.span)
-            for title, one in (
-                ("the node count", topology.nodes),
-                ("the process count per node", topology.processes_per_node),
-                ("the process count", topology.world_size),
-            )
-            if self._explains and one and one.given_by != "derived"
-        ]
-        caveats += [caveat for part in parts for caveat in part.caveats]
-        labels = tuple(label for part in parts for label in part.labels)
-        return QuantityValue(total.number, None, labels, tuple(caveats))
+    def _lines(self, option: Option) -> tuple[FileLine, ...]:
+        return (self._settings.lines[option],) if option in self._settings.lines else ()
 
-    def _masked_devices(self, launcher: Layer, caveats: list[str]) -> QuantityValue | None:
-        """Told nothing else, deepspeed starts a process for each visible device."""
-        mask = self.launch.environment.get("CUDA_VISIBLE_DEVICES", ())
-        if launcher.spec.id != "deepspeed" or launcher.option("--include", "--exclude"):
-            return None
-        if not re.fullmatch(r"\d+(,\d+)*", text := ir.constant(mask) or ""):
-            return None
-        given = _value(self.context, "the device list", mask, None)
-        return QuantityValue(text.count(",") + 1, None, given.labels, (*caveats, *given.caveats))
+    def _has_unread_values(self) -> bool:
+        if self.framework.recipes:
+            if self._settings.stored():
+                return False
+            loose = (one.words[0] for one in self.program.options if one.kind == "positional")
+            if any(known_end(word).endswith((".yaml", ".yml", ".json")) for word in loose):
+                return True
+        return any(name in self.options for name in self.framework.elsewhere)
+
+    def _is_abbreviated(self, quantity: Quantity) -> bool:
+        """argparse takes `--save_step` for `--save_steps`."""
+        return self.framework.recipes and any(
+            name.startswith(given)
+            for given in self._names
+            for name in quantity.options
+            if len(given) > _SHORTEST_ABBREVIATION
+        )
 
 
-def _value(context: LintContext, title: str, value: ir.Value, span: Span | None) -> QuantityValue:
-    typed = _typed(ir.constant(value))
-    inputs = _defaulted(value, context.once(_default_starts))
-    labels = _label(next(iter(places(value)), span), f"{title} is {shown(typed)}")
-    caveats = tuple(f"unless the caller sets {name}" for name in inputs)
-    return QuantityValue(typed, span, labels, caveats)
+def framework_options(
+    framework: Framework, program: Program, settings: LaunchSettings
+) -> dict[str, Option]:
+    """The options that count, by name, in the order in which they override each other."""
+    options: dict[str, Option] = {}
+    for option in (*settings.stored(), *program.options) if framework.recipes else program.options:
+        names = [option.name]
+        if framework.recipes and option.name:
+            names.append("--" + option.name.lstrip("-").replace("-", "_"))
+        for name in names:
+            options.pop(name, None)
+            options[name] = option
+    return options
 
 
 @lru_cache(maxsize=256)
@@ -254,42 +254,6 @@ def option_span(option: Option) -> Span | None:
     if span and first and last and first.span.contains(span) and last.span.source is span.source:
         return span._replace(end=max(span.end, last.span.end))
     return span
-
-
-@lru_cache(maxsize=1024)
-def _typed(text: str | None) -> object:
-    if text is None:
-        return UNKNOWN
-    if _INTEGER.fullmatch(text):
-        return int(text)
-    return float(text) if _REAL.fullmatch(text) else _WORDS.get(text.lower(), text)
-
-
-def _label(span: Span | None, text: str) -> tuple[Label, ...]:
-    return (Label(span, text),) if span else ()
-
-
-def _default_starts(context: LintContext) -> dict[tuple[Source, int], str]:
-    """Where the default of each `${NAME:-default}` begins, with the variable's name."""
-    return {
-        (read.span.source, start): read.name
-        for read in context.job.reads
-        if isinstance(read.node, nodes.Param) and read.node.operator in ("-", ":-", "=", ":=")
-        if (default := read.node.operand)
-        for start in (default.span.start, default.span.start + 1)  # it may be in quotes
-    }
-
-
-def _defaulted(value: ir.Value, starts: dict[tuple[Source, int], str]) -> Iterator[str]:
-    """The inputs whose defaults went into a value."""
-    for leaf in ir.leaves(value):
-        if leaf.span and (name := starts.get((leaf.span.source, leaf.span.start))):
-            yield f"${name}"
-        if isinstance(leaf, ir.Text) and not leaf.verbatim:  # computed, so look at its operands
-            for piece in (piece for read in leaf.via[:1] for piece in ir.pieces(read.value)):
-                test = piece.condition if isinstance(piece, ir.Choice) else None
-                if isinstance(test, ir.Test) and test.default:
-                    yield ir.render(test.operands[0])
 
 
 def _unseen_words(options: Sequence[Option]) -> list[ir.Field]:

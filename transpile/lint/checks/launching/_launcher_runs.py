@@ -7,6 +7,7 @@ from functools import update_wrapper
 from itertools import pairwise
 
 from transpile.lint.checks import Finding, Label, LintContext, LintRule, Severity
+from transpile.model.files.named_settings import shown_lines
 from transpile.model.ir.values import Value, render
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
@@ -34,7 +35,13 @@ class LauncherRun:
 
     @property
     def topology(self) -> Topology:
-        return self.launch.topology_of(self.layer)
+        """With what its configuration or host file says."""
+        return self.context.settings_of(self.launch).topology_of(self.layer)
+
+    @property
+    def completed(self) -> Layer:
+        """The launcher, with the options that those files give it."""
+        return self.context.settings_of(self.launch).completed(self.layer)
 
     @property
     def program(self) -> Program | None:
@@ -71,7 +78,7 @@ class LauncherRun:
     @property
     def backend(self) -> str | None:
         """The rendezvous backend; None if it is not known."""
-        option = self.layer.option("--rdzv-backend", "--rdzv_backend")
+        option = self.completed.option("--rdzv-backend", "--rdzv_backend")
         return option.text if option else "static"
 
     def own_span(self, *spans: Span | None) -> Span:
@@ -140,7 +147,17 @@ def check_each_run(
             if all(condition in run.launch.variant.conditions for run in bad)
             if any(condition not in run.launch.variant.conditions for run in sound)
         ]
-        yield replace(finding, when=tuple(when))
+        yield replace(_with_file_lines(first, finding), when=tuple(when))
+
+
+def _with_file_lines(run: LauncherRun, finding: Finding) -> Finding:
+    """A setting from a file is shown at the word that names the file, so say where it is."""
+    settings = run.context.settings_of(run.launch)
+    spans = {finding.span, *(one.span for one in finding.labels)}
+    topologies = map(settings.topology_of, run.launch.launchers)
+    shown = [one for each in topologies for one in each.settings().values() if one.span in spans]
+    lines = shown_lines(settings.lines_of(*shown))
+    return replace(finding, message=f"{finding.message}; see {lines}") if lines else finding
 
 
 def launcher_rule(

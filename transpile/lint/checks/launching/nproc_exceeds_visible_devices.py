@@ -6,8 +6,8 @@ from transpile.model.launch.batch_jobs import gpus_on_a_node, is_batch_job
 from transpile.model.launch.topology import Setting
 from transpile.model.launch.visible_devices import device_lists, widest
 
-# deepspeed replaces the mask, and srun gives each task a mask of its own.
-_LAUNCHERS = (*TORCH, "accelerate", "horovodrun", "mpirun")
+# srun gives each task a mask of its own.
+_LAUNCHERS = (*TORCH, "accelerate", "deepspeed", "horovodrun", "mpirun")
 
 
 @launcher_rule("nproc-exceeds-visible-devices", "error", _LAUNCHERS)
@@ -37,7 +37,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
         f"{', which fails unless ranks share devices' if may_share else ''}",
         f"start {count}, or make {each} devices visible",
         label(devices, f"{count} visible"),
-        severity=error_if(run.topology.config_file is None and not may_share),
+        severity=error_if(not (run.topology.config_file or run.topology.host_file or may_share)),
     )
     yield run.unless_overridden(finding, each.value, devices.value)
 
@@ -50,6 +50,8 @@ def _total_on_one_node(run: LauncherRun) -> Setting | None:
 
 
 def _masked(run: LauncherRun) -> tuple[int, Setting] | None:
-    if (ids := run.layer.option("--gpu-ids")) and ids.value:
+    if run.name == "deepspeed":
+        return None  # it replaces the mask
+    if (ids := run.completed.option("--gpu-ids")) and ids.value and ids.text != "all":
         return widest([Setting(ids.value.value, ids.spelling, ids)])
     return widest(device_lists(run.launch))

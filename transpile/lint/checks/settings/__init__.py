@@ -1,0 +1,1 @@
+"""Settings that a command names or holds: JSON, YAML and host files."""

@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+from transpile.lint.checks import Finding, error_if
+from transpile.lint.checks.launching._launcher_runs import LauncherRun, launcher_rule
+
+
+@launcher_rule("same-machine-rank", "error", ("accelerate",))
+def check(run: LauncherRun) -> Iterator[Finding]:
+    """accelerate is started on several machines, and each takes the same machine rank.
+
+    One configuration file serves them all, so its `machine_rank` cannot tell them apart, and the
+    static rendezvous never completes. Pass `--machine_rank` with each task's own node number.
+    """
+    layer, topology = run.layer, run.topology
+    outer = LauncherRun(run.context, run.launch, run.launch.launchers[0])
+    tasks = outer.topology.nodes or outer.topology.world_size
+    if outer.layer is layer or tasks is None or (tasks.number or 0) < 2 or layer.open_ended:
+        return
+    if not run.needs_several_nodes or run.backend != "static" or layer.option("--machine-rank"):
+        return
+    named = run.context.settings_of(run.launch).of(layer, "options")
+    if topology.config_file and not (named and named.document.complete):
+        return
+    rank = topology.node_rank
+    if (rank and rank.number is None) or layer.call.guard is not outer.layer.call.guard:
+        return  # each task may choose its own file or value
+    unless = "" if named else ", unless each has a default configuration of its own"
+    yield Finding(
+        run.own_span(rank.span if rank else None),
+        f"{outer.name} starts accelerate on {tasks} machines, and each takes machine rank "
+        f"{rank or 0}{unless}",
+        "pass --machine_rank with a value that each task works out itself, as from $SLURM_NODEID",
+        severity=error_if(named is not None),
+    )

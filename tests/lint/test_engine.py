@@ -69,11 +69,10 @@ def test_bad_files_stop_no_batch(tmp_path):
         (tmp_path / f"{name}.sh").write_bytes(data)
     command = [sys.executable, "-m", "transpile", "lint", tmp_path, "gone.sh", "--format=json"]
     done = subprocess.run([*command, "--select=general"], cwd=ROOT, capture_output=True)
-    assert (done.returncode, done.stderr) == (1, b"")
+    assert done.returncode == 1 and done.stderr.endswith(b"c.sh: note: the file is empty\n")
     assert [(Path(f["path"]).stem, f["line"], f["rule"]) for f in json.loads(done.stdout)] == [
         ("a", 2, "syntax-error"),
         ("b", 1, "unreadable-file"),
-        ("c", 1, "unreadable-file"),
         ("e", 1, "syntax-error"),
         ("gone", 1, "unreadable-file"),
     ]

@@ -45,7 +45,7 @@ class Linted:
     script: InputScript
     reports: tuple[Report, ...]
     repaired: Repaired | None = None
-    notes: tuple[Diagnostic, ...] = ()  # why a repair was not made
+    notes: tuple[Diagnostic, ...] = ()  # such as why a repair was not made
 
 
 def lint_tasks(
@@ -82,7 +82,8 @@ def lint(task: LintTask) -> Linted:
     try:
         data = script.read_data(project)
         if script.searched and not data.strip():
-            return Linted(script, ())  # repositories keep empty scripts for others to fill
+            # No fault: repositories keep empty scripts for others to fill.
+            return Linted(script, (), notes=(Diagnostic("note", "the file is empty", script.name),))
         if is_document(script.name, data):
             return _lint_document(task, data, project)
         return _lint_source(task, decode(data, script.name, script.place), project)

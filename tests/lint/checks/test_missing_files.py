@@ -94,6 +94,7 @@ def test_what_is_absent(lint, text, expected):
         "git clone $URL other; python other/run.py",
         "python train.py --data configs/rows.json --output-config configs/new.yaml",
         "start-master.sh",
+        'cd "${SLURM_SUBMIT_DIR:-.}" && python train.py',
         "python /work/other/tools/prepare.py --rows nested/tasks/rows2.csv",
         "python -m pkg.cli --fn pkg.score --cls pkg.rewards:score --path model.safetensors",
         "python -m torch.utils.collect_env",

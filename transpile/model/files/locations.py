@@ -17,6 +17,8 @@ from transpile.project.python.installed import console_script, installed_roots
 from transpile.project.python.modules import PythonProgram, find_module
 from transpile.project.repository import PACKAGE_FILES, project_top
 
+_ANOTHER_START = Path("/a/folder/that/is/far/from/any/script")
+
 
 class PathTarget(NamedTuple):
     """Where a path leads, if the job is started in one folder."""
@@ -47,19 +49,21 @@ def path_targets(job: Job, path: ir.Value, folder: ir.Value) -> list[PathTarget]
     """Where a path without choices may lead from a working folder. Empty if its name is unknown."""
     found: dict[Path, PathTarget] = {}
     for start in start_folders(job):
-        name, known = _known_end(path, start)
-        if not name or "\0" in name:
+        written, _ = _known_end(path, start)
+        if not written or "\0" in written:
             return []
-        written = name
-        if known and not os.path.isabs(name):
-            below, known = _known_end((*folder, ir.Text("/")), start)
-            name = below + name
-        anchored = not any(map(is_start_folder, ir.pieces((*path, *folder)))) or (
-            os.path.isabs(written) and ir.constant(path) is not None
-        )
-        target = Path(os.path.normpath(start / name))
+        target, known = _target(path, folder, start)
+        anchored = _target(path, folder, _ANOTHER_START) == (target, True)
         found.setdefault(target, PathTarget(target, start, written, anchored, not known))
     return list(found.values())
+
+
+def _target(path: ir.Value, folder: ir.Value, start: Path) -> tuple[Path, bool]:
+    name, known = _known_end(path, start)
+    if known and not os.path.isabs(name):
+        below, known = _known_end((*folder, ir.Text("/")), start)
+        name = below + name
+    return Path(os.path.normpath(start / name)), known
 
 
 def _known_end(value: ir.Value, start: Path) -> tuple[str, bool]:

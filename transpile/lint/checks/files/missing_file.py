@@ -33,6 +33,6 @@ def check(context: LintContext) -> Iterator[Finding]:
             span,
             f"{absence.expected.relative_to(top)} is not in the repository",
             f"did you mean {meant}?" if meant else "correct the path, or add the file",
-            when=needed.conditions,
+            when=needed.conditions if needed.word.via else (),
             severity=error_if(absence.certain),
         )

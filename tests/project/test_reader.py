@@ -469,6 +469,13 @@ def test_a_table_hands_its_parser_to_the_provider(read):
     assert {"--own", "--num-layers"} <= names(view)
 
 
+def test_a_long_preparation_does_not_hide_the_parser(read):
+    work = "def prepare():\n    [0 for a in range(60) for b in range(60) for c in range(60)]"
+    main = "import work\nwork.prepare()\n" + START + "parser.parse_args()"
+    view = read({"main.py": main, "work.py": work})
+    assert (names(view), view.gaps) == ({"--a"}, ())
+
+
 def test_a_console_script_calls_its_function(read):
     assert names(read(LIBRARY, function="parse_args")) == {"--own"}
 

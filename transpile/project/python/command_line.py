@@ -113,6 +113,7 @@ class CommandLineWalk(Walk, ABC):
 
     def parse(self, view: Interface, words: Value, refuses: bool) -> Value:
         """Record a parse of `words`, and give the leftovers. To refuse them ends the path."""
+        self.limit = 0  # what was granted for declaring options is no longer needed
         self.renew_patience()
         self.spend(_STEPS_FOR_A_PARSE)
         words = resolve(self, words)

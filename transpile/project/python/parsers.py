@@ -31,7 +31,7 @@ from transpile.project.python.evaluation.values import (
 )
 from transpile.project.python.evaluation.walk import Leave, Way
 from transpile.project.python.interface import Declaration, Interface
-from transpile.project.python.patches import patches_of
+from transpile.project.python.patches import current_library, patches_of
 
 _HARMLESS = frozenset(
     "set_defaults get_default print_help print_usage format_help format_usage register".split()
@@ -58,7 +58,7 @@ class ParserModel(Modelled):
         self.subcommands: dict[str, ParserModel] = {}
         self.settings = Interface((), underscores=flavour == "FlexibleArgumentParser")
         self.library = (
-            "" if flavour else _package_of(walk)
+            "" if flavour else current_library(walk)
         )  # that makes it, if not the program itself
         self.is_opened = False  # the program has looked at its private attributes
         self._results = 0  # how many objects `parse_args_into_dataclasses` gives
@@ -216,6 +216,7 @@ class ParserModel(Modelled):
         if self.library and (patches := patches_of(self.walk, self.library)).gaps:
             self.loosen(*_CHECKED)
             self.add_view(patches)
+            refuses = UNKNOWN
         answer = truth(resolve(self.walk, refuses))
         view = self.view()
         if answer is None:
@@ -245,13 +246,6 @@ class ParserModel(Modelled):
         self.add([Declaration(("--config",), self.walk.place, 1)])
         self.loosen("required")
         return self._parse_into_dataclasses(replace(given, positional=given.positional[:2]))
-
-
-def _package_of(walk: CommandLineWalk) -> str:
-    file = walk.scope.file
-    inside = [file.relative_to(root).parts for root in walk.roots if file.is_relative_to(root)]
-    parts = min(inside, key=len, default=())
-    return parts[0] if parts[1:] and file != walk.main_file else ""
 
 
 def _end(given: Given) -> Value:

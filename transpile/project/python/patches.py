@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from transpile.project.files import FileLine, Project
+from transpile.project.python.command_line import CommandLineWalk
 from transpile.project.python.evaluation.names import load
 from transpile.project.python.evaluation.outline import last_name
 from transpile.project.python.evaluation.values import Imported
@@ -21,6 +22,14 @@ _PATCHING_NAME = re.compile(r"adapt[eo]r|patch|plugin|mindspeed")
 # A function that parses or adds options is assigned to, or is named in a string.
 _FUNCTION = rb"(?:parse_args|add_\w+_arguments|_add_\w+_args)"
 _PATCH = re.compile(rb"""\.%b *=[^=]|\w\.%b['"]|, *['"]%b['"] *,""" % ((_FUNCTION,) * 3))
+
+
+def current_library(walk: CommandLineWalk) -> str:
+    """The package of the code that is being followed, unless that is the program itself."""
+    file = walk.scope.file
+    inside = [file.relative_to(root).parts for root in walk.roots if file.is_relative_to(root)]
+    parts = min(inside, key=len, default=())
+    return parts[0] if parts[1:] and file != walk.main_file else ""
 
 
 def patches_of(walk: Walk, library: str) -> Interface:

@@ -19,6 +19,7 @@ from transpile.project.python.evaluation.values import (
     Imported,
     Instance,
     Native,
+    SourceClass,
     SourceFunction,
     Thing,
     Value,
@@ -44,6 +45,7 @@ _OTHER_READERS = frozenset(
     "jsonargparse.CLI tensorflow.app.run tensorflow.compat.v1.app.run".split()
 )
 _EXITS = ("sys.exit", "builtins.exit", "builtins.quit", "os._exit", "builtins.SystemExit")
+_MOST_GIVEN_UP = 2  # calls
 _WORTH_SHARING = 100  # options
 _DEEPSPEED = Interface(
     (
@@ -94,6 +96,11 @@ def _additions(
     return None
 
 
+def _lies_outside(callee: Value, file: Path) -> bool:
+    callee = callee.function if isinstance(callee, Bound) else callee
+    return isinstance(callee, SourceFunction | SourceClass) and callee.scope.file != file
+
+
 def _takes_parser(function: Value) -> bool:
     skipped = 0
     if isinstance(function, Bound):
@@ -108,6 +115,7 @@ class _Reader(CommandLineWalk):
         super().__init__(project, roots, file)
         self.shares = True
         self._uses_tables = tables
+        self._given_up = 0
         self._stray: ParserModel | None = None  # for what is added to a parser that is not known
 
     def follow(self, start: Callable[[], object]) -> Interface | None:
@@ -119,6 +127,8 @@ class _Reader(CommandLineWalk):
         except (Exhausted, RecursionError):
             self.may_skip_parsing = True
             self.gaps.append("the program is too large to be followed to its end")
+        if self._given_up and not any(one.is_last for one in self.attempts):
+            self.gaps.append("a call was too long to be followed")
         return self.result()
 
     def evaluate(self, node: ast.expr) -> Value:
@@ -133,7 +143,22 @@ class _Reader(CommandLineWalk):
         if isinstance(parser, ParserModel) and (added := self._known_additions(callee)):
             parser.add_view(added)
             return parser
-        return calls.call(self, callee, given)
+        if (
+            self.scope.file != self.main_file
+            or self.attempts
+            or not _lies_outside(callee, self.main_file)
+        ):
+            return calls.call(self, callee, given)
+        limit = self.limit
+        try:
+            return calls.call(self, callee, given)
+        except Exhausted:
+            # A long preparation without any sign of a parser: what follows it may still parse.
+            self._given_up += 1
+            if limit != self.limit or self._given_up > _MOST_GIVEN_UP:
+                raise
+            self.renew_patience()
+            return self.call_unknown("a function that is too long to follow", given)
 
     def _known_additions(self, function: Value) -> Interface | None:
         """What a library's function adds to a parser, if the programs of a run can share that."""

@@ -63,7 +63,7 @@ class Walk(ABC):
         self.jumps: list[list[tuple[Way, dict[str, Value]]]] = []
         self._branches = itertools.count()
         self._steps = 0
-        self._limit = PATIENCE
+        self.limit = PATIENCE
 
     @abstractmethod
     def evaluate(self, node: ast.expr) -> Value: ...
@@ -98,11 +98,11 @@ class Walk(ABC):
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
-        if self._steps > self._limit:
+        if self._steps > self.limit:
             raise Exhausted
 
     def renew_patience(self, extra: int = 0) -> None:
-        self._limit = max(self._limit, min(self._steps + PATIENCE + extra, MOST_STEPS))
+        self.limit = max(self.limit, min(self._steps + PATIENCE + extra, MOST_STEPS))
 
     def is_certain_since(self, born: Trail) -> bool:
         """Whether this point is reached whenever that earlier one was."""

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from transpile.lint.checks.hydra._commands import hydra_commands
+from transpile.lint.registry import all_rules
 
 MARK = '@hydra.main(config_path="conf", config_name="fit", version_base=None)'
 CONFIG = "run:\n  max_steps: 1\n  seed: 0\n  name: a\n  log_every: 1\n"
@@ -142,9 +142,18 @@ def test_a_key_that_the_target_dataclass_lacks(checkout):
     assert checkout.kinds("python fit.py +run.name=a") == ["warning unknown-field"]
 
 
-def test_defaults_are_those_that_no_override_replaces(checkout):
-    (command,) = hydra_commands(checkout.context("python fit.py run.seed=2"))
-    assert (command.default("run.max_steps").value, command.default("run.seed")) == (1, None)
+def test_constraints_use_the_defaults_of_the_config(checkout):
+    config = """
+        trainer: {nnodes: 1, n_gpus_per_node: 8}
+        actor_rollout_ref:
+          rollout: {tensor_model_parallel_size: 2}
+    """
+    checkout.write({"verl/trainer/main_ppo.py": program(), "verl/trainer/conf/fit.yaml": config})
+    check = all_rules()["verl-rollout-tp-exceeds-gpus"].check
+    start = "python -m verl.trainer.main_ppo trainer.n_gpus_per_node="
+    assert list(check(checkout.context(f"{start}2"))) == []
+    (finding,) = check(checkout.context(f"{start}1"))
+    assert "rollout groups of 2" in finding.message
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from transpile.lint.checks.frameworks._quantity_values import (
     labelled,
     typed,
 )
+from transpile.model.files.hydra_configs import HydraCommand, hydra_command
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.files.named_settings import NamedSettings, named_settings
 from transpile.model.ir import values as ir
@@ -152,6 +153,8 @@ class FrameworkRun:
             value = last.value.value if last.value else ()
             found = explained(self.context, quantity.title, value, option_span(last))
             return replace(found, lines=self._lines(last))
+        elif composed := self._composed(quantity):
+            return composed
         elif quantity.options and (not self._defaults_apply or self._is_abbreviated(quantity)):
             return QuantityValue(UNKNOWN)
         compute = self.framework.compiled.computed.get(name)
@@ -164,6 +167,17 @@ class FrameworkRun:
             caveat = f"unless the program's default for {quantity.options[0]} is not {result}"
             used.append(QuantityValue(result, caveats=(caveat,)))
         return combined(result, used)
+
+    @cached_property
+    def _hydra(self) -> HydraCommand | None:
+        has_overrides = any(one.kind == "override" for one in self.program.options)
+        return hydra_command(self.context.job, self.launch) if has_overrides else None
+
+    def _composed(self, quantity: Quantity) -> QuantityValue | None:
+        """The default that the program's Hydra config has for a key that is not overridden."""
+        keys = [one for one in quantity.options if not one.startswith("-")]
+        found = self._hydra.default(keys[0]) if keys and self._hydra else None
+        return QuantityValue(found.value, lines=(found.place,)) if found and found.place else None
 
     def _variable(self, name: str) -> QuantityValue:
         if (value := self.launch.environment.get(name)) is not None:

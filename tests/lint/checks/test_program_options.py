@@ -59,7 +59,7 @@ def test_the_nearest_name_comes_with_its_place(lint):
         ("--num_layers", True),
         ("-num-layers", True),
         ("--max-lenght", True),
-        ("--layers-num", True),
+        ("--layers-num", False),
         ("--num-layers-x", False),
         ("--min-length", False),
     ],

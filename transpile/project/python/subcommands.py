@@ -5,9 +5,18 @@ import ast
 from transpile.project.files import Project
 from transpile.project.python.modules import PythonProgram, find_module, module_tree
 
+# Where a script chooses in code: by its module and the word, the function that parses.
+_CHOSEN_IN_CODE = {
+    (f"{package}.cli", "train"): (f"{package}.train.tuner", "run_exp")
+    for package in ("llamafactory", "llmtuner")
+}
+
 
 def dispatched_program(project: Project, script: PythonProgram, word: str) -> PythonProgram | None:
     """The module for a word, in a table such as `ROUTES = {"sft": "swift.cli.sft"}`."""
+    if chosen := _CHOSEN_IN_CODE.get((f"{script.file.parent.name}.{script.file.stem}", word)):
+        file = find_module(project, chosen[0], script.roots)
+        return PythonProgram(file, script.roots, chosen[1]) if file else None
     tree = module_tree(project, script.file)
     for statement in tree.body if tree else ():
         table = statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None

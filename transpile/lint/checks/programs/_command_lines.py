@@ -9,7 +9,7 @@ from transpile.lint.checks import Finding, LintContext, LintRule, Severity
 from transpile.lint.registry import all_rules
 from transpile.model.files.arguments import GivenArgument
 from transpile.model.files.interfaces import CommandLine
-from transpile.model.ir.values import ALWAYS, tests_in
+from transpile.model.ir.values import ALWAYS, Field, tests_in
 from transpile.project.python.interface import Declaration, Interface, Releases
 from transpile.syntax.source import Span
 
@@ -22,7 +22,7 @@ _TEXT_FAULTS = """
     launcher-flag-after-script missing-backslash quotes-in-option-string smart-quotes
     space-after-backslash unicode-dash
 """
-_VALUE_FAULTS = "option-value-vanishes unfilled-placeholder used-before-set"
+_VALUE_FAULTS = "unfilled-placeholder used-before-set"
 
 
 def command_rule(
@@ -30,8 +30,8 @@ def command_rule(
 ) -> Callable[[LineCheck], LintRule]:
     """Declare a check of one command line on one path.
 
-    What is absent on a single path may be absent only for inputs that nobody gives. With
-    `on_every_path`, a finding counts only if each path through its command has it.
+    A finding that only some paths through its command have is at most a warning. With
+    `on_every_path` it does not count: a word may be absent only for inputs that nobody gives.
     """
 
     def declare(check: LineCheck) -> LintRule:
@@ -45,7 +45,8 @@ def command_rule(
                     if all(one.span in spans for spans in places):
                         found.setdefault(one.span, replace(one, when=()))
                     elif not on_every_path:
-                        found.setdefault(one.span, one)
+                        milder: Severity = "hint" if one.severity == "hint" else "warning"
+                        found.setdefault(one.span, replace(one, severity=milder))
             return (
                 one for one in found.values() if one.span.line not in context.once(_garbled_lines)
             )
@@ -86,6 +87,10 @@ def is_garbled(context: LintContext, line: CommandLine) -> bool:
 def is_unfilled(context: LintContext, span: Span) -> bool:
     """Whether another rule reports that a value on this line was never filled in."""
     return span.line in context.once(_unfilled_lines)
+
+
+def is_placeholder(word: Field) -> bool:
+    return "<" in str(word)
 
 
 def place(

@@ -8,7 +8,7 @@ _SHORTEST_WORD = 4  # shorter words that differ in a letter, as `min` and `max`,
 
 
 def near_miss(flag: str, names: Collection[str]) -> str | None:
-    """The name that differs only by separators, case, the order of its words or a slip in one.
+    """The name that differs only by separators, by case, or by a slip in one word.
 
     A name with a word more or another word is no near miss: forks add many such options.
     """
@@ -24,9 +24,15 @@ def near_miss(flag: str, names: Collection[str]) -> str | None:
         differing = [pair for pair in zip(words, theirs, strict=True) if pair[0] != pair[1]]
         if len(differing) == 1 and _is_slip(*differing[0], vocabulary):
             return name
-        if len(differing) == 2 and sorted(words) == sorted(theirs) and "to" not in words:
-            return name
     return None
+
+
+def glued_name(flag: str, names: Collection[str]) -> str | None:
+    """The name in a flag that has run together with a path or another flag."""
+    starts = [name for name in names if name.startswith("--") and flag.startswith(name)]
+    name = max(starts, key=len, default="")
+    rest = flag.removeprefix(name)
+    return name if name and ("/" in rest or rest.startswith("--")) else None
 
 
 def nearest_name(flag: str, names: Collection[str]) -> str | None:
@@ -35,7 +41,10 @@ def nearest_name(flag: str, names: Collection[str]) -> str | None:
         return found
     words = set(_words(flag))
     related = [name for name in names if words & set(_words(name))]
-    close = get_close_matches(flag, related, 1, 0.65) or get_close_matches(flag, names, 1, 0.8)
+    close = [name for name in related if set(_words(name)) == words]
+    close = (
+        close or get_close_matches(flag, related, 1, 0.65) or get_close_matches(flag, names, 1, 0.8)
+    )
     return next(iter(close), None)
 
 

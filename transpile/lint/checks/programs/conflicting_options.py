@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from transpile.lint.checks import Finding, Label, LintContext, error_if
+from transpile.lint.checks import Finding, Label, LintContext
 from transpile.lint.checks.programs._command_lines import (
     command_rule,
     conditions,
@@ -30,13 +30,11 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
                 continue
             (_, first), (declaration, second), *_ = members.items()
             early, late = place(context, line, first), place(context, line, second)
-            when = conditions(line, first, second)
             if early and late:
                 yield Finding(
                     late,
                     f"{second.spelling}{where(declaration)} is not allowed with {first.spelling}",
                     "keep one of them",
                     (Label(early, "the other is given here"),),
-                    when,
-                    severity=error_if(not when),
+                    conditions(line, first, second),
                 )

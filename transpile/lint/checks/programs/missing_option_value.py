@@ -4,12 +4,11 @@ from transpile.lint.checks import Finding, LintContext
 from transpile.lint.checks.programs._command_lines import (
     command_rule,
     is_garbled,
-    is_unfilled,
     place,
     sure_declaration,
     where,
 )
-from transpile.model.files.arguments import value_counts
+from transpile.model.files.arguments import GivenArgument, value_counts
 from transpile.model.files.interfaces import CommandLine
 
 
@@ -26,8 +25,15 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
         needed, count = value_counts(declaration)[0], len(argument.values)
         if count >= needed or any(one.text is None or one.glob for one in argument.values):
             continue
-        if not is_garbled(context, line) and not is_unfilled(context, span):
+        if not is_garbled(context, line) and not _precedes_variable(context, argument):
             wanted = f"{needed} values, and gets {count}" if needed > 1 else "a value"
             choices = ", ".join(declaration.choices or ())
             advice = f"give it one of {choices}" if choices else "give it, or leave the option out"
             yield Finding(span, f"{argument.spelling}{where(declaration)} needs {wanted}", advice)
+
+
+def _precedes_variable(context: LintContext, argument: GivenArgument) -> bool:
+    """One that is empty is there to be filled in, or is for option-value-vanishes to report."""
+    flag = argument.word.span
+    reads = (one.span for one in context.job.reads if flag and one.span.source is flag.source)
+    return any(flag and one.line == flag.line and 0 < one.start - flag.end < 4 for one in reads)

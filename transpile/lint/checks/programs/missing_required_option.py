@@ -27,7 +27,7 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
         return
     declarations = (one for interface in arguments.interfaces for one in interface.declarations)
     missing = [one for one in declarations if one.required and not _is_given(one, line)]
-    if missing and not is_garbled(context, line):
+    if missing and not _has_empty_word(line) and not is_garbled(context, line):
         names = ", ".join(max(one.spellings, key=len) + where(one) for one in missing)
         yield Finding(span, f"{line.callee.name} requires {names}", "add what is missing")
 
@@ -38,3 +38,9 @@ def _is_given(declaration: Declaration, line: CommandLine) -> bool:
             return True
     given = {one.spelling for one in line.arguments.given} | set(local_rank_flags(line.launch))
     return bool(line.arguments.of(declaration) or given & set(declaration.spellings))
+
+
+def _has_empty_word(line: CommandLine) -> bool:
+    """An unquoted variable that the user is to fill in gives no argument as yet."""
+    stage = line.launch.stages[-1]
+    return len({word.word for word in stage.words}) < len(stage.call.node.words)

@@ -5,6 +5,8 @@ from transpile.lint.checks.programs._command_lines import (
     command_rule,
     conditions,
     is_garbled,
+    is_placeholder,
+    is_unfilled,
     place,
     reads_settings_file,
     refuses_strangers,
@@ -34,12 +36,13 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
         if declaration and declaration.nargs == 0 and argument.spelling and argument.values:
             if span := place(context, line, argument):
                 yield Finding(span, *_value_of_switch(argument, declaration))
-    if reads_settings_file(line):
+    # A placeholder such as `<path to data>` falls into several words.
+    if reads_settings_file(line) or any(map(is_placeholder, line.program.arguments)):
         return
     for before, argument in zip([None, *given], given, strict=False):
         if _is_stray(argument) and not (before and _is_stray(before)):
             finding = _stray(context, line, before, argument)
-            if finding and not is_garbled(context, line):
+            if finding and not is_garbled(context, line) and not is_unfilled(context, finding.span):
                 yield finding
 
 
@@ -72,8 +75,8 @@ def _stray(
     elif not certain:
         return None
     elif before and ahead:
-        count = ["no value", "one value"][len(before.values) :][:1] or ["no more values"]
-        advice = f"{before.spelling}{where(ahead)} takes {count[0]}"
+        more = "no further value: quote one that has spaces" if before.values else "no value"
+        advice = f"{before.spelling}{where(ahead)} takes {more}"
     else:
         advice = _missing_name(line, argument)
     when = conditions(line, *filter(None, (before, argument)))

@@ -11,12 +11,12 @@ from transpile.lint.checks.programs._command_lines import (
     tables_of,
     where,
 )
-from transpile.lint.checks.programs._option_names import near_miss, nearest_name
+from transpile.lint.checks.programs._option_names import glued_name, near_miss, nearest_name
 from transpile.model.files.arguments import GivenArgument
 from transpile.model.files.interfaces import CommandLine
 from transpile.project.python.interface import Declaration
 
-_NAME = re.compile(r"-+[A-Za-z][\w.,:;\\-]*")
+_NAME = re.compile(r"-+[A-Za-z][\w.,:;/\\-]*")
 _MANY = 5  # so many strangers are one fault: the script was written for another program
 
 
@@ -49,11 +49,12 @@ def _unknown(context: LintContext, line: CommandLine, argument: GivenArgument) -
     given = {one.declaration for one in line.arguments.given}
     names = [name for name, one in interface.by_spelling.items() if one not in given]
     slip = near_miss(flag, names)
+    glued = glued_name(flag, [name for name in names if interface.by_spelling[name].nargs != 0])
     message = f"{line.callee.name} has no option {flag}{_by_tables(argument)}"
     severity: Severity
     if refuses_strangers(interface):
         severity = "warning" if tables_of(interface) else "error"
-    elif slip:
+    elif slip or glued:
         severity = "warning"
         if interface.gaps:
             message = f"{flag} is not among the options that {line.callee.name} is seen to declare"
@@ -62,7 +63,9 @@ def _unknown(context: LintContext, line: CommandLine, argument: GivenArgument) -
     else:
         return
     advice, repair = "remove it", None
-    if meant := slip or nearest_name(flag, names):
+    if glued and not slip:
+        advice = f"put a space behind {glued}{where(interface.by_spelling[glued])}"
+    elif meant := slip or nearest_name(flag, names):
         shown = meant + where(interface.by_spelling[meant])
         advice = f"write {shown}" if slip else f"the nearest is {shown}"
         written = span._replace(end=span.start + len(flag))

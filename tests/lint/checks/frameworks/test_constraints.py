@@ -107,6 +107,7 @@ PPO = """python -m verl.trainer.main_ppo data.max_prompt_length=4 data.max_respo
         (TRAINER + """ --deepspeed '{"gradient_clipping": %s}'""", 4, '"auto"', "warning"),
         ("torchrun --nproc_per_node 8 t.py --deepspeed_config " + SPLIT, 2, 4, "error"),
         (PPO + " actor_rollout_ref.rollout.max_model_len=%s", 9, 10, "warning"),
+        ("torchrun --nproc_per_node 2 t.py --sp_size %s", 4, 2, "warning"),
         (TWO + " vllm serve m -tp 2 -pp %s", 2, 1, "error"),
         (TWO + " vllm serve m -tp 4 %s", "", "--distributed-executor-backend ray", "error"),
         (TWO + " python -m sglang.launch_server --tp 4 --nnodes %s", 1, 2, "error"),
@@ -137,3 +138,14 @@ def test_options_that_the_caller_chooses_between(test, severity):
 def test_an_option_behind_a_cut_is_not_missing():
     text = f"{MEGATRON} --save out\n  --save-interval 5"
     assert lint("missing-needed-option", text) == []
+
+
+def test_a_key_that_is_left_out_comes_from_the_hydra_config(tmp_path):
+    program = "import hydra\n@hydra.main('.', 'ppo')\ndef main(config): ...\nmain()\n"
+    (tmp_path / "ppo.py").write_text(program)
+    (tmp_path / "ppo.yaml").write_text(
+        "data: {train_batch_size: 8}\nactor_rollout_ref: {actor: {ppo_mini_batch_size: 4}}\n"
+    )
+    text = "python ppo.py actor_rollout_ref.actor.ppo_mini_batch_size=16"
+    (found,) = lint("verl-mini-batch-exceeds-batch", text, path=tmp_path / "job.sh")
+    assert "data.train_batch_size 8" in found.message and found.message.endswith("ppo.yaml:1")

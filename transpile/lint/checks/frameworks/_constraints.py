@@ -127,7 +127,7 @@ def _finding(check: Check, run: FrameworkRun) -> Finding | None:
     if check.constraint.rule == _MISSING_OPTION_RULE and _is_cut(run):
         return None  # the rule that finds the cut says why the option is missing
     severity = "hint" if _awaits_nodes(check, run) else check.constraint.severity
-    if lines := shown_lines(line for one in used for line in one.lines):
+    if lines := shown_lines(line for one in (*required, *quoted) for line in one.lines):
         message += f"; see {lines}"
     caveats = [caveat for one in used for caveat in one.caveats]
     for word in run.unseen:

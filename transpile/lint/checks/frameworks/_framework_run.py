@@ -18,7 +18,8 @@ from transpile.lint.checks.frameworks._quantity_values import (
     labelled,
     typed,
 )
-from transpile.model.files.hydra_configs import HydraCommand, hydra_command
+from transpile.lint.checks.hydra._commands import hydra_commands
+from transpile.model.files.hydra_configs import HydraCommand
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.files.named_settings import NamedSettings, named_settings
 from transpile.model.ir import values as ir
@@ -125,6 +126,13 @@ class FrameworkRun:
         for pattern in patterns:
             for name in _matching(self._names, pattern) if "*" in pattern else (pattern,):
                 if (option := self.options.get(name)) is None:
+                    if (
+                        switched_on
+                        and (composed := self._composed(name))
+                        and composed.value is True
+                    ):
+                        self._used.append(composed)
+                        return True
                     continue
                 value = typed(option.text) if option.values else True
                 if switched_on and value not in (True, False):
@@ -153,7 +161,7 @@ class FrameworkRun:
             value = last.value.value if last.value else ()
             found = explained(self.context, quantity.title, value, option_span(last))
             return replace(found, lines=self._lines(last))
-        elif composed := self._composed(quantity):
+        elif composed := next(filter(None, map(self._composed, quantity.options)), None):
             return composed
         elif quantity.options and (not self._defaults_apply or self._is_abbreviated(quantity)):
             return QuantityValue(UNKNOWN)
@@ -167,17 +175,6 @@ class FrameworkRun:
             caveat = f"unless the program's default for {quantity.options[0]} is not {result}"
             used.append(QuantityValue(result, caveats=(caveat,)))
         return combined(result, used)
-
-    @cached_property
-    def _hydra(self) -> HydraCommand | None:
-        has_overrides = any(one.kind == "override" for one in self.program.options)
-        return hydra_command(self.context.job, self.launch) if has_overrides else None
-
-    def _composed(self, quantity: Quantity) -> QuantityValue | None:
-        """The default that the program's Hydra config has for a key that is not overridden."""
-        keys = [one for one in quantity.options if not one.startswith("-")]
-        found = self._hydra.default(keys[0]) if keys and self._hydra else None
-        return QuantityValue(found.value, lines=(found.place,)) if found and found.place else None
 
     def _variable(self, name: str) -> QuantityValue:
         if (value := self.launch.environment.get(name)) is not None:
@@ -209,6 +206,16 @@ class FrameworkRun:
         labels = labelled(span, f"{quantity.title} is {shown(value)}")
         caveats = (config.caveat,) if config.caveat else ()
         return QuantityValue(value, span, labels, caveats, (line,) if line else ())
+
+    @cached_property
+    def _hydra(self) -> HydraCommand | None:
+        argv, commands = self.launch.variant.argv, self.context.once(hydra_commands)
+        return next((one for one in commands if one.launch.variant.argv == argv), None)
+
+    def _composed(self, name: str) -> QuantityValue | None:
+        """What the program's Hydra config has for a key that the command leaves out."""
+        key = None if name.startswith("-") or not self._hydra else self._hydra.default(name)
+        return key and QuantityValue(key.value, lines=(key.place,) if key.place else ())
 
     def _lines(self, option: Option) -> tuple[FileLine, ...]:
         return (self._settings.lines[option],) if option in self._settings.lines else ()

@@ -442,6 +442,7 @@ def test_dataclasses_become_options_as_in_transformers(read):
             mode: "Literal['a', 'b']" = "a"
             pace: Pace | str = "slow"
             total: int = field(default=0, init=False)
+            exact: Optional[bool] = None
         parser = HfArgumentParser((Own, TrainingArguments))
         if sys.argv[1].endswith(".json"):
             parser.parse_json_file(sys.argv[1])
@@ -456,7 +457,12 @@ def test_dataclasses_become_options_as_in_transformers(read):
     assert (found["--mode"].choices, found["--pace"].choices) == (("a", "b"), ("slow",))
     assert (found["--seed"].type, found["--seed"].releases) == ("float", None)
     assert found["--learning_rate"].releases.package == "transformers"
-    assert "--total" not in found
+    assert "--total" not in found and found["--exact"].nargs == 1
+
+
+def test_a_generated_option_is_declared_at_its_field(read, tmp_path):
+    line = read(EXACT["dataclass fields"]).by_spelling["--no-use_cache"].declared.line
+    assert "use_cache: bool" in (tmp_path / "main.py").read_text().splitlines()[line - 1]
 
 
 def test_a_table_hands_its_parser_to_the_provider(read):

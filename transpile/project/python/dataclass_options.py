@@ -52,9 +52,9 @@ def dataclass_options(walk: Walk, kind: Value) -> Interface:
             gaps.append(f"the dataclass {name_of(base) or 'that is given'} was not found")
     for name, field in fields.items():
         walk.renew_patience()
-        if walk.attribute(field.record, "init") is False:
+        if walk.attribute(field, "init") is False:
             continue
-        metadata = entries_of(walk, walk.attribute(field.record, "metadata") or Entries({}))
+        metadata = entries_of(walk, walk.attribute(field, "metadata") or Entries({}))
         aliases = _aliases(resolve(walk, metadata.entries.get("aliases", ABSENT)))
         if aliases is None:
             gaps.append(f"the aliases of {name} are computed")
@@ -78,9 +78,10 @@ def _both_spellings(name: str) -> tuple[str, ...]:
 def _field_options(
     walk: Walk, name: str, field: DataField, aliases: tuple[str, ...], metadata: Given
 ) -> list[Declaration]:
-    kind = _without_union(walk, resolve(walk, walk.attribute(field.record, "type")))
-    default = walk.attribute(field.record, "default")
-    required = default == MISSING and walk.attribute(field.record, "default_factory") == MISSING
+    annotation = resolve(walk, walk.attribute(field, "type"))
+    kind = _without_union(walk, annotation)
+    default = walk.attribute(field, "default")
+    required = default == MISSING and walk.attribute(field, "default_factory") == MISSING
     nargs = metadata.get("nargs")
     found = Declaration((*_both_spellings(name), *aliases), field.declared, accumulates=False)
     no_switch = Declaration(_both_spellings(f"no_{name}"), field.declared, 0, accumulates=False)
@@ -90,7 +91,8 @@ def _field_options(
     if "action" in metadata.named or metadata.open:
         return [replace(found, accumulates=None), *[no_switch] * may_be_true]
     if name_of(kind) == "builtins.bool":
-        # `Optional[bool] = None` needs a value only in some releases.
+        if default is None and isinstance(annotation, TypeForm) and None in annotation.arguments:
+            return [replace(found, nargs=1, type="bool")]
         return [replace(found, nargs="?", type="bool"), *[no_switch] * may_be_true]
     if isinstance(kind, TypeForm) and kind.origin == "list":
         item = resolve(walk, kind.arguments[0])

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from transpile.project.python.evaluation.classes import lineage
+from transpile.project.files import FileLine
+from transpile.project.python.evaluation.classes import DataField, lineage
 from transpile.project.python.evaluation.names import resolve
 from transpile.project.python.evaluation.values import (
     Given,
@@ -40,7 +41,7 @@ def value_type(kind: Value) -> ValueType | None:
 def declarations_of(walk: Walk, spellings: tuple[str, ...], given: Given) -> list[Declaration]:
     """More than one if the action brings a negative form."""
     action = resolve(walk, given.get("action")) or "store"
-    found = Declaration(spellings, walk.place)
+    found = Declaration(spellings, _place(walk, spellings[0]))
     if name_of(action) == "argparse.BooleanOptionalAction":
         found = replace(found, nargs=0, accumulates=False)
         # Either form meets `required`, so neither is marked.
@@ -54,12 +55,21 @@ def declarations_of(walk: Walk, spellings: tuple[str, ...], given: Given) -> lis
     if action in _SWITCHES:
         return [replace(found, nargs=0)]
     if action not in ("store", "append", "extend"):
-        return [Declaration(spellings, walk.place)]
+        return [Declaration(spellings, found.declared)]
     nargs, kind = _nargs(resolve(walk, given.get("nargs"))), resolve(walk, given.get("type"))
     if found.is_positional:
         found = replace(found, required=nargs not in (None, "?", "*", "..."))
     choices = _choices(kind, resolve(walk, given.get("choices")))
     return [replace(found, nargs=nargs, type=value_type(kind), choices=choices)]
+
+
+def _place(walk: Walk, spelling: str) -> FileLine:
+    """That of the dataclass field from which a loop makes the option, or else of the call."""
+    for one in walk.scope.names.values():
+        if isinstance(one, DataField):
+            if spelling.replace("-", "_").endswith(f"_{one.attributes['name']}"):
+                return one.declared
+    return walk.place
 
 
 def _negative(positive: Declaration, prefix: str) -> list[Declaration]:

@@ -113,7 +113,7 @@ def _takes_parser(function: Value) -> bool:
 class _Reader(CommandLineWalk):
     def __init__(self, project: Project, roots: Sequence[Path], file: Path, tables: bool) -> None:
         super().__init__(project, roots, file)
-        self.shares = True
+        self.shares = True  # False while it works out what is to be shared
         self._uses_tables = tables
         self._given_up = 0
         self._stray: ParserModel | None = None  # for what is added to a parser that is not known
@@ -143,12 +143,12 @@ class _Reader(CommandLineWalk):
         if isinstance(parser, ParserModel) and (added := self._known_additions(callee)):
             parser.add_view(added)
             return parser
-        if (
-            self.scope.file != self.main_file
-            or self.attempts
-            or not _lies_outside(callee, self.main_file)
-        ):
-            return calls.call(self, callee, given)
+        leaves_main = self.scope.file == self.main_file and _lies_outside(callee, self.main_file)
+        if leaves_main and not self.attempts:
+            return self._call_or_give_up(callee, given)
+        return calls.call(self, callee, given)
+
+    def _call_or_give_up(self, callee: Value, given: Given) -> Value:
         limit = self.limit
         try:
             return calls.call(self, callee, given)
@@ -213,7 +213,8 @@ class _Reader(CommandLineWalk):
             if last == "add_argument":
                 return self._stray.add_argument(given)
             self.escape(given.values(), name)
-            return self.parse(self._stray.view(), UNKNOWN, refuses=False) and UNKNOWN
+            self.parse(self._stray.view(), UNKNOWN, refuses=False)
+            return UNKNOWN
         if any(map(_takes_parser, given.values())):
             self.gaps.append(f"{name} may parse the command line")
         self.escape(given.values(), name)
@@ -247,15 +248,12 @@ class _Reader(CommandLineWalk):
         parser.add_view(view)
         provider = given.get("extra_args_provider")
         lenient = given.get("ignore_unknown_args")
-        for position, one in enumerate(given.positional):
-            if (
-                _takes_parser(names.resolve(self, one))
-                or position == 0
-                and not given.positional[2:]
-            ):
-                provider = one
+        if 0 < len(given.positional) < 3:  # `parse_args` and its kin; `pretrain` takes more
+            provider = given.get("extra_args_provider", 0)
         if len(given.positional) == 2 and isinstance(given.positional[1], bool):
             lenient = given.positional[1]
+        for one in given.positional:
+            provider = one if _takes_parser(names.resolve(self, one)) else provider
         for one in alternatives(provider):
             if one is provider and one is not None:
                 self.call(one, Given([parser]))

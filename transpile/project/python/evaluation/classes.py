@@ -3,7 +3,6 @@
 import ast
 import warnings
 from contextlib import suppress
-from typing import NamedTuple
 
 from transpile.project.files import FileLine
 from transpile.project.python.evaluation.names import load, resolve, settled
@@ -170,9 +169,12 @@ def _replace(walk: Walk, owner: Imported, name: str, value: Value) -> None:
         module.names[name] = value
 
 
-class DataField(NamedTuple):
-    declared: FileLine
-    record: Instance  # what `dataclasses.fields` gives for it
+class DataField(Instance):
+    """What `dataclasses.fields` gives for one field."""
+
+    def __init__(self, attributes: dict[str, Value], declared: FileLine) -> None:
+        super().__init__(None, attributes)
+        self.declared = declared
 
 
 def fields_of(walk: Walk, kind: SourceClass) -> tuple[dict[str, DataField], list[Value]]:
@@ -189,11 +191,16 @@ def fields_of(walk: Walk, kind: SourceClass) -> tuple[dict[str, DataField], list
                         record = _field_record(walk, base, node.target.id, node.annotation)
                         walk.spend()
                         place = FileLine(base.scope.file, node.lineno)
-                        fields[node.target.id] = DataField(place, record)
+                        fields[node.target.id] = DataField(record, place)
     return fields, unread
 
 
-def _field_record(walk: Walk, kind: SourceClass, name: str, annotation: ast.expr) -> Instance:
+def _field_record(
+    walk: Walk,
+    kind: SourceClass,
+    name: str,
+    annotation: ast.expr,
+) -> dict[str, Value]:
     value = class_member(walk, kind, name)
     record: dict[str, Value] = {"default": MISSING, "default_factory": MISSING, "init": True}
     if isinstance(value, Instance) and value.kind is None:
@@ -204,7 +211,7 @@ def _field_record(walk: Walk, kind: SourceClass, name: str, annotation: ast.expr
         record["default"] = UNKNOWN
     record.setdefault("metadata", Entries({}))
     record |= {"name": name, "type": Deferred(_unquoted(annotation), kind.scope)}
-    return Instance(None, record)
+    return record
 
 
 def _unquoted(annotation: ast.expr) -> ast.expr:

@@ -107,7 +107,7 @@ def _fields(walk: Walk, given: Given) -> Value:
         return UNKNOWN
     fields, unread = classes.fields_of(walk, kind)
     walk.renew_patience(len(fields) * _STEPS_FOR_A_FIELD)
-    records: list[Value] = [one.record for one in fields.values()]
+    records: list[Value] = list(fields.values())
     return Items(records + [UNKNOWN] * len(unread), walk.trail, exact=not unread)
 
 
@@ -126,7 +126,7 @@ def _type_hints(walk: Walk, given: Given) -> Value:
     fields, unread = classes.fields_of(walk, kind)
     hints = Entries({}, walk.trail, open=bool(unread) or not fields)
     for name, field in fields.items():
-        hint = walk.attribute(field.record, "type")
+        hint = walk.attribute(field, "type")
         if isinstance(hint, TypeForm) and hint.origin == "Annotated":
             hint = hint if given.get("include_extras") else hint.arguments[0]
         hints.entries[name] = hint

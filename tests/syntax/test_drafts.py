@@ -46,7 +46,7 @@ def test_redirections_stay(text):
         ("for a in b; do\n  if b; then\n    c\ndone\n", 2, "this `if` has no `fi`"),
         ("if a; then\n  X=$(b\n  c\nfi\n", 2, "this `$(` has no `)`"),
         ('A="\n --a ${B/c\n"\n', 2, "this `${` is never closed"),
-        ('sh -c a" &\nfor b in c; do\n  sh -c d" &\ndone\n', 1, "was never opened"),
+        ('sh -c a" &\nfor b in "$c"; do\n  sh -c d" &\ndone\necho "e"\n', 1, "was never opened"),
         ("fit \\\n  --a 1\n  | tee log\n", 2, "the command ends here"),
         ("A=(\n  --a $(b\n)\nc\n", 2, "this `$(` is never closed"),
         ('A="one\nB=""\nB+=" c"\n', 1, "this quote is not closed"),

@@ -26,7 +26,7 @@ SYNTAX_ERROR = RuleDescription(
     "error",
     "The script cannot be parsed.\n\n"
     "bash runs the commands above the fault and then stops. No other rule can check the file\n"
-    "until this is mended.",
+    "until this is mended. An unclosed quote, bracket or block is reported where it opened.",
 )
 UNREADABLE_FILE = RuleDescription(
     "unreadable-file",

@@ -1,5 +1,6 @@
 """Parses a script that may be unfinished, and traces an error back to what was left open."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from transpile.syntax.scanner import LimitError, ParserState
 from transpile.syntax.source import Source, Span
 
 _MOST_TRIALS = 8  # each is a parse of the whole script
+_MOST_LONE_QUOTES = 3
 _AHEAD_OF_AN_OPENER = re.compile(r"[( \t][^\s;)&|>\"']|=")
 _AROUND_A_CLOSER = re.compile(r"[\w}/)](?:\n|[ \t]+[&;|>\\\n])")
 
@@ -46,17 +48,13 @@ def _cause(source: Source, state: ParserState) -> Diagnostic | None:
     if state.left_open:
         return state.left_open[0]
     # One lone quote turns all later strings inside out. Without it, few of them look that way.
-    doubts = {}
-    for string in _doubtful_strings(state)[:_MOST_TRIALS]:
-        # The quote at its other end may be a lone one too.
-        trial = _trial(source, string.start) or _trial(source, string.start, string.end - 1)
-        if trial:
-            reached = state.long_quotes[-1].end
-            doubts[string] = sum(one.start < reached for one in _doubtful_strings(trial))
-    if not doubts:
+    strings = _doubtful_strings(state)
+    if not strings:
         return None
+    reached = state.long_quotes[-1].end
+    doubts = {one: _doubts_without(one, reached) for one in strings[:_MOST_TRIALS]}
     string = min(reversed(doubts), key=doubts.__getitem__)
-    if doubts[string] >= len(_doubtful_strings(state)):
+    if doubts[string] >= len(strings):
         return None
     return Diagnostic.at("error", string, lone_quote_message(string))
 
@@ -73,16 +71,23 @@ def _cut_line(source: Source, error: Diagnostic) -> Diagnostic:
     return Diagnostic.at("error", Span(source, len(above), len(above)), f"{message}: {advice}")
 
 
-def _trial(source: Source, *quotes: int) -> ParserState | None:
-    """What the parser meets in the script without these quotes; None if it still fails."""
-    text, state = source.text, ParserState(is_draft=True)
-    for at in quotes:
-        text = text[:at] + "_" + text[at + 1 :]
-    try:
-        parse(replace(source, text=text), state)
-    except ScriptError:
-        return None
-    return state
+def _doubts_without(string: Span, reached: int) -> float:
+    """How many doubtful strings are left up to a place, once its opening quote is gone."""
+    source, at = string.source, string.start
+    for removed in range(_MOST_LONE_QUOTES):
+        source = replace(source, text=source.text[:at] + "_" + source.text[at + 1 :])
+        state = ParserState(is_draft=True)
+        try:
+            parse(source, state)
+        except ScriptError:
+            # The same slip may come again further down.
+            later = [one for one in _doubtful_strings(state) if one.start > at]
+            if not later:
+                break
+            at = later[0].start
+        else:
+            return removed / 2 + sum(one.start < reached for one in _doubtful_strings(state))
+    return math.inf
 
 
 def _doubtful_strings(state: ParserState) -> list[Span]:

@@ -12,6 +12,7 @@ from transpile.lint.similar_names import (
     words_of,
 )
 from transpile.model.ir.values import Origin, Read, Write, symbols
+from transpile.model.launch.options import program_options
 from transpile.syntax import nodes
 
 _MOST_COMPARISONS = 20_000
@@ -104,8 +105,16 @@ def _can_be_meant(context: LintContext, read: Read, name: str) -> bool:
 
 def _is_value_of_option_for(context: LintContext, read: Read, name: str) -> bool:
     """As in `--lr $RATE`, where the name is LR."""
-    return any(
-        words_of(option.name) == words_of(name) and read in word.via
-        for option in context.options
-        for word in option.values
-    )
+    return (read, *words_of(name)) in context.once(_option_values)
+
+
+def _option_values(context: LintContext) -> set[tuple[Read | str, ...]]:
+    """Each read that fills an option of any command, with the words of that option's name."""
+    calls = (call for call in context.job.calls if call.starts_program)
+    return {
+        (read, *words_of(option.name.rpartition(".")[2]))
+        for call in calls
+        for option in program_options(call.words[1:])
+        for value in option.values[:1]
+        for read in value.via
+    }

@@ -166,6 +166,6 @@ def _is_oversight(context: LintContext, write: Write) -> bool:
         return False
     name = next(symbols(write.value)).name
     if name.isdigit():
-        return not context.job.reads_of(str(int(name) + 1))
+        return not any(map(context.job.reads_of, (str(int(name) + 1), "@", "*")))
     # A message that shows the value makes the caller believe that it counts.
     return any(is_shown(context, one) for one in context.index.expansions_of(write.name))

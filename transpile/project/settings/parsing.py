@@ -15,9 +15,9 @@ LARGEST_SETTINGS = 100_000
 
 
 def settings_text(project: Project, file: Path) -> str | None:
-    """None if the file is unreadable, too large or not text."""
+    """None if the file is unreadable, too large, not text, or an empty one for users to fill."""
     data = project.read_bytes(file, LARGEST_SETTINGS + 1)
-    if data is None or len(data) > LARGEST_SETTINGS or b"\0" in data:
+    if not data or len(data) > LARGEST_SETTINGS or b"\0" in data:
         return None
     return data.decode(errors="replace").replace(HOLE, "\ufffd")
 

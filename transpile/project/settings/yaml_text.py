@@ -21,8 +21,9 @@ _KeyedEntry = tuple[tuple[str, ...], SettingsEntry]
 
 def parse_yaml_settings(text: str) -> SettingsDocument:
     lines = text.split("\n")
-    # A hole at the start of a line may hold any number of entries, at any depth.
-    if any(line.lstrip().startswith(HOLE) for line in lines) or not (parsed := parse_yaml(text)):
+    # A hole in the place of a key may hold any number of entries, at any depth.
+    keys = (line.partition(":")[0] for line in lines if not line.lstrip().startswith(("-", "#")))
+    if any(HOLE in key for key in keys) or not (parsed := parse_yaml(text)):
         return UNREAD
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
 

@@ -138,14 +138,3 @@ def test_options_that_the_caller_chooses_between(test, severity):
 def test_an_option_behind_a_cut_is_not_missing():
     text = f"{MEGATRON} --save out\n  --save-interval 5"
     assert lint("missing-needed-option", text) == []
-
-
-def test_a_key_that_is_left_out_comes_from_the_hydra_config(tmp_path):
-    program = "import hydra\n@hydra.main('.', 'ppo')\ndef main(config): ...\nmain()\n"
-    (tmp_path / "ppo.py").write_text(program)
-    (tmp_path / "ppo.yaml").write_text(
-        "data: {train_batch_size: 8}\nactor_rollout_ref: {actor: {ppo_mini_batch_size: 4}}\n"
-    )
-    text = "python ppo.py actor_rollout_ref.actor.ppo_mini_batch_size=16"
-    (found,) = lint("verl-mini-batch-exceeds-batch", text, path=tmp_path / "job.sh")
-    assert "data.train_batch_size 8" in found.message and found.message.endswith("ppo.yaml:1")

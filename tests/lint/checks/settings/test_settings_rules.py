@@ -158,3 +158,8 @@ def test_a_framework_pack_may_name_a_configuration(lint, tmp_path):
     text = "python site.py --plan p.json"
     (found,) = lint("framework-constraint", text, files, [tmp_path / "site.toml"])
     assert found.message == "size 7; see p.json:1"
+
+
+def test_an_empty_file_is_left_to_its_user(lint):
+    text = "deepspeed t.py --output_dir out --deepspeed ds.json"
+    assert lint("malformed-settings", text, {"ds.json": ""}) == []

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, launcher_rule
+from transpile.model.launch.options import variables_in
 
 
 @launcher_rule("same-machine-rank", "error", ("accelerate",))
@@ -16,19 +17,22 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     tasks = outer.topology.nodes or outer.topology.world_size
     if outer.layer is layer or tasks is None or (tasks.number or 0) < 2 or layer.open_ended:
         return
-    if not run.needs_several_nodes or run.backend != "static" or layer.option("--machine-rank"):
+    if not run.needs_several_nodes or run.backend != "static":
         return
     named = run.context.settings_of(run.launch).of(layer, "options")
     if topology.config_file and not (named and named.document.complete):
         return
     rank = topology.node_rank
-    if (rank and rank.number is None) or layer.call.guard is not outer.layer.call.guard:
-        return  # each task may choose its own file or value
-    unless = "" if named else ", unless each has a default configuration of its own"
+    if rank and (rank.number is None or variables_in(rank.value) or run.defaults(rank.value)):
+        return  # each task may work out its own
+    if layer.call.guard is not outer.layer.call.guard:
+        return  # or choose its own command
+    certain = bool(named or rank)
+    unless = "" if certain else ", unless each has a default configuration of its own"
     yield Finding(
         run.own_span(rank.span if rank else None),
         f"{outer.name} starts accelerate on {tasks} machines, and each takes machine rank "
         f"{rank or 0}{unless}",
         "pass --machine_rank with a value that each task works out itself, as from $SLURM_NODEID",
-        severity=error_if(named is not None),
+        severity=error_if(certain),
     )

@@ -45,6 +45,9 @@ def test_a_finding_stands_at_the_documents_own_place(places, text, line, column)
         "```bash\nfor size in 7b 13b; do\n```\n",
         "```bash\ntorchrun train.py --data <your data> --save $SAVE/x\n```\n",
         "```bash\n--lr 1e-4 \\\n--bf16\n```\n",
+        "```bash\n--lr 1e-4\n--bf16\n```\n",
+        "```shell\nsize = 7\n```\n",
+        "```sh\nconda activate llm\npython pretrain_gpt.py --num-layers 2 ...\n```\n",
     ],
 )
 def test_prose_other_languages_and_pieces_of_scripts_pass(places, text):

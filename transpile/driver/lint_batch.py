@@ -9,7 +9,7 @@ from transpile.driver.files.atomic_writes import edit_in_place, write_file
 from transpile.driver.files.script_search import InputScript
 from transpile.driver.workers import map_each
 from transpile.lint.context import LintContext
-from transpile.lint.documents import in_document, selection_for
+from transpile.lint.documents import block_reports, in_document
 from transpile.lint.engine import check, crash_message, reports_of
 from transpile.lint.repairs import repair
 from transpile.lint.report_masking import Reporter
@@ -105,19 +105,23 @@ def save_repairs(path: Path, repaired: Repaired) -> None:
 def _lint_document(task: LintTask, data: bytes, project: Project) -> Linted:
     reports: list[Report] = []
     for block in shell_blocks(data, task.script.name, task.script.place):
-        settings = replace(task.settings, selection=selection_for(block, task.settings.selection))
-        linted = _lint_source(LintTask(task.script, settings), block.source, project)
-        reports += in_document(block, linted.reports)
+        try:
+            context = _context_of(task, block.source, project)
+        except ScriptError as error:
+            if block.is_whole:
+                fault = in_document(block, _syntax_error(block.source, error.diagnostic))
+                reports += _unchecked(task, fault).reports
+        else:
+            reports += block_reports(block, context, task.settings.selection)
     return Linted(task.script, tuple(reports))
 
 
 def _lint_source(task: LintTask, source: Source, project: Project) -> Linted:
-    rules, selection = load_rules(task.settings.packs), task.settings.selection
+    selection = task.settings.selection
     try:
-        script = parse_draft(source)
+        context = _context_of(task, source, project)
     except ScriptError as error:
         return _unchecked(task, _syntax_error(source, error.diagnostic))
-    context = LintContext(analyze(script, rules=rules, project=project), rules)
     found = check(context, selection)
     linted = Linted(task.script, reports_of(context, found))
     if task.fix is None:
@@ -128,6 +132,12 @@ def _lint_source(task: LintTask, source: Source, project: Project) -> Linted:
         crash = Diagnostic("error", crash_message("a repair", error), source.name)
         return replace(linted, notes=(crash,))
     return replace(linted, repaired=repaired, notes=notes)
+
+
+def _context_of(task: LintTask, source: Source, project: Project) -> LintContext:
+    """Raises ScriptError for a syntax error."""
+    rules = load_rules(task.settings.packs)
+    return LintContext(analyze(parse_draft(source), rules=rules, project=project), rules)
 
 
 def _crashed(task: LintTask, message: str) -> Linted:

@@ -114,8 +114,10 @@ def _finding(check: Check, run: FrameworkRun) -> Finding | None:
     used = [*required, *quoted, *conditions]
     at, source = check.constraint.at, run.context.source
     spans = [one.span for one in used]
+    named = [*required, *quoted]
     if at in run.framework.quantities:
-        spans.insert(0, run.value_of(at).span)
+        named.append(run.value_of(at))
+        spans.insert(0, named[-1].span)
     elif at in run.options:
         spans.insert(0, option_span(run.options[at]))
     labels = [label for one in (*required, *quoted) for label in one.labels]
@@ -127,7 +129,7 @@ def _finding(check: Check, run: FrameworkRun) -> Finding | None:
     if check.constraint.rule == _MISSING_OPTION_RULE and _is_cut(run):
         return None  # the rule that finds the cut says why the option is missing
     severity = "hint" if _awaits_nodes(check, run) else check.constraint.severity
-    if lines := shown_lines(line for one in (*required, *quoted) for line in one.lines):
+    if lines := shown_lines(line for one in named for line in one.lines):
         message += f"; see {lines}"
     caveats = [caveat for one in used for caveat in one.caveats]
     for word in run.unseen:

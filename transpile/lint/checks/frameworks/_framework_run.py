@@ -215,7 +215,7 @@ class FrameworkRun:
     def _composed(self, name: str) -> QuantityValue | None:
         """What the program's Hydra config has for a key that the command leaves out."""
         key = None if name.startswith("-") or not self._hydra else self._hydra.default(name)
-        return key and QuantityValue(key.value, lines=(key.place,) if key.place else ())
+        return QuantityValue(key.value, lines=(key.place,)) if key and key.place else None
 
     def _lines(self, option: Option) -> tuple[FileLine, ...]:
         return (self._settings.lines[option],) if option in self._settings.lines else ()

@@ -11,7 +11,7 @@ from transpile.syntax.source import Source, Span
 _OTHER_SIGN = r"login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-"
 _SIGN = re.compile(f"{CREDENTIAL_WORD.pattern}|{_OTHER_SIGN}")
 _PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
-_OPAQUE = re.compile(r"[\w+=!@#%^-][\w+=!@#%^/.:-]{7,}")
+_OPAQUE = re.compile(r"[\w+=!@#%^][\w+=!@#%^/.:-]{7,}")
 # Prose, the name of a header or of another variable, or an example such as "token-123".
 _WORDS = re.compile(r"[A-Z][a-z]+|(?:[A-Za-z]{1,12}\d?[-_=])+(?:[A-Za-z]{1,12}|\d{1,3})")
 _FILLER = re.compile(r"(.)\1{7}")

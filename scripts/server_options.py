@@ -37,8 +37,8 @@ def vllm_options(root: Path) -> Iterator[Declaration]:
         edited = {_literal(one.slice) for one in subscripts if isinstance(one, ast.Subscript)}
         for call in filter(_is_declaration, _nodes(tree, ast.Call)):
             option = _declared(call.args, call.keywords)
-            match call.keywords:
-                case [ast.keyword(None, ast.Subscript(ast.Name(table), ast.Constant(name)))]:
+            match _spread(call):
+                case ast.Subscript(ast.Name(table), ast.Constant(name)):
                     annotation = _fields(sources.get(table)).get(name)
                     option = _vllm_field(option, None if name in edited else annotation, aliases)
             yield option
@@ -50,6 +50,17 @@ def vllm_options(root: Path) -> Iterator[Declaration]:
                 if cls.name.endswith("FrontendArgs"):
                     option = Declaration((_flag(name),))
                     yield _vllm_field(option, None if name in edited else annotation, aliases)
+
+
+def _spread(call: ast.Call) -> ast.expr | None:
+    """What follows `**`, if nothing beside it bears on the values."""
+    given = {one.arg: one.value for one in call.keywords}
+    if isinstance(table := given.get(None), ast.Dict):
+        del given[None]
+        given |= {
+            key and _literal(key): one for key, one in zip(table.keys, table.values, strict=True)
+        }
+    return given.get(None) if given.keys() <= {None, "default", "dest", "help"} else None
 
 
 def _vllm_field(

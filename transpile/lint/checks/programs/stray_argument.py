@@ -57,6 +57,9 @@ def _stray(
     takes_words = any(one.is_positional for one in interface.declarations)
     if span is None or word.glob or (takes_words and not line.arguments.positions_known):
         return None
+    text = span.source.line_text(span.line)
+    if "<" in text[: span.column] and ">" in text[span.column :]:
+        return None  # inside a placeholder, whose ends a second shell takes for redirections
     ahead = sure_declaration(before, line) if before and before.spelling else None
     if before and before.spelling and ahead is None:
         return None

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from transpile.lint.checks import Finding, LintContext
 from transpile.lint.checks.programs._command_lines import command_rule, place
 from transpile.model.files.interfaces import CommandLine
+from transpile.model.launch.options import base_name
 
 
 @command_rule("vllm-model-not-first", "warning")
@@ -14,7 +15,8 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
     follows it. Put the model first.
     """
     given = line.arguments.given
-    if line.callee.name != "vllm serve" or not given or not given[0].spelling:
+    command = [base_name(line.program.word), *map(str, line.program.arguments[:1])]
+    if command != ["vllm", "serve"] or not given or not given[0].spelling:
         return
     if given[0].word is not line.program.arguments[1]:
         return  # a word that is not known comes first

@@ -79,6 +79,8 @@ def test_many_unknown_options_are_one_finding(lint):
     [
         ("python train.py --resume \\ \n  --num-layers 2", "space-after-backslash"),
         ("python train.py --resume \\ # on\n  --num-layers 2", "comment-after-backslash"),
+        ("LAYERS=2\npython train.py --num-layers LAYERS", "missing-dollar"),
+        ("python train.py --num-layers = 2", "stray-argument"),
         ("python train.py --num-layers 2 \u2013resume", "unicode-dash"),
     ],
 )

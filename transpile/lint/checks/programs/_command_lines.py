@@ -19,10 +19,10 @@ LineCheck = Callable[[LintContext, CommandLine], Iterable[Finding]]
 _TEXT_FAULTS = """
     backslash-glues-arguments blanks-around-equals comment-after-backslash comment-in-option-string
     commented-line-in-continuation crlf-line-endings fullwidth-punctuation
-    launcher-flag-after-script missing-backslash quotes-in-option-string smart-quotes
-    space-after-backslash unicode-dash
+    launcher-flag-after-script missing-backslash missing-blank quotes-in-option-string smart-quotes
+    space-after-backslash stray-backslash unicode-dash
 """
-_VALUE_FAULTS = "unfilled-placeholder used-before-set"
+_VALUE_FAULTS = "missing-dollar unexpanded-variable unfilled-placeholder used-before-set"
 
 
 def command_rule(
@@ -66,7 +66,8 @@ def _by_command(context: LintContext) -> list[list[CommandLine]]:
 
 def _faulty_lines(context: LintContext, ids: str) -> set[int]:
     findings = (one for id in ids.split() for one in all_rules()[id].check(context))
-    return {one.span.line for one in findings if context.own_span(one.span)}
+    shown = (one.span for one in findings if one.severity != "hint")
+    return {span.line for span in shown if context.own_span(span)}
 
 
 def _garbled_lines(context: LintContext) -> set[int]:
@@ -85,7 +86,7 @@ def is_garbled(context: LintContext, line: CommandLine) -> bool:
 
 
 def is_unfilled(context: LintContext, span: Span) -> bool:
-    """Whether another rule reports that a value on this line was never filled in."""
+    """Whether another rule reports that a value on this line is not the one that was meant."""
     return span.line in context.once(_unfilled_lines)
 
 

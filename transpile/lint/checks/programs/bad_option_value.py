@@ -35,7 +35,13 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
         name = argument.spelling or declaration.spellings[0]
         for value in argument.values[: 1 if declaration.nargs is None else None]:
             span = context.word_span(value)
-            if span is None or not value.text or value.glob or is_placeholder(value):
+            if (
+                span is None
+                or not value.text
+                or value.text == "="
+                or value.glob
+                or is_placeholder(value)
+            ):
                 continue
             shown = "its value" if is_secret_name(name) else f"`{value.text}`"
             certain = True

@@ -77,6 +77,8 @@ def _stray(
         message, advice = _value_of_switch(before, ahead)
     elif not certain:
         return None
+    elif before and [one.text for one in before.values] == ["="]:
+        advice = "leave out the `=`, or the spaces around it"
     elif before and ahead:
         more = "no further value: quote one that has spaces" if before.values else "no value"
         advice = f"{before.spelling}{where(ahead)} takes {more}"

@@ -69,6 +69,12 @@ def test_without_certainty_only_near_misses_count(lint, program, flag, near):
     assert found == [("unknown-option", "warning")] * near
 
 
+def test_an_option_of_a_sourced_file_is_reported_where_it_is_used(lint):
+    files = {"common.sh": 'OPTIONS="--layers 2"'}
+    [report] = lint(". ./common.sh\npython train.py $OPTIONS", files=files)
+    assert (report.place.line, report.labels[0].path) == (2, "common.sh")
+
+
 def test_many_unknown_options_are_one_finding(lint):
     found = lint("python train.py --aa 1 --bb 2 --cc --dd --ee --ff")
     assert summary(found) == [("unknown-option", "warning")]

@@ -43,8 +43,9 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
 
 
 def _unknown(context: LintContext, line: CommandLine, argument: GivenArgument) -> Iterator[Finding]:
-    interface, flag, span = argument.interface, argument.spelling, place(context, line, argument)
-    if span is None:
+    interface, flag, word = argument.interface, argument.spelling, argument.word
+    # An option of a sourced file is reported where this one reads its variable.
+    if (span := context.own_span(word.span, *(read.span for read in word.via))) is None:
         return
     given = {one.declaration for one in line.arguments.given}
     names = [name for name, one in interface.by_spelling.items() if one not in given]
@@ -71,7 +72,8 @@ def _unknown(context: LintContext, line: CommandLine, argument: GivenArgument) -
         written = span._replace(end=span.start + len(flag))
         if slip and written.text == flag and refuses_strangers(interface):
             repair = Repair.of(Edit(written, slip))
-    yield Finding(span, message, advice, (), conditions(line, argument), repair, severity)
+    labels = (Label(word.span, "written here"),) if word.span and word.span != span else ()
+    yield Finding(span, message, advice, labels, conditions(line, argument), repair, severity)
 
 
 def _by_tables(argument: GivenArgument) -> str:

@@ -22,7 +22,7 @@ from textwrap import dedent
 from server_options import sglang_options, vllm_options
 
 from transpile.project.files import Project
-from transpile.project.python.interface import Declaration
+from transpile.project.python.interface import DeclaredOption
 from transpile.project.python.modules import PythonProgram, find_module
 from transpile.project.python.reader import read_interface
 from transpile.project.python.tables import TABLES
@@ -42,7 +42,7 @@ RELEASES = {
 }
 TRL_CLASSES = "SFTConfig DPOConfig GRPOConfig RewardConfig ModelConfig ScriptArguments"
 SWIFT_COMMANDS = "pt sft rlhf infer deploy rollout export eval sample app"
-SWIFT_CONFIG = Declaration(("--config",), nargs=1)  # the console script takes it out
+SWIFT_CONFIG = DeclaredOption(("--config",), nargs=1)  # the console script takes it out
 MEGATRON_PARSERS = """
     megatron.training.pretrain megatron.training.training.pretrain
     megatron.training.initialize_megatron megatron.training.initialize.initialize_megatron
@@ -51,7 +51,7 @@ MEGATRON_PARSERS = """
     megatron.training.arguments.parse_and_validate_args
 """
 
-Reader = Callable[[Path], Iterable[Declaration]]
+Reader = Callable[[Path], Iterable[DeclaredOption]]
 
 
 @dataclass
@@ -106,20 +106,20 @@ def dataclass_entry(module: str, name: str) -> Entry:
     """
     package = module.partition(".")[0]
 
-    def read(root: Path) -> Iterable[Declaration]:
+    def read(root: Path) -> Iterable[DeclaredOption]:
         exported = f'"{name}"' in (root / package / "__init__.py").read_text()
         return probed(probe, root) if exported else ()
 
     return Entry([f"{package}.{name}", f"{module}.{name}"], "dataclass", read)
 
 
-def megatron(root: Path) -> Iterable[Declaration]:
+def megatron(root: Path) -> Iterable[DeclaredOption]:
     old = (root / "megatron/arguments.py").exists()
     module = "megatron.arguments" if old else "megatron.training.arguments"
     return probed(f"from {module} import parse_args; parse_args()", root)
 
 
-def swift(home: str, word: str, root: Path) -> Iterable[Declaration]:
+def swift(home: str, word: str, root: Path) -> Iterable[DeclaredOption]:
     file = find_module(Project(), f"{home}.{word}", [root])
     if file is None:
         return []
@@ -129,13 +129,13 @@ def swift(home: str, word: str, root: Path) -> Iterable[Declaration]:
     return [*own, SWIFT_CONFIG]
 
 
-def probed(text: str, root: Path) -> Iterable[Declaration]:
+def probed(text: str, root: Path) -> Iterable[DeclaredOption]:
     """The options of a small program that uses the package."""
     file = root / "probe.py"
     return declared(Project({file: dedent(text)}), file, root)
 
 
-def declared(project: Project, file: Path, root: Path) -> Iterable[Declaration]:
+def declared(project: Project, file: Path, root: Path) -> Iterable[DeclaredOption]:
     interface = read_interface(project, PythonProgram(file, (root,)))
     if interface is None or interface.gaps:
         print(f"incomplete: {file}: {interface and interface.gaps}", file=sys.stderr)
@@ -159,9 +159,9 @@ def source(folder: Path, package: str, release: str) -> Path:
     return root
 
 
-def merged_rows(by_release: dict[str, list[Declaration]]) -> Iterable[dict]:
+def merged_rows(by_release: dict[str, list[DeclaredOption]]) -> Iterable[dict]:
     """One for each option. It accepts whatever any release accepts."""
-    groups: dict[str, list[tuple[str, Declaration]]] = {}  # by spelling
+    groups: dict[str, list[tuple[str, DeclaredOption]]] = {}  # by spelling
     for release, declarations in by_release.items():
         for declaration in declarations:
             known = {
@@ -179,7 +179,7 @@ def merged_rows(by_release: dict[str, list[Declaration]]) -> Iterable[dict]:
         yield row
 
 
-def lenient(declarations: list[Declaration]) -> dict:
+def lenient(declarations: list[DeclaredOption]) -> dict:
     names = dict.fromkeys(name for one in declarations for name in one.spellings)
     row: dict = {"names": " ".join(names)}
     counts = {one.nargs for one in declarations}

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from transpile.project.python.interface import Declaration
+from transpile.project.python.interface import DeclaredOption
 
 _SWITCHES = ("store_true", "store_false", "store_const", "count", "BooleanOptionalAction")
 _SCALARS = {"int", "float", "str", "dict", "Dict", "Literal"}
 _SERVE_FILES = "engine/arg_utils.py entrypoints/*/cli_args.py entrypoints/cli/serve.py scripts.py"
 
 
-def vllm_options(root: Path) -> Iterator[Declaration]:
+def vllm_options(root: Path) -> Iterator[DeclaredOption]:
     parsers = _trees(root / "vllm", *_SERVE_FILES.split())
     trees = [*_trees(root / "vllm", "config.py", "config/*.py"), *parsers]
     aliases = {
@@ -44,11 +44,11 @@ def vllm_options(root: Path) -> Iterator[Declaration]:
             yield option
         for loop in _nodes(tree, ast.For):  # over the names of deprecated options
             names = (one.value for one in _nodes(loop.iter, ast.Constant))
-            yield from (Declaration((one,)) for one in names if str(one).startswith("--"))
+            yield from (DeclaredOption((one,)) for one in names if str(one).startswith("--"))
         for cls in _nodes(tree, ast.ClassDef):
             for name, annotation in _fields(cls).items():
                 if cls.name.endswith("FrontendArgs"):
-                    option = Declaration((_flag(name),))
+                    option = DeclaredOption((_flag(name),))
                     yield _vllm_field(option, None if name in edited else annotation, aliases)
 
 
@@ -64,22 +64,22 @@ def _spread(call: ast.Call) -> ast.expr | None:
 
 
 def _vllm_field(
-    option: Declaration, annotation: ast.expr | None, aliases: dict[str, ast.expr]
-) -> Declaration:
+    option: DeclaredOption, annotation: ast.expr | None, aliases: dict[str, ast.expr]
+) -> DeclaredOption:
     members = list(_members(annotation, aliases)) if annotation else []
     kinds = set(map(_kind, members))
     if not kinds or "bool" in kinds:
         negations = [f"--no-{name[2:]}" for name in option.spellings if name.startswith("--")]
         nargs = 0 if kinds == {"bool"} else None
-        return Declaration((*option.spellings, *negations), nargs=nargs)
+        return DeclaredOption((*option.spellings, *negations), nargs=nargs)
     if "Literal" in kinds and kinds <= {"Literal", "dtype"}:
-        return Declaration(option.spellings, nargs=1, choices=_literal_choices(members))
+        return DeclaredOption(option.spellings, nargs=1, choices=_literal_choices(members))
     # Whole numbers get no type, since some may be written as `32k`.
     number = "float" if kinds == {"float"} else None
-    return Declaration(option.spellings, nargs=1 if kinds <= _SCALARS else None, type=number)
+    return DeclaredOption(option.spellings, nargs=1 if kinds <= _SCALARS else None, type=number)
 
 
-def sglang_options(root: Path) -> Iterator[Declaration]:
+def sglang_options(root: Path) -> Iterator[DeclaredOption]:
     for tree in _trees(root / "sglang/srt", "server_args.py", "arg_groups/fields/*.py"):
         for call in filter(_is_declaration, _nodes(tree, ast.Call)):
             yield _declared(call.args, call.keywords)
@@ -90,7 +90,7 @@ def sglang_options(root: Path) -> Iterator[Declaration]:
                         yield from _sglang_field(name, kind, notes)
 
 
-def _sglang_field(name: str, kind: ast.expr, notes: list[ast.expr]) -> Iterator[Declaration]:
+def _sglang_field(name: str, kind: ast.expr, notes: list[ast.expr]) -> Iterator[DeclaredOption]:
     """Such as `tp_size: A[int, Arg(aliases=["--tensor-parallel-size"])]`."""
     calls = (one for one in notes if _calls(one, "Arg"))
     given = {one.arg: _literal(one.value) for call in calls for one in call.keywords}
@@ -99,21 +99,21 @@ def _sglang_field(name: str, kind: ast.expr, notes: list[ast.expr]) -> Iterator[
     spellings = (given.get("cli_name") or _flag(name), *(given.get("aliases") or ()))
     kinds = set(map(_kind, _members(kind, {})))
     if given.keys() & {"action", "nargs", "type_parser"} or not kinds <= {*_SCALARS, "bool"}:
-        yield Declaration(spellings)
+        yield DeclaredOption(spellings)
     elif kinds == {"bool"}:
-        yield Declaration(spellings, nargs=0)
+        yield DeclaredOption(spellings, nargs=0)
     else:
         number = kinds.pop() if kinds in ({"int"}, {"float"}) else None
-        yield Declaration(spellings, nargs=1, type=number, choices=_texts(given.get("choices")))
+        yield DeclaredOption(spellings, nargs=1, type=number, choices=_texts(given.get("choices")))
 
 
-def _declared(names: list[ast.expr], keywords: list[ast.keyword]) -> Declaration:
-    option = Declaration(tuple(map(_literal, names)))
+def _declared(names: list[ast.expr], keywords: list[ast.keyword]) -> DeclaredOption:
+    option = DeclaredOption(tuple(map(_literal, names)))
     given = {one.arg: one.value for one in keywords}
     action = ast.unparse(given["action"]).strip("'").split(".")[-1] if "action" in given else None
     if action == "BooleanOptionalAction":
         negations = [f"--no-{name[2:]}" for name in option.spellings if name.startswith("--")]
-        return Declaration((*option.spellings, *negations), nargs=0)
+        return DeclaredOption((*option.spellings, *negations), nargs=0)
     if action in _SWITCHES:
         return replace(option, nargs=0, accumulates=action == "count")
     if None in given or action not in (None, "append"):

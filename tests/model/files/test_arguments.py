@@ -7,7 +7,7 @@ import pytest
 
 from transpile.model.files.arguments import match_arguments, value_counts
 from transpile.model.ir.values import Field, Text
-from transpile.project.python.interface import Declaration, Interface
+from transpile.project.python.interface import DeclaredOption, Interface
 
 OPTIONS = {
     ("-n", "--number"): 1,
@@ -39,7 +39,7 @@ def test_agrees_with_argparse():
     for names, nargs in OPTIONS.items():
         details = {"nargs": nargs} if nargs else {"action": "store_true"}
         parser.add_argument(*names, dest=names[-1], **details)
-    interface = Interface(tuple(Declaration(names, nargs=n) for names, n in OPTIONS.items()))
+    interface = Interface(tuple(DeclaredOption(names, nargs=n) for names, n in OPTIONS.items()))
     for words in itertools.product([*WORDS, "- a"], repeat=3):
         given = matched(words, interface).given
         try:
@@ -61,19 +61,23 @@ def names(arguments):
 
 
 def test_positionals_leave_enough_for_later_ones():
-    interface = Interface((Declaration(("inputs",), nargs="+"), Declaration(("out",), nargs=1)))
+    interface = Interface(
+        (DeclaredOption(("inputs",), nargs="+"), DeclaredOption(("out",), nargs=1))
+    )
     assert names(matched(["a", "b", "--", "-c"], interface)) == ["inputs", "inputs", "out"]
 
 
 def test_a_subcommand_has_its_own_options():
-    train = Interface((Declaration(("--steps",), nargs=1),))
-    interface = Interface((Declaration(("--seed",), nargs=1),), subcommands={"train": train})
+    train = Interface((DeclaredOption(("--steps",), nargs=1),))
+    interface = Interface((DeclaredOption(("--seed",), nargs=1),), subcommands={"train": train})
     words = ["--seed", "1", "train", "--steps", "2", "--seed", "3"]
     assert names(matched(words, interface)) == ["--seed", "--steps", None]
 
 
 def test_a_remainder_takes_flags_too():
-    interface = Interface((Declaration(("script",), nargs=1), Declaration(("rest",), nargs="...")))
+    interface = Interface(
+        (DeclaredOption(("script",), nargs=1), DeclaredOption(("rest",), nargs="..."))
+    )
     assert names(matched(["run.py", "--anything"], interface)) == ["script"]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from transpile.model.ir.values import Field
 from transpile.model.launch.options import without_start
-from transpile.project.python.interface import Declaration, Interface
+from transpile.project.python.interface import DeclaredOption, Interface
 
 _NEGATIVE_NUMBER = re.compile(r"-\.?\d")
 _ANY_NUMBER = 1 << 30
@@ -20,11 +20,11 @@ class GivenArgument:
     spelling: str  # as written, without a value; empty if it is no flag
     interface: Interface  # the program's, or that of the subcommand that it follows
     # One, as a rule. None for a word that nothing takes, and several for an ambiguous one.
-    readings: tuple[Declaration, ...] = ()
+    readings: tuple[DeclaredOption, ...] = ()
     values: list[Field] = field(default_factory=list)
 
     @property
-    def declaration(self) -> Declaration | None:
+    def declaration(self) -> DeclaredOption | None:
         return self.readings[0] if len(self.readings) == 1 else None
 
     @property
@@ -41,7 +41,7 @@ class MatchedArguments:
     # Flags of unknown arity or words of unknown number may have shifted the positional arguments.
     positions_known: bool = True
 
-    def of(self, declaration: Declaration) -> list[GivenArgument]:
+    def of(self, declaration: DeclaredOption) -> list[GivenArgument]:
         return [one for one in self.given if declaration in one.readings]
 
 
@@ -49,7 +49,7 @@ def match_arguments(words: Sequence[Field], interface: Interface) -> MatchedArgu
     return _Matcher(words, interface).match()
 
 
-def value_counts(declaration: Declaration) -> tuple[int, int]:
+def value_counts(declaration: DeclaredOption) -> tuple[int, int]:
     """The fewest and the most words that it takes."""
     nargs = declaration.nargs
     if isinstance(nargs, int):
@@ -57,7 +57,7 @@ def value_counts(declaration: Declaration) -> tuple[int, int]:
     return int(nargs == "+"), 1 if nargs == "?" else _ANY_NUMBER
 
 
-def readings(interface: Interface, spelling: str) -> tuple[Declaration, ...]:
+def readings(interface: Interface, spelling: str) -> tuple[DeclaredOption, ...]:
     """The options that a flag may stand for."""
     if exact := interface.declares(spelling):
         return (exact,)
@@ -156,7 +156,7 @@ class _Matcher:
             if word.text and word.text in interface.subcommands:
                 self._enter(interface.subcommands[word.text])
                 return
-            choice = Declaration(("command",), nargs=1, choices=tuple(interface.subcommands))
+            choice = DeclaredOption(("command",), nargs=1, choices=tuple(interface.subcommands))
             argument.readings = (choice,)
             self._result.given.append(argument)
             self._lose_track()

@@ -28,7 +28,7 @@ from transpile.project.python.evaluation.values import (
     constants,
 )
 from transpile.project.python.evaluation.walk import Exhausted, Leave, Walk, Way
-from transpile.project.python.interface import Declaration, Interface
+from transpile.project.python.interface import DeclaredOption, Interface
 
 _STEPS_FOR_A_PARSE = 1000
 _ARGV = Imported("sys", ("argv",))
@@ -155,7 +155,7 @@ class CommandLineWalk(Walk, ABC):
         test = ast.unparse(node.test)
         forms = _IF_ANY if isinstance(node, ast.If) else _IF_NONE
         if isinstance(node, ast.Assert) and _NO_OPTION_LEFT.fullmatch(test):
-            plain_words = Declaration(("words",))
+            plain_words = DeclaredOption(("words",))
             attempt.view = replace(
                 attempt.view, declarations=(*attempt.view.declarations, plain_words)
             )

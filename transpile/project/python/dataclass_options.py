@@ -27,7 +27,7 @@ from transpile.project.python.evaluation.values import (
     constants,
 )
 from transpile.project.python.evaluation.walk import Walk
-from transpile.project.python.interface import Declaration, Interface
+from transpile.project.python.interface import DeclaredOption, Interface
 
 
 @dataclass(eq=False)
@@ -41,7 +41,7 @@ def dataclass_options(walk: Walk, kind: Value) -> Interface:
     kind = kind.kind if isinstance(kind, Instance) else kind
     fields, bases = fields_of(walk, kind) if isinstance(kind, SourceClass) else ({}, [kind])
     replaced = {f"--{prefix}{name}" for name in fields for prefix in ("", "no_")}
-    declarations: list[Declaration] = []
+    declarations: list[DeclaredOption] = []
     gaps: list[str] = []
     for base in bases:
         if isinstance(base, TabledClass):
@@ -77,14 +77,14 @@ def _both_spellings(name: str) -> tuple[str, ...]:
 
 def _field_options(
     walk: Walk, name: str, field: DataField, aliases: tuple[str, ...], metadata: Given
-) -> list[Declaration]:
+) -> list[DeclaredOption]:
     annotation = resolve(walk, walk.attribute(field, "type"))
     kind = _without_union(walk, annotation)
     default = walk.attribute(field, "default")
     required = default == MISSING and walk.attribute(field, "default_factory") == MISSING
     nargs = metadata.get("nargs")
-    found = Declaration((*_both_spellings(name), *aliases), field.declared, accumulates=False)
-    no_switch = Declaration(_both_spellings(f"no_{name}"), field.declared, 0, accumulates=False)
+    found = DeclaredOption((*_both_spellings(name), *aliases), field.declared, accumulates=False)
+    no_switch = DeclaredOption(_both_spellings(f"no_{name}"), field.declared, 0, accumulates=False)
     may_be_true = default != MISSING and any(
         one is True or isinstance(one, Thing) for one in alternatives(default)
     )

@@ -17,7 +17,7 @@ from transpile.project.python.evaluation.values import (
     constants,
 )
 from transpile.project.python.evaluation.walk import Walk
-from transpile.project.python.interface import Declaration, Interface, ValueType
+from transpile.project.python.interface import DeclaredOption, Interface, ValueType
 
 _NEGATIVE = re.compile(r"-*no[-_]")
 _SWITCHES = ("store_true", "store_false", "store_const", "append_const", "count", "help", "version")
@@ -38,10 +38,10 @@ def value_type(kind: Value) -> ValueType | None:
     return _TYPES.get(name_of(kind))
 
 
-def declarations_of(walk: Walk, spellings: tuple[str, ...], given: Given) -> list[Declaration]:
+def declarations_of(walk: Walk, spellings: tuple[str, ...], given: Given) -> list[DeclaredOption]:
     """More than one if the action brings a negative form."""
     action = resolve(walk, given.get("action")) or "store"
-    found = Declaration(spellings, _place(walk, spellings[0]))
+    found = DeclaredOption(spellings, _place(walk, spellings[0]))
     if name_of(action) == "argparse.BooleanOptionalAction":
         found = replace(found, nargs=0, accumulates=False)
         # Either form meets `required`, so neither is marked.
@@ -55,7 +55,7 @@ def declarations_of(walk: Walk, spellings: tuple[str, ...], given: Given) -> lis
     if action in _SWITCHES:
         return [replace(found, nargs=0)]
     if action not in ("store", "append", "extend"):
-        return [Declaration(spellings, found.declared)]
+        return [DeclaredOption(spellings, found.declared)]
     nargs, kind = _nargs(resolve(walk, given.get("nargs"))), resolve(walk, given.get("type"))
     if found.is_positional:
         found = replace(found, required=nargs not in (None, "?", "*", "..."))
@@ -72,7 +72,7 @@ def _place(walk: Walk, spelling: str) -> FileLine:
     return walk.place
 
 
-def _negative(positive: Declaration, prefix: str) -> list[Declaration]:
+def _negative(positive: DeclaredOption, prefix: str) -> list[DeclaredOption]:
     spellings = tuple(prefix + one[2:] for one in positive.spellings if one.startswith("--"))
     return [replace(positive, spellings=spellings)] if spellings else []
 
@@ -109,9 +109,9 @@ def _choices(kind: Value, choices: Value) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(str(one) for one in found if one is not None)) or None
 
 
-def merged(declarations: Iterable[Declaration]) -> tuple[Declaration, ...]:
+def merged(declarations: Iterable[DeclaredOption]) -> tuple[DeclaredOption, ...]:
     """With each spelling declared once, allowing all that any of its declarations allows."""
-    by_spelling: dict[str, list[Declaration]] = {}
+    by_spelling: dict[str, list[DeclaredOption]] = {}
     for one in declarations:
         for spelling in one.spellings:
             by_spelling.setdefault(spelling, []).append(one)
@@ -121,7 +121,7 @@ def merged(declarations: Iterable[Declaration]) -> tuple[Declaration, ...]:
     return tuple(_lenient(tuple(names), by_spelling[names[0]]) for names in groups.values())
 
 
-def _lenient(spellings: tuple[str, ...], holders: Sequence[Declaration]) -> Declaration:
+def _lenient(spellings: tuple[str, ...], holders: Sequence[DeclaredOption]) -> DeclaredOption:
     last = holders[-1]
     if len(holders) == 1 and spellings == last.spellings:
         return last
@@ -163,7 +163,7 @@ def any_of(views: Sequence[Interface]) -> Interface:
     )
 
 
-def optional(declaration: Declaration) -> Declaration:
+def optional(declaration: DeclaredOption) -> DeclaredOption:
     """For one that the program has only on some paths."""
     nargs = None if declaration.is_positional else declaration.nargs
     return replace(declaration, required=False, nargs=nargs)

@@ -22,7 +22,7 @@ class Releases(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Declaration:
+class DeclaredOption:
     """An option or a positional argument. What could not be read has the most lenient value."""
 
     spellings: tuple[str, ...]  # all that are accepted, such as `-b`, `--batch`; or one bare name
@@ -41,7 +41,7 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Interface:
-    declarations: tuple[Declaration, ...]
+    declarations: tuple[DeclaredOption, ...]
     # Why there may be more declarations, such as "megatron.training was not found". Empty if not.
     gaps: tuple[str, ...] = ()
     # What becomes of a word that no declaration takes. "passed on" also stands for not known.
@@ -54,7 +54,7 @@ class Interface:
     lenient_with: tuple[str, ...] = ()  # options with which leftovers are no longer refused
 
     @cached_property
-    def by_spelling(self) -> Mapping[str, Declaration]:
+    def by_spelling(self) -> Mapping[str, DeclaredOption]:
         """The options. Of two with one spelling the later counts."""
         options = (one for one in self.declarations if not one.is_positional)
         return {self.normal(name): one for one in options for name in one.spellings}
@@ -62,5 +62,5 @@ class Interface:
     def normal(self, spelling: str) -> str:
         return spelling.replace("_", "-") if self.underscores else spelling
 
-    def declares(self, spelling: str) -> Declaration | None:
+    def declares(self, spelling: str) -> DeclaredOption | None:
         return self.by_spelling.get(self.normal(spelling))

@@ -30,7 +30,7 @@ from transpile.project.python.evaluation.values import (
     join,
 )
 from transpile.project.python.evaluation.walk import Leave, Way
-from transpile.project.python.interface import Declaration, Interface
+from transpile.project.python.interface import DeclaredOption, Interface
 from transpile.project.python.patches import current_library, patches_of
 
 _HARMLESS = frozenset(
@@ -43,7 +43,7 @@ _CHECKED = ("nargs", "type", "choices", "required")
 
 
 class _Added(NamedTuple):
-    declaration: Declaration
+    declaration: DeclaredOption
     trail: Trail
     group: ParserGroup | None = None  # an exclusive one
 
@@ -113,7 +113,7 @@ class ParserModel(Modelled):
         if given.open or given.get("prefix_chars", default="-") != "-":
             self.gaps.append("the parser has settings that are not known")
         if truth(given.get("add_help", default=True)) is not False:
-            self.add([Declaration(("-h", "--help"), nargs=0)])
+            self.add([DeclaredOption(("-h", "--help"), nargs=0)])
         for parent in items_of(walk, given.get("parents")).items:
             for one in alternatives(resolve(walk, parent)):
                 self._inherit(one.base if isinstance(one, Instance) else one)
@@ -145,7 +145,7 @@ class ParserModel(Modelled):
         self.gaps += view.gaps
         self.settings = replace(self.settings, exclusive=self.settings.exclusive + view.exclusive)
 
-    def add(self, declarations: Iterable[Declaration], group: ParserGroup | None = None) -> None:
+    def add(self, declarations: Iterable[DeclaredOption], group: ParserGroup | None = None) -> None:
         self.walk.renew_patience()
         for one in declarations:
             self.walk.spend()
@@ -233,7 +233,7 @@ class ParserModel(Modelled):
     def _parse_into_dataclasses(self, given: Given) -> Value:
         flag = given.get("args_file_flag", 4)
         if isinstance(flag, str) and flag:
-            self.add([Declaration((flag,), self.walk.place, 1, accumulates=True)])
+            self.add([DeclaredOption((flag,), self.walk.place, 1, accumulates=True)])
         beside = self.walk.main_file.with_suffix(".args")
         if flag or given.get("args_filename", 3) or self.walk.project.is_file(beside):
             self.loosen("required")
@@ -243,7 +243,7 @@ class ParserModel(Modelled):
         return Items([*[UNKNOWN] * count, left], frozen=True) if keeps else UNKNOWN
 
     def _parse_with_config(self, given: Given) -> Value:
-        self.add([Declaration(("--config",), self.walk.place, 1)])
+        self.add([DeclaredOption(("--config",), self.walk.place, 1)])
         self.loosen("required")
         return self._parse_into_dataclasses(replace(given, positional=given.positional[:2]))
 

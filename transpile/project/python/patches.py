@@ -13,7 +13,7 @@ from transpile.project.python.evaluation.names import load
 from transpile.project.python.evaluation.outline import last_name
 from transpile.project.python.evaluation.values import Imported
 from transpile.project.python.evaluation.walk import Walk
-from transpile.project.python.interface import Declaration, Interface
+from transpile.project.python.interface import DeclaredOption, Interface
 from transpile.project.python.modules import LARGEST_MODULE, find_module, module_tree
 
 _MOST_FILES = 2000
@@ -35,7 +35,7 @@ def current_library(walk: CommandLineWalk) -> str:
 def patches_of(walk: Walk, library: str) -> Interface:
     """A gap for each imported package that may patch `library`, and the options that it names."""
     gaps: list[str] = []
-    declarations: list[Declaration] = []
+    declarations: list[DeclaredOption] = []
     seen = set()
     for name in walk.imports:  # which grows by those of each package's `__init__.py`
         top = name.module.partition(".")[0]
@@ -78,7 +78,7 @@ def _patches_a_parser(project: Project, module: Path) -> bool:
     return any(_PATCH.search(line[:300]) for line in lines if b"_arg" in line)
 
 
-def _named_options(project: Project, module: Path) -> tuple[Declaration, ...]:
+def _named_options(project: Project, module: Path) -> tuple[DeclaredOption, ...]:
     found = []
     for file, text in _sources(project, module):
         tree = module_tree(project, file) if b"add_argument" in text else None
@@ -87,5 +87,5 @@ def _named_options(project: Project, module: Path) -> tuple[Declaration, ...]:
                 values = (one.value for one in node.args if isinstance(one, ast.Constant))
                 texts = (one for one in values if isinstance(one, str))
                 if spellings := tuple(one for one in texts if one.startswith("-")):
-                    found.append(Declaration(spellings, FileLine(file, node.lineno)))
+                    found.append(DeclaredOption(spellings, FileLine(file, node.lineno)))
     return tuple(found)

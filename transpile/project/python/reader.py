@@ -27,7 +27,7 @@ from transpile.project.python.evaluation.values import (
     derived,
 )
 from transpile.project.python.evaluation.walk import Exhausted, Leave, Way
-from transpile.project.python.interface import Declaration, Interface
+from transpile.project.python.interface import DeclaredOption, Interface
 from transpile.project.python.modules import PythonProgram
 from transpile.project.python.parsers import ParserGroup, ParserModel
 from transpile.project.python.tables import table_entry
@@ -50,10 +50,10 @@ _WORTH_SHARING = 100  # options
 _DEEPSPEED = Interface(
     (
         *(
-            Declaration((f"--{one}",), nargs=0)
+            DeclaredOption((f"--{one}",), nargs=0)
             for one in ("deepspeed", "deepscale", "deepspeed_mpi")
         ),
-        *(Declaration((f"--{one}_config",), nargs=1) for one in ("deepspeed", "deepscale")),
+        *(DeclaredOption((f"--{one}_config",), nargs=1) for one in ("deepspeed", "deepscale")),
     )
 )
 

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from transpile.project.python.interface import Declaration, Interface, Releases
+from transpile.project.python.interface import DeclaredOption, Interface, Releases
 
 TABLES = Path(__file__).with_name("option_tables")
 
@@ -39,7 +39,7 @@ def _entry(package: str, name: str) -> TableEntry:
     entry = table["entries"][name]
     covered = _between(table["releases"], entry["releases"])
     declarations = tuple(
-        Declaration(
+        DeclaredOption(
             tuple(row["names"].split()),
             nargs=row.get("nargs"),
             type=row.get("type"),

@@ -13,7 +13,7 @@ from transpile.lint.checks.programs._command_lines import (
 )
 from transpile.lint.checks.programs._option_names import near_miss
 from transpile.model.files.interfaces import CommandLine
-from transpile.project.python.interface import Declaration
+from transpile.project.python.interface import DeclaredOption
 from transpile.secrets import is_secret_name
 
 _TRUE, _FALSE = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
@@ -69,7 +69,7 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
             break
 
 
-def _type_fault(declaration: Declaration, text: str) -> tuple[str, str] | None:
+def _type_fault(declaration: DeclaredOption, text: str) -> tuple[str, str] | None:
     """A message with a place for the value, and advice."""
     number = _number(text)
     match declaration.type:
@@ -95,7 +95,7 @@ def _number(text: str) -> int | float | None:
     return None
 
 
-def _is_other_choice(declaration: Declaration, text: str) -> bool:
+def _is_other_choice(declaration: DeclaredOption, text: str) -> bool:
     if not declaration.choices or declaration.type in ("bool", "truthy"):
         return False
     if declaration.type in ("int", "float"):
@@ -103,7 +103,7 @@ def _is_other_choice(declaration: Declaration, text: str) -> bool:
     return text not in declaration.choices
 
 
-def _choices(declaration: Declaration, text: str) -> str:
+def _choices(declaration: DeclaredOption, text: str) -> str:
     choices = {one.lower(): one for one in declaration.choices or ()}
     if near := get_close_matches(text.lower(), choices, 1, 0.75):
         return f"the nearest is {choices[near[0]]}"

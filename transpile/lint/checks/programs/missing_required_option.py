@@ -10,7 +10,7 @@ from transpile.lint.checks.programs._command_lines import (
 )
 from transpile.model.files.arguments import value_counts
 from transpile.model.files.interfaces import CommandLine, local_rank_flags
-from transpile.project.python.interface import Declaration
+from transpile.project.python.interface import DeclaredOption
 
 
 @command_rule("missing-required-option", "error", on_every_path=True)
@@ -32,7 +32,7 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
         yield Finding(span, f"{line.callee.name} requires {names}", "add what is missing")
 
 
-def _is_given(declaration: Declaration, line: CommandLine) -> bool:
+def _is_given(declaration: DeclaredOption, line: CommandLine) -> bool:
     if declaration.is_positional:
         if not line.arguments.positions_known or not value_counts(declaration)[0]:
             return True

@@ -17,7 +17,7 @@ from transpile.lint.checks.programs._option_names import nearest_name
 from transpile.lint.finding import error_if
 from transpile.model.files.arguments import GivenArgument
 from transpile.model.files.interfaces import CommandLine
-from transpile.project.python.interface import Declaration
+from transpile.project.python.interface import DeclaredOption
 
 _TRUTH_VALUES = ("true", "false", "0", "1", "yes", "no")
 
@@ -88,7 +88,7 @@ def _stray(
     return Finding(span, message, advice, when=when, severity=error_if(certain))
 
 
-def _value_of_switch(argument: GivenArgument, declaration: Declaration) -> tuple[str, str]:
+def _value_of_switch(argument: GivenArgument, declaration: DeclaredOption) -> tuple[str, str]:
     message = f"{argument.spelling} is a switch{where(declaration)}, and takes no value"
     return message, f"give {argument.spelling} alone to turn it on, or leave it out"
 

@@ -14,7 +14,7 @@ from transpile.lint.checks.programs._command_lines import (
 from transpile.lint.checks.programs._option_names import glued_name, near_miss, nearest_name
 from transpile.model.files.arguments import GivenArgument
 from transpile.model.files.interfaces import CommandLine
-from transpile.project.python.interface import Declaration
+from transpile.project.python.interface import DeclaredOption
 
 _NAME = re.compile(r"-+[A-Za-z][\w.,:;/\\-]*")
 _MANY = 5  # so many strangers are one fault: the script was written for another program
@@ -97,7 +97,7 @@ def _ambiguous(
         )
 
 
-def _in_every_release(declaration: Declaration) -> bool:
+def _in_every_release(declaration: DeclaredOption) -> bool:
     releases = declaration.releases
     return releases is not None and releases.having == releases.covered
 

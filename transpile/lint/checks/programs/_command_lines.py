@@ -10,7 +10,7 @@ from transpile.lint.registry import all_rules
 from transpile.model.files.arguments import GivenArgument
 from transpile.model.files.interfaces import CommandLine
 from transpile.model.ir.values import ALWAYS, Field, tests_in
-from transpile.project.python.interface import Declaration, Interface, Releases
+from transpile.project.python.interface import DeclaredOption, Interface, Releases
 from transpile.syntax.source import Span
 
 LineCheck = Callable[[LintContext, CommandLine], Iterable[Finding]]
@@ -129,14 +129,14 @@ def span_of_releases(package: str, releases: tuple[str, ...]) -> str:
     return f"{package} {' to '.join(dict.fromkeys((releases[0], releases[-1])))}"
 
 
-def where(declaration: Declaration) -> str:
+def where(declaration: DeclaredOption) -> str:
     """Such as ` (train.py:12)` or ` (vllm 0.4.3 to 0.9.2)`, to follow a name in a message."""
     if declaration.releases:
         return f" ({span_of_releases(declaration.releases.package, declaration.releases.having)})"
     return f" ({declaration.declared})" if declaration.declared else ""
 
 
-def sure_declaration(argument: GivenArgument, line: CommandLine) -> Declaration | None:
+def sure_declaration(argument: GivenArgument, line: CommandLine) -> DeclaredOption | None:
     """An argument's declaration, unless one that was not seen may take it."""
     declaration, interface = argument.declaration, argument.interface
     if argument.abbreviated and (not refuses_strangers(interface) or tables_of(interface)):

@@ -5,7 +5,7 @@ from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.model.files.interfaces import CommandLine
 from transpile.model.index.places import path_to
 from transpile.model.launch.options import Option
-from transpile.project.python.interface import Declaration
+from transpile.project.python.interface import DeclaredOption
 from transpile.secrets import is_secret_name, mask
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -72,10 +72,10 @@ def _all_repeats(context: LintContext) -> Iterator[tuple[Option, Option]]:
 
 def _by_declaration(
     line: CommandLine, options: Sequence[Option]
-) -> dict[Declaration, list[Option]]:
+) -> dict[DeclaredOption, list[Option]]:
     """The options of which the program says whether they collect."""
     by_word = {option.words[0]: option for option in options if option.kind == "flag"}
-    found: dict[Declaration, list[Option]] = {}
+    found: dict[DeclaredOption, list[Option]] = {}
     for argument in line.arguments.given:
         declaration, option = argument.declaration, by_word.get(argument.word)
         if declaration and option and declaration.accumulates is not None:

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from transpile.model.files.locations import path_targets, python_program, working_folders
+from transpile.model.files.locations import path_targets, working_folders
+from transpile.model.files.python_sources import python_program
 from transpile.model.ir import values as ir
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transpile.model.files.arguments import MatchedArguments, match_arguments
-from transpile.model.files.locations import python_program, start_folders
+from transpile.model.files.locations import start_folders
+from transpile.model.files.python_sources import python_program
 from transpile.model.ir.values import render
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch

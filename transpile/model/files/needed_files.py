@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
+from transpile.model.files.locations import FILE_NAME
 from transpile.model.ir.paths import explore
 from transpile.model.ir.values import Field, Value
 from transpile.model.job import Call, Job
@@ -16,7 +17,6 @@ from transpile.model.launch.script_starts import ProgramStart, detour_to, start_
 _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".py", ".gin", ".jinja", ".jinja2")
 _SETTINGS_OPTION = re.compile(r"(?i)conf|cfg|deepspeed|recipe|template|zero|fsdp")
 _OUTPUT_OPTION = re.compile(r"(?i)(?<![a-z])(o|out|output|save|log|dump|write|name)(?![a-z])")
-_FILE_NAME = re.compile(r"\.[A-Za-z]\w*\Z")
 _MOST_PATHS = 4
 
 
@@ -49,7 +49,7 @@ def needed_files(job: Job, launches: Sequence[Launch]) -> Iterator[NeededFile]:
 
 
 def _kind_of_input(option: Option, end: str) -> Literal["settings", "data"] | None:
-    if not _FILE_NAME.search(end) or _OUTPUT_OPTION.search(option.name):
+    if not FILE_NAME.search(end) or _OUTPUT_OPTION.search(option.name):
         return None
     is_json_settings = end.endswith(".json") and _SETTINGS_OPTION.search(option.name)
     return "settings" if is_json_settings or end.endswith(_SETTINGS_SUFFIXES) else "data"

@@ -3,7 +3,8 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, error_if, rule
 from transpile.model.files.dotted_names import DOTTED_NAME, absent_part
-from transpile.model.files.locations import import_roots, repository
+from transpile.model.files.locations import repository
+from transpile.model.files.python_sources import import_roots
 from transpile.model.ir.values import Field
 from transpile.model.launch.layers import Program
 from transpile.project.files import shown_path

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, error_if, rule
 from transpile.model.files.dotted_names import DOTTED_NAME
-from transpile.model.files.locations import file_named, import_roots, module_file
+from transpile.model.files.locations import file_named
+from transpile.model.files.python_sources import import_roots, module_file
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Program
 from transpile.model.launch.options import known_end

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import SequenceMatcher, get_close_matches
+from functools import cache
 
 _SHORTEST_WORD = 4  # shorter words that differ in a letter, as `min` and `max`, are other words
 
@@ -48,8 +49,9 @@ def nearest_name(flag: str, names: Collection[str]) -> str | None:
     return next(iter(close), None)
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^-_.]+", name.lower())
+@cache
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^-_.]+", name.lower()))
 
 
 def _is_slip(written: str, meant: str, vocabulary: Collection[str]) -> bool:

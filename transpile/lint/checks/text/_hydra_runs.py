@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from transpile.lint.checks import Finding, LintContext
-from transpile.model.files.locations import python_program
+from transpile.model.files.python_sources import python_program
 from transpile.model.ir.values import Field, Text
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option

@@ -5,6 +5,7 @@ import fnmatch
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -29,6 +30,12 @@ class FileLine(NamedTuple):
 def shown_path(path: Path) -> Path:
     """From the current folder, if it lies below that."""
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def own_folders(folder: Path) -> list[Path]:
+    """An absolute folder and those above it, short of the home and the root, which many share."""
+    shared = (Path.home(), Path(folder.anchor))
+    return list(takewhile(lambda one: one not in shared, (folder, *folder.parents)))
 
 
 class Project:
@@ -85,11 +92,9 @@ class Project:
         self._consult(path)
         return os.path.isdir(path)
 
-    def repository_of(self, path: Path) -> Path | None:
-        """The top folder of the git checkout that holds a file."""
-        marks = [folder / ".git" for folder in path.absolute().parents]
-        self.consulted.update(marks)
-        return next((mark.parent for mark in marks if os.path.exists(mark)), None)
+    def checkout_of(self, folder: Path) -> Path | None:
+        """The top of the git checkout that holds an absolute folder."""
+        return next((one for one in own_folders(folder) if self.exists(one / ".git")), None)
 
     def read_bytes(self, path: Path, limit: int) -> bytes | None:
         """A regular file's first `limit` bytes, or None if it cannot be read."""
@@ -99,6 +104,10 @@ class Project:
             with suppress(OSError), path.open("rb") as file:
                 return file.read(limit)
         return None
+
+    def read_text(self, path: Path, limit: int) -> str:
+        """The same as text, for a search. Empty if the file cannot be read."""
+        return (self.read_bytes(path, limit) or b"").decode("utf-8-sig", "replace")
 
     def read_source(self, path: Path, name: str | None = None) -> Source:
         """A script's text, under `name` in messages. Raises ScriptError, with the cause."""

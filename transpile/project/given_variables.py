@@ -29,9 +29,8 @@ def is_given(project: Project, script: Path, name: str) -> bool:
 
 def _gives(text: str, name: str) -> bool:
     """As `NAME=1`, `NAME: 1`, `env["NAME"] = 1` and the name in backticks do."""
-    return (
-        name in text and re.search(rf"(?<![\w-]){name}(?:=|: |`|[\"']\]? ?[:=])", text) is not None
-    )
+    mention = rf"(?<![\w-]){name}(?:=|: |`|[\"']\]? ?[:=])"
+    return name in text and re.search(mention, text) is not None
 
 
 def _texts_in(project: Project, folder: Path) -> tuple[tuple[str, str], ...]:
@@ -40,7 +39,4 @@ def _texts_in(project: Project, folder: Path) -> tuple[tuple[str, str], ...]:
         for name in project.names_in(folder)
         if _FOR_ALL_SCRIPTS.search(name) or _MAY_NAME_A_SCRIPT.search(name)
     ]
-    contents = (
-        (name, project.read_bytes(folder / name, _MOST_BYTES)) for name in names[:_MOST_FILES]
-    )
-    return tuple((name, data.decode(errors="replace")) for name, data in contents if data)
+    return tuple((one, project.read_text(folder / one, _MOST_BYTES)) for one in names[:_MOST_FILES])

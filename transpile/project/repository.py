@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 
-from transpile.project.files import Project
+from transpile.project.files import Project, own_folders
 from transpile.project.tree_search import MOST_FILES, files_below
 
 PACKAGE_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -18,13 +18,9 @@ def project_top(project: Project, folder: Path) -> Path | None:
 
 
 def _project_top(project: Project, folder: Path) -> Path | None:
-    shared = (Path.home(), Path(folder.anchor))
-    above = list(takewhile(lambda one: one not in shared, (folder, *folder.parents)))
-    for one in above:
-        if project.is_folder(one / ".git") or project.is_file(one / ".git"):
-            return one
-    marked = (one for one in above[::-1] if any(project.is_file(one / n) for n in _TOP_FILES))
-    return next(marked, None)
+    outermost_first = reversed(own_folders(folder))
+    marked = (one for one in outermost_first if any(project.is_file(one / n) for n in _TOP_FILES))
+    return project.checkout_of(folder) or next(marked, None)
 
 
 def files_called(project: Project, top: Path, name: str) -> Sequence[Path]:

@@ -33,16 +33,6 @@ def files_below(folder: Path, on_error: Callable[[OSError], None] | None = None)
         yield from (Path(parent, name) for name in sorted(files))
 
 
-def repository_of(folder: Path) -> Path | None:
-    """The top of the checkout that holds an absolute folder; never a whole home."""
-    for above in (folder, *folder.parents):
-        if above in (Path.home(), Path(above.anchor)):
-            break
-        if os.path.lexists(above / ".git"):
-            return above
-    return None
-
-
 def files_naming(
     scripts: Collection[Path], roots: Collection[Path], counted: Callable[[str], str]
 ) -> NamingFiles:

@@ -17,8 +17,8 @@ from transpile.driver.fold.drafts import LauncherDraft
 from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome
 from transpile.driver.fold.launcher_names import LauncherPlaces, real_place
 from transpile.emit.header import own_text
-from transpile.project.files import shown_path
-from transpile.project.tree_search import files_naming, repository_of
+from transpile.project.files import Project, shown_path
+from transpile.project.tree_search import files_naming
 from transpile.rewrite.fold.recipes import Recipe
 from transpile.verify.results import Verification
 
@@ -97,7 +97,7 @@ def _with_naming_files(
     """The search covers each script's repository, or else the folder that was given."""
     replaced = [candidates[script] for one in launchers for script in one.recipes.values()]
     folders = {one.translation.script.searched or one.path.parent for one in replaced}
-    roots = {repository_of(real) or real for real in (one.resolve() for one in folders)}
+    roots = {Project().checkout_of(real) or real for real in (one.resolve() for one in folders)}
     found = files_naming([real_place(one.path) for one in replaced], roots, own_text)
     named = []
     for launcher in launchers:

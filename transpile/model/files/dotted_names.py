@@ -100,5 +100,5 @@ def _respelt(
 def _names_in(project: Project, holder: Path) -> list[str]:
     if holder.suffix != ".py":
         return [name.removesuffix(".py") for name in project.names_in(holder)]
-    code = (project.read_bytes(holder, LARGEST_MODULE) or b"").decode(errors="replace")
+    code = project.read_text(holder, LARGEST_MODULE)
     return re.findall(r"(?m)^(?:async def|def|class) (\w+)", code)

@@ -34,7 +34,7 @@ def needed_files(job: Job, launches: Sequence[Launch]) -> Iterator[NeededFile]:
     for launch in launches:
         if (program := launch.program) is None:
             continue
-        moved = bool(ProgramStart(launch.layers).elsewhere or detour_to(launch.call, job.rules))
+        moved = _is_moved(job, ProgramStart(launch.layers), launch.call)
         where = launch.call, launch.variant.folder, moved, launch.variant.conditions, launch
         if program.kind == "python" and PurePath(known_end(program.word)).suffix in (".py", ""):
             yield NeededFile("program", program.word, *where)
@@ -46,6 +46,10 @@ def needed_files(job: Job, launches: Sequence[Launch]) -> Iterator[NeededFile]:
     for call in job.calls:
         if call in sourced or (not call.builtin and any(map(_is_script, call.words))):
             yield from _scripts_of(job, call, call in sourced)
+
+
+def _is_moved(job: Job, start: ProgramStart, call: Call) -> bool:
+    return bool(start.elsewhere or detour_to(call, job.rules))
 
 
 def _kind_of_input(option: Option, end: str) -> Literal["settings", "data"] | None:
@@ -65,6 +69,6 @@ def _scripts_of(job: Job, call: Call, is_sourced: bool) -> Iterator[NeededFile]:
         start = start_of(words, call, job.rules)
         script = next(iter(start.arguments), None) if is_sourced else start.program
         if script and _is_script(script):
-            moved = bool(start.elsewhere or detour_to(call, job.rules))
+            moved = _is_moved(job, start, call)
             conditions = tuple(str(one) for one in path.decisions if one.noteworthy)
             yield NeededFile("script", script, call, path.resolve(call.folder), moved, conditions)

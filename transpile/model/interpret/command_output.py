@@ -80,9 +80,8 @@ def stripped(value: ir.Value, characters: str) -> ir.Value:
     """Without these characters in the known text at its two ends."""
     pieces = list(value)
     if pieces and isinstance(first := pieces[0], ir.Text):
-        pieces[0] = cut(
-            first, len(first.text) - len(first.text.lstrip(characters)), len(first.text)
-        )
+        start = len(first.text) - len(first.text.lstrip(characters))
+        pieces[0] = cut(first, start, len(first.text))
     if pieces and isinstance(last := pieces[-1], ir.Text):
         pieces[-1] = cut(last, 0, len(last.text.rstrip(characters)))
     return tuple(pieces)

@@ -75,9 +75,9 @@ def target_fields(project: Project, target: str, roots: tuple[Path, ...]) -> Con
     """The fields of the class that a `_target_` names, if it is a dataclass."""
     source, _, name = target.rpartition(".")
     file = find_module(project, source, roots) if source else None
-    return (
-        _DataclassReader().read(ModuleNames(project, file, roots), ast.Name(name)) if file else None
-    )
+    if file is None:
+        return None
+    return _DataclassReader().read(ModuleNames(project, file, roots), ast.Name(name))
 
 
 def merged_schema(project: Project, mark: FileLine, roots: tuple[Path, ...]) -> ConfigKey | None:

@@ -230,12 +230,13 @@ def _switches_of_failure(block: Sequence[ast.stmt], view: Interface) -> tuple[st
 
 
 def _in_two_stages(first: Interface, second: Interface) -> Interface:
+    gaps = first.gaps + second.gaps
+    if first.subcommands:
+        gaps += ("an earlier parser has subcommands",)
     return replace(
         second,
         declarations=merged(first.declarations + second.declarations),
-        gaps=first.gaps
-        + second.gaps
-        + ("an earlier parser has subcommands",) * bool(first.subcommands),
+        gaps=gaps,
         leftovers=second.leftovers if first.leftovers == "ignored" else "passed on",
         abbreviations=first.abbreviations or second.abbreviations,
         file_prefixes=first.file_prefixes + second.file_prefixes,

@@ -26,7 +26,8 @@ def installed_roots(project: Project) -> tuple[Path, ...]:
 def _installed_roots(project: Project, python: Path) -> tuple[Path, ...]:
     prefix = python if project.is_folder(python) else python.parent.parent
     prefixes = [prefix]
-    if re.search(r"system-site-packages\s*=\s*true", _text(project, prefix / "pyvenv.cfg")):
+    settings = project.read_text(prefix / "pyvenv.cfg", _LARGEST_FILE)
+    if re.search(r"system-site-packages\s*=\s*true", settings):
         prefixes.append(project.resolve(prefix / "bin/python").parent.parent)
     roots: list[Path] = []
     for site in (site for one in prefixes for site in _site_folders(project, one)):
@@ -41,11 +42,11 @@ def _site_folders(project: Project, prefix: Path) -> Iterator[Path]:
 
 def _editable_roots(project: Project, site: Path) -> Iterator[Path]:
     for file in project.glob(site, "*.pth"):
-        lines = _text(project, file).splitlines()
+        lines = project.read_text(file, _LARGEST_FILE).splitlines()
         yield from filter(project.is_folder, (site / line for line in lines if line))
     for file in project.glob(site, "*.dist-info/direct_url.json"):
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            origin = json.loads(_text(project, file))
+            origin = json.loads(project.read_text(file, _LARGEST_FILE))
             if origin["dir_info"]["editable"]:
                 yield Path(unquote(urlsplit(origin["url"]).path))
 
@@ -63,9 +64,6 @@ def console_script(project: Project, name: str, roots: Sequence[Path]) -> Python
 def _entry_points(project: Project, root: Path) -> dict[str, tuple[str, str]]:
     files = [root / name for name in PACKAGE_FILES]
     files += project.glob(root, "*-info/entry_points.txt")
-    entries = (entry for file in files for entry in _ENTRY_POINT.findall(_text(project, file)))
+    texts = (project.read_text(file, _LARGEST_FILE) for file in files)
+    entries = (entry for text in texts for entry in _ENTRY_POINT.findall(text))
     return {name: (module, function) for name, module, function in entries}
-
-
-def _text(project: Project, file: Path) -> str:
-    return (project.read_bytes(file, _LARGEST_FILE) or b"").decode("utf-8-sig", "replace")

@@ -34,11 +34,14 @@ def module_tree(project: Project, file: Path) -> ast.Module | None:
 
 def _parse(project: Project, file: Path) -> ast.Module | None:
     data = project.read_bytes(file, LARGEST_MODULE + 1)
-    if data is None or len(data) > LARGEST_MODULE:
-        return None
+    return None if data is None or len(data) > LARGEST_MODULE else parse_python(data)
+
+
+def parse_python(code: str | bytes) -> ast.Module | None:
+    """None if it is broken, or nested too deeply."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # such as for an invalid escape in a string
-            return ast.parse(data)
+            return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

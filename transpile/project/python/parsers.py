@@ -57,9 +57,8 @@ class ParserModel(Modelled):
         self.gaps: list[str] = []
         self.subcommands: dict[str, ParserModel] = {}
         self.settings = Interface((), underscores=flavour == "FlexibleArgumentParser")
-        self.library = (
-            "" if flavour else current_library(walk)
-        )  # that makes it, if not the program itself
+        # The package that makes it, unless the program itself does.
+        self.library = "" if flavour else current_library(walk)
         self.is_opened = False  # the program has looked at its private attributes
         self._results = 0  # how many objects `parse_args_into_dataclasses` gives
         self._has_own_options = False
@@ -158,9 +157,8 @@ class ParserModel(Modelled):
         names = [one for value in values for one in alternatives(value)]
         spellings = tuple(dict.fromkeys(one for one in names if isinstance(one, str) and one))
         if not all(isinstance(one, str) for one in names):
-            self.gaps.append(
-                f"the name of an option is computed ({walk.place.path.name}:{walk.line})"
-            )
+            place = f"{walk.place.path.name}:{walk.line}"
+            self.gaps.append(f"the name of an option is computed ({place})")
         if not given.loose and len(names) == len(values) == len(spellings):
             self.add(declarations_of(walk, spellings, given), group)
         else:  # each may be an option of its own, or not be there
@@ -198,15 +196,13 @@ class ParserModel(Modelled):
         if gaps or self.flavour == "FlexibleArgumentParser":  # which takes a `--config` file
             declarations = [replace(one, required=False) for one in declarations]
         inner = self.subcommands.items() if depth < 4 else ()
+        exclusive = tuple(tuple(one) for one in groups.values() if len(one) > 1)
         return replace(
             self.settings,
             declarations=merged(declarations),
             gaps=tuple(dict.fromkeys(gaps)),
             leftovers="ignored",
-            exclusive=(
-                *self.settings.exclusive,
-                *(tuple(one) for one in groups.values() if one[1:]),
-            ),
+            exclusive=self.settings.exclusive + exclusive,
             subcommands={name: parser.view(depth + 1) for name, parser in inner},
         )
 

@@ -39,7 +39,7 @@ def _pins_in(project: Project, folder: Path) -> dict[str, list[Pin]]:
     found: dict[str, list[Pin]] = {}
     files = [folder / name for name in PACKAGE_FILES]
     for file in (*project.glob(folder, "requirements*.txt"), *files):
-        text = (project.read_bytes(file, _LARGEST_FILE) or b"").decode("utf-8-sig", "replace")
+        text = project.read_text(file, _LARGEST_FILE)
         for number, line in enumerate(text.splitlines(), 1):
             for one in _REQUIREMENT.finditer(line.partition("#")[0]):
                 pin = Pin(one[0].strip(", \t"), FileLine(file, number), *_bounds(one[2]))

@@ -49,11 +49,11 @@ _MOST_GIVEN_UP = 2  # calls
 _WORTH_SHARING = 100  # options
 _DEEPSPEED = Interface(
     (
-        *(
-            DeclaredOption((f"--{one}",), nargs=0)
-            for one in ("deepspeed", "deepscale", "deepspeed_mpi")
-        ),
-        *(DeclaredOption((f"--{one}_config",), nargs=1) for one in ("deepspeed", "deepscale")),
+        DeclaredOption(("--deepspeed",), nargs=0),
+        DeclaredOption(("--deepscale",), nargs=0),
+        DeclaredOption(("--deepspeed_mpi",), nargs=0),
+        DeclaredOption(("--deepspeed_config",), nargs=1),
+        DeclaredOption(("--deepscale_config",), nargs=1),
     )
 )
 
@@ -88,10 +88,8 @@ def _additions(
     with suppress(Leave, Exhausted):
         returned = walk.call(Imported(file.stem, (name,), file.parent), Given([parser]))
         view = parser.view()
-        is_plain = not (
-            view.gaps or view.subcommands or walk.gaps or walk.attempts or parser.is_opened
-        )
-        if returned is parser and is_plain and walk.argv.start == 0:
+        does_more = view.subcommands or walk.attempts or parser.is_opened or walk.argv.start != 0
+        if returned is parser and not (does_more or view.gaps or walk.gaps):
             return view if len(view.declarations) >= _WORTH_SHARING else None
     return None
 

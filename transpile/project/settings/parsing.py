@@ -1,12 +1,12 @@
 """Picks the parser for a syntax, and reads a settings file."""
 
 import ast
-import warnings
 from functools import lru_cache
 from pathlib import Path
 
 from transpile.packs.settings import SettingsSyntax
 from transpile.project.files import Project
+from transpile.project.python.modules import parse_python
 from transpile.project.settings.documents import HOLE, UNREAD, SettingsDocument
 from transpile.project.settings.host_lists import parse_hosts
 from transpile.project.settings.json_text import parse_json
@@ -40,10 +40,5 @@ def parse_settings(text: str, syntax: SettingsSyntax) -> SettingsDocument:
 
 def _is_python(text: str) -> bool:
     """Any expression counts, since some programs call `eval`."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            ast.parse(text.strip().replace(HOLE, "1"), mode="eval")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+    tree = parse_python(text.strip().replace(HOLE, "1"))
+    return tree is not None and [type(one) for one in tree.body] == [ast.Expr]

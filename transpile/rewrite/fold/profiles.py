@@ -50,7 +50,7 @@ def place_of(job: Job, path: Path) -> Path | None:
     folders = path.absolute().parents
     if needs_own_folder(job):
         return folders[0]
-    top = job.project.repository_of(path)
+    top = job.project.checkout_of(folders[0])
     inside = takewhile(lambda folder: folder != top, folders)
     return next((folder for folder in inside if folder.name in _TEST_FOLDERS), top)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
+from transpile.model.files.hydra_configs import HydraCommand, hydra_commands
 from transpile.model.files.interfaces import CommandLine, command_lines
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.ir.values import Field, Write
@@ -61,6 +62,10 @@ class LintContext:
     def command_lines(self) -> list[CommandLine]:
         """The launches whose program's options are known, with their words matched to those."""
         return list(command_lines(self.job, self.launches))
+
+    @cached_property
+    def hydra_commands(self) -> list[HydraCommand]:
+        return hydra_commands(self.job, self.launches)
 
     @cached_property
     def options(self) -> dict[Option, list[Launch]]:

@@ -27,6 +27,11 @@ class Label:
     text: str
 
 
+def labelled(span: Span | None, text: str) -> tuple[Label, ...]:
+    """A finding's labels: this one, if its place is known."""
+    return (Label(span, text),) if span else ()
+
+
 @dataclass(frozen=True)
 class Repair:
     edits: tuple[Edit, ...]

@@ -1,7 +1,8 @@
 """Says how alike two names are."""
 
 import re
-from difflib import SequenceMatcher
+from collections.abc import Iterable
+from difflib import SequenceMatcher, get_close_matches
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # Each of these tells a setting from its counterpart.
@@ -10,6 +11,17 @@ _CONTRASTS = frozenset(
     "old new global local micro mini start end first last actor critic ref reward enc dec".split()
 )
 _GENERIC = frozenset("args opts option options path dir file name size num use version".split())
+
+
+def nearest(name: str, names: Iterable[str], cutoff: float) -> str | None:
+    """The most similar of the names, if difflib's ratio for it reaches `cutoff`."""
+    return next(iter(get_close_matches(name, names, 1, cutoff)), None)
+
+
+def unmatched_letters(first: str, second: str) -> int:
+    """How many letters of the longer word the other lacks."""
+    blocks = SequenceMatcher(None, first, second).get_matching_blocks()
+    return max(len(first), len(second)) - sum(block.size for block in blocks)
 
 
 def words_of(name: str) -> list[str]:
@@ -38,8 +50,7 @@ def _is_slip(first: str, second: str) -> bool:
         return True
     if len(longer) < 4:
         return False
-    blocks = SequenceMatcher(None, first, second).get_matching_blocks()
-    return len(longer) - sum(block.size for block in blocks) <= 1 + (len(longer) > 8)
+    return unmatched_letters(first, second) <= 1 + (len(longer) > 8)
 
 
 def likeness(first: str, second: str) -> float:

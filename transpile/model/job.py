@@ -15,7 +15,7 @@ from transpile.model.index.shell_options import EXPANSION
 from transpile.model.index.visibility import Visibility
 from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Facts, Settings, Shape, Step, Truth
-from transpile.model.ir.paths import MAX_PATHS, Decision, explore
+from transpile.model.ir.paths import MAX_PATHS, Decision, conditions_of, explore
 from transpile.packs import Rules
 from transpile.project import Project
 from transpile.syntax import nodes
@@ -65,7 +65,7 @@ class Variant:
     @property
     def conditions(self) -> tuple[str, ...]:
         """Such as `$1 is "dsw"`. Defaults that merely apply are not mentioned."""
-        return tuple(str(decision) for decision in self.decisions if decision.noteworthy)
+        return conditions_of(self.decisions)
 
     @property
     def argv(self) -> tuple[str, ...]:

@@ -102,5 +102,8 @@ class Span(NamedTuple):
         line = self.source.line_text(self.line)
         return line[: len(line) - len(line.lstrip(" \t"))]
 
+    def head(self, length: int) -> Span:
+        return Span(self.source, self.start, self.start + length)
+
     def contains(self, other: Span) -> bool:
         return self.source is other.source and self.start <= other.start and other.end <= self.end

@@ -1,7 +1,7 @@
 """The lint rules, one a module, and what each needs to declare itself and to report."""
 
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, Repair, Severity, error_if
+from transpile.lint.finding import Finding, Label, Repair, Severity, error_if, labelled
 from transpile.lint.registry import LintRule, rule
 from transpile.rewrite.edits import Edit
 
@@ -14,5 +14,6 @@ __all__ = [
     "Repair",
     "Severity",
     "error_if",
+    "labelled",
     "rule",
 ]

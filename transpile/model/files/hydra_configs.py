@@ -1,6 +1,6 @@
 """The config that a launch of a Hydra program composes, and what its overrides do to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,9 +21,9 @@ from transpile.project.hydra.search_path import ConfigLibrary, SearchPath, sourc
 from transpile.project.python.modules import PythonProgram
 
 _LONGEST_KEY = 32  # in parts
-_NAME_FLAGS = ("--config-name", "-cn")
-_PATH_FLAGS = ("--config-path", "-cp")
-_DIR_FLAGS = ("--config-dir", "-cd")
+NAME_FLAGS = ("--config-name", "-cn")
+PATH_FLAGS = ("--config-path", "-cp")
+DIR_FLAGS = ("--config-dir", "-cd")
 _SWITCHES = ("--multirun", "-m", "--run", "-r", "--resolve")
 _OTHER_FLAGS = (*_SWITCHES, "--cfg", "-c", "--package", "-p")
 
@@ -67,11 +67,11 @@ class HydraCommand:
 
     @property
     def name_flag(self) -> Option | None:
-        return last_option(self.options, *_NAME_FLAGS)
+        return last_option(self.options, *NAME_FLAGS)
 
     @property
     def path_flag(self) -> Option | None:
-        return last_option(self.options, *_PATH_FLAGS)
+        return last_option(self.options, *PATH_FLAGS)
 
     @property
     def config_name(self) -> str | None:
@@ -95,7 +95,7 @@ class HydraCommand:
     def search_path(self) -> SearchPath:
         project, roots = self.job.project, self.program.roots
         folders = [self.main_folder] if self._has_main_folder else []
-        if (flag := last_option(self.options, *_DIR_FLAGS)) and flag.value:
+        if (flag := last_option(self.options, *DIR_FLAGS)) and flag.value:
             folders.append(self.folder_named(flag.value))
         mains = tuple(dict.fromkeys((self.program.file, self.entry.place.path)))
         code = {folder for one in mains for folder in project.once(code_folders, one, roots)}
@@ -186,7 +186,7 @@ class HydraCommand:
     @cached_property
     def is_all_known(self) -> bool:
         """Whether Hydra gets only the words that the script shows, and those of its caller."""
-        own = (*_NAME_FLAGS, *_PATH_FLAGS, *_DIR_FLAGS, *_OTHER_FLAGS)
+        own = (*NAME_FLAGS, *PATH_FLAGS, *DIR_FLAGS, *_OTHER_FLAGS)
         flags = [one.name for one in self.options if one.kind == "flag"]
         hidden = [one for one in _hidden_words(self.options) if not _is_from_caller(one)]
         return not self.is_edited and not hidden and all(one in own for one in flags)
@@ -212,7 +212,19 @@ class HydraCommand:
         return self.composition.is_complete and self.is_all_known
 
 
-def hydra_command(job: Job, launch: Launch) -> HydraCommand | None:
+def hydra_commands(job: Job, launches: Iterable[Launch]) -> list[HydraCommand]:
+    """Each once. A program is read only if its words look like Hydra's."""
+    signs = (*NAME_FLAGS, *PATH_FLAGS, "--multirun", "-m")
+    found = {}
+    for launch in launches:
+        program = launch.program
+        if program and any(one.kind == "override" or one.name in signs for one in program.options):
+            if (words := (launch.call, program.name, *map(str, program.arguments))) not in found:
+                found[words] = _hydra_command(job, launch)
+    return list(filter(None, found.values()))
+
+
+def _hydra_command(job: Job, launch: Launch) -> HydraCommand | None:
     """None unless the source of the launch's program shows where Hydra starts."""
     program = python_program(job, launch)
     if program is None or launch.program is None:

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from transpile.model.files.locations import FILE_NAME
-from transpile.model.ir.paths import explore
+from transpile.model.ir.paths import conditions_of, explore
 from transpile.model.ir.values import Field, Value
 from transpile.model.job import Call, Job
 from transpile.model.launch.launches import Launch
@@ -70,5 +70,5 @@ def _scripts_of(job: Job, call: Call, is_sourced: bool) -> Iterator[NeededFile]:
         script = next(iter(start.arguments), None) if is_sourced else start.program
         if script and _is_script(script):
             moved = _is_moved(job, start, call)
-            conditions = tuple(str(one) for one in path.decisions if one.noteworthy)
+            conditions = conditions_of(path.decisions)
             yield NeededFile("script", script, call, path.resolve(call.folder), moved, conditions)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape
-from transpile.model.ir.paths import Path
+from transpile.model.ir.paths import Path, conditions_of
 from transpile.model.job import Call, Job, Redirection
 from transpile.model.launch.launches import Launch
 
@@ -52,7 +52,7 @@ def written_text(job: Job, launch: Launch, name: ir.Value, option: str) -> Writt
         if not opened:
             return WrittenText((*_UNKNOWN_LINES, *content)) if content else None
     new = (step.decision for key, step in path.steps.items() if key not in decided)
-    return WrittenText(content or _UNKNOWN_LINES, tuple(str(one) for one in new if one.noteworthy))
+    return WrittenText(content or _UNKNOWN_LINES, conditions_of(new))
 
 
 class _FileName:

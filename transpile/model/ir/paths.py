@@ -2,7 +2,7 @@
 
 import functools
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from transpile.model.ir import operations, path_cache
@@ -57,6 +57,11 @@ class Decision:
         if self.operator == "=":
             other = f'"{other}"' if other else "empty"
         return f"{subject} {_WORDING[self.operator][not self.holds]} {other}".rstrip()
+
+
+def conditions_of(decisions: Iterable[Decision]) -> tuple[str, ...]:
+    """The noteworthy ones, in words."""
+    return tuple(str(one) for one in decisions if one.noteworthy)
 
 
 class _Question:

@@ -71,7 +71,7 @@ def _options_in(line: Directive, spec: CommandSpec, rules: Rules) -> Iterator[Op
         words = words_after(options, words)
 
 
-def is_batch_job(job: Job) -> bool:
+def has_directives(job: Job) -> bool:
     """Whether it has the directives of any scheduler."""
     markers = tuple(one.directive for one in job.rules.schedulers.values() if one.directive)
     return any(comment.text.startswith(markers) for comment in job.script.comments)

@@ -73,6 +73,11 @@ class Program:
     def name(self) -> str:
         return str(self.word)
 
+    @property
+    def is_python(self) -> bool:
+        """A Python script or module."""
+        return self.kind in ("python", "module")
+
     @cached_property
     def options(self) -> tuple[Option, ...]:
         return program_options(self.arguments, self.groupings)

@@ -8,8 +8,6 @@ import pytest
 from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
 
-from transpile.lint.checks.hydra._commands import hydra_commands
-
 PROJECT = {
     "app/fit.py": """
         from dataclasses import dataclass, field
@@ -153,7 +151,7 @@ def test_an_error_is_reported_where_hydra_stops(arguments, checkout, monkeypatch
     errors = [one for one in checkout.kinds(script) if one.startswith("error")]
     assert len(errors) == (config is None)
     if config is not None and "{" not in arguments:
-        (command,) = hydra_commands(checkout.context(script))
+        (command,) = checkout.context(script).hydra_commands
         assert command.is_complete
         ours = {path for path, _ in command.keys.walk()}
         assert ours == set(paths_in(OmegaConf.to_container(config)))

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from transpile.lint.checks import Finding, Label, LintContext, rule
+from transpile.lint.checks import Finding, LintContext, labelled, rule
 from transpile.lint.checks.commands._peeled_calls import peeled_calls
 from transpile.lint.checks.launching._option_values import is_interpreter
 from transpile.model.ir.values import Field
@@ -34,7 +34,7 @@ def check(context: LintContext) -> Iterator[Finding]:
                 f"{found[1].spelling} follows the image, so it goes to the container, "
                 f"and not to {layer.command[0]}",
                 "move it ahead of the image",
-                (Label(image, "the options end here"),) if image else (),
+                labelled(image, "the options end here"),
             )
 
 

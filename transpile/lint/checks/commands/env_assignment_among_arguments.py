@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks import Finding, Label, LintContext, rule
+from transpile.lint.checks import Finding, LintContext, labelled, rule
 from transpile.lint.checks.programs._command_lines import refuses_strangers
 from transpile.model.ir.values import Field
 from transpile.model.launch.layers import Program
@@ -36,7 +36,7 @@ def check(context: LintContext) -> Iterator[Finding]:
                         f"{program.name} gets {found[1]}=... as an argument, "
                         "and the variable is not set",
                         "move it ahead of the command, or export it",
-                        (Label(start, "the command begins here"),) if start else (),
+                        labelled(start, "the command begins here"),
                     )
 
 
@@ -45,7 +45,7 @@ def _takes_options(context: LintContext, program: Program) -> bool:
     if any((base_name(word) or "").startswith("python") for word in program.arguments):
         return False
     is_known = (base_name(program.word) or "") in context.rules.programs
-    return is_known or program.kind in ("python", "module")
+    return is_known or program.is_python
 
 
 def _is_variable(context: LintContext, program: Program, name: str, word: Field) -> bool:

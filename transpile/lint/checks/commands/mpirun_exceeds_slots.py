@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from transpile.lint.checks import Finding, Label
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, launcher_rule
 from transpile.model.launch import rank_placement
-from transpile.model.launch.batch_jobs import is_batch_job, pbs_request
+from transpile.model.launch.batch_jobs import has_directives, pbs_request
 from transpile.syntax.source import Span
 
 # With these the slots are counted in another way, or not at all.
@@ -39,7 +39,7 @@ def _slots(run: LauncherRun) -> tuple[int, Span | None, str] | None:
     job, header, layer = run.context.job, run.launch.header, run.layer
     own, host_file = layer.option("--host", "--hosts"), layer.option("--hostfile")
     if hosts := run.completed.option("--host", "--hosts"):
-        if not hosts.text or (own and host_file) or is_batch_job(job):
+        if not hosts.text or (own and host_file) or has_directives(job):
             return None
         listed = rank_placement.host_slots(hosts.text)
         advice = "write each host as host:N" if own else "list more hosts or slots"

@@ -58,11 +58,8 @@ def _before_any_move(context: LintContext) -> set[Call]:
 def _is_beside_script(job: Job, program: Program) -> bool:
     """Whether it is named by a relative path, which is not meant to start from the home folder."""
     start = program.word.known_start
-    if (
-        not start
-        or start.startswith(("/", "~"))
-        or (program.kind == "command" and "/" not in start)
-    ):
+    is_on_path = program.kind == "command" and "/" not in start
+    if not start or start.startswith(("/", "~")) or is_on_path:
         return False
     # A program that is built in a checkout need not be there yet.
     is_built = program.kind == "command" and start.startswith("./") and repository(job) is not None

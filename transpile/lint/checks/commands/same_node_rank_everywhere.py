@@ -34,9 +34,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
         return
     if nodes is None or address is None or address.option is None or is_loopback(address):
         return  # loopback-master-multinode comes first
-    outer = LauncherRun(run.context, launch, launch.launchers[0])
-    tasks = outer.topology.nodes or outer.topology.world_size
-    is_spread = outer.layer is not layer and tasks is not None and (tasks.number or 0) > 1
+    is_spread = run.copies > 1
     if rank is None:
         unless = "" if is_spread else ", unless the platform sets PET_NODE_RANK"
         yield Finding(
@@ -49,7 +47,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     elif is_spread and rank.number is not None and not _varies(run):
         yield Finding(
             run.own_span(rank.span),
-            f"{outer.name} starts this on every node, and each gets node rank {rank}",
+            f"{run.outermost.name} starts this on every node, and each gets node rank {rank}",
             "let each task work out its own rank, as from $SLURM_NODEID",
         )
 

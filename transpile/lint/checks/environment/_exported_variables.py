@@ -99,5 +99,5 @@ def rename_repair(context: LintContext, write: Write, name: str) -> Repair | Non
         and all(one.node is write.node for one in index.of(write.name))
         and write.name not in NAME.findall(" ".join(index.texts))
     )
-    span = write.span._replace(end=write.span.start + len(write.name))
+    span = write.span.head(len(write.name))
     return Repair.of(Edit(span, name)) if alone and not context.job.writes_of(name) else None

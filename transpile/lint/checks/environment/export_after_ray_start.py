@@ -54,7 +54,7 @@ def _may_be_driver(launch: Launch) -> bool:
     program = launch.program
     if program is None or (launch.launcher and launch.launcher.spec.id not in ("ray", "srun")):
         return False
-    return program.kind in ("python", "module") or program.name in launch.rules.programs
+    return program.is_python or program.name in launch.rules.programs
 
 
 def _written_texts(context: LintContext) -> Iterator[str]:

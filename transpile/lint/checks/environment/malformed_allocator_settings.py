@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.environment._exported_variables import (
@@ -8,6 +7,7 @@ from transpile.lint.checks.environment._exported_variables import (
     described_values,
     likely_readers,
 )
+from transpile.lint.similar_names import nearest
 from transpile.packs.values import allocator_items, value_problem
 
 _SWITCHES = ("expandable_segments", "release_lock_on", "pinned_use_", "throw_on_")
@@ -48,7 +48,7 @@ def _fault(context: LintContext, text: str, readers: list[VariableReader]) -> st
             return f"needs a plain number of megabytes for {key}, not {value}"
         if key == "garbage_collection_threshold" and not re.fullmatch(r"0?\.0*[1-9]\d*", value):
             return f"needs {key} between 0 and 1, not {value}"
-        if key not in anywhere and (near := get_close_matches(key, _keys(readers), 1, 0.85)):
-            return f"has no key {key}; did you mean {near[0]}?"
+        if key not in anywhere and (near := nearest(key, _keys(readers), 0.85)):
+            return f"has no key {key}; did you mean {near}?"
     problems = [value_problem(text, spec, one) or "" for one, spec in readers]
     return problems[0] if all(problem.startswith("must not") for problem in problems) else None

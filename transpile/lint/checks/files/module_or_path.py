@@ -21,7 +21,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     seen = set()
     for launch in context.launches:
         program = launch.program
-        if program is None or program.kind not in ("module", "python"):
+        if program is None or not program.is_python:
             continue
         if (span := context.word_span(program.word)) is None or (span, program.kind) in seen:
             continue

@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from transpile.lint.checks import LintContext
 from transpile.model.ir.facts import Truth
+from transpile.model.ir.paths import conditions_of
 from transpile.model.ir.values import Test
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
@@ -52,8 +53,7 @@ def status_is_read(context: LintContext, command: Span) -> bool:
 
 def conditions_from(launch: Launch, tests: Container[Test]) -> tuple[str, ...]:
     """How these tests came out on the launch's path, in words for a finding's `when`."""
-    decisions = launch.variant.decisions
-    return tuple(str(one) for one in decisions if one.test in tests and one.noteworthy)
+    return conditions_of(one for one in launch.variant.decisions if one.test in tests)
 
 
 def command_label(call: Call) -> str:

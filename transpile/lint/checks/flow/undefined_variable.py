@@ -5,7 +5,7 @@ from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._unset_variables import unset_reads
 from transpile.lint.checks.variables._near_misses import near_misses, runs_into_text
 from transpile.lint.checks.variables._unused_variables import (
-    is_exported,
+    is_dropped,
     is_shown,
     unread_variables,
 )
@@ -65,7 +65,7 @@ def _near_miss(context: LintContext, read: Read, meant: Write) -> Finding:
     is_unread = meant.name in context.once(unread_variables)
     rest = read.name.removeprefix(meant.name)
     is_glued = runs_into_text(read, meant.name)
-    is_slip = is_glued or (is_unread and not is_exported(context, meant.name))
+    is_slip = is_glued or is_dropped(context, meant.name)
     is_harmless = all(is_shown(context, one.node) for one in context.job.reads_of(read.name))
     is_sure = not is_harmless and (is_slip or not _is_given(context, read))
     return Finding(

@@ -26,7 +26,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         passed = {option.spelling for option in context.options}
         lost = [flag for flag in flags if flag not in passed]
         yield Finding(
-            write.span._replace(end=write.span.start + len(name)),
+            write.span.head(len(name)),
             f"{name} holds options such as `{(lost or flags)[0]}`, but no command receives it",
             "pass it to the program, or delete it",
             severity=None if 2 * len(lost) > len(flags) else "hint",

@@ -9,16 +9,14 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from transpile.lint.checks import LintContext
+from transpile.lint.checks import LintContext, labelled
 from transpile.lint.checks.frameworks._process_count import device_count, process_count
 from transpile.lint.checks.frameworks._quantity_values import (
     QuantityValue,
     combined,
     explained,
-    labelled,
     typed,
 )
-from transpile.lint.checks.hydra._commands import hydra_commands
 from transpile.model.files.hydra_configs import HydraCommand
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.files.named_settings import NamedSettings, named_settings
@@ -209,7 +207,7 @@ class FrameworkRun:
 
     @cached_property
     def _hydra(self) -> HydraCommand | None:
-        argv, commands = self.launch.variant.argv, self.context.once(hydra_commands)
+        argv, commands = self.launch.variant.argv, self.context.hydra_commands
         return next((one for one in commands if one.launch.variant.argv == argv), None)
 
     def _composed(self, name: str) -> QuantityValue | None:

@@ -19,10 +19,8 @@ def process_count(context: LintContext, launch: Launch) -> QuantityValue:
     if counted_by_hosts and not (topology.nodes or topology.host_file or launcher.open_ended):
         total, caveats = topology.processes_per_node, ["unless a default host file adds nodes"]
         # Told nothing else, deepspeed starts a process for each visible device.
-        takes_all = launcher.spec.id == "deepspeed" and not launcher.option(
-            "--include", "--exclude"
-        )
-        if total is None and takes_all:
+        chooses_devices = launcher.option("--include", "--exclude")
+        if total is None and launcher.spec.id == "deepspeed" and not chooses_devices:
             masked = device_count(context, launch)
             return replace(masked, caveats=(*caveats, *masked.caveats))
     if total is None or not total.number:

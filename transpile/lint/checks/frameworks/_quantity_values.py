@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from transpile.lint.checks import Label, LintContext
+from transpile.lint.checks import Label, LintContext, labelled
 from transpile.model.ir import values as ir
 from transpile.model.launch.options import places
 from transpile.packs.expressions import UNKNOWN, shown
@@ -55,10 +55,6 @@ def typed(text: str | None) -> object:
     if _INTEGER.fullmatch(text):
         return int(text)
     return float(text) if _REAL.fullmatch(text) else _WORDS.get(text.lower(), text)
-
-
-def labelled(span: Span | None, text: str) -> tuple[Label, ...]:
-    return (Label(span, text),) if span else ()
 
 
 def _default_starts(context: LintContext) -> dict[tuple[Source, int], str]:

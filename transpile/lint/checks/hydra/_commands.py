@@ -1,32 +1,21 @@
-"""The Hydra commands of a script, and the words with which findings name their keys."""
+"""A script's Hydra overrides, and the keys that faulty ones were meant for."""
 
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher, get_close_matches
 
 from transpile.lint.checks import LintContext
 from transpile.lint.similar_names import is_misspelling, words_of
-from transpile.model.files.hydra_configs import HydraCommand, ValueOverride, hydra_command
+from transpile.model.files.hydra_configs import HydraCommand, ValueOverride
 from transpile.project.hydra.config_keys import ConfigKey, KeyPath
 from transpile.syntax.source import Span
 
-_SIGNS = ("--config-name", "--config-path", "-cn", "-cp", "--multirun", "-m")
 _SIMILAR = 0.7
 _ENDINGS = ("s", "es", "ed", "d", "ing")
 
 
-def hydra_commands(context: LintContext) -> list[HydraCommand]:
-    found = {}
-    for launch in context.launches:
-        program = launch.program
-        if program and any(one.kind == "override" or one.name in _SIGNS for one in program.options):
-            if (words := (launch.call, program.name, *map(str, program.arguments))) not in found:
-                found[words] = hydra_command(context.job, launch)
-    return list(filter(None, found.values()))
-
-
 def own_overrides(context: LintContext) -> Iterator[tuple[HydraCommand, ValueOverride, Span]]:
     """The overrides of values that the linted script spells."""
-    for command in context.once(hydra_commands):
+    for command in context.hydra_commands:
         for override in command.value_overrides:
             if span := context.word_span(override.option.words[0]):
                 yield command, override, span

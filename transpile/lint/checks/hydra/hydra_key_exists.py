@@ -15,13 +15,12 @@ def check(context: LintContext) -> Iterator[Finding]:
         key, value = override.before.at(override.path), override.option.value
         if override.prefix != "+" or key is None or value is None or not command.is_complete:
             continue
-        has_value = key.kind in ("mapping", "list") or (
-            key.kind == "scalar" and key.value is not None
-        )
+        is_set_scalar = key.kind == "scalar" and key.value is not None
+        has_value = is_set_scalar or key.kind in ("mapping", "list")
         # Hydra merges a list or a mapping into the key. A variable is taken to be neither.
-        may_merge = value.known_start.lstrip().startswith(("[", "{")) or (
-            not value.known_start and value.text is None and key.kind != "scalar"
-        )
+        is_opaque = not value.known_start and value.text is None
+        is_collection = value.known_start.lstrip().startswith(("[", "{"))
+        may_merge = is_collection or (is_opaque and key.kind != "scalar")
         if has_value and not may_merge:
             name = override.option.name
             yield Finding(

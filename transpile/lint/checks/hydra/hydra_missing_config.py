@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, error_if, rule
-from transpile.lint.checks.hydra._commands import closest, hydra_commands, misspelt
+from transpile.lint.checks.hydra._commands import closest, misspelt
 from transpile.model.files.absences import is_provided
 from transpile.model.files.hydra_configs import GroupOverride, HydraCommand
 from transpile.model.launch.options import Option
@@ -18,7 +18,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     not from the working folder. It also stops at `group=option` for a group that no defaults list
     has, and at `+group=option` for one that has been chosen.
     """
-    for command in context.once(hydra_commands):
+    for command in context.hydra_commands:
         for option, message, advice, certain in _faults(command):
             if span := context.word_span(option.words[-1 if option.kind == "flag" else 0]):
                 yield Finding(span, message, advice, severity=error_if(certain))

@@ -50,6 +50,17 @@ class LauncherRun:
         return stage.program if stage.layers[-1] is self.layer else None
 
     @property
+    def outermost(self) -> "LauncherRun":
+        return replace(self, layer=self.launch.launchers[0])
+
+    @property
+    def copies(self) -> int:
+        """How many of it an outer launcher is known to start, as `srun -N 4 torchrun` does."""
+        outer = self.outermost
+        tasks = outer.topology.nodes or outer.topology.world_size
+        return (tasks.number or 1) if tasks and outer.layer is not self.layer else 1
+
+    @property
     def node_range(self) -> tuple[int, int] | None:
         """The fewest and the most nodes, which differ in `--nnodes 1:4`."""
         nodes = self.topology.nodes

@@ -46,7 +46,7 @@ def _python_program(run: LauncherRun) -> Program | None:
         return run.program
     stage = run.launch.stages[-1]
     is_direct = run.layer is run.launch.launcher and run.layer.call is stage.call
-    is_python = stage.program is not None and stage.program.kind in ("python", "module")
+    is_python = stage.program is not None and stage.program.is_python
     return stage.program if is_direct and is_python else None
 
 

@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from functools import lru_cache
 
 from transpile.lint.checks import Edit, Finding, Repair
@@ -11,6 +10,7 @@ from transpile.lint.checks.launching._launcher_runs import (
     launcher_rule,
 )
 from transpile.lint.checks.launching._misread_words import value_fault
+from transpile.lint.similar_names import nearest
 from transpile.model.launch.argparse_spellings import readings, spellings
 from transpile.packs import CommandSpec
 
@@ -47,7 +47,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
             message = f"{flag} is ambiguous to {run.name} 2.0 and later: {', '.join(matches)}"
             yield Finding(span, message, "write the option's whole name", severity="warning")
         elif not matches and (meant := _meant(spec, flag)):
-            written = span._replace(end=span.start + len(flag))
+            written = span.head(len(flag))
             repair = Repair.of(Edit(written, meant)) if written.text == flag else None
             yield Finding(span, f"{run.name} has no option {flag}", f"write {meant}", repair=repair)
         elif spec.complete and not matches and not may_be_past_script:
@@ -63,7 +63,7 @@ def _meant(spec: CommandSpec, flag: str) -> str | None:
     same = (name for name in names if _letters(name) == letters)
     # Where not all options are listed, a similar name may be a real option.
     cutoff = 0.8 if spec.complete else 0.93
-    return next(same, None) or next(iter(get_close_matches(flag, names, 1, cutoff)), None)
+    return next(same, None) or nearest(flag, names, cutoff)
 
 
 def _letters(flag: str) -> list[str]:

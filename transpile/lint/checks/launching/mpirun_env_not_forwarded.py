@@ -9,7 +9,7 @@ from transpile.lint.checks.launching._launcher_runs import (
     check_each_run,
     launcher_runs,
 )
-from transpile.model.launch.batch_jobs import is_batch_job
+from transpile.model.launch.batch_jobs import has_directives
 from transpile.model.launch.options import variables_in
 from transpile.packs.names import NameSet
 
@@ -31,7 +31,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     mpirun's own host get all, so the hosts disagree and may hang. Add `-x NAME` for each.
     It is a hint where other variables are handed on, and only a search path is left out.
     """
-    if is_batch_job(context.job):  # a scheduler starts the ranks, with the whole environment
+    if has_directives(context.job):  # a scheduler starts the ranks, with the whole environment
         return iter(())
     return islice(check_each_run(launcher_runs(context, ("mpirun",)), _faults), 1)
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, launcher_runs
-from transpile.model.launch.batch_jobs import is_batch_job
+from transpile.model.launch.batch_jobs import has_directives
 
 
 @rule("nohup-torchrun-sighup", "warning")
@@ -12,7 +12,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     torchrun installs its own handler for SIGHUP, which undoes nohup, so the workers die when
     the terminal closes. Start it with setsid, or inside tmux.
     """
-    if is_batch_job(context.job):  # a batch job has no terminal
+    if has_directives(context.job):  # a batch job has no terminal
         return
     for run in launcher_runs(context, (*TORCH, "accelerate")):
         layers = run.launch.layers

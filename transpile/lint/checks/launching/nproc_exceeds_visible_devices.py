@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, error_if
 from transpile.lint.checks.launching._launcher_runs import TORCH, LauncherRun, label, launcher_rule
-from transpile.model.launch.batch_jobs import gpus_on_a_node, is_batch_job
+from transpile.model.launch.batch_jobs import gpus_on_a_node, has_directives
 from transpile.model.launch.topology import Setting
 from transpile.model.launch.visible_devices import device_lists, widest
 
@@ -27,7 +27,8 @@ def check(run: LauncherRun) -> Iterator[Finding]:
         return
     may_share = run.name == "mpirun"
     program = run.launch.stages[0].program
-    if may_share and (is_batch_job(run.context.job) or program is None or program.kind == "shell"):
+    may_choose = program is None or program.kind == "shell"
+    if may_share and (may_choose or has_directives(run.context.job)):
         return  # the allocation may span nodes, and a rank's script may choose its device
     total = run.topology.world_size
     finding = Finding(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import wraps
 
 from transpile.lint.checks import Finding, LintContext, LintRule, Severity
+from transpile.lint.checks.flow._job_calls import conditions_from
 from transpile.lint.registry import all_rules
 from transpile.model.files.arguments import GivenArgument
 from transpile.model.files.interfaces import CommandLine
@@ -109,9 +110,7 @@ def conditions(line: CommandLine, *arguments: GivenArgument) -> tuple[str, ...]:
     words = [word for one in arguments for word in (one.word, *one.values)]
     guards = [word.when for word in words if word.when is not ALWAYS]
     guards += [write.guard for word in words for read in word.via for write in read.writes.values()]
-    tests = {test for guard in guards for test in tests_in(guard)}
-    decisions = line.launch.variant.decisions
-    return tuple(str(one) for one in decisions if one.test in tests and one.noteworthy)
+    return conditions_from(line.launch, {test for guard in guards for test in tests_in(guard)})
 
 
 def refuses_strangers(interface: Interface) -> bool:

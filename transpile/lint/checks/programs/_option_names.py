@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
-from difflib import SequenceMatcher, get_close_matches
 from functools import cache
+
+from transpile.lint.similar_names import nearest, unmatched_letters
 
 _SHORTEST_WORD = 4  # shorter words that differ in a letter, as `min` and `max`, are other words
 
@@ -42,11 +43,8 @@ def nearest_name(flag: str, names: Collection[str]) -> str | None:
         return found
     words = set(_words(flag))
     related = [name for name in names if words & set(_words(name))]
-    close = [name for name in related if set(_words(name)) == words]
-    close = (
-        close or get_close_matches(flag, related, 1, 0.65) or get_close_matches(flag, names, 1, 0.8)
-    )
-    return next(iter(close), None)
+    reordered = next((name for name in related if set(_words(name)) == words), None)
+    return reordered or nearest(flag, related, 0.65) or nearest(flag, names, 0.8)
 
 
 @cache
@@ -61,5 +59,4 @@ def _is_slip(written: str, meant: str, vocabulary: Collection[str]) -> bool:
         return False
     if len(written) == len(meant) and sorted(written) == sorted(meant):
         return sum(a != b for a, b in zip(written, meant, strict=True)) == 2
-    blocks = SequenceMatcher(None, written, meant).get_matching_blocks()
-    return sum(block.size for block in blocks) >= max(len(written), len(meant)) - 1
+    return unmatched_letters(written, meant) <= 1

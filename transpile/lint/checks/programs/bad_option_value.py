@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from transpile.lint.checks import Finding, Label, LintContext, error_if
 from transpile.lint.checks.programs._command_lines import (
@@ -12,6 +11,7 @@ from transpile.lint.checks.programs._command_lines import (
     where,
 )
 from transpile.lint.checks.programs._option_names import near_miss
+from transpile.lint.similar_names import nearest
 from transpile.model.files.interfaces import CommandLine
 from transpile.project.python.interface import DeclaredOption
 from transpile.secrets import is_secret_name
@@ -35,13 +35,9 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
         name = argument.spelling or declaration.spellings[0]
         for value in argument.values[: 1 if declaration.nargs is None else None]:
             span = context.word_span(value)
-            if (
-                span is None
-                or not value.text
-                or value.text == "="
-                or value.glob
-                or is_placeholder(value)
-            ):
+            if span is None or not value.text or value.glob:
+                continue
+            if value.text == "=" or is_placeholder(value):
                 continue
             shown = "its value" if is_secret_name(name) else f"`{value.text}`"
             certain = True
@@ -105,7 +101,7 @@ def _is_other_choice(declaration: DeclaredOption, text: str) -> bool:
 
 def _choices(declaration: DeclaredOption, text: str) -> str:
     choices = {one.lower(): one for one in declaration.choices or ()}
-    if near := get_close_matches(text.lower(), choices, 1, 0.75):
-        return f"the nearest is {choices[near[0]]}"
+    if near := nearest(text.lower(), choices, 0.75):
+        return f"the nearest is {choices[near]}"
     more = ", ..." if len(choices) > _MOST_CHOICES_SHOWN else ""
     return f"it takes {', '.join(list(choices.values())[:_MOST_CHOICES_SHOWN])}{more}"

@@ -69,7 +69,7 @@ def _unknown(context: LintContext, line: CommandLine, argument: GivenArgument) -
     elif meant := slip or nearest_name(flag, names):
         shown = meant + where(interface.by_spelling[meant])
         advice = f"write {shown}" if slip else f"the nearest is {shown}"
-        written = span._replace(end=span.start + len(flag))
+        written = span.head(len(flag))
         if slip and written.text == flag and refuses_strangers(interface):
             repair = Repair.of(Edit(written, slip))
     labels = (Label(word.span, "written here"),) if word.span and word.span != span else ()

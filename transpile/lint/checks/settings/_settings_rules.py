@@ -22,42 +22,27 @@ def settings_rule(
     """Declare a rule whose check needs nothing but the settings themselves."""
 
     def declare(faults_of: Callable[[NamedSettings], Iterable[SettingsFault]]) -> LintRule:
-        def check(context: LintContext) -> Iterable[Finding]:
-            return once_each(
-                placed(context, launch, named, fault)
-                for launch, named in all_settings(context)
-                for fault in faults_of(named)
-            )
+        def check(context: LintContext) -> Iterator[Finding]:
+            for launch in context.launches:
+                for named in context.settings_of(launch).named:
+                    yield from placed(context, launch, named, faults_of(named))
 
         return LintRule(id, severity, update_wrapper(check, faults_of))
 
     return declare
 
 
-def all_settings(context: LintContext) -> Iterator[tuple[Launch, NamedSettings]]:
-    for launch in context.launches:
-        for named in context.settings_of(launch).named:
-            yield launch, named
-
-
 def placed(
-    context: LintContext, launch: Launch, named: NamedSettings, fault: SettingsFault
-) -> Finding | None:
-    """None if all of it lies in another script, whose own lint says so."""
-    span, line = named.place(fault.at)
-    if not (line or context.own_span(span)) or not (own := context.own_span(span, launch.span)):
-        return None
-    message = f"{line}: {fault.message}" if line else fault.message
-    if named.caveat:
-        message += f" ({named.caveat})"
-    return Finding(
-        own, message, fault.advice, severity=error_if(fault.certain and not named.caveat)
-    )
-
-
-def once_each(findings: Iterable[Finding | None]) -> list[Finding]:
-    """A launch has several paths, and several launches may share their settings."""
-    distinct: dict[object, Finding] = {}
-    for one in filter(None, findings):
-        distinct.setdefault((one.span, one.message), one)
-    return list(distinct.values())
+    context: LintContext, launch: Launch, named: NamedSettings, faults: Iterable[SettingsFault]
+) -> Iterator[Finding]:
+    """Less those that lie wholly in another script, whose own lint reports them."""
+    for fault in faults:
+        span, line = named.place(fault.at)
+        own = context.own_span(span, launch.span)
+        if own is None or not (line or context.own_span(span)):
+            continue
+        message = f"{line}: {fault.message}" if line else fault.message
+        if named.caveat:
+            message += f" ({named.caveat})"
+        certain = fault.certain and not named.caveat
+        yield Finding(own, message, fault.advice, severity=error_if(certain))

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.settings._settings_rules import SettingsFault, once_each, placed
+from transpile.lint.checks.settings._settings_rules import SettingsFault, placed
 from transpile.model.files.named_settings import NamedSettings
 from transpile.model.launch.layers import Layer
 
@@ -19,21 +19,18 @@ _IN_DEEPSPEED_FILE = (
 
 
 @rule("accelerate-settings-conflict", "error")
-def check(context: LintContext) -> list[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """accelerate refuses its configuration file, together with the command's options.
 
     The file needs a `distributed_type`, and one of the two must give the process count. Beside a
     `deepspeed_config_file`, the ZeRO stage, precision, accumulation and the like belong in that
     file alone.
     """
-    return once_each(
-        placed(context, launch, named, fault)
-        for launch in context.launches
-        for layer in launch.launchers
-        if layer.spec.id == "accelerate"
-        if (named := context.settings_of(launch).of(layer, "options")) and named.document.complete
-        for fault in _faults(named, layer)
-    )
+    for launch in context.launches:
+        for layer in launch.launchers:
+            named = context.settings_of(launch).of(layer, "options")
+            if layer.spec.id == "accelerate" and named and named.document.complete:
+                yield from placed(context, launch, named, _faults(named, layer))
 
 
 def _faults(named: NamedSettings, layer: Layer) -> Iterator[SettingsFault]:

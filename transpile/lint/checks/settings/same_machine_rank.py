@@ -13,11 +13,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     static rendezvous never completes. Pass `--machine_rank` with each task's own node number.
     """
     layer, topology = run.layer, run.topology
-    outer = LauncherRun(run.context, run.launch, run.launch.launchers[0])
-    tasks = outer.topology.nodes or outer.topology.world_size
-    if outer.layer is layer or tasks is None or (tasks.number or 0) < 2 or layer.open_ended:
-        return
-    if not run.needs_several_nodes or run.backend != "static":
+    if run.copies < 2 or layer.open_ended or not run.needs_several_nodes or run.backend != "static":
         return
     named = run.context.settings_of(run.launch).of(layer, "options")
     if topology.config_file and not (named and named.document.complete):
@@ -25,14 +21,14 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     rank = topology.node_rank
     if rank and (rank.number is None or variables_in(rank.value) or run.defaults(rank.value)):
         return  # each task may work out its own
-    if layer.call.guard is not outer.layer.call.guard:
+    if layer.call.guard is not run.outermost.layer.call.guard:
         return  # or choose its own command
     certain = bool(named or rank)
     unless = "" if certain else ", unless each has a default configuration of its own"
     yield Finding(
         run.own_span(rank.span if rank else None),
-        f"{outer.name} starts accelerate on {tasks} machines, and each takes machine rank "
-        f"{rank or 0}{unless}",
+        f"{run.outermost.name} starts accelerate on {run.copies} machines, "
+        f"and each takes machine rank {rank or 0}{unless}",
         "pass --machine_rank with a value that each task works out itself, as from $SLURM_NODEID",
         severity=error_if(certain),
     )

@@ -3,26 +3,23 @@ from collections.abc import Iterator
 from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.programs._command_lines import where
 from transpile.lint.checks.programs._option_names import near_miss
-from transpile.lint.checks.settings._settings_rules import SettingsFault, once_each, placed
+from transpile.lint.checks.settings._settings_rules import SettingsFault, placed
 from transpile.model.files.interfaces import Callee
 from transpile.model.files.named_settings import NamedSettings
 
 
 @rule("unknown-recipe-key", "warning")
-def check(context: LintContext) -> list[Finding]:
+def check(context: LintContext) -> Iterator[Finding]:
     """A YAML recipe has a key that is nearly one of its program's options.
 
     The program refuses it, or goes on with the option's default. A file counts as a recipe if most
     of its keys are options of the program.
     """
     if not any(context.settings_of(launch).stored() for launch in context.launches):
-        return []
-    return once_each(
-        placed(context, line.launch, named, fault)
-        for line in context.command_lines
-        if (named := context.settings_of(line.launch).of(None, "options"))
-        for fault in _faults(named, line.callee)
-    )
+        return  # so that no program is read in vain
+    for line in context.command_lines:
+        if named := context.settings_of(line.launch).of(None, "options"):
+            yield from placed(context, line.launch, named, _faults(named, line.callee))
 
 
 def _faults(named: NamedSettings, callee: Callee) -> Iterator[SettingsFault]:

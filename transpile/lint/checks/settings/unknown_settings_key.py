@@ -1,8 +1,8 @@
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from transpile.lint.checks.programs._option_names import near_miss
 from transpile.lint.checks.settings._settings_rules import SettingsFault, settings_rule
+from transpile.lint.similar_names import nearest
 from transpile.model.files.named_settings import NamedSettings
 from transpile.packs.settings import TOP, SettingsKind
 
@@ -27,9 +27,9 @@ def check(named: NamedSettings) -> Iterator[SettingsFault]:
         if home:
             advice = f"move it into `{home}`" if home != TOP else "move it to the top level"
         elif meant or closed:
-            close = [meant] if meant else get_close_matches(key, sorted(known), 1, _CLOSE)
+            close = meant or nearest(key, known, _CLOSE)
             advice = (
-                f"did you mean `{close[0]}`?" if close else "a fork or another release may have it"
+                f"did you mean `{close}`?" if close else "a fork or another release may have it"
             )
         else:
             continue

@@ -20,9 +20,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     The second command does not run: its words become arguments of the first. Delete the backslash.
     """
     programs = (one.program for one in context.launches if one.program)
-    arguments = {
-        word.word for one in programs if one.kind in ("python", "module") for word in one.arguments
-    }
+    arguments = {word.word for one in programs if one.is_python for word in one.arguments}
     for command in context.index.nodes_of(nodes.Simple):
         for above, word in pairwise(command.words):
             if word in arguments and _begins_a_command(command, above, word):
@@ -31,12 +29,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     for declaration in context.index.nodes_of(nodes.Declaration):
         for item, following in pairwise(declaration.items):
             name = plain_text(following) if isinstance(following, nodes.Word) else None
-            if (
-                name
-                and name != "export"
-                and _COMMAND.fullmatch(name)
-                and following.span.line > item.span.last_line
-            ):
+            is_command = name is not None and name != "export" and _COMMAND.fullmatch(name)
+            if is_command and following.span.line > item.span.last_line:
                 yield _finding(item, following)
 
 

@@ -21,7 +21,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     for string in sorted((one.span for one in strings), key=lambda span: span.start):
         if string.text[:1] in "\"'" and "\n" in string.text and _is_inside_out(string):
             yield Finding(
-                string._replace(end=string.start + 1),
+                string.head(1),
                 lone_quote_message(string),
                 "add the missing quote",
             )

@@ -4,7 +4,7 @@ from transpile.lint.checks import LintContext
 from transpile.model.ir.values import Condition, render, tests_in
 
 
-def is_batch_script(context: LintContext) -> bool:
+def has_sbatch_lines(context: LintContext) -> bool:
     return any(one.scheduler == "slurm" and one.effective for one in context.job.directives)
 
 

@@ -1,10 +1,10 @@
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 from itertools import groupby, islice
 
 from transpile.lint.checks import Finding, LintContext, Severity, rule
 from transpile.lint.checks.commands._peeled_calls import submissions
 from transpile.lint.checks.launching._option_values import value_faults
+from transpile.lint.similar_names import nearest
 from transpile.model.launch.argparse_spellings import readings, spellings
 from transpile.model.launch.batch_jobs import directive_options
 from transpile.model.launch.options import Option
@@ -59,5 +59,5 @@ def _correction(spec: CommandSpec, flag: str) -> str | None:
         return "give it to srun"
     if len(matches := readings(spec, flag)) > 1:
         return f"write the whole name, such as {matches[0]}"
-    near = get_close_matches(flag.replace("_", "-").lower(), spellings(spec), 1, 0.8)
-    return f"write {near[0]}" if near and flag not in spec.other_options else None
+    near = nearest(flag.replace("_", "-").lower(), spellings(spec), 0.8)
+    return f"write {near}" if near and flag not in spec.other_options else None

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.slurm._batch_scripts import is_batch_script
+from transpile.lint.checks.slurm._batch_scripts import has_sbatch_lines
 
 _MARKER = "#SBATCH"
 
@@ -14,7 +14,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     The marker must be spelt exactly, at the start of the line. `##SBATCH` and `# SBATCH` among
     sound lines are taken to be switched off on purpose.
     """
-    commands, is_batch = context.script.body.commands, is_batch_script(context)
+    commands, is_batch = context.script.body.commands, has_sbatch_lines(context)
     start = commands[0].span.start if commands else 0
     header = [one for one in context.script.comments if one.span.start < start]
     spaced = [one for one in header if one.text.startswith("# SBATCH -")]

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from posixpath import normpath
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
-from transpile.lint.checks.slurm._batch_scripts import is_batch_script
+from transpile.lint.checks.slurm._batch_scripts import has_sbatch_lines
 from transpile.model.job import Call
 from transpile.model.launch.topology import batch_header
 
@@ -26,7 +26,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     Slurm opens the log before the script starts. Before 23.02 it makes no missing folder, so the
     job fails without a trace before it reaches `mkdir`. Make the folder before submitting.
     """
-    header = batch_header(context.job, context.rules) if is_batch_script(context) else None
+    header = batch_header(context.job, context.rules) if has_sbatch_lines(context) else None
     if header is None or any(call.name == "sbatch" for call in context.job.calls):
         return  # a script that submits itself makes the folder in time
     for option in header.options:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.slurm._batch_scripts import depends_on, is_batch_script
+from transpile.lint.checks.slurm._batch_scripts import depends_on, has_sbatch_lines
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name, literal_text
 
@@ -13,7 +13,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     sbatch runs a copy of the script from Slurm's spool folder, so `dirname "$0"` is not where
     the script was written. Start from `$SLURM_SUBMIT_DIR`, or pass the folder in.
     """
-    if not is_batch_script(context):
+    if not has_sbatch_lines(context):
         return
     own_path = {"0", "BASH_SOURCE"}
     for read in context.job.reads:

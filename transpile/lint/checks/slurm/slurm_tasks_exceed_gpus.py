@@ -27,7 +27,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     (count, devices), (each, asked) = gpus, tasks
     share = last_option(options, "--gpus-per-task")
     needed = each * (rank_placement.count(share.text if share else None) or 1)
-    is_rank = run.layer is run.launch.launcher and program and program.kind in ("python", "module")
+    is_rank = run.layer is run.launch.launcher and program and program.is_python
     if needed > count and (share or is_rank):
         effect = f"need {needed} GPUs" if share else "need a GPU each, unless they share them"
         finding = Finding(

@@ -4,13 +4,14 @@ import re
 from typing import NamedTuple
 
 from transpile.lint.checks import Finding, LintContext
+from transpile.model.files.hydra_configs import DIR_FLAGS, NAME_FLAGS, PATH_FLAGS
 from transpile.model.files.python_sources import python_program
 from transpile.model.ir.values import Field, Text
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
 from transpile.project.hydra.entry_points import command_line_reader
 
-_OWN_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd", "--multirun")
+_OWN_FLAGS = (*NAME_FLAGS, *PATH_FLAGS, *DIR_FLAGS, "--multirun")
 _SHARED_FLAGS = ("-m", "--cfg", "--resolve", "--info")
 _PROGRAM = re.compile(r"hydra|^(verl|recipe)\.")
 _PROTECTED = re.compile(r"""\\.|'[^']*'|"[^"]*"|\$\{[^}]*\}+""")

@@ -25,7 +25,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         in_array = isinstance(context.index.parents[context.index.parents[node]], nodes.Element)
         effect = "" if in_array else " and the command ends on this line"
         yield Finding(
-            node.span._replace(end=node.span.start + 1 + len(rest)),
+            node.span.head(1 + len(rest)),
             f"a comment follows this backslash, so it makes a stray argument{effect}",
             "delete the backslash" if in_array else "move the comment above the command",
         )

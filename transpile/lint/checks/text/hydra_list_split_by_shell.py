@@ -43,7 +43,7 @@ def _in_other_programs(context: LintContext, hydra: set[Call]) -> Iterator[Findi
     for launch in context.launches:
         if launch.program is None or launch.stages[-1].call in hydra:
             continue
-        for word in launch.program.arguments if launch.program.kind in ("python", "module") else ():
+        for word in launch.program.arguments if launch.program.is_python else ():
             found = _KEY.match(word.known_start)
             if found and _is_cut(bare_text(word)[found.end() :]):
                 yield Finding(

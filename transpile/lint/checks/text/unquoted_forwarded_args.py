@@ -90,7 +90,7 @@ def _joins(context: LintContext, word: nodes.Word) -> bool:
     return any(
         option.kind != "flag" or len(option.values) > 1
         for launch in context.launches
-        if launch.program and launch.program.kind in ("python", "module")
+        if launch.program and launch.program.is_python
         for option in launch.program.options
         if option.words[-1].word is word
     )

@@ -2,7 +2,10 @@
 
 from transpile.lint.checks import LintContext
 from transpile.lint.checks.flow._unset_variables import is_expected_from_outside
-from transpile.lint.checks.variables._unused_variables import is_exported, unread_variables
+from transpile.lint.checks.variables._unused_variables import (
+    is_dropped,
+    unread_variables,
+)
 from transpile.lint.similar_names import (
     are_counterparts,
     is_acronym,
@@ -56,7 +59,7 @@ def _fit(context: LintContext, read: Read, name: str) -> float:
     is_unread = name in context.once(unread_variables)
     if not (alike >= 0.5 or is_unread) or not _can_be_meant(context, read, name):
         return 0
-    is_unused = is_unread and not is_exported(context, name)
+    is_unused = is_dropped(context, name)
     if is_expected_from_outside(context, read.name):
         return 3 * (misspelt and (is_unused or _takes_for_own(context, read, name)))
     if misspelt:
@@ -64,12 +67,8 @@ def _fit(context: LintContext, read: Read, name: str) -> float:
         return 0 if is_environment and read.after_source else 2 + is_unread
     if is_unused and (is_acronym(read.name, name) or _is_value_of_option_for(context, read, name)):
         return 2
-    if (
-        is_unread
-        and not context.rules.is_known_variable(name)
-        and alike >= 0.5
-        and share_a_subject(read.name, name)
-    ):
+    is_related = alike >= 0.5 and share_a_subject(read.name, name)
+    if is_unread and is_related and not context.rules.is_known_variable(name):
         return 1 + alike
     is_abbreviation = alike == 1 and not are_counterparts(read.name, name)
     return is_abbreviation and not read.after_source
@@ -98,9 +97,8 @@ def _can_be_meant(context: LintContext, read: Read, name: str) -> bool:
     first = writes[0]
     if first.kind != "loop" and first.span.contains(read.span):
         return False
-    return first.span.source is not context.source or context.index.may_run_after(
-        read.node, first.node
-    )
+    is_sourced = first.span.source is not context.source
+    return is_sourced or context.index.may_run_after(read.node, first.node)
 
 
 def _is_value_of_option_for(context: LintContext, read: Read, name: str) -> bool:

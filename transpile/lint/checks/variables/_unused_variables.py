@@ -53,6 +53,11 @@ def is_exported(context: LintContext, name: str) -> bool:
     return any(one.exported is not NEVER for one in context.job.writes_of(name))
 
 
+def is_dropped(context: LintContext, name: str) -> bool:
+    """The script does not read it, and no program gets it."""
+    return name in context.once(unread_variables) and not is_exported(context, name)
+
+
 def is_input(write: Write) -> bool:
     """Does it store just an argument, or a variable of the caller with a default?"""
     value = write.node.value if isinstance(write.node, nodes.Assignment) else None

@@ -25,11 +25,8 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         writes = list(read.writes.values())
         word, quoted = index.word_of(param)
-        if (
-            not writes
-            or not all(map(_is_list, writes))
-            or (word and comparisons(index.parents[word]))
-        ):
+        is_compared = word is not None and comparisons(index.parents[word])
+        if not writes or not all(map(_is_list, writes)) or is_compared:
             continue
         is_looped = word is not None and isinstance(index.parents[word], nodes.For)
         if not is_looped and not any(map(_has_several, writes)):
@@ -41,12 +38,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             param.span,
             f"{param.name} is an array, so this gives only its first element",
             f'write `"{whole}"`',
-            (
-                Label(
-                    writes[0].span._replace(end=writes[0].span.start + len(param.name)),
-                    "made an array here",
-                ),
-            ),
+            (Label(writes[0].span.head(len(param.name)), "made an array here"),),
             repair=Repair.of(Edit(param.span, f'"{whole}"')) if is_plain else None,
         )
 

@@ -12,12 +12,9 @@ def check(context: LintContext) -> Iterator[Finding]:
     Each of those runs in a shell of its own, so the value is gone afterwards. Write `{ ...; }` for
     `( ... )`, and `while read ...; done < <(command)` for `command | while read ...`.
     """
-    if context.index.is_for_zsh:
-        return
     index, seen = context.index, set()
-    if "lastpipe" in index.options or not any(
-        map(index.nodes_of, (nodes.Subshell, nodes.Pipeline))
-    ):
+    has_subshells = any(map(index.nodes_of, (nodes.Subshell, nodes.Pipeline)))
+    if not has_subshells or index.is_for_zsh or "lastpipe" in index.options:
         return
     for write in context.own_writes:
         if write.kind != "assign" or not index.is_own(write.node) or write.name in seen:

@@ -22,11 +22,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     """
     for test, condition, body in _guarded_commands(context):
         param = lone_param(test.left)
-        if (
-            param is None
-            or test.operator not in ("-n", "-z")
-            or param.operator not in ("", "-", ":-", "+")
-        ):
+        tests_emptiness = test.operator in ("-n", "-z")
+        if param is None or not tests_emptiness or param.operator not in ("", "-", ":-", "+"):
             continue
         name, asks_if_set = param.name, (test.operator == "-n") != test.negated
         if asks_if_set and _sets_a_default(context, name, body):

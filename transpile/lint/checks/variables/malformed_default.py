@@ -15,12 +15,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     `${GPUS-:8}` defaults to `:8`. Write `${GPUS:-8}`.
     """
     for param in context.index.nodes_of(nodes.Param):
-        if (
-            not param.operator
-            or param.index
-            or param.prefix
-            or not param.name.replace("_", "").isalnum()
-        ):
+        is_special = not param.name.replace("_", "").isalnum()
+        if is_special or not param.operator or param.index or param.prefix:
             continue
         if _is_no_slice(context, param):
             message, width = f"this cuts characters off {param.name}, and gives it no default", 1

@@ -3,7 +3,10 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.lint.checks.flow._comparisons import comparisons
-from transpile.lint.checks.variables._unused_variables import is_exported, unread_variables
+from transpile.lint.checks.variables._unused_variables import (
+    is_dropped,
+    is_exported,
+)
 from transpile.lint.similar_names import likeness
 from transpile.model.index.mentions import NUMERIC_TESTS
 from transpile.model.index.messages import takes_prose
@@ -14,19 +17,7 @@ from transpile.syntax.words import command_name, literal_text
 
 _BRACED = re.compile(r"(?<![$%{\\@^-])\{([A-Za-z_]\w*)\}(?!\})")
 _FOLDER = re.compile(r"""(?<![^\s="'<>])([A-Z][A-Z0-9]*_[A-Z0-9_]+|[A-Z]{4,})(?=/)""")
-_TAKE_PATHS = (
-    "mkdir",
-    "cd",
-    "cp",
-    "mv",
-    "rm",
-    "source",
-    "tee",
-    "bash",
-    "python",
-    "python3",
-    "eval",
-)
+_TAKE_PATHS = "mkdir cd cp mv rm source tee bash python python3 eval".split()
 
 _Places = Iterator[tuple[Span, str]]
 
@@ -59,10 +50,6 @@ def _is_set(context: LintContext, name: str, place: Span) -> bool:
         if write.span.source is not context.source or end <= place.start:
             return True
     return False
-
-
-def _is_unused(context: LintContext, name: str) -> bool:
-    return name in context.once(unread_variables) and not is_exported(context, name)
 
 
 def _narrowed(span: Span, name: str) -> Span:
@@ -156,7 +143,7 @@ def _in_options(context: LintContext) -> _Places:
         name, value = option.text or "", option.value
         if option.kind not in ("flag", "override") or value is None:
             continue
-        if not (name.isupper() or ("_" in name and _is_unused(context, name))):
+        if not (name.isupper() or ("_" in name and is_dropped(context, name))):
             continue
         spans = (leaf.span for leaf in outer_leaves(value.value) if isinstance(leaf, Text))
         place = context.own_span(*spans)
@@ -165,5 +152,5 @@ def _in_options(context: LintContext) -> _Places:
         is_its_own = likeness(option.name.rpartition(".")[2], name) >= 0.5
         is_private = "_" in name and not is_exported(context, name)
         takes_names = re.search(r"(?i)env|export|var|\A-[xev]\Z", option.spelling) is not None
-        if not takes_names and (_is_unused(context, name) or is_its_own or is_private):
+        if not takes_names and (is_dropped(context, name) or is_its_own or is_private):
             yield _narrowed(place, name), name

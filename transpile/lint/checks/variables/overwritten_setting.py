@@ -45,11 +45,8 @@ def _replaces(context: LintContext, old: Write, new: Write) -> bool:
     index = context.index
     if not all(index.is_own(one.node) and one.kind == "assign" for one in (old, new)):
         return False
-    if (
-        not isinstance(new.node, nodes.Assignment)
-        or _builds_on_itself(context, new)
-        or index.repeats(new.node)
-    ):
+    is_plain = isinstance(new.node, nodes.Assignment) and not _builds_on_itself(context, new)
+    if not is_plain or index.repeats(new.node):
         return False
     between = range(old.span.end, new.span.start)
     if old.exported is not NEVER or index.exclude_each_other(old.node, new.node):

@@ -45,10 +45,6 @@ def _stored_arguments(block: nodes.Block) -> Iterator[tuple[int, nodes.Assignmen
         for item in items:
             if isinstance(item, nodes.Assignment) and isinstance(item.value, nodes.Word):
                 param = lone_param(item.value)
-                if (
-                    param
-                    and param.name.isdigit()
-                    and param.name != "0"
-                    and param.operator in ("", ":-", "-", ":?")
-                ):
+                is_argument = param is not None and param.name.isdigit() and param.name != "0"
+                if param and is_argument and param.operator in ("", ":-", "-", ":?"):
                     yield int(param.name), item

@@ -7,6 +7,7 @@ from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
 
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)(?![\w.:])")
+_TAKES_CODE = re.compile("cmd|command|templ|prompt")
 _TAKE_PATHS = ("cd", "source", ".", "mkdir", "cp", "mv")
 
 
@@ -29,16 +30,14 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 def _is_data(option: Option, launch: Launch) -> bool:
     """As opposed to text that another shell will read."""
-    if option.kind not in ("flag", "override") or re.search(
-        "cmd|command|templ|prompt", option.name
-    ):
+    if option.kind not in ("flag", "override") or _TAKES_CODE.search(option.name):
         return False
     if option.name.endswith("json"):
         return True
     program = launch.program
     if program is None or any(str(one.command[0]) == "ray" for one in launch.layers):
         return False
-    return program.kind in ("python", "module") and option in program.options
+    return program.is_python and option in program.options
 
 
 def _variables_in(context: LintContext, option: Option, word: Field) -> Iterator[Finding]:

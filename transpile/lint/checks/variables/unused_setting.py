@@ -40,11 +40,8 @@ def check(context: LintContext) -> Iterator[Finding]:
             continue
         if name in {one.name for one in context.once(near_misses).values()}:
             continue
-        if (
-            found := _hard_coded(context, write)
-            or _misspelt(context, write)
-            or _dropped(context, write)
-        ):
+        found = _hard_coded(context, write) or _misspelt(context, write) or _dropped(context, write)
+        if found:
             yield found
     yield from _only_in_names(context)
 
@@ -126,10 +123,8 @@ def _misspelt(context: LintContext, write: Write) -> Finding | None:
     for other in context.own_writes:
         if other.name in unread or not is_misspelling(write.name, other.name):
             continue
-        scopes = context.index.scopes
-        if other.span.start > write.span.start or scopes.get(other.node) is not scopes.get(
-            write.node
-        ):
+        in_same_scope = context.index.scopes.get(other.node) is context.index.scopes.get(write.node)
+        if other.span.start > write.span.start or not in_same_scope:
             continue
         reads = context.job.reads_of(other.name)
         if any(write.span.contains(read.span) for read in reads):

@@ -85,7 +85,7 @@ def _text_variables(job: Job) -> set[str]:
 
 def _takes_any_order(program: Program, job: Job) -> bool:
     is_listed = (base_name(program.word) or "") in job.rules.programs
-    return program.kind in ("python", "module") or is_listed
+    return program.is_python or is_listed
 
 
 def _names(launch: Launch) -> tuple[str, ...]:

@@ -228,7 +228,7 @@ def also_runs_as_rank(plan: LauncherPlan, launcher: str, inner: Sequence[Launche
             continue
         layers, program = peel(call.words, call, plan.rules)
         launched = any(layer.spec.role == "launcher" for layer in layers)
-        if launched or program is None or program.kind not in ("python", "module"):
+        if launched or program is None or not program.is_python:
             continue
         if call.span in live and all(command.dead for command in beside):
             return True

@@ -104,6 +104,21 @@ def test_what_is_there_or_may_be(lint, text):
     assert lint(text) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "beside"),
+    [
+        ("python train.py --config configs/site.json", "echo {} > configs/site.json"),
+        ("python subword/apply.py", "git clone $HOST/subword.git"),
+        ("python finetune.py", "git clone $HOST/other.git && cp run.sh other"),
+        ("python ${TOOLS:-scripts}/prepare_data.py", "TOOLS=tools bash scripts/run.sh"),
+    ],
+)
+def test_a_script_beside_it_may_supply_a_file(lint, tmp_path, text, beside):
+    assert len(lint(text)) == 1
+    (tmp_path / "scripts/setup.sh").write_text(beside)
+    assert lint(text) == []
+
+
 def test_with_no_project_in_sight_nothing_is_missing(lint, tmp_path):
     (tmp_path / ".git").rmdir()
     assert lint("python tools/gone.py; python -m pkg.gone") == []

@@ -6,7 +6,7 @@ only where something shows that the path was meant for this repository.
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -24,10 +24,12 @@ from transpile.model.job import Call, Job
 from transpile.model.launch.options import base_name, known_end
 from transpile.model.launch.script_dependencies import is_batch_script
 from transpile.project import Project
+from transpile.project.neighbours import clones_another_repository, is_given, is_made
 from transpile.project.repository import files_called
 
 _PLAIN_PATH = re.compile(r"[\w.+@/ =,-]+")
 _PLACEHOLDER = re.compile(r"(?i)path[/_-]to|your|xxx")
+_FROM_A_RUN = re.compile(r"20\d\d-\d\d-\d\d")
 _MAKE_ANY_FILES = frozenset({"git", "tar", "unzip", "rsync", "make", "cmake", "patch"})
 _TAKE_FILES = frozenset({"cp", "mv", "ln", "scp", "wget", "curl", "tee", "touch", "sed", "mkdir"})
 _SIMILAR = 0.8
@@ -36,7 +38,7 @@ _CLOSE_BY = 3  # steps between folders
 
 
 class Absence(NamedTuple):
-    expected: Path
+    expected: str  # as it is written, or else from the top of the repository
     instead: Path | None  # a file that may be the one meant
     certain: bool  # otherwise it depends on where the job is started, or what is mounted
 
@@ -49,12 +51,15 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
     missing = _missing_parts(project, target.path)
     if missing > len(named):  # the working folder is not there either
         return None
+    inputs = _inputs_of(needed)
+    if _is_supplied(job, target.path.parts[-missing], inputs):
+        return None
     namesakes = files_called(project, top, target.path.name)
     respelt = _respelt(project, target.path, missing)
     instead = respelt or _moved(target.path, namesakes)
     has_folder = missing < len(named)  # a folder that the path names is there
     certain = False
-    if needed.kind == "data" or target.guessed:
+    if needed.kind == "data" or target.guessed or _FROM_A_RUN.search(target.written):
         # Data is often made by the user, and a guessed path may lie in another repository.
         instead = respelt
         meant_here = has_folder and respelt is not None and _is_misspelling(target.path, respelt)
@@ -67,14 +72,34 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
         meant_here, certain = missing == 1 or bool(instead), missing == 1 or bool(respelt)
     else:
         meant_here = bool(respelt) or _belongs_here(job, needed, top)
-    can_be_replaced = any(read.defaulted for read in needed.word.via)
-    certain = certain and not (needed.elsewhere or can_be_replaced)
-    return Absence(target.path, instead, certain) if meant_here else None
+    if not meant_here:
+        return None
+    shown = str(target.path.relative_to(top)) if os.path.isabs(target.written) else target.written
+    return Absence(shown, instead, certain and not (needed.elsewhere or inputs))
+
+
+def _inputs_of(needed: NeededFile) -> set[str]:
+    """The variables and arguments by which a caller can give another path."""
+    words = (word for word in needed.call.words if word.word is needed.word.word)
+    in_value = (one for word in words for one in ir.symbols(word.value))
+    return {one.name for one in in_value if one.origin not in (ir.Origin.SHELL, ir.Origin.OUTPUT)}
+
+
+def _is_supplied(job: Job, name: str, inputs: Collection[str]) -> bool:
+    """Is the first missing part of a path made elsewhere, or the path given by a caller?"""
+    own, project = job.script.source.path, job.project
+    return own is not None and (
+        name.startswith(f"{own.name}.")  # a build tool puts it beside the script
+        or is_made(project, own, name)
+        or any(is_given(project, own, variable) for variable in filter(str.isidentifier, inputs))
+    )
 
 
 def _belongs_here(job: Job, needed: NeededFile, top: Path) -> bool:
     """A program of a repository that has programs, or the settings of one that is there."""
     if needed.elsewhere or needed.launch is None or needed.launch.program is None:
+        return False
+    if (own := job.script.source.path) and clones_another_repository(job.project, own):
         return False
     if needed.kind != "program":
         return file_named(job, needed.launch, needed.launch.program.word) is not None
@@ -113,6 +138,7 @@ def _respelt(project: Project, path: Path, missing: int) -> Path | None:
     at = len(path.parts) - missing
     parent = Path(*path.parts[:at])
     close = get_close_matches(path.parts[at], project.names_in(parent), 5, _SIMILAR)
+    close.sort(key=lambda name: _digits(name) != _digits(path.parts[at]))
     for name in (f"{path.parts[at]}.py", *close):
         file = parent.joinpath(name, *path.parts[at + 1 :])
         if path.suffix in (file.suffix, "") and project.is_file(file):
@@ -125,8 +151,12 @@ def _is_misspelling(path: Path, file: Path) -> bool:
     pairs = zip(path.parts, file.parts, strict=True)
     names = next(pair for pair in pairs if pair[0] != pair[1])
     written, there = (re.sub(r"[-_.]", "", name.lower()) for name in names)
-    same_numbers = re.sub(r"\D", "", written) == re.sub(r"\D", "", there)
+    same_numbers = _digits(written) == _digits(there)
     return same_numbers and SequenceMatcher(None, written, there).ratio() >= _MISSPELT
+
+
+def _digits(name: str) -> str:
+    return re.sub(r"\D", "", name)
 
 
 def _moved(path: Path, namesakes: Sequence[Path]) -> Path | None:

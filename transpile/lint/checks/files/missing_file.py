@@ -31,7 +31,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         meant = absence.instead.relative_to(top) if absence.instead else None
         yield Finding(
             span,
-            f"{absence.expected.relative_to(top)} is not in the repository",
+            f"{absence.expected} is not in the repository",
             f"did you mean {meant}?" if meant else "correct the path, or add the file",
             when=needed.conditions if needed.word.via else (),
             severity=error_if(absence.certain),

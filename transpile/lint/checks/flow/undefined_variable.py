@@ -12,7 +12,7 @@ from transpile.lint.checks.variables._unused_variables import (
 from transpile.model.ir.option_words import written_text
 from transpile.model.ir.values import Read, Write, symbols
 from transpile.model.launch.options import Option, is_opaque
-from transpile.project.given_variables import is_given
+from transpile.project.neighbours import is_given
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name
 

@@ -1,0 +1,60 @@
+"""What the documents and scripts around a script do for it, or tell its user to do."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from transpile.project.files import Project
+from transpile.project.repository import project_top
+
+_MOST_BYTES = 200_000
+_MOST_FILES = 300  # of one folder
+_FOR_ALL_SCRIPTS = re.compile(r"(?i)readme|dockerfile|env(?![a-z])|\.ya?ml\Z")
+_MAY_NAME_A_SCRIPT = re.compile(r"(?i)\.(md|rst|sh|bash|slurm|sbatch|sub|pbs|py)\Z|makefile")
+
+
+def is_given(project: Project, script: Path, name: str) -> bool:
+    """Does a file around the script give it this variable, or tell its user to?"""
+    return any(
+        (_FOR_ALL_SCRIPTS.search(file.name) or script.name in text) and _gives(text, name)
+        for file, text in _texts_around(project, script)
+    )
+
+
+def is_made(project: Project, script: Path, name: str) -> bool:
+    """Does a file around the script write a file of this name, or clone such a folder?"""
+    end = rf"{re.escape(name)}(?![\w-])"
+    making = re.compile(rf"""(?:> ?["']?\S*|clone\b.*[ /]){end}|{end}["'], *["']w""")
+    return any(name in text and making.search(text) for _, text in _texts_around(project, script))
+
+
+def clones_another_repository(project: Project, script: Path) -> bool:
+    """The script may then be meant to run in that clone. A top README clones the project itself."""
+    top = project_top(project, project.resolve(script).parent)
+    around = _texts_around(project, script)
+    return any("git clone" in text and file.parent != top for file, text in around)
+
+
+def _texts_around(project: Project, script: Path) -> Iterator[tuple[Path, str]]:
+    """From the script's folder and those above, and from the workflows of the repository."""
+    script = project.resolve(script)
+    if top := project_top(project, script.parent):
+        folders = [one for one in script.parents if one.is_relative_to(top)]
+        for place in (*folders, top / ".github/workflows"):
+            yield from (one for one in project.once(_texts_in, place) if one[0] != script)
+
+
+def _gives(text: str, name: str) -> bool:
+    """As `NAME=1`, `NAME: 1`, `env["NAME"] = 1` and the name in backticks do."""
+    mention = rf"(?<![\w-]){name}(?:=|: |`|[\"']\]? ?[:=])"
+    return name in text and re.search(mention, text) is not None
+
+
+def _texts_in(project: Project, folder: Path) -> tuple[tuple[Path, str], ...]:
+    names = [
+        name
+        for name in project.names_in(folder)
+        if _FOR_ALL_SCRIPTS.search(name) or _MAY_NAME_A_SCRIPT.search(name)
+    ]
+    files = (folder / name for name in names[:_MOST_FILES])
+    return tuple((file, project.read_text(file, _MOST_BYTES)) for file in files)

@@ -52,17 +52,18 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
     if missing > len(named):  # the working folder is not there either
         return None
     inputs = _inputs_of(needed)
-    if _is_supplied(job, target.path.parts[-missing], inputs):
-        return None
     namesakes = files_called(project, top, target.path.name)
     respelt = _respelt(project, target.path, missing)
+    misspelt = respelt is not None and _is_misspelling(target.path, respelt)
+    if not misspelt and _is_supplied(job, target.path.parts[-missing], inputs):
+        return None
     instead = respelt or _moved(target.path, namesakes)
     has_folder = missing < len(named)  # a folder that the path names is there
     certain = False
     if needed.kind == "data" or target.guessed or _FROM_A_RUN.search(target.written):
         # Data is often made by the user, and a guessed path may lie in another repository.
         instead = respelt
-        meant_here = has_folder and respelt is not None and _is_misspelling(target.path, respelt)
+        meant_here = has_folder and misspelt
     elif target.anchored:
         meant_here, certain = missing == 1 or bool(instead), True
     elif any(one.parts[-len(named) :] == named for one in namesakes):

@@ -5,15 +5,20 @@ A script seldom says where it is started, so its own folder and each one above i
 
 import os
 import re
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from transpile.model.ir import values as ir
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.script_names import is_start_folder
+from transpile.project import Project
 from transpile.project.repository import project_top
 
+_Result = TypeVar("_Result")
 FILE_NAME = re.compile(r"\.[A-Za-z]\w*\Z")
 _ANOTHER_START = Path("/a/folder/that/is/far/from/any/script")
 
@@ -28,17 +33,33 @@ class PathTarget(NamedTuple):
     guessed: bool  # it begins with a folder that is not known, for which `start` stands in
 
 
+def per_launch(work: Callable[[Job, Launch], _Result]) -> Callable[[Job, Launch], _Result]:
+    """Keep the result for as long as the launch lives, since many rules ask for it."""
+    results: WeakKeyDictionary[Launch, _Result] = WeakKeyDictionary()
+
+    @wraps(work)
+    def remembered(job: Job, launch: Launch) -> _Result:
+        if launch not in results:
+            results[launch] = work(job, launch)
+        return results[launch]
+
+    return remembered
+
+
 def repository(job: Job) -> Path | None:
-    own = job.script.source.path
-    return project_top(job.project, job.project.resolve(own).parent) if own else None
+    folders = start_folders(job)
+    return project_top(job.project, folders[0]) if folders else None
 
 
-def start_folders(job: Job) -> list[Path]:
+def start_folders(job: Job) -> Sequence[Path]:
     """The script's folder, and those above it in its repository."""
-    if job.script.source.path is None:
-        return []
-    folders = job.project.resolve(job.script.source.path).parents
-    if top := repository(job):
+    own = job.script.source.path
+    return job.project.once(_start_folders, own) if own else ()
+
+
+def _start_folders(project: Project, script: Path) -> Sequence[Path]:
+    folders = project.resolve(script).parents
+    if top := project_top(project, folders[0]):
         return [one for one in folders if one.is_relative_to(top)]
     return [one for one in folders if one in (folders[0], Path.cwd())]
 
@@ -46,12 +67,13 @@ def start_folders(job: Job) -> list[Path]:
 def path_targets(job: Job, path: ir.Value, folder: ir.Value) -> list[PathTarget]:
     """Where a path without choices may lead from a working folder. Empty if its name is unknown."""
     found: dict[Path, PathTarget] = {}
+    from_afar = _target(path, folder, _ANOTHER_START)
     for start in start_folders(job):
         written, _ = _known_end(path, start)
         if not written or "\0" in written:
             return []
         target, known = _target(path, folder, start)
-        anchored = _target(path, folder, _ANOTHER_START) == (target, True)
+        anchored = from_afar == (target, True)
         found.setdefault(target, PathTarget(target, start, written, anchored, not known))
     return list(found.values())
 
@@ -114,6 +136,7 @@ def file_targets(job: Job, path: ir.Value, folder: ir.Value) -> list[PathTarget]
     return targets
 
 
+@per_launch
 def likely_starts(job: Job, launch: Launch) -> list[Path]:
     """First the folder from which most of the launch's paths lead to a file."""
     words = [value for option in launch.options for value in option.values]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from transpile.model.files.locations import file_named, folders_named, likely_starts
+from transpile.model.files.locations import file_named, folders_named, likely_starts, per_launch
 from transpile.model.ir.values import Text
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch
@@ -13,6 +13,7 @@ from transpile.project.python.modules import PythonProgram, find_module
 from transpile.project.repository import PACKAGE_FILES, project_top
 
 
+@per_launch
 def import_roots(job: Job, launch: Launch) -> tuple[Path, ...]:
     """Everywhere that the launch's Python may look for a module, wherever the job is started."""
     starts = likely_starts(job, launch)
@@ -23,6 +24,7 @@ def import_roots(job: Job, launch: Launch) -> tuple[Path, ...]:
     return _with_installed(job, in_path, folders)
 
 
+@per_launch
 def python_program(job: Job, launch: Launch) -> PythonProgram | None:
     """The source of the script, module or console script that is started, if it is found.
 

@@ -69,9 +69,8 @@ def _vllm_field(
     members = list(_members(annotation, aliases)) if annotation else []
     kinds = set(map(_kind, members))
     if not kinds or "bool" in kinds:
-        negations = [f"--no-{name[2:]}" for name in option.spellings if name.startswith("--")]
         nargs = 0 if kinds == {"bool"} else None
-        return DeclaredOption((*option.spellings, *negations), nargs=nargs)
+        return DeclaredOption(_with_negations(option), nargs=nargs)
     if "Literal" in kinds and kinds <= {"Literal", "dtype"}:
         return DeclaredOption(option.spellings, nargs=1, choices=_literal_choices(members))
     # Whole numbers get no type, since some may be written as `32k`.
@@ -112,8 +111,7 @@ def _declared(names: list[ast.expr], keywords: list[ast.keyword]) -> DeclaredOpt
     given = {one.arg: one.value for one in keywords}
     action = ast.unparse(given["action"]).strip("'").split(".")[-1] if "action" in given else None
     if action == "BooleanOptionalAction":
-        negations = [f"--no-{name[2:]}" for name in option.spellings if name.startswith("--")]
-        return DeclaredOption((*option.spellings, *negations), nargs=0)
+        return DeclaredOption(_with_negations(option), nargs=0)
     if action in _SWITCHES:
         return replace(option, nargs=0, accumulates=action == "count")
     if None in given or action not in (None, "append"):
@@ -127,6 +125,11 @@ def _declared(names: list[ast.expr], keywords: list[ast.keyword]) -> DeclaredOpt
         choices=_texts(choices) if kind in ("int", "str") else None,
         accumulates=action == "append",
     )
+
+
+def _with_negations(option: DeclaredOption) -> tuple[str, ...]:
+    negations = [f"--no-{name[2:]}" for name in option.spellings if name.startswith("--")]
+    return (*option.spellings, *negations)
 
 
 def _members(annotation: ast.expr, aliases: dict[str, ast.expr]) -> Iterator[ast.expr]:

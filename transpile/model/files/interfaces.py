@@ -86,7 +86,7 @@ def _from_source(job: Job, launch: Launch, program: Program) -> Callee | None:
     source = python_program(job, launch)
     if source is None:
         return None
-    name, word = base_name(program.word) or program.name, _first_word(program)
+    name, word = program.short_name, _first_word(program)
     if source.function and (chosen := dispatched_program(job.project, source, word)):
         source, name, skipped = chosen, f"{name} {word}", 1
     else:

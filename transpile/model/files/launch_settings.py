@@ -12,7 +12,7 @@ from transpile.model.ir.values import Field, Text, Value
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer
-from transpile.model.launch.options import Option, base_name, known_end
+from transpile.model.launch.options import Option, known_end
 from transpile.model.launch.topology import Setting, Topology
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
@@ -105,10 +105,8 @@ class LaunchSettings:
                 return False
         elif known_end(word) not in kind.files:
             return False
-        if kind.programs:
-            name = program and (base_name(program.word) or program.name)
-            if (name or "") not in NameSet(kind.programs):
-                return False
+        if kind.programs and (program.short_name if program else "") not in NameSet(kind.programs):
+            return False
         return not kind.evidence or any(dashed(one.name) in kind.evidence for one in beside)
 
     def _store(self, layer: Layer | None, named: NamedSettings) -> None:

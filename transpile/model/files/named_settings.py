@@ -37,7 +37,7 @@ class NamedSettings:
 
     @cached_property
     def text(self) -> str:
-        return _with_holes(self.content)
+        return ir.with_holes(self.content, HOLE)
 
     @property
     def document(self) -> SettingsDocument:
@@ -98,10 +98,6 @@ def named_settings(
     guessed = any(one.guessed for one in targets if one.path == file)
     caveat = "if the job reads that file" if guessed else ""
     return NamedSettings(kind, option, (ir.Text(text),), file, caveat)
-
-
-def _with_holes(content: ir.Value) -> str:
-    return "".join(piece.text if isinstance(piece, ir.Text) else HOLE for piece in content)
 
 
 def _span_in(content: ir.Value, start: int, end: int) -> Span | None:

@@ -11,17 +11,14 @@ from transpile.model.ir import shapes
 from transpile.model.ir.facts import Step, Truth
 from transpile.model.ir.fields import Fields, any_words
 from transpile.model.ir.shapes import shape_of
-from transpile.model.ir.values import ALWAYS, NEVER, Text
+from transpile.model.ir.values import ALWAYS, NEVER, with_holes
 from transpile.model.job import Call
 from transpile.syntax import nodes
 
 
 def step_words(words: Fields) -> list[str]:
     """Words as rule packs match them, with a star for what is not known."""
-    return [
-        word.text or "".join(p.text if isinstance(p, Text) else "*" for p in word.value)
-        for word in words
-    ]
+    return [word.text or with_holes(word.value, "*") for word in words]
 
 
 def take_step(shell: Shell, call: Call, step: Step) -> None:

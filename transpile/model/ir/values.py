@@ -223,6 +223,11 @@ def constant(value: Value) -> str | None:
     return text
 
 
+def with_holes(value: Value, hole: str) -> str:
+    """Its text, with `hole` for each piece that is not known."""
+    return "".join(piece.text if isinstance(piece, Text) else hole for piece in value)
+
+
 def only_piece(value: Value) -> Piece | None:
     """Its one piece, if it has no other but empty text."""
     filled = [piece for piece in value if not isinstance(piece, Text) or piece.text]

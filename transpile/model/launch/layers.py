@@ -74,6 +74,11 @@ class Program:
         return str(self.word)
 
     @property
+    def short_name(self) -> str:
+        """Without its folders, where that much is known."""
+        return base_name(self.word) or self.name
+
+    @property
     def is_python(self) -> bool:
         """A Python script or module."""
         return self.kind in ("python", "module")

@@ -29,15 +29,15 @@ def find_module(project: Project, name: str, roots: Sequence[Path]) -> Path | No
 
 def module_tree(project: Project, file: Path) -> ast.Module | None:
     """The same tree for a whole run. None if the file is unreadable, broken or too large."""
-    return project.once(_parse, file)
+    return project.once(_read_module, file)
 
 
-def _parse(project: Project, file: Path) -> ast.Module | None:
+def _read_module(project: Project, file: Path) -> ast.Module | None:
     data = project.read_bytes(file, LARGEST_MODULE + 1)
-    return None if data is None or len(data) > LARGEST_MODULE else parse_python(data)
+    return None if data is None or len(data) > LARGEST_MODULE else _parse_code(data)
 
 
-def parse_python(code: str | bytes) -> ast.Module | None:
+def _parse_code(code: str | bytes) -> ast.Module | None:
     """None if it is broken, or nested too deeply."""
     try:
         with warnings.catch_warnings():
@@ -45,3 +45,9 @@ def parse_python(code: str | bytes) -> ast.Module | None:
             return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def parse_expression(text: str) -> ast.expr | None:
+    tree = _parse_code(text)
+    only = tree.body[0] if tree and len(tree.body) == 1 else None
+    return only.value if isinstance(only, ast.Expr) else None

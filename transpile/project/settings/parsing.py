@@ -1,12 +1,11 @@
 """Picks the parser for a syntax, and reads a settings file."""
 
-import ast
 from functools import lru_cache
 from pathlib import Path
 
 from transpile.packs.settings import SettingsSyntax
 from transpile.project.files import Project
-from transpile.project.python.modules import parse_python
+from transpile.project.python.modules import parse_expression
 from transpile.project.settings.documents import HOLE, UNREAD, SettingsDocument
 from transpile.project.settings.host_lists import parse_hosts
 from transpile.project.settings.json_text import parse_json
@@ -40,5 +39,4 @@ def parse_settings(text: str, syntax: SettingsSyntax) -> SettingsDocument:
 
 def _is_python(text: str) -> bool:
     """Any expression counts, since some programs call `eval`."""
-    tree = parse_python(text.strip().replace(HOLE, "1"))
-    return tree is not None and [type(one) for one in tree.body] == [ast.Expr]
+    return parse_expression(text.strip().replace(HOLE, "1")) is not None

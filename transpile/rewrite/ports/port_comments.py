@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from transpile.model.index.places import statement_at
-from transpile.model.ir.values import Field, Text
+from transpile.model.ir.values import Field, with_holes
 from transpile.rewrite.edits import Edit, Fix
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -71,5 +71,5 @@ def comment_above(script: nodes.Script, span: Span, text: str) -> Edit | None:
 
 def script_name(word: Field) -> str:
     """A script's name, with a star for each part that is computed."""
-    shown = "".join(piece.text if isinstance(piece, Text) else "*" for piece in word.value)
+    shown = with_holes(word.value, "*")
     return shown.rpartition("/")[2] if shown.strip("*") else str(word)

@@ -10,7 +10,6 @@ from transpile.lint.checks.frameworks._framework_run import (
     FrameworkRun,
     framework_options,
     option_span,
-    program_name,
 )
 from transpile.lint.checks.frameworks._process_count import node_count
 from transpile.lint.checks.text._cut_commands import cut_commands
@@ -97,7 +96,7 @@ def _framework_runs(context: LintContext) -> Iterator[FrameworkRun]:
     for launch in context.launches:
         if (program := launch.program) is None or program.kind in ("shell", "text", "code"):
             continue
-        settings, name = context.settings_of(launch), program_name(program)
+        settings, name = context.settings_of(launch), program.short_name
         given = {option.name for option in program.options}
         stored = {one.name for one in (*settings.stored(), *(n.option for n in settings.named))}
         for framework in frameworks:

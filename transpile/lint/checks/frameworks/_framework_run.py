@@ -23,7 +23,7 @@ from transpile.model.files.named_settings import NamedSettings, named_settings
 from transpile.model.ir import values as ir
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Program
-from transpile.model.launch.options import Option, base_name, known_end, places
+from transpile.model.launch.options import Option, known_end, places
 from transpile.packs.expressions import UNKNOWN, shown
 from transpile.packs.frameworks import WORLD, Check, Framework, Quantity
 from transpile.packs.settings import ANY_JSON, dashed
@@ -34,10 +34,6 @@ from transpile.syntax.source import Span
 
 _SHORTEST_ABBREVIATION = 8
 _Result = TypeVar("_Result")
-
-
-def program_name(program: Program) -> str:
-    return base_name(program.word) or program.name
 
 
 class FrameworkRun:
@@ -111,7 +107,7 @@ class FrameworkRun:
             return any(text in code for text in patterns for code in codes)
         launchers = self.launch.launchers
         if question == "program":
-            names = [program_name(self.program)]
+            names = [self.program.short_name]
         elif question == "launcher_option":
             names = [option.name for layer in launchers for option in layer.options]
         else:
@@ -124,11 +120,8 @@ class FrameworkRun:
         for pattern in patterns:
             for name in _matching(self._names, pattern) if "*" in pattern else (pattern,):
                 if (option := self.options.get(name)) is None:
-                    if (
-                        switched_on
-                        and (composed := self._composed(name))
-                        and composed.value is True
-                    ):
+                    composed = self._composed(name) if switched_on else None
+                    if composed and composed.value is True:
                         self._used.append(composed)
                         return True
                     continue
@@ -197,9 +190,8 @@ class FrameworkRun:
             return QuantityValue(UNKNOWN)
         if (entry := config.document.entry(quantity.key)) is None:
             return None if config.document.complete else QuantityValue(UNKNOWN)
-        value = (
-            entry.value if entry.is_known and not isinstance(entry.value, Container) else UNKNOWN
-        )
+        is_plain = entry.is_known and not isinstance(entry.value, Container)
+        value = entry.value if is_plain else UNKNOWN
         span, line = config.place(entry.start, entry.end)
         labels = labelled(span, f"{quantity.title} is {shown(value)}")
         caveats = (config.caveat,) if config.caveat else ()

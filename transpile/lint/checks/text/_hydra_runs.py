@@ -6,7 +6,7 @@ from typing import NamedTuple
 from transpile.lint.checks import Finding, LintContext
 from transpile.model.files.hydra_configs import DIR_FLAGS, NAME_FLAGS, PATH_FLAGS
 from transpile.model.files.python_sources import python_program
-from transpile.model.ir.values import Field, Text
+from transpile.model.ir.values import Field, with_holes
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
 from transpile.project.hydra.entry_points import command_line_reader
@@ -63,11 +63,6 @@ def hydra_runs(context: LintContext) -> list[HydraRun]:
     return runs
 
 
-def known_text(value: Field) -> str:
-    """The value with `_` for each piece that is not known."""
-    return "".join(one.text if isinstance(one, Text) else "_" for one in value.value)
-
-
 def bare_text(value: Field) -> str:
-    """With `_` also for each quoted part and interpolation."""
-    return _PROTECTED.sub("_", known_text(value))
+    """The value with `_` for each quoted part, interpolation and piece that is not known."""
+    return _PROTECTED.sub("_", with_holes(value.value, "_"))

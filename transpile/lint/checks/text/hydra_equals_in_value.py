@@ -2,7 +2,8 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.text._hydra_runs import hydra_runs, known_text
+from transpile.lint.checks.text._hydra_runs import hydra_runs
+from transpile.model.ir.values import with_holes
 from transpile.project.hydra.value_grammar import refused_character
 
 _PLACEHOLDER = re.compile(r"<[^<>]*>")  # which has a rule of its own
@@ -20,7 +21,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     """
     for run in context.once(hydra_runs):
         for option in run.overrides:
-            text = _PLACEHOLDER.sub("_", known_text(option.values[0]))
+            text = _PLACEHOLDER.sub("_", with_holes(option.values[0].value, "_"))
             found = refused_character(text)
             if found is None or (found in _COMMON_ELSEWHERE and not run.certain):
                 continue

@@ -94,7 +94,7 @@ def _construct(walk: Walk, kind: SourceClass, given: Given) -> Value:
     if made.base or classes.class_member(walk, kind, "__init__") is not ABSENT:
         call(walk, walk.attribute(made, "__init__"), given)
         return made
-    if not all(isinstance(base, SourceClass) for base in classes.lineage(walk, kind)):
+    if not classes.has_all_source(walk, kind):
         walk.escape(given.values(), f"a base of {kind.node.name}")
     # Without `__init__`, the arguments are the fields of a dataclass or the like.
     made.attributes |= {name: given.get(name) for name in given.named}

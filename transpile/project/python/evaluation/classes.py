@@ -1,8 +1,6 @@
 """Classes and their objects: inheritance, attributes, and the fields of a dataclass."""
 
 import ast
-import warnings
-from contextlib import suppress
 
 from transpile.project.files import FileLine
 from transpile.project.python.evaluation.names import load, resolve, settled
@@ -29,6 +27,7 @@ from transpile.project.python.evaluation.values import (
     join,
 )
 from transpile.project.python.evaluation.walk import Walk
+from transpile.project.python.modules import parse_expression
 
 MISSING = Imported("dataclasses", ("MISSING",))
 _EMPTY_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol")
@@ -49,6 +48,11 @@ def lineage(walk: Walk, kind: SourceClass) -> list[Value]:
         # A shared base comes after all that inherit from it.
         kind.lineage = list(dict.fromkeys(reversed(found)))[::-1]
     return kind.lineage
+
+
+def has_all_source(walk: Walk, kind: SourceClass) -> bool:
+    """Whether each of its bases was found."""
+    return all(isinstance(base, SourceClass) for base in lineage(walk, kind))
 
 
 def body_of(walk: Walk, kind: SourceClass) -> Namespace:
@@ -114,7 +118,7 @@ def _inherited(walk: Walk, owner: Value, name: str, after: SourceClass | None) -
         if isinstance(owner, Instance) and owner.base:
             return owner.base.attribute(name)
         if name == "__init__" and isinstance(kind, SourceClass):
-            if all(isinstance(one, SourceClass) for one in lineage(walk, kind)):
+            if has_all_source(walk, kind):
                 return Unread(UNKNOWN, name)  # that of `object`, which keeps nothing
         return Unread(owner, name)
     return join(*(_bound(walk, one, owner, kind) for one in alternatives(found)))
@@ -196,10 +200,7 @@ def fields_of(walk: Walk, kind: SourceClass) -> tuple[dict[str, DataField], list
 
 
 def _field_record(
-    walk: Walk,
-    kind: SourceClass,
-    name: str,
-    annotation: ast.expr,
+    walk: Walk, kind: SourceClass, name: str, annotation: ast.expr
 ) -> dict[str, Value]:
     value = class_member(walk, kind, name)
     record: dict[str, Value] = {"default": MISSING, "default_factory": MISSING, "init": True}
@@ -207,7 +208,7 @@ def _field_record(
         record |= value.attributes
     elif value is not ABSENT:
         record["default"] = value
-    elif not all(isinstance(one, SourceClass) for one in lineage(walk, kind)):
+    elif not has_all_source(walk, kind):
         record["default"] = UNKNOWN
     record.setdefault("metadata", Entries({}))
     record |= {"name": name, "type": Deferred(_unquoted(annotation), kind.scope)}
@@ -216,7 +217,5 @@ def _field_record(
 
 def _unquoted(annotation: ast.expr) -> ast.expr:
     if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
-        with suppress(SyntaxError, ValueError, MemoryError), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(annotation.value, mode="eval").body
+        return parse_expression(annotation.value) or annotation
     return annotation

@@ -75,7 +75,7 @@ def _view(walk: Walk, table: Entries, name: str) -> Items:
     exact = not table.open and all(ABSENT not in alternatives(one) for one in table.parts())
     if name == "items":
         return Items([Items(list(pair), frozen=True) for pair in pairs], walk.trail, exact)
-    return Items([pair[name == "values"] for pair in pairs], walk.trail, exact)
+    return Items([value if name == "values" else key for key, value in pairs], walk.trail, exact)
 
 
 def _present(value: Value) -> Value:

@@ -188,9 +188,8 @@ def _conditional(walk: Walk, node: ast.IfExp) -> Value:
 
 def _comparison(walk: Walk, node: ast.Compare) -> Value:
     left, *others = (known(walk, one) for one in (node.left, *node.comparators))
-    walk.spend(
-        sum(len(one.items) for one in alternatives(others[0]) if isinstance(one, Items)) // 8
-    )
+    lists = (one for one in alternatives(others[0]) if isinstance(one, Items))
+    walk.spend(sum(len(one.items) for one in lists) // 8)
     return UNKNOWN if others[1:] else as_value(compare(node.ops[0], left, others[0]))
 
 

@@ -87,7 +87,7 @@ def _is_subclass(walk: Walk, value: Value, kind: Value) -> bool | None:
     bases = classes.lineage(walk, value)
     if any(base is kind or isinstance(base, Imported) and base == kind for base in bases):
         return True
-    is_plain = all(isinstance(base, SourceClass) for base in bases)
+    is_plain = classes.has_all_source(walk, value)
     return False if is_plain and (isinstance(kind, SourceClass) or is_type_name(kind)) else None
 
 

@@ -6,7 +6,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from transpile.project.files import Project
 from transpile.project.python.evaluation.outline import changed_names, outline_of
 from transpile.project.python.evaluation.values import (
     ABSENT,
@@ -193,14 +192,10 @@ def _starred(walk: Walk, module: Namespace, name: str, seen: set[Namespace]) -> 
 def file_of(walk: Walk, name: Imported) -> Path | None:
     """The file of the module, whatever attributes follow it."""
     if name.folder:
-        return walk.project.once(_find, name.module or "__init__", (name.folder,))
+        return walk.project.once(find_module, name.module or "__init__", (name.folder,))
     if name.module.partition(".")[0] in _NOT_READ:
         return None
-    return walk.project.once(_find, name.module, walk.roots)
-
-
-def _find(project: Project, name: str, roots: tuple[Path, ...]) -> Path | None:
-    return find_module(project, name, roots)
+    return walk.project.once(find_module, name.module, walk.roots)
 
 
 def is_never_read(name: Imported) -> bool:

@@ -177,6 +177,7 @@ FUNCTIONS: dict[str, Callable[[Walk, Given], Value]] = {
     "builtins.any": _any,
     "builtins.next": _next,
     "typing.cast": lambda walk, given: given.get("val", 1),
+    # `wraps` gives a decorator that leaves its function as it is, and `final` is one.
     "functools.wraps": lambda walk, given: Imported("typing", ("final",)),
     "typing.final": lambda walk, given: given.get("f", 0),
     **dict.fromkeys(("copy.copy", "copy.deepcopy"), _copy),

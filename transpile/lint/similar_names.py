@@ -56,7 +56,7 @@ def _is_slip(first: str, second: str) -> bool:
 def likeness(first: str, second: str) -> float:
     """The share of their words that they have in common, in full or abbreviated."""
     ours, theirs = words_of(first), words_of(second)
-    shared = sum(any(_is_same_word(one, other) for other in theirs) for one in ours)
+    shared = sum(any(is_same_word(one, other) for other in theirs) for one in ours)
     return min(shared, len(theirs)) / max(len(ours), len(theirs), 1)
 
 
@@ -64,6 +64,11 @@ def are_counterparts(first: str, second: str) -> bool:
     """As MIN_LR is to LR, and STAGE1 to STAGE2."""
     different = set(words_of(first)) ^ set(words_of(second))
     return any(word in _CONTRASTS or word.isdigit() for word in different)
+
+
+def is_generic(word: str) -> bool:
+    """Whether names that have nothing to do with each other commonly share it."""
+    return word in _GENERIC or word in _CONTRASTS or word in ("no", "enable", "disable", "model")
 
 
 def is_acronym(first: str, second: str) -> bool:
@@ -77,11 +82,11 @@ def share_a_subject(first: str, second: str) -> bool:
     short, long = sorted((words_of(first), words_of(second)), key=len)
     if set(short) <= set(long):
         return True
-    begin_alike = _is_same_word(short[0], long[0]) and short[0] not in _GENERIC
+    begin_alike = is_same_word(short[0], long[0]) and short[0] not in _GENERIC
     return begin_alike or (short[-1] == long[-1] and short[-1] not in _GENERIC)
 
 
-def _is_same_word(first: str, second: str) -> bool:
+def is_same_word(first: str, second: str) -> bool:
     shorter, longer = sorted((first, second), key=len)
     letters = iter(longer)
     abbreviates = (

@@ -46,6 +46,14 @@ def summary(reports):
     return [(one.rule, one.severity) for one in reports]
 
 
+def test_only_the_branch_that_adds_an_option_is_its_condition(lint):
+    [report] = lint(
+        ': ${DEPTH:=}\n[ "$1" = x ] && A+=" --num-layers 2"\n'
+        '[ -n "$DEPTH" ] && A+=" --depth $DEPTH"\npython train.py $A'
+    )
+    assert report.when == ("$DEPTH is not empty",)
+
+
 def test_the_nearest_name_comes_with_its_place(lint):
     [report] = lint('OPTIONS="--layers 2"\npython train.py $OPTIONS')
     assert (report.severity, report.place.line) == ("error", 1)

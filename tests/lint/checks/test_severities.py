@@ -7,6 +7,7 @@ import pytest
 from transpile import api
 
 FORGETS_CORPUS = "RATE=1\nSEED=2\npython3 fit.py --rate $RATE --seed $SEED --data $CORPUS\n"
+ON_TWO_NODES = "torchrun --nnodes 2 --node_rank ${RANK:-0} --master_addr $HOST fit.py"
 
 
 def severities(script, rule):
@@ -41,6 +42,21 @@ def severities(script, rule):
             "secret-on-command-line",
             "python3 fit.py --api_key $SERVICE_API_KEY",
             "python3 fit.py --api_key $SERVICE_API_KEY --report_to wandb",
+        ),
+        (
+            "loopback-master-multinode",
+            f"# Change this on each node\nHOST=localhost\n{ON_TWO_NODES}",
+            f"# The first node\nHOST=localhost\n{ON_TWO_NODES}",
+        ),
+        (
+            "env-not-exported",
+            "PYTHONPATH=src\npython3 fit.py",
+            "WANDB_MODE=offline\npython3 fit.py",
+        ),
+        (
+            "sbatch-log-dir-made-too-late",
+            "#!/bin/bash\n#SBATCH -o /logs/%j.out\nmkdir -p /logs",
+            "#!/bin/bash\n#SBATCH -o logs/%j.out\nmkdir -p logs",
         ),
         ("undefined-variable", "python3 fit.py --data $CORPUS", FORGETS_CORPUS),
         ("unused-setting", "A=$1\nB=$2\npython3 fit.py $B", "A=$1\nB=$2\npython3 fit.py $A"),

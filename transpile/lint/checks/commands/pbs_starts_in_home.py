@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
@@ -7,8 +8,10 @@ from transpile.model.ir.facts import Step
 from transpile.model.job import Call, Job
 from transpile.model.launch.batch_jobs import pbs_options
 from transpile.model.launch.layers import Program
+from transpile.project.given_variables import texts_beside
 
 _CHANGE_FOLDER = ("-d", "-w", "-cwd")
+_RUN_BY_HAND = re.compile(r"qsub\b.* -I\b|\$ \./\S+\.sh\b")
 _MOVES = ("cd", "pushd")
 _STARTS_ELSEWHERE = ("--wdir", "-wdir", "--chdir", "--pwd", "--workdir")
 
@@ -18,7 +21,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     """A PBS job starts a program by a relative path, and has not changed folder.
 
     Unlike Slurm, PBS starts a job in the home folder, and not where it was submitted. Begin with
-    `cd "$PBS_O_WORKDIR"`.
+    `cd "$PBS_O_WORKDIR"`. It is a hint if a README beside the script shows an interactive job,
+    which stays in the folder of its user.
     """
     job = context.job
     if {one.scheduler for one in job.directives if one.effective} != {"pbs"}:
@@ -40,8 +44,14 @@ def check(context: LintContext) -> Iterator[Finding]:
                 span,
                 f"PBS starts the job in the home folder, and looks for {word} from there",
                 'put `cd "$PBS_O_WORKDIR"` ahead of it',
+                severity="hint" if _is_run_by_hand(context) else None,
             )
             return
+
+
+def _is_run_by_hand(context: LintContext) -> bool:
+    texts = texts_beside(context.job.project, context.source.path).items()
+    return any(_RUN_BY_HAND.search(text) for name, text in texts if name.endswith(".md"))
 
 
 def _before_any_move(context: LintContext) -> set[Call]:

@@ -11,6 +11,7 @@ from transpile.packs.environment import Environment
 from transpile.syntax import nodes
 
 _RENDEZVOUS = ("MASTER_ADDR", "MASTER_PORT")
+_INHERITED = ("PYTHONPATH", "LD_LIBRARY_PATH")
 
 
 @rule("env-not-exported", "warning")
@@ -18,7 +19,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     """A variable that only programs read is set but not exported.
 
     `CUDA_VISIBLE_DEVICES=4,5` on a line of its own stays inside the shell, unless the caller
-    happens to export that name. Add `export`, or assign it on the command's line.
+    happens to export that name. Add `export`, or assign it on the command's line. It is a hint for
+    search paths such as `PYTHONPATH`, which images and modules commonly export.
     """
     accelerators = context.rules.accelerators
     seen: set[str] = set()
@@ -56,7 +58,9 @@ def check(context: LintContext) -> Iterator[Finding]:
                 f"write `export {name}=...`",
                 (Label(later[0].stages[0].call.node.words[0].span, "started without it"),),
                 repair=Repair.of(Edit.before(write.span, "export ")) if alone else None,
-                severity="hint" if _only_counts_devices(context, write) else None,
+                severity="hint"
+                if name in _INHERITED or _only_counts_devices(context, write)
+                else None,
             )
 
 

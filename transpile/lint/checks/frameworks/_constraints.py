@@ -13,6 +13,7 @@ from transpile.lint.checks.frameworks._framework_run import (
 )
 from transpile.lint.checks.frameworks._process_count import node_count
 from transpile.lint.checks.text._cut_commands import cut_commands
+from transpile.lint.templates import asks_for_edit
 from transpile.model.files.named_settings import shown_lines
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
@@ -55,7 +56,9 @@ def findings_by_rule(context: LintContext) -> dict[str, list[Finding]]:
             finding = replace(finding, when=_distinguishing_conditions(launch, alike, others))
         if len(failed) < len(variants[call]) and finding.severity == "error":
             finding = replace(finding, severity="warning")
-        if _are_rival_choices(check, variants[call]):
+        # Whoever picks a branch of the script also picks the nodes for it.
+        is_preset = check.constraint.needs_nodes and finding.when
+        if is_preset or _are_rival_choices(check, variants[call]):
             finding = replace(finding, severity="hint")
         # Two packs may know of one fault, and a loop or a function repeats it.
         keys = {(check, finding.span), (check, finding.message), (finding.span, finding.message)}
@@ -148,9 +151,10 @@ def _is_cut(run: FrameworkRun) -> bool:
 
 
 def _awaits_nodes(check: Check, run: FrameworkRun) -> bool:
-    """`${NNODES:-1}` in a job for several nodes is a place for the caller's count."""
+    """`${NNODES:-1}`, or a 1 that a comment says to change, is a place for the user's count."""
     if not check.constraint.needs_nodes:
         return False
     own = "nodes" in run.framework.quantities
     nodes = run.value_of("nodes") if own else node_count(run.context, run.launch)
-    return nodes.value == 1 and bool(nodes.caveats)
+    is_marked = any(asks_for_edit(run.context, one.span) for one in nodes.labels)
+    return nodes.value == 1 and (bool(nodes.caveats) or is_marked)

@@ -13,6 +13,9 @@ def process_count(context: LintContext, launch: Launch) -> QuantityValue:
     launcher, settings = launch.launcher, context.settings_of(launch)
     if launcher is None or launcher.spec.starts != "rank":
         return QuantityValue(UNKNOWN)
+    program = launch.program
+    if program and program.kind == "python" and not (program.word.text or ".py").endswith(".py"):
+        return QuantityValue(UNKNOWN)  # a value with blanks has cut the launcher's options short
     topology = settings.topology
     total, caveats = topology.world_size, []
     counted_by_hosts = launcher.started == "job" and "world_size" not in launcher.spec.topology

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher, get_close_matches
 
 from transpile.lint.checks import LintContext
-from transpile.lint.similar_names import is_misspelling, words_of
+from transpile.lint.similar_names import are_counterparts, is_misspelling, words_of
 from transpile.model.files.hydra_configs import HydraCommand, ValueOverride
 from transpile.project.hydra.config_keys import ConfigKey, KeyPath
 from transpile.syntax.source import Span
@@ -46,7 +46,8 @@ def key_meant(keys: ConfigKey, path: KeyPath) -> KeyPath | None:
     """For a path that is absent: one that is spelt a little otherwise, or the key's new place."""
     above, depth = keys.deepest(path)
     slip = misspelt(path[depth], above.keys)
-    near = [slip] if slip else closest(path[depth], above.keys)
+    others = (name for name in above.keys if not are_counterparts(name, path[depth]))
+    near = [slip] if slip else closest(path[depth], others)
     respelt = [(*path[:depth], name, *path[depth + 1 :]) for name in near]
     respelt = [one for one in respelt if keys.at(one)]
     if slip and respelt:
@@ -61,8 +62,12 @@ def key_meant(keys: ConfigKey, path: KeyPath) -> KeyPath | None:
     return max(likeness, key=lambda one: likeness[one], default=None)
 
 
-def advice_for(keys: ConfigKey, path: KeyPath) -> str:
+def advice_for(command: HydraCommand, keys: ConfigKey, path: KeyPath) -> str:
     """Names the nearest key, if there is one."""
     meant = key_meant(keys, path)
     key = keys.at(meant) if meant else None
-    return f"did you mean {named(meant, key)}?" if meant and key else ""
+    if not meant or not key:
+        return ""
+    if any(one.path == meant for one in command.value_overrides):
+        return f"delete this override: the command already sets {named(meant, key)}."
+    return f"did you mean {named(meant, key)}?"

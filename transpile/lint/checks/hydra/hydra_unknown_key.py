@@ -52,7 +52,7 @@ def _refused(command: HydraCommand, override: ValueOverride, path: KeyPath, span
     verb = "delete" if override.prefix else "override"
     message = f"{config} has no `{name}`, and Hydra refuses to {verb} it"
     groups = closest(name, choices) if len(path) == 1 else []
-    advice = advice_for(override.before, path)
+    advice = advice_for(command, override.before, path)
     if groups and not advice:
         advice = f"did you mean the group `{groups[0]}`?"
     if not override.prefix:

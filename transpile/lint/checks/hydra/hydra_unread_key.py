@@ -35,7 +35,7 @@ def check(context: LintContext) -> Iterator[Finding]:
                 span,
                 f"`{override.option.name}` adds a key that nothing reads: "
                 f"the program's code has no use of `{path[at]}`",
-                advice_for(command.composition.keys, path) or "remove the override",
+                advice_for(command, command.composition.keys, path) or "remove the override",
             )
 
 

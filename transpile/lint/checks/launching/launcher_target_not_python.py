@@ -28,6 +28,6 @@ def check(run: LauncherRun) -> Iterator[Finding]:
         advice = f"add --no_python to {run.name}'s options"
         yield Finding(
             run.own_span(program.word.span),
-            f"{run.name} runs `python {program.name}`, and that is no Python script",
+            f"{run.name} takes `{program.name}` for the Python script to run",
             f"leave out `{name}`" if name.startswith("python") else advice,
         )

@@ -9,6 +9,9 @@ from transpile.lint.checks.launching._launcher_runs import (
     launcher_rule,
     launcher_runs,
 )
+from transpile.lint.checks.text import unfilled_placeholder
+from transpile.lint.templates import asks_for_edit
+from transpile.model.launch.topology import Setting
 
 
 @launcher_rule("loopback-master-multinode", "error")
@@ -16,8 +19,8 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     """A job on several nodes names the loopback address as its master.
 
     Each node then looks for the master on itself, and waits until the rendezvous times out.
-    Give all nodes the name or address of the first. Where the script fixes the node's rank at 0
-    too, it is one to be edited for each node, and this is a hint.
+    Give all nodes the name or address of the first. It is a hint in a script that is meant to be
+    edited: one that fixes the node's rank at 0, has placeholders, or says so in a comment.
     """
     if run.layer is not run.launch.launcher or run.layer.option("--standalone"):
         return
@@ -53,6 +56,7 @@ def check(run: LauncherRun) -> Iterator[Finding]:
     is_template = _has_fixed_rank(run) and not (
         run.launch.launchers[1:] and run.needs_several_nodes
     )
+    is_template = is_template or _is_left_to_user(run, address)
     finding = Finding(
         run.own_span(address.span),
         f"the master of {nodes} nodes is {address}, so each other node looks for it on itself",
@@ -61,6 +65,11 @@ def check(run: LauncherRun) -> Iterator[Finding]:
         severity="hint" if is_template else error_if(not is_first and address.option is not None),
     )
     yield run.if_several_nodes(finding, address.value)
+
+
+def _is_left_to_user(run: LauncherRun, address: Setting) -> bool:
+    has_placeholders = any(unfilled_placeholder.check.check(run.context))
+    return has_placeholders or asks_for_edit(run.context, address.span)
 
 
 def _has_fixed_rank(run: LauncherRun) -> bool:

@@ -38,16 +38,18 @@ def command_rule(
     def declare(check: LineCheck) -> LintRule:
         @wraps(check)
         def check_script(context: LintContext) -> Iterator[Finding]:
-            found: dict[Span, Finding] = {}
+            found: dict[object, Finding] = {}
             for paths in context.once(_by_command):
-                each = [list(check(context, line)) for line in paths]
-                places = [{one.span for one in findings} for findings in each]
-                for one in (one for findings in each for one in findings):
-                    if all(one.span in spans for spans in places):
-                        found.setdefault(one.span, replace(one, when=()))
+                # The options of a sourced file share a place, and differ in their labels.
+                each = [{(f.span, f.labels): f for f in check(context, line)} for line in paths]
+                for key, one in (item for findings in each for item in findings.items()):
+                    alike = [findings[key].when for findings in each if key in findings]
+                    if len(alike) == len(paths):
+                        found.setdefault(key, replace(one, when=()))
                     elif not on_every_path:
                         milder: Severity = "hint" if one.severity == "hint" else "warning"
-                        found.setdefault(one.span, replace(one, severity=milder))
+                        when = tuple(text for text in one.when if all(text in w for w in alike))
+                        found.setdefault(key, replace(one, severity=milder, when=when))
             return (
                 one for one in found.values() if one.span.line not in context.once(_garbled_lines)
             )
@@ -109,7 +111,14 @@ def conditions(line: CommandLine, *arguments: GivenArgument) -> tuple[str, ...]:
     """The branches that give these arguments."""
     words = [word for one in arguments for word in (one.word, *one.values)]
     guards = [word.when for word in words if word.when is not ALWAYS]
-    guards += [write.guard for word in words for read in word.via for write in read.writes.values()]
+    for word in words:
+        # Other branches may add to the same variable, and have no part in this word.
+        writes = (write for read in word.via for write in read.writes.values())
+        guards += [
+            one.guard
+            for one in writes
+            if one.kind == "default" or (word.span and one.span.contains(word.span))
+        ]
     return conditions_from(line.launch, {test for guard in guards for test in tests_in(guard)})
 
 

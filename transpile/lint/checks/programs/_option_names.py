@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from transpile.lint.similar_names import nearest, unmatched_letters
+from transpile.lint.similar_names import is_acronym, is_generic, is_same_word, nearest, unmatched_letters
 
 _SHORTEST_WORD = 4  # shorter words that differ in a letter, as `min` and `max`, are other words
+_FILLERS = ("use", "enable", "with", "do", "to", "of", "for", "num")
 
 
 def near_miss(flag: str, names: Collection[str]) -> str | None:
@@ -38,13 +39,34 @@ def glued_name(flag: str, names: Collection[str]) -> str | None:
 
 
 def nearest_name(flag: str, names: Collection[str]) -> str | None:
-    """The best guess, where the flag is known to be wrong."""
+    """The best guess, where the flag is known to be wrong. An unrelated name is worse than none."""
     if found := near_miss(flag, names):
         return found
-    words = set(_words(flag))
-    related = [name for name in names if words & set(_words(name))]
-    reordered = next((name for name in related if set(_words(name)) == words), None)
-    return reordered or nearest(flag, related, 0.65) or nearest(flag, names, 0.8)
+    related = [name for name in names if _say_the_same(_telling(flag), _telling(name))]
+    if related:
+        return nearest(flag, related, 0)
+    # The only option on its subject, as `--overlap-comm` is for `--overlap-alltoall`.
+    words = _words(flag)
+    for length in range(len(words), 0, -1):
+        if kin := [name for name in names if _words(name)[:length] == words[:length]]:
+            endings = {tuple(_words(name)[length:]) for name in kin}
+            is_alone = [len(ending) for ending in endings] == [1]
+            return kin[0] if is_alone and not is_generic(words[length - 1]) else None
+    return None
+
+
+def _telling(name: str) -> list[str]:
+    """`--nouse_amp` gives the words of `--noamp`."""
+    words = _words(re.sub(r"^--no(?!de|rm|ise|n)", "--no-", name))
+    return [word for word in words if word not in _FILLERS]
+
+
+def _say_the_same(ours: list[str], theirs: list[str]) -> bool:
+    """Whether one has all the words of the other, be they reordered or cut short."""
+    short, long = sorted((ours, theirs), key=len)
+    if not short or len(long) > 2 * len(short) - 1 or ("no" in ours) != ("no" in theirs):
+        return is_acronym("_".join(ours), "_".join(theirs))
+    return all(any(is_same_word(word, other) for other in long) for word in short)
 
 
 @cache

@@ -8,6 +8,7 @@ from transpile.lint.checks.programs._command_lines import (
     sure_declaration,
     where,
 )
+from transpile.lint.templates import asks_for_edit
 from transpile.model.files.arguments import GivenArgument, value_counts
 from transpile.model.files.interfaces import CommandLine
 
@@ -17,6 +18,7 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
     """An option that takes a value is given none, or too few.
 
     The program prints its usage and stops. Often the option was a switch in another version.
+    It is a hint at the end of a command if a comment asks the reader to fill it in.
     """
     for argument in line.arguments.given:
         declaration, span = sure_declaration(argument, line), place(context, line, argument)
@@ -29,7 +31,9 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
             wanted = f"{needed} values, and gets {count}" if needed > 1 else "a value"
             choices = ", ".join(declaration.choices or ())
             advice = f"give it one of {choices}" if choices else "give it, or leave the option out"
-            yield Finding(span, f"{argument.spelling}{where(declaration)} needs {wanted}", advice)
+            is_blank = argument is line.arguments.given[-1] and asks_for_edit(context, span)
+            message = f"{argument.spelling}{where(declaration)} needs {wanted}"
+            yield Finding(span, message, advice, severity="hint" if is_blank else None)
 
 
 def _precedes_variable(context: LintContext, argument: GivenArgument) -> bool:

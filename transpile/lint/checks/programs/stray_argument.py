@@ -82,6 +82,9 @@ def _stray(
     elif before and ahead:
         more = "no further value: quote one that has spaces" if before.values else "no value"
         advice = f"{before.spelling}{where(ahead)} takes {more}"
+        is_split = before.values and before.values[-1].word is word.word
+        if word.word and is_split and before.word.word is not word.word:
+            span = context.own_span(word.word.span) or span  # the expansion that lacks its quotes
     else:
         advice = _missing_name(line, argument)
     when = conditions(line, *filter(None, (before, argument)))

@@ -6,6 +6,7 @@ from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.slurm._batch_scripts import has_sbatch_lines
 from transpile.model.job import Call
 from transpile.model.launch.topology import batch_header
+from transpile.project.given_variables import texts_beside
 
 _PATTERNS = {
     "SLURM_JOB_ID": "%j",
@@ -24,7 +25,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     """The batch script makes the folder of its own log.
 
     Slurm opens the log before the script starts. Before 23.02 it makes no missing folder, so the
-    job fails without a trace before it reaches `mkdir`. Make the folder before submitting.
+    job fails without a trace before it reaches `mkdir`. Make the folder before submitting. It is
+    a hint if the folder is absolute, and so outlasts a checkout, or if a file nearby makes it.
     """
     header = batch_header(context.job, context.rules) if has_sbatch_lines(context) else None
     if header is None or any(call.name == "sbatch" for call in context.job.calls):
@@ -43,8 +45,18 @@ def check(context: LintContext) -> Iterator[Finding]:
                     "so before Slurm 23.02 the job fails if that folder is not there yet",
                     "make the folder before submitting, or log to one that exists",
                     (Label(call.span, "this runs too late"),),
+                    severity="hint" if _is_made_beforehand(context, folder) else None,
                 )
                 return
+
+
+def _is_made_beforehand(context: LintContext, folder: str) -> bool:
+    if folder.startswith("/") and "%" not in folder.replace("%u", ""):
+        return True
+    texts = texts_beside(context.job.project, context.source.path)
+    # Another batch script makes it just as late.
+    others = (text for text in texts.values() if "#SBATCH" not in text)
+    return any(re.search(rf"mkdir .*\b{re.escape(folder)}\b", text) for text in others)
 
 
 def _made_by(call: Call) -> Iterator[str]:

@@ -25,7 +25,8 @@ def check(context: LintContext) -> Iterator[Finding]:
             found = refused_character(text)
             if found is None or (found in _COMMON_ELSEWHERE and not run.certain):
                 continue
-            if found in ")]}" and option.text is None:  # the part that is not known may open it
+            # What opens it may be in a part that is not known, or in a loop's work.
+            if found in ")]}" and (option.text is None or text == found):
                 continue
             if text.startswith("~"):
                 advice = "write `$HOME`; bash does not expand `~` here"

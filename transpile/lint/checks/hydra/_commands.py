@@ -69,5 +69,5 @@ def advice_for(command: HydraCommand, keys: ConfigKey, path: KeyPath) -> str:
     if not meant or not key:
         return ""
     if any(one.path == meant for one in command.value_overrides):
-        return f"delete this override: the command already sets {named(meant, key)}."
+        return f"delete this override: the command already sets {named(meant, key)}"
     return f"did you mean {named(meant, key)}?"

@@ -55,7 +55,7 @@ def _refused(command: HydraCommand, override: ValueOverride, path: KeyPath, span
     advice = advice_for(command, override.before, path)
     if groups and not advice:
         advice = f"did you mean the group `{groups[0]}`?"
-    if not override.prefix:
+    if not override.prefix and not advice.startswith("delete"):
         advice += " If" if advice else "if"
         advice += f" the key is new, write `+{override.option.name}=`"
     # A group without a default, such as `experiment: null`, is there for the caller to choose.

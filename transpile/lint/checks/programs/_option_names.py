@@ -49,7 +49,7 @@ def nearest_name(flag: str, names: Collection[str]) -> str | None:
     words = _words(flag)
     for length in range(len(words), 0, -1):
         if kin := [name for name in names if _words(name)[:length] == words[:length]]:
-            endings = {tuple(_words(name)[length:]) for name in kin}
+            endings = {_words(name)[length:] for name in kin}
             is_alone = [len(ending) for ending in endings] == [1]
             return kin[0] if is_alone and not is_generic(words[length - 1]) else None
     return None

@@ -176,3 +176,8 @@ def test_broken_files_and_old_forms_give_no_finding(files, checkout):
     checkout.write(files)
     os.mkfifo(checkout.top / "pipe.py")
     assert checkout.kinds(f"python fit.py run.epochs=2 +{'a.' * 2000}b=1") == []
+
+
+def test_a_key_that_is_also_given_rightly_is_to_be_deleted(checkout):
+    [(_, _, finding)] = checkout.findings("python fit.py max_steps=2 run.max_steps=2")
+    assert finding.advice.startswith("delete this override")

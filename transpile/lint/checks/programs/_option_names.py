@@ -4,7 +4,13 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from transpile.lint.similar_names import is_acronym, is_generic, is_same_word, nearest, unmatched_letters
+from transpile.lint.similar_names import (
+    is_acronym,
+    is_generic,
+    is_same_word,
+    nearest,
+    unmatched_letters,
+)
 
 _SHORTEST_WORD = 4  # shorter words that differ in a letter, as `min` and `max`, are other words
 _FILLERS = ("use", "enable", "with", "do", "to", "of", "for", "num")

@@ -46,7 +46,7 @@ def closes_like_an_opener(string: Span) -> bool:
 
 def _cause(source: Source, state: ParserState) -> Diagnostic | None:
     if state.left_open:
-        return state.left_open[0]
+        return min(state.left_open, key=lambda one: one.line)
     # One lone quote turns all later strings inside out. Without it, few of them look that way.
     strings = _doubtful_strings(state)
     if not strings:

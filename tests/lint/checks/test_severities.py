@@ -58,6 +58,49 @@ def severities(script, rule):
             "#!/bin/bash\n#SBATCH -o /logs/%j.out\nmkdir -p /logs",
             "#!/bin/bash\n#SBATCH -o logs/%j.out\nmkdir -p logs",
         ),
+        ("duplicate-flag", "python3 fit.py a.b=True a.b=true", "python3 fit.py a.b=True a.b=false"),
+        ("duplicate-flag", "python3 fit.py --n 4 --n -1", "python3 fit.py --n 4 --n 8"),
+        (
+            "duplicate-flag",
+            "LR=2\npython3 fit.py --lr 1 --lr $LR",
+            "LR=2\npython3 fit.py --lr $LR --lr 1",
+        ),
+        (
+            "duplicate-flag",
+            'COMMON="--lr 1"\npython3 fit.py $COMMON --lr 2',
+            'COMMON="--lr 1 --lr 2"\npython3 fit.py $COMMON',
+        ),
+        (
+            "unused-option-group",
+            'MORE="--overlap"\npython3 fit.py',
+            'MORE="--save out"\npython3 fit.py',
+        ),
+        ("unused-setting", "LR=1\nOLD=1\npython3 fit.py --lr 2", "LR=1\npython3 fit.py --lr 2"),
+        (
+            "used-before-set",
+            "OLD=$ROOT/a\nROOT=/data\npython3 fit.py $ROOT",
+            "OLD=$(ls $ROOT/a)\nROOT=/data\npython3 fit.py $ROOT",
+        ),
+        (
+            "rank-without-branch",
+            "case $LOCAL_RANK in 0) python3 a.py ;; 1) python3 b.py ;; esac",
+            "case $LOCAL_RANK in 0) python3 a.py ;; 2) python3 b.py ;; esac",
+        ),
+        (
+            "nounset-vendor-env",
+            "set -u\nsource /opt/dtk/env.sh\necho ready",
+            "set -u\nsource /opt/dtk/env.sh\npython3 fit.py",
+        ),
+        (
+            "conda-activate-without-hook",
+            "prepare() { conda activate fit; }\nprepare",
+            "conda activate fit\npython3 fit.py",
+        ),
+        (
+            "quotes-in-option-string",
+            "MORE=\"--split '9,1'\"\npython3 fit.py $MORE",
+            "MORE=\"--data 'a.json'\"\npython3 fit.py $MORE",
+        ),
         ("undefined-variable", "python3 fit.py --data $CORPUS", FORGETS_CORPUS),
         ("unused-setting", "A=$1\nB=$2\npython3 fit.py $B", "A=$1\nB=$2\npython3 fit.py $A"),
     ],
@@ -65,6 +108,28 @@ def severities(script, rule):
 def test_hint_or_warning(rule, hint, warning):
     assert severities(hint.encode(), rule) == ["hint"]
     assert severities(warning.encode(), rule) == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "script", "expected"),
+    [
+        ("bad-substitution", "A=(${(s:,:)1})\nN=${#A[@]}\necho $N\npython3 fit.py", ["hint"]),
+        ("bad-substitution", "A=(${(s:,:)1})\nN=${#A[@]}\npython3 fit.py $N", ["error"]),
+        ("bad-substitution", "set -e\nA=(${(s:,:)1})\npython3 fit.py", ["error"]),
+        ("malformed-test", "[ -z $1] && exit", ["warning"]),
+        ("malformed-test", "[ -f $1] && exit", ["error"]),
+        ("comment-after-backslash", "python3 fit.py \\ # a\n  -b \\ # b\n  -c", ["error"]),
+        ("comment-after-backslash", "A=(\n  -a \\ # a\n  -b \\ # b\n)", ["warning"]),
+        ("undefined-variable", "python3 fit.py $pwd/data", ["warning"]),
+    ],
+)
+def test_severity_follows_the_harm(rule, script, expected):
+    assert severities(script.encode(), rule) == expected
+
+
+def test_the_first_of_several_unclosed_braces_is_reported():
+    (linted,) = api.lint(b"python3 ${ROOT/fit.py \\\n  --data ${ROOT/data\n")
+    assert [report.place.line for report in linted.reports] == [1]
 
 
 @pytest.mark.parametrize(

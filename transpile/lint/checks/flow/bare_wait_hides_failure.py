@@ -33,6 +33,8 @@ def check(context: LintContext) -> Iterator[Finding]:
             pending.setdefault(shell_of(call), []).append(call)
         elif call.name == "wait" and not call.context.trap and call.span.source is context.source:
             started = pending.pop(shell_of(call), [])
+            if call.context.background:  # a subshell cannot wait for the jobs of another
+                started = [one for one in started if one.outermost is call.outermost]
             if found := _in_background(context, call, started) or _closing(context, call, started):
                 yield found if _is_relied_on(context, call) else replace(found, severity="hint")
                 return

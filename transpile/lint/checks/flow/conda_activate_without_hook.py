@@ -17,7 +17,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     Activation is a shell function, and a script does not inherit it from the terminal. The command
     fails with a request to run `conda init`; without `set -e`, the job then runs in the wrong
-    environment. Run `eval "$(conda shell.bash hook)"` first, or source `conda.sh`.
+    environment. Run `eval "$(conda shell.bash hook)"` first, or source `conda.sh`. It is a hint in
+    a file that looks meant to be sourced: it has no shebang, and activates in a function or last.
     """
     shebang = context.index.shebang
     if shebang and not shebang.options.keys().isdisjoint("il"):
@@ -39,12 +40,16 @@ def check(context: LintContext) -> Iterator[Finding]:
         hook = "shell.bash hook" if manager == "conda" else "shell hook --shell bash"
         line = f'eval "$({manager} {hook})"'
         alone = call.span.column == 1 and call.parent is None and not call.context.tested
+        is_setup = (
+            context.index.enclosing(call.node, nodes.Function) or call is context.job.calls[-1]
+        )
         yield Finding(
             call.span,
             f"`{manager} activate` fails unless this script is sourced: "
             f"its shell has not loaded {manager}'s hook",
             f"run `{line}` first, in the same shell",
             repair=Repair.of(Edit.before(call.span, f"{line}\n")) if alone else None,
+            severity="hint" if is_setup and not (shebang or shell) else None,
         )
         return
 

@@ -17,7 +17,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     Such files append to variables like `LD_LIBRARY_PATH` and `PYTHONPATH`. Where one is unset, as
     in a fresh container or batch job, the script stops with "unbound variable". Put `set +u`
-    before the line and `set -u` after it, or give those variables defaults first.
+    before the line and `set -u` after it, or give those variables defaults first. It is a hint
+    where the script starts no job, or is told by its environment where the toolkit is.
     """
     for reference in context.job.references:
         call = reference.call
@@ -38,6 +39,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             "that is unset",
             "put `set +u` before this line, and `set -u` after it",
             repair=Repair(guarded) if alone else None,
+            severity=None if context.launches and call.words[1].text else "hint",
         )
         return
 

@@ -16,7 +16,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     """A `case` or `if` chain starts the program for some ranks, and nothing for the others.
 
     A rank with no branch exits with status 0, and the other ranks wait for it until they time
-    out. Add a last branch that fails with a message, or compute the binding from the rank.
+    out. Add a last branch that fails with a message, or compute the binding from the rank. It is a
+    hint if the branches count up from 0 without a gap, since the nodes may have no more devices.
     """
     for table in rank_tables(context.job, context.index):
         forwarding = filter(_passes_on, context.job.calls)
@@ -34,6 +35,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             f"nothing runs for {which}: no branch matches ${table.variable}, "
             "and the script reports success",
             f'add `{last} echo "no branch for rank ${table.variable}" >&2; exit 1`',
+            severity="hint" if missing > highest else None,
         )
 
 

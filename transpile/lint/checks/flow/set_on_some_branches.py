@@ -15,7 +15,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     On the other paths the option is left without its value, and the job fails far from the cause,
     or takes the next option for the value. Give the variable a default, or add an `else` that
-    stops with a message. It is a hint if only values that the script does not name are affected.
+    stops with a message. It is a hint if only values that the script does not name are affected,
+    or if just one branch sets the variable.
     """
     job = context.job
     partial = {
@@ -46,7 +47,7 @@ def _findings(context: LintContext, partial: set[str]) -> Iterator[Finding]:
                 "give it a default, or add a last branch that stops with a message",
                 tuple(Label(write.span, "set here") for write in read.writes.values())[:3],
                 when,
-                severity=None if is_named else "hint",
+                severity=None if is_named and len(read.writes) > 1 else "hint",
             )
 
 

@@ -6,7 +6,7 @@ from transpile.lint.checks.flow._unset_variables import unset_reads
 from transpile.lint.checks.variables._near_misses import near_misses, runs_into_text
 from transpile.lint.checks.variables._unused_variables import (
     is_dropped,
-    is_shown,
+    leads_nowhere,
     unread_variables,
 )
 from transpile.model.ir.option_words import written_text
@@ -18,6 +18,7 @@ from transpile.syntax.words import command_name
 
 _MOST_FORGOTTEN = 2  # a script that reads more than these takes its settings from its caller
 _MOST_FIELDS = 3
+_SHELLS_OWN = ("pwd", "hostname")  # commands, taken for the variables in capitals
 _SITE_ROOT = re.compile(r"SCRATCH|WORK|STORE|PROJECT|HOME|TMP|TEMP|PREFIX|CCFR|^EBROOT")
 _OPTIONAL = re.compile(r"(?i)extra|arg|opt|flag|param|override")  # words that a caller may add
 # What differs from one user or site to the next.
@@ -52,7 +53,10 @@ def check(context: LintContext) -> Iterator[Finding]:
     for read in reads:
         if read.span in indirect:
             continue  # a script that walks a list of names is checking its inputs
-        if (is_few or (read.nounset and read is reads[0])) and (effect := _effect(context, read)):
+        if read.name in _SHELLS_OWN:
+            message = f"{read.name} is never set, but bash sets {read.name.upper()}"
+            yield Finding(read.span, message, f"write `${read.name.upper()}`")
+        elif (is_few or (read.nounset and read is reads[0])) and (effect := _effect(context, read)):
             yield Finding(
                 read.span,
                 f"{read.name} is never set: unless the caller exports it, {effect}",
@@ -66,8 +70,7 @@ def _near_miss(context: LintContext, read: Read, meant: Write) -> Finding:
     rest = read.name.removeprefix(meant.name)
     is_glued = runs_into_text(read, meant.name)
     is_slip = is_glued or is_dropped(context, meant.name)
-    is_harmless = all(is_shown(context, one.node) for one in context.job.reads_of(read.name))
-    is_sure = not is_harmless and (is_slip or not _is_given(context, read))
+    is_sure = not _is_harmless(context, read) and (is_slip or not _is_given(context, read))
     return Finding(
         read.span,
         f"{read.name} is never set, but {meant.name} is" + ", and nothing uses it" * is_unread,
@@ -77,12 +80,17 @@ def _near_miss(context: LintContext, read: Read, meant: Write) -> Finding:
     )
 
 
+def _is_harmless(context: LintContext, read: Read) -> bool:
+    reads = context.job.reads_of(read.name)
+    return not read.nounset and all(leads_nowhere(context, one.node) for one in reads)
+
+
 def _is_forgotten(context: LintContext, read: Read, unset_count: int) -> bool:
     """As opposed to an input that the caller is meant to export."""
     own_count = len({write.name for write in context.own_writes})
     if own_count < 2 * unset_count or _PERSONAL.search(read.name):
         return False
-    if _is_optional_part(context, read):
+    if _is_optional_part(context, read) or _is_harmless(context, read):
         return False
     is_folder = context.source.text.startswith("/", read.span.end)
     return not (is_folder and read.name.isupper()) and not _is_given(context, read)
@@ -126,7 +134,7 @@ def _effect(context: LintContext, read: Read) -> str | None:
     if isinstance(read.node, nodes.ArithName):
         return "it counts as 0"
     if isinstance(parent, nodes.ArithWord):
-        return "the arithmetic lacks an operand"
+        return "the arithmetic goes without it"
     if context.source.text.startswith("/", read.span.end) and _SITE_ROOT.search(read.name):
         return None  # sites commonly export the roots of their folders
     for option in (one for one in context.options if _reaches(read.name, one)):

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._unset_variables import unset_reads
+from transpile.lint.checks.variables._unused_variables import leads_nowhere
 from transpile.model.ir.values import Read, symbols
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name
@@ -14,6 +15,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     Bash expands a variable when it meets it, even in a string that is used later. Unless the
     caller exports it, the earlier line gets an empty value. Move the assignment up. In
     `LR=1 python fit.py --lr $LR`, the arguments are expanded before the assignment is made.
+    It is a hint if the empty value reaches no command.
     """
     job = context.job
     for read in unset_reads(context):
@@ -41,6 +43,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             f"unless the caller exports it, {effect}",
             f"set {read.name} above line {read.span.line}",
             (Label(write.span, "first set here"),),
+            severity="hint" if not read.nounset and leads_nowhere(context, read.node) else None,
         )
 
 

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks import Finding, LintContext, rule
+from transpile.lint.checks import Finding, LintContext, error_if, rule
 from transpile.lint.checks.flow._comparisons import Comparison, comparisons
 from transpile.model.index.mentions import NUMERIC_TESTS
 from transpile.model.ir.option_words import written_text
@@ -38,9 +38,13 @@ def _in_brackets(command: nodes.Simple) -> Finding | None:
     if command_name(command) != "[":
         return None
     if literal_text(last) != "]" and written_text(last).endswith("]"):
-        return Finding(
-            last.span, "the `]` is part of this word, so the test fails", "put a blank before `]`"
-        )
+        # `[ -z $X]` is true if X is empty and fails if not, so the right branch runs.
+        is_lucky = [literal_text(word) for word in command.words[1:-1]] == ["-z"]
+        message = "the `]` is part of this word, so the test fails"
+        if is_lucky:
+            message += " with an error whenever the value is not empty"
+        severity = error_if(not is_lucky)
+        return Finding(last.span, message, "put a blank before `]`", severity=severity)
     if literal_text(last) != "]":
         advice = "end it with `]`; join two tests as in `[ a ] && [ b ]`"
         return Finding(command.span, "this test has no closing `]`, so it fails", advice)

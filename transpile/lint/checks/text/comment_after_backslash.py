@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks
+from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks, is_stray_argument
 from transpile.lint.checks.text._source_lookup import command_of
 from transpile.model.index.messages import takes_prose
 from transpile.syntax import nodes
@@ -11,21 +11,28 @@ from transpile.syntax import nodes
 def check(context: LintContext) -> Iterator[Finding]:
     """A comment follows a continuation backslash.
 
-    A backslash continues a command only as the last character of its line. Here it makes a stray
-    argument, and the lines below run as a command of their own. Move the comment above the
-    command, or keep the options in an array, where comments are allowed.
+    A backslash continues a command only as the last character of its line. Here the comment
+    becomes arguments, and the lines below run as a command of their own. Move the comment above
+    the command, or keep the options in an array, which needs no backslashes. It is a warning if
+    nothing is cut off, since some programs ignore stray arguments.
     """
+    seen: set[nodes.Node | None] = set()
     for node, rest in escaped_blanks(context):
-        if not rest.lstrip().startswith("#") or takes_prose(command_of(context, node)):
+        command = command_of(context, node)
+        if not rest.lstrip().startswith("#") or takes_prose(command):
             continue
-        if node.text == "#" and not any(
-            one.before.span.contains(node.span) for one in context.once(cut_commands)
-        ):
+        is_cut = any(one.before.span.contains(node.span) for one in context.once(cut_commands))
+        if node.text == "#" and not is_cut:
             continue
-        in_array = isinstance(context.index.parents[context.index.parents[node]], nodes.Element)
-        effect = "" if in_array else " and the command ends on this line"
+        array = context.index.enclosing(node, nodes.ArrayLiteral)
+        holder = array or command
+        if holder in seen or (seen and command and is_stray_argument(command.span.text)):
+            continue  # more of the command that was reported
+        seen.add(holder)
+        effect = "" if array else " and the command ends on this line"
         yield Finding(
             node.span.head(1 + len(rest)),
-            f"a comment follows this backslash, so it makes a stray argument{effect}",
-            "delete the backslash" if in_array else "move the comment above the command",
+            f"a comment follows this backslash, so its words become arguments{effect}",
+            "delete the array's backslashes" if array else "move the comment above the command",
+            severity=None if is_cut else "warning",
         )

@@ -16,16 +16,22 @@ _REPEATABLE = re.compile(
     r"labels?|mount|volume|bind|hosts?|define|plugin|header|mca|config|cfg|gin|param|bindings?|"
     r"arg|filter|callbacks|input|metric|task)(?:[-_]file)?\Z"
 )
+_COSMETIC = re.compile(r"(?:^|[-_.])(?:log|logging|print|verbose|verbosity)(?:[-_.]|\Z)")
+_DEFAULTS = re.compile(r"(?i)common|base|default|shared")  # in the name of a group of options
 
 
 @rule("duplicate-flag", "warning")
 def check(context: LintContext) -> Iterator[Finding]:
     """An option is given twice with different values.
 
-    The last one wins, so an edit to the first does nothing. Keep one. A repeat with the same
-    value is a hint, and so is one that a branch adds to override a default. Where the program's
-    source is found, it says which options collect their values and which are two names for one.
-    Elsewhere, an option that is repeated back to back with names or paths is taken to collect.
+    The last one wins, so an edit to the first does nothing. Keep one. It is a hint if little is
+    lost: the values are the same, one is a dummy such as -1, or the option only steers logging.
+    So is a deliberate override: of a sourced file or a group of defaults, in a branch, or of a
+    constant by one of the script's variables.
+
+    Where the program's source is found, it says which options collect their values and which are
+    two names for one. Elsewhere, an option that is repeated back to back with names or paths is
+    taken to collect.
     """
     seen: set[tuple[Span, Span]] = set()
     for first, last in _all_repeats(context):
@@ -33,7 +39,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         if early is None or late is None or early == late or (early, late) in seen:
             continue
         seen.add((early, late))
-        same = _value(first) == _value(last)
+        same = _meaning(first) == _meaning(last)
         message = f"`{last.spelling}` is given twice"
         if last.name.replace("_", "-") != first.name.replace("_", "-"):
             message += f", once as `{first.spelling}`"
@@ -41,14 +47,36 @@ def check(context: LintContext) -> Iterator[Finding]:
             message += " with the same value"
         elif not is_secret_name(last.name):
             message += mask(f": `{_value(last)}` silently replaces `{_value(first)}`")
-        intended = _branch(context, late) not in (None, _branch(context, early))
+        in_branch = _branch(context, late) not in (None, _branch(context, early))
+        is_idle = same or _COSMETIC.search(last.name) or _has_dummy(first, last)
         yield Finding(
             late,
             message,
             "keep one of the two",
             (Label(early, "first given here"),),
-            severity="hint" if same or intended else None,
+            severity="hint" if is_idle or in_branch or _overrides(context, first, last) else None,
         )
+
+
+def _has_dummy(first: Option, last: Option) -> bool:
+    """A value that only satisfies the parser: -1, or 1 in place of a size of five digits."""
+    is_large = re.fullmatch(r"\d{5,}", _value(first)) is not None
+    return "-1" in (first.text, last.text) or (is_large and last.text == "1")
+
+
+def _overrides(context: LintContext, first: Option, last: Option) -> bool:
+    """Is the first a default, which the last is meant to replace?"""
+    if not context.own_span(first.span):
+        return True
+    groups = {read.name for read in first.words[0].via} - {read.name for read in last.words[0].via}
+    return any(map(_DEFAULTS.search, groups)) or (_is_setting(last) and not _is_setting(first))
+
+
+def _is_setting(option: Option) -> bool:
+    """Does its value come from a variable of its own?"""
+    line = option.span.line if option.span else None
+    reads = (read for value in option.values for read in value.via)
+    return any(read.span.line == line for read in reads)
 
 
 def _all_repeats(context: LintContext) -> Iterator[tuple[Option, Option]]:
@@ -120,6 +148,15 @@ def _is_number(option: Option) -> bool:
 
 def _value(option: Option) -> str:
     return " ".join(map(str, option.values))
+
+
+def _meaning(option: Option) -> str | float:
+    """`True` is `true`, and `1e-3` is `0.001`."""
+    text = _value(option)
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower() if text.lower() in ("true", "false") else text
 
 
 def _branch(context: LintContext, span: Span) -> nodes.Node | None:

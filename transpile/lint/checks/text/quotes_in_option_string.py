@@ -1,7 +1,10 @@
+import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
 from transpile.syntax import nodes
+
+_NUMBERS = re.compile(r"['\"][\d.]+(,[\d.]+)+['\"]")
 
 
 @rule("quotes-in-option-string", "warning")
@@ -9,7 +12,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     """Quotes inside an option string reach the program.
 
     Bash splits an unquoted variable at blanks, and does not read the quotes in it. They stay in
-    the value and hold nothing together. Keep the options in an array.
+    the value and hold nothing together. Keep the options in an array, a word to an element. It is
+    a hint for a list of numbers, since programs commonly pick those out of the text.
     """
     seen = set()
     for launch in context.launches:
@@ -27,6 +31,7 @@ def check(context: LintContext) -> Iterator[Finding]:
             if span := context.word_span(value):
                 seen.add(option.name)
                 split = str(value).count(quote) == 1
+                is_numbers = _NUMBERS.fullmatch(str(value))
                 yield Finding(
                     span,
                     f"the value of `{option.name}` keeps its quotes"
@@ -35,6 +40,8 @@ def check(context: LintContext) -> Iterator[Finding]:
                         if split
                         else ", unless the program strips them"
                     ),
-                    "keep the options in an array" if split else "drop the quotes, or use an array",
-                    severity="error" if split else None,
+                    'give each word an array element of its own, and pass `"${NAME[@]}"`'
+                    if split
+                    else "drop the inner quotes",
+                    severity="error" if split else "hint" if is_numbers else None,
                 )

@@ -80,6 +80,27 @@ def is_shown(context: LintContext, node: nodes.Node) -> bool:
     return command is not None and is_message(context.index, command)
 
 
+def leads_nowhere(context: LintContext, node: nodes.Node) -> bool:
+    """Does its value end up only in messages, and in variables that nothing else reads?"""
+    job, waiting, seen = context.job, [node], set()
+    if not job.complete or not context.launches or _has_indirection(context.index):
+        return False
+    while waiting:
+        use = waiting.pop()
+        if not context.index.is_own(use) or context.index.enclosing(use, nodes.CommandSub):
+            return False
+        holder = context.index.enclosing(use, nodes.Assignment)
+        if holder in seen or is_shown(context, use):
+            continue
+        if holder is None or context.index.is_prefix(holder) or is_exported(context, holder.name):
+            return False
+        if holder.name in context.index.read_in_text:
+            return False
+        seen.add(holder)
+        waiting += (read.node for read in job.reads_of(holder.name) if holder in read.writes)
+    return True
+
+
 def _is_read(context: LintContext, name: str) -> bool:
     index = context.index
     if any(_is_use(context, one) for one in index.of(name)) or name in index.read_in_text:

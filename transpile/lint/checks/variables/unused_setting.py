@@ -32,8 +32,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     Whoever changes it gets the same job as before. It is a warning if the option of its name has
     another value, if it is a misspelling of a variable that is used, if it holds an option
-    that the script accepts, or if it is the only input that is dropped. Pass the variable to the
-    program, or delete it.
+    that the script accepts, or if it is the script's last argument. Pass the variable to the
+    program, or delete it. A constant among other unused ones is a template's leftover, and a hint.
     """
     for name, write in context.once(unused_variables).items():
         if flags_held(render(write.value)) or _is_named_in_text(context, name):
@@ -101,9 +101,16 @@ def _hard_coded(context: LintContext, write: Write) -> Finding | None:
     choice = context.index.enclosing(write.node, nodes.If)
     if choice and choice.span.contains(span):
         return None  # each branch sets both
-    is_label = words_of(name)[-1] == "name" and not is_input(write)
+    is_idle = None not in texts and _is_leftover(context, name, option)
     message = f"`{option.spelling}` has a fixed value, so {name} has no effect"
-    return Finding(span, message, advice, (label,), severity="hint" if is_label else None)
+    return Finding(span, message, advice, (label,), severity="hint" if is_idle else None)
+
+
+def _is_leftover(context: LintContext, name: str, option: Option) -> bool:
+    """Is the constant a label, one of several unused ones, or only roughly the option's name?"""
+    key = option.name.rpartition(".")[2]
+    is_same = words_of(key) == words_of(name) or is_acronym(key, name)
+    return not is_same or words_of(name)[-1] == "name" or len(context.once(unused_variables)) > 1
 
 
 def _belongs_elsewhere(context: LintContext, read: Read, option: Option) -> bool:
@@ -140,18 +147,20 @@ def _misspelt(context: LintContext, write: Write) -> Finding | None:
 
 
 def _dropped(context: LintContext, write: Write) -> Finding | None:
+    is_printed = any(is_shown(context, one) for one in context.index.expansions_of(write.name))
+    fate = "only printed" if is_printed else "never used"
     for one in context.job.writes_of(write.name):
         arm = context.index.enclosing(one.node, nodes.CaseArm)
         if arm and re.match(r"--?\w", option := written_text(arm.patterns[0])):
-            message = f"`{option}` is accepted and stored in {one.name}, which is never used"
+            message = f"`{option}` is accepted and stored in {one.name}, which is {fate}"
             return Finding(one.span, message, f"use {one.name}, or delete the option")
     if not is_input(write):
         return None
     return Finding(
         write.span,
-        f"{write.name} takes a value from the caller, and is never used",
+        f"{write.name} takes a value from the caller, and is {fate}",
         "pass it to the program, or delete it",
-        severity=None if _is_oversight(context, write) else "hint",
+        severity=None if _is_oversight(context, write) and not is_printed else "hint",
     )
 
 
@@ -160,7 +169,4 @@ def _is_oversight(context: LintContext, write: Write) -> bool:
     if sum(map(is_input, context.once(unused_variables).values())) > 1:
         return False
     name = next(symbols(write.value)).name
-    if name.isdigit():
-        return not any(map(context.job.reads_of, (str(int(name) + 1), "@", "*")))
-    # A message that shows the value makes the caller believe that it counts.
-    return any(is_shown(context, one) for one in context.index.expansions_of(write.name))
+    return name.isdigit() and not any(map(context.job.reads_of, (str(int(name) + 1), "@", "*")))

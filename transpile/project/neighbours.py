@@ -35,6 +35,14 @@ def clones_another_repository(project: Project, script: Path) -> bool:
     return any("git clone" in text and file.parent != top for file, text in around)
 
 
+def texts_beside(project: Project, script: Path | None) -> dict[str, str]:
+    """The other scripts and the documents in a script's own folder, by name."""
+    if script is None:
+        return {}
+    folder, around = project.resolve(script).parent, _texts_around(project, script)
+    return {file.name: text for file, text in around if file.parent == folder}
+
+
 def _texts_around(project: Project, script: Path) -> Iterator[tuple[Path, str]]:
     """From the script's folder and those above, and from the workflows of the repository."""
     script = project.resolve(script)

@@ -8,7 +8,7 @@ from transpile.model.ir.facts import Step
 from transpile.model.job import Call, Job
 from transpile.model.launch.batch_jobs import pbs_options
 from transpile.model.launch.layers import Program
-from transpile.project.given_variables import texts_beside
+from transpile.project.neighbours import texts_beside
 
 _CHANGE_FOLDER = ("-d", "-w", "-cwd")
 _RUN_BY_HAND = re.compile(r"qsub\b.* -I\b|\$ \./\S+\.sh\b")

@@ -6,7 +6,7 @@ from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.slurm._batch_scripts import has_sbatch_lines
 from transpile.model.job import Call
 from transpile.model.launch.topology import batch_header
-from transpile.project.given_variables import texts_beside
+from transpile.project.neighbours import texts_beside
 
 _PATTERNS = {
     "SLURM_JOB_ID": "%j",

@@ -27,3 +27,9 @@ def test_a_command_leads_to_its_function(tmp_path):
     found = console_script(Project(), "go", [tmp_path])
     assert (found.file, found.function) == (tmp_path / "tool.py", "main")
     assert console_script(Project(), "other", [tmp_path]) is None
+
+
+def test_a_very_long_word_does_not_hold_up_the_search(tmp_path):
+    (tmp_path / "tool.py").touch()
+    (tmp_path / "setup.py").write_text(f"LOGO = '{'A' * 250_000}'\nSCRIPTS = ['go=tool:main']")
+    assert console_script(Project(), "go", [tmp_path]).function == "main"

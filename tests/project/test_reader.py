@@ -369,6 +369,7 @@ KNOWN = "args, rest = parser.parse_known_args()\n"
         (KNOWN + "parser.parse_args()", "refused"),
         (KNOWN + "if rest:\n    raise ValueError(rest)", "refused"),
         (KNOWN + "if len(rest) > 0:\n    parser.error('no')", "refused"),
+        (KNOWN + "p = parser\nif rest:\n    p.error('no')", "refused"),
         (KNOWN + "assert not rest", "refused"),
         (KNOWN + "assert all('--' not in word for word in rest)", "refused"),
         (KNOWN + "import other\nother.main(rest)", "passed on"),

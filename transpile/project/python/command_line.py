@@ -36,6 +36,7 @@ _IF_ANY = ("{}", "len({})", "len({}) > 0", "len({}) != 0", "len({}) >= 1", "{} !
 _NO_OPTION_LEFT = re.compile(
     r"all\([\[(]*('--?' not in \w+|not \w+\.startswith\('--?'\)) for \w+ in \w+[\])]+"
 )
+_PARSER_ERROR = re.compile(r"(.*parser|a?p)\.error")  # a logger's `error` goes on
 _IF_NONE = ("not {}", "not len({})", "len({}) == 0", "{} == []")
 
 
@@ -210,7 +211,7 @@ def _meet(one: Attempt, other: Attempt) -> bool:
 def _fails(node: ast.AST) -> bool:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
         called = ast.unparse(node.value.func)
-        return called in ("exit", "sys.exit") or called.endswith("parser.error")
+        return called in ("exit", "sys.exit") or _PARSER_ERROR.fullmatch(called) is not None
     return isinstance(node, ast.Raise)
 
 

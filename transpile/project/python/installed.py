@@ -15,7 +15,7 @@ _LARGEST_FILE = 1 << 18
 _SITE_FOLDERS = ("lib*/python3*/site-packages", "local/lib/python3*/dist-packages")
 _DEBIAN_FOLDER = "lib/python3/dist-packages"
 # `name = package.module:function` reads the same in TOML, INI and a string of setup.py.
-_ENTRY_POINT = re.compile(r"""([\w.-]+)["']?\s*=\s*["']?([\w.]+):(\w+)""")
+_ENTRY_POINT = re.compile(r"""(?<![\w.-])([\w.-]+)["']?\s*=\s*["']?([\w.]+):(\w+)""")
 
 
 def installed_roots(project: Project) -> tuple[Path, ...]:

@@ -163,3 +163,23 @@ def test_a_framework_pack_may_name_a_configuration(lint, tmp_path):
 def test_an_empty_file_is_left_to_its_user(lint):
     text = "deepspeed t.py --output_dir out --deepspeed ds.json"
     assert lint("malformed-settings", text, {"ds.json": ""}) == []
+
+
+def test_a_file_of_another_kind_gives_only_a_few_findings(lint):
+    files = {"a.yaml": "".join(f"key{number}: 1\n" for number in range(500))}
+    found = lint("unknown-settings-key", "accelerate launch --config_file a.yaml t.py", files)
+    assert len(found) == 5
+
+
+def test_a_recipe_turns_on_both_precisions(lint):
+    files = {"a.yaml": "stage: sft\nfp16: true\nbf16: true\n"}
+    (found,) = lint("exclusive-options", "llamafactory-cli train a.yaml", files)
+    assert "exclude each other" in found.message
+
+
+def test_the_trainer_is_known_without_its_batch_size(lint):
+    files = {"ds.json": '{"bf16": {"enabled": true}}'}
+    start = "deepspeed t.py --deepspeed ds.json --output_dir out"
+    (found,) = lint("settings-disagree", f"{start} --fp16", files)
+    assert "turns bf16 on" in found.message
+    assert lint("settings-disagree", f"{start} --bf16", files) == []

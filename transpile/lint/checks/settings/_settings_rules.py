@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import update_wrapper
+from itertools import islice
 from typing import NamedTuple
 
 from transpile.lint.checks import Finding, LintContext, LintRule, Severity, error_if
 from transpile.model.files.named_settings import NamedSettings
 from transpile.model.launch.launches import Launch
+
+_MOST_FAULTS = 5  # of one kind in one text: with more, it is likely the wrong file
 
 
 class SettingsFault(NamedTuple):
@@ -36,7 +39,7 @@ def placed(
     context: LintContext, launch: Launch, named: NamedSettings, faults: Iterable[SettingsFault]
 ) -> Iterator[Finding]:
     """Less those that lie wholly in another script, whose own lint reports them."""
-    for fault in faults:
+    for fault in islice(faults, _MOST_FAULTS):
         span, line = named.place(fault.at)
         own = context.own_span(span, launch.span)
         if own is None or not (line or context.own_span(span)):

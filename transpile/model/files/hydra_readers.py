@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from transpile.model.files.hydra_configs import HydraCommand, ValueOverride
+from transpile.project.files import FileLine
 from transpile.project.hydra.config_keys import ConfigKey, KeyPath
-from transpile.project.hydra.program_code import is_read, is_searchable, is_unpacked
+from transpile.project.hydra.program_code import is_read, is_searchable, is_unpacked, keys_read_from
 from transpile.project.hydra.structured_configs import merged_schema, target_fields
 from transpile.project.python.modules import find_module
 
@@ -21,6 +22,14 @@ def may_be_read(command: HydraCommand, name: str) -> bool:
     project, code = command.job.project, command.search_path.code
     is_interpolated = any(f"{name}}}" in (one.text or "") for one in command.options)
     return is_interpolated or not is_searchable(project, code) or is_read(project, code, name)
+
+
+def keys_in_code(command: HydraCommand, path: KeyPath) -> dict[str, FileLine]:
+    """The keys that the code takes from a mapping, also those that no config declares."""
+    project, code = command.job.project, command.search_path.code
+    names = path[-1:] or ("cfg", "config")
+    found = (project.once(keys_read_from, code, name) for name in names)
+    return {key: place for keys in found for key, place in keys.items()}
 
 
 def is_handed_on(command: HydraCommand, path: KeyPath) -> bool:

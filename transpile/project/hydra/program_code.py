@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from transpile.project.files import Project
+from transpile.project.files import FileLine, Project
 from transpile.project.hydra.python_names import ModuleNames
 from transpile.project.python.installed import installed_roots
 from transpile.project.python.modules import LARGEST_MODULE
@@ -75,6 +75,17 @@ def is_unpacked(project: Project, folders: CodeFolders, name: str) -> bool:
     """Whether the code hands on all keys of a mapping of this name, or goes through them."""
     uses = rb"\*\*[\w.(\[\"']{0,100}\bNAME\b(?![\"'\]]*[.\[])|\bNAME\b[\"'\])]*\.items\("
     return project.once(_is_used, folders, name, uses, b"")
+
+
+def keys_read_from(project: Project, folders: CodeFolders, mapping: str) -> Mapping[str, FileLine]:
+    """What the code takes from a mapping of this name, as in `mapping.get("key")`, and where."""
+    taking = re.escape(mapping) + r"""["'\]]*(?:\.get\(\s*["']|\[["']|, ["']|\.)(\w+)\b(?!\()"""
+    keys: dict[str, FileLine] = {}
+    for file, text in _holding(project, folders, mapping):
+        for found in re.finditer(taking.encode(errors="replace"), text):
+            if file.suffix == ".py" and (key := found[1].decode()) not in keys:
+                keys[key] = FileLine(file, text.count(b"\n", 0, found.start(1)) + 1)
+    return keys
 
 
 def _is_used(

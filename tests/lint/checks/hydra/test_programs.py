@@ -181,3 +181,25 @@ def test_broken_files_and_old_forms_give_no_finding(files, checkout):
 def test_a_key_that_is_also_given_rightly_is_to_be_deleted(checkout):
     [(_, _, finding)] = checkout.findings("python fit.py max_steps=2 run.max_steps=2")
     assert finding.advice.startswith("delete this override")
+
+
+@pytest.mark.parametrize(
+    ("reading", "key"),
+    [
+        ('config.get("warm_steps")', "warm_steps"),
+        ("config.run.warm_steps", "run.warm_steps"),
+        ('getattr(config.run, "warm_steps", 0)', "run.warm_steps"),
+    ],
+)
+def test_a_near_miss_of_a_key_that_only_the_code_has(reading, key, checkout):
+    checkout.write({"fit.py": program(body=reading)})
+    assert checkout.kinds(f"python fit.py +{key}=1") == []
+    ((rule, _, finding),) = checkout.findings(f"python fit.py +{key.replace('steps', 'stpes')}=1")
+    assert (rule, finding.advice) == ("unread-key", "did you mean `warm_steps` (fit.py:4)?")
+
+
+def test_an_option_in_the_manner_of_argparse(checkout):
+    assert checkout.kinds("python fit.py --seed 1") == ["error stray-argument"]
+    assert checkout.kinds("python fit.py --multi --cfg job") == []
+    checkout.write({"fit.py": program(head="import hydra, sys\nsys.argv.remove('--seed')")})
+    assert checkout.kinds("python fit.py --seed") == []

@@ -4,7 +4,12 @@ from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.hydra._commands import advice_for, misspelt, own_overrides
 from transpile.lint.similar_names import words_of
 from transpile.model.files.hydra_configs import HydraCommand
-from transpile.model.files.hydra_readers import is_handed_on, may_be_read, refusing_class
+from transpile.model.files.hydra_readers import (
+    is_handed_on,
+    keys_in_code,
+    may_be_read,
+    refusing_class,
+)
 from transpile.project.hydra.config_keys import KeyPath
 
 # A mapping with one of these in its name is meant for a library.
@@ -30,13 +35,20 @@ def check(context: LintContext) -> Iterator[Finding]:
         if (at := next(unread, None)) is None:
             continue
         declared = [name for name, key in above.keys.items() if key.place and at == depth]
-        if misspelt(path[at], declared) or _is_read_by_name(command, path[:at], path[at]):
-            yield Finding(
-                span,
-                f"`{override.option.name}` adds a key that nothing reads: "
-                f"the program's code has no use of `{path[at]}`",
-                advice_for(command, command.composition.keys, path) or "remove the override",
-            )
+        if misspelt(path[at], declared):
+            advice = advice_for(command, command.composition.keys, path)
+        elif meant := misspelt(path[at], read := keys_in_code(command, path[:at])):
+            advice = f"did you mean `{meant}` ({read[meant]})?"
+        elif _is_read_by_name(command, path[:at], path[at]):
+            advice = advice_for(command, command.composition.keys, path)
+        else:
+            continue
+        yield Finding(
+            span,
+            f"`{override.option.name}` adds a key that nothing reads: "
+            f"the program's code has no use of `{path[at]}`",
+            advice or "remove the override",
+        )
 
 
 def _is_read_by_name(command: HydraCommand, path: KeyPath, added: str) -> bool:

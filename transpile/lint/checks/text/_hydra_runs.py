@@ -21,6 +21,7 @@ class HydraRun(NamedTuple):
     options: tuple[Option, ...]
     certain: bool  # otherwise it may be another parser of `key=value` words
     launch: Launch
+    is_read: bool  # the source shows that nothing but Hydra parses the words
 
     @property
     def overrides(self) -> list[Option]:
@@ -43,23 +44,24 @@ def hydra_runs(context: LintContext) -> list[HydraRun]:
         if program is None or program.kind in ("shell", "text", "code"):
             continue
         keys = [one.spelling for one in program.options if one.kind == "override"]
-        if not keys or (words := tuple(map(str, program.arguments))) in seen:
+        if not program.options or (words := (program.name, *map(str, program.arguments))) in seen:
             continue
         seen.add(words)
         flags = {one.name for one in program.options if one.kind == "flag"}
         only_own = flags <= {*_OWN_FLAGS, *_SHARED_FLAGS}
         source = python_program(context.job, launch)
         reader = command_line_reader(context.job.project, source) if source else None
-        if reader and reader.kind == "other":
+        is_read = reader is not None and reader.kind == "hydra"
+        if (reader and reader.kind == "other") or not (keys or is_read):
             continue
         if reader and reader.entry:
-            certain = reader.kind == "hydra"
+            certain = is_read
         else:
             certain = bool(_PROGRAM.search(program.name)) or (
                 only_own and (bool(flags) or any(key.startswith(("+", "hydra.")) for key in keys))
             )
         if certain or (only_own and program.options[0].kind != "positional"):
-            runs.append(HydraRun(program.options, certain, launch))
+            runs.append(HydraRun(program.options, certain, launch, is_read))
     return runs
 
 

@@ -2,11 +2,13 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.text._hydra_runs import hydra_runs
+from transpile.lint.checks.text._hydra_runs import HydraRun, hydra_runs
 from transpile.model.ir.values import Field
 from transpile.model.launch.options import Option
 
 _NAMING_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd")
+_LONG_FLAGS = """--help --hydra-help --version --cfg --resolve --package --run --multirun --info
+--shell-completion --config-path --config-name --config-dir --experimental-rerun""".split()
 
 
 @rule("hydra-stray-argument", "error")
@@ -22,8 +24,8 @@ def check(context: LintContext) -> Iterator[Finding]:
         overrides = run.overrides
         for index, option in enumerate(run.options):
             word = option.words[0]
-            if option.kind == "flag" and "." in option.name:
-                fault, advice = f"Hydra has no option `{option.name}`", "drop the dashes"
+            if option.kind == "flag" and _is_dashed_key(option.name, run):
+                fault, advice = f"Hydra has no option `{option.name}`", "write `key=value`"
             elif option.kind == "positional" and word.text == "":
                 fault, advice = "Hydra rejects this empty word", "pass it only if it is not empty"
             elif option.kind == "positional" and _is_bare_key(word, run.options[:index]):
@@ -38,6 +40,12 @@ def check(context: LintContext) -> Iterator[Finding]:
                 continue
             yield run.finding(context, word, fault, advice)
             break
+
+
+def _is_dashed_key(name: str, run: HydraRun) -> bool:
+    """Hydra also takes an abbreviation of its own flags."""
+    is_foreign = name.startswith("--") and not any(one.startswith(name) for one in _LONG_FLAGS)
+    return "." in name or (is_foreign and run.is_read)
 
 
 def _is_bare_key(word: Field, earlier: tuple[Option, ...]) -> bool:

@@ -26,6 +26,10 @@ _PLAIN_BEFORE = frozenset(
     forward backward single two one second multi use no
     """.split()  # noqa: SIM905
 )
+_SLIP = re.compile(
+    r"(?i)(?<![a-z])(?:kye|tokn|tken|toekn|tokne|tkoen|secert|secrt|pasword|passwrd|passwrod)\Z"
+)
+_PROSE = re.compile(r"\(\S+:\d+\)|\([\w-]+ \d|(?:is|takes|needs|has|alone|and|or|goes) ")
 _TRAILERS = frozenset({"value", "str", "string", "b64", "base"})
 
 _QUOTED = r"""\\"[^"\n]*?\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
@@ -37,8 +41,8 @@ _SAME_COMMAND = r"(?:[^\n;|&]|(?<=[,\\])\n){0,200}?"
 # Finds only names and separators, so that a harmless value is searched in its turn.
 _NAME = re.compile(
     rf"""(?<![\w.-])(?P<name>[\w.-]+)(?![\w.-])"""
-    rf"""(?P<separator>=":[ \t]*|\+?=(?!=)|:[-=]|\\?["']?:[ \t]*|["']?\]?[ \t]+==?[ \t]+"""
-    rf"""|{_GAP}|["']?,?[ \t]+)"""
+    rf"""(?P<separator>=":[ \t]*|":\s+(?=")|\+?=(?!=)|:[-=]|\\?["']?:[ \t]*"""
+    rf"""|["']?\]?[ \t]+==?[ \t]+|{_GAP}|["']?,?[ \t]+)"""
 )
 _ANY_NAME = re.compile(r"[\w.-]+")
 _VALUE_AT = re.compile(_VALUE)
@@ -172,7 +176,7 @@ def _mask_named(text: str, holders: set[str], met: list[str]) -> str:
         spaced = "=" not in separator and ":" not in separator
         # In prose, "the token is" and "unknown key: x" name no credential.
         looked_up = name.isupper() and text.endswith('("', 0, found.start())
-        if spaced and not (looked_up or name.startswith("--")):
+        if spaced and not (looked_up or _is_flag_with_value(found)):
             continue
         if separator[0] == ":" and name == "key":
             continue
@@ -194,10 +198,22 @@ def _mask_named(text: str, holders: set[str], met: list[str]) -> str:
     return "".join(pieces) + text[done:]
 
 
+def _is_flag_with_value(found: re.Match[str]) -> bool:
+    """Its dashes may be mistyped. A message about the option gives it no value."""
+    before = found.string[max(found.start() - 1, 0) : found.start()]
+    is_flag = found[1].startswith("--" if before.strip() else "-") or before in ("–", "—")
+    return is_flag and not _PROSE.match(found.string, found.end())
+
+
+def _is_meant_as_secret(name: str) -> bool:
+    """Also with a slip, since lint shows just those lines."""
+    return is_secret_name(_SLIP.sub("secret", name))
+
+
 def _named(text: str, holders: set[str]) -> list[re.Match[str]]:
     """Each name of a credential or a holder, with the separator behind it."""
     names = set(_ANY_NAME.findall(text))
-    names = {*filter(is_secret_name, names), *(names & holders)}
+    names = {*filter(_is_meant_as_secret, names), *(names & holders)}
     return [found for found in _NAME.finditer(text) if found[1] in names] if names else []
 
 

@@ -148,3 +148,10 @@ def test_the_new_spelling_of_local_rank_counts_with_a_recent_torch(lint):
     assert summary(lint(command, select=select)) == [("local-rank-not-accepted", "hint")]
     found = lint(command, files={"requirements.txt": "torch>=2.1"}, select=select)
     assert summary(found) == [("local-rank-not-accepted", "warning")]
+
+
+def test_a_word_behind_a_switch_that_is_named_like_a_credential_is_masked(lint):
+    program = STRICT.replace("--resume", "--hub-token")
+    [report] = lint("python train.py --hub-token madeup", program, select=("stray-argument",))
+    assert report.message == "train.py has no use for the word `***`"
+    assert report.advice == "--hub-token (train.py:6) takes no value"

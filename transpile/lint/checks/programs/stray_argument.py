@@ -18,6 +18,7 @@ from transpile.lint.finding import error_if
 from transpile.model.files.arguments import GivenArgument
 from transpile.model.files.interfaces import CommandLine
 from transpile.project.python.interface import DeclaredOption
+from transpile.secrets import MASK, is_secret_name
 
 _TRUTH_VALUES = ("true", "false", "0", "1", "yes", "no")
 
@@ -68,7 +69,8 @@ def _stray(
     if equals and name.isupper():
         return None  # env-assignment-among-arguments
     dashed = interface.declares(f"--{name}") if equals or word.text else None
-    message = f"{line.callee.name} has no use for the word `{word}`"
+    shown = MASK if before and is_secret_name(before.spelling) else word
+    message = f"{line.callee.name} has no use for the word `{shown}`"
     if dashed and (certain or interface.leftovers != "passed on"):
         advice = f"write --{name}{where(dashed)}"
     elif before and ahead and ahead.nargs == 0 and str(word).lower() in _TRUTH_VALUES:

@@ -25,3 +25,8 @@ def test_different_names(pair):
 def test_likeness_counts_abbreviations():
     assert likeness("CKPT_DIR", "CHECKPOINT_DIR") == 1
     assert likeness("CKPT_DIR", "CKPT_PATH") == 0.5
+
+
+def test_in_a_short_word_only_a_swap_is_a_slip():
+    assert is_misspelling("data_dri", "data_dir")
+    assert not is_misspelling("num_gpu", "num_npu")

@@ -48,8 +48,8 @@ def _is_slip(first: str, second: str) -> bool:
         return False
     if len(shorter) > 1 and longer in (shorter + "s", shorter + "es"):
         return True
-    if len(longer) < 4:
-        return False
+    if len(longer) < 4:  # most such words are a letter from another, so only a swap counts
+        return len(first) == 3 and second == first[0] + first[2] + first[1]
     return unmatched_letters(first, second) <= 1 + (len(longer) > 8)
 
 

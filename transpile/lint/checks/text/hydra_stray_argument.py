@@ -25,11 +25,12 @@ def check(context: LintContext) -> Iterator[Finding]:
         for index, option in enumerate(run.options):
             word = option.words[0]
             if option.kind == "flag" and _is_dashed_key(option.name, run):
-                fault, advice = f"Hydra has no option `{option.name}`", "write `key=value`"
+                fault = f"Hydra has no option `{option.name}`"
+                advice = "drop the dashes, and give the value after `=`"
             elif option.kind == "positional" and word.text == "":
                 fault, advice = "Hydra rejects this empty word", "pass it only if it is not empty"
             elif option.kind == "positional" and _is_bare_key(word, run.options[:index]):
-                fault, advice = "Hydra rejects a key without `=`", "write `key=value` in one word"
+                fault, advice = "Hydra rejects a key without `=`", "give its value in the same word"
             elif option.name in _NAMING_FLAGS and all(
                 any(one in overrides for one in side)
                 for side in (run.options[:index], run.options[index:])

@@ -27,6 +27,7 @@ from transpile.project.python.evaluation.values import (
     derived,
 )
 from transpile.project.python.evaluation.walk import Exhausted, Leave, Way
+from transpile.project.python.fire_options import fire_interface
 from transpile.project.python.interface import DeclaredOption, Interface
 from transpile.project.python.modules import PythonProgram
 from transpile.project.python.parsers import ParserGroup, ParserModel
@@ -40,7 +41,7 @@ _PARSER_CLASSES = {
     "FlexibleArgumentParser": ("vllm", "argparse_utils", "utils", "__init__"),
 }
 _OTHER_READERS = frozenset(
-    "hydra.main fire.Fire click.command click.group typer.run typer.Typer absl.app.run tyro.cli "
+    "hydra.main click.command click.group typer.run typer.Typer absl.app.run tyro.cli "
     "simple_parsing.parse draccus.wrap draccus.parse pyrallis.wrap pyrallis.parse docopt.docopt "
     "jsonargparse.CLI tensorflow.app.run tensorflow.compat.v1.app.run".split()
 )
@@ -186,6 +187,8 @@ class _Reader(CommandLineWalk):
             return self.argv
         if name in _EXITS:
             return Native(self._exit)
+        if name == "fire.Fire":
+            return Native(self._fire)
         if name in _OTHER_READERS:
             return Native(partial(self._hand_over, name))
         if name == "deepspeed.add_config_arguments":
@@ -227,6 +230,13 @@ class _Reader(CommandLineWalk):
         self.gaps.append(f"{name} reads the command line")
         self.may_skip_parsing = True
         raise Leave(Way.END)
+
+    def _fire(self, given: Given) -> Value:
+        function = names.resolve(self, given.get("component", 0))
+        if isinstance(function, SourceFunction) and len(given.values()) == 1:
+            if view := fire_interface(function):
+                return self.parse(view, None, refuses=True)
+        return self._hand_over("fire.Fire", given)
 
     def _add_from_table(self, view: Interface, given: Given) -> Value:
         held = given.get("parser", 0)

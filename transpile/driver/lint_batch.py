@@ -21,7 +21,7 @@ from transpile.lint.rule_catalog import (
     RuleDescription,
 )
 from transpile.lint.settings import LintSettings, SettingsFinder
-from transpile.model.interpret.analysis import analyze
+from transpile.model.interpret.analysis import analyze_filled_in
 from transpile.packs import load_rules
 from transpile.project import Project
 from transpile.secrets import mask
@@ -137,7 +137,7 @@ def _lint_source(task: LintTask, source: Source, project: Project) -> Linted:
 def _context_of(task: LintTask, source: Source, project: Project) -> LintContext:
     """Raises ScriptError for a syntax error."""
     rules = load_rules(task.settings.packs)
-    return LintContext(analyze(parse_draft(source), rules=rules, project=project), rules)
+    return LintContext(analyze_filled_in(parse_draft(source), rules, project), rules)
 
 
 def _crashed(task: LintTask, message: str) -> Linted:

@@ -7,7 +7,7 @@ from transpile.lint.context import LintContext
 from transpile.lint.engine import SAVED_WITH_LF, RuleFinding, check, reports_of
 from transpile.lint.reports import Repaired, Safety
 from transpile.lint.selection import Selection
-from transpile.model.interpret.analysis import analyze
+from transpile.model.interpret.analysis import analyze_filled_in
 from transpile.model.job import Job
 from transpile.rewrite.edits import Fix, rewrite
 from transpile.syntax.drafts import parse_draft
@@ -41,7 +41,7 @@ def repair(
     data = saving.encode(text)
     # Read back from the bytes, so that rules see the file as it will be saved.
     saved = parse_draft(decode(data, source.name, source.path))
-    after = LintContext(analyze(saved, rules=rules, project=context.job.project), rules)
+    after = LintContext(analyze_filled_in(saved, rules, context.job.project), rules)
     remaining = reports_of(after, check(after, selection))
     repaired = Repaired(source.text, text, source.encode(source.text), data, tuple(made), remaining)
     return repaired, rewritten.diagnostics

@@ -236,6 +236,7 @@ class Job:
     complete: bool = True  # False if the analysis gave up part of the way, at its limit of work
     # Variables that have a value of this shape from the start, and that nothing can change.
     fixed: Mapping[str, Shape] = field(default_factory=dict)
+    blanks: Collection[nodes.Node] = ()  # assignments whose value the user is to fill in
     _indexes: dict[nodes.Script, ScriptIndex] = field(default_factory=dict, init=False)
 
     @cached_property

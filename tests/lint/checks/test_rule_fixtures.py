@@ -7,8 +7,9 @@ import pytest
 
 from transpile.lint.context import LintContext
 from transpile.lint.registry import all_rules
-from transpile.model.interpret.analysis import analyze
+from transpile.model.interpret.analysis import analyze_filled_in
 from transpile.packs import load_rules
+from transpile.project import Project
 from transpile.rewrite.edits import Fix, rewrite
 from transpile.syntax.drafts import parse_draft
 from transpile.syntax.reading import read_source
@@ -22,7 +23,7 @@ def findings(rule, job):
 
 
 def job_of(path):
-    return analyze(parse_draft(read_source(path)))
+    return analyze_filled_in(parse_draft(read_source(path)), load_rules(), Project())
 
 
 def test_every_fixture_folder_has_its_rule():

@@ -1,6 +1,6 @@
 """The value analysis: follows a script as bash would, with symbols for what is not known."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from transpile.model.interpret import control_flow, eval_and_traps, functions, started_scripts
@@ -9,13 +9,14 @@ from transpile.model.interpret.shell import Shell, TooMuchWork
 from transpile.model.interpret.state import VariableState, new_state
 from transpile.model.ir import fields, shapes, splitting
 from transpile.model.ir.facts import Facts, Shape
-from transpile.model.ir.values import NEVER, Field, Origin, Symbol, Text, Value
+from transpile.model.ir.values import ALWAYS, NEVER, Field, Origin, Symbol, Text, Value, constant
 from transpile.model.job import Job
 from transpile.packs import Rules, load_rules
 from transpile.project import Project
-from transpile.syntax.nodes import Script
+from transpile.syntax.nodes import AndOr, Assignment, Branch, Node, Script
 
 _BASE_BUDGET = 20_000  # commands visited, and one more for each character of the script
+_MOST_BLANKS = 5  # each costs an analysis
 
 
 def analyze(
@@ -26,16 +27,17 @@ def analyze(
     rules: Rules | None = None,
     project: Project | None = None,
     fixed: Mapping[str, Shape] | None = None,
+    blanks: Collection[Node] = (),
 ) -> Job:
     """Work out what a script does, without running anything.
 
     `args` and `env` make those inputs known, so that branches on them resolve. Variables that are
     not in `env` stay unknown. `Job.facts` ignores both, and is computed when first asked for.
-    Other files are read through `project`. For `fixed`, see `Job.fixed`.
+    Other files are read through `project`. For `fixed` and `blanks`, see `Job`.
     """
     packs = rules or load_rules()
     job = Job(script, packs, prove, project or Project(), directives=gather_directives(script))
-    job.fixed = fixed or {}
+    job.fixed, job.blanks = fixed or {}, blanks
     shell = _new_shell(job, proving=False)
     if args is not None:
         words = tuple(Field((Text(word),)) for word in args)
@@ -46,6 +48,34 @@ def analyze(
     job.complete = _follow(shell)
     job.gather_inputs = partial(gather_inputs, shell.defaults, shell.tests)
     return job
+
+
+def analyze_filled_in(script: Script, rules: Rules, project: Project) -> Job:
+    """If the script exits until its user has filled in a blank, as if that had been done."""
+    job = analyze(script, rules=rules, project=project)
+    for _ in range(_MOST_BLANKS):
+        if not (blanks := _demanded_blanks(job)):
+            break
+        job = analyze(script, rules=rules, project=project, blanks={*job.blanks, *blanks})
+    return job
+
+
+def _demanded_blanks(job: Job) -> list[Node]:
+    """The empty assignments that are tested on the way to an `exit` that is always reached."""
+    exits = (call for call in job.calls if call.name == "exit" and call.guard is ALWAYS)
+    if (last := next(exits, None)) is None or last.node not in job.index.scopes:
+        return []
+    holders = (one for one in job.index.ancestors(last.node) if isinstance(one, Branch | AndOr))
+    if (holder := next(holders, None)) is None:
+        return []
+    test = holder.condition if isinstance(holder, Branch) else holder.commands[0]
+    return [
+        write.node
+        for read in job.reads
+        if test.span.contains(read.span)
+        for write in read.writes.values()
+        if isinstance(write.node, Assignment) and constant(write.value) == ""
+    ]
 
 
 def prove(job: Job) -> Facts:

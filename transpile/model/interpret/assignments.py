@@ -49,6 +49,8 @@ def prepare(shell: Shell, node: nodes.Assignment, associative: bool = False) -> 
         result.value = value_of(shell, node.value)
         if node.name in [read.name for read in shell.job.reads[reads:]]:
             result.value = _shared_with(node.name, shell.state.get(node.name).value, result.value)
+    if node in shell.job.blanks:
+        result.value = (shapes.fresh(node.name, shapes.PATH, node.span),)
     if node.index is not None:
         result.key = arithmetic(shell).key(node.index, node.name)
     return result

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
 from transpile.lint.checks.text._cut_commands import cut_commands, escaped_blanks, is_stray_argument
 from transpile.model.job import Call
+from transpile.syntax.source import Span
 
 
 @rule("missing-backslash", "error")
@@ -51,11 +52,18 @@ def _in_built_commands(context: LintContext) -> Iterator[Finding]:
             reported.add(call.parent)
             name = call.words[0].known_start.partition("=")[0]
             yield Finding(
-                context.word_span(call.words[0]) or call.span,
+                _end_of_line_above(context.word_span(call.words[0]) or call.span),
                 f"the shell reads this text again, and runs `{name}` as a command of its own",
                 "end the line ahead of it with a backslash, or build the command in an array",
                 (Label(call.span, "the text is run here"),),
             )
+
+
+def _end_of_line_above(word: Span) -> Span:
+    """Where the backslash belongs, if the word begins its line."""
+    ahead = word.source.text[: word.start]
+    end = len(ahead.rstrip())
+    return word._replace(start=end - 1, end=end) if "\n" in ahead[end:] else word
 
 
 def _has_other_cause(call: Call) -> bool:

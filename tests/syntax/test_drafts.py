@@ -38,6 +38,7 @@ def test_redirections_stay(text):
         ('A="one\nB="two"\nC="three"\n', 1, "this quote is not closed"),
         ('A="\n --a "$X"\n"\nB="\n --b 1\n\nC="\n --c 1\n"\n', 4, "this quote is not closed"),
         ('a\nfit --name run"\necho "done (all)"\n', 2, "was never opened"),
+        ("""fit --a "b' \\\n --c 'd "e"'\nfit --a "b' \\\n --c 'd'\n""", 1, "is not closed"),
         ("echo it's\nawk '{print $1}'\n", 1, "this quote is not closed"),
         ('A="\n --a "$X"\n"\necho "b\n', 4, "this double quote is never closed"),
         ('A="\n --a "$X"\n"\nfi\n', 4, "unexpected `fi`"),

@@ -44,9 +44,22 @@ def closes_like_an_opener(string: Span) -> bool:
     return _AHEAD_OF_AN_OPENER.match(around) is not None
 
 
+def ends_in_other_quote(string: Span) -> bool:
+    """As in `--name "text' \\`, where the string was to end with its first line."""
+    other = {'"': "'", "'": '"'}.get(string.text[:1])
+    first = string.text[1:].partition("\n")[0].rstrip(" \t\\")
+    if other is None or first.count(other) != 1 or not first.endswith(other):
+        return False
+    if not string.source.text.endswith((" ", "\t", "="), 0, string.start):
+        return False  # it resumes a string that a variable broke off
+    return re.search(r"[^\s=(].\Z", first) is not None  # otherwise it opens an inner string
+
+
 def _cause(source: Source, state: ParserState) -> Diagnostic | None:
     if state.left_open:
         return min(state.left_open, key=lambda one: one.line)
+    if mixed := next(filter(ends_in_other_quote, state.long_quotes), None):
+        return Diagnostic.at("error", mixed, lone_quote_message(mixed))
     # One lone quote turns all later strings inside out. Without it, few of them look that way.
     strings = _doubtful_strings(state)
     if not strings:

@@ -3,7 +3,12 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
 from transpile.syntax import nodes
-from transpile.syntax.drafts import closes_like_an_opener, lone_quote_message, opens_like_a_closer
+from transpile.syntax.drafts import (
+    closes_like_an_opener,
+    ends_in_other_quote,
+    lone_quote_message,
+    opens_like_a_closer,
+)
 from transpile.syntax.source import Span
 
 _ASSIGNMENT_OR_MESSAGE = re.compile(r"\s*(?:(?:export |local )?\w+\+?=|echo )")
@@ -30,6 +35,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 def _is_inside_out(string: Span) -> bool:
     first, *_, last = string.text[1:-1].split("\n")
+    if ends_in_other_quote(string):
+        return True
     if opens_like_a_closer(string):
         return (
             not closes_like_an_opener(string) or _ASSIGNMENT_OR_MESSAGE.fullmatch(last) is not None

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
+from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -31,6 +32,8 @@ _PLAIN_PATH = re.compile(r"[\w.+@/ =,-]+")
 _PLACEHOLDER = re.compile(r"(?i)path[/_-]to|your|xxx")
 _FROM_A_RUN = re.compile(r"20\d\d-\d\d-\d\d")
 _MAKE_ANY_FILES = frozenset({"git", "tar", "unzip", "rsync", "make", "cmake", "patch"})
+_ONLY_ASK_GIT = frozenset({"rev-parse", "log", "describe", "status", "diff", "branch", "config"})
+_UNPACK_INTO = (("unzip", "-d"), ("tar", "-C"))
 _TAKE_FILES = frozenset({"cp", "mv", "ln", "scp", "wget", "curl", "tee", "touch", "sed", "mkdir"})
 _SIMILAR = 0.8
 _MISSPELT = 0.92
@@ -117,7 +120,7 @@ def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None
     inside = [one for one in targets if one.path.is_relative_to(top)]
     if not inside or not _PLAIN_PATH.fullmatch(inside[0].written):
         return None
-    if _PLACEHOLDER.search(str(needed.word)) or is_provided(job, needed.call, inside[0].path.name):
+    if _PLACEHOLDER.search(str(needed.word)) or is_provided(job, needed.call, inside[0].path):
         return None
     fewest = min(_missing_parts(job.project, one.path) for one in inside)
     nearest = [one for one in inside if _missing_parts(job.project, one.path) == fewest]
@@ -172,17 +175,31 @@ def _steps(start: Path, end: Path) -> int:
     return len(PurePath(os.path.relpath(end, start)).parts)
 
 
-def is_provided(job: Job, call: Call, name: str) -> bool:
+def is_provided(job: Job, call: Call, file: PurePath) -> bool:
     """May the job make the file, or does it check for it?"""
+    name = file.name
     tests = ir.tests_in(ir.AnyOf(tuple(one.guard for one in job.calls)))
     if any(name in ir.render(one.operands[0]) for one in tests if one.operator[:1] == "-"):
         return True
     for earlier in job.calls[: job.calls.index(call)]:
-        if earlier.words and base_name(earlier.words[0]) in _MAKE_ANY_FILES:
+        if _may_unpack(earlier, file):
             return True
         if any(name in text for text in _outputs(job, earlier, call)):
             return True
     return False
+
+
+def _may_unpack(call: Call, file: PurePath) -> bool:
+    """Can it bring the file without naming it?"""
+    words = [str(word) for word in call.words]
+    if not words or (name := base_name(call.words[0])) not in _MAKE_ANY_FILES:
+        return False
+    if name == "git":
+        return _ONLY_ASK_GIT.isdisjoint(words)
+    places = [place for flag, place in pairwise(words) if (name, flag) in _UNPACK_INTO]
+    if not (places and file.is_absolute()) or re.match(r"/|\.\.|.*\$", places[0]):
+        return True
+    return "/".join(PurePath(places[0]).parts) in str(file)
 
 
 def _outputs(job: Job, call: Call, user: Call) -> Iterator[str]:

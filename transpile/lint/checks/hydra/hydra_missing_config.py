@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from transpile.lint.checks import Finding, LintContext, error_if, rule
 from transpile.lint.checks.hydra._commands import closest, misspelt
@@ -40,7 +41,7 @@ def _faults(command: HydraCommand) -> Iterator[_Fault]:
 
 
 def _may_be_made(command: HydraCommand, path: str) -> bool:
-    return is_provided(command.job, command.launch.call, path.rstrip("/").rpartition("/")[2])
+    return is_provided(command.job, command.launch.call, PurePath(path))
 
 
 def _missing_folder(command: HydraCommand, flag: Option) -> Iterator[_Fault]:

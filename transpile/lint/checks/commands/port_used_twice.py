@@ -7,6 +7,7 @@ from transpile.lint.checks.launching._launcher_runs import (
     launcher_runs,
 )
 from transpile.model.ir.values import ALWAYS
+from transpile.model.job import Call
 from transpile.syntax import nodes
 
 _DEEPSPEED_PORT = "29500"
@@ -28,11 +29,18 @@ def check(context: LintContext) -> Iterator[Finding]:
         if call.name in _END_A_JOB:
             running.clear()
         run = runs.get(call)
-        port = _local_port(run) if run and call.guard is ALWAYS else None
+        port = _local_port(run) if run else None
         if run is None or port is None:
             continue
+        setting = run.topology.master_port
+        if _overlaps_itself(context, call):
+            message = f"each pass of the loop starts a job on port {port}, while the last one runs"
+            span = run.own_span(setting.span if setting else None)
+            yield Finding(span, message, "give each job its own port")
+            return
+        if call.guard is not ALWAYS:
+            continue
         if first := running.get(port):
-            setting = run.topology.master_port
             yield Finding(
                 run.own_span(setting.span if setting else None),
                 f"port {port} is taken while the job from line {first.own_span().line} runs",
@@ -43,6 +51,16 @@ def check(context: LintContext) -> Iterator[Finding]:
         # Commands in a group that is in the background as a whole follow one another.
         if _is_put_in_background(context, call.node):
             running[port] = run
+
+
+def _overlaps_itself(context: LintContext, call: Call) -> bool:
+    """For a loop that is not unrolled, whose one call stands for all passes."""
+    loop = call.context.loop
+    if not isinstance(loop, nodes.For | nodes.ArithFor) or loop not in context.job.open_loops:
+        return False
+    if any(context.index.holds(loop, name) for name in (*_END_A_JOB, "break")):
+        return False
+    return _is_put_in_background(context, call.node)
 
 
 def _is_put_in_background(context: LintContext, command: nodes.Simple) -> bool:

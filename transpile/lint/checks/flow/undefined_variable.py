@@ -6,9 +6,12 @@ from transpile.lint.checks.flow._unset_variables import unset_reads
 from transpile.lint.checks.variables._near_misses import near_misses, runs_into_text
 from transpile.lint.checks.variables._unused_variables import (
     is_dropped,
+    is_input,
     leads_nowhere,
     unread_variables,
+    unused_variables,
 )
+from transpile.lint.similar_names import words_of
 from transpile.model.ir.option_words import written_text
 from transpile.model.ir.values import Read, Write, symbols
 from transpile.model.launch.options import Option, is_opaque
@@ -92,6 +95,9 @@ def _is_forgotten(context: LintContext, read: Read, unset_count: int) -> bool:
         return False
     if _is_optional_part(context, read) or _is_harmless(context, read):
         return False
+    dropped = (name for name, one in context.once(unused_variables).items() if is_input(one))
+    if any(words_of(name)[-1:] == words_of(read.name)[-1:] for name in dropped):
+        return True  # the input that it stands for is stored under another name
     is_folder = context.source.text.startswith("/", read.span.end)
     return not (is_folder and read.name.isupper()) and not _is_given(context, read)
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
-from transpile.lint.checks.flow._unset_variables import unset_reads
+from transpile.lint.checks.flow._unset_variables import is_expected_from_outside, unset_reads
 from transpile.lint.checks.variables._unused_variables import leads_nowhere
-from transpile.model.ir.values import Read, symbols
+from transpile.model.ir.values import NEVER, Read, symbols
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name
 
@@ -18,6 +18,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     It is a hint if the empty value reaches no command.
     """
     job = context.job
+    yield from _ahead_of_their_loops(context)
     for read in unset_reads(context):
         if prefix := _prefix_of_its_command(context, read):
             yield Finding(
@@ -45,6 +46,24 @@ def check(context: LintContext) -> Iterator[Finding]:
             (Label(write.span, "first set here"),),
             severity="hint" if not read.nounset and leads_nowhere(context, read.node) else None,
         )
+
+
+def _ahead_of_their_loops(context: LintContext) -> Iterator[Finding]:
+    """The variable of a loop is no input, so even a sourced file is unlikely to supply it."""
+    for name, write in {one.name: one for one in reversed(context.own_writes)}.items():
+        if any(one.kind != "loop" for one in context.job.writes_of(name)):
+            continue
+        for read in context.job.reads_of(name)[:1]:
+            if not context.own_span(read.span) or read.assigned is not NEVER or read.dead:
+                continue
+            if context.index.may_run_after(read.node, write.node) or _is_harmless(context, read):
+                continue
+            if not is_expected_from_outside(context, name):
+                yield Finding(
+                    read.span,
+                    f"{name} is read here, but only the loop on line {write.span.line} sets it",
+                    "move this into the loop, or name another variable",
+                )
 
 
 def _prefix_of_its_command(context: LintContext, read: Read) -> nodes.Assignment | None:

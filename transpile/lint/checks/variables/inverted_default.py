@@ -26,7 +26,9 @@ def check(context: LintContext) -> Iterator[Finding]:
         if param is None or not tests_emptiness or param.operator not in ("", "-", ":-", "+"):
             continue
         name, asks_if_set = param.name, (test.operator == "-n") != test.negated
-        if asks_if_set and _sets_a_default(context, name, body):
+        holder = context.index.enclosing(body, nodes.If)
+        has_else = holder and holder.otherwise and holder.branches[0].body is body
+        if asks_if_set and not has_else and _sets_a_default(context, name, body):
             message = f"{name} gets its default only when it has a value, and stays empty otherwise"
         elif not asks_if_set and _passes_on(context, name, body):
             message = f"{name} is passed on only when it is empty"
@@ -40,7 +42,7 @@ def _guarded_commands(context: LintContext) -> Iterator[tuple[Comparison, nodes.
     pairs: list[tuple[nodes.Node, nodes.Node, bool]] = []
     for node in context.index.nodes_of(nodes.If):
         first = node.branches[0]
-        if len(node.branches) == 1 and len(first.condition.commands) == 1 and not node.otherwise:
+        if len(node.branches) == 1 and len(first.condition.commands) == 1:
             pairs.append((first.condition.commands[0], first.body, False))
     for chain in context.index.nodes_of(nodes.AndOr):
         if len(chain.commands) == 2:

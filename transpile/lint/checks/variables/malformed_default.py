@@ -6,6 +6,8 @@ from transpile.model.ir.option_words import written_text
 from transpile.model.ir.values import NEVER
 from transpile.syntax import nodes
 
+_NUMERIC = re.compile(r"(?i)(\A|_)(num|nproc|nnodes|port|rank|size|steps|epochs)(_|\Z)")
+
 
 @rule("malformed-default", "warning")
 def check(context: LintContext) -> Iterator[Finding]:
@@ -44,6 +46,8 @@ def _is_no_slice(context: LintContext, param: nodes.Param) -> bool:
         read.node is param and read.assigned is NEVER for read in context.job.reads_of(param.name)
     )
     assignment = index.enclosing(param, nodes.Assignment)
+    if is_input and isinstance(offset, nodes.Number) and _NUMERIC.search(param.name):
+        return True
     if not is_input or assignment is None:
         return False
     if isinstance(offset, nodes.ArithName):

@@ -30,7 +30,7 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 def _is_data(option: Option, launch: Launch) -> bool:
     """As opposed to text that another shell will read."""
-    if option.kind not in ("flag", "override") or _TAKES_CODE.search(option.name):
+    if option.kind == "unknown" or _TAKES_CODE.search(option.name):
         return False
     if option.name.endswith("json"):
         return True
@@ -41,6 +41,7 @@ def _is_data(option: Option, launch: Launch) -> bool:
 
 
 def _variables_in(context: LintContext, option: Option, word: Field) -> Iterator[Finding]:
+    receiver = f"`{option.spelling}`" if option.name else "the program"
     for leaf in outer_leaves(word.value):
         if not isinstance(leaf, Text) or not (span := context.own_span(leaf.span)):
             continue
@@ -50,7 +51,7 @@ def _variables_in(context: LintContext, option: Option, word: Field) -> Iterator
                 start = span.start + max(span.text.find(name), 0)
                 yield Finding(
                     span._replace(start=start, end=start + len(name)),
-                    f"`{option.spelling}` gets the text `${name}`, and not the variable's value",
+                    f"{receiver} gets the text `${name}`, and not the variable's value",
                     "use double quotes around the variable",
                 )
                 return

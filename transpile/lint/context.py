@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from transpile.model.files.hydra_configs import HydraCommand, hydra_commands
 from transpile.model.files.interfaces import CommandLine, command_lines
 from transpile.model.files.launch_settings import LaunchSettings
+from transpile.model.files.python_sources import python_commands
 from transpile.model.ir.values import Field, Write
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch, launches
@@ -59,13 +60,23 @@ class LintContext:
         return launches(self.job, self.rules, limit=_MOST_PATHS, every_path=False)
 
     @cached_property
+    def _program_starts(self) -> list[Launch]:
+        """The launches, and the calls of Python commands that only the project knows."""
+        names = [name for name in python_commands(self.job) if name not in self.rules.programs]
+        if not names:
+            return self.launches
+        known = {launch.call for launch in self.launches}
+        more = launches(self.job, self.rules, limit=_MOST_PATHS, every_path=False, commands=names)
+        return self.launches + [launch for launch in more if launch.call not in known]
+
+    @cached_property
     def command_lines(self) -> list[CommandLine]:
         """The launches whose program's options are known, with their words matched to those."""
-        return list(command_lines(self.job, self.launches))
+        return list(command_lines(self.job, self._program_starts))
 
     @cached_property
     def hydra_commands(self) -> list[HydraCommand]:
-        return hydra_commands(self.job, self.launches)
+        return hydra_commands(self.job, self._program_starts)
 
     @cached_property
     def options(self) -> dict[Option, list[Launch]]:

@@ -155,3 +155,40 @@ def test_a_word_behind_a_switch_that_is_named_like_a_credential_is_masked(lint):
     [report] = lint("python train.py --hub-token madeup", program, select=("stray-argument",))
     assert report.message == "train.py has no use for the word `***`"
     assert report.advice == "--hub-token (train.py:6) takes no value"
+
+
+@pytest.mark.parametrize("start", ["fit", "uv run fit", "srun fit"])
+def test_a_command_that_the_repository_installs(start, lint):
+    files = {"pyproject.toml": '[project.scripts]\nfit = "train:main"'}
+    program = PARSER + "def main():\n    parser.parse_args()"
+    [report] = lint(f"{start} --num_layers 2", program, files)
+    assert report.message == "fit has no option --num_layers"
+
+
+@pytest.mark.parametrize(
+    "adding", ["append('libs/a')", "insert(0, os.path.join(os.path.dirname(__file__), 'libs/a'))"]
+)
+def test_a_parser_in_a_folder_that_the_program_adds_to_its_path(adding, lint):
+    program = f"import os, sys\nsys.path.{adding}\nfrom flags import parser\nparser.parse_args()"
+    [report] = lint("python train.py --depth 2", program, {"libs/a/flags.py": PARSER})
+    assert (report.rule, report.severity) == ("unknown-option", "error")
+
+
+@pytest.mark.parametrize(
+    ("before", "count"),
+    [
+        ("cp /new/fit.py train.py", 0),
+        ("sed -i s/num-layers/depth/ ./train.py", 0),
+        ("cat /new/fit.py > train.py", 0),
+        ("cp train.py /backup/train.py", 1),
+    ],
+)
+def test_a_program_that_the_script_rewrites_is_not_read(before, count, lint):
+    assert len(lint(f"{before}\npython train.py --depth 2")) == count
+
+
+def test_a_subcommand_that_the_program_lacks(lint):
+    program = PARSER + "parser.add_subparsers().add_parser('score')\nparser.parse_args()"
+    [report] = lint("python train.py scroe --split test", program)
+    assert (report.rule, report.advice) == ("bad-option-value", "the nearest is score")
+    assert not lint('python train.py "$1" --split test', program)

@@ -156,10 +156,14 @@ class _Matcher:
             if word.text and word.text in interface.subcommands:
                 self._enter(interface.subcommands[word.text])
                 return
-            choice = DeclaredOption(("command",), nargs=1, choices=tuple(interface.subcommands))
+            choice = DeclaredOption(
+                ("the subcommand",), nargs=1, choices=tuple(interface.subcommands)
+            )
             argument.readings = (choice,)
             self._result.given.append(argument)
+            is_wrong = bool(word.text) and self._result.positions_known
             self._lose_track()
+            self._result.positions_known = is_wrong
             return
         self._result.given.append(argument)
         self._loose.append(argument)

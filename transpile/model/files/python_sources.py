@@ -3,12 +3,20 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from transpile.model.files.locations import file_named, folders_named, likely_starts, per_launch
+from transpile.model.files.locations import (
+    file_named,
+    folders_named,
+    likely_starts,
+    per_launch,
+    start_folders,
+)
+from transpile.model.files.written_files import is_rewritten
 from transpile.model.ir.values import Text
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import base_name, split_value
-from transpile.project.python.installed import console_script, installed_roots
+from transpile.project.hydra.python_names import extended_roots
+from transpile.project.python.installed import console_script, console_scripts, installed_roots
 from transpile.project.python.modules import PythonProgram, find_module
 from transpile.project.repository import PACKAGE_FILES, project_top
 
@@ -34,10 +42,12 @@ def python_program(job: Job, launch: Launch) -> PythonProgram | None:
     if program is None or program.kind not in ("python", "module", "command"):
         return None
     if program.kind == "python":
-        if (file := file_named(job, launch, program.word)) is None:
+        file = file_named(job, launch, program.word)
+        if file is None or is_rewritten(job, launch, program.word.value):
             return None
         file = job.project.resolve(file)  # Python imports from beside a link's target
-        return PythonProgram(file, (file.parent, *_roots_from(job, launch, file.parent)))
+        roots = (file.parent, *_roots_from(job, launch, file.parent))
+        return PythonProgram(file, job.project.once(extended_roots, file, roots))
     roots, function = import_roots(job, launch), None
     if program.kind == "module":
         file = module_file(job, program.word.text or "", roots)
@@ -49,6 +59,14 @@ def python_program(job: Job, launch: Launch) -> PythonProgram | None:
     holders = [root for root in roots if file.is_relative_to(root)]
     root = min(holders, key=lambda one: job.project.is_file(one / "__init__.py"))  # no package
     return PythonProgram(file, _roots_from(job, launch, root), function)
+
+
+def python_commands(job: Job) -> set[str]:
+    """The commands of the script that its repository or the environment's packages install."""
+    roots = (*start_folders(job), *installed_roots(job.project))
+    if not (declared := console_scripts(job.project, roots)):
+        return set()
+    return declared & {word.text for call in job.calls if not call.builtin for word in call.words}
 
 
 def module_file(job: Job, name: str, roots: tuple[Path, ...]) -> Path | None:

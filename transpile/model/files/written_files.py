@@ -12,6 +12,7 @@ from transpile.model.launch.launches import Launch
 _ANYTHING = ir.Symbol(ir.Origin.UNKNOWN, "content", "content", Shape())
 _NEWLINE = ir.Text("\n")
 _UNKNOWN_LINES = (_ANYTHING, _NEWLINE)
+_WRITE_LAST_WORD = ("cp", "mv", "ln", "tee")
 _ONLY_READ = ("cat", "ls", "wc", "head", "tail", "grep", "chmod", "touch", "dirname", "realpath")
 
 
@@ -53,6 +54,18 @@ def written_text(job: Job, launch: Launch, name: ir.Value, option: str) -> Writt
             return WrittenText((*_UNKNOWN_LINES, *content)) if content else None
     new = (step.decision for key, step in path.steps.items() if key not in decided)
     return WrittenText(content or _UNKNOWN_LINES, conditions_of(new))
+
+
+def is_rewritten(job: Job, launch: Launch, name: ir.Value) -> bool:
+    """Whether an earlier command plainly replaces or edits the file."""
+    targets: list[ir.Value] = []
+    for call in job.calls[: job.calls.index(launch.call)]:
+        if output := _output_of(call):
+            targets.append(output.target)
+        in_place = call.name == "sed" and any(str(word).startswith("-i") for word in call.words)
+        if in_place or call.name in _WRITE_LAST_WORD:
+            targets.append(call.words[-1].value)
+    return _shown(name) in map(_shown, targets)
 
 
 class _FileName:

@@ -1,7 +1,7 @@
 """Launches: each way in which a job starts a program, with everything that stands around it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import islice
@@ -132,12 +132,13 @@ def launches(
     environment: bool = True,
     limit: int = MAX_PATHS,
     every_path: bool = True,
+    commands: Collection[str] = (),
 ) -> list[Launch]:
     """Every launch in the order of execution, once for each variant of its call.
 
     With `environment` off, exports are left out and cause no variants. `limit` is as in
     `Call.variants`. With `every_path` off, `Launch.paths` may lack those that differ only in how
-    the call is reached.
+    the call is reached. `commands` count as programs, besides those that the rules know.
     """
     rules = rules or load_rules()
     header = batch_header(job, rules)
@@ -147,13 +148,13 @@ def launches(
     visits = Counter(call.node for call in job.calls)
     for call in reversed(job.calls):
         visits[call.node] -= 1
-        if call in explained or not _may_launch(call, rules):
+        if call in explained or not (_may_launch(call, rules) or call.name in commands):
             continue
         irrelevant = () if every_path else irrelevant_tests(call.guard, _received(call))
         paths = explore(call.guard, limit, path_cache, irrelevant)
         if visits[call.node] >= _MOST_VISITS_IN_FULL:
             paths = islice(paths, 1)
-        found = list(filter(_is_launch, finder.candidates(call, paths)))
+        found = [one for one in finder.candidates(call, paths) if _is_launch(one, commands)]
         if found:
             by_call[call] = found
             explained.update(call.ancestors())
@@ -229,7 +230,7 @@ class _LaunchFinder:
         return found.values()
 
 
-def _is_launch(launch: Launch) -> bool:
+def _is_launch(launch: Launch, commands: Collection[str]) -> bool:
     stage, program, rules = launch.stages[-1], launch.program, launch.rules
     for layer in stage.layers:
         if layer.spec.role == "launcher":
@@ -240,7 +241,7 @@ def _is_launch(launch: Launch) -> bool:
         return program.name not in rules.chores
     if program.kind != "command":
         return program.kind in ("python", "shell") and program.name != "-"
-    if (base_name(program.word) or "") in rules.programs:
+    if (name := base_name(program.word) or "") in rules.programs or name in commands:
         return True
     if program.word.text is None:
         return bool(launch.layers or program.arguments)

@@ -10,6 +10,7 @@ from transpile.project.files import Project
 from transpile.project.python.modules import find_module, module_tree
 
 _MOST_STEPS = 12  # from one name to another
+_ADD_TO_PATH = ("sys.path.append", "sys.path.insert")
 
 
 class NamedNode(NamedTuple):
@@ -30,11 +31,13 @@ class ModuleNames:
 
     def dotted(self, node: ast.AST) -> str:
         """A name or attribute as it was imported: `hydra.main` for `h.main`. Else empty."""
-        if isinstance(node, ast.Name):
-            return self._imported.get(node.id, node.id)
-        if isinstance(node, ast.Attribute) and isinstance(node.value, (ast.Name, ast.Attribute)):
-            return f"{self.dotted(node.value)}.{node.attr}"
-        return ""
+        attributes = ""
+        while isinstance(node, ast.Attribute):
+            attributes = f".{node.attr}{attributes}"
+            node = node.value
+        if not isinstance(node, ast.Name):
+            return ""
+        return self._imported.get(node.id, node.id) + attributes
 
     @property
     def imports(self) -> list[str]:
@@ -152,3 +155,18 @@ def call_arguments(call: ast.Call, *positional: str) -> dict[str | None, ast.exp
 
 def is_none(node: ast.AST | None) -> bool:
     return node is None or (isinstance(node, ast.Constant) and node.value is None)
+
+
+def extended_roots(project: Project, file: Path, roots: tuple[Path, ...]) -> tuple[Path, ...]:
+    """With the folders that the top level of a script adds to `sys.path`."""
+    module, extended = ModuleNames(project, file, roots), roots
+    for statement in _statements(module.tree.body, nested=False):
+        call = statement.value if isinstance(statement, ast.Expr) else None
+        if not isinstance(call, ast.Call) or not call.args:
+            continue
+        called = module.dotted(call.func)
+        if called in _ADD_TO_PATH and (text := module.text(call.args[-1])):
+            places = (Path(os.path.normpath(root / text)) for root in roots)
+            added = tuple(filter(project.is_folder, places))[:1]
+            extended = (*added, *extended) if called.endswith("insert") else (*extended, *added)
+    return tuple(dict.fromkeys(extended))

@@ -61,6 +61,10 @@ def console_script(project: Project, name: str, roots: Sequence[Path]) -> Python
     return None
 
 
+def console_scripts(project: Project, roots: Sequence[Path]) -> set[str]:
+    return {name for root in roots for name in project.once(_entry_points, root)}
+
+
 def _entry_points(project: Project, root: Path) -> dict[str, tuple[str, str]]:
     files = [root / name for name in PACKAGE_FILES]
     files += project.glob(root, "*-info/entry_points.txt")

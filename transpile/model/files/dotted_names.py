@@ -33,7 +33,7 @@ def absent_part(
         instead = _respelt(project, parts, 0, roots, roots, ends_in_member) if rest else None
         return AbsentName(None, first, instead, False) if instead else None
     if _is_found(project, parts, roots, ends_in_member):
-        return None
+        return None if ends_in_member else _absent_main(project, dotted, roots)
     holder, at = max((_deepest(project, top, rest) for top in tops), key=lambda one: one[1])
     if at == len(parts) or _may_hold(project, holder, parts[at], ends_in_member):
         return None
@@ -43,6 +43,14 @@ def absent_part(
     if not (is_package or instead or at > 1):
         return None
     return AbsentName(holder, parts[at], instead, is_package or bool(instead))
+
+
+def _absent_main(project: Project, dotted: str, roots: Sequence[Path]) -> AbsentName | None:
+    """`python -m` starts a package by its `__main__.py`."""
+    file = find_module(project, dotted, roots)
+    if not file or file.name != "__init__.py" or find_module(project, f"{dotted}.__main__", roots):
+        return None
+    return AbsentName(file.parent, "__main__", None, False)
 
 
 def _is_found(project: Project, parts: list[str], roots: Sequence[Path], member: bool) -> bool:

@@ -46,7 +46,7 @@ def test_a_crashing_rule_stops_no_other(found):
 
 
 def test_a_crashing_analysis_is_a_finding(found, monkeypatch):
-    monkeypatch.setattr(lint_batch, "analyze", None)
+    monkeypatch.setattr(lint_batch, "analyze_filled_in", None)
     assert found("true\n") == [(1, "internal-error")]
 
 

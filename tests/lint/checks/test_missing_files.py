@@ -62,6 +62,8 @@ def lint(tmp_path):
         ("#SBATCH -N 1\nsrun python run_eval.py", "warning missing-file: did you mean nested/"),
         ("python -m pkg.reward", "error missing-module: did you mean pkg.rewards?"),
         ("python -m inner.gone", "error missing-module: correct the name"),
+        ("cd nested; python tools/prepare_data.py", "warning missing-file: did you mean tools/"),
+        ("python -m pgk.rewards", "warning missing-module: did you mean pkg.rewards?"),
         ("python -m pkg.gone", "error missing-module: correct the name"),
         ("python -m pkg.data", "warning missing-module: correct the name"),
         ("python -m pkgs.rewards", "warning missing-module: did you mean pkg.rewards?"),
@@ -119,6 +121,14 @@ def test_a_script_beside_it_may_supply_a_file(lint, tmp_path, text, beside):
     assert len(lint(text)) == 1
     (tmp_path / "scripts/setup.sh").write_text(beside)
     assert lint(text) == []
+
+
+def test_a_program_in_an_unknown_folder_may_be_another(tmp_path):
+    code = "import argparse\np = argparse.ArgumentParser()\np.add_argument('-n')\np.parse_args()\n"
+    (tmp_path / "train.py").write_text(code)
+    (tmp_path / "run.sh").write_text("python train.py --lr 1\ncd $1\npython train.py --lr 1\n")
+    (linted,) = api.lint(tmp_path / "run.sh", select=["unknown-option"])
+    assert [one.severity for one in linted.reports] == ["error", "warning"]
 
 
 def test_with_no_project_in_sight_nothing_is_missing(lint, tmp_path):

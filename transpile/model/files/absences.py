@@ -4,6 +4,7 @@ Many paths lead out of the repository, or to what a user must supply. So a file 
 only where something shows that the path was meant for this repository.
 """
 
+import glob
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -69,7 +70,7 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
         meant_here = has_folder and misspelt
     elif target.anchored:
         meant_here, certain = missing == 1 or bool(instead), True
-    elif any(one.parts[-len(named) :] == named for one in namesakes):
+    elif any(one.match(glob.escape(_from_start(target, named))) for one in namesakes):
         # It is found from some other folder. A batch script is seldom submitted from there.
         meant_here = is_batch_script(job) and bool(instead) and not needed.elsewhere
     elif has_folder:
@@ -80,6 +81,12 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
         return None
     shown = str(target.path.relative_to(top)) if os.path.isabs(target.written) else target.written
     return Absence(shown, instead, certain and not (needed.elsewhere or inputs))
+
+
+def _from_start(target: PathTarget, named: Sequence[str]) -> str:
+    """The path with the folders that the script has changed to."""
+    is_below = target.path.is_relative_to(target.start)
+    return str(target.path.relative_to(target.start)) if is_below else "/".join(named)
 
 
 def _inputs_of(needed: NeededFile) -> set[str]:
@@ -107,7 +114,7 @@ def _belongs_here(job: Job, needed: NeededFile, top: Path) -> bool:
         return False
     if needed.kind != "program":
         return file_named(job, needed.launch, needed.launch.program.word) is not None
-    folders = (top, *start_folders(job)[:1])
+    folders = (top, top / "src", *start_folders(job)[:1])
     has_programs = any(one.endswith(".py") for at in folders for one in job.project.names_in(at))
     return has_programs and known_end(needed.word).endswith(".py")
 

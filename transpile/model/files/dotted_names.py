@@ -11,7 +11,7 @@ from transpile.project.python.modules import LARGEST_MODULE, find_module
 
 DOTTED_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+")
 _MAY_HAVE_ANY_NAME = re.compile(rb"import \*|__getattr__|sys\.modules|__path__|globals\(\)")
-_SIMILAR = 0.8
+_SIMILAR = 0.65  # low, since the respelt name must also lead to something
 
 
 class AbsentName(NamedTuple):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from transpile.model.files.arguments import MatchedArguments, match_arguments
-from transpile.model.files.locations import start_folders
+from transpile.model.files.locations import is_found_by_name, start_folders
 from transpile.model.files.python_sources import python_program
 from transpile.model.ir.values import render
 from transpile.model.job import Job
@@ -36,6 +36,7 @@ class Callee(NamedTuple):
     interface: Interface
     file: Path | None  # None if only a table knows it
     skipped: int = 0  # the arguments that chose it, as `sft` does
+    guessed: bool = False  # the script may mean a file of this name in another repository
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,8 @@ def _from_source(job: Job, launch: Launch, program: Program) -> Callee | None:
     else:
         skipped = 0
     if interface := read_interface(job.project, source):
-        return Callee(name, interface, source.file, skipped)
+        guessed = is_found_by_name(job, launch, program.word)
+        return Callee(name, interface, source.file, skipped, guessed)
     if listed := _from_table(program):
         gaps = (f"the source of {listed.name} may differ from its releases",)
         return listed._replace(interface=replace(listed.interface, gaps=gaps))

@@ -118,6 +118,12 @@ def file_named(job: Job, launch: Launch, word: ir.Field) -> Path | None:
     return found[0].path if found else None
 
 
+def is_found_by_name(job: Job, launch: Launch, word: ir.Field) -> bool:
+    """Does only its last part show the file, as in `$OTHER/train.py`?"""
+    found = _files(job, launch, word)
+    return bool(found) and all(one.guessed and "/" not in one.written for one in found)
+
+
 def _files(job: Job, launch: Launch, word: ir.Field) -> list[PathTarget]:
     targets = file_targets(job, word.value, launch.variant.folder)
     found = [one for one in targets if job.project.is_file(one.path)]

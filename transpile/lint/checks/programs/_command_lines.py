@@ -36,12 +36,19 @@ def command_rule(
     """
 
     def declare(check: LineCheck) -> LintRule:
+        def checked(context: LintContext, line: CommandLine) -> Iterator[Finding]:
+            for one in check(context, line):
+                if line.callee.guessed and (one.severity or severity) == "error":
+                    message = f"{one.message}, if it is this repository's {line.callee.name}"
+                    one = replace(one, message=message, severity="warning")
+                yield one
+
         @wraps(check)
         def check_script(context: LintContext) -> Iterator[Finding]:
             found: dict[object, Finding] = {}
             for paths in context.once(_by_command):
                 # The options of a sourced file share a place, and differ in their labels.
-                each = [{(f.span, f.labels): f for f in check(context, line)} for line in paths]
+                each = [{(f.span, f.labels): f for f in checked(context, line)} for line in paths]
                 for key, one in (item for findings in each for item in findings.items()):
                     alike = [findings[key].when for findings in each if key in findings]
                     if len(alike) == len(paths):

@@ -11,6 +11,8 @@ _MOST_BYTES = 200_000
 _MOST_FILES = 300  # of one folder
 _FOR_ALL_SCRIPTS = re.compile(r"(?i)readme|dockerfile|env(?![a-z])|\.ya?ml\Z")
 _MAY_NAME_A_SCRIPT = re.compile(r"(?i)\.(md|rst|sh|bash|slurm|sbatch|sub|pbs|py)\Z|makefile")
+_CI_FOLDER = re.compile(r"(?i)(\A|[._-])(ci|buildkite|github|circleci|jenkins)([._-]|\Z)")
+_MANY_READERS = 3
 
 
 def is_given(project: Project, script: Path, name: str) -> bool:
@@ -19,6 +21,20 @@ def is_given(project: Project, script: Path, name: str) -> bool:
         (_FOR_ALL_SCRIPTS.search(file.name) or script.name in text) and _gives(text, name)
         for file, text in _texts_around(project, script)
     )
+
+
+def is_run_by_ci(project: Project, script: Path) -> bool:
+    """Is it in a folder such as `.buildkite` or `ci_tests`?"""
+    folder = project.resolve(script).parent
+    top = project_top(project, folder) or folder
+    return any(map(_CI_FOLDER.search, folder.relative_to(top).parts))
+
+
+def is_common_input(project: Project, script: Path, name: str) -> bool:
+    """Do many files around the script read this variable, while none sets it?"""
+    texts = [text for _, text in _texts_around(project, script) if name in text]
+    readers = sum(re.search(rf"\$\{{?{name}\b", text) is not None for text in texts)
+    return readers >= _MANY_READERS and not any(_gives(text, name) for text in texts)
 
 
 def is_made(project: Project, script: Path, name: str) -> bool:

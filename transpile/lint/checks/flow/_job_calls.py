@@ -58,4 +58,9 @@ def conditions_from(launch: Launch, tests: Container[Test]) -> tuple[str, ...]:
 
 def command_label(call: Call) -> str:
     """What to call a command in a message. Its arguments may hold secrets."""
-    return f"`{call.name.rpartition('/')[2]}`" if call.name else "the job"
+    name = (call.name or "").rpartition("/")[2]
+    if name in ("bash", "sh"):
+        scripts = (str(word) for word in call.words[1:] if not str(word).startswith("-"))
+        script = next(scripts, "").rpartition("/")[2]
+        name = script if script.endswith(".sh") and " " not in script else ""
+    return f"`{name}`" if name else "the job"

@@ -8,10 +8,13 @@ from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.option_words import lone_param
 from transpile.model.ir.values import NEVER, Origin, Read, Symbol, Value
+from transpile.project.neighbours import is_given, is_run_by_ci
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text
 
 _FILE_TESTS = ("-e", "-f", "-d", "-r", "-s", "-x")
+_SHELL_PREFIXES = ("BASH", "OPT", "REPLY")
+_CI_PREFIXES = ("CI_", "GITHUB_", "GITLAB_", "BUILDKITE", "CIRCLE_", "TRAVIS", "JENKINS_")
 
 
 def outside_symbol(value: Value) -> Symbol | None:
@@ -22,12 +25,28 @@ def outside_symbol(value: Value) -> Symbol | None:
 
 def is_expected_from_outside(context: LintContext, name: str) -> bool:
     """Whether a platform supplies the variable, or the script allows for its absence."""
-    if context.rules.is_known_variable(name) or name.startswith(("BASH", "OPT", "REPLY")):
+    if context.rules.is_known_variable(name) or name.startswith(_SHELL_PREFIXES + _CI_PREFIXES):
         return True
     if any(read.defaulted for read in context.job.reads_of(name)):
         return True
     index = context.index
     return any(_is_tested_for_emptiness(index, one) for one in index.expansions_of(name))
+
+
+def is_supplied(context: LintContext, name: str) -> bool:
+    """Whether a comment, a file nearby or a CI job is likely to have the variable exported."""
+    if any(f"export {name}=" in one.span.text for one in context.script.comments):
+        return True
+    project, path = context.job.project, context.source.path
+    if path is None:
+        return False
+    return (name.isupper() and is_run_by_ci(project, path)) or is_given(project, path, name)
+
+
+def sources_option_parser(context: LintContext) -> bool:
+    """As with Kaldi's `. parse_options.sh`, which sets any variable that an argument names."""
+    sourced = (one for one in context.job.references if one.sourced)
+    return any(re.search(r"parse_?(opt|arg)", str(one.target)) for one in sourced)
 
 
 def _is_tested_for_emptiness(index: ScriptIndex, expansion: nodes.Node) -> bool:

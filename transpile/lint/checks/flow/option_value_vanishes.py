@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._job_calls import conditions_from
+from transpile.lint.checks.flow._unset_variables import sources_option_parser
 from transpile.model.ir.values import Choice, Read, Test, constant, pieces, render, tests_in
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option
@@ -19,8 +20,10 @@ def check(context: LintContext) -> Iterator[Finding]:
     With an empty `DATA`, `--data $DATA --lr 1` reaches the program as `--data --lr 1`. The
     program rejects that, or takes the next option for the value. Fill in the value, or pass the
     option only when there is one: `${DATA:+--data "$DATA"}`. `DATA=""` as a blank to fill in is
-    a hint.
+    a hint. Nothing is reported where a sourced parser such as `parse_options.sh` may fill it in.
     """
+    if sources_option_parser(context):
+        return
     for option, launches in context.options.items():
         after = _precedes_a_variable(option)
         if not after or not context.own_span(option.span):

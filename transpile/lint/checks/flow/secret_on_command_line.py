@@ -13,7 +13,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     Every user of the node can read it with `ps`, and experiment trackers publish the command line
     on the run's page. Export the variable and drop the option: the libraries read `HF_TOKEN` and
     `WANDB_API_KEY` themselves, and `mpirun -x NAME` or `docker run -e NAME` need no value.
-    It is a hint unless it is a Hugging Face token, or the job reports to a tracker.
+    It is a hint unless the job reports to a tracker.
     """
     names = {one.name for one in context.job.reads} | {one.name for one in context.options}
     if not any(map(is_credential, names)):
@@ -33,12 +33,10 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 
 def _is_exposed(context: LintContext, option: Option) -> bool:
-    """Is it a Hub token, which the libraries read themselves, or does a tracker publish it?"""
-    names = [read.name for word in option.values for read in word.via]
-    if any(name.endswith(("HF_TOKEN", "HUB_TOKEN")) for name in names):
-        return True
+    """Does a tracker publish it?"""
+    is_variable = any(word.via for word in option.values)
     is_tracked = any("wandb" in (one.text or "") for one in context.options)
-    return bool(names) and is_tracked and "wandb" not in option.name
+    return is_variable and is_tracked and "wandb" not in option.name
 
 
 def _credential(option: Option) -> str | None:

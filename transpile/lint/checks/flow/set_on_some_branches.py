@@ -4,7 +4,7 @@ from itertools import product
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.flow._job_calls import conditions_from
-from transpile.lint.checks.flow._unset_variables import is_expected_from_outside
+from transpile.lint.checks.flow._unset_variables import is_expected_from_outside, is_supplied
 from transpile.model.ir.values import ALWAYS, NEVER, Read, Test, render, symbols, tests_in
 from transpile.model.launch.options import Option
 
@@ -16,7 +16,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     On the other paths the option is left without its value, and the job fails far from the cause,
     or takes the next option for the value. Give the variable a default, or add an `else` that
     stops with a message. It is a hint if only values that the script does not name are affected,
-    or if just one branch sets the variable.
+    if just one branch sets the variable, or if CI or a file nearby supplies it.
     """
     job = context.job
     partial = {
@@ -40,6 +40,7 @@ def _findings(context: LintContext, partial: set[str]) -> Iterator[Finding]:
                 continue
             decisions = (one for one in launch.variant.decisions if one.test in tests)
             is_named = any(one.holds and one.noteworthy for one in decisions)
+            is_sure = is_named and len(read.writes) > 1 and not is_supplied(context, read.name)
             yield Finding(
                 read.span,
                 f"{read.name} is set on some branches only; on the others "
@@ -47,7 +48,7 @@ def _findings(context: LintContext, partial: set[str]) -> Iterator[Finding]:
                 "give it a default, or add a last branch that stops with a message",
                 tuple(Label(write.span, "set here") for write in read.writes.values())[:3],
                 when,
-                severity=None if is_named and len(read.writes) > 1 else "hint",
+                severity=None if is_sure else "hint",
             )
 
 

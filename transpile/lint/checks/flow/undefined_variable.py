@@ -2,20 +2,19 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
-from transpile.lint.checks.flow._unset_variables import unset_reads
+from transpile.lint.checks.flow._unset_variables import is_supplied, unset_reads
 from transpile.lint.checks.variables._near_misses import near_misses, runs_into_text
 from transpile.lint.checks.variables._unused_variables import (
     is_dropped,
     is_input,
     leads_nowhere,
-    unread_variables,
     unused_variables,
 )
 from transpile.lint.similar_names import words_of
 from transpile.model.ir.option_words import written_text
 from transpile.model.ir.values import Read, Write, symbols
 from transpile.model.launch.options import Option, is_opaque
-from transpile.project.neighbours import is_given
+from transpile.project.neighbours import is_common_input
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name
 
@@ -41,8 +40,9 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     A near miss of a name that is set is reported even after a file was sourced that lint cannot
     read. Otherwise, what a platform, a launcher or a sourced file may supply is not reported, and
-    what looks like an input is a hint: a script or README nearby sets it, it names a user's
-    folder or account, or the script has hardly any settings of its own.
+    what looks like an input is a hint: a comment, a script or a README nearby sets it, CI runs the
+    script, many scripts read it and none sets it, it names a user's folder or account, or the
+    script takes most of its settings from outside.
     """
     misses = context.once(near_misses)
     for read, meant in misses.items():
@@ -69,14 +69,13 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 
 def _near_miss(context: LintContext, read: Read, meant: Write) -> Finding:
-    is_unread = meant.name in context.once(unread_variables)
     rest = read.name.removeprefix(meant.name)
     is_glued = runs_into_text(read, meant.name)
     is_slip = is_glued or is_dropped(context, meant.name)
-    is_sure = not _is_harmless(context, read) and (is_slip or not _is_given(context, read))
+    is_sure = not _is_harmless(context, read) and (is_slip or not is_supplied(context, read.name))
     return Finding(
         read.span,
-        f"{read.name} is never set, but {meant.name} is" + ", and nothing uses it" * is_unread,
+        f"{read.name} is never set, but the script sets {meant.name}",
         f"write `${{{meant.name}}}{rest}`" if is_glued else f"did you mean {meant.name}?",
         (Label(meant.span, f"{meant.name} is set here"),),
         severity=None if is_sure else "hint",
@@ -93,13 +92,16 @@ def _is_forgotten(context: LintContext, read: Read, unset_count: int) -> bool:
     own_count = len({write.name for write in context.own_writes})
     if own_count < 2 * unset_count or _PERSONAL.search(read.name):
         return False
+    required = {one.name for one in context.index.nodes_of(nodes.Param) if one.operator == ":?"}
+    if len(required) > _MOST_FORGOTTEN:
+        return False
     if _is_optional_part(context, read) or _is_harmless(context, read):
         return False
     dropped = (name for name, one in context.once(unused_variables).items() if is_input(one))
     if any(words_of(name)[-1:] == words_of(read.name)[-1:] for name in dropped):
         return True  # the input that it stands for is stored under another name
     is_folder = context.source.text.startswith("/", read.span.end)
-    return not (is_folder and read.name.isupper()) and not _is_given(context, read)
+    return not (is_folder and read.name.isupper()) and not _is_input(context, read.name)
 
 
 def _is_optional_part(context: LintContext, read: Read) -> bool:
@@ -124,9 +126,10 @@ def _is_spare_word(option: Option, read: Read) -> bool:
     return is_spare and is_opaque(word) and read in word.via
 
 
-def _is_given(context: LintContext, read: Read) -> bool:
+def _is_input(context: LintContext, name: str) -> bool:
     path = context.source.path
-    return path is not None and is_given(context.job.project, path, read.name)
+    is_common = path is not None and is_common_input(context.job.project, path, name)
+    return is_common or is_supplied(context, name)
 
 
 def _reaches(name: str, option: Option) -> bool:

@@ -31,16 +31,17 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 def _in_brackets(command: nodes.Simple) -> Finding | None:
     first, last = command.words[0], command.words[-1]
-    if _GLUED_OPENER.match(written_text(first)):
-        return Finding(
-            first.span, "this is no test, but an unknown command", "put a blank after `[`"
-        )
+    if _GLUED_OPENER.match(text := written_text(first)):
+        opener = "[[" if text.startswith("[[") else "["
+        glued = text.replace("\0", "$...")
+        message = f"`{glued}` lacks a blank after `{opener}`, so bash takes it for a command's name"
+        return Finding(first.span, message, f"put a blank after `{opener}`")
     if command_name(command) != "[":
         return None
     if literal_text(last) != "]" and written_text(last).endswith("]"):
         # `[ -z $X]` is true if X is empty and fails if not, so the right branch runs.
         is_lucky = [literal_text(word) for word in command.words[1:-1]] == ["-z"]
-        message = "the `]` is part of this word, so the test fails"
+        message = "there is no blank before the `]`, so the test fails"
         if is_lucky:
             message += " with an error whenever the value is not empty"
         severity = error_if(not is_lucky)

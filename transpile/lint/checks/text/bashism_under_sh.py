@@ -50,7 +50,7 @@ def _report(span: Span, index: ScriptIndex, advice: str) -> Iterator[Finding]:
     if found:
         yield Finding(
             span,
-            f"where sh is dash, as on Debian and Ubuntu, the script lacks {', '.join(found)}",
+            f"the script uses {', '.join(found)}, which sh lacks on Debian and Ubuntu",
             advice,
             tuple(Label(place, f"{feature} needs bash") for feature, place in found.items()),
         )

@@ -26,8 +26,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     The last one wins, so an edit to the first does nothing. Keep one. It is a hint if little is
     lost: the values are the same, one is a dummy such as -1, or the option only steers logging.
-    So is a deliberate override: of a sourced file or a group of defaults, in a branch, or of a
-    constant by one of the script's variables.
+    So is a deliberate override: of a sourced file or a group of defaults, in a branch, by 0, or of
+    a constant by one of the script's variables.
 
     Where the program's source is found, it says which options collect their values and which are
     two names for one. Elsewhere, an option that is repeated back to back with names or paths is
@@ -59,9 +59,9 @@ def check(context: LintContext) -> Iterator[Finding]:
 
 
 def _has_dummy(first: Option, last: Option) -> bool:
-    """A value that only satisfies the parser: -1, or 1 in place of a size of five digits."""
+    """-1, a last 0 that switches a feature off, or 1 in place of a size of five digits."""
     is_large = re.fullmatch(r"\d{5,}", _value(first)) is not None
-    return "-1" in (first.text, last.text) or (is_large and last.text == "1")
+    return "-1" in (first.text, last.text) or last.text == "0" or (is_large and last.text == "1")
 
 
 def _overrides(context: LintContext, first: Option, last: Option) -> bool:
@@ -94,7 +94,9 @@ def _all_repeats(context: LintContext) -> Iterator[tuple[Option, Option]]:
                 yield given[0], given[-1]
         settled = {option for given in declared.values() for option in given}
         for first, last in _repeats([one for one in options if one not in settled]):
-            if not _looks_collected(first, last, options):
+            if not (
+                _looks_collected(first, last, options) or _in_two_configs(first, last, options)
+            ):
                 yield first, last
 
 
@@ -117,6 +119,15 @@ def _looks_collected(first: Option, last: Option, options: Sequence[Option]) -> 
     if first.kind != "flag" or _is_number(first) or _value(first).lower() in ("", "true", "false"):
         return False
     return options.index(last) == options.index(first) + 1 and _value(first) != _value(last)
+
+
+def _in_two_configs(first: Option, last: Option, options: Sequence[Option]) -> bool:
+    """In `a.yml lr=1 b.yml lr=2`, each file has its own overrides."""
+    start, end = options.index(first), options.index(last)
+    return all(
+        any(not one.name and str(one.words[0]).endswith((".yml", ".yaml")) for one in part)
+        for part in (options[:start], options[start:end])
+    )
 
 
 def _repeats(options: Sequence[Option]) -> Iterator[tuple[Option, Option]]:

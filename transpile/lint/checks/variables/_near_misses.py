@@ -107,12 +107,13 @@ def _is_value_of_option_for(context: LintContext, read: Read, name: str) -> bool
 
 
 def _option_values(context: LintContext) -> set[tuple[Read | str, ...]]:
-    """Each read that fills an option of any command, with the words of that option's name."""
+    """Each read that alone fills an option of any command, with the words of that option's name."""
     calls = (call for call in context.job.calls if call.starts_program)
     return {
         (read, *words_of(option.name.rpartition(".")[2]))
         for call in calls
         for option in program_options(call.words[1:])
         for value in option.values[:1]
+        if len(value.value) == 1
         for read in value.via
     }

@@ -23,6 +23,7 @@ from transpile.model.launch.options import Option
 from transpile.syntax import nodes
 
 _NUMBER = re.compile(r"\d+(\.\d+)?(e-?\d+)?")
+_LABEL_OR_SPARE = re.compile(r"(?i)(name|tag|options|opts|args)\Z")
 _NAME_WITH_FIELDS = re.compile(r"[\d./\0-]*[A-Za-z_][\w./\0-]*")
 
 
@@ -37,6 +38,8 @@ def check(context: LintContext) -> Iterator[Finding]:
     """
     for name, write in context.once(unused_variables).items():
         if flags_held(render(write.value)) or _is_named_in_text(context, name):
+            continue
+        if all(constant(one.value) == "" for one in context.job.writes_of(name)):
             continue
         if name in {one.name for one in context.once(near_misses).values()}:
             continue
@@ -167,6 +170,8 @@ def _dropped(context: LintContext, write: Write) -> Finding | None:
 def _is_oversight(context: LintContext, write: Write) -> bool:
     """Scripts that share one list of inputs drop several, or some that hold another's place."""
     if sum(map(is_input, context.once(unused_variables).values())) > 1:
+        return False
+    if _LABEL_OR_SPARE.search(write.name):
         return False
     name = next(symbols(write.value)).name
     return name.isdigit() and not any(map(context.job.reads_of, (str(int(name) + 1), "@", "*")))

@@ -75,6 +75,7 @@ class Framework:
     elsewhere: tuple[str, ...]  # options with which values come from another place
     config: tuple[str, ...]  # options that name its JSON configuration
     recipes: bool  # it takes options as the Trainer does: from a YAML file too, with - for _
+    option_table: str  # the entry that lists its options, by which its forks are told from it
     quantities: Mapping[str, Quantity]
     constraints: Mapping[str, Constraint]
 
@@ -127,6 +128,7 @@ def read_framework(table: Table) -> Framework:
         elsewhere=table.texts("elsewhere"),
         config=table.texts("config"),
         recipes=table.flag("recipes"),
+        option_table=table.text("option_table", ""),
         quantities={name: _read_quantity(quantities, name) for name in quantities},
         constraints={name: _read_constraint(constraints.table(name)) for name in constraints}
         | {name: _old_option(name, old.text(name)) for name in old},

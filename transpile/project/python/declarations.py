@@ -52,6 +52,8 @@ def declarations_of(walk: Walk, spellings: tuple[str, ...], given: Given) -> lis
             return [found, *_negative(found, "--no-"), *_negative(found, "--no_")]
         return [replace(found, required=required and not given.open)]
     found = replace(found, required=required, accumulates=action in _ACCUMULATING)
+    if not given.open:
+        found = replace(found, has_default=resolve(walk, given.get("default")) not in (None, False))
     if action in _SWITCHES:
         return [replace(found, nargs=0)]
     if action not in ("store", "append", "extend"):

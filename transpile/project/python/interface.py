@@ -33,6 +33,7 @@ class DeclaredOption:
     required: bool = False  # on every path, and no settings file can supply it
     accumulates: bool | None = None  # a repeat adds to the value; None is not known
     releases: Releases | None = None  # if it is from a table, and not from source
+    has_default: bool | None = field(default=None, compare=False)  # None is not known
 
     @property
     def is_positional(self) -> bool:

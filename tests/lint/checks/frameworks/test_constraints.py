@@ -98,7 +98,7 @@ PPO = """python -m verl.trainer.main_ppo data.max_prompt_length=4 data.max_respo
         (MEGATRON + " --train-iters 9 --lr-warmup-iters %s", 9, 8, "error"),
         (f"{MEGATRON} {TP} 4 --ffn-hidden-size %s", 10, 12, "error"),
         (f"{MEGATRON} {PP} 4 --decoder-last-pipeline-num-layers %s", 1, 2, "error"),
-        (MEGATRON + " --save out --%s-interval 5", "log", "persistent-save", "error"),
+        (MEGATRON + " --save out --%s-interval 5", "log", "persistent-save", "warning"),
         (BEST + " --save_strategy epoch --eval_strategy %s", "steps", "epoch", "error"),
         (BEST + " --save_strategy %s", "epoch", "no", "warning"),
         (BEST + " --eval_strategy steps --eval_steps 300 %s", "", "--save_step 600", "warning"),
@@ -138,3 +138,23 @@ def test_options_that_the_caller_chooses_between(test, severity):
 def test_an_option_behind_a_cut_is_not_missing():
     text = f"{MEGATRON} --save out\n  --save-interval 5"
     assert lint("missing-needed-option", text) == []
+
+
+@pytest.mark.parametrize(
+    ("more", "severities"),
+    [("", ["warning"]), ("--use-z-loss", ["hint"]), ("--save_interval 5", [])],
+)
+def test_a_fork_that_is_out_of_sight_may_do_without_an_option(more, severities):
+    found = lint("missing-needed-option", f"{MEGATRON} --save out {more}")
+    assert [one.severity for one in found] == severities
+
+
+@pytest.mark.parametrize(
+    ("declared", "severities"),
+    [("'--save-interval'", ["error"]), ("'--save-interval', default=5", []), ("'--other'", [])],
+)
+def test_the_source_of_a_fork_says_whether_an_option_is_needed(tmp_path, declared, severities):
+    head = "import argparse\np = argparse.ArgumentParser()\n"
+    (tmp_path / "pretrain_x.py").write_text(f"{head}p.add_argument({declared})\np.parse_args()")
+    found = lint("missing-needed-option", f"{MEGATRON} --save out", path=tmp_path / "job.sh")
+    assert [one.severity for one in found] == severities

@@ -57,6 +57,9 @@ def _behind_image(layer: Layer, program: Program) -> tuple[Field, Option] | None
         return None
     if is_opaque(image.words[0]) and not _IMAGE.search(str(image)):
         return None  # it may hold more options
+    follows_input = any(one.kind == "unknown" for one in layer.options)
+    if follows_input and not _IMAGE.search(str(image)) and ":" not in image.words[0].known_start:
+        return None  # the input may be the image, and this word the command
     # Otherwise the image's entry point may take them.
     has_command = layer.command[-1].text == "exec" or any(map(is_interpreter, program.arguments))
     for option in program_options((program.word, *program.arguments)):

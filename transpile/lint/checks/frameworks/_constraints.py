@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import update_wrapper
 
 from transpile.lint.checks import Finding, LintContext, LintRule, Severity
+from transpile.lint.checks.frameworks._forks import severity_of_absence
 from transpile.lint.checks.frameworks._framework_run import (
     FrameworkRun,
     framework_options,
@@ -128,9 +129,12 @@ def _finding(check: Check, run: FrameworkRun) -> Finding | None:
     if span is None:
         return None  # all of it lies in another script, whose own lint says so
 
-    if check.constraint.rule == _MISSING_OPTION_RULE and _is_cut(run):
-        return None  # the rule that finds the cut says why the option is missing
-    severity = "hint" if _awaits_nodes(check, run) else check.constraint.severity
+    severity: Severity | None = "hint" if _awaits_nodes(check, run) else check.constraint.severity
+    if check.constraint.rule == _MISSING_OPTION_RULE:
+        severity = severity_of_absence(run, check.constraint.severity)
+        # The rule that finds a cut says why the option is missing.
+        if severity is None or _is_cut(run):
+            return None
     if lines := shown_lines(line for one in named for line in one.lines):
         message += f"; see {lines}"
     caveats = [caveat for one in used for caveat in one.caveats]

@@ -62,9 +62,10 @@ class FrameworkRun:
         self._values: dict[str, QuantityValue] = {}
         self._used: list[QuantityValue] = []  # by the expression that is being evaluated
         self._strict = False
+        self.absent: tuple[str, ...] = ()  # the options of which the last check needed one
 
     def fails(self, check: Check) -> bool:
-        self._strict = False
+        self._strict, self.absent = False, ()
         if (applies := check.when(self)) is UNKNOWN or not applies:
             return False
         self._strict = True
@@ -133,6 +134,8 @@ class FrameworkRun:
                     labels = labelled(span, f"{name} is given here")
                     self._used.append(QuantityValue(True, span, labels, lines=self._lines(option)))
                     return True
+        if self._strict:
+            self.absent = patterns
         return answer
 
     def _read(self, name: str) -> QuantityValue:
@@ -238,6 +241,8 @@ def framework_options(
         names = [option.name]
         if framework.recipes and option.name:
             names.append("--" + option.name.lstrip("-").replace("-", "_"))
+        elif option.name.startswith("--"):
+            names.append(option.name.replace("_", "-"))  # as some forks spell it
         for name in names:
             options.pop(name, None)
             options[name] = option

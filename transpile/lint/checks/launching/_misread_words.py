@@ -51,6 +51,8 @@ def stray_word(run: LauncherRun) -> Finding | None:
 
 def _is_stray(program: Program, last: Option | None) -> bool:
     text, end = program.word.text, known_end(program.word)
+    if text in ("true", "false") and not program.arguments:
+        return False  # the command of that name, as a probe
     if text is not None and _NO_PROGRAM.fullmatch(text):
         return True
     if end.endswith(_RUNNABLE) or is_interpreter(program.word) or "=" in program.word.known_start:

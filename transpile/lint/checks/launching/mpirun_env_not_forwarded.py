@@ -20,6 +20,7 @@ _READ_BY_RANKS = NameSet(
         *("CUDA_DEVICE_*", "MASTER_ADDR", "MASTER_PORT", "LD_LIBRARY_PATH", "PYTHONPATH"),
     )
 )
+_HARMLESS = NameSet(("*DEBUG*", "*_LOG*", "*VERBOS*", "*_SHOW_*", "*WARN*", "*CACHE*", "*_HOME"))
 _MOST_NAMED = 4
 
 
@@ -29,7 +30,8 @@ def check(context: LintContext) -> Iterator[Finding]:
 
     Over ssh, Open MPI hands on only `OMPI_*` and the variables named with `-x`. The ranks on
     mpirun's own host get all, so the hosts disagree and may hang. Add `-x NAME` for each.
-    It is a hint where other variables are handed on, and only a search path is left out.
+    It is a hint for settings of logs and caches, and for a search path where other variables are
+    handed on.
     """
     if has_directives(context.job):  # a scheduler starts the ranks, with the whole environment
         return iter(())
@@ -58,14 +60,16 @@ def _faults(run: LauncherRun) -> Iterator[Finding]:
         if not any(fnmatchcase(name, pattern) for pattern in given)
     }
     if missing:
-        names = list(missing)[:_MOST_NAMED]
+        needed = [name for name in missing if name not in _HARMLESS]
+        matters = any(not (given and name.endswith("PATH")) for name in needed)
+        names = (needed or list(missing))[:_MOST_NAMED]
         more = f" and {len(missing) - len(names)} more" if len(missing) > len(names) else ""
         yield Finding(
             run.own_span(),
             f"ranks that Open MPI starts on other hosts do not get {', '.join(names)}{more}",
             "add " + " ".join(f"-x {name}" for name in missing),
             tuple(Label(missing[name], "set for this host only") for name in names),
-            severity="hint" if given and all(name.endswith("PATH") for name in missing) else None,
+            severity=None if matters else "hint",
         )
 
 

@@ -1,4 +1,5 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from transpile.lint.checks import Finding, LintContext
 from transpile.lint.checks.programs._command_lines import (
@@ -21,6 +22,7 @@ from transpile.project.python.interface import DeclaredOption
 from transpile.secrets import MASK, is_secret_name
 
 _TRUTH_VALUES = ("true", "false", "0", "1", "yes", "no")
+_DESCRIBING = frozenset("path paths dir directory folder name your".split())
 
 
 @command_rule("stray-argument", "error")
@@ -40,8 +42,10 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
     # A placeholder such as `<path to data>` falls into several words.
     if reads_settings_file(line) or any(map(is_placeholder, line.program.arguments)):
         return
-    for before, argument in zip([None, *given], given, strict=False):
+    for index, (before, argument) in enumerate(zip([None, *given], given, strict=False)):
         if _is_stray(argument) and not (before and _is_stray(before)):
+            if before and _is_prose(before, given[index:]):
+                continue
             finding = _stray(context, line, before, argument)
             if finding and not is_garbled(context, line) and not is_unfilled(context, finding.span):
                 yield finding
@@ -49,6 +53,12 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
 
 def _is_stray(argument: GivenArgument) -> bool:
     return not argument.spelling and not argument.readings
+
+
+def _is_prose(option: GivenArgument, rest: Sequence[GivenArgument]) -> bool:
+    """A value such as "path of data" falls apart, but is there to be replaced."""
+    words = [*option.values, *(one.word for one in takewhile(_is_stray, rest))]
+    return len(words) > 1 and any(str(word).lower() in _DESCRIBING for word in words)
 
 
 def _stray(

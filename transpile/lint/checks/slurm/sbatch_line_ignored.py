@@ -39,6 +39,8 @@ def _relies_on_slurm(context: LintContext) -> bool:
 def _is_misspelt(marker: str, words: list[str]) -> bool:
     if _MARKER[1:] in marker or not marker[1:].isalpha():
         return False
+    if marker[2:] == "BATCH":
+        return False  # for a site's wrapper of sbatch, such as #YBATCH
     if marker.upper() == _MARKER:
         return len(words) == 1  # with more, it may be a command that is commented out
     return marker.isupper() and SequenceMatcher(None, marker, _MARKER).ratio() > 0.8

@@ -57,9 +57,13 @@ def command_rule(
                         milder: Severity = "hint" if one.severity == "hint" else "warning"
                         when = tuple(text for text in one.when if all(text in w for w in alike))
                         found.setdefault(key, replace(one, severity=milder, when=when))
-            return (
-                one for one in found.values() if one.span.line not in context.once(_garbled_lines)
-            )
+            said = set()
+            for one in found.values():
+                # A loop over a list of values repeats one fault.
+                fault = one.span.line, one.message, one.labels
+                if fault not in said and one.span.line not in context.once(_garbled_lines):
+                    yield one
+                said.add(fault)
 
         return LintRule(id, severity, check_script)
 

@@ -40,29 +40,50 @@ def lint(tmp_path):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("python tools/prepare.py", "error missing-file: did you mean tools/prepare_data.py?"),
+        (
+            "python tools/prepare.py",
+            "error missing-file: the nearest file is tools/prepare_data.py",
+        ),
         (
             "python tool/prepare_data.py",
-            "warning missing-file: did you mean tools/prepare_data.py?",
+            "warning missing-file: the nearest file is tools/prepare_data.py",
         ),
-        ("python train.py --deepspeed configs/zero3.json", "error missing-file: did you mean"),
+        (
+            "python train.py --deepspeed configs/zero3.json",
+            "error missing-file: the nearest file is",
+        ),
         ("python train.py --config recipes/x.yaml", "warning missing-file: correct the path"),
         ("torchrun finetune.py", "warning missing-file: correct the path"),
-        ("python train", "warning missing-file: did you mean train.py?"),
+        ("python train", "warning missing-file: the nearest file is train.py"),
         (
             'source "$(dirname "$0")/7b.sh"',
-            "error missing-file: did you mean scripts/models/7b.sh?",
+            "error missing-file: the nearest file is scripts/models/7b.sh",
         ),
-        ('cd "$(dirname "$0")"; python train.py', "error missing-file: did you mean train.py?"),
-        ("bash scripts/models/8b.sh", "error missing-file: did you mean scripts/models/7b.sh?"),
+        (
+            'cd "$(dirname "$0")"; python train.py',
+            "error missing-file: the nearest file is train.py",
+        ),
+        (
+            "bash scripts/models/8b.sh",
+            "error missing-file: the nearest file is scripts/models/7b.sh",
+        ),
         ("docker run img python tools/gone.py", "warning missing-file: correct the path"),
-        ("python $ROOT/tools/prepare-data.py", "warning missing-file: did you mean"),
-        ("python /work/repo/tools/prepare_dta.py", "warning missing-file: did you mean"),
-        ("python train.py --rows nested/Tasks/rows.csv", "warning missing-file: did you mean"),
-        ("#SBATCH -N 1\nsrun python run_eval.py", "warning missing-file: did you mean nested/"),
+        ("python $ROOT/tools/prepare-data.py", "warning missing-file: the nearest file is"),
+        ("python /work/repo/tools/prepare_dta.py", "warning missing-file: the nearest file is"),
+        (
+            "python train.py --rows nested/Tasks/rows.csv",
+            "warning missing-file: the nearest file is",
+        ),
+        (
+            "#SBATCH -N 1\nsrun python run_eval.py",
+            "warning missing-file: the nearest file is nested/",
+        ),
         ("python -m pkg.reward", "error missing-module: did you mean pkg.rewards?"),
         ("python -m inner.gone", "error missing-module: correct the name"),
-        ("cd nested; python tools/prepare_data.py", "warning missing-file: did you mean tools/"),
+        (
+            "cd nested; python tools/prepare_data.py",
+            "warning missing-file: the nearest file is tools/",
+        ),
         ("python -m pgk.rewards", "warning missing-module: did you mean pkg.rewards?"),
         ("python -m pkg.gone", "error missing-module: correct the name"),
         ("python -m pkg.data", "warning missing-module: correct the name"),

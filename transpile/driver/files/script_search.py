@@ -92,7 +92,7 @@ def is_script(path: Path) -> bool:
     if path.suffix in SCRIPT_SUFFIXES:
         # A broken link is picked, to be reported. A pipe would block its reader.
         return os.path.isfile(path) or not os.path.exists(path)
-    if not os.path.isfile(path):
+    if path.suffix == ".py" or not os.path.isfile(path):  # a shebang there is a stray copy
         return False
     try:
         with path.open("rb") as file:

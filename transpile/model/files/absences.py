@@ -76,7 +76,7 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
     elif has_folder:
         meant_here, certain = missing == 1 or bool(instead), missing == 1 or bool(respelt)
     else:
-        meant_here = bool(respelt) or _belongs_here(job, needed, top)
+        meant_here = bool(respelt) or (not inputs and _belongs_here(job, needed, top))
     if not meant_here:
         return None
     shown = str(target.path.relative_to(top)) if os.path.isabs(target.written) else target.written

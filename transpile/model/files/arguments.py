@@ -11,6 +11,8 @@ from transpile.project.python.interface import DeclaredOption, Interface
 _NEGATIVE_NUMBER = re.compile(r"-\.?\d")
 _ANY_NUMBER = 1 << 30
 
+SUBCOMMAND = "the subcommand"  # the name of the declaration that stands for one
+
 
 @dataclass(eq=False)
 class GivenArgument:
@@ -156,9 +158,7 @@ class _Matcher:
             if word.text and word.text in interface.subcommands:
                 self._enter(interface.subcommands[word.text])
                 return
-            choice = DeclaredOption(
-                ("the subcommand",), nargs=1, choices=tuple(interface.subcommands)
-            )
+            choice = DeclaredOption((SUBCOMMAND,), nargs=1, choices=tuple(interface.subcommands))
             argument.readings = (choice,)
             self._result.given.append(argument)
             is_wrong = bool(word.text) and self._result.positions_known

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from transpile.model.files.locations import FILE_NAME
-from transpile.model.ir.paths import conditions_of, explore
+from transpile.model.ir.paths import explore
 from transpile.model.ir.values import Field, Value
 from transpile.model.job import Call, Job
 from transpile.model.launch.launches import Launch
@@ -26,7 +26,6 @@ class NeededFile(NamedTuple):
     call: Call
     folder: Value
     elsewhere: bool  # it is read in a container, on another host, or from another folder
-    conditions: tuple[str, ...]
     launch: Launch | None = None
 
 
@@ -35,7 +34,7 @@ def needed_files(job: Job, launches: Sequence[Launch]) -> Iterator[NeededFile]:
         if (program := launch.program) is None:
             continue
         moved = _is_moved(job, ProgramStart(launch.layers), launch.call)
-        where = launch.call, launch.variant.folder, moved, launch.variant.conditions, launch
+        where = launch.call, launch.variant.folder, moved, launch
         if program.kind == "python" and PurePath(known_end(program.word)).suffix in (".py", ""):
             yield NeededFile("program", program.word, *where)
         for option in launch.options:
@@ -70,5 +69,4 @@ def _scripts_of(job: Job, call: Call, is_sourced: bool) -> Iterator[NeededFile]:
         script = next(iter(start.arguments), None) if is_sourced else start.program
         if script and _is_script(script):
             moved = _is_moved(job, start, call)
-            conditions = conditions_of(path.decisions)
-            yield NeededFile("script", script, call, path.resolve(call.folder), moved, conditions)
+            yield NeededFile("script", script, call, path.resolve(call.folder), moved)

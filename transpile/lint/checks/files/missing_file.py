@@ -32,7 +32,6 @@ def check(context: LintContext) -> Iterator[Finding]:
         yield Finding(
             span,
             f"{absence.expected} is not in the repository",
-            f"did you mean {meant}?" if meant else "correct the path, or add the file",
-            when=needed.conditions if needed.word.via else (),
+            f"the nearest file is {meant}" if meant else "correct the path, or add the file",
             severity=error_if(absence.certain),
         )

@@ -39,7 +39,6 @@ def check(context: LintContext) -> Iterator[Finding]:
                 span,
                 f"{word} cannot be imported: {holder} has no `{absent.name}`",
                 f"did you mean {absent.instead}?" if absent.instead else "correct the name",
-                when=launch.variant.conditions,
                 severity=error_if(absent.certain and not installed),
             )
 

@@ -12,6 +12,7 @@ from transpile.lint.checks.programs._command_lines import (
 )
 from transpile.lint.checks.programs._option_names import near_miss
 from transpile.lint.similar_names import nearest
+from transpile.model.files.arguments import SUBCOMMAND, GivenArgument
 from transpile.model.files.interfaces import CommandLine
 from transpile.project.python.interface import DeclaredOption
 from transpile.secrets import is_secret_name
@@ -33,6 +34,10 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
         if declaration is None or declaration.nargs == 0:
             continue
         name = argument.spelling or declaration.spellings[0]
+        if name == SUBCOMMAND:
+            if _was_given_before(context, line, argument):
+                continue
+            name = f"the subcommand of {line.callee.name}"
         for value in argument.values[: 1 if declaration.nargs is None else None]:
             span = context.word_span(value)
             if span is None or not value.text or value.glob:
@@ -63,6 +68,17 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
                 severity=error_if(certain),
             )
             break
+
+
+def _was_given_before(context: LintContext, line: CommandLine, argument: GivenArgument) -> bool:
+    """A subcommand that is gone is one fault, however often the script calls it."""
+    alike = (
+        other
+        for other in context.command_lines
+        if other.callee.name == line.callee.name
+        and any(one.word.text == argument.word.text for one in other.arguments.given)
+    )
+    return next(alike).launch.call.node is not line.launch.call.node
 
 
 def _type_fault(declaration: DeclaredOption, text: str) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from transpile.syntax import nodes
 from transpile.syntax.words import command_name, literal_text
 
 _HYPHENATED = re.compile(r"[A-Za-z_]\w*(-\w+)+=")
-_NO_COMMAND = re.compile(r"--?[A-Za-z]|[\d.,]+\Z|[-+*/]\Z")
+_NO_COMMAND = re.compile(r"--?[A-Za-z]|[.,]*\d[\d.,]*\Z|[-+*/]\Z")
 
 
 @rule("invalid-assignment", "error")

@@ -1,5 +1,6 @@
 """Questions about the order and the place of calls."""
 
+from bisect import bisect_left
 from collections.abc import Container
 
 from transpile.lint.checks import LintContext
@@ -46,9 +47,15 @@ def step_despite_errexit(context: LintContext, call: Call) -> Call | None:
 
 def status_is_read(context: LintContext, command: Span) -> bool:
     """Does the next command read `$?`?"""
-    commands = (one.span for one in context.index.nodes if isinstance(one, _SIMPLE_COMMANDS))
-    following = next((span for span in commands if span.start >= command.end), None)
-    return any(following and following.contains(read.span) for read in context.job.reads_of("?"))
+    commands = context.once(_commands_in_order)
+    at = bisect_left(commands, command.end, key=lambda span: span.start)
+    reads = context.job.reads_of("?")
+    return at < len(commands) and any(commands[at].contains(read.span) for read in reads)
+
+
+def _commands_in_order(context: LintContext) -> list[Span]:
+    spans = (one.span for one in context.index.nodes if isinstance(one, _SIMPLE_COMMANDS))
+    return sorted(spans, key=lambda span: span.start)
 
 
 def conditions_from(launch: Launch, tests: Container[Test]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from itertools import groupby
 import typer
 
 from transpile.cli.terminal import display_width, printable, printable_code, wants_colour
+from transpile.lint.formats.message_text import brief_message
 from transpile.lint.reports import Place, Report
 
 _COLOURS = {"error": "red", "warning": "yellow", "hint": "cyan"}
@@ -17,8 +18,7 @@ def format_concisely(report: Report) -> str:
     """One line, in the form that editors know from compilers."""
     place = report.place
     where = f"{place.path}:{place.line}:{place.column}"
-    when = f" (when {' and '.join(report.when)})" if report.when else ""
-    return printable(f"{where}: {report.severity}: {report.message}{when} [{report.rule}]") + "\n"
+    return printable(f"{where}: {report.severity}: {brief_message(report)}") + "\n"
 
 
 def format_report(report: Report, to_stderr: bool = False) -> str:

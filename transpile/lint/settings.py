@@ -64,8 +64,8 @@ class SettingsFinder:
 
     def wants_document(self, path: Path) -> bool:
         """Is it a Markdown file, in a folder whose settings ask for those?"""
-        folder = os.path.dirname(os.path.abspath(path))
-        return path.suffix.lower() in MARKDOWN_SUFFIXES and self._nearest(folder).markdown
+        is_markdown = path.suffix.lower() in MARKDOWN_SUFFIXES
+        return is_markdown and self._nearest(os.path.dirname(os.path.abspath(path))).markdown
 
     def _nearest(self, folder: str) -> GivenSettings:
         if folder not in self._by_folder:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from transpile.project.files import Project
-from transpile.project.repository import project_top
+from transpile.project.repository import folders_to_top, project_top
 
 _MOST_BYTES = 200_000
 _MOST_FILES = 300  # of one folder
@@ -62,9 +62,8 @@ def texts_beside(project: Project, script: Path | None) -> dict[str, str]:
 def _texts_around(project: Project, script: Path) -> Iterator[tuple[Path, str]]:
     """From the script's folder and those above, and from the workflows of the repository."""
     script = project.resolve(script)
-    if top := project_top(project, script.parent):
-        folders = [one for one in script.parents if one.is_relative_to(top)]
-        for place in (*folders, top / ".github/workflows"):
+    if folders := folders_to_top(project, script.parent):
+        for place in (*folders, folders[-1] / ".github/workflows"):
             yield from (one for one in project.once(_texts_in, place) if one[0] != script)
 
 

@@ -23,6 +23,12 @@ def _project_top(project: Project, folder: Path) -> Path | None:
     return project.checkout_of(folder) or next(marked, None)
 
 
+def folders_to_top(project: Project, folder: Path) -> list[Path]:
+    """An absolute folder and those above it in its project. Empty if it lies in none."""
+    top = project_top(project, folder)
+    return [one for one in (folder, *folder.parents) if top and one.is_relative_to(top)]
+
+
 def files_called(project: Project, top: Path, name: str) -> Sequence[Path]:
     """The repository's files with a name, in any folder."""
     return project.once(_files_by_name, top).get(name, ())

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.syntax.languages import has_shell_shebang
+from transpile.syntax.reading import file_refusal
 from transpile.syntax.source import Source
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
@@ -35,12 +35,12 @@ def shell_blocks(data: bytes, name: str, path: Path | None) -> Iterator[ShellBlo
     from markdown_it import MarkdownIt
 
     if len(data) > _LARGEST_DOCUMENT:
-        raise _refusal(name, "the document is too large (the limit is 1 MB)")
+        raise file_refusal(name, "the document is too large (the limit is 1 MB)")
     text = data.decode(json.detect_encoding(data), "replace")
     tokens = MarkdownIt().disable("inline").parse(text)
     fences = [one for one in tokens if one.type == "fence" and _is_shell(one.info, one.content)]
     if len(fences) > _MOST_BLOCKS:
-        raise _refusal(name, f"the document has too many blocks (the limit is {_MOST_BLOCKS})")
+        raise file_refusal(name, f"the document has too many blocks (the limit is {_MOST_BLOCKS})")
     written = re.split(r"\r\n?|\n", text)
     for fence in fences:
         above = fence.map[0] + 1 if fence.map else 0
@@ -74,7 +74,3 @@ def _typed(lines: Sequence[str]) -> Iterator[str]:
         typed = "  " + line[2:] if prompt else line if continued else ""
         continued = typed.rstrip().endswith("\\")
         yield typed
-
-
-def _refusal(name: str, cause: str) -> ScriptError:
-    return ScriptError(Diagnostic("error", cause, name))

@@ -30,7 +30,7 @@ def read_data(path: Path, name: str) -> bytes:
     """At most one byte past the limit. Raises ScriptError, with the cause."""
     try:
         if os.path.isdir(path):
-            raise _refusal(name, "this is a folder, not a script")
+            raise file_refusal(name, "this is a folder, not a script")
         # Opening a named pipe that nobody writes to would wait for ever.
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             os.set_blocking(file.fileno(), True)
@@ -39,41 +39,41 @@ def read_data(path: Path, name: str) -> bytes:
         cause = _CAUSES.get(error.errno or 0, f"cannot read the file: {error.strerror}")
         if error.errno == errno.ENOENT and os.path.islink(path):
             cause = "the symbolic link points to a missing file"
-        raise _refusal(name, cause) from None
+        raise file_refusal(name, cause) from None
     except ValueError:
-        raise _refusal(name, "not a valid file name") from None
+        raise file_refusal(name, "not a valid file name") from None
 
 
 def decode(data: bytes, name: str, path: Path | None = None) -> Source:
     if len(data) > MAX_BYTES:
-        raise _refusal(name, f"the file is too large (the limit is {MAX_BYTES // 2**20} MB)")
+        raise file_refusal(name, f"the file is too large (the limit is {MAX_BYTES // 2**20} MB)")
     encoding = json.detect_encoding(data)
     try:
         # Bytes that are not UTF-8, as in GBK or Latin-1 text, pass through as lone surrogates.
         text = data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "strict")
     except UnicodeDecodeError:
-        raise _refusal(name, f"the file is binary or damaged {encoding.upper()}") from None
+        raise file_refusal(name, f"the file is binary or damaged {encoding.upper()}") from None
     many_controls = len(_CONTROL.findall(text, 0, 4096)) > max(4, min(len(text), 4096) // 20)
     if "\0" in text or many_controls or _CONTROL.match(text):
-        raise _refusal(name, "the file is binary, not a shell script")
+        raise file_refusal(name, "the file is binary, not a shell script")
     if not text.strip():
-        raise _refusal(name, "the file is empty")
+        raise file_refusal(name, "the file is empty")
     if "\r" in text.rstrip() and "\n" not in text:
         # To bash this is one line, and after a shebang one comment.
-        raise _refusal(name, "the lines end in CR alone; save the file with LF or CRLF")
+        raise file_refusal(name, "the lines end in CR alone; save the file with LF or CRLF")
     if 2 * text.count("\r\r\n") > text.count("\n"):
-        raise _refusal(name, "lines end in two CRs and an LF; save the file with LF or CRLF")
+        raise file_refusal(name, "lines end in two CRs and an LF; save the file with LF or CRLF")
     if text.startswith("\ufeff"):
-        raise _refusal(name, "the file begins with two byte order marks; save it without them")
+        raise file_refusal(name, "the file begins with two byte order marks; save it without them")
     lines = text.split("\n")[:-1] if "\r" in text else []
     crlf_lines = frozenset(index for index, line in enumerate(lines) if line.endswith("\r"))
     last_cr = bool(crlf_lines) and text.endswith("\r") and not text.endswith("\n\r")
     text = (text[:-1] if last_cr else text).replace("\r\n", "\n")
     if language := other_language(text, name):
-        raise _refusal(name, f"the file is {language}, not a shell script")
+        raise file_refusal(name, f"the file is {language}, not a shell script")
     bom = data[: len("".encode(encoding))]  # an encoding with a mark writes it even for no text
     return Source(name, text, path, encoding, bom, crlf_lines, last_cr)
 
 
-def _refusal(name: str, cause: str) -> ScriptError:
+def file_refusal(name: str, cause: str) -> ScriptError:
     return ScriptError(Diagnostic("error", cause, name))

@@ -7,6 +7,7 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.lint_baseline import Baseline
 from transpile.lint.context import LintContext
 from transpile.lint.engine import SAVED_WITH_LF, check, reports_of
+from transpile.lint.formats.message_text import brief_message
 from transpile.lint.reports import Report
 from transpile.lint.settings import GivenSettings, LintSettings, SettingsFinder
 from transpile.model.interpret.analysis import analyze
@@ -53,6 +54,5 @@ def _errors(job: Job, settings: LintSettings) -> list[Report]:
 
 
 def _warning(report: Report) -> Diagnostic:
-    when = f" (when {' and '.join(report.when)})" if report.when else ""
-    message = f"{_PREFIX}{report.message}{when} [{report.rule}]"
+    message = f"{_PREFIX}{brief_message(report)}"
     return Diagnostic("warning", message, report.place.path, report.place.line, report.place.column)

@@ -15,6 +15,12 @@ def full_message(report: Report) -> str:
     return readable("\n".join(lines))
 
 
+def brief_message(report: Report) -> str:
+    """With its branch and its rule, and without labels or advice."""
+    when = f" (when {' and '.join(report.when)})" if report.when else ""
+    return f"{report.message}{when} [{report.rule}]"
+
+
 def readable(text: str) -> str:
     """Bytes that were not valid in the script's encoding are spelt out."""
     return text.encode(errors="backslashreplace").decode()

@@ -56,11 +56,11 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
     if missing > len(named):  # the working folder is not there either
         return None
     inputs = _inputs_of(needed)
-    namesakes = files_called(project, top, target.path.name)
     respelt = _respelt(project, target.path, missing)
     misspelt = respelt is not None and _is_misspelling(target.path, respelt)
     if not misspelt and _is_supplied(job, target.path.parts[-missing], inputs):
         return None
+    namesakes = files_called(project, top, target.path.name)
     instead = respelt or _moved(target.path, namesakes)
     has_folder = missing < len(named)  # a folder that the path names is there
     certain = False
@@ -216,6 +216,6 @@ def _outputs(job: Job, call: Call, user: Call) -> Iterator[str]:
         return
     if call.words and base_name(call.words[0]) in _TAKE_FILES:
         yield from map(str, call.words)
-    for before, word in zip(call.words, call.words[1:], strict=False):
+    for before, word in pairwise(call.words):
         if re.search(r"(?i)^-o$|out|save|dest|dst", f"{before} {word}".rpartition("/")[0]):
             yield str(word)

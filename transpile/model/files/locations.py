@@ -16,7 +16,7 @@ from transpile.model.job import Job
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.script_names import is_start_folder
 from transpile.project import Project
-from transpile.project.repository import project_top
+from transpile.project.repository import folders_to_top, project_top
 
 _Result = TypeVar("_Result")
 FILE_NAME = re.compile(r"\.[A-Za-z]\w*\Z")
@@ -59,9 +59,8 @@ def start_folders(job: Job) -> Sequence[Path]:
 
 def _start_folders(project: Project, script: Path) -> Sequence[Path]:
     folders = project.resolve(script).parents
-    if top := project_top(project, folders[0]):
-        return [one for one in folders if one.is_relative_to(top)]
-    return [one for one in folders if one in (folders[0], Path.cwd())]
+    inside = folders_to_top(project, folders[0])
+    return inside or [one for one in folders if one in (folders[0], Path.cwd())]
 
 
 def path_targets(job: Job, path: ir.Value, folder: ir.Value) -> list[PathTarget]:

@@ -41,7 +41,7 @@ def needed_files(job: Job, launches: Sequence[Launch]) -> Iterator[NeededFile]:
             for word in option.values:
                 if kind := _kind_of_input(option, known_end(word)):
                     yield NeededFile(kind, word, *where)
-    sourced = {one.call: one.target for one in job.references if one.sourced}
+    sourced = {one.call for one in job.references if one.sourced}
     for call in job.calls:
         if call in sourced or (not call.builtin and any(map(_is_script, call.words))):
             yield from _scripts_of(job, call, call in sourced)

@@ -18,7 +18,7 @@ from transpile.model.launch.options import base_name, split_value
 from transpile.project.hydra.python_names import extended_roots
 from transpile.project.python.installed import console_script, console_scripts, installed_roots
 from transpile.project.python.modules import PythonProgram, find_module
-from transpile.project.repository import PACKAGE_FILES, project_top
+from transpile.project.repository import PACKAGE_FILES, folders_to_top
 
 
 @per_launch
@@ -79,8 +79,7 @@ def module_file(job: Job, name: str, roots: tuple[Path, ...]) -> Path | None:
 
 def _roots_from(job: Job, launch: Launch, folder: Path) -> tuple[Path, ...]:
     """A program's own repository is taken to be installed, or added to `sys.path`."""
-    top = project_top(job.project, folder) or folder
-    above = [one for one in (folder, *folder.parents) if one.is_relative_to(top)]
+    above = folders_to_top(job.project, folder) or [folder]
     starts = sorted(likely_starts(job, launch), key=lambda one: one not in above)
     return _with_installed(job, (one[0] for one in _python_path(job, launch, starts)), above)
 

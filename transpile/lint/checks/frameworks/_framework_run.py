@@ -242,7 +242,7 @@ def framework_options(
         if framework.recipes and option.name:
             names.append("--" + option.name.lstrip("-").replace("-", "_"))
         elif option.name.startswith("--"):
-            names.append(option.name.replace("_", "-"))  # as some forks spell it
+            names.append(dashed(option.name))  # as some forks spell it
         for name in names:
             options.pop(name, None)
             options[name] = option

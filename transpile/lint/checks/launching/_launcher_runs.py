@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import update_wrapper
 from itertools import pairwise
 
-from transpile.lint.checks import Finding, Label, LintContext, LintRule, Severity
+from transpile.lint.checks import Finding, Label, LintContext, LintRule, Severity, labelled
 from transpile.model.files.named_settings import shown_lines
 from transpile.model.ir.values import Value, render
 from transpile.model.job import Call
@@ -123,11 +123,15 @@ def _within(span: Span, outer: Span | None) -> bool:
 
 
 def launcher_runs(context: LintContext, ids: Collection[str] | None = None) -> list[LauncherRun]:
+    return [run for run in context.once(_all_runs) if ids is None or run.layer.spec.id in ids]
+
+
+def _all_runs(context: LintContext) -> list[LauncherRun]:
     return [
         LauncherRun(context, launch, layer)
         for launch in context.launches
         for layer in launch.launchers
-        if (ids is None or layer.spec.id in ids) and not has_placeholder(layer.call)
+        if not has_placeholder(layer.call)
     ]
 
 
@@ -190,4 +194,4 @@ def is_loopback(address: Setting | None) -> bool:
 
 
 def label(setting: Setting | None, text: str) -> tuple[Label, ...]:
-    return (Label(setting.span, text),) if setting and setting.span else ()
+    return labelled(setting.span if setting else None, text)

@@ -3,10 +3,11 @@ from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
 from transpile.lint.checks.text._hydra_runs import HydraRun, hydra_runs
+from transpile.model.files.hydra_configs import DIR_FLAGS, NAME_FLAGS, PATH_FLAGS
 from transpile.model.ir.values import Field
 from transpile.model.launch.options import Option
 
-_NAMING_FLAGS = ("--config-name", "--config-path", "--config-dir", "-cn", "-cp", "-cd")
+_NAMING_FLAGS = (*NAME_FLAGS, *PATH_FLAGS, *DIR_FLAGS)
 _LONG_FLAGS = """--help --hydra-help --version --cfg --resolve --package --run --multirun --info
 --shell-completion --config-path --config-name --config-dir --experimental-rerun""".split()
 

@@ -3,7 +3,12 @@
 from transpile.model.ir.values import Text
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.ports.launchers import rank_variables, review_comments, to_mpirun_srun
+from transpile.rewrite.ports.launchers import (
+    rank_variables,
+    review_comments,
+    started_program,
+    to_mpirun_srun,
+)
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting, value_place
@@ -33,14 +38,8 @@ def modernise(editor: CommandEditor) -> None:
     for option in editor.options:
         if option.name == "--use-env":
             editor.edits.append(editor.written(option).removal())
-    _check_local_rank(editor)
+    started_program.keep_local_rank(editor)
     editor.finish("torchrun replaces the deprecated torch.distributed.launch")
-
-
-def _check_local_rank(editor: CommandEditor) -> None:
-    if editor.layer.spec.id != "torchrun" and not editor.layer.option("--use-env"):
-        text = "The program no longer gets --local-rank: make sure that it reads $LOCAL_RANK."
-        editor.comment("program", text)
 
 
 def port(editor: CommandEditor) -> None:
@@ -71,7 +70,7 @@ def port(editor: CommandEditor) -> None:
     words = shim + ("" if editor.layer.option("--no-python") else f" {python}")
     editor.put_before_program(words)
     review_comments.report_dropped(editor, _REPLACED, _HARMLESS)
-    _check_local_rank(editor)
+    started_program.keep_local_rank(editor)
     review_comments.check_input_of_loop(editor)
     if nodes.number != 1:
         review_comments.now_runs_once(editor)

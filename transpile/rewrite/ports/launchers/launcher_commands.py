@@ -17,6 +17,8 @@ FAMILIES = {
     "mpirun": "mpirun",
     "mpich": "mpirun",
     "srun": "srun",
+    "deepspeed": "deepspeed",
+    "accelerate": "accelerate",
 }
 
 

@@ -11,6 +11,8 @@ from transpile.model.job import Job
 from transpile.packs import Rules
 from transpile.rewrite.edits import Edit, Fix, apply_fixes
 from transpile.rewrite.ports.launchers import (
+    from_accelerate,
+    from_deepspeed,
     from_mpirun_srun,
     from_torchrun,
     rank_variables,
@@ -126,6 +128,10 @@ def _port_command(plan: LauncherPlan, command: LauncherCommand) -> MultiNodeComm
     editor, multi_node = CommandEditor(plan, command), None
     if command.family == "torchrun":
         from_torchrun.port(editor)
+    elif command.family == "deepspeed":
+        multi_node = from_deepspeed.port(editor)
+    elif command.family == "accelerate":
+        multi_node = from_accelerate.port(editor)
     else:
         multi_node = from_mpirun_srun.port(editor)
     review_comments.check_further_options(editor)

@@ -9,7 +9,7 @@ from transpile.model.ir.values import ALWAYS, Read, Text, all_of, leaves, render
 from transpile.model.job import Call
 from transpile.model.launch.layers import peel
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.ports.launchers import start_commands
+from transpile.rewrite.ports.launchers import start_commands, started_program
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, is_target
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
 from transpile.syntax import nodes
@@ -203,9 +203,8 @@ def port_started_script(plan: LauncherPlan, launcher: str) -> None:
     if launcher == "srun":
         others = [read for read in slurm_reads(plan) if read.name not in concepts]
         ask_for_slurm_variables(plan, [read for read in others if not plan.is_replaced(read.span)])
-    if not per_node and not _hands_on_rank(plan, concepts):
-        text = f"The program must learn its global rank from {plan.target}, and not {launcher}."
-        plan.comment(reads[0].span, "program", text)
+    if not per_node:
+        started_program.check_rank_script(plan, launcher, reads[0].span)
     port = port if port.isdecimal() else "PORT"
     plan.start = start_commands.of_rank_script(
         plan, port, per_node=per_node, needs_rendezvous=False
@@ -244,13 +243,6 @@ def _excludes(one: Call, other: Call) -> bool:
     return next(explore(all_of((one.guard, other.guard))), None) is None
 
 
-def _hands_on_rank(plan: LauncherPlan, concepts: dict[str, str]) -> bool:
-    """Whether a program is told its global rank, in an argument or a variable."""
-    programs = [call for call in plan.job.calls if not call.builtin and call.name != "tee"]
-    told = (one for call in programs for value in call.values for one in symbols(value))
-    return any(concepts.get(one.name) == "rank" for one in told)
-
-
 def _check_for_torchrun(plan: LauncherPlan, launcher: str, port: str) -> None:
     for command in plan.commands:
         if plan.is_own(command.call.span):
@@ -261,11 +253,6 @@ def _check_for_torchrun(plan: LauncherPlan, launcher: str, port: str) -> None:
         if concept in PER_RANK and writes and _differs(plan, name, launcher, (concept,)):
             text = f"torchrun exports {name}, so this now changes what the program sees."
             plan.comment(writes[0].span, "environment", text)
-    masks = [w for w in plan.job.writes if w.name.endswith("_VISIBLE_DEVICES")]
-    masks = [w for w in masks if plan.is_own(w.span) and "," not in render(w.value)]
-    if masks and not plan.job.writes_of("LOCAL_RANK"):
-        text = "Each rank sees one device: the program must not pick it by torchrun's LOCAL_RANK."
-        plan.comment(masks[0].span, "program", text)
     if tcp_address(plan.job.calls) or plan.job.writes_of("MASTER_PORT"):
         text = f"torchrun's --master_addr and --master_port must be those used here (port {port})"
         plan.notes.append((plan.script.body.commands[0].span, text))

@@ -1,0 +1,146 @@
+"""Writes a torchrun command, which starts the ranks of one node."""
+
+import re
+
+from transpile.model.ir.values import render
+from transpile.model.launch.argparse_spellings import spellings
+from transpile.model.launch.varying_values import scheduler_questions
+from transpile.rewrite.edits import Edit
+from transpile.rewrite.ports.launchers import (
+    rank_environment,
+    rank_variables,
+    review_comments,
+    start_commands,
+    started_scripts,
+)
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.shell_counts import ShellCount
+from transpile.rewrite.ports.launchers.source_words import locate, unquoted
+from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.syntax import nodes
+
+_PLAIN_HOST = re.compile(r"[\w.-]+")
+
+
+def replace(editor: CommandEditor, request: RankRequest, setup: list[str]) -> None:
+    plan, command, quote = editor.plan, editor.command, editor.place.quote
+    nodes, each, inputs = request.nodes, request.each, plan.start_inputs
+    address, number = _rendezvous(editor, request)
+    host_file = editor.stated("host_file")
+    if host_file and not request.is_local:
+        hosts = plan.free_name("NODE_NAMES")
+        file = editor.value(host_file)
+        file = file if '"' in file else f'"{file}"'
+        names = "NF && $1 !~ /^#/ && !seen[$1]++ {print $1}"
+        separator = "-F '[ :]' " if editor.layer.spec.id == "mpich" else ""
+        editor.prepare(f"{hosts}=($(awk {separator}'{names}' {file}))", host_file)
+        nodes = nodes or ShellCount(f"${{#{hosts}[@]}}")
+        address = address or f"${{{hosts}[0]}}"
+    if nodes is None:
+        name = rank_variables.node_count_name(plan)
+        nodes = ShellCount(f"${{{name}:?}}")
+        inputs[name] = "NODES"
+    if each is None and request.total:
+        each = request.total / nodes
+        text = (
+            "torchrun gives every node the same number of ranks: check that the hosts did too, "
+            f"and that their number divides {request.total.text}."
+        )
+        editor.comment("topology", text)
+    if each is None:
+        name = plan.free_name("NPROC_PER_NODE")
+        each = ShellCount(f"${{{name}:?}}")
+        inputs[name] = "PER_NODE"
+    options = [f"--nproc_per_node {quote(each.text)}"]
+    if request.is_local:
+        options.insert(0, "--nnodes 1" if number else "--standalone")
+        review_comments.check_step_on_one_node(editor)
+        _check_still_needs_slurm(editor)
+    else:
+        rank = plan.free_name("NODE_RANK")
+        inputs[rank] = "K"
+        if not address:
+            name = plan.free_name("MASTER_ADDR")
+            address = f"${{{name}:?}}"
+            inputs[name] = "HOST_OF_NODE_0"
+        options[:0] = [f"--nnodes {quote(nodes.text)}", "--node_rank " + quote(f"${{{rank}:?}}")]
+        number = number or "${MASTER_PORT:-29500}"
+        order = " in the host file's order" if host_file else ""
+        plan.start = f"{start_commands.invocation(plan)}  # on each node, K from 0{order}"
+    if number:
+        options += [f"--master_addr {quote(address)}"] if address else []
+        options.append(f"--master_port {quote(number)}")
+    editor.replace([*rank_environment.with_env(editor, request.settings), "torchrun"], options)
+    start_program(editor, setup)
+    if "OMP_NUM_THREADS" not in command.call.environment:
+        text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
+        editor.note(text)
+
+
+def _check_still_needs_slurm(editor: CommandEditor) -> None:
+    """A job on one node is started as before, and so it keeps its questions to Slurm."""
+    plan = editor.plan
+    asks_slurm = rank_variables.slurm_reads(plan) or scheduler_questions(plan.job)
+    if editor.command.header and asks_slurm:
+        editor.note("it still asks Slurm about its job: submit it as before")
+
+
+def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
+    """The address and port that the ranks already use, if the script shows them."""
+    plan, call = editor.plan, editor.command.call
+    found = {name: f"${name}" for name in ("MASTER_ADDR", "MASTER_PORT") if name in call.exports}
+    for name, export in call.prefix.items():
+        node = export.writes[-1].node if export.writes else None
+        written = node.value.span if isinstance(node, nodes.Assignment) else None
+        own = written and editor.full_name.holder is call.node and call.span.contains(written)
+        found[name] = unquoted(written.text) if written and own else render(export.value)
+    for layer in editor.command.before:
+        assigned = (one for one in layer.options if one.kind == "assignment")
+        found |= {one.name: str(one.value) for one in assigned if one.name.startswith("MASTER_")}
+    found |= {one.name: one.value for one in request.settings}
+    address, number = found.get("MASTER_ADDR", ""), found.get("MASTER_PORT", "")
+    inside = started_scripts.calls_inside(plan, call)
+    late = {name: render(one.value) for c in inside for name, one in c.exports.items()}
+    url = rank_variables.tcp_address([call, *inside])
+    if url or ("MASTER_PORT" in late and not number):
+        host, number = url or (late.get("MASTER_ADDR", ""), late["MASTER_PORT"])
+        address = host if _PLAIN_HOST.fullmatch(host) else address
+        if not number.isdecimal():
+            number = "${MASTER_PORT:?}"
+            plan.start_inputs["MASTER_PORT"] = "PORT"
+            editor.comment("topology", "Set MASTER_PORT to the port that the program connects to.")
+    elif started_scripts.unread_scripts(plan, [call, *inside]):
+        reads = [read for word in editor.command.started for read in word.via]
+        ports = [r.name for r in reads if r.name.upper().endswith("PORT") and r.writes]
+        number = number or (f"${ports[-1]}" if ports else "")
+        text = "If the program connects to tcp://HOST:PORT, torchrun must use that host and port."
+        editor.comment("topology", text)
+    return address, number
+
+
+def start_program(editor: CommandEditor, setup: list[str]) -> None:
+    """torchrun runs Python itself: drop a plain `python`, or else add --no_python."""
+    command = editor.command
+    flags = [word.known_start.partition("=")[0] for word in command.started]
+    own = spellings(editor.plan.rules.launchers["torchrun"])
+    # torchrun stops at a flag of the program that could be short for several of its own.
+    unclear = any(
+        flag.startswith("--") and sum(name.startswith(flag) for name in own) > 1 for flag in flags
+    )
+    python = command.after[0] if command.after else None
+    if python and python.command[0].text in ("python", "python3") and not setup and not unclear:
+        count = 2 if python.options and python.options[0].spelling == "-u" else 1
+        written = locate(editor.plan.script, python.command[0], count)
+        simple = [one.spelling for one in python.options] in ([], ["-u"], ["-m"], ["-u", "-m"])
+        if simple and written and command.started[0].word is not None and _is_inline(editor):
+            end = written.span.end + (written.span.source.text[written.span.end] == " ")
+            editor.edits.append(Edit(written.span._replace(end=end), ""))
+            return
+    words = ["--no_python", *(["--"] if unclear else []), *([editor.shim(setup)] if setup else [])]
+    editor.put_before_program(" ".join(words))
+
+
+def _is_inline(editor: CommandEditor) -> bool:
+    """Whether `python` stands in the command itself, and so serves no other."""
+    written = locate(editor.plan.script, editor.command.started[0])
+    return written is not None and written.holder is editor.full_name.holder

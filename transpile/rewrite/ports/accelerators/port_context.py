@@ -1,6 +1,7 @@
 """What the rules of an accelerator port are given."""
 
 from functools import cached_property
+from pathlib import Path
 
 from transpile.model.index.messages import is_message
 from transpile.model.job import Job
@@ -14,10 +15,24 @@ from transpile.syntax.source import Span
 
 
 class PortContext:
-    """`source` and `target` are the old and the new accelerator; `others` are all but the new."""
+    """`source` and `target` are the old and the new accelerator; `others` are all but the new.
 
-    def __init__(self, job: Job, source: Accelerator, target: Accelerator, rules: Rules) -> None:
+    `kept` are the variables that a framework reads by their old name: they are not renamed, dropped
+    or marked. `given` are the resolved paths of the scripts that are ported in the same run.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        source: Accelerator,
+        target: Accelerator,
+        rules: Rules,
+        *,
+        kept: frozenset[str] = frozenset(),
+        given: tuple[Path, ...] = (),
+    ) -> None:
         self.job, self.source, self.target, self.rules = job, source, target, rules
+        self.kept, self.given = kept, given
         self.script, self.index = job.script, job.index
         self.others = [one for one in rules.accelerators.all.values() if one is not target]
         self.vendor_branches = vendor_branches(job.script, rules)

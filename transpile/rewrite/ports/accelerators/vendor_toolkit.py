@@ -200,6 +200,8 @@ def _other_files(context: PortContext) -> Iterator[PortComment]:
             name = script_name(reference.target) if built else word.span.text
         if span is None or not context.may_edit(span) or any(_activates(path, a) for a in everyone):
             continue
+        if reference.path and reference.path.resolve() in context.given:
+            continue
         if reference.script and reference.script.source in foreign:
             reason = f"{name} sets another accelerator's variables: port it too"
             yield PortComment("accelerator/other-file", span, reason)

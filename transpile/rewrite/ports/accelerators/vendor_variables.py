@@ -25,6 +25,8 @@ _END_OF_COMMAND = re.compile(r" *(?:;|&&|\n)")
 def is_foreign(context: PortContext, name: str) -> bool:
     """Whether it is for other accelerators only. A name that is spelled out beats a pattern."""
     target = context.target
+    if name in context.kept:
+        return False
     if spec := target.variables.get(name):
         return bool(spec.only_under) and not context.launchers.intersection(spec.only_under)
     if name in target.known or name in target.keeps:
@@ -110,7 +112,8 @@ def todos(context: PortContext) -> Iterator[PortComment]:
         yield PortComment("accelerator/variable", occurrences[0].span, reason)
     for name, occurrences in context.occurrences.items():
         for occurrence in occurrences:
-            if occurrence.assigns and not context.is_message(occurrence.node):
+            is_setting = occurrence.assigns and not context.is_message(occurrence.node)
+            if is_setting and name not in context.kept:
                 for concern in _concerns(context, occurrence):
                     yield PortComment("accelerator/variable", occurrence.span, f"{name} {concern}")
 

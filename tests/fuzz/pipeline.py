@@ -14,6 +14,7 @@ from transpile.packs import load_rules
 from transpile.rewrite.clean.cleanups import CLEAN_RULES
 from transpile.rewrite.edits import rewrite
 from transpile.rewrite.ports.accelerators.port_accelerator import plan_accelerator_port
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherGoal
 from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port
 from transpile.secrets import mask
 from transpile.syntax.parser import parse
@@ -42,7 +43,7 @@ def port_accelerator(job, rules, turn):
 
 
 def port_launcher(job, rules, turn):
-    rewrite(job, plan_launcher_port(job, LAUNCHERS[turn % 3], (), rules).rules)
+    rewrite(job, plan_launcher_port(job, LauncherGoal(LAUNCHERS[turn % 3])).rules)
 
 
 def lint(job, rules, turn):

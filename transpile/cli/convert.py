@@ -48,6 +48,7 @@ def convert_command(
     accelerator: flags.ToAccelerator = None,
     origin: flags.FromAccelerator = None,
     launcher: flags.ToLauncher = None,
+    keep_starter: flags.KeepStarter = False,
     rules: flags.RulePacks = None,
     in_place: flags.InPlace = False,
     no_clean: flags.NoClean = False,
@@ -83,6 +84,7 @@ def convert_command(
         accelerator=accelerator,
         origin=origin,
         launcher=launcher,
+        keep_starter=keep_starter,
         packs=tuple(rules or ()),
         report=report is not None,
     )

@@ -81,6 +81,10 @@ FromAccelerator = Annotated[
     ),
 ]
 ToLauncher = Annotated[LauncherName | None, Option(help="Port to this launcher.")]
+KeepStarter = Annotated[
+    bool,
+    Option("--keep-starter", help="Keep srun or mpirun, to start one torchrun on each node."),
+]
 InPlace = Annotated[bool, Option("--in-place", help="With --to shell: change the scripts.")]
 NoClean = Annotated[bool, Option("--no-clean", help="With --to shell: make only a port's edits.")]
 Interpreter = Annotated[

@@ -26,6 +26,7 @@ def fold_command(
     accelerator: flags.ToAccelerator = None,
     origin: flags.FromAccelerator = None,
     launcher: flags.ToLauncher = None,
+    keep_starter: flags.KeepStarter = False,
     rules: flags.RulePacks = None,
     python: flags.Interpreter = None,
     runtime: flags.Runtime = "inline",
@@ -59,6 +60,7 @@ def fold_command(
         accelerator=accelerator,
         origin=origin,
         launcher=launcher,
+        keep_starter=keep_starter,
         packs=tuple(rules or ()),
         report=report is not None,
     )

@@ -31,10 +31,7 @@ class Rewriting:
 
                 self._port(plan_accelerator_port(job, options.accelerator, options.origin, rules))
             if options.launcher:
-                from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port
-
-                job = self.state.job
-                self._port(plan_launcher_port(job, options.launcher, options.given, rules))
+                self._port_launcher(options.launcher, options)
         except ScriptError as error:
             raise ScriptError(self.state.relocated(error.diagnostic)) from None
 
@@ -74,6 +71,14 @@ class Rewriting:
             (*before.maps, *done.maps),
         )
         return changes
+
+    def _port_launcher(self, target: str, options: Options) -> None:
+        from transpile.rewrite.ports.launchers.launcher_plan import LauncherGoal
+        from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port, steps_to
+
+        goal = LauncherGoal(target, frozenset(options.given), options.keep_starter)
+        for step in steps_to(goal, self.state.job):
+            self._port(plan_launcher_port(self.state.job, step))
 
     def _port(self, plan: Port) -> None:
         notes = [self.state.relocated(one) for one in plan.notes]

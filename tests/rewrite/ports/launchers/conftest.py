@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from transpile.model.interpret.analysis import analyze
-from transpile.packs import load_rules
 from transpile.rewrite.edits import rewrite
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherGoal
 from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
@@ -15,15 +15,16 @@ from transpile.syntax.source import Source
 def port(tmp_path):
     """Ports a text as job.sh, and checks that a second port changes nothing."""
 
-    def run(text, target, given=()):
+    def run(text, target, given=(), keep_starter=False):
         path: Path = tmp_path / "job.sh"
         path.write_text(text)
         together = (path, *(tmp_path / name for name in given))
+        goal = LauncherGoal(target, frozenset(together), keep_starter)
         job = analyze(parse(Source("job.sh", text, path)))
-        plan = plan_launcher_port(job, target, together, load_rules())
+        plan = plan_launcher_port(job, goal)
         done = rewrite(job, plan.rules)
         assert not done.diagnostics
-        again = plan_launcher_port(done.job, target, together, load_rules())
+        again = plan_launcher_port(done.job, goal)
         assert not rewrite(done.job, again.rules).changes
         return SimpleNamespace(
             text=done.source.text,

@@ -70,8 +70,9 @@ class LauncherCommand:
         return self.call in other.call.ancestors()
 
 
-def find_commands(job: Job, rules: Rules) -> list[LauncherCommand]:
+def find_commands(job: Job) -> list[LauncherCommand]:
     """Those in followed scripts too, and those that constants rule out for now."""
+    rules = job.rules
     header = batch_header(job, rules)
     live = {call.span for call in job.calls}
     dead = [replace(one, guard=ALWAYS) for one in job.dead_calls if one.span not in live]

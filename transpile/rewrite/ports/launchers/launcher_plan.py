@@ -23,12 +23,17 @@ def launcher_fix(rule: str, span: Span, reason: str, edits: Iterable[Edit]) -> F
     return Fix(f"launcher/{rule}", tuple(edits), reason, safe=False, at=span)
 
 
+@dataclass(frozen=True)
+class LauncherGoal:
+    target: str
+    given: frozenset[Path] = frozenset()  # the scripts that are ported together
+    keeps_starter: bool = False  # srun or mpirun stays, and starts one torchrun on each node
+
+
 @dataclass
 class LauncherPlan:
     job: Job
-    target: str
-    given: frozenset[Path]  # the scripts that are ported together
-    rules: Rules
+    goal: LauncherGoal
     commands: list[LauncherCommand]
     command_fixes: list[Fix] = field(default_factory=list)
     renames: list[Fix] = field(default_factory=list)  # of rank variables
@@ -43,6 +48,18 @@ class LauncherPlan:
     start_inputs: dict[str, str] = field(default_factory=dict)  # to set ahead of that command
 
     @property
+    def target(self) -> str:
+        return self.goal.target
+
+    @property
+    def keeps_starter(self) -> bool:
+        return self.goal.keeps_starter
+
+    @property
+    def rules(self) -> Rules:
+        return self.job.rules
+
+    @property
     def script(self) -> nodes.Script:
         return self.job.script
 
@@ -54,7 +71,7 @@ class LauncherPlan:
         return any(fix.span.contains(span) for fix in self.inputs)
 
     def is_given(self, path: Path | None) -> bool:
-        return path is not None and self.job.project.resolve(path) in self.given
+        return path is not None and self.job.project.resolve(path) in self.goal.given
 
     def comment(self, span: Span, rule: str, text: str, *, todo: bool = True) -> None:
         self.comments.append(PortComment(f"launcher/{rule}", span, text, todo))

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.job import Job
-from transpile.packs import Rules
 from transpile.rewrite.edits import Edit, Fix, apply_fixes
 from transpile.rewrite.ports.launchers import (
     from_accelerate,
@@ -27,7 +25,7 @@ from transpile.rewrite.ports.launchers.launcher_commands import (
     find_commands,
     is_target,
 )
-from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, refusal
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherGoal, LauncherPlan, refusal
 from transpile.rewrite.ports.launchers.launcher_rule_docs import TARGETS
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 from transpile.rewrite.ports.port import Port
@@ -37,13 +35,21 @@ from transpile.syntax.source import Span
 _CONTAINERS = ("docker", "podman", "singularity", "apptainer")
 
 
-def plan_launcher_port(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> Port:
-    """`given` are the scripts that are ported together. Raises ScriptError to refuse."""
-    name = job.script.source.name
+def steps_to(goal: LauncherGoal, job: Job) -> list[LauncherGoal]:
+    """deepspeed and accelerate reach mpirun and srun by way of torchrun."""
+    own = [one for one in find_commands(job) if one.call.span.source is job.script.source]
+    if goal.target != "torchrun" and any(one.family in ("deepspeed", "accelerate") for one in own):
+        return [replace(goal, target="torchrun", keeps_starter=True), goal]
+    return [goal]
+
+
+def plan_launcher_port(job: Job, goal: LauncherGoal) -> Port:
+    """Raises ScriptError to refuse."""
+    name, target = job.script.source.name, goal.target
     if target not in TARGETS:
         message = f"unknown launcher {target}: choose {', '.join(TARGETS)}"
         raise ScriptError(Diagnostic("error", message, name))
-    plan = _plan(job, target, given, rules)
+    plan = _plan(job, goal)
     changes = _changes(plan)
     inputs_made = _merged(plan.inputs)
     passes = [apply_fixes(job.script, fixes) for fixes in (inputs_made, changes)]
@@ -54,24 +60,24 @@ def plan_launcher_port(job: Job, target: str, given: tuple[Path, ...], rules: Ru
     if not changes and not inputs_made:
         message = f"nothing to port: it needs no change for {target}"
         return Port(notes=(*dict.fromkeys(notes), Diagnostic("note", message, name)))
-    rule = partial(_fixes, target=target, given=given, rules=rules)
+    rule = partial(_fixes, goal=goal)
     inputs = "".join(f"{name}={value} " for name, value in plan.start_inputs.items())
     start = plan.start and inputs + plan.start
     return Port((rule,), tuple(dict.fromkeys(notes)), start, plan.renamed_inputs)
 
 
-def _fixes(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> list[Fix]:
+def _fixes(job: Job, goal: LauncherGoal) -> list[Fix]:
     """Inputs, then comments, then the command: once that has changed, nothing is left to plan."""
-    plan = _plan(job, target, given, rules)
+    plan = _plan(job, goal)
     changes = _changes(plan)
     script, comments = job.script, dict.fromkeys(plan.comments)
     unwritten = [fix for one in comments for fix in comment_fixes(script, [one])]
     return _merged(plan.inputs) or (changes and (unwritten or changes))
 
 
-def _plan(job: Job, target: str, given: tuple[Path, ...], rules: Rules) -> LauncherPlan:
-    commands = find_commands(job, rules)
-    plan = LauncherPlan(job, target, frozenset(given), rules, commands)
+def _plan(job: Job, goal: LauncherGoal) -> LauncherPlan:
+    commands = find_commands(job)
+    plan, target = LauncherPlan(job, goal, commands), goal.target
     own = [command for command in commands if plan.is_own(command.call.span)]
     outermost = [command for command in own if not any(other.holds(command) for other in commands)]
     has_mpirun_or_srun = any(command.family in ("mpirun", "srun") for command in commands)

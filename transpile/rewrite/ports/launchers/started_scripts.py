@@ -35,4 +35,4 @@ def unread_scripts(plan: LauncherPlan, calls: Iterable[Call]) -> list[tuple[Call
 
 
 def _is_given_by_name(plan: LauncherPlan, word: Field) -> bool:
-    return any(path.name == base_name(word) for path in plan.given)
+    return any(path.name == base_name(word) for path in plan.goal.given)

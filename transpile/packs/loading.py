@@ -10,6 +10,7 @@ from transpile.packs.accelerators import read_accelerator
 from transpile.packs.commands import read_command
 from transpile.packs.environment import read_environment, read_platform
 from transpile.packs.frameworks import Framework, read_framework
+from transpile.packs.libraries import read_launcher_switch, read_library
 from transpile.packs.rules import Rules
 from transpile.packs.settings import read_settings_kind
 from transpile.packs.table import RuleError, Table
@@ -33,6 +34,8 @@ READERS: dict[str, Callable[[Table], object]] = {
     "accelerator": read_accelerator,
     "framework": read_framework,
     "settings": read_settings_kind,
+    "library": read_library,
+    "launcher_switch": read_launcher_switch,
 }
 
 

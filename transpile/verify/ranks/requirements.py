@@ -67,7 +67,7 @@ _FIRST_MARK = 50001
 class Requirements:
     inputs: frozenset[str]  # variables, and arguments by number
     roles: dict[str, InputRole]
-    launchers: frozenset[str]  # torchrun, mpirun, srun or sbatch
+    launchers: frozenset[str]  # torchrun, deepspeed, mpirun, srun or sbatch
     is_batch_script: bool
     exports: frozenset[str] = frozenset()
 
@@ -106,7 +106,16 @@ def shell_requirements(job: Job) -> Requirements:
     roles = {name: role for name, role in named.items() if role} | dict(_roles_by_use(job))
     batch = any(one.scheduler == "slurm" and one.effective for one in job.directives)
     exports = frozenset(name for call in job.calls for name in call.exports)
-    return Requirements(frozenset(named), roles, launchers_in(texts), batch, exports)
+    launchers = launchers_in(texts) | set(_library_launchers(job))
+    return Requirements(frozenset(named), roles, launchers, batch, exports)
+
+
+def _library_launchers(job: Job) -> Iterator[str]:
+    """Their names are also those of packages and folders, so only a command counts."""
+    for launch in launches(job, job.rules, environment=False):
+        for layer in launch.launchers:
+            if layer.spec.id in ("deepspeed", "accelerate"):
+                yield "torchrun" if layer.started == "node" else "deepspeed"
 
 
 def python_requirements(code: bytes) -> Requirements:

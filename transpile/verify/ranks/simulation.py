@@ -13,7 +13,7 @@ from transpile.verify import sandbox
 from transpile.verify.ranks.compared_scripts import ComparedScript
 from transpile.verify.ranks.inside import cluster
 from transpile.verify.ranks.inside.cluster import LauncherCall, RankTask, SimulatedSite
-from transpile.verify.ranks.inside.main import MPICH, OPEN_MPI, SLURM
+from transpile.verify.ranks.inside.main import DEEPSPEED, MPICH, OPEN_MPI, SLURM
 from transpile.verify.ranks.start_commands import HOST_FILE, Start
 from transpile.verify.recording import REMOVED, Run
 from transpile.verify.results import Invocation, Scenario
@@ -22,11 +22,13 @@ from transpile.verify.workspace import MADE_UP_FILE
 
 _CLUSTER = f"{sandbox.HOME}/cluster"
 _DISPATCH = f"{_CLUSTER}/dispatch"
-_ALWAYS_THERE = ("torchrun", *OPEN_MPI, *MPICH, *SLURM, "bash", "sh", "python", "python3")
+_LAUNCHERS = ("torchrun", *OPEN_MPI, *MPICH, *SLURM, *DEEPSPEED)
+_ALWAYS_THERE = (*_LAUNCHERS, "bash", "sh", "python", "python3")
 _WRAPPERS = "numactl taskset time nsys ncu hipprof rocprof msprof uv poetry sudo".split()
 _VARYING = ("ip", "ifconfig", "uuidgen", "openssl")
 _DISPATCHED = re.compile("|".join([*map(re.escape, (*_ALWAYS_THERE, *_WRAPPERS)), r"python[\d.]*"]))
 _READS_SLOTS = re.compile(rb"(?m)^[^#\n]*\bslots(?!=[\d$])")
+_COUNTS_ON_HOST_FILE = re.compile(rb"(?m)^[^#\n]*(\bds_ssh\b|/job/hostfile)")
 _PATIENCE = 6  # times the usual limit, as one run holds every rank
 _MARKS = re.compile("VERIFY_(HOST|TASK|DEPTH|IP_ADDRESS|DRIFT)|HOSTNAME|BASH_ENV")
 
@@ -139,7 +141,8 @@ def simulate(
             content = _DISPATCH
         placed[path] = host_file if content == MADE_UP_FILE else content
     placed |= {f"{_CLUSTER}/launchers/{number}": path for number, path in enumerate(side.launchers)}
-    placed |= _stand_ins() | {cluster.SITE: json.dumps(site).encode(), cluster.LOG: b""}
+    inside = site._replace(lists_hosts=bool(_COUNTS_ON_HOST_FILE.search(side.script.content)))
+    placed |= _stand_ins() | {cluster.SITE: json.dumps(inside).encode(), cluster.LOG: b""}
     run = system.run(program, replace(scenario, args=(), env={}), placed, _PATIENCE)
     try:
         entries = cluster.read_log(run.written.get(cluster.LOG, ""))

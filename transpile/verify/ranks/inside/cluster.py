@@ -1,12 +1,13 @@
 """The simulated hosts, the starting of tasks on them, and the log that a launcher leaves."""
 
+import argparse
 import json
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 SITE = "/.verify/cluster/site"
 LOG = "/var/verify/launchers"
@@ -15,6 +16,7 @@ HOST, TASK, DEPTH = "VERIFY_HOST", "VERIFY_TASK", "VERIFY_DEPTH"
 IP_ADDRESS, DRIFT = "VERIFY_IP_ADDRESS", "VERIFY_DRIFT"
 LOADED = "VERIFY_LOADED"  # stands for what a module or unread file sets, so it goes with PATH
 MOST_HOSTS, MOST_PER_HOST = 4, 16  # further tasks are placed, but not started
+DEVICES = 8  # of each host, where no mask hides some
 _LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
 _DRIFT = 90061  # from one host to the next: a day, an hour, a minute and a second
 _MOST_TASKS = 1 << 16
@@ -28,6 +30,13 @@ class Unknown(Exception):
     """What the real launcher would do is beyond the stand-in."""
 
 
+class StrictParser(argparse.ArgumentParser):
+    """For launchers that use argparse, so that abbreviations and their faults are the same."""
+
+    def error(self, message: str) -> NoReturn:
+        raise (Unknown if message.startswith("unrecognized") else Rejected)(message)
+
+
 class SimulatedSite(NamedTuple):
     hosts: Sequence[str]  # the script starts on the first
     login: Mapping[str, str]  # the environment of a login on another host
@@ -37,6 +46,7 @@ class SimulatedSite(NamedTuple):
     made_up: Sequence[str] = ()  # hosts of a made-up host file, whose slots fit any job
     fewest: bool = False  # a range of nodes gives its lower end, and not its upper
     drift: bool = True  # clocks and random numbers differ from host to host
+    lists_hosts: bool = False  # it has the host file that deepspeed reads by default
 
     def first(self, count: int) -> list[str]:
         """The site grows to any size."""
@@ -101,6 +111,9 @@ class LauncherCall(NamedTuple):
     wanted_hosts: int = 0  # how many a made-up host file has to list for this job
     rejected: str = ""
     unknown: str = ""
+    # Variables that the ranks lack by the launcher's doing, and that a port may give them with
+    # these values. An empty one stands for any.
+    may_gain: Mapping[str, str] = {}
 
     @property
     def tasks_left_out(self) -> bool:
@@ -229,6 +242,12 @@ def only(names: Iterable[str], environment: Mapping[str, str]) -> dict[str, str]
     if "PATH" in kept and LOADED in environment:
         kept[LOADED] = environment[LOADED]
     return kept
+
+
+def mask_name(environment: Mapping[str, str]) -> str:
+    """The hosts have Ascend's devices if the job sets Ascend's variables, and else NVIDIA's."""
+    is_ascend = any(name.startswith(("ASCEND_", "HCCL_")) for name in environment)
+    return "ASCEND_RT_VISIBLE_DEVICES" if is_ascend else "CUDA_VISIBLE_DEVICES"
 
 
 def taken_input() -> bytes:

@@ -10,6 +10,7 @@ OPEN_MPI = ("mpirun", "mpiexec", "orterun", "mpirun.openmpi", "mpiexec.openmpi")
 MPICH = ("mpiexec.hydra", "mpirun.mpich", "mpiexec.mpich")
 SLURM = ("srun", "sbatch", "scontrol")
 TORCH_MODULES = ("torch.distributed.run", "torch.distributed.launch")
+DEEPSPEED = ("deepspeed", "ds")
 
 
 def main() -> int:
@@ -44,11 +45,16 @@ def _stand_in(caller: Caller, path: str, words: list[str]) -> int:
 
         is_hydra = name in MPICH or (caller.site.mpich and is_mpich(words))
         return (mpiexec if is_hydra else mpirun)(caller, words)
+    python = os.path.join(folder, "python")
+    if "." in name:  # a module, whose interpreter comes first
+        python, *words = words
+    if name in (*DEEPSPEED, "deepspeed.launcher.runner"):
+        from .deepspeed import deepspeed
+
+        return deepspeed(caller, words, python)
     from .torchrun import torchrun
 
-    if name in TORCH_MODULES:  # the interpreter comes first
-        return torchrun(caller, words[1:], words[0], legacy=name.endswith("launch"))
-    return torchrun(caller, words, os.path.join(folder, "python"))
+    return torchrun(caller, words, python, legacy=name == "torch.distributed.launch")
 
 
 def _environment() -> dict[str, str]:

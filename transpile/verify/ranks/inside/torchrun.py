@@ -3,15 +3,16 @@
 import argparse
 import re
 from string import Template
-from typing import NoReturn
 
 from .cluster import (
+    DEVICES,
     MOST_PER_HOST,
     Caller,
     LauncherCall,
     RankTask,
     Rejected,
     Rendezvous,
+    StrictParser,
     Unknown,
     count,
 )
@@ -36,11 +37,6 @@ _SWITCHES = ["standalone", "module", "no_python", "run_path", "virtual_local_ran
 _LETTERS = {"module": ["-m"], "redirects": ["-r"], "tee": ["-t"]}
 _C10D_PORT, _STATIC_PORT = "29400", "29500"
 FREE_PORT = "45871"
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise (Unknown if message.startswith("unrecognized") else Rejected)(message)
 
 
 def torchrun(caller: Caller, words: list[str], python: str, *, legacy: bool = False) -> int:
@@ -74,8 +70,7 @@ def torchrun(caller: Caller, words: list[str], python: str, *, legacy: bool = Fa
 
 
 def _parse(words: list[str], caller: Caller, legacy: bool) -> argparse.Namespace:
-    """With argparse, like the real one, so that abbreviations and their faults are the same."""
-    parser = _Parser(add_help=False)
+    parser = StrictParser(add_help=False)
     switches = _SWITCHES + ["use_env"] * legacy
     for name in (*_DEFAULTS, *_IGNORED, *switches):
         flags = [*_LETTERS.get(name, ()), *{f"--{name}", f"--{name.replace('_', '-')}"}]
@@ -148,8 +143,13 @@ def _split_endpoint(endpoint: str, default_port: str) -> tuple[str, str]:
 def _per_node(text: str, caller: Caller) -> int:
     if text not in ("auto", "gpu", "cpu", "xpu"):
         return count(text.strip(), "--nproc-per-node")
-    if text in ("auto", "gpu") and (visible := caller.environment.get("CUDA_VISIBLE_DEVICES")):
+    visible = caller.environment.get("CUDA_VISIBLE_DEVICES")
+    if text == "gpu" and visible == "":
+        raise Rejected("--nproc-per-node gpu finds no device")
+    if text in ("auto", "gpu") and visible:
         return len(visible.split(","))
+    if text == "gpu":
+        return DEVICES
     raise Unknown(f"--nproc-per-node {text} depends on the machine")
 
 

@@ -95,7 +95,8 @@ def _ported(result: Result, done: Mapping[Path, Result]) -> PortDetails | None:
     rest = tuple(entry for entry in entries if not _ports_launcher(entry))
     marks = " ".join(entry.reason for entry in entries if entry.effect == "needs a person")
     marked = frozenset(re.findall(r"\w+", marks))
-    return PortDetails(result.account.start, outputs, _listed(PortRecord(rest)), marked)
+    switched = any(entry.rule == "launcher/switch" for entry in entries)
+    return PortDetails(result.account.start, outputs, _listed(PortRecord(rest)), marked, switched)
 
 
 def _text_to_verify(result: Result) -> str | None:
@@ -116,6 +117,8 @@ def verify_pair(packs: Sequence[Path], pair: OutputPair) -> Verification | Diagn
     original = pair.original
     check = partial(verify, original, pair.output, packs=packs)
     try:
+        if pair.ported and pair.ported.switched:  # the other branch starts other commands
+            return check(converted_text=pair.code, by_rank=pair.ported)
         whole = check(converted_text=pair.text, listed=pair.listed)
         if pair.ported is None:
             return whole

@@ -32,6 +32,7 @@ class PortDetails:
     others: Mapping[Path, bytes] | None = None
     listed: ListedChanges | None = None  # not the launcher's, but an accelerator's, say
     marked: frozenset[str] = frozenset()  # the words of the port's TODO notes
+    switched: bool = False  # it only sets a variable that chooses the job's own other branch
 
     def explains(self, difference: Difference) -> bool:
         if difference.aspect == "environment" and difference.original is None:

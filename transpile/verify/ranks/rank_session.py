@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from transpile.verify.ranks import switched_branch
 from transpile.verify.ranks.compared_scripts import PortDetails, compared_pair
 from transpile.verify.ranks.inside.cluster import MOST_HOSTS, MOST_PER_HOST
 from transpile.verify.ranks.rank_comparison import local_rank_options
@@ -13,7 +14,7 @@ from transpile.verify.ranks.scenario_run import ScenarioRun
 from transpile.verify.ranks.simulation import Simulation, site_of
 from transpile.verify.ranks.start_commands import JobLayout, Start
 from transpile.verify.result_builder import ResultBuilder
-from transpile.verify.results import Scenario, Verdict, Verification
+from transpile.verify.results import Difference, Scenario, Verdict, Verification
 from transpile.verify.run_setup import RunSetup
 from transpile.verify.scenarios import GIVEN, ScenarioPlanner
 
@@ -32,6 +33,7 @@ class RankSession:
         self._results = ResultBuilder(setup)
         self._tried: dict[str, int] = {}
         self._given: dict[str, str] = {}
+        self._choices: list[Difference] = []  # of a branch that the port switched to
         self._doubt = ""  # why the verdict cannot be "same"
         self._shown: tuple[Simulation, Simulation] | None = None  # the first to differ, or largest
 
@@ -52,6 +54,7 @@ class RankSession:
             yield f"the port was started so: {new.start.described(self._setup.converted)}"
         if new.ranks and local_rank_options(old.ranks) and not local_rank_options(new.ranks):
             yield "the program no longer gets --local-rank, and has to read LOCAL_RANK"
+        yield from switched_branch.notes(self._choices)
         if len(old.hosts) > MOST_HOSTS or any(one.tasks_left_out for one in old.entries):
             yield f"at most {MOST_PER_HOST} ranks on each of {MOST_HOSTS} hosts were run"
 
@@ -109,6 +112,7 @@ class RankSession:
         if not self._results.differences:
             if port.differences or not self._shown or len(old.hosts) > len(self._shown[0].hosts):
                 self._shown = old, port.outcome
+        self._choices += port.choices
         self._results.add(scenario, old.run, port.differences, len(old.ranks))
         if not fewest and any(entry.elastic for entry in old.entries):
             self._compare(replace(scenario, name="the fewest nodes"), fewest=True)

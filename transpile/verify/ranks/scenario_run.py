@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from transpile.verify.ranks import rendezvous, start_commands
+from transpile.verify.ranks import rendezvous, start_commands, switched_branch
 from transpile.verify.ranks.compared_scripts import ComparedPair, ComparedScript
 from transpile.verify.ranks.inside.cluster import SimulatedSite, divided
 from transpile.verify.ranks.inside.slurm import PER_TASK
@@ -29,6 +29,7 @@ class PortRun:
     outcome: Simulation
     differences: list[Difference]
     doubt: str  # why the differences, or their absence, prove nothing
+    choices: list[Difference]  # that the job's own branch for the new launcher makes
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class ScenarioRun:
         is_nested = any(entry.parent for entry in old.entries)
         if before.started_by and not old.rejected and is_nested != before.is_node_script:
             return f"on this path the original is no {'rank' if is_nested else 'node'} script"
+        if self.pair.ported.switched and switched_branch.starts_only_some_ranks(old):
+            return "in the original, only some ranks start their program"
         for name in ("MASTER_ADDR", "MASTER_PORT"):
             if any(rank.environment.get(name) == "" for rank in old.ranks):
                 return f"in the original, {name} is empty"
@@ -170,7 +173,9 @@ class ScenarioRun:
             doubt = doubt or f"no value was found for {', '.join(blind)}: give one with --env"
         if found and self._is_down_to_the_pid(found):
             doubt = doubt or "what differs depends on `$$`, which is another in each run"
-        return PortRun(new, found, doubt)
+        switched = self.pair.ported.switched
+        choices = [one for one in found if switched and switched_branch.is_its_own_choice(one)]
+        return PortRun(new, [one for one in found if one not in choices], doubt, choices)
 
     def _is_down_to_the_pid(self, found: list[Difference]) -> bool:
         index = self.setup.job.index

@@ -86,14 +86,16 @@ def test_only_ranks_that_share_a_node_get_one_thread(port, run, tmp_path, form, 
 
 
 def test_a_driver_takes_its_nodes_from_the_host_file(port, run):
-    text = "mpirun -np 4 --hostfile hosts -x A=1 --bind-to core python t.py > /dev/stdout\n"
-    ported = port(text.replace(" > /dev/stdout", ""), "torchrun")
+    text = "mpirun -np 4 --hostfile hosts -x A=1 --bind-to core python t.py"
+    ported = port(text, "torchrun")
     options, program = run(ported.text, NODE_RANK="1")
     assert "--nnodes 2 --node_rank 1 --nproc_per_node 2 --master_addr a" in options
     assert program == "3/1/4|t.py|"
     assert "--bind-to core" in ported.todo
     assert ported.start.startswith("NODE_RANK=K bash job.sh")
-    assert "log file" in port(text, "torchrun").todo
+    assert "writes this log anew" in port(text + " > log", "torchrun").todo
+    appending = port(text + " | tee -a log", "torchrun")
+    assert "log" not in appending.todo and "each node now appends" in appending.notes
 
 
 @pytest.mark.parametrize("quoted", ["'python t.py ${}'", '"python t.py \\${}"'])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import filter as matching
 
-from transpile.lint.checks.flow._comparisons import comparisons
+from transpile.model.index.comparisons import comparisons
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.option_words import is_whole_value, lone_param
 from transpile.model.ir.values import constant, render, symbols

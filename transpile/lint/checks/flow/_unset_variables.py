@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import LintContext
-from transpile.lint.checks.flow._comparisons import comparisons
+from transpile.model.index.comparisons import comparisons
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.option_words import lone_param
 from transpile.model.ir.values import NEVER, Origin, Read, Symbol, Value

@@ -2,8 +2,8 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Edit, Finding, LintContext, Repair, rule
-from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.checks.flow._unset_variables import outside_symbol
+from transpile.model.index.comparisons import comparisons
 from transpile.model.index.mentions import NUMERIC_TESTS
 from transpile.model.ir.values import Read, constant, render, tests_in
 from transpile.syntax import nodes

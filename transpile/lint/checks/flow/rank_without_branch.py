@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.checks.flow._job_calls import job_calls
 from transpile.lint.checks.flow._rank_tables import RankTable, rank_tables
+from transpile.model.index.comparisons import comparisons
 from transpile.model.job import Call
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text

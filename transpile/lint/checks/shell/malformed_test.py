@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, error_if, rule
-from transpile.lint.checks.flow._comparisons import Comparison, comparisons
+from transpile.model.index.comparisons import Comparison, comparisons
 from transpile.model.index.mentions import NUMERIC_TESTS
 from transpile.model.ir.option_words import written_text
 from transpile.syntax import nodes

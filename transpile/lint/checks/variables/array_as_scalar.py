@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
-from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.checks.variables._unused_variables import is_shown
+from transpile.model.index.comparisons import comparisons
 from transpile.model.ir.values import Write
 from transpile.syntax import nodes
 

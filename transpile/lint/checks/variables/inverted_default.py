@@ -2,8 +2,8 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.flow._comparisons import Comparison, comparisons
 from transpile.lint.checks.variables._unused_variables import is_shown
+from transpile.model.index.comparisons import Comparison, comparisons
 from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes
 from transpile.syntax.words import literal_text

@@ -2,12 +2,12 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Edit, Finding, Label, LintContext, Repair, rule
-from transpile.lint.checks.flow._comparisons import comparisons
 from transpile.lint.checks.variables._unused_variables import (
     is_dropped,
     is_exported,
 )
 from transpile.lint.similar_names import likeness
+from transpile.model.index.comparisons import comparisons
 from transpile.model.index.mentions import NUMERIC_TESTS
 from transpile.model.index.messages import takes_prose
 from transpile.model.ir.values import Text, outer_leaves

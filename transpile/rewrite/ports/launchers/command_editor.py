@@ -1,7 +1,7 @@
 """Edits one launcher command, wherever its words are written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from transpile.model.index.places import statement_at
 from transpile.model.ir.values import Field, Text, constant
@@ -9,7 +9,12 @@ from transpile.model.launch.options import Option
 from transpile.model.launch.topology import Topology
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
-from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
+from transpile.rewrite.ports.launchers.launcher_plan import (
+    LauncherPlan,
+    Shim,
+    launcher_fix,
+    refusal,
+)
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
 from transpile.rewrite.ports.launchers.source_words import (
     SourceWords,
@@ -122,7 +127,13 @@ class CommandEditor:
             values.setdefault(read.name, set()).add(constant(read.value))
         return all(len(seen) == 1 and None not in seen for seen in values.values())
 
-    def replace(self, name: Sequence[str], options: Sequence[str], own: Sequence[str] = ()) -> None:
+    def replace(
+        self,
+        name: Sequence[str],
+        options: Sequence[str],
+        own: Sequence[str] = (),
+        kept: Sequence[Option] = (),
+    ) -> None:
         """Put in the new launcher. `own` options stay out of any variable that holds the rest."""
         if self.place.holder is self.full_name.holder:
             options, own = [*options, *own], ()
@@ -130,15 +141,15 @@ class CommandEditor:
         if self.anchor and self.place.holder is self.full_name.holder and gap == " ":
             self.anchor = None  # on the command's own line, it reads best straight after the name
         first = [*name, *own] if self.anchor else [*name, *options]
-        self.edits.append(Edit(self.full_name.span, self._lines(first, self.full_name)))
+        self.edits.append(Edit(self.full_name.span, self.wrapped(first, self.full_name)))
         for option in self.options:
             if option is self.anchor:
-                text = self._lines(options, self.place) if gap == " " else gap.join(options)
+                text = self.wrapped(options, self.place) if gap == " " else gap.join(options)
                 self.edits.append(Edit(self.place.span, text))
-            else:
+            elif option not in kept:
                 self.edits.append(self.written(option).removal())
 
-    def _lines(self, options: Sequence[str], place: SourceWords) -> str:
+    def wrapped(self, options: Sequence[str], place: SourceWords) -> str:
         lines = [""]
         for option in options:
             if lines[-1] and len(lines[-1]) + len(option) > _WIDTH:
@@ -208,22 +219,32 @@ class CommandEditor:
 
     def shim(self, lines: Sequence[str]) -> str:
         """The words that make each rank run these lines, and then the rest of the command."""
-        text = "".join(f"\n    {line}" for line in (*lines, 'exec "$@"'))
-        if not self.is_direct:  # quotes would not last, so each rank takes the text from a variable
-            text = "eval" + "".join(f"\n    {line};" for line in lines) + '\n    exec "$@"'
-        shims = self.plan.shims
-        name = self.plan.free_name("RANK_SETUP") + (f"_{len(shims) + 1}" if shims else "")
-        name, first = shims.get(text, (name, self.full_name.span))
+        purpose = "Runs in each rank, ahead of the program."
+        return self.shell_step("RANK_SETUP", purpose, [*lines, 'exec "$@"']) + " rank"
+
+    def shell_step(self, name: str, purpose: str, lines: Sequence[str]) -> str:
+        """`bash -c` with these lines, which go into a variable of about that name."""
+        text = "".join(f"\n    {line}" for line in lines)
+        if not self.is_direct:  # quotes would not last, so each task takes the text from a variable
+            text = "eval" + ";".join(f"\n    {line}" for line in lines)
+        shims, name = self.plan.shims, self.plan.free_name(name)
+        if alike := sum(one.purpose == purpose for one in shims.values()):
+            name += f"_{alike + 1}"
+        name, _, first = shims.get(text, Shim(name, purpose, self.full_name.span))
         uses = (first, self.full_name.span, self.command.started[0].span if self.is_split else None)
         own = [span for span in uses if span and self.plan.is_own(span)]
-        shims[text] = name, min(own, key=lambda span: span.start)
+        shims[text] = Shim(name, purpose, min(own, key=lambda span: span.start))
         if not self.is_direct:
             self.exported.append(name)
-            return f"bash -c ${name} rank"
-        return f'bash -c "${name}" rank'
+            return f"bash -c ${name}"
+        return f'bash -c "${name}"'
 
     def comment(self, rule: str, text: str, *, todo: bool = True) -> None:
         self.plan.comment(self.span, rule, text, todo=todo)
+
+    def shown(self, options: Iterable[Option]) -> str:
+        """The options as they were written."""
+        return " ".join(word.text for one in options for word in self.written(one).words)
 
     def note(self, text: str) -> None:
         self.plan.notes.append((self.span, text))

@@ -1,11 +1,14 @@
 """mpirun or srun to torchrun, or to one another."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from transpile.model.launch.options import last_option
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import (
+    containers,
+    kept_starter,
     rank_counts,
     rank_environment,
     rank_variables,
@@ -17,7 +20,8 @@ from transpile.rewrite.ports.launchers import (
     to_torchrun,
 )
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
-from transpile.rewrite.ports.launchers.launcher_plan import refusal
+from transpile.rewrite.ports.launchers.launcher_plan import KEEP_HINT, refusal
+from transpile.rewrite.ports.launchers.script_switch import has_switch
 from transpile.rewrite.ports.launchers.source_words import words_at
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
@@ -32,10 +36,17 @@ _HARMLESS = (
     "-genvall", "-envall", "-prepend-rank", "-verbose", "-launcher", "--byslot", "--bycore",
     "--whole", "--hetero-nodes",
 )  # fmt: skip
-_UNPORTABLE = (
-    "--multi-prog", "--pty", "--app", "-configfile", "--rankfile", "--nodelist", "--relative",
-    "--wdir", "-wdir", "--chdir", "--npersocket", "--ppr", "--het-group", "--nodefile",
+# They ask Slurm for machines, which a script that is started on them already has.
+_OF_THE_ALLOCATION = (
+    "--partition", "--account", "--qos", "--quotatype", "--reservation", "--constraint",
+    "--exclude", "--exclusive", "--gres", "--gpus", "--gpus-per-node", "--cpus-per-task",
+    "--cpus-per-gpu", "--mem", "--mem-per-cpu", "--mem-per-gpu", "--comment",
 )  # fmt: skip
+_PER_RANK_LAYOUT = (
+    "--multi-prog", "--pty", "--app", "-configfile", "--rankfile", "--npersocket", "--ppr",
+    "--het-group",
+)  # fmt: skip
+_PLACES = ("--nodelist", "--nodefile", "--relative", "--wdir", "-wdir", "--chdir")
 # #SBATCH options that srun takes over, and that shape what a rank sees.
 _INHERITED = ("--gpus-per-task", "--ntasks-per-gpu", "--gpu-bind", "--distribution")
 
@@ -43,7 +54,8 @@ _INHERITED = ("--gpus-per-task", "--ntasks-per-gpu", "--gpu-bind", "--distributi
 def port(editor: CommandEditor) -> MultiNodeCommand | None:
     """Rewrite the command. It is returned if the script now has to be started on each node."""
     plan, source = editor.plan, editor.layer.spec.id
-    _check(editor)
+    containers.check_options(editor)
+    _check(editor, (*_PER_RANK_LAYOUT, *_PLACES))
     per_node = _starts_nodes(editor)
     in_text = rank_variables.reads_in_text(plan, source)
     reads = rank_variables.reads_under(plan, editor.command, in_text)
@@ -52,11 +64,7 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
     request = replace(request, settings=rank_environment.given_variables(editor))
     if per_node:
         _check_one_per_node(editor, request)
-    keeps_names = _needs_old_names(editor, per_node=per_node)
-    setup = rank_variables.exports(plan, source) if keeps_names else []
-    if keeps_names and source == "srun":
-        setup.append("export SLURM_NODEID=$((SLURM_PROCID / SLURM_NTASKS_PER_NODE))")
-        setup += _limit_per_node(editor, request)
+    setup = _old_variables(editor, request, per_node=per_node)
     if plan.target == "torchrun" and per_node:
         _remove(editor, request, setup)
     elif plan.target == "torchrun":
@@ -77,7 +85,8 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
         _check_only_host(editor)
     rank_environment.check_withheld(editor)
     _check_header(editor)
-    review_comments.report_dropped(editor, _REPLACED, _HARMLESS)
+    idle = _OF_THE_ALLOCATION if plan.target == "torchrun" else ()
+    review_comments.report_dropped(editor, _REPLACED, (*_HARMLESS, *idle))
     what = "torchrun on each node" if per_node else "the ranks"
     reason = f"{plan.target} starts {what} in place of {source}"
     if per_node and plan.target == "torchrun":
@@ -87,11 +96,37 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
     return MultiNodeCommand(editor, request, per_node) if leaves else None
 
 
-def _check(editor: CommandEditor) -> None:
+def port_keeping_starter(editor: CommandEditor) -> None:
+    """The launcher stays, and starts one torchrun on each node in place of the ranks."""
+    plan, source = editor.plan, editor.layer.spec.id
+    _check(editor, _PER_RANK_LAYOUT)
+    _starts_nodes(editor)  # refuses a command that does both
+    in_text = rank_variables.reads_in_text(plan, source)
+    reads = rank_variables.reads_under(plan, editor.command, in_text)
+    rank_variables.rename(plan, reads, source, per_node=False)
+    request = rank_counts.rank_request(editor, per_node=False)
+    kept_starter.replace(editor, request, _old_variables(editor, request, per_node=False))
+    editor.finish(f"{source} now starts one torchrun on each node, and that starts the ranks")
+
+
+def _old_variables(editor: CommandEditor, request: RankRequest, *, per_node: bool) -> list[str]:
+    """Lines that give each rank the old launcher's variables, if anything needs them."""
+    if not _needs_old_names(editor, per_node=per_node):
+        return []
+    source = editor.layer.spec.id
+    setup = rank_variables.exports(editor.plan, source)
+    if source == "srun":
+        setup.append("export SLURM_NODEID=$((SLURM_PROCID / SLURM_NTASKS_PER_NODE))")
+        setup += _limit_per_node(editor, request)
+    return setup
+
+
+def _check(editor: CommandEditor, unportable: Sequence[str]) -> None:
     command, target = editor.command, editor.plan.target
     for option in editor.options:
-        if option.name in _UNPORTABLE or option.name.startswith("--container"):
-            raise refusal(editor.span, f"{option.spelling} does not carry over to {target}")
+        if option.name in unportable:
+            hint = f"; {KEEP_HINT}" if option.name in _PLACES and target == "torchrun" else ""
+            raise refusal(editor.span, f"{option.spelling} does not carry over to {target}{hint}")
     if any(word.text == command.layer.spec.separator for word in command.started):
         raise refusal(editor.span, "it starts several programs, separated by a colon")
     unlisted = [one for one in editor.options if not one.listed and one.name != "--"]
@@ -196,6 +231,11 @@ def _needs_old_names(editor: CommandEditor, *, per_node: bool) -> bool:
         listed = ", ".join(dict.fromkeys(names))
         text = f"{listed} was not ported along, so it still gets the variables of {source}."
         editor.comment("not-ported", text)
+        return True
+    if plan.target == "torchrun" and any(
+        one.script and one.call in inside and has_switch(plan.job, one.script, plan.target)
+        for one in plan.job.references
+    ):
         return True
     # A profiler fills in %q{NAME} from the rank's environment.
     filled_in = re.findall(r"%q\{(\w+)\}", " ".join(map(str, command.started)))

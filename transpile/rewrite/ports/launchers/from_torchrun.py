@@ -6,6 +6,7 @@ from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import (
     rank_variables,
     review_comments,
+    start_commands,
     started_program,
     to_mpirun_srun,
 )
@@ -15,7 +16,7 @@ from transpile.rewrite.ports.launchers.rank_environment import RankSetting, valu
 from transpile.rewrite.ports.launchers.shell_counts import exactly
 from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
 
-_FIRST_NODE = '$(scontrol show hostnames "$SLURM_STEP_NODELIST" | head -n 1)'
+_FIRST_NODE = start_commands.first_node("SLURM_STEP_NODELIST")
 # They serve torchrun's own rendezvous and supervision, or are spelled out in the new command.
 _REPLACED = (
     "--", "--standalone", "--module", "--no-python", "--use-env", "--rdzv-backend", "--rdzv-id",

@@ -20,6 +20,7 @@ FAMILIES = {
     "deepspeed": "deepspeed",
     "accelerate": "accelerate",
 }
+STARTERS = ("mpirun", "srun")  # the families that reach other nodes by themselves
 
 
 def is_target(launcher: str, target: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.ir.values import Read, Write
@@ -14,6 +15,8 @@ from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
+KEEP_HINT = "--launcher torchrun --keep-starter can keep it"
+
 
 def refusal(span: Span, reason: str) -> ScriptError:
     return ScriptError(Diagnostic.at("error", span, f"cannot port the launcher: {reason}"))
@@ -21,6 +24,14 @@ def refusal(span: Span, reason: str) -> ScriptError:
 
 def launcher_fix(rule: str, span: Span, reason: str, edits: Iterable[Edit]) -> Fix:
     return Fix(f"launcher/{rule}", tuple(edits), reason, safe=False, at=span)
+
+
+class Shim(NamedTuple):
+    """Shell text that the launcher runs ahead of the program, kept in a variable."""
+
+    name: str
+    purpose: str  # the comment above it
+    first_use: Span
 
 
 @dataclass(frozen=True)
@@ -41,8 +52,7 @@ class LauncherPlan:
     input_names: dict[str | Span, str] = field(default_factory=dict)  # by what they replace
     comments: list[PortComment] = field(default_factory=list)  # for the script
     notes: list[tuple[Span, str]] = field(default_factory=list)  # for the terminal
-    # The shell text that runs in each rank ahead of the program: its variable, and its first use.
-    shims: dict[str, tuple[str, Span]] = field(default_factory=dict)
+    shims: dict[str, Shim] = field(default_factory=dict)  # by their text
     renamed_inputs: dict[str, str] = field(default_factory=dict)
     start: str = ""  # the command that starts the ported script
     start_inputs: dict[str, str] = field(default_factory=dict)  # to set ahead of that command

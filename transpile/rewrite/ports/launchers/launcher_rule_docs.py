@@ -8,6 +8,15 @@ RULE_DOCS: dict[str, str] = {
         "Options are rewritten where they were written, also in an option string, an array or "
         "text for eval. Counts, exported variables and stopping on a failed rank carry over."
     ),
+    "launcher/switch": (
+        "Choose the job's own branch for the new launcher.\n\n"
+        "Where a variable such as LAUNCHER=mpirun already decides between launchers, only its "
+        "value changes."
+    ),
+    "launcher/leftover": (
+        "Remove a variable that served only the old launcher.\n\n"
+        "One that is exported, or that another file may read, stays."
+    ),
     "launcher/rank-variable": (
         "Read a rank or a count from the new launcher's variable.\n\n"
         "The variable that a value comes from decides, never the option that receives it."

@@ -7,12 +7,15 @@ from itertools import pairwise
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.job import Job
-from transpile.rewrite.edits import Edit, Fix, apply_fixes
+from transpile.rewrite.edits import Edit, Fix, Rule, apply_fixes
 from transpile.rewrite.ports.launchers import (
+    containers,
     from_accelerate,
     from_deepspeed,
     from_mpirun_srun,
     from_torchrun,
+    kept_starter,
+    leftovers,
     rank_variables,
     review_comments,
     shared_values,
@@ -21,18 +24,24 @@ from transpile.rewrite.ports.launchers import (
 )
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import (
+    STARTERS,
     LauncherCommand,
     find_commands,
     is_target,
 )
-from transpile.rewrite.ports.launchers.launcher_plan import LauncherGoal, LauncherPlan, refusal
+from transpile.rewrite.ports.launchers.launcher_plan import (
+    KEEP_HINT,
+    LauncherGoal,
+    LauncherPlan,
+    launcher_fix,
+    refusal,
+)
 from transpile.rewrite.ports.launchers.launcher_rule_docs import TARGETS
+from transpile.rewrite.ports.launchers.script_switch import ScriptSwitch, find_switch
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 from transpile.rewrite.ports.port import Port
 from transpile.rewrite.ports.port_comments import comment_fixes
 from transpile.syntax.source import Span
-
-_CONTAINERS = ("docker", "podman", "singularity", "apptainer")
 
 
 def steps_to(goal: LauncherGoal, job: Job) -> list[LauncherGoal]:
@@ -60,10 +69,12 @@ def plan_launcher_port(job: Job, goal: LauncherGoal) -> Port:
     if not changes and not inputs_made:
         message = f"nothing to port: it needs no change for {target}"
         return Port(notes=(*dict.fromkeys(notes), Diagnostic("note", message, name)))
-    rule = partial(_fixes, goal=goal)
+    rules: list[Rule] = [partial(_fixes, goal=goal)]
+    if target == "torchrun":
+        rules.append(partial(leftovers.removals, job))
     inputs = "".join(f"{name}={value} " for name, value in plan.start_inputs.items())
     start = plan.start and inputs + plan.start
-    return Port((rule,), tuple(dict.fromkeys(notes)), start, plan.renamed_inputs)
+    return Port(tuple(rules), tuple(dict.fromkeys(notes)), start, plan.renamed_inputs)
 
 
 def _fixes(job: Job, goal: LauncherGoal) -> list[Fix]:
@@ -77,33 +88,55 @@ def _fixes(job: Job, goal: LauncherGoal) -> list[Fix]:
 
 def _plan(job: Job, goal: LauncherGoal) -> LauncherPlan:
     commands = find_commands(job)
-    plan, target = LauncherPlan(job, goal, commands), goal.target
-    own = [command for command in commands if plan.is_own(command.call.span)]
-    outermost = [command for command in own if not any(other.holds(command) for other in commands)]
-    has_mpirun_or_srun = any(command.family in ("mpirun", "srun") for command in commands)
+    plan = LauncherPlan(job, goal, commands)
+    has_mpirun_or_srun = any(command.family in STARTERS for command in commands)
     starter = None if has_mpirun_or_srun else rank_variables.starter_of(plan)
-    if foreign := [command for command in outermost if command.family is None]:
-        reason = f"{foreign[0].name} is not one of {', '.join(TARGETS)}"
-        if len(foreign) == len(outermost):
-            raise refusal(foreign[0].call.span, reason)
+    if switch := find_switch(job, goal.target) if commands else None:
+        _use_switch(plan, switch, is_started=starter is not None)
+    else:
+        _port_script(plan, starter)
+    if goal.target == "torchrun":
+        for command in commands:
+            if command.name == "torch.distributed.launch" and plan.is_own(command.call.span):
+                from_torchrun.modernise(CommandEditor(plan, command))
+    return plan
+
+
+def _use_switch(plan: LauncherPlan, switch: ScriptSwitch, *, is_started: bool) -> None:
+    """In a script that a launcher starts, the switch is its driver's to set."""
+    name, value, setting = switch.variable, switch.value, switch.setting
+    if setting is None or is_started or switch.is_set:
+        span = setting or plan.job.index.expansions_of(name)[0].span
+        plan.notes.append((span, f"it has a branch for {plan.target}, for when {name} is {value}"))
+        return
+    reason = f"{name} is now {value}, which chooses the job's own branch for {plan.target}"
+    plan.command_fixes.append(launcher_fix("switch", setting, reason, [Edit(setting, value)]))
+    plan.notes.append((setting, "--verify shows what else that branch does differently"))
+
+
+def _port_script(plan: LauncherPlan, starter: str | None) -> None:
+    """`starter` is the launcher that runs this script as each rank, or on each node."""
+    target = plan.target
+    staying = [one for one in plan.commands if plan.keeps_starter and kept_starter.stays(plan, one)]
+    commands = [one for one in plan.commands if one not in staying]
+    outermost = [one for one in commands if not any(other.holds(one) for other in commands)]
+    own = [command for command in outermost if plan.is_own(command.call.span)]
+    if foreign := [command for command in own if command.family is None]:
+        if len(foreign) == len(own):
+            raise refusal(foreign[0].call.span, f"there is no port from {foreign[0].name}")
         for command in foreign:
             plan.comment(command.call.span, "not-ported", f"{command.name} is left as it is.")
     if starter and not is_target(starter, target):
-        if (starter, target) == ("srun", "torchrun"):
+        if (starter, target) == ("srun", "torchrun") and not plan.keeps_starter:
             shared_values.replace_scheduler_answers(plan)
         rank_variables.port_started_script(plan, starter)
-    elif not commands and not starter and target != "torchrun":
+    elif not plan.commands and not starter and target != "torchrun":
         rank_variables.port_torchrun_rank_script(plan)
     if not starter:
-        _port_commands(plan, [command for command in outermost if command.family])
-    for command in commands:
-        if command not in own and not any(other.holds(command) for other in commands):
+        _port_commands(plan, [command for command in own if command.family])
+    for command in outermost:
+        if command not in own and not plan.keeps_starter:
             start_on_each_node.follow_started_script(plan, command)
-    if target == "torchrun":
-        for command in own:
-            if command.name == "torch.distributed.launch":
-                from_torchrun.modernise(CommandEditor(plan, command))
-    return plan
 
 
 def _port_commands(plan: LauncherPlan, commands: list[LauncherCommand]) -> None:
@@ -120,17 +153,19 @@ def _port_commands(plan: LauncherPlan, commands: list[LauncherCommand]) -> None:
 
 def _port_command(plan: LauncherPlan, command: LauncherCommand) -> MultiNodeCommand | None:
     span, name = command.call.span, command.name
+    if command.dead and containers.in_container(command):
+        plan.notes.append((span, f"this branch is off, and keeps {name} for its container"))
+        return None
     if not command.started or command.program is None:
         raise refusal(span, f"{name} is given no program that can be seen")
     if unknown := [one for one in command.layer.options if one.kind == "unknown"]:
         raise refusal(span, f"{unknown[0]} may hold options of {name} that cannot be seen")
-    around = [layer.spec.id for layer in command.before if layer.spec.id in _CONTAINERS]
-    around += [c.name for c in command.call.ancestors() if c.name in ("ssh", "pdsh", *_CONTAINERS)]
-    if around:
-        raise refusal(span, f"{name} runs inside {around[0]}")
+    if around := containers.around(command):
+        raise refusal(span, f"{name} runs inside {around}")
     inner = [other for other in plan.commands if command.holds(other)]
     if others := [one for one in inner if one.family != "torchrun"]:
-        raise refusal(span, f"{name} starts {others[0].name}, which has its own ranks")
+        hint = f"; {KEEP_HINT}" if command.family in STARTERS and others[0].family else ""
+        raise refusal(span, f"{name} starts {others[0].name}, which has its own ranks{hint}")
     editor, multi_node = CommandEditor(plan, command), None
     if command.family == "torchrun":
         from_torchrun.port(editor)
@@ -138,6 +173,9 @@ def _port_command(plan: LauncherPlan, command: LauncherCommand) -> MultiNodeComm
         multi_node = from_deepspeed.port(editor)
     elif command.family == "accelerate":
         multi_node = from_accelerate.port(editor)
+    elif plan.keeps_starter and kept_starter.is_needed(command):
+        from_mpirun_srun.port_keeping_starter(editor)
+        return None
     else:
         multi_node = from_mpirun_srun.port(editor)
     review_comments.check_further_options(editor)
@@ -197,11 +235,10 @@ def _check_agreement(plan: LauncherPlan) -> None:
 
 
 def _shim_definitions(plan: LauncherPlan) -> Iterator[Edit]:
-    for text, (name, use) in plan.shims.items():
+    for text, (name, purpose, use) in plan.shims.items():
         statement = next(one for one in plan.script.body.commands if one.span.contains(use))
-        comment = "# Runs in each rank, ahead of the program."
         export = "export " if text.startswith("eval") else ""
-        definition = f"{comment}\n{export}{name}='{text}'\n\n"
+        definition = f"# {purpose}\n{export}{name}='{text}'\n\n"
         yield Edit.before(_above_comments(plan, statement.span), definition)
 
 
@@ -222,7 +259,7 @@ def _missing_scripts(plan: LauncherPlan) -> Iterator[Diagnostic]:
     missing = [
         (one.call, f"{one.target} is {'sourced' if one.sourced else 'started'}")
         for one in references
-        if not started_scripts.is_given(plan, one)
+        if not started_scripts.is_given(plan, one) and started_scripts.may_need_port(plan, one)
     ]
     named = {one.call for one in references}
     others = [call for call in plan.job.calls if plan.is_own(call.span) and call not in named]

@@ -188,6 +188,8 @@ def port_started_script(plan: LauncherPlan, launcher: str) -> None:
     ranked = reads_concept(plan, launcher, "rank")
     per_node = not also_runs_as_rank(plan, launcher, plan.commands)
     per_node = per_node and (bool(plan.commands) or not ranked)
+    if per_node and plan.keeps_starter:
+        return
     own = plan.rules.launchers[plan.target].variables
     fallbacks = outside_reads(plan, [own["local_rank"]])
     if not per_node and any(read.defaulted for read in fallbacks):
@@ -200,7 +202,7 @@ def port_started_script(plan: LauncherPlan, launcher: str) -> None:
         port = render(writes[-1].value)
     if plan.target == "torchrun" and not per_node:
         _check_for_torchrun(plan, launcher, port)
-    if launcher == "srun":
+    if launcher == "srun" and not plan.keeps_starter:
         others = [read for read in slurm_reads(plan) if read.name not in concepts]
         ask_for_slurm_variables(plan, [read for read in others if not plan.is_replaced(read.span)])
     if not per_node:

@@ -9,12 +9,17 @@ from transpile.model.launch.options import Option
 from transpile.model.launch.passed_environment import list_separator
 from transpile.model.launch.varying_values import varying_parts
 from transpile.packs.commands import GPU_CONCEPTS
-from transpile.rewrite.ports.launchers import rank_environment
+from transpile.rewrite.ports.launchers import containers, rank_environment
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
-from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix
+from transpile.rewrite.ports.launchers.source_words import words_at
 from transpile.syntax import nodes
 
-_SHARED_EFFECTS = ("rm", "mv", "cp", "ssh", "scp", "rsync", "pdsh", "sbatch", "shuf", "tee")
+# Commands that are not to be run by all nodes at once, each with the case in which it matters.
+_SHARED_EFFECTS = {
+    **dict.fromkeys(("rm", "mv", "cp"), "on a shared disk"),
+    **dict.fromkeys(("ssh", "scp", "rsync", "pdsh", "sbatch"), "if once is enough"),
+}
 _TO_FILE = (">", ">>", "&>", "&>>", ">|")
 _NODE_CHORES = ("pkill", "killall", "ulimit", "hostname", "ifconfig", "ip", "sysctl")
 
@@ -25,25 +30,26 @@ def report_dropped(editor: CommandEditor, replaced: Sequence[str], harmless: Seq
     counts = [names for concept, names in spec.topology.items() if concept not in GPU_CONCEPTS]
     carried = {*replaced, *(name for names in counts for name in names)}
     kept = rank_environment.library_parameters(editor)
+    kept += containers.options_of(editor.command)  # they get a comment of their own
     kept += [one for one in editor.options if list_separator(editor.layer, one) is not None]
     lost = [one for one in editor.options if one.name not in carried and one not in kept]
     mapping = editor.stated("mapping")
-    if mapping and not (mapping.text in ("slot", "core") or _is_per_node(mapping)):
+    if mapping and not fills_nodes_in_turn(mapping):
         lost.append(mapping)
     idle = rank_environment.idle_parameters(editor)
     quiet = [one for one in lost if one.name in harmless or one in idle or _changes_nothing(one)]
     for options, matters in ((quiet, False), ([one for one in lost if one not in quiet], True)):
         if not options:
             continue
-        words = (word.text for one in options for word in editor.written(one).words)
         advice = f"find what {target} needs instead" if matters else f"of no use to {target}"
-        text = f"Dropped {' '.join(words)}: {advice}."
+        text = f"Dropped {editor.shown(options)}: {advice}."
         editor.comment("dropped-option", text, todo=matters)
 
 
-def _is_per_node(mapping: Option) -> bool:
+def fills_nodes_in_turn(mapping: Option) -> bool:
+    """Whether mpirun's --map-by asks for nothing but what every launcher does."""
     text = str(mapping.value)
-    return text.startswith("ppr:") and text.endswith(":node")
+    return text in ("slot", "core") or (text.startswith("ppr:") and text.endswith(":node"))
 
 
 def _changes_nothing(option: Option) -> bool:
@@ -127,7 +133,7 @@ def check_step_on_one_node(editor: CommandEditor) -> None:
 
 def check_further_options(editor: CommandEditor) -> None:
     """Variables among the options that are empty now, but are there to hold more of them."""
-    plan, program = editor.plan, editor.program_place
+    plan, program, old = editor.plan, editor.program_place, editor.layer.spec.id
     if program is None or program.holder is not editor.full_name.holder:
         return
     between = program.span._replace(start=editor.full_name.span.end, end=program.span.start)
@@ -135,11 +141,18 @@ def check_further_options(editor: CommandEditor) -> None:
     options = (one for command in plan.commands for one in command.layer.options)
     on_any_path = [one.span for one in options if one.span and one.kind == "flag"]
     for read in plan.reads_in(between):
-        if any(span.contains(read.span) for span in own):
-            continue
         writes = plan.own_writes(read.name)
-        if not any(write.span.contains(span) for write in writes for span in on_any_path):
-            old = editor.layer.spec.id
+        if any(span.contains(read.span) for span in own) or any(
+            write.span.contains(span) for write in writes for span in on_any_path
+        ):
+            continue
+        word = words_at(plan.script, read.span.start, whole=True)
+        # Any other variable may hold a wrapper of the program instead.
+        if word and old.lower() in read.name.lower() and word.span.text == read.span.text:
+            removal = word.removal()
+            reason = f"${read.name} was for further options of {old}"
+            plan.command_fixes.append(launcher_fix("leftover", read.span, reason, [removal]))
+        else:
             text = f"Whatever ${read.name} holds now goes to {plan.target}, and not to {old}."
             editor.comment("not-ported", text)
 
@@ -163,24 +176,46 @@ def _on_some_paths(read: Read) -> bool:
 
 
 def now_runs_on_each_node(editor: CommandEditor) -> None:
-    """Name what the script did once, and what all nodes now do at the same time."""
+    """Mark what the script did once, and what all nodes now do at the same time."""
     plan = editor.plan
     calls = [call for call in _own_calls(plan) if not plan.is_replaced(call.span)]
-    concerns = [call.name for call in calls if call.name in _SHARED_EFFECTS]
-    draws = [read.span for read in plan.job.reads_of("RANDOM")]
-    if any(plan.is_own(span) and not plan.is_replaced(span) for span in draws):
-        concerns.append("$RANDOM")
+    for call in calls:
+        if call.name in _SHARED_EFFECTS:
+            advice = f"{_SHARED_EFFECTS[call.name]}, let node 0 alone run it"
+            plan.comment(call.span, "cadence", f"Every node now runs this {call.name}: {advice}.")
+    spans = [read.span for read in plan.job.reads_of("RANDOM")]
+    spans += [call.span for call in calls if call.name == "shuf"]
     for call in calls:  # such as a date that goes into a configuration file
         redirections = call.context.redirections
         if any(one.node.operator in _TO_FILE for one in redirections):
             texts = [one.target for one in redirections if one.node.operator.startswith("<<")]
             parts = varying_parts(plan.job, [*texts, *(word.value for word in call.words)])
-            parts = [one for one in parts if not plan.is_replaced(one.span)]
-            concerns += [" ".join(one.span.text.split()) for one in parts if one.kind != "unknown"]
-    for redirection in editor.command.call.context.redirections:
-        if redirection.node.operator in _TO_FILE and render(redirection.target) != "/dev/null":
-            concerns.append("the log file")
-    if concerns:
-        names = ", ".join(dict.fromkeys(filter(None, concerns)))
-        text = f"The script now runs on every node: check {names}, above all on a shared disk."
-        editor.comment("cadence", text)
+            spans += [one.span for one in parts if one.kind != "unknown"]
+    for span in spans:
+        if plan.is_own(span) and not plan.is_replaced(span):
+            shown = " ".join(span.text.split())
+            text = f"Each node now gets its own {shown}: make it an input if they must agree."
+            plan.comment(span, "cadence", text)
+    _check_logs(editor, calls)
+
+
+def _check_logs(editor: CommandEditor, calls: list[Call]) -> None:
+    """Lines that all nodes append to one file mix as they did under the old launcher."""
+    logs = [
+        (editor.span, one.target, ">>" in one.node.operator)
+        for one in editor.command.call.context.redirections
+        if one.node.operator in _TO_FILE
+    ]
+    for call in calls:
+        if call.name == "tee":
+            appends = any(word.text in ("-a", "--append") for word in call.words)
+            files = [word for word in call.words[1:] if not word.known_start.startswith("-")]
+            logs += [(call.span, word.value, appends) for word in files]
+    for span, file, appends in logs:
+        if render(file).startswith("/dev/"):
+            continue
+        if appends:
+            editor.plan.notes.append((span, "each node now appends its own ranks' output here"))
+        else:
+            text = "Every node now writes this log anew: on a shared disk, give each its own file."
+            editor.plan.comment(span, "cadence", text)

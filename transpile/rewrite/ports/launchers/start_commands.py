@@ -45,3 +45,8 @@ def of_rank_script(plan: LauncherPlan, port: str, *, per_node: bool, needs_rende
     where = "  # HOST is the job's first node" if needs_rendezvous else ""
     request = f"--nodes=NODES --ntasks-per-node={each} --kill-on-bad-exit=1"
     return f"srun {request} {rendezvous}{run}{where}"
+
+
+def first_node(node_list: str) -> str:
+    """Shell text for the first host in one of Slurm's variables."""
+    return f'$(scontrol show hostnames "${node_list}" | head -n 1)'

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from transpile.model.index.comparisons import comparisons
 from transpile.model.index.mentions import NAME
 from transpile.model.ir.values import Read
 from transpile.model.launch.options import last_option
@@ -19,10 +20,12 @@ from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, is_target
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.rewrite.ports.port_comments import comment_above
 from transpile.syntax import nodes
 
 # #SBATCH options that shape what the script itself sees.
 _OF_THE_SCRIPT = ("--chdir", "--export", "--array")
+_JOB_IDS = ("SLURM_JOB_ID", "SLURM_JOBID")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ def adapt_script(plan: LauncherPlan, ported: Sequence[MultiNodeCommand]) -> None
             continue
         if concepts.get(read.name) in counting_nodes and _names_it(read):
             _take_node_count(plan, read, start_commands.shown(last.request.nodes, "NODES"))
+        elif _is_job_id(plan, read):
+            _take_job_id(plan, read)
         else:
             others.append(read)
     asked = header.topology.settings() if header else {}
@@ -86,10 +91,31 @@ def _names_it(read: Read) -> bool:
     return read.span.text.lstrip("${").startswith(read.name)
 
 
+def _is_plain(read: Read) -> bool:
+    return not (isinstance(read.node, nodes.Param) and read.node.operator)
+
+
+def _is_job_id(plan: LauncherPlan, read: Read) -> bool:
+    """A read in a test, or with a default, asks whether the script runs under Slurm at all."""
+    is_tested = any(comparisons(one) for one in plan.job.index.ancestors(read.node))
+    return read.name in _JOB_IDS and _names_it(read) and _is_plain(read) and not is_tested
+
+
+def _take_job_id(plan: LauncherPlan, read: Read) -> None:
+    """It names files and the rendezvous, so any value will do that all nodes share."""
+    name = plan.free_name("JOB_ID")
+    reason = f"{name} was Slurm's job id: give every node the same value, and each run a new one."
+    edits = [Edit(read.span, f"${{{name}:?}}")]
+    if name not in plan.start_inputs and (comment := comment_above(plan.script, read.span, reason)):
+        edits.insert(0, comment)
+    plan.inputs.append(launcher_fix("shared-value", read.span, reason, edits))
+    plan.renamed_inputs[read.name] = name
+    plan.start_inputs[name] = "VALUE"
+
+
 def _take_node_count(plan: LauncherPlan, read: Read, shown: str) -> None:
     name = rank_variables.node_count_name(plan)
-    plain = not (isinstance(read.node, nodes.Param) and read.node.operator)
-    text = f"${{{name}:?}}" if plain else read.span.text.replace(read.name, name, 1)
+    text = f"${{{name}:?}}" if _is_plain(read) else read.span.text.replace(read.name, name, 1)
     reason = f"${read.name} is the input ${name} outside Slurm"
     plan.inputs.append(launcher_fix("shared-value", read.span, reason, [Edit(read.span, text)]))
     plan.renamed_inputs[read.name] = name

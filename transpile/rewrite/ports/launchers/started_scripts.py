@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from transpile.model.ir.facts import Step
 from transpile.model.ir.values import Field
 from transpile.model.job import Call, Reference
 from transpile.model.launch.layers import peel
@@ -36,3 +37,13 @@ def unread_scripts(plan: LauncherPlan, calls: Iterable[Call]) -> list[tuple[Call
 
 def _is_given_by_name(plan: LauncherPlan, word: Field) -> bool:
     return any(path.name == base_name(word) for path in plan.goal.given)
+
+
+def may_need_port(plan: LauncherPlan, reference: Reference) -> bool:
+    """Whether it could not be read, holds a launcher, or names a variable of one."""
+    if reference.script is None:
+        return reference.call.step is not Step.ENVIRONMENT
+    names = plan.job.index_of(reference.script).names
+    launchers = plan.rules.launchers.values()
+    reads_rank = any(names.intersection(one.variables.values()) for one in launchers)
+    return reads_rank or any(reference.call in one.call.ancestors() for one in plan.commands)

@@ -1,6 +1,7 @@
 """Writes a torchrun command, which starts the ranks of one node."""
 
 import re
+from typing import NamedTuple
 
 from transpile.model.ir.values import render
 from transpile.model.launch.argparse_spellings import spellings
@@ -14,17 +15,62 @@ from transpile.rewrite.ports.launchers import (
     started_scripts,
 )
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount
 from transpile.rewrite.ports.launchers.source_words import locate, unquoted
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
 from transpile.syntax import nodes
 
+DEFAULT_PORT = "${MASTER_PORT:-29500}"
 _PLAIN_HOST = re.compile(r"[\w.-]+")
 
 
+class NodeLayout(NamedTuple):
+    nodes: ShellCount
+    each: ShellCount
+    address: str  # empty if the script does not show it
+    port: str  # likewise
+
+
 def replace(editor: CommandEditor, request: RankRequest, setup: list[str]) -> None:
-    plan, command, quote = editor.plan, editor.command, editor.place.quote
-    nodes, each, inputs = request.nodes, request.each, plan.start_inputs
+    plan, quote = editor.plan, editor.place.quote
+    nodes, each, address, number = node_layout(editor, request)
+    options = [f"--nproc_per_node {quote(each.text)}"]
+    if request.is_local:
+        options.insert(0, "--nnodes 1" if number else "--standalone")
+        review_comments.check_step_on_one_node(editor)
+        _check_still_needs_slurm(editor)
+    else:
+        rank = new_input(plan, "NODE_RANK", "K")
+        address = address or new_input(plan, "MASTER_ADDR", "HOST_OF_NODE_0")
+        options[:0] = [f"--nnodes {quote(nodes.text)}", f"--node_rank {quote(rank)}"]
+        number = number or DEFAULT_PORT
+        order = " in the host file's order" if editor.stated("host_file") else ""
+        plan.start = f"{start_commands.invocation(plan)}  # on each node, K from 0{order}"
+    if number:
+        options += [f"--master_addr {quote(address)}"] if address else []
+        options.append(f"--master_port {quote(number)}")
+    editor.replace([*rank_environment.with_env(editor, request.settings), "torchrun"], options)
+    start_program(editor, setup)
+    note_threads(editor)
+
+
+def note_threads(editor: CommandEditor) -> None:
+    if "OMP_NUM_THREADS" not in editor.command.call.environment:
+        text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
+        editor.note(text)
+
+
+def new_input(plan: LauncherPlan, wanted: str, placeholder: str) -> str:
+    """The read of a variable that the start command has to set."""
+    name = plan.free_name(wanted)
+    plan.start_inputs[name] = placeholder
+    return f"${{{name}:?}}"
+
+
+def node_layout(editor: CommandEditor, request: RankRequest) -> NodeLayout:
+    """A count that the script leaves open comes from its host file, or else becomes an input."""
+    plan, nodes, each = editor.plan, request.nodes, request.each
     address, number = _rendezvous(editor, request)
     host_file = editor.stated("host_file")
     if host_file and not request.is_local:
@@ -39,7 +85,7 @@ def replace(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
     if nodes is None:
         name = rank_variables.node_count_name(plan)
         nodes = ShellCount(f"${{{name}:?}}")
-        inputs[name] = "NODES"
+        plan.start_inputs[name] = "NODES"
     if each is None and request.total:
         each = request.total / nodes
         text = (
@@ -47,34 +93,8 @@ def replace(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
             f"and that their number divides {request.total.text}."
         )
         editor.comment("topology", text)
-    if each is None:
-        name = plan.free_name("NPROC_PER_NODE")
-        each = ShellCount(f"${{{name}:?}}")
-        inputs[name] = "PER_NODE"
-    options = [f"--nproc_per_node {quote(each.text)}"]
-    if request.is_local:
-        options.insert(0, "--nnodes 1" if number else "--standalone")
-        review_comments.check_step_on_one_node(editor)
-        _check_still_needs_slurm(editor)
-    else:
-        rank = plan.free_name("NODE_RANK")
-        inputs[rank] = "K"
-        if not address:
-            name = plan.free_name("MASTER_ADDR")
-            address = f"${{{name}:?}}"
-            inputs[name] = "HOST_OF_NODE_0"
-        options[:0] = [f"--nnodes {quote(nodes.text)}", "--node_rank " + quote(f"${{{rank}:?}}")]
-        number = number or "${MASTER_PORT:-29500}"
-        order = " in the host file's order" if host_file else ""
-        plan.start = f"{start_commands.invocation(plan)}  # on each node, K from 0{order}"
-    if number:
-        options += [f"--master_addr {quote(address)}"] if address else []
-        options.append(f"--master_port {quote(number)}")
-    editor.replace([*rank_environment.with_env(editor, request.settings), "torchrun"], options)
-    start_program(editor, setup)
-    if "OMP_NUM_THREADS" not in command.call.environment:
-        text = "torchrun sets OMP_NUM_THREADS=1 unless it is set, and does not pin ranks to CPUs"
-        editor.note(text)
+    each = each or ShellCount(new_input(plan, "NPROC_PER_NODE", "PER_NODE"))
+    return NodeLayout(nodes, each, address, number)
 
 
 def _check_still_needs_slurm(editor: CommandEditor) -> None:
@@ -118,8 +138,11 @@ def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
     return address, number
 
 
-def start_program(editor: CommandEditor, setup: list[str]) -> None:
-    """torchrun runs Python itself: drop a plain `python`, or else add --no_python."""
+def start_program(editor: CommandEditor, setup: list[str], ahead: str = "") -> None:
+    """torchrun runs Python itself: drop a plain `python`, or else add --no_python.
+
+    `ahead` is put in first: torchrun's own words, where they do not replace another launcher's.
+    """
     command = editor.command
     flags = [word.known_start.partition("=")[0] for word in command.started]
     own = spellings(editor.plan.rules.launchers["torchrun"])
@@ -135,9 +158,11 @@ def start_program(editor: CommandEditor, setup: list[str]) -> None:
         if simple and written and command.started[0].word is not None and _is_inline(editor):
             end = written.span.end + (written.span.source.text[written.span.end] == " ")
             editor.edits.append(Edit(written.span._replace(end=end), ""))
+            if ahead:
+                editor.put_before_program(ahead)
             return
     words = ["--no_python", *(["--"] if unclear else []), *([editor.shim(setup)] if setup else [])]
-    editor.put_before_program(" ".join(words))
+    editor.put_before_program(" ".join(filter(None, [ahead, *words])))
 
 
 def _is_inline(editor: CommandEditor) -> bool:

@@ -72,6 +72,9 @@ def srun(caller: Caller, words: list[str]) -> int:
     )
     entry = caller.log(entry._replace(program=command[0]))
     passed = _exported(options.get("export", job.get("SLURM_EXPORT_ENV", "ALL")), environment)
+    if container := {name: text for name, text in options.items() if "container" in name}:
+        # No image is at hand, so the tasks run outside it. A mark shows what was asked for.
+        passed["VERIFY_CONTAINER"] = " ".join(map("=".join, sorted(container.items())))
     folder, stdin = options.get("chdir"), cluster.taken_input()
     statuses = [caller.start(entry, task, command, passed, folder, stdin) for task in tasks]
     return cluster.first_failure(statuses)

@@ -17,12 +17,15 @@ _VALUES = """account acctg-freq array bb bbf bcast-exclude begin chdir cluster-c
     ntasks-per-socket open-mode output partition power prefer priority profile prolog qos relative
     reservation signal slurmd-debug sockets-per-node switches task-epilog thread-spec threads
     threads-per-core time time-min tmp uid wait-all-nodes wait-for-children wckey wrap accel-bind
-    kill-on-invalid-dep quotatype""".split()
+    kill-on-invalid-dep quotatype container container-image container-mounts container-workdir
+    container-name container-env""".split()
 # Some may have a value, which must then be attached.
 _SWITCHES = """bcast compress contiguous disable-status exact exclusive get-user-env hold ignore-pbs
     immediate kill-on-bad-exit label nice no-kill no-requeue overcommit overlap oversubscribe
     parsable propagate pty quiet quit-on-interrupt reboot requeue resv-ports send-libs spread-job
-    unbuffered use-min-nodes verbose whole x11""".split()
+    unbuffered use-min-nodes verbose whole x11 container-writable container-readonly
+    container-mount-home no-container-mount-home container-remap-root no-container-remap-root
+    container-entrypoint no-container-entrypoint""".split()
 _ALIASES = {"tasks-per-node": "ntasks-per-node", "cpu_bind": "cpu-bind", "mem_bind": "mem-bind"}
 _LETTERS = dict(
     pair.split("=")

@@ -3,6 +3,8 @@
 from itertools import groupby
 from typing import NamedTuple
 
+from transpile.model.index.script_index import ScriptIndex
+from transpile.model.ir.option_words import lone_param
 from transpile.syntax import nodes
 from transpile.syntax.words import command_name, literal_text
 
@@ -32,4 +34,22 @@ def comparisons(node: nodes.Node | None) -> list[Comparison]:
         elif len(words) in (1, 2):
             operator = literal_text(words[0]) if len(words) == 2 else "-n"
             found.append(Comparison(operator, words[-1], None, negated))
+    return found
+
+
+def compared_texts(index: ScriptIndex) -> dict[str, set[str]]:
+    """For each variable, the literal texts that a test or a `case` holds it against."""
+    pairs = [
+        pair
+        for node in index.nodes
+        for one in comparisons(node)
+        if one.right and one.operator in ("=", "==", "!=")
+        for pair in ((one.left, one.right), (one.right, one.left))
+    ]
+    for case in index.nodes_of(nodes.Case):
+        pairs += [(case.subject, pattern) for arm in case.arms for pattern in arm.patterns]
+    found: dict[str, set[str]] = {}
+    for subject, other in pairs:
+        if (param := lone_param(subject)) and (text := literal_text(other)):
+            found.setdefault(param.name, set()).add(text)
     return found

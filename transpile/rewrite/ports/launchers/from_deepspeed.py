@@ -3,17 +3,19 @@
 from transpile.model.ir.values import ALWAYS, constant, render
 from transpile.model.launch.options import Option
 from transpile.rewrite.ports.launchers import (
-    deepspeed_nodes,
-    device_masks,
     review_comments,
     start_commands,
     started_program,
 )
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
-from transpile.rewrite.ports.launchers.launch_of import settings_of
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
-from transpile.rewrite.ports.launchers.option_by_option import OptionRewrite, refuse_macros
+from transpile.rewrite.ports.launchers.libraries import deepspeed_nodes, device_masks
+from transpile.rewrite.ports.launchers.libraries.command_settings import settings_of
+from transpile.rewrite.ports.launchers.libraries.option_by_option import (
+    OptionRewrite,
+    refuse_macros,
+)
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
 from transpile.rewrite.ports.launchers.source_words import split_outside_brackets

@@ -4,11 +4,12 @@ from transpile.model.files.locations import start_folders
 from transpile.model.ir.values import ALWAYS, Text, render
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.ports.launchers import device_masks, rank_variables, start_commands
+from transpile.rewrite.ports.launchers import rank_variables, start_commands
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
-from transpile.rewrite.ports.launchers.launch_of import settings_of
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
-from transpile.rewrite.ports.launchers.option_by_option import OptionRewrite
+from transpile.rewrite.ports.launchers.libraries import device_masks
+from transpile.rewrite.ports.launchers.libraries.command_settings import settings_of
+from transpile.rewrite.ports.launchers.libraries.option_by_option import OptionRewrite
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand

@@ -1,0 +1,1 @@
+"""What the ports from deepspeed and accelerate, the launchers of libraries, are made of."""

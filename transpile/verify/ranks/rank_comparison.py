@@ -122,6 +122,9 @@ class RankComparer:
         before, after = was.environment.get(name), now.environment.get(name)
         if before is None and after is not None and _states_a_fact(name, after, now):
             return True
+        if after is not None and was.entry and was.entry.may_gain.get(name) in (after, ""):
+            if before is None or name == "PYTHONPATH":
+                return True
         if after == REMOVED or (
             name in _ESSENTIAL and before is not None and before == was.given.get(name)
         ):

@@ -73,6 +73,7 @@ def _reaching_the_ranks(plan: LauncherPlan, command: LauncherCommand) -> list[Va
         values += [one.value or () for one in passed_variables(layer)]
     counts = (topology.nodes, topology.processes_per_node, topology.world_size)
     values += [count.value for count in counts if count]
+    values += [one.value for one in (topology.master_address, topology.master_port) if one]
     conditions = [call.guard, *(word.when for word in call.words)]
     parts = (piece for word in call.words for piece in pieces(word.value))
     conditions += [piece.condition for piece in parts if isinstance(piece, Choice)]
@@ -88,7 +89,7 @@ def _rendezvous_values(plan: LauncherPlan, command: LauncherCommand) -> Iterator
         *ahead, host, number = [(), (), *split_value(word.value, ":")]
         if render(ahead[-1]).endswith("tcp"):
             yield from (("MASTER_ADDR", host), ("MASTER_PORT", number))
-    for inner in filter(command.holds, plan.commands):
+    for inner in (command, *filter(command.holds, plan.commands)):
         if (option := inner.layer.option("--rdzv-id")) and option.value:
             yield "RDZV_ID", option.value.value
         address, port = inner.topology.master_address, inner.topology.master_port

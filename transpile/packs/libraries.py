@@ -28,6 +28,7 @@ class Library:
     parses_local_rank: bool  # it declares --local_rank, and does as well without
     modules: tuple[str, ...]  # patterns for the modules and commands that are its programs
     options: tuple[str, ...]  # a program that is given two of these is taken to use it
+    serves: tuple[str, ...]  # the launchers besides torchrun for which its programs need no code
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ def read_library(table: Table) -> Library:
         parses_local_rank=table.flag("parses_local_rank"),
         modules=table.texts("modules"),
         options=table.texts("options"),
+        serves=table.texts("serves"),
     )
 
 

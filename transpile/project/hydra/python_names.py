@@ -45,20 +45,27 @@ class ModuleNames:
 
     def imported_files(self) -> set[Path]:
         names = {name for one in self.imports for name in (one, _split(one)[0])}
-        return {file for name in names if (file := self._module_file(name))}
+        return {file for name in names if (file := self.module_file(name))}
+
+    def is_imported(self, name: str) -> bool:
+        return name in self._imported
+
+    def own_definition(self, name: str) -> NamedNode | None:
+        node = self._defined.get(name)
+        return NamedNode(self, node) if node else None
 
     def definition(self, name: str, steps: int = _MOST_STEPS) -> NamedNode | None:
         """Of a name that `dotted` gave, in this module or another."""
         if name in self._defined:
-            node = self._defined[name]
-            return NamedNode(self, node) if node else None
+            return self.own_definition(name)
         source, last = _split(name)
-        if not steps or (file := self._module_file(source)) is None:
+        if not steps or (file := self.module_file(source)) is None:
             return None
         other = ModuleNames(self.project, file, self.roots)
         return other.definition(other.dotted(ast.Name(last)), steps - 1)
 
-    def _module_file(self, name: str) -> Path | None:
+    def module_file(self, name: str) -> Path | None:
+        """Of a dotted name, which may be relative to this module."""
         bare = name.lstrip(".")
         level = len(name) - len(bare)
         if not level:

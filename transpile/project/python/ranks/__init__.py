@@ -1,0 +1,1 @@
+"""How a Python program learns its rank: from variables, an option, a library or MPI."""

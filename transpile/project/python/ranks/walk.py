@@ -1,0 +1,258 @@
+"""Visits the code that a program can reach from one start.
+
+The walk in `evaluation` follows one thread of control, and stops at the parser. This one has to
+cover all of a program: it keeps few values, and takes whatever is mentioned to be called.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from transpile.packs.libraries import Library
+from transpile.project.files import FileLine, Project
+from transpile.project.hydra.python_names import ModuleNames, NamedNode
+from transpile.project.python.installed import installed_roots
+from transpile.project.python.modules import PythonProgram, module_tree
+from transpile.project.python.ranks.expressions import ExpressionWalk, Frame
+from transpile.project.python.ranks.observer import Arguments, Observer
+from transpile.project.python.ranks.sources import Sources, source_of
+from transpile.project.python.ranks.uses import RankStart, RankUses
+from transpile.project.python.ranks.values import (
+    UNKNOWN,
+    Known,
+    either,
+    made_from,
+)
+
+MOST_MODULES = 1500
+_DEEPEST = 10  # calls and imports within each other; deeper ones are visited later
+_MOST_VISITS = 6  # of one function with known arguments
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def read_rank_uses(
+    project: Project, program: PythonProgram, start: RankStart, libraries: tuple[Library, ...]
+) -> RankUses:
+    return project.once(_read, program, start, libraries)
+
+
+def _read(
+    project: Project, program: PythonProgram, start: RankStart, libraries: tuple[Library, ...]
+) -> RankUses:
+    installed = installed_roots(project)
+    roots = tuple(root for root in program.roots if root not in installed)
+    skipped = frozenset(name for one in libraries if not one.forked for name in one.packages)
+    observer = Observer(start, libraries, FileLine(program.file, 1))
+    try:
+        _RankWalk(project, Sources(project, roots, skipped), observer, program).run()
+    except RecursionError:
+        observer.uses.gap = f"{observer.place.path.name} is nested too deeply"
+    return observer.uses
+
+
+class _RankWalk(ExpressionWalk):
+    def __init__(
+        self, project: Project, sources: Sources, observer: Observer, program: PythonProgram
+    ) -> None:
+        super().__init__(sources, observer, sources.module(program.file))
+        self.project, self.program = project, program
+        self.results: dict[object, Known] = {}
+        self.visits: Counter[ast.AST] = Counter()
+        self.depth = 0
+
+    def run(self) -> None:
+        self.run_module(self.program.file)
+        if self.program.function:
+            self.call_name(self.program.function, {})
+        self.seen.sure = False
+        while self.later:
+            found = self.later.popleft()
+            if isinstance(found, Path):
+                self.run_module(found)
+            elif isinstance(found.node, _Function):
+                self.run_function(found.module, found.node, {})
+            elif isinstance(found.node, ast.ClassDef):
+                with self.inside(found.module, found.node.lineno, {}):
+                    self.run_class(found.node)
+
+    @contextmanager
+    def inside(self, module: ModuleNames, line: int, names: dict[str, Known]) -> Iterator[None]:
+        seen = self.seen
+        before = self.frame, self.depth, seen.place, seen.function, seen.sure
+        self.frame, self.depth = Frame(module, names), self.depth + 1
+        seen.place = seen.function = FileLine(module.file, line)
+        yield
+        self.frame, self.depth, seen.place, seen.function, seen.sure = before
+
+    # Modules, classes and functions
+
+    def run_module(self, file: Path) -> None:
+        if file in self.globals:
+            return
+        if self.depth > _DEEPEST:
+            self.later.append(file)
+        elif len(self.globals) >= MOST_MODULES:
+            self.seen.uses.gap = f"it imports more than {MOST_MODULES} modules"
+        elif module_tree(self.project, file) is None:
+            self.seen.uses.gap = f"{file.name} could not be parsed"
+        else:
+            is_main = file == self.program.file and not self.program.function
+            names = self.globals[file] = {"__name__": Known("__main__" if is_main else file.stem)}
+            with self.inside(self.sources.module(file), 1, names):
+                self.block(self.frame.module.tree.body)
+
+    def import_module(self, name: str) -> bool:
+        """With the packages that hold it. Returns whether any of them is in the repository."""
+        dots = name[: len(name) - len(name.lstrip("."))]
+        parts = name.lstrip(".").split(".")
+        names = [dots + ".".join(parts[: count + 1]) for count in range(len(parts))]
+        files = [file for one in names if (file := self.sources.file_of(self.frame.module, one))]
+        for file in files:
+            self.run_module(file)
+        return bool(files or dots)
+
+    def run_import(self, node: ast.Import | ast.ImportFrom) -> None:
+        source = source_of(node) if isinstance(node, ast.ImportFrom) else ""
+        source += "." if source and not source.endswith(".") else ""
+        for alias in node.names:
+            if not self.import_module(source + alias.name):
+                self.seen.import_package((source + alias.name).partition(".")[0])
+
+    def run_class(self, node: ast.ClassDef) -> None:
+        for base in node.bases:
+            self.value(base)
+        self.block(node.body)
+        for one in node.body:
+            if isinstance(one, ast.AnnAssign) and isinstance(one.target, ast.Name):
+                self.move_to(one)
+                self.seen.declare_field(one.target.id, self.frame.names.get(one.target.id, UNKNOWN))
+
+    def run_function(self, module: ModuleNames, node: _Function, given: dict[str, Known]) -> Known:
+        if self.visits[node] >= _MOST_VISITS:
+            given = {}
+        key = node, tuple(given.items()), self.seen.sure
+        if key not in self.results:
+            self.results[key] = UNKNOWN  # for a call of itself
+            self.visits[node] += 1
+            unknown = (one.arg for one in ast.walk(node.args) if isinstance(one, ast.arg))
+            with self.inside(module, node.lineno, dict.fromkeys(unknown, UNKNOWN) | given):
+                ended = self.block(node.body)
+                self.results[key] = either(self.frame.returned + ([] if ended else [Known(None)]))
+        return self.results[key]
+
+    def call_name(self, name: str, given: Arguments) -> Known:
+        found = self.sources.resolve(self.frame.module, name)
+        if isinstance(found, str):
+            self.seen.use_name(found, given)
+        elif isinstance(found.node, _Function) and self.depth <= _DEEPEST:
+            known = _parameters(found.node.args, given)
+            return self.run_function(found.module, found.node, known)
+        else:
+            self.mention(found)
+        return made_from(given.values())
+
+    # Statements. Each method returns whether the code after them is out of reach.
+
+    def block(self, body: Sequence[ast.stmt]) -> bool:
+        return any(map(self.statement, body))
+
+    def statement(self, node: ast.stmt) -> bool:
+        self.move_to(node)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            self.run_import(node)
+        elif isinstance(node, _Function | ast.ClassDef):
+            self.define(node)
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            known = self.value(node.value) if node.value else UNKNOWN
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                self.assign(target, known)
+        elif isinstance(node, ast.AugAssign):
+            self.assign(node.target, made_from([self.value(node.target), self.value(node.value)]))
+        elif isinstance(node, ast.If):
+            truth = self.value(node.test).truth
+            if truth is None:
+                return self.branches([node.body, node.orelse])
+            return self.block(node.body if truth else node.orelse)
+        elif isinstance(node, ast.For | ast.AsyncFor):
+            return self.loop(node)
+        elif isinstance(node, ast.While):
+            self.value(node.test)
+            self.branches([node.body, node.orelse, []])
+        elif isinstance(node, ast.Try):
+            return self.attempt(node)
+        elif isinstance(node, ast.Match):
+            self.value(node.subject)
+            self.branches([*(one.body for one in node.cases), []])
+        elif isinstance(node, ast.Return):
+            self.frame.returned.append(self.value(node.value) if node.value else Known(None))
+        else:
+            for part in ast.iter_child_nodes(node):
+                if not isinstance(part, ast.stmt):
+                    self.value(part)
+                elif self.statement(part):
+                    break  # but a context manager may go on after a failure
+        return isinstance(node, ast.Return | ast.Raise)
+
+    def define(self, node: _Function | ast.ClassDef) -> None:
+        """A plain definition at the top of a module runs only if something names it."""
+        for decorator in node.decorator_list:
+            self.value(decorator)
+        module = self.frame.module
+        named = module.own_definition(node.name)
+        if node.decorator_list or named is None or named.node is not node:
+            self.mention(NamedNode(module, node))
+
+    def branches(self, bodies: Sequence[Sequence[ast.stmt]]) -> bool:
+        names, returns = self.frame.names, len(self.frame.returned)
+        before, outcomes = dict(names), []
+        for body in bodies:
+            with self.perhaps():
+                if not self.block(body):
+                    outcomes.append(dict(names))
+            names.clear()
+            names.update(before)
+        for name in {name for one in outcomes for name in one if one[name] is not before.get(name)}:
+            names[name] = either([one.get(name, UNKNOWN) for one in outcomes])
+        self.seen.sure &= len(self.frame.returned) == returns
+        return not outcomes
+
+    def loop(self, node: ast.For | ast.AsyncFor) -> bool:
+        items = self.value(node.iter)
+        leaves = (ast.Break, ast.Continue)
+        if isinstance(items.value, tuple) and not any(
+            isinstance(n, leaves) for n in ast.walk(node)
+        ):
+            for item in items.value:
+                self.assign(node.target, Known(item))
+                if self.block(node.body):
+                    return True
+            return self.block(node.orelse)
+        self.assign(node.target, made_from([items]))
+        return self.branches([node.body, node.orelse, []])
+
+    def attempt(self, node: ast.Try) -> bool:
+        guarded = self.seen.guarded
+        self.seen.guarded = guarded or bool(node.handlers)
+        ended = self.block([*node.body, *node.orelse])
+        self.seen.guarded = guarded
+        handlers = [one.body for one in node.handlers]
+        ended = self.branches(handlers if ended else [*handlers, []])
+        return self.block(node.finalbody) or ended
+
+
+def _parameters(declared: ast.arguments, given: Arguments) -> dict[str, Known]:
+    """Those of which something is known."""
+    names = [one.arg for one in (*declared.posonlyargs, *declared.args)]
+    defaults = dict(zip(reversed(names), reversed(declared.defaults), strict=False))
+    found = {
+        name: Known(one.value)
+        for name, one in defaults.items()
+        if isinstance(one, ast.Constant) and None not in given
+    }
+    for key, value in given.items():
+        if isinstance(key, str) or (key is not None and key < len(names)):
+            found[key if isinstance(key, str) else names[key]] = value
+    return {name: value for name, value in found.items() if value != UNKNOWN}

@@ -1,0 +1,1 @@
+"""The edits that the started program calls for."""

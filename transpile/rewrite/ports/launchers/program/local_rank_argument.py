@@ -1,0 +1,83 @@
+"""Writes the argument that torchrun fills in with each rank's local rank."""
+
+from collections.abc import Iterator
+
+from transpile.model.interpret.analysis import analyze
+from transpile.model.ir.values import Text
+from transpile.model.job import Job
+from transpile.rewrite.edits import Edit, Fix, apply_fixes
+from transpile.rewrite.ports.launchers.command_editor import CommandEditor
+from transpile.rewrite.ports.launchers.launcher_commands import find_commands
+from transpile.rewrite.ports.launchers.launcher_plan import launcher_fix
+from transpile.rewrite.ports.launchers.source_words import words_at
+from transpile.syntax import nodes
+from transpile.syntax.source import Span
+
+PLACEHOLDER = "${local_rank}"
+# What a rank runs under mpirun or srun, which fill in nothing.
+FILL_IN = r'set -- "${@//\$\{local_rank\}/$LOCAL_RANK}"'
+# By the number of shells that read the text, the fewest first.
+_AS_WORD = ("'{}'", "\\''{}'\\'")
+_IN_DOUBLE_QUOTES = ("{escaped}", "'{escaped}'", "{twice}")
+_IN_SINGLE_QUOTES = ("{}", "{escaped}", "{twice}")
+
+
+def is_passed(editor: CommandEditor) -> bool:
+    """Whether the command has such an argument already."""
+    pieces = (piece for word in editor.command.started for piece in word.value)
+    return any(isinstance(one, Text) and PLACEHOLDER in one.text for one in pieces)
+
+
+def passing(editor: CommandEditor, spelling: str, reason: str) -> Fix | None:
+    """Makes it the program's first argument. None if no way to write it was confirmed."""
+    argument = f"{spelling}={PLACEHOLDER}"
+    for edit in _insertions(editor, argument):
+        fix = launcher_fix("program", editor.span, reason, [edit])
+        done, job = apply_fixes(editor.plan.script, [fix]), editor.plan.job
+        if done.applied and _arrives(
+            editor, analyze(done.script, rules=job.rules, project=job.project), argument
+        ):
+            return fix
+    return None
+
+
+def _insertions(editor: CommandEditor, argument: str) -> Iterator[Edit]:
+    """The program's name may pass through several variables, and each may hold more than it."""
+    plan, program = editor.plan, editor.command.started[0]
+    last = program.value[-1]
+    spans = [program.word.span] if program.word else []
+    spans += [read.span for read in reversed(last.via)]
+    if isinstance(last, Text) and last.span:
+        spans += [last.span, last.span._replace(start=last.span.end - 1)]
+    own = filter(plan.is_own, spans)
+    places = [words_at(plan.script, span.start, whole=True) for span in own]
+    escaped, twice = argument.replace("$", "\\$"), argument.replace("$", "\\\\\\$")
+    for place in dict.fromkeys(filter(None, places)):
+        forms: tuple[str, ...] = _AS_WORD
+        if isinstance(place.holder, nodes.DoubleQuoted | nodes.Quoted):
+            is_single = isinstance(place.holder, nodes.Quoted)
+            forms = _IN_SINGLE_QUOTES if is_single else _IN_DOUBLE_QUOTES
+        end = Span(place.span.source, place.span.end, place.span.end)
+        for form in forms if not isinstance(place.holder, nodes.Assignment) else ():
+            yield Edit(end, " " + form.format(argument, escaped=escaped, twice=twice))
+
+
+def _arrives(editor: CommandEditor, changed: Job, argument: str) -> bool:
+    """Whether it follows the program's name, and no command but this launcher's gets it."""
+    old, new = editor.plan.commands, find_commands(changed)
+    if len(old) != len(new):
+        return False
+    for was, now in zip(old, new, strict=True):
+        before, after = list(map(str, was.started)), list(map(str, now.started))
+        has_it = after == [*before[:1], argument, *before[1:]]
+        if was is editor.command and not (has_it and now.started[1].text == argument):
+            return False
+        if was.name != editor.command.name and has_it and not editor.command.holds(was):
+            return False
+    launchers = {call.span for one in new for call in (one.call, *one.call.ancestors())}
+    return not any(
+        word.text == argument
+        for call in (*changed.calls, *changed.dead_calls)
+        if not call.builtin and launchers.isdisjoint(one.span for one in (call, *call.ancestors()))
+        for word in call.words
+    )

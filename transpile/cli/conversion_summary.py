@@ -76,7 +76,8 @@ def show_fold_hint(results: Sequence[Result]) -> None:
 
 
 def show_changes(result: Result, verbose: bool) -> None:
-    entries = [*result.account.entries, *(result.cleanups if verbose else ())]
+    account = result.account
+    entries = [*account.entries, *account.offers, *(result.cleanups if verbose else ())]
     lines = [
         f"{result.script.name}:{entry.line}: {entry.effect}: {entry.reason} [{entry.rule}]"
         for entry in sorted(entries, key=lambda entry: entry.line)

@@ -80,6 +80,7 @@ FromAccelerator = Annotated[
         help="The accelerator to port from, if not detected.",
     ),
 ]
+Tune = Annotated[bool, Option("--tune", help="Also apply the tuning usual on the accelerator.")]
 ToLauncher = Annotated[LauncherName | None, Option(help="Port to this launcher.")]
 KeepStarter = Annotated[
     bool,

@@ -11,6 +11,7 @@ import typer
 from transpile.cli import flags, terminal
 from transpile.lint.rule_catalog import catalog
 from transpile.packs import load_rules
+from transpile.packs.framework_ports import FrameworkPort, Need
 
 _CATALOGS = (
     "transpile.rewrite.clean.cleanup_docs",
@@ -61,8 +62,24 @@ def rules_command(
 
 def _described(entry: object) -> list[str]:
     """The fields of a pack's entry that are set."""
+    if isinstance(entry, FrameworkPort):
+        return [entry.title, *(line for need in entry.needs for line in _described_need(need))]
     names = [field.name for field in fields(entry)] if is_dataclass(entry) else []
     return [f"{name}: {_shown(value)}" for name in names if (value := getattr(entry, name))]
+
+
+def _described_need(need: Need) -> list[str]:
+    places = f"from {' '.join(need.origins)} to {' '.join(need.to)}".removeprefix("from * ")
+    places += f" but {' '.join(need.not_to)}" * bool(need.not_to)
+    what = need.operand or " ".join(one.text for one in need.settings) or "the command"
+    lines = [
+        f"{need.action} {what}",
+        *([f"when {need.condition}"] if need.condition != "True" else []),
+        f"why: {need.why}",
+        f"source: {need.source} ({need.versions})",
+    ]
+    level = "usual" if need.usual else "needed"
+    return ["", f"{need.id}: {level} {places}, {need.confidence}", *(f"  {one}" for one in lines)]
 
 
 def _shown(value: object) -> str:

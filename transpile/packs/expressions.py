@@ -39,7 +39,9 @@ class LaunchFacts(Protocol):
 Expression = Callable[[LaunchFacts], object]
 
 
-def compile_expression(text: str, names: Collection[str]) -> Expression:
+def compile_expression(
+    text: str, names: Collection[str], questions: Collection[str] = QUESTIONS
+) -> Expression:
     """Raises ValueError, with a message for the pack's author."""
     try:
         tree = ast.parse(f"({text.strip()})", mode="eval")
@@ -47,6 +49,9 @@ def compile_expression(text: str, names: Collection[str]) -> Expression:
         raise ValueError(f"not an expression: {text.strip()!r}") from error
     if len(text) > _MOST_NODES and sum(1 for _ in ast.walk(tree)) > _MOST_NODES:
         raise ValueError("too long; move a part of it into a quantity")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and ast.unparse(node.func) not in ("known", *questions):
+            raise ValueError(f"{ast.unparse(node)!r} is not allowed in an expression")
     return _compile(tree.body, names)
 
 
@@ -104,7 +109,7 @@ def _compile(node: ast.expr, names: Collection[str]) -> Expression:
         if (question := node.func.id) == "known" and len(node.args) == 1:
             asked = _compile(node.args[0], names)
             return lambda facts: asked(facts) is not UNKNOWN
-        if question in QUESTIONS:
+        if question != "known":
             constants = (one.value for one in node.args if isinstance(one, ast.Constant))
             patterns = tuple(one for one in constants if isinstance(one, str))
             if not patterns or len(patterns) != len(node.args):

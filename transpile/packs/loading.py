@@ -9,6 +9,7 @@ from transpile.diagnostics import Diagnostic
 from transpile.packs.accelerators import read_accelerator
 from transpile.packs.commands import read_command
 from transpile.packs.environment import read_environment, read_platform
+from transpile.packs.framework_ports import read_framework_port
 from transpile.packs.frameworks import Framework, read_framework
 from transpile.packs.libraries import read_launcher_switch, read_library
 from transpile.packs.rules import Rules
@@ -33,6 +34,7 @@ READERS: dict[str, Callable[[Table], object]] = {
     "stack": partial(read_accelerator, is_stack=True),
     "accelerator": read_accelerator,
     "framework": read_framework,
+    "port": read_framework_port,
     "settings": read_settings_kind,
     "library": read_library,
     "launcher_switch": read_launcher_switch,
@@ -79,14 +81,6 @@ def _read_pack(path: Path) -> Iterator[tuple[tuple[str, str], object]]:
     if pack.get("format") != FORMAT:
         pack.fail("format", f"must be {FORMAT}, the pack format that this version reads")
     for kind, read in READERS.items():
-        tables = pack.table(kind)
-        earlier: dict[str, Table] = {}
-        for name in tables:
-            table = tables.table(name)
-            if like := table.text("like", ""):
-                if like not in earlier:
-                    table.fail("like", f"{like} is not an earlier {kind} of this file")
-                table.inherit(earlier[like])
-            earlier[name] = table
-            yield (kind, name), read(table)
+        for table in pack.table(kind).entries(f"{kind} of this file"):
+            yield (kind, table.name), read(table)
     pack.finish()

@@ -85,9 +85,17 @@ class Table:
         self._children.append(Table(self.path, value, (*self._keys, key)))
         return self._children[-1]
 
-    def inherit(self, parent: Table) -> None:
-        """Take from `parent` every key that this table leaves out."""
-        self._data = {**parent._data, **self._data}
+    def entries(self, what: str) -> Iterator[Table]:
+        """Its tables. One that is `like` an earlier one takes from it the keys that it omits."""
+        earlier: dict[str, Table] = {}
+        for name in self:
+            table = self.table(name)
+            if like := table.text("like", ""):
+                if like not in earlier:
+                    table.fail("like", f"{like} is not an earlier {what}")
+                table._data = {**earlier[like]._data, **table._data}
+            earlier[name] = table
+            yield table
 
     def finish(self) -> None:
         for key in self._data:

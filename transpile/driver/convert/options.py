@@ -28,6 +28,7 @@ class Options:
     given: tuple[Path, ...] = ()  # every script of the batch, resolved
     report: bool = False  # give each result the details that a report shows
     to: str = "python"  # a key of TARGETS
+    tune: bool = False  # also apply the tuning that is usual on the accelerator
     keep_starter: bool = False  # srun or mpirun stays, and starts one torchrun on each node
 
     @property
@@ -53,6 +54,8 @@ class Options:
                 raise ValueError(f"for {flag}, choose from {', '.join(known)}")
         if self.origin and not self.accelerator:
             raise ValueError("--from goes with --accelerator")
+        if self.tune and not self.accelerator:
+            raise ValueError("--tune goes with --accelerator")
         if self.keep_starter and self.launcher != "torchrun":
             raise ValueError("--keep-starter goes with --launcher torchrun")
         if self.in_place and (self.folder or not self.target.edits_script):

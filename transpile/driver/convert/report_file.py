@@ -151,5 +151,7 @@ def _remarks(result: Result, details: ScriptDetails) -> Iterator[Remark]:
     if result.status is not Status.FAILED:
         for entry in (*result.account.entries, *result.cleanups):
             yield Remark(entry.effect, entry.line, shown(entry.reason, details.secrets), entry.rule)
+        for offer in result.account.offers:
+            yield Remark("note", offer.line, shown(offer.reason, details.secrets), offer.rule)
     if details.fault:
         yield Remark("warning", 0, details.fault)

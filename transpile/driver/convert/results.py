@@ -20,7 +20,7 @@ class ListedChange:
 
     line: int
     rule: str
-    effect: str  # "changed", "dropped" or "needs a person"
+    effect: str  # "changed", "dropped", "needs a person" or "offered"
     reason: str
     text: str = ""  # what it edited, before and after
 
@@ -33,6 +33,7 @@ class PortRecord:
     start: str = ""  # the new way to start the job, as a shell script
     renamed_inputs: Mapping[str, str] = field(default_factory=dict)
     new_inputs: frozenset[str] = frozenset()
+    offers: tuple[ListedChange, ...] = ()  # the tuning that was not asked for
 
     @property
     def needs_a_person(self) -> bool:

@@ -22,14 +22,9 @@ class Rewriting:
 
     def port(self, options: Options) -> None:
         """Raises ScriptError if a port is refused."""
-        job, rules = self.state.job, self.state.job.rules
         try:
             if options.accelerator:
-                from transpile.rewrite.ports.accelerators.port_accelerator import (
-                    plan_accelerator_port,
-                )
-
-                self._port(plan_accelerator_port(job, options.accelerator, options.origin, rules))
+                self._port_accelerator(options.accelerator, options)
             if options.launcher:
                 self._port_launcher(options.launcher, options)
         except ScriptError as error:
@@ -72,6 +67,30 @@ class Rewriting:
         )
         return changes
 
+    def _port_accelerator(self, target: str, options: Options) -> None:
+        from transpile.rewrite.ports.accelerators.port_accelerator import plan_accelerator_port
+
+        job = self.state.job
+        plan = plan_accelerator_port(
+            job,
+            target,
+            options.origin,
+            job.rules,
+            tune=options.tune,
+            launcher=options.launcher,
+            given=options.given,
+        )
+        self._port(plan)
+        offers = [
+            ListedChange(
+                self.state.original_span(fix.span).line, fix.rule, "offered", f"--tune {reason}"
+            )
+            for rule in plan.offers
+            for fix in rule(self.state.job)
+            for reason in fix.reason.split("\n")
+        ]
+        self.record = replace(self.record, offers=tuple(offers))
+
     def _port_launcher(self, target: str, options: Options) -> None:
         from transpile.rewrite.ports.launchers.launcher_plan import LauncherGoal
         from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port, steps_to
@@ -86,17 +105,19 @@ class Rewriting:
         changes = self.apply(plan.rules)
         self._add_notes(notes)
         self.record = PortRecord(
-            (*self.record.entries, *map(_listed, changes)),
+            (*self.record.entries, *(entry for one in changes for entry in _listed(one))),
             plan.start or self.record.start,
             {**self.record.renamed_inputs, **plan.renamed_inputs},
             self.record.new_inputs | ({one.name for one in self.state.job.inputs} - known),
+            self.record.offers,
         )
 
     def _add_notes(self, notes: Sequence[Diagnostic]) -> None:
         self.state = replace(self.state, diagnostics=(*self.state.diagnostics, *notes))
 
 
-def _listed(change: Change) -> ListedChange:
+def _listed(change: Change) -> list[ListedChange]:
+    """An entry for each line of its reason."""
     fix = change.fix
     edited = [edit for edit in fix.edits if fix.effect != "needs a person" or edit.span.text]
     lines = [
@@ -106,4 +127,7 @@ def _listed(change: Change) -> ListedChange:
         if edit.span.text
     ]
     texts = [*lines, fix.span.text * bool(edited), *(edit.text for edit in edited)]
-    return ListedChange(change.span.line, fix.rule, fix.effect, fix.reason, "\n".join(texts))
+    return [
+        ListedChange(change.span.line, fix.rule, fix.effect, reason, "\n".join(texts))
+        for reason in fix.reason.split("\n")
+    ]

@@ -16,3 +16,4 @@ class Port:
     start: str = ""  # the new way to start the job, if that changes
     # Variables that the script read from outside, and those that it reads in their place.
     renamed_inputs: Mapping[str, str] = field(default_factory=dict)
+    offers: tuple[Rule, ...] = ()  # what --tune would do to the ported script

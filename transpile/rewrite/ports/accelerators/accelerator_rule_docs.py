@@ -30,8 +30,14 @@ RULE_DOCS: dict[str, str] = {
         "Resource names and device types that each site chooses are marked."
     ),
     "accelerator/framework": (
-        "Set a framework's device switches.\n"
-        "A fork's flags, and changes that the Python code needs, are marked."
+        "Give a framework the options and variables that it needs on the target.\n"
+        "Those that only the old accelerator understood go. What is not confirmed, what the "
+        "target does not support, and changes that the Python code needs, are marked."
+    ),
+    "accelerator/tuning": (
+        "Apply the tuning that is usual for a framework on the target.\n"
+        "The job runs without it, so the account only offers it, unless --tune is given. "
+        "A setting that the script has is left as it is."
     ),
     "accelerator/other-file": (
         "Mark a sourced or started script that needs the same port, or could not be read."

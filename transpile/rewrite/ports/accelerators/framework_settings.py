@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from transpile.model.files.framework_uses import FrameworkUse
 from transpile.rewrite.edits import Edit, Fix
+from transpile.rewrite.ports.accelerators.frameworks.framework_needs import FrameworkNeeds
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
@@ -35,21 +37,46 @@ def _foreign_settings(context: PortContext) -> Iterator[tuple[Span, str, str]]:
                 yield place, key, value
 
 
-def todos(context: PortContext) -> Iterator[PortComment]:
+def todos(needs: FrameworkNeeds) -> Iterator[PortComment]:
+    """Those of the frameworks' entries, and the accelerators' general advice where none applies."""
+    context, specific = needs.context, needs.todos(usual=False)
     source, target = context.source, context.target
+    yield from specific
     for span, key, value in _foreign_settings(context):
         yield PortComment(_RULE, span, f"{key}={value} is for another accelerator")
+    named = {word.strip(",:") for one in specific for word in one.reason.split()}
     for token in context.tokens:
         flag = token.text.partition("=")[0]
-        if flag in source.flags and flag not in target.flags:
+        if flag in source.flags and flag not in target.flags and flag not in named:
             reason = f"{flag} comes from the {source.id} fork; stock Megatron lacks it"
             yield PortComment(_RULE, token.span, reason)
+    covered = [use for use in needs.uses if any(f.is_covering(target.id) for f in use.frameworks)]
+    # Advice that goes by one of their flags only guesses at the framework.
+    named |= {one.name for use in covered for one in use.options if one.kind == "flag"}
     for pattern, reason in (*source.leaving.items(), *target.arriving.items()):
         for token in context.tokens:
-            if fnmatchcase(token.text, pattern):
+            if fnmatchcase(token.text, pattern) and token.text.partition("=")[0] not in named:
                 yield PortComment(_RULE, token.span, reason)
-    if target.arrival:
-        for launch in context.launches:
-            calls = (launch.call, *launch.call.ancestors())
-            if call := next((one for one in calls if context.may_edit(one.span)), None):
-                yield PortComment(_RULE, call.span, target.arrival)
+    for use in _unknown_programs(needs.uses, covered) if target.arrival else ():
+        calls = (use.launch.call, *use.launch.call.ancestors())
+        if call := next((one for one in calls if context.may_edit(one.span)), None):
+            yield PortComment(_RULE, call.span, target.arrival)
+
+
+def _unknown_programs(uses: list[FrameworkUse], covered: list[FrameworkUse]) -> list[FrameworkUse]:
+    """The programs that may use the devices, and of which no framework's entry says enough."""
+    has_job = any(use.program.short_name != "ray" for use in covered)
+    return [
+        use
+        for use in uses
+        if use not in covered and not (has_job and _is_chore(use))
+        # A shell script is marked if it is not ported too.
+        if use.program.kind != "shell" and not use.job.rules.is_tool(use.program.short_name)
+    ]
+
+
+def _is_chore(use: FrameworkUse) -> bool:
+    """Whether, beside the job itself, it looks like a step that prepares data."""
+    if use.imports:
+        return not any(name.startswith("torch") for name in use.imports)
+    return not use.launch.launchers

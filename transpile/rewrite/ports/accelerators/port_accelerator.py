@@ -1,7 +1,9 @@
 """The plan for porting one script to an accelerator."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.job import Job
@@ -16,6 +18,7 @@ from transpile.rewrite.ports.accelerators import (
     vendor_variables,
 )
 from transpile.rewrite.ports.accelerators.dropped_settings import drop_fixes
+from transpile.rewrite.ports.accelerators.frameworks.framework_needs import FrameworkNeeds
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.port import Port
 from transpile.rewrite.ports.port_comments import PortComment, comment_fixes
@@ -23,7 +26,34 @@ from transpile.rewrite.ports.port_comments import PortComment, comment_fixes
 _EVIDENCE_SHOWN = 4
 
 
-def plan_accelerator_port(job: Job, target: str, source: str | None, rules: Rules) -> Port:
+@dataclass(frozen=True)
+class _Goal:
+    source: Accelerator
+    target: Accelerator
+    rules: Rules
+    tune: bool
+    launcher: str | None
+    given: tuple[Path, ...]
+    kept: frozenset[str] = frozenset()
+
+    def needs(self, job: Job) -> FrameworkNeeds:
+        context = PortContext(
+            job, self.source, self.target, self.rules, kept=self.kept, given=self.given
+        )
+        return FrameworkNeeds(context, self.launcher)
+
+
+def plan_accelerator_port(
+    job: Job,
+    target: str,
+    source: str | None,
+    rules: Rules,
+    *,
+    tune: bool = False,
+    launcher: str | None = None,
+    given: tuple[Path, ...] = (),
+) -> Port:
+    """`launcher` is the one that the job is ported to next; `given` are the scripts of the run."""
     path = job.script.source.name
     new = _named(target, rules.accelerators.targets, path)
     if source is not None:
@@ -33,18 +63,32 @@ def plan_accelerator_port(job: Job, target: str, source: str | None, rules: Rule
         detection = detect(job, rules)
         old = new if new in detection.candidates else next(iter(detection.candidates), new)
         written_for = _detection_note(detection)
+    goal = _Goal(old, new, rules, tune, launcher, given)
     if old is new:
-        return Port(notes=(Diagnostic("note", f"{written_for}; nothing to port", path),))
-    context = PortContext(job, old, new, rules)
+        note = Diagnostic("note", f"{written_for}; nothing to port", path)
+        return Port((partial(_tuning, goal),) if tune else (), (note,))
+    kept = goal.needs(job).kept()
+    goal = replace(goal, kept=frozenset(kept))
+    context = goal.needs(job).context
     notes = [Diagnostic("note", written_for, path)]
     notes += [
         Diagnostic.at("note", span, "this chooses between vendors already, and is left alone")
         for span in context.vendor_branches
     ]
+    notes += [
+        Diagnostic.at("note", context.occurrences[name][0].span, f"{name} stays: {demand.why}")
+        for name, demand in kept.items()
+        if name in context.occurrences
+    ]
     inputs = {one.name for one in job.inputs}
-    new_names = vendor_variables.new_names(context)
-    renamed = {name: spec.name for name, spec in new_names.items() if name in inputs}
-    return Port((partial(_next_fixes, old, new, rules),), tuple(notes), renamed_inputs=renamed)
+    kept_for = {spec.concept: name for name in kept for spec in rules.accelerators.specs(name)}
+    renamed = {
+        name: kept_for.get(spec.concept, spec.name)
+        for name, spec in vendor_variables.new_names(context).items()
+        if name in inputs
+    }
+    offers = () if tune else (partial(_tuning, goal),)
+    return Port((partial(_next_fixes, goal),), tuple(notes), renamed_inputs=renamed, offers=offers)
 
 
 def _named(name: str, known: Mapping[str, Accelerator], path: str) -> Accelerator:
@@ -63,18 +107,23 @@ def _detection_note(detection: Detection) -> str:
     return f"written for {names}{concern}, going by {', '.join(shown)}"
 
 
-def _next_fixes(source: Accelerator, target: Accelerator, rules: Rules, job: Job) -> list[Fix]:
+def _tuning(goal: _Goal, job: Job) -> list[Fix]:
+    return goal.needs(job).fixes(usual=True)
+
+
+def _next_fixes(goal: _Goal, job: Job) -> list[Fix]:
     """The first phase with work left: a later one judges only what the earlier ones leave."""
     stuck: list[Fix] = []
-    for fixes in _phases(PortContext(job, source, target, rules)):
+    for fixes in _phases(goal.needs(job), goal.tune):
         if fixes and apply_fixes(job.script, fixes).applied:
             return fixes
         stuck += fixes
     return stuck  # for the engine to report
 
 
-def _phases(context: PortContext) -> Iterator[list[Fix]]:
-    """Convert what can be, drop what the target does not read, and leave TODOs for the rest."""
+def _phases(needs: FrameworkNeeds, tune: bool) -> Iterator[list[Fix]]:
+    """Convert, drop what the target does not read, add what it needs, and mark the rest."""
+    context = needs.context
     yield [
         *vendor_variables.renames(context),
         *device_requests.tools(context),
@@ -85,8 +134,13 @@ def _phases(context: PortContext) -> Iterator[list[Fix]]:
     ]
     drops = (*vendor_variables.drops(context), *vendor_toolkit.drops(context))
     yield list(drop_fixes(context, drops))
-    modules = (vendor_variables, vendor_toolkit, device_requests, framework_settings)
+    yield needs.fixes(usual=False)
+    if tune:
+        yield needs.fixes(usual=True)
+    modules = (vendor_variables, vendor_toolkit, device_requests)
     todos: list[PortComment] = [todo for module in modules for todo in module.todos(context)]
+    todos = [one for one in todos if not needs.is_settled(one.span)]
+    todos += [*framework_settings.todos(needs), *(needs.todos(usual=True) if tune else ())]
     first: dict[str, PortComment] = {}  # a reason is given once, where it first applies
     for todo in sorted(todos, key=lambda todo: todo.span.start):
         first.setdefault(todo.reason, todo)

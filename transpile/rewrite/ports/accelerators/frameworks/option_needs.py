@@ -1,0 +1,198 @@
+"""Adding, changing, removing and marking a program's options."""
+
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from transpile.model.files.framework_uses import FrameworkUse
+from transpile.model.files.hydra_configs import hydra_commands
+from transpile.model.index.places import statement_at
+from transpile.model.ir import values as ir
+from transpile.model.launch.options import Option, is_opaque
+from transpile.packs.framework_ports import NeededSetting
+from transpile.packs.settings import dashed
+from transpile.project.python.tables import table_entry
+from transpile.rewrite.edits import Edit
+from transpile.rewrite.ports.accelerators.dropped_settings import Drop
+from transpile.rewrite.ports.accelerators.frameworks.demands import Demand, branches_for_target
+from transpile.rewrite.ports.accelerators.frameworks.option_places import Written, written
+from transpile.rewrite.ports.accelerators.frameworks.steps import Step, change, literal_place
+from transpile.rewrite.ports.port_comments import PortComment
+from transpile.syntax.source import Span
+
+
+def option_steps(demand: Demand) -> Iterator[Step]:
+    need = demand.need
+    settings = [one for one in demand.need.settings if one.kind != "variable"]
+    if need.action == "mark":
+        yield from _marks(demand, settings)
+        return
+    if need.action in ("add", "set"):
+        yield from _additions(demand, settings)
+    for setting in settings:
+        for option in _given(demand.uses, setting):
+            if need.action == "remove":
+                yield _removal(demand, setting, option)
+            elif need.action != "add" and option.value:
+                yield from _new_value(demand, setting, option, option.value)
+
+
+def _given(uses: list[FrameworkUse], setting: NeededSetting) -> list[Option]:
+    found = (one for use in uses for one in use.named(setting.name))
+    return list({(one.span, str(one)): one for one in found}.values())
+
+
+def _may_touch(demand: Demand, setting: NeededSetting, option: Option) -> bool:
+    """Whether no path that the need is not for has the option from the same place."""
+    shared = any(one.span == option.span for one in _given(demand.others, setting))
+    return demand.is_confirmed and (demand.need.harmless or not shared)
+
+
+def _marks(demand: Demand, settings: list[NeededSetting]) -> Iterator[PortComment]:
+    """One for each statement that holds some of the options."""
+    context = demand.context
+    groups: dict[object, list[Option]] = {}
+    for option in (one for setting in settings for one in _given(demand.uses, setting)):
+        span = option.span
+        is_own = span is not None and span.source is context.script.source
+        if (span and is_own and not context.may_edit(span)) or _is_known(demand, option):
+            continue
+        statement = statement_at(context.script, span) if span and is_own else None
+        groups.setdefault(statement, []).append(option)
+    for options in groups.values():
+        yield demand.todo("", options[0].span, demand.why_of(*options))
+
+
+def _is_known(demand: Demand, option: Option) -> bool:
+    """Whether a need that marks what a table lacks has nothing to say of the option."""
+    entry = table_entry(demand.need.stock)
+    if entry is None:
+        return False
+    context = demand.context
+    needs = (n for n in demand.framework.needs if n.concerns(context.source.id, context.target.id))
+    named = {one.name for need in needs for one in need.settings}
+    return (
+        option.words[0].text is None
+        and "=" not in option.words[0].known_start
+        or option.name in (*named, *context.target.flags)
+        or any(map(entry.interface.declares, (option.name, dashed(option.name))))
+    )
+
+
+def _removal(demand: Demand, setting: NeededSetting, option: Option) -> Step:
+    place = written(demand.context, option.words[: 1 if setting.value is None else 2])
+    why = demand.why_of(option)
+    if place is None or not _may_touch(demand, setting, option):
+        return demand.todo(f"remove {option.name}{_elsewhere(demand, option)}", option.span, why)
+    return Drop(demand.rule, place.holders or place.with_blanks(), why)
+
+
+def _elsewhere(demand: Demand, option: Option) -> str:
+    span = option.span
+    if span and span.source is demand.context.script.source:
+        return ""
+    return f" in {span.source.name}" if span else " in the program's settings file"
+
+
+def _new_value(
+    demand: Demand, setting: NeededSetting, option: Option, value: ir.Field
+) -> Iterator[Step]:
+    new = setting.value or ""
+    if (value.text or "").strip("'\"").lower() == new.lower():
+        return
+    span = literal_place(demand.context, value.value, beside=option.words[0].value[0].via)
+    if span is None and (place := written(demand.context, option.words[:2])):
+        span = _value_in(place, option)
+    if span and _may_touch(demand, setting, option):
+        yield change(demand, f"{option.name} is {new}", Edit(span, new))
+    else:
+        yield demand.todo(f"set {option.name} to {new}{_elsewhere(demand, option)}", option.span)
+
+
+def _value_in(place: Written, option: Option) -> Span | None:
+    """The text of the value, whatever gives it."""
+    if len(place.spans) > 1:
+        return place.spans[1]
+    span = place.span
+    head, equals, _ = span.text.partition("=")
+    quoted = head.startswith(("'", '"'))
+    if not equals or option.name not in head or (quoted and span.text[-1] != head[0]):
+        return None
+    return span._replace(start=span.start + len(head) + 1, end=span.end - quoted)
+
+
+def _additions(demand: Demand, settings: list[NeededSetting]) -> Iterator[Step]:
+    # An option that some paths have is the owner's choice for each of them.
+    missing = [one for one in settings if not _given(demand.uses, one)]
+    provided = branches_for_target(demand.context)
+    missing = [one for one in missing if not any(one.name in span.text for span in provided)]
+    if not missing:
+        return
+    texts = [_spelled(demand, one) for one in missing]
+    place = _neighbour(demand, missing[0]) if demand.is_confirmed else None
+    if place:
+        yield change(demand, f"adds {' '.join(texts)}", place.followed_by(texts))
+    elif demand.is_likely:
+        where = "" if demand.is_own else f" in {demand.call.span.source.name}"
+        yield demand.todo(f"give {demand.uses[0].program.short_name}{where} {' '.join(texts)}")
+
+
+def _spelled(demand: Demand, setting: NeededSetting) -> str:
+    """Hydra wants `+` for a key that its config lacks, and refuses it for any other."""
+    if setting.kind == "override":
+        for command in hydra_commands(demand.context.job, [demand.uses[0].launch]):
+            if command.keys.at(setting.name.split(".")):
+                return setting.text.lstrip("+")
+            if command.is_complete:
+                return "+" + setting.text.lstrip("+")
+    return setting.text
+
+
+def _neighbour(demand: Demand, setting: NeededSetting) -> Written | None:
+    """What the new option goes behind: the one that is most like it, or else the last.
+
+    It must be there on each path with the need, and bring the new option to no other command.
+    """
+    context = demand.context
+    common = set.intersection(
+        *({word.span for word in use.program.arguments} for use in demand.uses)
+    )
+    unwanted = [] if demand.need.harmless else [use.program.arguments for use in demand.others]
+    unwanted += [
+        call.words
+        for call in context.job.calls
+        if call.starts_program and call.span != demand.call.span
+        if call not in demand.call.ancestors() and not _is_same_program(demand, call.words)
+    ]
+    common -= {word.span for words in unwanted for word in words}
+    program = demand.uses[0].program
+    candidates: list[tuple[str, tuple[ir.Field, ...]]] = [("", (program.word,))]
+    for option in program.options:
+        if option.kind == "unknown" or any(map(is_opaque, option.words[2:])):
+            if candidates[1:] and any(word.many for word in option.words):
+                break  # what the caller adds comes last, and so it wins
+        elif (
+            option.kind == "positional" and len(candidates) == 1 and option.words[0].span in common
+        ):
+            candidates = [("", option.words)]  # a subcommand, or a model
+        elif option.name and option.span in common and not any(one.many for one in option.words):
+            candidates.append((option.name, option.words))
+    if demand.others and not demand.need.harmless:
+        del candidates[0]
+    candidates.sort(key=lambda one: _likeness(demand, one[0], setting))
+    for _, words in reversed(candidates):
+        if place := written(context, words):
+            return place
+    return None
+
+
+def _is_same_program(demand: Demand, words: tuple[ir.Field, ...]) -> bool:
+    """Whether another command starts the program too, and so may share its options."""
+    program = demand.uses[0].program
+    return program.is_python and any(str(word) == program.name for word in words)
+
+
+def _likeness(demand: Demand, name: str, setting: NeededSetting) -> int:
+    if setting.kind == "override":
+        return len(commonprefix([name.split("."), setting.name.split(".")]))
+    beside = demand.framework.beside
+    return len(beside) - beside.index(name) if name in beside else 0

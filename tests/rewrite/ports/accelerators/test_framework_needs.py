@@ -243,9 +243,16 @@ def test_hygons_megatron_is_told_where_its_rank_is(port, tmp_path):
     assert "LAUNCH_BACKEND" not in port(f"mpirun -np 2 python3 {MEGATRON} --rank 0", "dtk").text
 
 
-def test_conditions_see_the_next_launcher(port):
+def test_a_program_that_shares_an_option_is_not_megatron(port, tmp_path):
+    assert "Megatron" not in port("python3 lora.py --micro_batch_size 4", "dtk").text
+    (tmp_path / "own.py").write_text("import torch\n")
+    assert "Megatron" not in port("python3 own.py --num-layers 2 --micro-batch-size 4", "dtk").text
+
+
+@pytest.mark.parametrize("origin", ["cuda", "dtk"])
+def test_conditions_see_the_next_launcher(port, origin):
     script = f"mpirun -np 2 python3 {MEGATRON} --rank 0"
-    assert port(script, "dtk", launcher="torchrun").env()["LAUNCH_BACKEND"] == "torchrun"
+    assert port(script, "dtk", origin, launcher="torchrun").env()["LAUNCH_BACKEND"] == "torchrun"
 
 
 @pytest.mark.parametrize(

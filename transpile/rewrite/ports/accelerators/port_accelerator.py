@@ -66,7 +66,8 @@ def plan_accelerator_port(
     goal = _Goal(old, new, rules, tune, launcher, given)
     if old is new:
         note = Diagnostic("note", f"{written_for}; nothing to port", path)
-        return Port((partial(_tuning, goal),) if tune else (), (note,))
+        wanted = [_for_launcher] * bool(launcher) + [_tuning] * tune
+        return Port(tuple(partial(rule, goal) for rule in wanted), (note,))
     kept = goal.needs(job).kept()
     goal = replace(goal, kept=frozenset(kept))
     context = goal.needs(job).context
@@ -105,6 +106,10 @@ def _detection_note(detection: Detection) -> str:
     shown = [f"{one.text} (line {one.span.line})" for one in detection.evidence[:_EVIDENCE_SHOWN]]
     concern = " (--from settles it)" if len(detection.candidates) > 1 else ""
     return f"written for {names}{concern}, going by {', '.join(shown)}"
+
+
+def _for_launcher(goal: _Goal, job: Job) -> list[Fix]:
+    return goal.needs(job).fixes_for_launcher()
 
 
 def _tuning(goal: _Goal, job: Job) -> list[Fix]:

@@ -91,7 +91,9 @@ def demands(context: PortContext, uses: list[FrameworkUse]) -> Iterator[Demand]:
 
 
 def _is_left_to_its_file(demand: Demand) -> bool:
-    """Whether the command is in another script of this run, whose port adds what it lacks."""
+    """Whether the command is in another script, which is the one to tune, or is ported too."""
+    if demand.need.usual and not demand.is_own:
+        return True
     path = demand.call.span.source.path
     if demand.is_own or path is None or demand.need.action in ("change", "remove", "keep"):
         return False

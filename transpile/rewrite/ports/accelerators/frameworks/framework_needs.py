@@ -41,7 +41,15 @@ class FrameworkNeeds:
         return {setting.name: one for one in keeping for setting in one.need.settings}
 
     def fixes(self, *, usual: bool) -> list[Fix]:
-        steps = self._steps(usual)
+        return self._fixes(self._steps(usual))
+
+    def fixes_for_launcher(self) -> list[Fix]:
+        """Those that only the job's next launcher calls for."""
+        present = {(one.need, one.call) for one in FrameworkNeeds(self.context, None).demands}
+        new = [one for one in self.demands if (one.need, one.call) not in present]
+        return self._fixes([step for one in new for step in self._steps_for(one)])
+
+    def _fixes(self, steps: list[Step]) -> list[Fix]:
         drops = [one for one in steps if isinstance(one, Drop)]
         changes = [one for one in steps if isinstance(one, Fix)]
         return [*drop_fixes(self.context, drops), *merged(changes)]

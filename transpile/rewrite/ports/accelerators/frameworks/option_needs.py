@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from os.path import commonprefix
+from pathlib import PurePath
 
 from transpile.model.files.framework_uses import FrameworkUse
 from transpile.model.files.hydra_configs import hydra_commands
@@ -90,7 +91,7 @@ def _elsewhere(demand: Demand, option: Option) -> str:
     span = option.span
     if span and span.source is demand.context.script.source:
         return ""
-    return f" in {span.source.name}" if span else " in the program's settings file"
+    return f" in {PurePath(span.source.name).name}" if span else " in the program's settings file"
 
 
 def _new_value(
@@ -132,7 +133,7 @@ def _additions(demand: Demand, settings: list[NeededSetting]) -> Iterator[Step]:
     if place:
         yield change(demand, f"adds {' '.join(texts)}", place.followed_by(texts))
     elif demand.is_likely:
-        where = "" if demand.is_own else f" in {demand.call.span.source.name}"
+        where = "" if demand.is_own else f" in {PurePath(demand.call.span.source.name).name}"
         yield demand.todo(f"give {demand.uses[0].program.short_name}{where} {' '.join(texts)}")
 
 

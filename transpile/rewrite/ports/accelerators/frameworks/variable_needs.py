@@ -128,7 +128,8 @@ def _additions(
 def reach_todos(demand: Demand) -> Iterator[Step]:
     """Tasks for the variables that the script sets, but that some of the workers do not get."""
     context, use = demand.context, demand.uses[0]
-    if demand.need.action not in ("add", "set") or not (demand.is_own and demand.is_likely):
+    is_needed = demand.need.action in ("add", "set") and not demand.need.usual
+    if not (is_needed and demand.is_own and demand.is_likely):
         return
     names = [
         one.name

@@ -1,0 +1,116 @@
+"""A script's own switch for its launcher, and what a port to torchrun leaves behind."""
+
+import pytest
+
+from transpile.diagnostics import ScriptError
+
+DRIVER = """MODE={}
+if [ "$MODE" = mpirun ]; then TASKS=4; else TASKS=1; fi
+mpirun -np $TASKS bash worker.sh $MODE
+"""
+WORKER = """mode=$1
+case $mode in
+mpirun) python t.py --rank $OMPI_COMM_WORLD_RANK --local-rank $OMPI_COMM_WORLD_LOCAL_RANK ;;
+torchrun) torchrun --nproc_per_node 4 t.py ;;
+esac
+"""
+EITHER = """case $HOW in
+slurm) srun -N1 -n2 python t.py ;;
+pytorch) torchrun --nproc_per_node 2 t.py ;;
+esac
+"""
+HEADER = "#SBATCH --nodes=2\n"
+NODES = "torchrun --nnodes 2 --nproc_per_node 2 --rdzv_backend c10d --rdzv_endpoint a t.py\n"
+
+
+@pytest.fixture(autouse=True)
+def neighbours(tmp_path):
+    (tmp_path / "worker.sh").write_text(WORKER)
+    (tmp_path / "t.py").write_text("import torch\ntorch.distributed.init_process_group('gloo')\n")
+
+
+@pytest.mark.parametrize("form", ["{}", "'{}'", '"${{MODE:-{}}}"', "${{1:-{}}}"])
+def test_only_the_switch_changes(port, form):
+    ported = port(DRIVER.format(form.format("mpirun")), "torchrun", ["worker.sh"])
+    assert (ported.text, ported.todo) == (DRIVER.format(form.format("torchrun")), "")
+    assert not ported.start
+
+
+def test_a_switch_is_set_to_the_name_that_the_script_uses(port):
+    assert port(f"HOW=slurm\n{EITHER}", "torchrun").text == f"HOW=pytorch\n{EITHER}"
+    assert port(f"HOW=pytorch\n{EITHER}", "srun").text == f"HOW=slurm\n{EITHER}"
+
+
+@pytest.mark.parametrize(("text", "says"), [(WORKER, "mode is torchrun"), (EITHER, "HOW is pyt")])
+def test_a_switch_that_the_caller_sets_is_named(port, text, says):
+    ported = port(text, "torchrun")
+    assert ported.text == text and says in ported.notes
+
+
+def test_a_switch_that_would_multiply_the_ranks_is_not_set(port):
+    with pytest.raises(ScriptError, match="ranks on some branches"):
+        text = DRIVER.format("${1:-mpirun}").replace("TASKS=1", "TASKS=4")
+        port(text, "torchrun", ["worker.sh"])
+
+
+def test_a_word_that_only_sounds_like_a_launcher_is_no_switch(port):
+    text = 'P=none\n[ $P = torch ] && echo profiling\nmpirun -np 2 python t.py\n'
+    assert port(text, "torchrun").text.endswith("torchrun --standalone --nproc_per_node 2 t.py\n")
+
+
+def test_a_worker_that_keeps_its_switch_still_gets_its_variables(port):
+    ported = port("mpirun -np 4 bash worker.sh mpirun\n", "torchrun", ["worker.sh"])
+    assert "OMPI_COMM_WORLD_RANK=$RANK" in ported.text
+
+
+def test_what_only_asked_for_machines_goes_with_its_variables(port):
+    text = (
+        "QUEUE=${QUEUE:-gpu}\nCORES=4  # for each\nexport KEPT=1\nSRUN_ARGS=${SRUN_ARGS:-}\n"
+        "srun -p $QUEUE -c $CORES --qos $KEPT -N1 -n2 $SRUN_ARGS python t.py\n"
+    )
+    ported = port(text, "torchrun")
+    code = [line for line in ported.text.splitlines() if not line.startswith("#")]
+    assert code == ["export KEPT=1", "torchrun --standalone --nproc_per_node 2 t.py"]
+    assert not ported.todo
+
+
+@pytest.mark.parametrize(
+    ("setting", "use"),
+    [('RUN="srun -l"', "$RUN"), ("RUN=(srun -l)", '"${RUN[@]}"'), ("RUN=(-l)", 'srun "${RUN[@]}"')],
+)
+def test_no_emptied_variable_stands_for_the_command(port, setting, use):
+    text = port(f"{HEADER}set -e\n{setting}\n{use} {NODES}", "torchrun").text
+    assert "RUN" not in text and text.endswith(f"\n{NODES}")
+
+
+def test_the_job_id_becomes_an_input(port):
+    ported = port(f"{HEADER}OUT=out/$SLURM_JOBID\nsrun {NODES[:-1]} --out $OUT\n", "torchrun")
+    assert "OUT=out/${JOB_ID:?}" in ported.text and "JOB_ID=VALUE" in ported.start
+    assert not ported.todo
+    asking = port(f'{HEADER}[ -n "$SLURM_JOB_ID" ] && echo yes\nsrun {NODES}', "torchrun")
+    assert "supply SLURM_JOB_ID" in asking.todo
+
+
+def test_each_shared_effect_is_marked_where_it_stands(port):
+    lines = port(f"{HEADER}rm -rf out\necho start\nsrun {NODES}", "torchrun").text.splitlines()
+    assert "Every node now runs this rm" in lines[lines.index("rm -rf out") - 1]
+
+
+CONTAINER = """if [ -n "$IMAGE" ]; then
+  BOX=(--container-image $IMAGE)
+fi
+srun "${BOX[@]}" """
+
+
+@pytest.mark.parametrize("setting", ["", "IMAGE=\n"])
+def test_a_container_that_is_off_does_not_refuse_the_script(port, setting):
+    ported = port(f"{HEADER}{setting}{CONTAINER}{NODES}", "torchrun")
+    assert "\nsrun" not in ported.text and "branch" in ported.todo
+
+
+@pytest.mark.parametrize("setting", ["IMAGE=a.sqsh\n", "IMAGE=${IMAGE:-a.sqsh}\n"])
+def test_a_container_that_is_on_needs_its_starter(port, setting):
+    text = f"{HEADER}{setting}{CONTAINER}{NODES}"
+    with pytest.raises(ScriptError, match="--container-image .* --keep-starter"):
+        port(text, "torchrun")
+    assert port(text, "torchrun", keep_starter=True).text == text

@@ -16,6 +16,7 @@ from transpile.verify.run_comparison import Comparer, between_launches
 _NAME = re.compile(r"[A-Za-z_][\w-]*|\d+")
 _PROGRAM = re.compile(r".*\.(py|sh)|\./.*")
 _SETTING = re.compile(r"\A[\w.+]+=|[A-Z]\w*_[A-Z]|\$\{?[A-Z]|\.sh\Z")
+_FILLED_IN = re.compile(r"--local[-_]rank=\$\{local_rank\}")
 _LOADED = ("PATH", "VERIFY_LOADED")  # what the stand-ins for scripts and modules change
 _SOME_VALUE = "2"
 _WORKED_OUT = str(DRAW)  # easy to find again, and right if it was a random number
@@ -30,6 +31,7 @@ class ListedChanges:
     renamed_inputs: Mapping[str, str] = field(default_factory=dict)
     new_inputs: frozenset[str] = frozenset()  # variables that the new launcher or site supplies
     worked_out: frozenset[str] = frozenset()  # those that replace a date, a host or the like
+    settings: frozenset[str] = frozenset()  # that tell a program its launcher: `--launcher=pytorch`
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -45,6 +47,18 @@ class ListedChanges:
             return found.name in self.names or (self.swaps_a_load and found.name in _LOADED)
         changes = _changed_words(found.original or (), found.converted or ())
         return found.aspect == "argv" and all(_mentions(words, self.names) for words in changes)
+
+    def sets(self, words: Iterable[str]) -> bool:
+        """Are these changed words such an option, or its value?"""
+        parts = {part for one in self.settings for part in (one, one.partition("=")[2])}
+        words = list(words)
+        return len(words) <= 2 and not parts.isdisjoint(words[-1:])
+
+    def explains_setting(self, found: Difference) -> bool:
+        old, new = found.original or (), found.converted or ()
+        if found.aspect == "environment":
+            return f"{found.name}={''.join(new)}" in self.settings
+        return found.aspect == "argv" and all(map(self.sets, _changed_words(old, new)))
 
     def supplied(self, scenario: Scenario) -> Scenario:
         """The scenario with the inputs that the port reads in place of the original's."""
@@ -179,11 +193,13 @@ class PortComparer(Comparer):
         """They often share the launcher's edited line, so being on it explains nothing.
 
         What a port does change behind the program is a variable's name, a KEY=value setting
-        or a toolkit's script.
+        or a toolkit's script. Comparing by rank checks what torchrun fills in.
         """
+        new = [word for word in new if not _FILLED_IN.fullmatch(word)]
         return all(
             any(_mentions([word], names) and _SETTING.search(word) for word in words)
             or self.listed.takes_an_input(words)
+            or self.listed.sets(words)
             for words in _changed_words(old, new)
         )
 

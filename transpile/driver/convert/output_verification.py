@@ -64,7 +64,14 @@ def _listed(record: PortRecord) -> ListedChanges | None:
         record.renamed_inputs,
         record.new_inputs,
         record.new_inputs.intersection(_PLACEHOLDERS.findall(record.start)),
+        _settings(record.entries),
     )
+
+
+def _settings(entries: Sequence[ListedChange]) -> frozenset[str]:
+    """The entry for a program's switch begins with `NAME=value: `."""
+    made = (one for one in entries if (one.rule, one.effect) == ("launcher/program", "changed"))
+    return frozenset(found[1] for one in made if (found := re.match(r"(\S+=\S+): ", one.reason)))
 
 
 def _ports_launcher(entry: ListedChange) -> bool:
@@ -96,7 +103,8 @@ def _ported(result: Result, done: Mapping[Path, Result]) -> PortDetails | None:
     marks = " ".join(entry.reason for entry in entries if entry.effect == "needs a person")
     marked = frozenset(re.findall(r"\w+", marks))
     switched = any(entry.rule == "launcher/switch" for entry in entries)
-    return PortDetails(result.account.start, outputs, _listed(PortRecord(rest)), marked, switched)
+    listed = _listed(PortRecord(rest))
+    return PortDetails(result.account.start, outputs, listed, marked, switched, _settings(entries))
 
 
 def _text_to_verify(result: Result) -> str | None:

@@ -33,12 +33,15 @@ class PortDetails:
     listed: ListedChanges | None = None  # not the launcher's, but an accelerator's, say
     marked: frozenset[str] = frozenset()  # the words of the port's TODO notes
     switched: bool = False  # it only sets a variable that chooses the job's own other branch
+    settings: frozenset[str] = frozenset()  # as in `ListedChanges`
 
     def explains(self, difference: Difference) -> bool:
         if difference.aspect == "environment" and difference.original is None:
             is_rank_fact = any(difference.name in names for names in RANK_FACTS)
             if difference.name in self.marked and not is_rank_fact:
                 return True  # the port says that the ranks now get it
+        if self.settings and ListedChanges("", settings=self.settings).explains_setting(difference):
+            return True
         return self.listed is not None and self.listed.explains(difference)
 
 

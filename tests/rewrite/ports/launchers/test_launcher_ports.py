@@ -156,7 +156,9 @@ def test_srun_around_torchrun(port):
 def test_the_old_launcher_module(port):
     text = "python -m torch.distributed.launch --use_env --nproc_per_node 2 t.py\n"
     assert port(text, "torchrun").text == "torchrun --nproc_per_node 2 t.py\n"
-    assert "LOCAL_RANK" in port(text.replace("--use_env", ""), "torchrun").todo
+    assert (
+        "t.py '--local-rank=${local_rank}'" in port(text.replace("--use_env", ""), "torchrun").text
+    )
     apart = port('D="-m torch.distributed.launch --use_env"\npython $D t.py\n', "torchrun")
     assert 'D="-m torch.distributed.run"' in apart.text
 

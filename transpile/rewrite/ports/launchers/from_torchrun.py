@@ -12,6 +12,7 @@ from transpile.rewrite.ports.launchers import (
 )
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
+from transpile.rewrite.ports.launchers.program import local_rank_argument
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting, value_place
 from transpile.rewrite.ports.launchers.shell_counts import exactly
 from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
@@ -60,6 +61,8 @@ def port(editor: CommandEditor) -> None:
     if each.number != 1:  # torchrun leaves the threads of a lone rank alone
         unless_alone = "" if each.number else "test $LOCAL_WORLD_SIZE = 1 || "
         setup.append(f"{unless_alone}export OMP_NUM_THREADS=${{OMP_NUM_THREADS:-1}}")
+    if started_program.keep_local_rank(editor) or local_rank_argument.is_passed(editor):
+        setup.append(local_rank_argument.FILL_IN)
     shim = editor.shim(setup)
     to_mpirun_srun.replace(editor, to_mpirun_srun.RankRequest(nodes, each, nodes * each, settings))
 
@@ -71,7 +74,6 @@ def port(editor: CommandEditor) -> None:
     words = shim + ("" if editor.layer.option("--no-python") else f" {python}")
     editor.put_before_program(words)
     review_comments.report_dropped(editor, _REPLACED, _HARMLESS)
-    started_program.keep_local_rank(editor)
     review_comments.check_input_of_loop(editor)
     if nodes.number != 1:
         review_comments.now_runs_once(editor)
@@ -102,7 +104,7 @@ def _check(editor: CommandEditor) -> None:
         raise refusal(editor.span, f"{editor.plan.target} has nothing like {option.spelling}")
     for word in editor.command.started:
         text = "".join(piece.text for piece in word.value if isinstance(piece, Text))
-        if "$local_rank" in text or "${local_rank}" in text:
+        if "$local_rank" in text:
             raise refusal(editor.span, "only torchrun fills in $local_rank in an argument")
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from transpile import api
 from transpile.cli.verify import format_verification
+from transpile.driver.convert.output_verification import pairs_to_verify, verify_pair
 from transpile.verify.results import Verdict
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
@@ -26,7 +27,7 @@ def ported(tmp_path):
         )
         results = api.convert([tmp_path / name for name in scripts], how)
         assert not results[0].account.needs_a_person, results[0].code
-        found = next(iter(api.verify_outputs(results)))
+        found = verify_pair((), pairs_to_verify(results)[0])
         print(results[0].code, format_verification(found))
         return results[0].code, found
 
@@ -82,9 +83,7 @@ def test_a_switch_lists_what_its_branch_changes(ported):
     ]
 
 
-@pytest.mark.parametrize(
-    ("new", "aspect"), [("4 t.py --lr 2", "argv"), ("2 t.py --lr 1", "ranks")]
-)
+@pytest.mark.parametrize(("new", "aspect"), [("4 t.py --lr 2", "argv"), ("2 t.py --lr 1", "ranks")])
 def test_a_branch_that_runs_another_job_differs(ported, new, aspect):
     _, found = ported({"job.sh": DRIVER, "worker.sh": WORKER.replace("4 t.py --lr 1", new)})
     assert {one.aspect for one in found.differences} == {aspect}

@@ -54,7 +54,7 @@ def test_a_switch_that_would_multiply_the_ranks_is_not_set(port):
 
 
 def test_a_word_that_only_sounds_like_a_launcher_is_no_switch(port):
-    text = 'P=none\n[ $P = torch ] && echo profiling\nmpirun -np 2 python t.py\n'
+    text = "P=none\n[ $P = torch ] && echo profiling\nmpirun -np 2 python t.py\n"
     assert port(text, "torchrun").text.endswith("torchrun --standalone --nproc_per_node 2 t.py\n")
 
 
@@ -105,7 +105,7 @@ srun "${BOX[@]}" """
 @pytest.mark.parametrize("setting", ["", "IMAGE=\n"])
 def test_a_container_that_is_off_does_not_refuse_the_script(port, setting):
     ported = port(f"{HEADER}{setting}{CONTAINER}{NODES}", "torchrun")
-    assert "\nsrun" not in ported.text and "branch" in ported.todo
+    assert "\nsrun" not in ported.text and "this branch" in ported.text.lower()
 
 
 @pytest.mark.parametrize("setting", ["IMAGE=a.sqsh\n", "IMAGE=${IMAGE:-a.sqsh}\n"])

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from transpile.model.ir.values import ALWAYS, Field
+from transpile.model.ir.option_words import lone_param
+from transpile.model.ir.values import ALWAYS, Field, symbols
 from transpile.model.job import Call, Job
 from transpile.model.launch.layers import Layer, Program, peel
 from transpile.model.launch.topology import BatchHeader, Topology, batch_header, launcher_topology
-from transpile.packs import Rules
+from transpile.syntax import nodes
 
 FAMILIES = {
     "torchrun": "torchrun",
@@ -73,30 +74,40 @@ class LauncherCommand:
 
 def find_commands(job: Job) -> list[LauncherCommand]:
     """Those in followed scripts too, and those that constants rule out for now."""
-    rules = job.rules
-    header = batch_header(job, rules)
+    header = batch_header(job, job.rules)
     live = {call.span for call in job.calls}
     dead = [replace(one, guard=ALWAYS) for one in job.dead_calls if one.span not in live]
     return [
         command
         for call in (*job.calls, *dead)
-        for command in _commands_of(call, header, rules, dead=call.span not in live)
+        for command in _commands_of(job, call, header, dead=call.span not in live)
     ]
 
 
 def _commands_of(
-    call: Call, header: BatchHeader | None, rules: Rules, *, dead: bool
+    job: Job, call: Call, header: BatchHeader | None, *, dead: bool
 ) -> Iterator[LauncherCommand]:
+    rules = job.rules
     if call.builtin or call.step:
         return
     if call.name and not rules.commands_named(call.name.rpartition("/")[2]):
         return  # no pack knows the program as a launcher or a wrapper
     for variant in call.variants(environment=False):
-        layers, program = peel(variant.words, call, rules)
+        words = tuple(word for word in variant.words if not _is_unset_array(job, word))
+        layers, program = peel(words, call, rules)
         for layer in layers:
             asks = layer.option("--help", "-h", "--version", "-V")
             if layer.spec.role == "launcher" and not asks:
                 topology = launcher_topology(layer, {}, header, rules)
-                yield LauncherCommand(
-                    call, variant.words, layers, layer, program, topology, header, dead
-                )
+                yield LauncherCommand(call, words, layers, layer, program, topology, header, dead)
+
+
+def _is_unset_array(job: Job, word: Field) -> bool:
+    """An array that the script fills on other paths only. No caller can pass one in."""
+    param = lone_param(word.word) if word.many and word.word else None
+    if param is None or job.has_unread_source:
+        return False
+    values = [one.value for one in job.index.assignments_to(param.name)]
+    arrays = bool(values) and all(isinstance(one, nodes.ArrayLiteral) for one in values)
+    written = {one.key for write in job.writes_of(param.name) for one in symbols(write.value)}
+    return arrays and all(one.key not in written for one in symbols(word.value))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from transpile.model.index.script_index import ScriptIndex
-from transpile.model.ir.option_words import is_whole_value
+from transpile.model.ir.option_words import is_whole_value, lone_param
 from transpile.model.ir.values import NEVER
 from transpile.model.job import Job
 from transpile.rewrite.edits import Edit, Fix
@@ -65,12 +65,20 @@ def _is_read(index: ScriptIndex, name: str) -> bool:
 
 def _is_private(job: Job, name: str) -> bool:
     """Whether no program, and no other script, can see it."""
-    seen = job.visibility
-    if seen.any_name or name in seen.names or job.rules.is_known_variable(name):
+    seen, assignments = job.visibility, job.index.assignments_to(name)
+    # Assigning to a variable that the caller exported reaches programs, but not so a default.
+    keeps_inherited = all(_is_own_default(one) for one in assignments)
+    if seen.any_name or name in seen.names:
         return False
-    assignments = job.index.assignments_to(name)
+    if job.rules.is_known_variable(name) and not keeps_inherited:
+        return False
     exported = any(write.exported is not NEVER for write in job.writes_of(name))
     return not exported and not any(map(seen.is_seen_by_sourced_file, assignments))
+
+
+def _is_own_default(assignment: nodes.Assignment) -> bool:
+    param = lone_param(assignment.value) if isinstance(assignment.value, nodes.Word) else None
+    return param is not None and param.name == assignment.name and param.operator in (":-", "-")
 
 
 def _own_lines(job: Job, assignment: nodes.Assignment) -> Span | None:

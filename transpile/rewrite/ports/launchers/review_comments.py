@@ -12,7 +12,7 @@ from transpile.packs.commands import GPU_CONCEPTS
 from transpile.rewrite.ports.launchers import containers, rank_environment
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix
-from transpile.rewrite.ports.launchers.source_words import words_at
+from transpile.rewrite.ports.launchers.source_words import unquoted, words_at
 from transpile.syntax import nodes
 
 # Commands that are not to be run by all nodes at once, each with the case in which it matters.
@@ -147,8 +147,13 @@ def check_further_options(editor: CommandEditor) -> None:
         ):
             continue
         word = words_at(plan.script, read.span.start, whole=True)
+        unused = [one for one in writes if one.dead and render(one.value).lstrip().startswith("-")]
         # Any other variable may hold a wrapper of the program instead.
-        if word and old.lower() in read.name.lower() and word.span.text == read.span.text:
+        is_for_options = old.lower() in read.name.lower() or (writes and unused == writes)
+        if word and is_for_options and unquoted(word.span.text) == read.span.text:
+            for write in unused:
+                text = f"This branch is off. Switched on, it has no effect without {old}."
+                plan.comment(write.span, "dropped-option", text, todo=False)
             removal = word.removal()
             reason = f"${read.name} was for further options of {old}"
             plan.command_fixes.append(launcher_fix("leftover", read.span, reason, [removal]))

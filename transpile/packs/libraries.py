@@ -26,8 +26,9 @@ class Library:
     rank_argument: str  # a call that has this argument reads no variables
     address_argument: str  # where the ranks meet
     parses_local_rank: bool  # it declares --local_rank, and does as well without
+    sets_local_rank_before: str  # later releases leave the attribute `local_rank` at its default
     modules: tuple[str, ...]  # patterns for the modules and commands that are its programs
-    options: tuple[str, ...]  # a program that is given two of these is taken to use it
+    options: tuple[str, ...]  # a program that is given three of these is taken to use it
     serves: tuple[str, ...]  # the launchers besides torchrun for which its programs need no code
 
 
@@ -57,6 +58,7 @@ def read_library(table: Table) -> Library:
         rank_argument=table.text("rank_argument", ""),
         address_argument=table.text("address_argument", ""),
         parses_local_rank=table.flag("parses_local_rank"),
+        sets_local_rank_before=table.text("sets_local_rank_before", ""),
         modules=table.texts("modules"),
         options=table.texts("options"),
         serves=table.texts("serves"),

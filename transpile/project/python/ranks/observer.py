@@ -33,6 +33,7 @@ class Observer:
         self._described = NameSet(name for one in libraries for name in one.names)
         self._watched, self._switches = NameSet(start.watched), NameSet(start.switches)
         self._more_options = start.more_options
+        self._given_options = {name for name, _ in start.options}
         self._variables = {
             name: Known(Vague.TEXT if text is None else text, frozenset({f"${name}"}))
             for name, text in start.variables
@@ -46,7 +47,13 @@ class Observer:
         return name in self._watched or name.lower() in self._switches
 
     def _record(self, name: str, how: How) -> None:
-        self.uses.variables.append(VariableAccess(name, self.place, how, self.function))
+        """What the program has put into a variable itself is not the launcher's."""
+        if name not in self._variables or f"${name}" in self._variables[name].settings:
+            self.uses.variables.append(VariableAccess(name, self.place, how, self.function))
+
+    def _choose_address(self) -> None:
+        if not self.uses.own_address or (self.sure and not self.uses.sure_address):
+            self.uses.own_address, self.uses.sure_address = self.place, self.sure
 
     def is_set(self, name: str) -> bool | None:
         if name in self._variables:
@@ -64,16 +71,26 @@ class Observer:
         """Without a default, the read fails if the variable is unset."""
         if not self._is_watched(name):
             return made_from([default or UNKNOWN])
-        self._record(name, "read" if default or self.guarded else "required")
         unset = default or UNKNOWN
+        notices = unset.value in (None, "", -1, "-1") or unset.settings if default else self.guarded
+        if notices and not self.is_set(name):
+            self._record(name, "tested")
+        else:
+            self._record(name, "read" if default else "required")
         return self._variables.get(name, Known(unset.value, unset.settings | {f"${name}"}))
 
     def set_variable(self, name: str, value: Known) -> None:
         if name == "MASTER_PORT" and "$MASTER_PORT" not in value.settings:
-            self.uses.own_address = self.uses.own_address or self.place
-        if self._is_watched(name):
-            is_set = self.sure or self.is_set(name)
-            self._variables[name] = made_from([value], Vague.TEXT if is_set else Vague.ANYTHING)
+            self._choose_address()
+        if not self._is_watched(name):
+            return
+        sources = sorted(one[1:] for one in value.settings if one[0] == "$")
+        if not any(map(self.is_set, sources)) and not self.guarded:
+            for source in sources:  # a launcher's value gives way to the fallback for an unset one
+                self._record(source, "read")
+        kept = [] if self.sure else [self._variables.get(name, UNKNOWN)]
+        is_set = self.sure or self.is_set(name)
+        self._variables[name] = made_from([value, *kept], Vague.TEXT if is_set else Vague.ANYTHING)
 
     def see_text(self, text: str) -> None:
         if text.isidentifier() and text in self._watched:
@@ -118,6 +135,7 @@ class Observer:
             self._options[name] = UNKNOWN
         elif not self._more_options:
             self._options.setdefault(name, Known(default.value, default.settings | {name}))
+        self.compare(self._options.get(name, UNKNOWN), given.get("choices", UNKNOWN))
 
     def compare(self, one: Known, other: Known) -> None:
         others = other.value if isinstance(other.value, tuple) else (other.value,)
@@ -152,8 +170,9 @@ class Observer:
         for name in filter(self.is_set, library.prefers):
             self._record(name, "read")
         address = given.get(library.address_argument, UNKNOWN)
-        if address.text.startswith("tcp://") and "$MASTER_PORT" not in address.settings:
-            self.uses.own_address = self.uses.own_address or self.place
+        from_outside = {"$MASTER_PORT", *self._given_options}
+        if address.text.startswith("tcp://") and from_outside.isdisjoint(address.settings):
+            self._choose_address()
 
 
 def _is_local_rank(value: Known) -> bool:

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from transpile.packs.libraries import Library
 from transpile.project.files import FileLine
 
-# A "required" variable must be set. "named" is its name as text, for whatever purpose.
+# A "required" variable must be set. One that is "tested" may be unset, and the program can tell.
+# "named" is its name as text, for whatever purpose.
 How = Literal["required", "read", "tested", "named"]
 Given = tuple[tuple[str, str | None], ...]  # by name; None is a value that is not known
 
@@ -62,4 +63,5 @@ class RankUses:
     local_rank_replaced: FileLine | None = None  # by LOCAL_RANK, surely and before any use
     reads_argv: bool = False
     own_address: FileLine | None = None  # the ranks meet at a port of the program's choice
+    sure_address: bool = False  # on every run
     gap: str = ""  # why some of the program was not read

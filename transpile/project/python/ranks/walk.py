@@ -68,6 +68,9 @@ class _RankWalk(ExpressionWalk):
         if self.program.function:
             self.call_name(self.program.function, {})
         self.seen.sure = False
+        main = self.frame.module.own_definition("main")
+        if main and not self.visits[main.node]:  # `tf.app.run()` and the like find it by its name
+            self.mention(main)
         while self.later:
             found = self.later.popleft()
             if isinstance(found, Path):

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from transpile.model.files.local_rank_use import local_rank_use
 from transpile.model.files.locations import repository
-from transpile.model.files.program_ranks import (
-    Evidence,
-    LauncherChange,
-    RankNeeds,
-    local_rank_use,
-    rank_needs,
-)
+from transpile.model.files.program_ranks import LauncherChange, RankNeeds, rank_needs
 from transpile.model.files.python_sources import python_program
+from transpile.model.files.rank_readings import PER_RANK, Evidence, variable_concepts
 from transpile.model.ir.values import render, symbols
+from transpile.model.launch.batch_jobs import gpus_on_a_node
 from transpile.model.launch.launches import Launch
 from transpile.project.files import FileLine
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
@@ -41,7 +39,54 @@ def needs_old_variables(editor: CommandEditor) -> bool:
     found = _needs(editor)
     for launch, needs in found:
         _settle(editor.plan, editor.span, launch, needs, _change(editor), _is_alone(editor))
+        _check_one_for_all_devices(editor, launch, needs)
+        if option := needs.local_rank_option:
+            _add_local_rank(editor, launch, option)
     return any(needs.old_variable for _, needs in found)
+
+
+def further_old_variables(editor: CommandEditor) -> list[str]:
+    """Lines for the shim: what the program reads besides the usual rank variables."""
+    if editor.plan.target != "torchrun":
+        return []
+    usual = editor.layer.spec.variables
+    names = {name for _, needs in _needs(editor) for name in needs.old_names}
+    names -= {usual.get(concept) for concept in (*PER_RANK, "node_rank")}
+    return _copies(editor.plan, sorted(names), _change(editor))
+
+
+def _copies(plan: LauncherPlan, names: Sequence[str], change: LauncherChange) -> list[str]:
+    """Statements that give the old launcher's variables the values of the new one's."""
+    old, new = variable_concepts(plan.job, change.old), plan.rules.launchers[change.new].variables
+    pairs = [f"{name}=${new[old[name]]}" for name in names if old[name] in new]
+    return [f"export {' '.join(pairs[at : at + 2])}" for at in range(0, len(pairs), 2)]
+
+
+def _add_local_rank(editor: CommandEditor, launch: Launch, option: Evidence) -> None:
+    argument = f"{option.what}={local_rank_argument.PLACEHOLDER}"
+    why = f"{_name(launch)} now takes its local rank from {option.what}"
+    why += _at(editor.plan, option.place)
+    words = editor.command.started
+    if launch.program and launch.program.word in words:
+        at, reason = words.index(launch.program.word), f"{argument}: {why}"
+        if fix := local_rank_argument.passing(editor, option.what, reason, at):
+            editor.plan.inputs.append(replace(fix, at=None))
+            return
+    editor.comment("program", f"{why}: give it each rank's LOCAL_RANK.")
+
+
+def _check_one_for_all_devices(editor: CommandEditor, launch: Launch, needs: RankNeeds) -> None:
+    """A lone task may have spread its work over the node's devices, which a rank does not."""
+    command, read = editor.command, needs.local_rank
+    each = command.topology.processes_per_node
+    gpus = gpus_on_a_node(command.header, [command.layer])
+    is_lone = _is_alone(editor) or (each and each.number == 1)
+    if is_lone and gpus and gpus[0] > 1 and read and not needs.old_variable:
+        text = (
+            f"One task had {gpus[0]} GPUs, and {_name(launch)} now finds LOCAL_RANK"
+            f"{_at(editor.plan, read.place)}: for one rank on each, use --nproc_per_node {gpus[0]}."
+        )
+        editor.comment("program", text)
 
 
 def keep_local_rank(editor: CommandEditor) -> bool:
@@ -66,9 +111,10 @@ def keep_local_rank(editor: CommandEditor) -> bool:
     if is_torch and use.spellings and spelling not in use.spellings:
         spelling = "--local_rank"
     if not needed and use.unneeded:
-        source = "LOCAL_RANK" if use.unneeded.what == "LOCAL_RANK" else use.unneeded.what
-        text = f"{_name(launch)} needs no {spelling}: it gets its local rank from {source}"
-        editor.comment("program", f"{text}{_at(plan, use.unneeded.place)}.", todo=False)
+        source = use.unneeded.what
+        where = _at(plan, use.unneeded.place) or ", going by its options"
+        text = f"No {spelling} is passed: {_name(launch)} gets its local rank from {source}{where}."
+        editor.comment("program", text, todo=False)
         return False
     takes = "takes" if use.place else "may take"
     why = f"{_name(launch)} {takes} its local rank from {spelling}{_at(plan, use.place)}"
@@ -99,8 +145,12 @@ def check_rank_script(plan: LauncherPlan, launcher: str, first_read: Span) -> No
         if plan.target == "torchrun" and not told:
             _refuse_foreign(plan, launch.span, launch, needs)
         _settle(plan, first_read, launch, needs, change, told)
-        if needs.old_variable:
-            _export_old_variables(plan, launch, needs.old_variable, change, first_read)
+        if (read := needs.old_variable) and needs.old_names:
+            lines = _copies(plan, needs.old_names, change)
+            _export_old_variables(plan, launch, read, lines, first_read)
+        if option := needs.local_rank_option:
+            text = f"{_name(launch)} now takes its local rank from {option.what}"
+            plan.comment(first_read, "program", f"{text}{_at(plan, option.place)}: pass that.")
     if not found and not told:
         text = f"The program must learn its global rank from {plan.target}, and not {launcher}."
         plan.comment(first_read, "program", text)
@@ -118,11 +168,8 @@ def _check_device_mask(plan: LauncherPlan, found: Sequence[tuple[Launch, RankNee
 
 
 def _export_old_variables(
-    plan: LauncherPlan, launch: Launch, read: Evidence, change: LauncherChange, span: Span
+    plan: LauncherPlan, launch: Launch, read: Evidence, lines: list[str], span: Span
 ) -> None:
-    old, new = (plan.rules.launchers[one].variables for one in (change.old, change.new))
-    pairs = [f"{old[one]}=${new[one]}" for one in old if one in new and one != "nodes"]
-    lines = [f"export {' '.join(pairs[at : at + 2])}" for at in range(0, len(pairs), 2)]
     reason = f"{_name(launch)} reads {read.what}{_at(plan, read.place)}"
     if edit := program_switch.lines_ahead(plan, launch, lines):
         plan.renames.append(launcher_fix("program", span, f"{reason}, so it is set", [edit]))
@@ -191,11 +238,12 @@ def _settle(
         else:
             todo.append(f"{why}: give it {setting}.")
     if read := needs.old_variable:
-        text = f"{name} reads {read.what}{_at(plan, read.place)}, so each rank still gets that"
+        reads = "reads" if read.place else "may read"
+        text = f"{name} {reads} {read.what}{_at(plan, read.place)}, so each rank still gets that"
         plan.notes.append((span, text))
     if lack := needs.missing:
         verb = "runs" if lack.what == "scontrol" else "reads"
-        text = f"{name} {verb} {lack.what}{_at(plan, lack.place)}, which {plan.target}'s ranks lack"
+        text = f"{name} {verb} {lack.what}{_at(plan, lack.place)}, which needs a Slurm job"
         keep = change.new == "torchrun" and not change.old_remains
         todo.append(f"{text}: change that{', or port with --keep-starter' * keep}.")
     if plan.target == "torchrun":
@@ -223,7 +271,10 @@ def _torchrun_doubts(plan: LauncherPlan, launch: Launch, needs: RankNeeds) -> li
 
 def _name(launch: Launch) -> str:
     program = launch.program
-    return program.short_name if program and program.kind not in ("code", "text") else "the program"
+    if program is None or program.kind in ("code", "text"):
+        return "the program"
+    is_named = program.kind != "python" or program.short_name.endswith(".py")
+    return program.short_name if is_named else "the program"
 
 
 def _uses(plan: LauncherPlan, launch: Launch, use: Evidence) -> str:

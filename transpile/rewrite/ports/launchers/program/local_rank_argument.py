@@ -1,5 +1,6 @@
 """Writes the argument that torchrun fills in with each rank's local rank."""
 
+import re
 from collections.abc import Iterator
 
 from transpile.model.interpret.analysis import analyze
@@ -28,22 +29,25 @@ def is_passed(editor: CommandEditor) -> bool:
     return any(isinstance(one, Text) and PLACEHOLDER in one.text for one in pieces)
 
 
-def passing(editor: CommandEditor, spelling: str, reason: str) -> Fix | None:
-    """Makes it the program's first argument. None if no way to write it was confirmed."""
+def passing(editor: CommandEditor, spelling: str, reason: str, at: int = 0) -> Fix | None:
+    """Makes it the program's first argument. None if no way to write it was confirmed.
+
+    The program is word `at` of those that the launcher starts.
+    """
     argument = f"{spelling}={PLACEHOLDER}"
-    for edit in _insertions(editor, argument):
+    for edit in _insertions(editor, argument, at):
         fix = launcher_fix("program", editor.span, reason, [edit])
         done, job = apply_fixes(editor.plan.script, [fix]), editor.plan.job
         if done.applied and _arrives(
-            editor, analyze(done.script, rules=job.rules, project=job.project), argument
+            editor, analyze(done.script, rules=job.rules, project=job.project), argument, at
         ):
             return fix
     return None
 
 
-def _insertions(editor: CommandEditor, argument: str) -> Iterator[Edit]:
+def _insertions(editor: CommandEditor, argument: str, at: int) -> Iterator[Edit]:
     """The program's name may pass through several variables, and each may hold more than it."""
-    plan, program = editor.plan, editor.command.started[0]
+    plan, program = editor.plan, editor.command.started[at]
     last = program.value[-1]
     spans = [program.word.span] if program.word else []
     spans += [read.span for read in reversed(last.via)]
@@ -60,17 +64,22 @@ def _insertions(editor: CommandEditor, argument: str) -> Iterator[Edit]:
         end = Span(place.span.source, place.span.end, place.span.end)
         for form in forms if not isinstance(place.holder, nodes.Assignment) else ():
             yield Edit(end, " " + form.format(argument, escaped=escaped, twice=twice))
+    if isinstance(last, Text) and last.span and plan.is_own(last.span):  # in a here-document
+        name = re.search(rf"{re.escape(last.text)}(?=\s|\Z)", last.span.text)
+        end_at = last.span.start + name.end() if name else last.span.end
+        for text in (escaped, argument):
+            yield Edit(Span(last.span.source, end_at, end_at), f" {text}")
 
 
-def _arrives(editor: CommandEditor, changed: Job, argument: str) -> bool:
+def _arrives(editor: CommandEditor, changed: Job, argument: str, at: int) -> bool:
     """Whether it follows the program's name, and no command but this launcher's gets it."""
     old, new = editor.plan.commands, find_commands(changed)
     if len(old) != len(new):
         return False
     for was, now in zip(old, new, strict=True):
         before, after = list(map(str, was.started)), list(map(str, now.started))
-        has_it = after == [*before[:1], argument, *before[1:]]
-        if was is editor.command and not (has_it and now.started[1].text == argument):
+        has_it = after == [*before[: at + 1], argument, *before[at + 1 :]]
+        if was is editor.command and not (has_it and now.started[at + 1].text == argument):
             return False
         if was.name != editor.command.name and has_it and not editor.command.holds(was):
             return False

@@ -179,7 +179,7 @@ def test_nothing_to_port(port):
         ("torchrun --nnodes 1:4 t.py", "srun", "no fixed count"),
         ("torchrun --nproc_per_node gpu t.py", "mpirun", "no fixed count"),
         ("torchrun $EXTRA t.py", "mpirun", "cannot be seen"),
-        ("horovodrun -np 2 python t.py", "srun", "horovodrun is not one of"),
+        ("horovodrun -np 2 python t.py", "srun", "no port from horovodrun"),
         ("mpirun -np 2 ./solver", "torchrun", "may call MPI"),
         ("mpirun -np 1 python a.py : -np 1 python b.py", "srun", "several programs"),
         ("srun --container-image x python t.py", "mpirun", "does not carry over"),

@@ -9,6 +9,7 @@ from transpile.model.launch.options import Option
 from transpile.model.launch.passed_environment import list_separator
 from transpile.model.launch.varying_values import varying_parts
 from transpile.packs.commands import GPU_CONCEPTS
+from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import containers, rank_environment
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix
@@ -155,6 +156,11 @@ def check_further_options(editor: CommandEditor) -> None:
                 text = f"This branch is off. Switched on, it has no effect without {old}."
                 plan.comment(write.span, "dropped-option", text, todo=False)
             removal = word.removal()
+            if any(
+                one.span.contains(removal.span._replace(end=word.span.start))
+                for one in editor.edits
+            ):
+                removal = Edit(word.span._replace(end=word.span.end + 1), "")  # now the first word
             reason = f"${read.name} was for further options of {old}"
             plan.command_fixes.append(launcher_fix("leftover", read.span, reason, [removal]))
         else:

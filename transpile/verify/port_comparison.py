@@ -58,6 +58,8 @@ class ListedChanges:
         old, new = found.original or (), found.converted or ()
         if found.aspect == "environment":
             return f"{found.name}={''.join(new)}" in self.settings
+        if any(map(_FILLED_IN.fullmatch, self.settings)):
+            new = tuple(word for word in new if not re.fullmatch(r"--local-rank=\d+", word))
         return found.aspect == "argv" and all(map(self.sets, _changed_words(old, new)))
 
     def supplied(self, scenario: Scenario) -> Scenario:

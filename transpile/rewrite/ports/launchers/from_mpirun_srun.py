@@ -118,7 +118,7 @@ def _old_variables(editor: CommandEditor, request: RankRequest, *, per_node: boo
     if source == "srun":
         setup.append("export SLURM_NODEID=$((SLURM_PROCID / SLURM_NTASKS_PER_NODE))")
         setup += _limit_per_node(editor, request)
-    return setup
+    return [*setup, *started_program.further_old_variables(editor)]
 
 
 def _check(editor: CommandEditor, unportable: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from transpile.model.files.rank_readings import PER_RANK, variable_concepts
 from transpile.model.ir.option_words import is_whole_value, lone_param
 from transpile.model.ir.paths import explore
 from transpile.model.ir.values import ALWAYS, Read, Text, all_of, leaves, render, symbols
@@ -16,21 +17,13 @@ from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import children
 
-PER_RANK = ("rank", "local_rank", "world_size", "processes_per_node")
 _IDENTITY = ("rank", "local_rank", "node_rank")
-# Other names for a concept. Open MPI's NODE_RANK counts the processes within a node.
-_ALIASES = {
-    "mpirun": {"OMPI_COMM_WORLD_NODE_RANK": "local_rank"},
-    "srun": {"SLURM_NPROCS": "world_size", "SLURM_JOB_NUM_NODES": "nodes"},
-}
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\n|(?=#))")  # a comment stays
 _TCP = re.compile(r"tcp://(.+):([^:/]+)\Z")
 
 
 def concepts_of(plan: LauncherPlan, launcher: str) -> dict[str, str]:
-    """What each of a launcher's variables stands for, such as "local_rank"."""
-    named = plan.rules.launchers[launcher].variables
-    return {name: concept for concept, name in named.items()} | _ALIASES.get(launcher, {})
+    return variable_concepts(plan.job, launcher)
 
 
 def exports(plan: LauncherPlan, wanted: str) -> list[str]:

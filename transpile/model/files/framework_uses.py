@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from transpile.model.files.hydra_configs import hydra_commands
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.files.python_sources import python_program
 from transpile.model.ir import values as ir
@@ -83,7 +84,10 @@ class FrameworkUse:
             if (value := self.launch.environment.get(name)) is not None:
                 yield self._matches(value, (wanted,)) if wanted else True
             return
-        for option in {one.name: one for one in self.named(name)}.values():
+        options = self.named(name)
+        if wanted and not options and (stored := self._configured(name)) is not None:
+            yield fnmatchcase(stored.lower(), wanted.lower())
+        for option in {one.name: one for one in options}.values():
             if option.value is None or not (wanted or question == "on"):
                 yield not wanted
                 continue
@@ -91,6 +95,13 @@ class FrameworkUse:
             if answer is UNKNOWN:
                 self.open_questions.append((option, wanted))
             yield answer
+
+    def _configured(self, key: str) -> str | None:
+        """What the program's Hydra config has for a key that the command leaves out."""
+        if key.startswith("-") or "*" in key:
+            return None
+        found = (one.default(key) for one in hydra_commands(self.job, [self.launch]))
+        return next((str(one.value) for one in found if one), None)
 
     def _matches(self, value: ir.Value, patterns: tuple[str, ...]) -> object:
         # Hydra takes off the quotes that the shell leaves.

@@ -18,6 +18,12 @@ RAY_HIP = "RAY_EXPERIMENTAL_NOSET_HIP_VISIBLE_DEVICES"
 MEGATRON = "pretrain_gpt.py --num-layers 4 --micro-batch-size 1"
 SLIME = "python3 train.py --actor-num-gpus-per-node 4 --colocate"
 TRAINER = "python3 tune.py --per_device_train_batch_size 2"
+HYDRA_PROGRAM = """\
+import hydra
+@hydra.main(config_path=".", config_name="rl")
+def main(config): pass
+main()
+"""
 REPORT = """\
 import json, os, sys
 name = os.path.basename(sys.argv[0])
@@ -139,6 +145,7 @@ def test_a_value_with_another_reader_is_changed_at_the_option(port):
         f'CMD="{VERL} a.b=1 {ENGINE}=sglang c=2"\neval "$CMD" "$@"',
         f'go() {{\n  {VERL} a.b=1 \\\n    {ENGINE}=sglang \\\n    c=2 "$@"\n}}\ngo "$@"',
         f'bash -c \'{VERL} a.b=1 {ENGINE}=sglang c=2 "$@"\' - "$@"',
+        f'KEY="{ENGINE}"\n{VERL} a.b=1 $KEY=sglang c=2 "$@"',
         f'ONE={ENGINE}=sglang\n{VERL} a.b=1 "$ONE" c=2 "$@"',
         f'ONE="{ENGINE}=sglang"\n{VERL} a.b=1 "$ONE" c=2 "$@"',
     ],
@@ -151,13 +158,26 @@ def test_an_option_is_added_wherever_options_live(port, script):
 
 
 def test_a_key_that_the_config_has_gets_no_plus(port, tmp_path):
-    (tmp_path / "rl.py").write_text(
-        "import hydra\n@hydra.main(config_path='.', config_name='rl')\ndef main(c): pass\nmain()\n"
-    )
+    (tmp_path / "rl.py").write_text(HYDRA_PROGRAM)
     (tmp_path / "rl.yaml").write_text(
         "actor_rollout_ref: {rollout: {name: x, engine_kwargs: {sglang: {attention_backend: x}}}}"
     )
     assert port(f"python3 rl.py {ENGINE}=sglang", "rocm").argv()[-1] == f"{BACKEND}=triton"
+
+
+def test_the_engine_may_be_the_configs(port, tmp_path):
+    (tmp_path / "rl.py").write_text(HYDRA_PROGRAM)
+    (tmp_path / "rl.yaml").write_text("actor_rollout_ref: {rollout: {name: sglang, n: 1}}")
+    done = port("python3 rl.py actor_rollout_ref.rollout.n=2", "rocm")
+    assert done.argv()[-1] == f"+{BACKEND}=triton"
+
+
+@pytest.mark.parametrize("script", ['P="site.py"\npython3 $P "$@"', 'eval "python3 site.py $1"'])
+def test_a_first_option_goes_behind_the_program(port, tmp_path, script):
+    (tmp_path / "p.toml").write_text(f'{PACK}add = ["--hip"]\nconfidence = "confirmed"\n')
+    done = port(script, "rocm", packs=(tmp_path / "p.toml",))
+    assert done.argv("-v") == ["python3", "site.py", "--hip", "-v"]
+    assert 'P="site.py -' not in done.text
 
 
 @pytest.mark.parametrize("target", ["rocm", "dtk", "ascend"])

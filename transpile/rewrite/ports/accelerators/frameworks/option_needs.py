@@ -8,6 +8,7 @@ from transpile.model.files.framework_uses import FrameworkUse
 from transpile.model.files.hydra_configs import hydra_commands
 from transpile.model.index.places import statement_at
 from transpile.model.ir import values as ir
+from transpile.model.launch.layers import Program
 from transpile.model.launch.options import Option, is_opaque
 from transpile.packs.framework_ports import NeededSetting
 from transpile.packs.settings import dashed
@@ -149,41 +150,48 @@ def _spelled(demand: Demand, setting: NeededSetting) -> str:
 
 
 def _neighbour(demand: Demand, setting: NeededSetting) -> Written | None:
-    """What the new option goes behind: the one that is most like it, or else the last.
+    """What the new option goes behind: the one that is most like it, or else the last."""
+    usable = _own_words(demand)
+    program = demand.uses[0].program
+    last = program.word  # of the program's name, its subcommand and its model
+    candidates: list[Option] = []
+    for option in program.options:
+        if any(word.many for word in option.words):
+            if candidates:
+                break  # what the caller adds comes last, and so it wins
+        elif option.kind == "positional" and not candidates:
+            last = option.words[0]
+        elif option.name and option.span in usable and not any(map(is_opaque, option.words[2:])):
+            candidates.append(option)
+    candidates.sort(key=lambda one: _likeness(demand, one.name, setting))
+    places = (written(demand.context, one.words) for one in reversed(candidates))
+    if place := next(filter(None, places), None):
+        return place
+    if demand.others and not demand.need.harmless:
+        return None
+    word, later = last.word, program.arguments[_position(program, last) :]
+    if word and demand.context.index.is_own(word) and all(one.word is not word for one in later):
+        return Written((word.span,), (word,)) if demand.context.may_edit(word.span) else None
+    place = written(demand.context, (last,))
+    return place if place and not last.via else None
 
-    It must be there on each path with the need, and bring the new option to no other command.
-    """
-    context = demand.context
-    common = set.intersection(
-        *({word.span for word in use.program.arguments} for use in demand.uses)
-    )
+
+def _position(program: Program, word: ir.Field) -> int:
+    """How many arguments there are up to and with this word."""
+    return next((at + 1 for at, one in enumerate(program.arguments) if one is word), 0)
+
+
+def _own_words(demand: Demand) -> set[Span | None]:
+    """Where the arguments are written that each path with the need has, and no other command."""
+    each = ({word.span for word in use.program.arguments} for use in demand.uses)
     unwanted = [] if demand.need.harmless else [use.program.arguments for use in demand.others]
     unwanted += [
         call.words
-        for call in context.job.calls
+        for call in demand.context.job.calls
         if call.starts_program and call.span != demand.call.span
         if call not in demand.call.ancestors() and not _is_same_program(demand, call.words)
     ]
-    common -= {word.span for words in unwanted for word in words}
-    program = demand.uses[0].program
-    candidates: list[tuple[str, tuple[ir.Field, ...]]] = [("", (program.word,))]
-    for option in program.options:
-        if option.kind == "unknown" or any(map(is_opaque, option.words[2:])):
-            if candidates[1:] and any(word.many for word in option.words):
-                break  # what the caller adds comes last, and so it wins
-        elif (
-            option.kind == "positional" and len(candidates) == 1 and option.words[0].span in common
-        ):
-            candidates = [("", option.words)]  # a subcommand, or a model
-        elif option.name and option.span in common and not any(one.many for one in option.words):
-            candidates.append((option.name, option.words))
-    if demand.others and not demand.need.harmless:
-        del candidates[0]
-    candidates.sort(key=lambda one: _likeness(demand, one[0], setting))
-    for _, words in reversed(candidates):
-        if place := written(context, words):
-            return place
-    return None
+    return set.intersection(*each) - {word.span for words in unwanted for word in words}
 
 
 def _is_same_program(demand: Demand, words: tuple[ir.Field, ...]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from transpile.model.index.places import path_to
-from transpile.model.ir.values import Field
+from transpile.model.ir.values import Field, Operation, Symbol, Text, outer_leaves
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.syntax import nodes
@@ -77,8 +77,9 @@ def written(context: PortContext, words: Sequence[Field]) -> Written | None:
     if isinstance(holder, nodes.Simple | nodes.ArrayLiteral) and begins and is_one:
         siblings = children(holder)
         own = siblings[siblings.index(item) :][: len(words)]
-        if len(own) == len(words) and all(map(_spells, own[1:], words[1:])):
-            return Written(tuple(one.span for one in own), tuple(own))
+        spans = tuple(one.span for one in own)
+        if len(own) == len(words) and all(map(_spells, spans, words)):
+            return Written(spans, tuple(own))
         return None
     strings = (nodes.DoubleQuoted, nodes.Quoted)
     string = next((one for one in path[path.index(word) :] if isinstance(one, strings)), None)
@@ -92,11 +93,15 @@ def written(context: PortContext, words: Sequence[Field]) -> Written | None:
     return _in_string(string, first.start, words)
 
 
-def _spells(node: nodes.Node, word: Field) -> bool:
-    """Whether the node is the word itself, or an expansion that gives just that word."""
-    if word.span and node.span.contains(word.span):
-        return True
-    return "[@]" not in node.span.text and any(node.span.contains(one.span) for one in word.via)
+def _spells(span: Span, word: Field) -> bool:
+    """Whether the text is all of the word, or has the expansions that give its parts."""
+    places = ([piece.span, *(read.span for read in piece.via)] for piece in _parts(word))
+    known = ([one for one in own if one] for own in places)
+    return "[@]" not in span.text and all(any(map(span.contains, own)) for own in known if own)
+
+
+def _parts(word: Field) -> list[Text | Symbol | Operation]:
+    return [one for one in outer_leaves(word.value) if not isinstance(one, Text) or one.text]
 
 
 def _in_string(string: nodes.Node, start: int, words: Sequence[Field]) -> Written | None:
@@ -110,11 +115,7 @@ def _in_string(string: nodes.Node, start: int, words: Sequence[Field]) -> Writte
     rest = whole.source.text[string.span.end : string.span.end + 1]
     if whole.end == inside.end and rest.strip(" \t\n;)&|"):
         return None
-    places = [[one.span, *(read.span for read in one.via)] for one in words]
-    is_there = (
-        any(at and span.contains(at) for at in own) for span, own in zip(spans, places, strict=True)
-    )
-    return Written(spans) if all(is_there) else None
+    return Written(spans) if all(map(_spells, spans, words)) else None
 
 
 def _blanked(node: nodes.Node, span: Span) -> str:

@@ -13,7 +13,7 @@ from transpile.verify import sandbox
 from transpile.verify.ranks.compared_scripts import ComparedScript
 from transpile.verify.ranks.inside import cluster
 from transpile.verify.ranks.inside.cluster import LauncherCall, RankTask, SimulatedSite
-from transpile.verify.ranks.inside.main import DEEPSPEED, MPICH, OPEN_MPI, SLURM
+from transpile.verify.ranks.inside.main import ACCELERATE, DEEPSPEED, MPICH, OPEN_MPI, SLURM
 from transpile.verify.ranks.start_commands import HOST_FILE, Start
 from transpile.verify.recording import REMOVED, Run
 from transpile.verify.results import Invocation, Scenario
@@ -22,7 +22,7 @@ from transpile.verify.workspace import MADE_UP_FILE
 
 _CLUSTER = f"{sandbox.HOME}/cluster"
 _DISPATCH = f"{_CLUSTER}/dispatch"
-_LAUNCHERS = ("torchrun", *OPEN_MPI, *MPICH, *SLURM, *DEEPSPEED)
+_LAUNCHERS = ("torchrun", *OPEN_MPI, *MPICH, *SLURM, *DEEPSPEED, *ACCELERATE)
 _ALWAYS_THERE = (*_LAUNCHERS, "bash", "sh", "python", "python3")
 _WRAPPERS = "numactl taskset time nsys ncu hipprof rocprof msprof uv poetry sudo".split()
 _VARYING = ("ip", "ifconfig", "uuidgen", "openssl")

@@ -14,7 +14,6 @@ from transpile.rewrite.ports.launchers.libraries import deepspeed_nodes, device_
 from transpile.rewrite.ports.launchers.libraries.command_settings import settings_of
 from transpile.rewrite.ports.launchers.libraries.option_by_option import (
     OptionRewrite,
-    refuse_macros,
 )
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
@@ -39,7 +38,6 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
     for name, reason in _UNPORTABLE.items():
         if (option := editor.layer.option(name)) and option.text != "":
             raise refusal(editor.span, f"{option.spelling} {reason}")
-    refuse_macros(editor)
     started_program.refuse_mpi(editor)
     rewrite, multi_node = OptionRewrite(editor), None
     for name in _KEPT:
@@ -166,8 +164,7 @@ def _offloads(editor: CommandEditor, command: LauncherCommand) -> bool:
     flags = (word.known_start.replace("_", "-") for word in command.started)
     if any(flag.endswith(("adam-offload", "--cpu-optimizer")) for flag in flags):
         return True
-    settings = settings_of(editor.plan, command)
-    found = settings and settings.of(None, "deepspeed")
+    found = settings_of(editor.plan, command).of_program("deepspeed")
     values = [found.document.value(key) for key in _OFFLOADING] if found else []
     return any(value in ("cpu", "nvme", True) for value in values)
 

@@ -11,6 +11,7 @@ MPICH = ("mpiexec.hydra", "mpirun.mpich", "mpiexec.mpich")
 SLURM = ("srun", "sbatch", "scontrol")
 TORCH_MODULES = ("torch.distributed.run", "torch.distributed.launch")
 DEEPSPEED = ("deepspeed", "ds")
+ACCELERATE = ("accelerate", "accelerate-launch")
 
 
 def main() -> int:
@@ -52,6 +53,10 @@ def _stand_in(caller: Caller, path: str, words: list[str]) -> int:
         from .deepspeed import deepspeed
 
         return deepspeed(caller, words, python)
+    if name in (*ACCELERATE, "accelerate.commands.launch"):
+        from .accelerate import launch
+
+        return launch(caller, words[name == "accelerate" :], python)
     from .torchrun import torchrun
 
     return torchrun(caller, words, python, legacy=name == "torch.distributed.launch")

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Mapping
 from string import Template
 
 from .cluster import (
@@ -39,12 +40,20 @@ _C10D_PORT, _STATIC_PORT = "29400", "29500"
 FREE_PORT = "45871"
 
 
-def torchrun(caller: Caller, words: list[str], python: str, *, legacy: bool = False) -> int:
+def torchrun(
+    caller: Caller,
+    words: list[str],
+    python: str,
+    *,
+    legacy: bool = False,
+    given: Mapping[str, str] = {},
+) -> int:
+    """`given` holds the variables of a launcher that runs torchrun within itself."""
     options = _parse(words, caller, legacy)
     meeting = _rendezvous(options, caller)
     adds_argument = legacy and not options.use_env
     command = _command(options, caller.environment.get("PYTHON_EXEC", python), adds_argument)
-    shared = _shared_variables(options, meeting, caller)
+    shared = _shared_variables(options, meeting, caller) | dict(given)
     tasks = []
     for local in range(min(meeting.per_node, MOST_PER_HOST)):
         rank = meeting.node_rank * meeting.per_node + local

@@ -121,12 +121,7 @@ def _host_names(rewrite: OptionRewrite, file: Option) -> str:
 def slots(rewrite: OptionRewrite, file: Option) -> ShellCount:
     """Should the hosts come to differ, this is several numbers, and torchrun stops."""
     editor = rewrite.editor
-    settings = settings_of(editor.plan, editor.command)
-    hosts = (
-        next((one for one in settings.named if one.kind.holds == "hosts"), None)
-        if settings
-        else None
-    )
+    hosts = settings_of(editor.plan, editor.command).of_launcher("hosts")
     if hosts and len({entry.value for entry in hosts.document.entries.values()}) > 1:
         raise refusal(editor.span, f"the hosts of {file.value} have different numbers of slots")
     name = editor.plan.free_name("NODE_SLOTS")

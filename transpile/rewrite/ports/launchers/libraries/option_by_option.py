@@ -1,5 +1,6 @@
 """Turns deepspeed or accelerate into torchrun. Their options are alike, so each keeps its place."""
 
+import re
 from collections.abc import Sequence
 
 from transpile.model.ir.values import Text
@@ -15,6 +16,7 @@ from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
 _WIDTH = 100
+_MACRO = re.compile(r"\$(\$|local_rank\b|\{local_rank\})")
 
 
 class OptionRewrite:
@@ -22,6 +24,7 @@ class OptionRewrite:
 
     def __init__(self, editor: CommandEditor) -> None:
         self.editor = editor
+        self.name = "torchrun"
         self.added: list[str] = []  # options that go straight after the name
         self.settings: list[RankSetting] = []
         self._handled: list[Option] = []
@@ -64,7 +67,8 @@ class OptionRewrite:
 
     def finish(self, reason: str) -> None:
         editor = self.editor
-        self._protect_arguments()
+        if self.name == "torchrun":
+            self._protect_arguments()
         dropped = [one for one in editor.options if one not in self._handled and one.name != "--"]
         editor.edits += [editor.written(option).removal() for option in dropped]
         self._rename()
@@ -79,11 +83,13 @@ class OptionRewrite:
         span, ahead = editor.name.span, self._settings_ahead()
         if editor.by_module:
             new = "torch.distributed.run"
+            if self.name != "torchrun":
+                raise refusal(editor.span, "one process needs no launcher; start it with python")
             if ahead and editor.full_name is editor.name:
                 raise refusal(editor.span, "python and its -m option are written apart; join them")
         else:
             folder, slash, _ = span.text.rpartition("/")  # torchrun lies beside it
-            new = f"{folder}{slash}torchrun" + '"' * (folder.count('"') % 2)
+            new = f"{folder}{slash}{self.name}" + '"' * (folder.count('"') % 2)
             if len(editor.layer.command) > 1:
                 last = locate(editor.plan.script, editor.layer.command[0], 2)
                 if last is None or last.words[1].text != editor.layer.command[1].text:
@@ -130,6 +136,10 @@ class OptionRewrite:
     def _protect_arguments(self) -> None:
         editor = self.editor
         arguments = [word for one in self.variants for word in one.started]
+        for word in arguments:
+            text = "".join(piece.text for piece in word.value if isinstance(piece, Text))
+            if editor.command.family == "deepspeed" and (macro := _MACRO.search(text)):
+                raise refusal(editor.span, f"torchrun would replace {macro[0]} in an argument")
         own = spellings(editor.plan.rules.launchers["torchrun"])
         flags = {word.known_start.partition("=")[0] for word in arguments} - {"--", *own}
         # torchrun stops at a flag of the program that could be short for several of its own.
@@ -150,11 +160,3 @@ def _joined(parts: Sequence[str], place: SourceWords) -> str:
         is_long = width > _WIDTH and len(parts) > 2
         gap = f" \\\n{place.holder.span.margin}    " if is_long else " "
     return gap.join(parts)
-
-
-def refuse_macros(editor: CommandEditor) -> None:
-    """torchrun fills in these in the program's arguments."""
-    for word in editor.command.started:
-        text = "".join(piece.text for piece in word.value if isinstance(piece, Text))
-        if macro := next((m for m in ("$$", "$local_rank", "${local_rank}") if m in text), None):
-            raise refusal(editor.span, f"torchrun would replace {macro} in an argument")

@@ -21,7 +21,7 @@ PATIENCE = 180  # seconds; only a hang should reach it
 SSH = """\
 #!/bin/sh
 # Like a login over ssh: another host, another folder, and nothing of the caller's environment.
-while [ "${{1#-}}" != "$1" ]; do shift; done
+while [ "${{1#-}}" != "$1" ]; do [ "$1" = -o ] && shift; shift; done
 case $1 in
 node1) holder={node1} ;;
 node2) holder={node2} ;;
@@ -30,6 +30,16 @@ esac
 shift
 cd {home}
 exec nsenter --target $holder --net --uts env -i HOME={home} PATH={path} sh -c "$*"
+"""
+
+PDSH = """\
+#!/bin/bash
+# As deepspeed calls it: pdsh -S -f N -w HOST,HOST COMMAND..., where %n is each host's number.
+IFS=, read -ra hosts <<< "$5"
+shift 5
+command=$*
+for n in "${!hosts[@]}"; do ssh "${hosts[n]}" "${command//%n/$n}" & done
+wait
 """
 
 SLURM_CONF = """\
@@ -65,11 +75,11 @@ class Cluster:
         self.holders = {"node1": os.getpid()}  # a process in each host's namespaces
         self.environment = {
             "HOME": str(home),
-            "PATH": f"{Path(sys.executable).parent}:{LOGIN_PATH}",
+            "PATH": f"{Path(sys.executable).parent}:{home}/bin:{LOGIN_PATH}",
             "SLURM_CONF": str(home / "slurm.conf"),  # without it, clients ask DNS for a controller
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-            "OMPI_MCA_plm_rsh_agent": str(home / "ssh"),
+            "OMPI_MCA_plm_rsh_agent": str(home / "bin/ssh"),
         }
 
     def start(self):
@@ -125,9 +135,11 @@ class Cluster:
         names = "".join(f"{address} {host}\n" for host, address in ADDRESSES.items())
         self._cover("/etc/hosts", f"127.0.0.1 localhost\n{names}")
         self._cover("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n")
-        ssh = self.home / "ssh"
-        ssh.write_text(SSH.format(home=self.home, path=LOGIN_PATH, **self.holders))
-        ssh.chmod(0o755)
+        (self.home / "bin").mkdir()
+        ssh = SSH.format(home=self.home, path=LOGIN_PATH, **self.holders)
+        for name, text in (("ssh", ssh), ("pdsh", PDSH)):
+            (self.home / "bin" / name).write_text(text)
+            (self.home / "bin" / name).chmod(0o755)
 
     def _cover(self, path, text):
         """Replace a system file, in this mount namespace alone."""

@@ -90,3 +90,20 @@ def test_nodes_meet_without_slurm(workspace, job, form):
     command = workspace.convert(job, form, "--launcher", "torchrun")
     assert workspace.start(command) == [0, 0]
     workspace.assert_trained(TWO_BY_TWO)
+
+
+@each_form
+@pytest.mark.parametrize(
+    ("job", "hosts"),
+    [("deepspeed_one_host.sh", ONE_HOST), ("deepspeed_two_hosts.sh", TWO_BY_TWO)],
+    ids=["one-host", "two-hosts"],
+)
+def test_job_from_deepspeed_trains(workspace, job, hosts, form):
+    assert set(workspace.start(workspace.convert(job, form, "--launcher", "torchrun"))) == {0}
+    workspace.assert_trained(hosts)
+
+
+def test_job_from_accelerate_trains(workspace):
+    command = workspace.convert("accelerate_one_host.sh", "shell", "--launcher", "torchrun")
+    assert workspace.start(command) == [0]
+    workspace.assert_trained(ONE_HOST)

@@ -99,6 +99,50 @@ TORCHRUN_JOBS = [
     (2, "", f"OMP_NUM_THREADS=3 torchrun {STATIC} --nproc_per_node 2 probe.py"),
     (1, "-N2", f"srun torchrun {C10D} --nproc_per_node 2 probe.py"),
 ]
+DEEPSPEED = """RANK LOCAL_RANK WORLD_SIZE LOCAL_SIZE CROSS_RANK CROSS_SIZE MASTER_ADDR MASTER_PORT
+    OMP_NUM_THREADS CUDA_VISIBLE_DEVICES PYTHONPATH UCX_A""".split()
+# On the CPU, DeepSpeed takes LOCAL_SIZE for the number of devices.
+EIGHT_DEVICES = "export DS_ACCELERATOR=cpu LOCAL_SIZE=8"
+MASTER = "--master_addr node1"
+DEEPSPEED_JOBS = [
+    (1, "MASTER_ADDR=far MASTER_PORT=1 deepspeed --master_addr other probe.py"),
+    (1, "CUDA_VISIBLE_DEVICES=5,3 deepspeed --num_nodes 1 probe.py"),
+    (1, "CUDA_VISIBLE_DEVICES=5,3 deepspeed --master_p 6013 probe.py"),
+    (1, "CUDA_VISIBLE_DEVICES=4,5 deepspeed --num_gpus 2 --no_local_rank --no_python ./probe.py"),
+    (1, "CUDA_VISIBLE_DEVICES=4,5 deepspeed -i localhost:3,1 probe.py"),
+    (1, "deepspeed --exclude localhost:0,1,2,3,4,6 probe.py"),
+    (1, "deepspeed --num_nodes 1 --num_gpus 1 --hostfile slots --master_addr node1 probe.py"),
+    (1, "deepspeed --hostfile hosts probe.py"),
+    (1, "A=1 UCX_A=1 PYTHONPATH=/x deepspeed -H slots --master_addr node1 probe.py '\"q\"' ''"),
+    (
+        1,
+        f"echo B=2 > .deepspeed_env; deepspeed -H slots -i node2:1@node1:1 {MASTER} probe.py",
+    ),
+    (2, "A=1 deepspeed -H slots --no_ssh --node_rank $K --master_addr node1 probe.py"),
+]
+# On the CPU accelerate sets no mask, so --gpu_ids is not held to it.
+ACCELERATE = """ACCELERATE_MIXED_PRECISION ACCELERATE_DYNAMO_BACKEND ACCELERATE_DYNAMO_MODE
+    ACCELERATE_DYNAMO_USE_FULLGRAPH ACCELERATE_DEBUG_MODE ACCELERATE_CPU_AFFINITY""".split()
+ACCELERATE_CONFIG = """distributed_type: MULTI_GPU
+num_processes: 2
+mixed_precision: fp16
+main_process_port: 6014
+debug: true
+enable_cpu_affinity: true
+rdzv_backend: c10d
+dynamo_config:
+  dynamo_backend: EAGER
+  dynamo_use_fullgraph: true
+"""
+TWO_MACHINES = "--num_machines 2 --machine_rank $K --main_process_ip node1"
+ACCELERATE_JOBS = [
+    (1, "--num_processes 1 --mixed_precision fp16"),
+    (1, "--multi_gpu --num-processes 2 --num_cpu_threads_per_process 3 --enable_cpu_affinity"),
+    (1, "--multi_gpu --num_processes 1"),
+    (1, "--config_file config.yaml"),
+    (1, "--config_file config.yaml --num_processes 3 --mixed_precision no"),
+    (2, f"--config_file config.yaml --num_processes 5 {TWO_MACHINES}"),
+]
 
 
 def real_ranks(workspace, starts, is_batch):
@@ -110,7 +154,8 @@ def real_ranks(workspace, starts, is_batch):
 
 
 def simulated_ranks(folder, starts, is_batch):
-    files = {str(folder / name): (folder / name).read_bytes() for name in ("hosts", "slots")}
+    named = ["hosts", "slots", *(one.name for one in folder.glob("*.yaml"))]
+    files = {str(folder / name): (folder / name).read_bytes() for name in named}
     files[str(folder / "probe.py")] = RECORDER
     script = ScriptFile(str(folder / "job.sh"), (folder / "job.sh").read_bytes())
     requirements = Requirements(frozenset(), {}, frozenset(), is_batch)
@@ -157,3 +202,15 @@ def test_mpirun(workspace, header, command):
 @pytest.mark.parametrize(("starts", "header", "command"), TORCHRUN_JOBS)
 def test_torchrun(workspace, starts, header, command):
     compare(workspace, header, command, TORCHRUN + SLURM, starts)
+
+
+@pytest.mark.parametrize(("starts", "command"), DEEPSPEED_JOBS)
+def test_deepspeed(workspace, starts, command):
+    compare(workspace, "", f"{EIGHT_DEVICES}\n{command} 'a b'", DEEPSPEED, starts)
+
+
+@pytest.mark.parametrize(("starts", "options"), ACCELERATE_JOBS)
+def test_accelerate(workspace, starts, options):
+    (workspace.folder / "config.yaml").write_text(ACCELERATE_CONFIG)
+    command = f"accelerate launch {options} probe.py 'a b'"
+    compare(workspace, "", command, TORCHRUN + ACCELERATE, starts)

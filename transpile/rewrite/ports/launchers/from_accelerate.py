@@ -159,7 +159,15 @@ def _keep_topology(rewrite: OptionRewrite, config: AccelerateConfig) -> None:
     total = _count(editor, config, "--num-processes")
     if nodes.number != 1:
         carry("--num-machines", "--nnodes")
-        carry("--machine-rank", "--node_rank")
+        if option := editor.stated("node_rank"):
+            rewrite.keep(option, "--node_rank")
+        else:  # each node had a configuration of its own, with its rank
+            name = editor.plan.free_name("NODE_RANK")
+            rewrite.added.append("--node_rank " + editor.name.quote(f"${{{name}:?}}"))
+            editor.plan.start_inputs[name] = "K"
+            editor.plan.start = (
+                f"{start_commands.invocation(editor.plan)}  # on each node, K from 0"
+            )
     if total is None:
         _count_devices(rewrite, config, nodes)
     else:

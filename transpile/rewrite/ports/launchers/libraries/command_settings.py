@@ -19,10 +19,10 @@ class CommandSettings:
     layer: Layer | None = None  # the launch's own, which is not the command's
 
     def of_launcher(self, holds: str) -> NamedSettings | None:
-        return self.settings and self.settings.of(self.layer, holds)
+        return self.settings.of(self.layer, holds) if self.settings else None
 
     def of_program(self, holds: str) -> NamedSettings | None:
-        return self.settings and self.settings.of(None, holds)
+        return self.settings.of(None, holds) if self.settings else None
 
     @property
     def stored(self) -> list[Option]:

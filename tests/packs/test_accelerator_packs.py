@@ -25,7 +25,7 @@ def test_errors_name_file_and_key(tmp_path, line, key):
 def test_queries():
     known = load_rules().accelerators
     readers = {one.id for one in known.all.values() if one.reads("NCCL_DEBUG")}
-    assert readers == {"cuda", "rocm", "dtk"}
+    assert readers == {"cuda", "rocm", "dtk", "corex"}
     assert not any(one.reads("MASTER_ADDR") for one in known.all.values())
     assert "HCCL_CONNECT_TIMEOUT" in known.known_names
     assert known.deprecated["NCCL_BLOCKING_WAIT"] == "TORCH_NCCL_BLOCKING_WAIT"

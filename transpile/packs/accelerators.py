@@ -1,5 +1,6 @@
-"""Accelerators, described by concept. docs/rule-packs.md explains the keys."""
+"""Accelerators by concept. docs/rule-packs.md and docs/accelerators.md explain the keys."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -21,9 +22,18 @@ _LISTS = (
     *("owns", "probably_owns", "keeps", "unverified", "known", "strong", "weak", "hints"),
     *("aliases", "outranks", "activations", "roots", "modules", "tools", "counts", "flags"),
     *("container_options", "container_patterns", "allocator_keys", "allocator_recent"),
-    "allocator_conflicts",
+    *("allocator_conflicts", "setup", "homes"),
 )
-_TABLES = ("settings", "leaving", "arriving", "allocator_spellings", "deprecated")
+_TABLES = (
+    "settings",
+    "leaving",
+    "arriving",
+    "allocator_spellings",
+    "deprecated",
+    "roles",
+    "fabrics",
+)
+_EXPORT = re.compile(r"export [A-Za-z_]\w*=.*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,7 @@ class VariableSpec:
     only_under: tuple[str, ...]  # it is the name to use under these launchers, and no others
     note: str  # for whoever loses it
     site: str  # why its value belongs to one site
+    portable: tuple[str, ...]  # patterns for the values that suit any site all the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +93,10 @@ class Accelerator:
     allocator_keys: tuple[str, ...]
     allocator_recent: tuple[str, ...]
     allocator_conflicts: tuple[str, ...]
+    setup: tuple[str, ...]
+    homes: tuple[str, ...]
+    roles: Mapping[str, str]
+    fabrics: Mapping[str, str]
     settings: Mapping[str, str]
     leaving: Mapping[str, str]
     arriving: Mapping[str, str]
@@ -95,6 +110,10 @@ class Accelerator:
     def reads(self, name: str) -> bool:
         """Whether the variable may have an effect there."""
         return name in self._read
+
+    def spells(self, name: str) -> bool:
+        """Whether it lists this very name, and not just a pattern that fits."""
+        return name in self.variables or name in self.known
 
     def is_unverified(self, name: str) -> bool:
         return name in self._unverified
@@ -126,7 +145,9 @@ class Accelerators:
     def __init__(self, entries: tuple[Accelerator, ...]) -> None:
         stacks = {entry.id: entry for entry in entries if entry.is_stack}
         self.declared = {entry.id: entry for entry in entries if not entry.is_stack}
-        self.all = {name: _merged(entry, stacks) for name, entry in self.declared.items()}
+        # Where several fit equally, messages name the first: so no derived one comes first.
+        ordered = sorted(self.declared.values(), key=lambda a: (not a.default, bool(a.outranks)))
+        self.all = {entry.id: _merged(entry, stacks) for entry in ordered}
         self.targets = {name: one for name, one in self.all.items() if not one.detect_only}
 
     def specs(self, name: str) -> tuple[VariableSpec, ...]:
@@ -172,6 +193,8 @@ def read_accelerator(table: Table, *, is_stack: bool = False) -> Accelerator:
     for key in _TABLES:
         inner = table.table(key)
         keys[key] = {name: inner.text(name) for name in inner}
+    if not all(map(_EXPORT.fullmatch, keys["setup"])):
+        table.fail("setup", "must hold lines of the form `export NAME=value`")
     for name in variables:
         if not (name.isidentifier() and name.isascii()):
             variables.fail(name, "is not a variable's name")
@@ -218,4 +241,5 @@ def _read_variable(table: Table) -> VariableSpec:
         only_under=table.texts("only_under"),
         note=table.text("note", ""),
         site=table.text("site", ""),
+        portable=table.texts("portable"),
     )

@@ -48,7 +48,8 @@ def _comment(text: str, indent: str) -> str:
 
 def comment_above(script: nodes.Script, span: Span, text: str) -> Edit | None:
     """A comment above the statement at `span`; None if it is there already."""
-    holder = statement_at(script, span)
+    is_comment = any(one.span == span for one in script.comments)
+    holder = None if is_comment else statement_at(script, span)
     source = script.source
     line = (holder.span if holder else span).line
     if holder is None:  # such as a scheduler line or a here-document

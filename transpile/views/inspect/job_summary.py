@@ -6,6 +6,7 @@ from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.ir.facts import Step
 from transpile.model.ir.values import Text
 from transpile.model.job import Call, Input, Job, Reference
+from transpile.model.launch.accelerator import detect
 from transpile.model.launch.launches import launches
 from transpile.model.launch.run_scope import RunScope, script_scope, started_scope
 from transpile.model.launch.topology import batch_header
@@ -21,6 +22,7 @@ class Summary:
         self.rules = rules
         self.launches = launches(job, rules)
         self.settings = {one: LaunchSettings(job, one) for one in self.launches}
+        self.detection = detect(job, rules)
         self.header = batch_header(job, rules)
         self.run_scope = script_scope(job, self.launches, rules)
         self.masker = Masker(job, self.launches, env)

@@ -25,6 +25,10 @@ def as_data(summary: Summary) -> Data:
         "script": job.script.source.name,
         "complete": job.complete,
         "runs_once_per": summary.run_scope.scope,
+        "accelerator": {
+            "written_for": [one.id for one in summary.detection.candidates],
+            "serves": [one.id for one in summary.detection.serves],
+        },
         "inputs": [_input(read, summary) for read in job.inputs],
         "directives": [
             {

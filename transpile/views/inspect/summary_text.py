@@ -51,6 +51,8 @@ class _Writer:
     def lines(self) -> Iterator[str]:
         job, run_scope = self.job, self.summary.run_scope
         yield f"{self.main.name} runs once per {run_scope.scope}: {run_scope.reason}."
+        if (found := self.summary.detection).probe:
+            yield self.masker.text(f"It {found.describe()}.")
         if not job.complete:
             yield "The script is too involved to follow to its end, so parts may be missing below."
         arguments = [read for read in job.inputs if read.origin is Origin.ARGUMENT]

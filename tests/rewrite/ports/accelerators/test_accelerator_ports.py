@@ -1,6 +1,7 @@
 """Ported scripts are run in real bash, with a `python` that reports what it was given."""
 
 import itertools
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -10,10 +11,14 @@ import pytest
 from transpile.diagnostics import ScriptError
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
+from transpile.packs.table import RuleError
 from transpile.rewrite.edits import rewrite
+from transpile.rewrite.ports.accelerators import other_files
 from transpile.rewrite.ports.accelerators.accelerator_rule_docs import RULE_DOCS
 from transpile.rewrite.ports.accelerators.port_accelerator import plan_accelerator_port
-from transpile.syntax.parser import parse_text
+from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.syntax.parser import parse, parse_text
+from transpile.syntax.source import Source
 
 NAMES = {
     "cuda": ("CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "NCCL_SOCKET_IFNAME"),
@@ -151,7 +156,7 @@ def test_a_variable_that_is_read_later_stays(run):
         ("rocm", "docker run --device=/dev/kfd -it img", "cuda", "docker run --gpus all -it img"),
         ("dtk", "srun --gres=dcu:4 python t.py", "rocm", "--gres=gpu:4"),
         ("cuda", "python -m verl trainer.device='cuda'", "ascend", "trainer.device='npu'"),
-        ("cuda", "export PATH=/usr/local/cuda-12/bin:$PATH", "rocm", "export PATH=$PATH"),
+        ("cuda", "export PATH=/usr/local/cuda-12/bin:/x:$PATH", "rocm", "export PATH=/x:$PATH"),
         ("dtk", "E=/opt/dtk/env.sh\n. $E", "ascend", "E=/usr/local/Ascend/ascend-toolkit/set_env"),
         ("cuda", "CUDA_VISIBLE_DEVICES=0 deepspeed t.py", "rocm", "CUDA_VISIBLE_DEVICES=0"),
         ("ascend", "ASCEND_RT_VISIBLE_DEVICES=0 deepspeed t.py", "rocm", "CUDA_VISIBLE_DEVICES=0"),
@@ -172,7 +177,7 @@ def test_rewrites(source, old, target, new):
             "must not combine",
         ),
         ("export NCCL_IB_HCA=mlx5", "dtk", "adapters"),
-        ("nvidia-smi topo -m | grep NV", "rocm", "another vendor's tool"),
+        ("nvidia-smi topo -m | grep NV", "rocm", "use rocm-smi"),
         ("module load cuda/12.1", "rocm", "module"),
         ("#SBATCH --gres=gpu:8\ntrue", "dtk", "--gres=dcu:N"),
         ("export CUDA_VISIBLE_DEVICES=1 ROCR_VISIBLE_DEVICES=0", "ascend", "merge"),
@@ -203,7 +208,10 @@ def test_renamed_inputs_and_evidence():
 def test_an_unknown_target_lists_the_known_ones():
     with pytest.raises(ScriptError) as caught:
         port("true\n", "tpu")
-    assert "ascend, cuda, dtk, rocm" in caught.value.diagnostic.message
+    assert (
+        "ascend, corex, cuda, dtk, gaudi, kunlun, maca, mlu, musa, rocm"
+        in caught.value.diagnostic.message
+    )
 
 
 def test_the_documented_new_accelerator(tmp_path):
@@ -233,3 +241,190 @@ def test_a_comment_asks_for_no_devices(text):
 def test_a_script_in_built_text_is_named_without_placeholders():
     done = port('[ "$1" ] && S=a.sh || S=b.sh\nbash -c "bash ./train_$S"\n', "dtk")
     assert "train_* was not read" in todo(done)
+
+
+MASKS = {
+    "musa": "MUSA_VISIBLE_DEVICES",
+    "mlu": "MLU_VISIBLE_DEVICES",
+    "maca": "CUDA_VISIBLE_DEVICES",
+    "kunlun": "XPU_VISIBLE_DEVICES",
+    "corex": "CUDA_VISIBLE_DEVICES",
+    "gaudi": "HABANA_VISIBLE_MODULES",
+}
+
+
+@pytest.mark.parametrize("vendor", MASKS)
+def test_a_further_vendor_is_reached_recognised_and_left(vendor, run):
+    there = port("export CUDA_VISIBLE_DEVICES=2,3\npython t.py\n", vendor)
+    assert run(there)[MASKS[vendor]] == "2,3"
+    assert not plan_accelerator_port(there.job, vendor, None, load_rules()).rules
+    back = port(there.source.text, "cuda", None)
+    assert code(back).split("\n") == ["export CUDA_VISIBLE_DEVICES=2,3", "python t.py", ""]
+
+
+def test_a_shared_prefix_is_not_taken_to_mean_the_same(run):
+    text = (
+        "export HCCL_OVER_OFI=1\nexport HCCL_NEW_KNOB=2\nexport PT_HPU_LAZY_MODE=0\npython t.py\n"
+    )
+    done = port(text, "ascend", None)
+    assert [name for name in run(done) if name.startswith(("HCCL", "PT_"))] == ["HCCL_NEW_KNOB"]
+    assert "not confirmed that ascend reads HCCL_NEW_KNOB" in todo(done)
+    assert "MCCL_PROTOS" not in code(port("export MCCL_PROTOS=2\npython t.py\n", "maca", "musa"))
+
+
+def test_the_shared_part_of_a_script_for_two_vendors_is_ported():
+    probe = "KIND=$(python -c 'import torch_npu' &>/dev/null && echo npu || echo gpu)\n"
+    done = port(probe + "CUDA_VISIBLE_DEVICES=1 python t.py\n", "ascend", None)
+    assert code(done) == probe + "ASCEND_RT_VISIBLE_DEVICES=1 python t.py\n"
+
+
+def test_a_choice_that_lacks_the_target_is_marked():
+    text = "case $1 in\nnpu) export ASCEND_RT_VISIBLE_DEVICES=0 ;;\n"
+    text += "*) export CUDA_VISIBLE_DEVICES=0\nesac\n"
+    assert "add a branch for mlu that sets MLU_VISIBLE_DEVICES" in todo(port(text, "mlu"))
+    assert not todo(port(text, "ascend"))
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("T=22\nexport NCCL_IB_TIMEOUT=$T\npython t.py", "t.py"),
+        ('T=22\nexport NCCL_IB_TIMEOUT="$T"\npython t.py $T', "t.py 22"),
+        ("A=22; B=$A\nenv NCCL_IB_TIMEOUT=${B} python t.py $A", "t.py 22"),
+        ('if [ "$1" ]; then T=21; else T=23; fi\nNCCL_IB_TIMEOUT=$T python t.py', "t.py"),
+        ("export NCCL_IB_TIMEOUT=${T:-22}\npython t.py", "t.py"),
+        ('T=22\nbash -c "export NCCL_IB_TIMEOUT=$T; python t.py $T"', "t.py 22"),
+    ],
+)
+def test_a_value_is_converted_through_variables(text, arguments, run):
+    done = port(text + "\n", "ascend")
+    seen = run(done)
+    assert (seen["HCCL_RDMA_TIMEOUT"], seen["ARGS"]) == ("20", arguments)
+    assert "is 2" not in todo(done)
+
+
+def test_an_exported_holder_of_a_value_keeps_it(run):
+    seen = run(port("export T=22\nexport NCCL_IB_TIMEOUT=$T\npython t.py\n", "ascend"))
+    assert (seen["T"], seen["HCCL_RDMA_TIMEOUT"]) == ("22", "20")
+
+
+def test_a_value_that_cannot_be_converted_alone_is_marked():
+    text = '[ "$1" ] && T=22 || T=18\nexport NCCL_IB_TIMEOUT=$T\npython t.py $T\n'
+    assert "HCCL_RDMA_TIMEOUT is 22, but on ascend" in todo(port(text, "ascend"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'LOAD="source /opt/dtk/env.sh"\n$LOAD\nbash -c "$LOAD && python t.py"',
+        'PRE="export HSA_A=1"\neval "$PRE"\nbash -c "$PRE; python t.py"',
+        'WITH="HSA_A=1 HSA_B=2"\nenv $WITH python t.py',
+        'WITH=(HSA_A=1)\nenv "${WITH[@]}" python t.py',
+        'DTK_ENV=""\nbash -c "source $DTK_ENV && python t.py"',
+        "E=/opt/dtk/env.sh\nif [ -f $E ]; then\n  . $E\nfi\npython t.py",
+    ],
+)
+def test_no_emptied_variable_is_left(text, run):
+    done = port(text + "\n", "cuda", "dtk")
+    assert run(done)["ARGS"] == "t.py"
+    assert "$" not in code(done)
+    assert not todo(done)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["NCCL_A", "NCCL_B", "KEEP_C"])))
+def test_settings_leave_json_sound(order, run):
+    members = ",\n".join(f'  \\"{name}\\": \\"${{V:-1}}\\"' for name in order)
+    done = port(f'J="{{\n{members}\n}}"\npython $J\n', "mlu")
+    assert json.loads(run(done)["ARGS"]) == {"KEEP_C": "1"}
+
+
+def test_settings_for_rays_workers_are_ported(run):
+    text = "python t.py +r.env_vars.NCCL_ALGO=Ring +r.env_vars.NCCL_IB_TIMEOUT=22\n"
+    assert run(port(text, "ascend"))["ARGS"] == "t.py +r.env_vars.HCCL_RDMA_TIMEOUT=20"
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "expected"),
+    [
+        (
+            "export FI_PROVIDER=efa\nexport LD_LIBRARY_PATH=/opt/aws-ofi-nccl/lib:/x",
+            "rocm",
+            "AWS EFA): FI_PROVIDER and /opt/aws-ofi-nccl/lib",
+        ),
+        ("srun --container-image=i python t.py", "dtk", "source /opt/dtk/env.sh in the container"),
+        ("mpirun --hostfile h python t.py", "dtk", "ranks on other hosts lack the toolkit"),
+        ("mpirun -np 2 ./rank_$1.sh", "dtk", "rank_*.sh was not read"),
+        ("nsys profile python t.py", "dtk", "use hipprof"),
+    ],
+)
+def test_what_only_a_person_knows_is_named(text, target, expected):
+    assert expected in todo(port(text + "\n", target))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "export NCCL_SOCKET_IFNAME=^docker,lo",
+        "export NCCL_IB_HCA=$(ls /sys/class/infiniband)",
+        "export CUDA_VISIBLE_DEVICES=${CUDA_VISIBLE_DEVICES:-0}",
+        "export CUDA_VISIBLE_DEVICES=0 ASCEND_RT_VISIBLE_DEVICES=0",
+        "echo $NVIDIA_BUILD_ID",
+        "export CUDA_HOME=/usr/local/cuda\nexport PATH=$CUDA_HOME/bin:$PATH",
+        "bash get_data.sh\ntorchrun t.py",
+        "mpirun --hostfile h -x LD_LIBRARY_PATH python t.py",
+    ],
+)
+def test_no_todo_is_left_without_need(text):
+    assert not todo(port(text + "\n", "dtk"))
+
+
+def test_each_shell_keeps_a_toolkit():
+    text = 'source /opt/dtk/env.sh\ndocker run i bash -c ". /opt/dtk-25/env.sh; python t.py"\n'
+    done = port(text, "ascend", "dtk")
+    assert code(done).count("ascend-toolkit/set_env.sh") == 2
+    assert "in the container" not in todo(done)
+
+
+def test_comments_follow_the_port():
+    text = (
+        "#!/bin/bash\n# Usage: HIP_VISIBLE_DEVICES=0 ./job.sh\n"
+        "DTK_ENV=/opt/dtk/env.sh  # your DTK\n. $DTK_ENV\n\n"
+        "# Faster copies\nexport HSA_A=1\nexport HSA_B=1\n"
+    )
+    assert port(text, "ascend", "dtk").source.text.split("\n")[1:] == [
+        "# Usage: ASCEND_RT_VISIBLE_DEVICES=0 ./job.sh",
+        "TOOLKIT_ENV=/usr/local/Ascend/ascend-toolkit/set_env.sh"
+        "  # where the toolkit of Huawei Ascend is installed",
+        ". $TOOLKIT_ENV",
+        "",
+        "# port: dropped, as ascend does not read HSA_A or HSA_B",
+        "# Faster copies",
+        "# export HSA_A=1",
+        "# export HSA_B=1",
+        ":",
+        "",
+    ]
+
+
+def test_another_script_is_marked_only_if_it_needs_the_port(tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "conf").mkdir()
+    (tmp_path / "conf/net.sh").write_text("export CUDA_VISIBLE_DEVICES=0\n")
+    (tmp_path / "conf/sizes.sh").write_text("LAYERS=2\n")
+    text = ". $TOP/conf/net.sh\n. $TOP/conf/sizes.sh\n"
+    job, rules = analyze(parse(Source("job.sh", text, tmp_path / "job.sh"))), load_rules()
+    cuda, dtk = rules.accelerators.all["cuda"], rules.accelerators.all["dtk"]
+
+    def reasons(*given):
+        context = PortContext(job, cuda, dtk, rules, given=given)
+        return [one.reason for one in other_files.todos(context)]
+
+    assert reasons() == ["port net.sh too: it uses CUDA_VISIBLE_DEVICES"]
+    assert reasons((tmp_path / "conf/net.sh").resolve()) == []
+
+
+def test_a_setup_line_must_be_an_export(tmp_path):
+    (tmp_path / "x.toml").write_text('format = 1\n[accelerator.x]\nsetup = ["load it"]\n')
+    with pytest.raises(RuleError) as caught:
+        load_rules([tmp_path])
+    assert "accelerator.x.setup" in caught.value.diagnostic.message

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from transpile.model.launch.launches import Launch
+from transpile.model.launch.layers import Layer
 from transpile.packs.names import NameSet
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.dropped_settings import without_words
@@ -14,6 +16,7 @@ from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
 
 _GRES = re.compile(r"--gres[= ]+[\"']?(\w+)(:[A-Za-z][\w.-]*|:\d+[A-Za-z][\w.-]*)?")
+_SHORT_OPTIONS = {"--volume": "-v", "--env": "-e"}
 _GPU_OPTIONS = re.compile(r"--gpus(?:-per-\w+)?[= ]+([A-Za-z][\w.-]*:)?")
 
 
@@ -51,12 +54,21 @@ def tools(context: PortContext) -> Iterator[Fix]:
                 yield Fix("accelerator/tool", (Edit(words, target.status),), reason, safe=False)
 
 
+def container_of(launch: Launch) -> Layer | None:
+    """The command that puts the program into a container."""
+    for layer in launch.layers:
+        has_image = any(one.name in ("--container-image", "--container") for one in layer.options)
+        if has_image or layer.spec.pack.stem == "containers":
+            return layer
+    return None
+
+
 def _container_starts(context: PortContext) -> Iterator[tuple[nodes.Word, ...]]:
     """The words of each `docker run`, from `run` on."""
     for command in context.commands:
         texts = [literal_text(word) for word in command.words]
         for index, pair in enumerate(pairwise(texts)):
-            if pair[0] in ("docker", "podman") and pair[1] in ("run", "create"):
+            if pair[0] in ("docker", "nvidia-docker", "podman") and pair[1] in ("run", "create"):
                 if not context.is_message(command.words[index]):
                     yield command.words[index + 1 :]
 
@@ -76,7 +88,7 @@ def _device_options(
         alone = equals or clustered or not name.startswith("-") or (listed and not listed.arity)
         own = words[at : at + (1 if alone else 2)]
         value = value if alone else literal_text(own[-1]) or own[-1].span.text
-        found.append((f"{'-v' if name == '--volume' else name} {value}", own))
+        found.append((f"{_SHORT_OPTIONS.get(name, name)} {value}", own))
         at += len(own)
     return found
 
@@ -143,15 +155,25 @@ def resources(context: PortContext) -> Iterator[Fix]:
             yield Fix("accelerator/slurm", (edit,), reason, safe=False)
 
 
+def _other_tools(context: PortContext) -> Iterator[PortComment]:
+    target = context.target
+    for token in context.tokens:
+        folder, _, tool = token.text.rpartition("/")
+        owner = context.foreign_tools.get(tool)
+        if owner is None or (folder and not folder.endswith("bin")):
+            continue
+        if role := owner.roles.get(tool):
+            own = next((name for name, its in target.roles.items() if its == role), "")
+        else:
+            role, own = "status tool", target.status
+        advice = f"use {own}, whose options and output differ" if own else "replace or remove it"
+        reason = f"{tool} is the {role} of {owner.title}: on {target.id}, {advice}"
+        yield PortComment("accelerator/tool", token.span, reason)
+
+
 def todos(context: PortContext) -> Iterator[PortComment]:
     target = context.target
-    foreign = {tool for one in context.others for tool in one.tools} - set(target.tools)
-    for token in context.tokens:
-        if (tool := token.text.rpartition("/")[2]) in foreign:
-            reason = f"{tool} is another vendor's tool, with its own options and output"
-            if target.tools:
-                reason += f"; {target.id} has {', '.join(target.tools[:3])}"
-            yield PortComment("accelerator/tool", token.span, reason)
+    yield from _other_tools(context)
     for words in _container_starts(context):
         reason = f"use an image built for {target.id}"
         texts = [text for text, _ in _device_options(context, words)]

@@ -1,11 +1,16 @@
 """Taking settings out of a script so that the rest still runs."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from transpile.model.index.places import statement_at
+from transpile.model.ir.values import NEVER
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.rewrite.ports.accelerators.stale_comments import comments_above
+from transpile.rewrite.ports.accelerators.text_settings import command_cut
+from transpile.rewrite.ports.accelerators.wording import series
 from transpile.rewrite.ports.port_comments import comment_above
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -19,6 +24,8 @@ class Drop(NamedTuple):
     parts: tuple[nodes.Node, ...] | Span
     reason: str
     filler: str = ""
+    shown: str = ""  # what the comment quotes, if not all that is cut
+    unread: str = ""  # the variable that ends the reason, where others may be listed with it
 
     @property
     def span(self) -> Span:
@@ -31,7 +38,7 @@ def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
     """One fix for each statement, since its comments all go to one place."""
     groups: dict[object, list[Drop]] = {}
     gone: set[nodes.Node] = set()
-    for drop in {drop.span: drop for drop in drops}.values():
+    for drop in _without_emptied_variables(context, _outermost(drops)):
         groups.setdefault(statement_at(context.script, drop.span), []).append(drop)
         gone.update(() if isinstance(drop.parts, Span) else drop.parts)
     for node in list(gone):
@@ -40,18 +47,123 @@ def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
         is_setting = assigns_only or isinstance(holder, nodes.Declaration)
         if is_setting and gone.issuperset(children(holder)):
             gone.add(holder)
+    whole = [one for one in groups if isinstance(one, nodes.Node) and one in gone]
+    whole = [one for one in whole if _ends_line(one.span)]
+    remarks: dict[object, list[Edit | None]] = {}
+    for run in _runs(whole):
+        every = [drop for statement in run for drop in groups[statement]]
+        texts = [f"dropped, as {reason}" for reason in _by_reason(every)]
+        top = _top(context, run, every)
+        remarks[run[0]] = [comment_above(context.script, top, text) for text in texts]
     for statement, group in groups.items():
-        if isinstance(statement, nodes.Node) and statement in gone and _ends_line(statement.span):
-            comments = [f"dropped, as {drop.reason}" for drop in group]
+        if isinstance(statement, nodes.Node) and statement in whole:
             edits = [_commented_out(context, statement, gone)]
         else:
-            shown = [" ".join(drop.span.text.replace("\\\n", "").split()) for drop in group]
-            comments = [f"dropped `{a}`, as {b.reason}" for a, b in zip(shown, group, strict=True)]
+            texts = [f"dropped {cut}, as {reason}" for reason, cut in _by_reason(group).items()]
+            remarks[statement] = [comment_above(context.script, group[0].span, t) for t in texts]
             edits = _cut(context, group, gone)
-        remarks = [comment_above(context.script, group[0].span, text) for text in comments]
         reason = "; ".join(dict.fromkeys(drop.reason for drop in group))
-        every = (*filter(None, remarks), *edits)
-        yield Fix(group[0].rule, every, reason, safe=False, at=group[0].span, effect="dropped")
+        edits = [*filter(None, remarks.get(statement, ())), *edits]
+        at = group[0].span
+        yield Fix(group[0].rule, tuple(edits), reason, safe=False, at=at, effect="dropped")
+
+
+def _outermost(drops: Iterable[Drop]) -> list[Drop]:
+    """In the order of the text, without those that another one takes along."""
+    found: list[Drop] = []
+    for drop in sorted(drops, key=lambda one: (one.span.start, -one.span.end)):
+        if not (found and found[-1].span.contains(drop.span)):
+            found.append(drop)
+    return found
+
+
+def _by_reason(drops: Sequence[Drop]) -> dict[str, str]:
+    """Each reason, with what is dropped for it. Those that differ only in a name become one."""
+    groups: dict[str, list[Drop]] = {}
+    for drop in drops:
+        groups.setdefault(drop.reason.removesuffix(drop.unread), []).append(drop)
+    return {
+        start + series((one.unread for one in group), "or"): series(map(_quoted, group))
+        for start, group in groups.items()
+    }
+
+
+def _quoted(drop: Drop) -> str:
+    text = (drop.shown or drop.span.text).replace("\\\n", "").replace('\\"', '"')
+    return f"`{' '.join(text.split())}`"
+
+
+def _runs(statements: Sequence[nodes.Node]) -> list[list[nodes.Node]]:
+    """Statements on adjoining lines, which share their comments."""
+    runs = [[one] for one in statements[:1]]
+    for above, below in pairwise(statements):
+        if below.span.line == above.span.last_line + 1:
+            runs[-1].append(below)
+        else:
+            runs.append([below])
+    return runs
+
+
+def _top(context: PortContext, run: Sequence[nodes.Node], drops: Sequence[Drop]) -> Span:
+    """Where the dropped part begins: at the owner's comment, if that is about nothing else."""
+    first, last = run[0].span, run[-1].span
+    above = comments_above(context, first)
+    following = last.source.text[last.end :].split("\n", 2)[1:2]
+    ends_paragraph = not "".join(following).strip() or following[0].lstrip().startswith("#")
+    names = [one.unread for one in drops if one.unread]
+    is_named = any(name in one.text for one in above for name in names)
+    return above[0].span if above and (ends_paragraph or is_named) else first
+
+
+def _without_emptied_variables(context: PortContext, drops: list[Drop]) -> list[Drop]:
+    """A variable that held only what is dropped goes as a whole, and its uses go with it."""
+    cuts: dict[nodes.Assignment, list[Drop]] = {}
+    for setting in context.index.nodes_of(nodes.Assignment):
+        if inside := [one for one in drops if setting.value.span.contains(one.span)]:
+            cuts[setting] = inside
+    for setting, inside in cuts.items():
+        source, start, end = setting.value.span
+        bounds = [start, *(at for one in inside for at in one.span[1:]), end]
+        rest = "".join(source.text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
+        if rest.strip("\"'() \t\n\\;") or (uses := _uses(context, setting, inside)) is None:
+            continue
+        reason = "; ".join(_by_reason(inside))
+        drops = [*drops, Drop(inside[0].rule, (setting,), reason), *uses]
+    return _outermost(drops)
+
+
+def _uses(context: PortContext, setting: nodes.Assignment, cuts: list[Drop]) -> list[Drop] | None:
+    """How to drop each use of a variable; None if it has to stay."""
+    name, index = setting.name, context.index
+    writes, reads = context.job.writes_of(name), context.job.reads_of(name)
+    if any(one.node is not setting or one.exported is not NEVER for one in writes):
+        return None
+    if name in index.read_in_text or not all(context.may_edit(one.span) for one in reads):
+        return None
+    rule, reason = cuts[0].rule, f"nothing is left of {name}"
+    is_command = bool(cuts[-1].filler)
+    found = []
+    for param in index.expansions_of(name):
+        word, _ = index.word_of(param)
+        holder = index.parents[word] if word else None
+        if param.operator or word is None:
+            return None
+        if word.span.text.strip('"') != param.span.text:
+            cut = command_cut(param.span) if is_command else (param.span, "")
+            if cut is None:
+                return None
+            found.append(Drop(rule, cut[0], reason, cut[1], param.span.text))
+        elif isinstance(holder, nodes.Simple) and holder.words[-1] is not word and not is_command:
+            found.append(Drop(rule, (word,), reason))
+        elif isinstance(holder, nodes.Simple) and _only_runs(holder, word):
+            found.append(Drop(rule, (holder,), reason))
+        else:
+            return None
+    return found
+
+
+def _only_runs(command: nodes.Simple, word: nodes.Word) -> bool:
+    return [one.span.text for one in command.words if one is not word] in ([], ["eval"])
 
 
 def without_words(context: PortContext, words: Sequence[nodes.Node]) -> list[Edit]:
@@ -77,7 +189,8 @@ def _ends_line(span: Span) -> bool:
 
 
 def _commented_out(context: PortContext, statement: nodes.Node, gone: set[nodes.Node]) -> Edit:
-    text = "# " + statement.span.text.replace("\n", "\n# ")
+    margin = statement.span.margin
+    text = "# " + statement.span.text.replace(f"\n{margin}", "\n").replace("\n", f"\n{margin}# ")
     *earlier, last = children(context.index.parents[statement])
     staying = [one for one in earlier if one not in gone]
     # A block must keep a command, and the status that its last one gave it.
@@ -97,7 +210,7 @@ def _cut(context: PortContext, group: Sequence[Drop], gone: set[nodes.Node]) -> 
             continue
         for part in drop.parts:
             whole = context.index.parents[part] if context.index.parents[part] in gone else part
-            if isinstance(whole, nodes.Simple | nodes.Declaration):
+            if isinstance(whole, nodes.Simple | nodes.Declaration | nodes.AndOr | nodes.If):
                 edits.append(Edit(whole.span, ":"))
             else:
                 words.append(part)

@@ -1,5 +1,6 @@
 """What the rules of an accelerator port are given."""
 
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -56,6 +57,30 @@ class PortContext:
         """Whether it is text that the script only prints."""
         command = self.index.enclosing(node, nodes.Simple)
         return command is not None and is_message(self.index, command)
+
+    def unread(self, names: Collection[str]) -> list[str]:
+        """Those of the variables that are read only to set the others among the result."""
+        left = [name for name in names if name not in self.in_vendor_branches]
+        while True:
+            every = [one for name in left for one in self.occurrences[name]]
+            settings = [one.node.span for one in every if one.kind == "set"]
+            reads = [(one.name, one.span) for one in every if one.kind == "read"]
+            elsewhere = (one for name in left for one in self.job.reads_of(name))
+            reads += [(one.name, one.span) for one in elsewhere if not self.may_edit(one.span)]
+            used = {name for name, at in reads if not any(one.contains(at) for one in settings)}
+            if not used:
+                return left
+            left = [name for name in left if name not in used]
+
+    @cached_property
+    def params(self) -> list[nodes.Param]:
+        return [node for node in self.nodes if isinstance(node, nodes.Param)]
+
+    @cached_property
+    def foreign_tools(self) -> dict[str, Accelerator]:
+        """The programs that the target lacks, each with an accelerator that has it."""
+        found = {tool: one for one in (*self.others[::-1], self.source) for tool in one.tools}
+        return {tool: one for tool, one in found.items() if tool not in self.target.tools}
 
     @cached_property
     def tokens(self) -> list[Token]:

@@ -12,8 +12,10 @@ from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
 
-_NAME = re.compile(r"(?<![\w./-])[A-Z]\w*_\w+(?![\w/])", re.ASCII)
-_VALUE = re.compile(r"""=(?:\\?["'])?([\w.,:^=/+@-]*)(?=\\?["']|[\s;&|)]|\Z)""")
+# A dot may stand ahead of a name only in Ray's `runtime_env.env_vars.NAME=1`.
+_NAME = re.compile(r"(?:(?<![\w./-])|(?<=env_vars\.))[A-Z]\w*_\w+(?![\w/])", re.ASCII)
+_IS_SET = re.compile(r"""(?:=|\\?" *: *)(?:\\?["'])?""")  # as in shell, or as a key in JSON
+_VALUE = re.compile(_IS_SET.pattern + r"""([\w.,:^=/+@-]*)(?=\\?["']|[\s;&|)]|\Z)""")
 _VALUE_IN_LIST = re.compile(r"=([\w.:^/+@-]*)(?=,[A-Z_]\w*=)")  # as in --export=A=1,B=2
 
 
@@ -29,7 +31,13 @@ class Occurrence:
 
     @property
     def assigns(self) -> bool:
-        return self.kind == "set" or self.span.source.text.startswith("=", self.span.end)
+        return self.kind == "set" or self.value_start is not None
+
+    @property
+    def value_start(self) -> int | None:
+        """Where its value begins, behind any quote."""
+        found = _IS_SET.match(self.span.source.text, self.span.end)
+        return found.end() if found and self.kind != "read" else None
 
 
 def _inside_quotes(word: nodes.Word) -> Span | None:
@@ -58,12 +66,18 @@ def occurrences_in(node: nodes.Node) -> Iterator[Occurrence]:
         sets = isinstance(node, nodes.Assignment | nodes.For)
         yield Occurrence(node.name, span, node, "set" if sets else "read", value)
     elif isinstance(node, nodes.Literal | nodes.Quoted):
-        for found in _NAME.finditer(node.span.text):
-            span = Span(source, start + found.start(), start + found.end())
-            value = None
-            listed = source.text.endswith((",", "--export="), 0, span.start)
-            given = _VALUE_IN_LIST.match(source.text, span.end) if listed else None
-            if (given := given or _VALUE.match(source.text, span.end)) and given[1]:
-                value = Span(source, *given.span(1))
-            reads = source.text.endswith(("$", "${"), 0, span.start)
-            yield Occurrence(found[0], span, node, "read" if reads else "text", value)
+        yield from names_in(node)
+
+
+def names_in(node: nodes.Node) -> Iterator[Occurrence]:
+    """Those in a node of plain text."""
+    source, start, end = node.span
+    for found in _NAME.finditer(source.text[start:end]):
+        span = Span(source, start + found.start(), start + found.end())
+        value = None
+        listed = source.text.endswith((",", "--export="), 0, span.start)
+        given = _VALUE_IN_LIST.match(source.text, span.end) if listed else None
+        if (given := given or _VALUE.match(source.text, span.end)) and given[1]:
+            value = Span(source, *given.span(1))
+        reads = source.text.endswith(("$", "${"), 0, span.start)
+        yield Occurrence(found[0], span, node, "read" if reads else "text", value)

@@ -1,32 +1,34 @@
-"""Toolkit activation, library paths, modules, and the other files of a job."""
+"""Loading the new toolkit in place of the old one."""
 
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from pathlib import PurePath
 
-from transpile.model.ir.values import NEVER, Text
+from transpile.model.ir import values as ir
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
+from transpile.model.launch.layers import Layer
+from transpile.model.launch.passed_environment import passed_variables
+from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.packs.accelerators import Accelerator
 from transpile.rewrite.edits import Edit, Fix
+from transpile.rewrite.ports.accelerators import other_files, toolkit_paths
+from transpile.rewrite.ports.accelerators.device_requests import container_of
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
 from transpile.rewrite.ports.accelerators.port_context import PortContext
-from transpile.rewrite.ports.accelerators.vendor_variables import is_foreign
-from transpile.rewrite.ports.port_comments import MARK, PortComment, script_name
+from transpile.rewrite.ports.accelerators.setting_values import without_choices
+from transpile.rewrite.ports.accelerators.stale_comments import about_old_toolkit
+from transpile.rewrite.ports.accelerators.text_settings import command_cut
+from transpile.rewrite.ports.accelerators.toolkit_paths import activates
+from transpile.rewrite.ports.accelerators.wording import series
+from transpile.rewrite.ports.port_comments import MARK, PortComment
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name, literal_text
 
 _RULE = "accelerator/toolkit"
-_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PYTHONPATH")
-_JOINT = re.compile(r" *(?:&&|;)(?:\s|\\\n)*")
-_PROFILES = (".bashrc", ".bash_profile", ".profile", "profile", "bashrc", ".zshrc")
-
-
-def _activates(path: str, accelerator: Accelerator) -> bool:
-    patterns = (accelerator.activation, *accelerator.activations)
-    return any(fnmatchcase(path, pattern) for pattern in patterns if pattern)
+_SOURCE = re.compile(r"""(?<![\w./])(?:source|\.) +(?:\\?")?\Z""")
+_CLOSING_QUOTE = re.compile(r'\\?"')
 
 
 def _sourcing(context: PortContext) -> list[Call]:
@@ -34,56 +36,120 @@ def _sourcing(context: PortContext) -> list[Call]:
     return [call for call in calls if call.name in ("source", ".") and len(call.words) > 1]
 
 
-def _old_activations(context: PortContext) -> list[Call]:
-    return [
-        call
-        for call in _sourcing(context)
-        if context.may_edit(call.span)
-        and not _activates(str(call.words[1]), context.target)
-        and any(_activates(str(call.words[1]), one) for one in context.others)
-    ]
+def _path_of(call: Call, accelerator: Accelerator) -> ir.Value | None:
+    """The path that is sourced, or its default, if it sets up that accelerator."""
+    paths = without_choices(call.words[1].value)
+    return next((one for one in paths if activates(ir.render(one), accelerator)), None)
 
 
-def _written_path(context: PortContext, call: Call) -> Span | None:
+def _old_activations(context: PortContext) -> Iterator[tuple[Call, ir.Value, Accelerator]]:
+    for call in _sourcing(context):
+        if context.may_edit(call.span) and not _path_of(call, context.target):
+            found = ((call, path, one) for one in context.others if (path := _path_of(call, one)))
+            yield from list(found)[:1]
+
+
+def _written_path(context: PortContext, call: Call, path: ir.Value) -> Span | None:
     """Where the sourced path is spelled out, which may be in a variable."""
-    if context.index.is_own(call.node) and not call.words[1].via:
-        return call.node.words[1].span
-    value = call.words[1].value
-    text = value[0] if len(value) == 1 else None
-    if isinstance(text, Text) and text.span and text.verbatim and context.may_edit(text.span):
+    text = ir.only_piece(path)
+    if isinstance(text, ir.Text) and text.span and text.verbatim and context.may_edit(text.span):
         return text.span
-    return None
+    return call.node.words[1].span if context.index.is_own(call.node) else None
+
+
+def _blanks(context: PortContext) -> Iterator[tuple[nodes.Assignment, list[Span]]]:
+    """Each `DTK_ENV=""` that the user is to fill in, with the commands that source it."""
+    for name, occurrences in context.occurrences.items():
+        settings = context.index.assignments_to(name) if _vendor_word(context, name) else []
+        if len(settings) == 1 and settings[0].value.span.text in ("", '""', "''"):
+            reads = (one.node.span for one in occurrences if isinstance(one.node, nodes.Param))
+            if commands := list(filter(None, map(_source_command, reads))):
+                yield settings[0], commands
+
+
+def _vendor_word(context: PortContext, name: str) -> str | None:
+    """The part of a variable's name that names another vendor with a toolkit to source."""
+    aliases = {alias for one in context.others if one.activation for alias in one.aliases}
+    return next((word for word in name.split("_") if word.lower() in aliases), None)
+
+
+def _source_command(path: Span) -> Span | None:
+    """The `source` command that this is the path of, also within a string."""
+    source, start, end = path
+    if (opening := _SOURCE.search(source.text, max(0, start - 20), start)) is None:
+        return None
+    closing = _CLOSING_QUOTE.match(source.text, end) if opening[0].endswith('"') else None
+    return Span(source, opening.start(), closing.end() if closing else end)
 
 
 def activations(context: PortContext) -> Iterator[Fix]:
-    path = context.target.activation
-    if not path:
-        return
-    reason = f"{context.target.id} is set up by {path}"
-    old = _old_activations(context)
-    # The old toolkit's main script is replaced wherever it is sourced; its extras are dropped.
-    main = [call for call in old if str(call.words[1]) == str(old[0].words[1])]
-    edits = []
-    for call in main:
-        if span := _written_path(context, call):
-            same = [one.span for one in context.tokens if one.text == span.text]  # as in `[ -f ]`
-            edits += [Edit(one, path) for one in same or [span]]
-    if any(_activates(str(call.words[1]), context.target) for call in _sourcing(context)):
-        return
-    if any(_activates(token.text, context.target) for token in context.tokens):
-        return
-    if edits:
-        yield Fix(_RULE, tuple(dict.fromkeys(edits)), reason, safe=False)
-    elif not context.vendor_branches and not all(map(_in_container, context.launches)):
+    target = context.target
+    if edits := _replacements(context) if target.activation else []:
+        yield Fix(_RULE, tuple(edits), f"{target.id} is set up by {target.activation}", safe=False)
+    elif _needs_setting_up(context):
         # At the top, no `set -u` is in force yet, and the script's own settings still win.
         first = context.script.body.commands[0].span
         shebang = context.index.shebang
-        line = f"{'.' if shebang and shebang.shell != 'bash' else 'source'} {path}\n"
-        yield Fix(_RULE, (Edit.before(_with_comments(first), line),), reason, safe=False, at=first)
+        lines = list(target.setup)
+        reason = f"{target.id} is set up by what is now exported at the top"
+        if target.activation:
+            command = "." if shebang and shebang.shell != "bash" else "source"
+            lines.insert(0, f"{command} {target.activation}")
+            reason = f"{target.id} is set up by {target.activation}"
+        edit = Edit.before(_with_comments(first), "".join(f"{line}\n" for line in lines))
+        yield Fix(_RULE, (edit,), reason, safe=False, at=first)
 
 
-def _in_container(launch: Launch) -> bool:
-    return any(layer.spec.pack.stem == "containers" for layer in launch.layers)
+def _replacements(context: PortContext) -> list[Edit]:
+    """In each shell, the first of the old scripts is replaced. The others are extras, and go."""
+    path = context.target.activation
+    main = {_shell(call): "" for call in _sourcing(context) if _path_of(call, context.target)}
+    places = []
+    for call, old, _ in _old_activations(context):
+        is_main = main.setdefault(_shell(call), ir.render(old)) == ir.render(old)
+        if is_main and (span := _written_path(context, call, old)):
+            same = [one.span for one in context.tokens if one.text == span.text]  # as in `[ -f ]`
+            places += same or [span]
+    edits = [Edit(span, path) for span in places]
+    edits += [Edit(setting.value.span, f'"{path}"') for setting, _ in _blanks(context)]
+    for span in [edit.span for edit in edits]:
+        edits += [*about_old_toolkit(context, span), *_neutral_name(context, span)]
+    return list(dict.fromkeys(edits))
+
+
+def _shell(call: Call) -> Call | None:
+    """The `bash -c` or the script that it runs in, or None for the script's own shell."""
+    return next((one for one in call.ancestors() if not one.builtin and not one.step), None)
+
+
+def _neutral_name(context: PortContext, path: Span) -> list[Edit]:
+    """`DTK_ENV` becomes `TOOLKIT_ENV` once it holds another vendor's path."""
+    for setting in context.index.nodes_of(nodes.Assignment):
+        name = setting.name
+        if setting.span.contains(path) and (word := _vendor_word(context, name)):
+            job = context.job
+            is_own = all(one.exported is ir.NEVER for one in job.writes_of(name))
+            is_own &= all(context.may_edit(one.span) for one in job.reads_of(name))
+            if is_own and name not in job.from_caller and name not in context.in_vendor_branches:
+                new = job.unused_name(
+                    name.replace(word, "TOOLKIT" if word.isupper() else "toolkit")
+                )
+                return [Edit(one.span, new) for one in context.occurrences[name]]
+    return []
+
+
+def _needs_setting_up(context: PortContext) -> bool:
+    """Whether a program starts outside a container, and nothing loads the toolkit yet."""
+    target = context.target
+    if context.vendor_branches or all(map(container_of, context.launches)):
+        return False
+    if target.activation:
+        is_sourced = any(_path_of(call, target) for call in _sourcing(context))
+        return not (is_sourced or any(activates(one.text, target) for one in context.tokens))
+    if not target.setup or any(root in one.text for root in target.roots for one in context.tokens):
+        return False
+    name = target.setup[0].removeprefix("export ").partition("=")[0]
+    return name in toolkit_paths.SEARCH_PATHS or not context.job.writes_of(name)
 
 
 def _with_comments(statement: Span) -> Span:
@@ -99,113 +165,103 @@ def _with_comments(statement: Span) -> Span:
     return statement._replace(start=source.line_start(line))
 
 
-def _roots(context: PortContext) -> list[str]:
-    """The folders in which the other accelerators' toolkits are installed."""
-    return [
-        root for one in context.others for root in one.roots if root not in context.target.roots
-    ]
-
-
 def drops(context: PortContext) -> Iterator[Drop]:
-    for call in _old_activations(context):
-        reason = f"{call.words[1]} sets up another accelerator's toolkit"
-        if context.index.is_own(call.node):
-            yield Drop(_RULE, (call.node,), reason)
-        elif span := _in_shell_text(call):
-            opens = span.source.text[: span.start].rstrip().endswith(("'", '"'))
-            if opens and (joint := _JOINT.match(span.source.text, span.end)):
-                yield Drop(_RULE, span._replace(end=joint.end()), reason)
-            else:
-                yield Drop(_RULE, span, reason, ":")
-    yield from _unused_paths(context)
-    roots = "|".join(map(re.escape, _roots(context))) or "(?!)"
-    entries = rf"(?:{roots})[\w./+-]*(?::(?:{roots})[\w./+-]*)*"
-    stale = re.compile(rf"""(?<=[=":]){entries}:|:{entries}(?=["\s;]|\Z)""")
-    for name in _SEARCH_PATHS:
-        for occurrence in context.occurrences.get(name, ()):
-            if isinstance(occurrence.node, nodes.Assignment):
-                source, start, end = occurrence.node.span
-                for found in stale.finditer(source.text, start, end):
-                    reason = f"it is the old toolkit's part of {name}"
-                    reason = "; ".join(filter(None, (reason, context.target.library_advice)))
-                    if not source.text.endswith("${" + name, 0, found.start()):
-                        yield Drop(_RULE, Span(source, *found.span()), reason)
-
-
-def _unused_paths(context: PortContext) -> Iterator[Drop]:
-    """Plain variables that held the path of an old activation which is no longer sourced."""
-    for name, (occurrence, *others) in context.occurrences.items():
-        path = occurrence.value.text if occurrence.value and occurrence.kind == "set" else ""
-        if others or name in context.in_vendor_branches or _activates(path, context.target):
+    for call, path, owner in _old_activations(context):
+        reason = f"the toolkit of {owner.title} is no longer needed"
+        if context.index.is_own(call.node) and command_name(call.node) in ("source", "."):
+            yield Drop(_RULE, (_with_guard(context, call.node),), reason)
             continue
-        unexported = all(one.exported is NEVER for one in context.job.writes_of(name))
-        old = any(_activates(path, one) for one in context.others)
-        if old and unexported and not context.job.reads_of(name):
-            yield Drop(_RULE, (occurrence.node,), f"{name} names another accelerator's toolkit")
+        places = [one.span for one in path if isinstance(one, ir.Text) and one.span]
+        places += [one.span for piece in call.words[1].value for one in piece.via]
+        for command in filter(None, map(_source_command, filter(context.may_edit, places))):
+            yield from _from_text(command, reason)
+    for setting, commands in _blanks(context):
+        reason = f"{setting.name} is for the old toolkit"
+        for command in commands:
+            own = [one for one in context.commands if one.span == command]
+            yield from [Drop(_RULE, (own[0],), reason)] if own else _from_text(command, reason)
+        if len(commands) == len(context.occurrences[setting.name]) - 1:
+            yield Drop(_RULE, (setting,), reason)
+    yield from toolkit_paths.drops(context)
 
 
-def _in_shell_text(call: Call) -> Span | None:
-    """A `source` command within the string that holds it."""
-    names = [re.escape(read.name) for read in call.words[1].via]
-    paths = [re.escape(str(call.words[1])), *(rf"\$(?:{n}|\{{{n}\}})" for n in names)]
-    pattern = re.compile(rf"(?<![\w./])(?:source|\.) +(?:{'|'.join(paths)})(?= *(?:;|&&|\n))")
-    for source, start, end in (call.span, *(outer.span for outer in call.ancestors())):
-        if source is call.span.source and (found := pattern.search(source.text, start, end + 4)):
-            return Span(source, *found.span())
-    return None
+def _from_text(command: Span, reason: str) -> Iterator[Drop]:
+    if cut := command_cut(command):
+        yield Drop(_RULE, cut[0], reason, cut[1], command.text)
+
+
+def _with_guard(context: PortContext, command: nodes.Simple) -> nodes.Node:
+    """With the `[ -f PATH ] &&`, or the `if`, that is there only for its sake."""
+    path, parent = command.words[1].span.text.strip('"'), context.index.parents[command]
+    around = context.index.enclosing(command, nodes.If)
+    guard: nodes.Node = command
+    if isinstance(parent, nodes.AndOr) and parent.operators == ("&&",):
+        guard, test = parent, parent.commands[0].span.text
+    elif around and len(around.branches) == 1 and not around.otherwise:
+        if around.branches[0].body.commands == (command,):
+            guard, test = around, around.branches[0].condition.span.text
+    return guard if guard is not command and test.startswith("[") and path in test else command
 
 
 def todos(context: PortContext) -> Iterator[PortComment]:
-    target, advice = context.target, context.target.library_advice
-    for call in _old_activations(context):
-        reason = f"{call.words[1]} sets up another accelerator's toolkit"
+    target = context.target
+    for call, path, owner in _old_activations(context):
+        reason = f"remove the loading of {ir.render(path)}, which sets up {owner.title}"
         yield PortComment(_RULE, call.span, reason)
-    for root in _roots(context):
-        for token in context.tokens:
-            if root in token.text:
-                reason = f"{root} is the old toolkit's folder"
-                yield PortComment(_RULE, token.span, f"{reason}; {advice}" if advice else reason)
+    yield from toolkit_paths.todos(context)
     patterns = [
         name for one in context.others for name in one.modules if name not in target.modules
     ]
     for command in context.commands:
         words = [literal_text(word) or word.span.text.strip('"') for word in command.words]
         if command_name(command) in ("module", "ml") and not {"unload", "rm"} & set(words):
-            for word in words[1:]:
-                if any(fnmatchcase(word, pattern) for pattern in patterns):
-                    reason = f"load your site's module for {target.id} in place of {word}"
-                    yield PortComment(_RULE, command.span, reason)
-    yield from _other_files(context)
+            old = [word for word in words[1:] if any(fnmatchcase(word, one) for one in patterns)]
+            if old:
+                reason = f"load your site's module for {target.id} in place of {series(old)}"
+                yield PortComment(_RULE, command.span, reason)
+    yield from _containers_without_toolkit(context)
+    yield from _hosts_without_toolkit(context)
+    yield from other_files.todos(context)
 
 
-def _other_files(context: PortContext) -> Iterator[PortComment]:
-    everyone = context.rules.accelerators.all.values()
-    foreign = {
-        write.span.source
-        for write in context.job.writes
-        if write.span.source is not context.script.source
-        and is_foreign(context, write.name)
-        and (write.exported is not NEVER or write.name in context.rules.accelerators.known_names)
-    }
-    for reference in context.job.references:
-        spans = (one.span for one in (reference.call, *reference.call.ancestors()))
-        span = next((one for one in spans if one.source is context.script.source), None)
-        path = str(reference.target)
-        name = PurePath(path).name
-        if reference.path:
-            name = reference.path.name
-        elif "{" in name and (word := reference.target.word):  # one of several
-            # A word of text that was built for `eval` or `bash -c` holds placeholders.
-            built = word.span.source is not reference.call.span.source
-            name = script_name(reference.target) if built else word.span.text
-        if span is None or not context.may_edit(span) or any(_activates(path, a) for a in everyone):
+def _containers_without_toolkit(context: PortContext) -> Iterator[PortComment]:
+    """What the script loads on the host does not reach into a container."""
+    target = context.target
+    for launch in context.launches:
+        layer = container_of(launch)
+        if layer is None or not context.may_edit(layer.call.span):
             continue
-        if reference.path and reference.path.resolve() in context.given:
+        needs = []
+        if layer.spec.id != "docker":  # `device_requests` speaks for that
+            needs.append(f"use an image built for {target.id}")
+        if target.activation and not _loads_inside(context, launch, layer):
+            needs.append(f"source {target.activation} in the container, unless its image does")
+        if needs:
+            yield PortComment("accelerator/container", layer.call.span, "; ".join(needs))
+
+
+def _hosts_without_toolkit(context: PortContext) -> Iterator[PortComment]:
+    """Open MPI starts the ranks on other hosts with a fresh environment."""
+    target = context.target
+    needs = f"source {target.activation}" if target.activation else "repeat the exports at the top"
+    for launch in context.launches if target.activation or target.setup else ():
+        layer = next((one for one in launch.launchers if one.spec.id == "mpirun"), None)
+        if layer is None or container_of(launch) or not context.may_edit(layer.call.span):
             continue
-        if reference.script and reference.script.source in foreign:
-            reason = f"{name} sets another accelerator's variables: port it too"
-            yield PortComment("accelerator/other-file", span, reason)
-        elif not reference.script and name not in _PROFILES:
-            if not context.rules.is_environment_step(("source", path)):
-                reason = f"{name} was not read: port it too if it has accelerator settings"
-                yield PortComment("accelerator/other-file", span, reason)
+        is_remote = layer.option("--host", "--hostfile") is not None
+        is_passed = any(one.name == "LD_LIBRARY_PATH" for one in passed_variables(layer))
+        # A script that the ranks start gets the toolkit from its own port.
+        is_script = launch.program is not None and launch.program.name.endswith(SCRIPT_SUFFIXES)
+        is_direct = context.may_edit(launch.span) and not is_script
+        if is_remote and is_direct and not is_passed and not _loads_inside(context, launch, layer):
+            reason = (
+                f"ranks on other hosts lack the toolkit: {needs} there, unless their login does"
+            )
+            yield PortComment(_RULE, layer.call.span, reason)
+
+
+def _loads_inside(context: PortContext, launch: Launch, layer: Layer) -> bool:
+    """Whether a shell that the layer starts sources the new toolkit."""
+    stages = [one.call for one in launch.stages]
+    shells = {_shell(call) for call in _sourcing(context) if _path_of(call, context.target)}
+    return not shells.isdisjoint(stages[stages.index(layer.call) :])

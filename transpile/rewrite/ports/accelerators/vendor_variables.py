@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from transpile.model.ir.values import NEVER, constant
+from transpile.model.ir import values as ir
 from transpile.packs.accelerators import VariableSpec
-from transpile.packs.values import convert_value, value_problem
+from transpile.packs.values import convert_value
 from transpile.rewrite.edits import Edit, Fix
+from transpile.rewrite.ports.accelerators import site_settings, text_settings
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
 from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.rewrite.ports.accelerators.setting_values import alternatives, conversions
+from transpile.rewrite.ports.accelerators.stale_comments import names_in_comments
 from transpile.rewrite.ports.accelerators.variable_occurrences import Occurrence
-from transpile.rewrite.ports.port_comments import PortComment
+from transpile.rewrite.ports.accelerators.wording import series
+from transpile.rewrite.ports.port_comments import PortComment, comment_above
 from transpile.syntax import nodes
-from transpile.syntax.source import Span
 from transpile.syntax.walk import children
 from transpile.syntax.words import command_name, literal_text
 
+_RULE = "accelerator/variable"
 _FORWARDING = ("-x", "-e", "--env")
 _TESTS = ("[", "test", "grep", "echo")  # their -x and -e forward nothing
-_FORWARDED_IN_TEXT = re.compile(r"(?<![\w-])(?:-x|-e|--env) +\Z")
-_END_OF_COMMAND = re.compile(r" *(?:;|&&|\n)")
+_ONLY_ASSIGNMENTS = re.compile(r"""(["'])(?:\s*[A-Z_]\w*=[^\s"']*)+\s*\1""")
 
 
 def is_foreign(context: PortContext, name: str) -> bool:
@@ -34,14 +38,20 @@ def is_foreign(context: PortContext, name: str) -> bool:
     if target.reads(name):
         # Such a name is one vendor's addition to a shared prefix, unless a shared stack lists it.
         declared = context.rules.accelerators.declared.values()
-        shared = sum(name in (*one.known, *one.variables) for one in context.others) > 1
-        return not shared and any(name in one.known or name in one.variables for one in declared)
+        shared = sum(one.spells(name) for one in context.others) > 1
+        return not shared and any(one.spells(name) for one in declared)
     return any(one.reads(name) for one in context.others)
+
+
+def _specs(context: PortContext, name: str) -> tuple[VariableSpec, ...]:
+    """What a name means to each vendor, and first to the one that the script is for."""
+    own = context.source.variables.get(name)
+    return (*filter(None, [own]), *context.rules.accelerators.specs(name))
 
 
 def counterpart(context: PortContext, name: str) -> VariableSpec | None:
     """The target's variable for the same concept."""
-    for spec in context.rules.accelerators.specs(name):
+    for spec in _specs(context, name):
         if found := context.target.variable_for(spec.concept, context.launchers):
             return found
     return None
@@ -76,46 +86,128 @@ def _shared_with_vendor_branch(context: PortContext, name: str) -> bool:
 
 
 def renames(context: PortContext) -> Iterator[Fix]:
-    renamed = new_names(context)
+    renamed, target = new_names(context), context.target
+    remarks: dict[str, list[Occurrence]] = {}
+    for one in names_in_comments(context):
+        remarks.setdefault(one.name, []).append(one)
     for name, occurrences in context.occurrences.items():
-        new = renamed.get(name) or context.target.variables.get(name)
-        if new is None:
-            continue
-        edits = [Edit(one.span, new.name) for one in occurrences if name != new.name]
-        told = [f"{name} is called {new.name} on {context.target.id}"] if edits else []
-        old = context.rules.accelerators.specs(name)
-        for value in (one.value for one in occurrences if one.value):
-            text = convert_value(value.text, old, new, context.target, context.others)
-            if text != value.text:
-                edits.append(Edit(value, text))
-                told.append(f"{new.name} takes {text or 'nothing'} for {value.text}")
-        if edits:
-            reason = "; ".join(dict.fromkeys(told))
-            yield Fix("accelerator/rename", tuple(edits), reason, safe=False)
+        if new := renamed.get(name) or target.variables.get(name):
+            edits = [Edit(one.span, new.name) for one in occurrences if name != new.name]
+            told = [f"{name} is called {new.name} on {target.id}"] if edits else []
+            for occurrence in occurrences:
+                for reason, more in _new_values(context, occurrence, new):
+                    told += [reason]
+                    edits += more
+            if edits:
+                edits += _in_comments(context, remarks.get(name, []), new)
+                reason = "; ".join(dict.fromkeys(told))
+                yield Fix("accelerator/rename", tuple(dict.fromkeys(edits)), reason, safe=False)
+    # A usage line, or a setting that is switched off, is only of use with the new name.
+    for name in sorted(remarks.keys() - context.occurrences.keys()):
+        new = counterpart(context, name) if is_foreign(context, name) else None
+        if new and name not in context.in_vendor_branches:
+            if edits := _in_comments(context, [one for one in remarks[name] if one.assigns], new):
+                reason = f"{name}, in a comment, is called {new.name} on {target.id}"
+                yield Fix("accelerator/rename", tuple(edits), reason, safe=False)
+
+
+def _converted(context: PortContext, name: str, new: VariableSpec, value: str) -> str:
+    return convert_value(value, _specs(context, name), new, context.target, context.others)
+
+
+def _new_values(
+    context: PortContext, occurrence: Occurrence, new: VariableSpec
+) -> Iterator[tuple[str, list[Edit]]]:
+    """A changed value gets a comment, as the owner's own may still speak of the old one."""
+    name, target = occurrence.name, context.target
+    convert = partial(_converted, context, name, new)
+    done = conversions(context, occurrence, convert)
+    for old, edit in done:
+        reason = f"{new.name} takes {edit.text or 'nothing'} for {old}"
+        text = f"was {name}={old}, which on {target.id} becomes {edit.text or 'empty'}"
+        remark = comment_above(context.script, edit.span, text)
+        yield (
+            reason,
+            [edit] if context.is_message(occurrence.node) else [*filter(None, [remark]), edit],
+        )
+    # A literal with other uses has to stay, and may look valid on a scale that runs the other way.
+    for text in {ir.constant(one) or "" for one in alternatives(context, occurrence)}:
+        if new.meanings and text != convert(text) and text not in dict(done):
+            todo = f"TODO where {new.name} gets {text}, give it {convert(text)} on {target.id}"
+            yield (
+                todo[5:],
+                list(filter(None, [comment_above(context.script, occurrence.span, todo)])),
+            )
+
+
+def _in_comments(context: PortContext, remarks: list[Occurrence], new: VariableSpec) -> list[Edit]:
+    edits = []
+    for one in remarks:
+        if new.name not in one.node.span.text:  # or else it compares the two
+            edits.append(Edit(one.span, new.name))
+            if one.value:
+                edits.append(Edit(one.value, _converted(context, one.name, new, one.value.text)))
+    return edits
 
 
 def drops(context: PortContext) -> Iterator[Drop]:
+    members = {}
     for name, occurrences in _foreign_settings(context):
         if _why_it_stays(context, name, occurrences):
             continue
-        reason = f"{context.target.id} does not read {name}"
-        specs = context.rules.accelerators.specs(name)
-        if note := next((one.note for one in specs if one.note), ""):
-            reason += f"; {note}"
-        yield from filter(None, (_drop(context, one, reason) for one in occurrences))
+        reason, unread = f"{context.target.id} does not read {name}", name
+        if twin := counterpart(context, name):
+            reason, unread = f"{twin.name} is set to the same", ""
+        elif note := next((one.note for one in _specs(context, name) if one.note), ""):
+            reason, unread = f"{reason}; {note}", ""
+        for one in occurrences:
+            drop = Drop("accelerator/drop", one.span, reason, unread=unread)
+            if member := text_settings.json_member(one):
+                members[member] = drop
+            elif cut := _cut(context, one, drop):
+                yield cut
+    for run in text_settings.member_cuts(list(members)):
+        # The cut is shared out, so that each member keeps its own reason.
+        inside = sorted(filter(run.contains, members), key=lambda one: one.start)
+        bounds = [run.start, *(one.start for one in inside[1:]), run.end]
+        for member, start, end in zip(inside, bounds, bounds[1:], strict=False):
+            part = run._replace(start=start, end=end)
+            yield members[member]._replace(parts=part, shown=member.text)
 
 
 def todos(context: PortContext) -> Iterator[PortComment]:
+    by_cause: dict[str, list[Occurrence]] = {}
     for name, occurrences in _foreign_settings(context):
-        why = _why_it_stays(context, name, occurrences) or "take it out of this text"
-        reason = f"{name} is not meant for {context.target.id}: {why}"
-        yield PortComment("accelerator/variable", occurrences[0].span, reason)
-    for name, occurrences in context.occurrences.items():
-        for occurrence in occurrences:
-            is_setting = occurrence.assigns and not context.is_message(occurrence.node)
-            if is_setting and name not in context.kept:
-                for concern in _concerns(context, occurrence):
-                    yield PortComment("accelerator/variable", occurrence.span, f"{name} {concern}")
+        why = _why_it_stays(context, name, occurrences) or "remove each setting from this text"
+        by_cause.setdefault(why, []).append(min(occurrences, key=lambda one: one.span.start))
+    for why, group in by_cause.items():
+        names = series((one.name for one in group), "or")
+        yield PortComment(_RULE, group[0].span, f"{context.target.id} does not read {names}: {why}")
+    settings = [
+        one
+        for name, occurrences in context.occurrences.items()
+        if name not in context.kept and not is_foreign(context, name)
+        if not _is_private(context, name, occurrences)
+        for one in occurrences
+        if one.assigns and not context.is_message(one.node)
+    ]
+    yield from site_settings.todos(context, sorted(settings, key=lambda one: one.span.start))
+    yield from _missing_branches(context)
+
+
+def _missing_branches(context: PortContext) -> Iterator[PortComment]:
+    """A choice between vendors that selects devices, but never by a name that the target reads."""
+    own = context.target.variable_for("visible-devices", context.launchers)
+    for choice in context.vendor_branches:
+        masks = [
+            name
+            for name, occurrences in context.in_vendor_branches.items()
+            if any(spec.concept == "visible-devices" for spec in _specs(context, name))
+            if any(one.assigns and choice.contains(one.span) for one in occurrences)
+        ]
+        if own and masks and not any(map(context.target.reads, masks)):
+            reason = f"add a branch for {context.target.id} that sets {own.name}"
+            yield PortComment(_RULE, choice, reason)
 
 
 def _foreign_settings(context: PortContext) -> Iterator[tuple[str, list[Occurrence]]]:
@@ -127,15 +219,17 @@ def _foreign_settings(context: PortContext) -> Iterator[tuple[str, list[Occurren
             one for one in every if one.kind == "read" or not context.is_message(one.node)
         ]
         occurrences = [one for one in occurrences if not _unsets(context, one)]
-        writes = context.job.writes_of(name)
-        private = (
-            any(one.kind == "set" for one in occurrences)
-            and all(one.kind != "text" and not _is_handed_on(context, one) for one in occurrences)
-            and all(one.exported is NEVER for one in writes)
-            and name not in context.rules.accelerators.known_names
-        )
-        if occurrences and not private:
+        if occurrences and not _is_private(context, name, occurrences):
             yield name, occurrences
+
+
+def _is_private(context: PortContext, name: str, occurrences: Sequence[Occurrence]) -> bool:
+    """Whether it is the script's own variable, which only looks like a vendor's."""
+    return (
+        all(one.kind != "text" and not _is_handed_on(context, one) for one in occurrences)
+        and all(one.exported is ir.NEVER for one in context.job.writes_of(name))
+        and name not in context.rules.accelerators.known_names
+    )
 
 
 def _unsets(context: PortContext, occurrence: Occurrence) -> bool:
@@ -151,92 +245,80 @@ def _is_handed_on(context: PortContext, occurrence: Occurrence) -> bool:
 
 
 def _why_it_stays(context: PortContext, name: str, occurrences: Sequence[Occurrence]) -> str | None:
+    """What a person has to do about it, if it cannot just be dropped."""
     if _shared_with_vendor_branch(context, name):
-        return "it stays, as a branch for one vendor shares it"
-    if new := counterpart(context, name):
+        return "a branch for one vendor shares the value, so give the new one a branch too"
+    new = counterpart(context, name)
+    if new and not _values(context, name) == _values(context, new.name) != set():
         return f"merge it with {new.name}, which the script sets too"
-    settings = [one.node.span for one in occurrences if one.kind == "set"]
-    reads = [one.span for one in occurrences if one.kind == "read"]
-    reads += [one.span for one in context.job.reads_of(name) if not context.may_edit(one.span)]
-    if any(not any(setting.contains(read) for setting in settings) for read in reads):
-        return "it stays, as the script reads it"
-    if not any(one.is_owner(name) for one in context.others):
-        return "remove it, unless your own code reads it"
+    if not context.unread([name]):
+        return "the script itself uses the value, so check that it still fits"
+    if not any(one.is_owner(name) or name in one.homes for one in context.others):
+        return "remove each setting, unless your own code reads it"
     return None
 
 
-def _drop(context: PortContext, occurrence: Occurrence, reason: str) -> Drop | None:
-    rule, node, (source, start, end) = "accelerator/drop", occurrence.node, occurrence.span
-    if isinstance(node, nodes.Assignment):
-        return Drop(rule, (node,), reason)
+def _values(context: PortContext, name: str) -> set[tuple[nodes.Node, str]]:
+    """What the variable is set to, each with the block in which that happens."""
+    return {
+        (context.index.enclosing(one.node, nodes.Block) or context.script, ir.render(value))
+        for one in context.occurrences.get(name, ())
+        if one.kind == "set" and _is_handed_on(context, one)
+        for value in alternatives(context, one)
+    }
+
+
+def _cut(context: PortContext, occurrence: Occurrence, drop: Drop) -> Drop | None:
+    """The drop with all that has to go; None if no cut is known to be sound."""
+    if isinstance(occurrence.node, nodes.Assignment):
+        return drop._replace(parts=(occurrence.node,))
     if occurrence.kind != "text":
         return None
-    word = context.index.enclosing(node, nodes.Word)
-    # The name begins a word, perhaps behind a quote: `-x NAME`, `export NAME` or `env NAME=1`.
-    if word and start - word.span.start == word.span.text.startswith(("'", '"')):
-        parent = context.index.parents[word]
-        item = parent if isinstance(parent, nodes.Element) else word
-        holder = context.index.parents[item]
-        before = [one for one in children(holder) if one.span.start < item.span.start]
-        is_test = isinstance(holder, nodes.Simple) and command_name(holder) in _TESTS
-        if before and before[-1].span.text in _FORWARDING and not is_test:
-            return Drop(rule, (before[-1], item), reason)
-        follows_env = any(isinstance(w, nodes.Word) and literal_text(w) == "env" for w in before)
-        set_by_env = follows_env and occurrence.assigns and start == word.span.start
-        if isinstance(holder, nodes.Declaration) or set_by_env:
-            return Drop(rule, (item,), reason)
+    if words := _own_words(context, occurrence):
+        return drop._replace(parts=words)
     # It stands inside a string: an option string, or text for another shell.
-    if occurrence.assigns:
-        if occurrence.value is None or occurrence.value.start != end + 1:
-            return None
-        end = occurrence.value.end
-    ahead = source.text[node.span.start : start]
-    if end > node.span.end:
+    if (setting := text_settings.assignment(occurrence)) is None:
         return None
-    if option := _FORWARDED_IN_TEXT.search(ahead):
-        return Drop(rule, Span(source, start - len(option[0]), end), reason)
-    if ahead.endswith("export ") and _END_OF_COMMAND.match(source.text, end):
-        return Drop(rule, Span(source, start - len("export "), end), reason, ":")
+    source, start, end = setting
+    word = context.index.enclosing(occurrence.node, nodes.Word)
+    if word is None or not word.span.contains(setting):
+        return None
+    if option := text_settings.with_option(setting):
+        return drop._replace(parts=option) if word.span.contains(option) else None
+    if source.text.endswith("export ", 0, start):
+        command = setting._replace(start=start - len("export "))
+        cut = text_settings.command_cut(command)
+        return cut and drop._replace(parts=cut[0], filler=cut[1], shown=command.text)
     writes = context.job.writes_of(occurrence.name)
-    run_as_prefix = any(
-        one.kind == "prefix" and not context.index.is_own(one.node) for one in writes
+    is_prefix = any(one.kind == "prefix" and not context.index.is_own(one.node) for one in writes)
+    is_listed = isinstance(context.index.parents[word], nodes.Assignment) and bool(
+        _ONLY_ASSIGNMENTS.fullmatch(word.span.text)
     )
-    if run_as_prefix and occurrence.assigns and end < node.span.end and source.text[end] == " ":
-        return Drop(rule, Span(source, start, end + 1), reason)
+    has_blank = source.text.startswith(" ", end)
+    if occurrence.assigns and (is_listed or (is_prefix and has_blank)):
+        return drop._replace(parts=setting._replace(end=end + has_blank))
     return None
 
 
-def _concerns(context: PortContext, occurrence: Occurrence) -> Iterator[str]:
-    """What a person should check about a setting. Each text follows the variable's name."""
-    target = context.target
-    if target.is_unverified(occurrence.name) and not is_foreign(context, occurrence.name):
-        yield f"is not confirmed to work on {target.id}"
-    spec = target.variables.get(occurrence.name)
-    if spec is None:
-        return
-    if spec.site:
-        yield f"{spec.site}: check it"
-    values: list[str | None] = [occurrence.value.text if occurrence.value else None]
-    if occurrence.value is None:
-        writes = context.job.writes_of(occurrence.name)
-        values = [constant(one.value) for one in writes if one.node is occurrence.node] or values
-        inner = occurrence.node.span
-        values += [
-            one.value.text
-            for one in context.occurrences[occurrence.name]
-            if one.value and inner.contains(one.span)
-        ]
-        if spec.meanings and spec.concept:
-            scale = ", ".join(f"{key} ({means[0]})" for key, means in spec.meanings.items())
-            yield f"gets a computed value; on {target.id} it takes {scale}"
-    for value in values:
-        if value is not None:
-            if problem := value_problem(value, spec, target):
-                yield f"{problem} (on {target.id})"
-        elif spec.grammar == "ascending-devices":
-            yield f"is known only at run time; {target.id} needs ascending device numbers"
-        elif spec.grammar == "allocator":
-            yield f"is known only at run time; a key that {target.id} lacks is a fatal error"
-        elif spec.range and not spec.meanings:
-            low, high = spec.range
-            yield f"is known only at run time; {target.id} takes {low} to {high}"
+def _own_words(context: PortContext, occurrence: Occurrence) -> tuple[nodes.Node, ...]:
+    """The words of `-x NAME`, `export NAME`, `env NAME=1` or `+ray.env_vars.NAME=1`."""
+    word = context.index.enclosing(occurrence.node, nodes.Word)
+    if word is None:
+        return ()
+    parent = context.index.parents[word]
+    item = parent if isinstance(parent, nodes.Element) else word
+    holder = context.index.parents[item]
+    ahead = word.span.text[: occurrence.span.start - word.span.start].lstrip("'\"")
+    if isinstance(holder, nodes.Assignment):
+        return ()
+    if ahead:
+        is_override = ahead.endswith("env_vars.") and len(word.span.text.split()) == 1
+        return (item,) if is_override or ahead == "--env=" and "," not in word.span.text else ()
+    before = [one for one in children(holder) if one.span.start < item.span.start]
+    is_test = isinstance(holder, nodes.Simple) and command_name(holder) in _TESTS
+    if before and before[-1].span.text in _FORWARDING and not is_test:
+        return before[-1], item
+    follows_env = any(isinstance(one, nodes.Word) and literal_text(one) == "env" for one in before)
+    is_listed = follows_env or isinstance(item, nodes.Element)
+    is_setting = is_listed and occurrence.assigns and len(word.span.text.split()) == 1
+    return (item,) if isinstance(holder, nodes.Declaration) or is_setting else ()

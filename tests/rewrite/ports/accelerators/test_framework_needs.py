@@ -201,6 +201,30 @@ def test_tf32_goes(port, script, target):
     assert not done.todo
 
 
+@pytest.mark.parametrize(
+    ("target", "backend"),
+    [("musa", "mccl"), ("mlu", "cncl"), ("gaudi", "hccl"), ("maca", "nccl"), ("corex", "nccl")],
+)
+def test_the_trainer_on_further_accelerators(port, target, backend):
+    done = port(f"{TRAINER} --tf32 True --ddp_backend nccl", target)
+    assert done.argv()[4:] == ["--ddp_backend", backend]
+
+
+def test_only_the_fusion_that_mindspeed_refuses_goes(port):
+    script = "megatron sft --moe_permute_fusion true --moe_expert_capacity_factor 2"
+    assert port(script, "ascend").argv()[2:] == ["--moe_expert_capacity_factor", "2"]
+    padded = port(f"{script} --moe_pad_expert_input_to_capacity true", "ascend")
+    assert "--moe_permute_fusion" in padded.argv()
+
+
+def test_verl_is_told_the_device_only_if_it_does_not_detect_it(port, tmp_path):
+    script = "python3 rl.py actor_rollout_ref.rollout.n=1 trainer.nnodes=1"
+    (tmp_path / "rl.py").write_text("import hydra\nfrom verl.utils.device import is_cuda\n")
+    assert port(script, "ascend").argv()[-1] == "trainer.device=npu"
+    (tmp_path / "rl.py").write_text("import hydra\nfrom verl.utils.device import auto_set_device\n")
+    assert port(script, "ascend").argv()[-1] == "trainer.nnodes=1"
+
+
 def test_tf32_stays_where_it_is_off_or_not_the_trainers(port, tmp_path):
     assert port(f"{TRAINER} --tf32 False", "rocm").argv()[-2:] == ["--tf32", "False"]
     (tmp_path / "tune.py").write_text("import argparse, torch\n")

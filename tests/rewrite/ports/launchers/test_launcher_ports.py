@@ -145,7 +145,7 @@ def test_srun_around_torchrun(port):
     inner = "torchrun --nnodes 2 --node_rank ${} t.py"
     text = f"#SBATCH -N 2\nsrun -K bash -c '{inner.format('SLURM_NODEID')}'\n"
     bare = port(text, "torchrun")
-    assert bare.text == f"#SBATCH -N 2\nbash -c '{inner.format('NODE_RANK')}'\n"
+    assert bare.text.endswith(f"not with sbatch.\nbash -c '{inner.format('NODE_RANK')}'\n")
     assert bare.start.startswith("NODE_RANK=K bash job.sh")
     under_mpi = port(text, "mpirun").text
     assert "ppr:1:node" in under_mpi

@@ -96,6 +96,13 @@ def test_each_shared_effect_is_marked_where_it_stands(port):
     assert "Every node now runs this rm" in lines[lines.index("rm -rf out") - 1]
 
 
+@pytest.mark.parametrize("chore", ["mkdir -p /scratch", "python -c 'import torch'"])
+def test_a_chore_for_each_node_needs_no_launcher(port, chore):
+    ported = port(f"{HEADER}srun {chore}\nsrun {NODES}", "torchrun")
+    assert ported.text.endswith(f"\n{chore}\n{NODES}") and not ported.todo
+    assert "not with sbatch" in ported.text
+
+
 CONTAINER = """if [ -n "$IMAGE" ]; then
   BOX=(--container-image $IMAGE)
 fi

@@ -142,8 +142,11 @@ def _starts_nodes(editor: CommandEditor) -> bool:
     """Whether the launcher starts torchrun on each node, and not the ranks."""
     plan, source = editor.plan, editor.layer.spec.id
     inner = [one for one in plan.commands if editor.command.holds(one)]
-    if not inner:
-        return False
+    if not inner:  # a chore for each node needs no launcher, once the script runs on each
+        each = editor.command.topology.processes_per_node
+        once = each.number == 1 if each else source == "srun" and bool(editor.command.header)
+        once = once and plan.target == "torchrun"
+        return once and started_scripts.is_chore(plan, editor.command)
     if not rank_variables.also_runs_as_rank(plan, source, inner):
         return True
     if plan.target == "torchrun" and not all(one.dead for one in inner):
@@ -263,7 +266,10 @@ def _remove(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
         editor.edits.append(Edit(name._replace(end=following.words[-1].start), settings))
         written = [one for one in written if one not in beside]
     else:
-        editor.edits.append(Edit(name, settings.rstrip()))
+        gap = name.source.text[name.end] == " " and not any(
+            one.removal().span.start == name.end for one in beside
+        )
+        editor.edits.append(Edit(name._replace(end=name.end + gap), settings))
     editor.edits += [one.removal() for one in written]
     if not request.is_local:
         source = editor.layer.spec.id

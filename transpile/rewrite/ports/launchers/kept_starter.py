@@ -40,18 +40,7 @@ def stays(plan: LauncherPlan, command: LauncherCommand) -> bool:
         return not rank_variables.also_runs_as_rank(plan, command.name, inner)
     ranks = command.topology.world_size
     is_lone = ranks is not None and ranks.number == 1
-    return is_lone or command.call.context.captured or not _may_start_python(plan, command)
-
-
-def _may_start_python(plan: LauncherPlan, command: LauncherCommand) -> bool:
-    if command.program is None:
-        return False
-    inside = started_scripts.calls_inside(plan, command.call)
-    if not inside and command.program.kind != "command":
-        return command.program.kind != "code"
-    names = [call.name or "" for call in inside if call.starts_program]
-    names = names if inside else [command.program.name]
-    return any(name.startswith("python") or not plan.rules.is_tool(name) for name in names)
+    return is_lone or command.call.context.captured or started_scripts.is_chore(plan, command)
 
 
 def is_needed(command: LauncherCommand) -> bool:

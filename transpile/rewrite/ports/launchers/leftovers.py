@@ -70,7 +70,7 @@ def _is_private(job: Job, name: str) -> bool:
     keeps_inherited = all(_is_own_default(one) for one in assignments)
     if seen.any_name or name in seen.names:
         return False
-    if job.rules.is_known_variable(name) and not keeps_inherited:
+    if job.rules.is_known_variable(name) and not (keeps_inherited or _is_empty(job.index, name)):
         return False
     exported = any(write.exported is not NEVER for write in job.writes_of(name))
     return not exported and not any(map(seen.is_seen_by_sourced_file, assignments))

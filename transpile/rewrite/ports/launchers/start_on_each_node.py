@@ -20,7 +20,7 @@ from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, is_target
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
-from transpile.rewrite.ports.port_comments import comment_above
+from transpile.rewrite.ports.port_comments import MARK, comment_above
 from transpile.syntax import nodes
 
 # #SBATCH options that shape what the script itself sees.
@@ -71,10 +71,20 @@ def adapt_script(plan: LauncherPlan, ported: Sequence[MultiNodeCommand]) -> None
             name, command = call.span.source.name, call.words[0]
             text = f"{name} asked {command}, which needs Slurm: give it the answer as an input."
             last.editor.comment("environment", text)
+    if header and not all(one.editor.command.dead for one in ported):
+        _retire_header(plan)
     lost = [last_option(header.options, name) for name in _OF_THE_SCRIPT] if header else []
     if shown := " ".join(str(one) for one in lost if one and one.text != "ALL"):
         text = f"Started by hand, the script does without {shown} of the #SBATCH lines."
         last.editor.comment("environment", text)
+
+
+def _retire_header(plan: LauncherPlan) -> None:
+    """The lines stay, as they say what machines the job needs, but must not mislead."""
+    line = [one.span for one in plan.job.directives if one.effective][-1]
+    reason = "it is now started on each node, and the #SBATCH lines only show what it needs"
+    edit = Edit.after(line, f"\n{MARK} Start this script on each node, and not with sbatch.")
+    plan.command_fixes.append(launcher_fix("cadence", line, reason, [edit]))
 
 
 def _is_dropped(read: Read, multi_node: MultiNodeCommand) -> bool:

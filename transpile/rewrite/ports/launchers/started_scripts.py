@@ -1,14 +1,18 @@
 """The scripts that a ported script starts, and whether they are ported with it."""
 
+import re
 from collections.abc import Iterable
 
 from transpile.model.ir.facts import Step
 from transpile.model.ir.values import Field
 from transpile.model.job import Call, Reference
-from transpile.model.launch.layers import peel
+from transpile.model.launch.layers import Program, peel
 from transpile.model.launch.options import base_name
+from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
 from transpile.rewrite.ports.port_comments import script_name
+
+_NEEDS_A_RANK = re.compile(r"dist|mpi|slurm|rank|horovod|\$", re.IGNORECASE)
 
 
 def calls_inside(plan: LauncherPlan, outer: Call) -> list[Call]:
@@ -47,3 +51,16 @@ def may_need_port(plan: LauncherPlan, reference: Reference) -> bool:
     launchers = plan.rules.launchers.values()
     reads_rank = any(names.intersection(one.variables.values()) for one in launchers)
     return reads_rank or any(reference.call in one.call.ancestors() for one in plan.commands)
+
+
+def is_chore(plan: LauncherPlan, command: LauncherCommand) -> bool:
+    """Whether the launcher starts only tools such as `mkdir`, or Python that needs no rank."""
+    inside = [call for call in calls_inside(plan, command.call) if not call.builtin]
+    programs = [peel(call.words, call, plan.rules)[1] for call in inside] or [command.program]
+
+    def is_plain(program: Program | None) -> bool:
+        if program and program.kind == "code":
+            return not _NEEDS_A_RANK.search(program.name)
+        return bool(program and program.kind == "command" and plan.rules.is_tool(program.name))
+
+    return all(map(is_plain, programs))

@@ -17,7 +17,7 @@ from transpile.project.python.ranks.uses import RankStart, RankUses, VariableAcc
 from transpile.project.python.ranks.walk import read_rank_uses
 
 PER_RANK = ("rank", "local_rank", "world_size", "processes_per_node")
-_LAUNCHERS = ("torchrun", "srun", "mpirun", "mpich")
+_LAUNCHERS = ("torchrun", "srun", "mpirun", "mpich", "deepspeed")
 # Other names for a concept. Open MPI's NODE_RANK counts the processes within a node.
 _ALIASES = {
     "mpirun": {"OMPI_COMM_WORLD_NODE_RANK": "local_rank"},

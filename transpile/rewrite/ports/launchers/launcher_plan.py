@@ -39,6 +39,7 @@ class LauncherGoal:
     target: str
     given: frozenset[Path] = frozenset()  # the scripts that are ported together
     keeps_starter: bool = False  # srun or mpirun stays, and starts one torchrun on each node
+    is_first_step: bool = False  # the result is ported on, to mpirun or srun
 
 
 @dataclass

@@ -428,3 +428,18 @@ def test_a_setup_line_must_be_an_export(tmp_path):
     with pytest.raises(RuleError) as caught:
         load_rules([tmp_path])
     assert "accelerator.x.setup" in caught.value.diagnostic.message
+
+
+def test_a_variable_that_a_started_script_reads_stays(tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "steps").mkdir()
+    (tmp_path / "steps/check.sh").write_text("run $NCCL_IMAGE\n")
+    text = "export NCCL_IMAGE=i\nbash $TOP/steps/check.sh\n"
+    job = analyze(parse(Source("job.sh", text, tmp_path / "job.sh")))
+    done = rewrite(job, plan_accelerator_port(job, "kunlun", "cuda", load_rules()).rules)
+    assert code(done) == text
+
+
+def test_a_first_line_that_names_the_old_toolkit_is_reworded():
+    done = port("# your Ascend path\n. /usr/local/Ascend/cann/set_env.sh\n", "dtk", "ascend")
+    assert done.source.text == "# where the toolkit of Hygon DTK is installed\n. /opt/dtk/env.sh\n"

@@ -8,7 +8,7 @@ from transpile.model.index.places import statement_at
 from transpile.model.ir.values import NEVER
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.port_context import PortContext
-from transpile.rewrite.ports.accelerators.stale_comments import comments_above
+from transpile.rewrite.ports.accelerators.stale_comments import comments_above, names_old_vendor
 from transpile.rewrite.ports.accelerators.text_settings import command_cut
 from transpile.rewrite.ports.accelerators.wording import series
 from transpile.rewrite.ports.port_comments import comment_above
@@ -50,7 +50,7 @@ def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
     whole = [one for one in groups if isinstance(one, nodes.Node) and one in gone]
     whole = [one for one in whole if _ends_line(one.span)]
     remarks: dict[object, list[Edit | None]] = {}
-    for run in _runs(whole):
+    for run in _runs(context, whole):
         every = [drop for statement in run for drop in groups[statement]]
         texts = [f"dropped, as {reason}" for reason in _by_reason(every)]
         top = _top(context, run, every)
@@ -93,11 +93,11 @@ def _quoted(drop: Drop) -> str:
     return f"`{' '.join(text.split())}`"
 
 
-def _runs(statements: Sequence[nodes.Node]) -> list[list[nodes.Node]]:
-    """Statements on adjoining lines, which share their comments."""
+def _runs(context: PortContext, statements: Sequence[nodes.Node]) -> list[list[nodes.Node]]:
+    """Statements with only comments between them, which share the port's."""
     runs = [[one] for one in statements[:1]]
     for above, below in pairwise(statements):
-        if below.span.line == above.span.last_line + 1:
+        if below.span.line - len(comments_above(context, below.span)) == above.span.last_line + 1:
             runs[-1].append(below)
         else:
             runs.append([below])
@@ -112,6 +112,7 @@ def _top(context: PortContext, run: Sequence[nodes.Node], drops: Sequence[Drop])
     ends_paragraph = not "".join(following).strip() or following[0].lstrip().startswith("#")
     names = [one.unread for one in drops if one.unread]
     is_named = any(name in one.text for one in above for name in names)
+    is_named |= len(above) == 1 and names_old_vendor(context, above[0])
     return above[0].span if above and (ends_paragraph or is_named) else first
 
 

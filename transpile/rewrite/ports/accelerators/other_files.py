@@ -3,20 +3,19 @@
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
-from transpile.model.files.locations import file_targets
 from transpile.model.ir.facts import Step
 from transpile.model.ir.values import with_holes
 from transpile.model.job import Reference
 from transpile.model.launch.accelerator import tokens, vendor_branches
 from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.rewrite.ports.accelerators.port_context import PortContext
-from transpile.rewrite.ports.accelerators.setting_values import without_choices
 from transpile.rewrite.ports.accelerators.toolkit_paths import activates
+from transpile.rewrite.ports.accelerators.value_choices import without_choices
 from transpile.rewrite.ports.accelerators.vendor_variables import is_foreign
 from transpile.rewrite.ports.accelerators.wording import series
 from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
-from transpile.syntax.source import Span
+from transpile.syntax.source import Source, Span
 
 _RULE = "accelerator/other-file"
 _PROFILES = (".bashrc", ".bash_profile", ".profile", "profile", "bashrc", ".zshrc")
@@ -25,15 +24,19 @@ _NAMES_SHOWN = 3
 
 def todos(context: PortContext) -> Iterator[PortComment]:
     unread: dict[str, Span] = {}
-    for reference in _references(context):
+    marked: set[Source] = set()
+    for reference, trees in context.other_scripts.items():
         spans = (one.span for one in (reference.call, *reference.call.ancestors()))
         span = next((one for one in spans if one.source is context.script.source), None)
         if span is None or not context.may_edit(span) or _sets_up_tools(context, reference):
             continue
-        if trees := _trees(context, reference):
+        if trees:
             for tree in trees:
                 if reason := _what_to_port(context, tree):
+                    marked.add(tree.source)
                     yield PortComment(_RULE, span, reason)
+        elif (holder := reference.call.span.source) in marked or _is_given(context, holder):
+            continue  # that file's own port says so
         elif (name := _name(reference)) and _may_matter(context, reference, name):
             unread.setdefault(name, span)
     if unread:
@@ -44,17 +47,6 @@ def todos(context: PortContext) -> Iterator[PortComment]:
         )
         reason = f"{_some(unread)} {subject} sets up devices or their libraries"
         yield PortComment(_RULE, next(iter(unread.values())), reason)
-
-
-def _references(context: PortContext) -> list[Reference]:
-    """With the scripts that a launcher starts by a computed name."""
-    known = {one.call for one in context.job.references}
-    return context.job.references + [
-        Reference(False, launch.program.word, launch.call)
-        for launch in context.launches
-        if launch.launcher and launch.program and launch.call not in known
-        if with_holes(launch.program.word.value, "*").endswith(SCRIPT_SUFFIXES)
-    ]
 
 
 def _paths(reference: Reference) -> list[str]:
@@ -71,21 +63,15 @@ def _sets_up_tools(context: PortContext, reference: Reference) -> bool:
     )
 
 
-def _trees(context: PortContext, reference: Reference) -> list[nodes.Script]:
-    """The files that it can mean. The job may be started elsewhere in its repository."""
-    if reference.trees:
-        return list(reference.trees)
-    job, found = context.job, []
-    for path in without_choices(reference.target.value):
-        targets = file_targets(job, path, reference.call.folder)
-        trees = (job.project.script(one.path) for one in targets if job.project.is_file(one.path))
-        found += list(filter(None, trees))[:1]
-    return found
+def _is_given(context: PortContext, source: Source) -> bool:
+    """Whether it is another script of this run."""
+    is_other = source is not context.script.source
+    return is_other and source.path is not None and source.path.resolve() in context.given
 
 
 def _what_to_port(context: PortContext, tree: nodes.Script) -> str | None:
     path = tree.source.path
-    if path is None or tree is context.script or path.resolve() in context.given:
+    if path is None or tree is context.script or _is_given(context, tree.source):
         return None
     choices, index = vendor_branches(tree, context.rules), context.job.index_of(tree)
     known = context.rules.accelerators.known_names
@@ -95,6 +81,8 @@ def _what_to_port(context: PortContext, tree: nodes.Script) -> str | None:
         if one.name in known or not index.is_statement(one) or _is_exported(index.parents[one])
         if is_foreign(context, one.name)
     ]
+    reads = (one for one in index.nodes_of(nodes.Param) if one.name in known)
+    signs += [(one.name, one.span) for one in reads if is_foreign(context, one.name)]
     signs += [
         (token.text, token.span)
         for token in tokens(tree)
@@ -118,12 +106,18 @@ def _is_exported(holder: nodes.Node) -> bool:
 
 def _name(reference: Reference) -> str | None:
     """How to call a file that was not found; None if nothing shows that it is one."""
-    paths = [one for one in map(PurePath, _paths(reference)) if one.name not in ("*", "*.sh", "")]
+    paths = [one for one in map(PurePath, _paths(reference)) if _is_telling(one, reference)]
     if len({one.name for one in paths}) == 1:
         folder = paths[0].parent.name
         return f"{folder}/{paths[0].name}" if folder.isidentifier() else paths[0].name
     variables = [read.name for read in reference.target.via]
     return f"the script in ${variables[-1]}" if variables else None
+
+
+def _is_telling(path: PurePath, reference: Reference) -> bool:
+    """A bare word is no file's name where it is only one of a variable's values."""
+    is_bare = str(path).isidentifier() and reference.target.text is None
+    return not is_bare and path.name not in ("*", "*.sh", "")
 
 
 def _may_matter(context: PortContext, reference: Reference, name: str) -> bool:

@@ -5,11 +5,12 @@ from functools import cached_property
 from pathlib import Path
 
 from transpile.model.index.messages import is_message
-from transpile.model.job import Job
+from transpile.model.job import Job, Reference
 from transpile.model.launch.accelerator import Token, tokens, vendor_branches
 from transpile.model.launch.launches import Launch, launches
 from transpile.packs import Rules
 from transpile.packs.accelerators import Accelerator
+from transpile.rewrite.ports.accelerators.script_references import other_scripts
 from transpile.rewrite.ports.accelerators.variable_occurrences import Occurrence, occurrences_in
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
@@ -60,7 +61,13 @@ class PortContext:
 
     def unread(self, names: Collection[str]) -> list[str]:
         """Those of the variables that are read only to set the others among the result."""
-        left = [name for name in names if name not in self.in_vendor_branches]
+        trees = {tree for found in self.other_scripts.values() for tree in found} - {self.script}
+        left = [
+            name
+            for name in names
+            if name not in self.in_vendor_branches
+            if not any(self.job.index_of(tree).expansions_of(name) for tree in trees)
+        ]
         while True:
             every = [one for name in left for one in self.occurrences[name]]
             settings = [one.node.span for one in every if one.kind == "set"]
@@ -71,6 +78,10 @@ class PortContext:
             if not used:
                 return left
             left = [name for name in left if name not in used]
+
+    @cached_property
+    def other_scripts(self) -> dict[Reference, list[nodes.Script]]:
+        return other_scripts(self.job, self.launches)
 
     @cached_property
     def params(self) -> list[nodes.Param]:

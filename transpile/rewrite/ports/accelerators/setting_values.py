@@ -1,16 +1,15 @@
 """The values that a setting can have, also through other variables, and how to convert them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from transpile.model.ir import values as ir
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.rewrite.ports.accelerators.value_choices import without_choices
 from transpile.rewrite.ports.accelerators.variable_occurrences import Occurrence
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
-
-_MOST_CHOICES = 64
 
 
 def alternatives(context: PortContext, setting: Occurrence) -> list[ir.Value]:
@@ -28,15 +27,6 @@ def alternatives(context: PortContext, setting: Occurrence) -> list[ir.Value]:
         values = []
     found = [one for value in values for one in without_choices(value)]
     return [one for one in found if not _is_callers(one, setting.name)]
-
-
-def without_choices(value: ir.Value) -> Iterator[ir.Value]:
-    piece = ir.only_piece(value)
-    if isinstance(piece, ir.Choice) and piece.size < _MOST_CHOICES:
-        yield from without_choices(piece.then)
-        yield from without_choices(piece.otherwise)
-    else:
-        yield (piece,) if piece else value
 
 
 def _is_callers(value: ir.Value, name: str) -> bool:

@@ -30,14 +30,21 @@ def _is_alone(comment: nodes.Comment) -> bool:
 
 
 def comments_above(context: PortContext, statement: Span) -> list[nodes.Comment]:
-    """The owner's comment lines right above it, unless they are the file's header."""
+    """The owner's comment lines right above it, unless they may be the file's header."""
     by_line = {one.span.line: one for one in context.script.comments if _is_alone(one)}
     found: list[nodes.Comment] = []
     while comment := by_line.get(statement.line - len(found) - 1):
         if comment.text.startswith((MARK, "#!", "#SBATCH", "#PBS")) or comment.span.line == 1:
-            return []
+            nearest = (found or [comment])[-1]
+            is_own = not comment.text.startswith(MARK) and names_old_vendor(context, nearest)
+            return [nearest] if is_own and not nearest.text.startswith("#SBATCH") else []
         found.insert(0, comment)
     return found
+
+
+def names_old_vendor(context: PortContext, comment: nodes.Comment) -> bool:
+    words = {alias for one in context.others for alias in one.aliases if not one.default}
+    return not words.isdisjoint(re.findall("[a-z]+", comment.text.lower()))
 
 
 def about_old_toolkit(context: PortContext, path: Span) -> list[Edit]:
@@ -47,10 +54,9 @@ def about_old_toolkit(context: PortContext, path: Span) -> list[Edit]:
         return []
     above = comments_above(context, statement.span)
     beside = [one for one in context.script.comments if one.span.line == path.line]
-    words = {alias for one in context.others for alias in one.aliases if not one.default}
     text = f"# where the toolkit of {context.target.title} is installed"
     for comment in beside or (above if len(above) == 1 else []):
-        if words.intersection(re.findall("[a-z]+", comment.text.lower())):
+        if names_old_vendor(context, comment):
             start = statement.span.end if beside else comment.span.start
             gap = path.source.text[start : comment.span.start].rstrip() + "  " * bool(beside)
             return [Edit(comment.span._replace(start=start), gap + text)]

@@ -8,7 +8,7 @@ from transpile.model.ir import values as ir
 from transpile.packs.accelerators import Accelerator
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
 from transpile.rewrite.ports.accelerators.port_context import PortContext
-from transpile.rewrite.ports.accelerators.setting_values import without_choices
+from transpile.rewrite.ports.accelerators.value_choices import without_choices
 from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
 from transpile.syntax.source import Span

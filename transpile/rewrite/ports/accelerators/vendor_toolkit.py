@@ -16,10 +16,10 @@ from transpile.rewrite.ports.accelerators import other_files, toolkit_paths
 from transpile.rewrite.ports.accelerators.device_requests import container_of
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
 from transpile.rewrite.ports.accelerators.port_context import PortContext
-from transpile.rewrite.ports.accelerators.setting_values import without_choices
 from transpile.rewrite.ports.accelerators.stale_comments import about_old_toolkit
 from transpile.rewrite.ports.accelerators.text_settings import command_cut
 from transpile.rewrite.ports.accelerators.toolkit_paths import activates
+from transpile.rewrite.ports.accelerators.value_choices import without_choices
 from transpile.rewrite.ports.accelerators.wording import series
 from transpile.rewrite.ports.port_comments import MARK, PortComment
 from transpile.syntax import nodes

@@ -252,7 +252,7 @@ def _why_it_stays(context: PortContext, name: str, occurrences: Sequence[Occurre
     if new and not _values(context, name) == _values(context, new.name) != set():
         return f"merge it with {new.name}, which the script sets too"
     if not context.unread([name]):
-        return "the script itself uses the value, so check that it still fits"
+        return "the job's scripts use the value, so check that it still fits"
     if not any(one.is_owner(name) or name in one.homes for one in context.others):
         return "remove each setting, unless your own code reads it"
     return None

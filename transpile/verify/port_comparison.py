@@ -17,6 +17,7 @@ _NAME = re.compile(r"[A-Za-z_][\w-]*|\d+")
 _PROGRAM = re.compile(r".*\.(py|sh)|\./.*")
 _SETTING = re.compile(r"\A[\w.+]+=|[A-Z]\w*_[A-Z]|\$\{?[A-Z]|\.sh\Z")
 _FILLED_IN = re.compile(r"--local[-_]rank=\$\{local_rank\}")
+_NO_TASKS = re.compile(r" (--nodes|--ntasks|-N|-np?)[ =]?0 ")
 _LOADED = ("PATH", "VERIFY_LOADED")  # what the stand-ins for scripts and modules change
 _SOME_VALUE = "2"
 _WORKED_OUT = str(DRAW)  # easy to find again, and right if it was a random number
@@ -69,6 +70,10 @@ class ListedChanges:
         # The original's launcher would have set these, and the port may insist on theirs.
         given = dict.fromkeys(self.renamed_inputs if self.changes_launcher else (), _SOME_VALUE)
         given |= scenario.env
+        if self.changes_launcher:  # Slurm's variables come from Slurm, and not from a sourced file
+            sourced = {n: text for n, text in scenario.sourced.items() if not n.startswith("SLURM")}
+            given = {n: text for n, text in scenario.sourced.items() if n not in sourced} | given
+            scenario = replace(scenario, sourced=sourced)
         renamed = {new: given[old] for old, new in self.renamed_inputs.items() if old in given}
         others = self.new_inputs - set(self.renamed_inputs.values())
         added = {name: _SOME_VALUE for name in sorted(others) if name.isidentifier()}
@@ -87,6 +92,11 @@ class ListedChanges:
         return bool(self.worked_out) and any(
             _WORKED_OUT in word or "<temporary" in word for word in words
         )
+
+
+def _asks_for_nothing(launch: Invocation) -> bool:
+    """A scenario's arbitrary numbers can give a count of 0, which the real launcher rejects."""
+    return bool(launchers_in(launch.argv[:1]) and _NO_TASKS.search(" ".join(launch.argv)))
 
 
 def _mentions(words: Iterable[str], names: frozenset[str]) -> bool:
@@ -124,6 +134,8 @@ class PortComparer(Comparer):
         return [] if re.search("#(SBATCH|PBS)", self.listed.text) else super().directives()
 
     def compare(self, scenario: Scenario, first: Run, second: Run) -> list[Difference]:
+        if self.listed.changes_launcher and any(map(_asks_for_nothing, first.launches)):
+            return []
         found = super().compare(scenario, first, second)
         old, new = (
             [one for place, one in enumerate(side) if one and one not in side[:place]]

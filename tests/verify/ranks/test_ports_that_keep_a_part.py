@@ -62,6 +62,18 @@ def test_only_the_old_torch_launcher_goes(ported):
     assert found.verdict is Verdict.SAME
 
 
+def test_a_node_rank_that_its_owner_edits_is_compared_as_it_stands(ported):
+    options = "--use_env --nnodes 2 --node_rank 0 --master_addr a"
+    _, found = ported({"job.sh": f"python -m torch.distributed.launch {options} t.py"})
+    assert found.verdict is Verdict.SAME and "fixes its node rank" in found.notes[0]
+
+
+def test_inputs_that_give_no_nodes_show_no_difference(ported):
+    counts = "ALL=${ALL:-4}\nEACH=${EACH:-2}\nNODES=$((ALL / EACH))\n"
+    _, found = ported({"job.sh": f"{counts}srun --nodes=$NODES --ntasks=$ALL python t.py"})
+    assert found.verdict is Verdict.SAME
+
+
 DRIVER = """MODE=mpirun SETUP=
 if [ $MODE = mpirun ]; then TASKS=4; else TASKS=1; fi
 mpirun -np $TASKS --oversubscribe bash -c "source $SETUP && bash worker.sh $MODE"

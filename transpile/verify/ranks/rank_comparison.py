@@ -60,7 +60,8 @@ class RankComparer:
             errors = self.port.rejected or new.last_errors
             pair = (str(old.status),), (status,)
             yield Difference(self.scenario, "status", "", *pair, errors=errors)
-        faults = list(faults_of_nodes(self.port, self.addresses))
+        inherited = set(faults_of_nodes(self.original, self.addresses))
+        faults = [one for one in faults_of_nodes(self.port, self.addresses) if one not in inherited]
         if not faults and not any(faults_of_ranks(self.original, self.addresses)):
             faults = list(faults_of_ranks(self.port, self.addresses))
         if faults:

@@ -34,6 +34,7 @@ class RankSession:
         self._tried: dict[str, int] = {}
         self._given: dict[str, str] = {}
         self._choices: list[Difference] = []  # of a branch that the port switched to
+        self._fixes_node_rank = False
         self._doubt = ""  # why the verdict cannot be "same"
         self._shown: tuple[Simulation, Simulation] | None = None  # the first to differ, or largest
 
@@ -54,6 +55,8 @@ class RankSession:
             yield f"the port was started so: {new.start.described(self._setup.converted)}"
         if new.ranks and local_rank_options(old.ranks) and not local_rank_options(new.ranks):
             yield "the program no longer gets --local-rank, and has to read LOCAL_RANK"
+        if self._fixes_node_rank:
+            yield "the script fixes its node rank, so only that node's ranks were compared"
         yield from switched_branch.notes(self._choices)
         if len(old.hosts) > MOST_HOSTS or any(one.tasks_left_out for one in old.entries):
             yield f"at most {MOST_PER_HOST} ranks on each of {MOST_HOSTS} hosts were run"
@@ -113,6 +116,7 @@ class RankSession:
             if port.differences or not self._shown or len(old.hosts) > len(self._shown[0].hosts):
                 self._shown = old, port.outcome
         self._choices += port.choices
+        self._fixes_node_rank |= run.fixes_node_rank
         self._results.add(scenario, old.run, port.differences, len(old.ranks))
         if not fewest and any(entry.elastic for entry in old.entries):
             self._compare(replace(scenario, name="the fewest nodes"), fewest=True)

@@ -76,8 +76,17 @@ class ScenarioRun:
         for name in ("MASTER_ADDR", "MASTER_PORT"):
             if any(rank.environment.get(name) == "" for rank in old.ranks):
                 return f"in the original, {name} is empty"
-        fault = old.rejected or next(rendezvous.faults_of_nodes(old, self._addresses), "")
+        faults = () if self.fixes_node_rank else rendezvous.faults_of_nodes(old, self._addresses)
+        fault = old.rejected or next(iter(faults), "")
         return fault and f"in the original, {fault}"
+
+    @cached_property
+    def fixes_node_rank(self) -> bool:
+        """Whether both sides run torchrun with a node rank that its owner edits for each node."""
+        both = self._before.launchers | self.pair.port.requirements.launchers
+        meetings = [entry.rendezvous for entry in self.original.entries if entry.rendezvous]
+        is_fixed = len({one.node_rank for one in meetings}) == 1 and len(self.original.hosts) > 1
+        return both == {"torchrun"} and is_fixed
 
     def run_port(self) -> PortRun:
         """With the first start that makes it right; else with the likeliest."""

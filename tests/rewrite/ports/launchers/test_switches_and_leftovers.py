@@ -83,6 +83,13 @@ def test_no_emptied_variable_stands_for_the_command(port, setting, use):
     assert "RUN" not in text and text.endswith(f"\n{NODES}")
 
 
+def test_a_comment_goes_only_with_the_whole_of_its_paragraph(port):
+    alone = f'{HEADER}\n# for srun\nA="-l"\n\nsrun $A {NODES}'
+    assert "# for srun" not in port(alone, "torchrun").text
+    shared = alone.replace('"-l"\n', '"-l"\nB=1\n')
+    assert '# for srun\nA=""\nB=1' in port(shared, "torchrun").text
+
+
 def test_the_job_id_becomes_an_input(port):
     ported = port(f"{HEADER}OUT=out/$SLURM_JOBID\nsrun {NODES[:-1]} --out $OUT\n", "torchrun")
     assert "OUT=out/${JOB_ID:?}" in ported.text and "JOB_ID=VALUE" in ported.start

@@ -95,9 +95,18 @@ def _own_lines(job: Job, assignment: nodes.Assignment) -> Span | None:
     others = [one for one in children(statement) if not one.span.text.startswith("-")]
     source, span = statement.span.source, statement.span
     rest = source.text[span.end :].partition("\n")[0]
-    above = source.line_text(span.line - 1).strip() if span.line > 1 else ""
-    is_explained = above.startswith("#") and not above.startswith(("#!", MARK))
     alone = span.column - 1 == len(span.margin) and rest.strip()[:1] in ("", "#")
-    if does_more or others != [assignment] or is_explained or not alone:
+    if does_more or others != [assignment] or not alone:
         return None
-    return span._replace(start=source.line_start(span.line), end=span.end + len(rest) + 1)
+    first, end = span.line, span.end + len(rest) + 1
+    while first > 1 and _is_remark(source.line_text(first - 1)):
+        first -= 1
+    if first < span.line:  # a comment goes along only if it can be about nothing else
+        if not source.text.startswith("\n", end) or source.line_text(max(first - 1, 1)).strip():
+            return None
+        end += 1
+    return span._replace(start=source.line_start(first), end=end)
+
+
+def _is_remark(line: str) -> bool:
+    return line.lstrip().startswith("#") and not line.lstrip().startswith(("#!", "#SBATCH", MARK))

@@ -33,6 +33,7 @@ class ListedChanges:
     new_inputs: frozenset[str] = frozenset()  # variables that the new launcher or site supplies
     worked_out: frozenset[str] = frozenset()  # those that replace a date, a host or the like
     settings: frozenset[str] = frozenset()  # that tell a program its launcher: `--launcher=pytorch`
+    framework_flags: frozenset[str] = frozenset()  # those that an accelerator port changed
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -208,14 +209,24 @@ class PortComparer(Comparer):
 
         What a port does change behind the program is a variable's name, a KEY=value setting
         or a toolkit's script. Comparing by rank checks what torchrun fills in.
+        The flags that an accelerator port changed for a framework are left out.
         """
         new = [word for word in new if not _FILLED_IN.fullmatch(word)]
         return all(
             any(_mentions([word], names) and _SETTING.search(word) for word in words)
             or self.listed.takes_an_input(words)
             or self.listed.sets(words)
-            for words in _changed_words(old, new)
+            for words in _changed_words(*(self._without_framework_flags(one) for one in (old, new)))
         )
+
+    def _without_framework_flags(self, words: Iterable[str]) -> list[str]:
+        kept, is_value = [], False
+        for word in words:
+            is_listed = word.partition("=")[0] in self.listed.framework_flags
+            if not is_listed and not (is_value and not word.startswith("-")):
+                kept.append(word)
+            is_value = is_listed and "=" not in word
+        return kept
 
     def _is_job(self, launch: Invocation) -> bool:
         return any(word.endswith(".py") for word in _flat(launch.argv))

@@ -65,6 +65,13 @@ def _listed(record: PortRecord) -> ListedChanges | None:
         record.new_inputs,
         record.new_inputs.intersection(_PLACEHOLDERS.findall(record.start)),
         _settings(record.entries),
+        framework_flags=frozenset(
+            flag
+            for entry in record.entries
+            if entry.rule in ("accelerator/framework", "accelerator/tuning")
+            and entry.effect != "needs a person"
+            for flag in re.findall(r"--[\w-]+", entry.reason)
+        ),
     )
 
 

@@ -24,7 +24,7 @@ class Library:
     reads: tuple[str, ...]  # variables that it needs
     prefers: tuple[str, ...]  # variables that it takes in place of those, if they are set
     rank_argument: str  # a call that has this argument reads no variables
-    address_argument: str  # where the ranks meet
+    address_argument: str  # where the ranks meet, if that is not the second argument
     parses_local_rank: bool  # it declares --local_rank, and does as well without
     sets_local_rank_before: str  # later releases leave the attribute `local_rank` at its default
     modules: tuple[str, ...]  # patterns for the modules and commands that are its programs

@@ -122,7 +122,9 @@ def _old_reads(job: Job, uses: RankUses, change: LauncherChange) -> list[Variabl
     """Less the tests after which the same function turns to the new launcher's variable."""
     old = variable_concepts(job, change.old)
     new = variable_concepts(job, "torchrun") | variable_concepts(job, change.new)
-    served = {(one.function, new[one.name]) for one in uses.variables if one.name in new}
+    # Where both are set, a list of names does not show which of them wins.
+    seen = [one for one in uses.variables if one.how != "named" or not change.old_remains]
+    served = {(one.function, new[one.name]) for one in seen if one.name in new}
     served |= {(function, "world_size") for function, concept in served if concept == "rank"}
     served |= {(function, "rank") for function, concept in served if concept == "local_rank"}
 

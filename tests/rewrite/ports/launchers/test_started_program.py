@@ -77,6 +77,7 @@ def test_a_program_that_needs_nothing(port, write, program):
         "from os import environ as env\nNAME = 'SLURM_PROCID'\nr = env[NAME]\n" + JOIN,
         "class A:\n def f(self):\n  return os.environ['SLURM_PROCID']\nA().f()\n" + JOIN,
         "from lib.ranks import *\nrank()\n" + JOIN,
+        "from lib import ranks\ngetattr(ranks, pick())()\n" + JOIN,
         "import lib.ranks as r\nhooks = [r.rank]\n" + JOIN,
     ],
 )
@@ -105,6 +106,14 @@ def test_the_node_list_exists_only_where_srun_stays(port, write):
     "program",
     [
         "r = os.environ.get('SLURM_PROCID', os.environ.get('RANK'))",
+        """
+        for name in ("SLURM_PROCID", "RANK"):
+            if name not in os.environ:
+                continue
+            rank = os.environ[name]
+            break
+        """,
+        "r = next(os.getenv(k) for k in ('SLURM_PROCID', 'RANK'))\ndef f():\n " + JOIN + "f()",
         "import pytorch_lightning as pl\npl.Trainer()",
     ],
 )
@@ -128,6 +137,16 @@ def test_a_variable_that_names_the_launcher_is_set(port, write, before, after):
     write(STARTS + "start(os.environ.get('LAUNCHER', 'slurm'))")
     ported = port(before + SRUN, "torchrun")
     assert ported.text.startswith(after)
+    assert not ported.todo
+    assert "SLURM" not in ported.text
+
+
+def test_a_function_that_is_chosen_by_the_switch(port, write):
+    write("def start_slurm():\n os.environ['SLURM_PROCID']\ndef start_torch():\n " + JOIN, "u.py")
+    parser = PARSER.format("'--launcher', choices=['slurm', 'torch'], default='slurm'")
+    write(parser + "import u\ngetattr(u, 'start_%s' % args.launcher)()")
+    ported = port(SRUN, "torchrun")
+    assert ported.text.endswith(" train.py --launcher=torch\n")
     assert not ported.todo
     assert "SLURM" not in ported.text
 

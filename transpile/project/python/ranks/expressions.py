@@ -13,6 +13,7 @@ from transpile.project.hydra.python_names import ModuleNames, NamedNode
 from transpile.project.python.ranks.observer import Arguments, Observer
 from transpile.project.python.ranks.sources import Sources
 from transpile.project.python.ranks.values import (
+    NO_KEYWORDS,
     UNKNOWN,
     Known,
     Vague,
@@ -22,6 +23,7 @@ from transpile.project.python.ranks.values import (
     made_from,
 )
 
+_LONGEST_TEXT = 200
 _MOST_ITEMS = 12  # of a list of names that is kept
 
 
@@ -30,6 +32,8 @@ class Frame:
     module: ModuleNames
     names: dict[str, Known]
     returned: list[Known] = field(default_factory=list)
+    # Each `break` and `continue` of the current loop, with the variables as they were there.
+    jumps: list[tuple[ast.stmt, dict[str, Known]]] = field(default_factory=list)
 
 
 class ExpressionWalk(ABC):
@@ -60,6 +64,13 @@ class ExpressionWalk(ABC):
         if found.node not in self.mentioned:
             self.mentioned.add(found.node)
             self.later.append(found)
+
+    def mention_any(self, module: ModuleNames, name: str) -> None:
+        """For a name that is computed: if it is not known, any of the module's functions."""
+        defined = (getattr(one, "name", "") for one in module.tree.body)
+        for one in [name] if name else defined:
+            if one and isinstance(found := self.sources.resolve(module, one), NamedNode):
+                self.mention(found)
 
     def assign(self, target: ast.expr, value: Known) -> None:
         if isinstance(target, ast.Name):
@@ -180,13 +191,20 @@ class ExpressionWalk(ABC):
             None if isinstance(one, ast.Starred) else at: self.value(one)
             for at, one in enumerate(node.args)
         }
-        given |= {one.arg: self.value(one.value) for one in node.keywords}
+        for keyword in node.keywords:
+            if (value := self.value(keyword.value)) != NO_KEYWORDS:
+                given[keyword.arg] = value
         self.move_to(node)
         if method == "add_argument":
             self.seen.declare_option(given)
         elif name in ("int", "bool", "str", "dict") and 0 in given:
             return converted(name, given[0])
+        elif name == "globals":
+            self.mention_any(self.frame.module, "")
         elif name == "getattr" and 1 in given:
+            module = self.dotted(node.args[0])
+            if module and (file := self.sources.file_of(self.frame.module, module)):
+                self.mention_any(self.sources.module(file), given[1].text)
             return self.seen.read_attribute(given[1].text)
         elif name in ("importlib.import_module", "__import__") and given.get(0, UNKNOWN).text:
             self.import_module(given[0].text)
@@ -217,9 +235,17 @@ def _combined(node: ast.AST, parts: Sequence[Known]) -> object:
     if isinstance(node, ast.Tuple | ast.List | ast.Set):
         is_names = 0 < len(parts) <= _MOST_ITEMS and all(one.text for one in parts)
         return tuple(one.text for one in parts) if is_names else Vague.ANYTHING
+    if isinstance(node, ast.FormattedValue):
+        return parts[0].text or Vague.ANYTHING
+    if parts and all(one.text for one in parts):
+        texts = [one.text for one in parts]
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
+            return texts[0].replace("%s", texts[1])[:_LONGEST_TEXT]
+        if isinstance(node, ast.BinOp | ast.JoinedStr):
+            return "".join(texts)[:_LONGEST_TEXT]
     return _address(parts)
 
 
 def _address(parts: Sequence[Known]) -> object:
-    """Of text that is put together, it matters only whether it is a TCP address."""
+    """Of text with unknown parts, it matters only whether it is a TCP address."""
     return "tcp://" if parts and parts[0].text.startswith("tcp://") else Vague.ANYTHING

@@ -164,12 +164,13 @@ class Observer:
                 return
             sure = sure and chosen.is_constant
         self.uses.libraries.append(LibraryUse(library, self.place, sure))
-        if given.get(library.rank_argument, Known(-1)).value == -1:
+        rank = given.get(library.rank_argument, given.get(None))
+        if not library.rank_argument or rank is None or rank.value == -1:
             for name in library.reads:
                 self._record(name, "required")
         for name in filter(self.is_set, library.prefers):
             self._record(name, "read")
-        address = given.get(library.address_argument, UNKNOWN)
+        address = given.get(library.address_argument) or given.get(1, UNKNOWN)
         from_outside = {"$MASTER_PORT", *self._given_options}
         if address.text.startswith("tcp://") and from_outside.isdisjoint(address.settings):
             self._choose_address()

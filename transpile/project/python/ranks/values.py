@@ -13,6 +13,7 @@ class Vague(Enum):
     TEXT = auto()  # that is not empty
     COUNT = auto()  # a number that is not negative
     ENVIRONMENT = auto()  # os.environ
+    NO_KEYWORDS = auto()  # a `**kwargs` that got none
 
 
 class Known(NamedTuple):
@@ -35,6 +36,7 @@ class Known(NamedTuple):
 
 
 UNKNOWN = Known()
+NO_KEYWORDS = Known(Vague.NO_KEYWORDS)
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], object]] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.eq, ast.IsNot: operator.ne,
     ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,

@@ -20,6 +20,7 @@ from transpile.project.python.ranks.observer import Arguments, Observer
 from transpile.project.python.ranks.sources import Sources, source_of
 from transpile.project.python.ranks.uses import RankStart, RankUses
 from transpile.project.python.ranks.values import (
+    NO_KEYWORDS,
     UNKNOWN,
     Known,
     either,
@@ -155,7 +156,15 @@ class _RankWalk(ExpressionWalk):
             return self.run_function(found.module, found.node, known)
         else:
             self.mention(found)
+            self.construct(found)
         return made_from(given.values())
+
+    def construct(self, found: NamedNode) -> None:
+        """A class's `__init__` runs now, and its other methods perhaps later."""
+        is_class = isinstance(found.node, ast.ClassDef) and self.depth <= _DEEPEST
+        for one in ast.iter_child_nodes(found.node) if is_class else ():
+            if isinstance(one, _Function) and one.name == "__init__":
+                self.run_function(found.module, one, {})
 
     # Statements. Each method returns whether the code after them is out of reach.
 
@@ -179,11 +188,10 @@ class _RankWalk(ExpressionWalk):
             if truth is None:
                 return self.branches([node.body, node.orelse])
             return self.block(node.body if truth else node.orelse)
-        elif isinstance(node, ast.For | ast.AsyncFor):
+        elif isinstance(node, ast.For | ast.AsyncFor | ast.While):
             return self.loop(node)
-        elif isinstance(node, ast.While):
-            self.value(node.test)
-            self.branches([node.body, node.orelse, []])
+        elif isinstance(node, ast.Break | ast.Continue):
+            self.frame.jumps.append((node, dict(self.frame.names)))
         elif isinstance(node, ast.Try):
             return self.attempt(node)
         elif isinstance(node, ast.Match):
@@ -197,7 +205,7 @@ class _RankWalk(ExpressionWalk):
                     self.value(part)
                 elif self.statement(part):
                     break  # but a context manager may go on after a failure
-        return isinstance(node, ast.Return | ast.Raise)
+        return isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue)
 
     def define(self, node: _Function | ast.ClassDef) -> None:
         """A plain definition at the top of a module runs only if something names it."""
@@ -209,32 +217,48 @@ class _RankWalk(ExpressionWalk):
             self.mention(NamedNode(module, node))
 
     def branches(self, bodies: Sequence[Sequence[ast.stmt]]) -> bool:
-        names, returns = self.frame.names, len(self.frame.returned)
-        before, outcomes = dict(names), []
+        frame = self.frame
+        before, outcomes, exits = dict(frame.names), [], len(frame.returned) + len(frame.jumps)
         for body in bodies:
             with self.perhaps():
                 if not self.block(body):
-                    outcomes.append(dict(names))
-            names.clear()
-            names.update(before)
-        for name in {name for one in outcomes for name in one if one[name] is not before.get(name)}:
-            names[name] = either([one.get(name, UNKNOWN) for one in outcomes])
-        self.seen.sure &= len(self.frame.returned) == returns
+                    outcomes.append(dict(frame.names))
+            frame.names.clear()
+            frame.names.update(before)
+        self.merge(outcomes)
+        self.seen.sure &= len(frame.returned) + len(frame.jumps) == exits
         return not outcomes
 
-    def loop(self, node: ast.For | ast.AsyncFor) -> bool:
-        items = self.value(node.iter)
-        leaves = (ast.Break, ast.Continue)
-        if isinstance(items.value, tuple) and not any(
-            isinstance(n, leaves) for n in ast.walk(node)
-        ):
-            for item in items.value:
-                self.assign(node.target, Known(item))
-                if self.block(node.body):
-                    return True
-            return self.block(node.orelse)
-        self.assign(node.target, made_from([items]))
-        return self.branches([node.body, node.orelse, []])
+    def merge(self, outcomes: Sequence[dict[str, Known]]) -> None:
+        """Give the variables what they may have after any of several paths."""
+        names = self.frame.names
+        for name in {name for one in outcomes for name in one if one[name] is not names.get(name)}:
+            names[name] = either([one.get(name, UNKNOWN) for one in outcomes])
+
+    def loop(self, node: ast.For | ast.AsyncFor | ast.While) -> bool:
+        """One over known names is followed turn by turn; of any other, one turn stands for all."""
+        frame, sure = self.frame, self.seen.sure
+        outer, frame.jumps, returns = frame.jumps, [], len(frame.returned)
+        items = self.value(node.test if isinstance(node, ast.While) else node.iter)
+        if not isinstance(node, ast.While) and isinstance(items.value, tuple):
+            ended = any(self.turn(node, Known(one)) for one in items.value)
+            ended = ended or self.block(node.orelse)
+        else:
+            if not isinstance(node, ast.While):
+                self.assign(node.target, made_from([items]))
+            ended = self.branches([node.body, node.orelse, []])
+        outcomes = [names for _, names in frame.jumps] + ([] if ended else [dict(frame.names)])
+        self.merge(outcomes)
+        frame.jumps, self.seen.sure = outer, sure and len(frame.returned) == returns
+        return not outcomes
+
+    def turn(self, node: ast.For | ast.AsyncFor, item: Known) -> bool:
+        self.assign(node.target, item)
+        ended, jumps = self.block(node.body), self.frame.jumps
+        continued = [names for jump, names in jumps if isinstance(jump, ast.Continue)]
+        jumps[:] = [one for one in jumps if isinstance(one[0], ast.Break)]
+        self.merge(continued + ([] if ended else [dict(self.frame.names)]))
+        return ended and not continued
 
     def attempt(self, node: ast.Try) -> bool:
         guarded = self.seen.guarded
@@ -258,4 +282,6 @@ def _parameters(declared: ast.arguments, given: Arguments) -> dict[str, Known]:
     for key, value in given.items():
         if isinstance(key, str) or (key is not None and key < len(names)):
             found[key if isinstance(key, str) else names[key]] = value
+    if declared.kwarg and None not in given and found.keys() <= set(names):
+        found[declared.kwarg.arg] = NO_KEYWORDS
     return {name: value for name, value in found.items() if value != UNKNOWN}

@@ -81,7 +81,11 @@ def _check_one_for_all_devices(editor: CommandEditor, launch: Launch, needs: Ran
     each = command.topology.processes_per_node
     gpus = gpus_on_a_node(command.header, [command.layer])
     is_lone = _is_alone(editor) or (each and each.number == 1)
-    if is_lone and gpus and gpus[0] > 1 and read and not needs.old_variable:
+    if not is_lone or not gpus or gpus[0] == 1 or needs.old_variable:
+        return
+    if needs.spawns:
+        editor.comment("program", _starts_own_ranks(editor.plan, launch, needs.spawns))
+    elif read:
         text = (
             f"One task had {gpus[0]} GPUs, and {_name(launch)} now finds LOCAL_RANK"
             f"{_at(editor.plan, read.place)}: for one rank on each, use --nproc_per_node {gpus[0]}."
@@ -261,12 +265,16 @@ def _torchrun_doubts(plan: LauncherPlan, launch: Launch, needs: RankNeeds) -> li
     if use := needs.optional_mpi:
         found.append(f"{_uses(plan, launch, use)} on some runs, which torchrun cannot serve.")
     if needs.old_variable and (use := needs.spawns):
-        text = f"{name} may start its own ranks{_at(plan, use.place)}"
-        found.append(f"{text}: if so, start it on each node without torchrun.")
+        found.append(_starts_own_ranks(plan, launch, use))
     if needs.own_address:
         text = f"{name} chooses where the ranks meet{_at(plan, needs.own_address)}"
         found.append(f"{text}: give torchrun the same --master_addr and --master_port.")
     return found
+
+
+def _starts_own_ranks(plan: LauncherPlan, launch: Launch, use: Evidence) -> str:
+    text = f"{_name(launch)} may start its own ranks{_at(plan, use.place)}"
+    return f"{text}: if it does, start it without torchrun."
 
 
 def _name(launch: Launch) -> str:

@@ -1,8 +1,10 @@
 """deepspeed to torchrun, on one node. A job on several is left to deepspeed_nodes.py."""
 
+from transpile.model.files.program_ranks import LauncherChange, rank_needs
 from transpile.model.ir.values import ALWAYS, constant, render
 from transpile.model.launch.options import Option
 from transpile.rewrite.ports.launchers import (
+    rank_variables,
     review_comments,
     start_commands,
     started_program,
@@ -15,6 +17,7 @@ from transpile.rewrite.ports.launchers.libraries.command_settings import setting
 from transpile.rewrite.ports.launchers.libraries.option_by_option import (
     OptionRewrite,
 )
+from transpile.rewrite.ports.launchers.program.command_launches import launches_of
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
 from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
@@ -44,7 +47,8 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
         rewrite.keep(editor.layer.option(name), name)
     each = _devices(rewrite)
     reason = "torchrun starts the ranks in place of deepspeed"
-    if deepspeed_nodes.may_be_several(editor):
+    is_local = not deepspeed_nodes.may_be_several(editor)
+    if not is_local:
         each, multi_node = deepspeed_nodes.port(rewrite, each)
     else:
         each = _on_this_node(rewrite, each)
@@ -53,10 +57,9 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
     if not _included(editor):
         _keep_mask(rewrite, each)
     _keep_threads(rewrite, each)
-    _check_own_variables(editor)
+    _check_program(rewrite, each, is_local=is_local)
     review_comments.report_dropped(editor, _REPLACED, _HARMLESS)
-    if not editor.layer.option("--no_local_rank"):
-        started_program.keep_local_rank(editor)
+    started_program.keep_local_rank(editor)
     rewrite.finish(reason)
     if editor.plan.start_inputs and not editor.plan.start:
         editor.plan.start = start_commands.invocation(editor.plan)
@@ -169,11 +172,35 @@ def _offloads(editor: CommandEditor, command: LauncherCommand) -> bool:
     return any(value in ("cpu", "nvme", True) for value in values)
 
 
-def _check_own_variables(editor: CommandEditor) -> None:
-    """Those that deepspeed gave the ranks, and that torchrun has under another name."""
-    plan, old = editor.plan, editor.layer.spec.variables
-    new = plan.rules.launchers["torchrun"].variables
+def _check_program(rewrite: OptionRewrite, each: ShellCount | None, *, is_local: bool) -> None:
+    """It may read variables that torchrun has under other names, or open a port of its own."""
+    editor = rewrite.editor
+    plan, old, new = (
+        editor.plan,
+        editor.layer.spec.variables,
+        editor.plan.rules.launchers["torchrun"].variables,
+    )
+    change = LauncherChange("deepspeed", "torchrun")
+    needs = [rank_needs(plan.job, one, change) for one in launches_of(plan.job, editor.command)]
+    wanted = {name for one in needs for name in one.old_names}
+    wanted |= {
+        read.name
+        for read in rank_variables.outside_reads(plan, old.values())
+        if not plan.job.index.is_own(read.node)
+    }
+    known = {"node_rank": "0", "nodes": "1"} if is_local else {}
+    known |= {"processes_per_node": str(each.number)} if each and each.number else {}
     for concept, name in old.items():
-        reads = [read for read in plan.job.reads_of(name) if not read.writes]
-        if name != new[concept] and any(not plan.job.index.is_own(one.node) for one in reads):
-            editor.comment("program", f"The ranks must read ${new[concept]} in place of ${name}.")
+        if name in wanted and name != new[concept]:
+            if concept in known:
+                rewrite.settings.append(RankSetting(name, known[concept]))
+                text = f"The program reads {name}, which deepspeed set and torchrun does not."
+                editor.comment("program", text, todo=False)
+            else:
+                editor.comment("program", f"Make the program read {new[concept]}, and not {name}.")
+    url = rank_variables.tcp_address([editor.command.call])
+    option = editor.stated("master_port")
+    meets_elsewhere = url and url[1] != (option and str(option.value))
+    if meets_elsewhere or (not url and any(one.own_address for one in needs)):
+        text = "The program chooses where its ranks meet: torchrun needs the same host and port."
+        editor.comment("topology", text)

@@ -5,6 +5,7 @@ from transpile.model.launch.options import Option
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.libraries.command_settings import settings_of
+from transpile.syntax import nodes
 
 _OFF = ("False", "no", "NO", "all", "")  # YAML reads a bare `no` as False
 # accelerate never uses these from a file: the defaults of its own options hide them.
@@ -23,7 +24,9 @@ class AccelerateConfig:
     def _read(self, file: Option) -> list[Option]:
         editor = self._editor
         reads = editor.plan.reads_in(editor.written(file).span)
-        if any(isinstance(piece, Choice) for read in reads for piece in pieces(read.value)):
+        chosen = any(isinstance(piece, Choice) for read in reads for piece in pieces(read.value))
+        defaults = [read.node.operator for read in reads if isinstance(read.node, nodes.Param)]
+        if chosen or not {":-", "-", ":=", "="}.isdisjoint(defaults):
             raise refusal(editor.span, f"{file.spelling} does not always name the same file")
         settings = settings_of(editor.plan, editor.command)
         named = settings.of_launcher("options")

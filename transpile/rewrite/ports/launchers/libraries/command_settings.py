@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.files.named_settings import NamedSettings
-from transpile.model.launch.launches import launches
 from transpile.model.launch.layers import Layer
 from transpile.model.launch.options import Option
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
+from transpile.rewrite.ports.launchers.program.command_launches import launches_in
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class CommandSettings:
 
 def settings_of(plan: LauncherPlan, command: LauncherCommand) -> CommandSettings:
     words = list(map(str, command.words))
-    for launch in launches(plan.job, plan.rules):
+    for launch in launches_in(plan.job):
         for stage in launch.stages:
             if stage.call is command.call and list(map(str, stage.words)) == words:
                 layer = stage.layers[len(command.before)]

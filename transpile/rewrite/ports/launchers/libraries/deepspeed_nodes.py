@@ -14,6 +14,7 @@ from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.syntax import nodes
 
 _DEFAULT_FILE = "/job/hostfile"
 _NO_FILE = ("", "None", "none", "/dev/null")  # the usual ways to do without the default one
@@ -73,7 +74,9 @@ def port(
     if address := editor.stated("master_address"):
         rewrite.keep(address, "--master_addr")
     elif file and not _included_hosts(editor):
-        options["--master_addr"] = f"${{{_host_names(rewrite, file)}[0]}}"
+        # Where the file is missing and its counts are given, deepspeed ran on this node.
+        default = "" if "--nnodes" in options else ":-localhost"
+        options["--master_addr"] = f"${{{_host_names(rewrite, file)}[0]{default}}}"
     else:
         options["--master_addr"] = _input(editor, plan.free_name("MASTER_ADDR"), "HOST_OF_NODE_0")
     written = [f"{name} {place.quote(value)}" for name, value in options.items()]
@@ -82,9 +85,10 @@ def port(
     else:
         rewrite.added += written
         editor.note(f"the nodes were those of {_DEFAULT_FILE}, which torchrun does not read")
-    if per_node:
+    if not per_node:
+        keep_remote_setup(rewrite)
+    if per_node or plan.goal.is_first_step:  # mpirun and srun start the script once again
         return each, None
-    keep_remote_setup(rewrite)
     if file:
         _check_made_here(editor, file)
     order = " in the host file's order" if file else ""
@@ -125,13 +129,17 @@ def slots(rewrite: OptionRewrite, file: Option) -> ShellCount:
     if hosts and len({entry.value for entry in hosts.document.entries.values()}) > 1:
         raise refusal(editor.span, f"the hosts of {file.value} have different numbers of slots")
     name = editor.plan.free_name("NODE_SLOTS")
-    _prepare(rewrite, file, rf"{name}=$(sed -n 's/^[^#]*slots=\([0-9]*\).*/\1/p' FILE | sort -u)")
+    program = "$2 ~ /^slots=/ && $1 !~ /^#/ {print substr($2, 7) + 0}"
+    _prepare(rewrite, file, f"{name}=$(awk '{program}' FILE | sort -u)")
     return ShellCount(f"${name}")
 
 
 def _prepare(rewrite: OptionRewrite, file: Option, line: str) -> None:
     """Add a statement that reads the host file, for which FILE stands in it."""
-    path = rewrite.value(file)
+    editor, path = rewrite.editor, rewrite.value(file)
+    if isinstance(editor.written(file).holder, nodes.Quoted) or "\\" in path:
+        reason = f"another shell reads {file.spelling}; state the nodes, the GPUs and --master_addr"
+        raise refusal(editor.span, reason)
     path = f'"{path}"' if set(path) & set("$` ") and not set(path) & set("\"'~") else path
     rewrite.prepare(path.join(line.rsplit("FILE", 1)), file)
 

@@ -21,7 +21,8 @@ def mask_name(editor: CommandEditor) -> str:
 def every_device(editor: CommandEditor) -> str:
     """torchrun's count for one rank on each visible device. Its `gpu` knows only `torch.cuda`."""
     chosen = editor.command.call.environment.get("DS_ACCELERATOR")
-    if mask_name(editor) == _CUDA and (chosen is None or constant(chosen.value) == "cuda"):
+    is_cuda = mask_name(editor) == _CUDA and (chosen is None or constant(chosen.value) == "cuda")
+    if is_cuda and not editor.plan.goal.is_first_step:  # mpirun and srun need a number
         return "gpu"
     name = editor.plan.free_name("NPROC_PER_NODE")
     editor.plan.start_inputs[name] = "PER_NODE"

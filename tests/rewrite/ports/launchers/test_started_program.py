@@ -1,12 +1,13 @@
 """What a launcher port makes of the program that the job starts."""
 
 import subprocess
+import sys
 from textwrap import dedent
 
 import pytest
 
 from transpile.diagnostics import ScriptError
-from transpile.project.python.ranks import walk
+from transpile.project.python.ranks import sources
 
 SRUN = "srun -N 2 --ntasks-per-node 4 python train.py\n"
 MPIRUN = "mpirun -np 4 python train.py\n"
@@ -191,10 +192,10 @@ def test_what_is_left_to_a_person_is_named(port, write, program, marked):
 
 
 def test_a_program_past_the_budget_is_not_settled(port, write, monkeypatch):
-    monkeypatch.setattr(walk, "MOST_MODULES", 1)
+    monkeypatch.setattr(sources, "MOST_MODULES", 0)
     write("", "other.py")
     write("import other\n" + JOIN)
-    assert "more than 1 modules" in port(SRUN, "torchrun").todo
+    assert "more than 0 modules" in port(SRUN, "torchrun").todo
 
 
 def test_one_task_for_several_devices_is_marked(port, write):
@@ -350,3 +351,27 @@ def test_under_mpirun_each_rank_fills_the_placeholder_in(port, write):
         ["bash", "-c", stubs + "\n" + ported.text], capture_output=True, text=True
     )
     assert done.stdout == "-u train.py --local_rank=1\n"
+
+
+@pytest.mark.parametrize("command", [["lint"], ["--to", "shell"]])
+def test_only_a_launcher_port_reads_for_ranks(write, tmp_path, command):
+    write(JOIN)
+    (tmp_path / "job.sh").write_text(SRUN)
+    probe = (
+        "import atexit, runpy, sys\n"
+        "atexit.register(lambda: print('transpile.project.python.ranks.walk' in sys.modules))\n"
+        "runpy.run_module('transpile', run_name='__main__')"
+    )
+    words = [sys.executable, "-c", probe, *command, str(tmp_path / "job.sh")]
+    assert subprocess.run(words, capture_output=True, text=True).stdout.endswith("False\n")
+
+
+def test_a_pack_can_describe_a_library(write, tmp_path):
+    write("import site_tools.cluster\nsite_tools.cluster.start()")
+    (tmp_path / "job.sh").write_text(SRUN)
+    pack = 'format = 1\n[library.site]\nnames = ["site_tools.*.start"]\nreads = ["SLURM_PROCID"]\n'
+    (tmp_path / "site.toml").write_text(pack)
+    words = [sys.executable, "-m", "transpile", str(tmp_path / "job.sh"), "--to", "shell"]
+    words += ["--launcher", "torchrun", "--rules", str(tmp_path / "site.toml")]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert "export SLURM_PROCID=$RANK" in done.stdout

@@ -6,6 +6,7 @@ from pathlib import Path
 from transpile.project.files import Project
 from transpile.project.hydra.python_names import ModuleNames, NamedNode
 
+MOST_MODULES = 1500
 _MOST_STEPS = 12  # from one name to another
 
 
@@ -17,6 +18,8 @@ class Sources:
         self._modules: dict[Path, ModuleNames] = {}
         self._files: dict[tuple[Path | None, str], Path | None] = {}
         self._starred: dict[Path, list[str]] = {}
+        self._found: set[Path] = set()
+        self.gap = ""  # why a module was left out
 
     def module(self, file: Path) -> ModuleNames:
         if file not in self._modules:
@@ -29,8 +32,15 @@ class Sources:
         key = module.file.parent if name.startswith(".") else None, name
         if key not in self._files:
             skipped = name.partition(".")[0] in self._skipped
-            self._files[key] = None if skipped else module.module_file(name)
+            self._files[key] = None if skipped else self._within_budget(module.module_file(name))
         return self._files[key]
+
+    def _within_budget(self, file: Path | None) -> Path | None:
+        if file and file not in self._found and len(self._found) >= MOST_MODULES:
+            self.gap = f"it imports more than {MOST_MODULES} modules"
+            return None
+        self._found |= {file} if file else set()
+        return file
 
     def resolve(self, module: ModuleNames, name: str, steps: int = _MOST_STEPS) -> NamedNode | str:
         """The definition that a dotted name begins with, or else the name that it has outside."""

@@ -27,7 +27,6 @@ from transpile.project.python.ranks.values import (
     made_from,
 )
 
-MOST_MODULES = 1500
 _DEEPEST = 10  # calls and imports within each other; deeper ones are visited later
 _MOST_VISITS = 6  # of one function with known arguments
 
@@ -47,10 +46,12 @@ def _read(
     roots = tuple(root for root in program.roots if root not in installed)
     skipped = frozenset(name for one in libraries if not one.forked for name in one.packages)
     observer = Observer(start, libraries, FileLine(program.file, 1))
+    sources = Sources(project, roots, skipped)
     try:
-        _RankWalk(project, Sources(project, roots, skipped), observer, program).run()
+        _RankWalk(project, sources, observer, program).run()
     except RecursionError:
         observer.uses.gap = f"{observer.place.path.name} is nested too deeply"
+    observer.uses.gap = sources.gap or observer.uses.gap
     return observer.uses
 
 
@@ -98,8 +99,6 @@ class _RankWalk(ExpressionWalk):
             return
         if self.depth > _DEEPEST:
             self.later.append(file)
-        elif len(self.globals) >= MOST_MODULES:
-            self.seen.uses.gap = f"it imports more than {MOST_MODULES} modules"
         elif module_tree(self.project, file) is None:
             self.seen.uses.gap = f"{file.name} could not be parsed"
         else:

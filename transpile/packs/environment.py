@@ -32,6 +32,7 @@ class Environment:
     variables: tuple[str, ...]  # patterns for names that callers commonly export
     packages: tuple[str, ...]
     programs: tuple[str, ...]  # patterns for commands that are jobs even without a launcher
+    starts_ranks: tuple[str, ...]  # patterns for those that run a launcher of their own
     chores: tuple[str, ...]  # patterns for Python modules that are not
     tools: tuple[str, ...]  # patterns for other commands that are programs, and no functions
     housekeeping: tuple[str, ...]  # patterns for programs that tidy files and start no job
@@ -66,6 +67,7 @@ def read_environment(table: Table) -> Environment:
         variables=table.texts("variables"),
         packages=table.texts("packages"),
         programs=table.texts("programs"),
+        starts_ranks=table.texts("starts_ranks"),
         chores=table.texts("chores"),
         tools=table.texts("tools"),
         housekeeping=table.texts("housekeeping"),

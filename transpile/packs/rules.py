@@ -26,6 +26,7 @@ class Rules:
         self.wrappers = {spec.id: spec for spec in self.commands if spec.role == "wrapper"}
         self.packages = frozenset(name for pack in self.environments for name in pack.packages)
         self.programs = NameSet(name for pack in self.environments for name in pack.programs)
+        self.starts_ranks = NameSet(name for one in self.environments for name in one.starts_ranks)
         self.chores = NameSet(name for pack in self.environments for name in pack.chores)
         self.housekeeping = NameSet(name for one in self.environments for name in one.housekeeping)
         self._named: dict[str, list[CommandSpec]] = {}

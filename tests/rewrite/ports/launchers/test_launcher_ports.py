@@ -132,7 +132,7 @@ def test_scripts_given_together_need_no_old_variables(port, tmp_path):
     alone = port(text, "srun")
     assert "OMPI_COMM_WORLD_RANK=$SLURM_PROCID" in alone.text
     assert "rank.sh" in alone.notes
-    assert "rank.sh" in alone.todo
+    assert "rank.sh was not ported along" in alone.text
 
 
 def test_a_script_with_a_computed_name_is_named(port):

@@ -128,3 +128,18 @@ def test_a_container_that_is_on_needs_its_starter(port, setting):
     with pytest.raises(ScriptError, match="--container-image .* --keep-starter"):
         port(text, "torchrun")
     assert port(text, "torchrun", keep_starter=True).text == text
+
+
+def test_a_program_with_a_launcher_of_its_own_is_refused(port):
+    text = "NPROC_PER_NODE=4 llamafactory-cli train a.yaml\n"
+    with pytest.raises(ScriptError, match="starts its ranks itself"):
+        port(text, "srun")
+    assert port(text, "torchrun").text == text
+
+
+@pytest.mark.parametrize(
+    ("mask", "devices"), [("CUDA", "--gpus-per-node=2"), ("ASCEND_RT", "--gres=npu:2")]
+)
+def test_the_start_command_asks_for_the_scripts_devices(port, mask, devices):
+    text = f"{mask}_VISIBLE_DEVICES=0,1 torchrun --nproc_per_node 2 t.py\n"
+    assert f"--ntasks-per-node=2 {devices} --wrap" in port(text, "srun").start

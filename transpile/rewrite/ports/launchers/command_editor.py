@@ -24,6 +24,7 @@ from transpile.rewrite.ports.launchers.source_words import (
     words_at,
 )
 from transpile.syntax import nodes
+from transpile.syntax.source import Span
 
 _WIDTH = 72  # of the options on one line
 
@@ -157,7 +158,7 @@ class CommandEditor:
             lines[-1] = f"{lines[-1]} {option}".lstrip()
         if not isinstance(place.holder, nodes.Simple | nodes.DoubleQuoted):
             return " ".join(lines)
-        return f" \\\n{place.holder.span.margin}    ".join(lines)
+        return f" \\\n{_continuation_indent(place.holder.span)}".join(lines)
 
     @property
     def is_split(self) -> bool:
@@ -188,7 +189,7 @@ class CommandEditor:
         continues = isinstance(place.holder, nodes.Simple | nodes.DoubleQuoted)
         continues = continues and place.span.column > 1
         if continues and place.gap == " " and (" " in text or place.span.column > _WIDTH):
-            text = f"\\\n{place.holder.span.margin}    {text}"
+            text = f"\\\n{_continuation_indent(place.holder.span)}{text}"
         self.edits.append(Edit.before(place.span, text + " "))
 
     def _in_text(self, word: Field) -> SourceWords | None:
@@ -251,6 +252,13 @@ class CommandEditor:
 
     def finish(self, reason: str) -> None:
         self.plan.command_fixes.append(launcher_fix("command", self.span, reason, self.edits))
+
+
+def _continuation_indent(command: Span) -> str:
+    """That of its second line, if it has one that is indented."""
+    second = command.source.line_text(command.line + 1) if command.last_line > command.line else ""
+    indent = second[: len(second) - len(second.lstrip())]
+    return indent if len(indent) > len(command.margin) else f"{command.margin}    "
 
 
 def _escaped(text: str, holder: nodes.Node, *, read_again: bool) -> str:

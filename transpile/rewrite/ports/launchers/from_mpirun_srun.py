@@ -187,12 +187,11 @@ def _check_only_host(editor: CommandEditor) -> None:
 
 
 def _check_header(editor: CommandEditor) -> None:
-    command, target = editor.command, editor.plan.target
+    command = editor.command
     if command.header and command.family == "srun":
-        lost = [last_option(command.header.options, name) for name in _INHERITED]
-        if shown := " ".join(str(one) for one in lost if one):
-            text = f"srun took {shown} from the #SBATCH lines: find what {target} needs instead."
-            editor.comment("dropped-option", text)
+        for option in filter(None, (last_option(command.header.options, n) for n in _INHERITED)):
+            effect = review_comments.effect_of_dropping(option, editor.plan.target)
+            editor.comment("dropped-option", f"Only srun heeded #SBATCH {option}: {effect}.")
 
 
 def _check_for_srun(editor: CommandEditor) -> None:
@@ -228,12 +227,13 @@ def _needs_old_names(editor: CommandEditor, *, per_node: bool) -> bool:
     inner = [read for read in every if not plan.job.index.is_own(read.node)]
     old = rank_variables.reads_under(plan, command, inner)
     files = [read.span.source.path for read in old if not plan.is_own(read.span)]
-    names = [name for _, name in started_scripts.unread_scripts(plan, inside)]
-    names += [path.name for path in files if path and not plan.is_given(path)]
-    if names:
+    unread = [name for _, name in started_scripts.unread_scripts(plan, inside)]
+    if names := [*unread, *(path.name for path in files if path and not plan.is_given(path))]:
         listed = ", ".join(dict.fromkeys(names))
-        text = f"{listed} was not ported along, so it still gets the variables of {source}."
-        editor.comment("not-ported", text)
+        text = f"{listed} was not ported along, so it still gets the rank variables of {source}."
+        if unread:
+            text += f" Check that it needs no more of {source}, such as MPI."
+        editor.comment("not-ported", text, todo=bool(unread))
         return True
     if plan.target == "torchrun" and any(
         one.script and one.call in inside and has_switch(plan.job, one.script, plan.target)

@@ -29,6 +29,7 @@ _BINDING = (
     "--cpus-per-proc", "--cpu-list", "--bynode", "--bind-to-core", "--bind-to-socket", "-cpu-bind",
     "-mem-bind", "-membind", "-map-by", "-depth", "-rr", "--pernode",
 )  # fmt: skip
+_OWN_DEVICES = ("--gpus-per-task", "--ntasks-per-gpu", "--gpu-bind")
 _ONE_ON_EACH_NODE = {"mpirun": "--map-by ppr:1:node --bind-to none", "mpich": "-ppn 1"}
 
 
@@ -145,9 +146,9 @@ def _of_srun(editor: CommandEditor, layout: NodeLayout) -> list[str]:
     exports = last_option(editor.all_options, "--export")
     if editor.exported and exports and "ALL" not in str(exports.value).split(","):
         raise refusal(editor.span, f"{exports} would keep {editor.exported[0]} from the nodes")
-    if last_option(editor.all_options, "--gpus-per-task", "--ntasks-per-gpu", "--gpu-bind"):
-        text = "Each rank now sees all the devices of its node, and has to pick one by LOCAL_RANK."
-        editor.comment("program", text)
+    if binding := last_option(editor.all_options, *_OWN_DEVICES):
+        effect = review_comments.effect_of_dropping(binding, "torchrun")
+        editor.comment("program", f"{binding.spelling} no longer holds for a rank: {effect}.")
     return options
 
 

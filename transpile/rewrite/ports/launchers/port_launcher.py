@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.job import Job
+from transpile.model.launch.launches import launches
 from transpile.rewrite.edits import Edit, Fix, Rule, apply_fixes
 from transpile.rewrite.ports.launchers import (
     containers,
@@ -67,7 +68,8 @@ def plan_launcher_port(job: Job, goal: LauncherGoal) -> Port:
     notes = [Diagnostic.at("note", span, text) for span, text in plan.notes]
     notes += _missing_scripts(plan)
     if not changes and not inputs_made:
-        message = f"nothing to port: it needs no change for {target}"
+        why = f"it needs no change for {target}" if plan.commands else "it runs no launcher"
+        message = f"nothing to port: {why}"
         return Port(notes=(*dict.fromkeys(notes), Diagnostic("note", message, name)))
     rules: list[Rule] = [partial(_fixes, goal=goal)]
     if target == "torchrun":
@@ -131,12 +133,20 @@ def _port_script(plan: LauncherPlan, starter: str | None) -> None:
             shared_values.replace_scheduler_answers(plan)
         rank_variables.port_started_script(plan, starter)
     elif not plan.commands and not starter and target != "torchrun":
+        _check_hidden_launchers(plan)
         rank_variables.port_torchrun_rank_script(plan)
     if not starter:
         _port_commands(plan, [command for command in own if command.family])
     for command in outermost:
         if command not in own and not plan.keeps_starter:
             start_on_each_node.follow_started_script(plan, command)
+
+
+def _check_hidden_launchers(plan: LauncherPlan) -> None:
+    for launch in launches(plan.job, plan.rules, environment=False, limit=1):
+        name = launch.program.short_name if launch.program else ""
+        if name in plan.rules.starts_ranks and plan.is_own(launch.span):
+            raise refusal(launch.span, f"{name} starts its ranks itself, out of the script's sight")
 
 
 def _port_commands(plan: LauncherPlan, commands: list[LauncherCommand]) -> None:
@@ -266,5 +276,5 @@ def _missing_scripts(plan: LauncherPlan) -> Iterator[Diagnostic]:
     missing += [
         (call, f"{name} is started") for call, name in started_scripts.unread_scripts(plan, others)
     ]
-    for call, text in missing:
+    for text, call in {text: call for call, text in reversed(missing)}.items():
         yield Diagnostic.at("note", call.span, f"{text} here, but was not given and is not ported")

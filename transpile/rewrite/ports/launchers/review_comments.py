@@ -21,6 +21,22 @@ _SHARED_EFFECTS = {
     **dict.fromkeys(("rm", "mv", "cp"), "on a shared disk"),
     **dict.fromkeys(("ssh", "scp", "rsync", "pdsh", "sbatch"), "if once is enough"),
 }
+_EFFECTS = {
+    "each rank now sees all the devices of its node, and has to pick one by its local rank": (
+        "gpus-per-task ntasks-per-gpu gpu-bind"
+    ),
+    "the ranks are no longer tied to cores or memory; if that matters, start them with numactl": (
+        "bind-to cpu-bind mem-bind membind cpu-set cpu-list cpus-per-proc depth hint numa-binding"
+    ),
+    "the ranks now fill one node after another, with no binding": (
+        "distribution map-by rank-by bynode rr"
+    ),
+    "the ranks now print to the script's output; redirect that to keep a log": (
+        "output error output-filename log-dir redirects tee"
+    ),
+    "the job is no longer restarted after a failure": "max-restarts auto-resume",
+    "the job no longer has a time limit": "time timeout",
+}
 _TO_FILE = (">", ">>", "&>", "&>>", ">|")
 _NODE_CHORES = ("pkill", "killall", "ulimit", "hostname", "ifconfig", "ip", "sysctl")
 
@@ -39,12 +55,20 @@ def report_dropped(editor: CommandEditor, replaced: Sequence[str], harmless: Seq
         lost.append(mapping)
     idle = rank_environment.idle_parameters(editor)
     quiet = [one for one in lost if one.name in harmless or one in idle or _changes_nothing(one)]
-    for options, matters in ((quiet, False), ([one for one in lost if one not in quiet], True)):
-        if not options:
-            continue
-        advice = f"find what {target} needs instead" if matters else f"of no use to {target}"
-        text = f"Dropped {editor.shown(options)}: {advice}."
-        editor.comment("dropped-option", text, todo=matters)
+    if quiet:
+        text = f"Dropped {editor.shown(quiet)}: of no use to {target}."
+        editor.comment("dropped-option", text, todo=False)
+    by_effect: dict[str, list[Option]] = {}
+    for option in (one for one in lost if one not in quiet):
+        by_effect.setdefault(effect_of_dropping(option, target), []).append(option)
+    for effect, options in by_effect.items():
+        editor.comment("dropped-option", f"Dropped {editor.shown(options)}: {effect}.")
+
+
+def effect_of_dropping(option: Option, target: str) -> str:
+    name = option.name.lstrip("-")
+    effects = (effect for effect, names in _EFFECTS.items() if name in names.split())
+    return next(effects, f"{target} has no such option, so see if the job needs it")
 
 
 def fills_nodes_in_turn(mapping: Option) -> bool:

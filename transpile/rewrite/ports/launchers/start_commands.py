@@ -3,6 +3,7 @@
 import shlex
 
 from transpile.model.ir.values import Origin
+from transpile.model.launch.accelerator import detect
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount
 
@@ -21,8 +22,13 @@ def shown(count: ShellCount | None, placeholder: str) -> str:
 def batch(plan: LauncherPlan, nodes: ShellCount | None, each: ShellCount | None) -> str:
     """`--wrap` keeps $0, which in a submitted file would name Slurm's copy."""
     count = shown(each, "PER_NODE")
-    request = f"--nodes={shown(nodes, 'NODES')} --ntasks-per-node={count} --gpus-per-node={count}"
-    return f"sbatch {request} --wrap {shlex.quote(invocation(plan))}"
+    devices, remark = f"--gpus-per-node={count}", ""
+    candidates = detect(plan.job, plan.rules).candidates
+    if candidates and all(one.gres != "gpu" for one in candidates):
+        devices = f"--gres={candidates[0].gres or candidates[0].id}:{count}"
+        remark = "  # your site may have another name for the devices"
+    request = f"--nodes={shown(nodes, 'NODES')} --ntasks-per-node={count} {devices}"
+    return f"sbatch {request} --wrap {shlex.quote(invocation(plan))}{remark}"
 
 
 def of_rank_script(plan: LauncherPlan, port: str, *, per_node: bool, needs_rendezvous: bool) -> str:

@@ -88,11 +88,8 @@ def node_layout(editor: CommandEditor, request: RankRequest) -> NodeLayout:
         plan.start_inputs[name] = "NODES"
     if each is None and request.total:
         each = request.total / nodes
-        text = (
-            "torchrun gives every node the same number of ranks: check that the hosts did too, "
-            f"and that their number divides {request.total.text}."
-        )
-        editor.comment("topology", text)
+        text = f"The {request.total.text} ranks are now divided evenly among the nodes"
+        editor.comment("topology", f"{text}: check that each had as many before.")
     each = each or ShellCount(new_input(plan, "NPROC_PER_NODE", "PER_NODE"))
     return NodeLayout(nodes, each, address, number)
 
@@ -133,7 +130,9 @@ def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
         reads = [read for word in editor.command.started for read in word.via]
         ports = [r.name for r in reads if r.name.upper().endswith("PORT") and r.writes]
         number = number or (f"${ports[-1]}" if ports else "")
-        text = "If the program connects to tcp://HOST:PORT, torchrun must use that host and port."
+        text = (
+            "If the program is given tcp://HOST:PORT, give torchrun that address and port."
+        )
         editor.comment("topology", text)
     return address, number
 

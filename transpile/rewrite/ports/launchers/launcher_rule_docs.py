@@ -31,9 +31,9 @@ RULE_DOCS: dict[str, str] = {
         "A comment keeps it. One that may matter to the job is marked for a person."
     ),
     "launcher/program": (
-        "Check how the program learns its rank.\n\n"
-        "A port cannot see whether a program calls MPI, reads the old launcher's variables or "
-        "waits for a --local-rank argument."
+        "Give the program its rank in the way that it reads it.\n\n"
+        "Its source shows whether it needs --local-rank, the old launcher's variables, a switch "
+        "or MPI. What the source does not settle is marked."
     ),
     "launcher/environment": (
         "Check variables that may not reach the ranks.\n\n"

@@ -176,6 +176,7 @@ def test_rewrites(source, old, target, new):
             "ascend",
             "must not combine",
         ),
+        ('export CUDA_VISIBLE_DEVICES=""', "ascend", "is empty"),
         ("export NCCL_IB_HCA=mlx5", "dtk", "adapters"),
         ("nvidia-smi topo -m | grep NV", "rocm", "use rocm-smi"),
         ("module load cuda/12.1", "rocm", "module"),
@@ -318,6 +319,8 @@ def test_a_value_that_cannot_be_converted_alone_is_marked():
     [
         'LOAD="source /opt/dtk/env.sh"\n$LOAD\nbash -c "$LOAD && python t.py"',
         'PRE="export HSA_A=1"\neval "$PRE"\nbash -c "$PRE; python t.py"',
+        'P="export HSA_A=1"\nif true; then\n  P="export HSA_B=1"\nfi\nbash -c "$P && python t.py"',
+        'echo "HSA_A=$V" >> settings\npython t.py',
         'WITH="HSA_A=1 HSA_B=2"\nenv $WITH python t.py',
         'WITH=(HSA_A=1)\nenv "${WITH[@]}" python t.py',
         'DTK_ENV=""\nbash -c "source $DTK_ENV && python t.py"',

@@ -118,31 +118,37 @@ def _top(context: PortContext, run: Sequence[nodes.Node], drops: Sequence[Drop])
 
 def _without_emptied_variables(context: PortContext, drops: list[Drop]) -> list[Drop]:
     """A variable that held only what is dropped goes as a whole, and its uses go with it."""
-    cuts: dict[nodes.Assignment, list[Drop]] = {}
+    emptied: dict[str, dict[nodes.Assignment, list[Drop]]] = {}
     for setting in context.index.nodes_of(nodes.Assignment):
-        if inside := [one for one in drops if setting.value.span.contains(one.span)]:
-            cuts[setting] = inside
-    for setting, inside in cuts.items():
-        source, start, end = setting.value.span
-        bounds = [start, *(at for one in inside for at in one.span[1:]), end]
-        rest = "".join(source.text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
-        if rest.strip("\"'() \t\n\\;") or (uses := _uses(context, setting, inside)) is None:
-            continue
-        reason = "; ".join(_by_reason(inside))
-        drops = [*drops, Drop(inside[0].rule, (setting,), reason), *uses]
+        inside = [one for one in drops if setting.value.span.contains(one.span)]
+        if inside and not _rest(setting.value.span, inside).strip("\"'() \t\n\\;"):
+            emptied.setdefault(setting.name, {})[setting] = inside
+    for name, cuts in emptied.items():
+        if (uses := _uses(context, name, cuts)) is not None:
+            whole = [
+                Drop(its[0].rule, (one,), "; ".join(_by_reason(its))) for one, its in cuts.items()
+            ]
+            drops = [*drops, *whole, *uses]
     return _outermost(drops)
 
 
-def _uses(context: PortContext, setting: nodes.Assignment, cuts: list[Drop]) -> list[Drop] | None:
+def _rest(text: Span, cuts: list[Drop]) -> str:
+    bounds = [text.start, *(at for one in cuts for at in (one.span.start, one.span.end)), text.end]
+    return "".join(text.source.text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
+
+
+def _uses(
+    context: PortContext, name: str, cuts: dict[nodes.Assignment, list[Drop]]
+) -> list[Drop] | None:
     """How to drop each use of a variable; None if it has to stay."""
-    name, index = setting.name, context.index
-    writes, reads = context.job.writes_of(name), context.job.reads_of(name)
-    if any(one.node is not setting or one.exported is not NEVER for one in writes):
+    index, writes, reads = context.index, context.job.writes_of(name), context.job.reads_of(name)
+    if any(one.node not in cuts or one.exported is not NEVER for one in writes):
         return None
     if name in index.read_in_text or not all(context.may_edit(one.span) for one in reads):
         return None
-    rule, reason = cuts[0].rule, f"nothing is left of {name}"
-    is_command = bool(cuts[-1].filler)
+    last_cuts = [inside[-1] for inside in cuts.values()]
+    rule, reason = last_cuts[0].rule, f"nothing is left of {name}"
+    is_command = any(one.filler for one in last_cuts)
     found = []
     for param in index.expansions_of(name):
         word, _ = index.word_of(param)

@@ -59,7 +59,12 @@ def _concern(context: PortContext, value: ir.Value, spec: VariableSpec) -> str |
     """What may be wrong with a value, as a phrase that follows the variable's name."""
     target = context.target
     if (text := ir.constant(value)) is not None:
-        problem = value_problem(text, spec, target) if text else None
+        if not text:
+            is_mask = spec.concept == "visible-devices"
+            return (
+                f"is empty: check that this hides the devices on {target.id}" if is_mask else None
+            )
+        problem = value_problem(text, spec, target)
         return problem and f"is {text}, but on {target.id} it {problem}"
     late = f"gets its value at run time: {target.id} takes"
     if spec.grammar == "ascending-devices":

@@ -10,7 +10,7 @@ _VALUE = r"""(?:\\"[^"\n]*\\"|'[^'\n]*'|(?:\$\{[^{}\s]*\}|\$\w+|[\w.,:^=/+@-])*)
 _ASSIGNED = re.compile(rf"""(?:={_VALUE})?(?=[\s;&"']|\\\n|\Z)""")
 _FORWARDED = re.compile(r"(?<![\w-])(?:-x|-e|--env) +\Z")
 _END_OF_COMMAND = re.compile(r""" *(?:(;|&&|\n)(?:\s|\\\n)*|(?=["'](?:[\s;)]|\Z)))""")
-_OPENS_COMMAND = re.compile(r"""(?:(?:=|-\w*c )["']|(?<!;);|(&&))(?:\s|\\\n)*\Z""")
+_OPENS_COMMAND = re.compile(r"""(?:[= ]["']|(?<!;);|(&&))(?:\s|\\\n)*\Z""")
 _OPENS_BLOCK = re.compile(r"(?:\b(?:then|do|else)|[{()&|\\])\s*\Z")
 _LOOK_BACK = 200
 _MEMBER = re.compile(r"""(\\?")\w+\1 *: *(?:\1[^"\n]*?\1|\w+)(?=\s*[,}])""")

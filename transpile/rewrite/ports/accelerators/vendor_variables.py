@@ -283,12 +283,15 @@ def _cut(context: PortContext, occurrence: Occurrence, drop: Drop) -> Drop | Non
     word = context.index.enclosing(occurrence.node, nodes.Word)
     if word is None or not word.span.contains(setting):
         return None
+    command = context.index.parents[word]
+    if word.span.text.strip("'\"").removeprefix("export ") == setting.text and _appends(command):
+        return drop._replace(parts=(command,))
     if option := text_settings.with_option(setting):
         return drop._replace(parts=option) if word.span.contains(option) else None
     if source.text.endswith("export ", 0, start):
-        command = setting._replace(start=start - len("export "))
-        cut = text_settings.command_cut(command)
-        return cut and drop._replace(parts=cut[0], filler=cut[1], shown=command.text)
+        export = setting._replace(start=start - len("export "))
+        cut = text_settings.command_cut(export)
+        return cut and drop._replace(parts=cut[0], filler=cut[1], shown=export.text)
     writes = context.job.writes_of(occurrence.name)
     is_prefix = any(one.kind == "prefix" and not context.index.is_own(one.node) for one in writes)
     is_listed = isinstance(context.index.parents[word], nodes.Assignment) and bool(
@@ -298,6 +301,13 @@ def _cut(context: PortContext, occurrence: Occurrence, drop: Drop) -> Drop | Non
     if occurrence.assigns and (is_listed or (is_prefix and has_blank)):
         return drop._replace(parts=setting._replace(end=end + has_blank))
     return None
+
+
+def _appends(command: nodes.Node) -> bool:
+    """Whether it adds one line to a file, as in `echo "NAME=1" >> .deepspeed_env`."""
+    if not isinstance(command, nodes.Simple) or command_name(command) != "echo":
+        return False
+    return len(command.words) == 2 and [one.operator for one in command.redirects] == [">>"]
 
 
 def _own_words(context: PortContext, occurrence: Occurrence) -> tuple[nodes.Node, ...]:

@@ -49,7 +49,7 @@ class RankReading:
         options = launch.program.options if launch.program else ()
         self.more_options = any(one.kind == "unknown" for one in options)
         self.settings: dict[str, str | None] = {
-            name: constant(value) if name.lower() in is_switch else None
+            name: None if name in is_watched else constant(value)
             for name, value in launch.environment.items()
             if name.lower() in is_switch or name in is_watched
         }

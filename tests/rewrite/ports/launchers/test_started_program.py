@@ -191,6 +191,13 @@ def test_what_is_left_to_a_person_is_named(port, write, program, marked):
     assert marked in port(SRUN, "torchrun").todo
 
 
+def test_a_port_from_an_option_is_marked_only_if_that_is_given(port, write):
+    sets = "if args.port:\n os.environ['MASTER_PORT'] = args.port\n"
+    write(PARSER.format("'--port'") + sets + JOIN)
+    assert not port(SRUN, "torchrun").todo
+    assert "ranks meet (train.py:7)" in port(SRUN.replace("\n", " --port $P\n"), "torchrun").todo
+
+
 def test_a_program_past_the_budget_is_not_settled(port, write, monkeypatch):
     monkeypatch.setattr(sources, "MOST_MODULES", 0)
     write("", "other.py")

@@ -51,9 +51,9 @@ class Observer:
         if name not in self._variables or f"${name}" in self._variables[name].settings:
             self.uses.variables.append(VariableAccess(name, self.place, how, self.function))
 
-    def _choose_address(self) -> None:
-        if not self.uses.own_address or (self.sure and not self.uses.sure_address):
-            self.uses.own_address, self.uses.sure_address = self.place, self.sure
+    def _choose_address(self, sure: bool) -> None:
+        if not self.uses.own_address or (sure and not self.uses.sure_address):
+            self.uses.own_address, self.uses.sure_address = self.place, sure
 
     def is_set(self, name: str) -> bool | None:
         if name in self._variables:
@@ -81,7 +81,7 @@ class Observer:
 
     def set_variable(self, name: str, value: Known) -> None:
         if name == "MASTER_PORT" and "$MASTER_PORT" not in value.settings:
-            self._choose_address()
+            self._choose_address(self.sure or not self._given_options.isdisjoint(value.settings))
         if not self._is_watched(name):
             return
         sources = sorted(one[1:] for one in value.settings if one[0] == "$")
@@ -173,7 +173,7 @@ class Observer:
         address = given.get(library.address_argument) or given.get(1, UNKNOWN)
         from_outside = {"$MASTER_PORT", *self._given_options}
         if address.text.startswith("tcp://") and from_outside.isdisjoint(address.settings):
-            self._choose_address()
+            self._choose_address(self.sure)
 
 
 def _is_local_rank(value: Known) -> bool:

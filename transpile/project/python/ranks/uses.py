@@ -63,5 +63,5 @@ class RankUses:
     local_rank_replaced: FileLine | None = None  # by LOCAL_RANK, surely and before any use
     reads_argv: bool = False
     own_address: FileLine | None = None  # the ranks meet at a port of the program's choice
-    sure_address: bool = False  # on every run
+    sure_address: bool = False  # on every run, or from an option that is given
     gap: str = ""  # why some of the program was not read

@@ -142,6 +142,12 @@ def test_a_variable_that_names_the_launcher_is_set(port, write, before, after):
     assert "SLURM" not in ported.text
 
 
+def test_the_value_of_a_switch_may_come_after_the_one_in_use(port, write):
+    tests = "if args.launcher == 'slurm':\n pass\nelif args.launcher == 'pytorch':\n "
+    write(PARSER.format("'--launcher'") + tests + JOIN)
+    assert "--launcher pytorch" in port(SRUN.replace("\n", " --launcher slurm\n"), "torchrun").text
+
+
 def test_a_function_that_is_chosen_by_the_switch(port, write):
     write("def start_slurm():\n os.environ['SLURM_PROCID']\ndef start_torch():\n " + JOIN, "u.py")
     parser = PARSER.format("'--launcher', choices=['slurm', 'torch'], default='slurm'")

@@ -186,6 +186,7 @@ class _RankWalk(ExpressionWalk):
             truth = self.value(node.test).truth
             if truth is None:
                 return self.branches([node.body, node.orelse])
+            self.see_other_choices(node)
             return self.block(node.body if truth else node.orelse)
         elif isinstance(node, ast.For | ast.AsyncFor | ast.While):
             return self.loop(node)
@@ -205,6 +206,16 @@ class _RankWalk(ExpressionWalk):
                 elif self.statement(part):
                     break  # but a context manager may go on after a failure
         return isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue)
+
+    def see_other_choices(self, node: ast.If) -> None:
+        """An `elif` that is never reached still shows a value that a switch can have."""
+        first = node.test
+        while len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If):
+            node = node.orelse[0]
+            if isinstance(first, ast.Compare) and isinstance(node.test, ast.Compare):
+                same = ast.dump(node.test.left) == ast.dump(first.left)
+                if same and not isinstance(first.left, ast.Constant):
+                    self.seen.compare(self.value(first.left), self.value(node.test.comparators[0]))
 
     def define(self, node: _Function | ast.ClassDef) -> None:
         """A plain definition at the top of a module runs only if something names it."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.job import Job
-from transpile.model.launch.accelerator import Detection, detect
+from transpile.model.launch.accelerator import detect
 from transpile.packs import Rules
 from transpile.packs.accelerators import Accelerator
 from transpile.rewrite.edits import Fix, apply_fixes
@@ -22,8 +22,6 @@ from transpile.rewrite.ports.accelerators.frameworks.framework_needs import Fram
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.port import Port
 from transpile.rewrite.ports.port_comments import PortComment, comment_fixes
-
-_EVIDENCE_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -61,8 +59,7 @@ def plan_accelerator_port(
         written_for = f"written for {old.id}, as --from says"
     else:
         detection = detect(job, rules)
-        old = new if new in detection.candidates else next(iter(detection.candidates), new)
-        written_for = _detection_note(detection)
+        old, written_for = detection.source_for(new), detection.describe()
     goal = _Goal(old, new, rules, tune, launcher, given)
     if old is new:
         note = Diagnostic("note", f"{written_for}; nothing to port", path)
@@ -97,15 +94,6 @@ def _named(name: str, known: Mapping[str, Accelerator], path: str) -> Accelerato
         message = f"unknown accelerator {name!r}; choose from {', '.join(sorted(known))}"
         raise ScriptError(Diagnostic("error", message, path))
     return known[name]
-
-
-def _detection_note(detection: Detection) -> str:
-    names = " or ".join(one.id for one in detection.candidates)
-    if not detection.evidence:
-        return f"taken to be written for {names}, as nothing points elsewhere"
-    shown = [f"{one.text} (line {one.span.line})" for one in detection.evidence[:_EVIDENCE_SHOWN]]
-    concern = " (--from settles it)" if len(detection.candidates) > 1 else ""
-    return f"written for {names}{concern}, going by {', '.join(shown)}"
 
 
 def _for_launcher(goal: _Goal, job: Job) -> list[Fix]:

@@ -68,7 +68,7 @@ ToAccelerator = Annotated[
     Option(
         metavar="NAME",
         autocompletion=_accelerators,
-        help="Port to cuda, rocm, dtk, ascend, or a pack's.",
+        help="Port to cuda, rocm, dtk, ascend, musa, mlu, maca, kunlun, corex, gaudi or a pack's.",
     ),
 ]
 FromAccelerator = Annotated[

@@ -143,3 +143,10 @@ def test_a_program_with_a_launcher_of_its_own_is_refused(port):
 def test_the_start_command_asks_for_the_scripts_devices(port, mask, devices):
     text = f"{mask}_VISIBLE_DEVICES=0,1 torchrun --nproc_per_node 2 t.py\n"
     assert f"--ntasks-per-node=2 {devices} --wrap" in port(text, "srun").start
+
+
+@pytest.mark.parametrize("launcher", ["deepspeed", "python -m torch.distributed.launch"])
+def test_a_branch_without_a_launcher_gets_no_placeholder(port, launcher):
+    text = f'if [ "$1" = 1 ]; then RUN=python; else RUN="{launcher}"; fi\n$RUN other.py\n'
+    ported = port(text, "torchrun")
+    assert ported.text.endswith("$RUN other.py\n") and "make it read LOCAL_RANK" in ported.todo

@@ -130,9 +130,7 @@ def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
         reads = [read for word in editor.command.started for read in word.via]
         ports = [r.name for r in reads if r.name.upper().endswith("PORT") and r.writes]
         number = number or (f"${ports[-1]}" if ports else "")
-        text = (
-            "If the program is given tcp://HOST:PORT, give torchrun that address and port."
-        )
+        text = "If the program is given tcp://HOST:PORT, give torchrun that address and port."
         editor.comment("topology", text)
     return address, number
 

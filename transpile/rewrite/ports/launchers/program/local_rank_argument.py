@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from transpile.model.interpret.analysis import analyze
-from transpile.model.ir.values import Text
-from transpile.model.job import Job
+from transpile.model.ir.values import ALWAYS, Text
+from transpile.model.job import Call, Job
+from transpile.model.launch.layers import peel
 from transpile.rewrite.edits import Edit, Fix, apply_fixes
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import find_commands
@@ -83,10 +85,21 @@ def _arrives(editor: CommandEditor, changed: Job, argument: str, at: int) -> boo
             return False
         if was.name != editor.command.name and has_it and not editor.command.holds(was):
             return False
-    launchers = {call.span for one in new for call in (one.call, *one.call.ancestors())}
+    launchers = {one.call for one in new}
+    holders = {call.span for one in launchers for call in one.ancestors()}
     return not any(
-        word.text == argument
+        _gets_it_unfilled(changed, call, argument)
         for call in (*changed.calls, *changed.dead_calls)
-        if not call.builtin and launchers.isdisjoint(one.span for one in (call, *call.ancestors()))
-        for word in call.words
+        if not call.builtin and call.span not in holders and launchers.isdisjoint(call.ancestors())
+    )
+
+
+def _gets_it_unfilled(job: Job, call: Call, argument: str) -> bool:
+    """As on a branch that runs the same program without a launcher."""
+    if not any(word.text == argument for word in call.words):
+        return False
+    return any(
+        any(word.text == argument for word in variant.words)
+        and not any(one.spec.role == "launcher" for one in peel(variant.words, call, job.rules)[0])
+        for variant in replace(call, guard=ALWAYS).variants(environment=False)
     )

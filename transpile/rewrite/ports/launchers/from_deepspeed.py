@@ -109,7 +109,9 @@ def _listed_devices(editor: CommandEditor, option: Option) -> str:
 def _on_this_node(rewrite: OptionRewrite, each: ShellCount | None) -> ShellCount | None:
     """Returns the count, unless it is that of the visible devices."""
     editor = rewrite.editor
-    rewrite.keep(editor.stated("nodes"), "--nnodes")
+    rewrite.keep(nodes := editor.stated("nodes"), "--nnodes")
+    if nodes and rewrite.value(nodes) != "1":
+        editor.note("this is for one node: for more, give torchrun --node_rank and --master_addr")
     host_file, address = deepspeed_nodes.host_file(editor), editor.stated("master_address")
     if host_file:
         rewrite.keep(address, "--master_addr")

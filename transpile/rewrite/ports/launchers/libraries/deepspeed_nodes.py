@@ -168,7 +168,7 @@ def keep_remote_setup(rewrite: OptionRewrite) -> None:
         editor.note(
             f"the ranks now also get {', '.join(withheld)}, which deepspeed did not pass on"
         )
-    is_there = any(job.project.is_file(one / _ENVIRONMENT_FILE) for one in start_folders(job))
+    is_there = any(job.project.read_bytes(one / _ENVIRONMENT_FILE, 1) for one in start_folders(job))
     if is_there or _is_written(editor, _ENVIRONMENT_FILE) or "DS_ENV_FILE" in call.environment:
         name = "$DS_ENV_FILE" if "DS_ENV_FILE" in call.environment else _ENVIRONMENT_FILE
         text = f"torchrun does not read {name}: export those of its variables that the job needs."

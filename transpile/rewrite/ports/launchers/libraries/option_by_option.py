@@ -159,4 +159,7 @@ def _joined(parts: Sequence[str], place: SourceWords) -> str:
     if (gap == " " or begins) and isinstance(place.holder, nodes.Simple | nodes.DoubleQuoted):
         is_long = width > _WIDTH and len(parts) > 2
         gap = f" \\\n{place.holder.span.margin}    " if is_long else " "
+        rest = span.source.text[span.end :].partition("\n")[0]
+        if is_long and rest.startswith(" ") and rest.strip(' \\"'):
+            return gap.join([*parts, ""])[:-1]  # what follows brings its own blank
     return gap.join(parts)

@@ -99,3 +99,12 @@ def test_a_switch_lists_what_its_branch_changes(ported):
 def test_a_branch_that_runs_another_job_differs(ported, new, aspect):
     _, found = ported({"job.sh": DRIVER, "worker.sh": WORKER.replace("4 t.py --lr 1", new)})
     assert {one.aspect for one in found.differences} == {aspect}
+
+
+def test_a_driver_is_tried_at_the_size_that_has_a_rank_script(ported):
+    driver = (
+        "MODE=mpirun\nif [ $MODE = torchrun ]; then N=1; elif [ $MODE = mpirun ]; then N=4; fi\n"
+        "[ $NNODES ] && mpirun -np $N bash worker_$NNODES.sh $MODE"
+    )
+    _, found = ported({"job.sh": driver, "worker_4.sh": WORKER})
+    assert found.verdict is Verdict.SAME

@@ -74,11 +74,17 @@ class RankSession:
             return max(self._tried.values())
         is_first = all(one.name == GIVEN for one in self._results.compared)
         self._tried[key] = self._compare(scenario)
-        if is_first and self._tried[key] and planned.name != GIVEN:
-            counts = {name: "2" for name, role in self._roles.items() if role is InputRole.NODES}
-            two_hosts = replace(scenario, name="two hosts")
-            self._attempt(_with_inputs(two_hosts, scenario.values | counts))
+        if is_first and planned.name != GIVEN:
+            if self._tried[key]:
+                self._attempt(self._on_nodes(replace(scenario, name="two hosts"), 2))
+            elif self._pair.ported.switched and planned.name == "inputs given":
+                # A driver may have a rank script for each of a few sizes.
+                self._compare(self._on_nodes(scenario, MOST_HOSTS))
         return self._tried[key]
+
+    def _on_nodes(self, scenario: Scenario, count: int) -> Scenario:
+        counts = {name: str(count) for name, role in self._roles.items() if role is InputRole.NODES}
+        return _with_inputs(scenario, scenario.values | counts)
 
     def _with_sound_inputs(self, planned: Scenario) -> Scenario:
         """The planner's numbers are arbitrary, but counts, hosts and ports have to fit."""

@@ -71,8 +71,8 @@ class ScenarioRun:
         is_nested = any(entry.parent for entry in old.entries)
         if before.started_by and not old.rejected and is_nested != before.is_node_script:
             return f"on this path the original is no {'rank' if is_nested else 'node'} script"
-        if self.pair.ported.switched and switched_branch.starts_only_some_ranks(old):
-            return "in the original, only some ranks start their program"
+        if self.pair.ported.switched and (cause := switched_branch.why_unusable(old)):
+            return f"in the original, {cause}"
         for name in ("MASTER_ADDR", "MASTER_PORT"):
             if any(rank.environment.get(name) == "" for rank in old.ranks):
                 return f"in the original, {name} is empty"

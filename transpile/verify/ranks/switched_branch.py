@@ -3,6 +3,7 @@
 The ranks, their program and its other arguments still have to be the same.
 """
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -19,11 +20,19 @@ def is_its_own_choice(difference: Difference) -> bool:
     return difference.aspect == "environment"
 
 
-def starts_only_some_ranks(original: Simulation) -> bool:
-    """Then the other branch has nothing to be held to."""
+def why_unusable(original: Simulation) -> str:
+    """Why this run leaves the other branch nothing to be held to."""
+    for rank in original.ranks:
+        if _is_unrun_script(rank.launch.argv):
+            return f"{' '.join(rank.launch.argv[:2])} finds no script"
     tasks = {(entry.key, task.rank) for entry in original.entries for task in entry.tasks}
     started = {(one.entry.key, one.task.rank) for one in original.ranks if one.entry and one.task}
-    return any(key == other for key, _ in tasks - started for other, _ in started)
+    is_partial = any(key == other for key, _ in tasks - started for other, _ in started)
+    return "only some ranks start their program" * is_partial
+
+
+def _is_unrun_script(argv: Sequence[str]) -> bool:
+    return os.path.basename(argv[0]) in ("bash", "sh") or argv[0].endswith(".sh")
 
 
 def notes(choices: Sequence[Difference]) -> Iterator[str]:

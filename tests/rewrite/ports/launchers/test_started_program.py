@@ -290,7 +290,7 @@ def test_the_local_rank_argument_goes(port, write, program):
     write(program)
     ported = port(f"{LAUNCH} train.py\n", "torchrun")
     assert ported.text.endswith(" train.py\n")
-    assert "(train.py:" in ported.text
+    assert "(train.py:" in ported.notes
     assert not ported.todo
 
 

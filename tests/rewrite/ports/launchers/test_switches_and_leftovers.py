@@ -47,6 +47,12 @@ def test_a_switch_that_the_caller_sets_is_named(port, text, says):
     assert ported.text == text and says in ported.notes
 
 
+def test_options_that_the_other_branch_lacks_are_marked(port, tmp_path):
+    (tmp_path / "worker.sh").write_text(WORKER.replace("t.py --rank", "t.py --timeout=60 --rank"))
+    ported = port(DRIVER.format("mpirun"), "torchrun", ["worker.sh"])
+    assert "In worker.sh, the branch for torchrun does not pass --timeout:" in ported.todo
+
+
 def test_a_switch_that_would_multiply_the_ranks_is_not_set(port):
     with pytest.raises(ScriptError, match="ranks on some branches"):
         text = DRIVER.format("${1:-mpirun}").replace("TASKS=1", "TASKS=4")

@@ -38,7 +38,11 @@ from transpile.rewrite.ports.launchers.launcher_plan import (
     refusal,
 )
 from transpile.rewrite.ports.launchers.launcher_rule_docs import TARGETS
-from transpile.rewrite.ports.launchers.script_switch import ScriptSwitch, find_switch
+from transpile.rewrite.ports.launchers.script_switch import (
+    ScriptSwitch,
+    find_switch,
+    options_left_out,
+)
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 from transpile.rewrite.ports.port import Port
 from transpile.rewrite.ports.port_comments import comment_fixes
@@ -113,6 +117,9 @@ def _use_switch(plan: LauncherPlan, switch: ScriptSwitch, *, is_started: bool) -
         return
     reason = f"{name} is now {value}, which chooses the job's own branch for {plan.target}"
     plan.command_fixes.append(launcher_fix("switch", setting, reason, [Edit(setting, value)]))
+    for script, options in options_left_out(plan.job, plan.target):
+        text = f"In {script}, the branch for {plan.target} does not pass {', '.join(options)}"
+        plan.comment(setting, "switch", f"{text}: add there what the job needs.")
     plan.notes.append((setting, "--verify shows what else that branch does differently"))
 
 
@@ -236,7 +243,11 @@ def _check_agreement(plan: LauncherPlan) -> None:
     }
     replaced = [edit.span for edit in edits if edit.span.text.strip("\\ \t\n\"'").startswith("-")]
     for call in plan.job.calls:
-        if call.builtin or call.span in launchers:
+        if (
+            call.builtin
+            or call.span in launchers
+            or any(one.contains(call.span) for one in replaced)
+        ):
             continue
         for word in call.words:
             span = word.span if (word.text or "").startswith("-") else None

@@ -1,6 +1,10 @@
 """A variable with which a script chooses its launcher itself, as in `LAUNCHER=mpirun`."""
 
+import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from transpile.model.index.comparisons import compared_texts
 from transpile.model.interpret.analysis import analyze
@@ -25,12 +29,15 @@ _NAMES = {
     "accelerate": ("accelerate",),
 }
 _ANY_NAME = frozenset(name for names in _NAMES.values() for name in names)
+# torchrun's variables take the place of these.
+_TELLS_THE_RANK = re.compile(r"--((local[-_])?rank|world[-_]size|dist[-_]url|init[-_]method)")
 
 
 @dataclass(frozen=True)
 class ScriptSwitch:
     variable: str
     value: str  # that chooses the target
+    rival: str  # a value that chooses another launcher
     setting: Span | None  # its present value or default; None if it has to come from outside
 
     @property
@@ -47,23 +54,51 @@ def find_switch(job: Job, target: str) -> ScriptSwitch | None:
             continue
         value = next((name for name in names if name.lower() in _NAMES[target]), target)
         other = next((name for name in names if name != value), "other")
-        chosen = _with_value(job, variable, value, assignments)
+        chosen = _with_value(job, variable, value)
         if target in names and len(names) > 1:  # then a script that is not found may do the rest
             is_switch = _uses(chosen, target, trusts_unread=True)
         else:
-            rival = _with_value(job, variable, other, assignments)
+            rival = _with_value(job, variable, other)
             is_switch = _uses(chosen, target) and not _uses(rival, target)
         if is_switch:
-            return ScriptSwitch(variable, value, _setting(assignments))
+            return ScriptSwitch(variable, value, other, _setting(assignments))
     return None
 
 
 def has_switch(job: Job, script: nodes.Script, target: str) -> bool:
     """For a script that the job starts. Its own port then leaves its rank variables alone."""
-    return find_switch(analyze(script, rules=job.rules, project=job.project), target) is not None
+    return find_switch(_alone(job, script), target) is not None
 
 
-def _with_value(job: Job, name: str, value: str, assignments: list[nodes.Assignment]) -> Job:
+def options_left_out(job: Job, target: str) -> Iterator[tuple[str, list[str]]]:
+    """For each script of the job with a switch, the program's options that its new branch lacks."""
+    started = dict.fromkeys(one.script for one in job.references if one.script and not one.sourced)
+    for part in (job, *(_alone(job, script) for script in started)):
+        if switch := find_switch(part, target):
+            old, new = (
+                _program_options(_with_value(part, switch.variable, value))
+                for value in (switch.rival, switch.value)
+            )
+            if lost := sorted(one for one in old - new if not _TELLS_THE_RANK.fullmatch(one)):
+                yield os.path.basename(part.script.source.name), lost
+
+
+def _alone(job: Job, script: nodes.Script) -> Job:
+    return analyze(script, rules=job.rules, project=job.project)
+
+
+def _program_options(job: Job) -> set[str]:
+    """Those behind a Python file, in the script's own commands."""
+    found = set()
+    for call in job.calls:
+        if call.starts_program and call.span.source is job.script.source:
+            behind = dropwhile(lambda word: not str(word).endswith(".py"), call.words)
+            found |= {word.known_start.partition("=")[0] for word in behind}
+    return {one for one in found if one.startswith("--")}
+
+
+def _with_value(job: Job, name: str, value: str) -> Job:
+    assignments = job.index.assignments_to(name)
     fixes = [Fix("", (Edit(one.value.span, value),), "") for one in assignments]
     script = apply_fixes(job.script, fixes).script
     return analyze(script, env={name: value}, rules=job.rules, project=job.project)

@@ -117,8 +117,11 @@ def keep_local_rank(editor: CommandEditor) -> bool:
     if not needed and use.unneeded:
         source = use.unneeded.what
         where = _at(plan, use.unneeded.place) or ", going by its options"
-        text = f"No {spelling} is passed: {_name(launch)} gets its local rank from {source}{where}."
-        editor.comment("program", text, todo=False)
+        text = f"{spelling} is not passed: {_name(launch)} gets its local rank from {source}{where}"
+        if use.unneeded.place:  # its source shows it, so the script needs no comment
+            editor.note(text)
+        else:
+            editor.comment("program", f"{text}.", todo=False)
         return False
     takes = "takes" if use.place else "may take"
     why = f"{_name(launch)} {takes} its local rank from {spelling}{_at(plan, use.place)}"

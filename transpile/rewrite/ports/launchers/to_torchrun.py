@@ -1,9 +1,10 @@
 """Writes a torchrun command, which starts the ranks of one node."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from transpile.model.ir.values import render
+from transpile.model.ir.values import Field, render
 from transpile.model.launch.argparse_spellings import spellings
 from transpile.model.launch.varying_values import scheduler_questions
 from transpile.rewrite.edits import Edit
@@ -141,12 +142,7 @@ def start_program(editor: CommandEditor, setup: list[str], ahead: str = "") -> N
     `ahead` is put in first: torchrun's own words, where they do not replace another launcher's.
     """
     command = editor.command
-    flags = [word.known_start.partition("=")[0] for word in command.started]
-    own = spellings(editor.plan.rules.launchers["torchrun"])
-    # torchrun stops at a flag of the program that could be short for several of its own.
-    unclear = any(
-        flag.startswith("--") and sum(name.startswith(flag) for name in own) > 1 for flag in flags
-    )
+    unclear = has_unclear_flag(editor.plan, command.started)
     python = command.after[0] if command.after else None
     if python and python.command[0].text in ("python", "python3") and not setup and not unclear:
         count = 2 if python.options and python.options[0].spelling == "-u" else 1
@@ -160,6 +156,15 @@ def start_program(editor: CommandEditor, setup: list[str], ahead: str = "") -> N
             return
     words = ["--no_python", *(["--"] if unclear else []), *([editor.shim(setup)] if setup else [])]
     editor.put_before_program(" ".join(filter(None, [ahead, *words])))
+
+
+def has_unclear_flag(plan: LauncherPlan, arguments: Iterable[Field]) -> bool:
+    """torchrun stops at a flag of the program that could be short for several of its own."""
+    own = spellings(plan.rules.launchers["torchrun"])
+    flags = {word.known_start.partition("=")[0] for word in arguments} - {"--", *own}
+    return any(
+        flag.startswith("--") and sum(name.startswith(flag) for name in own) > 1 for flag in flags
+    )
 
 
 def _is_inline(editor: CommandEditor) -> bool:

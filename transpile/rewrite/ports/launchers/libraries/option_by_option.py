@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from transpile.model.ir.values import Text
-from transpile.model.launch.argparse_spellings import spellings
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
@@ -12,6 +11,7 @@ from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.source_words import SourceWords, locate
+from transpile.rewrite.ports.launchers.to_torchrun import has_unclear_flag
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
@@ -140,14 +140,7 @@ class OptionRewrite:
             text = "".join(piece.text for piece in word.value if isinstance(piece, Text))
             if editor.command.family == "deepspeed" and (macro := _MACRO.search(text)):
                 raise refusal(editor.span, f"torchrun would replace {macro[0]} in an argument")
-        own = spellings(editor.plan.rules.launchers["torchrun"])
-        flags = {word.known_start.partition("=")[0] for word in arguments} - {"--", *own}
-        # torchrun stops at a flag of the program that could be short for several of its own.
-        unclear = any(
-            flag.startswith("--") and sum(name.startswith(flag) for name in own) > 1
-            for flag in flags
-        )
-        if unclear and not editor.layer.option("--"):
+        if has_unclear_flag(editor.plan, arguments) and not editor.layer.option("--"):
             editor.put_before_program("--")
 
 

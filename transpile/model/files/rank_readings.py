@@ -21,7 +21,13 @@ _LAUNCHERS = ("torchrun", "srun", "mpirun", "mpich", "deepspeed")
 # Other names for a concept. Open MPI's NODE_RANK counts the processes within a node.
 _ALIASES = {
     "mpirun": {"OMPI_COMM_WORLD_NODE_RANK": "local_rank"},
-    "srun": {"SLURM_NPROCS": "world_size", "SLURM_JOB_NUM_NODES": "nodes"},
+    "srun": {
+        **dict.fromkeys(("SLURM_NPROCS", "SLURM_STEP_NUM_TASKS"), "world_size"),
+        # Such as 8(x2), of which programs take the first number.
+        "SLURM_TASKS_PER_NODE": "processes_per_node",
+        "SLURM_STEP_TASKS_PER_NODE": "processes_per_node",
+        "SLURM_JOB_NUM_NODES": "nodes",
+    },
 }
 _LEAST_OPTIONS = 3  # that show the framework of a program that is not found
 

@@ -16,6 +16,11 @@ def around(command: LauncherCommand) -> str:
     return next(iter(names), "")
 
 
+def inside(command: LauncherCommand) -> str:
+    """The container that the launcher starts for each task, if any."""
+    return next((layer.spec.id for layer in command.after if layer.spec.id in _RUNTIMES), "")
+
+
 def options_of(command: LauncherCommand) -> list[Option]:
     """Those of Slurm and its pyxis plug-in."""
     options = command.layer.options

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from transpile.model.launch.options import last_option
+from transpile.model.launch.passed_environment import passed_variables
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import (
     containers,
@@ -39,9 +40,10 @@ _HARMLESS = (
 # They ask Slurm for machines, which a script that is started on them already has.
 _OF_THE_ALLOCATION = (
     "--partition", "--account", "--qos", "--quotatype", "--reservation", "--constraint",
-    "--exclude", "--exclusive", "--gres", "--gpus", "--gpus-per-node", "--cpus-per-task",
-    "--cpus-per-gpu", "--mem", "--mem-per-cpu", "--mem-per-gpu", "--comment",
+    "--exclude", "--exclusive", "--exact", "--cpus-per-task", "--cpus-per-gpu",
+    "--mem", "--mem-per-cpu", "--mem-per-gpu", "--comment",
 )  # fmt: skip
+_DEVICES = ("--gres", "--gpus", "--gpus-per-node")  # they also keep concurrent steps apart
 _PER_RANK_LAYOUT = (
     "--multi-prog", "--pty", "--app", "-configfile", "--rankfile", "--npersocket", "--ppr",
     "--het-group",
@@ -85,7 +87,8 @@ def port(editor: CommandEditor) -> MultiNodeCommand | None:
         _check_only_host(editor)
     rank_environment.check_withheld(editor)
     _check_header(editor)
-    idle = _OF_THE_ALLOCATION if plan.target == "torchrun" else ()
+    idle: tuple[str, ...] = _OF_THE_ALLOCATION if plan.target == "torchrun" else ()
+    idle += _DEVICES if idle and not editor.command.call.context.background else ()
     review_comments.report_dropped(editor, _REPLACED, (*_HARMLESS, *idle))
     what = "torchrun on each node" if per_node else "the ranks"
     reason = f"{plan.target} starts {what} in place of {source}"
@@ -105,6 +108,8 @@ def port_keeping_starter(editor: CommandEditor) -> None:
     reads = rank_variables.reads_under(plan, editor.command, in_text)
     rank_variables.rename(plan, reads, source, per_node=False)
     request = rank_counts.rank_request(editor, per_node=False)
+    if any(one.name.startswith("MASTER_") for one in passed_variables(editor.layer)):
+        request = replace(request, settings=rank_environment.given_variables(editor))
     kept_starter.replace(editor, request, _old_variables(editor, request, per_node=False))
     editor.finish(f"{source} now starts one torchrun on each node, and that starts the ranks")
 
@@ -134,7 +139,7 @@ def _check(editor: CommandEditor, unportable: Sequence[str]) -> None:
         if unclear := next((one for one in unlisted if len(one.words) > 1), None):
             reason = f"{unclear.spelling} is not known, so it is not clear where the program begins"
             raise refusal(editor.span, reason)
-    if target == "torchrun":
+    if target == "torchrun" and not started_scripts.is_chore(editor.plan, command):
         started_program.refuse_mpi(editor)
 
 
@@ -245,6 +250,8 @@ def _needs_old_names(editor: CommandEditor, *, per_node: bool) -> bool:
     named = not rank_variables.concepts_of(plan, source).keys().isdisjoint(filled_in)
     if old or per_node:
         return named and not per_node
+    if plan.target == "torchrun" and started_scripts.is_chore(plan, command):
+        return False
     if plan.target != "torchrun":
         return named or not started_program.calls_mpi(editor)
     return started_program.needs_old_variables(editor) or named

@@ -47,7 +47,8 @@ def stays(plan: LauncherPlan, command: LauncherCommand) -> bool:
 def is_needed(command: LauncherCommand) -> bool:
     """On one host, torchrun alone does all that mpirun did."""
     topology, layer = command.topology, command.layer
-    names_hosts = topology.host_file or layer.option(*layer.spec.topology.get("hosts", ()))
+    places = (*layer.spec.topology.get("hosts", ()), "--wdir", "-wdir")
+    names_hosts = topology.host_file or layer.option(*places)
     return command.family == "srun" or bool(names_hosts or command.header or topology.nodes)
 
 
@@ -74,7 +75,7 @@ def _in_allocation(editor: CommandEditor, request: RankRequest) -> RankRequest:
     each = request.each
     if each is None and request.total is None and nodes:
         each = ShellCount("${SLURM_NTASKS:?}") / nodes
-    return RankRequest(nodes, each, request.total)
+    return RankRequest(nodes, each, request.total, request.settings)
 
 
 def _torchrun(editor: CommandEditor, layout: NodeLayout, *, alone: bool) -> str:
@@ -82,20 +83,23 @@ def _torchrun(editor: CommandEditor, layout: NodeLayout, *, alone: bool) -> str:
     place = editor.program_place
     if place is None:
         raise refusal(editor.span, "it is not clear where the program's name is written")
-    options = {"nproc_per_node": layout.each.text}
+    name, options = to_torchrun.command_name(editor), {"nproc_per_node": layout.each.text}
     if alone and not layout.port:
-        start = "torchrun --standalone"
+        start = f"{name} --standalone"
     elif alone:
-        start = "torchrun --nnodes 1"
+        start = f"{name} --nnodes 1"
         options |= {"master_addr": layout.address, "master_port": layout.port}
     else:
         address = layout.address or _first_host(editor)
-        start = _numbered_torchrun(editor, finds_address=not address)
+        start = _numbered_torchrun(editor, name, finds_address=not address)
         options |= {"master_addr": address, "master_port": layout.port or to_torchrun.DEFAULT_PORT}
     if place.holder is not editor.place.holder:
         _check_movable(editor, " ".join(options.values()))
-    words = [f"--{name} {place.quote(text)}" for name, text in options.items() if text]
-    return editor.wrapped([start, *words], place)
+    words = [f"--{option} {place.quote(text)}" for option, text in options.items() if text]
+    # The step's own value is that of the whole node, and programs size their workers by it.
+    cpus = _share(editor, last_option(editor.all_options, "--cpus-per-task"))
+    own_cpus = [f"env SLURM_CPUS_PER_TASK={place.quote(cpus.text)}"] if cpus else []
+    return editor.wrapped([*own_cpus, start, *words], place)
 
 
 def _check_movable(editor: CommandEditor, text: str) -> None:
@@ -122,14 +126,15 @@ def _first_host(editor: CommandEditor) -> str:
     return f'"{start_commands.first_node("SLURM_JOB_NODELIST")}"'
 
 
-def _numbered_torchrun(editor: CommandEditor, *, finds_address: bool) -> str:
+def _numbered_torchrun(editor: CommandEditor, name: str, *, finds_address: bool) -> str:
     """A task learns its number only once it runs, so a shell has to fill that in."""
-    names = editor.layer.spec.variables
-    options = f'--nnodes "${names["world_size"]}" --node_rank "${names["rank"]}"'
-    lines = [f'exec torchrun {options} "$@"']
+    known = editor.layer.spec.variables
+    nodes, rank = known.get("nodes", known["world_size"]), known.get("node_rank", known["rank"])
+    command = f'exec {name} --nnodes "${nodes}" --node_rank "${rank}"'
+    lines = [f'{command} "$@"']
     if finds_address:
         first = start_commands.first_node("SLURM_STEP_NODELIST")
-        lines = [f"first={first}", f'exec torchrun {options} --master_addr "$first" "$@"']
+        lines = [f"first={first}", f'{command} --master_addr "$first" "$@"']
     purpose = "Runs once on each node, and gives torchrun the node's place in the job."
     return f"{editor.shell_step('ON_EACH_NODE', purpose, lines)} torchrun"
 
@@ -143,13 +148,27 @@ def _of_srun(editor: CommandEditor, layout: NodeLayout) -> list[str]:
     for name, share in shares.items():
         if share:
             options.append(f"{name}={editor.place.quote((share * layout.each).text)}")
+    _check_step(editor)
+    return options
+
+
+def _check_step(editor: CommandEditor) -> None:
+    """Options of srun that stay, and now hold for a node where they held for a rank."""
+    header = editor.command.header
+    if header and last_option(header.options, "--ntasks-per-gpu"):
+        reason = "a step cannot undo #SBATCH --ntasks-per-gpu; state --ntasks-per-node there"
+        raise refusal(editor.span, reason)
     exports = last_option(editor.all_options, "--export")
-    if editor.exported and exports and "ALL" not in str(exports.value).split(","):
-        raise refusal(editor.span, f"{exports} would keep {editor.exported[0]} from the nodes")
-    if binding := last_option(editor.all_options, *_OWN_DEVICES):
+    if exports and "ALL" not in (names := str(exports.value).split(",")):
+        if lacking := [name for name in ("PATH", *editor.exported) if name not in names]:
+            editor.comment("environment", f"Add {', '.join(lacking)} to --export, for torchrun.")
+    binding = last_option(editor.all_options, *_OWN_DEVICES)
+    if binding and not (binding in editor.options and binding.name in _BINDING):
         effect = review_comments.effect_of_dropping(binding, "torchrun")
         editor.comment("program", f"{binding.spelling} no longer holds for a rank: {effect}.")
-    return options
+    log = editor.layer.option("--output", "--error")
+    if log and "%t" in str(log.value):
+        editor.note(f"{log.spelling} now gives a file for each node, and not for each rank")
 
 
 def _asks_for_machines(editor: CommandEditor) -> bool:
@@ -183,7 +202,5 @@ def _kept_options(editor: CommandEditor) -> list[Option]:
     mapping = editor.stated("mapping")
     if mapping and not review_comments.fills_nodes_in_turn(mapping):
         lost.append(mapping)
-    if lost:
-        text = f"Dropped {editor.shown(lost)}: torchrun places the ranks, and does not pin them."
-        editor.comment("dropped-option", text)
+    review_comments.mark_dropped(editor, lost)
     return [one for one in editor.options if one.name not in replaced and one not in bindings]

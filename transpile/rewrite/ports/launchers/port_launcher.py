@@ -6,6 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.model.ir.values import render
 from transpile.model.job import Job
 from transpile.model.launch.launches import launches
 from transpile.rewrite.edits import Edit, Fix, Rule, apply_fixes
@@ -199,7 +200,7 @@ def _port_command(plan: LauncherPlan, command: LauncherCommand) -> MultiNodeComm
     for option in editor.options:
         for read in option.words[0].via:
             for write in plan.own_writes(read.name):
-                if write.dead:
+                if write.dead and any(word.startswith("-") for word in render(write.value).split()):
                     text = f"This branch is switched off, so it still has options of {name}."
                     plan.comment(write.span, "not-ported", text)
     return multi_node
@@ -237,7 +238,13 @@ def _check_agreement(plan: LauncherPlan) -> None:
     ordered = sorted(edits, key=lambda edit: (edit.span.start, edit.span.end, edit.text))
     for one, other in pairwise(ordered):
         if one.span == other.span or other.span.start < one.span.end:
-            raise refusal(other.span, "this text would have to differ from one branch to another")
+            raise refusal(other.span, "the commands that share this text need different ports")
+    ported = {fix.span for fix in plan.command_fixes}
+    for command in plan.commands:
+        names = [word.span for word in command.layer.command if word.span]
+        is_touched = any(edit.span.contains(name) for edit in edits for name in names)
+        if is_touched and command.call.span not in ported:
+            raise refusal(command.call.span, f"this {command.name} shares its text with another")
     launchers = {
         call.span for command in plan.commands for call in (command.call, *command.call.ancestors())
     }

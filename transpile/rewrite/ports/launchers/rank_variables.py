@@ -211,7 +211,12 @@ def also_runs_as_rank(plan: LauncherPlan, launcher: str, inner: Sequence[Launche
 
     It is if it reads a local rank, or if another branch starts a program that is told its rank.
     """
-    if reads_concept(plan, launcher, "local_rank"):
+    # What torchrun itself starts is a rank, whichever variables it reads.
+    starts = {command.call for command in inner}
+    below = [r for r in plan.job.references if starts.intersection((r.call, *r.call.ancestors()))]
+    ranks_own = {one.script.source for one in below if one.script}
+    local = [name for name, one in concepts_of(plan, launcher).items() if one == "local_rank"]
+    if any(read.span.source not in ranks_own for read in outside_reads(plan, local)):
         return True
     ranks = {name for name, concept in concepts_of(plan, launcher).items() if concept == "rank"}
     live = {call.span for call in plan.job.calls}

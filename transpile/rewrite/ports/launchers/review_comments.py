@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from transpile.model.ir.option_words import written_text
 from transpile.model.ir.values import ALWAYS, Origin, Read, Symbol, constant, outer_leaves, render
 from transpile.model.job import Call
+from transpile.model.launch.layers import peel
 from transpile.model.launch.options import Option
 from transpile.model.launch.passed_environment import list_separator
 from transpile.model.launch.varying_values import varying_parts
@@ -34,6 +35,9 @@ _EFFECTS = {
     "the ranks now print to the script's output; redirect that to keep a log": (
         "output error output-filename log-dir redirects tee"
     ),
+    "steps that run side by side no longer get their own devices; give each a device mask": (
+        "gres gpus gpus-per-node"
+    ),
     "the job is no longer restarted after a failure": "max-restarts auto-resume",
     "the job no longer has a time limit": "time timeout",
 }
@@ -58,9 +62,13 @@ def report_dropped(editor: CommandEditor, replaced: Sequence[str], harmless: Seq
     if quiet:
         text = f"Dropped {editor.shown(quiet)}: of no use to {target}."
         editor.comment("dropped-option", text, todo=False)
+    mark_dropped(editor, [one for one in lost if one not in quiet])
+
+
+def mark_dropped(editor: CommandEditor, lost: Sequence[Option]) -> None:
     by_effect: dict[str, list[Option]] = {}
-    for option in (one for one in lost if one not in quiet):
-        by_effect.setdefault(effect_of_dropping(option, target), []).append(option)
+    for option in lost:
+        by_effect.setdefault(effect_of_dropping(option, editor.plan.target), []).append(option)
     for effect, options in by_effect.items():
         editor.comment("dropped-option", f"Dropped {editor.shown(options)}: {effect}.")
 
@@ -218,6 +226,9 @@ def now_runs_on_each_node(editor: CommandEditor) -> None:
         if call.name in _SHARED_EFFECTS:
             advice = f"{_SHARED_EFFECTS[call.name]}, let node 0 alone run it"
             plan.comment(call.span, "cadence", f"Every node now runs this {call.name}: {advice}.")
+        elif name := _python_beside_the_ranks(plan, call):
+            text = f"Every node now runs {name}: if once is enough, let node 0 alone run it."
+            plan.comment(call.span, "cadence", text)
     spans = [read.span for read in plan.job.reads_of("RANDOM")]
     spans += [call.span for call in calls if call.name == "shuf"]
     for call in calls:  # such as a date that goes into a configuration file
@@ -232,6 +243,14 @@ def now_runs_on_each_node(editor: CommandEditor) -> None:
             text = f"Each node now gets its own {shown}: make it an input if they must agree."
             plan.comment(span, "cadence", text)
     _check_logs(editor, calls)
+
+
+def _python_beside_the_ranks(plan: LauncherPlan, call: Call) -> str:
+    """The name of the script that the call runs for its effect, without a launcher."""
+    if not call.starts_program or any(one.call.span == call.span for one in plan.commands):
+        return ""
+    program = peel(call.words, call, plan.rules)[1]
+    return program.short_name if program and program.kind == "python" else ""
 
 
 def _check_logs(editor: CommandEditor, calls: list[Call]) -> None:

@@ -62,6 +62,8 @@ def adapt_script(plan: LauncherPlan, ported: Sequence[MultiNodeCommand]) -> None
     asked = header.topology.settings() if header else {}
     numbers = {concept: str(one.number) for concept, one in asked.items() if one.number}
     known = {name: numbers[concept] for name, concept in concepts.items() if concept in numbers}
+    cpus = last_option(header.options, "--cpus-per-task") if header else None
+    known |= {"SLURM_CPUS_PER_TASK": cpus.text} if cpus and cpus.text else {}
     known["SLURM_LAUNCH_NODE_IPADDR"] = "HOST_OF_NODE_0"
     rank_variables.ask_for_slurm_variables(plan, others, known)
     for call in scheduler_questions(plan.job):

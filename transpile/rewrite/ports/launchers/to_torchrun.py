@@ -1,14 +1,16 @@
 """Writes a torchrun command, which starts the ranks of one node."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from transpile.model.ir.values import Field, render
+from transpile.model.ir.values import Field, Text, render
 from transpile.model.launch.argparse_spellings import spellings
 from transpile.model.launch.varying_values import scheduler_questions
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import (
+    containers,
     rank_environment,
     rank_variables,
     review_comments,
@@ -16,13 +18,14 @@ from transpile.rewrite.ports.launchers import (
     started_scripts,
 )
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
-from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan
+from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, refusal
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount
 from transpile.rewrite.ports.launchers.source_words import locate, unquoted
 from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
 from transpile.syntax import nodes
 
 DEFAULT_PORT = "${MASTER_PORT:-29500}"
+_MACRO = re.compile(r"\$(\$|local_rank\b|\{local_rank\})")
 _PLAIN_HOST = re.compile(r"[\w.-]+")
 
 
@@ -51,7 +54,8 @@ def replace(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
     if number:
         options += [f"--master_addr {quote(address)}"] if address else []
         options.append(f"--master_port {quote(number)}")
-    editor.replace([*rank_environment.with_env(editor, request.settings), "torchrun"], options)
+    settings = rank_environment.with_env(editor, request.settings)
+    editor.replace([*settings, command_name(editor)], options)
     start_program(editor, setup)
     note_threads(editor)
 
@@ -74,7 +78,7 @@ def node_layout(editor: CommandEditor, request: RankRequest) -> NodeLayout:
     plan, nodes, each = editor.plan, request.nodes, request.each
     address, number = _rendezvous(editor, request)
     host_file = editor.stated("host_file")
-    if host_file and not request.is_local:
+    if host_file and not request.is_local and not (nodes and address):
         hosts = plan.free_name("NODE_NAMES")
         file = editor.value(host_file)
         file = file if '"' in file else f'"{file}"'
@@ -107,6 +111,10 @@ def _rendezvous(editor: CommandEditor, request: RankRequest) -> tuple[str, str]:
     """The address and port that the ranks already use, if the script shows them."""
     plan, call = editor.plan, editor.command.call
     found = {name: f"${name}" for name in ("MASTER_ADDR", "MASTER_PORT") if name in call.exports}
+    for name in found if editor.place.holder is not call.node else ():
+        writes = [one.span for one in call.exports[name].writes if plan.is_own(one.span)]
+        if any(span.start > editor.place.span.start for span in writes):
+            raise refusal(editor.place.span, f"torchrun needs {name} here: set it further up")
     for name, export in call.prefix.items():
         node = export.writes[-1].node if export.writes else None
         written = node.value.span if isinstance(node, nodes.Assignment) else None
@@ -142,6 +150,7 @@ def start_program(editor: CommandEditor, setup: list[str], ahead: str = "") -> N
     `ahead` is put in first: torchrun's own words, where they do not replace another launcher's.
     """
     command = editor.command
+    check_arguments(editor, command.started)
     unclear = has_unclear_flag(editor.plan, command.started)
     python = command.after[0] if command.after else None
     if python and python.command[0].text in ("python", "python3") and not setup and not unclear:
@@ -167,7 +176,35 @@ def has_unclear_flag(plan: LauncherPlan, arguments: Iterable[Field]) -> bool:
     )
 
 
+def check_arguments(editor: CommandEditor, arguments: Iterable[Field]) -> None:
+    """torchrun takes every argument for a template."""
+    for word in arguments:
+        text = "".join(piece.text for piece in word.value if isinstance(piece, Text))
+        is_meant = text.startswith(("--local_rank=", "--local-rank="))
+        if (macro := _MACRO.search(text)) and not is_meant:
+            raise refusal(editor.span, f"torchrun would replace {macro[0]} in an argument")
+
+
 def _is_inline(editor: CommandEditor) -> bool:
-    """Whether `python` stands in the command itself, and so serves no other."""
-    written = locate(editor.plan.script, editor.command.started[0])
-    return written is not None and written.holder is editor.full_name.holder
+    """Whether `python` and its program stand beside the launcher, and so serve no other command."""
+    command, script, holder = editor.command, editor.plan.script, editor.full_name.holder
+    python = locate(script, command.started[0])
+    program = locate(script, command.program.word) if command.program else None
+    is_whole = holder is command.call.node or (program is not None and program.holder is holder)
+    return python is not None and python.holder is holder and is_whole
+
+
+def command_name(editor: CommandEditor) -> str:
+    """torchrun, from the program's own Python if the command gives a path to that."""
+    command = editor.command
+    first = command.started[0]
+    if command.after and command.after[0].spec.id == "python" and "/" in str(first):
+        if first.text and shlex.quote(first.text) == first.text:
+            return f"{first.text} -m torch.distributed.run"
+        editor.note(f"torchrun is taken from PATH, and not from beside {first}")
+    if container := containers.inside(command):
+        text = f"torchrun runs outside the {container} container: install PyTorch there too."
+        editor.comment("environment", text)
+    elif any(one.step for one in started_scripts.calls_inside(editor.plan, command.call)):
+        editor.note("torchrun has to be on PATH before the ranks load their own environment")
+    return "torchrun"

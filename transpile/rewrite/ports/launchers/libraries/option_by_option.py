@@ -1,9 +1,7 @@
 """Turns deepspeed or accelerate into torchrun. Their options are alike, so each keeps its place."""
 
-import re
 from collections.abc import Sequence
 
-from transpile.model.ir.values import Text
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
@@ -11,12 +9,11 @@ from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.source_words import SourceWords, locate
-from transpile.rewrite.ports.launchers.to_torchrun import has_unclear_flag
+from transpile.rewrite.ports.launchers.to_torchrun import check_arguments, has_unclear_flag
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
 _WIDTH = 100
-_MACRO = re.compile(r"\$(\$|local_rank\b|\{local_rank\})")
 
 
 class OptionRewrite:
@@ -136,10 +133,8 @@ class OptionRewrite:
     def _protect_arguments(self) -> None:
         editor = self.editor
         arguments = [word for one in self.variants for word in one.started]
-        for word in arguments:
-            text = "".join(piece.text for piece in word.value if isinstance(piece, Text))
-            if editor.command.family == "deepspeed" and (macro := _MACRO.search(text)):
-                raise refusal(editor.span, f"torchrun would replace {macro[0]} in an argument")
+        if editor.command.family == "deepspeed":
+            check_arguments(editor, arguments)
         if has_unclear_flag(editor.plan, arguments) and not editor.layer.option("--"):
             editor.put_before_program("--")
 

@@ -46,7 +46,7 @@ class Workspace:
         """Follow a port's start command, and return the status on each host that it names."""
         for word, value in FILLED_IN.items():
             command = re.sub(rf"\b{word}\b(?!=)", value, command)
-        command = re.sub(r"\b(SLURM_JOB_ID|RDZV_ID)=VALUE", r"\1=1", command)
+        command = re.sub(r"\b(JOB_ID|RDZV_ID)=VALUE", r"\1=1", command)
         assert "=VALUE" not in command, f"nothing to fill in for: {command}"  # it would hang
         hosts = HOSTS if "# on each node" in command else HOSTS[:1]
         commands = {host: re.sub(r"\bK\b", str(k), command) for k, host in enumerate(hosts)}

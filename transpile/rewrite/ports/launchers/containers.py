@@ -18,7 +18,7 @@ def around(command: LauncherCommand) -> str:
 
 def inside(command: LauncherCommand) -> str:
     """The container that the launcher starts for each task, if any."""
-    return next((layer.spec.id for layer in command.after if layer.spec.id in _RUNTIMES), "")
+    return next((str(one.command[0]) for one in command.after if one.spec.id in _RUNTIMES), "")
 
 
 def options_of(command: LauncherCommand) -> list[Option]:

@@ -1,9 +1,8 @@
 """Plans the port of one script to torchrun, mpirun or srun."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.ir.values import render
@@ -12,11 +11,6 @@ from transpile.model.launch.launches import launches
 from transpile.rewrite.edits import Edit, Fix, Rule, apply_fixes
 from transpile.rewrite.ports.launchers import (
     containers,
-    from_accelerate,
-    from_deepspeed,
-    from_mpirun_srun,
-    from_torchrun,
-    kept_starter,
     leftovers,
     rank_variables,
     review_comments,
@@ -39,15 +33,22 @@ from transpile.rewrite.ports.launchers.launcher_plan import (
     refusal,
 )
 from transpile.rewrite.ports.launchers.launcher_rule_docs import TARGETS
+from transpile.rewrite.ports.launchers.plan_fixes import changes_of, merged
 from transpile.rewrite.ports.launchers.script_switch import (
     ScriptSwitch,
     find_switch,
     options_left_out,
 )
+from transpile.rewrite.ports.launchers.sources import (
+    from_accelerate,
+    from_deepspeed,
+    from_mpirun_srun,
+    from_torchrun,
+)
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
+from transpile.rewrite.ports.launchers.targets import kept_starter
 from transpile.rewrite.ports.port import Port
 from transpile.rewrite.ports.port_comments import comment_fixes
-from transpile.syntax.source import Span
 
 
 def steps_to(goal: LauncherGoal, job: Job) -> list[LauncherGoal]:
@@ -65,8 +66,8 @@ def plan_launcher_port(job: Job, goal: LauncherGoal) -> Port:
         message = f"unknown launcher {target}: choose {', '.join(TARGETS)}"
         raise ScriptError(Diagnostic("error", message, name))
     plan = _plan(job, goal)
-    changes = _changes(plan)
-    inputs_made = _merged(plan.inputs)
+    changes = changes_of(plan)
+    inputs_made = merged(plan.inputs)
     passes = [apply_fixes(job.script, fixes) for fixes in (inputs_made, changes)]
     for fix, cause in (one for done in passes for one in done.refused):
         raise refusal(fix.span, cause)
@@ -87,10 +88,10 @@ def plan_launcher_port(job: Job, goal: LauncherGoal) -> Port:
 def _fixes(job: Job, goal: LauncherGoal) -> list[Fix]:
     """Inputs, then comments, then the command: once that has changed, nothing is left to plan."""
     plan = _plan(job, goal)
-    changes = _changes(plan)
+    changes = changes_of(plan)
     script, comments = job.script, dict.fromkeys(plan.comments)
     unwritten = [fix for one in comments for fix in comment_fixes(script, [one])]
-    return _merged(plan.inputs) or (changes and (unwritten or changes))
+    return merged(plan.inputs) or (changes and (unwritten or changes))
 
 
 def _plan(job: Job, goal: LauncherGoal) -> LauncherPlan:
@@ -204,82 +205,6 @@ def _port_command(plan: LauncherPlan, command: LauncherCommand) -> MultiNodeComm
                     text = f"This branch is switched off, so it still has options of {name}."
                     plan.comment(write.span, "not-ported", text)
     return multi_node
-
-
-def _changes(plan: LauncherPlan) -> list[Fix]:
-    if not plan.command_fixes and not plan.renames:
-        return []
-    _check_agreement(plan)
-    first, *rest = (*plan.command_fixes, *plan.renames)
-    return _merged([replace(first, edits=(*_shim_definitions(plan), *first.edits)), *rest])
-
-
-def _merged(separate: Iterable[Fix]) -> list[Fix]:
-    """Edits that touch form one fix, so that no pass leaves a command half ported."""
-    fixes: list[Fix] = []
-    for new in separate:
-        group = [*(fix for fix in fixes if _touch(fix.edits, new.edits)), new]
-        edits = tuple(dict.fromkeys(edit for fix in group for edit in fix.edits))
-        fixes = [*(fix for fix in fixes if fix not in group), replace(group[0], edits=edits)]
-    return fixes
-
-
-def _touch(some: Iterable[Edit], others: Iterable[Edit]) -> bool:
-    return any(
-        one.span.start <= other.span.end and other.span.start <= one.span.end
-        for one in some
-        for other in others
-    )
-
-
-def _check_agreement(plan: LauncherPlan) -> None:
-    """Text that several paths or commands share must suit them all."""
-    edits = {edit for fix in plan.command_fixes for edit in fix.edits}
-    ordered = sorted(edits, key=lambda edit: (edit.span.start, edit.span.end, edit.text))
-    for one, other in pairwise(ordered):
-        if one.span == other.span or other.span.start < one.span.end:
-            raise refusal(other.span, "the commands that share this text need different ports")
-    ported = {fix.span for fix in plan.command_fixes}
-    for command in plan.commands:
-        names = [word.span for word in command.layer.command if word.span]
-        is_touched = any(edit.span.contains(name) for edit in edits for name in names)
-        if is_touched and command.call.span not in ported:
-            raise refusal(command.call.span, f"this {command.name} shares its text with another")
-    launchers = {
-        call.span for command in plan.commands for call in (command.call, *command.call.ancestors())
-    }
-    replaced = [edit.span for edit in edits if edit.span.text.strip("\\ \t\n\"'").startswith("-")]
-    for call in plan.job.calls:
-        if (
-            call.builtin
-            or call.span in launchers
-            or any(one.contains(call.span) for one in replaced)
-        ):
-            continue
-        for word in call.words:
-            span = word.span if (word.text or "").startswith("-") else None
-            if span and plan.is_own(span) and any(one.contains(span) for one in replaced):
-                raise refusal(call.span, "this command shares its options with the launcher")
-
-
-def _shim_definitions(plan: LauncherPlan) -> Iterator[Edit]:
-    for text, (name, purpose, use) in plan.shims.items():
-        statement = next(one for one in plan.script.body.commands if one.span.contains(use))
-        export = "export " if text.startswith("eval") else ""
-        definition = f"# {purpose}\n{export}{name}='{text}'\n\n"
-        yield Edit.before(_above_comments(plan, statement.span), definition)
-
-
-def _above_comments(plan: LauncherPlan, span: Span) -> Span:
-    """The start of a statement's line, or of the comments that belong to it."""
-    start = span.start - span.column + 1
-    if span.source.text[start : span.start].strip():
-        return span
-    for comment in reversed(plan.script.comments):
-        header = comment.text.startswith(("#!", "#SBATCH", "#PBS", "#BSUB"))
-        if comment.span.end + 1 == start and comment.span.column == 1 and not header:
-            start = comment.span.start
-    return span._replace(start=start)
 
 
 def _missing_scripts(plan: LauncherPlan) -> Iterator[Diagnostic]:

@@ -7,7 +7,7 @@ from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
 from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
-from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.rewrite.ports.launchers.targets.to_mpirun_srun import RankRequest
 
 _COUNTS = ("nodes", "processes_per_node", "world_size")
 # Where no tasks are asked for, Slurm derives them from these in ways that vary with its version.

@@ -10,9 +10,10 @@ from transpile.model.ir.values import ALWAYS, Read, Text, all_of, leaves, render
 from transpile.model.job import Call
 from transpile.model.launch.layers import peel
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.ports.launchers import start_commands, started_program
+from transpile.rewrite.ports.launchers import start_commands
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, is_target
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
+from transpile.rewrite.ports.launchers.program import started_program
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import children

@@ -19,7 +19,7 @@ from transpile.rewrite.ports.launchers import (
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand, is_target
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, launcher_fix, refusal
-from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.rewrite.ports.launchers.targets.to_mpirun_srun import RankRequest
 from transpile.rewrite.ports.port_comments import MARK, comment_above
 from transpile.syntax import nodes
 

@@ -9,23 +9,21 @@ from transpile.model.launch.passed_environment import passed_variables
 from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import (
     containers,
-    kept_starter,
     rank_counts,
     rank_environment,
     rank_variables,
     review_comments,
     start_commands,
-    started_program,
     started_scripts,
-    to_mpirun_srun,
-    to_torchrun,
 )
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import KEEP_HINT, refusal
+from transpile.rewrite.ports.launchers.program import started_program
 from transpile.rewrite.ports.launchers.script_switch import has_switch
 from transpile.rewrite.ports.launchers.source_words import words_at
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
-from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.rewrite.ports.launchers.targets import kept_starter, to_mpirun_srun, to_torchrun
+from transpile.rewrite.ports.launchers.targets.to_mpirun_srun import RankRequest
 
 # Options that the new command expresses in its own way.
 _REPLACED = ("--", "--kill-on-bad-exit", "--pernode")

@@ -4,7 +4,7 @@ from transpile.model.ir.values import Choice, pieces
 from transpile.model.launch.options import Option
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
-from transpile.rewrite.ports.launchers.libraries.command_settings import settings_of
+from transpile.rewrite.ports.launchers.sources.command_settings import settings_of
 from transpile.syntax import nodes
 
 _OFF = ("False", "no", "NO", "all", "")  # YAML reads a bare `no` as False

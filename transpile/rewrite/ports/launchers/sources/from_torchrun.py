@@ -3,19 +3,14 @@
 from transpile.model.ir.values import Text
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.ports.launchers import (
-    rank_variables,
-    review_comments,
-    start_commands,
-    started_program,
-    to_mpirun_srun,
-)
+from transpile.rewrite.ports.launchers import rank_variables, review_comments, start_commands
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
-from transpile.rewrite.ports.launchers.program import local_rank_argument
+from transpile.rewrite.ports.launchers.program import local_rank_argument, started_program
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting, value_place
 from transpile.rewrite.ports.launchers.shell_counts import exactly
 from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
+from transpile.rewrite.ports.launchers.targets import to_mpirun_srun
 
 _FIRST_NODE = start_commands.first_node("SLURM_STEP_NODELIST")
 # They serve torchrun's own rendezvous and supervision, or are spelled out in the new command.

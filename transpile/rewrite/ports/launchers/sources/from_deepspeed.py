@@ -3,24 +3,20 @@
 from transpile.model.files.program_ranks import LauncherChange, rank_needs
 from transpile.model.ir.values import ALWAYS, constant, render
 from transpile.model.launch.options import Option
-from transpile.rewrite.ports.launchers import (
-    rank_variables,
-    review_comments,
-    start_commands,
-    started_program,
-)
+from transpile.rewrite.ports.launchers import rank_variables, review_comments, start_commands
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
-from transpile.rewrite.ports.launchers.libraries import deepspeed_nodes, device_masks
-from transpile.rewrite.ports.launchers.libraries.command_settings import settings_of
-from transpile.rewrite.ports.launchers.libraries.option_by_option import (
-    OptionRewrite,
-)
+from transpile.rewrite.ports.launchers.program import started_program
 from transpile.rewrite.ports.launchers.program.command_launches import launches_of
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
 from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
+from transpile.rewrite.ports.launchers.sources import deepspeed_nodes, device_masks
+from transpile.rewrite.ports.launchers.sources.command_settings import settings_of
+from transpile.rewrite.ports.launchers.sources.option_by_option import (
+    OptionRewrite,
+)
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 
 _KEPT = ("--module", "--no_python", "--master_port")

@@ -6,11 +6,11 @@ import shlex
 from transpile.rewrite.ports.launchers import review_comments, start_commands
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
-from transpile.rewrite.ports.launchers.libraries import device_masks
-from transpile.rewrite.ports.launchers.libraries.accelerate_config import AccelerateConfig
-from transpile.rewrite.ports.launchers.libraries.option_by_option import OptionRewrite
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
+from transpile.rewrite.ports.launchers.sources import device_masks
+from transpile.rewrite.ports.launchers.sources.accelerate_config import AccelerateConfig
+from transpile.rewrite.ports.launchers.sources.option_by_option import OptionRewrite
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
 
 # accelerate hands these to torchrun as they are.

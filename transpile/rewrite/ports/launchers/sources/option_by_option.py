@@ -9,7 +9,7 @@ from transpile.rewrite.ports.launchers.launcher_commands import LauncherCommand
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.source_words import SourceWords, locate
-from transpile.rewrite.ports.launchers.to_torchrun import check_arguments, has_unclear_flag
+from transpile.rewrite.ports.launchers.targets.to_torchrun import check_arguments, has_unclear_flag
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 

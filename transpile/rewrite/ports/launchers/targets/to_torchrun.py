@@ -21,7 +21,7 @@ from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, refusal
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount
 from transpile.rewrite.ports.launchers.source_words import locate, unquoted
-from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.rewrite.ports.launchers.targets.to_mpirun_srun import RankRequest
 from transpile.syntax import nodes
 
 DEFAULT_PORT = "${MASTER_PORT:-29500}"

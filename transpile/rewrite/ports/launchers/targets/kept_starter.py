@@ -8,15 +8,15 @@ from transpile.rewrite.ports.launchers import (
     review_comments,
     start_commands,
     started_scripts,
-    to_torchrun,
 )
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_commands import STARTERS, LauncherCommand
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherPlan, refusal
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
 from transpile.rewrite.ports.launchers.source_words import split_outside_brackets
-from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
-from transpile.rewrite.ports.launchers.to_torchrun import NodeLayout
+from transpile.rewrite.ports.launchers.targets import to_torchrun
+from transpile.rewrite.ports.launchers.targets.to_mpirun_srun import RankRequest
+from transpile.rewrite.ports.launchers.targets.to_torchrun import NodeLayout
 
 _COUNTS = ("nodes", "processes_per_node", "world_size", "mapping")
 _JOB_NODES = ShellCount("$SLURM_JOB_NUM_NODES")

@@ -7,13 +7,13 @@ from transpile.rewrite.edits import Edit
 from transpile.rewrite.ports.launchers import rank_variables, start_commands
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
-from transpile.rewrite.ports.launchers.libraries import device_masks
-from transpile.rewrite.ports.launchers.libraries.command_settings import settings_of
-from transpile.rewrite.ports.launchers.libraries.option_by_option import OptionRewrite
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.shell_counts import ShellCount, exactly
+from transpile.rewrite.ports.launchers.sources import device_masks
+from transpile.rewrite.ports.launchers.sources.command_settings import settings_of
+from transpile.rewrite.ports.launchers.sources.option_by_option import OptionRewrite
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
-from transpile.rewrite.ports.launchers.to_mpirun_srun import RankRequest
+from transpile.rewrite.ports.launchers.targets.to_mpirun_srun import RankRequest
 from transpile.syntax import nodes
 
 _DEFAULT_FILE = "/job/hostfile"

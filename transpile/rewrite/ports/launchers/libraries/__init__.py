@@ -1,1 +1,0 @@
-"""What the ports from deepspeed and accelerate, the launchers of libraries, are made of."""

@@ -1,0 +1,1 @@
+"""Reads the command of each launcher that a job can be ported from."""

@@ -83,3 +83,22 @@ def test_rules_are_listed_and_explained(transpile):
     assert "clean/option-array" in listed and "accelerator: " in listed
     assert "srun" in transpile("rules", "launcher.srun").stdout
     assert "did you mean clean/option-array" in transpile("rules", "clean/option-arrays").stderr
+
+
+def test_a_script_of_the_same_run_is_not_left_to_a_person(transpile, tmp_path):
+    (tmp_path / "j.sh").write_text("bash ./env.sh\npython train.py\n")
+    (tmp_path / "env.sh").write_text("export CUDA_VISIBLE_DEVICES=4,5\n")
+    port = ("--accelerator", "rocm", "--to", "shell", "--no-clean")
+    assert "port env.sh too" in transpile("j.sh", *port).stdout
+    both = transpile("j.sh", "env.sh", *port).stdout
+    assert "HIP_VISIBLE_DEVICES" in both and "port env.sh too" not in both
+
+
+def test_the_toolkit_belongs_in_the_submitted_script(transpile, tmp_path):
+    (tmp_path / "submit.sh").write_text("sbatch batch.sh\n")
+    (tmp_path / "batch.sh").write_text("#!/bin/bash\ntorchrun t.py\n")
+    port = ("--accelerator", "dtk", "--to", "shell", "--no-clean")
+    alone = transpile("submit.sh", *port).stdout
+    assert alone.startswith("# port: TODO the submitted job needs the toolkit")
+    both = transpile("submit.sh", "batch.sh", *port).stdout
+    assert both.count("+source /opt/dtk/env.sh") == 1 and "TODO" not in both

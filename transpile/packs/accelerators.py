@@ -32,6 +32,7 @@ _TABLES = (
     "deprecated",
     "roles",
     "fabrics",
+    "links",
 )
 _EXPORT = re.compile(r"export [A-Za-z_]\w*=.*", re.ASCII)
 
@@ -97,6 +98,7 @@ class Accelerator:
     homes: tuple[str, ...]
     roles: Mapping[str, str]
     fabrics: Mapping[str, str]
+    links: Mapping[str, str]
     settings: Mapping[str, str]
     leaving: Mapping[str, str]
     arriving: Mapping[str, str]

@@ -31,6 +31,8 @@ def detected(text):
         ("xpu-smi", {"kunlun", "xpu"}),
         ("xpu-smi; export BKCL_PCIE_RING=1", {"kunlun"}),
         ("export CUDA_VISIBLE_DEVICES=0 PATH=/usr/local/corex/bin", {"corex"}),
+        ("unset A ROCR_VISIBLE_DEVICES", {"cuda"}),
+        ("env -u HIP_VISIBLE_DEVICES python t.py", {"cuda"}),
         ("cnmon", {"mlu"}),
         ("python -c 'import torch_npu' || exit 1", {"ascend"}),
         ("if ! python -c 'import torch_npu'; then exit 1; fi", {"ascend"}),

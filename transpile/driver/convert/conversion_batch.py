@@ -61,8 +61,8 @@ def _translations(
     def crashed(script: InputScript) -> Translation:
         return Translation(script).failed("the process that was converting this script died")
 
-    # The options are sent with each chunk, and only a launcher port needs the whole list there.
-    options = options if options.launcher else replace(options, given=())
+    # The options are sent with each chunk, and only a port needs the whole list there.
+    options = options if options.ports else replace(options, given=())
     work = partial(translate, options=options, scratch=scratch, relinks=relinks)
     return closing(map_in_chunks(work, scripts, crashed))
 

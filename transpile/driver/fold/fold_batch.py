@@ -82,8 +82,8 @@ class _FoldBatch:
         on_progress: OnProgress,
     ) -> None:
         self._scripts, self._scratch, self._on_progress = scripts, scratch, on_progress
-        # They are sent with each chunk, and only a launcher port needs the whole list there.
-        self._options = options if options.launcher else replace(options, given=())
+        # They are sent with each chunk, and only a port needs the whole list there.
+        self._options = options if options.ports else replace(options, given=())
         self.places = LauncherPlaces(scripts, options)
         self.candidates: dict[Path, Candidate] = {}
         self.verifications: dict[Path, Verification] = {}

@@ -18,6 +18,11 @@ from transpile.syntax.words import command_name, literal_text
 _TOKEN = re.compile(r"""[^\s"'`;|&(){},\\$<>]+""")
 _EVIDENCE_SHOWN = 4
 _LOOKUPS = ("command", "which", "type", "hash")
+_UNSETS = re.compile(
+    r"""\b(?:unset(?:[ \t]|\\\n)(?:[\w \t"'-]|\\\n)*"""
+    r"""|env\s(?:[^;&|\n]|\\\n)*(?<!\S)(?:-u|--unset)[ =]+["']?)\Z"""
+)
+_LOOK_BACK = 400
 
 
 class Token(NamedTuple):
@@ -58,16 +63,16 @@ class Detection:
         names = " or ".join(one.id for one in self.candidates)
         if self.evidence:
             concern = " (--from settles it)" if len(self.candidates) > 1 else ""
-            verdict = f"written for {names}{concern}, going by {_shown(self.evidence)}"
+            verdict = f"written for {names}{concern}, going by {shown(self.evidence)}"
         else:
             verdict = f"taken to be written for {names}, as nothing points elsewhere"
         if self.probe is None:
             return verdict
         served = " and ".join(one.id for one in self.serves)
-        return f"serves {served}, going by {_shown([self.probe])}; the shared part is {verdict}"
+        return f"serves {served}, going by {shown([self.probe])}; the shared part is {verdict}"
 
 
-def _shown(evidence: Sequence[Token]) -> str:
+def shown(evidence: Sequence[Token]) -> str:
     return ", ".join(f"{one.text} (line {one.span.line})" for one in evidence[:_EVIDENCE_SHOWN])
 
 
@@ -88,12 +93,20 @@ def _tokens_of(tree: Iterable[nodes.Node], wanted: Callable[[str], bool] = bool)
                     yield Token(found[0], Span(source, start + found.start(), start + found.end()))
 
 
+def is_unset(name: Span) -> bool:
+    """Whether `unset` or `env -u` is given this name, also in text for another shell."""
+    start = max(0, name.start - _LOOK_BACK)
+    return _UNSETS.search(name.source.text, start, name.start) is not None
+
+
 def detect(job: Job, rules: Rules) -> Detection:
-    """Comments and branches that choose between vendors are no evidence."""
+    """Comments, unsets and branches that choose between vendors are no evidence."""
     choices = _choices_in(job.index.nodes, rules)
     first: dict[str, Token] = {}
     for token in _tokens_of(job.index.nodes, _evidence_test(rules)):
-        if token.text not in first and not any(one.span.contains(token.span) for one in choices):
+        if token.text in first or is_unset(token.span):
+            continue
+        if not any(one.span.contains(token.span) for one in choices):
             first[token.text] = token
     for line in job.directives:
         text = "=".join(line.words)  # `--gres dcu:4` reads as `--gres=dcu:4`
@@ -209,10 +222,27 @@ def _chooses(node: nodes.Node, signs: Sequence[Token], rules: Rules) -> bool:
         sets_something = any(isinstance(one, nodes.Assignment) for one in inside)
         return is_named or has_alternative or sets_something
     # It asks for the default vendor only, and so counts if it holds names of that and of another.
-    texts = {token.text for token in tokens(node)}
+    guarded = _guarded(node, signs)
     named = {
         one.default
         for one in rules.accelerators.all.values()
-        if any(text in _name_set((*one.strong, *one.weak)) for text in texts)
+        for token in tokens(node)
+        if token.text in _name_set((*one.strong, *one.weak))
+        if one.default or not any(body.span.contains(token.span) for body in guarded)
     }
     return has_alternative and named == {True, False}
+
+
+def _guarded(node: nodes.Node, signs: Sequence[Token]) -> list[nodes.Node]:
+    """What runs only where the vendor that it asks for is there, and so serves no other."""
+    pairs: list[tuple[nodes.Node, nodes.Node]] = []
+    if isinstance(node, nodes.If):
+        pairs = [(one.condition, one.body) for one in node.branches]
+    elif isinstance(node, nodes.AndOr) and node.operators[0] == "&&":
+        pairs = [(node.commands[0], node.commands[1])]
+    return [
+        body
+        for test, body in pairs
+        if any(test.span.contains(sign.span) for sign in signs)
+        if {"!", "!=", "-z", "-eq"}.isdisjoint(test.span.text.split())
+    ]

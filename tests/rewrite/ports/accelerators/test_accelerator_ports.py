@@ -178,7 +178,7 @@ def test_rewrites(source, old, target, new):
         ),
         ('export CUDA_VISIBLE_DEVICES=""', "ascend", "is empty"),
         ("export NCCL_IB_HCA=mlx5", "dtk", "adapters"),
-        ("nvidia-smi topo -m | grep NV", "rocm", "use rocm-smi"),
+        ("nvidia-smi topo -m | grep NV", "rocm", "NVLink, which rocm does not have"),
         ("module load cuda/12.1", "rocm", "module"),
         ("#SBATCH --gres=gpu:8\ntrue", "dtk", "--gres=dcu:N"),
         ("export CUDA_VISIBLE_DEVICES=1 ROCR_VISIBLE_DEVICES=0", "ascend", "merge"),
@@ -400,11 +400,10 @@ def test_comments_follow_the_port():
         "  # where the toolkit of Huawei Ascend is installed",
         ". $TOOLKIT_ENV",
         "",
-        "# port: dropped, as ascend does not read HSA_A or HSA_B",
         "# Faster copies",
+        "# port: dropped, as ascend does not read HSA_A or HSA_B",
         "# export HSA_A=1",
         "# export HSA_B=1",
-        ":",
         "",
     ]
 
@@ -446,3 +445,120 @@ def test_a_variable_that_a_started_script_reads_stays(tmp_path):
 def test_a_first_line_that_names_the_old_toolkit_is_reworded():
     done = port("# your Ascend path\n. /usr/local/Ascend/cann/set_env.sh\n", "dtk", "ascend")
     assert done.source.text == "# where the toolkit of Hygon DTK is installed\n. /opt/dtk/env.sh\n"
+
+
+def notes(text, target):
+    plan = plan_accelerator_port(analyze(parse_text(text)), target, None, load_rules())
+    return " ".join(one.message for one in plan.notes)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "unset CUDA_VISIBLE_DEVICES\npython t.py",
+        "unset -v A CUDA_VISIBLE_DEVICES; python t.py",
+        "env -u CUDA_VISIBLE_DEVICES python t.py",
+        "env --unset=CUDA_VISIBLE_DEVICES python t.py",
+        "unset ROCR_VISIBLE_DEVICES\npython t.py",
+    ],
+)
+def test_an_unset_does_not_discard_the_renamed_mask(rest, run):
+    done = port(f"export HIP_VISIBLE_DEVICES=4,5\n{rest}\n", "cuda", "rocm")
+    assert run(done)["CUDA_VISIBLE_DEVICES"] == "4,5"
+
+
+@pytest.mark.parametrize(
+    ("source", "unset", "left"),
+    [
+        ("cuda", "ROCR_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
+        ("rocm", "ROCR_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"),
+        ("cuda", "CUDA_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES"),
+    ],
+)
+def test_only_the_sources_own_mask_is_renamed_in_an_unset(source, unset, left):
+    assert code(port(f"unset {unset}\n", "ascend", source)) == f"unset {left}\n"
+
+
+def test_an_unset_that_begins_to_matter_is_reported():
+    assert "discards a scheduler's choice" in notes("unset ROCR_VISIBLE_DEVICES\n", "rocm")
+
+
+def test_accelerate_keeps_the_mask_that_it_writes():
+    text = "export CUDA_VISIBLE_DEVICES=0,1\naccelerate launch --gpu_ids 1 t.py\n"
+    assert port(text, "rocm").source.text == text
+    assert "the port changes nothing" in notes(text, "rocm")
+
+
+def test_stray_names_of_the_target_do_not_end_the_port():
+    stray = "export MUSA_KERNEL_TIMEOUT=1\n"
+    done = port(f"{stray}export ACCELERATOR_BACKEND=cuda\n", "musa", None)
+    assert "ACCELERATOR_BACKEND=musa" in code(done)
+    assert "MUSA_VISIBLE" in code(port(f"{stray}export CUDA_VISIBLE_DEVICES=0\n", "musa", None))
+    assert "--from cuda ports the rest" in notes(f"{stray}python t.py --device cuda\n", "musa")
+    assert "nothing to port" in notes(stray, "musa")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_added", "expected"),
+    [
+        ('ssh b "cd x; torchrun t.py" &\ntorchrun t.py', True, "shells on other hosts lack"),
+        ('python -c "import torch"\ndocker run i torchrun t.py', True, "in the container"),
+        ("ray job submit -- python t.py", False, "Ray's nodes need the toolkit"),
+        ('sbatch --wrap "python t.py"', False, "the submitted job needs the toolkit"),
+    ],
+)
+def test_the_toolkit_goes_where_programs_run(text, is_added, expected):
+    done = port(text + "\n", "dtk")
+    assert code(done).startswith("source /opt/dtk/env.sh") == is_added
+    assert expected in todo(done)
+
+
+@pytest.mark.parametrize("text", ["pkill python", ". /opt/dtk/env.sh; python t.py"])
+def test_a_remote_shell_that_lacks_nothing_is_not_marked(text):
+    assert not todo(port(f'ssh b "{text}"\n', "dtk"))
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "target", "expected"),
+    [
+        ("python a.py --device npu\npython b.py --device npu", "ascend", "cuda", "further down"),
+        ("export HCCL_BUFFSIZE=1\nN=$HCCL_BUFFSIZE", "ascend", "cuda", "only to the value of N"),
+        ("pip install torch -i https://x.org/whl/cu121", "cuda", "rocm", "a build for CUDA"),
+        ("export NCCL_PROTOS=2", "cuda", "musa", "not confirmed that musa reads NCCL_PROTOS"),
+        (
+            "if command -v nvidia-smi; then N=$(nvidia-smi -L | wc -l | tr -d ' '); else N=0; fi",
+            "cuda",
+            "ascend",
+            "test for npu-smi",
+        ),
+    ],
+)
+def test_a_todo_says_what_to_do(text, source, target, expected):
+    assert expected in todo(port(text + "\n", target, source))
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("T=${HSA_A:-1}\nexport HSA_A=$T", ""),
+        ('[ -n "$D" ] && export HSA_A=1 || export HSA_A=2', ""),
+        ("log start\nexport HSA_A=1", "log start"),
+        ("if a; then\nB=(1)\nexport HSA_A=1\nfi", "if a; then\nB=(1)\nfi"),
+        ('[ -n "$D" ] && b\nexport HSA_A=1', '[ -n "$D" ] && b\n:'),
+        ("export HIP_VISIBLE_DEVICES=0\nexport CUDA_VISIBLE_DEVICES=$HIP_VISIBLE_DEVICES", None),
+    ],
+)
+def test_drops_leave_no_debris(text, left):
+    done = port(text + "\n", "cuda", "rocm")
+    assert (code(done).strip(), todo(done)) == (text if left is None else left, "")
+
+
+def test_each_reason_stands_at_its_setting():
+    text = "export HCCL_BUFFSIZE=1\nexport HCCL_CONNECT_TIMEOUT=200\n"
+    lines = port(text, "cuda", "ascend").source.text.splitlines()
+    assert lines[-3] == "# export HCCL_BUFFSIZE=1" and "HCCL_CONNECT_TIMEOUT" in lines[-2]
+
+
+def test_a_line_that_is_switched_off_is_renamed_as_a_whole():
+    done = port("#export NCCL_IB_TIMEOUT=${NCCL_IB_TIMEOUT:-22}\n", "ascend")
+    assert done.source.text == "#export HCCL_RDMA_TIMEOUT=${HCCL_RDMA_TIMEOUT:-20}\n"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from transpile.model.launch.launches import Launch
@@ -168,6 +169,15 @@ def _other_tools(context: PortContext) -> Iterator[PortComment]:
             role, own = "status tool", target.status
         advice = f"use {own}, whose options and output differ" if own else "replace or remove it"
         reason = f"{tool} is the {role} of {owner.title}: on {target.id}, {advice}"
+        line = token.span.source.line_text(token.span.line)
+        before, command = (
+            line[: token.span.column - 1],
+            line[line.find(tool, token.span.column - 1) :],
+        )
+        if link := next((its for one, its in owner.links.items() if fnmatchcase(command, one)), ""):
+            reason = f"this looks for {link}, which {target.id} does not have: take it to find none"
+        elif own and before.endswith(("command -v ", "which ", "type ", "hash ")):
+            reason = f"this tests for {tool}, which {target.id} lacks: test for {own.split()[0]}"
         yield PortComment("accelerator/tool", token.span, reason)
 
 

@@ -8,13 +8,14 @@ from transpile.model.index.places import statement_at
 from transpile.model.ir.values import NEVER
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.port_context import PortContext
-from transpile.rewrite.ports.accelerators.stale_comments import comments_above, names_old_vendor
+from transpile.rewrite.ports.accelerators.stale_comments import comments_above
 from transpile.rewrite.ports.accelerators.text_settings import command_cut
 from transpile.rewrite.ports.accelerators.wording import series
 from transpile.rewrite.ports.port_comments import comment_above
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
-from transpile.syntax.walk import children
+from transpile.syntax.walk import children, walk
+from transpile.syntax.words import command_name
 
 
 class Drop(NamedTuple):
@@ -47,14 +48,14 @@ def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
         is_setting = assigns_only or isinstance(holder, nodes.Declaration)
         if is_setting and gone.issuperset(children(holder)):
             gone.add(holder)
+    gone.update([one for one in groups if isinstance(one, nodes.AndOr) and _is_idle(one, gone)])
     whole = [one for one in groups if isinstance(one, nodes.Node) and one in gone]
     whole = [one for one in whole if _ends_line(one.span)]
     remarks: dict[object, list[Edit | None]] = {}
-    for run in _runs(context, whole):
+    for run in _runs(context, {one: groups[one] for one in whole}):
         every = [drop for statement in run for drop in groups[statement]]
         texts = [f"dropped, as {reason}" for reason in _by_reason(every)]
-        top = _top(context, run, every)
-        remarks[run[0]] = [comment_above(context.script, top, text) for text in texts]
+        remarks[run[0]] = [comment_above(context.script, run[0].span, text) for text in texts]
     for statement, group in groups.items():
         if isinstance(statement, nodes.Node) and statement in whole:
             edits = [_commented_out(context, statement, gone)]
@@ -66,6 +67,24 @@ def drop_fixes(context: PortContext, drops: Iterable[Drop]) -> Iterator[Fix]:
         edits = [*filter(None, remarks.get(statement, ())), *edits]
         at = group[0].span
         yield Fix(group[0].rule, tuple(edits), reason, safe=False, at=at, effect="dropped")
+
+
+def _is_idle(chain: nodes.AndOr, gone: set[nodes.Node]) -> bool:
+    """Whether only tests are left of it, as of `[ -n "$DEBUG" ] && export NCCL_DEBUG=INFO`."""
+    left = [one for one in chain.commands if one not in gone]
+    has_effect = any(
+        isinstance(part, nodes.CommandSub)
+        or (isinstance(part, nodes.Param) and part.operator in ("=", ":=", "?", ":?"))
+        for one in left
+        for part in walk(one)
+    )
+    return all(map(_is_test, left)) and not has_effect
+
+
+def _is_test(command: nodes.Node) -> bool:
+    if isinstance(command, nodes.Simple):
+        return command_name(command) in ("[", "test")
+    return isinstance(command, nodes.Conditional)
 
 
 def _outermost(drops: Iterable[Drop]) -> list[Drop]:
@@ -93,27 +112,17 @@ def _quoted(drop: Drop) -> str:
     return f"`{' '.join(text.split())}`"
 
 
-def _runs(context: PortContext, statements: Sequence[nodes.Node]) -> list[list[nodes.Node]]:
-    """Statements with only comments between them, which share the port's."""
-    runs = [[one] for one in statements[:1]]
-    for above, below in pairwise(statements):
-        if below.span.line - len(comments_above(context, below.span)) == above.span.last_line + 1:
+def _runs(context: PortContext, drops: dict[nodes.Node, list[Drop]]) -> list[list[nodes.Node]]:
+    """Statements with one reason and only comments between them, which share the port's."""
+    causes = {one: {d.reason.removesuffix(d.unread) for d in its} for one, its in drops.items()}
+    runs = [[one] for one in drops][:1]
+    for above, below in pairwise(drops):
+        top = below.span.line - len(comments_above(context, below.span))
+        if top == above.span.last_line + 1 and causes[above] == causes[below]:
             runs[-1].append(below)
         else:
             runs.append([below])
     return runs
-
-
-def _top(context: PortContext, run: Sequence[nodes.Node], drops: Sequence[Drop]) -> Span:
-    """Where the dropped part begins: at the owner's comment, if that is about nothing else."""
-    first, last = run[0].span, run[-1].span
-    above = comments_above(context, first)
-    following = last.source.text[last.end :].split("\n", 2)[1:2]
-    ends_paragraph = not "".join(following).strip() or following[0].lstrip().startswith("#")
-    names = [one.unread for one in drops if one.unread]
-    is_named = any(name in one.text for one in above for name in names)
-    is_named |= len(above) == 1 and names_old_vendor(context, above[0])
-    return above[0].span if above and (ends_paragraph or is_named) else first
 
 
 def _without_emptied_variables(context: PortContext, drops: list[Drop]) -> list[Drop]:
@@ -200,13 +209,26 @@ def _commented_out(context: PortContext, statement: nodes.Node, gone: set[nodes.
     text = "# " + statement.span.text.replace(f"\n{margin}", "\n").replace("\n", f"\n{margin}# ")
     *earlier, last = children(context.index.parents[statement])
     staying = [one for one in earlier if one not in gone]
-    # A block must keep a command, and the status that its last one gave it.
-    if statement is last and not (staying and isinstance(staying[-1], nodes.Declaration)):
+    # A block must keep a command, and must not begin to fail.
+    is_top = context.index.parents[statement] is context.script.body
+    if statement is last and (_may_fail(context, staying[-1]) if staying else not is_top):
         indent = statement.span.source.line_text(statement.span.line)[: statement.span.column - 1]
         rest = statement.span.source.text[statement.span.end :].partition("\n")[0]
         whole = statement.span._replace(end=statement.span.end + len(rest))
         return Edit(whole, f"{text}{rest}\n{indent}:")
     return Edit(statement.span, text)
+
+
+def _may_fail(context: PortContext, command: nodes.Node) -> bool:
+    """Whether its status would matter, were it the last of its block."""
+    if isinstance(command, nodes.Declaration):
+        return False
+    if not isinstance(command, nodes.Simple) or _is_test(command):
+        return True
+    if context.index.enclosing(command, nodes.Function):  # its caller may test the status
+        runs_one = any(isinstance(one, nodes.CommandSub) for one in walk(command))
+        return command_name(command) != "echo" if command.words else runs_one
+    return any(one.call.outermost.node is command for one in context.launches)
 
 
 def _cut(context: PortContext, group: Sequence[Drop], gone: set[nodes.Node]) -> list[Edit]:

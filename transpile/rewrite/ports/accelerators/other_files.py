@@ -35,7 +35,7 @@ def todos(context: PortContext) -> Iterator[PortComment]:
                 if reason := _what_to_port(context, tree):
                     marked.add(tree.source)
                     yield PortComment(_RULE, span, reason)
-        elif (holder := reference.call.span.source) in marked or _is_given(context, holder):
+        elif (holder := reference.call.span.source) in marked or is_given(context, holder):
             continue  # that file's own port says so
         elif (name := _name(reference)) and _may_matter(context, reference, name):
             unread.setdefault(name, span)
@@ -63,7 +63,7 @@ def _sets_up_tools(context: PortContext, reference: Reference) -> bool:
     )
 
 
-def _is_given(context: PortContext, source: Source) -> bool:
+def is_given(context: PortContext, source: Source) -> bool:
     """Whether it is another script of this run."""
     is_other = source is not context.script.source
     return is_other and source.path is not None and source.path.resolve() in context.given
@@ -71,7 +71,7 @@ def _is_given(context: PortContext, source: Source) -> bool:
 
 def _what_to_port(context: PortContext, tree: nodes.Script) -> str | None:
     path = tree.source.path
-    if path is None or tree is context.script or _is_given(context, tree.source):
+    if path is None or tree is context.script or is_given(context, tree.source):
         return None
     choices, index = vendor_branches(tree, context.rules), context.job.index_of(tree)
     known = context.rules.accelerators.known_names

@@ -6,14 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.model.index.places import statement_at
 from transpile.model.job import Job
-from transpile.model.launch.accelerator import detect
+from transpile.model.launch.accelerator import detect, shown
 from transpile.packs import Rules
 from transpile.packs.accelerators import Accelerator
 from transpile.rewrite.edits import Fix, apply_fixes
 from transpile.rewrite.ports.accelerators import (
     device_requests,
     framework_settings,
+    unfinished_ports,
+    unset_variables,
     vendor_toolkit,
     vendor_variables,
 )
@@ -54,21 +57,36 @@ def plan_accelerator_port(
     """`launcher` is the one that the job is ported to next; `given` are the scripts of the run."""
     path = job.script.source.name
     new = _named(target, rules.accelerators.targets, path)
+    rest = "nothing to port"
     if source is not None:
         old = _named(source, rules.accelerators.all, path)
         written_for = f"written for {old.id}, as --from says"
     else:
         detection = detect(job, rules)
         old, written_for = detection.source_for(new), detection.describe()
+        if old is new and detection.default and detection.default is not new:
+            default = detection.default
+            context = PortContext(job, default, new, rules)
+            if signs := list(unfinished_ports.selections(context)):
+                old = default
+                written_for = (
+                    f"partly {written_for}; ported from {old.id}, as it has {shown(signs)}"
+                )
+            elif signs := list(unfinished_ports.traces(context)):
+                rest = (
+                    f"left as it is, but it has {shown(signs)}: --from {default.id} ports the rest"
+                )
     goal = _Goal(old, new, rules, tune, launcher, given)
     if old is new:
-        note = Diagnostic("note", f"{written_for}; nothing to port", path)
+        note = Diagnostic("note", f"{written_for}; {rest}", path)
         wanted = [_for_launcher] * bool(launcher) + [_tuning] * tune
         return Port(tuple(partial(rule, goal) for rule in wanted), (note,))
     kept = goal.needs(job).kept()
     goal = replace(goal, kept=frozenset(kept))
     context = goal.needs(job).context
-    notes = [Diagnostic("note", written_for, path)]
+    if not any(_phases(goal.needs(job), tune)):
+        written_for += f"; the port changes nothing, as no more is known to differ on {new.id}"
+    notes = [Diagnostic("note", written_for, path), *unset_variables.warnings(context)]
     notes += [
         Diagnostic.at("note", span, "this chooses between vendors already, and is left alone")
         for span in context.vendor_branches
@@ -117,6 +135,7 @@ def _next_fixes(goal: _Goal, job: Job) -> list[Fix]:
 def _phases(needs: FrameworkNeeds, tune: bool) -> Iterator[list[Fix]]:
     """Convert, drop what the target does not read, add what it needs, and mark the rest."""
     context = needs.context
+    yield unset_variables.fixes(context)
     yield [
         *vendor_variables.renames(context),
         *device_requests.tools(context),
@@ -134,7 +153,17 @@ def _phases(needs: FrameworkNeeds, tune: bool) -> Iterator[list[Fix]]:
     todos: list[PortComment] = [todo for module in modules for todo in module.todos(context)]
     todos = [one for one in todos if not needs.is_settled(one.span)]
     todos += [*framework_settings.todos(needs), *(needs.todos(usual=True) if tune else ())]
-    first: dict[str, PortComment] = {}  # a reason is given once, where it first applies
+    yield list(comment_fixes(context.script, _each_once(context, todos)))
+
+
+def _each_once(context: PortContext, todos: list[PortComment]) -> Iterator[PortComment]:
+    """A reason is given where it first applies, and says if there are more such statements."""
+    by_reason: dict[str, list[PortComment]] = {}
     for todo in sorted(todos, key=lambda todo: todo.span.start):
-        first.setdefault(todo.reason, todo)
-    yield list(comment_fixes(context.script, first.values()))
+        by_reason.setdefault(todo.reason, []).append(todo)
+    for first, *later in by_reason.values():
+        places = {
+            statement_at(context.script, one.span) or one.span.line for one in (first, *later)
+        }
+        more = " (here and further down)" if len(places) > 1 else ""
+        yield first._replace(reason=first.reason + more)

@@ -34,7 +34,8 @@ def todos(context: PortContext, settings: list[Occurrence]) -> Iterator[PortComm
     for cause, group in by_cause.items():
         first, *others = dict.fromkeys(one.name for one in group)
         likewise = f"; likewise {series(others)}" if others else ""
-        yield PortComment(_RULE, group[0].span, f"{first} {cause}: check it{likewise}")
+        for setting in (one for one in group if one.name == first):
+            yield PortComment(_RULE, setting.span, f"{first} {cause}: check it{likewise}")
     yield from _fabrics(context, settings)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from transpile.model.launch.accelerator import is_unset
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.words import literal_text
@@ -16,6 +17,7 @@ from transpile.syntax.words import literal_text
 _NAME = re.compile(r"(?:(?<![\w./-])|(?<=env_vars\.))[A-Z]\w*_\w+(?![\w/])", re.ASCII)
 _IS_SET = re.compile(r"""(?:=|\\?" *: *)(?:\\?["'])?""")  # as in shell, or as a key in JSON
 _VALUE = re.compile(_IS_SET.pattern + r"""([\w.,:^=/+@-]*)(?=\\?["']|[\s;&|)]|\Z)""")
+_DEFAULT = re.compile(r":?[-=]([\w.,:^=/+@-]+)\}")
 _VALUE_IN_LIST = re.compile(r"=([\w.:^/+@-]*)(?=,[A-Z_]\w*=)")  # as in --export=A=1,B=2
 
 
@@ -32,6 +34,10 @@ class Occurrence:
     @property
     def assigns(self) -> bool:
         return self.kind == "set" or self.value_start is not None
+
+    @property
+    def unsets(self) -> bool:
+        return self.kind == "text" and is_unset(self.span)
 
     @property
     def value_start(self) -> int | None:
@@ -77,6 +83,8 @@ def names_in(node: nodes.Node) -> Iterator[Occurrence]:
         value = None
         listed = source.text.endswith((",", "--export="), 0, span.start)
         given = _VALUE_IN_LIST.match(source.text, span.end) if listed else None
+        if source.text.endswith("${", 0, span.start):
+            given = _DEFAULT.match(source.text, span.end)
         if (given := given or _VALUE.match(source.text, span.end)) and given[1]:
             value = Span(source, *given.span(1))
         reads = source.text.endswith(("$", "${"), 0, span.start)

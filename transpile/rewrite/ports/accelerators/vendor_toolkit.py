@@ -8,11 +8,10 @@ from transpile.model.ir import values as ir
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer
-from transpile.model.launch.passed_environment import passed_variables
 from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.packs.accelerators import Accelerator
 from transpile.rewrite.edits import Edit, Fix
-from transpile.rewrite.ports.accelerators import other_files, toolkit_paths
+from transpile.rewrite.ports.accelerators import other_files, remote_starts, toolkit_paths
 from transpile.rewrite.ports.accelerators.device_requests import container_of
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
 from transpile.rewrite.ports.accelerators.port_context import PortContext
@@ -28,6 +27,7 @@ from transpile.syntax.words import command_name, literal_text
 
 _RULE = "accelerator/toolkit"
 _SOURCE = re.compile(r"""(?<![\w./])(?:source|\.) +(?:\\?")?\Z""")
+_TORCH = re.compile(r"\b(?:import|from) [\w, ]*\btorch")
 _CLOSING_QUOTE = re.compile(r'\\?"')
 
 
@@ -139,17 +139,30 @@ def _neutral_name(context: PortContext, path: Span) -> list[Edit]:
 
 
 def _needs_setting_up(context: PortContext) -> bool:
-    """Whether a program starts outside a container, and nothing loads the toolkit yet."""
-    target = context.target
-    if context.vendor_branches or all(map(container_of, context.launches)):
+    """Whether a program starts here, outside a container, and nothing loads the toolkit yet."""
+    if context.vendor_branches or _is_loaded(context):
         return False
+    here = (one for one in context.launches if not remote_starts.handover(context, one))
+    return not all(map(container_of, here)) or any(map(_imports_torch, context.job.calls))
+
+
+def _imports_torch(call: Call) -> bool:
+    """Whether it is a `python -c` in the script's own shell that does. That is no launch."""
+    is_python = (call.name or "").rpartition("/")[2].startswith("python")
+    is_here = _shell(call) is None
+    return is_python and is_here and any(_TORCH.search(str(one)) for one in call.words)
+
+
+def _is_loaded(context: PortContext) -> bool:
+    """Whether the script sets up the new toolkit, or there is nothing to set up."""
+    target = context.target
     if target.activation:
         is_sourced = any(_path_of(call, target) for call in _sourcing(context))
-        return not (is_sourced or any(activates(one.text, target) for one in context.tokens))
+        return is_sourced or any(activates(one.text, target) for one in context.tokens)
     if not target.setup or any(root in one.text for root in target.roots for one in context.tokens):
-        return False
+        return True
     name = target.setup[0].removeprefix("export ").partition("=")[0]
-    return name in toolkit_paths.SEARCH_PATHS or not context.job.writes_of(name)
+    return name not in toolkit_paths.SEARCH_PATHS and bool(context.job.writes_of(name))
 
 
 def _with_comments(statement: Span) -> Span:
@@ -241,23 +254,34 @@ def _containers_without_toolkit(context: PortContext) -> Iterator[PortComment]:
 
 
 def _hosts_without_toolkit(context: PortContext) -> Iterator[PortComment]:
-    """Open MPI starts the ranks on other hosts with a fresh environment."""
-    target = context.target
-    needs = f"source {target.activation}" if target.activation else "repeat the exports at the top"
-    for launch in context.launches if target.activation or target.setup else ():
-        layer = next((one for one in launch.launchers if one.spec.id == "mpirun"), None)
-        if layer is None or container_of(launch) or not context.may_edit(layer.call.span):
+    """What starts on another host has a fresh environment."""
+    target, is_loaded = context.target, _is_loaded(context)
+    if not (target.activation or target.setup):
+        return
+    layers = [layer for layer, inner in remote_starts.texts(context) if _needs_setting_up(inner)]
+    for launch in context.launches:
+        layer = remote_starts.handover(context, launch) or remote_starts.mpirun(context, launch)
+        if layer is None or container_of(launch) or _loads_inside(context, launch, layer):
             continue
-        is_remote = layer.option("--host", "--hostfile") is not None
-        is_passed = any(one.name == "LD_LIBRARY_PATH" for one in passed_variables(layer))
-        # A script that the ranks start gets the toolkit from its own port.
+        # A script that is started there gets the toolkit from its own port.
         is_script = launch.program is not None and launch.program.name.endswith(SCRIPT_SUFFIXES)
-        is_direct = context.may_edit(launch.span) and not is_script
-        if is_remote and is_direct and not is_passed and not _loads_inside(context, launch, layer):
+        is_ported = any(other_files.is_given(context, s.call.span.source) for s in launch.stages)
+        layers += [] if is_script or is_ported else [layer]
+    exports = "repeat the exports at the top" if is_loaded else f"run `{'; '.join(target.setup)}`"
+    needs = f"source {target.activation}" if target.activation else exports
+    for layer in (one for one in layers if context.may_edit(one.call.span)):
+        if layer.spec.id == "ray":
+            reason = f"Ray's nodes need the toolkit: {needs} on each, ahead of `ray start`"
+        elif layer.spec.role != "scheduler":
+            who = "ranks" if layer.spec.id == "mpirun" else "shells"
             reason = (
-                f"ranks on other hosts lack the toolkit: {needs} there, unless their login does"
+                f"{who} on other hosts lack the toolkit: {needs} there, unless their login does"
             )
-            yield PortComment(_RULE, layer.call.span, reason)
+        elif is_loaded:
+            continue  # the job inherits it
+        else:
+            reason = f"the submitted job needs the toolkit: {needs} in it"
+        yield PortComment(_RULE, layer.call.span, reason)
 
 
 def _loads_inside(context: PortContext, launch: Launch, layer: Layer) -> bool:

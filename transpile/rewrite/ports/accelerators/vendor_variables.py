@@ -8,7 +8,7 @@ from transpile.model.ir import values as ir
 from transpile.packs.accelerators import VariableSpec
 from transpile.packs.values import convert_value
 from transpile.rewrite.edits import Edit, Fix
-from transpile.rewrite.ports.accelerators import site_settings, text_settings
+from transpile.rewrite.ports.accelerators import site_settings, text_settings, value_uses
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.accelerators.setting_values import alternatives, conversions
@@ -66,11 +66,29 @@ def new_names(context: PortContext) -> dict[str, VariableSpec]:
     names = sorted(context.occurrences, key=lambda n: order.index(n) if n in order else len(order))
     for name in names:
         new = counterpart(context, name) if is_foreign(context, name) else None
+        if new and _is_only_cleared(context, name):
+            continue
         if new and new.name not in taken and not _shared_with_vendor_branch(context, name):
             found[name] = new
             if name in taken:
                 taken.add(new.name)
     return found
+
+
+def _is_only_cleared(context: PortContext, name: str) -> bool:
+    """Whether it is unset and never set, as to get rid of another vendor's mask.
+
+    Under a new name that would discard the mask in use, unless it is that very mask.
+    """
+    if _is_set(context, name) or not any(one.unsets for one in context.occurrences[name]):
+        return False
+    own = context.source.variable_for("visible-devices", context.launchers)
+    masks = (one for one in context.occurrences if _is_mask(context, one))
+    return own is None or name != own.name or any(_is_set(context, one) for one in masks)
+
+
+def _is_mask(context: PortContext, name: str) -> bool:
+    return any(spec.concept == "visible-devices" for spec in _specs(context, name))
 
 
 def _is_set(context: PortContext, name: str) -> bool:
@@ -106,7 +124,8 @@ def renames(context: PortContext) -> Iterator[Fix]:
     for name in sorted(remarks.keys() - context.occurrences.keys()):
         new = counterpart(context, name) if is_foreign(context, name) else None
         if new and name not in context.in_vendor_branches:
-            if edits := _in_comments(context, [one for one in remarks[name] if one.assigns], new):
+            lines = {one.node for one in remarks[name] if one.assigns}
+            if edits := _in_comments(context, [r for r in remarks[name] if r.node in lines], new):
                 reason = f"{name}, in a comment, is called {new.name} on {target.id}"
                 yield Fix("accelerator/rename", tuple(edits), reason, safe=False)
 
@@ -166,6 +185,10 @@ def drops(context: PortContext) -> Iterator[Drop]:
                 members[member] = drop
             elif cut := _cut(context, one, drop):
                 yield cut
+        for carrier in value_uses.carriers(context, name):
+            for one in context.occurrences[carrier]:
+                if one.kind == "set":
+                    yield Drop("accelerator/drop", (one.node,), reason, unread=unread)
     for run in text_settings.member_cuts(list(members)):
         # The cut is shared out, so that each member keeps its own reason.
         inside = sorted(filter(run.contains, members), key=lambda one: one.start)
@@ -178,6 +201,8 @@ def drops(context: PortContext) -> Iterator[Drop]:
 def todos(context: PortContext) -> Iterator[PortComment]:
     by_cause: dict[str, list[Occurrence]] = {}
     for name, occurrences in _foreign_settings(context):
+        if _has_twin(context, name) and not context.unread([name]):
+            continue  # it only hands its value on
         why = _why_it_stays(context, name, occurrences) or "remove each setting from this text"
         by_cause.setdefault(why, []).append(min(occurrences, key=lambda one: one.span.start))
     for why, group in by_cause.items():
@@ -202,7 +227,7 @@ def _missing_branches(context: PortContext) -> Iterator[PortComment]:
         masks = [
             name
             for name, occurrences in context.in_vendor_branches.items()
-            if any(spec.concept == "visible-devices" for spec in _specs(context, name))
+            if _is_mask(context, name)
             if any(one.assigns and choice.contains(one.span) for one in occurrences)
         ]
         if own and masks and not any(map(context.target.reads, masks)):
@@ -218,7 +243,7 @@ def _foreign_settings(context: PortContext) -> Iterator[tuple[str, list[Occurren
         occurrences = [
             one for one in every if one.kind == "read" or not context.is_message(one.node)
         ]
-        occurrences = [one for one in occurrences if not _unsets(context, one)]
+        occurrences = [one for one in occurrences if not one.unsets]
         if occurrences and not _is_private(context, name, occurrences):
             yield name, occurrences
 
@@ -230,11 +255,6 @@ def _is_private(context: PortContext, name: str, occurrences: Sequence[Occurrenc
         and all(one.exported is ir.NEVER for one in context.job.writes_of(name))
         and name not in context.rules.accelerators.known_names
     )
-
-
-def _unsets(context: PortContext, occurrence: Occurrence) -> bool:
-    command = context.index.enclosing(occurrence.node, nodes.Simple)
-    return command is not None and command_name(command) == "unset"
 
 
 def _is_handed_on(context: PortContext, occurrence: Occurrence) -> bool:
@@ -249,13 +269,26 @@ def _why_it_stays(context: PortContext, name: str, occurrences: Sequence[Occurre
     if _shared_with_vendor_branch(context, name):
         return "a branch for one vendor shares the value, so give the new one a branch too"
     new = counterpart(context, name)
-    if new and not _values(context, name) == _values(context, new.name) != set():
-        return f"merge it with {new.name}, which the script sets too"
-    if not context.unread([name]):
-        return "the job's scripts use the value, so check that it still fits"
+    if new and not _has_twin(context, name):
+        if new.name in context.occurrences and _is_set(context, new.name):
+            return f"merge it with {new.name}, which the script sets too"
+        return f"use {new.name} where the value is needed"
+    if not context.unread([name]) and not value_uses.carriers(context, name):
+        users = value_uses.users(context, name)
+        if _is_set(context, name):
+            return f"it now matters only to {users}, so remove it unless it is needed there"
+        return f"nothing may set it any more, so check what {users} does without it"
     if not any(one.is_owner(name) or name in one.homes for one in context.others):
         return "remove each setting, unless your own code reads it"
     return None
+
+
+def _has_twin(context: PortContext, name: str) -> bool:
+    """Whether the target's variable is set to the same, and stays so."""
+    new = counterpart(context, name)
+    if new is None or any(one.unsets for one in context.occurrences.get(new.name, ())):
+        return False
+    return _values(context, name) == _values(context, new.name) != set()
 
 
 def _values(context: PortContext, name: str) -> set[tuple[nodes.Node, str]]:

@@ -1,6 +1,7 @@
 """What a framework needs on an accelerator. docs/framework-ports.md explains the keys."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal, get_args
@@ -8,9 +9,10 @@ from typing import Literal, get_args
 from transpile.packs.expressions import Expression, compile_expression
 from transpile.packs.table import Table
 
-Action = Literal["add", "set", "change", "remove", "keep", "mark", "load", "resource"]
+Action = Literal["add", "set", "change", "remove", "keep", "mark", "load", "resource", "choose"]
 QUESTIONS = (
     *("given", "on", "exported", "program", "framework", "launcher", "imports", "file_imports"),
+    *("file_spells", "module", "pinned_below", "forked"),
 )
 DEVICE_LIST = "{devices}"  # as a variable's value: 0,1,... for the devices of one node
 
@@ -65,6 +67,7 @@ class FrameworkPort:
     devices: str  # the option with the number of devices on a node
     more_devices: tuple[str, ...]  # options with which that is not all of them
     beside: tuple[str, ...]  # the options that new flags go behind, the best first
+    names: Mapping[str, tuple[str, str]]  # PyTorch's device and backend, by accelerator
     needs: tuple[Need, ...]
 
     def is_covering(self, accelerator: str) -> bool:
@@ -88,8 +91,19 @@ def read_framework_port(table: Table) -> FrameworkPort:
         devices=table.text("devices", ""),
         more_devices=table.texts("more_devices"),
         beside=table.texts("beside"),
+        names=_read_names(table.table("names")),
         needs=tuple(_read_need(needs, one) for one in needs.entries("need of this entry")),
     )
+
+
+def _read_names(table: Table) -> dict[str, tuple[str, str]]:
+    found = {}
+    for accelerator in table:
+        names = table.texts(accelerator)
+        if len(names) != 2 or not all(map(_PLAIN.fullmatch, names)):
+            table.fail(accelerator, "must be two words: a device and a backend")
+        found[accelerator] = names[0], names[1]
+    return found
 
 
 def _expression(table: Table, key: str, default: str | None = None) -> Expression:
@@ -143,6 +157,8 @@ def _read_setting(table: Table, action: Action, text: str) -> NeededSetting:
         table.fail(action, f"{text!r} is none of NAME=value, --flag value and key=value")
     if action == "keep" and setting.kind != "variable":
         table.fail(action, f"{text!r} is not a variable")
+    if action == "choose" and setting.kind != "flag":
+        table.fail(action, f"{text!r} is not an option")
     if action in ("add", "set", "change"):
         is_switch = setting.kind == "flag" and setting.value is None and action == "add"
         is_list = setting.kind == "variable" and setting.value == DEVICE_LIST and action == "add"

@@ -41,13 +41,19 @@ def program_imports(project: Project, program: PythonProgram) -> frozenset[str]:
 
 
 def _program_imports(project: Project, program: PythonProgram) -> frozenset[str]:
+    files = program_files(project, program)
+    return frozenset(name for file in files for name in file_imports(project, file))
+
+
+def program_files(project: Project, program: PythonProgram) -> list[Path]:
+    """Its own file, and the nearest modules that it leads to."""
     files = latest = [program.file]
     for _ in range(_DEPTH):
         found = (one for file in latest for one in _imported_files(project, file, program.roots))
         latest = [one for one in dict.fromkeys(found) if one not in files]
         latest = latest[: _MOST_FILES - len(files)]
         files = files + latest
-    return frozenset(name for file in files for name in file_imports(project, file))
+    return files
 
 
 def _imported_files(project: Project, file: Path, roots: tuple[Path, ...]) -> Iterator[Path]:

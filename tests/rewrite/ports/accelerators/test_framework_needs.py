@@ -451,3 +451,155 @@ def test_a_faulty_need_is_refused(tmp_path, lines, problem):
     (tmp_path / "site.toml").write_text(f"{PACK}{lines}\n")
     with pytest.raises(RuleError, match=problem):
         load_rules([tmp_path])
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+@pytest.mark.parametrize("form", ["{}", "A=1 {}", 'C="{}"\neval $C', "go() {{\n  {}\n}}\ngo"])
+def test_a_device_list_does_not_limit_a_later_program(port, form):
+    job = form.format(f"{VERL} {ENGINE}=sglang trainer.n_gpus_per_node=2")
+    first, later = port(f"{job}\ntorchrun --nproc_per_node 8 eval.py", "ascend").calls()
+    assert (first["env"]["ASCEND_RT_VISIBLE_DEVICES"], first["env"][RAY_ASCEND]) == ("0,1", "1")
+    assert "ASCEND_RT_VISIBLE_DEVICES" not in later["env"]
+
+
+def test_ray_gets_the_device_list_that_a_later_program_does_not(port):
+    script = f"ray start --head --num-gpus 2\nray job submit -- {SLIME}\npython3 eval.py"
+    start, _, later = port(script, "rocm").calls()
+    assert start["env"]["HIP_VISIBLE_DEVICES"] == "0,1"
+    assert "HIP_VISIBLE_DEVICES" not in later["env"]
+
+
+SERVER = "python3 -m sglang.launch_server --attention-backend"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"for B in fa3 triton; do\n  {SERVER} $B\ndone",
+        f"for B in ${{ALL:-$(echo fa3 triton)}}; do\n  {SERVER} $B\ndone",
+        f"go() {{\n  {SERVER} $1\n}}\ngo fa3\ngo triton",
+    ],
+)
+def test_a_sweep_over_values_is_marked(port, script):
+    done = port(script, "ascend")
+    assert [one["argv"][-1] for one in done.calls()] == ["fa3", "triton"]
+    assert "several values" in done.todo
+
+
+def test_a_variable_that_no_longer_decides_is_recorded(port):
+    done = port(f"B=${{B:-fa3}}\n{SERVER} $B --name $B", "ascend")
+    assert "# port: was `--attention-backend $B`" in done.text
+
+
+def test_a_removed_option_takes_its_comment_and_variable_along(port):
+    script = f'T=${{T:-True}}\nA=(--a 1\n  --tf32 "$T" # faster\n  --b 2)\n{TRAINER} "${{A[@]}}"'
+    done = port(script, "rocm")
+    assert "A=(--a 1\n  --b 2)" in done.text
+    assert "\n# T=${T:-True}" in done.text
+    assert "\nT=" in port(f"{script} --name $T", "rocm").text
+
+
+def test_the_account_names_the_condition_of_a_setting(port):
+    done = port(f"E=${{1:-vllm}}\n{VERL} {ENGINE}=$E trainer.n_gpus_per_node=2", "ascend")
+    assert any('if [ "$E" = sglang ]' in one.reason for one in done.account.entries)
+
+
+def test_a_copy_of_verl_without_npu_support(port, tmp_path):
+    write(tmp_path, {"verl/__init__.py": "", "verl/trainer/main_ppo.py": "from . import a\n"})
+    done = port(f"{VERL} trainer.nnodes=1", "ascend", tune=True)
+    assert "torch_npu" in done.todo
+    assert "trainer.device" not in done.text
+    write(tmp_path, {"verl/utils/device.py": ""})
+    assert not port(f"{VERL} trainer.nnodes=1", "ascend").todo
+
+
+def test_a_fork_of_megatron_gets_no_advice_for_the_stock_one(port):
+    script = f"torchrun {MEGATRON} --site-norm --site-rope 2"
+    done = port(script, "dtk", tune=True)
+    assert "lacks --site-norm and --site-rope, so this seems to be a fork" in done.todo
+    assert "LAUNCH_BACKEND" not in done.env()
+    assert "--ckpt-format" not in done.argv()
+    assert "--distributed-backend mccl" in port(script, "musa").todo
+    assert "LAUNCH_BACKEND" in port(script, "dtk", "ascend").env()
+
+
+def parser_with(*declarations, rest=""):
+    lines = "".join(f"p.add_argument({one})\n" for one in declarations)
+    return f"import argparse\np = argparse.ArgumentParser()\n{lines}args = p.parse_args()\n{rest}"
+
+
+def test_an_option_that_the_program_rejects_is_not_added(port, tmp_path):
+    pack = f'{PACK}add = ["--hip", "--fast"]\nconfidence = "confirmed"\n'
+    write(tmp_path, {"p.toml": pack, "site.py": parser_with('"--hip", action="store_true"')})
+    assert port("python3 site.py", "rocm", packs=(tmp_path / "p.toml",)).argv()[2:] == ["--hip"]
+
+
+def test_tuning_adds_no_key_that_the_config_lacks(port, tmp_path):
+    write(tmp_path, {"rl.py": HYDRA_PROGRAM, "rl.yaml": "actor_rollout_ref: {actor: {lr: 1}}"})
+    done = port("python3 rl.py actor_rollout_ref.actor.lr=2", "ascend", tune=True)
+    assert "use_torch_compile" not in done.text
+
+
+def test_an_option_that_chooses_the_vendor(port, tmp_path):
+    options = '"--device-type"', '"--dist-backend", choices=["nccl", "gloo", "mccl"]'
+    write(tmp_path, {"own.py": parser_with(*options, rest='args.device_type == "mthreads"')})
+    todo = port("python3 own.py", "musa").todo
+    assert "--device-type mthreads" in todo
+    assert "--dist-backend mccl" in todo
+    done = port("python3 own.py --device-type nvidia --dist-backend nccl", "musa")
+    assert done.argv()[2:] == ["--device-type", "mthreads", "--dist-backend", "mccl"]
+    assert port("python3 own.py --dist-backend gloo", "musa").argv()[-1] == "gloo"
+    assert not port("python3 own.py", "rocm").todo
+
+
+def test_flash_attention_where_ascend_has_none(port, tmp_path):
+    write(tmp_path, {"a.py": "import patch\n", "patch.py": "import flash_attn\n"})
+    assert "imports flash_attn" in port("python3 a.py", "ascend").todo
+    write(tmp_path, {"b.py": 'go("flash_attention_2")', "requirements.txt": "transformers==4.37.2"})
+    assert "Transformers 4.51" in port("python3 b.py", "ascend").todo
+    write(tmp_path, {"requirements.txt": "transformers>=4.37"})
+    assert "Transformers 4.51" not in port("python3 b.py", "ascend").todo
+
+
+FUSED = f"{VERL} actor_rollout_ref.model.use_fused_kernels=True"
+
+
+@pytest.mark.parametrize(
+    ("script", "origin", "target", "task"),
+    [
+        (f"torchrun {MEGATRON}", "cuda", "dtk", "--no-gradient-accumulation-fusion"),
+        (f"torchrun {MEGATRON} --spec megatron.core.mamba_specs s", "cuda", "ascend", "--spec"),
+        (f"{SLIME} --sglang-mem-fraction-static 0.7", "cuda", "rocm", "to 0.4"),
+        ("export VLLM_ATTENTION_BACKEND=FLASHINFER\nvllm serve m", "cuda", "rocm", "FlashInfer"),
+        (f"{SERVER} fa3 --sampling-backend flashinfer", "cuda", "ascend", "--sampling-backend"),
+        (f"{TRAINER} --optim paged_adamw_8bit", "cuda", "ascend", "bitsandbytes"),
+        (f"{FUSED} model_engine=megatron", "cuda", "ascend", "use_fused_kernels to False"),
+        ("python3 a.py --device npu:0", "ascend", "cuda", "on cuda it is cuda"),
+        ("B=hccl python3 a.py", "ascend", "musa", "on musa it is mccl"),
+    ],
+)
+def test_a_setting_for_another_device_is_marked(port, script, origin, target, task):
+    assert task in port(script, target, origin).todo
+
+
+def test_what_is_sure_needs_no_person(port):
+    done = port(f"torchrun {MEGATRON} --distributed-backend hccl", "cuda", "ascend")
+    assert (done.argv()[-1], done.todo) == ("nccl", "")
+    done = port(f"export SGLANG_USE_AITER=1\n{SERVER} triton", "cuda", "rocm")
+    assert "SGLANG_USE_AITER" not in done.env()
+    assert not port(FUSED, "ascend").todo
+
+
+def test_text_that_only_installs_is_no_program(port):
+    assert "torch_npu" not in port('srun bash -c "cd x && pip install -e ."', "ascend").todo
+    assert "torch_npu" in port('srun bash -c "trainer --fast"', "ascend").todo
+
+
+def test_a_wrappers_options_are_not_megatrons(port):
+    done = port(f"./bind.sh 0 hipprof --hip-trace python3 {MEGATRON} --site-norm", "cuda", "dtk")
+    assert "lacks --site-norm:" in done.todo

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from transpile.model.files.framework_uses import FrameworkUse
 from transpile.rewrite.edits import Edit, Fix
+from transpile.rewrite.ports.accelerators.frameworks.device_names import foreign_name
 from transpile.rewrite.ports.accelerators.frameworks.framework_needs import FrameworkNeeds
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.port_comments import PortComment
@@ -53,10 +54,14 @@ def todos(needs: FrameworkNeeds) -> Iterator[PortComment]:
     covered = [use for use in needs.uses if any(f.is_covering(target.id) for f in use.frameworks)]
     # Advice that goes by one of their flags only guesses at the framework.
     named |= {one.name for use in covered for one in use.options if one.kind == "flag"}
-    for pattern, reason in (*source.leaving.items(), *target.arriving.items()):
-        for token in context.tokens:
-            if fnmatchcase(token.text, pattern) and token.text.partition("=")[0] not in named:
-                yield PortComment(_RULE, token.span, reason)
+    advice = (*source.leaving.items(), *target.arriving.items())
+    for token in context.tokens:
+        if token.text.partition("=")[0] in named:
+            continue
+        renamed = foreign_name(context, token.text)
+        reasons = (reason for pattern, reason in advice if fnmatchcase(token.text, pattern))
+        for reason in [renamed] if renamed else reasons:
+            yield PortComment(_RULE, token.span, reason)
     for use in _unknown_programs(needs.uses, covered) if target.arrival else ():
         calls = (use.launch.call, *use.launch.call.ancestors())
         if call := next((one for one in calls if context.may_edit(one.span)), None):
@@ -71,7 +76,7 @@ def _unknown_programs(uses: list[FrameworkUse], covered: list[FrameworkUse]) -> 
         for use in uses
         if use not in covered and not (has_job and _is_chore(use))
         # A shell script is marked if it is not ported too.
-        if use.program.kind != "shell" and not use.job.rules.is_tool(use.program.short_name)
+        if use.program.kind != "shell" and not use.is_utility
     ]
 
 

@@ -1,13 +1,15 @@
 """All that the frameworks of a script ask of a port."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from transpile.model.files.framework_uses import FrameworkUse, framework_uses
-from transpile.packs.framework_ports import DEVICE_LIST
+from transpile.packs.framework_ports import DEVICE_LIST, NeededSetting
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators.dropped_settings import Drop, drop_fixes
 from transpile.rewrite.ports.accelerators.frameworks.demands import Demand, demands
+from transpile.rewrite.ports.accelerators.frameworks.device_names import choices
 from transpile.rewrite.ports.accelerators.frameworks.option_needs import option_steps
 from transpile.rewrite.ports.accelerators.frameworks.ray_cluster import resource_steps
 from transpile.rewrite.ports.accelerators.frameworks.steps import Step, change, merged
@@ -29,7 +31,9 @@ class FrameworkNeeds:
 
     @cached_property
     def uses(self) -> list[FrameworkUse]:
-        return framework_uses(self.context.job, self._launcher)
+        return framework_uses(
+            self.context.job, self._launcher, for_cuda=self.context.source.default
+        )
 
     @cached_property
     def demands(self) -> list[Demand]:
@@ -85,11 +89,32 @@ class FrameworkNeeds:
         elif need.action == "keep":
             yield from _kept_names(demand)
         elif need.action == "mark" and not need.settings:
-            yield demand.todo("")
+            beyond = demand.uses[0].flags_beyond(need.stock) if need.stock else []
+            yield demand.todo("", why=demand.why.replace("{options}", " and ".join(beyond[:2])))
+        elif need.action == "choose":
+            yield from _choices(demand)
         else:
             yield from option_steps(demand)
             yield from variable_steps(demand, self.uses)
             yield from reach_todos(demand)
+
+
+def _choices(demand: Demand) -> Iterator[Step]:
+    """The old accelerator's name is changed. What an absent option does is for a person to say."""
+    for use in demand.uses:
+        for name, value, is_old in choices(demand.context, use, demand.need):
+            if is_old:
+                setting = NeededSetting("flag", name, value, f"{name} {value}")
+                need = replace(demand.need, action="change", settings=(setting,))
+                others = [one for one in (*demand.uses, *demand.others) if one is not use]
+                differing = [one for one in others if not _agree(one, use, name)]
+                yield from option_steps(replace(demand, need=need, uses=[use], others=differing))
+            else:
+                yield demand.todo(f"check whether {use.program.short_name} needs {name} {value}")
+
+
+def _agree(first: FrameworkUse, second: FrameworkUse, name: str) -> bool:
+    return list(map(str, first.named(name))) == list(map(str, second.named(name)))
 
 
 def _kept_names(demand: Demand) -> Iterator[Step]:

@@ -18,8 +18,11 @@ from transpile.rewrite.ports.accelerators.dropped_settings import Drop
 from transpile.rewrite.ports.accelerators.frameworks.demands import Demand, branches_for_target
 from transpile.rewrite.ports.accelerators.frameworks.option_places import Written, written
 from transpile.rewrite.ports.accelerators.frameworks.steps import Step, change, literal_place
-from transpile.rewrite.ports.port_comments import PortComment
+from transpile.rewrite.ports.accelerators.port_context import PortContext
+from transpile.rewrite.ports.port_comments import PortComment, comment_above
+from transpile.syntax import nodes
 from transpile.syntax.source import Span
+from transpile.syntax.walk import walk
 
 
 def option_steps(demand: Demand) -> Iterator[Step]:
@@ -33,7 +36,7 @@ def option_steps(demand: Demand) -> Iterator[Step]:
     for setting in settings:
         for option in _given(demand.uses, setting):
             if need.action == "remove":
-                yield _removal(demand, setting, option)
+                yield from _removal(demand, setting, option)
             elif need.action != "add" and option.value:
                 yield from _new_value(demand, setting, option, option.value)
 
@@ -80,12 +83,38 @@ def _is_known(demand: Demand, option: Option) -> bool:
     )
 
 
-def _removal(demand: Demand, setting: NeededSetting, option: Option) -> Step:
+def _removal(demand: Demand, setting: NeededSetting, option: Option) -> Iterator[Step]:
     place = written(demand.context, option.words[: 1 if setting.value is None else 2])
     why = demand.why_of(option)
     if place is None or not _may_touch(demand, setting, option):
-        return demand.todo(f"remove {option.name}{_elsewhere(demand, option)}", option.span, why)
-    return Drop(demand.rule, place.holders or place.with_blanks(), why)
+        yield demand.todo(f"remove {option.name}{_elsewhere(demand, option)}", option.span, why)
+        return
+    if line := place.with_comment(demand.context):
+        yield Drop(demand.rule, line, why, shown=place.span.text)
+    else:
+        yield Drop(demand.rule, place.holders or place.with_blanks(), why)
+    for setting_of_value in _only_read_at(demand.context, place.span):
+        reason = f"only {option.name} used {setting_of_value.name}"
+        yield Drop(demand.rule, (setting_of_value,), reason)
+
+
+def _only_read_at(context: PortContext, span: Span) -> Iterator[nodes.Assignment]:
+    """The plain assignments of variables that nothing but this text reads."""
+    for name in dict.fromkeys(one.name for one in context.params if span.contains(one.span)):
+        writes = context.job.writes_of(name)
+        settings = [
+            one.node
+            for one in writes
+            if isinstance(one.node, nodes.Assignment) and context.may_edit(one.span)
+            if one.kind == "assign" and one.exported is ir.NEVER
+            if not any(isinstance(part, nodes.CommandSub) for part in walk(one.node))
+        ]
+        places = [span, *(one.span for one in settings)]
+        reads = [one.span for one in context.job.reads_of(name)]
+        reads += [one.span for one in context.index.expansions_of(name)]
+        is_read = any(not any(place.contains(one) for place in places) for one in reads)
+        if len(settings) == len(writes) and not is_read and name not in context.index.read_in_text:
+            yield from settings
 
 
 def _elsewhere(demand: Demand, option: Option) -> str:
@@ -101,13 +130,37 @@ def _new_value(
     new = setting.value or ""
     if (value.text or "").strip("'\"").lower() == new.lower():
         return
-    span = literal_place(demand.context, value.value, beside=option.words[0].value[0].via)
-    if span is None and (place := written(demand.context, option.words[:2])):
+    context, remark = demand.context, None
+    span = literal_place(context, value.value, beside=option.words[0].value[0].via)
+    if span is None and (place := written(context, option.words[:2])):
         span = _value_in(place, option)
-    if span and _may_touch(demand, setting, option):
-        yield change(demand, f"{option.name} is {new}", Edit(span, new))
+        if span and span.text.strip("'\"") != value.text:  # a variable no longer decides
+            remark = comment_above(context.script, span, f"was `{option.name} {span.text}`")
+    if _varies(demand, setting, option):
+        task = f"{option.name} takes several values here; keep only the run with {new}"
+        yield demand.todo(task, option.span)
+    elif span and _may_touch(demand, setting, option):
+        edits = filter(None, (remark, Edit(span, new)))
+        yield change(demand, f"{option.name} becomes {new}", *edits)
     else:
         yield demand.todo(f"set {option.name} to {new}{_elsewhere(demand, option)}", option.span)
+
+
+def _varies(demand: Demand, setting: NeededSetting, option: Option) -> bool:
+    """Whether a loop or a function repeats the command with other values, to compare them."""
+    values = {
+        (use.launch.call, str(one))
+        for use in demand.uses
+        for one in use.named(setting.name)
+        if one.span == option.span
+    }
+    if any(a is not b and x != y for a, x in values for b, y in values):
+        return True
+    loop = demand.call.context.loop
+    reads = (read for word in option.values[:1] for read in word.via)
+    return bool(loop) and any(
+        one.kind in ("loop", "input") for read in reads for one in read.writes.values()
+    )
 
 
 def _value_in(place: Written, option: Option) -> Span | None:
@@ -127,6 +180,7 @@ def _additions(demand: Demand, settings: list[NeededSetting]) -> Iterator[Step]:
     missing = [one for one in settings if not _given(demand.uses, one)]
     provided = branches_for_target(demand.context)
     missing = [one for one in missing if not any(one.name in span.text for span in provided)]
+    missing = [one for one in missing if not _is_foreign(demand, one)]
     if not missing:
         return
     texts = [_spelled(demand, one) for one in missing]
@@ -136,6 +190,14 @@ def _additions(demand: Demand, settings: list[NeededSetting]) -> Iterator[Step]:
     elif demand.is_likely:
         where = "" if demand.is_own else f" in {PurePath(demand.call.span.source.name).name}"
         yield demand.todo(f"give {demand.uses[0].program.short_name}{where} {' '.join(texts)}")
+
+
+def _is_foreign(demand: Demand, setting: NeededSetting) -> bool:
+    """Whether the program's source shows that it has no such option."""
+    if setting.kind == "flag":
+        return all(use.rejects(setting.name) for use in demand.uses)
+    # Tuning is no reason to add a key that the pack expected to find in the config.
+    return demand.need.usual and setting.text[0] != "+" == _spelled(demand, setting)[0]
 
 
 def _spelled(demand: Demand, setting: NeededSetting) -> str:

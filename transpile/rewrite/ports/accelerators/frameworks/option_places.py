@@ -45,6 +45,18 @@ class Written:
             gap = " \\\n" + below[: len(below) - len(below.lstrip())]
         return Edit.after(span, "".join(gap + one for one in options))
 
+    def with_comment(self, context: PortContext) -> Span | None:
+        """Its whole line in an array, if that holds nothing else but a comment on it."""
+        span, source = self.span, self.span.source
+        comments = (one.span for one in context.script.comments if one.span.line == span.last_line)
+        comment = next(comments, None)
+        if comment is None or not self.holders or not isinstance(self.holders[0], nodes.Element):
+            return None
+        start = source.line_start(span.line)
+        if (source.text[start : span.start] + source.text[span.end : comment.start]).strip():
+            return None
+        return Span(source, start - 1, comment.end)
+
     def with_blanks(self) -> Span:
         """What to cut out of a string."""
         span, text = self.span, self.span.source.text

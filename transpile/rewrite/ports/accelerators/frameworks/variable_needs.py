@@ -1,4 +1,4 @@
-"""NeededSetting the variables that a framework needs, so that they reach its workers."""
+"""Setting the variables that a framework needs, so that they reach its workers."""
 
 import re
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ def _new_value(demand: Demand, setting: NeededSetting) -> Iterator[Step]:
         writes = context.job.writes_of(setting.name)
         is_switch = any(not any(one.span.contains(r.span) for one in writes) for r in reads)
         if span and demand.is_confirmed and not demand.others and not is_switch:
-            yield change(demand, f"{setting.name} is {new}", Edit(span, new))
+            yield change(demand, f"{setting.name} becomes {new}", Edit(span, new))
         elif not (is_switch and use.is_default(value)):  # the caller's choice
             yield demand.todo(f"set {setting.name} to {new}", writes[-1].span if writes else None)
 
@@ -119,10 +119,42 @@ def _additions(
     for one in missing:
         if values[one.name] is None and demand.is_likely:
             yield demand.todo(f"export {_for_a_person(one)}", place)
-    if assignments := [f"{name}={value}" for name, value in values.items() if value]:
-        names = [name for name, value in values.items() if value]
-        own = _assigned(demand, assignments, place, is_for_command=not starts)
-        yield change(demand, f"sets {' '.join(assignments)}", own, *_forwarding(demand, names))
+    assignments = {name: f"{name}={value}" for name, value in values.items() if value}
+    for one in missing:
+        is_mask = one.value == DEVICE_LIST and one.name in assignments
+        if is_mask and _others_follow(demand, place, every):
+            yield _for_commands_alone(demand, one.name, assignments.pop(one.name), starts)
+    if assignments:
+        guard = _guard(demand, place)
+        own = _assigned(demand, list(assignments.values()), place, is_for_command=not starts)
+        what = f"sets {' '.join(assignments.values())}" + (f" if {guard}" if guard else "")
+        yield change(demand, what, own, *_forwarding(demand, list(assignments)))
+
+
+def _others_follow(demand: Demand, place: Span, every: list[FrameworkUse]) -> bool:
+    """Whether an export at `place` would reach another program, which may want more devices."""
+    return any(
+        use.launch.call.span != demand.call.span
+        and use.program.short_name != "ray"
+        and not use.is_utility
+        and (use.launch.call.context.functions or use.launch.call.outermost.span.end > place.start)
+        for use in every
+    )
+
+
+def _for_commands_alone(demand: Demand, name: str, assignment: str, starts: list[Call]) -> Step:
+    """Ahead of the command, and of each `ray start` whose workers run it."""
+    context, edits = demand.context, []
+    for call in (*starts, demand.call):
+        own = (one.node for one in (call, *call.ancestors()) if context.index.is_own(one.node))
+        node = next(own, None)
+        if node is None or not context.may_edit(node.span):
+            return demand.todo(f"give this command and its `ray start` {assignment}")
+        # As a replacement, so that the exports which are inserted here stay ahead of it.
+        first = node.words[0].span
+        edits.append(Edit(first, f"{assignment} {first.text}"))
+    what = f"sets {assignment} for this job alone"
+    return change(demand, what, *dict.fromkeys(edits), *_forwarding(demand, [name]))
 
 
 def reach_todos(demand: Demand) -> Iterator[Step]:

@@ -442,6 +442,8 @@ def test_a_pack_adds_a_framework(port, tmp_path):
         ("", "needs exactly one of"),
         ('add = ["A=$(reboot)"]', "needs a value that needs no quotes"),
         ('add = ["two words"]', "is none of"),
+        ('choose = ["A"]', "is not an option"),
+        ('add = ["A=1"]\n[port.site.names]\nrocm = ["cuda"]', "must be two words"),
         ('keep = ["--flag"]', "is not a variable"),
         ('add = ["A=1"]\nwhen = "mentions(\'x\')"', "is not allowed"),
         ('mark = ["--*"]\nstock = "nothing"\ncolour = 1', "unknown key"),
@@ -558,7 +560,8 @@ def test_an_option_that_chooses_the_vendor(port, tmp_path):
 
 
 def test_flash_attention_where_ascend_has_none(port, tmp_path):
-    write(tmp_path, {"a.py": "import patch\n", "patch.py": "import flash_attn\n"})
+    write(tmp_path, {"a.py": "import patch, other\n", "patch.py": "import flash_attn\n"})
+    write(tmp_path, {"other.py": "def load():\n    import torch_npu\n"})
     assert "imports flash_attn" in port("python3 a.py", "ascend").todo
     write(tmp_path, {"b.py": 'go("flash_attention_2")', "requirements.txt": "transformers==4.37.2"})
     assert "Transformers 4.51" in port("python3 b.py", "ascend").todo
@@ -579,8 +582,8 @@ FUSED = f"{VERL} actor_rollout_ref.model.use_fused_kernels=True"
         (f"{SERVER} fa3 --sampling-backend flashinfer", "cuda", "ascend", "--sampling-backend"),
         (f"{TRAINER} --optim paged_adamw_8bit", "cuda", "ascend", "bitsandbytes"),
         (f"{FUSED} model_engine=megatron", "cuda", "ascend", "use_fused_kernels to False"),
-        ("python3 a.py --device npu:0", "ascend", "cuda", "on cuda it is cuda"),
-        ("B=hccl python3 a.py", "ascend", "musa", "on musa it is mccl"),
+        ("python3 a.py --device npu:0", "ascend", "cuda", "change it to cuda"),
+        ("B=hccl python3 a.py", "ascend", "musa", "change it to mccl"),
     ],
 )
 def test_a_setting_for_another_device_is_marked(port, script, origin, target, task):

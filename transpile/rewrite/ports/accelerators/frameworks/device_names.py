@@ -26,7 +26,7 @@ def foreign_name(context: PortContext, word: str) -> str | None:
         ("device", "backend"), *names, torch_names(context, "cuda"), strict=True
     ):
         if new and old and name == old and old not in (new, cuda):
-            return f"{old} is PyTorch's {kind} on {source}: on {target} it is {new}"
+            return f"if {old} here is PyTorch's {kind} for {source}, change it to {new}"
     return None
 
 

@@ -33,7 +33,7 @@ class Written:
         after = span.source.text[span.end :].partition("\n")[0].strip()
         gap = " "
         if not before.strip() and span.line > 1:
-            continued = span.source.line_text(span.line - 1).endswith("\\")
+            continued = after == "\\" or span.source.line_text(span.line - 1).endswith("\\")
             in_command = self.holders and not isinstance(self.holders[0], nodes.Element)
             gap = (" \\\n" if continued or in_command else "\n") + before
             if self.holders and not in_command and after[:1] in "#":  # a comment stays

@@ -120,11 +120,12 @@ def _additions(
         if values[one.name] is None and demand.is_likely:
             yield demand.todo(f"export {_for_a_person(one)}", place)
     assignments = {name: f"{name}={value}" for name, value in values.items() if value}
-    for one in missing:
-        is_mask = one.value == DEVICE_LIST and one.name in assignments
-        if is_mask and _others_follow(demand, place, every):
-            yield _for_commands_alone(demand, one.name, assignments.pop(one.name), starts)
-    if assignments:
+    lists = [one.name for one in missing if one.value == DEVICE_LIST and values[one.name]]
+    is_shared = _others_follow(demand, place, every)
+    alone = {name: assignments.pop(name) for name in lists if is_shared}
+    if not assignments:  # in a later pass, or the others would line up beside these
+        yield from (_for_commands_alone(demand, *one, starts) for one in alone.items())
+    else:
         guard = _guard(demand, place)
         own = _assigned(demand, list(assignments.values()), place, is_for_command=not starts)
         what = f"sets {' '.join(assignments.values())}" + (f" if {guard}" if guard else "")
@@ -152,7 +153,8 @@ def _for_commands_alone(demand: Demand, name: str, assignment: str, starts: list
             return demand.todo(f"give this command and its `ray start` {assignment}")
         # As a replacement, so that the exports which are inserted here stay ahead of it.
         first = node.words[0].span
-        edits.append(Edit(first, f"{assignment} {first.text}"))
+        gap = f" \\\n{first.margin}" if first.column == len(first.margin) + 1 else " "
+        edits.append(Edit(first, assignment + gap + first.text))
     what = f"sets {assignment} for this job alone"
     return change(demand, what, *dict.fromkeys(edits), *_forwarding(demand, [name]))
 

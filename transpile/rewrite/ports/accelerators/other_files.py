@@ -40,12 +40,9 @@ def todos(context: PortContext) -> Iterator[PortComment]:
         elif (name := _name(reference)) and _may_matter(context, reference, name):
             unread.setdefault(name, span)
     if unread:
-        subject = (
-            "was not read: port it too if it"
-            if len(unread) == 1
-            else ("were not read: port each one too that")
-        )
-        reason = f"{_some(unread)} {subject} sets up devices or their libraries"
+        verb, which = ("was", "it") if len(unread) == 1 else ("were", "one")
+        advice = f"if {which} sets up devices or their libraries, port it too"
+        reason = f"{_some(unread)} {verb} not read: {advice}"
         yield PortComment(_RULE, next(iter(unread.values())), reason)
 
 

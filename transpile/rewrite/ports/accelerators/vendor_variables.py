@@ -142,7 +142,7 @@ def _new_values(
     convert = partial(_converted, context, name, new)
     done = conversions(context, occurrence, convert)
     for old, edit in done:
-        reason = f"{new.name} takes {edit.text or 'nothing'} for {old}"
+        reason = f"in {new.name}, {old} becomes {edit.text or 'empty'}"
         text = f"was {name}={old}, which on {target.id} becomes {edit.text or 'empty'}"
         remark = comment_above(context.script, edit.span, text)
         yield (

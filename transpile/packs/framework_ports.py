@@ -12,7 +12,7 @@ from transpile.packs.table import Table
 Action = Literal["add", "set", "change", "remove", "keep", "mark", "load", "resource", "choose"]
 QUESTIONS = (
     *("given", "on", "exported", "program", "framework", "launcher", "imports", "file_imports"),
-    *("file_spells", "module", "pinned_below", "forked"),
+    *("file_spells", "module", "pinned_below", "forked", "requires", "wrapper"),
 )
 DEVICE_LIST = "{devices}"  # as a variable's value: 0,1,... for the devices of one node
 

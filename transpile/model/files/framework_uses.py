@@ -19,7 +19,12 @@ from transpile.packs.expressions import UNKNOWN, Expression
 from transpile.packs.framework_ports import FrameworkPort
 from transpile.packs.frameworks import Framework
 from transpile.packs.settings import dashed
-from transpile.project.python.imports import file_imports, program_files, program_imports
+from transpile.project.python.imports import (
+    file_imports,
+    program_files,
+    program_imports,
+    required_imports,
+)
 from transpile.project.python.interface import Interface
 from transpile.project.python.literals import compared_strings, file_strings
 from transpile.project.python.modules import find_module
@@ -208,7 +213,11 @@ class FrameworkUse:
             return [one.id for one in known if one.runs(program.short_name, options)]
         if question == "imports":
             return list(self.imports)
+        if question == "wrapper":
+            return [one.spec.id for one in self.launch.wrappers]
         source = python_program(self.job, self.launch)
+        if question == "requires":
+            return list(required_imports(self.job.project, source)) if source else []
         read = file_strings if question == "file_spells" else file_imports
         return list(read(self.job.project, source.file)) if source else []
 

@@ -45,6 +45,18 @@ def _program_imports(project: Project, program: PythonProgram) -> frozenset[str]
     return frozenset(name for file in files for name in file_imports(project, file))
 
 
+def required_imports(project: Project, program: PythonProgram) -> set[str]:
+    """The modules that those files import outside any `try`, `if` or function."""
+    trees = (module_tree(project, file) for file in program_files(project, program))
+    names: set[str] = set()
+    for node in (node for tree in trees if tree for node in tree.body):
+        if isinstance(node, ast.Import):
+            names.update(one.name for one in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.add(node.module)
+    return names
+
+
 def program_files(project: Project, program: PythonProgram) -> list[Path]:
     """Its own file, and the nearest modules that it leads to."""
     files = latest = [program.file]

@@ -563,6 +563,8 @@ def test_flash_attention_where_ascend_has_none(port, tmp_path):
     write(tmp_path, {"a.py": "import patch, other\n", "patch.py": "import flash_attn\n"})
     write(tmp_path, {"other.py": "def load():\n    import torch_npu\n"})
     assert "imports flash_attn" in port("python3 a.py", "ascend").todo
+    write(tmp_path, {"patch.py": "try:\n    import flash_attn\nexcept ImportError:\n    pass\n"})
+    assert "flash_attn" not in port("python3 a.py", "ascend").todo
     write(tmp_path, {"b.py": 'go("flash_attention_2")', "requirements.txt": "transformers==4.37.2"})
     assert "Transformers 4.51" in port("python3 b.py", "ascend").todo
     write(tmp_path, {"requirements.txt": "transformers>=4.37"})
@@ -606,3 +608,18 @@ def test_text_that_only_installs_is_no_program(port):
 def test_a_wrappers_options_are_not_megatrons(port):
     done = port(f"./bind.sh 0 hipprof --hip-trace python3 {MEGATRON} --site-norm", "cuda", "dtk")
     assert "lacks --site-norm:" in done.todo
+
+
+def test_a_guarded_export_is_made_once_among_many_branches(port):
+    branches = "".join(f'[ "$N{n}" ] && MORE+=" k{n}=1"\n' for n in range(6))
+    text = f"""E=${{E:-vllm}}
+if [ "$SMALL" ] && [ "$E" != other ]; then exit 1; fi
+MORE=
+{branches}[ "$E" = other ] && MORE+=" other=1"
+{VERL} {ENGINE}=$E $MORE"""
+    assert port(text, "ascend").text.count(f"export {RAY_ASCEND}") == 1
+
+
+def test_packages_from_a_lock_file_are_marked(port):
+    assert "locked packages" in port(f"uv run --frozen {VERL}", "rocm").todo
+    assert "locked packages" not in port(VERL, "rocm").todo

@@ -78,7 +78,9 @@ def _lacks(demand: Demand, setting: NeededSetting) -> bool:
         for use in demand.uses
         if name not in use.launch.environment and not ray_cluster.hands_on(use, name)
     ]
-    return without == demand.uses or any(use.holds(demand.need.when) for use in without)
+    # The uses are only some of the paths, and may leave out the one that exports it.
+    is_never_given = without == demand.uses and name not in demand.call.environment
+    return is_never_given or any(use.holds(demand.need.when) for use in without)
 
 
 def _additions(

@@ -33,6 +33,13 @@ def test_torchrun_comes_from_the_programs_python(port, keep):
     assert "/opt/env/bin/python -m torch.distributed.run --nnodes" in text
 
 
+def test_a_lone_node_is_told_its_rank(port):
+    text = "#SBATCH -N1\nsrun bash -c 'torchrun --node_rank $SLURM_PROCID t.py'\n"
+    ported = port(text, "torchrun")
+    assert ported.text.endswith("env NODE_RANK=0 bash -c 'torchrun --node_rank $NODE_RANK t.py'\n")
+    assert not ported.start
+
+
 def test_an_address_among_the_options_is_used(port):
     text = "mpirun -np 4 -H a:2,b:2 -x MASTER_ADDR=a -x MASTER_PORT=7 python t.py\n"
     assert "--master_port 7 " in port(text, "torchrun", keep_starter=True).text
@@ -60,6 +67,7 @@ def test_marked(port, text, marked):
     ("text", "keep", "reason"),
     [
         (f"{JOB}srun bash -c 'CACHE=/tmp/$$ python t.py'", False, r"would replace \$\$"),
+        ("cat $OMPI_MCA_orte_default_hostfile\nmpirun -np 4 python t.py", False, "a setting"),
         (f'RUN="srun -N1 -n2 python"\n{MEET}$RUN t.py', False, "set it further up"),
         (f'{JOB}RUN="srun python"\n$RUN slurm.py\n$RUN t.py', False, "need different ports"),
         (f'{JOB}RUN="srun -l"\n$RUN hostname\n$RUN python t.py', True, "shares its text"),

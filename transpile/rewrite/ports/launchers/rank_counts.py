@@ -47,6 +47,9 @@ def _check(editor: CommandEditor) -> None:
     for variable, export in command.call.environment.items():
         if variable.startswith(_OPTION_VARIABLES[name]) and export.writes:
             raise refusal(editor.span, f"{name} takes a setting from ${variable}; use an option")
+    for read in editor.plan.job.reads if command.family == "mpirun" else ():
+        if read.name.startswith(_OPTION_VARIABLES[name]):  # so its platform sets it
+            raise refusal(read.span, f"{name} takes a setting from ${read.name}; use an option")
     for concept in _COUNTS:
         editor.count_of(concept)  # refuses what is no count
 

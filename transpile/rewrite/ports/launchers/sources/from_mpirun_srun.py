@@ -19,6 +19,7 @@ from transpile.rewrite.ports.launchers import (
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import KEEP_HINT, refusal
 from transpile.rewrite.ports.launchers.program import started_program
+from transpile.rewrite.ports.launchers.rank_environment import RankSetting
 from transpile.rewrite.ports.launchers.script_switch import has_switch
 from transpile.rewrite.ports.launchers.source_words import words_at
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
@@ -266,7 +267,10 @@ def _remove(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
     # The launcher's name, the options beside it, and the word after those.
     following = words_at(plan.script, name.start, 2 + sum(len(one.words) for one in beside))
     end = max((one.span.end for one in beside), default=name.end)
-    settings = " ".join([*rank_environment.with_env(editor, request.settings), ""]).lstrip()
+    asked, given = _node_variables(editor), list(request.settings)
+    if request.is_local:  # it is started as before, so nobody would supply them
+        given += [RankSetting(one, "0" if is_rank else "1") for one, is_rank in asked.items()]
+    settings = " ".join([*rank_environment.with_env(editor, given), ""]).lstrip()
     if following and following.words[-2].end == end:
         editor.edits.append(Edit(name._replace(end=following.words[-1].start), settings))
         written = [one for one in written if one not in beside]
@@ -277,13 +281,19 @@ def _remove(editor: CommandEditor, request: RankRequest, setup: list[str]) -> No
         editor.edits.append(Edit(name._replace(end=name.end + gap), settings))
     editor.edits += [one.removal() for one in written]
     if not request.is_local:
-        source = editor.layer.spec.id
-        concepts = rank_variables.concepts_of(plan, source)
-        names = rank_variables.new_names(plan, source, per_node=True)
         count = start_commands.shown(request.nodes, "NODES")
-        for read in rank_variables.outside_reads(plan, concepts):
-            if not plan.job.index.is_own(read.node) and (new := names[read.name]):
-                is_rank = concepts[read.name] in ("rank", "node_rank")
-                plan.start_inputs[new] = "K" if is_rank else count
+        plan.start_inputs |= {name: "K" if is_rank else count for name, is_rank in asked.items()}
         counted = ", K from 0" if "K" in plan.start_inputs.values() else ""
         plan.start = f"{start_commands.invocation(plan)}  # on each node{counted}"
+
+
+def _node_variables(editor: CommandEditor) -> dict[str, bool]:
+    """The new names of what a node's task reads, each with whether it is the node's rank."""
+    plan, source = editor.plan, editor.layer.spec.id
+    concepts = rank_variables.concepts_of(plan, source)
+    names = rank_variables.new_names(plan, source, per_node=True)
+    return {
+        new: concepts[read.name] in ("rank", "node_rank")
+        for read in rank_variables.outside_reads(plan, concepts)
+        if not plan.job.index.is_own(read.node) and (new := names[read.name])
+    }

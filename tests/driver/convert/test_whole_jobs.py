@@ -8,7 +8,7 @@ import pytest
 
 RANK = "#!/bin/bash\npython pretrain.py --rank $OMPI_COMM_WORLD_RANK --day `date`\n"
 DRIVER = "#!/bin/bash\nmpirun -np 4 bash ./rank.sh\n"
-REFUSED = "#!/bin/bash\nssh head mpirun -np 4 python warm.py\ndeepspeed warm.py\n"
+REFUSED = "#!/bin/bash\nssh head mpirun -np 4 python warm.py\nhorovodrun -np 2 python warm.py\n"
 ALONE = "#!/bin/bash\nmpirun -np 2 python alone.py\n"
 PORT = (".", "--launcher", "torchrun")
 IN_PLACE = ("--to", "shell", "--in-place")

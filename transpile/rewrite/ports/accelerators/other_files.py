@@ -62,8 +62,9 @@ def _sets_up_tools(context: PortContext, reference: Reference) -> bool:
 
 def is_given(context: PortContext, source: Source) -> bool:
     """Whether it is another script of this run."""
-    is_other = source is not context.script.source
-    return is_other and source.path is not None and source.path.resolve() in context.given
+    if source is context.script.source or source.path is None:
+        return False
+    return context.job.project.resolve(source.path) in context.given
 
 
 def _what_to_port(context: PortContext, tree: nodes.Script) -> str | None:

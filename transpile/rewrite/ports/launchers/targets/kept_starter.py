@@ -75,6 +75,7 @@ def _in_allocation(editor: CommandEditor, request: RankRequest) -> RankRequest:
     each = request.each
     if each is None and request.total is None and nodes:
         each = ShellCount("${SLURM_NTASKS:?}") / nodes
+        editor.note("srun states no count, so the script needs an allocation that asks for tasks")
     return RankRequest(nodes, each, request.total, request.settings)
 
 

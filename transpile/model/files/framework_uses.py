@@ -113,7 +113,7 @@ class FrameworkUse:
         rules, call = self.job.rules, self.launch.call
         if self.program.kind != "text":
             return rules.is_tool(self.program.short_name)
-        inner = [one for one in self.job.calls if one.parent is call]
+        inner = self.job.children(call)
         commands = ([word.text or "" for word in one.words] for one in inner if one.starts_program)
         return bool(inner) and all(
             rules.is_tool(words[0])

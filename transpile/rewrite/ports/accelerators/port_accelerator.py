@@ -83,8 +83,9 @@ def plan_accelerator_port(
         return Port(tuple(partial(rule, goal) for rule in wanted), (note,))
     kept = goal.needs(job).kept()
     goal = replace(goal, kept=frozenset(kept))
-    context = goal.needs(job).context
-    if not any(_phases(goal.needs(job), tune)):
+    needs = goal.needs(job)
+    context = needs.context
+    if not any(_phases(needs, tune)):
         written_for += f"; the port changes nothing, as no more is known to differ on {new.id}"
     notes = [Diagnostic("note", written_for, path), *unset_variables.warnings(context)]
     notes += [

@@ -53,8 +53,10 @@ from transpile.rewrite.ports.port_comments import comment_fixes
 
 def steps_to(goal: LauncherGoal, job: Job) -> list[LauncherGoal]:
     """deepspeed and accelerate reach mpirun and srun by way of torchrun."""
+    if goal.target == "torchrun":
+        return [goal]
     own = [one for one in find_commands(job) if one.call.span.source is job.script.source]
-    if goal.target != "torchrun" and any(one.family in ("deepspeed", "accelerate") for one in own):
+    if any(one.family in ("deepspeed", "accelerate") for one in own):
         return [replace(goal, target="torchrun", keeps_starter=True, is_first_step=True), goal]
     return [goal]
 

@@ -37,7 +37,7 @@ def _beside_exports(plan: LauncherPlan, launch: Launch, line: str) -> Edit | Non
 
 
 def lines_ahead(plan: LauncherPlan, launch: Launch, lines: list[str]) -> Edit | None:
-    outermost = [launch.call, *launch.call.ancestors()][-1].span
+    outermost = launch.call.outermost.span
     statement = statement_at(plan.script, outermost) if plan.is_own(outermost) else None
     if statement is None:
         return None

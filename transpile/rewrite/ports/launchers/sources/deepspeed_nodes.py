@@ -4,7 +4,7 @@ from transpile.model.files.locations import start_folders
 from transpile.model.ir.values import ALWAYS, Text, render
 from transpile.model.launch.options import Option
 from transpile.rewrite.edits import Edit
-from transpile.rewrite.ports.launchers import rank_variables, start_commands
+from transpile.rewrite.ports.launchers import start_commands
 from transpile.rewrite.ports.launchers.command_editor import CommandEditor
 from transpile.rewrite.ports.launchers.launcher_plan import refusal
 from transpile.rewrite.ports.launchers.rank_environment import RankSetting
@@ -13,6 +13,7 @@ from transpile.rewrite.ports.launchers.sources import device_masks
 from transpile.rewrite.ports.launchers.sources.command_settings import settings_of
 from transpile.rewrite.ports.launchers.sources.option_by_option import OptionRewrite
 from transpile.rewrite.ports.launchers.start_on_each_node import MultiNodeCommand
+from transpile.rewrite.ports.launchers.targets import to_torchrun
 from transpile.rewrite.ports.launchers.targets.to_mpirun_srun import RankRequest
 from transpile.syntax import nodes
 
@@ -67,7 +68,7 @@ def port(
     if per_node:
         rewrite.keep(editor.stated("node_rank"), "--node_rank")
     else:
-        options["--node_rank"] = _input(editor, plan.free_name("NODE_RANK"), "K")
+        options["--node_rank"] = to_torchrun.new_input(plan, "NODE_RANK", "K")
     if each is None:
         each = slots(rewrite, file) if file else ShellCount(device_masks.every_device(editor))
         options["--nproc_per_node"] = each.text
@@ -78,7 +79,7 @@ def port(
         default = "" if "--nnodes" in options else ":-localhost"
         options["--master_addr"] = f"${{{_host_names(rewrite, file)}[0]{default}}}"
     else:
-        options["--master_addr"] = _input(editor, plan.free_name("MASTER_ADDR"), "HOST_OF_NODE_0")
+        options["--master_addr"] = to_torchrun.new_input(plan, "MASTER_ADDR", "HOST_OF_NODE_0")
     written = [f"{name} {place.quote(value)}" for name, value in options.items()]
     if file:
         rewrite.replace(file, written)
@@ -98,11 +99,6 @@ def port(
     return each, MultiNodeCommand(editor, RankRequest(nodes, each, None, kept), per_node=False)
 
 
-def _input(editor: CommandEditor, name: str, placeholder: str) -> str:
-    editor.plan.start_inputs[name] = placeholder
-    return f"${{{name}:?}}"
-
-
 def _node_count(rewrite: OptionRewrite, file: Option | None) -> ShellCount:
     editor = rewrite.editor
     if (option := editor.stated("nodes")) and (nodes := editor.count_of("nodes")):
@@ -113,7 +109,7 @@ def _node_count(rewrite: OptionRewrite, file: Option | None) -> ShellCount:
         return exactly(len(included))
     if file:
         return ShellCount(f"${{#{_host_names(rewrite, file)}[@]}}")
-    return ShellCount(_input(editor, rank_variables.node_count_name(editor.plan), "NODES"))
+    return to_torchrun.node_count_input(editor.plan)
 
 
 def _host_names(rewrite: OptionRewrite, file: Option) -> str:

@@ -68,7 +68,14 @@ def note_threads(editor: CommandEditor) -> None:
 
 def new_input(plan: LauncherPlan, wanted: str, placeholder: str) -> str:
     """The read of a variable that the start command has to set."""
-    name = plan.free_name(wanted)
+    return _start_input(plan, plan.free_name(wanted), placeholder)
+
+
+def node_count_input(plan: LauncherPlan) -> ShellCount:
+    return ShellCount(_start_input(plan, rank_variables.node_count_name(plan), "NODES"))
+
+
+def _start_input(plan: LauncherPlan, name: str, placeholder: str) -> str:
     plan.start_inputs[name] = placeholder
     return f"${{{name}:?}}"
 
@@ -88,9 +95,7 @@ def node_layout(editor: CommandEditor, request: RankRequest) -> NodeLayout:
         nodes = nodes or ShellCount(f"${{#{hosts}[@]}}")
         address = address or f"${{{hosts}[0]}}"
     if nodes is None:
-        name = rank_variables.node_count_name(plan)
-        nodes = ShellCount(f"${{{name}:?}}")
-        plan.start_inputs[name] = "NODES"
+        nodes = node_count_input(plan)
     if each is None and request.total:
         each = request.total / nodes
         text = f"The {request.total.text} ranks are now divided evenly among the nodes"

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Literal, TextIO
 
 import typer
 
-from transpile.diagnostics import Diagnostic
-from transpile.lint.report_masking import cut_excerpt
+from transpile.diagnostics import Diagnostic, cut_excerpt
 from transpile.secrets import mask
 from transpile.views.diffs import diff_lines
 from transpile.views.plain_text import display_width as display_width

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 from itertools import chain
-from os.path import commonprefix
 
+from transpile.diagnostics import cut_excerpt, same_ends
 from transpile.lint.finding import Finding, Severity
 from transpile.lint.reports import Place, Report, Safety
 from transpile.secrets import MASK, is_secret_name, mask, secrets_in
@@ -11,7 +11,6 @@ from transpile.syntax.source import Source, Span
 
 _SHORTEST_SECRET = 6  # shorter values also occur as ordinary words
 _LINES_OF_CONTEXT = 3  # a secret's name may stand above its value
-_REACH = 100  # characters kept before, within and after the marked text
 
 
 class Reporter:
@@ -62,36 +61,6 @@ class Reporter:
         for name, span in dict.fromkeys(self._assignments):
             if is_secret_name(name):
                 written, shown = span.text, mask(span.text)
-                start, tail = _same_ends(written, shown)
+                start, tail = same_ends(written, shown)
                 found.add(written[start : len(written) - tail])
         return sorted((one for one in found if len(one) >= _SHORTEST_SECRET), key=len, reverse=True)
-
-
-def cut_excerpt(written: str, shown: str, start: int, end: int) -> tuple[str, str, str]:
-    """A masked line before, within and after a mark, whose offsets are in the line as written."""
-    start = _moved(start, written, shown, is_end=False)
-    end = max(start, _moved(end, written, shown, is_end=True))
-    before, within, after = shown[:start], shown[start:end], shown[end:]
-    if len(before) > _REACH:
-        before = "..." + before[-_REACH:]
-    if len(within) > _REACH:
-        within, after = within[:_REACH], "..."
-    if len(after) > _REACH:
-        after = after[:_REACH] + "..."
-    return before, within, after
-
-
-def _same_ends(written: str, shown: str) -> tuple[int, int]:
-    """How many characters masking left alone, at the start and at the end."""
-    head = len(commonprefix([written, shown]))
-    return head, len(commonprefix([written[head:][::-1], shown[head:][::-1]]))
-
-
-def _moved(offset: int, written: str, shown: str, is_end: bool) -> int:
-    """Where an offset lands after masking. One inside a secret goes to the mask's edge."""
-    head, tail = _same_ends(written, shown)
-    if offset <= head:
-        return offset
-    if offset >= len(written) - tail:
-        return len(shown) - (len(written) - offset)
-    return len(shown) - tail if is_end else head

@@ -76,9 +76,9 @@ def lint_all(tasks: Sequence[LintTask]) -> Generator[Linted, None, None]:
     return map_each(lint, tasks, lambda task: _crashed(task, died), _LARGEST_CHUNK)
 
 
-def lint(task: LintTask) -> Linted:
+def lint(task: LintTask, project: Project | None = None) -> Linted:
     """Whatever goes wrong with the script becomes a finding."""
-    script, project = task.script, Project(python=task.settings.python)
+    script, project = task.script, project or Project(python=task.settings.python)
     try:
         data = script.read_data(project)
         if script.searched and not data.strip():
@@ -106,7 +106,7 @@ def _lint_document(task: LintTask, data: bytes, project: Project) -> Linted:
     reports: list[Report] = []
     for block in shell_blocks(data, task.script.name, task.script.place):
         try:
-            context = _context_of(task, block.source, project)
+            context = context_of(task, block.source, project)
         except ScriptError as error:
             if block.is_whole:
                 fault = in_document(block, _syntax_error(block.source, error.diagnostic))
@@ -119,7 +119,7 @@ def _lint_document(task: LintTask, data: bytes, project: Project) -> Linted:
 def _lint_source(task: LintTask, source: Source, project: Project) -> Linted:
     selection = task.settings.selection
     try:
-        context = _context_of(task, source, project)
+        context = context_of(task, source, project)
     except ScriptError as error:
         return _unchecked(task, _syntax_error(source, error.diagnostic))
     found = check(context, selection)
@@ -134,7 +134,7 @@ def _lint_source(task: LintTask, source: Source, project: Project) -> Linted:
     return replace(linted, repaired=repaired, notes=notes)
 
 
-def _context_of(task: LintTask, source: Source, project: Project) -> LintContext:
+def context_of(task: LintTask, source: Source, project: Project) -> LintContext:
     """Raises ScriptError for a syntax error."""
     rules = load_rules(task.settings.packs)
     return LintContext(analyze_filled_in(parse_draft(source), rules, project), rules)

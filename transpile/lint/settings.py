@@ -18,6 +18,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+SETTINGS_FILES = ("transpile.toml", "pyproject.toml")  # in one folder, the first counts
 _LISTS = ("select", "ignore", "exclude", "rules")
 _NAMES = ("baseline", "python")
 _KEYS = (*_LISTS, *_NAMES, "fail-on", "markdown")
@@ -69,7 +70,7 @@ class SettingsFinder:
 
     def _nearest(self, folder: str) -> GivenSettings:
         if folder not in self._by_folder:
-            found = _read(folder, "transpile.toml") or _read(folder, "pyproject.toml")
+            found = next(filter(None, (_read(folder, name) for name in SETTINGS_FILES)), None)
             if found is None:
                 parent = os.path.dirname(folder)
                 found = GivenSettings() if parent == folder else self._nearest(parent)

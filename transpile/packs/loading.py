@@ -46,6 +46,11 @@ def load_rules(extra: Sequence[Path] = ()) -> Rules:
     return _load(tuple(extra))
 
 
+def forget_packs() -> None:
+    """For a process that outlives an edit of a pack."""
+    _load.cache_clear()
+
+
 def builtin_folder() -> Path:
     package = Path(__file__).resolve().parent.parent
     installed = package / "rules"

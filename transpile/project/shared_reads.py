@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Set
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -18,7 +18,7 @@ class SharedRead(NamedTuple):
 
 
 class SharedReads:
-    """Files are taken not to change while one of these is in use."""
+    """Files are taken not to change while one of these is in use, unless it is told."""
 
     def __init__(self) -> None:
         self._known: dict[Hashable, SharedRead] = {}
@@ -28,6 +28,14 @@ class SharedReads:
         if key not in self._known:
             self._known[key] = work()
         return self._known[key]
+
+    def forget(self, changed: Set[Path]) -> None:
+        """Drop what rests on any of these files and folders."""
+        self._known = {
+            key: read
+            for key, read in self._known.items()
+            if read.consulted.isdisjoint(changed) and read.listed.isdisjoint(changed)
+        }
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

@@ -32,7 +32,7 @@ def _beside(launcher: FoldedLauncher, results: list[Result]) -> dict[Path, Resul
     """A launcher holds the secrets of all of its scripts."""
     details = [one.details or ScriptDetails() for one in results]
     secrets = sorted({secret for one in details for secret in one.secrets}, key=len, reverse=True)
-    listing = LauncherListing(launcher.code, secrets)
+    listing = LauncherListing(launcher.code, launcher.recipes, secrets)
     beside = {}
     for recipe, result, own in zip(launcher.recipes, results, details, strict=True):
         name, output = result.script.name, str(launcher.output)
@@ -41,6 +41,6 @@ def _beside(launcher: FoldedLauncher, results: list[Result]) -> dict[Path, Resul
         beside[Path(name)] = replace(
             result,
             diagnostics=(note, *result.diagnostics, *messages),
-            details=replace(own, generated=listing.beside(own), secrets=tuple(secrets)),
+            details=replace(own, generated=listing.beside(own, recipe), secrets=tuple(secrets)),
         )
     return beside

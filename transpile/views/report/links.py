@@ -1,11 +1,21 @@
 """Which lines of an output stand for which lines of the original."""
 
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from transpile.emit.source_map import MappedLines
 from transpile.rewrite.edits import Rewritten
+from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
-from transpile.views.report.page_data import Link
+from transpile.syntax.walk import walk
+from transpile.views.report.page_data import Link, Listing
+from transpile.views.report.word_matching import WordMatcher, is_comment
+
+# How many of a line's words its counterpart must have.
+_SHARE_NEARBY = 0.5
+_SHARE_ANYWHERE = 0.6
 
 
 def shell_links(state: Rewritten) -> list[Link]:
@@ -25,8 +35,81 @@ def shell_links(state: Rewritten) -> list[Link]:
 def generated_links(state: Rewritten, mapped: list[MappedLines]) -> list[Link]:
     """`state` is the script that the output was made from, which a port may have changed."""
     ported = {link.output_first: link for link in shell_links(state)}
-    return [
+    links = [
         Link(first.first, max(first.last, ported.get(origin.last_line, first).last), start, end)
         for origin, start, end in dict.fromkeys(mapped)
         if (first := ported.get(origin.line))
     ]
+    if state.original.text.startswith("#!"):
+        # What the converter adds by itself has the start of the script as its origin.
+        return [Link(1, 1, 1, 1), *(link for link in links if link.last > 1)]
+    return links
+
+
+def blocks_of(script: n.Script) -> tuple[range, ...]:
+    """The lines of each command, branch or arm that has several, the shortest first."""
+    spans = (one.span for one in walk(script) if isinstance(one, n.Command | n.Branch | n.CaseArm))
+    blocks = {range(one.line, one.last_line + 1) for one in spans if one.line < one.last_line}
+    return tuple(sorted(blocks, key=lambda block: (len(block), block.start)))
+
+
+def with_line_links(
+    listing: Listing, lines: Sequence[str], blocks: Sequence[range], foreign: Container[int] = ()
+) -> Listing:
+    """Add links for single lines of the original. The output's `foreign` lines get none.
+
+    A line of a long statement is searched for in that statement's counterpart. One without a link
+    is searched for in the counterpart of its block, and then everywhere. If it is found nowhere,
+    as `fi` is not, it stands for its block.
+    """
+    matcher, closest = WordMatcher(listing.lines), _closest_counterparts(listing.links)
+    everywhere = {number for number in range(1, len(listing.lines) + 1) if number not in foreign}
+    own = {link.first for link in listing.links if link.first == link.last}
+    removed = set(listing.removed)
+    added: list[Link] = []
+    previous = 0  # the end of the last counterpart
+    for number, line in enumerate(lines, 1):
+        known, found = closest.get(number, set()), set[int]()
+        if len(known) > 1 and number not in own:
+            found = set(matcher.find(line, known, previous, _SHARE_NEARBY))
+        elif line.strip() and not known and number not in removed:
+            block = _counterpart_of_block(number, blocks, closest)
+            found = set(
+                matcher.find(line, _with_gaps(block), previous, _SHARE_NEARBY)
+                or matcher.find(line, everywhere, previous, _SHARE_ANYWHERE)
+                or (() if is_comment(line) else block)
+            )
+        added += (Link(number, number, first, last) for first, last in _runs(found))
+        previous = max(found or known or [previous])
+    return replace(listing, links=[*listing.links, *added])
+
+
+def _closest_counterparts(links: Iterable[Link]) -> dict[int, set[int]]:
+    """For each line of the original, the output's lines by the narrowest links, as on the page."""
+    by_lines: dict[range, set[int]] = defaultdict(set)
+    for link in links:
+        counterpart = range(link.output_first, link.output_last + 1)
+        by_lines[range(link.first, link.last + 1)].update(counterpart)
+    widest_first = sorted(by_lines, key=len, reverse=True)
+    return {number: by_lines[some] for some in widest_first for number in some}
+
+
+def _counterpart_of_block(
+    number: int, blocks: Sequence[range], closest: dict[int, set[int]]
+) -> set[int]:
+    """Of the innermost block around the line that has one."""
+    for block in blocks:
+        if number in block and (found := {to for one in block for to in closest.get(one, ())}):
+            return found
+    return set()
+
+
+def _with_gaps(numbers: set[int]) -> set[int]:
+    """A line such as `else:` has no origin, and stands just above one that has."""
+    return numbers | {number - 1 for number in numbers}
+
+
+def _runs(numbers: set[int]) -> Iterator[tuple[int, int]]:
+    firsts = sorted(one for one in numbers if one - 1 not in numbers)
+    lasts = sorted(one for one in numbers if one + 1 not in numbers)
+    return zip(firsts, lasts, strict=True)

@@ -53,6 +53,7 @@ class ScriptDetails:
     lines: list[str] = field(default_factory=list)
     generated: Listing | None = None
     edited: Listing | None = None
+    blocks: tuple[range, ...] = ()  # the lines of the original's longer commands, shortest first
     accelerator: str = ""
     launchers: tuple[str, ...] = ()
     pictures: tuple[Picture, ...] = ()

@@ -14,7 +14,7 @@ from transpile.rewrite.edits import Rewritten
 from transpile.secrets import mask
 from transpile.syntax.source import Source
 from transpile.views.inspect.secret_masking import Masker
-from transpile.views.report.links import generated_links, shell_links
+from transpile.views.report.links import blocks_of, generated_links, shell_links, with_line_links
 from transpile.views.report.page_data import Listing, Picture, ScriptDetails, UsedScript
 from transpile.views.report.page_masking import masked_pieces, shown, shown_lines
 from transpile.views.report.rank_pictures import pictures
@@ -74,10 +74,12 @@ def _details(stages: ConversionStages, code: str | None) -> ScriptDetails:
         )
     detection = detect(job, job.rules)
     names = (layer.spec.id for launch in found for layer in launch.launchers)
+    original, blocks = lines_of(source.text), blocks_of(job.script)
     return ScriptDetails(
-        lines_of(source.text),
-        generated,
-        edited,
+        original,
+        generated and with_line_links(generated, original, blocks),
+        edited and with_line_links(edited, original, blocks),
+        blocks,
         accelerator=" or ".join(one.id for one in detection.candidates if detection.evidence),
         launchers=tuple(dict.fromkeys(names)),
         pictures=before,

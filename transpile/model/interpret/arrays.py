@@ -126,7 +126,21 @@ def count(shell: Shell, name: str, items: Fields) -> ir.Value:
         return (
             total if first == 1 else operations.apply("arith-", (total, (ir.Text(str(first - 1)),)))
         )
+    if name == "@" and not shell.proving and (known := _count_in_part(shell, items)):
+        return known
     return (fresh("#" if name == "@" else f"#{name}[@]", shapes.COUNT),)
+
+
+def _count_in_part(shell: Shell, arguments: Fields) -> ir.Value | None:
+    """The number of certain arguments plus that of the others, so that those hide none."""
+    others = [one for one in arguments if one.when is not ir.ALWAYS or not _is_likely_single(one)]
+    if len(others) > _MAX_UNCERTAIN or (len(arguments) == 1 and arguments[0].when is ir.ALWAYS):
+        return None
+    total: ir.Value = (ir.Text(str(len(arguments) - len(others))),)
+    for one in others:
+        words = count(shell, "@", (one.with_value(one.value, ir.ALWAYS),))
+        total = operations.apply("arith+", (total, choose(one.when, words, (ir.Text("0"),))))
+    return total
 
 
 def _is_likely_single(item: ir.Field) -> bool:

@@ -87,15 +87,10 @@ def _shift(shell: Shell, call: Call, words: Fields) -> None:
         if count > len(items) and not any(item.many for item in items):
             shell.state.status = NEVER
             return
-    elif (
-        count is not None
-        and count >= 0
-        and not shell.proving
-        and all(item.when is ALWAYS and not item.many for item in items[:count])
-    ):
-        rest = items[count:]
     else:
-        rest = any_words("@", fields.each_shape(items))
+        likely = count is not None and count >= 0 and not shell.proving
+        if (rest := fields.shifted(items, count or 0) if likely else None) is None:
+            rest = any_words("@", fields.each_shape(items))
     shell.state.put("@", replace(old, items=rest))
 
 

@@ -12,7 +12,7 @@ from transpile.model.interpret.literals import escaped, literal_value
 from transpile.model.interpret.parameters import DEFAULT_OPERATORS, WordList, as_value
 from transpile.model.interpret.shell import Shell
 from transpile.model.interpret.state import VariableState, maybe
-from transpile.model.ir import fields, operations, shapes
+from transpile.model.ir import fields, known_starts, operations, shapes
 from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.fields import Fields, any_words, joined
@@ -265,7 +265,9 @@ def _parameter(
             items = (parameters.transformed(item, node, operands) for item in result.items)
             result = WordList(tuple(items), result.star)
         else:
-            result = apply(node.operator, (result, *operands), span)
+            given = (result, *operands)
+            rest = None if shell.proving else known_starts.trimmed(node.operator, given)
+            result = rest or apply(node.operator, given, span)
     if shell.proving:
         whole = isinstance(result, WordList) and not result.star and splitting is not None
         shell.note_result(

@@ -36,11 +36,21 @@ def for_loop(shell: Shell, node: nodes.For) -> None:
     if (
         not shell.skips_detail
         and not node.select
-        and len(words) <= MAX_UNROLLED
-        and all(map(_is_one, words))
+        and len(words) <= _most_passes(shell)
+        and (not words or any(map(_is_one, words)))
     ):
         return _unroll_list(shell, node, words)
+    loop = Loop()
+    _generalize_list(shell, node, words, loop)
+    _leave_open_loop(shell, loop)
 
+
+def _most_passes(shell: Shell) -> int:
+    """A loop may go through all arguments, however many there are."""
+    return MAX_UNROLLED + len(shell.state.get("@").elements)
+
+
+def _generalize_list(shell: Shell, node: nodes.For, words: Fields, loop: Loop) -> None:
     def body() -> None:
         word = fields.some_word(node.name, words)
         word.span = shell.locate(node.span)
@@ -54,7 +64,7 @@ def for_loop(shell: Shell, node: nodes.For) -> None:
     span = shell.locate(node.span)
     where = f"the loop on line {span.line}"
     entered = ALWAYS if runs else unknown(f"{where} runs", f"{where} is skipped", span)
-    _generalize(shell, node, entered, body, maybe)
+    _generalize(shell, node, entered, body, maybe, loop)
 
 
 def _is_one(word: Field) -> bool:
@@ -74,7 +84,9 @@ def _unroll_list(shell: Shell, node: nodes.For, words: Fields) -> None:
         _pass(shell, node, loop, lambda: shell.run(node.body))
 
     for word in words or (Field((), NEVER),):
-        if word.when is ALWAYS:
+        if words and not _is_one(word):  # it hides no more than its own passes
+            _generalize_list(shell, node, (word,), loop)
+        elif word.when is ALWAYS:
             turn(word)
         else:
             shell.only_if(word.when, lambda: turn(word))  # noqa: B023
@@ -101,8 +113,7 @@ def while_loop(shell: Shell, node: nodes.While) -> None:
     endless = (
         name in (("false",) if node.until else ("true", ":")) and name not in shell.state.functions
     )
-    limit = MAX_UNROLLED + len(shell.state.get("@").elements)
-    _repeat(shell, node, test, lambda: shell.run(node.body), lambda: None, endless, limit)
+    _repeat(shell, node, test, lambda: shell.run(node.body), lambda: None, endless)
 
 
 def arithmetic_loop(shell: Shell, node: nodes.ArithFor) -> None:
@@ -115,9 +126,7 @@ def arithmetic_loop(shell: Shell, node: nodes.ArithFor) -> None:
 
     if node.start:
         arithmetic(shell).value(node.start)
-    _repeat(
-        shell, node, test, lambda: shell.run(node.body), step, node.condition is None, MAX_UNROLLED
-    )
+    _repeat(shell, node, test, lambda: shell.run(node.body), step, node.condition is None)
 
 
 def _repeat(
@@ -127,7 +136,6 @@ def _repeat(
     body: Callable[[], None],
     step: Callable[[], None],
     endless: bool,
-    limit: int,
 ) -> None:
     loop = Loop()
 
@@ -142,19 +150,41 @@ def _repeat(
         return tested()
 
     going = first = tested()
-    if going is ALWAYS and not endless and not shell.skips_detail:
+    may_end = going is ALWAYS or (going is not NEVER and _arguments_run_out(shell))
+    if may_end and not endless and not shell.skips_detail:
         start, forget, stopped = shell.state.copy(), shell.checkpoint(), len(loop.breaks)
-        for _ in range(limit):
+        for _ in range(_most_passes(shell)):
+            before = len(shell.state.get("@").elements)
+            if going is not ALWAYS:
+                shell.state, ended = shell.split_on(going)
+                loop.breaks.append(ended)
             _pass(shell, node, loop, body)
             going = NEVER if shell.state.dead else again()
-            if going is not ALWAYS or shell.skips_detail:
+            shifted = len(shell.state.get("@").elements) < before
+            goes_on = going is ALWAYS or (shifted and _arguments_run_out(shell))
+            if going is NEVER or not goes_on or shell.skips_detail:
                 break
         if going is NEVER:
             return shell.merge([*loop.breaks, shell.state])
-        forget()
-        shell.state = start
-        del loop.breaks[stopped:]
+        if shifted:  # these passes have read the arguments ahead of "$@"
+            first = going
+        else:
+            forget()
+            shell.state = start
+            del loop.breaks[stopped:]
     _generalize(shell, node, first, body, again, loop)
+    _leave_open_loop(shell, loop)
+
+
+def _arguments_run_out(shell: Shell) -> bool:
+    """Does a loop that shifts the arguments end, whatever they turn out to be?"""
+    arguments = shell.state.get("@").elements
+    return bool(arguments) and not any(word.many for word in arguments)
+
+
+def _leave_open_loop(shell: Shell, loop: Loop) -> None:
+    shell.merge([*loop.breaks, shell.state])
+    shell.state.status = maybe()
 
 
 def _generalize(
@@ -163,10 +193,9 @@ def _generalize(
     entered: Condition,
     body: Callable[[], None],
     again: Callable[[], Condition],
-    loop: Loop | None = None,
+    loop: Loop,
 ) -> None:
     """Analyse a pass that stands for every pass: what the loop changes is known by shape alone."""
-    loop = loop or Loop()
     if entered is not NEVER and not shell.state.dead:
         shell.job.open_loops[node] = None
     entry, skipped = (shell.state, None) if entered is ALWAYS else shell.split_on(entered)
@@ -197,8 +226,8 @@ def _generalize(
     if going is ALWAYS and (entered is ALWAYS or shell.proving):
         # Only a `break` ends it. A job goes on even without one, so that later calls are listed.
         shell.state.dead = shell.state.dead or shell.proving or bool(loop.breaks)
-    shell.merge([*loop.breaks, shell.state, *([skipped] if skipped else [])])
-    shell.state.status = maybe()
+    if skipped:
+        shell.merge([shell.state, skipped])
 
 
 def _widen(head: State, start: State, end: State, widened: set[str], round_: int) -> bool:

@@ -117,4 +117,12 @@ def sliced(shell: Shell, node: nodes.Param, items: Fields, bounds: list[ir.Value
             return items[start:][:length] if -start <= len(items) else ()
         if start >= 0 and len(numbers) == 1 and (rest := fields.dropped(items, start)) is not None:
             return rest
+        # As for `$2`, an unknown word ahead of the slice is taken to be one word.
+        rest = fields.shifted(items, start) if start >= 0 and not shell.proving else None
+        if rest is not None and len(numbers) == 1:
+            return rest
+        if rest is not None and all(
+            one.when is ir.ALWAYS and not one.many for one in rest[:length]
+        ):
+            return rest[:length]
     return any_words(node.span.text[2:-1], fields.each_shape(items))

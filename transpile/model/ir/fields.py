@@ -196,3 +196,21 @@ def dropped(items: Fields, count: int) -> Fields | None:
         if item.when is not ir.ALWAYS or not is_single(item):
             return None
     return ()
+
+
+def shifted(items: Fields, count: int) -> Fields | None:
+    """As `dropped`, if an unknown word is taken to be one word. Some may be absent."""
+    for _ in range(min(count, len(items) + 1)):
+        kept: list[ir.Field] = []
+        gone = ir.NEVER  # when an earlier element was the first
+        for index, item in enumerate(items):
+            if gone is ir.ALWAYS:
+                kept += items[index:]
+                break
+            if item.many:
+                return None
+            if gone is not ir.NEVER:
+                kept.append(_only_when(gone, item))
+            gone = ir.any_of((gone, item.when))
+        items = tuple(kept)
+    return items

@@ -10,7 +10,7 @@ from itertools import product
 from math import prod
 
 from transpile.emit.python.runtime import patterns
-from transpile.model.ir import shapes
+from transpile.model.ir import known_starts, shapes
 from transpile.model.ir import values as ir
 from transpile.model.ir.facts import Shape
 from transpile.model.ir.shapes import blurred, join_all, shape_of, size_of, text_shape
@@ -205,12 +205,24 @@ def ask(
     """A test, or its answer if the operands' shapes already give it."""
     inputs = [shape_of(operand) for operand in operands]
     answers = {decide(operator, texts) for texts in _combinations(inputs) or ()}
+    if not answers and operator in NUMERIC_TESTS and ir.constant(operands[1]) == "0":
+        answers = {NUMERIC_TESTS[operator](1, 0)} if _is_positive(operands[0]) else set()
+    if not answers and (settled := known_starts.answer(operator, operands)) is not None:
+        answers = {settled}
     if answers == {True}:
         return ir.ALWAYS
     never_empty = operator == "=" and not inputs[0].may_be_empty
     if answers == {False} or (never_empty and inputs[1] == shapes.EMPTY):
         return ir.NEVER
     return ir.Test(operator, operands, span, default)
+
+
+def _is_positive(value: ir.Value) -> bool:
+    """For a sum of counts, such as `$#` with some arguments known."""
+    piece = ir.only_piece(value)
+    if isinstance(piece, ir.Operation) and piece.operator == "arith+" and piece.shape.non_negative:
+        return any(map(_is_positive, piece.operands))
+    return isinstance(piece, ir.Text) and (decimal(piece.text) or 0) > 0
 
 
 def unknown(holds: str, fails: str, span: Span | None, default: bool = False) -> ir.Test:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from transpile.model.ir import operations, path_cache
+from transpile.model.ir import known_starts, operations, path_cache
 from transpile.model.ir import values as ir
 from transpile.model.ir.path_cache import identity
 
@@ -78,6 +78,8 @@ class _Question:
             self.known = operations.decide(test.operator, texts)
             if operator == "unset" and self.known is None:  # empty, but is it unset?
                 self.known = True
+        elif decide and operands:
+            self.known = known_starts.answer(operator, operands)
         self.key: _Key = (operator, *map(identity, operands)) if operands else (test,)
         self.subject = self.key[1] if operands else None
         self.other = ir.constant(operands[1]) if len(operands) == 2 else None

@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 
@@ -19,6 +19,7 @@ class LintRule:
     id: str
     severity: Severity
     check: Check
+    escalates: bool = False  # some of its findings are errors, though it is milder itself
 
     @property
     def documentation(self) -> str:
@@ -33,6 +34,11 @@ class LintRule:
 def rule(id: str, severity: Severity) -> Callable[[Check], LintRule]:
     """Declare a check. The id is public, and never changes."""
     return lambda check: LintRule(id, severity, check)
+
+
+def escalating(declared: LintRule) -> LintRule:
+    """Mark a rule that may raise a finding to an error. A conversion skips other mild rules."""
+    return replace(declared, escalates=True)
 
 
 @cache

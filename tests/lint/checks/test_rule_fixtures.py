@@ -1,5 +1,6 @@
 """Each rule fires on its bad*.sh, stays quiet on its good*.sh, and repairs as *.fixed shows."""
 
+import inspect
 import subprocess
 from pathlib import Path
 
@@ -36,6 +37,12 @@ def test_rule_fires_and_stays_quiet(rule):
     assert bad and good and RULES[rule].documentation
     assert [path.name for path in bad if not findings(rule, job_of(path))] == []
     assert [path.name for path in good if findings(rule, job_of(path))] == []
+
+
+def test_a_mild_rule_that_names_errors_is_marked_as_escalating():
+    mild = [one for one in RULES.values() if one.severity != "error" and not one.escalates]
+    sources = {one.id: inspect.getsource(inspect.getmodule(one.check)) for one in mild}
+    assert [id for id, text in sources.items() if "error_if" in text or '"error"' in text] == []
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -128,12 +128,12 @@ def _needed_texts(used: frozenset[str]) -> dict[_Helper, str]:
 
 @cache
 def _names_used(text: str) -> frozenset[str]:
-    return frozenset(_global_uses(ast.parse(text), frozenset()))
+    return frozenset(_global_uses(dead_code.parsed(text), frozenset()))
 
 
 @cache
 def _needed_to_load(text: str) -> tuple[str, ...]:
-    return tuple(_evaluated_on_load(ast.parse(text)))
+    return tuple(_evaluated_on_load(dead_code.parsed(text)))
 
 
 def _in_loading_order(texts: dict[_Helper, str]) -> list[_Helper]:

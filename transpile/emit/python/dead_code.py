@@ -10,6 +10,7 @@
 import ast
 import re
 from collections.abc import Iterator, Set
+from copy import deepcopy
 from functools import cache
 from typing import TypeGuard
 
@@ -23,6 +24,17 @@ _LINTER_COMMENT = re.compile(r"  # (type: ignore|noqa: (?![EF]\d)).*")
 Edit = tuple[ast.stmt | ast.expr, str]
 
 
+@cache
+def parsed(text: str) -> ast.Module:
+    """The tree is shared, so it must not be changed."""
+    return ast.parse(text)
+
+
+@cache
+def _nodes(text: str) -> tuple[ast.AST, ...]:
+    return tuple(ast.walk(parsed(text)))
+
+
 def without_dead_branches(text: str, live: Set[str]) -> str:
     """`live` holds the helpers that are named and the fields that are set."""
     return _without_branches(text, frozenset(_conditions(text) - live))
@@ -30,7 +42,7 @@ def without_dead_branches(text: str, live: Set[str]) -> str:
 
 @cache
 def _conditions(text: str) -> frozenset[str]:
-    return frozenset(filter(None, map(_condition_of, ast.walk(ast.parse(text)))))
+    return frozenset(filter(None, map(_condition_of, _nodes(text))))
 
 
 def _condition_of(node: ast.AST) -> str | None:
@@ -63,21 +75,20 @@ def _without_branches(text: str, absent: frozenset[str]) -> str:
         is_empty_loop = isinstance(node, ast.For) and all(map(is_dead, node.body))
         return is_empty_loop or _condition_of(node) in absent
 
-    dead = [one for one in ast.walk(ast.parse(text)) if isinstance(one, ast.stmt) and is_dead(one)]
+    dead = [one for one in _nodes(text) if isinstance(one, ast.stmt) and is_dead(one)]
     return _edited(text, [(one, "") for one in dead])
 
 
 @cache
 def fields_set(text: str) -> frozenset[str]:
     """The fields that the code may give a value, which it may also do by changing it in place."""
-    tree = ast.parse(text)
     harmless: list[ast.expr] = []
-    for node in ast.walk(tree):
+    for node in _nodes(text):
         if isinstance(node, ast.If):
             harmless.append(_first_test(node))
         elif isinstance(node, ast.Assign) and _is_empty(node.value):
             harmless += node.targets
-    return frozenset(filter(None, (_field(one) for one in ast.walk(tree) if one not in harmless)))
+    return frozenset(filter(None, (_field(one) for one in _nodes(text) if one not in harmless)))
 
 
 def _is_empty(value: ast.expr) -> bool:
@@ -86,9 +97,8 @@ def _is_empty(value: ast.expr) -> bool:
 
 @cache
 def fields_read(text: str) -> frozenset[str]:
-    tree = ast.parse(text)
-    stores = [to for one in ast.walk(tree) if isinstance(one, ast.Assign) for to in one.targets]
-    return frozenset(filter(None, (_field(one) for one in ast.walk(tree) if one not in stores)))
+    stores = [to for one in _nodes(text) if isinstance(one, ast.Assign) for to in one.targets]
+    return frozenset(filter(None, (_field(one) for one in _nodes(text) if one not in stores)))
 
 
 def without_dead_stores(text: str, read: Set[str]) -> str:
@@ -98,13 +108,13 @@ def without_dead_stores(text: str, read: Set[str]) -> str:
 
 @cache
 def _fields(text: str) -> frozenset[str]:
-    return frozenset(filter(None, map(_field, ast.walk(ast.parse(text)))))
+    return frozenset(filter(None, map(_field, _nodes(text))))
 
 
 @cache
 def _without_stores(text: str, unread: frozenset[str]) -> str:
     edits: list[Edit] = []
-    for parent in ast.walk(ast.parse(text)):
+    for parent in _nodes(text) if unread else ():
         for node in ast.iter_child_nodes(parent):
             if not isinstance(node, ast.Assign):
                 continue
@@ -122,7 +132,7 @@ def without_checks(text: str) -> str:
 
 
 def _check_edits(text: str) -> Iterator[Edit]:
-    for node in ast.walk(ast.parse(text)):
+    for node in _nodes(text):
         if isinstance(node, ast.Expr) and _is_call_of(node.value, CHECK):
             if isinstance(node.value.args[0], ast.Name | ast.Constant):
                 yield node, ""
@@ -134,10 +144,9 @@ def _check_edits(text: str) -> Iterator[Edit]:
 @cache
 def tidied(text: str, original: str) -> str:
     """Without the names that lost their use, and without annotations, which cost imports."""
-    tree = ast.parse(text)
-    unused = _names_read(ast.parse(original)) - _names_read(tree) if text != original else set()
+    unused = _names_read(original) - _names_read(text)
     lines = text.split("\n")
-    functions = [one for one in ast.walk(tree) if isinstance(one, ast.FunctionDef)]
+    functions = [one for one in _nodes(text) if isinstance(one, ast.FunctionDef)]
     for function in sorted(functions, key=lambda one: -one.lineno):
         last = function.returns.end_lineno if function.returns else function.lineno
         header = f"def {function.name}({_parameters(function.args, unused)}):"
@@ -146,12 +155,13 @@ def tidied(text: str, original: str) -> str:
     return _edited(text, list(_assignment_edits(text, unused)))
 
 
-def _names_read(tree: ast.AST) -> set[str]:
-    names = (one for one in ast.walk(tree) if isinstance(one, ast.Name))
+def _names_read(text: str) -> set[str]:
+    names = (one for one in _nodes(text) if isinstance(one, ast.Name))
     return {one.id for one in names if isinstance(one.ctx, ast.Load)}
 
 
 def _parameters(parameters: ast.arguments, unused: Set[str]) -> str:
+    parameters = deepcopy(parameters)
     for one in ast.walk(parameters):
         if isinstance(one, ast.arg):
             one.annotation = None
@@ -168,9 +178,9 @@ def _parameters(parameters: ast.arguments, unused: Set[str]) -> str:
 
 
 def _assignment_edits(text: str, unused: Set[str]) -> Iterator[Edit]:
-    tree = ast.parse(text)
-    class_fields = [one for top in tree.body if isinstance(top, ast.ClassDef) for one in top.body]
-    for node in ast.walk(tree):
+    classes = [one for one in parsed(text).body if isinstance(one, ast.ClassDef)]
+    class_fields = [field for one in classes for field in one.body]
+    for node in _nodes(text):
         if isinstance(node, ast.AnnAssign) and node.value and node not in class_fields:
             yield node, f"{ast.unparse(node.target)} = {ast.get_source_segment(text, node.value)}"
         elif isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in unused:

@@ -7,7 +7,7 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.python.idioms.catalog import IDIOMS, Idioms, apply_idioms
 from transpile.emit.python.idioms.long_helpers import long_helper_notes
 from transpile.emit.python.lower.script import lower_script
-from transpile.emit.python.passes.order import PASSES
+from transpile.emit.python.passes.order import DRAFT_PASSES, FINAL_PASSES
 from transpile.emit.python.plan.fold_plan import FoldPlan
 from transpile.emit.python.plan.planning import plan_variables
 from transpile.emit.python.plan.revisions import Revisions
@@ -38,10 +38,12 @@ def emit_python(
         variables = plan_variables(job, sourced, revisions, fold)
         module, diagnostics = lower_script(job, variables, idioms.shell)
         apply_idioms(module, idioms)
-        for run_pass in PASSES:
+        for run_pass in DRAFT_PASSES:
             run_pass(module, variables)
         if not revisions.apply_requested():
             break
+    for run_pass in FINAL_PASSES:
+        run_pass(module, variables)
     try:
         code = print_module(module, usage_text(job, module, variables), options)
     except SyntaxError as error:

@@ -159,7 +159,7 @@ def _words_of(assignment: n.Assignment) -> Iterator[n.Word]:
     if isinstance(assignment.value, n.ArrayLiteral):
         words = [element.value for element in assignment.value.elements]
     else:
-        words = split_tokens(assignment.value)
+        words = [*split_tokens(assignment.value)]
     for word in words:
         first = next((part for part, _ in flat_parts(word)), None)
         if isinstance(first, n.Param) and first.operator == ":+" and first.operand:

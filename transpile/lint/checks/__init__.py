@@ -2,7 +2,7 @@
 
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label, Repair, Severity, error_if, labelled
-from transpile.lint.registry import LintRule, rule
+from transpile.lint.registry import LintRule, escalating, rule
 from transpile.rewrite.edits import Edit
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Repair",
     "Severity",
     "error_if",
+    "escalating",
     "labelled",
     "rule",
 ]

@@ -1,7 +1,8 @@
 """Option strings as the words that they turn into when they are used unquoted."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
@@ -27,7 +28,8 @@ def flat_parts(word: n.Word) -> list[tuple[n.Part, bool]]:
     return found
 
 
-def split_tokens(word: n.Word, keep_quotes: bool = False) -> list[n.Word]:
+@lru_cache(maxsize=256)  # each stage asks again about the same long strings
+def split_tokens(word: n.Word, keep_quotes: bool = False) -> tuple[n.Word, ...]:
     """Cut a word at the blanks in its text. The expansions in it lose their quotes.
 
     With `keep_quotes`, only unquoted blanks cut it: so bash reads the word in `${x:+word}`.
@@ -48,25 +50,32 @@ def split_tokens(word: n.Word, keep_quotes: bool = False) -> list[n.Word]:
             offset = min(start + len(run), part.span.end) if found >= 0 else offset
             span = Span(source, start, offset)
             tokens[-1].append(n.Literal(span, run) if keep_quotes else n.Quoted(span, run, "'"))
-    return [
+    return tuple(
         n.Word(Span(word.span.source, parts[0].span.start, parts[-1].span.end), tuple(parts))
         for parts in tokens
         if parts
-    ]
+    )
 
 
 def assigned_tokens(assignment: n.Assignment) -> list[n.Word]:
     if isinstance(assignment.value, n.Word):
-        return split_tokens(assignment.value)
+        return [*split_tokens(assignment.value)]
     return [token for one in assignment.value.elements for token in split_tokens(one.value)]
 
 
 def written_text(word: n.Word) -> str:
     """The word's own text, with a NUL in place of each expansion."""
-    return "".join(
-        part.text if isinstance(part, (n.Literal, n.Quoted)) else "\0"
-        for part, _ in flat_parts(word)
-    )
+    return _text_of(word.parts)
+
+
+def _text_of(parts: Iterable[n.Part]) -> str:
+    text = ""
+    for part in parts:
+        if isinstance(part, (n.Literal, n.Quoted)):
+            text += part.text
+        else:
+            text += _text_of(part.parts) if isinstance(part, n.DoubleQuoted) else "\0"
+    return text
 
 
 def lone_param(word: n.Word) -> n.Param | None:
@@ -115,7 +124,9 @@ def splitting_parts(word: n.Word, is_value: bool = False) -> set[n.Part]:
     The others are joined to text as a path or an option's value, and stay in one argument.
     """
     parts = [part for part, _ in flat_parts(word)]
-    expansions = [part for part in parts if not isinstance(part, n.Literal | n.Quoted | n.Tilde)]
+    expansions = [part for part in parts if not isinstance(part, (n.Literal, n.Quoted, n.Tilde))]
+    if not expansions:
+        return set()
     text = written_text(word)
     if not text.strip("\0") or not (is_value or _PATH_OR_VALUE.search(text)):
         return set(expansions)

@@ -52,7 +52,7 @@ def join_for_replace(node: py.Expr) -> py.Expr | None:
 def findall_for_read(node: py.Expr) -> py.Expr | None:
     """`read -ra NAME <<< "$text"` takes the words of the first line."""
     given = py.call_arguments(node, "read_fields")
-    if given[1:] != (py.NONE, py.Keyword("raw", py.TRUE)):
+    if not given or given[1:] != (py.NONE, py.Keyword("raw", py.TRUE)):
         return None
     line = py.Indexing(py.method(given[0], "split", py.string("\n")), py.number(0))
     return py.call("re.findall", py.string(r"[^ \t]+"), line)

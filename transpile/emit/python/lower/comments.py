@@ -35,7 +35,9 @@ class CommentPool:
         """Those in a range of `where`'s text that have not been placed yet."""
         if where.source is not self._script.source:
             return ()
-        first, last = (bisect_left(self._starts, edge) for edge in (start, end))
+        first, last = bisect_left(self._starts, start), bisect_left(self._starts, end)
+        if first >= last:
+            return ()
         found = [one for one in self._script.comments[first:last] if one not in self.taken]
         self.taken.update(dict.fromkeys(found))
         return tuple(py.OwnLineComment(self.harmless(one.text), one.span) for one in found)

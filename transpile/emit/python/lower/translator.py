@@ -283,6 +283,10 @@ class Translator:
         self.features.add("run_step")
         is_login = self.index.shebang is not None and "l" in dict(self.index.shebang.options)
         if self.facts.steps or is_login:
+            self.require_whole_shell()
+
+    def require_whole_shell(self) -> None:
+        if not self.follows_whole_shell:
             self.revisions.request(Revision.WHOLE_SHELL)
 
     # Places and messages

@@ -13,7 +13,8 @@ _ROOM = py.LINE_WIDTH - 12
 
 
 def tidy_arithmetic(module: py.LauncherModule, variables: Variables) -> None:
-    _use_modulo(module)
+    if "remainder" in py.helpers_in(module.body):
+        _use_modulo(module)
     named: list[py.PythonSymbol] = []
     for function in (module.main, *module.function_defs):
         _name_inputs(function.body, named, may_share=not variables.has_traps)
@@ -129,6 +130,8 @@ def guard_products(module: py.LauncherModule, variables: Variables) -> None:
                 settings.add(py.Name(statement.target.symbol))
     for statement in py.statements_in(module.body):
         nodes = [node for line, _ in py.clauses_of(statement) for node in py.nodes_of(line)]
+        if not any(isinstance(one, py.BinOp) and one.operator == "*" for one in nodes):
+            continue
         # Any other operation fails on a string.
         checked = {
             inner

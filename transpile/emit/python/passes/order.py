@@ -26,12 +26,17 @@ from transpile.emit.python.passes.step_results import inline_step_results
 from transpile.emit.python.passes.switches import make_switches
 from transpile.emit.python.plan.variable_scopes import Variables
 
-PASSES: tuple[Callable[[py.LauncherModule, Variables], None], ...] = (
+_Pass = Callable[[py.LauncherModule, Variables], None]
+
+# These run on each draft, since the last may request a revision. No later pass may.
+DRAFT_PASSES: tuple[_Pass, ...] = (
     lift_licence,
     lift_long_comments,
     simplify_field_reads,
     gather_export_updates,
     add_first_values,
+)
+FINAL_PASSES: tuple[_Pass, ...] = (
     inline_step_results,
     tabulate_options,
     tidy_arithmetic,

@@ -92,6 +92,8 @@ def _with_joined_rows(room: int, is_command: bool, command: py.Expr) -> py.Expr:
         else:
             items.append(item)
             rows.append(row)
+    if len(items) == len(command.items):
+        return command
     return replace(command, items=tuple(items), layout=layout and replace(layout, rows=(*rows,)))
 
 

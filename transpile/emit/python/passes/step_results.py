@@ -59,14 +59,15 @@ def _may_change(suite: py.Suite, name: str) -> bool:
     nodes = [node for line in py.lines_in(suite) for node in line]
     if any(isinstance(one, py.FunctionDef) for one in py.statements_in(suite)):
         return True
+    quoted, pop = py.string(name), py.global_name("os.environ.pop")
     return any(
         (isinstance(one, py.HelperName) and one.name not in _KEEP_VARIABLES)
         or (isinstance(one, py.Name) and one.symbol.kind is py.SymbolKind.FUNCTION)
         or (isinstance(one, py.FunctionCall) and isinstance(one.function, py.Name))
         or (isinstance(one, py.Keyword) and one.name == name)
         or (isinstance(one, py.Indexing) and _is_entry_for(one, name))
-        or py.string(name) in py.call_arguments(one, "unset", "setting")
-        or one == py.global_name("os.environ.pop")
+        or quoted in py.call_arguments(one, "unset", "setting")
+        or one == pop
         for one in nodes
     )
 

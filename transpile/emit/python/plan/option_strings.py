@@ -93,7 +93,7 @@ def guard_of(variables: Variables, word: n.Word) -> n.Param | None:
 
 
 def guarded_words(guard: n.Param) -> list[n.Word]:
-    return split_tokens(guard.operand, keep_quotes=True) if guard.operand else []
+    return [*split_tokens(guard.operand, keep_quotes=True)] if guard.operand else []
 
 
 def opened(variables: Variables, words: Iterable[n.Word]) -> list[n.Word]:

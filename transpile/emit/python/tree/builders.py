@@ -3,6 +3,7 @@
 import builtins
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from transpile.emit.python.tree.expressions import (
     Attribute,
@@ -56,6 +57,7 @@ def write_to(symbol: PythonSymbol) -> Name:
     return Name(symbol, written=True)
 
 
+@cache
 def global_name(name: str, type: Type = Type.OTHER) -> Expr:
     """A builtin, a helper of the runtime, or a dotted name in a standard module."""
     owner, dot, last = name.rpartition(".")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from functools import cache, cached_property
+from operator import is_
 from typing import Any, Literal, NamedTuple, cast
 
 from typing_extensions import Self
@@ -33,8 +34,12 @@ class ExprNode:
 
     @property
     def constant(self) -> str | None:
-        texts = [piece for piece in self.pieces if isinstance(piece, str)]
-        return "".join(texts) if len(texts) == len(self.pieces) else None
+        text = ""
+        for piece in self.pieces:
+            if not isinstance(piece, str):
+                return None
+            text += piece
+        return text
 
     @property
     def prefix(self) -> str:
@@ -57,7 +62,7 @@ class ExprNode:
         for name in self._child_fields():
             value = getattr(self, name)
             found += value if isinstance(value, tuple) else [value]
-        return [cast("Expr", one) for one in found if isinstance(one, ExprNode)]
+        return cast("list[Expr]", [one for one in found if isinstance(one, ExprNode)])
 
     @cached_property
     def nodes(self) -> list[Expr]:
@@ -286,8 +291,8 @@ def merged_pieces(values: Iterable[str | Expr]) -> tuple[str | Expr, ...]:
 
 def rewritten(node: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """The expression after a change to each of its nodes, children first."""
-    children = [rewritten(child, change) for child in node.children]
-    if all(new is old for new, old in zip(children, node.children, strict=True)):
+    children = [rewritten(one, change) if one.children else change(one) for one in node.children]
+    if all(map(is_, children, node.children)):
         return change(node)
     remaining = iter(children)
 

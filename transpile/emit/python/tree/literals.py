@@ -78,6 +78,8 @@ def is_conversion(text: Str) -> bool:
 
 def long_form(text: Str) -> Expr | None:
     """The call or sum that the text is printed as; None if it is one literal."""
+    if not text.children:
+        return None
     if is_conversion(text):
         return FunctionCall(FixedName("str"), (text.children[0],))
     if all(map(fits_in_field, text.children)):

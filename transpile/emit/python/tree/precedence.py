@@ -91,6 +91,8 @@ def _needed(node: Expr) -> tuple[int, ...]:
 
 def operands(node: Expr) -> list[tuple[Expr, bool]]:
     """Its children, each with whether it needs parentheses."""
+    if not node.children:
+        return []
     needed = _needed(node)
     return [
         (child, place < len(needed) and precedence(child) < needed[place])

@@ -44,6 +44,8 @@ def is_multiline(node: Expr) -> bool:
 
 def width(node: Expr) -> int:
     """Its columns on one line, if its names are as long as the script's."""
+    if not node.children:
+        return len(_own_characters(node))
     if isinstance(node, Str):
         node = long_form(node) or node
     inner = sum(width(child) + len("()") * enclosed for child, enclosed in operands(node))

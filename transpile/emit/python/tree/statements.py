@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, cast
 
 from typing_extensions import assert_never
 
 from transpile.emit.python.tree.builders import write_to
-from transpile.emit.python.tree.expressions import Expr, HelperName, Name, Parameter, rewritten
+from transpile.emit.python.tree.expressions import (
+    Expr,
+    ExprNode,
+    HelperName,
+    Name,
+    Parameter,
+    rewritten,
+)
 from transpile.emit.python.tree.symbols import PythonSymbol
 from transpile.syntax.source import Span
 
@@ -178,11 +185,13 @@ def rewrite_lines(statement: Statement, change: Callable[[Expr], Expr]) -> None:
     """Apply a change to each expression node of its own lines."""
     for line in statement.clauses if isinstance(statement, IfChain) else [statement]:
         for name, value in vars(line).items():
-            if isinstance(value, Expr):
-                setattr(line, name, rewritten(value, change))
+            if isinstance(value, ExprNode):
+                setattr(line, name, rewritten(cast("Expr", value), change))
 
 
 def blocks_of(statement: Statement) -> list[Suite]:
+    if not isinstance(statement, CompoundStatement):
+        return []
     return [body for _, body in clauses_of(statement) if body]
 
 
@@ -195,7 +204,10 @@ def statements_in(suite: Suite) -> Iterator[Statement]:
 
 
 def nodes_of(line: tuple[Expr | None, ...]) -> list[Expr]:
-    return [node for expression in line if expression for node in expression.nodes]
+    found: list[Expr] = []
+    for expression in filter(None, line):
+        found += expression.nodes
+    return found
 
 
 def lines_in(suite: Suite) -> Iterator[list[Expr]]:
@@ -203,7 +215,8 @@ def lines_in(suite: Suite) -> Iterator[list[Expr]]:
     for statement in suite:
         for line, body in clauses_of(statement):
             yield nodes_of(line)
-            yield from lines_in(body)
+            if body:
+                yield from lines_in(body)
 
 
 def names_in(suite: Suite) -> list[Name]:

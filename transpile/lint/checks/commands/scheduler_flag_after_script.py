@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
-from transpile.lint.checks import Finding, LintContext, error_if, rule
+from transpile.lint.checks import Finding, LintContext, error_if, escalating, rule
 from transpile.lint.checks.commands._peeled_calls import submissions, submitted_script
 from transpile.model.launch.options import is_opaque, program_options
 from transpile.syntax import nodes
 
 
+@escalating
 @rule("scheduler-flag-after-script", "warning")
 def check(context: LintContext) -> Iterator[Finding]:
     """An option of sbatch stands after the job script.

@@ -31,7 +31,8 @@ def constraint_rule(id: str, severity: Severity) -> Callable[[Callable[[], None]
         def check(context: LintContext) -> list[Finding]:
             return context.once(findings_by_rule).get(id, [])
 
-        return LintRule(id, severity, update_wrapper(check, documented))
+        # A pack gives each constraint a severity of its own.
+        return LintRule(id, severity, update_wrapper(check, documented), escalates=True)
 
     return declare
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from transpile.lint.checks import Finding, error_if
+from transpile.lint.checks import Finding, error_if, escalating
 from transpile.lint.checks.launching._launcher_runs import LauncherRun, label, launcher_rule
 from transpile.model.launch import rank_placement
 from transpile.model.launch.batch_jobs import gpus_in, gpus_on_a_node
@@ -8,6 +8,7 @@ from transpile.model.launch.options import last_option
 from transpile.model.launch.topology import Setting
 
 
+@escalating
 @launcher_rule("slurm-tasks-exceed-gpus", "warning", ("srun",))
 def check(run: LauncherRun) -> Iterator[Finding]:
     """srun starts more Python tasks than the job has GPUs.

@@ -1,12 +1,13 @@
 import re
 from collections.abc import Iterator
 
-from transpile.lint.checks import Finding, LintContext, rule
+from transpile.lint.checks import Finding, LintContext, escalating, rule
 from transpile.syntax import nodes
 
 _NUMBERS = re.compile(r"['\"][\d.]+(,[\d.]+)+['\"]")
 
 
+@escalating
 @rule("quotes-in-option-string", "warning")
 def check(context: LintContext) -> Iterator[Finding]:
     """Quotes inside an option string reach the program.

@@ -164,7 +164,7 @@ def _step(
     t.finish(status, Want.STORE if goes_on else want)
     for variable in taken:
         if variable.kind not in (Kind.STR, Kind.INT) or variable.split:
-            t.revisions.request(Revision.WHOLE_SHELL)  # a loader gives no arrays back
+            t.require_whole_shell()  # a loader gives no arrays back
         _take_back(t, variable)
     if parses_options:
         t.emit(py.Assign(variable_reads.NEXT_OPTION, py.call("number_left", py.string("OPTIND"))))

@@ -222,8 +222,8 @@ def _starts_program(t: Translator, word: n.Word, seen: set[VariablePlan]) -> boo
         isinstance(one, n.Assignment)
         and (
             one.append
-            or not (tokens := assigned_tokens(one))
-            or _starts_program(t, _joined(one, tokens), seen | {variable})
+            or not (assigned := assigned_tokens(one))
+            or _starts_program(t, _joined(one, assigned), seen | {variable})
         )
         for one in writers
     )

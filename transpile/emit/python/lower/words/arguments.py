@@ -325,7 +325,7 @@ def _whole_list(t: Translator, part: n.Part, quoted: bool) -> py.Expr | None:
         with t.within(lazy=True):
             tokens = split_tokens(operand, keep_quotes=True)
             if quoted:
-                tokens = [n.Word(operand.span, (n.DoubleQuoted(operand.span, operand.parts),))]
+                tokens = (n.Word(operand.span, (n.DoubleQuoted(operand.span, operand.parts),)),)
             given = py.as_list(items(t, tokens))
         test = params.has_value(t, part)
         if "+" in part.operator:

@@ -75,13 +75,15 @@ def group_options(
 ) -> list[OptionGroup]:
     """With `whole`, they are all of an option variable, so no program is expected among them."""
     groups: list[OptionGroup] = []
+    has_script = False
     for argument in arguments:
+        has_script = has_script or (not whole and any(map(names_script, groups[-1:])))
         inner = group_options(t, argument.guarded, whole=True)
         if inner and (inner[0].name or inner[0].override):
             groups.append(OptionGroup(inner[0].name, [argument], inner=inner))
             continue
         # The first script of a command, or the end of a variable: `--standalone train.py`.
-        may_start = argument is arguments[-1] if whole else not any(map(names_script, groups))
+        may_start = argument is arguments[-1] if whole else not has_script
         is_script = may_start and _PROGRAM.match(written_text(argument.word))
         is_operand = is_script and groups and not _TAKES_FILE.search(groups[-1].name)
         if groups and not is_operand and _is_value(t, groups[-1], argument, whole):

@@ -164,17 +164,26 @@ class ScriptIndex:
 
     def exclude_each_other(self, first: n.Node, second: n.Node) -> bool:
         """Are they in different branches of one `if` or `case`? A loop can still run both."""
-        above = {parent: child for child, parent in pairwise([first, *self.ancestors(first)])}
-        for child, parent in pairwise([second, *self.ancestors(second)]):
-            if parent not in above:
-                continue
-            if isinstance(parent, n.Case):
-                arms = all(isinstance(one, n.CaseArm) for one in (child, above[parent]))
-                return arms and all(arm.terminator in (";;", "") for arm in parent.arms)
-            tests = [one.condition for one in parent.branches] if isinstance(parent, n.If) else []
-            tested = any(one in tests for node in (first, second) for one in self.ancestors(node))
-            return isinstance(parent, n.If) and not tested
-        return False
+        ours, theirs = self._branches_around(first), self._branches_around(second)
+        return any(theirs.get(fork, branch) is not branch for fork, branch in ours.items())
+
+    def _branches_around(self, node: n.Node) -> dict[n.Node, n.Node]:
+        """By `if` or `case`, the branch whose body holds the node, unless branches fall through."""
+        found: dict[n.Node, n.Node] = {}
+        inner = None
+        for child, parent in pairwise([node, *self.ancestors(node)]):
+            if isinstance(parent, n.If):
+                if not (isinstance(child, n.Branch) and inner is child.condition):
+                    found[parent] = child
+            elif isinstance(child, n.CaseArm) and parent not in self._falling_cases:
+                found[parent] = child
+            inner = child
+        return found
+
+    @cached_property
+    def _falling_cases(self) -> set[n.Node]:
+        arms = (one for one in self.parents if isinstance(one, n.CaseArm))
+        return {self.parents[one] for one in arms if one.terminator not in (";;", "")}
 
     @cached_property
     def tables(self) -> dict[n.If | n.Case, BranchTable]:

@@ -189,7 +189,7 @@ def _received(call: Call) -> Iterator[Piece | Condition]:
 class _LaunchFinder:
     def __init__(self, header: BatchHeader | None, rules: Rules, environment: bool) -> None:
         self._header, self._rules, self._environment = header, rules, environment
-        self._groupings: Groupings = {}
+        self._groupings = Groupings()
         self._shown = cache(render)
 
     def candidates(self, call: Call, paths: Iterable[Path]) -> Iterable[Launch]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from transpile.model.ir.values import Field, Text, Value, leaves, pieces
@@ -57,40 +58,34 @@ def loose_word(kind: Kind, word: Field) -> Option:
     return Option(kind, "", "", (word,), (word,))
 
 
-# An option; whether it replaces the one ahead; and the option again if it can take more words.
-_Grouped = tuple[Option, bool, Option | None]
-# By the flag that is open, and the next word. The paths of a job share most of their options.
-Groupings = dict[tuple[Option | None, Field], _Grouped]
+class Groupings:
+    """The paths of a job share most of their words, and so get the same options for them."""
+
+    def __init__(self) -> None:
+        self.begun_by = cache(_begun_by)
+        self.is_value = cache(_is_value)
+        self.with_values = cache(_with_values)
 
 
 def program_options(words: Sequence[Field], known: Groupings | None = None) -> tuple[Option, ...]:
     """Group a program's arguments. Its parser is not known, so a flag takes the plain words up to
     the next flag or override."""
-    known = {} if known is None else known
+    known = known or Groupings()
     options: list[Option] = []
-    flag = None
-    for word in words:
-        found = known.get((flag, word))
-        if found is None:
-            found = known[flag, word] = _group(flag, word, known)
-        option, extends, flag = found
-        if extends:
-            options[-1] = option
-        else:
-            options.append(option)
+    end = 0
+    while end < len(words):
+        option = known.begun_by(words[end])
+        start = end = end + 1
+        if option.kind == "flag" and not option.values:
+            while end < len(words) and known.is_value(words[end], end == start):
+                end += 1
+        values = tuple(words[start:end])
+        options.append(known.with_values(option, values) if values else option)
     return tuple(options)
 
 
-def _group(flag: Option | None, word: Field, known: Groupings) -> _Grouped:
-    if flag and _continues(flag, word):
-        more = (word,)
-        longer = Option("flag", flag.name, flag.spelling, flag.values + more, flag.words + more)
-        return longer, True, longer
-    if (None, word) not in known:
-        option = _begun_by(word)
-        is_open = option.kind == "flag" and not option.values
-        known[None, word] = option, False, option if is_open else None
-    return known[None, word]
+def _with_values(flag: Option, values: tuple[Field, ...]) -> Option:
+    return Option("flag", flag.name, flag.spelling, values, flag.words + values)
 
 
 def _begun_by(word: Field) -> Option:
@@ -112,13 +107,14 @@ def _is_plain_key(override: re.Match[str]) -> bool:
     return override[0][0] not in "+~" and "." not in override[0]
 
 
-def _continues(flag: Option, word: Field) -> bool:
+def _is_value(word: Field, is_first: bool) -> bool:
+    """Does the word belong to the flag ahead of it?"""
     head = word.known_start
     if _FLAG.match(head):
         return False
     override = _OVERRIDE.match(head)
     # `--arg a=b` is a flag's value, but `--multirun model.size=7` is a switch and an override.
-    if override and (flag.values or not _is_plain_key(override)):
+    if override and not (is_first and _is_plain_key(override)):
         return False
     shown = str(word)
     if shown == "--" or shown.startswith(("$@", "${@")):
@@ -126,7 +122,7 @@ def _continues(flag: Option, word: Field) -> bool:
     if not is_opaque(word):
         return True
     # `--bf16 $EXTRA_ARGS` is a switch and more options, where `--load $DIR` is one option.
-    return not flag.values and not _OPTION_GROUP.search(shown)
+    return is_first and not _OPTION_GROUP.search(shown)
 
 
 def is_flag(word: Field) -> bool:

@@ -1,6 +1,7 @@
 import pytest
 
 from transpile.secrets import is_secret_name, mask, secrets_in
+from transpile.secrets.python_code import secrets_in_python
 
 SECRET = "Zq81madeUp0000value77"
 
@@ -70,23 +71,6 @@ def test_plain_names(name):
         "mpirun -x HF_TOKEN=@ prog",
         '{"env_vars": {"WANDB_API_KEY": "@"}}',
         "  api_key: @",
-        'env["HF_TOKEN"] = "@"',
-        'hf_token = "@"',
-        '["--api-key", "@"]',
-        '[\n    "--api-key",\n    "@",\n    "next",\n]',
-        '["--api-key", *words("@"), "next"]',
-        '{"--api-key": [f"@"], "--lr": "2e-5"}',
-        '{"--password=": "@"}',
-        'os.environ["HF_TOKEN"] = env("HF_TOKEN", "@")\nx = "next"',
-        'api_key = setting(\n    "API_KEY", "@"\n)',
-        'x = env("HF_TOKEN", "@")',
-        'os.environ.update(HF_TOKEN=env("OTHER", "@"), X="next")',
-        'password = args.password or "@"',
-        '["wandb", "login", "--relogin", "@"]',
-        '["sshpass", "-p", "@", "ssh"]',
-        '["docker", "login", "-u", "me", "-p", "@"]',
-        '[\n    "curl",\n    *("-u", "me:@"),\n]',
-        '*("-genv", "HF_TOKEN"),\n    "@",',
         "wandb login @",
         "wandb login --relogin @",
         "git clone https://me:@@example.invalid/x.git",
@@ -141,14 +125,47 @@ def test_other_text_is_kept(text):
         "HF_TOKEN=@\necho x-@",
         "A=@\nB=$A\nrun --api-key ${B}",
         "A=${A:-@}\nwandb login $A",
-        'mine = "@"\nrun(["--api-key", *words(mine)])',
     ],
 )
 def test_a_secret_is_followed_to_where_it_has_no_name(template):
     text = template.replace("@", SECRET)
     assert SECRET not in mask(text)
-    assert secrets_in(text) == (SECRET,)
+    assert secrets_in(text).mask(f"run gets {SECRET}") == "run gets ***"
 
 
-def test_paths_and_plain_words_are_not_followed():
-    assert secrets_in("SSH_KEY=/home/me/id\nkey=learning\nHF_TOKEN=$OTHER") == ()
+def test_a_common_word_is_a_secret_only_behind_its_name():
+    secrets = secrets_in("PASSWORD=root\nssh root@host")
+    assert secrets.mask_code('password = "root"\n' + " " * 50 + '["ssh", "root@host"]').split() == [
+        *("password", "=", '"***"', '["ssh",', '"root@host"]')
+    ]
+
+
+def test_a_secret_is_masked_however_it_is_quoted_again():
+    secrets = secrets_in(r'PASSWORD="a\"b{c}\$d9"')
+    assert secrets.mask_code(r"""f'a"b{{c}}$d9' "a\"b{c}$d9" """) == """f'***' "***" """
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        'hf_token = "@"',
+        'run(["--api-key", *words("@"), "next"])',
+        'options = {"--api-key": [f"@"], "--lr": "2e-5"}',
+        'options = {"--password=": "@"}',
+        'os.environ["HF_TOKEN"] = env("HF_TOKEN", "@")\nx = "next"',
+        'x = env("HF_TOKEN", "@")',
+        'os.environ.update(HF_TOKEN=env("OTHER", "@"), X="next")',
+        'password = args.password or "@"',
+        'run(["wandb", "login", "--relogin", "@"])',
+        'run(["docker", "login", "-u", "me", "-p", "@"])',
+        'run(["curl", *("-u", "me:@")])',
+        'run(["mpiexec", *("-genv", "HF_TOKEN"), "@"])',
+        'mine = "@"\nrun(["--api-key", *words(mine)])',
+        'one = Recipe(mine="@")\nrun([f"--api-key={recipe.mine}"])',
+        "x = 1  # was: export HF_TOKEN=@",
+        'hf_token = "@" (',
+    ],
+)
+def test_the_secrets_of_a_launcher_are_found_without_its_script(template):
+    code = template.replace("@", "madeUp77")
+    assert secrets_in_python(code).mask_code(code) == template.replace("@", "***")

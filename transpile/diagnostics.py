@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from os.path import commonprefix
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
-if TYPE_CHECKING:
-    from transpile.syntax.source import Span
+from transpile.secrets import Secrets, secrets_in
+from transpile.secrets.masking import masked_line, split_masked
+from transpile.syntax.source import Span
 
 Level = Literal["note", "warning", "error"]
 _REACH = 100  # characters kept before, within and after the marked text
@@ -23,11 +23,22 @@ class Diagnostic:
     line: int = 0
     column: int = 0
     excerpt: str = ""  # the source line
+    caret: int = field(default=0, repr=False)  # the column's offset in it, which masking moves
 
     @classmethod
     def at(cls, level: Level, span: Span, message: str) -> Diagnostic:
-        line, column = span.source.position(span.start)
-        return cls(level, message, span.source.name, line, column, span.source.line_text(line))
+        """With the secrets masked that the file's text gives away."""
+        source, secrets = span.source, secrets_in(span.source.text)
+        before, within, after = masked_line(span, secrets)
+        place = source.name, *source.position(span.start)
+        return cls(level, secrets.mask(message), *place, before + within + after, len(before))
+
+    def masked(self, secrets: Secrets) -> Diagnostic:
+        """With those masked too that only the job's model knows."""
+        line, caret = self.excerpt, self.caret
+        before, _, after = split_masked(line, secrets.ranges_in(line), (0, caret, caret, len(line)))
+        message = secrets.mask(self.message)
+        return replace(self, message=message, excerpt=before + after, caret=len(before))
 
     def __str__(self) -> str:
         place = f"{self.path}:{self.line}:{self.column}" if self.line else self.path
@@ -42,11 +53,8 @@ class ScriptError(Exception):
         self.diagnostic = diagnostic
 
 
-def cut_excerpt(written: str, shown: str, start: int, end: int) -> tuple[str, str, str]:
-    """A masked line before, within and after a mark, whose offsets are in the line as written."""
-    start = _moved(start, written, shown, is_end=False)
-    end = max(start, _moved(end, written, shown, is_end=True))
-    before, within, after = shown[:start], shown[start:end], shown[end:]
+def cut_excerpt(before: str, within: str, after: str) -> tuple[str, str, str]:
+    """A line before, within and after a mark, shortened around it. Mask it first."""
     if len(before) > _REACH:
         before = "..." + before[-_REACH:]
     if len(within) > _REACH:
@@ -54,19 +62,3 @@ def cut_excerpt(written: str, shown: str, start: int, end: int) -> tuple[str, st
     if len(after) > _REACH:
         after = after[:_REACH] + "..."
     return before, within, after
-
-
-def same_ends(written: str, shown: str) -> tuple[int, int]:
-    """How many characters masking left alone, at the start and at the end."""
-    head = len(commonprefix([written, shown]))
-    return head, len(commonprefix([written[head:][::-1], shown[head:][::-1]]))
-
-
-def _moved(offset: int, written: str, shown: str, is_end: bool) -> int:
-    """Where an offset lands after masking. One inside a secret goes to the mask's edge."""
-    head, tail = same_ends(written, shown)
-    if offset <= head:
-        return offset
-    if offset >= len(written) - tail:
-        return len(shown) - (len(written) - offset)
-    return len(shown) - tail if is_end else head

@@ -6,12 +6,15 @@ import pytest
 
 from transpile.cli.terminal import format_diagnostic, format_diff, format_table
 from transpile.diagnostics import Diagnostic
+from transpile.syntax.source import Source, Span
 
 TOKEN = "madeUpValue0123456789"
 
 
 def shown(line, at):
-    diagnostic = Diagnostic("error", "unexpected", "a.sh", 7, line.index(at) + 1, line)
+    source = Source("a.sh", "\n" * 6 + line)
+    offset = source.text.index(at)
+    diagnostic = Diagnostic.at("error", Span(source, offset, offset), "unexpected")
     return format_diagnostic(diagnostic).split("\n")
 
 
@@ -45,10 +48,10 @@ def test_a_warning_is_one_masked_line_without_control_characters():
     assert text == r"a\n\udcff.sh:1:1: warning: kept API_KEY=*** \x1b[2J"
 
 
-def test_a_diff_is_masked():
-    new = f'x = 1\nenv["HF_TOKEN"] = "{TOKEN}"\nargs = [\n    "--api-key",\n    "{TOKEN}",\n]\n'
-    text = format_diff("x = 1\n", new, "a.py")
-    assert text.startswith("--- a.py\n+++ a.py\n@@ -1,1 +1,6 @@\n x = 1\n+env[")
+def test_an_earlier_launcher_is_masked_in_a_diff():
+    old = f'x = 1\nenv["HF_TOKEN"] = "{TOKEN}"\nargs = [\n    "--api-key",\n    "{TOKEN}",\n]\n'
+    text = format_diff(old, "x = 1\n", "a.py")
+    assert text.startswith("--- a.py\n+++ a.py\n@@ -1,6 +1,1 @@\n x = 1\n-env[")
     assert TOKEN not in text
 
 

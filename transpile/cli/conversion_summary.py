@@ -14,7 +14,7 @@ from transpile.driver.convert.results import Result, Status
 from transpile.driver.files.script_search import is_folded_launcher
 from transpile.project.files import shown_path
 from transpile.rewrite.fold.savings import estimate_saving
-from transpile.secrets import mask
+from transpile.secrets import Secrets, mask
 from transpile.verify.result_text import counted
 
 _MOST_EQUAL_NOTES = 3
@@ -53,9 +53,12 @@ def show_summary(
         ported & needed,
     )
     if names := sorted({name for one in dependencies for name in one.not_found}):
+        secrets = Secrets.union(one.secrets for one in results)
         if len(names) > _MOST_NAMES and not verbose:
             names[_MOST_NAMES:] = [f"and {len(names) - _MOST_NAMES} more (-v lists them)"]
-        show_wrapped("Also needed, from paths that were not found: " + ", ".join(names))
+        show_wrapped(
+            "Also needed, from paths that were not found: " + secrets.mask(", ".join(names))
+        )
     diagnostics = list(dict.fromkeys(diagnostics))  # scripts may share a sourced file
     if count_lint_errors(diagnostics):
         show_wrapped(
@@ -88,7 +91,7 @@ def show_changes(result: Result, verbose: bool) -> None:
             *(f"    {line}" for line in start.split("\n")),
         ]
     for line in dict.fromkeys(lines):
-        terminal.show_message(terminal.printable(mask(line)))
+        terminal.show_message(terminal.printable(result.secrets.mask(line)))
 
 
 def merge_repeated_notes(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

@@ -182,7 +182,7 @@ def _describe(result: Result, diff: bool, several: bool) -> str | bytes:
     elif is_same:
         line = f"{name} lacks its helper file"
     elif diff or status is Status.RETURNED:
-        return terminal.format_diff(result.previous, result.code, name)
+        return terminal.format_diff(result.previous, result.code, name, result.secrets)
     elif is_edited_script:
         line = f"{name} would change"
     else:

@@ -156,7 +156,11 @@ class LintRun:
 
 def _diff(name: str, repaired: Repaired) -> str:
     changed = repaired.before != repaired.after
-    text = terminal.format_diff(repaired.before, repaired.after, name) if changed else ""
+    text = (
+        terminal.format_diff(repaired.before, repaired.after, name, repaired.secrets)
+        if changed
+        else ""
+    )
     if SAVED_WITH_LF in repaired.rules:
         text += f"{terminal.printable(name)}: line ends change from CRLF to LF\n"
     return text

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Literal, TextIO
 import typer
 
 from transpile.diagnostics import Diagnostic, cut_excerpt
-from transpile.secrets import mask
-from transpile.views.diffs import diff_lines
+from transpile.secrets import NO_SECRETS, Secrets, mask
 from transpile.views.plain_text import display_width as display_width
 from transpile.views.plain_text import printable as printable
 
@@ -75,16 +74,18 @@ def format_diagnostic(diagnostic: Diagnostic, colour: bool = False) -> str:
     text = f"{place}: {level} {printable(mask(diagnostic.message))}"
     if diagnostic.level != "error" or not diagnostic.excerpt.strip():
         return text
-    line, offset = diagnostic.excerpt.rstrip("\r"), diagnostic.column - 1
-    before, within, after = map(printable_code, cut_excerpt(line, mask(line), offset, offset))
+    line, offset = diagnostic.excerpt.rstrip("\r"), diagnostic.caret
+    before, within, after = map(printable_code, cut_excerpt(line[:offset], "", line[offset:]))
     gutter = f"{diagnostic.line:>5}"
     lead = " " * display_width(before)
     return f"{text}\n{gutter} | {before}{within}{after}\n{'':{len(gutter)}} | {lead}{caret}"
 
 
-def format_diff(old: str | None, new: str, name: str, secrets: Sequence[str] = ()) -> str:
+def format_diff(old: str | None, new: str, name: str, secrets: Secrets = NO_SECRETS) -> str:
     """A unified diff, for standard output. None stands for a file that does not exist."""
     from rich.text import Text
+
+    from transpile.views.diffs import diff_lines
 
     lines = [printable(line) + "\n" for line in diff_lines(old, new, name, secrets)]
     if not wants_colour(sys.stdout):

@@ -12,7 +12,7 @@ from transpile.lint.context import LintContext
 from transpile.lint.documents import block_reports, in_document
 from transpile.lint.engine import check, crash_message, reports_of
 from transpile.lint.repairs import repair
-from transpile.lint.report_masking import Reporter
+from transpile.lint.report_masking import masked_place
 from transpile.lint.reports import Place, Repaired, Report, Safety
 from transpile.lint.rule_catalog import (
     INTERNAL_ERROR,
@@ -24,7 +24,7 @@ from transpile.lint.settings import LintSettings, SettingsFinder
 from transpile.model.interpret.analysis import analyze_filled_in
 from transpile.packs import load_rules
 from transpile.project import Project
-from transpile.secrets import mask
+from transpile.secrets import NO_SECRETS, mask
 from transpile.syntax.drafts import parse_draft
 from transpile.syntax.markdown import is_document, shell_blocks
 from transpile.syntax.reading import decode
@@ -158,4 +158,4 @@ def _syntax_error(source: Source, error: Diagnostic) -> Report:
     if not error.line or error.path != source.name:
         return report
     offset = source.line_start(error.line) + error.column - 1
-    return replace(report, place=Reporter([]).place(Span(source, offset, offset)))
+    return replace(report, place=masked_place(Span(source, offset, offset), NO_SECRETS))

@@ -8,11 +8,12 @@ from transpile.diagnostics import ScriptError
 from transpile.lint.context import LintContext
 from transpile.lint.finding import Finding, Label, Severity
 from transpile.lint.registry import all_rules
-from transpile.lint.report_masking import Reporter
+from transpile.lint.report_masking import masked_report
 from transpile.lint.reports import Report, Safety
 from transpile.lint.rule_catalog import INTERNAL_ERROR, UNUSED_IGNORE
 from transpile.lint.selection import Selection
 from transpile.lint.suppression import Suppressions
+from transpile.model.secret_spans import secrets_of
 from transpile.syntax import nodes
 from transpile.syntax.drafts import parse_draft
 from transpile.syntax.source import Source, Span
@@ -72,8 +73,6 @@ def check(context: LintContext, selection: Selection) -> list[RuleFinding]:
 
 def reports_of(context: LintContext, found: list[RuleFinding]) -> tuple[Report, ...]:
     """In order of place. Findings that say the same of the same place are merged."""
-    written = [(one.name, one.span) for one in context.index.nodes_of(nodes.Assignment)]
-    reporter = Reporter(written + [(one.name, one.node.span) for one in context.job.writes])
     merged: dict[tuple[bool, str, int, str, str], RuleFinding] = {}
     for one in found:
         span = one.finding.span
@@ -82,7 +81,10 @@ def reports_of(context: LintContext, found: list[RuleFinding]) -> tuple[Report, 
         if key not in merged or (one.severity == "error" != merged[key].severity):
             merged[key] = one
     ordered = (merged[key] for key in sorted(merged))
-    return tuple(reporter.report(one.rule, one.severity, one.finding, one.fix) for one in ordered)
+    return tuple(
+        masked_report(one.rule, one.severity, one.finding, one.fix, secrets_of(context.job))
+        for one in ordered
+    )
 
 
 def crash_message(what: str, error: Exception) -> str:

@@ -9,6 +9,7 @@ from transpile.lint.reports import Repaired, Safety
 from transpile.lint.selection import Selection
 from transpile.model.interpret.analysis import analyze_filled_in
 from transpile.model.job import Job
+from transpile.model.secret_spans import secrets_of
 from transpile.rewrite.edits import Fix, rewrite
 from transpile.syntax.drafts import parse_draft
 from transpile.syntax.reading import decode
@@ -35,13 +36,15 @@ def repair(
     if source.crlf_lines and any(one.rule == SAVED_WITH_LF and one.fix in allowed for one in found):
         saving = replace(source, crlf_lines=frozenset())
         made.append(SAVED_WITH_LF)
+    secrets = secrets_of(context.job)
+    notes = tuple(one.masked(secrets) for one in rewritten.diagnostics)
     if not made:
-        return None, rewritten.diagnostics
+        return None, notes
     text = rewritten.source.text
     data = saving.encode(text)
     # Read back from the bytes, so that rules see the file as it will be saved.
     saved = parse_draft(decode(data, source.name, source.path))
     after = LintContext(analyze_filled_in(saved, rules, context.job.project), rules)
     remaining = reports_of(after, check(after, selection))
-    repaired = Repaired(source.text, text, source.encode(source.text), data, tuple(made), remaining)
-    return repaired, rewritten.diagnostics
+    old_data, secrets = source.encode(source.text), secrets | secrets_of(after.job)
+    return Repaired(source.text, text, old_data, data, tuple(made), remaining, secrets), notes

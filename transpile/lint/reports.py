@@ -1,10 +1,11 @@
 """What a lint run gives back: plain data that can cross processes, with secrets masked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Literal
 
 from transpile.lint.finding import Severity
+from transpile.secrets import NO_SECRETS, Secrets
 
 Safety = Literal["safe", "unsafe"]
 
@@ -53,3 +54,4 @@ class Repaired:
     data: bytes
     rules: tuple[str, ...]  # one for each repair
     remaining: tuple[Report, ...]
+    secrets: Secrets = field(default=NO_SECRETS, repr=False)  # to mask in a diff

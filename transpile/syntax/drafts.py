@@ -75,7 +75,7 @@ def _cause(source: Source, state: ParserState) -> Diagnostic | None:
 def _cut_line(source: Source, error: Diagnostic) -> Diagnostic:
     """A line that begins with `|` or `&&` was to continue the one above."""
     rest = error.excerpt.lstrip()
-    is_first = error.column - 1 == len(error.excerpt) - len(rest)
+    is_first = error.caret == len(error.excerpt) - len(rest)
     above = source.text[: source.line_start(error.line)].rstrip() if error.line else ""
     if not (above and is_first and rest.startswith(("|", "&&"))):
         return error

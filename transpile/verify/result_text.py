@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from transpile.secrets import mask
+from transpile.secrets import Secrets
 from transpile.verify.results import Difference, Scenario, Verdict, Verification
 
 _MOST_DIFFERENCES = 6
@@ -32,7 +32,7 @@ _TITLES = {
 
 def describe(result: Verification) -> list[str]:
     """In a diff, `-` is the original and `+` the conversion."""
-    return [_cut(mask(line), 3 * _WIDEST) for line in _describe(result)]
+    return [_cut(result.secrets.mask(line), 3 * _WIDEST) for line in _describe(result)]
 
 
 def counted(number: int, noun: str) -> str:
@@ -76,9 +76,9 @@ def _describe(result: Verification) -> Iterator[str]:
             yield f"  with {describe_scenario(scenario)}"
         where = f", in rank {ranges(difference.ranks)}" if difference.ranks else ""
         yield f"    {_title(difference)}{where}"
-        yield from (f"      {line}" for line in diff_lines(difference))
+        yield from (f"      {line}" for line in diff_lines(difference, result.secrets))
         if difference.aspect == "status":
-            errors = mask(difference.errors, difference.secrets)
+            errors = result.secrets.mask(difference.errors)
             yield from (f"      ! {line}" for line in errors.splitlines())
     if hidden := len(result.differences) - len(shown):
         others = len(distinct) - len(shown)
@@ -104,7 +104,7 @@ def describe_scenario(scenario: Scenario) -> str:
         text += f" (start {scenario.target.occurrence})" * (scenario.target.occurrence > 1)
     if scenario.output != Scenario.output:
         text += f", programs printing {scenario.output!r}"
-    return mask(text + ", from the folder above" * scenario.from_parent)
+    return text + ", from the folder above" * scenario.from_parent
 
 
 def _title(difference: Difference) -> str:
@@ -113,12 +113,14 @@ def _title(difference: Difference) -> str:
     return f"{title} of {old.argv[0]}" if old and new else title
 
 
-def diff_lines(difference: Difference) -> list[str]:
+def diff_lines(difference: Difference, secrets: Secrets) -> list[str]:
     """Compared as written and masked afterwards, so that a changed secret still shows as a line."""
     old, new = _shown(difference, difference.original), _shown(difference, difference.converted)
     if old is None or new is None:
         old, new = (["(none)"] if side is None else side or ["(empty)"] for side in (old, new))
-    was, now = _masked(old, difference.secrets), _masked(new, difference.secrets)
+    was, now = _masked(old, secrets), _masked(new, secrets)
+    if difference.aspect == "launch":
+        was, now = ([_cut(line, _WIDEST) for line in side] for side in (was, now))
     lines: list[str] = []
     changed, half = 0, _MOST_LINES // 2
     for kind, start, end, low, high in SequenceMatcher(None, old, new, False).get_opcodes():
@@ -132,13 +134,11 @@ def diff_lines(difference: Difference) -> list[str]:
     return lines
 
 
-def _masked(lines: list[str], secrets: tuple[str, ...]) -> list[str]:
+def _masked(lines: list[str], secrets: Secrets) -> list[str]:
     """Each after the one before it, which may be what marks it as a secret (`login KEY`)."""
-    shown = []
-    for before, line in zip(["", *lines], lines, strict=False):
-        start, both = mask(before) + " ", mask(f"{before} {line}")
-        shown.append(mask(both[len(start) :] if both.startswith(start) else line, secrets))
-    return shown
+    return [
+        secrets.mask(line, behind=before) for before, line in zip(["", *lines], lines, strict=False)
+    ]
 
 
 def _shown(difference: Difference, side: tuple[str, ...] | None) -> list[str] | None:
@@ -147,7 +147,7 @@ def _shown(difference: Difference, side: tuple[str, ...] | None) -> list[str] | 
     if difference.aspect == "environment":
         return [f"{difference.name}={shlex.quote(side[0])}"]
     if difference.aspect == "launch":
-        return [_cut(mask(shlex.join(side), difference.secrets), _WIDEST)]
+        return [shlex.join(side)]
     if difference.aspect != "argv":
         return list(side)
     lines: list[str] = []  # an option and its value share one

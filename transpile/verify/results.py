@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
 
+from transpile.secrets import NO_SECRETS, Secrets
+
 
 class SandboxUnavailable(Exception):
     """There is no working sandbox. The message says how to get one."""
@@ -103,7 +105,6 @@ class Difference:
     converted: tuple[str, ...] | None
     launches: tuple[Invocation | None, Invocation | None] = (None, None)  # the original's first
     errors: str = ""  # the end of the conversion's error stream
-    secrets: tuple[str, ...] = field(default=(), repr=False)  # to mask wherever they turn up
     ranks: tuple[int, ...] = ()  # in which it shows, if ranks were compared
 
 
@@ -131,3 +132,4 @@ class Verification:
     stand_ins: tuple[str, ...] = ()  # files and folders that were missing
     by_rank: bool = False  # ranks were compared, and `launches` counts their programs
     notes: tuple[str, ...] = ()  # such as how each script was started
+    secrets: Secrets = field(default=NO_SECRETS, repr=False)  # to mask wherever they turn up

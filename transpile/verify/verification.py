@@ -9,10 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from transpile.diagnostics import ScriptError
+from transpile.emit.header import without_helpers
 from transpile.model.interpret.analysis import analyze
 from transpile.model.job import Job
+from transpile.model.secret_spans import secrets_of
 from transpile.packs import load_rules
-from transpile.secrets import secrets_in
+from transpile.secrets import Secrets, secrets_among, secrets_in
+from transpile.secrets.python_code import secrets_in_python
 from transpile.syntax import nodes
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode, read_source
@@ -84,7 +87,7 @@ def verify(
                 # A real sourced file may stop the script on a machine that is not the cluster.
                 if result.verdict is not Verdict.NOT_VERIFIED or not sources_files:
                     break
-            return _with_secrets(result, job, os.fsdecode(text))
+            return _with_secrets(result, job, ScriptFile(str(converted), text))
     except ScriptError as error:
         return replace(unverified, reason=str(error.diagnostic))
     except OSError as error:
@@ -95,14 +98,14 @@ def verify(
         return replace(unverified, reason="the script is too deeply nested")
 
 
-def _with_secrets(result: Verification, job: Job, converted: str) -> Verification:
+def _with_secrets(result: Verification, job: Job, converted: ScriptFile) -> Verification:
     """A recorded run holds values without the names that mark them as secret."""
-    scripts = [job.script, *(found.script for found in job.references if found.script)]
-    texts = [*(script.source.text for script in scripts), converted]
-    texts += {difference.scenario.inputs for difference in result.differences}
-    secrets = secrets_in("\n".join(texts))
-    differences = tuple(replace(one, secrets=secrets) for one in result.differences)
-    return replace(result, differences=differences)
+    secrets = secrets_of(job)
+    if result.differences:  # the conversion may have been edited to hold others
+        search = secrets_in_python if converted.is_python else secrets_in
+        secrets |= search(without_helpers(os.fsdecode(converted.content)))
+    given = (secrets_among(one.args, one.env) for one in result.scenarios)
+    return replace(result, secrets=Secrets.union([secrets, *given]))
 
 
 class _Session:

@@ -1,19 +1,24 @@
 """Unified diffs of scripts and outputs, with secrets masked."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from transpile.secrets import mask, secrets_in
+from transpile.emit.header import without_helpers
+from transpile.secrets import Secrets, secrets_in
+from transpile.secrets.python_code import secrets_in_python
 
 
-def diff_lines(old: str | None, new: str, name: str, secrets: Sequence[str] = ()) -> Iterator[str]:
-    """None stands for a file that does not exist. `secrets` are those that neither text marks."""
+def diff_lines(old: str | None, new: str, name: str, secrets: Secrets) -> Iterator[str]:
+    """None stands for a file that does not exist. `secrets` are those of the new text's job."""
     # Compared as written, so that a changed secret shows as a changed line. Masked whole, since
     # a secret's name may lie outside the hunk.
     matcher = SequenceMatcher(None, _lines(old or ""), _lines(new))
-    known = (*secrets, *secrets_in(old or ""), *secrets_in(new))
-    before, after = _lines(mask(old or "", known)), _lines(mask(new, known))
+    if name.endswith(".py"):  # an earlier launcher may hold a secret that has since been replaced
+        secrets |= secrets_in_python(without_helpers(old or ""))
+    else:
+        secrets |= secrets_in(old or "") | secrets_in(new)
+    before, after = (_lines(secrets.mask_code(text)) for text in (old or "", new))
     yield from (f"--- {os.devnull if old is None else name}", f"+++ {name}")
     for hunk in matcher.get_grouped_opcodes():
         first, last = hunk[0], hunk[-1]

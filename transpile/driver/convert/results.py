@@ -11,6 +11,7 @@ from transpile.diagnostics import Diagnostic
 from transpile.driver.files.script_search import InputScript
 from transpile.model.launch.script_dependencies import Dependencies
 from transpile.rewrite.fold.profiles import Profile
+from transpile.secrets import NO_SECRETS, Secrets
 from transpile.views.report.page_data import ScriptDetails
 
 
@@ -66,6 +67,7 @@ class Result:
     shell_copy: Path | None = None  # the ported script, written for the launchers that call it
     details: ScriptDetails | None = field(default=None, repr=False)  # for the report
     profile: Profile | None = field(default=None, repr=False)  # to tell what a fold would save
+    secrets: Secrets = field(default=NO_SECRETS, repr=False)  # to mask in what is shown of it
 
     def failed(self, message: str) -> Result:
         error = Diagnostic("error", message, self.script.name)

@@ -29,6 +29,7 @@ from transpile.project import Project
 from transpile.rewrite.fold.profiles import Profile
 from transpile.rewrite.fold.savings import rough_profile
 from transpile.rewrite.relink.batch import Relink
+from transpile.secrets import NO_SECRETS, Secrets
 from transpile.syntax.parser import parse
 from transpile.syntax.source import Source
 from transpile.views.report.page_data import ScriptDetails
@@ -55,6 +56,7 @@ class Translation:
     helpers: HelperFile | None = None  # that file, once the whole folder is known
     details: ScriptDetails | None = None
     profile: Profile | None = None  # to tell what a fold saves, after a search that writes
+    secrets: Secrets = NO_SECRETS
 
     def result(self, status: Status) -> Result:
         return Result(
@@ -67,7 +69,13 @@ class Translation:
             cleanups=self.cleanups,
             details=self.details,
             profile=self.profile,
+            secrets=self.secrets,
         )
+
+    def with_secrets(self, secrets: Secrets) -> Translation:
+        """Its messages are masked at once, since they are shown among those of other scripts."""
+        diagnostics = tuple(one.masked(secrets) for one in self.diagnostics)
+        return replace(self, diagnostics=diagnostics, secrets=secrets)
 
     def failed(self, message: str) -> Translation:
         error = Diagnostic("error", message, self.script.name)
@@ -89,7 +97,7 @@ def translate(
             translation = replace(translation, original_dependencies=dependencies_in(stages))
         if options.report:  # otherwise the job model can be freed now
             reached[script] = stages
-        emitted.append(translation)
+        emitted.append(translation.with_secrets(stages.secrets))
     target = options.target
     layouts = iter(target.lay_out([one.code for one in emitted if one.code is not None], scratch))
     done = [one if one.code is None else _finish(one, next(layouts), target) for one in emitted]

@@ -25,7 +25,6 @@ from transpile.model.launch.script_dependencies import ScriptKind, dependencies_
 from transpile.model.launch.script_names import stem_of
 from transpile.rewrite.fold.members import Member, Unfoldable, member_of
 from transpile.rewrite.fold.profiles import Profile
-from transpile.secrets import secrets_in
 from transpile.views.report.links import shell_links
 from transpile.views.report.script_details import ConversionStages, script_details
 
@@ -45,7 +44,6 @@ class Candidate:
     stayed: StayedScript | None = None
     original_lines: Mapping[int, int] = field(default_factory=dict)  # by line of the ported script
     got_through_ports: bool = False
-    secrets: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def path(self) -> Path:
@@ -74,8 +72,7 @@ def read_candidate(options: Options, scratch: Path, script: InputScript) -> Cand
         translation = replace(translation, original_dependencies=dependencies_in(stages))
     if options.report:
         translation = replace(translation, details=script_details(stages, None))
-    secrets = secrets_in(stages.source.text) if stages.source and not options.write else ()
-    return replace(candidate, translation=translation, secrets=secrets)
+    return replace(candidate, translation=translation.with_secrets(stages.secrets))
 
 
 def load_member(stored: Path) -> StoredMember:

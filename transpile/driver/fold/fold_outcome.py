@@ -14,16 +14,16 @@ from transpile.driver.convert.options import Options
 from transpile.driver.convert.results import PortRecord, Result, Status
 from transpile.driver.fold.candidates import Candidate
 from transpile.driver.fold.drafts import LauncherDraft
-from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome
+from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome, StayedScript
 from transpile.driver.fold.launcher_names import LauncherPlaces, real_place
 from transpile.emit.header import own_text
 from transpile.project.files import Project, shown_path
 from transpile.project.tree_search import files_naming
 from transpile.rewrite.fold.recipes import Recipe
+from transpile.secrets import Secrets
 from transpile.verify.results import Verification
 
 _Candidates = Mapping[Path, Candidate]
-_SETTING = re.compile(r"""\b(\w+)(?:: str)? ?= ?["']?([^\s"',)]{6,})""")
 
 
 def outcome_of(
@@ -44,11 +44,11 @@ def outcome_of(
     diagnostics += _stale_launchers(places, folded)
     if options.shared_runtime and options.write and (shared := options.target.shared_helpers):
         diagnostics += unused_helper_files([one.output for one in launchers], shared)
-    launchers = [replace(one, secrets=_secrets_of(one, candidates)) for one in launchers]
+    launchers = [_with_secrets(one, candidates) for one in launchers]
     named, notes = _with_naming_files(launchers, candidates)
     return FoldOutcome(
         named,
-        [one.stayed for one in candidates.values() if one.stayed],
+        [_masked_stay(one.stayed, one) for one in candidates.values() if one.stayed],
         diagnostics + notes,
         {path: verifications[path] for path in candidates if path in verifications},
         [folded.get(path) or _other_result(one) for path, one in candidates.items()],
@@ -73,14 +73,15 @@ def _other_result(candidate: Candidate) -> Result:
     return replace(result, diagnostics=(), account=PortRecord(), start="")
 
 
-def _secrets_of(launcher: FoldedLauncher, candidates: _Candidates) -> tuple[str, ...]:
-    """Those of its scripts, and what the earlier launcher has under the same names."""
-    secrets = {one for script in launcher.recipes.values() for one in candidates[script].secrets}
-    if secrets:
-        names = {name for name, value in _SETTING.findall(launcher.code) if value in secrets}
-        earlier = _SETTING.findall(launcher.previous or "")
-        secrets |= {value for name, value in earlier if name in names}
-    return tuple(sorted(secrets, key=lambda one: (-len(one), one)))
+def _with_secrets(launcher: FoldedLauncher, candidates: _Candidates) -> FoldedLauncher:
+    scripts = (candidates[script].translation for script in launcher.recipes.values())
+    secrets = Secrets.union(one.secrets for one in scripts)
+    diagnostics = tuple(one.masked(secrets) for one in launcher.diagnostics)
+    return replace(launcher, diagnostics=diagnostics, secrets=secrets)
+
+
+def _masked_stay(stayed: StayedScript, candidate: Candidate) -> StayedScript:
+    return replace(stayed, reason=candidate.translation.secrets.mask(stayed.reason))
 
 
 def _stale_launchers(places: LauncherPlaces, folded: Mapping[Path, Result]) -> Iterator[Diagnostic]:

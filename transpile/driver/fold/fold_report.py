@@ -29,10 +29,8 @@ def write_fold_report(path: Path, outcome: FoldOutcome, options: Options) -> Non
 
 
 def _beside(launcher: FoldedLauncher, results: list[Result]) -> dict[Path, Result]:
-    """A launcher holds the secrets of all of its scripts."""
     details = [one.details or ScriptDetails() for one in results]
-    secrets = sorted({secret for one in details for secret in one.secrets}, key=len, reverse=True)
-    listing = LauncherListing(launcher.code, launcher.recipes, secrets)
+    listing = LauncherListing(launcher.code, launcher.recipes, launcher.secrets)
     beside = {}
     for recipe, result, own in zip(launcher.recipes, results, details, strict=True):
         name, output = result.script.name, str(launcher.output)
@@ -41,6 +39,6 @@ def _beside(launcher: FoldedLauncher, results: list[Result]) -> dict[Path, Resul
         beside[Path(name)] = replace(
             result,
             diagnostics=(note, *result.diagnostics, *messages),
-            details=replace(own, generated=listing.beside(own, recipe), secrets=tuple(secrets)),
+            details=replace(own, generated=listing.beside(own, recipe), secrets=launcher.secrets),
         )
     return beside

@@ -8,6 +8,7 @@ from transpile.diagnostics import Diagnostic
 from transpile.driver.convert.results import Result, Status
 from transpile.emit.header import without_helpers
 from transpile.rewrite.fold.profiles import code_lines
+from transpile.secrets import NO_SECRETS, Secrets
 from transpile.verify.results import Verification
 
 
@@ -21,8 +22,7 @@ class FoldedLauncher:
     previous: str | None = None  # what the file held before
     diagnostics: tuple[Diagnostic, ...] = ()
     named_by: tuple[Path, ...] = ()  # the files that still name one of its scripts
-    # Unless it was to be written: what a diff has to mask, since a field hides what marked it.
-    secrets: tuple[str, ...] = field(default=(), repr=False)
+    secrets: Secrets = field(default=NO_SECRETS, repr=False)  # those of all its scripts
 
     @property
     def lines(self) -> int:

@@ -8,13 +8,11 @@ from functools import cached_property
 from typing import get_args
 
 from transpile.diagnostics import Diagnostic
-from transpile.secrets import MASK, is_harmless, is_secret_name, mask
+from transpile.secrets import Secrets, is_secret_name
 from transpile.views.diff.alignment import Slot, align
 from transpile.views.diff.steps import PRESENT, Aspect, JobStep, Outline, Role, Section, Values
-from transpile.views.inspect.secret_masking import without
 
 _KEYED_LINE = re.compile(r"""(?:export )?["']?([A-Za-z_][\w.-]*)\\?["']?\s*[:=]\s*(.*?),?""")
-_REFERENCE = re.compile(r"\$\w+|\$\{\w+\}|''|\(set\)")
 _MOST_NAMED = 3  # steps or options, in the name of one difference
 
 _Cells = dict[int, str | None]  # by the number of the job; one that it does not apply to has none
@@ -52,7 +50,7 @@ class JobComparison:
         self._errors = errors  # of the scripts that are left out
         self.scripts = [one.name for one in outlines]
         self._outlines = outlines
-        self._secrets = sorted({s for one in outlines for s in one.secrets}, key=len, reverse=True)
+        self._secrets = Secrets.union(one.secrets for one in outlines)
         rows = [*_rows({number: one.values for number, one in enumerate(outlines)}, "")]
         slots = align([one.steps for one in outlines])
         titles = _titles(slots)
@@ -98,25 +96,15 @@ class JobComparison:
                 for doubt in outline.doubts[:1] if not settled else ():
                     message = f"{doubt.message}, so a difference may be missing"
                     found.append(replace(doubt, level="warning", message=message))
-        return [replace(one, message=self._masked(one.message)) for one in dict.fromkeys(found)]
-
-    def _masked(self, text: str) -> str:
-        return mask(without(self._secrets, text))
-
-    def _masked_behind(self, command: str, text: str) -> str:
-        """Some secrets are known only by the words ahead of them, as in `wandb login KEY`."""
-        whole = self._masked(command + text)
-        return whole.removeprefix(command) if whole.startswith(command) else self._masked(text)
+        return [one.masked(self._secrets) for one in dict.fromkeys(found)]
 
     def _variation(self, row: _Row) -> Variation:
         name = row.aspect.name
-        is_secret = row.aspect.role != "detail" and is_secret_name(name.rpartition(" ")[2])
-        command = f"{row.steps[0].partition(' #')[0]} {name}".strip() + " "
+        words = f"{row.steps[0].partition(' #')[0]} {name}".strip()
         shown: dict[str | None, str | None] = {None: None}
         for text in dict.fromkeys(row.cells.values()):
             if text is not None:
-                hidden = is_secret and not is_harmless(text) and not _REFERENCE.fullmatch(text)
-                shown[text] = MASK if hidden else self._masked_behind(command, text)
+                shown[text] = self._secrets.mask(text, behind=words)
         counts, seen = Counter(shown.values()), Counter[str | None]()
         for text, masked in shown.items():
             if counts[masked] > 1:
@@ -126,7 +114,7 @@ class JobComparison:
         steps = [one for one in row.steps if one]
         step = "" if name and set(steps) == self._launches else _listed(steps)
         apart = frozenset(range(len(values))).difference(row.cells)
-        name, step = self._masked(name), self._masked(step)
+        name, step = self._secrets.mask(name), self._secrets.mask(step)
         return Variation(row.aspect.section, name, step, values, apart, _odd(row.cells))
 
 

@@ -15,7 +15,8 @@ from transpile.model.job import Directive, Job, Reference
 from transpile.model.launch.launches import launches
 from transpile.model.launch.layers import read_options
 from transpile.model.launch.options import program_options
-from transpile.secrets import secrets_in
+from transpile.model.secret_spans import secrets_of
+from transpile.secrets import secrets_among
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 from transpile.syntax.walk import children, walk
@@ -24,8 +25,7 @@ from transpile.views.diff.command_parts import CommandParts
 from transpile.views.diff.command_steps import StepReader
 from transpile.views.diff.loose_variables import loose_variables
 from transpile.views.diff.steps import PRESENT, Aspect, JobStep, Outline, Values
-from transpile.views.diff.wording import OWN_FOLDER, Wording, digest, escaped
-from transpile.views.inspect.secret_masking import Masker
+from transpile.views.diff.wording import OWN_FOLDER, Wording, digest
 
 _OTHER_DIRECTIVE = re.compile(r"(#(?:BSUB|COBALT|DSUB|MSUB|OAR|PJM|flux:|\$))\s+(-[\w-]+)=?(.*)")
 _MOST_BYTES = 1 << 22  # of a file that is compared as it is
@@ -57,9 +57,7 @@ def outline_of(
             code.append(str(job.script.source.path and job.script.source.path.absolute().parent))
         else:
             notes.append(note)
-    secrets = {*Masker(job, found, env).secrets}
-    secrets.update(text for one in scripts for text in secrets_in(one.source.text))
-    secrets.update(map(escaped, list(secrets)))
+    secrets = secrets_of(job) | secrets_among(args, env)
     return Outline(job.script.source.name, values, steps, secrets, notes, doubts, " ".join(code))
 
 

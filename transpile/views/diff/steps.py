@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from transpile.diagnostics import Diagnostic
 from transpile.model.ir.values import ALWAYS, Condition
+from transpile.secrets import Secrets
 
 # In the order in which they are shown.
 Section = Literal[
@@ -53,7 +54,7 @@ class Outline:
     name: str
     values: Values  # those of the job as a whole
     steps: list[JobStep]
-    secrets: set[str]
+    secrets: Secrets
     notes: list[Diagnostic]
     doubts: list[Diagnostic]  # places that the values do not tell all about
     code: str  # a digest, which settles whether jobs with doubts are the same

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.ir.facts import Step
-from transpile.model.ir.values import Text
 from transpile.model.job import Call, Input, Job, Reference
 from transpile.model.launch.accelerator import detect
 from transpile.model.launch.launches import launches
@@ -12,7 +11,6 @@ from transpile.model.launch.run_scope import RunScope, script_scope, started_sco
 from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
-from transpile.secrets import is_secret_name
 from transpile.views.inspect.secret_masking import Masker
 
 
@@ -25,7 +23,7 @@ class Summary:
         self.detection = detect(job, rules)
         self.header = batch_header(job, rules)
         self.run_scope = script_scope(job, self.launches, rules)
-        self.masker = Masker(job, self.launches, env)
+        self.masker = Masker(job, env)
 
     def references(self) -> list[tuple[Reference, RunScope]]:
         """Sourced and started scripts, once for each place and target."""
@@ -46,15 +44,10 @@ class Summary:
     def default(self, read: Input) -> str | None:
         if read.default is None:
             return None
-        return self.masker.value(read.default, self.secret_name(read))
+        return self.masker.value(read.default)
 
     def tested(self, read: Input) -> list[str]:
-        name = self.secret_name(read)
-        return [self.masker.value((Text(text),), name) for text in read.tested_against]
-
-    @staticmethod
-    def secret_name(read: Input) -> str:
-        return read.name if is_secret_name(read.name) else read.stored_in or ""
+        return [self.masker.text(text) for text in read.tested_against]
 
     def provider(self, name: str) -> str | None:
         """The launcher or platform that sets a variable, where only one does."""

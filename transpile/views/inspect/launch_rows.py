@@ -67,7 +67,7 @@ class LaunchRows:
     def of(self, launch: Launch) -> list[LaunchRow]:
         rows = [*self._topology(launch), *self._batch_sizes(launch)]
         for name, value in launch.environment.items():
-            shown = self.masker.value(value, name)
+            shown = self.masker.value(value)
             text = f"{name}={quoted(shown, value)}"
             rows.append(LaunchRow("Environment", name, text, variable=name))
         if (folder := self.masker.value(launch.variant.folder)) != "$PWD":

@@ -63,9 +63,9 @@ def _place(span: Span | None) -> Data | None:
     return span and {"path": span.source.name, "line": span.line, "column": span.column}
 
 
-def _value(value: Value, masker: Masker, name: str = "") -> Data:
+def _value(value: Value, masker: Masker) -> Data:
     return {
-        "text": masker.value(value, name),
+        "text": masker.value(value),
         "known": constant(value) is not None,
         "variables": variables_in(value),
         "set_at": [_place(span) for span in places(value)],
@@ -136,9 +136,7 @@ def _launch(launch: Launch, settings: LaunchSettings, masker: Masker) -> Data:
         "settings": [_named_settings(named, masker) for named in settings.named],
         "folder": masker.value(launch.variant.folder),
         "background": any(stage.call.context.background for stage in launch.stages),
-        "environment": {
-            name: _value(value, masker, name) for name, value in launch.environment.items()
-        },
+        "environment": {name: _value(value, masker) for name, value in launch.environment.items()},
         "stages": [_stage(stage, masker) for stage in launch.stages],
     }
 
@@ -171,6 +169,6 @@ def _option(option: Option, masker: Masker) -> Data:
         "kind": option.kind,
         "name": masker.text(option.name),
         "spelling": masker.text(option.spelling),
-        "values": [_value(value.value, masker, option.name) for value in option.values],
+        "values": [_value(value.value, masker) for value in option.values],
         "at": _place(option.span),
     }

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from transpile.emit.header import without_helpers
-from transpile.secrets import mask
+from transpile.secrets import Secrets
 from transpile.views.report.links import with_line_links
 from transpile.views.report.page_data import Link, Listing, ScriptDetails
-from transpile.views.report.page_masking import masked_pieces, shown_lines
+from transpile.views.report.page_masking import shown_lines
 from transpile.views.report.word_matching import appended_text, plain_name
 
 _SETTING = re.compile(r"""\s*(?:export |os\.environ\[)?["']?[-+]*([A-Za-z_][\w.-]*)""")
@@ -17,8 +17,8 @@ _FURTHER_SETTING = re.compile(r"""(?<=--)[A-Za-z][\w.-]*|(?:(?<=[("])|(?<=, ))\w
 
 
 class LauncherListing:
-    def __init__(self, code: str, recipes: Iterable[str], secrets: Sequence[str]) -> None:
-        lines = shown_lines(code, (*secrets, *masked_pieces([code], mask)), mask)
+    def __init__(self, code: str, recipes: Iterable[str], secrets: Secrets) -> None:
+        lines = shown_lines(code, secrets)
         end = without_helpers(code).count("\n") + 1
         self._lines, self._left_out = lines[:end], len(lines[end:])
         self._recipes = {name: _recipe_lines(self._lines, name) for name in recipes}

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from transpile.secrets import NO_SECRETS, Secrets
+
 
 class Link(NamedTuple):
     """Lines of the original, and those of the output that stand for them. Ends are inclusive."""
@@ -59,7 +61,7 @@ class ScriptDetails:
     pictures: tuple[Picture, ...] = ()
     ported_pictures: tuple[Picture, ...] = ()  # only where a port changed them
     used_scripts: tuple[UsedScript, ...] = ()
-    secrets: tuple[str, ...] = field(default=(), repr=False)
+    secrets: Secrets = field(default=NO_SECRETS, repr=False)
     fault: str = ""  # why the rest is empty
 
 

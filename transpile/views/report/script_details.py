@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from transpile.emit.source_map import CodeMap, SourceMap
 from transpile.model.ir.facts import Step
@@ -10,13 +10,13 @@ from transpile.model.ir.values import render
 from transpile.model.job import Job
 from transpile.model.launch.accelerator import detect
 from transpile.model.launch.launches import launches
+from transpile.model.secret_spans import secrets_of
 from transpile.rewrite.edits import Rewritten
-from transpile.secrets import mask
+from transpile.secrets import NO_SECRETS, Secrets, secrets_in
 from transpile.syntax.source import Source
-from transpile.views.inspect.secret_masking import Masker
 from transpile.views.report.links import blocks_of, generated_links, shell_links, with_line_links
 from transpile.views.report.page_data import Listing, Picture, ScriptDetails, UsedScript
-from transpile.views.report.page_masking import masked_pieces, shown, shown_lines
+from transpile.views.report.page_masking import shown, shown_lines
 from transpile.views.report.rank_pictures import pictures
 
 
@@ -29,6 +29,16 @@ class ConversionStages:
     edited: Rewritten | None = None  # the script after its ports or clean-ups
     translated: Rewritten | None = None  # the script that a generated file was made from
     source_map: SourceMap | None = None  # of that file
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        """Ask when the conversion has ended."""
+        if self.job is None:
+            return secrets_in(self.source.text) if self.source else NO_SECRETS
+        secrets = secrets_of(self.job)
+        if self.edited and secrets.ranges:  # the edits have moved them
+            secrets |= secrets_of(self.edited.job)
+        return secrets
 
 
 def script_details(stages: ConversionStages, code: str | None) -> ScriptDetails:
@@ -43,18 +53,11 @@ def _details(stages: ConversionStages, code: str | None) -> ScriptDetails:
     source, job = stages.source, stages.job
     if source is None:
         return ScriptDetails()
+    secrets = stages.secrets
+    show, lines_of = partial(shown, secrets=secrets), partial(shown_lines, secrets=secrets)
     if job is None:
-        secrets = masked_pieces([source.text], mask)
-        return ScriptDetails(shown_lines(source.text, secrets, mask), secrets=secrets)
+        return ScriptDetails(lines_of(source.text), secrets=secrets)
     found = launches(job, job.rules)
-    masking = Masker(job, found, {}).text
-    followed = {one.script.source.text for one in job.references if one.script}
-    secrets = masked_pieces([source.text, *followed], masking)
-    lines_of = partial(shown_lines, secrets=secrets, masking=masking)
-
-    def show(text: str) -> str:
-        return shown(masking(text), secrets)
-
     before = pictures(found, show, lambda span: span.line)
     after, edited, generated = before, None, None
     if state := stages.edited:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from transpile.model.ir.values import Symbol, Value, pieces
 from transpile.secrets import is_secret_name
 
-CREDENTIAL_WORD = re.compile(r"token(?!iz|s)|key|secret|passw|_pat\b|_pwd\b|_pass\b")
+_CREDENTIAL_WORD = re.compile(r"token(?!iz|s)|key|secret|passw|_pat\b|_pwd\b|_pass\b")
 _AMBIGUOUS = re.compile(r"(?i)(?:key|token|auth|credentials?|pass|ak|sk)[_\d]*\Z")
 _SERVICE = re.compile(
     r"(?i)api|hf|hub|hugging|wandb|swanlab|access|auth.?token|secret|git|openai|ngc|mlflow|comet"
@@ -22,7 +22,7 @@ def names_credential(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_credential(name: str) -> bool:
     """Whether a variable or an option is sure to hold one."""
-    return CREDENTIAL_WORD.search(name.lower()) is not None and names_credential(name)
+    return _CREDENTIAL_WORD.search(name.lower()) is not None and names_credential(name)
 
 
 def credential_in(value: Value) -> str | None:

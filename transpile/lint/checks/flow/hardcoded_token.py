@@ -2,14 +2,11 @@ import re
 from collections.abc import Iterator
 
 from transpile.lint.checks import Finding, LintContext, rule
-from transpile.lint.checks.flow._credentials import CREDENTIAL_WORD, is_credential, names_credential
+from transpile.lint.checks.flow._credentials import is_credential, names_credential
 from transpile.model.ir.values import Text, outer_leaves
-from transpile.secrets import MASK, mask
-from transpile.syntax.source import Source, Span
+from transpile.secrets import secrets_in
+from transpile.syntax.source import Span
 
-# What shows a credential on a line that names none: a login, a URL, or how a token begins.
-_OTHER_SIGN = r"login|bearer|sshpass|://\S*@|hf_|sk-|gh[pousr]_|glpat-|akia|xox|nvapi-"
-_SIGN = re.compile(f"{CREDENTIAL_WORD.pattern}|{_OTHER_SIGN}")
 _PLACEHOLDER = re.compile(r"(?i:your|xxx|here|change.?me|replace|placeholder|todo)|\A[A-Z_]+\Z")
 _OPAQUE = re.compile(r"[\w+=!@#%^][\w+=!@#%^/.:-]{7,}")
 # Prose, the name of a header or of another variable, or an example such as "token-123".
@@ -26,7 +23,7 @@ def check(context: LintContext) -> Iterator[Finding]:
     the environment: `export HF_TOKEN="${HF_TOKEN:?}"`.
     """
     found: dict[int, tuple[Span, str]] = {}
-    for span, what in (*_assigned(context), *_written(context.source)):
+    for span, what in (*_assigned(context), *_written(context)):
         found.setdefault(span.line, (span, what))
     for span, what in found.values():
         yield Finding(
@@ -65,21 +62,10 @@ def _assigned(context: LintContext) -> Iterator[tuple[Span, str]]:
                     yield span, f"the value of {write.name}"
 
 
-def _written(source: Source) -> Iterator[tuple[Span, str]]:
-    """What masking would hide: options, logins, URLs and the known shapes of tokens.
-
-    This reads the text and not the tree, as a credential in a comment leaks just the same.
-    """
-    # The script's own stars must not pass for what masking hid.
-    for number, line in enumerate(source.text.replace(MASK, "???").split("\n"), 1):
-        if not _SIGN.search(line.lower()):
-            continue
-        before, hidden, after = mask(line).partition(MASK)
-        if not hidden or not line.startswith(before):
-            continue
-        rest, following = line[len(before) :], after.partition(MASK)[0]
-        text = rest.partition(following)[0] if following else rest
-        name = re.search(r"([\w.-]*)\W*\Z", before[-80:])
-        if _looks_real(text, named=bool(name and names_credential(name[1]))):
-            at = source.line_start(number) + len(before)
-            yield Span(source, at, at + len(text)), "a credential"
+def _written(context: LintContext) -> Iterator[tuple[Span, str]]:
+    """What masking hides: in options, logins, URLs and comments, and the known shapes of tokens."""
+    source = context.source
+    for start, end in secrets_in(source.text).ranges.get(source.text, ()):
+        name = re.search(r"([\w.-]*)\W*\Z", source.text[max(start - 80, 0) : start])
+        if _looks_real(source.text[start:end], named=bool(name and names_credential(name[1]))):
+            yield Span(source, start, end), "a credential"

@@ -6,7 +6,7 @@ from transpile.model.files.interfaces import CommandLine
 from transpile.model.index.places import path_to
 from transpile.model.launch.options import Option
 from transpile.project.python.interface import DeclaredOption
-from transpile.secrets import is_secret_name, mask
+from transpile.secrets import is_secret_name
 from transpile.syntax import nodes
 from transpile.syntax.source import Span
 
@@ -46,7 +46,7 @@ def check(context: LintContext) -> Iterator[Finding]:
         if same:
             message += " with the same value"
         elif not is_secret_name(last.name):
-            message += mask(f": `{_value(last)}` silently replaces `{_value(first)}`")
+            message += f": `{_value(last)}` silently replaces `{_value(first)}`"
         in_branch = _branch(context, late) not in (None, _branch(context, early))
         is_idle = same or _COSMETIC.search(last.name) or _has_dummy(first, last)
         yield Finding(

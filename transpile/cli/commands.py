@@ -15,6 +15,7 @@ from transpile.cli.fold import fold_command
 from transpile.cli.inspect import inspect_command
 from transpile.cli.lint import lint_command
 from transpile.cli.rules import rules_command
+from transpile.cli.server import server_command
 from transpile.cli.verify import verify_command
 
 _CONVERT = "transpile PATH..."
@@ -30,6 +31,7 @@ _SYNONYMS = {
     "compare": "transpile diff",
     "check": "transpile lint",
     "fix": "transpile lint --fix",
+    "lsp": "transpile server",
     "show": "transpile inspect",
     "help": "transpile --help",
     "version": "transpile --version",
@@ -100,6 +102,7 @@ app = typer.Typer(
 # The short help is the command's line in `transpile --help`.
 app.command("fold", short_help="PATH...: replace near-copies with one launcher")(fold_command)
 app.command("lint", short_help="PATH...: find the faults that waste a queued job")(lint_command)
+app.command("server", short_help="(for editors): give findings while you type")(server_command)
 app.command("inspect", short_help="SCRIPT: show a job without running it")(inspect_command)
 app.command(
     "diff", cls=ScriptsThenArguments, short_help="SCRIPT SCRIPT...: show what differs between jobs"

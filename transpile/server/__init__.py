@@ -1,0 +1,1 @@
+"""The language server: lint and the job model, for the text in an editor."""

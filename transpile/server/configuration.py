@@ -1,0 +1,46 @@
+"""A script's settings, packs and baseline, read so that a change to any of them is noticed."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.driver.lint_baseline import Baseline
+from transpile.lint.settings import SETTINGS_FILES, GivenSettings, LintSettings, SettingsFinder
+from transpile.packs.loading import forget_packs, load_rules
+from transpile.project import Project
+from transpile.project.tree_search import files_below
+
+
+class Configuration(NamedTuple):
+    settings: LintSettings | None  # None if the script is excluded, or there is a fault
+    baseline: Baseline | None = None
+    fault: Diagnostic | None = None
+
+
+def configuration_of(project: Project, script: Path | None) -> Configuration:
+    return project.once(_read, script)
+
+
+def _read(project: Project, script: Path | None) -> Configuration:
+    folders = (script or Path("-")).absolute().parents
+    project.consulted.update(folder / name for folder in folders for name in SETTINGS_FILES)
+    try:
+        settings = SettingsFinder(GivenSettings()).settings_for(script)
+        if settings is None:
+            return Configuration(None)
+        if settings.packs:
+            _reload_packs(project, settings.packs)
+        if settings.baseline is None:
+            return Configuration(settings)
+        project.consulted.add(settings.baseline)
+        return Configuration(settings, Baseline(settings.baseline))
+    except ScriptError as error:
+        return Configuration(None, fault=error.diagnostic)
+
+
+def _reload_packs(project: Project, places: tuple[Path, ...]) -> None:
+    files = [file for place in places for file in files_below(place)]
+    project.consulted.update(places, files)
+    project.listed.update(places, (file.parent for file in files))
+    forget_packs()
+    load_rules(places)

@@ -1,0 +1,97 @@
+"""The declaration of a program's option, or of a Hydra key."""
+
+import ast
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from transpile.lint.context import LintContext
+from transpile.model.files.hydra_configs import HydraCommand
+from transpile.model.ir.values import Field
+from transpile.project.files import FileLine, Project
+from transpile.project.python.interface import DeclaredOption
+from transpile.project.python.modules import LARGEST_MODULE, module_tree
+from transpile.server.descriptions import Declared, Description, code, code_block
+from transpile.syntax.source import Span
+from transpile.views.inspect.secret_masking import Masker
+
+_MOST_LINES = 30
+
+
+def describe_option(context: LintContext, masker: Masker, cursor: Span) -> Description | None:
+    """A string of options may go to several programs, so there may be several declarations."""
+    project, parts = context.job.project, []
+    places = [place for one in context.hydra_commands for place in _overridden(one, cursor)]
+    for program, option in _declarations(context, cursor):
+        parts.append(f"{code(', '.join(option.spellings))} of {code(program)}{_summary(option)}")
+        places += [option.declared] if option.declared else []
+    places = list(dict.fromkeys(places))
+    for place in places:
+        language = "python" if place.path.suffix == ".py" else "yaml"
+        quoted = code_block(masker.text(_quoted(project, place)), language)
+        parts.append(f"Declared at {code(str(place))}\n\n{quoted}")
+    declared = [Declared(str(one.path), one.line) for one in places]
+    return Description("\n\n".join(dict.fromkeys(parts)), declared) if parts else None
+
+
+def _is_at(cursor: Span, word: Field, spelling: str) -> bool:
+    span = word.span
+    if span is None or (start := span.text.find(spelling)) < 0:
+        return False
+    start += span.start
+    return Span(span.source, start, start + len(spelling)).contains(cursor)
+
+
+def _declarations(context: LintContext, cursor: Span) -> Iterator[tuple[str, DeclaredOption]]:
+    for line in context.command_lines:
+        for given in line.arguments.given:
+            if given.spelling and _is_at(cursor, given.word, given.spelling):
+                yield from ((line.callee.name, option) for option in given.readings)
+
+
+def _summary(option: DeclaredOption) -> str:
+    facts = ["required"] if option.required else []
+    if option.nargs == 0:
+        facts.append("takes no value")
+    elif option.choices:
+        facts.append(f"one of {', '.join(map(code, option.choices))}")
+    elif option.type in ("int", "float", "bool"):
+        facts.append(f"takes {code(option.type)}")
+    if option.releases:
+        facts.append(f"in {option.releases.package} {', '.join(option.releases.having)}")
+    return f": {'; '.join(facts)}" if facts else ""
+
+
+def _overridden(command: HydraCommand, cursor: Span) -> Iterator[FileLine]:
+    for override in command.value_overrides:
+        if _is_at(cursor, override.option.words[0], override.option.spelling):
+            key = override.before.at(override.path)
+            if key and key.place:
+                yield key.place
+    for group in command.group_overrides:
+        if _is_at(cursor, group.option.words[0], group.option.spelling):
+            files = command.library.options(group.entry.name)
+            yield from (FileLine(f, 1) for name in group.known_options if (f := files.get(name)))
+
+
+def _quoted(project: Project, place: FileLine) -> str:
+    lines = project.read_text(place.path, LARGEST_MODULE).replace("\r\n", "\n").split("\n")
+    first = place.line
+    if place.path.suffix == ".py":
+        last = _end_of_declaration(project, place.path, first)
+    else:  # a config explains a key in the comments above it
+        last = first
+        while first > 1 and lines[first - 2].lstrip().startswith("#"):
+            first -= 1
+    return textwrap.dedent("\n".join(lines[first - 1 : last][:_MOST_LINES]))
+
+
+def _end_of_declaration(project: Project, file: Path, line: int) -> int:
+    """The last line of the call or the dataclass field that begins on a line."""
+    tree = module_tree(project, file)
+    ends = [
+        node.end_lineno or line
+        for node in (ast.walk(tree) if tree else ())
+        if isinstance(node, ast.Call | ast.AnnAssign) and node.lineno == line
+    ]
+    return max(ends, default=line)

@@ -1,0 +1,135 @@
+"""Makes a script with a syntax error parse, so that the lines above the error can be linted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.lint.reports import Report
+from transpile.lint.selection import expand
+from transpile.model.index.mentions import NAME
+from transpile.syntax.parser import parse
+from transpile.syntax.scanner import ParserState
+from transpile.syntax.source import Source
+
+_MOST_STEPS = 8  # each is a few parses of the whole script
+_UNKNOWN = "$(cat)"  # it may be a command, any arguments, or a part of a string
+_LOOPS = ("for", "while", "until", "select")
+_CLOSERS = {"if": "fi", "case": "esac", "{": "}", "(": ")", **dict.fromkeys(_LOOPS, "done")}
+_TOKEN = re.compile(r"\w+|\S|")
+_GOES_ON = re.compile(r"\s*(#|$|(then|elif|else|do)\b|[^\s()]+\)|;;)")
+# What may take the place of a broken line, by its first word, so that the blocks still pair up.
+_HEADS = {
+    "if": [f"if {_UNKNOWN}; then :", f"if {_UNKNOWN}"],
+    "elif": [f"elif {_UNKNOWN}; then :", f"elif {_UNKNOWN}"],
+    "case": [f"case {_UNKNOWN} in"],
+    **{loop: [f"while {_UNKNOWN}; do :", f"while {_UNKNOWN}"] for loop in _LOOPS},
+}
+# These rules conclude from what a script does not do with a variable.
+_ABOUT_ALL_USES = ("variables", "flow", "environment")
+
+
+@dataclass(frozen=True)
+class Patched:
+    """A text that parses. Its lines keep their numbers."""
+
+    source: Source
+    intact: int  # how many lines at the top are as the user wrote them
+    removed: str = ""
+
+    def vouches_for(self, report: Report) -> bool:
+        """Would the finding stand, whatever the broken text was meant to be?"""
+        if report.rule in ("unused-ignore", "internal-error"):
+            return False
+        own = [one for one in (report.place, *report.labels) if one.path == self.source.name]
+        if report.place not in own or any(one.end_line > self.intact for one in own):
+            return False
+        named = NAME.findall(" ".join([report.place.excerpt[1], *report.message.split("`")[1::2]]))
+        is_open = not set(NAME.findall(self.removed)).isdisjoint(named)
+        return not (is_open and report.rule in expand(_ABOUT_ALL_USES))
+
+
+def patch(source: Source, line: int) -> Patched | None:
+    """Close the open blocks and replace the broken lines, or else drop all from the error's line.
+
+    The text below the error is kept if it can be, since it shows how the lines above are used.
+    """
+    whole = Patched(source, source.text.count("\n") + 1)
+    if found := _repaired(whole, line):
+        return found
+    for last in range(line - 1, max(line - 1 - _MOST_STEPS, 0), -1):
+        if found := _repaired(_cut(whole, last), line):
+            return found
+    return None
+
+
+def _repaired(patched: Patched, blamed: int) -> Patched | None:
+    """`blamed` is where the first error has its cause, which may lie above where parsing fails."""
+    error = _error_in(patched.source)
+    if error and error.line != blamed and blamed <= patched.intact:
+        error = replace(error, line=blamed, column=0)
+    for _ in range(_MOST_STEPS):
+        if error is None:
+            return patched
+        tried = []
+        for candidate in _candidates(patched, error):
+            if (left := _error_in(candidate.source)) is None:
+                return candidate
+            tried.append((candidate, left))
+        patched, error = tried[0]
+    return None
+
+
+def _candidates(patched: Patched, error: Diagnostic) -> Iterator[Patched]:
+    """The likeliest first."""
+    lines = patched.source.text.split("\n")
+    index = error.line - 1
+    broken = lines[index]
+    opener = _token(broken[error.column - 1 :]) if error.column else ""
+    if opener in _CLOSERS and f"`{_CLOSERS[opener]}`" in error.message and "$(" not in broken:
+        end = _end_of_block(lines, index)
+        closer = f"{_CLOSERS[opener]};" if opener == "case" else f":; {_CLOSERS[opener]};"
+        closed = [*lines[:end], f"{closer} {''.join(lines[end : end + 1])}", *lines[end + 1 :]]
+        yield _with_lines(patched, closed, end)
+    margin = broken[: len(broken) - len(broken.lstrip())]
+    continued = " \\" if broken.endswith("\\") else ""
+    for stand_in in (*_HEADS.get(_token(broken), ()), _UNKNOWN):
+        replaced = [*lines[:index], margin + stand_in + continued, *lines[index + 1 :]]
+        yield _with_lines(patched, replaced, index, broken)
+
+
+def _end_of_block(lines: list[str], opening: int) -> int:
+    """The index of the first line that is indented no further than the block's own."""
+    depths = [len(line) - len(line.lstrip()) for line in lines]
+    outside = (
+        index
+        for index in range(opening + 1, len(lines))
+        if depths[index] <= depths[opening]
+        and not (_GOES_ON.match(lines[index]) or lines[index - 1].endswith("\\"))
+    )
+    return next(outside, len(lines))
+
+
+def _cut(patched: Patched, last: int) -> Patched:
+    """Comments stay, since they may silence rules."""
+    lines = patched.source.text.split("\n")
+    comments = [line if line.lstrip().startswith("#") else "" for line in lines[last + 1 :]]
+    kept = [*lines[:last], _UNKNOWN, *comments]
+    return _with_lines(patched, kept, last, "\n".join(lines[last:]))
+
+
+def _with_lines(patched: Patched, lines: list[str], intact: int, removed: str = "") -> Patched:
+    source = replace(patched.source, text="\n".join(lines))
+    return Patched(source, min(patched.intact, intact), f"{patched.removed}\n{removed}")
+
+
+def _token(text: str) -> str:
+    return _TOKEN.findall(text.lstrip())[0] or ""
+
+
+def _error_in(source: Source) -> Diagnostic | None:
+    try:
+        parse(source, ParserState(is_draft=True))
+    except ScriptError as error:
+        return error.diagnostic
+    return None

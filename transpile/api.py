@@ -24,6 +24,7 @@ from transpile.lint.settings import GivenSettings, SettingsFinder
 from transpile.model.interpret.analysis import analyze
 from transpile.packs import load_rules
 from transpile.project import Project
+from transpile.secrets import secrets_among
 from transpile.syntax import parser
 from transpile.verify.results import SandboxUnavailable, Verdict, Verification
 from transpile.views.diff import data_formats, text_layout
@@ -116,7 +117,7 @@ def parse(
     try:
         tree = parser.parse(source)
         job = analyze(tree, args=_words(args, "args"), env=env, rules=rules, project=project)
-        return Parsed(Summary(job, rules, env or {}))
+        return Parsed(Summary(job, rules, secrets_among(args or (), env or {})))
     except RecursionError:
         message = "too deeply nested to inspect"
         raise ScriptError(Diagnostic("error", message, source.name)) from None

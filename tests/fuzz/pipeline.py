@@ -16,7 +16,7 @@ from transpile.rewrite.edits import rewrite
 from transpile.rewrite.ports.accelerators.port_accelerator import plan_accelerator_port
 from transpile.rewrite.ports.launchers.launcher_plan import LauncherGoal
 from transpile.rewrite.ports.launchers.port_launcher import plan_launcher_port
-from transpile.secrets import mask
+from transpile.secrets import NO_SECRETS, mask
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode
 from transpile.views.inspect.job_summary import Summary
@@ -54,7 +54,7 @@ def lint(job, rules, turn):
 
 
 def inspect(job, rules, turn):
-    summary = Summary(job, rules, {})
+    summary = Summary(job, rules, NO_SECRETS)
     as_data(summary)
     list(as_lines(summary))
 

@@ -9,7 +9,7 @@ from transpile.model.job import Call, Job
 from transpile.secrets import Secrets, secrets_in
 from transpile.secrets.masking import Range
 from transpile.secrets.names import doubt_of_name
-from transpile.secrets.signs import signs_in
+from transpile.secrets.signs import has_clue, signs_in
 from transpile.secrets.values import Doubt, can_be_secret, is_path
 from transpile.secrets.words import Spelled, parts_of
 
@@ -26,8 +26,11 @@ def secrets_of(job: Job) -> Secrets:
     """
     if job not in _known:
         scripts = [job.script, *(tree for one in job.references for tree in one.trees)]
-        in_text = (secrets_in(script.source.text) for script in dict.fromkeys(scripts))
-        _known[job] = Secrets.union([*in_text, _ValueSearch(job).secrets()])
+        texts = dict.fromkeys(script.source.text for script in scripts)
+        found = [secrets_in(text) for text in texts]
+        if any(map(has_clue, texts)):
+            found.append(_ValueSearch(job).secrets())
+        _known[job] = Secrets.union(found)
     return _known[job]
 
 

@@ -81,7 +81,7 @@ class Secrets:
 
     @cached_property
     def _patterns(self) -> list[re.Pattern[str]]:
-        patterns = {_pattern(value) for value in self.values}
+        patterns = {_pattern(line) for value in self.values for line in value.split("\n")}
         for script, ranges in self.ranges.items():
             rest = _starred(script, ranges)
             for start, end in ranges:
@@ -176,7 +176,7 @@ def _search(text: str) -> tuple[list[Range], set[str]]:
 
 def _pattern(value: str, lead: str = "") -> str:
     """Matches a secret however it is quoted. With a `lead`, only soon after that word."""
-    letters = [one for one in value.strip() if one not in _QUOTING]
+    letters = [one for one in re.sub(r"([{}])\1+", r"\1", value.strip()) if one not in _QUOTING]
     if not letters:
         return ""
     if len(letters) == len(value) and value.isalnum():
@@ -186,7 +186,7 @@ def _pattern(value: str, lead: str = "") -> str:
     if _is_distinct(value):
         return f"(?P<secret>{body})"
     ahead = rf"(?i:{lead})(?![^\W_])[\s\S]{{0,40}}?" if lead else ""
-    return rf"{ahead}(?:(?<![^\W_])|(?<=-p))(?P<secret>{body})(?![^\W_])"
+    return rf"{ahead}(?:(?<![^\W_])|(?<=-p)|(?<=\\n))(?P<secret>{body})(?![^\W_])"
 
 
 def _is_distinct(value: str) -> bool:

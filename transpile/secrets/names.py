@@ -12,7 +12,7 @@ _ENDINGS = (
 )
 # Alone, these mostly mean other things.
 _ABBREVIATIONS = frozenset({"pwd", "pass", "pat", "auth", "ak", "sk", "pw"})
-_WEAK_WORDS = frozenset({"keys", "tokens", "passwords", "cookie", "authorization", "creds", "sig"})
+_WEAK_WORDS = frozenset({"keys", "passwords", "cookie", "authorization", "creds", "sig"})
 _TRAILERS = frozenset({"value", "str", "string", "b64", "base"})
 # In ML a token is mostly a piece of text, and a key mostly names a field of a record.
 _PLAIN_BEFORE = frozenset(
@@ -42,7 +42,7 @@ _SLIP = re.compile(
 # In lower case, every name that may be a credential's has a match.
 NAME_CLUE = re.compile(
     r"t(?:oken(?!iz)|okn|ken|oekn|koen)|k(?:ey|ye)|sec(?:ret|ert|rt)|pas[sw]|cred|auth|cookie"
-    r"|(?:pwd?|pat|ak|sk|sig)(?![a-z])"
+    r"|(?:pwd?|pat|sig|[as]k(?<![a-z]..))(?![a-z])"
 )
 
 
@@ -61,16 +61,16 @@ def doubt_of_name(name: str) -> Doubt | None:
     if pieces in (("pass",), ("pw",)):
         return Doubt.SOME
     # As in `API_KEYS` and `TOKEN_FOR_UPLOADS`.
-    is_named = any(
-        (
-            word in _WEAK_WORDS
-            or word in _ABBREVIATIONS
-            or word.endswith(("token", "key", *_ENDINGS))
-        )
-        and before not in _PLAIN_BEFORE
-        for before, word in zip(("", *pieces), pieces, strict=False)
-    )
+    pairs = zip(("", *pieces), pieces, strict=False)
+    is_named = any(_hints(before, word) for before, word in pairs)
     return Doubt.MUCH if is_named and pieces[-1] not in _ABOUT else None
+
+
+def _hints(before: str, word: str) -> bool:
+    if word in ("token", "tokens"):
+        return not before or before in _ISSUERS
+    is_weak = word in _WEAK_WORDS or word in _ABBREVIATIONS or word.endswith(("token", "key"))
+    return (is_weak or word.endswith(_ENDINGS)) and before not in _PLAIN_BEFORE
 
 
 @lru_cache(4096)

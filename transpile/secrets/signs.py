@@ -6,6 +6,7 @@ for a command as the model spells it out.
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from transpile.secrets.names import NAME_CLUE, doubt_of_name
@@ -30,13 +31,14 @@ _QUOTED = (
 _PLAIN = rf"""{_EXPANSION}|\\[^\n"]|,(?![\w.-]+=)(?=\w)|\[\w*\]|[^\s"'`;&|<>(){{}}\\,\]]"""
 _GLUED = r"""(?:"[^\s"',:]+"|'[^\s"',:]+')"""
 _WORD = rf"(?:(?:{_QUOTED})|{_PLAIN})(?:{_PLAIN}|{_GLUED})*"
-_VALUE = rf"(?P<value>{_WORD})"
+_VALUE = rf"(?=(?P<value>{_WORD}))(?P=value)"  # an atomic group, or it would backtrack for ever
 _WORD_AT = re.compile(_WORD)
 _GAP = r"(?:[ \t]|\\\n)+"
 _ARGUMENTS = r"(?:[^\n;|&]|\\\n){0,300}?"
 _NO_FLAG = r"(?!-)"
 
-_NAME = re.compile(r"[\w.-]{1,100}")
+_NAME = re.compile(r"[\w.-]+")
+_LONGEST_NAME = 100
 _SEPARATOR = re.compile(
     rf"""(?P<assigns>["']?\]?\+?=(?!=)|:[-=])
     |(?P<colon>\\?["']?:(?:\s+(?=\\?["'])|[ \t]*))
@@ -54,7 +56,10 @@ _PROSE = re.compile(
     r"option|flag|argument|[A-Z][a-z]+ [A-Za-z]+)\b(?![-\d])"
 )
 
-_PREFIXES = "hf_|sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|wandb_v1_|nvapi-|akia|asia|aiza|eyj"
+_PREFIXES = (
+    r"hf_[a-z0-9]{16}|sk-(?<![a-z]sk-)|gh[pousr]_\w{16}|github_pat_|glpat-|xox[abprs]-|wandb_v1_"
+    r"|nvapi-|akia|asia|aiza|eyj"
+)
 _TOKEN = (
     r"(?<![A-Za-z0-9])(?P<value>hf_[A-Za-z0-9]{16,}|sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}"
     r"|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}"
@@ -62,8 +67,9 @@ _TOKEN = (
     r"|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
 )
 _READS_SECRET = r"(?:--password-stdin|--with-token|\blogin\b|\bsudo -S|\bpasswd\b)"
+_READER_CLUE = "login|passw|with-token|sudo -s"
 _ECHO = r"""\b(?:echo|printf)(?: -[ne]+| ["']%s(?:\\n)?["']| %s)? +"""
-_USER = r"""["']?(?:\$\{[^{}\n]*\}|[^\s:/@"'])*"""
+_USER = r"""["']?(?:\$\{[^{}\n]*\}|\$(?!\{)|[^\s:/@"'$])*"""
 _TRACKER_LOGIN = rf"\b(?:wandb|swanlab) +login(?:{_GAP}(?:--host{_GAP}|-)\S+){{0,4}}"
 _LAST_ARGUMENT = r"""(?= *(?:$|[;&|#"'>\\])| +(?:-|2>))"""  # and not a word of prose
 
@@ -76,8 +82,8 @@ _CONTEXTS = (
     ("login", rf"\w +login\b{_ARGUMENTS}\s-(?:[pkt]|-key)(?:=|{_GAP}){_VALUE}", Doubt.NONE),
     ("login", rf"\w +login\b{_ARGUMENTS}\s-p(?=\S){_VALUE}", Doubt.SOME),
     ("login", rf"\bmachine\s+\S+\s+login\s+\S+\s+password +{_VALUE}", Doubt.NONE),
-    ("login|passw|-token|sudo -s", rf"{_ECHO}{_VALUE} *\|{_ARGUMENTS}{_READS_SECRET}", Doubt.NONE),
-    ("login|passw|-token|sudo -s", rf"{_READS_SECRET}{_ARGUMENTS}<<< *{_VALUE}", Doubt.NONE),
+    (_READER_CLUE, rf"{_ECHO}{_VALUE} *\|{_ARGUMENTS}{_READS_SECRET}", Doubt.NONE),
+    (_READER_CLUE, rf"{_READS_SECRET}{_ARGUMENTS}<<< *{_VALUE}", Doubt.NONE),
     ("chpasswd", rf"{_ECHO}{_USER}:(?P<value>[^\s\"']+)\S* *\|{_ARGUMENTS}chpasswd", Doubt.NONE),
     ("sshpass", rf"\bsshpass{_GAP}-p(?:{_GAP})?{_VALUE}", Doubt.NONE),
     ("mysql", rf"\bmysql\w*{_ARGUMENTS}\s-p(?=\S){_VALUE}", Doubt.NONE),
@@ -101,15 +107,18 @@ _SETS_NAME = re.compile(r"""(?:\bset|env|ENV|\bconfig) +(?:--\w+ +)?["']?(?:\S*:
 
 
 def signs_in(text: str) -> Iterator[Sign]:
-    lower = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
-    clues = {clue for clue, pattern in _CLUES.items() if pattern.search(lower)}
+    clues, names = _clues_in(text)
     for clue, pattern, doubt in _CONTEXTS:
         if clue in clues:
             for found in re.finditer(pattern, text, re.MULTILINE):
                 yield Sign(*found.span("value"), doubt)
-    for name in _names_with_clue(text, lower):
-        if (of_name := doubt_of_name(name[0])) is not None:
-            yield from _signs_behind(name, of_name)
+    for name, doubt in names:
+        yield from _signs_behind(name, doubt)
+
+
+def has_clue(text: str) -> bool:
+    """Without one, no sign can be put together from its words."""
+    return any(_clues_in(text))
 
 
 def assignments_in(text: str, doubts: Mapping[str, Doubt]) -> Iterator[Sign]:
@@ -119,15 +128,20 @@ def assignments_in(text: str, doubts: Mapping[str, Doubt]) -> Iterator[Sign]:
         yield from _signs_behind(name, doubts[name[0]])
 
 
-def _names_with_clue(text: str, lower: str) -> Iterator[re.Match[str]]:
-    done = 0
+@lru_cache(32)
+def _clues_in(text: str) -> tuple[set[str], list[tuple[re.Match[str], Doubt]]]:
+    """The clues to commands and URLs, and the names of credentials. Most scripts have neither."""
+    lower = text.encode("ascii", "replace").decode().lower()  # so that offsets stay as they are
+    names, done = [], 0
     for clue in NAME_CLUE.finditer(lower):
-        if (start := clue.start()) >= done:
-            while start > done and _NAME.match(text, start - 1, start):
-                start -= 1
-            if name := _NAME.match(text, start):
-                done = name.end()
-                yield name
+        start = clue.start()
+        while start > done and _NAME.match(text, start - 1, start):
+            start -= 1
+        if start >= done and (name := _NAME.match(text, start)):
+            done = name.end()
+            if len(name[0]) <= _LONGEST_NAME and (doubt := doubt_of_name(name[0])) is not None:
+                names.append((name, doubt))
+    return {clue for clue, pattern in _CLUES.items() if pattern.search(lower)}, names
 
 
 def _signs_behind(name: re.Match[str], doubt: Doubt) -> Iterator[Sign]:

@@ -73,6 +73,21 @@ def test_a_dry_run_prints_valid_shell_without_secrets(write_job, tmp_path):
     ]
 
 
+def test_a_dry_run_masks_the_names_that_hold_a_secret_and_no_others(write_job, tmp_path):
+    write_job(
+        """MINE=madeup01; swanlab login -k madeup02; docker login -u me -p madeup03 registry
+        GH_PAT=madeup04 train --token $MINE --again $MINE +hub.upload_key=madeup05madeup \\
+            --json '{"api_key": "madeup06"}' --input-key text --stop_token 151645 --key "$1" """
+    )
+    shown = finish([PYTHON, "jobs/job.py"], tmp_path, "x", LAUNCH_DRY_RUN="1").stdout
+    assert shown.splitlines() == [
+        "swanlab login -k ***",
+        "docker login -u me -p *** registry",
+        "GH_PAT=*** train --token *** --again *** +hub.upload_key=***"
+        """ --json '{"api_key": "***"}' --input-key text --stop_token 151645 --key x""",
+    ]
+
+
 def test_help_alone_prints_the_usage(write_job, tmp_path):
     write_job('echo ran "$1"')
     assert "Arguments:" in finish([PYTHON, "jobs/job.py"], tmp_path, "--help").stdout

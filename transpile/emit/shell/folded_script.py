@@ -7,6 +7,7 @@ from functools import cache
 import jinja2
 
 from transpile.diagnostics import Diagnostic, ScriptError
+from transpile.emit.secret_names import launcher_secrets, plain_names
 from transpile.emit.shell.dry_run import plan_dry_run
 from transpile.emit.shell.option_list import option_list
 from transpile.emit.shell.recipe_table import quoted, recipe_table
@@ -19,8 +20,7 @@ from transpile.model.job import Job, Reference
 from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
 from transpile.rewrite.edits import Edit, Fix, apply_fixes
-from transpile.rewrite.fold.recipes import APPLY_ENV, APPLY_OPTIONS, Fold
-from transpile.secrets import is_secret_name
+from transpile.rewrite.fold.recipes import APPLY_ENV, APPLY_OPTIONS, FIELD_PREFIX, Fold
 from transpile.syntax import nodes as n
 from transpile.syntax.parser import parse
 
@@ -30,7 +30,6 @@ _OWN_NAME = re.compile(r"\b(?:cli|recipe)_[a-z_]*[a-z]\b")
 _SECRET_NAMES = (
     "(api|access|secret|wandb)[-_]?key|(api|access|auth|hf|hub)[-_]?token|secret|passw(or)?d"
 )
-_VALUE_NAME = re.compile(r"""--(\w[\w-]*)|(\w+)(?:=|["']:)""", re.ASCII)
 _HELD_OPTIONS = {"allexport": "a", "xtrace": "x"}
 
 
@@ -81,7 +80,7 @@ def folded_script(fold: Fold, rules: Rules) -> Output:
             has_env=bool(job.index.named(APPLY_ENV)),
             batch=batch,
             dry_run=dry_run,
-            secrets=_secret_names(fold, indexes),
+            secrets=_secret_names(fold, job),
             traces="xtrace" in job.index.options,
             held_options="".join(v for k, v in _HELD_OPTIONS.items() if on_at_start.get(k)),
             each=_each if "nounset" in job.index.options or job.references else _plain_each,
@@ -199,19 +198,16 @@ def _env_edits(fold: Fold, job: Job) -> list[Edit]:
     return [Edit(one.span, export) for one in marks]
 
 
-def _secret_names(fold: Fold, indexes: list[ScriptIndex]) -> SecretNames:
-    variables = {name for index in indexes for name in index.mentions}
-    variables.update(one.name for index in indexes for one in index.nodes_of(n.Assignment))
-    variables.update(name for recipe in fold.recipes for name in recipe.env)
-    texts = [text for index in indexes for text in index.texts]
-    texts += [key for recipe in fold.recipes for key in recipe.options]
-    names = {found[1] or found[2] for text in texts for found in _VALUE_NAME.finditer(text)}
-    common = re.compile(rf".*({_SECRET_NAMES})", re.IGNORECASE)
-    own = {name.lower() for name in filter(is_secret_name, names | variables)}
-    others = "|".join(sorted(name for name in own if not common.fullmatch(name)))
+def _secret_names(fold: Fold, job: Job) -> SecretNames:
+    secrets = launcher_secrets(job, fold)
+    common = re.compile(rf".*({_SECRET_NAMES})")
+    own = (
+        name.replace("_", "[-_.]") for name in plain_names(secrets) if not common.fullmatch(name)
+    )
+    others = "|".join(own)
     return SecretNames(
-        _SECRET_NAMES + (f"|(^|[^[:alnum:]_-])-*({others})" if others else ""),
-        in_variables=any(map(is_secret_name, variables)),
+        _SECRET_NAMES + (f"|(^|[^[:alnum:]_-])-*({FIELD_PREFIX})?({others})" if others else ""),
+        in_variables=any(name.isidentifier() for name in secrets.names),
     )
 
 

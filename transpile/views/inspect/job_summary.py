@@ -1,7 +1,5 @@
 """The facts about a job that `inspect` shows, as text or as JSON."""
 
-from collections.abc import Mapping
-
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.ir.facts import Step
 from transpile.model.job import Call, Input, Job, Reference
@@ -11,11 +9,13 @@ from transpile.model.launch.run_scope import RunScope, script_scope, started_sco
 from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
+from transpile.secrets import Secrets
 from transpile.views.inspect.secret_masking import Masker
 
 
 class Summary:
-    def __init__(self, job: Job, rules: Rules, env: Mapping[str, str]) -> None:
+    def __init__(self, job: Job, rules: Rules, given: Secrets) -> None:
+        """`given` are the secrets among the arguments and variables that the user gave."""
         self.job = job
         self.rules = rules
         self.launches = launches(job, rules)
@@ -23,7 +23,7 @@ class Summary:
         self.detection = detect(job, rules)
         self.header = batch_header(job, rules)
         self.run_scope = script_scope(job, self.launches, rules)
-        self.masker = Masker(job, env)
+        self.masker = Masker(job, given)
 
     def references(self) -> list[tuple[Reference, RunScope]]:
         """Sourced and started scripts, once for each place and target."""

@@ -1,17 +1,17 @@
 """The values, options and commands of a job as text, with its secrets masked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from transpile.model.ir.values import Field, Value, render
 from transpile.model.job import Job
 from transpile.model.launch.options import Option
 from transpile.model.secret_spans import masked_value, secrets_of
-from transpile.secrets import secrets_among
+from transpile.secrets import Secrets
 
 
 class Masker:
-    def __init__(self, job: Job, env: Mapping[str, str]) -> None:
-        self.secrets = secrets_of(job) | secrets_among((), env)
+    def __init__(self, job: Job, given: Secrets) -> None:
+        self.secrets = secrets_of(job) | given
 
     def text(self, text: str) -> str:
         return self.secrets.mask(text)

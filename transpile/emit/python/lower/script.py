@@ -40,7 +40,7 @@ def _module(t: Translator, job: Job) -> py.LauncherModule:
     defined = {one: functions.definition(t, one) for one in functions.in_calling_order(t)}
     in_order = sorted(defined, key=lambda one: one.span.start)
     body += t.comments.take_lines(t.script.span, 0, t.script.span.end, closing=True)
-    body[:0] = preparation(t)
+    body[:0] = preparation(t, job)
     _name_arguments(t, body)
     for text, symbol in t.shell_functions.items():
         t.definitions.append(py.Assign(py.write_to(symbol), py.concat(text + "\n", block=True)))

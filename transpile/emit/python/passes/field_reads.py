@@ -21,7 +21,7 @@ def simplify_field_reads(module: py.LauncherModule, variables: Variables) -> Non
     functions_read = py.RECIPE in py.symbols_in(module.functions)
     for statement in py.statements_in(module.functions):
         py.rewrite_lines(statement, lambda node: _CURRENT if node == _RECIPE else node)
-    if functions_read or "STATE.hide_secrets" in module.needs:
+    if functions_read or "STATE.secret_names" in module.needs:
         module.main.body.insert(0, py.Assign(_CURRENT, py.read_of(py.RECIPE)))
 
 

@@ -11,7 +11,8 @@ from transpile.model.index.script_index import ScriptIndex
 from transpile.model.ir.values import Origin
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch, launches
-from transpile.secrets import is_secret_name, mask
+from transpile.model.secret_spans import secrets_of
+from transpile.secrets import Secrets
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 
@@ -84,13 +85,12 @@ def _listed(title: str, names: list[str]) -> list[str]:
     return [line.replace(_FIXED_BLANK, " ") for line in lines] if names else []
 
 
-def _shown(option: py.ScriptOption) -> str:
+def _shown(option: py.ScriptOption, secrets: Secrets) -> str:
     """With its default, unless that is a secret or would not read as one short word."""
     if not option.separator:
         return f"[{option.name}]"
-    is_secret = is_secret_name(option.name) or is_secret_name(option.variable)
-    is_plain = _DEFAULT.fullmatch(option.default) and mask(option.default) == option.default
-    value = option.default if is_plain and not is_secret else "VALUE"
+    is_secret = secrets.mask(option.default, behind=option.name) != option.default
+    value = option.default if _DEFAULT.fullmatch(option.default) and not is_secret else "VALUE"
     return f"[{option.name}{option.separator}{value}]".replace(" ", _FIXED_BLANK)
 
 
@@ -121,7 +121,11 @@ def usage_text(job: Job, module: py.LauncherModule, plan: Variables) -> UsageTex
         one.name for one in inputs if one not in given and one.name not in _EVERYONE_HAS | unread
     ]
     offers_help = not _handles_help(job.index, module.options)
-    options = [_shown(one) for one in module.options if offers_help and _OPTION.fullmatch(one.name)]
+    options = [
+        _shown(one, secrets_of(job))
+        for one in module.options
+        if offers_help and _OPTION.fullmatch(one.name)
+    ]
     details = [
         *_listed("Arguments", arguments),
         *_listed("Options", list(dict.fromkeys(options))),

@@ -37,10 +37,10 @@ def run_main(main: Callable[[list[str]], Any], argv: list[str], dry_run: bool = 
     STATE.inherited, STATE.dry_run = dict(os.environ), dry_run or os.getenv("LAUNCH_DRY_RUN") == "1"
     STATE.exit_on_error = STATE.pipefail = STATE.require_variables = STATE.trace = False
     STATE.in_condition = STATE.inherit_error_trap = STATE.busy = False
-    STATE.starting_capture = STATE.in_capture = STATE.hide_secrets = False
+    STATE.starting_capture = STATE.in_capture = False
     STATE.on_exit = STATE.on_error = STATE.call_function = STATE.step_arguments = None
     STATE.last_status = STATE.capture_status = STATE.errors_trapped = STATE.line = 0
-    STATE.shell_state = STATE.last_job = ""
+    STATE.shell_state = STATE.last_job = STATE.secret_names = ""
     STATE.shared = STATE.interrupted_by = STATE.unused_end = STATE.set_trap = None
     STATE.showing_background = STATE.pauses_left = STATE.recipe = None
     STATE.main = main

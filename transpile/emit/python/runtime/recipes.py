@@ -93,7 +93,7 @@ def command_line(launcher: Any, tables: str, argv: list[str], change: Any = with
     recipes, end = launcher["RECIPES"], [*argv, "--"].index("--")
     own = "\0".join(argv[:end]).replace("--set\0", "--set=").split("\0")
     chosen = " ".join(word for word in own if not re.match("--set=.+=|--dry-run$", word))
-    STATE.hide_secrets = False
+    STATE.secret_names = ""
     if chosen in ("--help", "-h", "--list"):
         print(*recipes if chosen == "--list" else [launcher["__doc__"].strip()], sep="\n")
         return 0

@@ -22,23 +22,24 @@ def show_command(command: list[Any], env: dict[str, str] | None = None) -> int:
 
 
 def masked(line: str) -> str:
-    if STATE.hide_secrets:
-        line = without_secrets(line)
-    name = r"(?:token|secret|passw(?:or)?d|_pass|key|credentials?)"
-    before = rf"(?i)({name}=|-\w*{name} |bearer |://|\b(?=(?-i:hf_|sk-|ghp_)[\w-]{{16}}))"
-    secret = r"""('(?!")[^']+'|(?<!/)[^-\s'][^\s']*|[^/\s']+(?=@))"""
-    return re.sub(before + secret, r"\1***", line)
+    if STATE.secret_names:
+        line = without_secrets(line, STATE.secret_names.replace("_", "[-_.]"))
+    name = r"(?:secret|passw(?:or)?d|(?:api|access|auth|hf|hub|wandb)[-_.]?(?:key|token)|--token"
+    name += r"|(?-i:_PASS)|(?:key|token)(?=\W+(?=\S*\d)[\w:+-]{16}))"  # short ones are data
+    before = rf'{name}(?:=|": ?"|: )|(?=-)[\w-]*{name} |bearer |://'
+    secret = r"""('(?!")[^']+'|(?<!/)(?!-)(?:(?!,\w+=)[^\s'"])+|[^/\s']+(?=@))"""
+    return re.sub(rf"(?i)({before}|\b(?=(?-i:hf_|sk-|ghp_)[\w-]{{16}})){secret}", r"\1***", line)
 
 
-def without_secrets(line: str) -> str:
-    """Star out the values of variables that are named like secrets, and what follows a login."""
-    named = r"(?i)(token|secret|passw(or)?d|_pass|\wkey|credentials?)(_|$)"
+def without_secrets(line: str, names: str) -> str:
+    """Star out the values that have one of these names, and what follows a login."""
     frames = [call.frame for call in inspect.stack(0)]
     scopes = [os.environ, *(one.f_locals for one in frames), *(one.f_globals for one in frames)]
     if STATE.recipe:
         scopes.append(vars(STATE.recipe))
     for name, value in [pair for scope in scopes for pair in scope.items()]:
-        if re.search(named, name) and isinstance(value, str) and len(value) > 5:
-            line = line.replace(value, "***")
-    marks = r"login (?:--relogin )?|sshpass -p |(?:-u|--user) [^\s:]+:"
-    return re.sub(rf"({marks})[^-\s'][^\s']*", r"\1***", line)
+        if re.fullmatch(names, name, re.I) and isinstance(value, str) and len(value) > 5:
+            line = line.replace(shlex.quote(value), "***").replace(value, "***")
+    marks = rf'(?<![\w.])(?:{names})(?:=|": ?"|: )|(?:-|set |env )(?:{names}) |://\S*hook\S*/'
+    marks += r"|(?:wandb|lab) login (?:--relogin )?|(?:login .*?|sshpass )-[pk] |-u(?:ser)? \w+:"
+    return re.sub(rf"""(?i)({marks})('(?!")[^']+'|(?!-)(?:(?!,\w+=)[^\s'"])+)""", r"\1***", line)

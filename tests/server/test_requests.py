@@ -1,8 +1,28 @@
 """Code actions, hover and go to definition, over the protocol."""
 
+from pathlib import Path
+
 import pytest
 
-FORWARDS = "#!/bin/bash\necho 训练😀; python train.py --name a $@\n"
+REPAIRABLE = Path(__file__).parents[2] / "fixtures/lint/duplicated-branches"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_safe_repair_is_preferred_and_part_of_fix_all(editor, folder, line_end):
+    script, unsafe = folder / "job.sh", "python train.py \\ \n  --name a\n"
+    (folder / "transpile.toml").write_text('select = ["default", "duplicated-branches"]')
+    text, fixed = (
+        ((REPAIRABLE / name).read_text() + unsafe).replace("\n", line_end)
+        for name in ("bad.sh", "bad.fixed")
+    )
+    editor.type(script, text)
+    (one,) = editor.actions(script, "case", only=["quickfix"])
+    (every,) = editor.actions(script, "#!", only=["source.fixAll"])
+    assert one.is_preferred and "unsafe" not in one.title
+    assert editor.applied(script, one) == editor.applied(script, every) == fixed
+    editor.type(script, text + "fi" + line_end)
+    (one,) = editor.actions(script, "case")
+    assert not one.is_preferred and editor.applied(script, one) == fixed + "fi" + line_end
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

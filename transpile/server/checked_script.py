@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from transpile.diagnostics import ScriptError
+from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.files.script_search import InputScript
 from transpile.driver.lint_batch import LintTask, context_of, lint
 from transpile.lint.context import LintContext
+from transpile.lint.engine import crash_message
 from transpile.lint.reports import Repaired, Report
 from transpile.lint.rule_catalog import SYNTAX_ERROR
 from transpile.project.files import Project, shown_path
@@ -22,17 +23,15 @@ class CheckedScript:
     """`unsaved` has the texts of all open files. Its project knows what the findings rest on."""
 
     def __init__(self, buffer: Buffer, unsaved: Mapping[Path, str]) -> None:
-        self.buffer = buffer
-        self.project = Project(unsaved)
-        settings, self._baseline, self.fault = configuration_of(self.project, buffer.path)
-        place = shown_path(buffer.path) if buffer.path else None
-        self.task = LintTask(InputScript.from_stdin(buffer.text.encode(), place))
-        self.patched: Patched | None = None
+        self.buffer, self.unsaved, self.project = buffer, unsaved, Project(unsaved)
+        self.task = LintTask(InputScript.from_stdin(buffer.text.encode()))
         self.reports: Sequence[Report] = ()
-        if settings and buffer.text.strip():  # a new file is no fault
-            self.project.python = settings.python
-            self.task = replace(self.task, settings=settings)
-            self.reports = self._lint()
+        self.patched: Patched | None = None  # what was linted in place of a text that is broken
+        self.fault: Diagnostic | None = None  # why it was not linted
+        try:
+            self._lint()
+        except Exception as error:
+            self.fault = Diagnostic("error", crash_message("the server", error), self.name)
 
     @property
     def name(self) -> str:
@@ -59,11 +58,18 @@ class CheckedScript:
     def _is_document(self) -> bool:
         return is_document(self.name, self.task.script.data)
 
-    def _lint(self) -> Sequence[Report]:
+    def _lint(self) -> None:
+        path = self.buffer.path
+        settings, baseline, self.fault = configuration_of(self.project, path)
+        script = replace(self.task.script, stands_for=shown_path(path) if path else None)
+        self.task = LintTask(script, settings or self.task.settings)
+        self.project.python = self.task.settings.python
+        if settings is None or not self.buffer.text.strip():  # a new file is no fault
+            return
         reports = list(lint(self.task, self.project).reports)
         if reports and reports[0].rule == SYNTAX_ERROR.id and not self._is_document:
             reports[:0] = self._above(reports[0].place.line)
-        return self._baseline.new_among(self.name, reports) if self._baseline else reports
+        self.reports = baseline.new_among(self.name, reports) if baseline else reports
 
     def _above(self, line: int) -> list[Report]:
         self.patched = patched = patch(self.task.script.read(self.project), line)

@@ -13,7 +13,7 @@ from transpile.lint.reports import Report
 from transpile.rewrite.edits import Fix, apply_fixes
 from transpile.server.buffers import Buffer
 from transpile.server.checked_script import CheckedScript
-from transpile.server.findings import diagnostics_of
+from transpile.server.findings import findings_of
 from transpile.server.session import EditorSession
 from transpile.syntax.source import Source
 
@@ -28,7 +28,7 @@ def code_actions(
     actions = []
     if _is_wanted(QUICK_FIX, params.context):
         first, last = params.range.start.line, params.range.end.line
-        for report, uri, diagnostic in diagnostics_of(session, script):
+        for report, uri, diagnostic in findings_of(session, script):
             is_near = diagnostic.range.start.line <= last and first <= diagnostic.range.end.line
             if report.fix and is_near and uri == script.buffer.uri:
                 actions += _quick_fixes(script, report, diagnostic)

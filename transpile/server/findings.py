@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
@@ -17,14 +18,21 @@ _SEVERITIES = {
     "warning": lsp.DiagnosticSeverity.Warning,
     "hint": lsp.DiagnosticSeverity.Hint,
 }
-Located = list[tuple[Report, str, lsp.Diagnostic]]  # each with the URI of its file
 
 
-def diagnostics_of(session: EditorSession, script: CheckedScript) -> Located:
+class EditorFinding(NamedTuple):
+    report: Report
+    uri: str  # of the file that it lies in
+    diagnostic: lsp.Diagnostic
+
+
+def findings_of(session: EditorSession, script: CheckedScript) -> list[EditorFinding]:
     """Some may lie in the files that the script sources or names."""
     buffer_named = cache(partial(session.buffer_named, seen_from=script))
     return [
-        (report, buffer_named(report.place.path).uri, _diagnostic(report, buffer_named))
+        EditorFinding(
+            report, buffer_named(report.place.path).uri, _diagnostic(report, buffer_named)
+        )
         for report in script.reports
     ]
 

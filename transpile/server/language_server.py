@@ -7,23 +7,25 @@ before the next one starts, so only the newest text is linted.
 import asyncio
 import logging
 import os
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
 
 from transpile import __version__
+from transpile.lint.engine import crash_message
 from transpile.lint.formats.message_text import readable
 from transpile.server import code_actions, navigation
 from transpile.server.buffers import Buffer
 from transpile.server.checked_script import CheckedScript
-from transpile.server.findings import Located, diagnostics_of
+from transpile.server.findings import EditorFinding, findings_of
 from transpile.server.session import EditorSession
 
 _QUIET_SECONDS = 0.005  # with no further edit, before a lint starts
+_PAUSE_SECONDS = 0.25  # in typing, before the scripts that read the edited file are linted
 _POLL_SECONDS = 1.0  # between looks at the files on disk
 
 
@@ -34,7 +36,7 @@ class LintServer(LanguageServer):
         self.session = EditorSession()
         self.is_shut_down = False
         self._timer: asyncio.TimerHandle | None = None
-        self._found: dict[str, Located] = {}  # by the URI of the script that was linted
+        self._found: dict[str, list[EditorFinding]] = {}  # by the URI of the script that was linted
         self._faults: set[str] = set()  # of the settings, as they were last shown
 
     def take_edit(self, uri: str) -> None:
@@ -42,17 +44,18 @@ class LintServer(LanguageServer):
         text = document.source.encode(errors="replace").decode()  # JSON allows half a character
         language, codec = document.language_id or "", self.workspace.position_codec
         self.session.put(Buffer(uri, text, codec, language, document.version))
-        self.work_in(_QUIET_SECONDS)
+        self.work_in(_QUIET_SECONDS, pause=_PAUSE_SECONDS)
 
     def close(self, uri: str) -> None:
         self.session.close(uri)
         self._publish(uri, [])
         self.work_in(_QUIET_SECONDS)
 
-    def work_in(self, seconds: float) -> None:
+    def work_in(self, seconds: float, pause: float = _QUIET_SECONDS) -> None:
+        """Lint the first script that waits by then, and the others after a pause."""
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(seconds, self._work)
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._work, pause)
 
     def answer(
         self, handler: Callable[[EditorSession, CheckedScript, Any], Any], params: Any
@@ -62,11 +65,14 @@ class LintServer(LanguageServer):
         if buffer is None or not buffer.is_linted:
             return None
         self.session.refresh()
-        script = self.session.checked.get(buffer.uri) or self._lint(buffer)
-        with self.session.reading(script):
-            return handler(self.session, script, params)
+        script = self.session.current(buffer) or self._lint(buffer)
+        try:
+            with self.session.reading(script):
+                return handler(self.session, script, params)
+        except Exception as error:  # pygls would send its text, which may quote a secret
+            raise JsonRpcInternalError(crash_message("the request", error)) from None
 
-    def _work(self) -> None:
+    def _work(self, pause: float) -> None:
         """One script at a time, so that a new edit goes ahead of the scripts that still wait."""
         if self.is_shut_down:
             return
@@ -74,12 +80,12 @@ class LintServer(LanguageServer):
         self.session.refresh()
         if waiting := self.session.waiting():
             self._lint(waiting[0])
-            self.work_in(_QUIET_SECONDS if waiting[1:] else _POLL_SECONDS)
+            self.work_in(pause if waiting[1:] else _POLL_SECONDS)
 
     def _lint(self, buffer: Buffer) -> CheckedScript:
         script = self.session.check(buffer)
         self._show_new_faults()
-        self._publish(buffer.uri, diagnostics_of(self.session, script))
+        self._publish(buffer.uri, findings_of(self.session, script))
         return script
 
     def _show_new_faults(self) -> None:
@@ -89,19 +95,20 @@ class LintServer(LanguageServer):
             self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Error, message))
         self._faults = faults
 
-    def _publish(self, script_uri: str, found: Located) -> None:
+    def _publish(self, script_uri: str, found: list[EditorFinding]) -> None:
         """A file shows its own findings, and those that the open scripts have in it."""
         before = self._found.pop(script_uri, [])
         if found:
             self._found[script_uri] = found
-        by_file: dict[str, list[lsp.Diagnostic]] = defaultdict(list)
-        for _, uri, diagnostic in (one for located in self._found.values() for one in located):
-            if diagnostic not in by_file[uri]:
-                by_file[uri].append(diagnostic)
-        for uri in dict.fromkeys([script_uri, *(uri for _, uri, _ in before + found)]):
+        waiting = {buffer.uri for buffer in self.session.waiting()}
+        fresh = [one for uri in self._found if uri not in waiting for one in self._found[uri]]
+        for uri in dict.fromkeys([script_uri, *(one.uri for one in before + found)]):
+            if uri in waiting:
+                continue
+            diagnostics = {one.report: one.diagnostic for one in fresh if one.uri == uri}
             buffer = self.session.buffers.get(uri)
             version = buffer.version if buffer else None
-            params = lsp.PublishDiagnosticsParams(uri, by_file[uri], version)
+            params = lsp.PublishDiagnosticsParams(uri, list(diagnostics.values()), version)
             self.text_document_publish_diagnostics(params)
 
 

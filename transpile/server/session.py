@@ -51,12 +51,16 @@ class EditorSession:
         return [one for one in newest_first if one.uri not in self.checked and one.is_linted]
 
     def check(self, buffer: Buffer) -> CheckedScript:
-        if buffer.uri not in self.checked:
-            started = time.time()
-            with self._reads.in_use():
-                self.checked[buffer.uri] = CheckedScript(buffer, self._unsaved())
-            self._watch.add(self.checked[buffer.uri].project, started)
-        return self.checked[buffer.uri]
+        started = time.time()
+        with self._reads.in_use():
+            script = self.checked[buffer.uri] = CheckedScript(buffer, self._unsaved())
+        self._watch.add(script.project, started)
+        return script
+
+    def current(self, buffer: Buffer) -> CheckedScript | None:
+        """Its last check, if that saw the present text of all open files."""
+        script = self.checked.get(buffer.uri)
+        return script if script and script.unsaved == self._unsaved() else None
 
     @contextmanager
     def reading(self, script: CheckedScript) -> Iterator[None]:

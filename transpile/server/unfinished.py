@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.reports import Report
+from transpile.lint.rule_catalog import INTERNAL_ERROR, UNUSED_IGNORE
 from transpile.lint.selection import expand
 from transpile.model.index.mentions import NAME
 from transpile.syntax.parser import parse
@@ -13,11 +14,13 @@ from transpile.syntax.scanner import ParserState
 from transpile.syntax.source import Source
 
 _MOST_STEPS = 8  # each is a few parses of the whole script
+_MOST_CUTS = 4
 _UNKNOWN = "$(cat)"  # it may be a command, any arguments, or a part of a string
 _LOOPS = ("for", "while", "until", "select")
 _CLOSERS = {"if": "fi", "case": "esac", "{": "}", "(": ")", **dict.fromkeys(_LOOPS, "done")}
-_TOKEN = re.compile(r"\w+|\S|")
-_GOES_ON = re.compile(r"\s*(#|$|(then|elif|else|do)\b|[^\s()]+\)|;;)")
+_TOKEN = re.compile(r"\w+|\S")
+_NO_CODE = re.compile(r"\s*(#|$)")
+_PART_OF_A_BLOCK = re.compile(r"\s*((then|elif|else|do)\b|[^\s()]+\)|;;)")
 # What may take the place of a broken line, by its first word, so that the blocks still pair up.
 _HEADS = {
     "if": [f"if {_UNKNOWN}; then :", f"if {_UNKNOWN}"],
@@ -39,7 +42,7 @@ class Patched:
 
     def vouches_for(self, report: Report) -> bool:
         """Would the finding stand, whatever the broken text was meant to be?"""
-        if report.rule in ("unused-ignore", "internal-error"):
+        if report.rule in (UNUSED_IGNORE.id, INTERNAL_ERROR.id):
             return False
         own = [one for one in (report.place, *report.labels) if one.path == self.source.name]
         if report.place not in own or any(one.end_line > self.intact for one in own):
@@ -54,11 +57,13 @@ def patch(source: Source, line: int) -> Patched | None:
 
     The text below the error is kept if it can be, since it shows how the lines above are used.
     """
-    whole = Patched(source, source.text.count("\n") + 1)
+    lines = source.text.split("\n")
+    whole = Patched(source, len(lines))
     if found := _repaired(whole, line):
         return found
-    for last in range(line - 1, max(line - 1 - _MOST_STEPS, 0), -1):
-        if found := _repaired(_cut(whole, last), line):
+    commands = [index for index, text in enumerate(lines[:line]) if not _NO_CODE.match(text)]
+    for first_dropped in reversed(commands[-_MOST_CUTS:]):
+        if found := _repaired(_cut(whole, first_dropped), line):
             return found
     return None
 
@@ -76,6 +81,8 @@ def _repaired(patched: Patched, blamed: int) -> Patched | None:
             if (left := _error_in(candidate.source)) is None:
                 return candidate
             tried.append((candidate, left))
+        if tried[0][0].source.text == patched.source.text:
+            break
         patched, error = tried[0]
     return None
 
@@ -86,36 +93,43 @@ def _candidates(patched: Patched, error: Diagnostic) -> Iterator[Patched]:
     index = error.line - 1
     broken = lines[index]
     opener = _token(broken[error.column - 1 :]) if error.column else ""
-    if opener in _CLOSERS and f"`{_CLOSERS[opener]}`" in error.message and "$(" not in broken:
-        end = _end_of_block(lines, index)
+    if opener in _CLOSERS and f"`{_CLOSERS[opener]}`" in error.message:
+        end = _end_of_block(lines, index, opener)
         closer = f"{_CLOSERS[opener]};" if opener == "case" else f":; {_CLOSERS[opener]};"
         closed = [*lines[:end], f"{closer} {''.join(lines[end : end + 1])}", *lines[end + 1 :]]
         yield _with_lines(patched, closed, end)
-    margin = broken[: len(broken) - len(broken.lstrip())]
+    margin = broken[: _depth(broken)]
     continued = " \\" if broken.endswith("\\") else ""
     for stand_in in (*_HEADS.get(_token(broken), ()), _UNKNOWN):
         replaced = [*lines[:index], margin + stand_in + continued, *lines[index + 1 :]]
         yield _with_lines(patched, replaced, index, broken)
 
 
-def _end_of_block(lines: list[str], opening: int) -> int:
-    """The index of the first line that is indented no further than the block's own."""
-    depths = [len(line) - len(line.lstrip()) for line in lines]
-    outside = (
-        index
-        for index in range(opening + 1, len(lines))
-        if depths[index] <= depths[opening]
-        and not (_GOES_ON.match(lines[index]) or lines[index - 1].endswith("\\"))
-    )
-    return next(outside, len(lines))
+def _end_of_block(lines: list[str], opening: int, opener: str) -> int:
+    """The index of the first line that is outside an unclosed block, by its indentation."""
+    depths = {
+        index: _depth(line)
+        for index, line in enumerate(lines[opening + 1 :], start=opening + 1)
+        if not (_NO_CODE.match(line) or _PART_OF_A_BLOCK.match(line))
+        and not lines[index - 1].endswith("\\")
+    }
+    own = _depth(lines[opening])
+    # A body need not be indented. But lines that a new function took in would never run.
+    is_flat = opener not in ("{", "(", "case") and next(iter(depths.values()), None) == own
+    inside = own if is_flat else own + 1
+    return next((index for index, depth in depths.items() if depth < inside), len(lines))
 
 
-def _cut(patched: Patched, last: int) -> Patched:
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _cut(patched: Patched, first: int) -> Patched:
     """Comments stay, since they may silence rules."""
     lines = patched.source.text.split("\n")
-    comments = [line if line.lstrip().startswith("#") else "" for line in lines[last + 1 :]]
-    kept = [*lines[:last], _UNKNOWN, *comments]
-    return _with_lines(patched, kept, last, "\n".join(lines[last:]))
+    comments = [line if _NO_CODE.match(line) else "" for line in lines[first + 1 :]]
+    kept = [*lines[:first], _UNKNOWN, *comments]
+    return _with_lines(patched, kept, first, "\n".join(lines[first:]))
 
 
 def _with_lines(patched: Patched, lines: list[str], intact: int, removed: str = "") -> Patched:
@@ -124,7 +138,7 @@ def _with_lines(patched: Patched, lines: list[str], intact: int, removed: str = 
 
 
 def _token(text: str) -> str:
-    return _TOKEN.findall(text.lstrip())[0] or ""
+    return next(iter(_TOKEN.findall(text)), "")
 
 
 def _error_in(source: Source) -> Diagnostic | None:

@@ -95,5 +95,8 @@ def _stamp(path: Path, listed: bool) -> Hashable:
 
 def _is_changed_since(path: Path, started: float) -> bool:
     """The removal of a file shows in its folder's time."""
-    status = _status(path) or _status(path.parent)
-    return status is not None and started - _CLOCK_TICK <= status.st_ctime <= time.time()
+    if (status := _status(path) or _status(path.parent)) is None:
+        return False
+    # A cluster's file system may keep only whole seconds.
+    lag = _CLOCK_TICK + (1 if status.st_ctime.is_integer() else 0)
+    return started - lag <= status.st_ctime <= time.time()

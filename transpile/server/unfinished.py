@@ -92,13 +92,15 @@ def _candidates(patched: Patched, error: Diagnostic) -> Iterator[Patched]:
     lines = patched.source.text.split("\n")
     index = error.line - 1
     broken = lines[index]
+    margin = broken[: _depth(broken)]
     opener = _token(broken[error.column - 1 :]) if error.column else ""
     if opener in _CLOSERS and f"`{_CLOSERS[opener]}`" in error.message:
         end = _end_of_block(lines, index, opener)
         closer = f"{_CLOSERS[opener]};" if opener == "case" else f":; {_CLOSERS[opener]};"
-        closed = [*lines[:end], f"{closer} {''.join(lines[end : end + 1])}", *lines[end + 1 :]]
+        following = "".join(lines[end : end + 1])
+        # At the opener's depth, so that an unclosed block around this one does not end here.
+        closed = [*lines[:end], f"{margin}{closer} {following}", *lines[end + 1 :]]
         yield _with_lines(patched, closed, end)
-    margin = broken[: _depth(broken)]
     continued = " \\" if broken.endswith("\\") else ""
     for stand_in in (*_HEADS.get(_token(broken), ()), _UNKNOWN):
         replaced = [*lines[:index], margin + stand_in + continued, *lines[index + 1 :]]

@@ -69,7 +69,7 @@ def _possibilities(
     found: dict[tuple[str, Span | None], _Possibility] = {}
     for visit in visits:
         for value, set_at, conditions in _on_each_path(context, visit):
-            shown, conditions = masker.value(value, visit.name), list(map(masker.text, conditions))
+            shown, conditions = masker.value(value), list(map(masker.text, conditions))
             same = found.setdefault((shown, set_at), _Possibility(shown, set_at, conditions))
             same.conditions = [one for one in same.conditions if one in conditions]
     every = list(found.values())

@@ -1,130 +1,251 @@
-"""The page in headless Chromium. A second page holds it in a frame and plays the user."""
+"""The page in Chromium and Firefox, with real clicks, keys and reloads."""
 
-import html
-import json
-import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
 
-from tests.tools import needs
+import pytest
+from selenium.webdriver.common.keys import Keys
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+from tests.views.report.browsers import BROWSERS, WINDOW, Browser
+
 FIXTURES = Path(__file__).parents[3] / "fixtures" / "scripts"
-DRIVER = """<!doctype html><meta charset="utf-8"><pre></pre>
-<iframe src="report.html" width="1400" height="900"></iframe>
-<script>
-onload = async () => {
-  const page = frames[0].document, seen = {};
-  const all = (selector) => [...page.querySelectorAll(selector)];
-  const texts = (selector) => all(selector).map((one) => one.textContent.trim());
-  const listed = () => texts("#scripts tr:not([hidden]) a");
-  const moved = (action) => new Promise((done) => {
-    frames[0].addEventListener("hashchange", () => setTimeout(done), { once: true });
-    action();
-  });
-  const open = (name) => moved(() => all("#scripts a").find((a) => a.textContent == name).click());
-  const press = (key) =>
-    page.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  const type = (text) => {
-    page.activeElement.value = text;
-    page.activeElement.dispatchEvent(new Event("input"));
-  };
-  try { STEPS } catch (error) { seen.error = String(error); }
-  document.querySelector("pre").textContent = JSON.stringify(seen);
-};
-</script>"""
-
-pytestmark = needs("Chromium", CHROMIUM)
+PLAIN = "python train.py\n"
+WARNS = 'eval "$1"\npython train.py\n'
+LISTED = "#scripts td a"
+TITLE = "#script h1"
+ORIGINAL, OUTPUT = ".pane:first-child", ".pane:last-child"
+LONG_FOLDER = "/".join(["experiments-with-a-long-name"] * 6)
 
 
-def play(project, steps):
-    driver = project.folder / "driver.html"
-    driver.write_text(DRIVER.replace("STEPS", steps))
-    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-        --disable-background-networking --disable-component-update --allow-file-access-from-files
-        --virtual-time-budget=20000 --dump-dom""".split()
-    if os.geteuid() == 0:
-        flags.append("--no-sandbox")  # it does not start as root otherwise
-    command = [CHROMIUM, *flags, f"--user-data-dir={project.folder / 'profile'}", driver.as_uri()]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=180)
-    found = re.search(r"<pre>(.+)</pre>", done.stdout)
-    assert found, done.stderr
-    seen = json.loads(html.unescape(found[1]))
-    assert "error" not in seen
-    return seen
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    with request.param() as driver:
+        yield Browser(driver)
 
 
-def test_linked_lines_the_picture_and_the_family(project):
-    project.scripts(str(FIXTURES), "-o", "out")
-    seen = play(
-        project,
-        """
-        all('[data-tab="ties"]')[0].click();
-        seen.ties = texts("#ties:not([hidden]) a");
-        await open("rank_binding.sh");
-        all(".line").find((line) => line.textContent == "export MASTER_PORT=29617").click();
-        seen.clicked = texts(".linked");
-        all(".code")[0].focus();
-        press("ArrowDown");
-        seen.below = texts(".linked");
-        seen.ranks = texts(".rank b");
-        await moved(() => all(".facts a")[0].click());
-        seen.caller = texts("#script h1");
-        """,
-    )
-    assert seen["ties"] == ["mpi_driver.sh", "rank_binding.sh"]
-    assert seen["clicked"] == ["export MASTER_PORT=29617", 'MASTER_PORT="29617",']
-    assert len(seen["below"]) == 2 and all("COMM_WORLD_RANK" in line for line in seen["below"])
-    assert seen["ranks"] == [f"local rank {rank}" for rank in range(4)]
-    assert seen["caller"] == ["mpi_driver.sh"]
+@pytest.fixture
+def show(project, browser):
+    def convert_and_load(*arguments):
+        scripts = project.scripts(*arguments)
+        browser.load(project.page)
+        return scripts
+
+    return convert_and_load
 
 
-def test_filters_search_and_keys_with_500_scripts(project):
+@pytest.fixture
+def mixed(project, show):
+    project.write(a=WARNS, b=PLAIN, c=WARNS, d="if\n", e=f"source ./f.sh\n{PLAIN}", f="SEED=1\n")
+    project.write(g=WARNS)
+    show(".", "-o", "out")
+
+
+# Links
+
+
+def test_next_and_previous_keep_to_the_filter_after_a_reload(browser, mixed):
+    browser.click(".tiles button", "with warnings")
+    browser.open("a.sh")
+    browser.reload()
+    browser.click("nav a", "Next")
+    browser.wait_for(TITLE, "c.sh")
+    assert browser.texts("#position") == ["2 of 3 · has warnings"]
+    browser.press("j")
+    browser.wait_for(TITLE, "g.sh")
+    browser.reload()
+    browser.click("nav a", "Previous")
+    browser.wait_for(TITLE, "c.sh")
+    browser.click("#script a", "Overview")
+    browser.wait_for(LISTED, "a.sh", "c.sh", "g.sh")
+    browser.click("#clear")
+    browser.wait_for("#count", "7 of 7")
+
+
+def test_the_search_survives_a_reload_and_the_back_button(browser, mixed):
+    browser.press("/", 'eval "$1"')
+    browser.wait_for(LISTED, "a.sh", "c.sh", "g.sh")
+    browser.open("c.sh")
+    browser.reload()
+    browser.driver.back()
+    browser.wait_for(LISTED, "a.sh", "c.sh", "g.sh")
+    assert browser.each("#search", "(one) => one.value") == ['eval "$1"']
+
+
+def test_a_link_opens_the_same_script_once_another_is_added(project, browser, show):
+    project.write(**{"b & c=1#%+é": PLAIN, "d": WARNS, "e": PLAIN})
+    show(".", "-o", "out")
+    browser.click(".tiles button", "safe to merge")
+    link, *_ = browser.each(LISTED, "(one) => one.hash")
+    project.write(a=PLAIN)
+    project.scripts(".", "-o", "out")
+    browser.load(project.page, link)
+    assert browser.texts(f"{TITLE}, #position") == ["b & c=1#%+é.sh", "2 of 3 · safe to merge"]
+
+
+def test_links_that_are_out_of_date_say_so(project, browser, mixed):
+    browser.load(project.page, "#2")
+    assert browser.texts(TITLE) == ["b.sh"] and browser.fragment == "#script=b.sh"
+    assert "number 2" in browser.texts("#notice")[0]
+    for fragment, name in [("#99", "number 99"), ("#script=gone.sh", "gone.sh")]:
+        browser.load(project.page, fragment)
+        assert browser.texts("#notice, #count") == [f"This report has no script {name}.", "7 of 7"]
+    browser.load(project.page, "#script=jobs/c.sh")
+    assert browser.texts(TITLE) == ["c.sh"] and "jobs/c.sh" in browser.texts("#notice")[0]
+    browser.load(project.page, "#result=differs")
+    assert browser.texts("#nothing, #clear") == ["Clear the filters", "No script fits: differs."]
+
+
+def test_filters_search_and_keys_with_500_scripts(project, browser, show):
     project.write(**{f"job{n:03}": f"python train.py --shard part{n}x\n" for n in range(498)})
     project.write(job100b="if\n", job400b="fi\n")
-    project.scripts(".", "--to", "shell", "-o", "out")
-    seen = play(
-        project,
-        """
-        seen.start = [listed().length, all(".line").length];
-        press("/");
-        type("PART77x");
-        seen.found = listed();
-        press("Escape");
-        all('[data-tag="refused"]')[0].click();
-        press("Enter");
-        await moved(() => page.activeElement.click());
-        await moved(() => press("j"));
-        seen.next = [...texts("#script h1"), ...texts(".line")];
-        await moved(() => press("Escape"));
-        seen.back = [page.activeElement.textContent, ...texts("#count")];
-        """,
-    )
-    assert seen == {
-        "start": [500, 0],
-        "found": ["job077.sh"],
-        "next": ["job400b.sh", "fi"],
-        "back": ["job400b.sh", "2 of 500"],
+    show(".", "--to", "shell", "-o", "out")
+    assert (len(browser.texts(LISTED)), browser.texts(".line")) == (500, [])
+    browser.press("/", "PART77x")
+    browser.wait_for(LISTED, "job077.sh")
+    browser.press(Keys.ESCAPE)
+    browser.wait_for("#count", "500 of 500")
+    browser.click(".tiles button", "refused")
+    browser.press("j", Keys.ENTER)
+    browser.wait_for(TITLE, "job100b.sh")
+    browser.press("j")
+    browser.wait_for(f"{TITLE}, .line", "job400b.sh", "fi")
+    browser.press(Keys.ESCAPE)
+    browser.wait_for("#count", "2 of 500")
+    assert browser.evaluate("document.activeElement.textContent") == "job400b.sh"
+
+
+# The overview
+
+
+def test_the_counts_add_up_and_each_filters(browser, mixed):
+    assert browser.texts("#summary b") == ["2 of 7 scripts are safe to merge."]
+    expected = {
+        "safe to merge": ["b.sh", "e.sh"],
+        "with warnings": ["a.sh", "c.sh", "g.sh"],
+        "refused": ["d.sh"],
+        "left as shell": ["f.sh"],
     }
+    assert browser.texts(".tiles b") == [str(len(names)) for names in expected.values()]
+    for label, names in expected.items():
+        browser.click(".tiles button", label)
+        browser.wait_for(LISTED, *names)
 
 
-def test_text_stays_text_and_nothing_is_loaded(project):
+def test_only_what_is_safe_is_green(browser, mixed):
+    colour = "(one) => getComputedStyle(one).color"
+    green = browser.each(".tiles b", colour)[0]
+    badges = browser.each(".result .badge", colour)
+    greens = [name for name, one in zip(browser.texts(LISTED), badges, strict=True) if one == green]
+    assert greens == ["b.sh", "e.sh"]
+    browser.open("a.sh")
+    assert green not in browser.each("#script .badge", colour)
+
+
+def test_the_names_of_missing_files_are_whole(project, browser, show):
+    missing = f"{LONG_FOLDER}/settings-that-are-gone.sh"
+    project.write(job=f"source ./{missing}\n{PLAIN}")
+    show("job.sh", missing)
+    is_cut = "(one) => one.scrollWidth > one.clientWidth + 1 && one.clientWidth > 0"
+    assert "settings-that-are-gone.sh" in browser.texts(LISTED)
+    assert not any(browser.each("html, td, td div", is_cut))
+    browser.click("[data-tab]", "Sources and starts")
+    assert missing in browser.texts("#ties td")[1]
+    assert not any(browser.each("html, td, td div", is_cut))
+    browser.click("#ties a", "job.sh")
+    browser.wait_for(TITLE, "job.sh")
+    assert not any(browser.each("html, .body, .body div", is_cut))
+
+
+# One script
+
+
+@pytest.mark.parametrize("target", ["python", "shell"])
+def test_the_counterpart_is_in_view_in_a_long_script_with_a_long_path(
+    project, browser, show, target
+):
+    (project.folder / LONG_FOLDER).mkdir(parents=True)
+    appends = "".join(f'ARGS+=" --option-{number} {number}"\n' for number in range(120))
+    ending = 'if [ -d data ]; then\n  echo here\nelse\n  echo gone\nfi\n\npython train.py $ARGS\n'
+    name = f"{LONG_FOLDER}/job"
+    project.write(**{name: f'ARGS=""\n{appends}{ending}', "other": PLAIN})
+    show(".", "-o", "out", "--to", target)
+    browser.click(LISTED, "job.sh")
+    browser.wait_for(TITLE, f"{name}.sh")
+
+    def assert_marks(text):
+        assert any(text in line for line in browser.texts(f"{OUTPUT} .linked"))
+        assert all(browser.in_view(".linked"))
+
+    browser.click(f"{ORIGINAL} .line", "--option-90 ")
+    assert_marks("--option-90")
+    for text in [*(f"--option-{n}" for n in range(91, 120)), "if ", "here", "else", "gone", ""]:
+        browser.press(Keys.ARROW_DOWN)
+        assert_marks(text)
+    browser.press(Keys.ARROW_DOWN)  # past the blank line
+    assert_marks("train.py")
+    assert browser.evaluate("document.documentElement.scrollHeight <= innerHeight")
+
+    browser.click(f"{OUTPUT} .line", "--option-3")
+    browser.press(Keys.ARROW_UP)
+    assert browser.texts(f"{ORIGINAL} .linked") == ['ARGS+=" --option-2 2"']
+    assert all(browser.in_view(".linked"))
+
+
+def test_a_line_without_a_counterpart_says_so(project, browser, show):
+    project.write(job=PLAIN)
+    show("job.sh")
+    browser.open("job.sh")
+    browser.press(Keys.ARROW_DOWN)
+    assert browser.texts(".status")[0].startswith("line 1 ↔ output ")
+    browser.click(f"{OUTPUT} .line", "import ")
+    assert browser.texts(".status")[0].endswith("has no counterpart")
+
+
+def test_the_list_of_changes_says_what_it_hides_and_shows_all(project, browser, show):
+    steps = "".join(f"STEP{number}=`date`\n" for number in range(11))
+    launch = 'torchrun --nnodes 2 --nproc_per_node 2 --node_rank "$1" train.py\n'
+    project.write(long=f"#!/bin/bash\n{steps}{launch}", short=f"#!/bin/bash\nA=`date`\n{PLAIN}")
+    scripts = show(".", "--to", "shell", "-o", "out", "--launcher", "srun")
+    count, more = len(scripts["long.sh"]["remarks"]), ".facts .card:first-child .more"
+    browser.open("long.sh")
+    seen = sum(browser.in_view(".remark"))
+    assert 3 <= seen < 12 <= count
+    assert browser.texts(".heading h2") == [f"Changes and messages ({count})"]
+    (offer,) = browser.texts(more)
+    hidden, rest = offer.split(" ", 1)
+    assert abs(int(hidden) - (count - seen)) <= 1  # one may be cut by no more than its padding
+    assert rest == f"more not in view · Show all {count}" and all(browser.in_view(more))
+    browser.click(more)
+    assert all(browser.in_view(".remark"))
+    browser.click(".remark", "line 12")
+    assert browser.texts(".linked") == ["STEP10=`date`", "STEP10=$(date)"]
+    assert all(browser.in_view(".linked"))
+    browser.press("j")
+    browser.wait_for(TITLE, "short.sh")
+    assert all(browser.in_view(".remark")) and not browser.texts(more)
+
+
+def test_linked_lines_the_picture_and_the_family(browser, show):
+    show(str(FIXTURES), "-o", "out")
+    browser.click("[data-tab]", "Sources and starts")
+    assert browser.texts("#ties a") == ["mpi_driver.sh", "rank_binding.sh"]
+    browser.click("#ties a", "rank_binding.sh")
+    browser.wait_for(TITLE, "rank_binding.sh")
+    browser.click(".line", "export MASTER_PORT=29617")
+    assert browser.texts(".linked") == ["export MASTER_PORT=29617", 'MASTER_PORT="29617",']
+    assert browser.texts(".rank b") == [f"local rank {rank}" for rank in range(4)]
+    browser.click(".facts a")
+    browser.wait_for(TITLE, "mpi_driver.sh")
+
+
+def test_text_stays_text_and_nothing_is_loaded(project, browser, show):
     markup = "</script><!--<script><img src=x.png><i>{{ 7 * 7 }}"
-    name = "<img src=x.png>&amp;"
+    name = "<img src=x.png>&amp;'"
     project.write(**{name: f"# {markup}\ntorchrun --nnodes '{markup}' a.py\nbash '{markup}.sh'\n"})
-    project.scripts(".")
-    seen = play(
-        project,
-        f"""
-        await open({json.dumps(name + ".sh")});
-        seen.line = texts(".line")[0];
-        seen.picture = texts(".picture")[0];
-        seen.elements = all("img, i, link, [src], a:not([href^='#'])").length;
-        seen.loaded = frames[0].performance.getEntriesByType("resource").length;
-        seen.styled = frames[0].getComputedStyle(all(".panes")[0]).display;
-        """,
-    )
-    assert markup in seen.pop("picture")
-    assert seen == {"line": f"# {markup}", "elements": 0, "loaded": 0, "styled": "grid"}
+    show(".")
+    browser.open(f"{name}.sh")
+    assert browser.texts(".line")[0] == f"# {markup}"
+    assert markup in browser.texts(".picture")[0]
+    assert not browser.each("img, i, link, [src], a:not([href^='#'])", "(one) => one.outerHTML")
+    assert browser.evaluate('performance.getEntriesByType("resource").length') == 0
+    assert browser.each(".panes", "(one) => getComputedStyle(one).display") == ["grid"]
+    assert browser.evaluate("innerWidth") == WINDOW[0]

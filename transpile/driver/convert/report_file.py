@@ -74,7 +74,7 @@ def write_pages(
     if ports := " and ".join(filter(None, [options.accelerator, options.launcher])):
         form = "folded as" if work == "Fold" else "as"
         title = f"Port to {ports}, {form} {options.target.title}"
-    html = render_page(title, pages, verified, folded=work == "Fold")
+    html = render_page(title, pages, verified)
     if reason := why_not_writable(path, options.force):
         raise ScriptError(Diagnostic("error", reason, "--report"))
     try:
@@ -111,12 +111,11 @@ def pages_of(
 
 def _page(result: Result, outcome: Verification | Diagnostic | None) -> ScriptPage:
     details = result.details or ScriptDetails()
-    remarks = dict.fromkeys(_remarks(result, details))
     converted = "needs a person" if result.account.needs_a_person else "converted"
     page = ScriptPage(
         shown(result.script.name),
         _STATES.get(result.status, converted),
-        sorted(remarks, key=lambda one: (_URGENCY.index(one.kind), one.line)),
+        _in_order(_remarks(result, details)),
         accelerator=details.accelerator,
         launchers=details.launchers,
         lines=details.lines,
@@ -139,6 +138,18 @@ def _page(result: Result, outcome: Verification | Diagnostic | None) -> ScriptPa
         page.verdict = Verdict.NOT_VERIFIED.value
         page.verification = [shown(outcome.message, details.secrets)]
     return page
+
+
+def _in_order(remarks: Iterable[Remark]) -> list[Remark]:
+    """The most urgent first, and clean-ups last of the changes. One that warns is listed once."""
+
+    def urgency(one: Remark) -> tuple[int, bool, int]:
+        return _URGENCY.index(one.kind), one.rule.startswith("clean/"), one.line
+
+    distinct: dict[tuple[int, str], Remark] = {}
+    for one in sorted(remarks, key=urgency):
+        distinct.setdefault((one.line, one.text), one)
+    return list(distinct.values())
 
 
 def _remarks(result: Result, details: ScriptDetails) -> Iterator[Remark]:

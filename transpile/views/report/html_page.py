@@ -11,29 +11,19 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from transpile import __version__
+from transpile.views.report.outcomes import OUTCOMES, SAFE, outcome_of
 from transpile.views.report.page_data import ScriptPage
 
 _NONE = "none found"
-# Each tile's label, the tag that it filters by, and whether it is shown for a count of zero.
-_TILES = (
-    ("converted", "converted", True),
-    ("need a person", "needs a person", True),
-    ("refused", "refused", True),
-    ("left as shell", "left as shell", False),
-    ("with warnings", "warning", False),
-    ("verified", "same", True),
-    ("differ", "differs", False),
-    ("not verified", "not verified", False),
-)
-_FOLD_TILES = (("folded", "folded", True), ("stayed", "stayed", True), *_TILES[1:])
+_PROGRAMS = ("report.js", "panes.js", "navigation.js")  # the last starts the page
 
 
-def render_page(
-    title: str, scripts: Sequence[ScriptPage], verified: bool, folded: bool = False
-) -> str:
-    tiles = _FOLD_TILES if folded else _TILES
+def render_page(title: str, scripts: Sequence[ScriptPage], verified: bool) -> str:
     tags = [_tags(one) for one in scripts]
-    counts = Counter(tag for some in tags for tag in some)
+    counts = {
+        kind: Counter(value for some in tags for value in some[kind])
+        for kind in ("result", "verification", "accelerator", "launcher")
+    }
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -42,7 +32,7 @@ def render_page(
         "separators": (",", ":"),
         "default": vars,
     }
-    style, program = _resource("report.css"), _resource("report.js")
+    style, program = _resource("report.css"), "\n".join(map(_resource, _PROGRAMS))
     return environment.from_string(_resource("report.html")).render(
         version=__version__,
         title=title,
@@ -50,25 +40,34 @@ def render_page(
         tags=tags,
         folder=_common_folder(scripts),
         verified=verified,
-        tiles=[(label, tag, counts[tag]) for label, tag, always in tiles if always or counts[tag]],
-        found={
-            title: [(tag, count) for tag, count in counts.most_common() if tag.startswith(kind)]
-            for title, kind in (("Accelerators", "accelerator:"), ("Launchers", "launcher:"))
-        },
+        keys=_keys(scripts),
+        counts=counts,
+        safe=SAFE,
+        outcomes=[one for one in OUTCOMES if one.name == SAFE or counts["result"][one.name]],
         style=Markup(style),
         program=Markup(program),
         policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(program)}",
     )
 
 
-def _tags(script: ScriptPage) -> list[str]:
-    return [
-        script.state,
-        *filter(None, [script.verdict]),
-        *{one.kind for one in script.remarks if one.kind == "warning"},
-        f"accelerator:{script.accelerator or _NONE}",
-        *(f"launcher:{name}" for name in script.launchers or [_NONE]),
-    ]
+def _tags(script: ScriptPage) -> dict[str, Sequence[str]]:
+    """What each filter can find it by. A filter has the same name in a link."""
+    return {
+        "result": [outcome_of(script)],
+        "verification": [script.verdict] if script.verdict else [],
+        "accelerator": [script.accelerator or _NONE],
+        "launcher": script.launchers or [_NONE],
+    }
+
+
+def _keys(scripts: Sequence[ScriptPage]) -> list[str]:
+    """The name of each in a link. Masking can make two names alike."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for one in scripts:
+        seen[one.name] += 1
+        keys.append(one.name if seen[one.name] == 1 else f"{one.name} ({seen[one.name]})")
+    return keys
 
 
 def _common_folder(scripts: Sequence[ScriptPage]) -> str:

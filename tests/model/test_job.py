@@ -115,9 +115,19 @@ def test_sourced_and_started_scripts_are_followed(tmp_path):
 
 
 def test_runaway_work_ends_with_no_claims():
-    text = "".join(f"f{i}() {{ f{i + 1}; f{i + 1}; }}\n" for i in range(20))
+    text = "".join(f"f{i}() {{ {f'f{i + 1}; ' * 40}}}\n" for i in range(3))
     job = job_of(f"X=1\n{text}f0; run $X")
     assert not job.complete and not job.facts.reads
+    assert job.stopped_at.text == job.facts.stopped_at.text == "f0"
+
+
+def test_calls_that_multiply_are_summarized_and_the_rest_is_followed():
+    text = "".join(f"f{i}() {{ f{i + 1}; f{i + 1}; }}\n" for i in range(20))
+    job = job_of(f"X=1; Y=1; f20() {{ Y=2; }}\n{text}f0; run $X $Y")
+    assert not job.complete and not job.stopped_at
+    assert job.calls[-1].name == "run"
+    x, y = (job.facts.read(job.reads_of(name)[-1].node).constants for name in "XY")
+    assert x == {"1"} and (y is None or "2" in y)
 
 
 def test_the_length_of_a_printed_list_is_unknown():

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.model.index.libraries import Libraries, SourcedFile
 from transpile.model.index.script_index import ScriptIndex
 from transpile.model.index.shell_options import EXPANSION
@@ -233,7 +234,8 @@ class Job:
     references: list[Reference] = field(default_factory=list)
     # The loops that were not unrolled: one pass stands for all. Only the keys count.
     open_loops: dict[nodes.Node, None] = field(default_factory=dict)
-    complete: bool = True  # False if the analysis gave up part of the way, at its limit of work
+    complete: bool = True  # False if the analysis left something out, at its limit of work
+    stopped_at: Span | None = None  # the statement at which it gave up, and saw nothing further
     # Variables that have a value of this shape from the start, and that nothing can change.
     fixed: Mapping[str, Shape] = field(default_factory=dict)
     blanks: Collection[nodes.Node] = ()  # assignments whose value the user is to fill in
@@ -275,6 +277,12 @@ class Job:
             if one.sourced and all(outer.builtin for outer in one.call.ancestors())
         ]
         return Libraries(self.index, files, self.writes, self.rules)
+
+    def require_followed(self) -> None:
+        """Raises ScriptError if the analysis gave up: what it has not seen cannot be kept."""
+        if span := self.stopped_at or self.facts.stopped_at:
+            message = "too involved to follow past this statement; move it to a script of its own"
+            raise ScriptError(Diagnostic.at("error", span, message))
 
     def settings_at(self, node: nodes.Node) -> Settings:
         """The shell options in force for the command that holds a node."""

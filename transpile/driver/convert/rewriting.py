@@ -23,6 +23,8 @@ class Rewriting:
     def port(self, options: Options) -> None:
         """Raises ScriptError if a port is refused."""
         try:
+            if options.ports:
+                self.state.job.require_followed()
             if options.accelerator:
                 self._port_accelerator(options.accelerator, options)
             if options.launcher:
@@ -35,6 +37,13 @@ class Rewriting:
         from transpile.rewrite.clean.self_reading import moved_lines_warning, own_text_note
 
         before = self.state
+        try:
+            before.job.require_followed()
+        except ScriptError as error:
+            message = f"not cleaned up: {error.diagnostic.message}"
+            warning = replace(error.diagnostic, level="warning", message=message)
+            self._add_notes([before.relocated(warning)])
+            return ()
         changes = self.apply(CLEAN_RULES)
         notes = own_text_note(before.job), moved_lines_warning(before.job, self.state.source.text)
         self._add_notes([before.relocated(one) for one in notes if one])

@@ -33,6 +33,7 @@ def emit_python(
     job: Job, options: PythonOptions, idioms: Idioms = IDIOMS, fold: FoldPlan | None = None
 ) -> Emitted:
     """Raises ScriptError if the script cannot be converted faithfully."""
+    job.require_followed()
     sourced, revisions = Sourced(job), Revisions()
     while True:
         variables = plan_variables(job, sourced, revisions, fold)

@@ -14,6 +14,7 @@ from transpile.model.job import Job
 from transpile.packs import Rules, load_rules
 from transpile.project import Project
 from transpile.syntax.nodes import AndOr, Assignment, Branch, Node, Script
+from transpile.syntax.source import Span
 
 _BASE_BUDGET = 20_000  # commands visited, and one more for each character of the script
 _MOST_BLANKS = 5  # each costs an analysis
@@ -45,7 +46,8 @@ def analyze(
     for name, text in (env or {}).items():
         shell.known_environment[name] = VariableState((Text(text),), assigned=NEVER, inherited=True)
     shell.state.variables.update(shell.known_environment)
-    job.complete = _follow(shell)
+    job.stopped_at = _follow(shell)
+    job.complete = job.complete and job.stopped_at is None
     job.gather_inputs = partial(gather_inputs, shell.defaults, shell.tests)
     return job
 
@@ -83,7 +85,8 @@ def prove(job: Job) -> Facts:
     shell = _new_shell(scratch, proving=True)
     shell.libraries = job.libraries
     # An unfinished pass has not seen every visit to a node, so only its steps can be trusted.
-    return shell.facts if _follow(shell) else Facts(steps=shell.facts.steps)
+    stopped_at = _follow(shell)
+    return Facts(steps=shell.facts.steps, stopped_at=stopped_at) if stopped_at else shell.facts
 
 
 def _new_shell(job: Job, *, proving: bool) -> Shell:
@@ -96,22 +99,24 @@ def _new_shell(job: Job, *, proving: bool) -> Shell:
     return Shell(job, job.rules, proving, state, control_flow.execute, budget, arg0, files=[source])
 
 
-def _follow(shell: Shell) -> bool:
-    """Returns whether it got to the end."""
+def _follow(shell: Shell) -> Span | None:
+    """Returns the statement at which it ran out of work, if it did."""
+    statement: Node = shell.job.script
     try:
         started_scripts.apply_shebang(shell, shell.job.script)
-        shell.run(shell.job.script.body)
+        for statement in shell.job.script.body.commands:
+            shell.run(statement)
         if shell.state.dead and shell.exits:
             shell.state = shell.exits[-1]
         eval_and_traps.run_handlers(shell)
         _visit_uncalled(shell)
     except (TooMuchWork, RecursionError):
-        return False
+        return statement.span
     finally:
         shapes.clear_caches()
         fields.clear_caches()
         splitting.clear_caches()
-    return True
+    return None
 
 
 def _visit_uncalled(shell: Shell) -> None:

@@ -10,7 +10,7 @@ from transpile.model.interpret import arrays, command_output, parameters, variab
 from transpile.model.interpret.arithmetic import Arithmetic
 from transpile.model.interpret.literals import escaped, literal_value
 from transpile.model.interpret.parameters import DEFAULT_OPERATORS, WordList, as_value
-from transpile.model.interpret.shell import Shell
+from transpile.model.interpret.shell import DEEP_LOOPS, Shell
 from transpile.model.interpret.state import VariableState, maybe
 from transpile.model.ir import fields, known_starts, operations, shapes
 from transpile.model.ir import values as ir
@@ -24,7 +24,6 @@ from transpile.syntax import nodes
 from transpile.syntax.braces import brace_range, expand_braces
 
 _MAX_BRACE_WORDS = 256
-_DEEP_LOOPS = 4
 _LARGE_VALUE = 64
 _KEEP = ir.Text("")
 _SPECIAL = re.compile(r"[*?[({]")
@@ -159,7 +158,7 @@ def _unquoted(shell: Shell, value: ir.Value, globs: list[bool]) -> Stream:
         if shell.ifs() == BLANKS:  # as in most expansions
             return [*value]
     # Each level of loops doubles the passes, so down here a large value counts as much work.
-    if len(shell.loops) > _DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
+    if len(shell.loops) > DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
         shell.spend(size)
     if _holds_wildcard(value):
         globs.append(True)

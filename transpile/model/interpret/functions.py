@@ -21,6 +21,7 @@ from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 
 _MAX_DEPTH = 24
+_DEEP = 4
 
 
 def define(shell: Shell, node: nodes.Function) -> None:
@@ -32,6 +33,9 @@ def define(shell: Shell, node: nodes.Function) -> None:
 def call(shell: Shell, function: nodes.Function, arguments: Fields) -> None:
     running = any(frame.function is function for frame in shell.frames)
     if running or len(shell.frames) > _MAX_DEPTH:
+        return assume_called(shell, (function,))
+    if _is_too_costly(shell, function):
+        shell.job.complete = False
         return assume_called(shell, (function,))
     frame, depth = CallFrame(function), len(shell.frames)
     outer_arguments, outer_loops = shell.state.get("@"), shell.loops
@@ -45,6 +49,15 @@ def call(shell: Shell, function: nodes.Function, arguments: Fields) -> None:
     shell.merge([*frame.returns, shell.state])
     variable_access.restore_locals(shell, depth, frame.locals)
     shell.state.put("@", outer_arguments)
+
+
+def _is_too_costly(shell: Shell, function: nodes.Function) -> bool:
+    """Calls multiply with their depth, so an earlier call may have to stand for this one."""
+    if not (shell.is_short_of_work and len(shell.frames) >= _DEEP):
+        return False
+    # Another call may source another file, and no sourced file may be missed.
+    sources = any(one.sourced and one.call.context.functions for one in shell.job.references)
+    return function.body in shell.visited and not sources
 
 
 def run_at_any_time(shell: Shell, action: Callable[[], None]) -> State:

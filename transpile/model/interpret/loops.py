@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from transpile.model.interpret import command_output, variable_access
 from transpile.model.interpret.expansion import arithmetic, fields_of
-from transpile.model.interpret.shell import Loop, Shell, TooMuchWork
+from transpile.model.interpret.shell import DEEP_LOOPS, Loop, Shell, TooMuchWork
 from transpile.model.interpret.state import (
     State,
     VariableState,
@@ -26,6 +26,8 @@ from transpile.syntax.words import command_name
 
 MAX_UNROLLED = 16
 _MAX_ROUNDS = 40
+_FRESH_LEVELS = 2
+_FRESH_VISITS = 16
 
 
 def for_loop(shell: Shell, node: nodes.For) -> None:
@@ -95,6 +97,8 @@ def _unroll_list(shell: Shell, node: nodes.For, words: Fields) -> None:
 
 def _pass(shell: Shell, node: nodes.Node, loop: Loop, body: Callable[[], object]) -> None:
     shell.loops.append(loop)
+    if len(shell.loops) > DEEP_LOOPS and not shell.skips_detail:  # so unrolling ends sooner
+        shell.spend(len(shell.loops))
     with shell.within(loop=node):
         body()
     shell.loops.pop()
@@ -205,7 +209,9 @@ def _generalize(
         where = f"the loop on line {span.line}"
         is_first = unknown(f"{where} is in its first pass", f"{where} is in a later pass", span)
     head, widened, stopped = entry.copy(), set[str](), len(loop.breaks)
-    for round_ in range(_MAX_ROUNDS):
+    widened |= _resume(shell, node, head)
+    # Deep down, a variable's constants are given up at once, as they otherwise are in round 2.
+    for round_ in range(2 if len(shell.loops) >= DEEP_LOOPS else 0, _MAX_ROUNDS):
         forget = shell.checkpoint()
         shell.state = head.copy()
         for name in widened if is_first else ():
@@ -223,11 +229,30 @@ def _generalize(
         del loop.breaks[stopped:]
     else:
         raise TooMuchWork
+    shell.loop_heads[node] = {
+        name: head.get(name) for name in sorted(widened) if name.isidentifier()
+    }
     if going is ALWAYS and (entered is ALWAYS or shell.proving):
         # Only a `break` ends it. A job goes on even without one, so that later calls are listed.
         shell.state.dead = shell.state.dead or shell.proving or bool(loop.breaks)
     if skipped:
         shell.merge([shell.state, skipped])
+
+
+def _resume(shell: Shell, node: nodes.Node, head: State) -> set[str]:
+    """Start where the loop's last visit ended, since rounds multiply in nested loops.
+
+    It blurs the visits together, so it is kept for inner loops and those that are visited often.
+    Returns the names that it widened.
+    """
+    shell.loop_visits[node] += 1
+    if len(shell.loops) < _FRESH_LEVELS and shell.loop_visits[node] <= _FRESH_VISITS:
+        return set()
+    earlier = shell.loop_heads.get(node, {})
+    for name, variable in earlier.items():
+        both = merge_variables(maybe(), head.get(name), variable)
+        head.put(name, both.summarized(name, both.shape))
+    return set(earlier)
 
 
 def _widen(head: State, start: State, end: State, widened: set[str], round_: int) -> bool:

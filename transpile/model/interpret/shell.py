@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from transpile.syntax.source import Source, Span
 T = TypeVar("T")
 
 MAX_NESTING = 8  # of `eval`, `bash -c`, and sourced and started scripts
+DEEP_LOOPS = 4  # levels, past which work counts for more
 
 
 class TooMuchWork(Exception):
@@ -74,6 +76,9 @@ class Shell:
     defined: dict[nodes.Function, None] = field(default_factory=dict)
     # The state in which each function ends if nothing is known before it; None while it runs.
     summaries: dict[nodes.Function, State | None] = field(default_factory=dict)
+    # What each loop changes, as it stood at the loop's head on the last visit.
+    loop_heads: dict[nodes.Node, dict[str, VariableState]] = field(default_factory=dict)
+    loop_visits: Counter[nodes.Node] = field(default_factory=Counter)
     volatile: set[str] = field(default_factory=set)  # a trap may set them; "*" stands for all
     handlers: list[tuple[Value, Call]] = field(default_factory=list)
     tests: list[tuple[str, tuple[Value, ...]]] = field(default_factory=list)
@@ -94,9 +99,14 @@ class Shell:
             raise TooMuchWork
 
     @property
+    def is_short_of_work(self) -> bool:
+        """Is so much of the budget gone that coarser results have to do?"""
+        return self.work > self.budget // 4
+
+    @property
     def skips_detail(self) -> bool:
         """Are loops no longer unrolled, and other files no longer followed?"""
-        return self.proving or self.work > self.budget // 4
+        return self.proving or self.is_short_of_work
 
     def locate(self, span: Span) -> Span:
         """The place in a file that stands for a span, which may be in text built for `eval`."""

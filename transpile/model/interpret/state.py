@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from operator import attrgetter
 
 from transpile.model.ir import fields, shapes
@@ -23,6 +24,7 @@ UNKNOWN_START = "(unknown start)"  # nothing is known of what ran before
 FORGOTTEN = "(forgotten)"  # something may have set variables that it does not name
 
 START_FOLDER: ir.Value = (ir.Symbol(ir.Origin.SHELL, "PWD", "$PWD", shapes.PATH),)
+_MOST_IN_A_CHAIN = 32
 
 
 def maybe() -> ir.Condition:
@@ -208,21 +210,42 @@ def merge(states: Sequence[State], proving: bool) -> State:
     live = [state for state in states if not state.dead]
     if not live:
         return states[0]
-    result = live.pop()
-    while live:
-        result = _merge_pair(live.pop(), result, proving)
-    return result
+    if len(live) == 1:
+        return live[0]
+    conditions = [_join_guards(a, b, proving) for b, a in pairwise(reversed(live))]
+    return _first_that_holds(live, conditions[::-1])
 
 
-def _merge_pair(a: State, b: State, proving: bool) -> State:
+def _join_guards(a: State, b: State, proving: bool) -> ir.Condition:
+    """Make the first state's guard allow for the second's. Returns what tells them apart."""
     shared = min(len(a.guard), len(b.guard))
     while shared and a.guard[shared - 1] is not b.guard[shared - 1]:
         shared -= 1
     left, right = a.guard[shared:], b.guard[shared:]
+    a.guard = a.guard[:shared]
+    a.condition = ir.all_of(a.guard)
+    if not proving:
+        a.assume(ir.any_of((ir.all_of(left), ir.all_of(right))))
     if proving or not left or not right:
-        condition = maybe()
-    else:
-        condition = left[0] if ir.opposite(left[0], right[0]) else ir.all_of(left)
+        return maybe()
+    return left[0] if ir.opposite(left[0], right[0]) else ir.all_of(left)
+
+
+def _first_that_holds(states: list[State], conditions: list[ir.Condition]) -> State:
+    """Merge into the first state. Each but the last has a condition, as in an `elif` chain."""
+    if len(states) > _MOST_IN_A_CHAIN:
+        # One by one, each branch would add its condition to all that the later ones changed.
+        half = len(states) // 2
+        early = _first_that_holds(states[:half], conditions[: half - 1])
+        late = _first_that_holds(states[half:], conditions[half:])
+        return _merge_pair(ir.any_of(conditions[:half]), early, late)
+    result = states[-1]
+    for state, condition in zip(states[-2::-1], reversed(conditions), strict=True):
+        result = _merge_pair(condition, state, result)
+    return result
+
+
+def _merge_pair(condition: ir.Condition, a: State, b: State) -> State:
     for name in changed_names(a, b):
         if (variable := merge_named(name, condition, a, b)) is not a.variables.get(name):
             a.put(name, variable)
@@ -231,9 +254,7 @@ def _merge_pair(a: State, b: State, proving: bool) -> State:
     if a.output is not None and b.output is not None:
         a.output = choose(condition, a.output, b.output)
     a.status = ir.either(condition, a.status, b.status)
-    a.guard = a.guard[:shared]
-    a.condition = ir.all_of(a.guard)
-    return a if proving else a.assume(ir.any_of((ir.all_of(left), ir.all_of(right))))
+    return a
 
 
 def merge_named(name: str, condition: ir.Condition, a: State, b: State) -> VariableState | None:

@@ -278,7 +278,11 @@ def allow_overrides(
             and not shell.rules.is_known_variable(name)
         ):
             continue
-        new = old.summarized(name, blurred(shapes.join(old.shape, adds)))
+        shape = blurred(shapes.join(old.shape, adds))
+        gets_exported = exports and old.exported is ir.NEVER
+        if old.overridable and shape == old.shape and not (gets_exported or old.unset is ir.ALWAYS):
+            continue  # an earlier step has had the same effect
+        new = old.summarized(name, shape)
         new.overridable = True
         new.unset = old.unset if old.unset is ir.NEVER else maybe()
         if exports and old.exported is not ir.ALWAYS:

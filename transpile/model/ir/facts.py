@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from transpile.syntax import nodes
+from transpile.syntax.source import Span
 
 
 class Truth(Enum):
@@ -73,6 +74,7 @@ class Facts:
     set_at_steps: dict[nodes.Node, set[str]] = field(default_factory=dict)
     # By Simple: is its first word one of the script's own functions when it runs?
     calls_function: dict[nodes.Node, Truth] = field(default_factory=dict)
+    stopped_at: Span | None = None  # as in `Job`; then only the steps up to there are known
 
     def read(self, node: nodes.Node) -> Shape:
         return self.reads.get(node, _UNKNOWN)

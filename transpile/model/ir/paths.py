@@ -29,7 +29,22 @@ _WORDING = {
 _OPPOSITES = {"-ne": "-eq", "-ge": "-lt", "-le": "-gt"}
 
 _Key = tuple[object, ...]
-_Comparisons = tuple[tuple[str, str, bool], ...]  # of one subject: operator, known text, answer
+
+
+@dataclass(slots=True, eq=False)
+class _AnswerChain:
+    """What a path has found out about one subject. Paths share the start of this linked list."""
+
+    operator: str
+    text: str
+    holds: bool
+    earlier: "_AnswerChain | None"
+
+    def __iter__(self) -> Iterator[tuple[str, str, bool]]:
+        link: _AnswerChain | None = self
+        while link:
+            yield link.operator, link.text, link.holds
+            link = link.earlier
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +109,7 @@ class PathCache:
 
     def __init__(self) -> None:
         self.questions = functools.cache(_Question)
+        self.chains = functools.cache(_AnswerChain)
         self.entailed = functools.cache(_entailed)
         self.arms = functools.cache(path_cache.arm)
         self.applied = functools.cache(path_cache.applied)
@@ -125,7 +141,7 @@ class Path:
         self._seen = seen  # if given, answers that are not in it are preferred
         self._cache = cache or PathCache()
         self._bound: dict[object, str] = {}  # by subject, where it has been found equal to text
-        self._about: dict[object, _Comparisons] = {}
+        self._about: dict[object, _AnswerChain] = {}
         self._defaults: dict[object, list[_Answer]] = {}  # by subject
         self._answers: dict[ir.Condition, bool] = {}
         self._assumed: set[ir.Condition] = set()  # defaults that were answered outside any test
@@ -217,7 +233,7 @@ class Path:
         decision = question.decisions[holds]
         step = self.steps[key] = _Answer(key, decision, is_open)
         if other is not None:
-            self._about[subject] = (*(earlier or ()), (operator, other, holds))
+            self._about[subject] = self._cache.chains(operator, other, holds, earlier)
         if decision.test.default and (operator == "unset" or (operator == "=" and other == "")):
             self._defaults.setdefault(subject, []).append(step)
         if holds and operator == "unset":
@@ -297,7 +313,7 @@ class Path:
         return tuple(words) if self._left_open.isdisjoint(self._bound) else self.fields(fields)
 
 
-def _entailed(known: _Comparisons, operator: str, other: str) -> bool | None:
+def _entailed(known: _AnswerChain, operator: str, other: str) -> bool | None:
     """The answer to a test, if earlier decisions about its subject leave only one."""
 
     def possible(candidate: str) -> bool:

@@ -230,8 +230,9 @@ def with_holes(value: Value, hole: str) -> str:
 
 def only_piece(value: Value) -> Piece | None:
     """Its one piece, if it has no other but empty text."""
-    filled = [piece for piece in value if not isinstance(piece, Text) or piece.text]
-    return filled[0] if len(filled) == 1 else None
+    filled = (piece for piece in value if not isinstance(piece, Text) or piece.text)
+    first = next(filled, None)
+    return first if next(filled, None) is None else None
 
 
 def pieces(value: Value) -> Iterator[Piece]:

@@ -133,12 +133,14 @@ def launches(
     limit: int = MAX_PATHS,
     every_path: bool = True,
     commands: Collection[str] = (),
+    most: int | None = None,
 ) -> list[Launch]:
     """Every launch in the order of execution, once for each variant of its call.
 
     With `environment` off, exports are left out and cause no variants. `limit` is as in
     `Call.variants`. With `every_path` off, `Launch.paths` may lack those that differ only in how
     the call is reached. `commands` count as programs, besides those that the rules know.
+    `most` is a hard limit on the paths to one call, past which alternatives are left out.
     """
     rules = rules or load_rules()
     header = batch_header(job, rules)
@@ -152,8 +154,7 @@ def launches(
             continue
         irrelevant = () if every_path else irrelevant_tests(call.guard, _received(call))
         paths = explore(call.guard, limit, path_cache, irrelevant)
-        if visits[call.node] >= _MOST_VISITS_IN_FULL:
-            paths = islice(paths, 1)
+        paths = islice(paths, 1 if visits[call.node] >= _MOST_VISITS_IN_FULL else most)
         found = [one for one in finder.candidates(call, paths) if _is_launch(one, commands)]
         if found:
             by_call[call] = found

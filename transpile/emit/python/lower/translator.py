@@ -21,6 +21,7 @@ from transpile.emit.python.plan.last_command import (
 from transpile.emit.python.plan.revisions import Revision
 from transpile.emit.python.plan.variable_scopes import Variables
 from transpile.model.ir.facts import Truth
+from transpile.model.ir.option_words import written_text
 from transpile.model.job import Job
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
@@ -134,6 +135,7 @@ class Translator:
         self.recipe_rows: dict[Span, str] = {}  # the key for each word that recipes can replace
         self.option_tables: list[py.PythonSymbol] = []  # those that have such keys
 
+        self.exchanges = 0  # how often a variable has been given to a bash step, or taken back
         self.around_steps = {up for one in self.facts.steps for up in self.index.ancestors(one)}
         self.seen_by_pipe_status = seen_by_pipe_status(self.index)
         self._traps_error_line = traps_error_line(self.index)
@@ -277,6 +279,11 @@ class Translator:
     def follows_whole_shell(self) -> bool:
         """Do the steps pass on all that a shell holds, or only an environment? They never mix."""
         return self.sourced.needs_whole_shell or self.revisions.has(Revision.WHOLE_SHELL)
+
+    @cached_property
+    def spells_trap(self) -> bool:
+        words = (one for one in self.index.parents if isinstance(one, n.Word))
+        return any("trap" in written_text(one) for one in words)
 
     def use_whole_shell(self, node: n.Node) -> None:
         self.note_machinery(node, "bash runs this and may change anything in the shell")

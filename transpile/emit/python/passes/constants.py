@@ -39,13 +39,16 @@ def hoist_constants(module: py.LauncherModule, variables: Variables) -> None:
 def _split_first_values(body: py.Suite, symbols: set[py.PythonSymbol]) -> set[py.PythonSymbol]:
     """Give a setting a name of its own until it is replaced, as after a sourced file."""
     uses: dict[py.PythonSymbol, py.Suite] = defaultdict(list)
+    writes: set[tuple[py.PythonSymbol, py.Statement]] = set()
     for statement in body:
-        for symbol in py.symbols_in([statement]) & symbols:
+        names = py.names_in([statement])
+        writes.update((one.symbol, statement) for one in names if one.written)
+        for symbol in {one.symbol for one in names} & symbols:
             uses[symbol].append(statement)
     found = set()
     for symbol, (first, *later) in uses.items():
         target = py.write_to(symbol)
-        readers = list(takewhile(partial(_keeps, target), later))
+        readers = list(takewhile(lambda one: (symbol, one) not in writes, later))  # noqa: B023
         second = later[len(readers)] if later[len(readers) :] else None
         if not (_assigns(first, target) and first.may_be_constant and _assigns(second, target)):
             continue
@@ -60,10 +63,6 @@ def _split_first_values(body: py.Suite, symbols: set[py.PythonSymbol]) -> set[py
                 py.rewrite_lines(statement, partial(_renamed, symbol, setting))
             found.add(setting)
     return found
-
-
-def _keeps(target: py.Name, statement: py.Statement) -> bool:
-    return target not in py.names_in([statement])
 
 
 def _assigns(statement: py.Statement | None, target: py.Name) -> TypeGuard[py.Assign]:

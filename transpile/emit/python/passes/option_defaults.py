@@ -15,6 +15,7 @@ _DEFAULTS = py.PythonSymbol("DEFAULTS", py.SymbolKind.DEFINITION)
 _ALIASES = py.PythonSymbol("ALIASES", py.SymbolKind.DEFINITION)
 _OPTIONS = py.PythonSymbol("options", py.SymbolKind.TEMPORARY)
 _OPTION = py.PythonSymbol("option", py.SymbolKind.TEMPORARY)
+_MOST_ARMS = 100  # each is compared with the others, so a longer loop stays as it is
 
 
 def tabulate_options(module: py.LauncherModule, variables: Variables) -> None:
@@ -25,6 +26,9 @@ def tabulate_options(module: py.LauncherModule, variables: Variables) -> None:
     _simplify_header(found.loop)
     _join_synonyms(found)
     _read_arguments_directly(found)
+    if len(found.arms) > _MOST_ARMS:
+        module.options = [_described(arm, None) for arm in found.arms]
+        return
     flow = DataFlow(module.function_defs)
     before = body[: body.index(found.loop)]
     defaults = {arm: _default(arm, before, flow) for arm in found.arms}
@@ -63,15 +67,15 @@ def _simplify_header(loop: py.ForLoop | py.WhileLoop) -> None:
 
 def _join_synonyms(found: OptionLoop) -> None:
     """Let one branch serve where a later one does the same under another name."""
+    firsts: dict[object, OptionArm] = {}
     for later in [arm for arm in found.arms if arm.variable and not arm.by_prefix]:
-        earlier = found.arms[: found.arms.index(later)]
-        twins = [one for one in earlier if (one.variable, one.form) == (later.variable, later.form)]
+        first = firsts.setdefault((later.variable, later.form), later)
         has_comments = any(
             isinstance(one, py.CommentLine) or one.comment for one in later.clause.body
         )
-        if not twins or has_comments or later.clause.comment:
+        if first is later or has_comments or later.clause.comment:
             continue
-        first = twins[0]
+        earlier = found.arms[: found.arms.index(later)]
         if any(later.overlaps(one) for one in earlier if one is not first):
             continue
         first.spellings = tuple(dict.fromkeys(first.spellings + later.spellings))
@@ -133,13 +137,14 @@ def _pinned(
 def _like_arms(found: OptionLoop, pinned: set[py.PythonSymbol]) -> list[list[OptionArm]]:
     """The largest group that one branch can stand for, and other forms of the same options."""
     by_form: dict[object, list[OptionArm]] = defaultdict(list)
-    for place, arm in enumerate(found.arms):
-        if arm.variable is None or arm.variable in pinned or arm.ending and not arm.by_prefix:
+    variables = {arm: arm.variable for arm in found.arms}
+    for place, (arm, variable) in enumerate(variables.items()):
+        if variable is None or variable in pinned or arm.ending and not arm.by_prefix:
             continue
         group = by_form[arm.form]
         # It is about to be tested ahead of the earlier arms, or in the table's order.
         rivals = [one for one in found.arms[:place] if not (arm.by_prefix and one in group)]
-        repeats = any(one.variable == arm.variable or one.name == arm.name for one in group)
+        repeats = any(variables[one] == variable or one.name == arm.name for one in group)
         if not repeats and not any(map(arm.overlaps, rivals)):
             group.append(arm)
     groups = sorted(by_form.values(), key=len, reverse=True)
@@ -170,8 +175,9 @@ def _only_reads(statement: py.Statement) -> bool:
 def _default(arm: OptionArm, before: py.Suite, flow: DataFlow) -> py.Assign | None:
     """The assignment that gives the variable its value ahead of the loop, if it can move there."""
     between: py.Suite = []
-    for statement in filter(py.is_code, reversed(before if arm.variable else [])):
-        if arm.variable not in flow.mentioned([statement]):
+    variable = arm.variable
+    for statement in filter(py.is_code, reversed(before if variable else [])):
+        if variable not in flow.mentioned([statement]):
             between.append(statement)
             continue
         if not isinstance(statement, py.Assign) or not arm.assignment:

@@ -26,6 +26,7 @@ from transpile.syntax import nodes as n
 from transpile.syntax.words import literal_text
 
 _RUN_ONCE = n.Block | n.If | n.Branch | n.Case | n.CaseArm | n.AndOr | n.Group
+_MOST_ADDITIONS_TO_A_TABLE = 100  # each is compared with all earlier ones, for repeated keys
 
 
 def choose_word_lists(variables: Variables) -> None:
@@ -264,6 +265,8 @@ def _table_helper(variables: Variables, variable: VariablePlan) -> str | None:
         return None
     assignments = assignments_of(variable)
     if variable.reexported and not (variable.exported or variable.is_array):
+        return None
+    if len(assignments) > _MOST_ADDITIONS_TO_A_TABLE:
         return None
     if len(variable.writers) > len(assignments) or not grows_once(variables, variable):
         return None

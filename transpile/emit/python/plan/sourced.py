@@ -80,18 +80,14 @@ class Sourced:
             for name, found in index.mentions.items()
             if name.isidentifier() and (written := [one for one in found if one.writes])
         }
+        # A variable that a function assigns may be a local, which a step it calls sees too.
+        in_functions = {name for name in writes if any(one.function for one in writes[name])}
         for command, effects in self.effects.items():
+            repeats = index.repeats(command)
             for name, written in writes.items():
-                # A variable that a function assigns may be a local, which a step it calls sees too.
-                in_function = any(one.function for one in written)
-                used = name in effects.names or (
-                    effects.any_name and in_function and index.repeats(command)
-                )
-                has_value = (
-                    in_function
-                    or index.repeats(command)
-                    or written[0].position <= command.span.start
-                )
+                in_function = name in in_functions
+                used = name in effects.names or (effects.any_name and in_function and repeats)
+                has_value = in_function or repeats or written[0].position <= command.span.start
                 if (used and has_value) or name in self.traps.names:
                     index.add_mention(name, command)
                 seen = has_value and (effects.any_name or name in effects.names)

@@ -13,12 +13,14 @@ from transpile.model.index.effects import Effects, can_name_anything
 from transpile.model.index.mentions import Mention
 from transpile.model.index.script_index import LOOPS
 from transpile.model.ir.facts import Step
-from transpile.model.ir.option_words import BLANKS, written_text
+from transpile.model.ir.option_words import BLANKS
 from transpile.syntax import nodes as n
 from transpile.syntax.walk import walk
 from transpile.syntax.words import command_name, literal_text
 
 _WITHOUT_STATE = frozenset({"exec", "wait", "jobs", "trap", "local", "return", "getopts"})
+# Each is a line of the launcher, and a step may take every variable.
+_MOST_EXCHANGES = 10_000
 
 
 def is_step(command: n.Simple) -> bool:
@@ -139,6 +141,10 @@ def _step(
     around: programs.Process | None = None,
 ) -> None:
     given, taken = exchanged
+    t.exchanges += len(given) + len(taken)
+    if t.exchanges > _MOST_EXCHANGES:
+        reason = f"by here, over {_MOST_EXCHANGES:,} values would pass to and from bash"
+        raise Refusal(t.frame.command, f"{reason}; source one file in place of many")
     if t.facts.steps.get(t.frame.command) is not Step.ENVIRONMENT:
         for one in taken:
             if _may_come_back_as_text(t, one):
@@ -357,9 +363,7 @@ def can_stand_alone(t: Translator, command: n.Command) -> bool:
 
 def _may_set_trap(t: Translator, command: n.Command) -> bool:
     """By itself, or through `eval` of text that the script has written."""
-    words = (one for one in t.index.parents if isinstance(one, n.Word))
-    evaluates = t.index.holds(command, "eval") and any("trap" in written_text(one) for one in words)
-    return evaluates or t.index.holds(command, "trap")
+    return t.index.holds(command, "trap") or (t.index.holds(command, "eval") and t.spells_trap)
 
 
 def hand_to_bash(t: Translator, command: n.Command, fault: Unsupported, want: Want) -> None:

@@ -130,7 +130,7 @@ def _runs(t: Translator, groups: list[OptionGroup]) -> Iterator[Run]:
     start = 0
     plain: list[OptionGroup] = []
     while start < len(groups):
-        run, helper = _table_at(t, groups[start:])
+        run, helper = _table_at(t, groups, start)
         start += len(run)
         if not helper:
             plain += run
@@ -143,12 +143,13 @@ def _runs(t: Translator, groups: list[OptionGroup]) -> Iterator[Run]:
         yield plain, ""
 
 
-def _table_at(t: Translator, groups: list[OptionGroup]) -> Run:
-    """The first groups, up to the program's last option or override."""
-    helper = "overrides" if groups[0].override else "flags"
+def _table_at(t: Translator, groups: list[OptionGroup], start: int) -> Run:
+    """The groups from `start` up to the program's last option or override."""
+    helper = "overrides" if groups[start].override else "flags"
     own: list[OptionGroup] = []
-    end = 1
-    for place, group in enumerate(groups):
+    end = start + 1
+    for place in range(start, len(groups)):
+        group = groups[place]
         if may_name_program(t, group) or not fits_table(group, helper):
             break
         if group.override if helper == "overrides" else group.name:
@@ -156,12 +157,13 @@ def _table_at(t: Translator, groups: list[OptionGroup]) -> Run:
             end = place + 1
         elif not own or group.override:
             break
-    run = groups[:end]
+    run = groups[start:end]
     if helper == "overrides":
         return run, helper if are_overrides([one.override for one in own]) else ""
     has_values = any(one.is_pair or one.name.endswith("=") for one in own)
-    room = _width(run)
-    is_long = len(own) > _FEWEST_OPTIONS or (len(own) == _FEWEST_OPTIONS and room > _SHORT_RUN)
+    is_long = (
+        _width(run) > _SHORT_RUN if len(own) == _FEWEST_OPTIONS else len(own) > _FEWEST_OPTIONS
+    )
     return run, helper if has_values and is_long else ""
 
 

@@ -1,11 +1,20 @@
 """With CI=true a skip is a failure, so that a missing tool cannot hide the tests that need it."""
 
 import os
+from uuid import uuid4
 
 import pytest
 
 from transpile.verify import sandbox
 from transpile.verify.results import SandboxUnavailable
+
+
+@pytest.fixture(autouse=True)
+def cache_home(tmp_path_factory, monkeypatch):
+    """No test sees the user's lint cache, or another test's."""
+    folder = tmp_path_factory.getbasetemp() / "caches" / uuid4().hex
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder
 
 
 @pytest.fixture

@@ -18,7 +18,8 @@ from transpile.driver.convert.results import Result, Status
 from transpile.driver.diff_batch import compare_scripts
 from transpile.driver.files.script_search import InputScript, find_scripts
 from transpile.driver.fold.fold_results import FoldedLauncher, FoldOutcome, StayedScript
-from transpile.driver.lint_batch import Linted, lint_all, lint_tasks, unsearched_folders
+from transpile.driver.lint_batch import lint_all
+from transpile.driver.lint_tasks import Linted, lint_tasks, unsearched_folders
 from transpile.lint.reports import Report
 from transpile.lint.settings import GivenSettings, SettingsFinder
 from transpile.model.interpret.analysis import analyze
@@ -269,7 +270,7 @@ def _collect(
 
 
 def _find(
-    scripts: _Script | Iterable[_Script], also: Callable[[Path], bool] = lambda path: False
+    scripts: _Script | Iterable[_Script], also: Callable[[str], bool] = lambda path: False
 ) -> tuple[list[InputScript], list[Diagnostic]]:
     given = (
         [scripts] if isinstance(scripts, str | os.PathLike | bytes | InputScript) else list(scripts)

@@ -8,7 +8,7 @@ import pytest
 
 from transpile.cli.app import main
 from transpile.lint.finding import Finding, Label, Repair
-from transpile.lint.registry import LintRule, all_rules
+from transpile.lint.registry import LintRule, all_rules, rule_groups
 from transpile.lint.rule_catalog import catalog
 from transpile.rewrite.edits import Edit
 from transpile.syntax import nodes
@@ -59,6 +59,8 @@ def lint(tmp_path, monkeypatch, capfd):
     rules = all_rules()
     real = dict(rules)
     rules.clear()
+    groups = rule_groups()
+    groups.clear()
     for name, severity, check, group in [
         ("a-crash", "error", crash, "other"),
         ("bad", "error", bad, "words"),
@@ -68,6 +70,7 @@ def lint(tmp_path, monkeypatch, capfd):
     ]:
         check.__module__, check.__doc__ = f"checks.{group}.rule", f"Finds {name}.\n\nMend it."
         rules[name] = LintRule(name, severity, check)
+        groups[name] = group
     catalog.cache_clear()
 
     def run(*arguments, command="lint"):
@@ -78,6 +81,7 @@ def lint(tmp_path, monkeypatch, capfd):
     yield run
     rules.clear()
     rules.update(real)
+    rule_groups.cache_clear()
     catalog.cache_clear()
 
 

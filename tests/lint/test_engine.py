@@ -9,6 +9,7 @@ import pytest
 
 from transpile.driver import lint_batch
 from transpile.driver.files.script_search import InputScript
+from transpile.driver.lint_tasks import LintTask
 from transpile.lint.reference import reference
 
 ROOT = Path(__file__).parents[2]
@@ -57,9 +58,7 @@ def test_standard_input(lint, monkeypatch):
 
 
 def test_results_are_plain_data(lint):
-    linted = lint_batch.lint(
-        lint_batch.LintTask(InputScript.from_stdin(ALL_THREE.encode()), fix="safe")
-    )
+    linted = lint_batch.lint(LintTask(InputScript.from_stdin(ALL_THREE.encode()), fix="safe"))
     assert linted.reports and linted.repaired and pickle.loads(pickle.dumps(linted)) == linted
 
 

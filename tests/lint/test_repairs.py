@@ -6,6 +6,7 @@ import pytest
 from transpile.diagnostics import ScriptError
 from transpile.driver import lint_batch
 from transpile.driver.files.script_search import InputScript
+from transpile.driver.lint_tasks import LintTask, save_repairs
 
 SCRIPT = Path("run.sh")
 
@@ -57,10 +58,8 @@ def test_hard_links_are_not_parted(lint):
 
 def test_an_edit_made_meanwhile_is_kept(lint):
     SCRIPT.write_text("echo OLD\n")
-    repaired = lint_batch.lint(
-        lint_batch.LintTask(InputScript(SCRIPT, SCRIPT), fix="safe")
-    ).repaired
+    repaired = lint_batch.lint(LintTask(InputScript(SCRIPT, SCRIPT), fix="safe")).repaired
     SCRIPT.write_text("echo mine\n")
     with pytest.raises(ScriptError, match="changed while"):
-        lint_batch.save_repairs(SCRIPT, repaired)
+        save_repairs(SCRIPT, repaired)
     assert SCRIPT.read_text() == "echo mine\n"

@@ -13,7 +13,6 @@ from transpile.cli import terminal
 from transpile.diagnostics import ScriptError
 from transpile.driver.convert.options import LauncherName, Options
 from transpile.emit.target import TARGETS, load_target
-from transpile.packs import load_rules
 
 
 def _show_version(context: typer.Context, wanted: bool) -> None:
@@ -26,6 +25,8 @@ def _check_packs(context: typer.Context, folders: list[Path] | None) -> list[Pat
     """A faulty rule pack is wrong usage."""
     try:
         if folders and not context.resilient_parsing:
+            from transpile.packs import load_rules
+
             load_rules(folders)
     except ScriptError as error:
         terminal.show_diagnostics([error.diagnostic])
@@ -34,6 +35,8 @@ def _check_packs(context: typer.Context, folders: list[Path] | None) -> list[Pat
 
 
 def _accelerators() -> list[str]:
+    from transpile.packs import load_rules
+
     return list(load_rules().accelerators.targets)
 
 

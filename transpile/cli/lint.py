@@ -9,9 +9,8 @@ import typer
 
 from transpile.cli import flags, terminal
 from transpile.cli.lint_run import FindingsFormat, LintRun
-from transpile.lint.finding import Severity
-from transpile.lint.reports import Safety
-from transpile.lint.selection import UnknownRule, expand
+from transpile.lint.reports import Safety, Severity
+from transpile.lint.selection import UnknownRule, check_names
 from transpile.lint.settings import GivenSettings
 
 
@@ -58,6 +57,9 @@ def lint_command(
     stdin_filename: Annotated[
         str | None, typer.Option(metavar="PATH", help="With -, lint the input as if saved there.")
     ] = None,
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Neither use nor keep the results of earlier runs.")
+    ] = False,
     version: flags.Version = False,
 ) -> None:
     """Find the faults that waste a queued job. Nothing is run, and secrets are masked.
@@ -89,7 +91,7 @@ def lint_command(
     if given.select == ():
         raise typer.BadParameter("it names no rule", param_hint="--select")
     stands_for = Path(stdin_filename) if stdin_filename else None
-    run = LintRun(output_format, diff, write_baseline, prints_script, stands_for)
+    run = LintRun(output_format, diff, write_baseline, prints_script, stands_for, not no_cache)
     raise typer.Exit(run.run(paths, given, level))
 
 
@@ -107,7 +109,7 @@ def _ids(values: list[str] | None, flag: str) -> tuple[str, ...] | None:
         return None
     names = tuple(",".join(values).replace(",", " ").split())
     try:
-        expand(names)
+        check_names(names)
     except UnknownRule as error:
         raise typer.BadParameter(terminal.printable(str(error)), param_hint=flag) from None
     return names

@@ -1,7 +1,7 @@
 """One run of the lint command: settings, baselines, repairs and output."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,19 +14,17 @@ from transpile.cli.lint_text import format_concisely, format_report
 from transpile.diagnostics import ScriptError
 from transpile.driver.files.script_search import InputScript, find_scripts
 from transpile.driver.lint_baseline import Baseline
-from transpile.driver.lint_batch import (
+from transpile.driver.lint_cache import lint_with_cache
+from transpile.driver.lint_tasks import (
     Linted,
     LintTask,
-    lint_all,
     lint_tasks,
     save_repairs,
     unsearched_folders,
 )
-from transpile.lint.engine import SAVED_WITH_LF
-from transpile.lint.finding import SEVERITIES
 from transpile.lint.formats import github, json_list, sarif
-from transpile.lint.reports import Repaired, Report, Safety
-from transpile.lint.rule_catalog import ALWAYS_SELECTED
+from transpile.lint.reports import SEVERITIES, Repaired, Report, Safety
+from transpile.lint.rule_catalog import ALWAYS_SELECTED, SAVED_WITH_LF
 from transpile.lint.settings import GivenSettings, LintSettings, SettingsFinder
 
 FindingsFormat = Literal["text", "concise", "json", "sarif", "github"]
@@ -40,6 +38,7 @@ class LintRun:
     writes_baseline: bool = False
     prints_script: bool = False  # stdout carries the repaired script, so findings go to stderr
     stdin_filename: Path | None = None
+    uses_cache: bool = True
     baselines: dict[Path, Baseline] = field(default_factory=dict)
     reports: dict[Report, None] = field(default_factory=dict)  # scripts may share a sourced file
     repairs: int = 0
@@ -53,7 +52,8 @@ class LintRun:
         except ScriptError as error:
             terminal.show_diagnostics([error.diagnostic])
             return 2
-        with terminal.progress("Linting", len(tasks)) as bar, closing(lint_all(tasks)) as running:
+        running = lint_with_cache(tasks) if self.uses_cache else _lint_afresh(tasks)
+        with terminal.progress("Linting", len(tasks)) as bar, closing(running):
             for task, linted in zip(tasks, running, strict=True):
                 bar.advance(self._take(linted, task.settings))
         self._finish(len(tasks))
@@ -152,6 +152,12 @@ class LintRun:
         offers = {"--fix": fixes["safe"], "--unsafe-fixes": fixes["unsafe"]}
         advice = "".join(f" {flag} repairs {count}." for flag, count in offers.items() if count)
         return f"{checked}: {', '.join(parts)}.{advice}"
+
+
+def _lint_afresh(tasks: Sequence[LintTask]) -> Generator[Linted, None, None]:
+    from transpile.driver.lint_batch import lint_all  # here, since kept results need no analysis
+
+    return lint_all(tasks)
 
 
 def _diff(name: str, repaired: Repaired) -> str:

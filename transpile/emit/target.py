@@ -1,18 +1,22 @@
 """What the driver needs of an output language, and the table of those that `--to` can name."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.emit.source_map import SourceMap
-from transpile.model.job import Job
-from transpile.packs import Rules
-from transpile.rewrite.fold.recipes import Fold
 from transpile.syntax.source import Span
+
+if TYPE_CHECKING:  # every command's flags are built from this module
+    from transpile.model.job import Job
+    from transpile.packs import Rules
+    from transpile.rewrite.fold.recipes import Fold
 
 # By name, so that a command imports only the target that it uses.
 TARGETS = {

@@ -5,7 +5,7 @@ from dataclasses import replace
 from transpile.lint.context import LintContext
 from transpile.lint.engine import check, reports_of
 from transpile.lint.reports import Place, Report
-from transpile.lint.selection import Selection, expand
+from transpile.lint.selection import Selection
 from transpile.model.launch.script_dependencies import use_of_own_folder
 from transpile.syntax.markdown import ShellBlock
 
@@ -36,7 +36,7 @@ def block_reports(block: ShellBlock, context: LintContext, selection: Selection)
         skipped += _NEED_A_JOB
     if use_of_own_folder(context.job):  # the script that is quoted lies elsewhere
         skipped.append("missing-file")
-    selection = replace(selection, rules=selection.rules - expand(skipped))
+    selection = selection.without(skipped)
     reports = reports_of(context, check(context, selection))
     return [in_document(block, one) for one in reports if _applies(block, one)]
 

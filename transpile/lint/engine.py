@@ -6,20 +6,17 @@ from dataclasses import dataclass, replace
 
 from transpile.diagnostics import ScriptError
 from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Label, Severity
+from transpile.lint.finding import Finding, Label
 from transpile.lint.registry import all_rules
 from transpile.lint.report_masking import masked_report
-from transpile.lint.reports import Report, Safety
-from transpile.lint.rule_catalog import INTERNAL_ERROR, UNUSED_IGNORE
+from transpile.lint.reports import Report, Safety, Severity
+from transpile.lint.rule_catalog import INTERNAL_ERROR, SAVED_WITH_LF, UNUSED_IGNORE
 from transpile.lint.selection import Selection
 from transpile.lint.suppression import Suppressions
 from transpile.model.secret_spans import secrets_of
 from transpile.syntax import nodes
 from transpile.syntax.drafts import parse_draft
 from transpile.syntax.source import Source, Span
-
-# Its repair has no edits, since the reader has already taken the CRs out of the text.
-SAVED_WITH_LF = "crlf-line-endings"
 
 
 @dataclass(frozen=True)

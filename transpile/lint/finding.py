@@ -3,16 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, get_args
 
+from transpile.lint.reports import Severity
 from transpile.rewrite.edits import Edit
 from transpile.syntax.source import Span
-
-# error: the job will fail or do the wrong thing, as written.
-# warning: it will under a condition that the message names.
-# hint: shown only when asked for.
-Severity = Literal["error", "warning", "hint"]
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
 
 
 def error_if(certain: bool) -> Severity:

@@ -1,17 +1,23 @@
 """Declares and finds the lint rules. Each is a module in `checks`, and needs no listing."""
 
+from __future__ import annotations
+
 import inspect
-import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from transpile.lint.context import LintContext
-from transpile.lint.finding import Finding, Severity
+from transpile.lint.reports import Severity
+
+if TYPE_CHECKING:
+    from transpile.lint.context import LintContext
+    from transpile.lint.finding import Finding
 
 _PACKAGE = "transpile.lint.checks"
-Check = Callable[[LintContext], Iterable[Finding]]
+Check = Callable[["LintContext"], Iterable["Finding"]]
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,15 @@ def escalating(declared: LintRule) -> LintRule:
 
 
 @cache
+def rule_groups() -> dict[str, str]:
+    """By id. A rule's module is named after it, so none has to be imported."""
+    modules = Path(__file__).with_name("checks").glob("*/[!_.]*.py")
+    return {path.stem.replace("_", "-"): path.parent.name for path in modules}
+
+
+@cache
 def all_rules() -> dict[str, LintRule]:
-    modules = pkgutil.walk_packages(import_module(_PACKAGE).__path__, f"{_PACKAGE}.")
-    found = (value for one in modules for value in vars(import_module(one.name)).values())
+    names = (f"{_PACKAGE}.{group}.{id.replace('-', '_')}" for id, group in rule_groups().items())
+    found = (value for name in names for value in vars(import_module(name)).values())
     rules = {one.id: one for one in found if isinstance(one, LintRule)}
     return dict(sorted(rules.items()))

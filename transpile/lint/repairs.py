@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from transpile.diagnostics import Diagnostic
 from transpile.lint.context import LintContext
-from transpile.lint.engine import SAVED_WITH_LF, RuleFinding, check, reports_of
+from transpile.lint.engine import RuleFinding, check, reports_of
 from transpile.lint.reports import Repaired, Safety
+from transpile.lint.rule_catalog import SAVED_WITH_LF
 from transpile.lint.selection import Selection
 from transpile.model.interpret.analysis import analyze_filled_in
 from transpile.model.job import Job

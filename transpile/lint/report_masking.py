@@ -1,8 +1,8 @@
 """From a finding to a report. All text that lint shows is masked here."""
 
 from transpile.diagnostics import cut_excerpt
-from transpile.lint.finding import Finding, Severity
-from transpile.lint.reports import Place, Report, Safety
+from transpile.lint.finding import Finding
+from transpile.lint.reports import Place, Report, Safety, Severity
 from transpile.secrets import Secrets, secrets_in
 from transpile.secrets.masking import masked_line
 from transpile.syntax.source import Span

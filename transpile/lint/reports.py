@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Literal
+from typing import Literal, get_args
 
-from transpile.lint.finding import Severity
 from transpile.secrets import NO_SECRETS, Secrets
 
+# error: the job will fail or do the wrong thing, as written.
+# warning: it will under a condition that the message names.
+# hint: shown only when asked for.
+Severity = Literal["error", "warning", "hint"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
 Safety = Literal["safe", "unsafe"]
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cache
 
-from transpile.lint.finding import Severity
-from transpile.lint.registry import all_rules
+from transpile.lint.registry import all_rules, rule_groups
+from transpile.lint.reports import Severity
 
 GROUP = "general"
 
@@ -51,12 +51,20 @@ UNUSED_IGNORE = RuleDescription(
 )
 # A file that was not checked must not pass as clean, whatever is selected.
 ALWAYS_SELECTED = frozenset({SYNTAX_ERROR.id, UNREADABLE_FILE.id, INTERNAL_ERROR.id})
+# Its repair has no edits, since the reader has already taken the CRs out of the text.
+SAVED_WITH_LF = "crlf-line-endings"
+_OF_THE_ENGINE = (SYNTAX_ERROR, UNREADABLE_FILE, INTERNAL_ERROR, UNUSED_IGNORE)
+
+
+def groups_by_id() -> dict[str, str]:
+    """Of the same ids as the catalog. No check is loaded."""
+    return {one.id: one.group for one in _OF_THE_ENGINE} | rule_groups()
 
 
 @cache
 def catalog() -> dict[str, RuleDescription]:
     """Every id that a finding can have."""
-    entries = [SYNTAX_ERROR, UNREADABLE_FILE, INTERNAL_ERROR, UNUSED_IGNORE]
+    entries = [*_OF_THE_ENGINE]
     entries += [
         RuleDescription(r.id, r.severity, r.documentation, r.group) for r in all_rules().values()
     ]

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from transpile.diagnostics import Diagnostic, ScriptError
-from transpile.lint.finding import SEVERITIES, Severity
-from transpile.lint.selection import Selection, UnknownRule, expand
+from transpile.lint.reports import SEVERITIES, Severity
+from transpile.lint.selection import Selection, UnknownRule, check_names, expand
 from transpile.syntax.markdown import MARKDOWN_SUFFIXES
 
 if sys.version_info >= (3, 11):
@@ -63,9 +63,9 @@ class SettingsFinder:
             return None
         return self._with_flags(given)
 
-    def wants_document(self, path: Path) -> bool:
+    def wants_document(self, path: str) -> bool:
         """Is it a Markdown file, in a folder whose settings ask for those?"""
-        is_markdown = path.suffix.lower() in MARKDOWN_SUFFIXES
+        is_markdown = os.path.splitext(path)[1].lower() in MARKDOWN_SUFFIXES
         return is_markdown and self._nearest(os.path.dirname(os.path.abspath(path))).markdown
 
     def _nearest(self, folder: str) -> GivenSettings:
@@ -156,7 +156,7 @@ def _check(path: Path, table: object) -> None:
             raise _fault(path, f"`{key}` must be a list of strings")
         elif key in ("select", "ignore"):
             try:
-                expand(value)
+                check_names(value)
             except UnknownRule as error:
                 raise _fault(path, f"in `{key}`, {error}") from None
 

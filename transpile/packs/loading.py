@@ -60,7 +60,7 @@ def builtin_folder() -> Path:
 @cache
 def _load(extra: tuple[Path, ...]) -> Rules:
     entries = dict(_load(extra[:-1]).entries) if extra else {}
-    for path in _pack_files(extra[-1] if extra else builtin_folder()):
+    for path in pack_files(extra[-1] if extra else builtin_folder()):
         for key, entry in _read_pack(path):
             entries[key] = entry
             if extra and isinstance(entry, Framework):
@@ -68,7 +68,7 @@ def _load(extra: tuple[Path, ...]) -> Rules:
     return Rules(entries)
 
 
-def _pack_files(place: Path) -> list[Path]:
+def pack_files(place: Path) -> list[Path]:
     files = [place] if place.is_file() else sorted(place.rglob("*.toml"))
     if not files:
         problem = "holds no .toml rule pack" if place.is_dir() else "no such folder of rule packs"

@@ -1,20 +1,23 @@
 """Reads the files around a script, and remembers which paths the answers depend on."""
 
+from __future__ import annotations
+
 import copy
 import fnmatch
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from transpile.diagnostics import ScriptError
+from transpile.project import disk
 from transpile.project.shared_reads import SharedRead, current_reads
-from transpile.syntax.nodes import Script
-from transpile.syntax.parser import parse
-from transpile.syntax.reading import decode, read_data
+from transpile.syntax.reading import decode, file_refusal
 from transpile.syntax.source import Source
+
+if TYPE_CHECKING:
+    from transpile.syntax.nodes import Script
 
 _Result = TypeVar("_Result")
 
@@ -54,11 +57,11 @@ class Project:
         # Absolute, but with links unresolved, since a link can be pointed elsewhere.
         self.consulted: set[Path] = set()  # read or looked for, whether they exist or not
         self.listed: set[Path] = set()  # folders whose names were searched
+        self.observations = disk.Observations()  # what the disk answered, to be asked again later
         self._unsaved = {
             Path(os.path.realpath(path)): text.encode(errors="surrogateescape")
             for path, text in (unsaved or {}).items()
         }
-        self._scripts: dict[Path, Script | None] = {}
         self._shared = current_reads()
 
     def once(self, work: Callable[..., _Result], *arguments: Hashable) -> _Result:
@@ -66,31 +69,33 @@ class Project:
 
         def first_call() -> SharedRead:
             own = copy.copy(self)
-            own.consulted, own.listed = set(), set()
+            own.consulted, own.listed, own.observations = set(), set(), disk.Observations()
             value = work(own, *arguments)
-            return SharedRead(value, frozenset(own.consulted), frozenset(own.listed))
+            paths = frozenset(own.consulted), frozenset(own.listed)
+            return SharedRead(value, *paths, own.observations)
 
         read = self._shared.get((self.python, work, *arguments), first_call)
         self.consulted |= read.consulted
         self.listed |= read.listed
+        self.observations.borrow(read.observations)
         result: _Result = read.value
         return result
 
     def resolve(self, path: Path) -> Path:
         """The absolute path, with symbolic links followed."""
         self.consulted.add(path.absolute())
-        return Path(os.path.realpath(path))
+        return Path(self.observations.ask(disk.real_path, path))
 
     def is_file(self, path: Path) -> bool:
-        return self._consult(path) is not None or os.path.isfile(path)
+        return self._consult(path) is not None or self.observations.ask(os.path.isfile, path)
 
     def exists(self, path: Path) -> bool:
         """Is there anything of this name, even a broken link?"""
-        return self._consult(path) is not None or os.path.lexists(path)
+        return self._consult(path) is not None or self.observations.ask(os.path.lexists, path)
 
     def is_folder(self, path: Path) -> bool:
         self._consult(path)
-        return os.path.isdir(path)
+        return self.observations.ask(os.path.isdir, path)
 
     def checkout_of(self, folder: Path) -> Path | None:
         """The top of the git checkout that holds an absolute folder."""
@@ -100,10 +105,7 @@ class Project:
         """A regular file's first `limit` bytes, or None if it cannot be read."""
         if (unsaved := self._consult(path)) is not None:
             return unsaved[:limit]
-        if os.path.isfile(path):  # reading a pipe could wait for ever
-            with suppress(OSError), path.open("rb") as file:
-                return file.read(limit)
-        return None
+        return self.observations.ask(disk.first_bytes, path, limit)
 
     def read_text(self, path: Path, limit: int) -> str:
         """The same as text, for a search. Empty if the file cannot be read."""
@@ -116,17 +118,16 @@ class Project:
 
     def read_data(self, path: Path, name: str) -> bytes:
         """The same before it is decoded."""
-        unsaved = self._consult(path)
-        return read_data(path, name) if unsaved is None else unsaved
+        if (unsaved := self._consult(path)) is not None:
+            return unsaved
+        data = self.observations.ask(disk.script_data, path)
+        if isinstance(data, str):
+            raise file_refusal(name, data)
+        return data
 
     def script(self, path: Path) -> Script | None:
         """A script's tree, the same one each time. None if it cannot be read or parsed."""
-        if path not in self._scripts:
-            try:
-                self._scripts[path] = parse(self.read_source(path, str(shown_path(path))))
-            except (ScriptError, OSError):
-                self._scripts[path] = None
-        return self._scripts[path]
+        return self.once(_parsed, path)
 
     def glob(self, folder: Path, pattern: str) -> Iterator[Path]:
         """The files that match a shell pattern from a folder, in order of name."""
@@ -147,13 +148,18 @@ class Project:
 
     def names_in(self, folder: Path) -> list[str]:
         self.listed.add(folder.absolute())
-        names: set[str] = set()
-        with suppress(OSError, ValueError):
-            real = os.path.realpath(folder)
-            below = (path.relative_to(real) for path in self._unsaved if path.is_relative_to(real))
-            names.update(part for path in below for part in path.parts[:1])
-            names.update(os.listdir(folder))
-        return sorted(names)
+        names = self.observations.ask(disk.names_in, folder)
+        if not self._unsaved or "\0" in str(folder):
+            return names
+        real = os.path.realpath(folder)
+        below = (path.relative_to(real) for path in self._unsaved if path.is_relative_to(real))
+        return sorted({*names, *(part for path in below for part in path.parts[:1])})
+
+    def tree_of(self, top: Path) -> dict[str, list[str]]:
+        """The names of the saved files in a folder and in each one below it, up to a limit."""
+        tree = self.observations.ask(disk.tree_of, top)
+        self.listed.update(Path(folder).absolute() for folder in (str(top), *tree))
+        return tree
 
     def _consult(self, path: Path) -> bytes | None:
         """Remember the path. Returns its unsaved text, if it has any."""
@@ -161,3 +167,12 @@ class Project:
         if not self._unsaved or "\0" in str(path):
             return None
         return self._unsaved.get(Path(os.path.realpath(path)))
+
+
+def _parsed(project: Project, path: Path) -> Script | None:
+    from transpile.syntax.parser import parse  # lint needs no parser while its cache holds
+
+    try:
+        return parse(project.read_source(path, str(shown_path(path))))
+    except (ScriptError, OSError):
+        return None

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 
 from transpile.project.files import Project, own_folders
-from transpile.project.tree_search import MOST_FILES, files_below
 
 PACKAGE_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _TOP_FILES = (*PACKAGE_FILES, "transpile.toml", "requirements.txt")
@@ -31,12 +29,12 @@ def folders_to_top(project: Project, folder: Path) -> list[Path]:
 
 def files_called(project: Project, top: Path, name: str) -> Sequence[Path]:
     """The repository's files with a name, in any folder."""
-    return project.once(_files_by_name, top).get(name, ())
+    return [Path(folder, name) for folder in project.once(_folders_by_file, top).get(name, ())]
 
 
-def _files_by_name(project: Project, top: Path) -> Mapping[str, Sequence[Path]]:
+def _folders_by_file(project: Project, top: Path) -> Mapping[str, Sequence[str]]:
     found = defaultdict(list)
-    for file in islice(files_below(top), MOST_FILES):
-        found[file.name].append(file)
-        project.listed.add(file.parent)
+    for folder, names in project.tree_of(top).items():
+        for name in names:
+            found[name].append(folder)
     return dict(found)

@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from transpile.project.disk import Observations
+
 
 class SharedRead(NamedTuple):
     value: Any
     consulted: frozenset[Path]
     listed: frozenset[Path]
+    observations: Observations
 
 
 class SharedReads:

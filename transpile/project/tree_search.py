@@ -7,11 +7,9 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from transpile.project.disk import MOST_FILES, folders_below
 from transpile.project.files import Project
 
-_SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
-_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
-MOST_FILES = 50_000
 _MOST_BYTES = 200 << 20
 _LARGEST_FILE = 1 << 20
 _PLAIN_NAME = re.compile(r"[\w.+@-]+")
@@ -23,14 +21,8 @@ class NamingFiles(NamedTuple):
     complete: bool  # False if the search reached its bounds
 
 
-def files_below(folder: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[Path]:
-    """In order of name, without version control's folders and installed environments."""
-    for parent, folders, files in os.walk(folder, onerror=on_error):
-        if parent != str(folder) and not _ENVIRONMENT_MARKERS.isdisjoint((*folders, *files)):
-            folders.clear()
-            continue
-        folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)
-        yield from (Path(parent, name) for name in sorted(files))
+def files_below(top: Path) -> Iterator[Path]:
+    return (Path(folder, name) for folder, names in folders_below(str(top)) for name in names)
 
 
 def files_naming(

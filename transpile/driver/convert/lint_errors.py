@@ -1,16 +1,16 @@
 """The lint errors of a script, which a faithful conversion copies."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.lint_baseline import Baseline
 from transpile.lint.context import LintContext
-from transpile.lint.engine import SAVED_WITH_LF, check, reports_of
+from transpile.lint.engine import check, reports_of
 from transpile.lint.formats.message_text import brief_message
 from transpile.lint.registry import all_rules
 from transpile.lint.reports import Report
+from transpile.lint.rule_catalog import SAVED_WITH_LF, catalog
 from transpile.lint.settings import GivenSettings, LintSettings, SettingsFinder
 from transpile.model.interpret.analysis import analyze
 from transpile.model.job import Job
@@ -52,7 +52,7 @@ def _errors(job: Job, settings: LintSettings) -> list[Report]:
         job = analyze(job.script, rules=rules, project=job.project)
     context = LintContext(job, rules)
     grave = {one.id for one in all_rules().values() if one.severity == "error" or one.escalates}
-    selection = replace(settings.selection, rules=settings.selection.rules & grave)
+    selection = settings.selection.without(catalog().keys() - grave)
     found = [one for one in check(context, selection) if one.severity == "error"]
     return list(reports_of(context, found)) if found else []
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from transpile.emit.target import TARGETS, Target, load_target
-from transpile.packs import load_rules
 
 LauncherName = Literal["torchrun", "mpirun", "srun"]
 
@@ -41,6 +40,8 @@ class Options:
 
     def check(self) -> None:
         """Raises ValueError if they make no sense, and ScriptError for a faulty rule pack."""
+        from transpile.packs import load_rules  # here, so that `transpile lint` starts without it
+
         if self.to not in TARGETS:
             raise ValueError(f"for --to, choose from {', '.join(TARGETS)}")
         entries = load_rules(self.packs).entries

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from transpile.diagnostics import Diagnostic
 from transpile.emit.header import read_generated
-from transpile.model.index.shebang import read_shebang
-from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.project import Project
-from transpile.project.tree_search import files_below
+from transpile.project.disk import folders_below
 from transpile.syntax.reading import decode
+from transpile.syntax.script_files import SCRIPT_SUFFIXES, shell_command
 from transpile.syntax.source import Source
 
 
@@ -57,7 +56,7 @@ class InputScript:
 def find_scripts(
     paths: Iterable[Path],
     select: Callable[[Sequence[InputScript]], list[InputScript]] = list,
-    also: Callable[[Path], bool] = lambda path: False,
+    also: Callable[[str], bool] = lambda path: False,
 ) -> tuple[list[InputScript], list[Diagnostic]]:
     """Each script once, in a fixed order, and an error for each folder that cannot be used.
 
@@ -67,14 +66,17 @@ def find_scripts(
     """
     found: dict[str, InputScript] = {}
     errors: list[Diagnostic] = []
+
+    def is_wanted(path: str) -> bool:
+        return also(path) or is_script(path)
+
     for given in paths:
         if os.path.isdir(given):
             known_errors = len(errors)
             start = len(given.parts)
             scripts = [
                 InputScript(path, Path(*path.parts[start:]), searched=given)
-                for path in _search(given, errors)
-                if also(path) or is_script(path)
+                for path in map(Path, filter(is_wanted, _search(given, errors)))
             ]
             if not scripts and len(errors) == known_errors:
                 errors.append(Diagnostic("error", "no shell scripts in this folder", str(given)))
@@ -87,19 +89,20 @@ def find_scripts(
     return _kept_apart({path: one for path, one in found.items() if one in selected}), errors
 
 
-def is_script(path: Path) -> bool:
+def is_script(path: Path | str) -> bool:
     """Does a search of its folder pick this file?"""
-    if path.suffix in SCRIPT_SUFFIXES:
+    suffix = os.path.splitext(path)[1]
+    if suffix in SCRIPT_SUFFIXES:
         # A broken link is picked, to be reported. A pipe would block its reader.
         return os.path.isfile(path) or not os.path.exists(path)
-    if path.suffix == ".py" or not os.path.isfile(path):  # a shebang there is a stray copy
+    if suffix == ".py" or not os.path.isfile(path):  # a shebang there is a stray copy
         return False
     try:
-        with path.open("rb") as file:
-            shebang = read_shebang(file.readline(256).decode("utf-8-sig", "replace"))
+        with open(path, "rb") as file:
+            shell, _ = shell_command(file.readline(256).decode("utf-8-sig", "replace"))
     except OSError:
         return False
-    return shebang is not None and shebang.shell in ("sh", "bash", "dash")
+    return shell in ("sh", "bash", "dash")
 
 
 def is_folded_launcher(path: Path | None) -> bool:
@@ -107,12 +110,13 @@ def is_folded_launcher(path: Path | None) -> bool:
     return earlier is not None and earlier.is_folded
 
 
-def _search(folder: Path, errors: list[Diagnostic]) -> Iterator[Path]:
+def _search(folder: Path, errors: list[Diagnostic]) -> Iterator[str]:
     def report(error: OSError) -> None:
         message = f"cannot search this folder: {error.strerror}"
         errors.append(Diagnostic("error", message, str(Path(error.filename))))
 
-    return files_below(folder, report)
+    for parent, names in folders_below(str(folder), report):
+        yield from (os.path.join(parent, name) for name in names)
 
 
 def _kept_apart(found: dict[str, InputScript]) -> list[InputScript]:

@@ -11,8 +11,8 @@ from transpile.model.ir.values import Field, Value
 from transpile.model.job import Call, Job
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option, known_end
-from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.model.launch.script_starts import ProgramStart, detour_to, start_of
+from transpile.syntax.script_files import SCRIPT_SUFFIXES
 
 _SETTINGS_SUFFIXES = (".yaml", ".yml", ".toml", ".py", ".gin", ".jinja", ".jinja2")
 _SETTINGS_OPTION = re.compile(r"(?i)conf|cfg|deepspeed|recipe|template|zero|fsdp")

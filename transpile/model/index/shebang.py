@@ -7,8 +7,7 @@ from pathlib import PurePosixPath
 
 from transpile.model.index.shell_options import set_changes
 from transpile.syntax import nodes as n
-
-_SHELL = re.compile(r"[a-z]*sh")
+from transpile.syntax.script_files import shell_command
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,7 @@ def read_shebang(text: str) -> Shebang | None:
     if not text.startswith("#!"):
         return None
     line = text.partition("\n")[0]
-    words = line[2:].split()
-    for place, word in enumerate(words):
-        if _SHELL.fullmatch(name := PurePosixPath(word).name):
-            return Shebang(line, name, tuple(words[place + 1 :]))
-    return Shebang(line, None, ())
+    return Shebang(line, *shell_command(line))
 
 
 def usage_says_sh(script: n.Script, strings: Iterable[n.DoubleQuoted]) -> bool:

@@ -17,10 +17,10 @@ from transpile.model.ir.fields import Fields, unsplit
 from transpile.model.ir.values import NEVER, Field, Text, Value, render
 from transpile.model.job import Call
 from transpile.syntax import nodes
+from transpile.syntax.script_files import SCRIPT_SUFFIXES
 
 _SHELLS = frozenset(("bash", "sh", "dash", "zsh", "ksh"))
-_SCRIPT_SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch", ".sub", ".pbs")
-_NAME_ENDINGS = ("sh", *_SCRIPT_SUFFIXES)  # of a shell or a script
+_NAME_ENDINGS = ("sh", *SCRIPT_SUFFIXES)  # of a shell or a script
 # Programs that take a script's name without running it.
 _HANDLES_FILES = frozenset(
     [
@@ -87,7 +87,7 @@ def follow_started(shell: Shell, call: Call) -> None:
         if text.rpartition("/")[2] in _SHELLS and _follow_shell(shell, call, words[index + 1 :]):
             return
         named = (
-            text.endswith(_SCRIPT_SUFFIXES)
+            text.endswith(SCRIPT_SUFFIXES)
             and "=" not in text
             and " " not in text.rpartition("/")[2]
         )

@@ -14,8 +14,6 @@ from transpile.model.ir.shapes import PATH
 from transpile.model.ir.values import ALWAYS, Field, Origin, Symbol, Text, Value, render
 from transpile.model.job import Job, Reference
 from transpile.model.launch.script_names import (
-    BATCH_SUFFIXES,
-    SCRIPT_SUFFIXES,
     files_named,
     may_name_script,
     own_calls,
@@ -27,6 +25,7 @@ from transpile.model.launch.script_names import (
 )
 from transpile.model.launch.script_uses import checked_paths, paths_in_input
 from transpile.syntax import nodes
+from transpile.syntax.script_files import BATCH_SUFFIXES, SCRIPT_SUFFIXES
 
 _MOST_NAMES = 16
 _FILE_NAME = re.compile(r"[\w.+*${}-]+\.\w+")

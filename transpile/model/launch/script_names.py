@@ -15,9 +15,7 @@ from transpile.model.ir.shapes import cut
 from transpile.model.job import Call, Job
 from transpile.model.launch.options import known_end
 from transpile.model.launch.script_starts import ProgramStart, start_of
-
-BATCH_SUFFIXES = (".slurm", ".sbatch", ".sub", ".pbs")
-SCRIPT_SUFFIXES = (".sh", ".bash", *BATCH_SUFFIXES)
+from transpile.syntax.script_files import SCRIPT_SUFFIXES
 
 _SUBMIT_FOLDERS = ("SLURM_SUBMIT_DIR", "PBS_O_WORKDIR")
 _SEPARATOR = re.compile(r"""[\s=,;&|'"()<>]""")

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 
+from transpile.project.disk import MOST_FILES
 from transpile.project.files import FileLine, Project
 from transpile.project.hydra.python_names import ModuleNames
 from transpile.project.python.installed import installed_roots
 from transpile.project.python.modules import LARGEST_MODULE
-from transpile.project.tree_search import MOST_FILES, files_below
 
 _MOST_BYTES = 64 << 20
 _PYTHON_USES = (
@@ -41,10 +40,9 @@ def code_folders(project: Project, file: Path, roots: tuple[Path, ...]) -> CodeF
 def _texts(project: Project, folder: Path) -> Mapping[Path, bytes] | None:
     """None if there is too much to read."""
     texts, size = {}, 0
-    files = list(islice(files_below(folder), MOST_FILES + 1))
+    files = [Path(one, name) for one, names in project.tree_of(folder).items() for name in names]
     for file in files:
         if file.suffix in (".py", ".yaml"):
-            project.listed.add(file.parent)
             texts[file] = project.read_bytes(file, LARGEST_MODULE) or b""
             if (size := size + len(texts[file])) > _MOST_BYTES:
                 return None

@@ -7,7 +7,6 @@ from transpile.model.ir.facts import Step
 from transpile.model.ir.values import with_holes
 from transpile.model.job import Reference
 from transpile.model.launch.accelerator import tokens, vendor_branches
-from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.rewrite.ports.accelerators.port_context import PortContext
 from transpile.rewrite.ports.accelerators.toolkit_paths import activates
 from transpile.rewrite.ports.accelerators.value_choices import without_choices
@@ -15,6 +14,7 @@ from transpile.rewrite.ports.accelerators.vendor_variables import is_foreign
 from transpile.rewrite.ports.accelerators.wording import series
 from transpile.rewrite.ports.port_comments import PortComment
 from transpile.syntax import nodes
+from transpile.syntax.script_files import SCRIPT_SUFFIXES
 from transpile.syntax.source import Source, Span
 
 _RULE = "accelerator/other-file"

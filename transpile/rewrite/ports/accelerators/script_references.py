@@ -4,9 +4,9 @@ from transpile.model.files.locations import file_targets
 from transpile.model.ir.values import with_holes
 from transpile.model.job import Job, Reference
 from transpile.model.launch.launches import Launch
-from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.rewrite.ports.accelerators.value_choices import without_choices
 from transpile.syntax import nodes
+from transpile.syntax.script_files import SCRIPT_SUFFIXES
 
 
 def other_scripts(job: Job, launches: list[Launch]) -> dict[Reference, list[nodes.Script]]:

@@ -8,7 +8,6 @@ from transpile.model.ir import values as ir
 from transpile.model.job import Call
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.layers import Layer
-from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.packs.accelerators import Accelerator
 from transpile.rewrite.edits import Edit, Fix
 from transpile.rewrite.ports.accelerators import other_files, remote_starts, toolkit_paths
@@ -22,6 +21,7 @@ from transpile.rewrite.ports.accelerators.value_choices import without_choices
 from transpile.rewrite.ports.accelerators.wording import series
 from transpile.rewrite.ports.port_comments import MARK, PortComment
 from transpile.syntax import nodes
+from transpile.syntax.script_files import SCRIPT_SUFFIXES
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name, literal_text
 

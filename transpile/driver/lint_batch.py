@@ -1,6 +1,6 @@
 """Lint many scripts on all cores, each under its own settings."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -59,11 +59,16 @@ def _load_before_forking() -> None:
 
 def _pack_records(packs: tuple[Path, ...]) -> frozenset[str]:
     project = Project()
-    for place in (builtin_folder(), *packs):
+    depend_on_packs(project, (builtin_folder(), *packs))
+    return project.observations.records()
+
+
+def depend_on_packs(project: Project, places: Iterable[Path]) -> None:
+    """Packs load their own files, so a project has to be shown them. Raises ScriptError."""
+    for place in places:
         project.tree_of(place)
         for file in pack_files(place):
             project.read_bytes(file, MAX_BYTES)
-    return project.observations.records()
 
 
 def _observe(task: LintTask) -> _Observed:

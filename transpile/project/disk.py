@@ -6,7 +6,7 @@ Time stamps would not tell: a cluster's file system may keep only whole seconds.
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 from functools import cache, cached_property
 from hashlib import sha256
@@ -89,27 +89,43 @@ class Observations:
 
     def __init__(self) -> None:
         self._answers: set[tuple[Any, ...]] = set()
+        self._consulted: set[Path] = set()
+        self._listed: set[Path | str] = set()
         self._borrowed: set[Observations] = set()
 
     def ask(self, question: Callable[..., _Answer], path: Path, *limit: int) -> _Answer:
         answer = question(str(path), *limit)
         self._answers.add((_digest(answer), _NAMES[question], str(path), *limit))
+        (self._listed if question in (names_in, tree_of) else self._consulted).add(path)
+        if isinstance(answer, dict):
+            self._listed.update(answer)
         return answer
 
     def borrow(self, other: "Observations") -> None:
         """Depend on finished work too."""
         if other not in self._borrowed:
-            self._borrowed |= other._borrowed
-            if other._answers:
-                self._borrowed.add(other)
+            self._borrowed |= {other, *other._borrowed}
+
+    def consulted(self) -> set[Path]:
+        """What was read or looked for. Links are not resolved, since they may be changed."""
+        return _absolute(one._consulted for one in (self, *self._borrowed))
+
+    def listed(self) -> set[Path]:
+        """The folders whose names were searched."""
+        return _absolute(one._listed for one in (self, *self._borrowed))
 
     def records(self) -> frozenset[str]:
         """As text, once the work is finished. Work that scripts share has a record of its own."""
-        return frozenset(one._record for one in (self, *self._borrowed))
+        return frozenset(one._record for one in (self, *self._borrowed) if one._answers)
 
     @cached_property
     def _record(self) -> str:
         return json.dumps(sorted(self._answers))
+
+
+def _absolute(groups: Iterable[Set[Path | str]]) -> set[Path]:
+    paths = set[Path | str]().union(*groups)
+    return {(Path(one) if isinstance(one, str) else one).absolute() for one in paths}
 
 
 class Replay:

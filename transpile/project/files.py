@@ -54,47 +54,47 @@ class Project:
         python: Path | None = None,
     ) -> None:
         self.python = python
-        # Absolute, but with links unresolved, since a link can be pointed elsewhere.
-        self.consulted: set[Path] = set()  # read or looked for, whether they exist or not
-        self.listed: set[Path] = set()  # folders whose names were searched
-        self.observations = disk.Observations()  # what the disk answered, to be asked again later
+        self.observations = disk.Observations()
         self._unsaved = {
             Path(os.path.realpath(path)): text.encode(errors="surrogateescape")
             for path, text in (unsaved or {}).items()
         }
         self._shared = current_reads()
 
+    @property
+    def consulted(self) -> set[Path]:
+        """The absolute paths that were read or looked for, whether they exist or not."""
+        return self.observations.consulted()
+
+    @property
+    def listed(self) -> set[Path]:
+        return self.observations.listed()
+
     def once(self, work: Callable[..., _Result], *arguments: Hashable) -> _Result:
         """The result of `work(project, *arguments)`, which is called once for a whole run."""
 
         def first_call() -> SharedRead:
             own = copy.copy(self)
-            own.consulted, own.listed, own.observations = set(), set(), disk.Observations()
-            value = work(own, *arguments)
-            paths = frozenset(own.consulted), frozenset(own.listed)
-            return SharedRead(value, *paths, own.observations)
+            own.observations = disk.Observations()
+            return SharedRead(work(own, *arguments), own.observations)
 
         read = self._shared.get((self.python, work, *arguments), first_call)
-        self.consulted |= read.consulted
-        self.listed |= read.listed
         self.observations.borrow(read.observations)
         result: _Result = read.value
         return result
 
     def resolve(self, path: Path) -> Path:
         """The absolute path, with symbolic links followed."""
-        self.consulted.add(path.absolute())
         return Path(self.observations.ask(disk.real_path, path))
 
     def is_file(self, path: Path) -> bool:
-        return self._consult(path) is not None or self.observations.ask(os.path.isfile, path)
+        return self._unsaved_text(path) is not None or self.observations.ask(os.path.isfile, path)
 
     def exists(self, path: Path) -> bool:
         """Is there anything of this name, even a broken link?"""
-        return self._consult(path) is not None or self.observations.ask(os.path.lexists, path)
+        return self._unsaved_text(path) is not None or self.observations.ask(os.path.lexists, path)
 
     def is_folder(self, path: Path) -> bool:
-        self._consult(path)
         return self.observations.ask(os.path.isdir, path)
 
     def checkout_of(self, folder: Path) -> Path | None:
@@ -103,7 +103,7 @@ class Project:
 
     def read_bytes(self, path: Path, limit: int) -> bytes | None:
         """A regular file's first `limit` bytes, or None if it cannot be read."""
-        if (unsaved := self._consult(path)) is not None:
+        if (unsaved := self._unsaved_text(path)) is not None:
             return unsaved[:limit]
         return self.observations.ask(disk.first_bytes, path, limit)
 
@@ -118,7 +118,7 @@ class Project:
 
     def read_data(self, path: Path, name: str) -> bytes:
         """The same before it is decoded."""
-        if (unsaved := self._consult(path)) is not None:
+        if (unsaved := self._unsaved_text(path)) is not None:
             return unsaved
         data = self.observations.ask(disk.script_data, path)
         if isinstance(data, str):
@@ -147,7 +147,6 @@ class Project:
                 yield from self.matches(folder / name, rest)
 
     def names_in(self, folder: Path) -> list[str]:
-        self.listed.add(folder.absolute())
         names = self.observations.ask(disk.names_in, folder)
         if not self._unsaved or "\0" in str(folder):
             return names
@@ -157,16 +156,12 @@ class Project:
 
     def tree_of(self, top: Path) -> dict[str, list[str]]:
         """The names of the saved files in a folder and in each one below it, up to a limit."""
-        tree = self.observations.ask(disk.tree_of, top)
-        self.listed.update(Path(folder).absolute() for folder in (str(top), *tree))
-        return tree
+        return self.observations.ask(disk.tree_of, top)
 
-    def _consult(self, path: Path) -> bytes | None:
-        """Remember the path. Returns its unsaved text, if it has any."""
-        self.consulted.add(path.absolute())
+    def _unsaved_text(self, path: Path) -> bytes | None:
         if not self._unsaved or "\0" in str(path):
             return None
-        return self._unsaved.get(Path(os.path.realpath(path)))
+        return self._unsaved.get(self.resolve(path))
 
 
 def _parsed(project: Project, path: Path) -> Script | None:

@@ -39,9 +39,15 @@ def is_common_input(project: Project, script: Path, name: str) -> bool:
 
 def is_made(project: Project, script: Path, name: str) -> bool:
     """Does a file around the script write a file of this name, or clone such a folder?"""
+    own, folders = project.resolve(script), _folders_around(project, script)
+    return any(file != own for one in folders for file in project.once(_makers_in, one, name))
+
+
+def _makers_in(project: Project, folder: Path, name: str) -> list[Path]:
     end = rf"{re.escape(name)}(?![\w-])"
     making = re.compile(rf"""(?:> ?["']?\S*|clone\b.*[ /]){end}|{end}["'], *["']w""")
-    return any(name in text and making.search(text) for _, text in _texts_around(project, script))
+    texts = project.once(_texts_in, folder)
+    return [file for file, text in texts if name in text and making.search(text)]
 
 
 def clones_another_repository(project: Project, script: Path) -> bool:
@@ -60,11 +66,15 @@ def texts_beside(project: Project, script: Path | None) -> dict[str, str]:
 
 
 def _texts_around(project: Project, script: Path) -> Iterator[tuple[Path, str]]:
-    """From the script's folder and those above, and from the workflows of the repository."""
-    script = project.resolve(script)
-    if folders := folders_to_top(project, script.parent):
-        for place in (*folders, folders[-1] / ".github/workflows"):
-            yield from (one for one in project.once(_texts_in, place) if one[0] != script)
+    own = project.resolve(script)
+    for folder in _folders_around(project, script):
+        yield from (one for one in project.once(_texts_in, folder) if one[0] != own)
+
+
+def _folders_around(project: Project, script: Path) -> list[Path]:
+    """The script's folder and those above, and that of the repository's workflows."""
+    folders = folders_to_top(project, project.resolve(script).parent)
+    return [*folders, folders[-1] / ".github/workflows"] if folders else []
 
 
 def _gives(text: str, name: str) -> bool:

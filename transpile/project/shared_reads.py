@@ -15,8 +15,6 @@ from transpile.project.disk import Observations
 
 class SharedRead(NamedTuple):
     value: Any
-    consulted: frozenset[Path]
-    listed: frozenset[Path]
     observations: Observations
 
 
@@ -37,7 +35,7 @@ class SharedReads:
         self._known = {
             key: read
             for key, read in self._known.items()
-            if read.consulted.isdisjoint(changed) and read.listed.isdisjoint(changed)
+            if changed.isdisjoint(read.observations.consulted() | read.observations.listed())
         }
 
     @contextmanager

@@ -9,9 +9,9 @@ from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
-from transpile.model.launch.script_names import SCRIPT_SUFFIXES
 from transpile.syntax.languages import has_shell_shebang
 from transpile.syntax.markdown import MARKDOWN_SUFFIXES
+from transpile.syntax.script_files import SCRIPT_SUFFIXES
 
 _BOM = "\ufeff"
 _SHELL_LANGUAGES = frozenset({"shellscript", "sh", "bash", "shell", "slurm", "sbatch", "pbs"})

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.files.script_search import InputScript
-from transpile.driver.lint_batch import LintTask, context_of, lint
+from transpile.driver.lint_batch import context_of, lint
+from transpile.driver.lint_tasks import LintTask
 from transpile.lint.context import LintContext
 from transpile.lint.engine import crash_message
 from transpile.lint.reports import Repaired, Report

@@ -1,7 +1,6 @@
 """Lint's repairs as the protocol's code actions."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from difflib import SequenceMatcher
 from os.path import commonprefix
 
@@ -10,6 +9,7 @@ from lsprotocol import types as lsp
 from transpile.lint.engine import check
 from transpile.lint.formats.message_text import readable
 from transpile.lint.reports import Report
+from transpile.lint.selection import Selection
 from transpile.rewrite.edits import Fix, apply_fixes
 from transpile.server.buffers import Buffer
 from transpile.server.checked_script import CheckedScript
@@ -50,7 +50,7 @@ def _quick_fixes(
     """Reports hold no edits, so the rule is asked again."""
     if (context := script.context) is None:
         return
-    selection = replace(script.task.settings.selection, rules=frozenset({report.rule}))
+    selection = Selection.of([report.rule])
     for found in check(context, selection):
         span, repair = found.finding.span, found.finding.repair
         if repair is None or (span.line, span.column) != (report.place.line, report.place.column):

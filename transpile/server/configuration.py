@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.driver.lint_baseline import Baseline
+from transpile.driver.lint_batch import depend_on_packs
 from transpile.lint.settings import SETTINGS_FILES, GivenSettings, LintSettings, SettingsFinder
 from transpile.packs.loading import forget_packs, load_rules
 from transpile.project import Project
-from transpile.project.tree_search import files_below
 
 
 class Configuration(NamedTuple):
@@ -23,7 +23,8 @@ def configuration_of(project: Project, script: Path | None) -> Configuration:
 
 def _read(project: Project, script: Path | None) -> Configuration:
     folders = (script or Path("-")).absolute().parents
-    project.consulted.update(folder / name for folder in folders for name in SETTINGS_FILES)
+    for path in (folder / name for folder in folders for name in SETTINGS_FILES):
+        project.exists(path)  # so that it is watched
     try:
         settings = SettingsFinder(GivenSettings()).settings_for(script)
         if settings is None:
@@ -32,15 +33,13 @@ def _read(project: Project, script: Path | None) -> Configuration:
             _reload_packs(project, settings.packs)
         if settings.baseline is None:
             return Configuration(settings)
-        project.consulted.add(settings.baseline)
+        project.exists(settings.baseline)
         return Configuration(settings, Baseline(settings.baseline))
     except ScriptError as error:
         return Configuration(None, fault=error.diagnostic)
 
 
 def _reload_packs(project: Project, places: tuple[Path, ...]) -> None:
-    files = [file for place in places for file in files_below(place)]
-    project.consulted.update(places, files)
-    project.listed.update(places, (file.parent for file in files))
+    depend_on_packs(project, places)
     forget_packs()
     load_rules(places)

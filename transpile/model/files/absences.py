@@ -56,7 +56,7 @@ def absence_of(job: Job, needed: NeededFile) -> Absence | None:
     if missing > len(named):  # the working folder is not there either
         return None
     inputs = _inputs_of(needed)
-    respelt = _respelt(project, target.path, missing)
+    respelt = project.once(_respelt, target.path, missing)
     misspelt = respelt is not None and _is_misspelling(target.path, respelt)
     if not misspelt and _is_supplied(job, target.path.parts[-missing], inputs):
         return None
@@ -131,7 +131,8 @@ def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None
         return None
     fewest = min(_missing_parts(job.project, one.path) for one in inside)
     nearest = [one for one in inside if _missing_parts(job.project, one.path) == fewest]
-    return next((one for one in nearest if _respelt(job.project, one.path, fewest)), nearest[0])
+    respelt = (one for one in nearest if job.project.once(_respelt, one.path, fewest))
+    return next(respelt, nearest[0])
 
 
 def _may_exist(project: Project, path: Path) -> bool:

@@ -1,8 +1,9 @@
 """Which declared option was meant by one that is not declared."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 
 from transpile.lint.similar_names import (
     is_acronym,
@@ -34,6 +35,28 @@ def near_miss(flag: str, names: Collection[str]) -> str | None:
         if len(differing) == 1 and _is_slip(*differing[0], vocabulary):
             return name
     return None
+
+
+def may_be_mistyped(flag: str, names: tuple[str, ...]) -> bool:
+    """False if it is no near miss and no glued name, among any part of a long list of names."""
+    alike = (name for shape in _shapes(flag) for name in _by_shape(names).get(shape, ()))
+    return "/" in flag or "--" in flag[1:] or any(near_miss(flag, [name]) for name in alike)
+
+
+@lru_cache(32)
+def _by_shape(names: tuple[str, ...]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for name in names:
+        for shape in _shapes(name):
+            found[shape].append(name)
+    return found
+
+
+def _shapes(name: str) -> list[str]:
+    """`--seq-len` has `seqlen`, `* len` and `seq *`. A near miss shares one."""
+    words = _words(name)
+    gapped = ((*words[:at], "*", *words[at + 1 :]) for at in range(len(words)))
+    return ["".join(words), *map(" ".join, gapped)]
 
 
 def glued_name(flag: str, names: Collection[str]) -> str | None:

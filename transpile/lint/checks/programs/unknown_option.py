@@ -11,7 +11,12 @@ from transpile.lint.checks.programs._command_lines import (
     tables_of,
     where,
 )
-from transpile.lint.checks.programs._option_names import glued_name, near_miss, nearest_name
+from transpile.lint.checks.programs._option_names import (
+    glued_name,
+    may_be_mistyped,
+    near_miss,
+    nearest_name,
+)
 from transpile.model.files.arguments import GivenArgument
 from transpile.model.files.interfaces import CommandLine
 from transpile.project.python.interface import DeclaredOption
@@ -47,6 +52,10 @@ def _unknown(context: LintContext, line: CommandLine, argument: GivenArgument) -
     # An option of a sourced file is reported where this one reads its variable.
     if (span := context.own_span(word.span, *(read.span for read in word.via))) is None:
         return
+    is_ignored = interface.leftovers == "ignored" and not interface.gaps
+    is_sure = is_ignored or refuses_strangers(interface)
+    if not (is_sure or may_be_mistyped(flag, tuple(interface.by_spelling))):
+        return
     given = {one.declaration for one in line.arguments.given}
     names = [name for name, one in interface.by_spelling.items() if one not in given]
     slip = near_miss(flag, names)
@@ -59,7 +68,7 @@ def _unknown(context: LintContext, line: CommandLine, argument: GivenArgument) -
         severity = "warning"
         if interface.gaps:
             message = f"{flag} is not among the options that {line.callee.name} is seen to declare"
-    elif interface.leftovers == "ignored" and not interface.gaps:
+    elif is_ignored:
         severity, message = "hint", f"{message}, and ignores it"
     else:
         return

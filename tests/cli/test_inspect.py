@@ -155,3 +155,56 @@ def test_counts_from_files(inspect, tmp_path):
     assert "nodes" not in launch["topology"]
     assert launch["full_topology"]["nodes"]["file"] == {"path": "hosts", "line": 2}
     assert launch["settings"][1]["batch_sizes"]["train_batch_size"]["text"] == "64"
+
+
+def test_a_test_that_changes_nothing_is_no_condition(inspect):
+    text = """\
+if [ "$MODE" = a ]; then echo a; elif [ "$MODE" = b ]; then echo b; else echo c; fi
+[ "$TP" = 1 ] && export SINGLE=1
+python t.py --tp $TP
+"""
+    shown = lines(inspect(text))
+    assert shown[-4:] == ['SINGLE=1 if $TP is "1"', "Command", "python t.py", "--tp $TP"]
+    launches = json.loads(inspect(text, "--format", "json"))["launches"]
+    assert sorted(one["when"] for one in launches) == [[['$TP is "1"']], [['$TP is not "1"']]]
+
+
+def test_an_option_loop_is_named_and_later_tests_are_of_its_variables(inspect):
+    text = """\
+LR=1e-4 MODE=plain
+while [ $# -gt 0 ]; do
+    case $1 in --lr) LR=$2; shift;; --mode) MODE=$2; shift;; esac; shift
+done
+[ "$MODE" = fast ] && export FAST=1
+python t.py --lr $LR
+"""
+    shown = lines(inspect(text))
+    assert 'FAST=1 if $MODE is "fast"' in shown
+    assert sorted(shown[-2:]) == [
+        "--lr $LR depending on the loop on line 2",
+        "--lr 1e-4 depending on the loop on line 2",
+    ]
+
+
+def test_a_name_made_of_many_settings_is_one_row(inspect):
+    settings = "".join(f'S{n}=a; [ "$V{n}" = y ] && S{n}=b\n' for n in range(5))
+    shown = lines(inspect(settings + "python t.py --save out/$S0-$S1-$S2-$S3-$S4"))
+    assert shown[-2] == "python t.py" and shown[-1].startswith("--save out/$S0-$S1-$S2-$S3-$S4")
+
+
+def test_a_batch_size_in_a_written_file_has_the_condition_of_its_variable(inspect):
+    others = "".join(f'[ "$V{n}" = y ] && export E{n}=1\n' for n in range(8))
+    text = f"""{others}B=8; [ "$1" = big ] && B=64
+cat > ds.json <<END
+{{"train_batch_size": $B}}
+END
+deepspeed t.py --deepspeed_config ds.json
+"""
+    assert 'train_batch_size: 64 if $1 is "big"' in lines(inspect(text))
+
+
+def test_a_started_script_reads_the_known_arguments(inspect, tmp_path):
+    loop = "for p in $*; do [[ $p == --data=* ]] && D=${p#*=}; done"
+    (tmp_path / "c.sh").write_text(f"{loop}\npython t.py --data $D\n")
+    shown = lines(inspect('mpirun -np 8 bash -c "bash c.sh $(hostname) --data=/d"'))
+    assert shown[-1].startswith("--data /d from D")

@@ -23,9 +23,7 @@ class WrittenText(NamedTuple):
 
 def written_text(job: Job, launch: Launch, name: ir.Value, option: str) -> WrittenText | None:
     """None if no earlier command touches the file. Those that give it to `option` only read it."""
-    # A Path records each decision that it is asked for, so the launch's own is copied.
-    decided = {key: step.decision.holds for key, step in launch.paths[0].steps.items()}
-    path, file = Path(decided, None), _FileName(name, Path(decided, None))
+    path, file = launch.paths[0].replayed(), _FileName(name, launch.paths[0].replayed())
     content: ir.Value = ()
     opened = None  # the redirection that emptied the file; the commands of a group share one
     for index in reversed(range(job.calls.index(launch.call))):
@@ -52,7 +50,7 @@ def written_text(job: Job, launch: Launch, name: ir.Value, option: str) -> Writt
     else:
         if not opened:
             return WrittenText((*_UNKNOWN_LINES, *content)) if content else None
-    new = (step.decision for key, step in path.steps.items() if key not in decided)
+    new = (step.decision for key, step in path.steps.items() if key not in launch.paths[0].steps)
     return WrittenText(content or _UNKNOWN_LINES, conditions_of(new))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from transpile.model.index.eval_text import HOLE
 from transpile.model.index.shell_options import LETTERS
 from transpile.model.interpret import command_output, variable_access
 from transpile.model.interpret.assignments import declare
@@ -24,6 +25,7 @@ Builtin = Callable[[Shell, Call, Fields], None]
 def outcome(call: Call, *, expected: bool = False) -> Condition:
     """When a command succeeds. If that is `expected`, views do not list it as a condition."""
     words = " ".join(call.node.span.text.replace("\\\n", "").split()[:4])
+    words = HOLE.sub("...", words)
     return operations.unknown(f"`{words}` succeeds", f"`{words}` fails", call.span, expected)
 
 

@@ -11,7 +11,7 @@ _PLAIN_START = re.compile(_PLAIN)
 _WITH_STARS = re.compile(rf"(\*?)({_PLAIN})(\*?)")
 
 
-def known_start(value: ir.Value) -> str:
+def _known_start(value: ir.Value) -> str:
     text = ""
     for piece in value:
         if not isinstance(piece, ir.Text):
@@ -20,15 +20,23 @@ def known_start(value: ir.Value) -> str:
     return text
 
 
-def pattern_start(pattern: str) -> str:
-    """The text that every match begins with."""
+def exclude(one: str, other: str) -> bool:
+    """Do two patterns begin with different text, so that nothing matches both?"""
+    return _differ(_plain_start(one), _plain_start(other))
+
+
+def _plain_start(pattern: str) -> str:
     found = _PLAIN_START.match(pattern)
     return found[0] if found else ""
 
 
+def _differ(start: str, other: str) -> bool:
+    return not (start.startswith(other) or other.startswith(start))
+
+
 def answer(operator: str, operands: tuple[ir.Value, ...]) -> bool | None:
     """The answer to a comparison with known text, if the subject's start gives it."""
-    if operator not in ("=", "match") or not (start := known_start(operands[0])):
+    if operator not in ("=", "match") or not (start := _known_start(operands[0])):
         return None
     if (other := ir.constant(operands[1])) is None:
         return None
@@ -36,8 +44,7 @@ def answer(operator: str, operands: tuple[ir.Value, ...]) -> bool | None:
         return None if other.startswith(start) else False
     if other.endswith("*") and _WITH_STARS.fullmatch(other) and patterns.matches(start, other):
         return True
-    needed = pattern_start(other)
-    return None if start.startswith(needed) or needed.startswith(start) else False
+    return False if _differ(start, _plain_start(other)) else None
 
 
 def trimmed(operator: str, operands: tuple[ir.Value, ...]) -> ir.Value | None:
@@ -45,7 +52,7 @@ def trimmed(operator: str, operands: tuple[ir.Value, ...]) -> ir.Value | None:
     if operator not in ("#", "%%") or ir.constant(operands[0]) is not None:
         return None
     found = _WITH_STARS.fullmatch(ir.constant(operands[1]) or "")
-    start = known_start(operands[0])
+    start = _known_start(operands[0])
     if not found or not found[2] or (at := start.find(found[2])) < 0:
         return None
     if operator == "%%":

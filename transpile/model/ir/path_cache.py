@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from transpile.model.ir import operations
 from transpile.model.ir import values as ir
-from transpile.model.ir.shapes import through
+from transpile.model.ir.shapes import shape_of, through
 from transpile.model.ir.splitting import cut_up, split
 
 _SETTLED = frozenset((ir.Text, ir.Symbol))
@@ -41,6 +41,10 @@ def arm(choice: ir.Choice, holds: bool) -> ir.Value:
 
 def applied(piece: ir.Operation, operands: tuple[ir.Value, ...]) -> tuple[ir.Piece, object]:
     """An operation on resolved operands, with its identity if it is still an operation."""
+    terms = [one for one in operands if ir.constant(one) != "0"]
+    if piece.operator == "arith+" and len(terms) == 1 == len(terms[0]) and shape_of(*terms).integer:
+        (term,) = terms[0]  # as in `$#`, which adds up the arguments that may be there
+        return term, None if isinstance(term, ir.Text) else identity((term,))
     (result,) = through(operations.apply(piece.operator, operands, piece.span), piece.via)
     if not isinstance(result, ir.Operation):
         return result, None

@@ -69,9 +69,17 @@ class Decision:
         if self.operator not in _WORDING:
             words = [subject, self.operator, other] if others else [self.operator, subject]
             return f"[ {' '.join(words)} ] is {'true' if self.holds else 'false'}"
-        if self.operator == "=":
+        operator = self.operator
+        if operator == "=" and _is_open_pattern(self.operands[1]):
+            operator = "match"
+        elif operator == "=":
             other = f'"{other}"' if other else "empty"
-        return f"{subject} {_WORDING[self.operator][not self.holds]} {other}".rstrip()
+        return f"{subject} {_WORDING[operator][not self.holds]} {other}".rstrip()
+
+
+def _is_open_pattern(value: ir.Value) -> bool:
+    """As in `[[ $list == *$name* ]]`, which the analysis takes for a comparison."""
+    return ir.constant(value) is None and "*" in ir.with_holes(value, "")
 
 
 def conditions_of(decisions: Iterable[Decision]) -> tuple[str, ...]:
@@ -110,7 +118,7 @@ class PathCache:
     def __init__(self) -> None:
         self.questions = functools.cache(_Question)
         self.chains = functools.cache(_AnswerChain)
-        self.entailed = functools.cache(_entailed)
+        self.entailed = functools.cache(entailed)
         self.arms = functools.cache(path_cache.arm)
         self.applied = functools.cache(path_cache.applied)
         self.known_as = functools.cache(path_cache.known_as)
@@ -158,6 +166,10 @@ class Path:
                 one = Decision(one.test, one.operator, one.operands, one.holds, True)
             found.append(one)
         return tuple(found)
+
+    def replayed(self) -> "Path":
+        """One with the same answers. A path records each further decision that it is asked for."""
+        return Path({key: step.decision.holds for key, step in self.steps.items()}, None)
 
     def holds(self, condition: ir.Condition, want: bool = True, must: bool = False) -> bool:
         """`want` is the answer to try first; with `must`, the other one is of no use."""
@@ -225,8 +237,8 @@ class Path:
         operator, subject, other = question.operator, question.subject, question.other
         earlier = self._about.get(subject)
         if earlier and other is not None:
-            if (entailed := self._cache.entailed(earlier, operator, other)) is not None:
-                return entailed
+            if (answer := self._cache.entailed(earlier, operator, other)) is not None:
+                return answer
         if is_open and self._seen is not None and (key, want) in self._seen:
             want = want if (key, not want) in self._seen else not want
         holds = self._preset.get(key, want)
@@ -313,7 +325,7 @@ class Path:
         return tuple(words) if self._left_open.isdisjoint(self._bound) else self.fields(fields)
 
 
-def _entailed(known: _AnswerChain, operator: str, other: str) -> bool | None:
+def entailed(known: Iterable[tuple[str, str, bool]], operator: str, other: str) -> bool | None:
     """The answer to a test, if earlier decisions about its subject leave only one."""
 
     def possible(candidate: str) -> bool:
@@ -324,6 +336,9 @@ def _entailed(known: _AnswerChain, operator: str, other: str) -> bool | None:
 
     if operator in ("=", "-eq"):
         return None if possible(other) else False
+    if operator == "match":
+        matched = (text for sign, text, holds in known if holds and sign == "match")
+        return False if any(known_starts.exclude(text, other) for text in matched) else None
     if operator not in ("-lt", "-gt") or any(sign in ("match", "=~") for sign, _, _ in known):
         return None
     texts = [other, *(text for _, text, _ in known)]

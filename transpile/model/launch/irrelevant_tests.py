@@ -21,7 +21,7 @@ def irrelevant_tests(
     parts = conjuncts(guard)
     if len(parts) < _FEWEST_PARTS:
         return set()
-    bearing = _unknowns(received)
+    bearing = unknowns_in(received)
     apart = list(map(_unknowns_of_part, parts))
     while linked := [one for one in apart if not bearing.isdisjoint(one)]:
         apart = [one for one in apart if bearing.isdisjoint(one)]
@@ -31,7 +31,7 @@ def irrelevant_tests(
 
 @lru_cache(maxsize=64)  # the commands of a script share the start of their guards
 def _unknowns_of_part(part: ir.Condition) -> set[object]:
-    return _unknowns([part])
+    return unknowns_in([part])
 
 
 def conjuncts(guard: ir.Condition) -> list[ir.Condition]:
@@ -46,7 +46,7 @@ def conjuncts(guard: ir.Condition) -> list[ir.Condition]:
     return found
 
 
-def _unknowns(roots: Iterable[ir.Piece | ir.Condition]) -> set[object]:
+def unknowns_in(roots: Iterable[ir.Piece | ir.Condition]) -> set[object]:
     """The symbols and tests that something rests on, among the parts that lead to them."""
     found: set[object] = set()
     pending = list(roots)

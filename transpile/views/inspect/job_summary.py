@@ -1,6 +1,7 @@
 """The facts about a job that `inspect` shows, as text or as JSON."""
 
-from transpile.model.files.launch_settings import LaunchSettings
+from functools import cached_property
+
 from transpile.model.ir.facts import Step
 from transpile.model.job import Call, Input, Job, Reference
 from transpile.model.launch.accelerator import detect
@@ -10,7 +11,9 @@ from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
 from transpile.secrets import Secrets
+from transpile.views.inspect.launch_rows import LaunchRows
 from transpile.views.inspect.secret_masking import Masker
+from transpile.views.inspect.variant_merging import MergedLaunch, group, merge
 
 
 class Summary:
@@ -19,11 +22,15 @@ class Summary:
         self.job = job
         self.rules = rules
         self.launches = launches(job, rules)
-        self.settings = {one: LaunchSettings(job, one) for one in self.launches}
         self.detection = detect(job, rules)
         self.header = batch_header(job, rules)
         self.run_scope = script_scope(job, self.launches, rules)
         self.masker = Masker(job, given)
+
+    @cached_property
+    def merged_launches(self) -> list[MergedLaunch]:
+        rows = LaunchRows(self.job, self.masker)
+        return [merge(self.job, variants, rows) for variants in group(self.launches)]
 
     def references(self) -> list[tuple[Reference, RunScope]]:
         """Sourced and started scripts, once for each place and target."""

@@ -1,14 +1,17 @@
 """One launch as rows: its topology, its environment, and its command with one option a line."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.files.named_settings import shown_lines
 from transpile.model.ir.values import Choice, Field, Read, Text, Value
+from transpile.model.job import Job
 from transpile.model.launch.launches import Launch, Stage
 from transpile.model.launch.options import Option
+from transpile.model.launch.passed_environment import passed_variables
 from transpile.model.launch.topology import Setting, Topology
 from transpile.syntax.source import Source, Span
 from transpile.views.inspect.secret_masking import Masker
@@ -23,7 +26,9 @@ class LaunchRow:
     text: str
     source: str = ""  # the variables that set it
     words: tuple[Field, ...] = ()  # the words of the command that it shows
-    variable: str = ""  # or the export
+    variables: tuple[str, ...] = ()  # the exports that it shows
+    values: tuple[Value, ...] = ()  # and what the script writes into a settings file for it
+    is_command: bool = False  # it names a launcher, a wrapper or the program
 
 
 def place(span: Span, main: Source) -> str:
@@ -57,19 +62,21 @@ def _count(setting: Setting, one: str, several: str) -> str:
 
 
 class LaunchRows:
-    def __init__(
-        self, masker: Masker, main: Source, settings: Mapping[Launch, LaunchSettings]
-    ) -> None:
+    def __init__(self, job: Job, masker: Masker) -> None:
+        self.job = job
         self.masker = masker
-        self.settings = settings
-        self.main = main
+        self.settings = cache(partial(LaunchSettings, job))
+        self.main = job.script.source
+        self._read_on_line = cache(self._values_read_on_line)
 
     def of(self, launch: Launch) -> list[LaunchRow]:
         rows = [*self._topology(launch), *self._batch_sizes(launch)]
+        passed = [one for layer in launch.layers for one in passed_variables(layer)]
         for name, value in launch.environment.items():
             shown = self.masker.value(value)
             text = f"{name}={quoted(shown, value)}"
-            rows.append(LaunchRow("Environment", name, text, variable=name))
+            words = tuple(word for one in passed if one.name == name for word in one.option.words)
+            rows.append(LaunchRow("Environment", name, text, words=words, variables=(name,)))
         if (folder := self.masker.value(launch.variant.folder)) != "$PWD":
             rows.append(LaunchRow("Folder", "folder", folder))
         for stage in launch.stages:
@@ -80,7 +87,7 @@ class LaunchRows:
         for layer in launch.launchers:
             if layer.spec.starts == "job":
                 continue
-            topology = self.settings[launch].topology_of(layer)
+            topology = self.settings(launch).topology_of(layer)
             label = f"{layer.spec.id}: " if len(launch.launchers) > 1 else ""
             sizes = (topology.nodes, topology.processes_per_node, topology.world_size)
             text = counts(topology) or "the script does not say how many ranks"
@@ -96,17 +103,36 @@ class LaunchRows:
     def _setting_row(
         self, launch: Launch, name: str, text: str, settings: Sequence[Setting | None]
     ) -> LaunchRow:
-        words = tuple(word for s in settings if s and s.option for word in s.option.words)
-        source = shown_lines(self.settings[launch].lines_of(*settings))
-        return LaunchRow("Topology", name, self.masker.text(text), self.masker.text(source), words)
+        files = self.settings(launch)
+        options = [one.option for one in settings if one and one.option]
+        options += [named.option for named in files.named if files.lines_of(*settings)]
+        return LaunchRow(
+            "Topology",
+            name,
+            self.masker.text(text),
+            self.masker.text(shown_lines(files.lines_of(*settings))),
+            words=tuple(word for option in options for word in option.words),
+            variables=tuple(one.given_by for one in settings if one and not one.option),
+        )
 
     def _batch_sizes(self, launch: Launch) -> Iterator[LaunchRow]:
-        for named in self.settings[launch].named:
+        for named in self.settings(launch).named:
             for key, entry in named.batch_sizes.items():
                 span, line = named.place(entry.key_at)
                 source = str(line) if line else place(span, self.main) if span else ""
                 text = f"{key}: {self.masker.value(named.value_of(entry))}"
-                yield LaunchRow("Batch sizes", key, text, self.masker.text(source))
+                yield LaunchRow(
+                    "Batch sizes",
+                    key,
+                    text,
+                    self.masker.text(source),
+                    words=named.option.words,
+                    values=self._read_on_line(span) if span else (),
+                )
+
+    def _values_read_on_line(self, span: Span) -> tuple[Value, ...]:
+        reads = (read for read in self.job.reads if read.span.source is span.source)
+        return tuple(read.value for read in reads if read.span.line == span.line)
 
     def _command(self, stage: Stage, followed: bool) -> Iterator[LaunchRow]:
         # An interpreter shares a line with what it runs: `python -u train.py`.
@@ -135,7 +161,8 @@ class LaunchRows:
 
     def _words_row(self, name: str, words: Sequence[Field], closing: str = "") -> LaunchRow:
         shown = [quoted(self.masker.value(word.value), word.value) for word in words]
-        return LaunchRow("Command", name, " ".join([*shown, closing]).strip(), words=tuple(words))
+        text = " ".join([*shown, closing]).strip()
+        return LaunchRow("Command", name, text, words=tuple(words), is_command=True)
 
     def _option_row(self, option: Option) -> LaunchRow:
         shown = zip(self.masker.words(option), option.words, strict=True)

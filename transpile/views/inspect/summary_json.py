@@ -2,6 +2,7 @@
 
 from transpile.model.files.launch_settings import LaunchSettings
 from transpile.model.files.named_settings import NamedSettings
+from transpile.model.ir.paths import Decision
 from transpile.model.ir.values import Value, constant
 from transpile.model.job import Input
 from transpile.model.launch.launches import Launch, Stage
@@ -11,6 +12,7 @@ from transpile.project.files import FileLine, shown_path
 from transpile.syntax.source import Span
 from transpile.views.inspect.job_summary import Summary
 from transpile.views.inspect.secret_masking import Masker
+from transpile.views.inspect.variant_merging import MergedLaunch
 
 # Raised when a key goes or changes its meaning; a new key does not raise it.
 SCHEMA_VERSION = 1
@@ -20,6 +22,11 @@ Data = dict[str, object]
 
 def as_data(summary: Summary) -> Data:
     job, masker, header = summary.job, summary.masker, summary.header
+    ways = {
+        launch: merged.cases.ways_to(launch)
+        for merged in summary.merged_launches
+        for launch in merged.variants
+    }
     return {
         "schema_version": SCHEMA_VERSION,
         "script": job.script.source.name,
@@ -55,7 +62,8 @@ def as_data(summary: Summary) -> Data:
             }
             for reference, run_scope in summary.references()
         ],
-        "launches": [_launch(one, summary.settings[one], masker) for one in summary.launches],
+        "launches": [_launch(one, ways[one], summary) for one in summary.launches],
+        "merged_launches": [_merged(one, summary) for one in summary.merged_launches],
     }
 
 
@@ -123,13 +131,12 @@ def _named_settings(named: NamedSettings, masker: Masker) -> Data:
     }
 
 
-def _launch(launch: Launch, settings: LaunchSettings, masker: Masker) -> Data:
+def _launch(launch: Launch, ways: list[list[Decision]], summary: Summary) -> Data:
+    settings, masker = LaunchSettings(summary.job, launch), summary.masker
+    when = dict.fromkeys(tuple(masker.text(str(one)) for one in way) for way in ways)
     return {
         "at": _place(launch.span),
-        "when": [
-            [masker.text(str(decision)) for decision in path.decisions if decision.noteworthy]
-            for path in launch.paths
-        ],
+        "when": list(map(list, when)),
         "launcher": launch.launcher and launch.launcher.spec.id,
         "topology": _topology(launch.topology, masker),
         "full_topology": _full_topology(settings, masker),
@@ -138,6 +145,22 @@ def _launch(launch: Launch, settings: LaunchSettings, masker: Masker) -> Data:
         "background": any(stage.call.context.background for stage in launch.stages),
         "environment": {name: _value(value, masker) for name, value in launch.environment.items()},
         "stages": [_stage(stage, masker) for stage in launch.stages],
+    }
+
+
+def _merged(merged: MergedLaunch, summary: Summary) -> Data:
+    masked = summary.masker.text
+    return {
+        "launches": list(map(summary.launches.index, merged.variants)),
+        "condition": masked(merged.condition) or None,
+        "rows": [
+            {
+                "section": entry.row.section,
+                "text": entry.row.text.strip(),
+                "condition": masked(entry.condition) or None,
+            }
+            for entry in merged.rows
+        ],
     }
 
 

@@ -9,8 +9,8 @@ from transpile.model.job import Input
 from transpile.model.launch.launches import Launch
 from transpile.syntax.source import Span
 from transpile.views.inspect.job_summary import Summary
-from transpile.views.inspect.launch_rows import LaunchRows, counts, place, quoted
-from transpile.views.inspect.variant_merging import MergedRow, group, merge, shared_condition
+from transpile.views.inspect.launch_rows import counts, place, quoted
+from transpile.views.inspect.variant_merging import MergedRow
 
 _SECTIONS = ("Topology", "Batch sizes", "Environment", "Folder", "Command")
 _MAX_COLUMN = 48  # a longer cell pushes its own row's notes aside, and no others
@@ -108,18 +108,17 @@ class _Writer:
             yield verb, self.masker.value(reference.target.value), ", ".join(notes)
 
     def _launches(self) -> Iterator[str]:
-        groups = group(self.summary.launches)
+        groups = self.summary.merged_launches
         if not groups:
             names = (call.name for call in self.job.calls if not call.builtin and not call.step)
             others = self.masker.text(", ".join(filter(None, dict.fromkeys(names))))
             yield from ("", "No launch found." + (f" It starts: {others}." if others else ""))
-        rows = LaunchRows(self.masker, self.main, self.summary.settings)
         template: tuple[int, list[MergedRow]] | None = None  # the last one that was shown in full
-        for number, variants in enumerate(groups, 1):
-            merged = merge(variants, rows)
-            yield from ("", self._title(variants, f" {number}" if len(groups) > 1 else ""))
-            if condition := shared_condition(variants):
-                yield f"  Only if {self.masker.text(condition)}"
+        for number, launch in enumerate(groups, 1):
+            merged = launch.rows
+            yield from ("", self._title(launch.variants, f" {number}" if len(groups) > 1 else ""))
+            if launch.condition:
+                yield f"  Only {self.masker.text(launch.condition)}"
             changes = self._changes(template[1], merged) if template else None
             if template and changes is not None:
                 yield f"  Like launch {template[0]}" + (", except" if changes else "")
@@ -144,8 +143,7 @@ class _Writer:
     def _cells(self, entry: MergedRow) -> tuple[str, str]:
         if entry.condition:
             return entry.row.text, self.masker.text(entry.condition)
-        source = entry.row.source if len(entry.sources) == 1 else ""
-        return entry.row.text, source and f"from {source}"
+        return entry.row.text, entry.source and f"from {entry.source}"
 
     def _changes(self, old: list[MergedRow], new: list[MergedRow]) -> list[tuple[str, str]] | None:
         """The rows that differ, if they are few enough to be easier to read than the whole."""

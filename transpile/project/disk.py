@@ -6,7 +6,7 @@ Time stamps would not tell: a cluster's file system may keep only whole seconds.
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from functools import cache, cached_property
 from hashlib import sha256
@@ -90,15 +90,15 @@ class Observations:
     def __init__(self) -> None:
         self._answers: set[tuple[Any, ...]] = set()
         self._consulted: set[Path] = set()
-        self._listed: set[Path | str] = set()
+        self._listed: set[Path] = set()
         self._borrowed: set[Observations] = set()
 
     def ask(self, question: Callable[..., _Answer], path: Path, *limit: int) -> _Answer:
         answer = question(str(path), *limit)
         self._answers.add((_digest(answer), _NAMES[question], str(path), *limit))
-        (self._listed if question in (names_in, tree_of) else self._consulted).add(path)
+        (self._listed if question in (names_in, tree_of) else self._consulted).add(path.absolute())
         if isinstance(answer, dict):
-            self._listed.update(answer)
+            self._listed.update(Path(folder).absolute() for folder in answer)
         return answer
 
     def borrow(self, other: "Observations") -> None:
@@ -108,11 +108,16 @@ class Observations:
 
     def consulted(self) -> set[Path]:
         """What was read or looked for. Links are not resolved, since they may be changed."""
-        return _absolute(one._consulted for one in (self, *self._borrowed))
+        return self._consulted.union(*(one._consulted for one in self._borrowed))
 
     def listed(self) -> set[Path]:
         """The folders whose names were searched."""
-        return _absolute(one._listed for one in (self, *self._borrowed))
+        return self._listed.union(*(one._listed for one in self._borrowed))
+
+    def rest_on(self, paths: Set[Path]) -> bool:
+        """Was any of these absolute paths consulted or listed?"""
+        every = (self, *self._borrowed)
+        return any(paths & one._consulted or paths & one._listed for one in every)
 
     def records(self) -> frozenset[str]:
         """As text, once the work is finished. Work that scripts share has a record of its own."""
@@ -121,11 +126,6 @@ class Observations:
     @cached_property
     def _record(self) -> str:
         return json.dumps(sorted(self._answers))
-
-
-def _absolute(groups: Iterable[Set[Path | str]]) -> set[Path]:
-    paths = set[Path | str]().union(*groups)
-    return {(Path(one) if isinstance(one, str) else one).absolute() for one in paths}
 
 
 class Replay:

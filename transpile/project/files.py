@@ -59,6 +59,7 @@ class Project:
             Path(os.path.realpath(path)): text.encode(errors="surrogateescape")
             for path, text in (unsaved or {}).items()
         }
+        self._unsaved_names = {path.name for path in self._unsaved}
         self._shared = current_reads()
 
     @property
@@ -161,6 +162,8 @@ class Project:
     def _unsaved_text(self, path: Path) -> bytes | None:
         if not self._unsaved or "\0" in str(path):
             return None
+        if path.name not in self._unsaved_names and not os.path.islink(path):
+            return None  # most paths, and following each one's folders is slow
         return self._unsaved.get(self.resolve(path))
 
 

@@ -33,9 +33,7 @@ class SharedReads:
     def forget(self, changed: Set[Path]) -> None:
         """Drop what rests on any of these files and folders."""
         self._known = {
-            key: read
-            for key, read in self._known.items()
-            if changed.isdisjoint(read.observations.consulted() | read.observations.listed())
+            key: read for key, read in self._known.items() if not read.observations.rest_on(changed)
         }
 
     @contextmanager

@@ -29,7 +29,7 @@ class FileWatch:
     def add(self, project: Project, started: float) -> None:
         """Watch what a project has read since that time."""
         for watched, paths in ((self._files, project.consulted), (self._folders, project.listed)):
-            for path in paths - watched.keys():
+            for path in paths.difference(watched):
                 stamp = _stamp(path, listed=watched is self._folders)
                 if _is_changed_since(path, started):  # perhaps after it was read
                     stamp = object()

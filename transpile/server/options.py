@@ -9,7 +9,7 @@ from transpile.lint.context import LintContext
 from transpile.model.files.hydra_configs import HydraCommand
 from transpile.model.ir.values import Field
 from transpile.project.files import FileLine, Project
-from transpile.project.python.interface import DeclaredOption
+from transpile.project.python.interface import DeclaredOption, Releases
 from transpile.project.python.modules import LARGEST_MODULE, module_tree
 from transpile.server.descriptions import Declared, Description, code, code_block
 from transpile.syntax.source import Span
@@ -58,8 +58,14 @@ def _summary(option: DeclaredOption) -> str:
     elif option.type in ("int", "float", "bool"):
         facts.append(f"takes {code(option.type)}")
     if option.releases:
-        facts.append(f"in {option.releases.package} {', '.join(option.releases.having)}")
+        facts.append(_in_words(option.releases))
     return f": {'; '.join(facts)}" if facts else ""
+
+
+def _in_words(releases: Releases) -> str:
+    package, having, covered = releases
+    has_no_gap = having[2:] and covered.index(having[-1]) - covered.index(having[0]) < len(having)
+    return f"in {package} {f'{having[0]} to {having[-1]}' if has_no_gap else ', '.join(having)}"
 
 
 def _overridden(command: HydraCommand, cursor: Span) -> Iterator[FileLine]:

@@ -32,7 +32,8 @@ class EditorSession:
         self.buffers.pop(uri, None)
         self.checked.pop(uri, None)
         if not self.waiting():  # or it is not known what the open scripts need
-            needed = {path for one in self.checked.values() for path in _paths(one.project)}
+            projects = (one.project for one in self.checked.values())
+            needed = {path for one in projects for path in one.consulted | one.listed}
             self._reads.forget(self._watch.take_all_but(needed))
 
     def refresh(self) -> None:
@@ -42,7 +43,7 @@ class EditorSession:
             self.checked = {
                 uri: one
                 for uri, one in self.checked.items()
-                if changed.isdisjoint(_paths(one.project))
+                if not one.project.observations.rest_on(changed)
             }
 
     def waiting(self) -> list[Buffer]:
@@ -85,7 +86,3 @@ class EditorSession:
 
     def _unsaved(self) -> dict[Path, str]:
         return {one.real_path: one.text for one in self.buffers.values() if one.real_path}
-
-
-def _paths(project: Project) -> set[Path]:
-    return project.consulted | project.listed

@@ -20,6 +20,7 @@ from transpile.syntax.source import Span
 
 _Result = TypeVar("_Result")
 _MOST_PATHS = 8  # past these, each alternative is still seen once
+_BUDGET = 150_000  # for those alternatives, in words and tests
 
 
 class LintContext:
@@ -57,7 +58,7 @@ class LintContext:
     @cached_property
     def launches(self) -> list[Launch]:
         """Each launch on each path, with its environment."""
-        return launches(self.job, self.rules, limit=_MOST_PATHS, every_path=False)
+        return launches(self.job, self.rules, limit=_MOST_PATHS, every_path=False, budget=_BUDGET)
 
     @cached_property
     def _program_starts(self) -> list[Launch]:
@@ -66,7 +67,14 @@ class LintContext:
         if not names:
             return self.launches
         known = {launch.call for launch in self.launches}
-        more = launches(self.job, self.rules, limit=_MOST_PATHS, every_path=False, commands=names)
+        more = launches(
+            self.job,
+            self.rules,
+            limit=_MOST_PATHS,
+            every_path=False,
+            budget=_BUDGET,
+            commands=names,
+        )
         return self.launches + [launch for launch in more if launch.call not in known]
 
     @cached_property

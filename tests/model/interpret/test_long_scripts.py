@@ -8,6 +8,7 @@ import pytest
 from transpile.model.interpret.analysis import analyze
 from transpile.model.ir.reaching_writes import united
 from transpile.model.ir.shapes import shared_ends
+from transpile.model.ir.values import ALWAYS
 from transpile.model.launch.launches import launches
 from transpile.syntax.parser import parse
 from transpile.syntax.reading import decode
@@ -74,9 +75,9 @@ def test_shared_ends(one, other, ends):
     assert shared_ends(tuple(one), tuple(other)) == ends
 
 
-def test_values_that_grow_in_deep_loops_end_the_analysis():
+def test_values_that_grow_in_deep_loops_are_followed_to_the_end():
     text = "while [ $A ]; do X=$X$A; A=$X\n" * 15 + "train $X\n" + "done\n" * 15
-    assert not job_of(text).complete
+    assert job_of(text).complete
 
 
 def test_a_deep_sweep_is_followed_to_the_end():
@@ -88,3 +89,33 @@ def test_a_word_behind_a_thousand_absent_ones():
     many = " ".join(f"w{n}" for n in range(1100))
     text = f'A=(); [ "$X" ] && A+=({many}); [ "$Y" ] && A+=(y); python t.py "${{A[*]}}"'
     assert {launch.variant.argv[-1] for launch in launches(job_of(text))} >= {"y", many}
+
+
+@pytest.mark.parametrize("chosen", [0, 31, 32, 49, 50, 99, 100])
+def test_a_long_chain_gives_each_branch_its_own_values(chosen):
+    arms = "".join(f'elif [ "$1" = m{n} ]; then A+=(--l{n}); V{n % 7}={n}\n' for n in range(100))
+    text = f'A=(-x); V0=- V1=-\nif false; then :\n{arms}fi\npython t.py "${{A[@]}}" $V0 $V1'
+    in_bash = subprocess.check_output(
+        ["bash", "-c", f'python() {{ echo python "$@"; }}\n{text}', "-", f"m{chosen}"], text=True
+    )
+    job = job_of(text)
+    assert job.calls[-1].guard is ALWAYS
+    found = {one.variant.argv for one in launches(job)}
+    assert len(found) == 101 and tuple(in_bash.split()) in found
+
+
+@pytest.mark.parametrize(
+    "head", ["for v{0} in 1 2; do", "while [ $i -lt $N ]; do", "for ((j{0}=0; j{0}<N; j{0}++)); do"]
+)
+def test_deep_loops_are_followed_and_their_facts_allow_for_every_pass(head):
+    heads = "".join(f"{head.format(level)} i=$((i + 1)); X=a{level}\n" for level in range(19))
+    job = job_of(f"X=start\n{heads}train $X; X=late\n" + "train $X; done\n" * 19)
+    assert job.complete and not job.facts.stopped_at
+    last = job.facts.read(job.reads_of("X")[-1].node).constants
+    assert last is None or "late" in last
+
+
+def test_a_budget_leaves_each_launch_one_path():
+    job = job_of("case $1 in a) X=1;; b) X=2;; c) X=3;; esac\npython a.py $X\npython b.py $X\n")
+    assert len(launches(job)) == 8
+    assert [one.program.name for one in launches(job, budget=0)] == ["a.py", "b.py", "b.py"]

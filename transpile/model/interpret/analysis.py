@@ -110,6 +110,8 @@ def _follow(shell: Shell) -> Span | None:
             shell.state = shell.exits[-1]
         eval_and_traps.run_handlers(shell)
         _visit_uncalled(shell)
+        while shell.postponed:
+            functions.summary(shell, shell.postponed.pop())
     except (TooMuchWork, RecursionError):
         return statement.span
     finally:

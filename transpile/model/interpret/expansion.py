@@ -157,9 +157,9 @@ def _unquoted(shell: Shell, value: ir.Value, globs: list[bool]) -> Stream:
     if len(value) == 1 and isinstance(value[0], ir.Text) and _PLAIN_WORD.fullmatch(value[0].text):
         if shell.ifs() == BLANKS:  # as in most expansions
             return [*value]
-    # Each level of loops doubles the passes, so down here a large value counts as much work.
+    # Each level of loops adds to a value's choices, so down here a large one counts as work.
     if len(shell.loops) > DEEP_LOOPS and (size := shapes.size_of(value)) > _LARGE_VALUE:
-        shell.spend(size)
+        shell.spend(size // 16)
     if _holds_wildcard(value):
         globs.append(True)
     return split(value, shell.ifs())

@@ -21,6 +21,7 @@ from transpile.syntax import nodes
 from transpile.syntax.walk import walk
 
 _MAX_DEPTH = 24
+_MAX_TOTAL_DEPTH = 40  # to stay within Python's limit on recursion
 _DEEP = 4
 
 
@@ -42,8 +43,10 @@ def call(shell: Shell, function: nodes.Function, arguments: Fields) -> None:
     shell.state.put("@", VariableState(items=arguments))
     shell.frames.append(frame)
     shell.loops = []
+    shell.call_depth += 1
     with shell.within(functions=(*shell.context.functions, function.name)):
         shell.run(function.body)
+    shell.call_depth -= 1
     shell.frames.pop()
     shell.loops = outer_loops
     shell.merge([*frame.returns, shell.state])
@@ -83,8 +86,11 @@ def run_at_any_time(shell: Shell, action: Callable[[], None]) -> State:
 
 
 def summary(shell: Shell, function: nodes.Function) -> State | None:
-    """The state after a call about which nothing is known; None within that very call."""
+    """The state after a call about which nothing is known; None if that is not known yet."""
     if function not in shell.summaries:
+        if shell.call_depth > _MAX_TOTAL_DEPTH:
+            shell.postponed.append(function)
+            return None
         shell.summaries[function] = None
         forget = shell.checkpoint()
         arguments = any_words("@", shapes.ANYTHING)

@@ -28,6 +28,8 @@ MAX_UNROLLED = 16
 _MAX_ROUNDS = 40
 _FRESH_LEVELS = 2
 _FRESH_VISITS = 16
+_LAST_EXACT_ROUND = 1  # later ones give up on constants that still change
+_VERY_DEEP = 8  # levels of loops, past which no round is exact
 
 
 def for_loop(shell: Shell, node: nodes.For) -> None:
@@ -97,6 +99,7 @@ def _unroll_list(shell: Shell, node: nodes.For, words: Fields) -> None:
 
 def _pass(shell: Shell, node: nodes.Node, loop: Loop, body: Callable[[], object]) -> None:
     shell.loops.append(loop)
+    shell.deepest_loop = max(shell.deepest_loop, len(shell.loops))
     if len(shell.loops) > DEEP_LOOPS and not shell.skips_detail:  # so unrolling ends sooner
         shell.spend(len(shell.loops))
     with shell.within(loop=node):
@@ -210,8 +213,7 @@ def _generalize(
         is_first = unknown(f"{where} is in its first pass", f"{where} is in a later pass", span)
     head, widened, stopped = entry.copy(), set[str](), len(loop.breaks)
     widened |= _resume(shell, node, head)
-    # Deep down, a variable's constants are given up at once, as they otherwise are in round 2.
-    for round_ in range(2 if len(shell.loops) >= DEEP_LOOPS else 0, _MAX_ROUNDS):
+    for round_ in range(_MAX_ROUNDS):
         forget = shell.checkpoint()
         shell.state = head.copy()
         for name in widened if is_first else ():
@@ -223,7 +225,8 @@ def _generalize(
         going = again()
         if isinstance(node, nodes.While):  # its condition is on record already
             forget_repeats()
-        if shell.state.dead or not _widen(head, start, shell.state, widened, round_):
+        haste = _LAST_EXACT_ROUND + 1 if shell.deepest_loop > _VERY_DEEP else 0
+        if shell.state.dead or not _widen(head, start, shell.state, widened, round_ + haste):
             break
         forget()
         del loop.breaks[stopped:]
@@ -246,7 +249,8 @@ def _resume(shell: Shell, node: nodes.Node, head: State) -> set[str]:
     Returns the names that it widened.
     """
     shell.loop_visits[node] += 1
-    if len(shell.loops) < _FRESH_LEVELS and shell.loop_visits[node] <= _FRESH_VISITS:
+    is_outer = len(shell.loops) < _FRESH_LEVELS and shell.deepest_loop <= _VERY_DEEP
+    if is_outer and shell.loop_visits[node] <= _FRESH_VISITS:
         return set()
     earlier = shell.loop_heads.get(node, {})
     for name, variable in earlier.items():
@@ -267,7 +271,7 @@ def _widen(head: State, start: State, end: State, widened: set[str], round_: int
         if both is None or (name in widened and _abstract_value(both) == _abstract_value(old)):
             continue
         shape = both.shape
-        if round_ > 1 and shape.constants != old.shape.constants:
+        if round_ > _LAST_EXACT_ROUND and shape.constants != old.shape.constants:
             shape = replace(shape, constants=None)
         if round_ > 3 and shape.written != old.shape.written:
             shape = replace(shape, written=None)

@@ -76,9 +76,12 @@ class Shell:
     defined: dict[nodes.Function, None] = field(default_factory=dict)
     # The state in which each function ends if nothing is known before it; None while it runs.
     summaries: dict[nodes.Function, State | None] = field(default_factory=dict)
+    call_depth: int = 0  # also through summaries, which start with no frames
+    postponed: list[nodes.Function] = field(default_factory=list)  # too deep to summarize there
     # What each loop changes, as it stood at the loop's head on the last visit.
     loop_heads: dict[nodes.Node, dict[str, VariableState]] = field(default_factory=dict)
     loop_visits: Counter[nodes.Node] = field(default_factory=Counter)
+    deepest_loop: int = 0  # the most levels of loops so far
     volatile: set[str] = field(default_factory=set)  # a trap may set them; "*" stands for all
     handlers: list[tuple[Value, Call]] = field(default_factory=list)
     tests: list[tuple[str, tuple[Value, ...]]] = field(default_factory=list)
@@ -146,6 +149,7 @@ class Shell:
         """The current state where a condition holds, and where it does not."""
         if self.proving:
             return self.state.copy(), self.state
+        self.spend(len(self.state.guard) // 64)  # each path has its own copy
         return self.state.copy().assume(condition), self.state.assume(negate(condition))
 
     def merge(self, states: Sequence[State]) -> None:

@@ -22,6 +22,7 @@ MAX_HISTORY = 16  # earlier reads that a piece remembers in `via`
 CHUNK = 64
 
 _LEAST_WORTH_SHARING = 32  # pieces
+_LONGEST_CONSTANT = 16_000
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _NESTING = ir.Choice, ir.Operation
 _serial = count()
@@ -139,6 +140,8 @@ def _concatenated(shapes: list[Shape]) -> Shape:
         empty &= shape.may_be_empty
         outside |= shape.from_outside
         output |= shape.from_output
+    if texts and max(map(len, texts)) > _LONGEST_CONSTANT:
+        texts = None  # or a growing string would leave a copy of itself at each step
     integer = texts is not None and all(map(_INTEGER.fullmatch, texts))
     return Shape(
         None if texts is None else frozenset(texts),

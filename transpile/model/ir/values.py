@@ -340,15 +340,22 @@ def opposite(left: Condition, right: Condition) -> bool:
     )
 
 
+def _without(idle: Condition, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """The same tuple where it can be, since guards are long and many."""
+    if idle not in conditions:
+        return conditions
+    return tuple([one for one in conditions if one is not idle])
+
+
 def all_of(conditions: Iterable[Condition]) -> Condition:
-    kept = tuple([condition for condition in conditions if condition is not ALWAYS])
+    kept = _without(ALWAYS, tuple(conditions))
     if NEVER in kept or (len(kept) == 2 and opposite(*kept)):
         return NEVER
     return ALWAYS if not kept else kept[0] if len(kept) == 1 else AllOf(kept)
 
 
 def any_of(conditions: Iterable[Condition]) -> Condition:
-    kept = tuple([condition for condition in conditions if condition is not NEVER])
+    kept = _without(NEVER, tuple(conditions))
     if ALWAYS in kept or (len(kept) == 2 and opposite(*kept)):
         return ALWAYS
     return NEVER if not kept else kept[0] if len(kept) == 1 else AnyOf(kept)

@@ -1,5 +1,6 @@
 """Launches: each way in which a job starts a program, with everything that stands around it."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -133,20 +134,21 @@ def launches(
     limit: int = MAX_PATHS,
     every_path: bool = True,
     commands: Collection[str] = (),
-    most: int | None = None,
+    budget: int | None = None,
 ) -> list[Launch]:
     """Every launch in the order of execution, once for each variant of its call.
 
     With `environment` off, exports are left out and cause no variants. `limit` is as in
     `Call.variants`. With `every_path` off, `Launch.paths` may lack those that differ only in how
     the call is reached. `commands` count as programs, besides those that the rules know.
-    `most` is a hard limit on the paths to one call, past which alternatives are left out.
+    `budget` bounds the words, exports and tests on all paths but each call's first: once it is
+    used up, the other alternatives are left out.
     """
     rules = rules or load_rules()
     header = batch_header(job, rules)
     by_call: dict[Call, list[Launch]] = {}
     explained: set[Call] = set()  # calls whose script or text turned out to hold a launch
-    path_cache, finder = PathCache(), _LaunchFinder(header, rules, environment)
+    path_cache, finder = PathCache(), _LaunchFinder(header, rules, environment, budget)
     visits = Counter(call.node for call in job.calls)
     for call in reversed(job.calls):
         visits[call.node] -= 1
@@ -154,7 +156,9 @@ def launches(
             continue
         irrelevant = () if every_path else irrelevant_tests(call.guard, _received(call))
         paths = explore(call.guard, limit, path_cache, irrelevant)
-        paths = islice(paths, 1 if visits[call.node] >= _MOST_VISITS_IN_FULL else most)
+        if visits[call.node] >= _MOST_VISITS_IN_FULL:
+            paths = islice(paths, 1)
+        paths = finder.within_budget(call, paths)
         found = [one for one in finder.candidates(call, paths) if _is_launch(one, commands)]
         if found:
             by_call[call] = found
@@ -188,10 +192,21 @@ def _received(call: Call) -> Iterator[Piece | Condition]:
 
 
 class _LaunchFinder:
-    def __init__(self, header: BatchHeader | None, rules: Rules, environment: bool) -> None:
+    def __init__(
+        self, header: BatchHeader | None, rules: Rules, environment: bool, budget: int | None
+    ) -> None:
+        self._budget = math.inf if budget is None else budget
         self._header, self._rules, self._environment = header, rules, environment
         self._groupings = Groupings()
         self._shown = cache(render)
+
+    def within_budget(self, call: Call, paths: Iterable[Path]) -> Iterator[Path]:
+        size = len(call.words) + len(call.exports) * self._environment
+        for count, path in enumerate(paths):
+            yield path
+            self._budget -= size + len(path.steps) if count else 0
+            if self._budget < 0:
+                return
 
     def candidates(self, call: Call, paths: Iterable[Path]) -> Iterable[Launch]:
         """Like `Call.variants`, but with the calls around it resolved on the same path."""

@@ -6,6 +6,7 @@ The comment's own text always stays, behind what is added.
 
 import json
 import re
+from collections import ChainMap
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.plan.disabled_lines import disabled_setting
@@ -24,14 +25,14 @@ def spell_disabled_settings(module: py.LauncherModule, variables: Variables) -> 
         if one.value in (py.TRUE, py.FALSE)
     }
     settings = {one: module.names[one] for one in module.upper_case}
-    scopes = [(module.constants, settings)]
+    scopes = [(module.constants, [settings])]
     for function in (module.main, *module.function_defs):
-        scopes.append((function.body, settings | module.names | function.names))
-    for suite, names in scopes:
+        scopes.append((function.body, [function.names, module.names, settings]))
+    for suite, layers in scopes:
+        comments = [one for one in py.statements_in(suite) if isinstance(one, py.CommentLine)]
+        names = dict(ChainMap(*layers)) if comments else {}
         symbols = {symbol.name: symbol for symbol in names if symbol.is_from_script}
-        for line in py.statements_in(suite):
-            if not isinstance(line, py.CommentLine):
-                continue
+        for line in comments:
             setting = disabled_setting(line.text)
             # With `export` in front, it is no Python and so fails loudly.
             if setting and not setting.exports and (symbol := symbols.get(setting.name)):

@@ -30,7 +30,7 @@ def _wrapped(text: py.Expr, inner: set[py.Str]) -> py.Expr:
     if not isinstance(text, py.Str) or py.width(text) <= _LONGEST or text in inner:
         return text
     rows = _rows(text)
-    return py.StackedStr(tuple(rows)) if rows[1:] else text
+    return py.StackedStr(tuple(rows)) if 2 <= len(rows) <= py.MOST_ROWS else text
 
 
 def _rows(text: py.Str) -> list[py.Str]:

@@ -24,7 +24,7 @@ _DEFAULT = re.compile(r"[\w./,:+-]{1,50}", re.ASCII)
 _FIXED_BLANK = "\N{NO-BREAK SPACE}"
 _WIDTH = 96
 _MOST_PROGRAMS = 4
-_MOST_PATHS = 64
+_BUDGET = 30_000  # for the search of launches
 _HOUSEKEEPING = ONLY_BUILTIN | frozenset(
     """awk basename cat cp cut date dirname echo expr false grep head ls mkdir mv printf pwd
     readlink realpath rm sed seq sleep sort tail tee touch tr true wc""".split()
@@ -47,7 +47,7 @@ def _handles_help(index: ScriptIndex, options: list[py.ScriptOption]) -> bool:
 
 
 def _purpose(job: Job) -> str:
-    found = launches(job, environment=False, limit=1, most=_MOST_PATHS)
+    found = launches(job, environment=False, limit=1, budget=_BUDGET)
     own = [one for one in found if one.stages[0].call.span.source is job.script.source]
     chosen = [one for one in own if one.launcher] or own
     for launch in sorted(reversed(chosen), key=lambda one: -len(one.variant.words)):

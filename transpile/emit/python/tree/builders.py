@@ -40,6 +40,7 @@ _DECIMAL = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "in": "not in", "is": "is not"}
 OPPOSITES = _OPPOSITES | {second: first for first, second in _OPPOSITES.items()}
 
+MOST_ROWS = 5000  # of a StackedStr, which libcst prints recursively
 EMPTY = Str(("",))
 NONE = FixedName("None", type=Type.OTHER)
 TRUE = FixedName("True", type=Type.BOOL)
@@ -114,7 +115,11 @@ def without_prefix(value: Expr, length: int) -> Expr:
 def stacked(rows: Sequence[Sequence[str | Expr]]) -> Expr:
     """Joined text that keeps the script's line breaks, if it is long."""
     text = concat(*(piece for row in rows for piece in row))
-    if len(rows) < 2 or not isinstance(text, Str) or width(text) < LINE_WIDTH - 20:
+    if (
+        not 2 <= len(rows) <= MOST_ROWS
+        or not isinstance(text, Str)
+        or width(text) < LINE_WIDTH - 20
+    ):
         return text
     if not all(isinstance(piece, str) or fits_in_field(piece) for piece in text.parts):
         return text

@@ -143,8 +143,8 @@ def _step(
     given, taken = exchanged
     t.exchanges += len(given) + len(taken)
     if t.exchanges > _MOST_EXCHANGES:
-        reason = f"by here, over {_MOST_EXCHANGES:,} values would pass to and from bash"
-        raise Refusal(t.frame.command, f"{reason}; source one file in place of many")
+        reason = "by here, too many values pass to and from bash"
+        raise Refusal(t.frame.command, f"{reason}; the limit is {_MOST_EXCHANGES:,}")
     if t.facts.steps.get(t.frame.command) is not Step.ENVIRONMENT:
         for one in taken:
             if _may_come_back_as_text(t, one):

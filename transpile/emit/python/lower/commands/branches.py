@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import statements
-from transpile.emit.python.lower.translator import Translator, Want
+from transpile.emit.python.lower.translator import Refusal, Translator, Want
 from transpile.emit.python.lower.words import conditions, word_text
 from transpile.emit.python.plan.exit_status import ends_well, reads_status
 from transpile.syntax import nodes as n
 from transpile.syntax.source import Span
 from transpile.syntax.words import command_name, literal_text, plain_text
+
+_MOST_BRANCHES = 2000  # Python compiles an `elif` chain recursively
 
 
 def body_of(t: Translator, node: n.Block, want: Want, start: int, end: int) -> py.Suite:
@@ -52,9 +54,15 @@ def close_branches(t: Translator, clauses: list[py.IfClause], inner: Want, want:
 
 
 def if_statement(t: Translator, node: n.If, want: Want) -> None:
+    _refuse_long_chain(node, len(node.branches))
     bodies = [branch.body for branch in node.branches] + [node.otherwise] * bool(node.otherwise)
     inner = _branch_want(t, [body for body in bodies if body], want)
     close_branches(t, _if_clauses(t, node, 0, inner), inner, want)
+
+
+def _refuse_long_chain(node: n.If | n.Case, length: int) -> None:
+    if length > _MOST_BRANCHES:
+        raise Refusal(node, f"it has {length:,} branches; the limit is {_MOST_BRANCHES:,}")
 
 
 def _if_clauses(t: Translator, node: n.If, first: int, want: Want) -> list[py.IfClause]:
@@ -63,7 +71,9 @@ def _if_clauses(t: Translator, node: n.If, first: int, want: Want) -> list[py.If
     starts += [node.else_keyword.start if node.else_keyword else node.span.end]
     for place in range(first, len(node.branches)):
         branch = node.branches[place]
-        after = node.branches[place + 1].condition if node.branches[place + 1 :] else node.otherwise
+        after = (
+            node.branches[place + 1].condition if place + 1 < len(node.branches) else node.otherwise
+        )
         keep = reads_status(t.index, branch.body) or reads_status(t.index, after)
         with t.collecting() as before:
             test = tested(t, branch.condition, keep)
@@ -97,6 +107,7 @@ def _rest(t: Translator, node: n.If, first: int, want: Want) -> list[py.IfClause
 
 
 def case_statement(t: Translator, node: n.Case, want: Want) -> None:
+    _refuse_long_chain(node, len(node.arms))
     subject = word_text.text(t, node.subject)
     falls = any(arm.terminator in (";&", ";;&") for arm in node.arms[:-1])
     changes = any(one.writes for one in t.index.inside(node)) and falls

@@ -1,15 +1,13 @@
 """The fuzz target passes on its starting points, and on odd input that it has to survive."""
 
-import runpy
 from pathlib import Path
 
 import pytest
 
+from tests.fuzz import pipeline
 from transpile.syntax.parser import parse_text
 
-HERE = Path(__file__).parent
-pipeline = runpy.run_path(str(HERE / "pipeline.py"))
-SCRIPTS = sorted((HERE.parents[1] / "fixtures/scripts").iterdir())
+SCRIPTS = sorted((Path(__file__).parents[2] / "fixtures/scripts").iterdir())
 ODD = [
     "[[ ${!name} ]]",
     "f() { A=$1 train; }",
@@ -25,13 +23,13 @@ ODD = [
 )
 def test_no_step_crashes(text):
     assert parse_text(text).body.commands  # so that the later steps are reached
-    pipeline["exercise"](text.encode())
+    pipeline.exercise(text.encode())
 
 
 def test_a_crash_is_not_swallowed(monkeypatch):
     def broken(*_):
         raise KeyError
 
-    monkeypatch.setitem(pipeline["exercise"].__globals__, "emit_python", broken)
+    monkeypatch.setattr(pipeline, "emit_python", broken)
     with pytest.raises(KeyError):
-        pipeline["exercise"](b"train")
+        pipeline.exercise(b"train")

@@ -161,3 +161,14 @@ def test_a_report_that_cannot_be_written_is_an_error(project):
 
 def test_a_conversion_without_a_report_gathers_nothing():
     assert [result.details for result in api.convert(b"python a.py")] == [None]
+
+
+def test_reasons_say_what_changed_and_none_is_listed_twice(project):
+    project.write(job='A=`pwd`\nif true; then\ncp x $1/y\nfi\nC="train --name $1"\neval $C\n')
+    remarks = project.scripts("job.sh", "--to", "shell", "-o", "out")["job.sh"]["remarks"]
+    reasons = {rule: text for _, _, text, rule in remarks}
+    assert reasons["clean/backticks"].startswith("Backticks become `$( )`")
+    assert reasons["clean/quote"].startswith("Quotes are put around $1")
+    assert reasons["clean/shebang"].startswith("`#!/bin/bash` is added")
+    assert reasons["clean/indent"].startswith("The line is indented")
+    assert [kind for kind, _, text, _ in remarks if "without eval" in text] == ["warning"]

@@ -19,7 +19,8 @@ def replace_backticks(job: Job) -> Iterator[Fix]:
         if node.backticks and not job.index.in_backticks(node):
             quoted = isinstance(job.index.parents[node], nodes.DoubleQuoted)
             if text := _with_parentheses(node, quoted):
-                yield Fix("clean/backticks", (Edit(node.span, text),), "`$( )` nests and quotes.")
+                reason = "Backticks become `$( )`, which nests and quotes."
+                yield Fix("clean/backticks", (Edit(node.span, text),), reason)
 
 
 def _with_parentheses(old: nodes.CommandSub, quoted: bool) -> str | None:

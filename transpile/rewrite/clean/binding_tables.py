@@ -28,7 +28,7 @@ def fold_branches(job: Job) -> Iterator[Fix]:
         if found and _is_repetitive(chosen, found) and _can_fold(job, node, chosen):
             text = _Folding(job, node, chosen, found).text()
             if text and (len(chosen.rows) > 2 or len(text) < 0.8 * len(node.span.text)):
-                reason = f"{len(chosen.rows)} branches differ only in constants."
+                reason = f"A table replaces {len(chosen.rows)} branches that differ in constants."
                 yield Fix("clean/binding-table", (Edit(node.span, text),), reason)
                 return  # the next table needs to see the names that this one takes
 

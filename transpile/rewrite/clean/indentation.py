@@ -22,7 +22,8 @@ def indent(job: Job) -> Iterator[Fix]:
     changed = [line for line in wanted if wanted[line] != layout.old[line]]
     for _, lines in groupby(changed, key=layout.statement_of.get):
         edits = tuple(Edit(layout.margin(line), wanted[line]) for line in lines)
-        yield Fix("clean/indent", edits, "Indentation follows the structure.")
+        what = "The line is" if len(edits) == 1 else f"{len(edits)} lines are"
+        yield Fix("clean/indent", edits, f"{what} indented to follow the structure.")
 
 
 class _Layout:

@@ -20,6 +20,7 @@ def add_shebang(job: Job) -> Iterator[Fix]:
             above = header._replace(end=comment.span.start).text.rstrip()
             moved = f"{comment.text}\n{above}" if above else comment.text
             edit = Edit(header._replace(end=comment.span.end), moved)
-            yield Fix("clean/shebang", (edit,), "A shebang counts only on the first line.")
+            yield Fix("clean/shebang", (edit,), "The shebang moves to line 1, where it counts.")
             return
-    yield Fix("clean/shebang", (Edit.before(header, "#!/bin/bash\n"),), "It had no shebang.")
+    edit = Edit.before(header, "#!/bin/bash\n")
+    yield Fix("clean/shebang", (edit,), "`#!/bin/bash` is added, as there was no shebang.")

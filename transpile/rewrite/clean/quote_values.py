@@ -26,7 +26,12 @@ def quote_values(job: Job) -> Iterator[Fix]:
         if any(isinstance(part, nodes.Param | nodes.CommandSub) for part in word.parts):
             edits = _quotes(word, job.facts, splitting_parts(word, takes_value(previous)))
             if job.facts.before(command).default_ifs and edits:
-                yield Fix("clean/quote", edits, "The value is one word.", at=word.span)
+                yield Fix("clean/quote", edits, _reason(word), at=word.span)
+
+
+def _reason(word: nodes.Word) -> str:
+    names = [f"${part.name}" for part in word.parts if isinstance(part, nodes.Param)]
+    return f"Quotes are put around {', '.join(names) or '`$( )`'}, as the value is one word."
 
 
 def _split_words(

@@ -51,7 +51,7 @@ def tools(context: PortContext) -> Iterator[Fix]:
             around = context.index.ancestors(node)
             if not any(isinstance(one, nodes.Pipeline | nodes.CommandSub) for one in around):
                 words = node.words[0].span._replace(end=node.words[-1].span.end)
-                reason = f"{target.status} shows the devices on {target.id}"
+                reason = f"calls {target.status} in place of {text}, to show the devices"
                 yield Fix("accelerator/tool", (Edit(words, target.status),), reason, safe=False)
 
 

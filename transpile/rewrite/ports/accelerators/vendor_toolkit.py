@@ -85,7 +85,8 @@ def _source_command(path: Span) -> Span | None:
 def activations(context: PortContext) -> Iterator[Fix]:
     target = context.target
     if edits := _replacements(context) if target.activation else []:
-        yield Fix(_RULE, tuple(edits), f"{target.id} is set up by {target.activation}", safe=False)
+        reason = f"loads {target.activation} in place of the old toolkit, to set up {target.id}"
+        yield Fix(_RULE, tuple(edits), reason, safe=False)
     elif _needs_setting_up(context):
         # At the top, no `set -u` is in force yet, and the script's own settings still win.
         first = context.script.body.commands[0].span
@@ -95,7 +96,7 @@ def activations(context: PortContext) -> Iterator[Fix]:
         if target.activation:
             command = "." if shebang and shebang.shell != "bash" else "source"
             lines.insert(0, f"{command} {target.activation}")
-            reason = f"{target.id} is set up by {target.activation}"
+            reason = f"loads {target.activation} at the top, to set up {target.id}"
         edit = Edit.before(_with_comments(first), "".join(f"{line}\n" for line in lines))
         yield Fix(_RULE, (edit,), reason, safe=False, at=first)
 

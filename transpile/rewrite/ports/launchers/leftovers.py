@@ -21,13 +21,13 @@ def removals(original: Job, job: Job) -> Iterator[Fix]:
         if _is_empty(job.index, name) and not _is_empty(original.index, name):
             spans = [_word_and_gap(job.index, one) for one in job.index.expansions_of(name)]
             if edits := [Edit(span, "") for span in spans if span]:
-                reason = f"${name} held only words of the old launcher"
+                reason = f"takes out ${name}, which held only words of the old launcher"
                 yield launcher_fix("leftover", edits[0].span, reason, edits)
         if _is_read(original.index, name) and not _is_read(job.index, name):
             lines = [_own_lines(job, one) for one in job.index.assignments_to(name)]
             if all(lines) and _is_private(job, name):
                 edits = [Edit(span, "") for span in lines if span]
-                reason = f"{name} served only the old launcher"
+                reason = f"removes {name}, which served only the old launcher"
                 yield launcher_fix("leftover", edits[0].span, reason, edits)
 
 

@@ -90,11 +90,11 @@ def rename(plan: LauncherPlan, reads: Iterable[Read], launcher: str, *, per_node
         if not per_node and new not in copies and (line := _copying_line(plan, span, new)):
             copies[new] = line
             continue
-        reason = f"${old} is ${new} under {plan.target}"
+        reason = f"${old} becomes ${new} under {plan.target}"
         edits = [Edit(place, new) for place in places]
         plan.renames.append(launcher_fix("rank-variable", span, reason, edits))
     if copies:
-        reason = f"{plan.target} itself exports {', '.join(copies)}"
+        reason = f"removes the copies of {', '.join(copies)}: {plan.target} itself exports them"
         edits = [Edit(line, "") for line in copies.values()]
         plan.renames.append(launcher_fix("rank-variable", edits[0].span, reason, edits))
 

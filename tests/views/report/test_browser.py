@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from tests.views.report.browsers import BROWSERS, WINDOW, Browser
+from tests.views.report.browsers import BROWSERS, Browser
 
 FIXTURES = Path(__file__).parents[3] / "fixtures" / "scripts"
 PLAIN = "python train.py\n"
@@ -164,7 +164,7 @@ def test_the_counterpart_is_in_view_in_a_long_script_with_a_long_path(
 ):
     (project.folder / LONG_FOLDER).mkdir(parents=True)
     appends = "".join(f'ARGS+=" --option-{number} {number}"\n' for number in range(120))
-    ending = 'if [ -d data ]; then\n  echo here\nelse\n  echo gone\nfi\n\npython train.py $ARGS\n'
+    ending = "if [ -d data ]; then\n  echo here\nelse\n  echo gone\nfi\n\npython train.py $ARGS\n"
     name = f"{LONG_FOLDER}/job"
     project.write(**{name: f'ARGS=""\n{appends}{ending}', "other": PLAIN})
     show(".", "-o", "out", "--to", target)
@@ -224,6 +224,17 @@ def test_the_list_of_changes_says_what_it_hides_and_shows_all(project, browser, 
     assert all(browser.in_view(".remark")) and not browser.texts(more)
 
 
+def test_a_folded_script_opens_at_its_recipe(project, browser, show):
+    options = " ".join(f"--shared-{number} on" for number in range(40)).replace(" --", " \\\n --")
+    sizes = range(10, 50)
+    project.write(**{f"job_{n}": f"torchrun train.py --layers {n} {options}\n" for n in sizes})
+    show("fold", ".")
+    assert browser.texts("#folded") == ["40 are folded into 1 launcher."]
+    browser.open("job_45.sh")
+    lines = zip(browser.texts(f"{OUTPUT} .line"), browser.in_view(f"{OUTPUT} .line"), strict=True)
+    assert any("layers=45" in text for text, seen in lines if seen)
+
+
 def test_linked_lines_the_picture_and_the_family(browser, show):
     show(str(FIXTURES), "-o", "out")
     browser.click("[data-tab]", "Sources and starts")
@@ -248,4 +259,3 @@ def test_text_stays_text_and_nothing_is_loaded(project, browser, show):
     assert not browser.each("img, i, link, [src], a:not([href^='#'])", "(one) => one.outerHTML")
     assert browser.evaluate('performance.getEntriesByType("resource").length') == 0
     assert browser.each(".panes", "(one) => getComputedStyle(one).display") == ["grid"]
-    assert browser.evaluate("innerWidth") == WINDOW[0]

@@ -40,7 +40,9 @@ class LauncherListing:
             chosen = [one for one in named if one in own] or named
             links += [Link(number, number, one, one) for one in chosen]
         removed = script.edited.removed if script.edited else []
-        listing = Listing(self._lines, links, removed, left_out=self._left_out)
+        listing = Listing(
+            self._lines, links, removed, left_out=self._left_out, recipe_line=own.start
+        )
         return with_line_links(listing, script.lines, script.blocks, foreign)
 
 

@@ -16,6 +16,7 @@ from transpile.views.report.word_matching import WordMatcher, is_comment
 # How many of a line's words its counterpart must have.
 _SHARE_NEARBY = 0.5
 _SHARE_ANYWHERE = 0.6
+_Lines = frozenset[int]
 
 
 def shell_links(state: Rewritten) -> list[Link]:
@@ -63,18 +64,19 @@ def with_line_links(
     as `fi` is not, it stands for its block.
     """
     matcher, closest = WordMatcher(listing.lines), _closest_counterparts(listing.links)
+    of_block = _block_counterparts(blocks, closest)
     everywhere = {number for number in range(1, len(listing.lines) + 1) if number not in foreign}
     own = {link.first for link in listing.links if link.first == link.last}
     removed = set(listing.removed)
     added: list[Link] = []
     previous = 0  # the end of the last counterpart
     for number, line in enumerate(lines, 1):
-        known, found = closest.get(number, set()), set[int]()
+        known, found = closest.get(number, _Lines()), _Lines()
         if len(known) > 1 and number not in own:
-            found = set(matcher.find(line, known, previous, _SHARE_NEARBY))
+            found = _Lines(matcher.find(line, known, previous, _SHARE_NEARBY))
         elif line.strip() and not known and number not in removed:
-            block = _counterpart_of_block(number, blocks, closest)
-            found = set(
+            block = of_block.get(number, _Lines())
+            found = _Lines(
                 matcher.find(line, _with_gaps(block), previous, _SHARE_NEARBY)
                 or matcher.find(line, everywhere, previous, _SHARE_ANYWHERE)
                 or (() if is_comment(line) else block)
@@ -84,32 +86,34 @@ def with_line_links(
     return replace(listing, links=[*listing.links, *added])
 
 
-def _closest_counterparts(links: Iterable[Link]) -> dict[int, set[int]]:
+def _closest_counterparts(links: Iterable[Link]) -> dict[int, _Lines]:
     """For each line of the original, the output's lines by the narrowest links, as on the page."""
     by_lines: dict[range, set[int]] = defaultdict(set)
     for link in links:
         counterpart = range(link.output_first, link.output_last + 1)
         by_lines[range(link.first, link.last + 1)].update(counterpart)
-    widest_first = sorted(by_lines, key=len, reverse=True)
-    return {number: by_lines[some] for some in widest_first for number in some}
+    closest: dict[int, _Lines] = {}
+    for some in sorted(by_lines, key=len, reverse=True):
+        closest |= dict.fromkeys(some, _Lines(by_lines[some]))
+    return closest
 
 
-def _counterpart_of_block(
-    number: int, blocks: Sequence[range], closest: dict[int, set[int]]
-) -> set[int]:
-    """Of the innermost block around the line that has one."""
-    for block in blocks:
-        if number in block and (found := {to for one in block for to in closest.get(one, ())}):
-            return found
-    return set()
+def _block_counterparts(blocks: Sequence[range], closest: dict[int, _Lines]) -> dict[int, _Lines]:
+    """For each line, the counterpart of the innermost block around it that has one."""
+    found: dict[int, _Lines] = {}
+    for block in reversed(blocks):
+        distinct = {closest[one] for one in block if one in closest}
+        if counterpart := _Lines().union(*distinct):
+            found |= dict.fromkeys(block, counterpart)
+    return found
 
 
-def _with_gaps(numbers: set[int]) -> set[int]:
+def _with_gaps(numbers: _Lines) -> _Lines:
     """A line such as `else:` has no origin, and stands just above one that has."""
     return numbers | {number - 1 for number in numbers}
 
 
-def _runs(numbers: set[int]) -> Iterator[tuple[int, int]]:
+def _runs(numbers: _Lines) -> Iterator[tuple[int, int]]:
     firsts = sorted(one for one in numbers if one - 1 not in numbers)
     lasts = sorted(one for one in numbers if one + 1 not in numbers)
     return zip(firsts, lasts, strict=True)

@@ -23,6 +23,7 @@ class Listing:
     removed: list[int] = field(default_factory=list)  # lines of the original that were edited
     added: list[int] = field(default_factory=list)  # lines of shell output that are new or edited
     left_out: int = 0  # lines of copied helpers
+    recipe_line: int = 0  # where a fold's launcher has this script's recipe
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ function closestLinks(links, line) {
     one.otherFirst <= other.otherFirst &&
     other.otherLast <= one.otherLast &&
     other.otherLast - other.otherFirst < one.otherLast - one.otherFirst;
-  return narrowest.filter((one) => !narrowest.some((other) => widens(one, other)));
+  return narrowest.filter((one) => one.otherFirst === one.otherLast || !narrowest.some((other) => widens(one, other)));
 }
 
 // Neighbouring lines as [first, last].
@@ -143,5 +143,12 @@ function drawPanes(script) {
     if (panes[0].elements[line - 1]) panes[0].elements[line - 1].dataset.kind = kind;
   }
   const select = connect(panes, output.links, status);
-  return { element: make("div.halves.panes", panes.map((pane) => pane.element)), select };
+  // It opens at the most urgent line, or else at the script's recipe.
+  const open = () => {
+    const [, line] = script.remarks.find(([kind, line]) => line && kind !== "note") ?? [];
+    const recipe = output.recipe_line;
+    if (line) select(line);
+    else if (recipe) reveal(panes[1], recipe, [recipe, recipe], panes[1].code.clientHeight / 5);
+  };
+  return { element: make("div.halves.panes", panes.map((pane) => pane.element)), select, open };
 }

@@ -154,7 +154,7 @@ function drawHeader(script, result, navigation) {
 }
 
 function drawScript(script, result, navigation) {
-  const { element: panes, select } = drawPanes(script);
+  const { element: panes, select, open } = drawPanes(script);
   const verification = section("Verification", script.verdict && make("pre", script.verification.join("\n")));
   const pictures = (some) => some.map((picture) => drawPicture(picture, select));
   const relations = [...script.uses, ...script.used_by].map(([verb, name, number]) =>
@@ -181,8 +181,7 @@ function drawScript(script, result, navigation) {
   );
   updateCards();
   view.querySelector("h1").focus();
-  const first = script.remarks.find(([kind, line]) => line && kind !== "note");
-  if (first) select(first[1]);
+  open();
 }
 
 function clearScript() {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher, get_close_matches
+from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 # Each of these tells a setting from its counterpart.
@@ -18,6 +19,7 @@ def nearest(name: str, names: Iterable[str], cutoff: float) -> str | None:
     return next(iter(get_close_matches(name, names, 1, cutoff)), None)
 
 
+@lru_cache(1 << 14)  # the scripts of a repository use the same few words
 def unmatched_letters(first: str, second: str) -> int:
     """How many letters of the longer word the other lacks."""
     blocks = SequenceMatcher(None, first, second).get_matching_blocks()
@@ -50,7 +52,8 @@ def _is_slip(first: str, second: str) -> bool:
         return True
     if len(longer) < 4:  # most such words are a letter from another, so only a swap counts
         return len(first) == 3 and second == first[0] + first[2] + first[1]
-    return unmatched_letters(first, second) <= 1 + (len(longer) > 8)
+    most = 1 + (len(longer) > 8)
+    return len(longer) - len(shorter) <= most and unmatched_letters(first, second) <= most
 
 
 def likeness(first: str, second: str) -> float:

@@ -249,7 +249,11 @@ class Job:
     def index_of(self, script: nodes.Script) -> ScriptIndex:
         """The same, for a script that it sources or starts."""
         if script not in self._indexes:
-            self._indexes[script] = ScriptIndex(script)
+            path = None if script is self.script else script.source.path
+            index = self.project.once(_index_of_file, path) if path else None
+            if index is None or index.script is not script:
+                index = ScriptIndex(script)
+            self._indexes[script] = index
         return self._indexes[script]
 
     @cached_property
@@ -361,3 +365,9 @@ class Job:
         for read in self.reads:
             index.setdefault(read.name, []).append(read)
         return index
+
+
+def _index_of_file(project: Project, path: Path) -> ScriptIndex | None:
+    """Once for all the scripts that source it."""
+    script = project.script(path)
+    return ScriptIndex(script) if script else None

@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -129,20 +129,26 @@ def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None
         return None
     if _PLACEHOLDER.search(str(needed.word)) or is_provided(job, needed.call, inside[0].path):
         return None
-    fewest = min(_missing_parts(job.project, one.path) for one in inside)
-    nearest = [one for one in inside if _missing_parts(job.project, one.path) == fewest]
+    missing = {one: _missing_parts(job.project, one.path) for one in inside}
+    fewest = min(missing.values())
+    nearest = [one for one in inside if missing[one] == fewest]
     respelt = (one for one in nearest if job.project.once(_respelt, one.path, fewest))
     return next(respelt, nearest[0])
 
 
 def _may_exist(project: Project, path: Path) -> bool:
     """Also behind a broken link, or in a submodule that is not checked out: an empty folder."""
-    there = next(one for one in (path, *path.parents) if project.exists(one))
-    return there == path or not project.names_in(there)
+    missing = _missing_parts(project, path)
+    return not missing or project.once(_is_empty, path.parents[missing - 1])
+
+
+def _is_empty(project: Project, folder: Path) -> bool:
+    return not project.names_in(folder)
 
 
 def _missing_parts(project: Project, path: Path) -> int:
-    return next(at for at, one in enumerate((path, *path.parents)) if project.exists(one))
+    places = chain([path], path.parents)
+    return next(at for at, one in enumerate(places) if project.exists(one))
 
 
 def _respelt(project: Project, path: Path, missing: int) -> Path | None:

@@ -82,7 +82,7 @@ class _Matcher:
             interface = replace(interface, leftovers="ignored")
         self._interface = interface
         self._result.interfaces.append(interface)
-        self._positionals = [one for one in interface.declarations if one.is_positional]
+        self._positionals = interface.positionals
         self._loose: list[GivenArgument] = []
 
     def match(self) -> MatchedArguments:

@@ -9,6 +9,7 @@ from transpile.model.files.locations import FILE_NAME
 from transpile.model.ir.paths import explore
 from transpile.model.ir.values import Field, Value
 from transpile.model.job import Call, Job
+from transpile.model.launch.irrelevant_tests import irrelevant_tests
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import Option, known_end
 from transpile.model.launch.script_starts import ProgramStart, detour_to, start_of
@@ -63,7 +64,9 @@ def _is_script(word: Field) -> bool:
 
 
 def _scripts_of(job: Job, call: Call, is_sourced: bool) -> Iterator[NeededFile]:
-    for path in explore(call.guard, _MOST_PATHS):
+    pieces = (piece for word in call.words for piece in (word.when, *word.value))
+    irrelevant = irrelevant_tests(call.guard, [*pieces, *call.folder])
+    for path in explore(call.guard, _MOST_PATHS, irrelevant=irrelevant):
         words = path.fields(call.words)
         start = start_of(words, call, job.rules)
         script = next(iter(start.arguments), None) if is_sourced else start.program

@@ -60,6 +60,10 @@ class Interface:
         options = (one for one in self.declarations if not one.is_positional)
         return {self.normal(name): one for one in options for name in one.spellings}
 
+    @cached_property
+    def positionals(self) -> tuple[DeclaredOption, ...]:
+        return tuple(one for one in self.declarations if one.is_positional)
+
     def normal(self, spelling: str) -> str:
         return spelling.replace("_", "-") if self.underscores else spelling
 

@@ -65,7 +65,7 @@ def _stray(
     context: LintContext, line: CommandLine, before: GivenArgument | None, argument: GivenArgument
 ) -> Finding | None:
     word, interface, span = argument.word, argument.interface, context.word_span(argument.word)
-    takes_words = any(one.is_positional for one in interface.declarations)
+    takes_words = bool(interface.positionals)
     if span is None or word.glob or (takes_words and not line.arguments.positions_known):
         return None
     text = span.source.line_text(span.line)

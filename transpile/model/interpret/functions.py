@@ -32,10 +32,9 @@ def define(shell: Shell, node: nodes.Function) -> None:
 
 
 def call(shell: Shell, function: nodes.Function, arguments: Fields) -> None:
-    running = any(frame.function is function for frame in shell.frames)
-    if running or len(shell.frames) > _MAX_DEPTH:
+    if any(frame.function is function for frame in shell.frames):
         return assume_called(shell, (function,))
-    if _is_too_costly(shell, function):
+    if len(shell.frames) > _MAX_DEPTH or _is_too_costly(shell, function):
         shell.job.complete = False
         return assume_called(shell, (function,))
     frame, depth = CallFrame(function), len(shell.frames)

@@ -23,7 +23,7 @@ LAST_MODULES = (
 )
 
 _FUNCTIONS = (ast.FunctionDef, ast.Lambda)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (*_FUNCTIONS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _needed_texts(used: frozenset[str]) -> dict[_Helper, str]:
 
 @cache
 def _names_used(text: str) -> frozenset[str]:
-    return frozenset(_global_uses(dead_code.parsed(text), frozenset()))
+    return frozenset(_global_uses(dead_code.parsed(text)))
 
 
 @cache
@@ -226,20 +226,24 @@ def _bound_names(scope: ast.AST) -> set[str]:
             bound.add(node.name)
         elif isinstance(node, ast.Global):
             declared_global.update(node.names)
-        if not isinstance(node, (*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef)):
+        if not isinstance(node, (*_SCOPES, ast.ClassDef)):
             pending += ast.iter_child_nodes(node)
     return bound - declared_global
 
 
-def _global_uses(node: ast.AST, local: frozenset[str]) -> Iterator[str]:
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in local:
-        yield node.id
-    elif isinstance(node, ast.Global):
-        yield from node.names
-    is_scope = isinstance(node, (*_FUNCTIONS, *_COMPREHENSIONS))
-    inner = local | _bound_names(node) if is_scope else local
-    for child in ast.iter_child_nodes(node):
-        yield from _global_uses(child, local if isinstance(child, ast.arguments) else inner)
+def _global_uses(tree: ast.AST) -> Iterator[str]:
+    pending: list[tuple[ast.AST, frozenset[str]]] = [(tree, frozenset())]
+    while pending:
+        node, local = pending.pop()
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Load) and node.id not in local:
+                yield node.id
+        elif isinstance(node, ast.Global):
+            yield from node.names
+        else:
+            inner = local | _bound_names(node) if isinstance(node, _SCOPES) else local
+            for child in ast.iter_child_nodes(node):
+                pending.append((child, local if isinstance(child, ast.arguments) else inner))
 
 
 def _evaluated_on_load(node: ast.AST) -> Iterator[str]:

@@ -14,7 +14,7 @@ def choose_names(module: py.LauncherModule, variables: Variables) -> None:
     reserved = [one for one in py.symbols_in(body) if one.kind is py.SymbolKind.RESERVED]
     fixed = {symbol: symbol.name for symbol in (*reserved, *module.shared_with_bash)}
     helpers = py.helpers_in(body)
-    taken = {*fixed.values(), *reserved_names(), *bundle_for(helpers | module.needs).names}
+    taken = {*fixed.values(), *reserved_names(), *bundle_for(module.needs).names}
     taken |= helpers
     module.names = fixed | _choose(body, module.globals - fixed.keys(), module.upper_case, taken)
     taken |= set(module.names.values())

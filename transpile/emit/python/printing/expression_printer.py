@@ -1,8 +1,8 @@
 """Typed expressions to libcst's. The spacing is rough, since ruff lays the code out afterwards."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from keyword import iskeyword
 
 import libcst as cst
@@ -43,6 +43,9 @@ _UNARY: dict[str, cst.BaseUnaryOp] = {
     "~": cst.BitInvert(),
 }
 _EQUALS = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
+# libcst checks each node as it is made. Its nodes never change, so equal ones can be shared.
+_name = lru_cache(maxsize=4096)(cst.Name)
+_string = lru_cache(maxsize=4096)(cst.SimpleString)
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,9 @@ class ExpressionPrinter:
     def _bare(self, node: py.Expr) -> cst.BaseExpression:
         match node:
             case py.Name():
-                return cst.Name(self.names[node.symbol])
+                return _name(self.names[node.symbol])
             case py.HelperName() | py.FixedName():
-                return cst.Name(node.name)
+                return _name(node.name)
             case py.Int():
                 return _integer(node.value)
             case py.Str():
@@ -77,7 +80,7 @@ class ExpressionPrinter:
             case py.FunctionCall():
                 return self._call(node)
             case py.Attribute():
-                return cst.Attribute(self._operands(node)[0], cst.Name(node.name))
+                return cst.Attribute(self._operands(node)[0], _name(node.name))
             case py.Indexing():
                 owner, index = self._operands(node)
                 return cst.Subscript(owner, [cst.SubscriptElement(cst.Index(index))])
@@ -110,11 +113,11 @@ class ExpressionPrinter:
 
     def _literal(self, node: py.Str) -> cst.SimpleString | cst.FormattedString:
         if not node.children and not node.block:
-            return cst.SimpleString(py.plain_literal(node.constant or "", self.quote))
+            return _string(py.plain_literal(node.constant or "", self.quote))
         pieces = ["\\\n"] * node.block + [*py.literal_pieces(node)]
         if not node.children:
             return cst.SimpleString('"""' + "".join(map(str, pieces)) + '"""')
-        inner = replace(self, quote="'")
+        inner = ExpressionPrinter(self.names, quote="'")
         parts = [
             cst.FormattedStringText(one)
             if isinstance(one, str)
@@ -152,7 +155,7 @@ class ExpressionPrinter:
             return cst.Arg(
                 self._bare(py.dictionary([(py.string(node.name), node.value)])), star="**"
             )
-        return cst.Arg(self._bare(node.value), cst.Name(node.name), _EQUALS)
+        return cst.Arg(self._bare(node.value), _name(node.name), _EQUALS)
 
     def parameters(self, parameters: tuple[py.Parameter, ...]) -> cst.Parameters:
         printed = [
@@ -192,6 +195,7 @@ def _in_parentheses(node: cst.BaseExpression) -> cst.BaseExpression:
     return node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
 
 
+@lru_cache(maxsize=256)
 def _integer(value: int) -> cst.BaseExpression:
     digits = cst.Integer(str(abs(value)))
     return cst.UnaryOperation(cst.Minus(), digits) if value < 0 else digits
@@ -212,6 +216,7 @@ def annotation(written: str) -> cst.Annotation:
     return cst.Annotation(cst.parse_expression(written))
 
 
+@lru_cache(maxsize=64)
 def line_end(comment: str) -> cst.TrailingWhitespace:
     if not comment:
         return cst.TrailingWhitespace()
@@ -222,12 +227,17 @@ def _row_breaks(layout: py.RowLayout) -> tuple[cst.ParenthesizedWhitespace, list
     """A line break holds the comment that ends a line, and those above the next one."""
     ends = [layout.comment, *(row.comment for row in layout.rows)]
     above = [*(row.above for row in layout.rows), layout.below]
-    opening, *breaks = map(_line_break, ends, above)
-    return opening, [cst.Comma(whitespace_after=one) for one in breaks]
+    return _line_break(ends[0], above[0]), list(map(_row_end, ends[1:], above[1:]))
 
 
+@lru_cache(maxsize=64)
+def _row_end(comment: str, below: tuple[py.OwnLineComment, ...]) -> cst.Comma:
+    return cst.Comma(whitespace_after=_line_break(comment, below))
+
+
+@lru_cache(maxsize=64)
 def _line_break(
-    comment: str = "", below: Iterable[py.OwnLineComment] = ()
+    comment: str = "", below: tuple[py.OwnLineComment, ...] = ()
 ) -> cst.ParenthesizedWhitespace:
     lines = [cst.EmptyLine(comment=cst.Comment(one.text)) for one in below]
     return cst.ParenthesizedWhitespace(line_end(comment), lines)

@@ -1,6 +1,7 @@
 """A whole launcher, less its imports and helpers."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from transpile.emit.python.tree.expressions import Attribute, HelperName, OwnLineComment
@@ -8,7 +9,6 @@ from transpile.emit.python.tree.statements import (
     BlankLine,
     FunctionDef,
     Suite,
-    helpers_in,
     lines_in,
 )
 from transpile.emit.python.tree.symbols import PythonSymbol
@@ -58,12 +58,10 @@ class LauncherModule:
     @property
     def needs(self) -> set[str]:
         """The helpers, standard modules and fields of STATE that its own code relies on."""
-        fields = {
-            f"STATE.{node.name}"
-            for line in lines_in(self.body)
-            for node in line
-            if isinstance(node, Attribute)
-            and isinstance(node.owner, HelperName)
-            and node.owner.name == "STATE"
-        }
-        return helpers_in(self.body) | fields | self.features
+        found = set(self.features)
+        for node in chain.from_iterable(lines_in(self.body)):
+            if isinstance(node, HelperName):
+                found.add(node.name)
+            elif isinstance(node, Attribute) and node.owner == HelperName("STATE"):
+                found.add(f"STATE.{node.name}")
+        return found

@@ -29,6 +29,7 @@ from transpile.syntax.braces import brace_range, expand_braces
 from transpile.syntax.words import has_glob
 
 _MOST_SPELLED_OUT = 12
+_PLAIN = re.compile(r"[\w./=:,+-]+")
 _INTEGER = Shape(None, False, False, True, False, frozenset("-0123456789"), False, False, False)
 
 
@@ -39,6 +40,9 @@ def arguments(
     found: list[LoweredArgument] = []
     for previous, word in pairwise([after, *words]):
         assert word is not None
+        if (plain := _plain_word(t, word)) is not None:
+            found.append(LoweredArgument(word, plain, splittable=plain))
+            continue
         counted = brace_range(word)
         if counted and len(counted[0]) > _MOST_SPELLED_OUT:
             found.append(LoweredArgument(word, number_texts(*counted), many=True))
@@ -55,6 +59,14 @@ def arguments(
         ]
         found += [_unquoted(t, one) for one in given] if word in t.read_again else given
     return found
+
+
+def _plain_word(t: Translator, word: n.Word) -> py.Expr | None:
+    """Its text, if no kind of expansion could touch it. Most words are like that."""
+    part = word.parts[0] if len(word.parts) == 1 else None
+    if not isinstance(part, n.Literal | n.Quoted) or part in t.frame.holes or word in t.read_again:
+        return None
+    return py.string(part.text) if _PLAIN.fullmatch(part.text) else None
 
 
 def _splitting(t: Translator, word: n.Word, is_value: bool) -> set[n.Part]:

@@ -1,4 +1,4 @@
-"""Conversion, fold, verification and lint figures for a folder of scripts, beside ShellCheck's.
+"""Conversion, fold, verification, lint and editor figures for a folder of scripts, beside ShellCheck's.
 
 The folder is only read. Scripts run only under --verify, inside transpile's sandbox.
 """
@@ -10,10 +10,12 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import generated
 from measuring import CHECKOUT, Run, measure
+from shapes import SHAPES
 
 _TRANSPILE = (sys.executable, "-m", "transpile")
 _SHELLCHECK = ("shellcheck", "--format=gcc")
@@ -28,29 +30,55 @@ _BLOCKS = 200
 _MOST_GROWTH = 12
 _MOST_FOLD_GROWTH = 15
 _MOST_MEGABYTES = 200
+_MOST_SHAPE_SECONDS = 5
+_MOST_SHAPE_MEGABYTES = 300
+_MOST_EDIT_MS = 100
 
 
 class Benchmark:
     def __init__(self, folder: Path, scratch: Path, repeat: int) -> None:
         self.folder, self.scratch, self.repeat = folder, scratch, repeat
         self.peak = 0.0
-        # In a child: a process starts with its parent's memory, which would count as its peak.
-        listed = measure([sys.executable, "-c", _LIST_SCRIPTS, folder], scratch).output
-        self.scripts = [Path(name) for name in listed.split("\0") if name]
+        self.scripts = self._scripts_in(folder)
 
     def compare(self) -> None:
         _heading(f"{len(self.scripts)} scripts")
-        reference = self._best([*_SHELLCHECK, *self.scripts], self.repeat)
-        _row("shellcheck", reference, f"{len(reference.output.splitlines())} findings")
-        lint = self._transpile("lint", self.folder)
-        _row("lint", lint, _last_line(lint))
+        reference = self._lint_beside_shellcheck(self.folder, self.scripts, 0.5)
         python = self._convert(self.folder)
         _row("--to python", python, _last_line(python))
         fold = self._fold(self.folder)
         _row("fold", fold, _last_line(fold))
-        _ratio("lint / shellcheck", lint.wall / reference.wall, 0.2)
-        _ratio("--to python / shellcheck", python.wall / reference.wall, 1)
+        _ratio("--to python / shellcheck", python.wall / reference.wall, 1.25)
         _ratio("fold / --to python", fold.wall / python.wall, 3)
+
+    def checkout(self, folder: Path) -> None:
+        scripts = self._scripts_in(folder)
+        _heading(f"{folder.name}: {len(scripts)} scripts")
+        self._lint_beside_shellcheck(folder, scripts, 0.75)
+
+    def edits(self, scripts: Sequence[Path]) -> None:
+        print("\nThe server's answer to an edit, median ms", flush=True)
+        for given in ([], *([script] for script in scripts)):
+            run = measure(
+                [sys.executable, CHECKOUT / "benchmarks/editing.py", *given], self.scratch
+            )
+            name = given[0].name if given else "200 generated lines"
+            _ratio(name, float(run.output.split()[0]), _MOST_EDIT_MS)
+
+    def shapes(self, scripts: Sequence[Path]) -> None:
+        texts = {name: shape.script() for name, shape in SHAPES.items()}
+        texts |= {script.name: script.read_text() for script in scripts}
+        _heading("Costly shapes: the worst of three commands")
+        script, runs = self.scratch / "shape.sh", []
+        commands = [("lint",), *(("--to", to, "-o", "converted") for to in ("python", "shell"))]
+        for name, text in texts.items():
+            script.write_text(text)
+            own = [self._best([*_TRANSPILE, *one, script], self.repeat) for one in commands]
+            slowest = max(own, key=lambda run: run.wall)
+            _row(name, replace(slowest, megabytes=max(run.megabytes for run in own)))
+            runs += own
+        _ratio("slowest, in seconds", max(run.wall for run in runs), _MOST_SHAPE_SECONDS)
+        _ratio("largest, in MB", max(run.megabytes for run in runs), _MOST_SHAPE_MEGABYTES)
 
     def single(self, script: Path) -> None:
         _heading(f"{script.name} alone")
@@ -77,6 +105,25 @@ class Benchmark:
             short.write_text(text)
             long.write_text(generated.scripts(10 * _BLOCKS)[name])
             self._growth(f"{_BLOCKS} and {10 * _BLOCKS} {name}", short, long)
+
+    def _scripts_in(self, folder: Path) -> list[Path]:
+        # In a child: a process starts with its parent's memory, which would count as its peak.
+        listed = measure([sys.executable, "-c", _LIST_SCRIPTS, folder], self.scratch).output
+        return [Path(name) for name in listed.split("\0") if name]
+
+    def _lint_beside_shellcheck(self, folder: Path, scripts: list[Path], most: float) -> Run:
+        """Returns ShellCheck's run."""
+        reference = self._best([*_SHELLCHECK, *scripts], self.repeat)
+        _row("shellcheck", reference, f"{len(reference.output.splitlines())} findings")
+        first = self._transpile("lint", folder)
+        _row("lint", first, _last_line(first))
+        second = self._best([*_TRANSPILE, "lint", folder], self.repeat, keep_cache=True)
+        _row("lint again", second)
+        if second.output != first.output:
+            sys.exit(f"the cache changed the findings in {folder}")
+        _ratio("lint / shellcheck", first.wall / reference.wall, most)
+        _ratio("lint again / shellcheck", second.wall / reference.wall, 0.1)
+        return reference
 
     def _growth(self, title: str, small: Path, large: Path) -> None:
         _heading(title)
@@ -107,10 +154,12 @@ class Benchmark:
     def _transpile(self, *arguments: str | Path) -> Run:
         return self._best([*_TRANSPILE, *arguments], self.repeat)
 
-    def _best(self, command: Sequence[str | Path], times: int) -> Run:
+    def _best(self, command: Sequence[str | Path], times: int, keep_cache: bool = False) -> Run:
         runs = []
         for _ in range(times):
             shutil.rmtree(self.scratch / "converted", ignore_errors=True)
+            if not keep_cache:
+                shutil.rmtree(self.scratch / "cache", ignore_errors=True)
             runs.append(measure(command, self.scratch))
         if command[0] == sys.executable:
             self.peak = max(self.peak, *(run.megabytes for run in runs))
@@ -147,18 +196,33 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder of shell scripts")
     parser.add_argument("--single", type=Path, metavar="FILE", help="also lint FILE alone")
+    for flag, kind, purpose in (
+        ("--checkout", "DIR", "also lint this whole repository"),
+        ("--edit", "FILE", "also edit FILE through the server"),
+        ("--shape", "FILE", "add FILE to the costly shapes"),
+    ):
+        parser.add_argument(
+            flag,
+            type=Path,
+            action="append",
+            default=[],
+            metavar=kind,
+            help=f"{purpose}; repeatable",
+        )
     parser.add_argument(
         "--verify", type=int, default=10, metavar="N", help="verify N scripts (default 10)"
     )
     parser.add_argument(
         "--repeat", type=int, default=1, metavar="N", help="show the fastest of N runs"
     )
-    parser.add_argument("--no-scaling", action="store_true", help="leave out the growth figures")
+    parser.add_argument("--no-scaling", action="store_true", help="leave out growth and shapes")
     options = parser.parse_args()
-    if not options.folder.is_dir():
-        parser.error(f"{options.folder} is not a folder")
-    if options.single and not options.single.is_file():
-        parser.error(f"{options.single} is not a file")
+    for folder in (options.folder, *options.checkout):
+        if not folder.is_dir():
+            parser.error(f"{folder} is not a folder")
+    for file in filter(None, (options.single, *options.edit, *options.shape)):
+        if not file.is_file():
+            parser.error(f"{file} is not a file")
     if options.repeat < 1 or options.verify < 0:
         parser.error("--repeat must be at least 1, and --verify at least 0")
     if not shutil.which("shellcheck"):
@@ -171,6 +235,9 @@ def main() -> None:
         if not benchmark.scripts:
             parser.error(f"found no scripts in {options.folder}")
         benchmark.compare()
+        for folder in options.checkout:
+            benchmark.checkout(folder.resolve())
+        benchmark.edits([script.resolve() for script in options.edit])
         if options.single:
             benchmark.single(options.single.resolve())
         if options.verify:
@@ -179,6 +246,8 @@ def main() -> None:
             benchmark.scale()
         print()
         _ratio("Largest transpile process, in MB", benchmark.peak, _MOST_MEGABYTES)
+        if not options.no_scaling:
+            benchmark.shapes(options.shape)
 
 
 if __name__ == "__main__":

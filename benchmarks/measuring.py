@@ -26,6 +26,7 @@ class Run:
 
 def measure(command: Sequence[str | Path], folder: Path) -> Run:
     environment = {**os.environ, "PYTHONPATH": str(CHECKOUT), "NO_COLOR": "1"}
+    environment["XDG_CACHE_HOME"] = str(folder / "cache")
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:
         start = time.perf_counter()
         process = subprocess.Popen(

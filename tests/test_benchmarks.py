@@ -26,6 +26,7 @@ def test_it_shows_results_beside_shellchecks(tmp_path):
     assert done.returncode == 0, done.stderr
     for text in ("2 findings", "Checked 1 script: 1 error", "1 converted", "lint / shellcheck"):
         assert text in done.stdout
+    assert "lint again / shellcheck" in done.stdout and "200 generated lines" in done.stdout
     assert "Nothing was folded; 1 stayed." in done.stdout and "fold / --to python" in done.stdout
     assert [path.name for path in (tmp_path / "jobs").iterdir()] == ["a.sh"]
 

@@ -65,7 +65,7 @@ class SettingsFinder:
 
     def wants_document(self, path: str) -> bool:
         """Is it a Markdown file, in a folder whose settings ask for those?"""
-        is_markdown = os.path.splitext(path)[1].lower() in MARKDOWN_SUFFIXES
+        is_markdown = path.lower().endswith(MARKDOWN_SUFFIXES)
         return is_markdown and self._nearest(os.path.dirname(os.path.abspath(path))).markdown
 
     def _nearest(self, folder: str) -> GivenSettings:

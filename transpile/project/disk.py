@@ -49,6 +49,12 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
+def is_empty(folder: str) -> bool:
+    with suppress(OSError, ValueError), os.scandir(folder) as entries:
+        return next(entries, None) is None
+    return True
+
+
 def tree_of(top: str) -> dict[str, list[str]]:
     """The names of the files in each folder, up to the folder that takes them past MOST_FILES."""
     tree, count = {}, 0
@@ -78,6 +84,7 @@ _QUESTIONS: dict[str, Callable[..., object]] = {
     "is folder": os.path.isdir,
     "bytes": first_bytes,
     "script": script_data,
+    "is empty": is_empty,
     "names": names_in,
     "tree": tree_of,
 }
@@ -96,7 +103,9 @@ class Observations:
     def ask(self, question: Callable[..., _Answer], path: Path, *limit: int) -> _Answer:
         answer = question(str(path), *limit)
         self._answers.add((_digest(answer), _NAMES[question], str(path), *limit))
-        (self._listed if question in (names_in, tree_of) else self._consulted).add(path.absolute())
+        (self._listed if question in (is_empty, names_in, tree_of) else self._consulted).add(
+            path.absolute()
+        )
         if isinstance(answer, dict):
             self._listed.update(Path(folder).absolute() for folder in answer)
         return answer

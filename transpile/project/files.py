@@ -155,6 +155,12 @@ class Project:
         below = (path.relative_to(real) for path in self._unsaved if path.is_relative_to(real))
         return sorted({*names, *(part for path in below for part in path.parts[:1])})
 
+    def is_empty(self, folder: Path) -> bool:
+        """Or no folder that can be read. Unlike its names, this seldom changes for /tmp."""
+        if self._unsaved:
+            return not self.names_in(folder)
+        return self.observations.ask(disk.is_empty, folder)
+
     def tree_of(self, top: Path) -> dict[str, list[str]]:
         """The names of the saved files in a folder and in each one below it, up to a limit."""
         return self.observations.ask(disk.tree_of, top)

@@ -122,10 +122,10 @@ def _belongs_here(job: Job, needed: NeededFile, top: Path) -> bool:
 def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None:
     """Of the places in the repository that the path may mean, the one that comes nearest."""
     targets = file_targets(job, needed.word.value, needed.folder)
-    if any(_may_exist(job.project, one.path) for one in targets):
-        return None
     inside = [one for one in targets if one.path.is_relative_to(top)]
     if not inside or not _PLAIN_PATH.fullmatch(inside[0].written):
+        return None
+    if any(_may_exist(job.project, one.path) for one in targets):
         return None
     if _PLACEHOLDER.search(str(needed.word)) or is_provided(job, needed.call, inside[0].path):
         return None
@@ -139,11 +139,7 @@ def _absent_target(job: Job, needed: NeededFile, top: Path) -> PathTarget | None
 def _may_exist(project: Project, path: Path) -> bool:
     """Also behind a broken link, or in a submodule that is not checked out: an empty folder."""
     missing = _missing_parts(project, path)
-    return not missing or project.once(_is_empty, path.parents[missing - 1])
-
-
-def _is_empty(project: Project, folder: Path) -> bool:
-    return not project.names_in(folder)
+    return not missing or project.is_empty(path.parents[missing - 1])
 
 
 def _missing_parts(project: Project, path: Path) -> int:

@@ -67,17 +67,15 @@ def exercise_project(data):
     return fired
 
 
-def exercise_family(data):
-    """Fold the tree's scripts to both targets. Gives the number of launchers."""
-    launchers = 0
+def exercise_family(data, target=None):
+    """Fold the tree's scripts to a target, by default to either. Gives the launchers."""
+    target = target or ("python", "shell")[zlib.crc32(data) % 2]
     with checkout_of(data) as top, unguarded(data):
-        for target in ("python", "shell"):
-            outcome = api.fold(top, api.Options(to=target, write=False))
-            assert not any("ruff failed" in one.reason for one in outcome.stayed)
-            for launcher in outcome.launchers:
-                check_syntax(launcher.code, target)
-                launchers += 1
-    return launchers
+        outcome = api.fold(top, api.Options(to=target, write=False))
+    assert not any("ruff failed" in one.reason for one in outcome.stayed)
+    for launcher in outcome.launchers:
+        check_syntax(launcher.code, target)
+    return outcome.launchers
 
 
 def check_syntax(code, target):

@@ -1,11 +1,15 @@
 """Mutations that know the shape of their input. The fuzzer adds its own, of plain bytes."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from tests.fuzz.python_mutations import mutate_python
-from tests.fuzz.seeds import bodies
+from tests.fuzz.seeds import bodies, scripts
 from tests.fuzz.trees import pack, unpack
+from transpile.diagnostics import ScriptError
+from transpile.syntax.parser import parse
+from transpile.syntax.reading import decode
 
 # Whole words and commands, so that more of the mutants parse.
 PIECES = r"""
@@ -74,7 +78,7 @@ def mutate_lone_script(data, chance, mutate_bytes):
 
 def mutate_project(data, chance, mutate_bytes):
     files = unpack(data) or {"job.sh": data}
-    for _ in range(chance.randint(1, 2)):
+    for _ in range(chance.randint(1, 4)):
         (name,) = chance.choices(list(files), [len(body[:1500]) + 100 for body in files.values()])
         files[name] = mutate_file(name, files[name], chance, mutate_bytes)
     if chance.random() < 0.02:
@@ -85,9 +89,17 @@ def mutate_project(data, chance, mutate_bytes):
 def mutate_family(data, chance, mutate_bytes):
     """An odd line only reaches the merge if others have it too, so most changes go to several."""
     files = unpack(data) or {"run_0.sh": data}
-    for _ in range(chance.randint(1, 3)):
-        old = chance.choice(chance.choice(list(files.values())).split(b"\n")) + b"\n"
-        new = mutate_file("run.sh", old[:-1], chance, mutate_bytes) + b"\n"
-        for name in chance.sample(list(files), chance.randint(1, len(files))):
-            files[name] = (b"\n" + files[name]).replace(b"\n" + old, b"\n" + new, 1)[1:]
+    for _ in range(chance.randint(1, 5)):
+        old = chance.choice(chance.choice(list(files.values())).split(b"\n"))
+        if chance.random() < 0.3:
+            new = old + b"\n" + chance.choice(scripts()).removeprefix(b"#!/bin/bash\n").rstrip()
+        else:
+            new = mutate_file("run.sh", old, chance, mutate_bytes)
+        count = chance.choice((len(files), chance.randint(1, len(files))))
+        for name in chance.sample(list(files), count):
+            own = mutate_value(new, chance) if chance.random() < 0.3 else new
+            changed = (b"\n" + files[name]).replace(b"\n%s\n" % old, b"\n%s\n" % own, 1)[1:]
+            with suppress(ScriptError):
+                parse(decode(changed, name))
+                files[name] = changed
     return pack(files)

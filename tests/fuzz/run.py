@@ -85,6 +85,7 @@ def fuzz(target, folder, seconds):
     options = [f"-max_total_time={seconds}", f"-max_len={TARGETS[target][1]}", "-len_control=0"]
     options += [f"-dict={folder}/words", f"-artifact_prefix={folder}/found/"]
     options += ["-timeout=300", "-report_slow_units=300"]  # wall time, for what no signal stops
+    options.append("-entropic_scale_per_exec_time=1")  # quick inputs get more turns
     atheris.Setup([sys.argv[0], *options, str(inputs)], try_input, custom_mutator=mutate)
     atheris.Fuzz()
 

@@ -23,6 +23,7 @@ _TESTS_OF_READERS = (
 _SITE = b"".join(b"export SITE_%d=on\n" % number for number in range(12))
 
 
+@cache
 def scripts():
     return [path.read_bytes() for path in sorted(ROOT.glob("fixtures/**/*.s[hlb]*"))]
 

@@ -26,8 +26,10 @@ def test_a_seed_has_a_fault_that_only_its_files_show(project, rule):
     assert rule in commands.exercise_project(seeds.PROJECTS[project])
 
 
-def test_a_seed_is_folded_to_both_targets():
-    assert commands.exercise_family(seeds.families()[0]) == 2
+@pytest.mark.parametrize("target", ["python", "shell"])
+def test_a_seed_is_folded(target):
+    (launcher,) = commands.exercise_family(seeds.families()[0], target)
+    assert len(launcher.recipes) == 3
 
 
 @pytest.mark.parametrize(

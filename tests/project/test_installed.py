@@ -33,3 +33,11 @@ def test_a_very_long_word_does_not_hold_up_the_search(tmp_path):
     (tmp_path / "tool.py").touch()
     (tmp_path / "setup.py").write_text(f"LOGO = '{'A' * 250_000}'\nSCRIPTS = ['go=tool:main']")
     assert console_script(Project(), "go", [tmp_path]).function == "main"
+
+
+def test_an_editable_package_whose_path_cannot_exist(tmp_path):
+    site = tmp_path / "lib/python3.11/site-packages"
+    (site / "a.dist-info").mkdir(parents=True)
+    origin = '{"url": "file:///a%00", "dir_info": {"editable": true}}'
+    (site / "a.dist-info/direct_url.json").write_text(origin)
+    assert installed_roots(Project(python=tmp_path))[0] == site

@@ -28,6 +28,11 @@ def test_scalars(text, value):
     assert scalar_of(parse_yaml(text).root) == value
 
 
+@pytest.mark.parametrize("text", ["0x" + "f" * 5000, "1" + ":59" * 200 + ".5"], ids=len)
+def test_a_huge_number_stays_text(text):
+    assert scalar_of(parse_yaml(text).root) == text
+
+
 @pytest.mark.parametrize(("text", "line"), [("a: 1\nb: c: d\n", 2), ("a: *b", 1), (b"\xff\0", 1)])
 def test_a_parse_error_is_data(text, line):
     document = parse_yaml(text)

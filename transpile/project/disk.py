@@ -23,7 +23,10 @@ _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 
 
 def real_path(path: str) -> str:
-    return os.path.realpath(path)
+    try:
+        return os.path.realpath(path)
+    except ValueError:  # no file can have this name, as with a NUL in it
+        return os.path.abspath(path)
 
 
 def first_bytes(path: str, limit: int) -> bytes | None:

@@ -11,6 +11,7 @@ LARGEST_YAML = 1 << 20
 DEEPEST_YAML = 64
 MOST_YAML_NODES = 50_000  # with every alias written out
 
+_LONGEST_NUMBER = 100  # a much longer one may overflow, or be too long for Python to print
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PLAIN_TAGS = [f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")]
 _MERGE_TAG = "tag:yaml.org,2002:merge"
@@ -114,8 +115,8 @@ def entries_of(node: yaml.Node | None) -> dict[str, YamlEntry]:
 
 
 def scalar_of(node: yaml.ScalarNode) -> YamlScalar:
-    """As PyYAML types it, so `1e-4` is text. Dates and unknown tags stay text too."""
-    if node.tag in _PLAIN_TAGS:
+    """As PyYAML types it, so `1e-4` is text. So are dates, unknown tags and huge numbers."""
+    if node.tag in _PLAIN_TAGS and len(node.value) <= _LONGEST_NUMBER:
         constructor = yaml.constructor.SafeConstructor()
         try:
             value: YamlScalar = constructor.yaml_constructors[node.tag](constructor, node)

@@ -82,6 +82,7 @@ def test_yaml_values_and_their_places():
     [
         ("slots", "a slots=4 # first\r\n\r\n#b\r\n", "a"),
         ("open-mpi", "a slots = 4 max_slots=8\n", "a:4"),
+        ("open-mpi", "a port=1 slots=4\n", "a" + " slots=4 max_max=8" * 40 + " b"),
         ("mpich", "a:4 user=me\n", "a slots=4"),
     ],
 )

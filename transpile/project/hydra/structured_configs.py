@@ -12,7 +12,7 @@ from transpile.project.hydra.config_files import UNREADABLE, ConfigFile, default
 from transpile.project.hydra.config_keys import ConfigKey, plain_key
 from transpile.project.hydra.program_code import CodeFolders, is_searchable, modules_with
 from transpile.project.hydra.python_names import ModuleNames, NamedNode, call_arguments, is_none
-from transpile.project.python.modules import find_module
+from transpile.project.python.modules import code_of, find_module
 
 _MOST_CLASSES = 500  # that are visited for one config
 _MOST_STORING_MODULES = 50
@@ -167,8 +167,8 @@ class _DataclassReader:
             default = default.body if isinstance(default, ast.Lambda) else default
         if name == "defaults" and default:
             literal = module.definition(module.dotted(default)) or NamedNode(module, default)
-            with suppress(ValueError, TypeError):
-                self.defaults = ast.literal_eval(ast.unparse(literal.node))
+            with suppress(SyntaxError, ValueError, TypeError):
+                self.defaults = ast.literal_eval(code_of(literal.node))
         key = self._instance(module, default) or ConfigKey("unknown")
         if isinstance(default, ast.Constant) and isinstance(default.value, (str, int, float)):
             key = plain_key(default.value, None)
@@ -176,6 +176,6 @@ class _DataclassReader:
 
 
 def _plain_type(annotation: ast.expr) -> str | None:
-    text = ast.unparse(annotation).removeprefix("typing.")
+    text = code_of(annotation).removeprefix("typing.")
     forms = ("{}", "Optional[{}]", "{} | None")
     return next((one for one in _TYPES for form in forms if text == form.format(one)), None)

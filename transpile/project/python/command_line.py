@@ -29,6 +29,7 @@ from transpile.project.python.evaluation.values import (
 )
 from transpile.project.python.evaluation.walk import Exhausted, Leave, Walk, Way
 from transpile.project.python.interface import DeclaredOption, Interface
+from transpile.project.python.modules import code_of
 
 _STEPS_FOR_A_PARSE = 1000
 _ARGV = Imported("sys", ("argv",))
@@ -153,7 +154,7 @@ class CommandLineWalk(Walk, ABC):
                 self._check_leftovers(node, name, attempt)
 
     def _check_leftovers(self, node: ast.If | ast.Assert, name: str, attempt: Attempt) -> None:
-        test = ast.unparse(node.test)
+        test = code_of(node.test)
         forms = _IF_ANY if isinstance(node, ast.If) else _IF_NONE
         if isinstance(node, ast.Assert) and _NO_OPTION_LEFT.fullmatch(test):
             plain_words = DeclaredOption(("words",))
@@ -210,7 +211,7 @@ def _meet(one: Attempt, other: Attempt) -> bool:
 
 def _fails(node: ast.AST) -> bool:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-        called = ast.unparse(node.value.func)
+        called = code_of(node.value.func)
         return called in ("exit", "sys.exit") or _PARSER_ERROR.fullmatch(called) is not None
     return isinstance(node, ast.Raise)
 

@@ -47,6 +47,14 @@ def _parse_code(code: str | bytes) -> ast.Module | None:
         return None
 
 
+def code_of(node: ast.AST) -> str:
+    """Empty if Python cannot print it, as with a huge number or a no-break space in an f-string."""
+    try:
+        return ast.unparse(node)
+    except ValueError:
+        return ""
+
+
 def parse_expression(text: str) -> ast.expr | None:
     tree = _parse_code(text)
     only = tree.body[0] if tree and len(tree.body) == 1 else None

@@ -29,7 +29,8 @@ def dispatched_program(project: Project, script: PythonProgram, word: str) -> Py
 
 def _texts(table: ast.Dict) -> dict[object, str]:
     return {
-        key.value: str(value.value)
+        key.value: value.value
         for key, value in zip(table.keys, table.values, strict=True)
         if isinstance(key, ast.Constant) and isinstance(value, ast.Constant)
+        if isinstance(value.value, str)
     }

@@ -12,11 +12,13 @@ from transpile.project.settings.documents import (
 _HOST = r"(?P<host>[^\s:,=]+)"
 _SLOTS = rf"(?P<slots>[0-9]{{1,9}}|{HOLE})"
 _OPEN_MPI_KEY = r"(?:slots|cpu|count|max[-_]\w+|\w+[-_]max|username|user[-_]name|port)"
+# A setting matches in one way only, or each would double the time to refuse a wrong line.
+_OPEN_MPI_SETTING = rf"(?={_OPEN_MPI_KEY}\s*=)[\w-]+\s*=\s*\S+"
 # Each syntax's line, and its form for messages.
 _LINES = {
     "slots": (rf"(?P<host>\S+)\s+slots={_SLOTS}.*", "HOST slots=N"),
     "open-mpi": (
-        rf"{_HOST}(?:\s+slots\s*=\s*{_SLOTS}|\s+{_OPEN_MPI_KEY}\s*=\s*\S+)*",
+        rf"(?={_HOST}(?:\s+{_OPEN_MPI_SETTING})*$)(?:.*\sslots\s*=\s*{_SLOTS}(?!\S))?.*",
         "HOST slots=N",
     ),
     "mpich": (rf"{_HOST}(?::{_SLOTS})?(?::\S*)?(?:\s+(?!slots=)\w+=\S+)*", "HOST:N"),

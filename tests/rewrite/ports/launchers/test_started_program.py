@@ -58,6 +58,9 @@ def write(tmp_path):
         rank()
         """,
         "print('no ranks at all')",
+        "".join(" " * depth + "for a in 'a', 'b', 'c':\n" for depth in range(19)) + " " * 19 + JOIN,
+        "if 300 in b'a':\n pass",
+        "tasks[f'{\"\xa0\"}'].rank = 0",
     ],
 )
 def test_a_program_that_needs_nothing(port, write, program):

@@ -34,6 +34,7 @@ class Frame:
     returned: list[Known] = field(default_factory=list)
     # Each `break` and `continue` of the current loop, with the variables as they were there.
     jumps: list[tuple[ast.stmt, dict[str, Known]]] = field(default_factory=list)
+    turns: int = 1  # how often the loops that are under way visit the current statement
 
 
 class ExpressionWalk(ABC):

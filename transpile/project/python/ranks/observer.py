@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from transpile.packs.libraries import Library
 from transpile.packs.names import NameSet
 from transpile.project.files import FileLine
+from transpile.project.python.modules import code_of
 from transpile.project.python.ranks.uses import (
     How,
     LibraryUse,
@@ -105,7 +106,7 @@ class Observer:
         return self._options.get(name, UNKNOWN)
 
     def set_attribute(self, target: ast.Attribute, value: Known) -> None:
-        uses, owner = self.uses, ast.unparse(target.value)
+        uses, owner = self.uses, code_of(target.value)
         if target.attr == "local_rank" and self.sure and owner != "self":
             if _is_local_rank(value) and uses.local_rank_options and not uses.local_rank_read:
                 uses.local_rank_replaced = self.place

@@ -60,7 +60,7 @@ def compare(left: Known, relation: ast.cmpop, right: Known) -> Known:
     if left.value in (Vague.COUNT, Vague.TEXT) and right.value in (None, "", "-1", -1, 0):
         samples = _SAMPLES[left.value]
     answers: set[object] = set()
-    with suppress(TypeError):
+    with suppress(TypeError, ValueError):
         if right.is_constant:
             answers = {_COMPARISONS[type(relation)](one, right.value) for one in samples}
     return made_from((left, right), answers.pop() if len(answers) == 1 else Vague.ANYTHING)

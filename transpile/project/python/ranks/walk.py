@@ -14,7 +14,7 @@ from transpile.packs.libraries import Library
 from transpile.project.files import FileLine, Project
 from transpile.project.hydra.python_names import ModuleNames, NamedNode
 from transpile.project.python.installed import installed_roots
-from transpile.project.python.modules import PythonProgram, module_tree
+from transpile.project.python.modules import PythonProgram, code_of, module_tree
 from transpile.project.python.ranks.expressions import ExpressionWalk, Frame
 from transpile.project.python.ranks.observer import Arguments, Observer
 from transpile.project.python.ranks.sources import Sources, source_of
@@ -29,6 +29,7 @@ from transpile.project.python.ranks.values import (
 
 _DEEPEST = 10  # calls and imports within each other; deeper ones are visited later
 _MOST_VISITS = 6  # of one function with known arguments
+_MOST_TURNS = 500  # of loops within each other that are followed turn by turn
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -213,7 +214,7 @@ class _RankWalk(ExpressionWalk):
         while len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If):
             node = node.orelse[0]
             if isinstance(first, ast.Compare) and isinstance(node.test, ast.Compare):
-                same = ast.dump(node.test.left) == ast.dump(first.left)
+                same = code_of(node.test.left) == code_of(first.left)
                 if same and not isinstance(first.left, ast.Constant):
                     self.seen.compare(self.value(first.left), self.value(node.test.comparators[0]))
 
@@ -250,8 +251,11 @@ class _RankWalk(ExpressionWalk):
         frame, sure = self.frame, self.seen.sure
         outer, frame.jumps, returns = frame.jumps, [], len(frame.returned)
         items = self.value(node.test if isinstance(node, ast.While) else node.iter)
-        if not isinstance(node, ast.While) and isinstance(items.value, tuple):
-            ended = any(self.turn(node, Known(one)) for one in items.value)
+        known = items.value if isinstance(items.value, tuple) else ()
+        if not isinstance(node, ast.While) and 0 < frame.turns * len(known) <= _MOST_TURNS:
+            frame.turns *= len(known)
+            ended = any(self.turn(node, Known(one)) for one in known)
+            frame.turns //= len(known)
             ended = ended or self.block(node.orelse)
         else:
             if not isinstance(node, ast.While):

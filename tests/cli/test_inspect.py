@@ -208,3 +208,21 @@ def test_a_started_script_reads_the_known_arguments(inspect, tmp_path):
     (tmp_path / "c.sh").write_text(f"{loop}\npython t.py --data $D\n")
     shown = lines(inspect('mpirun -np 8 bash -c "bash c.sh $(hostname) --data=/d"'))
     assert shown[-1].startswith("--data /d from D")
+
+
+def test_plain_python_in_a_batch_script(inspect):
+    text = "#SBATCH --nodes=2 --ntasks-per-node=4\npython prepare.py\n"
+    assert "1 process, on the first node" in lines(inspect(text))
+    (launch,) = json.loads(inspect(text, "--format", "json"))["launches"]
+    assert launch["full_topology"]["world_size"]["text"] == "1"
+
+
+def test_a_long_table_keeps_its_conditions(inspect):
+    arms = "".join(f"m{n}) A=(--l{n} {n});;\n" for n in range(140))
+    shown = lines(inspect(f'A=()\ncase $1 in\n{arms}esac\npython t.py "${{A[@]}}"'))
+    assert '--l139 139 if $1 is "m139"' in shown
+
+
+def test_a_condition_that_a_later_one_implies_is_left_out(inspect):
+    text = 'case $1 in a|b|c) ;; *) exit;; esac\n[ "$1" = a ] && python t.py'
+    assert 'Only if $1 is "a"' in lines(inspect(text))

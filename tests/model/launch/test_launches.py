@@ -267,3 +267,18 @@ def test_the_words_are_those_that_bash_passes(tmp_path, size):
     printed = subprocess.check_output(["bash", "-c", text, "run.sh", size], env=env, text=True)
     (launch,) = launches(analyze(parse_text(text), args=[size]))
     assert list(launch.variant.argv) == printed.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("python t.py", ("1", "1", "1")),
+        ("timeout 60 $PYTHON t.py", ("1", "1", "1")),
+        ("bash -c 'python -m prepare'", ("1", "1", "1")),
+        ("srun python t.py", ("2", "4", "8")),
+        ("$SRUN t.py", (None, None, None)),
+        ("aprun -n 8 bash -c 'python t.py'", (None, None, None)),
+    ],
+)
+def test_a_batch_script_starts_one_process_without_a_launcher(command, expected):
+    assert sizes(only(f"#SBATCH --nodes=2 --ntasks-per-node=4\n{command}")) == expected

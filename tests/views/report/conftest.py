@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.views.report.browsers import BROWSERS, Browser
+
 ROOT = Path(__file__).parents[3]
 
 
@@ -35,3 +37,19 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    with request.param() as driver:
+        yield Browser(driver)
+
+
+@pytest.fixture
+def show(project, browser):
+    def convert_and_load(*arguments):
+        scripts = project.scripts(*arguments)
+        browser.load(project.page)
+        return scripts
+
+    return convert_and_load

@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 from selenium.webdriver.common.keys import Keys
 
-from tests.views.report.browsers import BROWSERS, Browser
-
 FIXTURES = Path(__file__).parents[3] / "fixtures" / "scripts"
 PLAIN = "python train.py\n"
 WARNS = 'eval "$1"\npython train.py\n'
@@ -14,22 +12,6 @@ LISTED = "#scripts td a"
 TITLE = "#script h1"
 ORIGINAL, OUTPUT = ".pane:first-child", ".pane:last-child"
 LONG_FOLDER = "/".join(["experiments-with-a-long-name"] * 6)
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    with request.param() as driver:
-        yield Browser(driver)
-
-
-@pytest.fixture
-def show(project, browser):
-    def convert_and_load(*arguments):
-        scripts = project.scripts(*arguments)
-        browser.load(project.page)
-        return scripts
-
-    return convert_and_load
 
 
 @pytest.fixture

@@ -100,7 +100,7 @@ def pages_of(
         for used in result.details.used_scripts if result.details else ():
             other = numbers.get(used.path) if used.path else None
             if other is None:
-                note = "not given" if used.path else "not found"
+                note = used.absence or "not given"
                 page.uses.append(Relation(used.verb, f"{used.name} ({note})", None))
             else:
                 page.uses.append(Relation(used.verb, pages[other].name, other))

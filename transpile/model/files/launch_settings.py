@@ -64,7 +64,7 @@ class LaunchSettings:
     @property
     def topology(self) -> Topology:
         launcher = self._launch.launcher
-        return self.topology_of(launcher) if launcher else Topology()
+        return self.topology_of(launcher) if launcher else self._launch.topology
 
     def lines_of(self, *settings: Setting | None) -> tuple[FileLine, ...]:
         """The lines of files that give these parts of a topology."""

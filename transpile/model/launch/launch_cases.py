@@ -10,8 +10,9 @@ from typing import NamedTuple, TypeVar
 
 from transpile.model.ir import values as ir
 from transpile.model.ir.named_values import NamedValues
+from transpile.model.ir.path_search import MOST_PATHS, PathSearch
 from transpile.model.ir.path_table import Answers, Explanation, PathTable
-from transpile.model.ir.paths import Decision, Path, PathCache, explore
+from transpile.model.ir.paths import Decision, Path
 from transpile.model.job import Job
 from transpile.model.launch.irrelevant_tests import conjuncts, unknowns_in
 from transpile.model.launch.launch_parts import LaunchParts, Part, Sample, Words
@@ -20,7 +21,6 @@ from transpile.model.launch.launches import Launch
 Outcome = TypeVar("Outcome", bound=Hashable)
 _Roots = Iterable[ir.Piece | ir.Condition]
 
-_MOST_PATHS = 128  # for one set of parts
 _MOST_COMBINATIONS = 8  # of the choices in one set of parts
 
 
@@ -32,35 +32,37 @@ class _Cases(NamedTuple):
 class LaunchCases:
     """For the variants of one call, or of calls in branches that exclude each other."""
 
-    def __init__(self, job: Job, variants: Sequence[Launch]) -> None:
+    def __init__(self, job: Job, variants: Sequence[Launch], search: PathSearch) -> None:
         calls = [call for one in variants for call in (one.call, *one.call.ancestors())]
         places = {one.span for call in calls for one in (call, call.context.loop) if one}
         ended = [one.span for one in job.open_loops if not any(map(one.span.contains, places))]
-        self.names, self._cache = NamedValues(ended), PathCache()
+        self.names, self._search = NamedValues(ended), search
         self._cases, self._bearing = cache(self._find_cases), cache(self._find_bearing)
-        self._can_fail = cache(self._fails_somewhere)
         self._inputs = cache(lambda condition: _inputs_of([condition]))
         parts = {one.call: one for one in variants}
         self.calls = {call: LaunchParts(one, self.names) for call, one in parts.items()}
         self._parts = dict.fromkeys(part for own in self.calls.values() for part in own)
 
         guards = {
-            own: [
-                self.names.condition(one)
-                for one in conjuncts(call.guard)[::-1]
-                if self._can_fail(one)
-            ]
+            own: list(filter(search.can_fail, reversed(conjuncts(call.guard))))
             for call, own in self.calls.items()
         }
         first, *others = guards.values()
-        self._shared = [one for one in first if all(one in guard for guard in others)]
+        shared = [one for one in first if all(one in guard for guard in others)]
+        self._shared = list(map(self.names.condition, shared))
+        self._in_full = list(dict.fromkeys([*self._shared, *shared]))  # with the loops' own tests
         self._guards = {
-            own: [one for one in guard if one not in self._shared] for own, guard in guards.items()
+            own: [self.names.condition(one) for one in guard if one not in shared]
+            for own, guard in guards.items()
         }
         self._assumed = self._assumed_defaults()
 
         self._variants = [self._sample_of(one) for one in variants]
         self.samples = list(self._variants)  # it grows by the cases that the variants lack
+        # A table with this many rows is explored once for all of its parts.
+        self._limit = max(MOST_PATHS, 2 * len(variants))
+        is_long = len(variants) > MOST_PATHS // 2
+        self._whole = self._cases(self._varying(self._parts), False) if is_long else None
         for own in self.calls.values():
             self._add_absent_parts(own)
 
@@ -69,9 +71,9 @@ class LaunchCases:
         rivals = ir.any_of(map(ir.all_of, self._guards.values()))
         conditions = list(dict.fromkeys([*self._shared, rivals]))
         for one in conditions[:]:
-            others = [other for other in conditions if other is not one]
-            if self._explain_guard(one, others) is None:  # they imply it
-                conditions = others
+            later = self._related(conditions[conditions.index(one) + 1 :], [one])
+            if later and self._explain_guard(one, later) is None:  # they imply it
+                conditions.remove(one)
         found = (self._explain_guard(one, conditions[:at]) for at, one in enumerate(conditions))
         return list(filter(None, found))
 
@@ -96,15 +98,16 @@ class LaunchCases:
         `guesses` are ever larger sets of parts. The first that decides the outcomes is used.
         """
         parts: tuple[Part, ...] = ()
-        for guess in guesses:
-            parts = self._varying(guess)
-            if self._decides(parts, outcomes):
-                if not (cases := self._cases(parts, False) or self._cases(parts, True)):
-                    break
-                inside: dict[Outcome, int] = {}
-                for sample, paths in cases.samples.items():
-                    inside |= {one: inside.get(one, 0) | paths for one in outcomes(sample)}
-                return {one: cases.table.explain(paths) for one, paths in inside.items()}
+        cases = self._whole
+        for guess in () if cases else guesses:
+            if self._decides(parts := self._varying(guess), outcomes):
+                cases = self._cases(parts, False) or self._cases(parts, True)
+                break
+        if cases:
+            inside: dict[Outcome, int] = {}
+            for sample, paths in cases.samples.items():
+                inside |= {one: inside.get(one, 0) | paths for one in outcomes(sample)}
+            return {one: cases.table.explain(paths) for one, paths in inside.items()}
         guards = [one for guard in self._guards.values() for one in guard]
         vague = self._unexplained([*_roots(parts), *guards])
         found = [outcomes(sample) for sample in self._variants]
@@ -116,13 +119,8 @@ class LaunchCases:
 
     # Guards and defaults
 
-    def _fails_somewhere(self, condition: ir.Condition) -> bool:
-        """After an `if` with an `elif`, the guard says that one of the arms was taken."""
-        walked = self._walk(lambda path: path.holds(condition), (), ())
-        return not walked or not all(holds for holds, _, _ in walked)
-
     def _find_bearing(self, own: LaunchParts) -> set[object]:
-        guard = filter(self._can_fail, conjuncts(own.launch.call.guard))
+        guard = filter(self._search.can_fail, conjuncts(own.launch.call.guard))
         roots = [*_roots(own), *guard]
         return _inputs_of(roots) | _tests_in(roots)
 
@@ -138,7 +136,7 @@ class LaunchCases:
         self, condition: ir.Condition, others: Sequence[ir.Condition]
     ) -> Explanation | None:
         for given, assumed in ((self._related(others, [condition]), self._assumed), ([], set())):
-            walked = self._walk(lambda path: path.holds(condition), given, assumed)
+            walked = self._search.every_path(lambda path: path.holds(condition), given, assumed)
             if inside := sum(holds << number for number, (holds, _, _) in enumerate(walked)):
                 return PathTable([answers for _, answers, _ in walked]).explain(inside)
         return self._unexplained([condition])
@@ -207,31 +205,13 @@ class LaunchCases:
             words = tuple(path.fields([part]) for part in named)
             return words if all(map(path.holds, guard)) else None
 
-        related = self._related(self._shared, [*_tests_in(_roots(named)), *guard])
-        walked = self._walk(ask, related, self._assumed)
-        if related and not walked:
-            walked = self._walk(ask, (), self._assumed)
+        # The more of the guard is known, the fewer cases appear that cannot occur.
+        tests = [*_tests_in(_roots(named)), *guard]
+        attempts = (tuple(self._related(some, tests)) for some in (self._in_full, self._shared, ()))
+        for given in dict.fromkeys(attempts):
+            if walked := self._search.every_path(ask, given, self._assumed, self._limit):
+                break
         return [(words, answers, path) for words, answers, path in walked if words is not None]
-
-    def _walk(
-        self,
-        ask: Callable[[Path], Outcome],
-        given: Sequence[ir.Condition],
-        assumed: Collection[ir.Test],
-    ) -> list[tuple[Outcome, Answers, Path]]:
-        """Every path on which the given conditions hold, or none if there are too many."""
-        found: list[tuple[Outcome, Answers, Path]] = []
-        paths = explore(ir.ALWAYS, _MOST_PATHS, self._cache, assumed, assume_defaults=False)
-        for number, path in enumerate(paths, 1):
-            if number == _MOST_PATHS:
-                return []
-            outcome = ask(path)
-            # What is given may say more of the same subjects: not "a" may mean "b".
-            subjects = {key[1:2] or key for key in path.steps}
-            if all(map(path.holds, given)):
-                steps = ((k, one) for k, one in path.steps.items() if (k[1:2] or k) in subjects)
-                found.append((outcome, {key: step.decision for key, step in steps}, path))
-        return found
 
     # Samples
 

@@ -14,7 +14,13 @@ from transpile.model.launch.irrelevant_tests import irrelevant_tests
 from transpile.model.launch.layers import Layer, Program, peel
 from transpile.model.launch.options import Groupings, Option, base_name
 from transpile.model.launch.passed_environment import passed_variables
-from transpile.model.launch.topology import BatchHeader, Topology, batch_header, launcher_topology
+from transpile.model.launch.topology import (
+    BatchHeader,
+    Topology,
+    batch_header,
+    launcher_topology,
+    one_process,
+)
 from transpile.packs import Rules, load_rules
 from transpile.syntax.source import Span
 
@@ -90,7 +96,22 @@ class Launch:
 
     @cached_property
     def topology(self) -> Topology:
-        return self.topology_of(self.launcher) if self.launcher else Topology()
+        if self.launcher:
+            return self.topology_of(self.launcher)
+        return one_process() if self.header and self._is_plain_python else Topology()
+
+    @property
+    def _is_plain_python(self) -> bool:
+        """Can no word that is unknown, such as `$SRUN`, or an unknown launcher start it?"""
+        *outer, own = (stage.program for stage in self.stages)
+        first = self.stages[-1].words[0]
+        return (
+            own is not None
+            and own.is_python
+            and all(one and one.kind in ("shell", "text") for one in outer)
+            and not any(one.open_ended or one.spec.target == "text" for one in self.wrappers)
+            and (base_name(first) is not None or "python" in str(first).lower())
+        )
 
     def topology_of(self, layer: Layer) -> Topology:
         if layer not in self._topologies:

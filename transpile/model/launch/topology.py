@@ -153,6 +153,11 @@ def launcher_topology(
     return _topology(found)
 
 
+def one_process() -> Topology:
+    """What a batch script starts without a launcher, whatever its allocation."""
+    return _topology({concept: _made("1", "default") for concept in _COUNTS})
+
+
 def in_other_component(options: Sequence[Option]) -> bool:
     """Whether a step may run outside the first component of a heterogeneous job."""
     group = last_option(options, "--het-group", "--pack-group")

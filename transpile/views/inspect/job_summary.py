@@ -3,17 +3,19 @@
 from functools import cached_property
 
 from transpile.model.ir.facts import Step
-from transpile.model.job import Call, Input, Job, Reference
+from transpile.model.ir.values import render
+from transpile.model.job import Call, Input, Job
 from transpile.model.launch.accelerator import detect
 from transpile.model.launch.launches import launches
 from transpile.model.launch.run_scope import RunScope, script_scope, started_scope
 from transpile.model.launch.topology import batch_header
+from transpile.model.launch.used_scripts import ScriptUse, used_scripts
 from transpile.packs import Rules
 from transpile.packs.names import NameSet
 from transpile.secrets import Secrets
 from transpile.views.inspect.launch_rows import LaunchRows
 from transpile.views.inspect.secret_masking import Masker
-from transpile.views.inspect.variant_merging import MergedLaunch, group, merge
+from transpile.views.inspect.variant_merging import MergedLaunch, merge
 
 
 class Summary:
@@ -29,19 +31,16 @@ class Summary:
 
     @cached_property
     def merged_launches(self) -> list[MergedLaunch]:
-        rows = LaunchRows(self.job, self.masker)
-        return [merge(self.job, variants, rows) for variants in group(self.launches)]
+        return merge(self.job, self.launches, LaunchRows(self.job, self.masker))
 
-    def references(self) -> list[tuple[Reference, RunScope]]:
-        """Sourced and started scripts, once for each place and target."""
+    def scripts(self) -> list[tuple[ScriptUse, RunScope]]:
+        """Sourced and started scripts, once for each place and name."""
         distinct = {
-            (reference.call.span, str(reference.target)): reference
-            for reference in self.job.references
-            if reference.call.step is not Step.ENVIRONMENT
+            (use.reference.call.span, render(use.name)): use for use in used_scripts(self.job)
         }
         return [
-            (reference, started_scope(reference.call, self.job, self.launches, self.rules))
-            for reference in distinct.values()
+            (use, started_scope(use.reference.call, self.job, self.launches, self.rules))
+            for use in distinct.values()
         ]
 
     def environment_steps(self) -> list[Call]:

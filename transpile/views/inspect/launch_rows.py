@@ -1,7 +1,7 @@
 """One launch as rows: its topology, its environment, and its command with one option a line."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -17,6 +17,9 @@ from transpile.syntax.source import Source, Span
 from transpile.views.inspect.secret_masking import Masker
 
 _NEEDS_QUOTES = re.compile(r"""[\s"';&|<>()]""")
+_COUNT = re.compile(r"\d+([:-]\d+)?")  # or a range
+_PLURALS = {"node": "nodes", "process": "processes", "rank": "ranks"}
+ONE_PROCESS = "1 process, on the first node"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,23 +45,33 @@ def quoted(shown: str, value: Value) -> str:
     return mark + shown + mark if not shown or _NEEDS_QUOTES.search(literal) else shown
 
 
-def counts(topology: Topology) -> str:
+def counts(topology: Topology, shown: Callable[[Setting], str] = str) -> str:
     """Such as "2 nodes x 8 processes = 16 ranks"."""
-    nodes, each, total = topology.nodes, topology.processes_per_node, topology.world_size
-    if total and not (nodes and each):
-        return _count(total, "rank", "ranks")
-    if not nodes:
-        return f"{_count(each, 'process', 'processes')} per node" if each else ""
-    text = _count(nodes, "node", "nodes")
-    if each:
-        text += f" x {_count(each, 'process', 'processes')}"
-    if total and (total.number is not None or total.given_by != "derived"):
-        text += f" = {_count(total, 'rank', 'ranks')}"
-    return text
-
-
-def _count(setting: Setting, one: str, several: str) -> str:
-    return f"{str(setting) or '(empty)'} {one if setting.number == 1 else several}"
+    given = {
+        "node": topology.nodes,
+        "process": topology.processes_per_node,
+        "rank": topology.world_size,
+    }
+    odd = {
+        unit: f'"{one.text}"' if one.text else "empty"
+        for unit, one in given.items()
+        if one and one.text is not None and not _COUNT.fullmatch(one.text)
+    }
+    texts = {
+        unit: f"{shown(one)} {unit if one.number == 1 else _PLURALS[unit]}"
+        for unit, one in given.items()
+        # A formula that follows from the other two counts would only repeat them.
+        if one and unit not in odd and (one.number is not None or one.given_by != "derived")
+    }
+    nodes, each, total = map(texts.get, given)
+    if nodes and each:
+        parts = [f"{nodes} x {each}" + (f" = {total}" if total else "")]
+    elif total and nodes:
+        parts = [f"{total} on {nodes}"]
+    else:
+        parts = list(filter(None, (total, nodes, each and f"{each} per node")))
+    parts += [f"the {unit} count is {text}" for unit, text in odd.items()]
+    return ", ".join(parts)
 
 
 class LaunchRows:
@@ -84,6 +97,8 @@ class LaunchRows:
         return rows
 
     def _topology(self, launch: Launch) -> Iterator[LaunchRow]:
+        if launch.topology.world_size and not launch.launcher:
+            yield LaunchRow("Topology", "counts", ONE_PROCESS)
         for layer in launch.launchers:
             if layer.spec.starts == "job":
                 continue
@@ -97,7 +112,7 @@ class LaunchRows:
             for concept, setting in topology.settings().items():
                 if setting not in sizes:
                     name = concept.replace("_", " ")
-                    text = f"{name}: {str(setting) or '(empty)'}"
+                    text = f"{name}: {setting}" if str(setting) else f"the {name} is empty"
                     yield self._setting_row(launch, name, text, [setting])
 
     def _setting_row(

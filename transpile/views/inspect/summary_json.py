@@ -7,7 +7,9 @@ from transpile.model.ir.values import Value, constant
 from transpile.model.job import Input
 from transpile.model.launch.launches import Launch, Stage
 from transpile.model.launch.options import Option, places, variables_in
+from transpile.model.launch.run_scope import RunScope
 from transpile.model.launch.topology import Topology
+from transpile.model.launch.used_scripts import ScriptUse
 from transpile.project.files import FileLine, shown_path
 from transpile.syntax.source import Span
 from transpile.views.inspect.job_summary import Summary
@@ -51,17 +53,7 @@ def as_data(summary: Summary) -> Data:
             {"argv": masker.command(call.words), "at": _place(call.span)}
             for call in summary.environment_steps()
         ],
-        "scripts": [
-            {
-                "relation": "sourced" if reference.sourced else "started",
-                "target": masker.value(reference.target.value),
-                "path": reference.path and masker.text(str(reference.path)),
-                "followed": reference.script is not None,
-                "runs_once_per": run_scope.scope,
-                "at": _place(reference.call.span),
-            }
-            for reference, run_scope in summary.references()
-        ],
+        "scripts": [_script(use, run_scope, masker) for use, run_scope in summary.scripts()],
         "launches": [_launch(one, ways[one], summary) for one in summary.launches],
         "merged_launches": [_merged(one, summary) for one in summary.merged_launches],
     }
@@ -91,6 +83,18 @@ def _input(read: Input, summary: Summary) -> Data:
         "patterns": [summary.masker.text(pattern) for pattern in read.patterns],
         "provider": summary.provider(read.name),
         "at": _place(read.span),
+    }
+
+
+def _script(use: ScriptUse, run_scope: RunScope, masker: Masker) -> Data:
+    reference = use.reference
+    return {
+        "relation": "sourced" if reference.sourced else "started",
+        "target": masker.value(use.name),
+        "path": reference.path and masker.text(str(reference.path)),
+        "followed": reference.script is not None,
+        "runs_once_per": run_scope.scope,
+        "at": _place(reference.call.span),
     }
 
 

@@ -98,14 +98,13 @@ class _Writer:
         yield from _section(f"Batch header: {size}" if size else "Batch header", rows)
 
     def _scripts(self) -> Iterator[tuple[str, ...]]:
-        for reference, run_scope in self.summary.references():
-            notes = [self._place(reference.call.span)]
+        for use, run_scope in self.summary.scripts():
+            notes = [self._place(use.reference.call.span)]
             if run_scope.scope != self.summary.run_scope.scope:
                 notes.append(f"once per {run_scope.scope}")
-            if reference.script is None:
-                notes.append("not read" if reference.path else "not found")
-            verb = "sources" if reference.sourced else "starts"
-            yield verb, self.masker.value(reference.target.value), ", ".join(notes)
+            if use.reference.script is None:
+                notes.append(use.absence or "not read")
+            yield use.verb, self.masker.value(use.name), ", ".join(notes)
 
     def _launches(self) -> Iterator[str]:
         groups = self.summary.merged_launches

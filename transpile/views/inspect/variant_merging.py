@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from transpile.model.ir import values as ir
+from transpile.model.ir.path_search import PathSearch
 from transpile.model.ir.path_table import Explanation
 from transpile.model.ir.paths import explore
 from transpile.model.job import Job
@@ -62,9 +63,13 @@ def _are_alternatives(earlier: Sequence[Launch], launch: Launch) -> bool:
     return next(explore(ir.all_of((launch.call.guard, guards))), None) is None
 
 
-def merge(job: Job, variants: Sequence[Launch], rows: LaunchRows) -> MergedLaunch:
-    cases = LaunchCases(job, variants)
-    wording, merger = ConditionText(cases.names, job.script.source), _Merger(cases, rows)
+def merge(job: Job, found: Sequence[Launch], rows: LaunchRows) -> list[MergedLaunch]:
+    search = PathSearch()
+    return [_merged(LaunchCases(job, some, search), some, rows) for some in group(found)]
+
+
+def _merged(cases: LaunchCases, variants: Sequence[Launch], rows: LaunchRows) -> MergedLaunch:
+    wording, merger = ConditionText(cases.names, rows.main), _Merger(cases, rows)
     conditions: dict[_RowKey, str] = {}
     done: set[_Family] = set()
     for sample in cases.samples:  # the list grows meanwhile

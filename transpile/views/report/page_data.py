@@ -47,6 +47,7 @@ class UsedScript:
     verb: str  # "sources" or "starts"
     name: str
     path: Path | None  # resolved, if the file was found
+    absence: str  # why it was not
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from transpile.emit.source_map import CodeMap, SourceMap
-from transpile.model.ir.facts import Step
 from transpile.model.ir.values import render
 from transpile.model.job import Job
 from transpile.model.launch.accelerator import detect
 from transpile.model.launch.launches import launches
+from transpile.model.launch.used_scripts import used_scripts
 from transpile.model.secret_spans import secrets_of
 from transpile.rewrite.edits import Rewritten
 from transpile.secrets import NO_SECRETS, Secrets, secrets_in
@@ -58,13 +58,13 @@ def _details(stages: ConversionStages, code: str | None) -> ScriptDetails:
     if job is None:
         return ScriptDetails(lines_of(source.text), secrets=secrets)
     found = launches(job, job.rules)
-    before = pictures(found, show, lambda span: span.line)
+    before = pictures(job, found, show, lambda span: span.line)
     after, edited, generated = before, None, None
     if state := stages.edited:
         edited = _shell_listing(state, lines_of)
         if not all(change.fix.rule.startswith("clean/") for change in state.changes):
             ported = launches(state.job, job.rules)
-            after = pictures(ported, show, lambda span: state.original_span(span).line)
+            after = pictures(state.job, ported, show, lambda span: state.original_span(span).line)
     if code is not None and stages.translated:
         mapped = stages.source_map(code) if stages.source_map else CodeMap([])
         lines = code.removesuffix("\n").split("\n")
@@ -114,7 +114,8 @@ def _shell_listing(state: Rewritten, lines_of: Callable[[str], list[str]]) -> Li
 
 def _used_scripts(job: Job, show: Callable[[str], str]) -> Iterator[UsedScript]:
     """Those that the script names itself. What they use is on their own pages."""
-    for one in job.references:
-        if one.call.span.source is job.script.source and one.call.step is not Step.ENVIRONMENT:
-            name = one.path.name if one.path else render(one.target.value)
-            yield UsedScript("sources" if one.sourced else "starts", show(name), one.path)
+    for use in used_scripts(job):
+        one = use.reference
+        if one.call.span.source is job.script.source:
+            name = one.path.name if one.path else render(use.name)
+            yield UsedScript(use.verb, show(name), one.path, use.absence)

@@ -68,7 +68,7 @@ function drawPicture(picture, select) {
     "div.picture",
     make("b", picture.command),
     ` ${picture.size} `,
-    make("span.quiet", picture.condition && `if ${picture.condition} `),
+    make("span.quiet", picture.condition && `${picture.condition} `),
     place,
     make(
       "div.nodes",

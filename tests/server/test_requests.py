@@ -77,6 +77,16 @@ def test_hover_masks_secrets_wherever_they_went(editor, folder):
     for name in ("$RAW", "$WANDB_API_KEY", "$OPTS"):
         assert "***" in editor.hover(script, name) and "q8Zr" not in editor.hover(script, name)
     assert "--name x" in editor.hover(script, "$OPTS")
+    editor.type(script, "RAW=q8Zr71mKpw\nexport WANDB_API_KEY=$RAW $(\n")
+    assert "`***`" in editor.hover(script, "RAW=")
+
+
+def test_hover_masks_a_secret_default(editor, folder):
+    script, program = folder / "job.sh", folder / "train.py"
+    program.write_text(program.read_text().replace('"--name"', '"--api-key", default="q8Zr71mKpw"'))
+    editor.type(script, "python train.py --api-key $1\n")
+    shown = editor.hover(script, "api")
+    assert "default=" in shown and "q8Zr" not in shown
 
 
 @pytest.mark.parametrize(
@@ -117,3 +127,6 @@ def test_a_hydra_override_leads_to_its_config(editor, folder):
     assert editor.definitions(script, "db=") == [((folder / "conf/db/big.yaml").as_uri(), 0, 0)]
     editor.type(config, config.read_text().replace("0.1", "0.25"), "yaml")
     assert "lr: 0.25" in editor.hover(script, "lr=")
+    editor.type(config, "api_key: q8Zr71mKpw\n", "yaml")
+    editor.type(script, "python app.py api_key=$1\n")
+    assert "api_key: ***" in editor.hover(script, "api")

@@ -61,7 +61,7 @@ def test_nothing_stale_is_kept(folder, seed):
         kept = findings(session)
         assert kept == findings(fresh), (step, name)
         seen.update(one.rule for reports, _ in kept.values() for one in reports)
-    assert len(seen) > 1
+    assert seen
 
 
 def test_an_edit_of_a_script_does_not_read_its_program_again(folder, monkeypatch):

@@ -19,6 +19,7 @@ BROKEN = [
     "run() {",
     "case $1 in",
     "case $1 in\n  a) echo ;;",
+    "case $1 in\n" + "  a) echo ;;\n" * 6 + "esa",
     "fi",
     "echo a | ;",
     'run() {\n  if true; then\n    echo "a',

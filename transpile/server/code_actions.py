@@ -25,7 +25,7 @@ def code_actions(
     session: EditorSession, script: CheckedScript, params: lsp.CodeActionParams
 ) -> list[lsp.CodeAction]:
     """The repairs of the findings on the chosen lines, the safe ones first."""
-    actions = []
+    actions: list[lsp.CodeAction] = []
     if _is_wanted(QUICK_FIX, params.context):
         first, last = params.range.start.line, params.range.end.line
         for report, uri, diagnostic in findings_of(session, script):

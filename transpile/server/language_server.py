@@ -37,6 +37,7 @@ class LintServer(LanguageServer):
         self.is_shut_down = False
         self._timer: asyncio.TimerHandle | None = None
         self._found: dict[str, list[EditorFinding]] = {}  # by the URI of the script that was linted
+        self._shown: dict[str, list[lsp.Diagnostic]] = {}  # by file, for its present text
         self._faults: set[str] = set()  # of the settings, as they were last shown
 
     def take_edit(self, uri: str) -> None:
@@ -44,10 +45,12 @@ class LintServer(LanguageServer):
         text = document.source.encode(errors="replace").decode()  # JSON allows half a character
         language, codec = document.language_id or "", self.workspace.position_codec
         self.session.put(Buffer(uri, text, codec, language, document.version))
+        self._shown.pop(uri, None)
         self.work_in(_QUIET_SECONDS, pause=_PAUSE_SECONDS)
 
     def close(self, uri: str) -> None:
         self.session.close(uri)
+        self._shown.pop(uri, None)
         self._publish(uri, [])
         self.work_in(_QUIET_SECONDS)
 
@@ -103,12 +106,15 @@ class LintServer(LanguageServer):
         waiting = {buffer.uri for buffer in self.session.waiting()}
         fresh = [one for uri in self._found if uri not in waiting for one in self._found[uri]]
         for uri in dict.fromkeys([script_uri, *(one.uri for one in before + found)]):
-            if uri in waiting:
-                continue
-            diagnostics = {one.report: one.diagnostic for one in fresh if one.uri == uri}
-            buffer = self.session.buffers.get(uri)
-            version = buffer.version if buffer else None
-            params = lsp.PublishDiagnosticsParams(uri, list(diagnostics.values()), version)
+            if uri not in waiting:
+                distinct = {one.report: one.diagnostic for one in fresh if one.uri == uri}
+                self._show(uri, list(distinct.values()))
+
+    def _show(self, uri: str, diagnostics: list[lsp.Diagnostic]) -> None:
+        if self._shown.get(uri) != diagnostics:
+            self._shown[uri] = diagnostics
+            version = buffer.version if (buffer := self.session.buffers.get(uri)) else None
+            params = lsp.PublishDiagnosticsParams(uri, diagnostics, version)
             self.text_document_publish_diagnostics(params)
 
 

@@ -3,7 +3,7 @@
 from lsprotocol import types as lsp
 
 from transpile.lint.formats.message_text import readable
-from transpile.secrets import NO_SECRETS
+from transpile.secrets import secrets_in
 from transpile.server.checked_script import CheckedScript
 from transpile.server.descriptions import Description
 from transpile.server.options import describe_option
@@ -38,5 +38,7 @@ def _description(script: CheckedScript, position: lsp.Position) -> Description |
         return None
     source = context.source
     offset = source.line_start(line) + min(column - 1, len(source.line_text(line)))
-    cursor, masker = Span(source, offset, offset), Masker(context.job, NO_SECRETS)
+    cursor = Span(source, offset, offset)
+    # The model lacks a broken line, which may be the one that marks a secret.
+    masker = Masker(context.job, secrets_in(script.buffer.text))
     return describe_option(context, masker, cursor) or describe_variable(context, masker, cursor)

@@ -8,7 +8,6 @@ from transpile.diagnostics import Diagnostic, ScriptError
 from transpile.lint.reports import Report
 from transpile.lint.rule_catalog import INTERNAL_ERROR, UNUSED_IGNORE
 from transpile.lint.selection import expand
-from transpile.model.index.mentions import NAME
 from transpile.syntax.parser import parse
 from transpile.syntax.scanner import ParserState
 from transpile.syntax.source import Source
@@ -19,6 +18,7 @@ _UNKNOWN = "$(cat)"  # it may be a command, any arguments, or a part of a string
 _LOOPS = ("for", "while", "until", "select")
 _CLOSERS = {"if": "fi", "case": "esac", "{": "}", "(": ")", **dict.fromkeys(_LOOPS, "done")}
 _TOKEN = re.compile(r"\w+|\S")
+_NAME = re.compile(r"(?<![\w-])[A-Za-z_]\w*")  # but no option
 _NO_CODE = re.compile(r"\s*(#|$)")
 _PART_OF_A_BLOCK = re.compile(r"\s*((then|elif|else|do)\b|[^\s()]+\)|;;)")
 # What may take the place of a broken line, by its first word, so that the blocks still pair up.
@@ -28,6 +28,7 @@ _HEADS = {
     "case": [f"case {_UNKNOWN} in"],
     **{loop: [f"while {_UNKNOWN}; do :", f"while {_UNKNOWN}"] for loop in _LOOPS},
 }
+_IN_A_CASE = (f"*) {_UNKNOWN} ;;", "esac")
 # These rules conclude from what a script does not do with a variable.
 _ABOUT_ALL_USES = ("variables", "flow", "environment")
 
@@ -44,11 +45,10 @@ class Patched:
         """Would the finding stand, whatever the broken text was meant to be?"""
         if report.rule in (UNUSED_IGNORE.id, INTERNAL_ERROR.id):
             return False
-        own = [one for one in (report.place, *report.labels) if one.path == self.source.name]
-        if report.place not in own or any(one.end_line > self.intact for one in own):
+        if report.place.path == self.source.name and report.place.end_line > self.intact:
             return False
-        named = NAME.findall(" ".join([report.place.excerpt[1], *report.message.split("`")[1::2]]))
-        is_open = not set(NAME.findall(self.removed)).isdisjoint(named)
+        quoted = " ".join([report.place.excerpt[1], *report.message.split("`")[1::2]])
+        is_open = not set(_NAME.findall(self.removed)).isdisjoint(_NAME.findall(quoted))
         return not (is_open and report.rule in expand(_ABOUT_ALL_USES))
 
 
@@ -72,18 +72,20 @@ def _repaired(patched: Patched, blamed: int) -> Patched | None:
     """`blamed` is where the first error has its cause, which may lie above where parsing fails."""
     error = _error_in(patched.source)
     if error and error.line != blamed and blamed <= patched.intact:
-        error = replace(error, line=blamed, column=0)
+        error = Diagnostic("error", "", error.path, blamed)
     for _ in range(_MOST_STEPS):
         if error is None:
             return patched
-        tried = []
+        further = []
         for candidate in _candidates(patched, error):
             if (left := _error_in(candidate.source)) is None:
                 return candidate
-            tried.append((candidate, left))
-        if tried[0][0].source.text == patched.source.text:
+            # A stand-in may itself open a block, which the next step closes.
+            if left.line != error.line or _opener(left):
+                further.append((candidate, left))
+        if not further:
             break
-        patched, error = tried[0]
+        patched, error = further[0]
     return None
 
 
@@ -93,8 +95,7 @@ def _candidates(patched: Patched, error: Diagnostic) -> Iterator[Patched]:
     index = error.line - 1
     broken = lines[index]
     margin = broken[: _depth(broken)]
-    opener = _token(broken[error.column - 1 :]) if error.column else ""
-    if opener in _CLOSERS and f"`{_CLOSERS[opener]}`" in error.message:
+    if opener := _opener(error):
         end = _end_of_block(lines, index, opener)
         closer = f"{_CLOSERS[opener]};" if opener == "case" else f":; {_CLOSERS[opener]};"
         following = "".join(lines[end : end + 1])
@@ -102,9 +103,15 @@ def _candidates(patched: Patched, error: Diagnostic) -> Iterator[Patched]:
         closed = [*lines[:end], f"{margin}{closer} {following}", *lines[end + 1 :]]
         yield _with_lines(patched, closed, end)
     continued = " \\" if broken.endswith("\\") else ""
-    for stand_in in (*_HEADS.get(_token(broken), ()), _UNKNOWN):
+    for stand_in in (*_HEADS.get(_token(broken), ()), _UNKNOWN, *_IN_A_CASE):
         replaced = [*lines[:index], margin + stand_in + continued, *lines[index + 1 :]]
         yield _with_lines(patched, replaced, index, broken)
+
+
+def _opener(error: Diagnostic) -> str | None:
+    """The word that opens a block, if the error is that the block has no end."""
+    word = _token(error.excerpt[error.column - 1 :])
+    return word if word in _CLOSERS and f"`{_CLOSERS[word]}`" in error.message else None
 
 
 def _end_of_block(lines: list[str], opening: int, opener: str) -> int:

@@ -3,6 +3,7 @@
 import ast
 import textwrap
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from transpile.lint.context import LintContext
@@ -11,6 +12,7 @@ from transpile.model.ir.values import Field
 from transpile.project.files import FileLine, Project
 from transpile.project.python.interface import DeclaredOption, Releases
 from transpile.project.python.modules import LARGEST_MODULE, module_tree
+from transpile.secrets import Secrets, is_harmless, is_secret_name
 from transpile.server.descriptions import Declared, Description, code, code_block
 from transpile.syntax.source import Span
 from transpile.views.inspect.secret_masking import Masker
@@ -21,14 +23,16 @@ _MOST_LINES = 30
 def describe_option(context: LintContext, masker: Masker, cursor: Span) -> Description | None:
     """A string of options may go to several programs, so there may be several declarations."""
     project, parts = context.job.project, []
-    places = [place for one in context.hydra_commands for place in _overridden(one, cursor)]
+    places = {place: "" for one in context.hydra_commands for place in _overridden(one, cursor)}
     for program, option in _declarations(context, cursor):
         parts.append(f"{code(', '.join(option.spellings))} of {code(program)}{_summary(option)}")
-        places += [option.declared] if option.declared else []
-    places = list(dict.fromkeys(places))
-    for place in places:
-        language = "python" if place.path.suffix == ".py" else "yaml"
-        quoted = code_block(masker.text(_quoted(project, place)), language)
+        if option.declared:
+            places[option.declared] = option.spellings[-1]
+    for place, name in places.items():
+        if place.path.suffix == ".py":
+            quoted = code_block(masker.text(_python_at(project, place, name)), "python")
+        else:
+            quoted = code_block(masker.text(_yaml_at(project, place)), "yaml")
         parts.append(f"Declared at {code(str(place))}\n\n{quoted}")
     declared = [Declared(str(one.path), one.line) for one in places]
     return Description("\n\n".join(dict.fromkeys(parts)), declared) if parts else None
@@ -80,24 +84,41 @@ def _overridden(command: HydraCommand, cursor: Span) -> Iterator[FileLine]:
             yield from (FileLine(f, 1) for name in group.known_options if (f := files.get(name)))
 
 
-def _quoted(project: Project, place: FileLine) -> str:
-    lines = project.read_text(place.path, LARGEST_MODULE).replace("\r\n", "\n").split("\n")
-    first = place.line
-    if place.path.suffix == ".py":
-        last = _end_of_declaration(project, place.path, first)
-    else:  # a config explains a key in the comments above it
-        last = first
-        while first > 1 and lines[first - 2].lstrip().startswith("#"):
-            first -= 1
-    return textwrap.dedent("\n".join(lines[first - 1 : last][:_MOST_LINES]))
-
-
-def _end_of_declaration(project: Project, file: Path, line: int) -> int:
-    """The last line of the call or the dataclass field that begins on a line."""
-    tree = module_tree(project, file)
-    ends = [
-        node.end_lineno or line
+def _python_at(project: Project, place: FileLine, name: str) -> str:
+    """The call or the dataclass field that begins on a line, without a secret's default."""
+    tree = module_tree(project, place.path)
+    found = [
+        node
         for node in (ast.walk(tree) if tree else ())
-        if isinstance(node, ast.Call | ast.AnnAssign) and node.lineno == line
+        if isinstance(node, ast.Call | ast.AnnAssign) and node.lineno == place.line
     ]
-    return max(ends, default=line)
+    last = max((node.end_lineno or place.line for node in found), default=place.line)
+    text = _excerpt(_lines_of(project, place.path)[place.line - 1 : last])
+    defaults = (one for node in found for one in _default_texts(node) if not is_harmless(one))
+    return Secrets(values=frozenset(defaults)).mask(text) if is_secret_name(name) else text
+
+
+def _default_texts(declaration: ast.Call | ast.AnnAssign) -> Iterator[str]:
+    if isinstance(declaration, ast.Call):
+        given = (one.value for one in declaration.keywords if one.arg == "default")
+        parts: list[ast.AST | None] = [part for value in given for part in ast.walk(value)]
+    else:
+        parts = [declaration.value]
+    for part in parts:
+        if isinstance(part, ast.Constant) and isinstance(part.value, str):
+            yield part.value
+
+
+def _yaml_at(project: Project, place: FileLine) -> str:
+    """With the comments above it, in which a config explains a key."""
+    lines = _lines_of(project, place.path)[: place.line]
+    comments = takewhile(lambda line: line.lstrip().startswith("#"), reversed(lines[:-1]))
+    return _excerpt([*reversed(list(comments)[: _MOST_LINES - 1]), *lines[-1:]])
+
+
+def _lines_of(project: Project, file: Path) -> list[str]:
+    return project.read_text(file, LARGEST_MODULE).replace("\r\n", "\n").split("\n")
+
+
+def _excerpt(lines: list[str]) -> str:
+    return textwrap.dedent("\n".join(lines[:_MOST_LINES]))

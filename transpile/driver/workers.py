@@ -6,7 +6,7 @@ import signal
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -37,8 +37,7 @@ def map_in_chunks(
             yield from work(items[start : start + _LARGEST_CHUNK])
         return
     cores = _usable_cores()
-    size = max(1, min(largest, len(items) // (2 * cores)))
-    waiting = deque(items[start : start + size] for start in range(0, len(items), size))
+    waiting = deque(_chunks(items, cores, largest))
     while waiting:
         yield from _until_a_crash(work, waiting, min(cores, len(waiting)))
         if waiting:
@@ -48,6 +47,15 @@ def map_in_chunks(
                 yield from _until_a_crash(work, alone, 1)
                 if alone:
                     yield on_crash(item)
+
+
+def _chunks(items: Sequence[Item], cores: int, largest: int) -> Iterator[Sequence[Item]]:
+    """They shrink towards the end, so that no core waits long for another's last one."""
+    start = 0
+    while start < len(items):
+        size = max(1, min(largest, (len(items) - start) // (2 * cores)))
+        yield items[start : start + size]
+        start += size
 
 
 def map_each(

@@ -40,7 +40,7 @@ def _texts(job: Job) -> Iterator[str]:
             yield node.text
     known: dict[Choice, list[str]] = {}
     for call in job.calls + job.dead_calls:
-        words = [_spellings(word.value, known) for word in call.words]
+        words = [[one.text] if one.text else _spellings(one.value, known) for one in call.words]
         for before, spellings in pairwise([[], *words]):
             option = "-m " if "-m" in before or "--module" in before else ""
             yield from (option + spelling for spelling in spellings)

@@ -76,9 +76,9 @@ class StatusSource:
     started: bool = False  # it became a real process
 
 
-@dataclass(frozen=True)
+@dataclass
 class LoweringFrame:
-    """Where in the Python the lowering stands."""
+    """Where in the Python the lowering stands. Only `Translator.within` changes it, by a copy."""
 
     suite: py.Suite
     command: n.Node
@@ -143,7 +143,7 @@ class Translator:
 
     @contextmanager
     def within(self, **changes: Any) -> Iterator[None]:
-        outer, self.frame = self.frame, replace(self.frame, **changes)
+        outer, self.frame = self.frame, LoweringFrame(**vars(self.frame) | changes)
         try:
             yield
         finally:

@@ -14,6 +14,8 @@ from transpile.emit.python.printing.docstring import UsageText
 from transpile.emit.python.printing.statement_printer import print_suite
 
 COMMAND_LINES = ("command_line", "batch_command_line")  # of a folded launcher
+_GLOBAL_NAME = py.FixedName | py.Attribute
+_PRINT = py.FixedName("print")
 _STDERR = py.global_name("sys.stderr")
 _PRINTING_HELPERS = (
     "timed",
@@ -41,12 +43,6 @@ def _frame() -> jinja2.Template:
     return frames.get_template("frame.py.jinja")
 
 
-def _prints(body: py.Suite, helpers: frozenset[str]) -> bool:
-    """Does the script write to its standard output itself?"""
-    in_body = any(py.FixedName("print") in line for line in py.lines_in(body))
-    return in_body or not helpers.isdisjoint(_PRINTING_HELPERS)
-
-
 def _own_imports(imports: set[Import], is_shared: bool) -> list[str]:
     """Without the helpers, nothing in a folded launcher uses the `replace` that it offers."""
     unused = "  # noqa: F401" * is_shared
@@ -64,7 +60,8 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
     body = without_extra_blank_lines(module.body)
     used = py.helpers_in(body)
     helpers = bundle_for(module.needs)
-    prints = _prints(body, helpers.names)
+    named = [one for line in py.lines_in(body) for one in line if isinstance(one, _GLOBAL_NAME)]
+    prints = _PRINT in named or not helpers.names.isdisjoint(_PRINTING_HELPERS)
     for_the_end = {"partial", "signal"} if prints else {"partial"}
     entry = next((one for one in COMMAND_LINES if one in module.features), None)
     if entry:
@@ -94,7 +91,7 @@ def print_module(module: py.LauncherModule, usage: UsageText, options: PythonOpt
         helper_names=sorted((used | called) & helper_names()),
         helper_imports=import_lines(imports - own),
         prints=prints,
-        prints_errors=any(_STDERR in line for line in py.lines_in(body)) or "timed" in used,
+        prints_errors=_STDERR in named or "timed" in used,
         helpers=helpers.code,
         starter=starter,
         command_line=entry,

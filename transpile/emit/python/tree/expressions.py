@@ -1,4 +1,7 @@
-"""Python expressions. Fields stand in the order of the printed code, and walks follow it."""
+"""Python expressions. Fields stand in the order of the printed code, and walks follow it.
+
+No expression is changed once it is built. They are not frozen only because so many are made.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ class Type(Enum):
     OTHER = "other"
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class ExprNode:
     type: Type = field(default=Type.STR, kw_only=True, compare=False)
 
@@ -74,27 +77,27 @@ class ExprNode:
         return found
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Name(ExprNode):
     symbol: PythonSymbol
     written: bool = False  # it is a target
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class HelperName(ExprNode):
     """A helper of the runtime, or a standard module. Using it brings it into the launcher."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class FixedName(ExprNode):
     """A builtin, `None`, `True`, `False`, or the variable of a comprehension or lambda."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Int(ExprNode):
     value: int
 
@@ -103,7 +106,7 @@ class Int(ExprNode):
         return (str(self.value),)
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Str(ExprNode):
     """Joined text. It is printed as a literal, an f-string, a sum, or `str()` of one part."""
 
@@ -115,7 +118,7 @@ class Str(ExprNode):
         return self.parts
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class StackedStr(ExprNode):
     """Joined text as adjacent literals, one on each line."""
 
@@ -126,39 +129,39 @@ class StackedStr(ExprNode):
         return merged_pieces(self.rows)
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class ZeroPadded(ExprNode):
     value: Expr
     digits: int
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class FunctionCall(ExprNode):
     function: Expr
     arguments: tuple[Expr, ...]
     layout: RowLayout | None = field(default=None, compare=False)  # one argument a line
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Attribute(ExprNode):
     owner: Expr
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Indexing(ExprNode):
     owner: Expr
     index: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Slicing(ExprNode):
     owner: Expr
     start: int | None
     stop: int | None
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class BinOp(ExprNode):
     """Arithmetic, a comparison, `and` or `or`."""
 
@@ -168,27 +171,27 @@ class BinOp(ExprNode):
     invertible: bool = False  # the opposite comparison is its negation, which NaN would spoil
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class UnaryOp(ExprNode):
     operator: str
     operand: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class IfExp(ExprNode):
     then: Expr
     test: Expr
     otherwise: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class ListComp(ExprNode):
     result: Expr
     variable: str
     items: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Lambda(ExprNode):
     parameters: tuple[Parameter, ...]
     body: Expr
@@ -215,7 +218,7 @@ class RowLayout:
     comment: str = ""  # after the opening bracket
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Display(ExprNode):
     """A list, tuple or dict. With a layout, it has one item a line however short it is."""
 
@@ -227,24 +230,24 @@ class Display(ExprNode):
 # These stand only in a display, a call or a definition.
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Starred(ExprNode):
     value: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class KeyValue(ExprNode):
     key: Expr
     value: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Keyword(ExprNode):
     name: str  # empty for `**value`
     value: Expr
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Parameter(ExprNode):
     name: Name | FixedName
     annotation: str = ""

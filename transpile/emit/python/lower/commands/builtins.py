@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from transpile.emit.python import tree as py
 from transpile.emit.python.lower.commands import (
@@ -260,6 +261,7 @@ def _wait(t: Translator, command: n.Simple, want: Want) -> None:
 REDIRECTING = frozenset({"exec", "eval", "command", "type", "hash", "read", "mapfile", "readarray"})
 
 
+@cache
 def handler(name: str | None) -> Handler | None:
     handlers: dict[str | None, Handler] = {
         **dict.fromkeys([":", "true", "false"], _nothing),

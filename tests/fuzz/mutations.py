@@ -78,7 +78,7 @@ def mutate_lone_script(data, chance, mutate_bytes):
 
 def mutate_project(data, chance, mutate_bytes):
     files = unpack(data) or {"job.sh": data}
-    for _ in range(chance.randint(1, 4)):
+    for _ in range(chance.randint(1, 3)):
         (name,) = chance.choices(list(files), [len(body[:1500]) + 100 for body in files.values()])
         files[name] = mutate_file(name, files[name], chance, mutate_bytes)
     if chance.random() < 0.02:
@@ -89,7 +89,7 @@ def mutate_project(data, chance, mutate_bytes):
 def mutate_family(data, chance, mutate_bytes):
     """An odd line only reaches the merge if others have it too, so most changes go to several."""
     files = unpack(data) or {"run_0.sh": data}
-    for _ in range(chance.randint(1, 5)):
+    for _ in range(chance.randint(1, 2)):
         old = chance.choice(chance.choice(list(files.values())).split(b"\n"))
         if chance.random() < 0.3:
             new = old + b"\n" + chance.choice(scripts()).removeprefix(b"#!/bin/bash\n").rstrip()

@@ -20,7 +20,7 @@ _TESTS_OF_READERS = (
     "tests/rewrite/ports/launchers/test_started_program.py",
 )
 # What a real family shares, so that a small one is worth a launcher.
-_SITE = b"".join(b"export SITE_%d=on\n" % number for number in range(12))
+_SITE = b"".join(b"export SITE_%d=on\n" % number for number in range(20))
 
 
 @cache

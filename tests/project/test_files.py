@@ -78,3 +78,7 @@ def test_only_regular_files_are_read(tmp_path, name):
     assert not project.is_file(path)
     assert project.read_bytes(path, 10) is None and project.script(path) is None
     assert path in project.consulted
+
+
+def test_a_pattern_may_have_any_number_of_parts(tmp_path):
+    assert list(Project().glob(tmp_path, "a/" * 3000 + "*")) == []

@@ -136,16 +136,15 @@ class Project:
 
     def matches(self, folder: Path, pattern: str) -> Iterator[Path]:
         """The same for any kind of path. Its parts after the last wildcard may not exist."""
-        if not (parts := Path(pattern).parts):
+        parts = Path(pattern).parts
+        plain = list(takewhile(set("*?[").isdisjoint, parts))
+        folder, rest = folder.joinpath(*plain), parts[len(plain) :]
+        if not rest:
             yield folder
             return
-        first, rest = parts[0], "/".join(parts[1:])
-        names = [first]
-        if set(first) & set("*?["):
-            names = fnmatch.filter(self.names_in(folder), first)
-        for name in names:
-            if first.startswith(".") or not name.startswith("."):
-                yield from self.matches(folder / name, rest)
+        for name in fnmatch.filter(self.names_in(folder), rest[0]):
+            if rest[0].startswith(".") or not name.startswith("."):
+                yield from self.matches(folder / name, "/".join(rest[1:]))
 
     def names_in(self, folder: Path) -> list[str]:
         names = self.observations.ask(disk.names_in, folder)

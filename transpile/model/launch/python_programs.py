@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise, product
 
 from transpile.model.ir.values import Choice, Text, Value
 from transpile.model.job import Call, Job
@@ -57,5 +57,5 @@ def _spellings(value: Value, known: dict[Choice, list[str]]) -> list[str]:
             endings = known[piece]
         else:
             endings = [piece.text if isinstance(piece, Text) else "/"]
-        found = [start + ending for start in found for ending in endings][:_MOST_SPELLINGS]
+        found = list(map("".join, islice(product(found, endings), _MOST_SPELLINGS)))
     return found

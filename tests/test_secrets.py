@@ -158,6 +158,7 @@ def test_a_secret_is_masked_however_it_is_quoted_again():
         'password = args.password or "@"',
         'run(["wandb", "login", "--relogin", "@"])',
         'run(["docker", "login", "-u", "me", "-p", "@"])',
+        'run(["docker", "login", "--password-stdin"], stdin=text_input("@\\n"))',
         'run(["curl", *("-u", "me:@")])',
         'run(["mpiexec", *("-genv", "HF_TOKEN"), "@"])',
         'mine = "@"\nrun(["--api-key", *words(mine)])',

@@ -6,6 +6,7 @@ import pytest
 
 from transpile.cli.terminal import format_diagnostic, format_diff, format_table
 from transpile.diagnostics import Diagnostic
+from transpile.secrets import Secrets
 from transpile.syntax.source import Source, Span
 
 TOKEN = "madeUpValue0123456789"
@@ -53,6 +54,12 @@ def test_an_earlier_launcher_is_masked_in_a_diff():
     text = format_diff(old, "x = 1\n", "a.py")
     assert text.startswith("--- a.py\n+++ a.py\n@@ -1,6 +1,1 @@\n x = 1\n-env[")
     assert TOKEN not in text
+
+
+def test_a_replaced_secret_is_masked_in_a_diff():
+    secrets = Secrets(values=frozenset({TOKEN}))
+    text = format_diff('sign_in("earlier")\n', f'sign_in("{TOKEN}")\n', "a.py", secrets)
+    assert text.endswith('-sign_in("***")\n+sign_in("***")\n')
 
 
 def test_a_piped_diff_is_a_patch_that_applies(tmp_path):

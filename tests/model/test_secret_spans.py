@@ -18,6 +18,7 @@ from transpile.syntax.reading import read_source
 
 # The text alone gives these away, so they are masked in a script that does not parse too.
 IN_TEXT = [
+    "train --password the@HIDE show1",
     "A=HIDEme; B=$A; train --api-key ${B} --name show1",
     'MINE="${1:-HIDE1x}"; export HF_TOKEN="$MINE"; train',
     ': "${WANDB_API_KEY:=HIDEme}"; train',
@@ -91,6 +92,7 @@ ORDINARY = [
     'read -s -p "Password: " PASSWORD; echo "the password is set"',
     "# --hf-token TOKEN   Hugging Face token\n# run wandb login first, or give --api-key to it",
     """grep -o '"password":"[^"]*"' f | sed 's/token=.*/x/'""",
+    "grep 'API_KEY='|cut -d= -f2; grep 'token=' f; IMG_CONTEXT_TOKEN=ctx2048x",
     "mpirun -x HF_TOKEN python train.py; bash --login -c train; git clone git@host:a/b.git",
     "docker build --secret id=HF_TOKEN,env=HF_TOKEN .",
     'for token in $LIST; do [ "$token" = "last" ] && train "$token"; done',

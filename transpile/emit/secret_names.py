@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from transpile.model.job import Job
 from transpile.model.secret_spans import secrets_of
-from transpile.rewrite.fold.recipes import FIELD_PREFIX, Fold, shell_text
+from transpile.rewrite.fold.recipes import Fold, shell_text
 from transpile.secrets import Secrets, is_secret_name, secrets_in
 
 
@@ -22,7 +22,7 @@ def launcher_secrets(job: Job, fold: Fold | None) -> Secrets:
 
 def plain_names(secrets: Secrets) -> list[str]:
     """In lower case, with `_` for each dash or dot: `--api-key` and `API_KEY` are one name."""
-    names = (name.strip("-.").removeprefix(FIELD_PREFIX) for name in secrets.names)
+    names = (name.strip("-.") for name in secrets.names)
     return sorted({re.sub(r"\W", "_", name.lower(), flags=re.ASCII) for name in names if name[1:]})
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from weakref import WeakKeyDictionary
 
-from transpile.model.ir.values import Piece, Text, Value, leaves, outer_leaves
+from transpile.model.ir.values import Piece, Text, Value, constant, leaves, outer_leaves
 from transpile.model.job import Call, Job
 from transpile.secrets import Secrets, secrets_in
 from transpile.secrets.masking import Range
@@ -85,7 +85,8 @@ class _ValueSearch:
     def _add(self, piece: Text, start: int, end: int, name: str) -> None:
         if piece.via and start == 0 and " -" not in piece.text:
             end = len(piece.text)  # a variable's value is one secret, blanks and all
-        self._names.update([name, *(read.name for read in piece.via if start == 0)])
+        holders = (read.name for read in piece.via if constant(read.value) == piece.text[start:end])
+        self._names.update([name, *holders])
         span = piece.span
         if span is None or not piece.verbatim:
             self._values.add(piece.text[start:end])

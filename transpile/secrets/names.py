@@ -22,7 +22,8 @@ _PLAIN_BEFORE = frozenset(
     input output text json jsonl label content data dataset reward fn question target source src
     tgt column field sort metric cache query chat message messages system history instruction
     chosen rejected caption meta model ckpt checkpoint state dict primary public pub template
-    forward backward single two one second multi use no recv
+    forward backward single two one second multi use no recv high low total train warmup decay
+    context begin sentinel separator placeholder patch step tool assistant
     """.split()  # noqa: SIM905
 )
 # A key or token of these is a credential.

@@ -30,7 +30,10 @@ def _as_shell(node: ast.AST) -> Iterator[str]:
             yield from _assignments(key, value) if key else ()
     elif isinstance(node, ast.Call) and _is_lookup(node):
         yield from _assignments(*node.args)
-    elif isinstance(node, ast.List | ast.Tuple | ast.Call):
+    elif isinstance(node, ast.Call):
+        inputs = [word for one in node.keywords if one.arg == "stdin" for word in _words(one)]
+        yield " ".join([*_words(node), *(f"<<< {word}" for word in inputs)])
+    elif isinstance(node, ast.List | ast.Tuple):
         yield " ".join(_words(node))
     elif isinstance(node, ast.Constant | ast.JoinedStr):
         yield from _words(node)

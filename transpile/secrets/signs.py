@@ -23,10 +23,11 @@ class Sign(NamedTuple):
 
 
 _EXPANSION = r"\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|\$\((?:[^()\n]|\([^()\n]*\))*\)|`[^`\n]*`"
-# A quote that is followed by a blank closes the string in which the sign stands.
+# Otherwise the quote closes the string in which the sign stands, as in `grep 'token=' file`.
+_OPENS = r"(?!\s|[|;)]+(?:\s|[a-z]+ ))"
 _QUOTED = (
-    r"""\\"(?!\s)[^"\n]*?\\"|\$?'(?!\s)[^'\n]*'?"""
-    rf"""|"(?!\s)(?:{_EXPANSION}|[^"\\\n]|\\.)*"?"""
+    rf"""\\"{_OPENS}[^"\n]*?\\"|\$?'{_OPENS}[^'\n]*'?"""
+    rf"""|"{_OPENS}(?:{_EXPANSION}|[^"\\\n]|\\.)*"?"""
 )
 _PLAIN = rf"""{_EXPANSION}|\\[^\n"]|,(?![\w.-]+=)(?=\w)|\[\w*\]|[^\s"'`;&|<>(){{}}\\,\]]"""
 _GLUED = r"""(?:"[^\s"',:]+"|'[^\s"',:]+')"""
@@ -53,7 +54,7 @@ _NO_LITERAL = re.compile(r"(?:os|sys|args|self)\.[a-z_]|[a-z_.]+\(")  # Python, 
 # What follows an option in a message or a usage text.
 _PROSE = re.compile(
     r"(?:is|are|was|takes|needs|has|alone|and|or|goes|to|the|for|if|in|with|must|requires?|"
-    r"option|flag|argument|[A-Z][a-z]+ [A-Za-z]+)\b(?![-\d])"
+    r"option|flag|argument|[A-Z][a-z]+ [A-Za-z]+)[.,:]?(?![^\s\"'])"
 )
 
 _PREFIXES = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from transpile.emit.header import without_helpers
-from transpile.secrets import Secrets, secrets_in
+from transpile.secrets import MASK, Secrets, secrets_in
 from transpile.secrets.python_code import secrets_in_python
 
 
@@ -24,10 +24,19 @@ def diff_lines(old: str | None, new: str, name: str, secrets: Secrets) -> Iterat
         first, last = hunk[0], hunk[-1]
         yield f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@"
         for kind, old_start, old_end, new_start, new_end in hunk:
+            was, now = before[old_start:old_end], after[new_start:new_end]
             if kind != "equal":
-                yield from (f"-{line}" for line in before[old_start:old_end])
-            sign = " " if kind == "equal" else "+"
-            yield from (sign + line for line in after[new_start:new_end])
+                yield from (f"-{_masked_alike(line, now)}" for line in was)
+            yield from ((" " if kind == "equal" else "+") + line for line in now)
+
+
+def _masked_alike(old: str, new_lines: list[str]) -> str:
+    """Where a secret has replaced other text, that was the earlier secret."""
+    for line in new_lines:
+        head, hidden, tail = line.partition(MASK)
+        if hidden and old.startswith(head) and old[len(head) :].endswith(tail) and MASK not in old:
+            return line
+    return old
 
 
 def _lines(text: str) -> list[str]:

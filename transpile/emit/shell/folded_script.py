@@ -20,7 +20,7 @@ from transpile.model.job import Job, Reference
 from transpile.model.launch.topology import batch_header
 from transpile.packs import Rules
 from transpile.rewrite.edits import Edit, Fix, apply_fixes
-from transpile.rewrite.fold.recipes import APPLY_ENV, APPLY_OPTIONS, FIELD_PREFIX, Fold
+from transpile.rewrite.fold.recipes import APPLY_ENV, APPLY_OPTIONS, Fold
 from transpile.syntax import nodes as n
 from transpile.syntax.parser import parse
 
@@ -206,7 +206,7 @@ def _secret_names(fold: Fold, job: Job) -> SecretNames:
     )
     others = "|".join(own)
     return SecretNames(
-        _SECRET_NAMES + (f"|(^|[^[:alnum:]_-])-*({FIELD_PREFIX})?({others})" if others else ""),
+        _SECRET_NAMES + (f"|(^|[^[:alnum:]_-])-*({others})" if others else ""),
         in_variables=any(name.isidentifier() for name in secrets.names),
     )
 

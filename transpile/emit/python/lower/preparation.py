@@ -4,6 +4,7 @@ from transpile.emit.python import tree as py
 from transpile.emit.python.lower.translator import Translator
 from transpile.emit.secret_names import launcher_secrets, plain_names
 from transpile.model.job import Job
+from transpile.rewrite.fold.recipes import FIELD_PREFIX
 
 
 def preparation(t: Translator, job: Job) -> py.Suite:
@@ -26,9 +27,10 @@ def preparation(t: Translator, job: Job) -> py.Suite:
 
 
 def _secret_names(t: Translator, job: Job) -> list[str]:
-    """None, unless a secret may reach a command where no well-known name gives it away."""
+    """Empty, unless a secret may reach a command where no well-known name gives it away."""
     secrets = launcher_secrets(job, t.variables.fold.fold if t.variables.fold else None)
     is_read = any(not one.writes for name in secrets.names for one in t.index.of(name))
     if not (is_read or secrets.ranges or secrets.values):
         return []
-    return plain_names(secrets) or ["password"]  # a login needs no name
+    names = {name.removeprefix(FIELD_PREFIX) for name in plain_names(secrets)}
+    return sorted(names) or ["password"]  # a login needs no name

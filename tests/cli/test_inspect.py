@@ -226,3 +226,14 @@ def test_a_long_table_keeps_its_conditions(inspect):
 def test_a_condition_that_a_later_one_implies_is_left_out(inspect):
     text = 'case $1 in a|b|c) ;; *) exit;; esac\n[ "$1" = a ] && python t.py'
     assert 'Only if $1 is "a"' in lines(inspect(text))
+
+
+def test_a_value_that_a_check_rules_out_is_not_shown(inspect):
+    text = """\
+N=
+while [ "$1" != "" ]; do case $1 in -n) shift; N=$1;; esac; shift; done
+[ -z "$N" ] && exit 1
+command="mpirun -np $N python t.py"
+$command
+"""
+    assert [line for line in lines(inspect(text)) if line.startswith("-np")] == ["-np $N from N"]

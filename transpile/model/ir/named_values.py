@@ -20,7 +20,7 @@ class NamedValues:
         self._loops = loops
         self.condition = cache(self._condition)
         self._loop_behind = cache(self._find_loop)
-        self._symbols: dict[ir.Piece, ir.Symbol] = {}
+        self._symbols: dict[ir.Choice, ir.Symbol] = {}
 
     def loop_of(self, test: ir.Test) -> Span | None:
         span = test.span
@@ -38,17 +38,18 @@ class NamedValues:
 
     def _condition(self, condition: ir.Condition) -> ir.Condition:
         """A later test of what a loop has set is a test of the variable."""
-        if not self._loops:
+        tests = ir.tests_in(condition)
+        if not self._loops or all(self.loop_of(test) or not test.operands for test in tests):
             return condition
         if isinstance(condition, ir.Not):
             return ir.negate(self.condition(condition.operand))
         if not isinstance(condition, ir.Test):
             combine = ir.all_of if isinstance(condition, ir.AllOf) else ir.any_of
             return combine(map(self.condition, condition.operands))
-        before = sum(1 for value in condition.operands for _ in ir.pieces(value))
         operands = tuple(self._value(value, tested=True) for value in condition.operands)
-        named = before != sum(1 for value in operands for _ in ir.pieces(value))
-        return replace(condition, operands=operands, default=condition.default and not named)
+        named = {one.key for one in self._symbols.values()}
+        is_named = any(one.key in named for value in operands for one in ir.symbols(value))
+        return replace(condition, operands=operands, default=condition.default and not is_named)
 
     def _value(
         self, value: ir.Value, name: str = "", *, every_choice: bool = False, tested: bool = False
@@ -56,7 +57,9 @@ class NamedValues:
         result: list[ir.Piece] = []
         name = name if ir.only_piece(value) else ""
         for piece in value:
-            if isinstance(piece, ir.Operation):
+            if not isinstance(piece, (ir.Text, ir.Choice)) and (symbol := self._set_by_loop(piece)):
+                result.append(copied(symbol, piece.via, piece.split))
+            elif isinstance(piece, ir.Operation):
                 operands = tuple(
                     self._value(one, every_choice=every_choice, tested=tested)
                     for one in piece.operands
@@ -68,15 +71,30 @@ class NamedValues:
                 result.append(piece)
         return tuple(result)
 
+    def _symbol(self, name: str, held: ir.Choice) -> ir.Symbol:
+        return self._symbols.setdefault(held, fresh(name, held.shape))
+
+    def _set_by_loop(self, piece: ir.Piece) -> ir.Symbol | None:
+        """For one arm of a variable's value, which word splitting has parted from the others."""
+        for read in piece.via:
+            held = ir.only_piece(read.value)
+            if isinstance(held, ir.Choice) and self._loop_behind(held.condition):
+                whole = all(ir.only_piece(arm) for arm in _arms(held) if ir.constant(arm) is None)
+                if whole and read.name.isidentifier():
+                    return self._symbol(read.name, held)
+        return None
+
     def _choice(self, choice: ir.Choice, name: str, every_choice: bool, tested: bool) -> ir.Value:
         name, held = _variable_of(choice) or (name, choice)
         loop = self._loop_behind(choice.condition)
         if name and (loop or every_choice):
-            symbol = self._symbols.setdefault(held, fresh(name, choice.shape))
-            whole = (copied(symbol, choice.via),)
-            if every_choice or tested or not loop:
-                return whole
+            symbol: ir.Symbol | None = self._symbol(name, held)
+        else:
+            symbol = self._set_by_loop(choice) if loop else None
+        if symbol and loop and not (every_choice or tested):
             return self._known_or(symbol, choice, loop)
+        if symbol:
+            return (copied(symbol, choice.via),)
         then, otherwise = (
             self._value(arm, name, every_choice=every_choice, tested=tested)
             for arm in (choice.then, choice.otherwise)
@@ -97,13 +115,13 @@ class NamedValues:
         return through(value, choice.via)
 
 
-def _variable_of(choice: ir.Choice) -> tuple[str, ir.Piece] | None:
+def _variable_of(choice: ir.Choice) -> tuple[str, ir.Choice] | None:
     """The first variable that held just this choice, and the piece that it held."""
     for read in choice.via:
         held = ir.only_piece(read.value)
-        is_same = isinstance(held, ir.Choice) and held.condition is choice.condition
-        if held and is_same and read.name.isidentifier():
-            return read.name, held
+        if isinstance(held, ir.Choice) and held.condition is choice.condition:
+            if read.name.isidentifier():
+                return read.name, held
     return None
 
 

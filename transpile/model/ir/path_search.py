@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 MOST_PATHS = 128  # in one search
 _FEW_PATHS = 8  # in one search, once the budget is spent
-_BUDGET = 100_000  # answers
+_BUDGET = 250_000  # answers
 
 
 class PathSearch:
@@ -24,6 +24,15 @@ class PathSearch:
         """Not all can: after an `elif`, the guard says that one of the arms was taken."""
         paths = explore(ir.negate(condition), cache=self._cache, assume_defaults=False)
         return next(paths, None) is not None
+
+    def allows(self, path: Path, condition: ir.Condition) -> bool:
+        """May the condition hold, with the answers that a path has given?"""
+        if self._spent >= _BUDGET:
+            return True
+        given = {step.decision.test: path.holds(step.decision.test) for step in path.steps.values()}
+        self._spent += len(given)
+        answers = (test if holds else ir.negate(test) for test, holds in given.items())
+        return self._can_fail(ir.negate(ir.all_of((*answers, condition))))
 
     def every_path(
         self,

@@ -109,6 +109,8 @@ def _with_entailed(
     for key, holds in answers.items():
         if (made := compared[key]) and (holds or made[1] in NUMERIC_TESTS):
             known.setdefault(made[0], []).append((made[1], made[2], holds))
+        if holds and path[key].operator == "unset":
+            known.setdefault(identity(path[key].operands[0]), []).append(("=", "", True))
     for key, asked in compared.items():
         if asked and key not in answers and (facts := known.get(asked[0])):
             _, operator, other = asked

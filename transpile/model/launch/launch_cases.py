@@ -21,6 +21,7 @@ from transpile.model.launch.launches import Launch
 Outcome = TypeVar("Outcome", bound=Hashable)
 _Roots = Iterable[ir.Piece | ir.Condition]
 
+_MOST_RELATED = 8  # of a guard's conditions, that are explored along with a part
 _MOST_COMBINATIONS = 8  # of the choices in one set of parts
 
 
@@ -50,7 +51,7 @@ class LaunchCases:
         first, *others = guards.values()
         shared = [one for one in first if all(one in guard for guard in others)]
         self._shared = list(map(self.names.condition, shared))
-        self._in_full = list(dict.fromkeys([*self._shared, *shared]))  # with the loops' own tests
+        self._unnamed = shared  # with the tests inside loops
         self._guards = {
             own: [self.names.condition(one) for one in guard if one not in shared]
             for own, guard in guards.items()
@@ -108,8 +109,9 @@ class LaunchCases:
             for sample, paths in cases.samples.items():
                 inside |= {one: inside.get(one, 0) | paths for one in outcomes(sample)}
             return {one: cases.table.explain(paths) for one, paths in inside.items()}
-        guards = [one for guard in self._guards.values() for one in guard]
-        vague = self._unexplained([*_roots(parts), *guards])
+        named = (own.named(part) for own in self.calls.values() for part in parts if part in own)
+        rivals = [one for guard in self._guards.values() for one in guard]
+        vague = self._unexplained([*_roots(named), *rivals])
         found = [outcomes(sample) for sample in self._variants]
         return {
             one: None if all(one in others for others in found) else vague
@@ -143,7 +145,8 @@ class LaunchCases:
 
     def _related(self, conditions: Sequence[ir.Condition], roots: _Roots) -> list[ir.Condition]:
         inputs = _inputs_of(roots)
-        return [one for one in conditions if not inputs.isdisjoint(self._inputs(one))]
+        related = [one for one in conditions if not inputs.isdisjoint(self._inputs(one))]
+        return related[-_MOST_RELATED:]
 
     def _unexplained(self, roots: _Roots) -> Explanation:
         tests = sorted(
@@ -205,13 +208,19 @@ class LaunchCases:
             words = tuple(path.fields([part]) for part in named)
             return words if all(map(path.holds, guard)) else None
 
-        # The more of the guard is known, the fewer cases appear that cannot occur.
-        tests = [*_tests_in(_roots(named)), *guard]
-        attempts = (tuple(self._related(some, tests)) for some in (self._in_full, self._shared, ()))
-        for given in dict.fromkeys(attempts):
-            if walked := self._search.every_path(ask, given, self._assumed, self._limit):
-                break
-        return [(words, answers, path) for words, answers, path in walked if words is not None]
+        tests = _tests_in(_roots(named))
+        related = self._related(self._shared, [*tests, *guard])
+        # What is too large to explore as well still rules out cases that cannot occur.
+        checked = self._related(self._unnamed, filter(self.names.loop_of, tests))
+        walked = self._search.every_path(ask, related, self._assumed, self._limit)
+        if related and not walked:
+            walked = self._search.every_path(ask, (), self._assumed, self._limit)
+            checked += related
+        return [
+            (words, answers, path)
+            for words, answers, path in walked
+            if words is not None and all(self._search.allows(path, one) for one in checked)
+        ]
 
     # Samples
 

@@ -16,7 +16,7 @@ from transpile.model.job import Job, Reference
 from transpile.model.launch.batch_jobs import submission
 from transpile.model.launch.layers import peel
 from transpile.model.launch.options import base_name, is_flag, known_end
-from transpile.model.launch.script_names import SCRIPT_SUFFIXES
+from transpile.syntax.script_files import SCRIPT_SUFFIXES
 
 _LAST_COMMAND = re.compile(r"(?:[;&|]|\b(?:ba)?sh\s)\s*(\S+)\Z")
 _STARTS_OTHERS = re.compile(r"run|exec|launch|submit|parallel|xargs")  # as in aprun and jsrun

@@ -115,7 +115,8 @@ def test_deep_loops_are_followed_and_their_facts_allow_for_every_pass(head):
     assert last is None or "late" in last
 
 
-def test_a_budget_leaves_each_launch_one_path():
+def test_a_budget_leaves_out_paths_and_then_launches():
     job = job_of("case $1 in a) X=1;; b) X=2;; c) X=3;; esac\npython a.py $X\npython b.py $X\n")
     assert len(launches(job)) == 8
-    assert [one.program.name for one in launches(job, budget=0)] == ["a.py", "b.py", "b.py"]
+    assert [one.program.name for one in launches(job, budget=3)] == ["a.py", "b.py", "b.py"]
+    assert {one.program.name for one in launches(job, budget=0)} == {"b.py"}

@@ -155,23 +155,25 @@ def launches(
     limit: int = MAX_PATHS,
     every_path: bool = True,
     commands: Collection[str] = (),
-    budget: int | None = None,
+    budget: float = math.inf,
 ) -> list[Launch]:
     """Every launch in the order of execution, once for each variant of its call.
 
     With `environment` off, exports are left out and cause no variants. `limit` is as in
     `Call.variants`. With `every_path` off, `Launch.paths` may lack those that differ only in how
     the call is reached. `commands` count as programs, besides those that the rules know.
-    `budget` bounds the words, exports and tests on all paths but each call's first: once it is
-    used up, the other alternatives are left out.
+    With a `budget` of work, paths and launches may be left out: see `_Budget`.
     """
     rules = rules or load_rules()
     header = batch_header(job, rules)
     by_call: dict[Call, list[Launch]] = {}
     explained: set[Call] = set()  # calls whose script or text turned out to hold a launch
-    path_cache, finder = PathCache(), _LaunchFinder(header, rules, environment, budget)
+    path_cache, finder = PathCache(), _LaunchFinder(header, rules, environment)
+    left = _Budget(budget, budget)
     visits = Counter(call.node for call in job.calls)
     for call in reversed(job.calls):
+        if by_call and left.for_first_paths < 0:
+            break
         visits[call.node] -= 1
         if call in explained or not (_may_launch(call, rules) or call.name in commands):
             continue
@@ -179,7 +181,7 @@ def launches(
         paths = explore(call.guard, limit, path_cache, irrelevant)
         if visits[call.node] >= _MOST_VISITS_IN_FULL:
             paths = islice(paths, 1)
-        paths = finder.within_budget(call, paths)
+        paths = left.spent_on(paths, len(call.words) + len(call.exports) * environment)
         found = [one for one in finder.candidates(call, paths) if _is_launch(one, commands)]
         if found:
             by_call[call] = found
@@ -187,6 +189,24 @@ def launches(
     return [
         launch for call in job.calls if call not in explained for launch in by_call.get(call, ())
     ]
+
+
+@dataclass
+class _Budget:
+    """The work that is left. Calls are taken from the last one backwards."""
+
+    for_first_paths: float  # in tests; once it is gone, the earlier calls are left out
+    for_other_paths: float  # in tests and words; once it is gone, each call has one path
+
+    def spent_on(self, paths: Iterable[Path], words: int) -> Iterator[Path]:
+        for count, path in enumerate(paths):
+            yield path
+            if count:
+                self.for_other_paths -= words + len(path.steps)
+            else:
+                self.for_first_paths -= len(path.steps)
+            if self.for_other_paths < 0:
+                return
 
 
 def _may_launch(call: Call, rules: Rules) -> bool:
@@ -213,21 +233,10 @@ def _received(call: Call) -> Iterator[Piece | Condition]:
 
 
 class _LaunchFinder:
-    def __init__(
-        self, header: BatchHeader | None, rules: Rules, environment: bool, budget: int | None
-    ) -> None:
-        self._budget = math.inf if budget is None else budget
+    def __init__(self, header: BatchHeader | None, rules: Rules, environment: bool) -> None:
         self._header, self._rules, self._environment = header, rules, environment
         self._groupings = Groupings()
         self._shown = cache(render)
-
-    def within_budget(self, call: Call, paths: Iterable[Path]) -> Iterator[Path]:
-        size = len(call.words) + len(call.exports) * self._environment
-        for count, path in enumerate(paths):
-            yield path
-            self._budget -= size + len(path.steps) if count else 0
-            if self._budget < 0:
-                return
 
     def candidates(self, call: Call, paths: Iterable[Path]) -> Iterable[Launch]:
         """Like `Call.variants`, but with the calls around it resolved on the same path."""

@@ -1,11 +1,14 @@
 """Whatever is edited, saved or removed, kept reads give the findings of a new session."""
 
 import random
+import time
 
 import pytest
 from pygls.workspace import PositionCodec
 
+from transpile.project import Project
 from transpile.server.buffers import Buffer
+from transpile.server.file_watch import FileWatch
 from transpile.server.session import EditorSession
 
 PROGRAM = "import argparse\nfrom options import add\np = argparse.ArgumentParser()\nadd(p)\n"
@@ -75,3 +78,19 @@ def test_an_edit_of_a_script_does_not_read_its_program_again(folder, monkeypatch
         return script.context.command_lines[0].callee.interface
 
     assert interface("python train.py\n") is interface("python train.py --name a\n")
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "changed"),
+    [
+        (lambda folder: (folder / "train.py").unlink(), {"train.py"}),
+        (lambda folder: (folder / "train.py").write_text("pass"), {"train.py"}),
+        (lambda folder: (folder / "job.log").write_text("step 1"), set()),
+    ],
+)
+def test_a_change_during_a_lint_counts_if_it_matters(folder, meanwhile, changed):
+    project, watch, started = Project(), FileWatch(), time.time()
+    project.is_file(folder / ("train.py" if changed else "absent.py"))
+    meanwhile(folder)
+    watch.add(project, started)
+    assert {path.name for path in watch.take_changed({})} == changed

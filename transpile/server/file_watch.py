@@ -3,19 +3,30 @@
 import os
 import stat
 import time
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from transpile.project import Project
+from transpile.project.disk import Replay
 from transpile.syntax.reading import MAX_BYTES
 
 _CLOCK_TICK = 0.02  # seconds by which a file's time may lag behind the clock
 
 
+class _Stamp(NamedTuple):
+    inode: int
+    size: int = 0
+    times: tuple[int, ...] = ()
+
+
+_UNSURE = _Stamp(-1)  # for what changed while it was being read; no later stamp equals it
+
+
 class _Seen(NamedTuple):
     real_path: Path
-    stamp: Hashable
+    stamp: _Stamp | None
 
 
 class FileWatch:
@@ -28,12 +39,16 @@ class FileWatch:
 
     def add(self, project: Project, started: float) -> None:
         """Watch what a project has read since that time."""
+        # A file may have gone since it was read. In a busy folder that is too common to assume.
+        none_has_gone = cache(lambda: all(map(Replay().holds, project.observations.records())))
         for watched, paths in ((self._files, project.consulted), (self._folders, project.listed)):
             for path in paths.difference(watched):
                 stamp = _stamp(path, listed=watched is self._folders)
-                if _is_changed_since(path, started):  # perhaps after it was read
-                    stamp = object()
-                watched[path] = _Seen(_real_path(path), stamp)
+                if stamp is None:
+                    is_sure = not _is_changed_since(path.parent, started) or none_has_gone()
+                else:
+                    is_sure = not (stamp.times and _is_changed_since(path, started))
+                watched[path] = _Seen(_real_path(path), stamp if is_sure else _UNSURE)
 
     def take_changed(self, unsaved: Mapping[Path, str]) -> set[Path]:
         """These are no longer watched. `unsaved` has the editor's texts, by their real paths."""
@@ -85,17 +100,16 @@ def _status(path: Path) -> os.stat_result | None:
         return None
 
 
-def _stamp(path: Path, listed: bool) -> Hashable:
+def _stamp(path: Path, listed: bool) -> _Stamp | None:
     if (status := _status(path)) is None:
         return None
     if stat.S_ISDIR(status.st_mode) and not listed:  # such as .git, whose files do not matter
-        return status.st_ino
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return _Stamp(status.st_ino)
+    return _Stamp(status.st_ino, status.st_size, (status.st_mtime_ns, status.st_ctime_ns))
 
 
 def _is_changed_since(path: Path, started: float) -> bool:
-    """The removal of a file shows in its folder's time."""
-    if (status := _status(path) or _status(path.parent)) is None:
+    if (status := _status(path)) is None:
         return False
     # A cluster's file system may keep only whole seconds.
     lag = _CLOCK_TICK + (1 if status.st_ctime.is_integer() else 0)

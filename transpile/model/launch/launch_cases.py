@@ -51,7 +51,7 @@ class LaunchCases:
         first, *others = guards.values()
         shared = [one for one in first if all(one in guard for guard in others)]
         self._shared = list(map(self.names.condition, shared))
-        self._unnamed = shared  # with the tests inside loops
+        self._unnamed = shared  # the same, down to the tests inside loops
         self._guards = {
             own: [self.names.condition(one) for one in guard if one not in shared]
             for own, guard in guards.items()
@@ -211,7 +211,7 @@ class LaunchCases:
         tests = _tests_in(_roots(named))
         related = self._related(self._shared, [*tests, *guard])
         # What is too large to explore as well still rules out cases that cannot occur.
-        checked = self._related(self._unnamed, filter(self.names.loop_of, tests))
+        checked = self._related(self._unnamed, [one for one in tests if self.names.loop_of(one)])
         walked = self._search.every_path(ask, related, self._assumed, self._limit)
         if related and not walked:
             walked = self._search.every_path(ask, (), self._assumed, self._limit)
@@ -261,7 +261,17 @@ def _tests_in(roots: _Roots) -> set[ir.Test]:
 
 
 def _inputs_of(roots: _Roots) -> set[object]:
-    """The symbols that something rests on, and the tests that have none."""
-    found = unknowns_in(roots)
-    symbols: set[object] = {one.key for one in found if isinstance(one, ir.Symbol)}
-    return symbols | {one for one in found if isinstance(one, ir.Test) and not one.operands}
+    """The symbols that something rests on, and the questions that have none."""
+    found: set[object] = set()
+    for one in unknowns_in(roots):
+        if isinstance(one, ir.Symbol):
+            found.add(one.key)
+        elif isinstance(one, ir.Test) and not one.operands:
+            found.add(one)
+        elif (
+            isinstance(one, ir.Test)
+            and len(one.operands) == 1
+            and not any(ir.symbols(*one.operands))
+        ):
+            found.add((one.operator, ir.render(*one.operands)))  # a test of a file
+    return found

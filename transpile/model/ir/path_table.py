@@ -28,7 +28,7 @@ class Explanation:
 
 
 @dataclass(eq=False)
-class _Column:
+class _AnswerColumn:
     """One answer to one question."""
 
     decision: Decision
@@ -39,12 +39,12 @@ class _Column:
 class PathTable:
     def __init__(self, paths: Sequence[Answers]) -> None:
         self._all = (1 << len(paths)) - 1
-        columns: dict[object, tuple[_Column, ...]] = {}
+        columns: dict[object, tuple[_AnswerColumn, ...]] = {}
         for path in paths:
             for key, decision in path.items():
                 if key not in columns:
                     both = (replace(decision, holds=holds) for holds in (False, True))
-                    columns[key] = tuple(map(_Column, both))
+                    columns[key] = tuple(map(_AnswerColumn, both))
         self._made = [[columns[key][one.holds] for key, one in path.items()] for path in paths]
         compared = {key: _comparison(pair[0].decision) for key, pair in columns.items()}
         for number, path in enumerate(paths):
@@ -62,7 +62,7 @@ class PathTable:
         return Explanation(holds_if, fails_if, [one for part in parts for one in part])
 
     def _cover(self, inside: int, outside: int) -> Alternatives | None:
-        found: list[tuple[list[_Column], int]] = []
+        found: list[tuple[list[_AnswerColumn], int]] = []
         left = inside
         while left:
             made = self._made[(left & -left).bit_length() - 1]
@@ -77,7 +77,7 @@ class PathTable:
         return [[one.decision for one in needed] for needed, _ in found]
 
 
-def _fewest(made: list[_Column], inside: int, outside: int) -> list[_Column] | None:
+def _fewest(made: list[_AnswerColumn], inside: int, outside: int) -> list[_AnswerColumn] | None:
     """As few of a path's decisions as still rule out the paths outside."""
     # Drop first what holds on the fewest paths inside, and negated tests first.
     order = sorted(made, key=lambda one: ((one.true & inside).bit_count(), one.decision.holds))

@@ -37,6 +37,10 @@ class LintContext:
         result: _Result = self._results[work]
         return result
 
+    def forget_results(self) -> None:
+        """Some refer back to this context, so only a slow collection would free the job."""
+        self._results.clear()
+
     def settings_of(self, launch: Launch) -> LaunchSettings:
         if launch not in self._settings:
             self._settings[launch] = LaunchSettings(self.job, launch)

@@ -65,6 +65,7 @@ def check(context: LintContext, selection: Selection) -> list[RuleFinding]:
             keep(INTERNAL_ERROR.id, INTERNAL_ERROR.severity, crash)
     for finding in own.faults(checked):
         keep(UNUSED_IGNORE.id, UNUSED_IGNORE.severity, finding)
+    context.forget_results()
     return found
 
 

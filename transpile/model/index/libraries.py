@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 from transpile.model.index.effects import Effects, effects_of
 from transpile.model.index.script_index import ScriptIndex
@@ -42,7 +42,9 @@ class Libraries:
         for file in files:
             self._visits[file.command].append(file)
         # The analysis asks again at each visit to a command.
-        self._of_call, self._of_code = cache(self._effects_of_call), cache(self._effects_of_code)
+        # A cached method would refer back to this object, and keep the job's values alive.
+        self._by_call: dict[n.Simple | str | None, Effects] = {}
+        self._by_code: dict[tuple[ScriptIndex, n.Function | None], Effects] = {}
 
     # Files
 
@@ -132,9 +134,13 @@ class Libraries:
         name = command_name(command)
         return self._of_call(command if name in ("source", ".") else name)
 
-    def _effects_of_call(self, call: n.Simple | str | None) -> Effects:
-        start = Effects(sources={call}) if isinstance(call, n.Simple) else Effects(commands={call})
-        return self._closure(start)
+    def _of_call(self, call: n.Simple | str | None) -> Effects:
+        if call not in self._by_call:
+            start = (
+                Effects(sources={call}) if isinstance(call, n.Simple) else Effects(commands={call})
+            )
+            self._by_call[call] = self._closure(start)
+        return self._by_call[call]
 
     @cached_property
     def of_all(self) -> Effects:
@@ -186,8 +192,11 @@ class Libraries:
                 if not file.is_certain:
                     yield Effects(any_name=True)
 
-    def _effects_of_code(self, index: ScriptIndex, function: n.Function | None) -> Effects:
-        return effects_of(index, function) | Effects(any_name=index in self._uncertain)
+    def _of_code(self, index: ScriptIndex, function: n.Function | None) -> Effects:
+        if (index, function) not in self._by_code:
+            doubt = Effects(any_name=index in self._uncertain)
+            self._by_code[index, function] = effects_of(index, function) | doubt
+        return self._by_code[index, function]
 
     @cached_property
     def _uncertain(self) -> set[ScriptIndex]:

@@ -14,7 +14,7 @@ _BREAK = re.compile(r"(?<=[ ,])(?=[^ ])")
 def wrap_long_strings(module: py.LauncherModule, variables: Variables) -> None:
     texts = (one for line in py.lines_in(module.body) for one in line if isinstance(one, _TEXT))
     # Text inside other text must stay on its line.
-    inner = {node for text in texts for node in text.nodes[1:] if isinstance(node, py.Str)}
+    inner = {node for text in texts for node in text.descendants if isinstance(node, py.Str)}
     tables = {one for one in module.body if variables.fold and _is_table(one)}
     for statement in py.statements_in([one for one in module.body if one not in tables]):
         py.rewrite_lines(statement, lambda node: _wrapped(node, inner))

@@ -5,7 +5,7 @@ No expression is changed once it is built. They are not frozen only because so m
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from functools import cache, cached_property
@@ -67,10 +67,15 @@ class ExprNode:
             found += value if isinstance(value, tuple) else [value]
         return cast("list[Expr]", [one for one in found if isinstance(one, ExprNode)])
 
-    @cached_property
+    @property
     def nodes(self) -> list[Expr]:
-        """It and all below it, each parent before its children."""
-        found, pending = [], [cast("Expr", self)]
+        """It and all below it. To cache this would make a cycle, which is slow to free."""
+        return [cast("Expr", self), *self.descendants]
+
+    @cached_property
+    def descendants(self) -> list[Expr]:
+        """Each parent before its children."""
+        found, pending = [], self.children[::-1]
         while pending:
             found.append(node := pending.pop())
             pending += reversed(node.children)
@@ -298,14 +303,15 @@ def rewritten(node: Expr, change: Callable[[Expr], Expr]) -> Expr:
     if all(map(is_, children, node.children)):
         return change(node)
     remaining = iter(children)
-
-    def swapped(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(swapped, value))
-        return next(remaining) if isinstance(value, ExprNode) else value
-
-    values = {name: swapped(getattr(node, name)) for name in node._child_fields()}
+    values = {name: _swapped(getattr(node, name), remaining) for name in node._child_fields()}
     return change(replace(node, **values))
+
+
+def _swapped(value: Any, replacements: Iterator[Expr]) -> Any:
+    """A field's value, with the next replacement for each expression in it."""
+    if isinstance(value, tuple):
+        return tuple([_swapped(one, replacements) for one in value])
+    return next(replacements) if isinstance(value, ExprNode) else value
 
 
 def uses_helper(node: Expr, *names: str) -> bool:

@@ -206,7 +206,8 @@ def statements_in(suite: Suite) -> Iterator[Statement]:
 def nodes_of(line: tuple[Expr | None, ...]) -> list[Expr]:
     found: list[Expr] = []
     for expression in filter(None, line):
-        found += expression.nodes
+        found.append(expression)
+        found += expression.descendants
     return found
 
 

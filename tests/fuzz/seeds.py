@@ -1,6 +1,7 @@
 """The inputs from which the fuzzer starts."""
 
 import ast
+import os
 import warnings
 from contextlib import suppress
 from functools import cache
@@ -9,6 +10,7 @@ from textwrap import dedent
 
 from tests.fuzz.trees import pack, unpack
 from tests.rewrite.fold.drawing import draw_family
+from tests.rewrite.fold.families import texts_of
 
 ROOT = Path(__file__).parents[2]
 PROJECTS = {path.stem: path.read_bytes() for path in sorted(ROOT.glob("tests/fuzz/projects/*"))}
@@ -19,8 +21,9 @@ _TESTS_OF_READERS = (
     "tests/lint/checks/test_program_options.py",
     "tests/rewrite/ports/launchers/test_started_program.py",
 )
-# What a real family shares, so that a small one is worth a launcher.
-_SITE = b"".join(b"export SITE_%d=on\n" % number for number in range(20))
+_TESTS_OF_FOLD = ("tests/rewrite/fold/test_*.py",)
+_JOB = b"python -m torch.distributed.launch --nproc_per_node 2 train.py --a 1 --b c d=1"
+_PARSER = "import argparse, os, sys\nparser = argparse.ArgumentParser()\n{}\nparser.parse_args()"
 
 
 @cache
@@ -35,16 +38,20 @@ def projects():
         others = [one for one in files if not one.name.startswith(("bad", "good"))]
         if tree := {str(one.relative_to(script.parent)): one.read_bytes() for one in others}:
             found.append(pack({"job.sh": script.read_bytes(), **tree}))
+    for text in filter(parse_python, map(_PARSER.format, _texts_in(_TESTS_OF_READERS, "(\n"))):
+        found.append(pack({"job.sh": _JOB, "train.py": text.encode()}))
     return found
 
 
 def families():
     found = [[path.read_bytes() for path in sorted(ROOT.glob("fixtures/family/*"))[:3]]]
     found += [[path.read_bytes()] * 3 for path in sorted(ROOT.glob("fixtures/scripts/*"))]
-    for seed in range(12):
-        texts = draw_family(seed).strip("«»").split("¦")
-        found.append([_SITE + text.encode() for text in texts])
-    return [pack({f"run_{at}.sh": text for at, text in enumerate(one)}) for one in found]
+    found += [texts_of(draw_family(seed)) for seed in range(12)]
+    for text in _texts_in(_TESTS_OF_FOLD, "«»\n"):
+        found.append(texts_of(text if "python" in text else f"{text}\npython train.py"))
+    return [
+        pack({f"run_{at}.sh": os.fsencode(text) for at, text in enumerate(one)}) for one in found
+    ]
 
 
 @cache
@@ -56,10 +63,16 @@ def bodies(suffix):
 
 @cache
 def programs():
-    tests = (ast.parse((ROOT / name).read_bytes()) for name in _TESTS_OF_READERS)
-    constants = (one.value for test in tests for one in ast.walk(test) if type(one) is ast.Constant)
-    texts = [dedent(one) for one in constants if isinstance(one, str) and "(" in one]
+    texts = _texts_in(_TESTS_OF_READERS, "(")
     return [tree for tree in map(parse_python, [*bodies(".py"), *texts]) if tree and tree.body]
+
+
+def _texts_in(patterns, characters):
+    """The strings in some tests that hold each of these characters."""
+    files = sorted(file for pattern in patterns for file in ROOT.glob(pattern))
+    nodes = (node for file in files for node in ast.walk(ast.parse(file.read_bytes())))
+    values = (node.value for node in nodes if isinstance(node, ast.Constant))
+    return [dedent(one) for one in values if isinstance(one, str) and set(characters) <= set(one)]
 
 
 def parse_python(text):

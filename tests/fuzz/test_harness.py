@@ -36,7 +36,7 @@ def test_a_seed_is_folded(target):
     ("inputs", "mutate", "exercise"),
     [
         (seeds.PROJECTS.values(), mutations.mutate_project, commands.exercise_project),
-        (seeds.families()[::8], mutations.mutate_family, commands.exercise_family),
+        (seeds.families()[::16], mutations.mutate_family, commands.exercise_family),
     ],
     ids=["project", "fold"],
 )

@@ -28,10 +28,24 @@ null ~ true 0 -1 1.5 1e999 .nan .inf 0x 1_0 1:2 ² 99999999999999999999 "" "auto
 ??? ${a} ${..a} ${ } _self_ _global_ _here_ _group_ override optional defaults @ a@b.c . .. / a/..
 a.0 a.-1 pkg:// file:// slots= == >= ~= +a= ++a= ~a a.b=1 range(1,2) $A $(a) \ ' "
 """
+# Places for a whole script, in some of which it never runs.
+FRAMES = (
+    b"exit\n%s",
+    b"if false; then\n%s\nfi",
+    b'if [ "$1" ]; then\n%s\nfi',
+    b"f() {\n%s\n}",
+    b"f() {\n%s\n}\nf; f",
+    b"for a in 1 $2; do\n%s\ndone",
+    b"(\n%s\n) | tee log &",
+    b"a=$(\n%s\n)",
+    b"bash <<'E'\n%s\nE",
+)
 _TOKEN = re.compile(rb"""("[^"\n]*"|[^\s:,=\[\]{}]+)""")
 
 
 def mutate_script(body, chance):
+    if chance.random() < 0.15:
+        return chance.choice(FRAMES) % body
     parts = re.split(rb"(\s+)", body)
     for _ in range(chance.randint(1, 3)):
         pieces = " ".join(chance.choices(PIECES.split(), k=chance.randint(0, 3))).encode()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -348,6 +348,13 @@ class Job:
 
     def reads_of(self, name: str) -> list[ir.Read]:
         return self._reads_by_name.get(name, [])
+
+    def calls_before(self, call: Call) -> list[Call]:
+        """For a dead call, those that stand above it in the main script."""
+        if call in self.calls:
+            return self.calls[: self.calls.index(call)]
+        start = call.outermost.span.start
+        return list(takewhile(lambda one: one.outermost.span.start < start, self.calls))
 
     def children(self, parent: Call) -> list[Call]:
         return [call for call in self.calls if call.parent is parent]

@@ -191,7 +191,7 @@ def is_provided(job: Job, call: Call, file: PurePath) -> bool:
     tests = ir.tests_in(ir.AnyOf(tuple(one.guard for one in job.calls)))
     if any(name in ir.render(one.operands[0]) for one in tests if one.operator[:1] == "-"):
         return True
-    for earlier in job.calls[: job.calls.index(call)]:
+    for earlier in job.calls_before(call):
         if _may_unpack(earlier, file):
             return True
         if any(name in text for text in _outputs(job, earlier, call)):

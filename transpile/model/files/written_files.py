@@ -26,8 +26,7 @@ def written_text(job: Job, launch: Launch, name: ir.Value, option: str) -> Writt
     path, file = launch.paths[0].replayed(), _FileName(name, launch.paths[0].replayed())
     content: ir.Value = ()
     opened = None  # the redirection that emptied the file; the commands of a group share one
-    for index in reversed(range(job.calls.index(launch.call))):
-        call = job.calls[index]
+    for index, call in reversed(list(enumerate(job.calls_before(launch.call)))):
         output = _output_of(call)
         output = output if output and file.is_named(output.target) else None
         if not (output or file.is_argument(call, option)) or not path.holds(call.guard):
@@ -57,7 +56,7 @@ def written_text(job: Job, launch: Launch, name: ir.Value, option: str) -> Writt
 def is_rewritten(job: Job, launch: Launch, name: ir.Value) -> bool:
     """Whether an earlier command plainly replaces or edits the file."""
     targets: list[ir.Value] = []
-    for call in job.calls[: job.calls.index(launch.call)]:
+    for call in job.calls_before(launch.call):
         if output := _output_of(call):
             targets.append(output.target)
         in_place = call.name == "sed" and any(str(word).startswith("-i") for word in call.words)

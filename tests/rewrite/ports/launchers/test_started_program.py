@@ -382,6 +382,14 @@ def test_only_a_launcher_port_reads_for_ranks(write, tmp_path, command):
     assert subprocess.run(words, capture_output=True, text=True).stdout.endswith("False\n")
 
 
+@pytest.mark.parametrize("script", ["exit\n{}", "ON=0\nif [ $ON = 1 ]; then\n  {}\nfi"])
+def test_the_program_of_a_command_that_is_switched_off_is_read_too(port, write, script):
+    write(WAITS)
+    command = f"{LAUNCH} train.py"
+    (live,) = (one for one in port(command, "torchrun").text.splitlines() if "train.py" in one)
+    assert live in port(script.format(command), "torchrun").text
+
+
 def test_a_pack_can_describe_a_library(write, tmp_path):
     write("import site_tools.cluster\nsite_tools.cluster.start()")
     (tmp_path / "job.sh").write_text(SRUN)

@@ -29,8 +29,9 @@ def call_that_loads_python(job: Job) -> Call | None:
 
 def python_modules(job: Job) -> frozenset[str]:
     """Names as in `NAME.py` and `-m NAME`. It errs on the side of too many."""
-    text = "\n".join(_texts(job))
-    return frozenset(_FILE.findall(text) + _MODULE.findall(text))
+    texts = list(_texts(job))
+    files = "\n".join({text for text in texts if ".py" in text})
+    return frozenset(_FILE.findall(files) + _MODULE.findall("\n".join(texts)))
 
 
 def _texts(job: Job) -> Iterator[str]:

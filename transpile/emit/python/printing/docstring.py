@@ -24,7 +24,7 @@ _DEFAULT = re.compile(r"[\w./,:+-]{1,50}", re.ASCII)
 _FIXED_BLANK = "\N{NO-BREAK SPACE}"
 _WIDTH = 96
 _MOST_PROGRAMS = 4
-_BUDGET = 30_000  # for the search of launches
+_BUDGET = 4000  # for the search of launches
 _HOUSEKEEPING = ONLY_BUILTIN | frozenset(
     """awk basename cat cp cut date dirname echo expr false grep head ls mkdir mv printf pwd
     readlink realpath rm sed seq sleep sort tail tee touch tr true wc""".split()

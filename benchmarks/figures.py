@@ -1,4 +1,4 @@
-"""Conversion, fold, verification, lint and editor figures for a folder of scripts, beside ShellCheck's.
+"""The time and memory of each command on a folder of scripts, beside ShellCheck's.
 
 The folder is only read. Scripts run only under --verify, inside transpile's sandbox.
 """

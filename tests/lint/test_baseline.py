@@ -32,6 +32,17 @@ def test_a_secret_does_not_reach_the_fingerprint(found):
     assert found("HF_TOKEN=another45678 run BAD\n", *USE) == []
 
 
+def test_an_older_baseline_still_knows_a_line_that_it_masked_otherwise(found):
+    entry = {"path": "run.sh", "rule": "bad", "fingerprint": "of `run --sort-key *** BAD`"}
+    Path("known.json").write_text(json.dumps({"format": 1, "findings": [entry]}))
+    assert found("run --sort-key loss BAD\nrun --other-key a BAD\n", *USE) == [(2, "bad")]
+    assert found("run BAD\n", *USE) == [(1, "bad")]
+    found("echo BAD\n", *WRITE, path="other.sh")
+    assert found("run --sort-key loss BAD\n", *USE) == []
+    found(None, *WRITE)
+    assert found("run --other-key a BAD\n", *USE) == [(1, "bad")]
+
+
 @pytest.mark.parametrize("text", ["notes", "[]", '{"format": 2, "findings": []}', '{"format": 1}'])
 def test_another_file_is_not_overwritten(lint, text):
     Path("known.json").write_text(text)

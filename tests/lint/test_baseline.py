@@ -39,7 +39,7 @@ def test_an_older_baseline_still_knows_a_line_that_it_masked_otherwise(found):
     assert found("run BAD\n", *USE) == [(1, "bad")]
     found("echo BAD\n", *WRITE, path="other.sh")
     assert found("run --sort-key loss BAD\n", *USE) == []
-    found(None, *WRITE)
+    found(None, *WRITE, path=".")
     assert found("run --other-key a BAD\n", *USE) == [(1, "bad")]
 
 

@@ -15,6 +15,7 @@ from transpile.model.ir.values import Text
 from transpile.model.job import Job
 from transpile.model.launch.launches import Launch
 from transpile.model.launch.options import base_name, split_value
+from transpile.project import Project
 from transpile.project.hydra.python_names import extended_roots
 from transpile.project.python.installed import console_script, console_scripts, installed_roots
 from transpile.project.python.modules import PythonProgram, find_module
@@ -101,8 +102,12 @@ def _with_installed(job: Job, in_path: Iterable[Path], own: Iterable[Path]) -> t
 def _nested_roots(job: Job, package: str, starts: list[Path]) -> list[Path]:
     """A package that is kept in a project of its own, as `verl/verl` is."""
     for start in starts if package.isidentifier() else ():
-        if found := list(job.project.glob(start, f"*/{package}/__init__.py")):
+        if found := job.project.once(_files_matching, start, f"*/{package}/__init__.py"):
             root = found[0].parent.parent
             is_project = any(job.project.is_file(root / name) for name in PACKAGE_FILES)
             return [root] if len(found) == 1 and is_project else []
     return []
+
+
+def _files_matching(project: Project, folder: Path, pattern: str) -> list[Path]:
+    return list(project.glob(folder, pattern))

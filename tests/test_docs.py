@@ -64,8 +64,8 @@ def has_sandbox():
 def scratch(tmp_path, monkeypatch, page):
     """The fixtures, the names that examples use for a reader's files, and the page's own files."""
     monkeypatch.chdir(tmp_path)
-    for folder in ("fixtures/scripts", "fixtures/family", "fixtures/expected/python"):
-        shutil.copytree(ROOT / folder, folder)
+    for folder in ("scripts", "family", "expected/python", "lint/unknown-option"):
+        shutil.copytree(ROOT / "fixtures" / folder, f"fixtures/{folder}")
     for name in ("job.sh", "train.sh", "jobs/a.sh", "jobs/b.sh", "scripts/a.sh", "scripts/b.sh"):
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text("#!/bin/bash\ntorchrun --nproc_per_node 2 pretrain.py --day `date`\n")
@@ -100,7 +100,9 @@ def test_set_up_commands_exist(page):
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md"])
-def test_the_first_screen_shows_real_output(page, scratch, capfd):
+def test_the_readme_shows_real_output(page, scratch, capfd):
+    finding = next(one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] == "text")
+    assert finding in run(capfd, ["lint", "fixtures/lint/unknown-option/bad.sh"])[1]
     assert run(capfd, ["train.sh"])[0] == 0
     rows, shown = (one["body"] for one in BLOCK.finditer(read(page)) if one["kind"] == "python")
     code = Path("train.py").read_text()

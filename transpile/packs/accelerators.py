@@ -1,4 +1,4 @@
-"""Accelerators by concept. docs/rule-packs.md and docs/accelerators.md explain the keys."""
+"""Accelerators by concept. docs/rule-packs.md explains the keys."""
 
 import re
 from collections.abc import Mapping

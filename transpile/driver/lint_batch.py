@@ -32,7 +32,7 @@ from transpile.syntax.markdown import is_document, shell_blocks
 from transpile.syntax.reading import MAX_BYTES, decode
 from transpile.syntax.source import Source, Span
 
-_LARGEST_CHUNK = 6  # so that no core waits long for the last one
+_LARGEST_CHUNK = 48  # neighbours often start the same program, which each worker has to read
 _Observed = tuple[Linted, frozenset[str] | None]
 
 

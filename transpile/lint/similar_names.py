@@ -12,6 +12,7 @@ _CONTRASTS = frozenset(
     "old new global local micro mini start end first last actor critic ref reward enc dec".split()
 )
 _GENERIC = frozenset("args opts option options path dir file name size num use version".split())
+_MOST_KEPT = 1 << 14  # answers, since the scripts of a repository use the same few names
 
 
 def nearest(name: str, names: Iterable[str], cutoff: float) -> str | None:
@@ -19,17 +20,18 @@ def nearest(name: str, names: Iterable[str], cutoff: float) -> str | None:
     return next(iter(get_close_matches(name, names, 1, cutoff)), None)
 
 
-@lru_cache(1 << 14)  # the scripts of a repository use the same few words
 def unmatched_letters(first: str, second: str) -> int:
     """How many letters of the longer word the other lacks."""
     blocks = SequenceMatcher(None, first, second).get_matching_blocks()
     return max(len(first), len(second)) - sum(block.size for block in blocks)
 
 
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+@lru_cache(_MOST_KEPT)
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))
 
 
+@lru_cache(_MOST_KEPT)
 def is_misspelling(first: str, second: str) -> bool:
     """Do they differ only by case, underscores, a plural, the order of words or a slip?"""
     ours, theirs = words_of(first), words_of(second)
@@ -39,7 +41,7 @@ def is_misspelling(first: str, second: str) -> bool:
     return len(ours) == len(theirs) and len(changed) == 1 and _is_slip(*changed[0])
 
 
-def _joined(words: list[str]) -> str:
+def _joined(words: Iterable[str]) -> str:
     """NNODES is NUM_NODES."""
     return "".join("n" if word == "num" else word for word in words)
 
@@ -56,6 +58,7 @@ def _is_slip(first: str, second: str) -> bool:
     return len(longer) - len(shorter) <= most and unmatched_letters(first, second) <= most
 
 
+@lru_cache(_MOST_KEPT)
 def likeness(first: str, second: str) -> float:
     """The share of their words that they have in common, in full or abbreviated."""
     ours, theirs = words_of(first), words_of(second)
@@ -77,7 +80,7 @@ def is_generic(word: str) -> bool:
 def is_acronym(first: str, second: str) -> bool:
     """As LR is of LEARNING_RATE, in either order."""
     short, long = sorted((words_of(first), words_of(second)), key=len)
-    return len(long) > 1 and short == ["".join(word[0] for word in long)]
+    return len(long) > 1 and short == ("".join(word[0] for word in long),)
 
 
 def share_a_subject(first: str, second: str) -> bool:
@@ -89,6 +92,7 @@ def share_a_subject(first: str, second: str) -> bool:
     return begin_alike or (short[-1] == long[-1] and short[-1] not in _GENERIC)
 
 
+@lru_cache(_MOST_KEPT)
 def is_same_word(first: str, second: str) -> bool:
     shorter, longer = sorted((first, second), key=len)
     letters = iter(longer)

@@ -106,10 +106,9 @@ class Observations:
     def ask(self, question: Callable[..., _Answer], path: Path, *limit: int) -> _Answer:
         answer = question(str(path), *limit)
         self._answers.add((_digest(answer), _NAMES[question], str(path), *limit))
-        (self._listed if question in (is_empty, names_in, tree_of) else self._consulted).add(
-            path.absolute()
-        )
-        if isinstance(answer, dict):
+        paths = self._listed if question in (is_empty, names_in, tree_of) else self._consulted
+        paths.add(path.absolute())
+        if isinstance(answer, dict):  # a tree
             self._listed.update(Path(folder).absolute() for folder in answer)
         return answer
 

@@ -16,15 +16,18 @@ def project_top(project: Project, folder: Path) -> Path | None:
 
 
 def _project_top(project: Project, folder: Path) -> Path | None:
-    outermost_first = reversed(own_folders(folder))
-    marked = (one for one in outermost_first if any(project.is_file(one / n) for n in _TOP_FILES))
+    marked = (one for one in reversed(own_folders(folder)) if project.once(_has_top_file, one))
     return project.checkout_of(folder) or next(marked, None)
+
+
+def _has_top_file(project: Project, folder: Path) -> bool:
+    return any(project.is_file(folder / name) for name in _TOP_FILES)
 
 
 def folders_to_top(project: Project, folder: Path) -> list[Path]:
     """An absolute folder and those above it in its project. Empty if it lies in none."""
     top = project_top(project, folder)
-    return [one for one in (folder, *folder.parents) if top and one.is_relative_to(top)]
+    return [folder, *folder.parents][: len(folder.parts) - len(top.parts) + 1] if top else []
 
 
 def files_called(project: Project, top: Path, name: str) -> Sequence[Path]:

@@ -65,9 +65,7 @@ def readings(interface: Interface, spelling: str) -> tuple[DeclaredOption, ...]:
         return (exact,)
     if not interface.abbreviations or not spelling.strip("-"):
         return ()
-    start = interface.normal(spelling)
-    longer = (one for name, one in interface.by_spelling.items() if name.startswith(start))
-    return tuple(dict.fromkeys(longer))
+    return tuple(dict.fromkeys(interface.beginning_with(spelling)))
 
 
 class _Matcher:

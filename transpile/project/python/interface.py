@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,7 @@ from transpile.project.files import FileLine
 
 # "bool" takes true, false, yes, no, 1, 0 and the like; to "truthy" any word is true, even False.
 ValueType = Literal["int", "float", "bool", "truthy"]
+_START = 4  # characters by which the names of a thousand options are grouped
 
 
 class Releases(NamedTuple):
@@ -63,6 +65,19 @@ class Interface:
     @cached_property
     def positionals(self) -> tuple[DeclaredOption, ...]:
         return tuple(one for one in self.declarations if one.is_positional)
+
+    @cached_property
+    def _by_start(self) -> Mapping[str, list[str]]:
+        found = defaultdict(list)
+        for name in self.by_spelling:
+            found[name[:_START]].append(name)
+        return found
+
+    def beginning_with(self, start: str) -> list[DeclaredOption]:
+        """The options that an abbreviation may stand for. One may come twice."""
+        start = self.normal(start)
+        names = self._by_start.get(start[:_START], ()) if len(start) >= _START else self.by_spelling
+        return [self.by_spelling[name] for name in names if name.startswith(start)]
 
     def normal(self, spelling: str) -> str:
         return spelling.replace("_", "-") if self.underscores else spelling

@@ -47,9 +47,8 @@ def check(context: LintContext, line: CommandLine) -> Iterator[Finding]:
 def _abbreviates(argument: GivenArgument) -> bool:
     """A release without the option may take its name for the beginning of another."""
     interface = argument.interface
-    start = interface.normal(argument.spelling)
-    others = (name for name, one in interface.by_spelling.items() if one not in argument.readings)
-    return interface.abbreviations and any(name.startswith(start) for name in others)
+    longer = interface.beginning_with(argument.spelling)
+    return interface.abbreviations and any(one not in argument.readings for one in longer)
 
 
 def _may_have(releases: Releases, pin: Pin) -> bool:

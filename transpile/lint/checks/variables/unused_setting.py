@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from transpile.lint.checks import Finding, Label, LintContext, rule
 from transpile.lint.checks.variables._near_misses import near_misses
@@ -123,13 +122,8 @@ def _belongs_elsewhere(context: LintContext, read: Read, option: Option) -> bool
 
 
 def _is_option_for(option: Option, name: str) -> bool:
-    return option.kind in ("flag", "override") and _mean_the_same(option.name, name)
-
-
-@lru_cache(1 << 14)  # near-copies have the same options and variables
-def _mean_the_same(option: str, name: str) -> bool:
-    key = option.rpartition(".")[2]
-    if len(name) < 2 or are_counterparts(key, name):
+    key = option.name.rpartition(".")[2]
+    if option.kind not in ("flag", "override") or len(name) < 2 or are_counterparts(key, name):
         return False
     return is_misspelling(key, name) or likeness(key, name) == 1 or is_acronym(key, name)
 

@@ -62,7 +62,7 @@ def show_summary(
     diagnostics = list(dict.fromkeys(diagnostics))  # scripts may share a sourced file
     if count_lint_errors(diagnostics):
         show_wrapped(
-            "Converting keeps lint errors. `transpile lint` explains them; --fix repairs some."
+            "Converting keeps lint errors. `transpile lint` explains them, and can repair some."
         )
     if tally := _tally(results, diagnostics):
         terminal.show_message(tally)

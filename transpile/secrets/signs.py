@@ -5,6 +5,7 @@ for a command as the model spells it out.
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -40,6 +41,7 @@ _NO_FLAG = r"(?!-)"
 
 _NAME = re.compile(r"[\w.-]+")
 _LONGEST_NAME = 100
+_DEEPEST = 8  # values within values, as in `token=token=...`: each is read to the end of the word
 _SEPARATOR = re.compile(
     rf"""(?P<assigns>["']?\]?\+?=(?!=)|:[-=])
     |(?P<colon>\\?["']?:(?:\s+(?=\\?["'])|[ \t]*))
@@ -113,8 +115,11 @@ def signs_in(text: str) -> Iterator[Sign]:
         if clue in clues:
             for found in re.finditer(pattern, text, re.MULTILINE):
                 yield Sign(*found.span("value"), doubt)
+    ends: deque[int] = deque([0], _DEEPEST)
     for name, doubt in names:
-        yield from _signs_behind(name, doubt)
+        if name.start() >= ends[0] and (signs := list(_signs_behind(name, doubt))):
+            ends.append(signs[-1].end)
+            yield from signs
 
 
 def has_clue(text: str) -> bool:

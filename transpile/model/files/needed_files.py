@@ -44,7 +44,8 @@ def needed_files(job: Job, launches: Sequence[Launch]) -> Iterator[NeededFile]:
                     yield NeededFile(kind, word, *where)
     sourced = {one.call for one in job.references if one.sourced}
     for call in job.calls:
-        if call in sourced or (not call.builtin and any(map(_is_script, call.words))):
+        may_start = not (call.builtin or job.rules.is_tool(call.name or ""))
+        if call in sourced or (may_start and any(map(_is_script, call.words))):
             yield from _scripts_of(job, call, call in sourced)
 
 

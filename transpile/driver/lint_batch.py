@@ -134,15 +134,22 @@ def _lint_source(task: LintTask, source: Source, project: Project, jobs: list[Jo
         return _unchecked(task, _syntax_error(source, error.diagnostic))
     jobs.append(context.job)
     found = check(context, selection)
-    linted = Linted(task.script, reports_of(context, found))
+    linted = Linted(task.script, reports_of(context, found), notes=_unfollowed(context.job))
     if task.fix is None:
         return linted
     try:
         repaired, notes = repair(context, found, selection, task.fix)
     except Exception as error:
         crash = Diagnostic("error", crash_message("a repair", error), source.name)
-        return replace(linted, notes=(crash,))
-    return replace(linted, repaired=repaired, notes=notes)
+        return replace(linted, notes=(*linted.notes, crash))
+    return replace(linted, repaired=repaired, notes=(*linted.notes, *notes))
+
+
+def _unfollowed(job: Job) -> tuple[Diagnostic, ...]:
+    if (span := job.stopped_at) is None:
+        return ()
+    message = "too involved to follow past this statement, so most rules do not see the rest"
+    return (Diagnostic("note", message, span.source.name, *span.source.position(span.start)),)
 
 
 def context_of(task: LintTask, source: Source, project: Project) -> LintContext:

@@ -58,6 +58,12 @@ def test_a_script_that_outruns_the_analysis_is_refused_at_the_line(convert, smal
     assert status == 1 and "job.sh:5:1: error: too involved to follow" in messages
 
 
+def test_lint_says_where_a_script_outran_the_analysis(convert, small_budget):
+    for _ in ("afresh", "from the cache"):
+        _, messages = convert({"job.sh": RUNAWAY}, "lint", "job.sh")
+        assert "job.sh:5:1: note: too involved to follow" in messages
+
+
 def test_a_script_that_outruns_the_analysis_is_not_cleaned(convert, small_budget):
     status, messages = convert({"job.sh": RUNAWAY}, "job.sh", "--to", "shell", "-o", "out")
     assert status == 0 and "job.sh:5:1: warning: not cleaned up" in messages

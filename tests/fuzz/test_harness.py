@@ -26,6 +26,12 @@ def test_a_seed_has_a_fault_that_only_its_files_show(project, rule):
     assert rule in commands.exercise_project(seeds.PROJECTS[project])
 
 
+def test_a_decorator_may_call_the_function_that_it_decorates():
+    program = b"@register(main())\ndef main():\n    pass\nmain()\n"
+    tree = b"==> job.sh <==\npython train.py --a 1\n==> train.py <==\n" + program
+    assert "unknown-option" not in commands.exercise_project(tree)
+
+
 @pytest.mark.parametrize("target", ["python", "shell"])
 def test_a_seed_is_folded(target):
     (launcher,) = commands.exercise_family(seeds.families()[0], target)

@@ -109,11 +109,16 @@ def _construct(walk: Walk, kind: SourceClass, given: Given) -> Value:
 
 def _call_function(walk: Walk, function: SourceFunction, given: Given) -> Value:
     node = function.node
-    if not function.decorated and getattr(node, "decorator_list", None):
-        return call(walk, _decorated(walk, function), given)
     if len(walk.calls) >= _DEEPEST_CALL or walk.calls.count(node) >= _DEEPEST_RECURSION:
         walk.escape([function], "a call that is nested too deeply")
         return walk.call_unknown(getattr(node, "name", "a lambda"), given)
+    if not function.decorated and getattr(node, "decorator_list", None):
+        walk.calls.append(node)  # a decorator may call the function in turn
+        try:
+            decorated = _decorated(walk, function)
+        finally:
+            walk.calls.pop()
+        return call(walk, decorated, given)
     scope = Namespace(function.scope.file, function.scope, walk.trail, owner=function.scope.owner)
     scope.receiver = given.positional[0] if given.positional else UNKNOWN
     scope.names = _parameters(walk, function, given)

@@ -27,3 +27,7 @@ DECLARED = """
 )
 def test_only_a_related_name_is_suggested(written, meant):
     assert nearest_name(written, DECLARED) == meant
+
+
+def test_a_flag_of_thousands_of_words_has_no_nearest_name():
+    assert nearest_name("--zzz" * 5000, DECLARED) is None

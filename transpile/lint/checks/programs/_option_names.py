@@ -76,7 +76,8 @@ def nearest_name(flag: str, names: Collection[str]) -> str | None:
         return nearest(flag, related, 0)
     # The only option on its subject, as `--overlap-comm` is for `--overlap-alltoall`.
     words = _words(flag)
-    for length in range(len(words), 0, -1):
+    longest = max((len(_words(name)) for name in names), default=0)
+    for length in range(min(len(words), longest), 0, -1):
         if kin := [name for name in names if _words(name)[:length] == words[:length]]:
             endings = {_words(name)[length:] for name in kin}
             is_alone = [len(ending) for ending in endings] == [1]
